@@ -1,0 +1,1 @@
+"""Everything that csdesk computes. No Qt here."""

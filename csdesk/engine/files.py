@@ -1,0 +1,55 @@
+"""Reading and writing the user's files, with failures put in plain words."""
+
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from csdesk.engine.findings import InputError
+from csdesk.engine.wording import quote
+
+
+def read_bytes(path: Path) -> bytes:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a file.")
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"The file {path} does not exist.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+    if any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(
+            f"{quote(path.name)} is an input and would be overwritten. Choose another name."
+        )
+
+
+@contextmanager
+def write_atomically(path: Path) -> Iterator[BinaryIO]:
+    """Write under a temporary name and rename, so that a failure leaves any earlier file whole."""
+    temporary = path.with_name(f".csdesk-{secrets.token_hex(6)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()

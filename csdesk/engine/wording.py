@@ -1,0 +1,42 @@
+"""Names and numbers as they appear in sentences."""
+
+import math
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 60
+_MOST_LISTED = 8
+
+
+def quote(text: str) -> str:
+    if len(text) > _LONGEST_QUOTE:
+        text = text[: _LONGEST_QUOTE - 1] + "…"
+    return f"“{text}”"
+
+
+def listing(names: Iterable[str]) -> str:
+    """“a”, “b” and “c”, cut short when there are many."""
+    parts = [quote(name) for name in names]
+    if len(parts) > _MOST_LISTED + 1:
+        parts[_MOST_LISTED:] = [f"{len(parts) - _MOST_LISTED:,} more"]
+    return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def amount(value: float) -> str:
+    """A sum of money: whole if it is whole or large, else to cents or three significant digits."""
+    if not math.isfinite(value):
+        return "n/a"
+    if abs(value) >= 10_000 or abs(value - round(value)) < 1e-9:
+        return f"{round(value):,}"
+    decimals = max(2, 2 - math.floor(math.log10(abs(value))))
+    return f"{value:,.{decimals}f}"
+
+
+def percent(share: float) -> str:
+    """One decimal, or two significant digits for a share that would otherwise read as zero."""
+    if 0 < abs(share) < 0.01:
+        return f"{share:.{-1 - math.floor(math.log10(abs(share)))}%}"
+    return f"{share:.1%}".replace(".0%", "%")
