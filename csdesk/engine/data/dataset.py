@@ -1,0 +1,164 @@
+"""A table made ready for training: classes, encoded features, weights and the split."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.data.encoding import Feature, encode, learn_features
+from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.split import (
+    SplitMethod,
+    SplitPlan,
+    grouped_test_rows,
+    latest_rows,
+    stratified_test_rows,
+)
+from csdesk.engine.data.table import ColumnType, Table
+from csdesk.engine.data.target import NO_OUTCOME, find_classes, read_outcomes
+from csdesk.engine.findings import Finding, InputError, Severity
+from csdesk.engine.wording import count, listing, quote
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Some rows of a table, with known outcomes."""
+
+    table: Table
+    rows: Ints
+    matrix: Floats
+    outcomes: Ints
+    weights: Floats
+
+    def numbers(self, column: str) -> Floats:
+        return self.table.numbers(column)[self.rows]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    target: str
+    classes: tuple[str, ...]
+    features: tuple[Feature, ...]
+    train: Cases
+    test: Cases | None
+    groups: Ints | None  # of the training rows
+    split: SplitMethod
+    findings: tuple[Finding, ...]
+
+    @property
+    def class_shares(self) -> Floats:
+        """Among the training rows, by weight."""
+        totals = np.bincount(self.train.outcomes, self.train.weights, len(self.classes))
+        return np.asarray(totals / totals.sum())
+
+    @property
+    def rarest_first(self) -> tuple[str, ...]:
+        """The classes by their share; of two equal ones the later counts as rarer."""
+        shares = self.class_shares
+        order = sorted(range(len(shares)), key=lambda position: (shares[position], -position))
+        return tuple(self.classes[position] for position in order)
+
+
+@dataclass(frozen=True, eq=False)
+class _Labelled:
+    """A table's outcomes and weights, and the rows that have both."""
+
+    table: Table
+    outcomes: Ints
+    weights: Floats
+    usable: Ints
+    findings: list[Finding]
+
+    def cases(self, rows: Ints, matrix: Floats) -> Cases:
+        return Cases(self.table, rows, matrix[rows], self.outcomes[rows], self.weights[rows])
+
+
+def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
+    target = roles.column(Role.TARGET)
+    if target is None:
+        raise InputError("Choose the column to predict.")
+    classes = find_classes(table.column(target))
+    labelled = _label(table, target, classes, roles.column(Role.WEIGHT))
+    groups = _groups(table, roles.column(Role.GROUP))
+
+    method, is_test = _split(labelled, groups, roles.column(Role.TIME), plan)
+    train_rows = labelled.usable[~is_test]
+    findings = labelled.findings + _check_training_classes(labelled.outcomes[train_rows], classes)
+    features = learn_features(table, roles.columns(Role.FEATURE), train_rows)
+    matrix = encode(table, features).matrix
+
+    test = labelled.cases(labelled.usable[is_test], matrix) if is_test.any() else None
+    if plan.test_table:
+        plan.test_table.require([target, *roles.columns(Role.FEATURE), *roles.columns(Role.WEIGHT)])
+        second = _label(plan.test_table, target, classes, roles.column(Role.WEIGHT))
+        test = second.cases(second.usable, encode(plan.test_table, features).matrix)
+        findings += [*plan.test_table.findings, *second.findings]
+
+    train = labelled.cases(train_rows, matrix)
+    train_groups = None if groups is None else groups[train_rows]
+    return Dataset(target, classes, features, train, test, train_groups, method, tuple(findings))
+
+
+def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | None) -> _Labelled:
+    outcomes = read_outcomes(table.column(target), classes)
+    weights = table.numbers(weight) if weight else np.ones(table.rows)
+    if weight and (faulty := int((~(weights >= 0) & (outcomes != NO_OUTCOME)).sum())):
+        raise InputError(
+            f"The weight {quote(weight)} is missing or negative in {count(faulty, 'row')} of "
+            f"{quote(table.name)}."
+        )
+    left_out = {
+        "missing_target": (outcomes == NO_OUTCOME, f"no value for {quote(target)}"),
+        "zero_weight": (weights == 0, "a weight of 0"),
+    }
+    findings = [
+        Finding(
+            code,
+            Severity.NOTE,
+            f"Left out {count(int(rows.sum()), 'row')} of {quote(table.name)} with {reason}.",
+        )
+        for code, (rows, reason) in left_out.items()
+        if rows.any()
+    ]
+    usable = np.flatnonzero((outcomes != NO_OUTCOME) & (weights > 0))
+    if not len(usable):
+        raise InputError(" ".join([*(found.message for found in findings), "No rows remain."]))
+    return _Labelled(table, outcomes, weights, usable, findings)
+
+
+def _groups(table: Table, name: str | None) -> Ints | None:
+    """A number for each row's group. A row with no group is a group of its own."""
+    if name is None:
+        return None
+    return np.unique(table.column(name).values, return_inverse=True, equal_nan=False)[1]
+
+
+def _split(
+    labelled: _Labelled, groups: Ints | None, time: str | None, plan: SplitPlan
+) -> tuple[SplitMethod, Bools]:
+    """The method that the roles call for, and which of the usable rows it sets aside."""
+    rows, share = labelled.usable, plan.test_share
+    if plan.test_table or share == 0:
+        method = SplitMethod.FILE if plan.test_table else SplitMethod.NONE
+        return method, np.zeros(len(rows), dtype=np.bool_)
+    if time:
+        column = labelled.table.column(time)
+        if column.type is ColumnType.CATEGORY:
+            raise InputError(f"The time column {quote(time)} holds neither dates nor numbers.")
+        return SplitMethod.TIME, latest_rows(column.values[rows], share)
+    if groups is not None:
+        return SplitMethod.GROUP, grouped_test_rows(groups[rows], share, plan.seed)
+    return SplitMethod.STRATIFIED, stratified_test_rows(labelled.outcomes[rows], share, plan.seed)
+
+
+def _check_training_classes(outcomes: Ints, classes: tuple[str, ...]) -> list[Finding]:
+    present = [classes[position] for position in np.unique(outcomes)]
+    if len(present) < 2:
+        raise InputError(
+            f"The training rows have only one class, {listing(present)}. "
+            "Choose the test rows in another way."
+        )
+    if absent := [name for name in classes if name not in present]:
+        message = f"No training row is {listing(absent)}, so the model will never predict that."
+        return [Finding("class_not_in_training", Severity.WARNING, message)]
+    return []

@@ -1,0 +1,158 @@
+"""From delimited text to a header and columns of untouched cell text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from csdesk.engine.data.text import read_utf8
+from csdesk.engine.findings import Finding, InputError, Severity
+from csdesk.engine.wording import count, quote
+
+# The comma is last so that it loses ties: it is also a decimal mark.
+_SEPARATORS = "\t;|,"
+_EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?\r?\n', re.IGNORECASE)
+_LINE_END = re.compile(rb"\r\n|\r|\n")
+_SAMPLE_RECORDS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    header: list[str]
+    body: pd.DataFrame  # text, with columns numbered from 0
+    separator: str
+    findings: list[Finding]
+
+
+class _Record(NamedTuple):
+    line: int  # where it starts, counted from 1
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+def read_grid(path: Path) -> Grid:
+    text, findings = read_utf8(path)
+    name = quote(path.name)
+    if hint := _EXCEL_HINT.match(text):
+        separator, text = hint[1].decode(), b"\n" + text[hint.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda mark: _regularity(_sample(text, mark, name)))
+
+    sample = _sample(text, separator, name)
+    if not sample:
+        raise InputError(f"{name} is empty.")
+    header = _find_header(sample)
+    if titles := sample.index(header):
+        message = f"Skipped {count(titles, 'title line')} above the header of {name}."
+        findings.append(Finding("title_rows", Severity.NOTE, message))
+
+    body = _parse_regular(text, separator, header)
+    if body is None:
+        body = _parse_irregular(text, separator, header, name, findings)
+    return _without_blanks(Grid(header.cells, body, separator, findings))
+
+
+def _records(text: bytes, separator: str, name: str, *, strict: bool) -> Iterator[_Record]:
+    """The records that hold anything. If strict, a quotation mark left open is an error."""
+    lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                yield _Record(line, cells)
+            line = reader.line_num + 1
+    except csv.Error:
+        raise InputError(
+            f"Line {line:,} of {name} has a quotation mark that is not closed properly, "
+            "or a cell that is far too long."
+        ) from None
+
+
+def _sample(text: bytes, separator: str, name: str) -> list[_Record]:
+    return list(islice(_records(text, separator, name, strict=False), _SAMPLE_RECORDS))
+
+
+def _regularity(sample: list[_Record]) -> float:
+    """The share of records that a separator cuts into the same number of cells."""
+    widths = Counter(len(record.cells) for record in sample if len(record.cells) > 1)
+    return max(widths.values()) / len(sample) if widths else 0.0
+
+
+def _find_header(sample: list[_Record]) -> _Record:
+    """The first record that is nearly as full as a typical one; titles fill a cell or two."""
+    typical = sorted(record.filled for record in sample)[len(sample) // 2]
+    return next(record for record in sample if record.filled > typical / 2)
+
+
+def _parse_regular(text: bytes, separator: str, header: _Record) -> pd.DataFrame | None:
+    """The fast way, for text in which every record is as wide as the header."""
+    # Arrow lets an open quotation mark swallow the rest, and misses one that follows a space.
+    if text.count(b'"') % 2 or f'{separator} "'.encode() in text:
+        return None
+    start = max((end.end() for end in islice(_LINE_END.finditer(text), header.line - 1)), default=0)
+    names = [str(position) for position in range(len(header.cells))]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(text)[start:]),
+            pyarrow.csv.ReadOptions(column_names=names),
+            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    body: pd.DataFrame = table.slice(1).to_pandas()
+    return body.set_axis(range(len(names)), axis="columns")
+
+
+def _parse_irregular(
+    text: bytes, separator: str, header: _Record, name: str, findings: list[Finding]
+) -> pd.DataFrame:
+    width = len(header.cells)
+    named = max(position for position, cell in enumerate(header.cells, start=1) if cell.strip())
+    rows, short_lines = [], []
+    for line, cells in _records(text, separator, name, strict=True):
+        if line <= header.line:
+            continue
+        if any(map(str.strip, cells[width:])):
+            raise InputError(
+                f"Line {line:,} of {name} has {len(cells)} cells, but the header has {width}. "
+                f"A cell that holds {quote(separator)} must be in quotation marks."
+            )
+        if len(cells) < named:
+            short_lines.append(line)
+        rows.append(cells[:width] + [""] * (width - len(cells)))
+    if short_lines:
+        message = (
+            f"{name} has {count(len(short_lines), 'line')} with fewer cells than the header, "
+            f"first line {short_lines[0]:,}. The last cells were taken as missing."
+        )
+        findings.append(Finding("short_rows", Severity.WARNING, message))
+    return pd.DataFrame(rows, columns=range(width), dtype="str")
+
+
+def _without_blanks(grid: Grid) -> Grid:
+    """Drop the empty rows and nameless empty columns that spreadsheets leave around a table."""
+    body, kept = grid.body, []
+    blank_rows = body.index
+    for position, title in enumerate(grid.header):
+        blank_rows = blank_rows[body.loc[blank_rows, position].str.strip() == ""]
+        if title.strip() or (body[position].str.strip() != "").any():
+            kept.append(position)
+    body = body[kept].set_axis(range(len(kept)), axis="columns")
+    if len(blank_rows):
+        body = body.drop(index=blank_rows).reset_index(drop=True)
+    header = [grid.header[position].strip() for position in kept]
+    return Grid(header, body, grid.separator, grid.findings)

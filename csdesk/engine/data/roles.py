@@ -1,0 +1,79 @@
+"""What each column is for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from csdesk.engine.data.table import Column, ColumnType, Table
+from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.wording import listing
+
+_FEWEST_ROWS_FOR_IDENTIFIER = 20
+_DISTINCT_SHARE_OF_IDENTIFIER = 0.95
+
+
+class Role(StrEnum):
+    FEATURE = "feature"
+    TARGET = "target"
+    IDENTIFIER = "identifier"
+    GROUP = "group"
+    TIME = "time"
+    WEIGHT = "weight"
+    IGNORED = "ignored"
+
+
+_ONE_COLUMN_ONLY = {Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The roles that the user chose, over the ones suggested for the table."""
+
+    suggested: Mapping[str, Role]
+    chosen: Mapping[str, Role] = field(default_factory=dict)
+
+    def __getitem__(self, column: str) -> Role:
+        return self.chosen.get(column, self.suggested[column])
+
+    def columns(self, role: Role) -> list[str]:
+        return [column for column in self.suggested if self[column] is role]
+
+    def column(self, role: Role) -> str | None:
+        return next(iter(self.columns(role)), None)
+
+    def assign(self, column: str, role: Role) -> "Roles":
+        """A role that only one column can have is taken from the column that had it."""
+        displaced = self.column(role) if role in _ONE_COLUMN_ONLY else None
+        kept = {name: had for name, had in self.chosen.items() if name != displaced}
+        return Roles(self.suggested, {**kept, column: role})
+
+    def findings(self) -> list[Finding]:
+        """Which columns are left out of training although the user did not ask for that."""
+        reasons = {
+            Role.IDENTIFIER: ("identifier_columns", "nearly every row has its own label"),
+            Role.IGNORED: ("constant_columns", "every row has the same value"),
+        }
+        findings = []
+        for role, (code, reason) in reasons.items():
+            if names := tuple(name for name in self.columns(role) if name not in self.chosen):
+                message = f"Not used for predicting, because {reason}: {listing(names)}."
+                findings.append(Finding(code, Severity.NOTE, message, names))
+        return findings
+
+
+def suggest_roles(table: Table) -> Roles:
+    return Roles({column.name: _suggest(column) for column in table.columns})
+
+
+def _suggest(column: Column) -> Role:
+    rows, missing = len(column.values), column.missing
+    if missing == rows or (not missing and column.values.min() == column.values.max()):
+        return Role.IGNORED
+    filled = rows - missing
+    if (
+        column.type is ColumnType.CATEGORY
+        and filled >= _FEWEST_ROWS_FOR_IDENTIFIER
+        and len(column.levels) >= _DISTINCT_SHARE_OF_IDENTIFIER * filled
+    ):
+        return Role.IDENTIFIER
+    return Role.FEATURE

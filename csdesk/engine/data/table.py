@@ -1,0 +1,107 @@
+"""A table whose columns have types, and still hold the user's own cell text."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from csdesk.engine.arrays import Bools, Floats
+from csdesk.engine.data.dates import iso_date
+from csdesk.engine.data.labels import find_label
+from csdesk.engine.findings import Finding, InputError
+from csdesk.engine.wording import listing, quote
+
+
+class ColumnType(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+
+
+@dataclass(frozen=True)
+class ColumnSpec:
+    """How a column was read, so that the same column of another file can be read alike."""
+
+    name: str
+    type: ColumnType
+    notation: str = ""  # a number's decimal mark or a date's order
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    spec: ColumnSpec
+    cells: "pd.Series[str]"
+    values: Floats  # the number, the days since 1970 or the position in `levels`; NaN if missing
+    unreadable: Bools  # missing although the cell says something
+    levels: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def type(self) -> ColumnType:
+        return self.spec.type
+
+    @property
+    def missing(self) -> int:
+        return int(np.isnan(self.values).sum())
+
+    def distinct_values(self) -> Floats:
+        return np.unique(self.values[~np.isnan(self.values)])
+
+    def label(self, value: float) -> str:
+        """A value as text, the same however the file spelled it."""
+        if self.type is ColumnType.CATEGORY:
+            return self.levels[int(value)]
+        return iso_date(value) if self.type is ColumnType.DATE else f"{value + 0.0:.15g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    columns: tuple[Column, ...]
+    findings: tuple[Finding, ...] = ()
+    path: Path | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.columns[0].values)
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def specs(self) -> list[ColumnSpec]:
+        return [column.spec for column in self.columns]
+
+    def column(self, name: str) -> Column:
+        names = self.names
+        if found := find_label(name, names):
+            return self.columns[names.index(found)]
+        similar = difflib.get_close_matches(name, names, n=1)
+        hint = (
+            f"Did you mean {quote(similar[0])}?"
+            if similar
+            else f"Its columns are {listing(names)}."
+        )
+        raise InputError(f"{quote(self.name)} has no column {quote(name)}. {hint}")
+
+    def numbers(self, name: str) -> Floats:
+        column = self.column(name)
+        if column.type is not ColumnType.NUMBER:
+            raise InputError(f"The column {quote(column.name)} does not hold numbers.")
+        return column.values
+
+    def require(self, needed: Sequence[str]) -> None:
+        names = self.names
+        if absent := [name for name in needed if not find_label(name, names)]:
+            columns = "column" if len(absent) == 1 else "columns"
+            raise InputError(
+                f"{quote(self.name)} lacks the {columns} {listing(absent)}, which the model needs."
+            )
