@@ -1,0 +1,1 @@
+"""Cost tables, their formulas, their coherence and the rule they imply."""

@@ -1,0 +1,119 @@
+"""Choosing the action with the least expected cost (Elkan, equation 1)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.target import find_class
+from csdesk.engine.kernels import inlined, kernel
+
+UNDECIDED = -1
+TIE_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class CostRule:
+    """A valid cost table whose outcomes are the classes, with the choices that settle ties."""
+
+    table: CostTable
+    right_actions: tuple[int, ...]  # for each class
+    class_priority: tuple[int, ...]  # rarest first
+    action_priority: tuple[int, ...]
+
+    def choose(self, probabilities: Floats, costs: Floats) -> tuple[Ints, Floats]:
+        """Each case's action, or UNDECIDED if a cost is unknown, and every expected cost."""
+        actions = np.empty(len(probabilities), dtype=np.int64)
+        expected = np.empty((len(probabilities), len(self.table.actions)))
+        priority = np.array(self.action_priority)
+        _choose_all(probabilities, costs, tie_margins(costs), priority, actions, expected)
+        return actions, expected
+
+    def most_probable(self, probabilities: Floats) -> Ints:
+        return _most_probable_all(probabilities, np.array(self.class_priority))
+
+
+def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) -> CostRule:
+    """`costs` are those of the training rows. Nothing depends on the order of the actions."""
+    by_name = sorted(range(len(table.actions)), key=table.actions.__getitem__)
+    known = costs[has_costs(costs)]
+    typical = known.mean(axis=0) if len(known) else np.zeros(costs.shape[1:])
+    namesakes = {find_class(action, table.outcomes): action for action in table.actions}
+
+    right_actions = []
+    for column, outcome in enumerate(table.outcomes):
+        named = table.right_actions.get(outcome) or namesakes.get(outcome)
+        cheapest = by_name[typical[by_name, column].argmin()]
+        right_actions.append(table.actions.index(named) if named else cheapest)
+
+    class_priority = tuple(map(table.outcomes.index, rarest_first))
+    action_priority = dict.fromkeys([right_actions[column] for column in class_priority] + by_name)
+    return CostRule(table, tuple(right_actions), class_priority, tuple(action_priority))
+
+
+def has_costs(costs: Floats) -> Bools:
+    """The cases that can be decided: those in which every cell has a value."""
+    return np.asarray(np.isfinite(costs).all(axis=(1, 2)))
+
+
+def tie_margins(costs: Floats) -> Floats:
+    """How close two expected costs must be to tie, for each case; NaN if it cannot be decided."""
+    return np.asarray(TIE_TOLERANCE * np.ptp(costs, axis=(1, 2)))
+
+
+@inlined
+def cheapest_action(
+    probabilities: Floats, costs: Floats, margin: float, priority: Ints, expected: Floats
+) -> int:
+    """For one case that can be decided. Fills `expected`."""
+    least = np.inf
+    for action in range(len(expected)):
+        total = 0.0
+        for outcome in range(len(probabilities)):
+            total += probabilities[outcome] * costs[action, outcome]
+        expected[action] = total
+        least = min(least, total)
+    rank = 0
+    while expected[priority[rank]] > least + margin:
+        rank += 1
+    return int(priority[rank])
+
+
+@inlined
+def most_probable_class(probabilities: Floats, priority: Ints) -> int:
+    greatest = 0.0
+    for outcome in range(len(probabilities)):
+        greatest = max(greatest, probabilities[outcome])
+    rank = 0
+    while probabilities[priority[rank]] < greatest - TIE_TOLERANCE:
+        rank += 1
+    return int(priority[rank])
+
+
+@kernel
+def _choose_all(
+    probabilities: Floats,
+    costs: Floats,
+    margins: Floats,
+    priority: Ints,
+    actions: Ints,
+    expected: Floats,
+) -> None:
+    for row in range(len(probabilities)):
+        case = row if len(costs) > 1 else 0
+        if np.isnan(margins[case]):
+            actions[row] = UNDECIDED
+            expected[row] = np.nan
+        else:
+            actions[row] = cheapest_action(
+                probabilities[row], costs[case], margins[case], priority, expected[row]
+            )
+
+
+@kernel
+def _most_probable_all(probabilities: Floats, priority: Ints) -> Ints:
+    classes = np.empty(len(probabilities), dtype=np.int64)
+    for row in range(len(probabilities)):
+        classes[row] = most_probable_class(probabilities[row], priority)
+    return classes

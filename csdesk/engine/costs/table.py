@@ -1,0 +1,101 @@
+"""A cost table as the user typed it: named actions (rows) by named outcomes (columns)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cached_property
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats
+from csdesk.engine.costs.formula import Formula, Numbers, parse_formula
+from csdesk.engine.data.labels import find_label, label_key
+from csdesk.engine.data.target import find_class
+from csdesk.engine.findings import InputError
+from csdesk.engine.wording import listing, quote
+
+
+class Accounting(StrEnum):
+    COST = "cost"
+    BENEFIT = "benefit"
+
+
+@dataclass(frozen=True)
+class CostTable:
+    """Cells are text, so that a table can hold a formula that the user has yet to correct."""
+
+    actions: tuple[str, ...]
+    outcomes: tuple[str, ...]
+    cells: tuple[tuple[str, ...], ...]
+    accounting: Accounting = Accounting.COST
+    right_actions: Mapping[str, str] = field(default_factory=dict)  # by outcome, where stated
+    no_cashflow: frozenset[str] = frozenset()  # actions in which no money changes hands
+
+    def __post_init__(self) -> None:
+        _check_names(self.actions, "action")
+        _check_names(self.outcomes, "outcome")
+        if [len(row) for row in self.cells] != [len(self.outcomes)] * len(self.actions):
+            raise InputError("A cost table needs one cell for each action and outcome.")
+
+    @cached_property
+    def formulas(self) -> list[list[Formula]]:
+        return [[parse_formula(cell) for cell in row] for row in self.cells]
+
+    @property
+    def columns(self) -> list[str]:
+        """The data columns that the formulas read."""
+        names = (name for row in self.formulas for formula in row for name in formula.columns)
+        return list(dict.fromkeys(names))
+
+    def evaluate(self, numbers: Numbers) -> Floats:
+        """Costs as cases by actions by outcomes, with benefits negated.
+
+        A table without columns gives a single case, which stands for all.
+        """
+        cells = [formula.evaluate(numbers) for row in self.formulas for formula in row]
+        costs = np.stack(np.broadcast_arrays(*cells), axis=1)
+        costs = costs.reshape(-1, len(self.actions), len(self.outcomes))
+        return 0.0 - costs if self.accounting is Accounting.BENEFIT else costs
+
+    def find_action(self, name: str) -> str:
+        if found := find_label(name, self.actions):
+            return found
+        raise InputError(
+            f"The cost table has no action {quote(name)}, only {listing(self.actions)}."
+        )
+
+    def fits(self, classes: tuple[str, ...]) -> bool:
+        return names_the_classes(self.outcomes, classes)
+
+    def for_classes(self, classes: tuple[str, ...]) -> "CostTable":
+        """The same table with its outcomes spelled and ordered as the classes, which must fit."""
+        own = {find_class(outcome, classes): outcome for outcome in self.outcomes}
+        order = [self.outcomes.index(own[name]) for name in classes]
+        stated = self.right_actions
+        return replace(
+            self,
+            outcomes=classes,
+            cells=tuple(tuple(row[position] for position in order) for row in self.cells),
+            right_actions={name: stated[own[name]] for name in classes if own[name] in stated},
+        )
+
+
+def every_error_costs_one(classes: tuple[str, ...]) -> CostTable:
+    cells = tuple(tuple("0" if guess == truth else "1" for truth in classes) for guess in classes)
+    return CostTable(classes, classes, cells)
+
+
+def names_the_classes(names: Sequence[str], classes: tuple[str, ...]) -> bool:
+    found = {find_class(name, classes) for name in names}
+    return len(names) == len(classes) and found == set(classes)
+
+
+def _check_names(names: tuple[str, ...], kind: str) -> None:
+    if len(names) < 2:
+        raise InputError(f"A cost table needs at least two {kind}s.")
+    keys = [label_key(name) for name in names]
+    if "" in keys:
+        raise InputError(f"Every {kind} in a cost table needs a name.")
+    for name, key in zip(names, keys, strict=True):
+        if keys.count(key) > 1:
+            raise InputError(f"Two {kind}s in the cost table are both called {quote(name)}.")
