@@ -1,0 +1,1 @@
+"""The flat forest: growing it and predicting with it."""

@@ -1,0 +1,1 @@
+"""Cost-complexity pruning, judged on out-of-bag rows (Kiran & Serra)."""

@@ -1,0 +1,98 @@
+"""Weakest-link pruning: the price per leaf, alpha, at which each split stops paying its way.
+
+A branch pays while alpha is below the risk it removes divided by its number of splits. Splits
+deep in the branch that give up earlier do not count. So, from the leaves up, each split starts a
+block of its own and absorbs the blocks below it that would outlast it, strongest first. The blocks
+wait in mergeable heaps, which makes a tree O(n log n).
+"""
+
+from dataclasses import replace
+from enum import StrEnum
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats, Indices
+from csdesk.engine.forest.flat import LEAF, Forest
+from csdesk.engine.kernels import inlined, kernel
+from csdesk.engine.runner import Runner
+
+# For a split that removes no risk. Above 0, so that alpha 0 always means the unpruned forest.
+LEAST_ALPHA = 1e-15
+_ROUNDING = 1e-10
+_EMPTY = -1
+
+
+class Risk(StrEnum):
+    GINI = "gini"
+    ERROR = "error"
+
+
+def with_alphas(forest: Forest, risk: Risk, runner: Runner) -> Forest:
+    def alphas_of(tree: int) -> Floats:
+        root, end = forest.tree_starts[tree : tree + 2]
+        risks = _node_risks(forest.class_weights[root:end], risk)
+        right = forest.splits.right[root:end]
+        return _tree_alphas(np.where(right == LEAF, right, right - root), risks)
+
+    alphas = runner.map("Finding the weakest branches", alphas_of, range(forest.trees))
+    return replace(forest, alphas=_merge_ties(np.concatenate(list(alphas))))
+
+
+def _node_risks(class_weights: Floats, risk: Risk) -> Floats:
+    """R(t) for one tree: the node's impurity times its share of the tree's sample."""
+    totals = class_weights.sum(axis=1)
+    shares = class_weights / totals[:, None]
+    purity = (shares**2).sum(axis=1) if risk is Risk.GINI else shares.max(axis=1)
+    return np.asarray((1 - purity) * totals / totals[0])
+
+
+def _merge_ties(alphas: Floats) -> Floats:
+    """Give alphas that differ only by rounding one value, so that their links go together."""
+    distinct, positions = np.unique(alphas, return_inverse=True)
+    starts_run = np.diff(distinct, prepend=-1.0) > _ROUNDING * distinct
+    return np.asarray(distinct[starts_run][np.cumsum(starts_run) - 1][positions])
+
+
+@kernel
+def _tree_alphas(right: Indices, risks: Floats) -> Floats:
+    nodes = len(right)
+    gain, splits, alphas = np.zeros(nodes), np.ones(nodes), np.zeros(nodes)
+    heap_children = np.full((nodes, 2), _EMPTY, dtype=np.int32)
+
+    for node in range(nodes - 1, -1, -1):
+        if right[node] == LEAF:
+            continue
+        left_heap = _EMPTY if right[node + 1] == LEAF else node + 1
+        right_heap = _EMPTY if right[right[node]] == LEAF else right[node]
+        top = _merge_heaps(left_heap, right_heap, alphas, heap_children)
+        gain[node] = risks[node] - risks[node + 1] - risks[right[node]]
+        while top != _EMPTY and alphas[top] >= gain[node] / splits[node]:
+            gain[node] += gain[top]
+            splits[node] += splits[top]
+            top = _merge_heaps(heap_children[top, 0], heap_children[top, 1], alphas, heap_children)
+        alphas[node] = max(gain[node] / splits[node], LEAST_ALPHA)
+        heap_children[node, 0] = top  # the node now outlasts every block left below it
+
+    for node in range(nodes):  # no split outlasts its parent
+        if right[node] != LEAF:
+            alphas[node + 1] = min(alphas[node + 1], alphas[node])
+            alphas[right[node]] = min(alphas[right[node]], alphas[node])
+    return alphas
+
+
+@inlined
+def _merge_heaps(first: int, second: int, keys: Floats, children: Indices) -> int:
+    """Merge two skew heaps, greatest key on top, and return the top."""
+    top = parent = _EMPTY
+    while first != _EMPTY or second != _EMPTY:
+        if first == _EMPTY or (second != _EMPTY and keys[second] > keys[first]):
+            first, second = second, first
+        if parent == _EMPTY:
+            top = first
+        else:
+            children[parent, 0] = first
+        if second == _EMPTY:
+            break
+        parent, first = first, children[first, 1]
+        children[parent, 1] = children[parent, 0]
+    return top
