@@ -1,0 +1,1 @@
+"""Decisions for many cases, and what they cost."""

@@ -1,0 +1,70 @@
+"""The deployable whole: how columns are read and encoded, the forest, and the cost rule."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.costs.rule import UNDECIDED, CostRule
+from csdesk.engine.data.encoding import Feature, encode
+from csdesk.engine.data.table import ColumnSpec, Table
+from csdesk.engine.decisions.evaluation import Evaluation
+from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.predict import predict
+from csdesk.engine.runner import Runner
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    rule: CostRule
+    actions: Ints  # UNDECIDED where a cost is unknown
+    probabilities: Floats
+    expected_costs: Floats
+    flags: dict[str, Bools]  # what was wrong, and in which rows
+
+    def tally(self) -> dict[str, int]:
+        """How many cases got each action."""
+        names = self.rule.table.actions
+        return {name: int((self.actions == row).sum()) for row, name in enumerate(names)}
+
+    @property
+    def undecided(self) -> int:
+        return int((self.actions == UNDECIDED).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    target: str
+    features: tuple[Feature, ...]
+    cost_columns: tuple[ColumnSpec, ...]
+    forest: Forest
+    rule: CostRule
+    unpruned_leaves: int
+    evaluation: Evaluation
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.rule.table.outcomes
+
+    @property
+    def columns(self) -> list[ColumnSpec]:
+        """What a file must have in order to be decided."""
+        return list(dict.fromkeys([*(each.spec for each in self.features), *self.cost_columns]))
+
+    def decide(self, table: Table, runner: Runner) -> Decisions:
+        """The table must have been read like `columns`."""
+        table.require([spec.name for spec in self.columns])
+        encoded = encode(table, self.features)
+        probabilities = predict(self.forest, encoded.matrix, runner)
+        actions, expected = self.rule.choose(probabilities, self.rule.table.evaluate(table.numbers))
+        flags = encoded.flags | self._explain(actions == UNDECIDED, table)
+        return Decisions(self.rule, actions, probabilities, expected, flags)
+
+    def _explain(self, undecided: Bools, table: Table) -> dict[str, Bools]:
+        reasons, unexplained = {}, undecided
+        for spec in self.cost_columns:
+            missing = undecided & np.isnan(table.numbers(spec.name))
+            reasons[f"undecided: no value for {spec.name}"] = missing
+            unexplained = unexplained & ~missing
+        reasons["undecided: a cost formula has no finite result"] = unexplained
+        return {reason: rows for reason, rows in reasons.items() if rows.any()}

@@ -1,0 +1,101 @@
+"""Checking a model that came from a file. Kernels do not check bounds, so this comes first."""
+
+import numpy as np
+
+from csdesk.engine.data.dates import DAY_FIRST, MONTH_FIRST
+from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.table import ColumnType
+from csdesk.engine.forest.flat import NUMERIC, Forest
+from csdesk.engine.model import Model
+
+_NOTATIONS = {
+    ColumnType.NUMBER: (".", ","),
+    ColumnType.DATE: (DAY_FIRST, MONTH_FIRST),
+    ColumnType.CATEGORY: ("",),
+}
+
+
+def check_model(model: Model) -> None:
+    """Raise ValueError, with the reason, if the parts do not fit together."""
+    _require(
+        all(spec.notation in _NOTATIONS[spec.type] for spec in model.columns),
+        "a column has an unknown notation",
+    )
+    _check_rule(model)
+    _check_trees(model.forest)
+    _check_splits(model)
+
+
+def _check_rule(model: Model) -> None:
+    rule = model.rule
+    actions, classes = list(range(len(rule.table.actions))), list(range(len(model.classes)))
+    _require(
+        sorted(rule.action_priority) == actions
+        and sorted(rule.class_priority) == classes
+        and len(rule.right_actions) == len(classes)
+        and set(rule.right_actions) <= set(actions),
+        "its tie rules do not fit its cost table",
+    )
+    stored = [spec.name for spec in model.cost_columns]
+    _require(
+        all(find_label(name, stored) for name in rule.table.columns),
+        "a cost formula reads an unknown column",
+    )
+    if spending := model.evaluation.spending:
+        _require(
+            np.shape(spending.counts) == np.shape(spending.totals) == (len(actions), len(classes)),
+            "its test figures do not fit its cost table",
+        )
+
+
+def _check_trees(forest: Forest) -> None:
+    splits, starts, nodes = forest.splits, forest.tree_starts, len(forest.alphas)
+    by_node = splits.feature, splits.right, splits.threshold, splits.missing_left
+    _require(
+        all(len(array) == nodes for array in (*by_node, splits.category_set, forest.class_weights)),
+        "its node arrays differ in length",
+    )
+    _require(
+        len(starts) > 1
+        and starts[0] == 0
+        and starts[-1] == nodes
+        and (starts[1:] > starts[:-1]).all(),
+        "its trees do not cover its nodes",
+    )
+    # Children that come later in the same tree mean that every walk ends at a leaf.
+    inner = np.flatnonzero(~forest.is_leaf)
+    right, tree_ends = splits.right[inner], np.repeat(starts[1:], np.diff(starts))[inner]
+    _require(((right > inner + 1) & (right < tree_ends)).all(), "a branch leads out of its tree")
+    weights = forest.class_weights
+    _require(
+        np.isfinite(weights).all() and (weights >= 0).all() and weights.any(axis=1).all(),
+        "a node has impossible class weights",
+    )
+
+
+def _check_splits(model: Model) -> None:
+    splits, inner = model.forest.splits, ~model.forest.is_leaf
+    features, sets, starts = splits.feature[inner], splits.category_set[inner], splits.set_starts
+    _require(
+        ((features >= 0) & (features < len(model.features))).all(),
+        "a split reads an unknown column",
+    )
+    has_levels = np.array([bool(feature.levels) for feature in model.features])
+    is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in model.features])
+    _require(
+        (has_levels <= is_category).all() and ((sets != NUMERIC) == has_levels[features]).all(),
+        "a split does not suit its column's type",
+    )
+    _require(
+        len(starts) > 0
+        and starts[0] == 0
+        and starts[-1] == len(splits.set_bits)
+        and (starts[1:] >= starts[:-1]).all()
+        and ((sets >= NUMERIC) & (sets < len(starts) - 1)).all(),
+        "its category sets are out of range",
+    )
+
+
+def _require(condition: bool | np.bool_, fault: str) -> None:
+    if not condition:
+        raise ValueError(f"{fault}.")

@@ -1,0 +1,149 @@
+"""The .csmodel file: a zip archive of one JSON document and plain arrays."""
+
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.table import Accounting, CostTable
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.table import ColumnSpec, ColumnType
+from csdesk.engine.decisions.evaluation import Evaluation, Source, Spending
+from csdesk.engine.files import read_bytes, write_atomically
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.flat import Forest, Splits
+from csdesk.engine.model import Model
+from csdesk.engine.storage.model_checks import check_model
+from csdesk.engine.wording import quote
+
+MODEL_SUFFIX = ".csmodel"
+FORMAT_VERSION = 1
+
+_FORMAT = "csdesk model"
+_DOCUMENT = "model.json"
+_ARRAY_TYPES = {
+    "tree_starts": "<i4",
+    "feature": "<i4",
+    "right": "<i4",
+    "threshold": "<f8",
+    "missing_left": "?",
+    "category_set": "<i4",
+    "set_starts": "<i4",
+    "set_bits": "u1",
+    "class_weights": "<f8",
+    "alphas": "<f8",
+}
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+
+def save_model(model: Model, path: Path) -> None:
+    forest = model.forest
+    arrays = vars(forest) | forest.splits._asdict()
+    members = {_DOCUMENT: json.dumps(_to_document(model), indent=1, ensure_ascii=False).encode()}
+    for name, dtype in _ARRAY_TYPES.items():
+        members[f"forest/{name}"] = arrays[name].astype(dtype).tobytes()
+    with write_atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, content in members.items():
+            # A ZipInfo carries no clock time, so the same model gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def load_model(path: Path) -> Model:
+    name = quote(path.name)
+    content = read_bytes(path)
+    if not content:
+        raise InputError(f"{name} is empty.")
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = {member: archive.read(member) for member in archive.namelist()}
+        document = json.loads(members[_DOCUMENT])
+        version = document["version"] if document["format"] == _FORMAT else None
+    except (*_UNREADABLE, KeyError, TypeError):
+        version = None
+    if not isinstance(version, int):
+        raise InputError(f"{name} is not a csdesk model, or it is damaged.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{name} was saved by a newer csdesk, in format {version}. Update csdesk to open it."
+        )
+    try:
+        model = _from_document(document, members)
+        check_model(model)
+    except KeyError as error:
+        raise InputError(f"{name} is damaged: it lacks {error}.") from None
+    except (InputError, AttributeError, IndexError, TypeError, ValueError) as error:
+        raise InputError(f"{name} is damaged: {error}") from None
+    return model
+
+
+def _to_document(model: Model) -> dict[str, object]:
+    rule = model.rule
+    return {
+        "format": _FORMAT,
+        "version": FORMAT_VERSION,
+        "target": model.target,
+        "features": [asdict(each.spec) | {"levels": each.levels} for each in model.features],
+        "cost_columns": [asdict(spec) for spec in model.cost_columns],
+        "costs": asdict(rule.table) | {"no_cashflow": sorted(rule.table.no_cashflow)},
+        "right_actions": rule.right_actions,
+        "class_priority": rule.class_priority,
+        "action_priority": rule.action_priority,
+        "unpruned_leaves": model.unpruned_leaves,
+        "evaluation": asdict(model.evaluation),
+    }
+
+
+def _from_document(document: dict[str, Any], members: dict[str, bytes]) -> Model:
+    costs, evaluation = document["costs"], document["evaluation"]
+    table = CostTable(
+        _texts(costs["actions"]),
+        _texts(costs["outcomes"]),
+        tuple(map(_texts, costs["cells"])),
+        Accounting(costs["accounting"]),
+        dict(costs["right_actions"]),
+        frozenset(costs["no_cashflow"]),
+    )
+    orders = (document[key] for key in ("right_actions", "class_priority", "action_priority"))
+    return Model(
+        str(document["target"]),
+        tuple(Feature(_spec(each), _texts(each["levels"])) for each in document["features"]),
+        tuple(map(_spec, document["cost_columns"])),
+        _forest(members, len(table.outcomes)),
+        CostRule(table, *(tuple(map(int, order)) for order in orders)),
+        int(document["unpruned_leaves"]),
+        Evaluation(
+            Source(evaluation["source"]),
+            int(evaluation["rows"]),
+            int(evaluation["undecided"]),
+            float(evaluation["accuracy"]),
+            Spending(**evaluation["spending"]) if evaluation["spending"] else None,
+        ),
+    )
+
+
+def _texts(values: list[object]) -> tuple[str, ...]:
+    return tuple(map(str, values))
+
+
+def _spec(entry: dict[str, str]) -> ColumnSpec:
+    return ColumnSpec(str(entry["name"]), ColumnType(entry["type"]), str(entry["notation"]))
+
+
+def _forest(members: dict[str, bytes], classes: int) -> Forest:
+    arrays: dict[str, Any] = {
+        # Converting gives a writable array in native byte order, as the kernels expect.
+        name: np.frombuffer(members[f"forest/{name}"], dtype).astype(np.dtype(dtype).type)
+        for name, dtype in _ARRAY_TYPES.items()
+    }
+    return Forest(
+        arrays["tree_starts"],
+        Splits(*(arrays[name] for name in Splits._fields)),
+        arrays["class_weights"].reshape(-1, classes),
+        arrays["alphas"],
+    )

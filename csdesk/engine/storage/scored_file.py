@@ -1,0 +1,64 @@
+"""The scored CSV file: the user's own cells, then the decision and its reasons."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from csdesk.engine.arrays import Bools
+from csdesk.engine.data.numbers import read_numbers
+from csdesk.engine.data.reading import unique_name
+from csdesk.engine.data.table import Table
+from csdesk.engine.files import write_atomically
+from csdesk.engine.model import Decisions
+from csdesk.engine.runner import Runner, row_blocks
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_scored(table: Table, decisions: Decisions, path: Path, runner: Runner) -> None:
+    frame = _scored_frame(table, decisions)
+    with write_atomically(path) as file:
+        for block in row_blocks(len(frame)):
+            runner.report(f"Writing {path.name}", block.start / len(frame))
+            # With this line ending, a lone carriage return in a cell is quoted too.
+            text = frame.iloc[block].to_csv(
+                index=False, header=block.start == 0, lineterminator="\r\n"
+            )
+            file.write(text.encode())
+
+
+def _scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
+    costs = decisions.rule.table
+    choices = _guard(pd.Series([*costs.actions, ""], dtype="str"))  # UNDECIDED is -1, the last
+    added = {
+        "decision": choices.to_numpy()[decisions.actions],
+        **{f"p_{name}": decisions.probabilities[:, at] for at, name in enumerate(costs.outcomes)},
+        **{
+            f"cost_{name}": decisions.expected_costs[:, at] for at, name in enumerate(costs.actions)
+        },
+        "flags": _join_flags(decisions.flags, table.rows),
+    }
+    own: dict[str, object] = {}
+    for column in table.columns:
+        name = column.name
+        if name in added:
+            name = unique_name(f"{name}_input", [*table.names, *added, *own])
+        own[name] = _guard(column.cells)
+    frame = pd.DataFrame(own | added)
+    return frame.set_axis(_guard(pd.Series(frame.columns, dtype="str")), axis="columns")
+
+
+def _join_flags(flags: dict[str, Bools], rows: int) -> "pd.Series[str]":
+    joined = pd.Series([""] * rows, dtype="str")
+    for flag, flagged in flags.items():
+        joined[flagged] += f"; {flag}"
+    return joined.str.removeprefix("; ")
+
+
+def _guard(cells: "pd.Series[str]") -> "pd.Series[str]":
+    """Put an apostrophe before text, but not numbers, that a spreadsheet would run as a formula."""
+    risky = cells.str.startswith(_FORMULA_STARTS).to_numpy(copy=True)
+    for decimal_mark in ".,":
+        risky[risky] = np.isnan(read_numbers(cells[risky], decimal_mark))
+    return cells.mask(risky, "'" + cells) if risky.any() else cells
