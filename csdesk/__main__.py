@@ -1,0 +1,3 @@
+from csdesk.cli.main import main
+
+raise SystemExit(main())

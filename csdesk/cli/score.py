@@ -1,0 +1,16 @@
+"""`csdesk score`"""
+
+from argparse import Namespace
+
+from csdesk.cli.printing import print_findings, terminal_runner
+from csdesk.engine import workflow
+from csdesk.engine.files import check_output
+
+
+def run(options: Namespace) -> None:
+    check_output(options.output, [options.model])
+    model = workflow.load_model(options.model)
+    runner = terminal_runner(options.threads)
+    scored = workflow.score_file(model, options.data, options.output, runner)
+    print_findings(scored.findings)
+    print(scored.summary)

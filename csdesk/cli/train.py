@@ -1,0 +1,99 @@
+"""`csdesk train`"""
+
+import time
+from argparse import Namespace
+
+from csdesk.cli.printing import print_findings, print_result, terminal_runner
+from csdesk.engine import workflow
+from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.data.roles import Role, Roles, suggest_roles
+from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.table import Table
+from csdesk.engine.decisions.evaluation import Evaluation, Source
+from csdesk.engine.decisions.verdict import describe_size, headline, provenance
+from csdesk.engine.files import check_output
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.grow import Criterion, ForestSettings
+from csdesk.engine.pruning.alphas import Risk
+from csdesk.engine.pruning.path import Loss
+from csdesk.engine.wording import quote
+
+
+def run(options: Namespace) -> None:
+    started = time.perf_counter()
+    if options.prune == "none" and options.max_leaves:
+        raise InputError("--max-leaves needs pruning, so it cannot go with --prune none.")
+    settings = ForestSettings(options.trees, Criterion(options.criterion), options.seed)
+    check_output(options.output, [options.data, options.costs, options.test])
+    runner = terminal_runner(options.threads)
+
+    costs = workflow.read_cost_table(options.costs) if options.costs else None
+    table = workflow.read_table(options.data, runner)
+    roles = _assign_roles(table, options)
+    second = workflow.read_table(options.test, runner, table.specs) if options.test else None
+    plan = SplitPlan(options.test_share, second, options.seed)
+    dataset = workflow.prepare_dataset(table, roles, plan)
+    costs = costs or every_error_costs_one(dataset.classes)
+    review = workflow.review_costs(costs, dataset, options.positive)
+    rule = review.require_rule()
+    findings = [*table.findings, *roles.findings(), *dataset.findings, *review.findings]
+    print_findings(findings)
+
+    growing = time.perf_counter()
+    grown = workflow.grow(dataset, settings, runner, Risk(options.risk))
+    seconds_growing = time.perf_counter() - growing
+
+    model = full = workflow.build_model(dataset, grown, rule, workflow.UNPRUNED, runner)
+    if options.prune != "none":
+        path = workflow.trace_path(grown, dataset.train, rule, runner)
+        alpha = path.alphas[path.best_step(Loss(options.loss), options.max_leaves)]
+        model = workflow.build_model(dataset, grown, rule, alpha, runner)
+    workflow.save_model(model, options.output)
+
+    facts: dict[str, object] = {
+        "trees": model.forest.trees,
+        "leaves": model.forest.leaves,
+        "unpruned_leaves": model.unpruned_leaves,
+        "seconds": {"grow": seconds_growing, "total": time.perf_counter() - started},
+        "test": _test_facts(model.evaluation),
+        "unpruned_test": _test_facts(full.evaluation),
+    }
+    lines = [
+        review.summary,
+        headline(model.evaluation),
+        provenance(model.evaluation),
+        f"Saved {options.output}: {describe_size(model.forest, model.unpruned_leaves)}.",
+    ]
+    print_result(options.json, facts, lines, findings)
+
+
+def _assign_roles(table: Table, options: Namespace) -> Roles:
+    roles = suggest_roles(table)
+    for name in options.ignore:
+        roles = roles.assign(table.column(name).name, Role.IGNORED)
+    for role in (Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT):
+        if (name := getattr(options, role)) is None:
+            continue
+        name = table.column(name).name
+        earlier = roles.chosen.get(name)
+        # Ignoring a group, time or weight column is no conflict: none of them is a feature.
+        if earlier and (earlier is not Role.IGNORED or role is Role.TARGET):
+            raise InputError(f"The column {quote(name)} cannot be both {earlier} and {role}.")
+        roles = roles.assign(name, role)
+    return roles
+
+
+def _test_facts(evaluation: Evaluation) -> dict[str, object] | None:
+    if evaluation.source is not Source.TEST:
+        return None
+    spending = evaluation.spending
+    return {
+        "rows": evaluation.rows,
+        "undecided": evaluation.undecided,
+        "accuracy": evaluation.accuracy,
+        "cost": spending and spending.cost,
+        "saved_per_case": spending and spending.saved_per_case,
+        "savings": spending and spending.savings,
+        "best_single_action": spending and spending.single_action,
+        "saved_against_half_cut": spending and spending.saved_against_half_cut,
+    }
