@@ -36,7 +36,7 @@ class Example:
 
 
 def _german_credit(title: str, runner: Runner) -> Table:
-    return replace(read_table(_FOLDER / "german_credit.csv", runner), name=title)
+    return replace(read_table(_FOLDER / "german_credit.csv", runner), name=title, path=None)
 
 
 def _card_fraud(title: str, runner: Runner) -> Table:

@@ -19,6 +19,11 @@ class Accounting(StrEnum):
     COST = "cost"
     BENEFIT = "benefit"
 
+    @property
+    def sign(self) -> int:
+        """What turns a cost into a figure of this kind, and back."""
+        return 1 if self is Accounting.COST else -1
+
 
 @dataclass(frozen=True)
 class CostTable:
@@ -55,7 +60,7 @@ class CostTable:
         cells = [formula.evaluate(numbers) for row in self.formulas for formula in row]
         costs = np.stack(np.broadcast_arrays(*cells), axis=1)
         costs = costs.reshape(-1, len(self.actions), len(self.outcomes))
-        return 0.0 - costs if self.accounting is Accounting.BENEFIT else costs
+        return np.asarray(self.accounting.sign * costs + 0.0)  # adding 0 turns -0 into 0
 
     def find_action(self, name: str) -> str:
         if found := find_label(name, self.actions):

@@ -43,9 +43,13 @@ class Roles:
 
     def assign(self, column: str, role: Role) -> "Roles":
         """A role that only one column can have is taken from the column that had it."""
-        displaced = self.column(role) if role in _ONE_COLUMN_ONLY else None
-        kept = {name: had for name, had in self.chosen.items() if name != displaced}
-        return Roles(self.suggested, {**kept, column: role})
+        kept = self.release(role) if role in _ONE_COLUMN_ONLY else self
+        return Roles(self.suggested, {**kept.chosen, column: role})
+
+    def release(self, role: Role) -> "Roles":
+        """The columns that were given this role go back to their suggested ones."""
+        kept = {name: had for name, had in self.chosen.items() if had is not role}
+        return Roles(self.suggested, kept)
 
     def findings(self) -> list[Finding]:
         """Which columns are left out of training although the user did not ask for that."""

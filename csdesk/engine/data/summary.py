@@ -1,13 +1,22 @@
-"""A column in a few facts."""
+"""A column or a dataset in a few facts."""
 
 import math
 
 import numpy as np
 
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.data.table import Column, ColumnType
-from csdesk.engine.wording import count, listing
+from csdesk.engine.wording import count, listing, percent, quote
 
 _MOST_LEVELS_LISTED = 1000
+_MOST_CLASSES_LISTED = 5
+_TEST_ROWS = {
+    SplitMethod.STRATIFIED: "drawn at random with the same share of each class",
+    SplitMethod.GROUP: "drawn at random as whole groups",
+    SplitMethod.TIME: "the latest in time",
+    SplitMethod.FILE: "from a second file",
+}
 
 
 def column_facts(column: Column) -> dict[str, object]:
@@ -29,6 +38,22 @@ def describe_values(column: Column) -> str:
     if column.type is ColumnType.CATEGORY:
         return f"{count(len(column.levels), 'label')}: {listing(column.levels)}"
     return " to ".join(_extremes(column))
+
+
+def describe_classes(dataset: Dataset) -> str:
+    shares = dict(zip(dataset.classes, dataset.class_shares, strict=True))
+    parts = [f"{percent(shares[name])} {quote(name)}" for name in reversed(dataset.rarest_first)]
+    if len(parts) > _MOST_CLASSES_LISTED:
+        return f"{len(parts)} classes, from {parts[0]} down to {parts[-1]}"
+    return ", ".join(parts)
+
+
+def describe_split(dataset: Dataset) -> str:
+    training = f"The forest learns from {count(len(dataset.train.rows), 'row')}."
+    if dataset.test is None:
+        return f"{training} None is set aside to test it, so its figures will be optimistic."
+    others = count(len(dataset.test.rows), "other")
+    return f"{training} It is tested on {others}, {_TEST_ROWS[dataset.split]}."
 
 
 def _extremes(column: Column) -> tuple[str, str]:

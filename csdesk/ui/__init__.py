@@ -1,0 +1,1 @@
+"""The window. It shows what the engine works out, and computes nothing itself."""

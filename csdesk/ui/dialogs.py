@@ -1,0 +1,32 @@
+"""Asking for a file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+_ANY_FILE = "All files (*)"
+
+
+def ask_for_input(parent: QWidget, title: str, kind: str, then: Callable[[Path], None]) -> None:
+    dialog = _dialog(parent, title, f"{kind};;{_ANY_FILE}", then)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    dialog.open()
+
+
+def ask_for_output(
+    parent: QWidget, title: str, kind: str, suggestion: Path, then: Callable[[Path], None]
+) -> None:
+    dialog = _dialog(parent, title, kind, then)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suggestion.suffix)
+    dialog.selectFile(str(suggestion))
+    dialog.open()
+
+
+def _dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path], None]) -> QFileDialog:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
+    return dialog

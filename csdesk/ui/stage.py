@@ -1,0 +1,88 @@
+"""One result that is worked out in the background."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import QObject, Signal
+
+from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
+from csdesk.ui.jobs import Job, Progress
+
+Value = TypeVar("Value")
+
+
+class Stage(QObject, Generic[Value]):
+    """Holds a value, an error, or neither. Of the jobs that it starts, only the latest counts."""
+
+    changed = Signal()
+    progressed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.value: Value | None = None
+        self.error: str | None = None
+        self.cancelled = False
+        self.progress = Progress("Working", 0.0)
+        self._job: Job | None = None
+        self._restart: Callable[[], None] = self.clear
+
+    @property
+    def running(self) -> bool:
+        return self._job is not None
+
+    def start(
+        self, work: Callable[[Runner], Value], then: Callable[[Value], None] | None = None
+    ) -> None:
+        """`work` runs on another thread, so it must read nothing that can change meanwhile."""
+        self._reset()
+        self._restart = partial(self.start, work, then)
+        self._job = job = Job(work)
+        job.progressed.connect(partial(self._on_progress, job))
+        job.succeeded.connect(partial(self._on_success, job, then))
+        job.failed.connect(partial(self._on_failure, job))
+        job.launch()
+        self.changed.emit()
+
+    def restart(self) -> None:
+        self._restart()
+
+    def cancel(self) -> None:
+        if self.running:
+            self._reset()
+            self.cancelled = True
+            self.changed.emit()
+
+    def clear(self) -> None:
+        self._reset()
+        self.changed.emit()
+
+    def _reset(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job = self.value = self.error = None
+        self.cancelled = False
+        self.progress = Progress("Working", 0.0)
+
+    def _on_progress(self, job: Job, progress: Progress) -> None:
+        if job is self._job:
+            self.progress = progress
+            self.progressed.emit()
+
+    def _on_success(self, job: Job, then: Callable[[Value], None] | None, value: Value) -> None:
+        if job is self._job:
+            self._job, self.value = None, value
+            if then:
+                then(value)
+            self.changed.emit()
+
+    def _on_failure(self, job: Job, error: Exception) -> None:
+        if job is not self._job:
+            return
+        is_expected = isinstance(error, InputError)
+        self._job = None
+        self.error = str(error) if is_expected else f"csdesk met an unexpected error: {error!r}"
+        self.changed.emit()
+        if not is_expected:
+            raise error

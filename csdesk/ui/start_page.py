@@ -1,0 +1,52 @@
+"""The first page: open a file, or an example."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+
+from csdesk.engine.examples import EXAMPLES, Example
+from csdesk.ui.file_actions import FileActions
+from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
+
+
+class StartPage(QWidget):
+    def __init__(self, files: FileActions) -> None:
+        super().__init__()
+        self._files = files
+        self.open_button = button("Open a table or a model…", files.ask_to_open, kind="primary")
+        self.example_buttons: dict[str, QPushButton] = {}
+        content = panel(
+            column(
+                STRETCH,
+                label("csdesk", "title"),
+                label(
+                    "Open a table of past cases and say what each mistake costs. You get the "
+                    "decision for every new case, the money it saves, and a model small enough "
+                    "to deploy.",
+                    "lead",
+                ),
+                row(self.open_button, STRETCH),
+                label("Or drop a CSV file here. Your data never leaves this computer.", "muted"),
+                24,
+                label("Try an example", "heading"),
+                row(*map(self._card, EXAMPLES)),
+                STRETCH,
+                spacing=12,
+            )
+        )
+        content.setMaximumWidth(900)
+        self.setLayout(row(content, margin=24))
+
+    def _card(self, example: Example) -> QFrame:
+        start = button("Open the example", partial(self._files.open_example, example))
+        start.setAccessibleName(f"Open the example {example.title}")
+        self.example_buttons[example.key] = start
+        return card(
+            column(
+                label(example.title, "heading"),
+                label(example.description),
+                label(example.credit, "muted"),
+                STRETCH,
+                row(start, STRETCH),
+            )
+        )

@@ -1,0 +1,1 @@
+"""The five steps, each a page of the window."""

@@ -1,0 +1,1 @@
+"""What does each outcome of each action cost? Is that coherent?"""

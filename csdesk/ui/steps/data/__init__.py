@@ -1,0 +1,1 @@
+"""Was my file read correctly? What am I predicting?"""

@@ -1,0 +1,103 @@
+"""The Data step."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from csdesk.engine.data.roles import Role
+from csdesk.engine.data.summary import describe_classes
+from csdesk.engine.data.table import ColumnType
+from csdesk.engine.findings import Finding
+from csdesk.engine.wording import count
+from csdesk.ui.file_actions import FileActions
+from csdesk.ui.state import DataChoices, State
+from csdesk.ui.steps.data.roles import RolePicker, RolesTable
+from csdesk.ui.steps.data.split import SplitPanel
+from csdesk.ui.steps.step import Step, failure_of, status_of
+from csdesk.ui.widgets.basics import STRETCH, button, column, label, row
+from csdesk.ui.widgets.messages import Messages
+from csdesk.ui.widgets.rail import Standing, Status
+from csdesk.ui.widgets.tables import RowsTable, TextColumn
+
+
+class DataStep(Step):
+    title = "Data"
+
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self._shown: DataChoices | None = None
+        self._name = label(kind="title")
+        self.size_text = label(kind="muted")
+        self.target = RolePicker(state, Role.TARGET, "Choose a column…")
+        self.balance = label(kind="muted")
+        self.messages = Messages()
+        self.preview = RowsTable("Preview")
+        self.roles = RolesTable(state)
+        self.split = SplitPanel(state, files)
+        self.next_button = button("Next: costs", self.finished.emit, kind="primary")
+
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.preview, "Preview")
+        self.tabs.addTab(self.roles, "Columns")
+        self.tabs.addTab(self.split, "Test rows")
+        target = row(label("Column to predict", "heading", wrap=False), self.target, self.balance)
+        target.setStretch(2, 1)
+        self.set_content(
+            column(
+                column(self._name, self.size_text, spacing=2),
+                target,
+                self.messages,
+                self.tabs,
+                row(button("Open another file…", files.ask_to_open), STRETCH, self.next_button),
+                spacing=12,
+            )
+        )
+
+    def obstacle(self) -> str | None:
+        return None if self.state.data else "Choose File > Open, or drop a CSV file here."
+
+    def show_state(self) -> None:
+        data, dataset = self.state.data, self.state.dataset.value
+        assert data
+        if data is not self._shown:
+            self._show_table(data)
+            self._shown = data
+        self.balance.setText(describe_classes(dataset) if dataset else "")
+        self.messages.show_findings(self._findings(data))
+        self.split.refresh(data)
+        self.next_button.setEnabled(dataset is not None or self.state.dataset.cancelled)
+
+    def status(self) -> Status:
+        data, stage = self.state.data, self.state.dataset
+        if data is None:
+            return Status(Standing.TO_DO)
+        if stage.running:
+            return Status(Standing.WORKING, count(data.table.rows, "row"))
+        if not (stage.value or stage.error):
+            return Status(Standing.TO_DO, "Cancelled" if stage.cancelled else "Choose the target")
+        return status_of(self._findings(data), count(data.table.rows, "row"))
+
+    def _findings(self, data: DataChoices) -> list[Finding]:
+        stage = self.state.dataset
+        about_the_split = stage.value.findings if stage.value else failure_of(stage)
+        return [*about_the_split, *data.table.findings, *data.roles.findings()]
+
+    def _show_table(self, data: DataChoices) -> None:
+        table, roles = data.table, data.roles
+        self._name.setText(table.name)
+        self.size_text.setText(f"{count(table.rows, 'row')}, {count(len(table.columns), 'column')}")
+        self.target.refresh(data)
+        self.roles.refresh(data)
+        # The target goes first, since it is usually last and out of sight.
+        columns = sorted(table.columns, key=lambda each: roles[each.name] is not Role.TARGET)
+        self.preview.fill(
+            [
+                TextColumn(
+                    each.name,
+                    each.cells.iat.__getitem__,
+                    is_number=each.type is ColumnType.NUMBER,
+                    highlighted=roles[each.name] is Role.TARGET,
+                    dimmed=roles[each.name] not in (Role.TARGET, Role.FEATURE),
+                )
+                for each in columns
+            ],
+            range(1, table.rows + 1),
+        )

@@ -1,0 +1,95 @@
+"""What the five pages have in common."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
+
+from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.wording import count
+from csdesk.ui.file_actions import FileActions
+from csdesk.ui.stage import Stage
+from csdesk.ui.state import State
+from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
+from csdesk.ui.widgets.rail import Standing, Status
+
+
+class Step(QWidget):
+    """A page that shows its content, or else says what it is waiting for."""
+
+    title: ClassVar[str]
+    finished = Signal()  # the user wants the next step
+
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__()
+        self.state, self.files = state, files
+        self.waiting_text = label(kind="lead")
+        self.waiting_text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.resume_button = button("Resume", self._resume)
+        resume = row(STRETCH, self.resume_button, STRETCH)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(panel(column(STRETCH, self.waiting_text, resume, STRETCH)))
+        layout = column(self._pages)
+        layout.setContentsMargins(24, 18, 24, 4)
+        self.setLayout(layout)
+
+    @property
+    def waiting(self) -> bool:
+        return self._pages.currentIndex() == 0
+
+    def refresh(self) -> None:
+        obstacle = self.obstacle()
+        self._pages.setCurrentIndex(0 if obstacle else 1)
+        self.waiting_text.setText(obstacle or "")
+        self.resume_button.setVisible(self._cancelled_stage() is not None)
+        if not obstacle:
+            self.show_state()
+
+    def take_file(self, path: Path) -> None:
+        """A table was dropped on the page."""
+        self.files.open(path)
+
+    def set_content(self, layout: QLayout) -> None:
+        self._pages.addWidget(panel(layout))
+
+    def obstacle(self) -> str | None:
+        """Why there is nothing to show yet."""
+        raise NotImplementedError
+
+    def show_state(self) -> None:
+        raise NotImplementedError
+
+    def status(self) -> Status:
+        raise NotImplementedError
+
+    def unfinished_status(self, stage: Stage[Any]) -> Status:
+        """For a step that follows the forest, while its own stage has no value."""
+        if stage.running:
+            return Status(Standing.WORKING)
+        if stage.error:
+            return Status(Standing.FAILED, "1 error")
+        return Status(Standing.STALE if self.state.forest_is_stale else Standing.TO_DO)
+
+    def _cancelled_stage(self) -> Stage[Any] | None:
+        return next((stage for stage in self.state.automatic_stages if stage.cancelled), None)
+
+    def _resume(self) -> None:
+        if stage := self._cancelled_stage():
+            stage.restart()
+
+
+def status_of(findings: Sequence[Finding], caption: str) -> Status:
+    """Done, with this caption, unless a finding is more than a note."""
+    for severity, standing in (
+        (Severity.ERROR, Standing.FAILED),
+        (Severity.WARNING, Standing.ATTENTION),
+    ):
+        if found := sum(finding.severity is severity for finding in findings):
+            return Status(standing, count(found, severity))
+    return Status(Standing.DONE, caption)
+
+
+def failure_of(stage: Stage[Any]) -> list[Finding]:
+    return [Finding("bad_input", Severity.ERROR, stage.error)] if stage.error else []

@@ -1,0 +1,120 @@
+"""Colours and the style sheet, in a light and a dark theme."""
+
+from dataclasses import asdict, dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from csdesk.engine.findings import Severity
+
+
+@dataclass(frozen=True)
+class Theme:
+    page: str
+    panel: str
+    line: str
+    text: str
+    muted: str
+    accent: str
+    on_accent: str
+    good: str
+    warning: str
+    error: str
+
+    def colour_of(self, severity: Severity) -> str:
+        colours = {Severity.ERROR: self.error, Severity.WARNING: self.warning}
+        return colours.get(severity, self.accent)
+
+
+LIGHT = Theme(
+    page="#f5f6f8",
+    panel="#ffffff",
+    line="#d8dce2",
+    text="#1c2128",
+    muted="#5d6673",
+    accent="#1763c6",
+    on_accent="#ffffff",
+    good="#14794f",
+    warning="#b26200",
+    error="#c62f2f",
+)
+DARK = Theme(
+    page="#1b1e23",
+    panel="#252930",
+    line="#3d434d",
+    text="#e7eaee",
+    muted="#a0a9b5",
+    accent="#6cabf7",
+    on_accent="#10151c",
+    good="#5cc795",
+    warning="#f0ad4e",
+    error="#f58080",
+)
+
+_STYLE_SHEET = """
+QLabel[kind="title"] {{ font-size: 20px; font-weight: 600; }}
+QLabel[kind="lead"] {{ font-size: 16px; }}
+QLabel[kind="heading"] {{ font-weight: 600; }}
+QLabel[kind="muted"] {{ color: {muted}; }}
+QPushButton {{
+    background: {panel}; border: 1px solid {line}; border-radius: 5px; padding: 6px 14px;
+}}
+QPushButton:hover, QPushButton:focus {{ border-color: {accent}; }}
+QPushButton[kind="primary"] {{
+    background: {accent}; border-color: {accent}; color: {on_accent}; font-weight: 600;
+}}
+QPushButton[kind="primary"]:hover, QPushButton[kind="primary"]:focus {{ border-color: {text}; }}
+QPushButton:disabled {{ background: {page}; border-color: {line}; color: {muted}; }}
+QTableView {{ border: 1px solid {line}; gridline-color: {line}; }}
+QHeaderView {{ background: {panel}; }}
+QHeaderView::section, QTableCornerButton::section {{
+    background: {page}; color: {muted}; padding: 4px 8px;
+    border: none; border-right: 1px solid {line}; border-bottom: 1px solid {line};
+}}
+QTabWidget::pane {{ border: none; top: 6px; }}
+QTabBar::tab {{ color: {muted}; padding: 6px 14px; border-bottom: 2px solid {line}; }}
+QTabBar::tab:selected {{ color: {text}; border-color: {accent}; }}
+QTabBar::tab:focus {{ color: {accent}; }}
+QFrame[kind="card"] {{ background: {panel}; border: 1px solid {line}; border-radius: 6px; }}
+#rail {{ background: {panel}; border: none; border-right: 1px solid {line}; }}
+"""
+
+
+def apply_theme(app: QApplication, theme: Theme | None = None) -> None:
+    """By default the theme follows the desktop. Call this before making a window."""
+    if theme is None:
+        theme = DARK if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
+    app.setStyle("Fusion")
+    app.setPalette(_palette(theme))
+    app.setStyleSheet(_STYLE_SHEET.format(**asdict(theme)))
+
+
+def current_theme() -> Theme:
+    return DARK if QApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
+
+
+def tint(colour: str) -> QColor:
+    """The colour as a pale background for ordinary text."""
+    pale = QColor(colour)
+    pale.setAlphaF(0.14)
+    return pale
+
+
+def _palette(theme: Theme) -> QPalette:
+    palette = QPalette(QColor(theme.panel), QColor(theme.page))
+    role = QPalette.ColorRole
+    for text in (role.WindowText, role.Text, role.ButtonText, role.ToolTipText):
+        palette.setColor(text, theme.text)
+        palette.setColor(QPalette.ColorGroup.Disabled, text, theme.muted)
+    for part, colour in {
+        role.Base: theme.panel,
+        role.AlternateBase: theme.page,
+        role.ToolTipBase: theme.panel,
+        role.PlaceholderText: theme.muted,
+        role.Highlight: theme.accent,
+        role.Accent: theme.accent,
+        role.HighlightedText: theme.on_accent,
+    }.items():
+        palette.setColor(part, colour)
+    return palette

@@ -1,0 +1,97 @@
+"""Short ways to make the plain widgets and layouts that every page uses."""
+
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | int | None  # a number is that many pixels of space
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def label(
+    text: str = "", kind: Literal["", "title", "lead", "heading", "muted"] = "", wrap: bool = True
+) -> QLabel:
+    widget = QLabel(text)
+    widget.setTextFormat(Qt.TextFormat.PlainText)  # the user's names may look like HTML
+    widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    widget.setWordWrap(wrap)
+    widget.setProperty("kind", kind)
+    return widget
+
+
+def button(
+    text: str, on_click: Callable[[], object], kind: Literal["", "primary"] = ""
+) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("kind", kind)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def spin_box(least: int, most: int, on_change: Callable[[int], None]) -> QSpinBox:
+    widget = QSpinBox(minimum=least, maximum=most)
+    widget.setKeyboardTracking(False)  # else typing 250 would apply 2 and 25 on the way
+    widget.valueChanged.connect(on_change)
+    return widget
+
+
+def show_value(widget: QSpinBox, value: int) -> None:
+    """Without a signal, and without disturbing what is being typed."""
+    if widget.value() != value:
+        widget.blockSignals(True)
+        widget.setValue(value)
+        widget.blockSignals(False)
+
+
+def row(*parts: Part, spacing: int = 10, margin: int = 0) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), parts, spacing, margin)
+
+
+def column(*parts: Part, spacing: int = 10, margin: int = 0) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), parts, spacing, margin)
+
+
+def page_title(title: str, hint: str) -> QVBoxLayout:
+    return column(label(title, "title"), label(hint, "muted"), spacing=2)
+
+
+def panel(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def card(layout: QLayout) -> QFrame:
+    frame = QFrame()
+    frame.setProperty("kind", "card")
+    layout.setContentsMargins(16, 14, 16, 14)
+    frame.setLayout(layout)
+    return frame
+
+
+def _fill(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:
+    box.setSpacing(spacing)
+    box.setContentsMargins(margin, margin, margin, margin)
+    for part in parts:
+        if isinstance(part, QWidget):
+            box.addWidget(part)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        elif part is STRETCH:
+            box.addStretch(1)
+        else:
+            box.addSpacing(part)
+    return box

@@ -1,0 +1,96 @@
+"""The list of steps on the left, with how each one stands."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
+from PySide6.QtGui import QFont, QPainter
+from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from csdesk.ui.theme import current_theme, tint
+
+
+class Standing(StrEnum):
+    TO_DO = "to do"
+    WORKING = "working"
+    DONE = "done"
+    STALE = "stale"
+    ATTENTION = "needs attention"
+    FAILED = "has an error"
+
+
+class Status(NamedTuple):
+    standing: Standing
+    caption: str = ""
+
+
+class Rail(QListWidget):
+    def __init__(self, titles: Sequence[str]) -> None:
+        super().__init__()
+        self.statuses = [Status(Standing.TO_DO)] * len(titles)
+        self.setObjectName("rail")
+        self.setAccessibleName("Steps")
+        self.setFixedWidth(200)
+        self.addItems(titles)
+        self.setItemDelegate(_StepPainter(self))
+
+    def show_statuses(self, statuses: Sequence[Status]) -> None:
+        self.statuses = list(statuses)
+        for position, status in enumerate(statuses):
+            item = self.item(position)
+            spoken = f"{item.text()}, {status.standing}. {status.caption}"
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, spoken)
+        self.viewport().update()
+
+
+class _StepPainter(QStyledItemDelegate):
+    def __init__(self, rail: Rail) -> None:
+        super().__init__(rail)
+        self._rail = rail
+
+    def sizeHint(
+        self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> QSize:
+        return QSize(0, 2 * self._rail.fontMetrics().height() + 30)
+
+    def paint(
+        self,
+        painter: QPainter,
+        option: QStyleOptionViewItem,
+        index: QModelIndex | QPersistentModelIndex,
+    ) -> None:
+        theme, area, metrics = current_theme(), option.rect, self._rail.fontMetrics()
+        standing, caption = self._rail.statuses[index.row()]
+        sign, colour = {
+            Standing.TO_DO: (str(index.row() + 1), theme.muted),
+            Standing.WORKING: ("…", theme.accent),
+            Standing.DONE: ("✓", theme.good),
+            Standing.STALE: ("↻", theme.warning),
+            Standing.ATTENTION: ("!", theme.warning),
+            Standing.FAILED: ("✕", theme.error),
+        }[standing]
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(area, tint(theme.accent))
+            painter.fillRect(QRect(area.left(), area.top(), 3, area.height()), theme.accent)
+
+        text = area.adjusted(50, 14, -6, -14)
+        painter.setPen(theme.muted)
+        caption = metrics.elidedText(caption, Qt.TextElideMode.ElideRight, text.width())
+        painter.drawText(text, Qt.AlignmentFlag.AlignBottom, caption)
+
+        bold = QFont(self._rail.font())
+        bold.setBold(True)
+        painter.setFont(bold)
+        painter.setPen(theme.text)
+        alignment = Qt.AlignmentFlag.AlignTop if caption else Qt.AlignmentFlag.AlignVCenter
+        painter.drawText(text, alignment, index.data())
+
+        badge = QRect(area.left() + 15, area.center().y() - 11, 24, 24)
+        painter.setPen(colour)
+        painter.setBrush(tint(colour))
+        painter.drawEllipse(badge)
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, sign)
+        painter.restore()
