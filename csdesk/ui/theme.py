@@ -67,6 +67,7 @@ QPushButton[kind="primary"] {{
 QPushButton[kind="primary"]:hover, QPushButton[kind="primary"]:focus {{ border-color: {text}; }}
 QPushButton:disabled {{ background: {page}; border-color: {line}; color: {muted}; }}
 QTableView {{ border: 1px solid {line}; gridline-color: {line}; }}
+QTableView::item {{ padding: 0 5px; }}
 QHeaderView {{ background: {panel}; }}
 QHeaderView::section, QTableCornerButton::section {{
     background: {page}; color: {muted}; padding: 4px 8px;

@@ -16,7 +16,7 @@ from csdesk.ui.steps.decide import DecideStep
 from csdesk.ui.steps.prune import PruneStep
 from csdesk.ui.steps.step import Step
 from csdesk.ui.steps.train import TrainStep
-from csdesk.ui.widgets.basics import column, panel, row
+from csdesk.ui.widgets.basics import STRETCH, column, panel, row
 from csdesk.ui.widgets.messages import Banner
 from csdesk.ui.widgets.progress import ProgressLine
 from csdesk.ui.widgets.rail import Rail
@@ -36,6 +36,8 @@ class MainWindow(QMainWindow):
         self.steps = [self.data, self.costs, self.train, self.prune, self.decide]
         self.rail = Rail([step.title for step in self.steps])
         self.banner = Banner()
+        stages = [self.files.reading, self.files.writing, *self.state.automatic_stages]
+        self.progress = ProgressLine(stages, compact=True)
         self._pages = QStackedWidget()
 
         self._lay_out()
@@ -75,11 +77,10 @@ class MainWindow(QMainWindow):
     def _lay_out(self) -> None:
         for page in (self.start_page, *self.steps):
             self._pages.addWidget(page)
-        pages = column(self.banner, self._pages, spacing=0)
+        footer = row(STRETCH, self.progress, 24)
+        footer.addStrut(self.progress.sizeHint().height() + 6)  # pages stay put when it appears
+        pages = column(self.banner, self._pages, footer, spacing=0)
         self.setCentralWidget(panel(row(self.rail, pages, spacing=0)))
-        stages = [self.files.reading, self.files.writing, *self.state.automatic_stages]
-        progress = ProgressLine(stages, compact=True)
-        self.statusBar().addPermanentWidget(progress)
         self.resize(1180, 680)
 
     def _add_menus(self) -> None:

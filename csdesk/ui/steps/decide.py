@@ -74,12 +74,8 @@ class DecideStep(Step):
         result = self.state.shown_result
         if result is None:
             return self.unfinished_status(self.state.result)
-        spending = result.model.evaluation.spending
-        if result.path:
-            return Status(Standing.DONE, result.path.name)
-        if spending is None or spending.saved_per_case <= 0:
-            return Status(Standing.ATTENTION, "Saves nothing")
-        return Status(Standing.DONE, f"Saves {amount(spending.saved_per_case)} a case")
+        # No test figure here: it would be in sight while the size is being chosen.
+        return Status(Standing.DONE, result.path.name if result.path else "Ready")
 
     def take_file(self, path: Path) -> None:
         self.files.score(path)

@@ -47,8 +47,8 @@ class PruneStep(Step):
             "Back to the recommended size", lambda: state.choose_step(None)
         )
         self._recommended = label(
-            "This is the recommended size: its probabilities are the most accurate, and every "
-            "decision rests on them."
+            "This is the recommended size. It has the best Brier score, which means the most "
+            "accurate probabilities: a steadier guide than cost."
         )
         self.next_button = button("Use this forest", self.finished.emit, kind="primary")
 
@@ -129,7 +129,7 @@ def _measures(path: PruningPath, accounting: Accounting) -> list[_Measure]:
     better = "lower" if accounting is Accounting.COST else "higher"
     return [
         _Measure(money, accounting.sign * path.cost, amount, better),
-        _Measure("Accuracy", 100 * path.accuracy, "{:.1f}%".format, "higher"),
+        _Measure("Accuracy in %", 100 * path.accuracy, "{:.1f}".format, "higher"),
         _Measure("Brier score", path.brier, "{:.4f}".format, "lower"),
     ]
 

@@ -32,7 +32,7 @@ class Step(QWidget):
         self._pages = QStackedWidget()
         self._pages.addWidget(panel(column(STRETCH, self.waiting_text, resume, STRETCH)))
         layout = column(self._pages)
-        layout.setContentsMargins(24, 18, 24, 4)
+        layout.setContentsMargins(24, 18, 24, 0)
         self.setLayout(layout)
 
     @property

@@ -77,10 +77,10 @@ class PathPlot(Plot):
 
 
 class _CountAxis(pg.AxisItem):  # type: ignore[misc]
-    """A log axis that reads 1,000, 2,000, 5,000 rather than in powers of ten."""
+    """A log axis that reads 1,000, 3,000, 10,000 rather than in powers of ten."""
 
     def logTickValues(self, low: float, high: float, *_: object) -> list[tuple[None, list[float]]]:
-        multiples = (1,) if high - low > 4 else (1, 2, 5) if high - low > 1 else range(1, 10)
+        multiples = (1,) if high - low > 4 else (1, 3) if high - low > 1 else range(1, 10)
         powers = range(math.floor(low), math.ceil(high) + 1)
         ticks = (power + math.log10(multiple) for power in powers for multiple in multiples)
         return [(None, [tick for tick in ticks if low <= tick <= high])]

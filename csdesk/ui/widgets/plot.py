@@ -15,10 +15,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setMouseEnabled(x=False, y=False)
         self.hideButtons()
         self.showGrid(x=True, y=True, alpha=0.12)
-        self.getPlotItem().setContentsMargins(8, 14, 18, 8)
+        self.getPlotItem().setContentsMargins(8, 14, 24, 8)
         for side in ("left", "bottom"):
             axis = self.getAxis(side)
             axis.enableAutoSIPrefix(False)  # else a cost of 0.4 is labelled 400
             axis.setPen(theme.muted)
             axis.setTextPen(theme.muted)
-            axis.setStyle(maxTickLevel=1)
+            axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
