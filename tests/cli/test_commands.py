@@ -1,0 +1,117 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import train_test_split
+
+from tests.support import BY_AMOUNT, CREDIT, loans
+
+TRAIN = "train loans.csv --target status --trees 20 -o m.csmodel"
+
+pytestmark = pytest.mark.usefixtures("loans_file")
+
+
+def test_inspect(csdesk):
+    frame, facts = loans(), csdesk("inspect loans.csv --json").json
+    columns = {column.pop("name"): column for column in facts["columns"]}
+    assert facts["rows"] == 600
+    assert columns["income"] == {
+        "type": "number",
+        "missing": frame.income.isna().sum(),
+        "sum": pytest.approx(frame.income.sum()),
+    }
+    assert columns["job"]["levels"] == ["clerk", "farmer", "nurse", "pilot"]
+
+
+def test_costs(csdesk, write):
+    write(CREDIT, "costs.csv")
+    facts = csdesk("costs costs.csv --data loans.csv --target status --json").json
+    assert (facts["actions"], facts["outcomes"]) == (["approve", "deny"], ["good", "bad"])
+    assert facts["threshold"] == pytest.approx(1 / 6)
+    assert csdesk("costs costs.csv --positive good --json").json["threshold"] == pytest.approx(
+        5 / 6
+    )
+
+
+def test_scoring_reproduces_the_figures_that_training_reported(csdesk, write):
+    write(BY_AMOUNT, "costs.csv")
+    trained = csdesk(f"{TRAIN} --costs costs.csv --seed 4 --json").json
+    assert csdesk("score m.csmodel loans.csv -o out.csv").status == 0
+
+    scored = pd.read_csv("out.csv")
+    pd.testing.assert_frame_equal(scored.iloc[:, :7], pd.read_csv("loans.csv"))
+    _, test = train_test_split(scored, stratify=scored.status, random_state=4)
+    approving = 0.6 * test.amount * (test.status == "bad")
+    denying = 0.15 * test.amount * (test.status == "good")
+    cost = np.where(test.decision == "approve", approving, denying).mean()
+    single = min(approving.mean(), denying.mean())
+    expected = {
+        "rows": 150,
+        "undecided": 0,
+        "accuracy": ((test.p_bad >= 0.5) == (test.status == "bad")).mean(),
+        "cost": cost,
+        "saved_per_case": single - cost,
+        "savings": 1 - cost / single,
+    }
+    assert {key: trained["test"][key] for key in expected} == pytest.approx(expected)
+    assert trained["test"]["savings"] > 0.2
+    assert trained["leaves"] < trained["unpruned_leaves"] / 2
+
+
+def test_three_classes_or_more_with_the_default_costs(csdesk):
+    test = csdesk("train loans.csv --target job --trees 10 -o m.csmodel --json").json["test"]
+    assert test["cost"] == pytest.approx(1 - test["accuracy"])
+
+
+def test_pruning_options(csdesk):
+    unpruned = csdesk(f"{TRAIN} --prune none --json").json
+    assert unpruned["leaves"] == unpruned["unpruned_leaves"]
+    small = csdesk(f"{TRAIN} --max-leaves 50 --risk error --loss cost --json").json
+    assert small["leaves"] <= 50
+    assert small["unpruned_test"] == unpruned["test"]
+
+
+def test_with_no_test_rows_the_figures_are_out_of_bag(csdesk):
+    assert csdesk(f"{TRAIN} --test-share 0 --json").json["test"] is None
+    assert "out-of-bag rows" in csdesk(f"{TRAIN} --test-share 0").out
+
+
+def test_a_second_file_as_the_test_rows(csdesk, write):
+    write(loans(70, seed=1).to_csv(index=False), "later.csv")
+    assert csdesk(f"{TRAIN} --test later.csv --json").json["test"]["rows"] == 70
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (TRAIN.replace("loans", "absent"), "absent.csv does not exist"),
+        (TRAIN.replace("loans", "empty"), "“empty.csv” is empty"),
+        (TRAIN.replace("status", "staus"), "no column “staus”. Did you mean “status”?"),
+        (TRAIN.replace("status", "country"), "only one class"),
+        (f"{TRAIN} --costs other.csv", "outcomes are “yes” and “no”, but the classes"),
+        (f"{TRAIN} --ignore income amount job branch", "No column is left"),
+        (f"{TRAIN} --group status", "cannot be both"),
+        (f"{TRAIN} --test-share 1", "test share"),
+        (f"{TRAIN} --trees 0", "whole number"),
+        (f"{TRAIN} -o loans.csv", "would be overwritten"),
+        (f"{TRAIN} -o nowhere/m.csmodel", "does not exist"),
+        ("score loans.csv loans.csv -o out.csv", "not a csdesk model"),
+    ],
+)
+def test_bad_input_names_the_cause_and_writes_nothing(csdesk, write, tmp_path, line, cause):
+    write("", "empty.csv")
+    write("cost,yes,no\na,0,5\nb,1,0\n", "other.csv")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    run = csdesk(line)
+    assert (run.status, run.out) == (2, "")
+    assert cause in run.err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_commands_load_no_qt(loans_file):
+    command = [sys.executable, "-X", "importtime", "-m", "csdesk", "inspect", loans_file]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "pandas" in imports
+    assert "PySide6" not in imports

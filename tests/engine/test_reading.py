@@ -1,0 +1,97 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from csdesk.engine.data.reading import read_table
+from csdesk.engine.data.table import ColumnType
+from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
+from tests.support import codes
+
+CLEAN = "name,price,city\nÅsa,1234.5,Köln\nBob,-7.25,\nCy,,Köln\n"
+SAME_TABLE = {
+    "clean": CLEAN,
+    "byte order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "CR only": CLEAN.replace("\n", "\r"),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows Western": CLEAN.encode("cp1252"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "decimal commas": "name;price;city\nÅsa;1.234,50;Köln\nBob;-7,25;\nCy;;Köln\n",
+    "currency": 'name,price,city\nÅsa,"$1,234.50",Köln\nBob,($7.25),\nCy,,Köln\n',
+    "markers": "name,price,city\nÅsa,1234.5,Köln\nBob,-7.25,N/A\nCy,#DIV/0!,Köln\n",
+    "separator hint": "sep=|\n" + CLEAN.replace(",", "|"),
+    "title and blank lines": "Sales report,,\n\n" + CLEAN + ",,\n\n",
+    "padding": 'name, price, city\nÅsa, 1234.5, "Köln"\nBob, -7.25, \nCy, , köln \n',
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+}
+
+
+@pytest.fixture
+def read(write):
+    return lambda content, like=(): read_table(write(content), Runner(), like)
+
+
+@pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_ways_of_saving_one_table_read_alike(read, content):
+    table = read(content)
+    assert table.names == ["name", "price", "city"]
+    np.testing.assert_array_equal(table.numbers("price"), [1234.5, -7.25, np.nan])
+    assert table.column("name").levels == ("Bob", "Cy", "Åsa")
+    assert table.column("city").levels == ("Köln",)
+    assert table.column("city").missing == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        ("a,b\n", "header but no rows"),
+        ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 .* has 3 cells"),
+        ('a,b\n1,"open\n3,4\n', "Line 2 .* quotation mark"),
+        (b"PK\x03\x04....", "workbook"),
+        (gzip.compress(CLEAN.encode())[:-12], "incomplete gzip"),
+    ],
+)
+def test_an_unusable_file_is_refused_with_the_cause(read, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_codes_keep_their_digits(read):
+    table = read("zip,card\n01234,12345678901234567\n99999,12345678901234568\n")
+    assert table.column("zip").levels == ("01234", "99999")
+    assert len(table.column("card").levels) == 2
+
+
+def test_na_is_namibia_among_country_codes_and_none_is_a_level(read):
+    table = read("country,extras,size\nNA,None,NA\nDE,Spa,big\nFR,None,small\n")
+    assert [column.missing for column in table.columns] == [0, 0, 1]
+
+
+def test_the_order_of_dates_is_proven_or_else_reported(read):
+    table = read("us,unsure\n01/02/2024,01/02/2024\n12/31/2024,03/04/2024\n")
+    us, unsure = table.columns
+    assert us.label(us.values[0]) == "2024-01-02"
+    assert unsure.label(unsure.values[0]) == "2024-02-01"
+    assert [(each.code, each.columns) for each in table.findings] == [
+        ("ambiguous_dates", ("unsure",))
+    ]
+
+
+def test_a_slip_in_a_number_column_is_reported(read):
+    table = read("a,b\n" + "".join(f"{number},x\n" for number in range(40)) + "1O,x\n")
+    assert table.column("a").type is ColumnType.NUMBER
+    assert codes(table.findings) == ["unreadable_cells"]
+
+
+def test_repeated_and_missing_names_are_made_distinct(read):
+    assert read("a,a,,b\n1,2,3,4\n").names == ["a", "a_2", "column_3", "b"]
+
+
+def test_a_tiny_file_is_read_like_the_first(read):
+    first = read("grade,day\n1,12/31/2024\nA,01/02/2024\nB,01/03/2024\n")
+    grade, day = read("grade,day\n1,01/02/2024\n", first.specs).columns
+    assert grade.levels == ("1",)
+    assert day.label(day.values[0]) == "2024-01-02"

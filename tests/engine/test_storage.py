@@ -1,0 +1,126 @@
+import csv
+import json
+import zipfile
+
+import numpy as np
+import pytest
+
+from csdesk.engine import workflow
+from csdesk.engine.files import write_atomically
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.grow import ForestSettings
+from csdesk.engine.runner import Runner
+from tests.support import BY_AMOUNT, dataset_of, loans, rule_of, table_of
+
+
+@pytest.fixture(scope="module")
+def model():
+    dataset = dataset_of(loans())
+    grown = workflow.grow(dataset, ForestSettings(5), Runner())
+    return workflow.build_model(dataset, grown, rule_of(BY_AMOUNT, dataset), 0.003, Runner())
+
+
+@pytest.fixture
+def saved(model, tmp_path):
+    workflow.save_model(model, tmp_path / "loans.csmodel")
+    return tmp_path / "loans.csmodel"
+
+
+@pytest.fixture
+def score(model, write, tmp_path):
+    def score_text(text):
+        workflow.score_file(model, write(text), tmp_path / "out.csv", Runner())
+        with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
+            return list(csv.DictReader(file))
+
+    return score_text
+
+
+def rewrite(path, member, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members[member] = change(members[member])
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+
+
+def with_fields(**fields):
+    return lambda content: json.dumps(json.loads(content) | fields)
+
+
+def with_first(number):
+    return lambda content: np.int32(number).tobytes() + content[4:]
+
+
+def test_a_reopened_model_is_the_same_model(model, saved):
+    reopened, table = workflow.load_model(saved), table_of(loans(seed=9))
+    before, after = model.decide(table, Runner()), reopened.decide(table, Runner())
+    np.testing.assert_array_equal(after.probabilities, before.probabilities)
+    np.testing.assert_array_equal(after.actions, before.actions)
+    assert (reopened.rule, reopened.evaluation) == (model.rule, model.evaluation)
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("model.json", with_fields(version=99), "newer csdesk"),
+        ("model.json", with_fields(format="other"), "not a csdesk model"),
+        ("model.json", with_fields(features=[]), "unknown column"),
+        ("model.json", with_fields(action_priority=[0, 7]), "tie rules"),
+        ("forest/right", with_first(0), "leads out of its tree"),
+        ("forest/right", with_first(10**6), "leads out of its tree"),
+        ("forest/feature", with_first(99), "unknown column"),
+        ("forest/threshold", lambda content: content[:-8], "differ in length"),
+    ],
+)
+def test_an_inconsistent_model_is_refused(saved, member, change, cause):
+    rewrite(saved, member, change)
+    with pytest.raises(InputError, match=cause):
+        workflow.load_model(saved)
+
+
+def test_a_truncated_model_is_refused(saved):
+    saved.write_bytes(saved.read_bytes()[:-100])
+    with pytest.raises(InputError, match="damaged"):
+        workflow.load_model(saved)
+
+
+def test_a_failed_write_leaves_the_earlier_file_whole(write):
+    def fill_the_disk():
+        with write_atomically(path) as file:
+            file.write(b"half")
+            raise OSError(28, "No space left on device")
+
+    path = write("earlier")
+    with pytest.raises(InputError, match="No space left"):
+        fill_the_disk()
+    assert [each.read_text() for each in path.parent.iterdir()] == ["earlier"]
+
+
+def test_scoring_keeps_the_users_cells_and_guards_formulas(score):
+    (row,) = score("decision;job;branch;amount;income;note\nold;clerk;3;1.000,50;-4,5;=1+1\n")
+    assert list(row.items())[:6] == [
+        ("decision_input", "old"),
+        ("job", "clerk"),
+        ("branch", "3"),
+        ("amount", "1.000,50"),
+        ("income", "-4,5"),
+        ("note", "'=1+1"),
+    ]
+    assert list(row)[6:] == ["decision", "p_bad", "p_good", "cost_approve", "cost_deny", "flags"]
+    assert float(row["cost_approve"]) == pytest.approx(0.6 * 1000.5 * float(row["p_bad"]))
+
+
+def test_scoring_flags_what_it_could_not_use(score):
+    unseen, missing, no_amount = score(
+        "income,amount,job,branch\n50,900,astronaut,1\n50,900,,1\n50,,clerk,1\n"
+    )
+    assert (unseen["flags"], missing["flags"]) == ("unseen category in job", "")
+    assert unseen["p_bad"] == missing["p_bad"]
+    assert (no_amount["decision"], no_amount["flags"]) == ("", "undecided: no value for amount")
+
+
+def test_scoring_names_the_columns_that_a_file_lacks(score):
+    with pytest.raises(InputError, match="lacks the columns “job” and “branch”"):
+        score("income,amount\n1,2\n")

@@ -1,0 +1,82 @@
+"""Small tables and naive twins that tests share."""
+
+import numpy as np
+import pandas as pd
+
+from csdesk.engine.costs.review import review_costs
+from csdesk.engine.costs.table import Accounting, CostTable
+from csdesk.engine.data.dataset import prepare_dataset
+from csdesk.engine.data.reading import table_from_frame
+from csdesk.engine.data.roles import Role, suggest_roles
+from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.runner import Runner
+
+CREDIT = "cost,good,bad\napprove,0,5\ndeny,1,0\n"
+BY_AMOUNT = "cost,good,bad\napprove,0,0.6*amount\ndeny,0.15*amount,0\n"
+FRAUD = "benefit,fraud,legitimate\nrefuse,20,-20\napprove,-amount,0.02*amount\n"
+REVIEW = "cost,good,bad\napprove,0,10\nreview,1,1\ndeny,4,0\n"
+
+
+def loans(rows=600, seed=0):
+    """Numbers, categories and gaps, with an outcome that depends on all of them."""
+    random = np.random.default_rng(seed)
+    income = random.normal(50, 15, rows).round(1)
+    amount = random.integers(100, 5000, rows)
+    job = random.choice(["clerk", "farmer", "nurse", "pilot"], rows)
+    no_income = random.random(rows) < 0.1
+    risk = -1.6 - (income - 50) / 8 + 1.5 * (job == "farmer") + no_income
+    is_bad = random.random(rows) < 1 / (1 + np.exp(-risk))
+    return pd.DataFrame(
+        {
+            "id": [f"L{number}" for number in range(rows)],
+            "income": np.where(no_income, np.nan, income),
+            "amount": amount,
+            "job": pd.Series(job).mask(random.random(rows) < 0.05),
+            "branch": random.integers(0, 40, rows),
+            "country": "NL",
+            "status": np.where(is_bad, "bad", "good"),
+        }
+    )
+
+
+def table_of(frame):
+    return table_from_frame("table", frame, Runner())
+
+
+def dataset_of(frame, target="status", plan=None, **columns_by_role):
+    table = table_of(frame)
+    roles = suggest_roles(table).assign(target, Role.TARGET)
+    for role, column in columns_by_role.items():
+        roles = roles.assign(column, Role(role))
+    return prepare_dataset(table, roles, plan or SplitPlan())
+
+
+def costs_of(text):
+    """A cost table from lines of cells that hold no commas."""
+    (corner, *outcomes), *rows = (line.split(",") for line in text.splitlines())
+    cells = tuple(tuple(row[1:]) for row in rows)
+    return CostTable(tuple(row[0] for row in rows), tuple(outcomes), cells, Accounting(corner))
+
+
+def rule_of(text, dataset=None):
+    return review_costs(costs_of(text), dataset).require_rule()
+
+
+def codes(findings):
+    return [finding.code for finding in findings]
+
+
+def naive_leaf(forest, tree, values, alpha=0.0):
+    """Walks one row down one tree, stopping where pruning at alpha would."""
+    splits, node = forest.splits, forest.tree_starts[tree]
+    while forest.alphas[node] > alpha:
+        value, chosen = values[splits.feature[node]], splits.category_set[node]
+        if np.isnan(value):
+            left = splits.missing_left[node]
+        elif chosen < 0:
+            left = value <= splits.threshold[node]
+        else:
+            bits = splits.set_bits[splits.set_starts[chosen] : splits.set_starts[chosen + 1]]
+            left = value in np.flatnonzero(np.unpackbits(bits, bitorder="little"))
+        node = node + 1 if left else splits.right[node]
+    return node

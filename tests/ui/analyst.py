@@ -1,0 +1,97 @@
+"""Works the window as a person does, with the mouse and the keyboard."""
+
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+
+from csdesk.ui.jobs import any_job_running
+from csdesk.ui.stage import Stage
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+class Analyst:
+    def __init__(self, window, qtbot):
+        self.window, self.qtbot = window, qtbot
+
+    def wait(self):
+        stages = self.window.findChildren(Stage)
+        self.qtbot.waitUntil(
+            lambda: not any_job_running() and not any(stage.running for stage in stages),
+            timeout=120_000,
+        )
+        QApplication.processEvents()
+
+    def click(self, button, wait=True):
+        assert button.isVisible()
+        assert button.isEnabled()
+        self.qtbot.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+        if wait:
+            self.wait()
+
+    def click_cell(self, view, row, column=0):
+        assert view.isVisible()
+        centre = view.visualRect(view.model().index(row, column)).center()
+        self.qtbot.mouseClick(view.viewport(), LEFT, pos=centre)
+
+    def go_to(self, step):
+        self.click_cell(self.window.rail, self.window.steps.index(step))
+        self.wait()
+
+    def pick(self, combo, text):
+        combo.showPopup()
+        assert combo.findText(text) >= 0
+        combo.view().setCurrentIndex(combo.model().index(combo.findText(text), 0))
+        self.qtbot.keyClick(combo.view(), Qt.Key.Key_Return)
+        self.wait()
+
+    def enter(self, field, text):
+        field.selectAll()
+        self.qtbot.keyClicks(field, str(text))
+        self.qtbot.keyClick(field, Qt.Key.Key_Return)
+        QApplication.processEvents()
+        self.wait()
+
+    def start_editing(self, row, column):
+        grid = self.window.costs.grid
+        self.click_cell(grid, row, column)
+        self.qtbot.keyClick(grid, Qt.Key.Key_F2)
+        return grid.indexWidget(grid.model().index(row, column))
+
+    def type_cost(self, row, column, text):
+        self.enter(self.start_editing(row, column), text)
+
+    def choose_file(self, path):
+        (dialog,) = [each for each in self.window.findChildren(QFileDialog) if each.isVisible()]
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        self.wait()
+
+    def drop(self, path):
+        payload = QMimeData()
+        payload.setUrls([QUrl.fromLocalFile(str(path))])
+        for kind in (QDragEnterEvent, QDropEvent):
+            copy, plain = Qt.DropAction.CopyAction, Qt.KeyboardModifier.NoModifier
+            QApplication.sendEvent(self.window, kind(QPointF(400, 300), copy, payload, LEFT, plain))
+        self.wait()
+
+    def train(self, trees, wait=True):
+        page = self.window.train
+        self.go_to(page)
+        if not page.settings.isVisible():
+            self.click(page.settings_toggle)
+        self.enter(page.settings.trees, trees)
+        self.click(page.train_button, wait)
+
+
+def cells(view):
+    model = view.model()
+    return [
+        [model.index(row, column).data() for column in range(model.columnCount())]
+        for row in range(model.rowCount())
+    ]
+
+
+def said(messages):
+    assert messages.isVisible()
+    return " ".join(finding.message for finding in messages.findings)

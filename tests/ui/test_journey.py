@@ -1,0 +1,94 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.model_selection import train_test_split
+
+from csdesk.cli.main import main
+from csdesk.engine.examples import EXAMPLES
+from csdesk.ui.widgets.rail import Standing
+from tests.support import BY_AMOUNT
+from tests.ui.analyst import cells, said
+
+
+def number(text):
+    return float(text.replace(",", ""))
+
+
+def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
+    window, analyst, loans_file, tmp_path, write, capsys
+):
+    analyst.click(window.start_page.open_button)
+    analyst.choose_file(loans_file)
+    assert window.data.size_text.text() == "600 rows, 7 columns"
+    analyst.pick(window.data.target, "status")
+    analyst.click(window.data.next_button)
+
+    for row, texts in enumerate([("deny", "0", "0.15*amount"), ("approve", "0.6*amount", "0")]):
+        for column, text in enumerate(texts):
+            analyst.type_cost(row, column, text)
+    assert "“deny” from 20%" in window.costs.rule_text.text()
+    analyst.click(window.costs.next_button)
+    analyst.click(window.train.train_button)
+    analyst.click(window.prune.next_button)
+    assert [status.standing for status in window.rail.statuses] == [Standing.DONE] * 5
+
+    analyst.click(window.decide.save_button)
+    analyst.choose_file(tmp_path / "model")
+    analyst.click(window.decide.score_button)
+    analyst.choose_file(loans_file)
+    analyst.choose_file(tmp_path / "scored.csv")
+    assert "Wrote 600 rows to scored.csv" in said(window.banner.messages)
+
+    # The page's figures, worked out again from the scored file alone.
+    scored = pd.read_csv(tmp_path / "scored.csv")
+    assert ((scored.decision == "deny") == (scored.p_bad >= 0.2)).all()
+    test = train_test_split(scored, stratify=scored.status, random_state=0)[1].sort_index()
+    approving = 0.6 * test.amount * (test.status == "bad")
+    denying = 0.15 * test.amount * (test.status == "good")
+    ours = np.where(test.decision == "deny", denying, approving).mean()
+    single = min(approving.mean(), denying.mean())
+    half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
+    shown = [number(row[0]) for row in cells(window.decide.comparison)]
+    assert shown == pytest.approx([ours, single, half_cut], abs=0.005)
+    assert f"save {single - ours:,.2f} per case" in window.decide.headline.text()
+    counts = [[int(cell.split()[0]) for cell in row] for row in cells(window.decide.confusion)]
+    assert (
+        counts == pd.crosstab(test.decision, test.status).loc[["deny", "approve"]].values.tolist()
+    )
+    assert [row[0] for row in cells(window.decide.cases)] == test.decision.tolist()
+
+    # The command line comes to the same model.
+    costs, other = write(BY_AMOUNT, "costs.csv"), tmp_path / "other.csmodel"
+    main(["train", str(loans_file), "--target=status", f"--costs={costs}", f"-o{other}", "--json"])
+    trained = json.loads(capsys.readouterr().out)
+    assert trained["test"]["cost"] == pytest.approx(ours)
+    assert number(cells(window.prune.figures)[0][1]) == trained["leaves"]
+
+    headline = window.decide.headline.text()
+    analyst.drop(tmp_path / "model.csmodel")
+    assert window.decide.model_text.text().startswith("model.csmodel: 100 trees")
+    assert window.decide.headline.text() == headline
+
+
+@pytest.mark.parametrize("key", [example.key for example in EXAMPLES])
+def test_five_clicks_lead_from_an_example_to_a_saving(window, analyst, key):
+    analyst.click(window.start_page.example_buttons[key])
+    analyst.click(window.data.next_button)
+    analyst.click(window.costs.next_button)
+    analyst.click(window.train.train_button)
+    analyst.click(window.prune.next_button)
+    assert window.decide.headline.isVisible()
+    assert window.decide.headline.text().startswith("These decisions save")
+    assert window.minimumSizeHint().width() <= 1280
+    assert window.minimumSizeHint().height() <= 680
+
+
+def test_a_saved_model_scores_with_no_project_open(window, analyst, loans_file, tmp_path):
+    model = tmp_path / "loans.csmodel"
+    main(["train", str(loans_file), "--target=status", "--trees=5", "-o", str(model)])
+    analyst.drop(model)
+    analyst.drop(loans_file)
+    analyst.choose_file(tmp_path / "scored.csv")
+    assert set(pd.read_csv(tmp_path / "scored.csv").decision) == {"bad", "good"}

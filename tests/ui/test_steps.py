@@ -1,0 +1,115 @@
+import math
+
+import pytest
+from PySide6.QtCore import QPointF
+
+from csdesk.ui.jobs import any_job_running
+from csdesk.ui.widgets.rail import Standing
+from tests.ui.analyst import LEFT, cells, said
+
+
+def test_a_role_is_changed_in_the_columns_tab(window, analyst, with_loans):
+    roles = window.data.roles
+    window.data.tabs.setCurrentWidget(roles)
+    analyst.click_cell(roles, 4, 1)
+    analyst.pick(roles.indexWidget(roles.model().index(4, 1)), "group")
+    assert cells(roles)[4][:2] == ["branch", "group"]
+    assert "whole groups" in window.data.split.summary.text()
+
+
+def test_an_added_action_is_checked_and_can_be_removed(window, analyst, with_loans):
+    page = window.costs
+    analyst.go_to(page)
+    analyst.click(page.add_button)
+    for column, text in enumerate(["sue", "2", "3"]):
+        analyst.type_cost(2, column, text)
+    assert "“sue” is never better" in said(page.messages)
+    analyst.click(page.remove_button)
+    assert [row[0] for row in cells(page.grid)] == ["bad", "good"]
+
+
+def test_a_result_that_arrives_does_not_disturb_typing(window, analyst, qtbot, with_forest):
+    analyst.go_to(window.costs)
+    editor = analyst.start_editing(1, 1)
+    qtbot.keyClicks(editor, "12")
+    window.state.review.restart()
+    analyst.wait()
+    assert editor.isVisible()
+    assert editor.text() == "12"
+
+
+def test_a_change_of_costs_decides_again_without_growing(window, analyst, with_forest):
+    forest, before = window.state.forest, cells(window.decide.confusion)
+    analyst.go_to(window.costs)
+    analyst.type_cost(1, 1, "9")
+    assert window.state.forest is forest
+    assert cells(window.decide.confusion) != before
+
+
+def test_a_change_of_data_makes_the_forest_stale(window, analyst, with_forest):
+    analyst.enter(window.data.split.share, 40)
+    assert [status.standing for status in window.rail.statuses[2:]] == [Standing.STALE] * 3
+    assert window.decide.waiting
+    analyst.train(trees=15)
+    assert "240 test rows" in window.decide.provenance.text()
+
+
+def test_cancelling_stops_the_growing_and_keeps_the_earlier_forest(
+    window, analyst, qtbot, with_forest
+):
+    forest, progress = window.state.forest, window.train.progress
+    analyst.train(trees=10_000, wait=False)
+    qtbot.waitUntil(lambda: progress.bar.value() > 0, timeout=60_000)
+    analyst.click(progress.cancel_button)
+    assert window.train.outcome.text() == "Growing was cancelled."
+    analyst.enter(window.train.settings.trees, 15)
+    assert window.state.forest is forest
+
+
+def test_closing_the_window_stops_the_growing(window, analyst, with_loans):
+    analyst.train(trees=10_000, wait=False)
+    assert any_job_running()
+    window.close()
+    assert not any_job_running()
+
+
+def test_cancelled_work_can_be_resumed(window, analyst, with_forest):
+    window.state.path.restart()
+    window.state.path.cancel()
+    assert window.prune.waiting_text.text() == "The work was cancelled."
+    analyst.click(window.prune.resume_button)
+    assert not window.decide.waiting
+
+
+def test_dragging_the_marker_chooses_the_model(window, analyst, qtbot, with_forest):
+    plot, path = window.prune.plot, window.state.path.value
+    recommended = window.state.result.value.model.forest.leaves
+
+    def pixel(leaves):
+        height = sum(plot.getViewBox().viewRange()[1]) / 2
+        point = plot.getViewBox().mapViewToScene(QPointF(math.log10(leaves), height))
+        return plot.mapFromScene(point)
+
+    def move(leaves):
+        qtbot.wait(30)  # pyqtgraph drops moves that come too fast
+        qtbot.mouseMove(plot.viewport(), pixel(leaves))
+
+    move(recommended)
+    qtbot.mousePress(plot.viewport(), LEFT, pos=pixel(recommended))
+    move(60)
+    move(40)
+    qtbot.mouseRelease(plot.viewport(), LEFT, pos=pixel(40))
+    analyst.wait()
+    kept = window.state.result.value.model.forest.leaves
+    assert kept == pytest.approx(40, abs=2)
+    assert cells(window.prune.figures)[0] == [f"{path.leaves[0]:,}", str(kept)]
+
+    analyst.click(window.prune.recommend_button)
+    assert window.state.result.value.model.forest.leaves == recommended
+
+
+def test_the_plot_shows_cost_or_accuracy(window, analyst, with_forest):
+    page, path = window.prune, window.state.path.value
+    assert page.plot.curve.yData == pytest.approx(path.cost)
+    analyst.pick(page.measure, "Accuracy in %")
+    assert page.plot.curve.yData == pytest.approx(100 * path.accuracy)
