@@ -58,8 +58,13 @@ def costs_of(text):
     return CostTable(tuple(row[0] for row in rows), tuple(outcomes), cells, Accounting(corner))
 
 
+def review_of(costs, dataset=None, positive=None):
+    table = costs_of(costs) if isinstance(costs, str) else costs
+    return review_costs(table, dataset, Runner(), positive)
+
+
 def rule_of(text, dataset=None):
-    return review_costs(costs_of(text), dataset).require_rule()
+    return review_of(text, dataset).require_rule()
 
 
 def codes(findings):

@@ -64,6 +64,14 @@ def _add_costs_options(command: argparse.ArgumentParser) -> None:
         default=[],
         help="an action in which no money changes hands",
     )
+    add(
+        "--fix",
+        metavar="CODE",
+        action="append",
+        default=[],
+        help="apply the fix of the finding with this code",
+    )
+    add("-o", "--output", metavar="OUT", type=Path, help="save the table, as marked and fixed")
 
 
 def _add_train_options(command: argparse.ArgumentParser) -> None:

@@ -6,26 +6,34 @@ from functools import reduce
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
 from csdesk.engine import workflow
 from csdesk.engine.costs.editing import mark_no_cashflow
+from csdesk.engine.costs.exchange.writing import write_cost_table
+from csdesk.engine.costs.implications import Implications
+from csdesk.engine.costs.review import CostReview
+from csdesk.engine.costs.sentences import describe_normal_form, describe_win
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.findings import InputError
+from csdesk.engine.files import check_output
+from csdesk.engine.findings import InputError, Severity
+from csdesk.engine.wording import listing, quote
 
 
 def run(options: Namespace) -> None:
+    if options.output:
+        check_output(options.output, [options.costs, options.data])
     table = reduce(mark_no_cashflow, options.no_cashflow, workflow.read_cost_table(options.costs))
-    review = workflow.review_costs(table, _read_dataset(options), options.positive)
-    facts: dict[str, object] = {
-        "actions": table.actions,
-        "outcomes": table.outcomes,
-        "positive": review.positive,
-        "rule": review.summary or None,
-        "switch_points": review.switch_points,
-        "threshold": review.threshold,
-    }
+    dataset, runner = _read_dataset(options), terminal_runner()
+    review = workflow.review_costs(table, dataset, runner, options.positive)
+    for code in options.fix:
+        table = _fix(table, review, code)
+        review = workflow.review_costs(table, dataset, runner, options.positive)
+    if review.rule and options.output:
+        write_cost_table(table, options.output)
+
     # Findings are this command's result, so scripts get them even when one is an error.
     if review.rule or options.json:
-        print_result(options.json, facts, [review.summary], review.findings)
+        print_result(options.json, _facts(table, review), _lines(review), review.findings)
     review.require_rule()
     print_findings(review.findings)
 
@@ -39,3 +47,50 @@ def _read_dataset(options: Namespace) -> Dataset | None:
     print_findings(table.findings)
     roles = suggest_roles(table).assign(table.column(options.target).name, Role.TARGET)
     return workflow.prepare_dataset(table, roles, SplitPlan(test_share=0))
+
+
+def _fix(table: CostTable, review: CostReview, code: str) -> CostTable:
+    # A note's fixes are answers to a question, and only the user has the answer.
+    fixable = [
+        each for each in review.findings if each.fixes and each.severity is not Severity.NOTE
+    ]
+    for finding in fixable:
+        if finding.code == code:
+            repaired: CostTable = finding.fixes[0].apply(table)
+            return repaired
+    others = listing(dict.fromkeys(finding.code for finding in fixable)) or "none"
+    raise InputError(f"No finding {quote(code)} has a fix. Those that have one: {others}.")
+
+
+def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
+    implied = review.implied
+    is_constant = implied is not None and not table.columns
+    switch_points = [band.start for band in implied.bands[1:]] if implied and is_constant else []
+    form = implied.normal_form if implied and is_constant else None
+    is_two_by_two = len(table.actions) == len(table.outcomes) == 2
+    return {
+        "actions": table.actions,
+        "outcomes": table.outcomes,
+        "cells": table.cells,
+        "accounting": table.accounting,
+        "unit": table.unit,
+        "positive": implied and implied.positive,
+        "rule": review.summary or None,
+        "switch_points": switch_points,
+        "threshold": switch_points[0] if is_two_by_two and switch_points else None,
+        "threshold_range": implied and implied.threshold_range,
+        "normal_form": form and {"c01": form.c01, "c11": form.c11},
+    }
+
+
+def _lines(review: CostReview) -> list[str]:
+    details = _describe_details(review.implied) if review.implied else []
+    return [review.summary, *filter(None, details)]
+
+
+def _describe_details(implied: Implications) -> list[str]:
+    outcomes, wins = implied.rule.table.outcomes, implied.wins or {}
+    return [
+        describe_normal_form(implied),
+        *(f"  {action}: {describe_win(win, outcomes)}" for action, win in wins.items()),
+    ]

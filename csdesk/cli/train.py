@@ -14,6 +14,7 @@ from csdesk.engine.decisions.verdict import describe_size, headline, provenance
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.grow import Criterion, ForestSettings
+from csdesk.engine.model import Model
 from csdesk.engine.pruning.alphas import Risk
 from csdesk.engine.pruning.path import Loss
 from csdesk.engine.wording import quote
@@ -34,7 +35,7 @@ def run(options: Namespace) -> None:
     plan = SplitPlan(options.test_share, second, options.seed)
     dataset = workflow.prepare_dataset(table, roles, plan)
     costs = costs or every_error_costs_one(dataset.classes)
-    review = workflow.review_costs(costs, dataset, options.positive)
+    review = workflow.review_costs(costs, dataset, runner, options.positive)
     rule = review.require_rule()
     findings = [*table.findings, *roles.findings(), *dataset.findings, *review.findings]
     print_findings(findings)
@@ -43,11 +44,13 @@ def run(options: Namespace) -> None:
     grown = workflow.grow(dataset, settings, runner, Risk(options.risk))
     seconds_growing = time.perf_counter() - growing
 
-    model = full = workflow.build_model(dataset, grown, rule, workflow.UNPRUNED, runner)
+    def model_at(alpha: float) -> Model:
+        return workflow.build_model(dataset, workflow.prune(dataset, grown, alpha, runner), rule)
+
+    model = full = model_at(workflow.UNPRUNED)
     if options.prune != "none":
         path = workflow.trace_path(grown, dataset.train, rule, runner)
-        alpha = path.alphas[path.best_step(Loss(options.loss), options.max_leaves)]
-        model = workflow.build_model(dataset, grown, rule, alpha, runner)
+        model = model_at(path.alphas[path.best_step(Loss(options.loss), options.max_leaves)])
     workflow.save_model(model, options.output)
 
     facts: dict[str, object] = {
@@ -60,7 +63,7 @@ def run(options: Namespace) -> None:
     }
     lines = [
         review.summary,
-        headline(model.evaluation),
+        headline(model.evaluation, costs.unit),
         provenance(model.evaluation),
         f"Saved {options.output}: {describe_size(model.forest, model.unpruned_leaves)}.",
     ]

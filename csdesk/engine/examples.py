@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csdesk.engine.costs.reading import read_cost_table
+from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.reading import read_table, table_from_frame
 from csdesk.engine.data.roles import Role, Roles, suggest_roles

@@ -1,7 +1,9 @@
 """The two ways the engine speaks to the user: findings, and errors that stop the work."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Any
 
 
 class InputError(Exception):
@@ -15,9 +17,17 @@ class Severity(StrEnum):
 
 
 @dataclass(frozen=True)
+class Fix:
+    label: str
+    apply: Callable[[Any], Any] = field(compare=False)  # from the faulty input to a repaired one
+    ignores: tuple[str, ...] = ()  # columns that must stop being features as well
+
+
+@dataclass(frozen=True)
 class Finding:
     code: str
     severity: Severity
     message: str
     columns: tuple[str, ...] = ()
     cells: tuple[tuple[str, str], ...] = ()  # (action, outcome) in the cost table
+    fixes: tuple[Fix, ...] = ()

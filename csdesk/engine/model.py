@@ -6,7 +6,6 @@ import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
-from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.encoding import Feature, encode
 from csdesk.engine.data.table import ColumnSpec, Table
 from csdesk.engine.decisions.evaluation import Evaluation
@@ -60,12 +59,6 @@ class Model:
         actions, expected = self.rule.choose(probabilities, self.rule.table.evaluate(table.numbers))
         flags = encoded.flags | self._explain(actions == UNDECIDED, table)
         return Decisions(self.rule, actions, probabilities, expected, flags)
-
-    def decide_cases(self, cases: Cases, runner: Runner) -> Decisions:
-        """For rows that the model's own dataset has already encoded."""
-        probabilities = predict(self.forest, cases.matrix, runner)
-        actions, expected = self.rule.choose(probabilities, self.rule.table.evaluate(cases.numbers))
-        return Decisions(self.rule, actions, probabilities, expected, flags={})
 
     def _explain(self, undecided: Bools, table: Table) -> dict[str, Bools]:
         reasons, unexplained = {}, undecided

@@ -1,6 +1,7 @@
 """Names and numbers as they appear in sentences."""
 
 import math
+import unicodedata
 from collections.abc import Iterable
 
 _LONGEST_QUOTE = 60
@@ -25,10 +26,18 @@ def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
-def amount(value: float) -> str:
-    """A sum of money: whole if it is whole or large, else to cents or three significant digits."""
+def amount(value: float, unit: str = "") -> str:
+    """A sum such as -€12.50 or 3 hours."""
     if not math.isfinite(value):
         return "n/a"
+    digits = _digits(value)
+    if unit and unicodedata.category(unit[-1]) == "Sc":  # a currency sign
+        return f"-{unit}{digits[1:]}" if digits.startswith("-") else unit + digits
+    return f"{digits} {unit}".rstrip()
+
+
+def _digits(value: float) -> str:
+    """Whole if the value is whole or large, else to cents or three significant digits."""
     if abs(value) >= 10_000 or abs(value - round(value)) < 1e-9:
         return f"{round(value):,}"
     decimals = max(2, 2 - math.floor(math.log10(abs(value))))

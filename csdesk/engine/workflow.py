@@ -1,25 +1,27 @@
 """The stages in order. The window and the command line both work through these and nothing else.
 
-read_table -> prepare_dataset -> grow -> trace_path -> build_model -> save_model, score_file
-                     `-> review_costs ------^
+read_table -> prepare_dataset -> grow -> trace_path -> prune -> build_model -> save, score
+                     `-> review_costs ------^----------------------^
 
-Growing does not depend on the costs, so a change of costs never regrows a tree.
+`grow` and `prune` do not depend on the costs, so a change of costs repeats neither.
 """
 
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from csdesk.engine.costs.reading import read_cost_table
+from csdesk.engine.arrays import Floats
+from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.data.dataset import Dataset, prepare_dataset
+from csdesk.engine.data.dataset import Cases, Dataset, prepare_dataset
 from csdesk.engine.data.reading import read_table
 from csdesk.engine.decisions.evaluation import Source, evaluate
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import ForestSettings, GrownForest, grow_forest
 from csdesk.engine.forest.predict import predict
-from csdesk.engine.model import Model
+from csdesk.engine.model import Decisions, Model
 from csdesk.engine.pruning.alphas import Risk, with_alphas
 from csdesk.engine.pruning.cut import cut_forest
 from csdesk.engine.pruning.path import trace_path
@@ -30,11 +32,14 @@ from csdesk.engine.wording import count, quote
 
 __all__ = [
     "UNPRUNED",
+    "Pruned",
     "ScoredFile",
     "build_model",
+    "decide_test_rows",
     "grow",
     "load_model",
     "prepare_dataset",
+    "prune",
     "read_cost_table",
     "read_table",
     "review_costs",
@@ -44,6 +49,17 @@ __all__ = [
 ]
 
 UNPRUNED = 0.0  # the alpha that cuts nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Pruned:
+    """A pruned forest, and its probabilities for the cases that it is judged on."""
+
+    forest: Forest
+    unpruned_leaves: int
+    cases: Cases
+    source: Source
+    probabilities: Floats
 
 
 @dataclass(frozen=True)
@@ -60,19 +76,35 @@ def grow(
     return replace(grown, forest=with_alphas(grown.forest, risk, runner))
 
 
-def build_model(
-    dataset: Dataset, grown: GrownForest, rule: CostRule, alpha: float, runner: Runner
-) -> Model:
-    """Prune at alpha, and evaluate on the test rows or, if there are none, out of bag."""
+def prune(dataset: Dataset, grown: GrownForest, alpha: float, runner: Runner) -> Pruned:
+    """Cut at alpha, and predict the test rows or, with none, the training rows out of bag."""
     forest = cut_forest(grown.forest, alpha)
     if dataset.test:
         cases, voters, source = dataset.test, None, Source.TEST
     else:
         cases, voters, source = dataset.train, grown.out_of_bag, Source.OUT_OF_BAG
-    evaluation = evaluate(predict(forest, cases.matrix, runner, voters), cases, rule, source)
-    cost_columns = tuple(dataset.train.table.column(name).spec for name in rule.table.columns)
-    leaves = grown.forest.leaves
-    return Model(dataset.target, dataset.features, cost_columns, forest, rule, leaves, evaluation)
+    probabilities = predict(forest, cases.matrix, runner, voters)
+    return Pruned(forest, grown.forest.leaves, cases, source, probabilities)
+
+
+def build_model(dataset: Dataset, pruned: Pruned, rule: CostRule) -> Model:
+    """The pruned forest with this rule, evaluated. It walks no tree, so it is quick."""
+    return Model(
+        dataset.target,
+        dataset.features,
+        tuple(dataset.train.table.column(name).spec for name in rule.table.columns),
+        pruned.forest,
+        rule,
+        pruned.unpruned_leaves,
+        evaluate(pruned.probabilities, pruned.cases, rule, pruned.source),
+    )
+
+
+def decide_test_rows(pruned: Pruned, rule: CostRule) -> Decisions | None:
+    if pruned.source is not Source.TEST:
+        return None
+    actions, expected = rule.choose(pruned.probabilities, rule.table.evaluate(pruned.cases.numbers))
+    return Decisions(rule, actions, pruned.probabilities, expected, flags={})
 
 
 def score_file(model: Model, source: Path, output: Path, runner: Runner) -> ScoredFile:

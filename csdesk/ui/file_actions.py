@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 
 from csdesk.engine import workflow
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.costs.validity import check_outcomes
 from csdesk.engine.data.roles import Roles, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
@@ -28,7 +27,7 @@ _TABLE_PATTERNS = "*.csv *.tsv *.txt *.gz"
 _TABLES = f"Tables ({_TABLE_PATTERNS})"
 _TABLES_AND_MODELS = f"Tables and models ({_TABLE_PATTERNS} *{MODEL_SUFFIX})"
 _MODELS = f"csdesk models (*{MODEL_SUFFIX})"
-_CSV = "CSV files (*.csv)"
+CSV_FILES = "CSV files (*.csv)"
 
 
 class FileActions(QObject):
@@ -39,7 +38,7 @@ class FileActions(QObject):
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
-        self._cost_file: Path | None = None
+        self.cost_file: Path | None = None
         self.reading: Stage[Any] = Stage(self)
         self.writing: Stage[Any] = Stage(self)
         for stage in (self.reading, self.writing):
@@ -64,15 +63,9 @@ class FileActions(QObject):
     def ask_for_test_table(self) -> None:
         ask_for_input(self._window, "Choose the file to test on", _TABLES, self._open_test_table)
 
-    def ask_for_costs(self) -> None:
-        ask_for_input(self._window, "Open a cost table", _CSV, self.open_costs)
-
-    def open_costs(self, path: Path) -> None:
-        self.reading.start(lambda _: workflow.read_cost_table(path), partial(self._use_costs, path))
-
     def ask_to_save_model(self) -> None:
         if result := self._state.shown_result:
-            suggestion = result.path or self._beside_the_data(MODEL_SUFFIX)
+            suggestion = result.path or self.beside_the_data(MODEL_SUFFIX)
             save = partial(self._save_model, result.model)
             ask_for_output(self._window, "Save the model", _MODELS, suggestion, save)
 
@@ -83,7 +76,24 @@ class FileActions(QObject):
         if result := self._state.shown_result:
             suggestion = source.with_name(f"{source.name.partition('.')[0]}_decisions.csv")
             score = partial(self._score, result, source)
-            ask_for_output(self._window, "Save the decisions", _CSV, suggestion, score)
+            ask_for_output(self._window, "Save the decisions", CSV_FILES, suggestion, score)
+
+    @property
+    def data_files(self) -> list[Path | None]:
+        data = self._state.data
+        return [table.path for table in (data.table, data.plan.test_table) if table] if data else []
+
+    def beside_the_data(self, ending: str) -> Path:
+        table = self._state.data.table if self._state.data else None
+        if table and table.path:
+            return table.path.with_name(table.name.partition(".")[0] + ending)
+        return Path(f"example{ending}")
+
+    def confirm(self, message: str, findings: Sequence[Finding] = ()) -> None:
+        self.reported.emit([Finding("written", Severity.NOTE, message), *findings])
+
+    def refuse(self, reason: str) -> None:
+        self.reported.emit([Finding("bad_input", Severity.ERROR, reason)])
 
     def _start_project(self, loaded: tuple[Table, Roles, CostTable | None]) -> None:
         self._state.start_project(*loaded)
@@ -102,49 +112,27 @@ class FileActions(QObject):
                 ),
             )
 
-    def _use_costs(self, path: Path, costs: CostTable) -> None:
-        dataset = self._state.dataset.value
-        if dataset and (faults := check_outcomes(costs, dataset)):
-            self.reported.emit(faults)
-        else:
-            self._cost_file = path
-            self._state.set_costs(costs)
-
     def _save_model(self, model: Model, path: Path) -> None:
-        inputs = self._inputs()
+        inputs = [*self.data_files, self.cost_file]
 
         def save(_: Runner) -> None:
             check_output(path, inputs)
             workflow.save_model(model, path)
 
-        self.writing.start(save, lambda _: self._confirm(f"Saved the model as {path}."))
+        self.writing.start(save, lambda _: self.confirm(f"Saved the model as {path}."))
 
     def _score(self, result: Result, source: Path, output: Path) -> None:
-        inputs = [*self._inputs(), result.path]
+        inputs = [*self.data_files, self.cost_file, result.path]
 
         def score(runner: Runner) -> workflow.ScoredFile:
             check_output(output, inputs)
             return workflow.score_file(result.model, source, output, runner)
 
-        self.writing.start(score, lambda scored: self._confirm(scored.summary, scored.findings))
-
-    def _inputs(self) -> list[Path | None]:
-        data = self._state.data
-        tables = (data.table, data.plan.test_table) if data else ()
-        return [self._cost_file, *(table.path for table in tables if table)]
-
-    def _beside_the_data(self, suffix: str) -> Path:
-        source = self._state.data.table.path if self._state.data else None
-        if source is None:
-            return Path(f"model{suffix}")
-        return source.with_name(source.name.partition(".")[0] + suffix)
-
-    def _confirm(self, message: str, findings: Sequence[Finding] = ()) -> None:
-        self.reported.emit([Finding("written", Severity.NOTE, message), *findings])
+        self.writing.start(score, lambda scored: self.confirm(scored.summary, scored.findings))
 
     def _report_failure(self, stage: Stage[Any]) -> None:
         if stage.error:
-            self.reported.emit([Finding("bad_input", Severity.ERROR, stage.error)])
+            self.refuse(stage.error)
         elif stage.running:
             self.reported.emit([])
 

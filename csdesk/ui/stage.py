@@ -27,6 +27,7 @@ class Stage(QObject, Generic[Value]):
         self.progress = Progress("Working", 0.0)
         self._job: Job | None = None
         self._restart: Callable[[], None] = self.clear
+        self._followed: object = None
 
     @property
     def running(self) -> bool:
@@ -44,6 +45,17 @@ class Stage(QObject, Generic[Value]):
         job.failed.connect(partial(self._on_failure, job))
         job.launch()
         self.changed.emit()
+
+    def follow(self, work: "partial[Value] | None") -> None:
+        """Start the work unless it is the same call as last time. None means inputs are lacking."""
+        call = (work.func, work.args) if work else None
+        if call == self._followed:
+            return
+        self._followed = call
+        if work:
+            self.start(work)
+        else:
+            self.clear()
 
     def restart(self) -> None:
         self._restart()

@@ -1,7 +1,7 @@
 """The open project: what the user entered, and what follows from it. Steps talk only through this.
 
-    data choices -> dataset -> review -> path -> result
-                       `-----> forest ----^
+    data -> dataset -> review -> path       review -.
+               `-----> forest ---^  `-----> pruned --> result
 
 Only the forest waits for a click. The rest is worked out again as soon as its inputs change.
 """
@@ -15,6 +15,7 @@ from PySide6.QtCore import QObject, Signal
 
 from csdesk.engine import workflow
 from csdesk.engine.costs.review import CostReview
+from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
@@ -24,6 +25,7 @@ from csdesk.engine.forest.grow import ForestSettings, GrownForest
 from csdesk.engine.model import Decisions, Model
 from csdesk.engine.pruning.path import Loss, PruningPath
 from csdesk.engine.runner import Runner
+from csdesk.ui.history import History
 from csdesk.ui.stage import Stage
 
 
@@ -41,11 +43,14 @@ class Result:
     path: Path | None = None  # of a model that was opened rather than trained
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class _Training:
     data: DataChoices
     settings: ForestSettings
     grown: GrownForest
+    # The latest path. Its sizes hold for any costs, so new costs need not wait for a new one.
+    sizes: PruningPath | None = None
+    chosen_step: int | None = None
 
 
 class State(QObject):
@@ -57,37 +62,41 @@ class State(QObject):
         self.data: DataChoices | None = None
         self.settings = ForestSettings()
         self.opened: Result | None = None
+        self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         # By target and classes, so that trying another target loses nothing that was typed.
-        self._cost_tables: dict[tuple[str, frozenset[str]], CostTable] = {}
+        self._cost_histories: dict[tuple[str, frozenset[str]], History[CostTable]] = {}
         self._training: _Training | None = None
-        self._chosen_step: int | None = None
+        self._updating = False
 
         self.dataset: Stage[Dataset] = Stage(self)
         self.review: Stage[CostReview] = Stage(self)
         self.growing: Stage[_Training] = Stage(self)
         self.path: Stage[PruningPath] = Stage(self)
+        self.pruned: Stage[workflow.Pruned] = Stage(self)
         self.result: Stage[Result] = Stage(self)
-        self.dataset.changed.connect(self._review_costs)
-        self.review.changed.connect(self._trace_path)
-        self.path.changed.connect(self._build_model)
-        self.result.changed.connect(self.changed)
-        self.growing.changed.connect(self.changed)
+        self.automatic_stages: list[Stage[Any]] = [
+            self.dataset,
+            self.review,
+            self.path,
+            self.pruned,
+            self.result,
+        ]
+        for stage in (*self.automatic_stages, self.growing):
+            stage.changed.connect(self._update)
 
     @property
-    def automatic_stages(self) -> list[Stage[Any]]:
-        return [self.dataset, self.review, self.path, self.result]
-
-    @property
-    def entered_costs(self) -> CostTable | None:
+    def cost_history(self) -> History[CostTable] | None:
         dataset = self.dataset.value
         if dataset is None:
             return None
-        return self._cost_tables.get((dataset.target, frozenset(dataset.classes)))
+        key = dataset.target, frozenset(dataset.classes)
+        if key not in self._cost_histories:
+            self._cost_histories[key] = History(every_error_costs_one(dataset.classes))
+        return self._cost_histories[key]
 
     @property
     def costs(self) -> CostTable | None:
-        dataset = self.dataset.value
-        return (self.entered_costs or every_error_costs_one(dataset.classes)) if dataset else None
+        return self.cost_history.current if self.cost_history else None
 
     @property
     def forest(self) -> GrownForest | None:
@@ -103,12 +112,14 @@ class State(QObject):
 
     @property
     def recommended_step(self) -> int:
-        return self.path.value.best_step(Loss.BRIER) if self.path.value else 0
+        sizes = self._training.sizes if self._training else None
+        return sizes.best_step(Loss.BRIER) if sizes else 0
 
     @property
     def step(self) -> int:
         """The point of the pruning path that the model is built at."""
-        return self.recommended_step if self._chosen_step is None else self._chosen_step
+        chosen = self._training.chosen_step if self._training else None
+        return self.recommended_step if chosen is None else chosen
 
     @property
     def shown_result(self) -> Result | None:
@@ -116,7 +127,8 @@ class State(QObject):
 
     def start_project(self, table: Table, roles: Roles, costs: CostTable | None = None) -> None:
         if costs and (target := roles.column(Role.TARGET)):
-            self._cost_tables[target, frozenset(costs.outcomes)] = costs
+            key = target, frozenset(costs.outcomes)
+            self._cost_histories.setdefault(key, History(costs)).record(costs)
         self._training = None
         self._set_data(DataChoices(table, roles, SplitPlan(seed=self.settings.seed)))
 
@@ -128,19 +140,31 @@ class State(QObject):
         if self.data:
             self._set_data(replace(self.data, plan=plan))
 
-    def set_costs(self, costs: CostTable) -> None:
-        if dataset := self.dataset.value:
-            self._cost_tables[dataset.target, frozenset(dataset.classes)] = costs
-            self.opened = None
-            self._review_costs()
-
     def set_settings(self, settings: ForestSettings) -> None:
         self.settings = settings
-        self.growing.clear()
-        if self.data and self.data.plan.seed != settings.seed:
+        if self.data:
             self.set_plan(replace(self.data.plan, seed=settings.seed))
-        else:
-            self._trace_path()
+
+    def set_costs(self, costs: CostTable) -> None:
+        if self.cost_history:
+            self.cost_history.record(costs)
+        self._edited()
+
+    def undo_costs(self) -> None:
+        if self.cost_history:
+            self.cost_history.undo()
+        self._edited()
+
+    def redo_costs(self) -> None:
+        if self.cost_history:
+            self.cost_history.redo()
+        self._edited()
+
+    def try_costs(self, draft: CostTable | None) -> None:
+        """Follow a table without entering it. None goes back to the entered one."""
+        if draft != self.draft_costs:
+            self.draft_costs = draft
+            self._update()
 
     def train(self) -> None:
         data, dataset, settings = self.data, self.dataset.value, self.settings
@@ -152,53 +176,66 @@ class State(QObject):
 
     def choose_step(self, step: int | None) -> None:
         """None stands for the recommended step."""
-        self._chosen_step, self.opened = step, None
-        self._build_model()
+        if self._training:
+            self._training.chosen_step = step
+        self._edited()
 
     def show_saved_model(self, opened: Result | None) -> None:
         """The project stays as it is behind the saved model, and None goes back to it."""
         self.opened = opened
-        self.changed.emit()
+        self._update()
 
     def _set_data(self, data: DataChoices) -> None:
-        self.data, self.opened = data, None
-        if data.roles.column(Role.TARGET):
-            self.dataset.start(
-                lambda _: workflow.prepare_dataset(data.table, data.roles, data.plan)
-            )
-        else:
-            self.dataset.clear()
+        self.data = data
+        self._edited()
         self.growing.clear()
-
-    def _review_costs(self) -> None:
-        dataset, costs = self.dataset.value, self.costs
-        if dataset and costs:
-            self.review.start(lambda _: workflow.review_costs(costs, dataset))
-        else:
-            self.review.clear()
 
     def _adopt_forest(self, training: _Training) -> None:
         self._training = training
-        self._chosen_step = self.opened = None
-        self._trace_path()
+        self._edited()
         self.trained.emit()
 
-    def _trace_path(self) -> None:
-        dataset, review, grown = self.dataset.value, self.review.value, self.forest
-        if dataset and grown and review and review.rule:
-            self.path.start(partial(workflow.trace_path, grown, dataset.train, review.rule))
-        else:
-            self.path.clear()
+    def _edited(self) -> None:
+        self.opened = self.draft_costs = None
+        self._update()
 
-    def _build_model(self) -> None:
-        dataset, review, grown = self.dataset.value, self.review.value, self.forest
-        if not (dataset and grown and review and self.path.value):
-            self.result.clear()
+    def _update(self) -> None:
+        if self._updating:  # a stage that this pass has just started
             return
-        rule, alpha = review.require_rule(), float(self.path.value.alphas[self.step])
+        self._updating = True
+        try:
+            self._follow_inputs()
+        finally:
+            self._updating = False
+        self.changed.emit()
 
-        def build(runner: Runner) -> Result:
-            model = workflow.build_model(dataset, grown, rule, alpha, runner)
-            return Result(model, model.decide_cases(dataset.test, runner) if dataset.test else None)
+    def _follow_inputs(self) -> None:
+        data = self.data if self.data and self.data.roles.column(Role.TARGET) else None
+        self.dataset.follow(partial(_prepare, data) if data else None)
 
-        self.result.start(build)
+        dataset, costs, grown = self.dataset.value, self.draft_costs or self.costs, self.forest
+        self.review.follow(partial(workflow.review_costs, costs, dataset) if costs else None)
+
+        rule = self.review.value.rule if self.review.value else None
+        if not (dataset and grown and self._training):
+            for stage in (self.path, self.pruned, self.result):
+                stage.follow(None)
+            return
+        self.path.follow(partial(workflow.trace_path, grown, dataset.train, rule) if rule else None)
+
+        sizes = self._training.sizes = self.path.value or self._training.sizes
+        self.pruned.follow(
+            partial(workflow.prune, dataset, grown, sizes.alphas[self.step]) if sizes else None
+        )
+
+        pruned = self.pruned.value
+        self.result.follow(partial(_decide, dataset, pruned, rule) if pruned and rule else None)
+
+
+def _prepare(data: DataChoices, _: Runner) -> Dataset:
+    return workflow.prepare_dataset(data.table, data.roles, data.plan)
+
+
+def _decide(dataset: Dataset, pruned: workflow.Pruned, rule: CostRule, _: Runner) -> Result:
+    model = workflow.build_model(dataset, pruned, rule)
+    return Result(model, workflow.decide_test_rows(pruned, rule))

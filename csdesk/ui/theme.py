@@ -52,6 +52,9 @@ DARK = Theme(
     error="#f58080",
 )
 
+# For series in plots: most of Okabe and Ito's set, which colour-blind people can tell apart.
+_SERIES = ("#0082cc", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8c8c8c")
+
 _STYLE_SHEET = """
 QLabel[kind="title"] {{ font-size: 20px; font-weight: 600; }}
 QLabel[kind="lead"] {{ font-size: 16px; }}
@@ -65,6 +68,7 @@ QPushButton[kind="primary"] {{
     background: {accent}; border-color: {accent}; color: {on_accent}; font-weight: 600;
 }}
 QPushButton[kind="primary"]:hover, QPushButton[kind="primary"]:focus {{ border-color: {text}; }}
+QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
 QPushButton:disabled {{ background: {page}; border-color: {line}; color: {muted}; }}
 QTableView {{ border: 1px solid {line}; gridline-color: {line}; }}
 QTableView::item {{ padding: 0 5px; }}
@@ -95,10 +99,14 @@ def current_theme() -> Theme:
     return DARK if QApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
 
 
-def tint(colour: str) -> QColor:
+def series_colour(position: int) -> str:
+    return _SERIES[position % len(_SERIES)]
+
+
+def tint(colour: str, strength: float = 0.14) -> QColor:
     """The colour as a pale background for ordinary text."""
     pale = QColor(colour)
-    pale.setAlphaF(0.14)
+    pale.setAlphaF(strength)
     return pale
 
 

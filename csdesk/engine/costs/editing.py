@@ -1,16 +1,25 @@
 """Changes to a cost table. Each returns a new table."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.rewriting import negate, subtract
+from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.target import find_class
 
 
 def set_cell(table: CostTable, row: int, column: int, text: str) -> CostTable:
     cells = [list(cells) for cells in table.cells]
     cells[row][column] = text.strip()
     return replace(table, cells=tuple(map(tuple, cells)))
+
+
+def rewrite_cells(table: CostTable, rewrite: Callable[[str, int], str]) -> CostTable:
+    """`rewrite` is given each cell's text and column."""
+    columns = range(len(table.outcomes))
+    return replace(table, cells=tuple(tuple(map(rewrite, row, columns)) for row in table.cells))
 
 
 def add_action(table: CostTable) -> CostTable:
@@ -22,27 +31,79 @@ def add_action(table: CostTable) -> CostTable:
 
 
 def rename_action(table: CostTable, row: int, name: str) -> CostTable:
-    def renamed(action: str) -> str:
-        return name.strip() if action == table.actions[row] else action
-
-    return replace(
-        table,
-        actions=tuple(map(renamed, table.actions)),
-        right_actions={outcome: renamed(right) for outcome, right in table.right_actions.items()},
-        no_cashflow=frozenset(map(renamed, table.no_cashflow)),
-    )
+    """An action that was named after an outcome stays the right action for it."""
+    names = [*table.actions[:row], name.strip(), *table.actions[row + 1 :]]
+    namesake = find_class(table.actions[row], table.outcomes)
+    if namesake and namesake not in table.right_actions and names[row] != table.actions[row]:
+        table = set_right_action(table, namesake, table.actions[row])
+    return _rename(table, names, table.outcomes)
 
 
-def remove_action(table: CostTable, row: int) -> CostTable:
-    gone = table.actions[row]
+def rename_outcomes(table: CostTable, names: Sequence[str]) -> CostTable:
+    """Actions that were all named after the outcomes follow them."""
+    renamed = dict(zip(table.outcomes, names, strict=True))
+    follow = set(table.actions) == set(table.outcomes)
+    return _rename(table, [renamed[each] if follow else each for each in table.actions], names)
+
+
+def remove_action(table: CostTable, action: str) -> CostTable:
+    row = table.actions.index(action)
+    rights = table.right_actions
     return replace(
         table,
         actions=table.actions[:row] + table.actions[row + 1 :],
         cells=table.cells[:row] + table.cells[row + 1 :],
-        right_actions={name: right for name, right in table.right_actions.items() if right != gone},
-        no_cashflow=table.no_cashflow - {gone},
+        right_actions={outcome: right for outcome, right in rights.items() if right != action},
+        no_cashflow=table.no_cashflow - {action},
     )
 
 
-def mark_no_cashflow(table: CostTable, action: str) -> CostTable:
-    return replace(table, no_cashflow=table.no_cashflow | {table.find_action(action)})
+def set_right_action(table: CostTable, outcome: str, action: str | None) -> CostTable:
+    """None leaves it to the rule: the action of the same name, else the cheapest."""
+    stated = {**table.right_actions, outcome: action}
+    return replace(table, right_actions={name: right for name, right in stated.items() if right})
+
+
+def mark_no_cashflow(table: CostTable, action: str, marked: bool = True) -> CostTable:
+    own = {table.find_action(action)}
+    return replace(
+        table, no_cashflow=table.no_cashflow | own if marked else table.no_cashflow - own
+    )
+
+
+def restate(table: CostTable, accounting: Accounting) -> CostTable:
+    """The same meaning as costs or as benefits."""
+    if accounting is table.accounting:
+        return table
+    return reinterpret(rewrite_cells(table, lambda text, _: negate(text)))
+
+
+def reinterpret(table: CostTable) -> CostTable:
+    """The same cells with the opposite meaning."""
+    return replace(table, accounting=table.accounting.opposite)
+
+
+def transpose(table: CostTable) -> CostTable:
+    cells = tuple(zip(*table.cells, strict=True))
+    rights = {action: outcome for outcome, action in table.right_actions.items()}
+    return CostTable(
+        table.outcomes, table.actions, cells, table.accounting, rights, unit=table.unit
+    )
+
+
+def move_to_baseline(table: CostTable, action: str) -> CostTable:
+    """Measure everything from this action. No decision changes, since whole columns shift."""
+    baseline = table.cells[table.actions.index(action)]
+    return rewrite_cells(table, lambda text, column: subtract(text, baseline[column]))
+
+
+def _rename(table: CostTable, actions: Sequence[str], outcomes: Sequence[str]) -> CostTable:
+    action = dict(zip(table.actions, actions, strict=True))
+    outcome = dict(zip(table.outcomes, outcomes, strict=True))
+    return replace(
+        table,
+        actions=tuple(actions),
+        outcomes=tuple(outcomes),
+        right_actions={outcome[name]: action[right] for name, right in table.right_actions.items()},
+        no_cashflow=frozenset(action[name] for name in table.no_cashflow),
+    )

@@ -26,7 +26,7 @@ DEEPEST_NESTING = 40
 
 Numbers = Callable[[str], Floats]  # a column's values, given its name
 
-_TOKEN = re.compile(
+TOKEN = re.compile(
     r"""(?P<number> (?:[0-9]+\.?[0-9]* | \.[0-9]+) (?:[eE][+-]?[0-9]+)? )
       | (?P<name> [^\W\d]\w* )
       | (?P<bracketed> \[ (?:[^\]] | \]\])+ \] )
@@ -76,6 +76,11 @@ class Formula:
     def columns(self) -> list[str]:
         return [term for term in self.terms if isinstance(term, str)]
 
+    @property
+    def constant(self) -> float | None:
+        """The value of a formula that reads no column; NaN if that is not finite."""
+        return None if self.columns else float(self.evaluate(lambda _: np.empty(0))[0])
+
     def evaluate(self, numbers: Numbers) -> Floats:
         """A value for each row, or one for all; NaN where there is no finite answer."""
         stack: list[Floats] = []
@@ -96,6 +101,13 @@ def parse_formula(text: str) -> Formula:
     return _Parser(text).parse()
 
 
+def try_formula(text: str) -> Formula | None:
+    try:
+        return parse_formula(text)
+    except InputError:
+        return None
+
+
 def _apply(operation: str, arguments: list[Floats]) -> Floats:
     with np.errstate(all="ignore"):
         result = _OPERATIONS[operation](*arguments)
@@ -107,7 +119,7 @@ def _apply(operation: str, arguments: list[Floats]) -> Floats:
 
 class _Parser:
     def __init__(self, text: str) -> None:
-        found = [(match.lastgroup, match[0]) for match in _TOKEN.finditer(text)]
+        found = [(match.lastgroup, match[0]) for match in TOKEN.finditer(text)]
         self._tokens = [("end", ""), *reversed(found)]
         self._terms: list[Term] = []
         self._depth = 0

@@ -1,17 +1,24 @@
 """Everything there is to say about a cost table, and the rule if it can be used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csdesk.engine.costs.coherence import check_coherence
+from csdesk.engine.arrays import Floats
+from csdesk.engine.costs.cases import price_cases
+from csdesk.engine.costs.checks.baselines import check_baselines
+from csdesk.engine.costs.checks.coherence import check_coherence
+from csdesk.engine.costs.checks.hindsight import check_hindsight
+from csdesk.engine.costs.checks.validity import check_cells, check_outcomes, report_transposed
+from csdesk.engine.costs.editing import transpose
+from csdesk.engine.costs.implications import Implications, find_implications
 from csdesk.engine.costs.rule import CostRule, has_costs, make_rule
+from csdesk.engine.costs.sentences import GENERAL_RULE, describe_rule
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.costs.thresholds import Band, describe_rule, find_bands
-from csdesk.engine.costs.validity import check_cells, check_outcomes
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import find_class
 from csdesk.engine.findings import Finding, InputError, Severity
+from csdesk.engine.runner import Runner
 from csdesk.engine.wording import listing, quote
 
 
@@ -19,18 +26,13 @@ from csdesk.engine.wording import listing, quote
 class CostReview:
     findings: tuple[Finding, ...]
     rule: CostRule | None = None  # None if a finding is an error
-    summary: str = ""
-    positive: str | None = None  # the outcome that the summary and the bands speak of
-    bands: tuple[Band, ...] = ()  # only for constant costs and two outcomes
+    implied: Implications | None = None  # None also for formulas with no data
 
     @property
-    def switch_points(self) -> list[float]:
-        return [band.start for band in self.bands[1:]]
-
-    @property
-    def threshold(self) -> float | None:
-        is_two_by_two = self.rule and len(self.rule.table.actions) == 2
-        return self.switch_points[0] if is_two_by_two and self.switch_points else None
+    def summary(self) -> str:
+        if self.implied:
+            return describe_rule(self.implied)
+        return GENERAL_RULE if self.rule else ""
 
     def require_rule(self) -> CostRule:
         if self.rule is None:
@@ -39,41 +41,43 @@ class CostReview:
 
 
 def review_costs(
-    table: CostTable, dataset: Dataset | None, positive: str | None = None
+    table: CostTable, dataset: Dataset | None, runner: Runner, positive: str | None = None
 ) -> CostReview:
     """Without a dataset, the last outcome is taken for the rarest and formulas go unchecked."""
+    if dataset and table.is_transposed(dataset.classes):
+        review = review_costs(transpose(table), dataset, runner, positive)
+        # The other findings' cells and fixes suit the table only once it has been turned.
+        others = (replace(finding, cells=(), fixes=()) for finding in review.findings)
+        return replace(review, findings=(report_transposed(table, dataset), *others))
+
     errors = (check_outcomes(table, dataset) if dataset else []) + check_cells(table, dataset)
+    if dataset and not errors:
+        table = table.for_classes(dataset.classes)
+        errors = check_hindsight(table, dataset)
     if errors:
         return CostReview(tuple(errors))
 
-    if dataset:
-        table = table.for_classes(dataset.classes)
-        costs = table.evaluate(dataset.train.table.numbers)
-        training_costs = table.evaluate(dataset.train.numbers)
-        if not has_costs(training_costs).any():
-            message = (
-                f"The formulas over {listing(table.columns)} have no finite value for any training "
-                "row. Do they divide by zero?"
-            )
-            return CostReview((Finding("unknown_costs", Severity.ERROR, message),))
-    else:
-        costs = training_costs = table.evaluate(lambda _: np.array([np.nan]))
-
+    training_costs = table.evaluate(dataset.train.numbers if dataset else _unknown)
     rarest_first = dataset.rarest_first if dataset else table.outcomes[::-1]
     rule = make_rule(table, training_costs, rarest_first)
     positive = _find_outcome(positive, table) if positive else rarest_first[0]
-    column = table.outcomes.index(positive)
-
     if table.columns and not dataset:
         message = f"The formulas read {listing(table.columns)} and can only be checked with data."
-        findings = [Finding("formulas_unchecked", Severity.NOTE, message)]
-    else:
-        findings = check_coherence(rule, costs)
-    has_bands = len(table.outcomes) == 2 and not table.columns
-    bands = find_bands(rule, costs[0], column) if has_bands else []
-    return CostReview(
-        tuple(findings), rule, describe_rule(rule, costs, column), positive, tuple(bands)
-    )
+        return CostReview((Finding("formulas_unchecked", Severity.NOTE, message),), rule)
+    if not has_costs(training_costs).any():
+        message = (
+            f"The formulas over {listing(table.columns)} have no finite value for any training "
+            "row. Do they divide by zero?"
+        )
+        return CostReview((Finding("unknown_costs", Severity.ERROR, message),))
+
+    cases = price_cases(rule, dataset.train.table.numbers if dataset else _unknown)
+    findings = (*check_coherence(cases, runner), *check_baselines(cases))
+    return CostReview(findings, rule, find_implications(cases, positive))
+
+
+def _unknown(column: str) -> Floats:
+    return np.array([np.nan])
 
 
 def _find_outcome(name: str, table: CostTable) -> str:

@@ -27,7 +27,8 @@ class CostRule:
         actions = np.empty(len(probabilities), dtype=np.int64)
         expected = np.empty((len(probabilities), len(self.table.actions)))
         priority = np.array(self.action_priority)
-        _choose_all(probabilities, costs, tie_margins(costs), priority, actions, expected)
+        margins, costs = tie_margins(costs), np.ascontiguousarray(costs)
+        _choose_all(probabilities, costs, margins, priority, actions, expected)
         return actions, expected
 
     def most_probable(self, probabilities: Floats) -> Ints:
@@ -37,7 +38,7 @@ class CostRule:
 def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) -> CostRule:
     """`costs` are those of the training rows. Nothing depends on the order of the actions."""
     by_name = sorted(range(len(table.actions)), key=table.actions.__getitem__)
-    known = costs[has_costs(costs)]
+    known = select_cases(costs, has_costs(costs))
     typical = known.mean(axis=0) if len(known) else np.zeros(costs.shape[1:])
     namesakes = {find_class(action, table.outcomes): action for action in table.actions}
 
@@ -55,6 +56,11 @@ def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) ->
 def has_costs(costs: Floats) -> Bools:
     """The cases that can be decided: those in which every cell has a value."""
     return np.asarray(np.isfinite(costs).all(axis=(1, 2)))
+
+
+def select_cases(costs: Floats, chosen: Bools) -> Floats:
+    """`costs[chosen]`, in the memory layout that `CostTable.evaluate` gives."""
+    return costs.transpose(1, 2, 0).compress(chosen, axis=2).transpose(2, 0, 1)
 
 
 def tie_margins(costs: Floats) -> Floats:

@@ -12,12 +12,16 @@ from csdesk.engine.costs.formula import Formula, Numbers, parse_formula
 from csdesk.engine.data.labels import find_label, label_key
 from csdesk.engine.data.target import find_class
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import listing, quote
+from csdesk.engine.wording import amount, listing, quote
 
 
 class Accounting(StrEnum):
     COST = "cost"
     BENEFIT = "benefit"
+
+    @property
+    def opposite(self) -> "Accounting":
+        return Accounting.BENEFIT if self is Accounting.COST else Accounting.COST
 
     @property
     def sign(self) -> int:
@@ -35,6 +39,7 @@ class CostTable:
     accounting: Accounting = Accounting.COST
     right_actions: Mapping[str, str] = field(default_factory=dict)  # by outcome, where stated
     no_cashflow: frozenset[str] = frozenset()  # actions in which no money changes hands
+    unit: str = ""
 
     def __post_init__(self) -> None:
         _check_names(self.actions, "action")
@@ -58,9 +63,15 @@ class CostTable:
         A table without columns gives a single case, which stands for all.
         """
         cells = [formula.evaluate(numbers) for row in self.formulas for formula in row]
-        costs = np.stack(np.broadcast_arrays(*cells), axis=1)
-        costs = costs.reshape(-1, len(self.actions), len(self.outcomes))
-        return np.asarray(self.accounting.sign * costs + 0.0)  # adding 0 turns -0 into 0
+        # Each cell's values lie together in memory, where numpy compares cells many times faster.
+        planes = np.stack(np.broadcast_arrays(*cells))
+        planes *= self.accounting.sign
+        planes += 0.0  # turns -0 into 0
+        return planes.reshape(len(self.actions), len(self.outcomes), -1).transpose(2, 0, 1)
+
+    def shown(self, cost: float) -> str:
+        """A cost as this table would state it: negated if it holds benefits, and in its unit."""
+        return amount(self.accounting.sign * cost, self.unit)
 
     def find_action(self, name: str) -> str:
         if found := find_label(name, self.actions):
@@ -70,7 +81,10 @@ class CostTable:
         )
 
     def fits(self, classes: tuple[str, ...]) -> bool:
-        return names_the_classes(self.outcomes, classes)
+        return _names_the_classes(self.outcomes, classes)
+
+    def is_transposed(self, classes: tuple[str, ...]) -> bool:
+        return _names_the_classes(self.actions, classes) and not self.fits(classes)
 
     def for_classes(self, classes: tuple[str, ...]) -> "CostTable":
         """The same table with its outcomes spelled and ordered as the classes, which must fit."""
@@ -90,7 +104,7 @@ def every_error_costs_one(classes: tuple[str, ...]) -> CostTable:
     return CostTable(classes, classes, cells)
 
 
-def names_the_classes(names: Sequence[str], classes: tuple[str, ...]) -> bool:
+def _names_the_classes(names: Sequence[str], classes: tuple[str, ...]) -> bool:
     found = {find_class(name, classes) for name in names}
     return len(names) == len(classes) and found == set(classes)
 

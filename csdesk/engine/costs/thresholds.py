@@ -6,21 +6,28 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from csdesk.engine.arrays import Floats
-from csdesk.engine.costs.rule import TIE_TOLERANCE, CostRule, has_costs
-from csdesk.engine.wording import listing, percent, quote
-
-_MOST_OUTCOMES_SPELLED_OUT = 4
+from csdesk.engine.costs.rule import TIE_TOLERANCE, CostRule
 
 
 @dataclass(frozen=True)
 class Band:
-    """The action that is best from this probability of the positive outcome up to the next band."""
+    """The action that is best over this range of the positive outcome's probability."""
 
     start: float
+    end: float
     action: str
 
 
-def find_bands(rule: CostRule, costs: Floats, positive: int) -> list[Band]:
+@dataclass(frozen=True)
+class NormalForm:
+    """A 2 by 2 table scaled and shifted so that its first column is 0, 1 (Elkan 1.1)."""
+
+    actions: tuple[str, str]  # the right one for the negative outcome, then the other
+    c01: float
+    c11: float
+
+
+def find_bands(rule: CostRule, costs: Floats, positive: int) -> tuple[Band, ...]:
     """For the costs of one case with two outcomes, given as actions by outcomes."""
     crossings = break_even(np.array(list(combinations(costs, 2))), positive)
     inside = crossings[(crossings > TIE_TOLERANCE) & (crossings < 1 - TIE_TOLERANCE)]
@@ -31,9 +38,10 @@ def find_bands(rule: CostRule, costs: Floats, positive: int) -> list[Band]:
         middle = (start + end) / 2
         expected = (1 - middle) * costs[:, 1 - positive] + middle * costs[:, positive]
         action = rule.table.actions[min(rule.action_priority, key=expected.__getitem__)]
-        if not bands or bands[-1].action != action:
-            bands.append(Band(start, action))
-    return bands
+        if bands and bands[-1].action == action:
+            start = bands.pop().start
+        bands.append(Band(start, end, action))
+    return tuple(bands)
 
 
 def break_even(costs: Floats, positive: int) -> Floats:
@@ -43,49 +51,18 @@ def break_even(costs: Floats, positive: int) -> Floats:
         return extra[:, 1 - positive] / (extra[:, 1 - positive] - extra[:, positive])
 
 
-def describe_rule(rule: CostRule, costs: Floats, positive: int) -> str:
-    """What the costs of these cases imply, in a sentence or two."""
-    known = costs[has_costs(costs)]
-    if not len(known):
-        return "Each case gets the action with the least expected cost."
-    if len(rule.table.outcomes) > 2:
-        return _describe_many_outcomes(rule, known.mean(axis=0))
-
-    outcome = quote(rule.table.outcomes[positive])
-    if not rule.table.columns:
-        return f"Choose {_describe_bands(find_bands(rule, known[0], positive), outcome)}."
-    typical = _describe_bands(find_bands(rule, np.median(known, axis=0), positive), outcome)
-    sentence = f"For a typical case, choose {typical}."
-    if len(rule.table.actions) > 2:
-        return f"{sentence} The switch points vary with {listing(rule.table.columns)}."
-    switches = break_even(known, positive)
+def threshold_range(costs: Floats, positive: int) -> tuple[float, float] | None:
+    """The least and the greatest p* of those 2 by 2 cases that have one."""
+    switches = break_even(costs, positive)
     switches = switches[(switches >= 0) & (switches <= 1)]
-    if not len(switches) or np.ptp(switches) < TIE_TOLERANCE:
-        return sentence
-    return (
-        f"{sentence} The switch varies with {listing(rule.table.columns)}, "
-        f"from {percent(switches.min())} to {percent(switches.max())}."
-    )
+    return (float(switches.min()), float(switches.max())) if len(switches) else None
 
 
-def _describe_bands(bands: list[Band], outcome: str) -> str:
-    first, *later = bands
-    if not later:
-        return f"{quote(first.action)}, whatever the chance of {outcome}"
-    parts = [
-        f"{quote(first.action)} when the chance of {outcome} is below {percent(later[0].start)}",
-        *(f"{quote(band.action)} from {percent(band.start)}" for band in later),
-    ]
-    return f"{', '.join(parts[:-1])}, and {parts[-1]}"
-
-
-def _describe_many_outcomes(rule: CostRule, typical: Floats) -> str:
-    sentence = "Weigh each action's costs by the chance of each outcome, and choose the cheapest."
-    if len(rule.table.outcomes) > _MOST_OUTCOMES_SPELLED_OUT:
-        return sentence
-    certain = [
-        f"{quote(rule.table.actions[min(rule.action_priority, key=costs.__getitem__)])} "
-        f"for {quote(outcome)}"
-        for outcome, costs in zip(rule.table.outcomes, typical.T, strict=True)
-    ]
-    return f"{sentence} When the outcome is certain, that is {', '.join(certain)}."
+def find_normal_form(rule: CostRule, costs: Floats, positive: int) -> NormalForm | None:
+    """For one 2 by 2 case. It exists if a false positive costs more than a true negative."""
+    first = rule.right_actions[1 - positive]
+    (c00, c01), (c10, c11) = costs[np.ix_([first, 1 - first], [1 - positive, positive])].tolist()
+    if c10 <= c00:
+        return None
+    actions = rule.table.actions[first], rule.table.actions[1 - first]
+    return NormalForm(actions, (c01 - c00) / (c10 - c00), (c11 - c00) / (c10 - c00))

@@ -1,11 +1,12 @@
 """A table made ready for training: classes, encoded features, weights and the split."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.data.encoding import Feature, encode, learn_features
+from csdesk.engine.data.giveaways import find_giveaway
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import (
     SplitMethod,
@@ -44,6 +45,14 @@ class Dataset:
     groups: Ints | None  # of the training rows
     split: SplitMethod
     findings: tuple[Finding, ...]
+    _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
+
+    def giveaway(self, column: str) -> str | None:
+        """How a number column reveals the outcome of the training rows, if it does."""
+        if column not in self._giveaways:
+            values = self.train.numbers(column)
+            self._giveaways[column] = find_giveaway(values, self.train.outcomes, self.classes)
+        return self._giveaways[column]
 
     @property
     def class_shares(self) -> Floats:

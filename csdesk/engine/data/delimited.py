@@ -44,7 +44,11 @@ class _Record(NamedTuple):
 
 def read_grid(path: Path) -> Grid:
     text, findings = read_utf8(path)
-    name = quote(path.name)
+    return parse_grid(text, quote(path.name), findings)
+
+
+def parse_grid(text: bytes, name: str, findings: list[Finding]) -> Grid:
+    """`name` is what messages call the text, and `findings` what is known about it so far."""
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1].decode(), b"\n" + text[hint.end() :]
     else:

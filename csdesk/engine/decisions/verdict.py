@@ -5,7 +5,7 @@ from csdesk.engine.forest.flat import Forest
 from csdesk.engine.wording import amount, count, percent, quote
 
 
-def headline(evaluation: Evaluation) -> str:
+def headline(evaluation: Evaluation, unit: str) -> str:
     """The result in one sentence."""
     spending = evaluation.spending
     if spending is None:
@@ -15,9 +15,9 @@ def headline(evaluation: Evaluation) -> str:
     if amount(saved) == "0":
         return f"These decisions cost the same as {baseline}."
     if saved < 0:
-        return f"These decisions cost {amount(-saved)} more per case than {baseline}."
+        return f"These decisions cost {amount(-saved, unit)} more per case than {baseline}."
     share = "" if spending.savings is None else f" ({percent(spending.savings)})"
-    return f"These decisions save {amount(saved)} per case{share} against {baseline}."
+    return f"These decisions save {amount(saved, unit)} per case{share} against {baseline}."
 
 
 def provenance(evaluation: Evaluation) -> str:

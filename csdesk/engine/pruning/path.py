@@ -42,6 +42,7 @@ class PruningPath:
     cost: Floats
     rows: int
     rows_never_left_out: int
+    undecided: int  # rows that count for the Brier score and the error, but whose costs are unknown
 
     @property
     def accuracy(self) -> Floats:
@@ -105,7 +106,7 @@ def trace_path(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner)
             grown.out_of_bag[block],
             train.outcomes[block],
             train.weights[block],
-            costs[cases],
+            np.ascontiguousarray(costs[cases]),
             margins[cases],
         )
         return _loss_changes(trees, rows, *priorities)
@@ -122,6 +123,7 @@ def trace_path(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner)
         cost / decided_weight,
         rows=int(judged.sum()),
         rows_never_left_out=int((~judged).sum()),
+        undecided=int((judged & np.isnan(margins)).sum()),
     )
 
 

@@ -108,6 +108,7 @@ def _from_document(document: dict[str, Any], members: dict[str, bytes]) -> Model
         Accounting(costs["accounting"]),
         dict(costs["right_actions"]),
         frozenset(costs["no_cashflow"]),
+        str(costs["unit"]),
     )
     orders = (document[key] for key in ("right_actions", "class_priority", "action_priority"))
     return Model(

@@ -2,18 +2,15 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from csdesk.engine.arrays import Bools
-from csdesk.engine.data.numbers import read_numbers
+from csdesk.engine.data.guarding import guard
 from csdesk.engine.data.reading import unique_name
 from csdesk.engine.data.table import Table
 from csdesk.engine.files import write_atomically
 from csdesk.engine.model import Decisions
 from csdesk.engine.runner import Runner, row_blocks
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_scored(table: Table, decisions: Decisions, path: Path, runner: Runner) -> None:
@@ -30,7 +27,7 @@ def write_scored(table: Table, decisions: Decisions, path: Path, runner: Runner)
 
 def _scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
     costs = decisions.rule.table
-    choices = _guard(pd.Series([*costs.actions, ""], dtype="str"))  # UNDECIDED is -1, the last
+    choices = guard(pd.Series([*costs.actions, ""], dtype="str"))  # UNDECIDED is -1, the last
     added = {
         "decision": choices.to_numpy()[decisions.actions],
         **{f"p_{name}": decisions.probabilities[:, at] for at, name in enumerate(costs.outcomes)},
@@ -44,9 +41,9 @@ def _scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
         name = column.name
         if name in added:
             name = unique_name(f"{name}_input", [*table.names, *added, *own])
-        own[name] = _guard(column.cells)
+        own[name] = guard(column.cells)
     frame = pd.DataFrame(own | added)
-    return frame.set_axis(_guard(pd.Series(frame.columns, dtype="str")), axis="columns")
+    return frame.set_axis(guard(pd.Series(frame.columns, dtype="str")), axis="columns")
 
 
 def _join_flags(flags: dict[str, Bools], rows: int) -> "pd.Series[str]":
@@ -54,11 +51,3 @@ def _join_flags(flags: dict[str, Bools], rows: int) -> "pd.Series[str]":
     for flag, flagged in flags.items():
         joined[flagged] += f"; {flag}"
     return joined.str.removeprefix("; ")
-
-
-def _guard(cells: "pd.Series[str]") -> "pd.Series[str]":
-    """Put an apostrophe before text, but not numbers, that a spreadsheet would run as a formula."""
-    risky = cells.str.startswith(_FORMULA_STARTS).to_numpy(copy=True)
-    for decimal_mark in ".,":
-        risky[risky] = np.isnan(read_numbers(cells[risky], decimal_mark))
-    return cells.mask(risky, "'" + cells) if risky.any() else cells

@@ -83,7 +83,7 @@ class DecideStep(Step):
     def _show_result(self, result: Result) -> None:
         model, dataset = result.model, self.state.dataset.value
         costs, spending = model.rule.table, model.evaluation.spending
-        self.headline.setText(headline(model.evaluation))
+        self.headline.setText(headline(model.evaluation, costs.unit))
         self.provenance.setText(provenance(model.evaluation))
         size = describe_size(model.forest, model.unpruned_leaves)
         self.model_text.setText(f"{result.path.name}: {size}." if result.path else f"{size}.")
@@ -98,7 +98,7 @@ class DecideStep(Step):
 
 def _comparison(spending: Spending, costs: CostTable) -> tuple[list[TextColumn], list[str]]:
     def figures(title: str, values: list[float | None], highlighted: bool = False) -> TextColumn:
-        texts = ["" if value is None else amount(value) for value in values]
+        texts = ["" if value is None else amount(value, costs.unit) for value in values]
         return TextColumn(title, texts.__getitem__, is_number=True, highlighted=highlighted)
 
     half_cut = "Cutting at 0.5" if len(costs.outcomes) == 2 else "Acting on the likeliest class"
@@ -118,7 +118,7 @@ def _confusion(spending: Spending, costs: CostTable) -> tuple[list[TextColumn], 
     def outcome_column(outcome: int) -> TextColumn:
         def text(action: int) -> str:
             cases, total = spending.counts[action][outcome], spending.totals[action][outcome]
-            money = f", {costs.accounting} {amount(costs.accounting.sign * total)}"
+            money = f", {costs.accounting} {costs.shown(total)}"
             return count(cases, "case") + (money if cases else "")
 
         return TextColumn(f"Turned out {quote(costs.outcomes[outcome])}", text, is_number=True)

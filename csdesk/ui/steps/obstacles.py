@@ -11,32 +11,41 @@ def before_dataset(state: State) -> str | None:
         return "Open a table first, in the Data step."
     if state.dataset.error:
         return f"The Data step needs attention. {state.dataset.error}"
-    return _unfinished(state.dataset, "Choose the column to predict first, in the Data step.")
+    if state.dataset.value:
+        return None
+    return _unfinished(state.dataset) or "Choose the column to predict first, in the Data step."
 
 
 def before_path(state: State) -> str | None:
+    return _before_rule_and_forest(state) or _unfinished(state.path)
+
+
+def before_result(state: State) -> str | None:
+    if state.result.value:
+        return None
+    return (
+        _before_rule_and_forest(state)
+        or _unfinished(state.pruned)
+        or _unfinished(state.result)
+        or _unfinished(state.path)
+    )
+
+
+def _before_rule_and_forest(state: State) -> str | None:
     if obstacle := before_dataset(state):
         return obstacle
     if state.forest is None:
         if state.growing.running:
             return "The forest is growing…"
         if state.forest_is_stale:
-            return (
-                "The data or the settings have changed. Grow the forest again, in the Train step."
-            )
+            return "The data or the settings have changed. Grow the forest again in the Train step."
         return "Grow a forest first, in the Train step."
-    return _unfinished(state.review) or _unfinished(
-        state.path, "Correct the cost table first, in the Costs step."
-    )
+    if state.review.value and not state.review.value.rule:
+        return "Correct the cost table first, in the Costs step."
+    return _unfinished(state.review)
 
 
-def before_result(state: State) -> str | None:
-    return before_path(state) or _unfinished(state.result)
-
-
-def _unfinished(stage: Stage[Any], if_never_started: str = "") -> str | None:
+def _unfinished(stage: Stage[Any]) -> str | None:
     if stage.running:
         return "Working…"
-    if stage.cancelled:
-        return "The work was cancelled."
-    return stage.error or (if_never_started if stage.value is None else None)
+    return "The work was cancelled." if stage.cancelled else stage.error

@@ -1,12 +1,13 @@
 """The Prune step: how small can it be?"""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QComboBox
 
 from csdesk.engine.arrays import Floats
-from csdesk.engine.costs.table import Accounting
+from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.pruning.path import PruningPath
 from csdesk.engine.wording import amount, count, percent
 from csdesk.ui.file_actions import FileActions
@@ -78,11 +79,11 @@ class PruneStep(Step):
         return before_path(self.state)
 
     def show_state(self) -> None:
-        path, costs = self.state.path.value, self.state.costs
+        path, review = self.state.path.value, self.state.review.value
         assert path
-        assert costs
+        assert review
         if path is not self._shown:
-            self._shown, self._measures = path, _measures(path, costs.accounting)
+            self._shown, self._measures = path, _measures(path, review.require_rule().table)
             shown = max(self.measure.currentIndex(), 0)
             self.measure.clear()
             self.measure.addItems([measure.title for measure in self._measures])
@@ -124,11 +125,12 @@ class PruneStep(Step):
         self.recommend_button.setVisible(not is_recommended)
 
 
-def _measures(path: PruningPath, accounting: Accounting) -> list[_Measure]:
+def _measures(path: PruningPath, costs: CostTable) -> list[_Measure]:
+    accounting, spell = costs.accounting, partial(amount, unit=costs.unit)
     money = f"{accounting.capitalize()} per case"
     better = "lower" if accounting is Accounting.COST else "higher"
     return [
-        _Measure(money, accounting.sign * path.cost, amount, better),
+        _Measure(money, accounting.sign * path.cost, spell, better),
         _Measure("Accuracy in %", 100 * path.accuracy, "{:.1f}".format, "higher"),
         _Measure("Brier score", path.brier, "{:.4f}".format, "lower"),
     ]
@@ -142,4 +144,6 @@ def _describe_rows(path: PruningPath) -> str:
     )
     if path.rows_never_left_out:
         text += f" Rows that every tree saw are not counted: {path.rows_never_left_out:,}."
+    if path.undecided:
+        text += f" Left undecided because their costs are unknown: {path.undecided:,}."
     return text

@@ -35,7 +35,7 @@ def label(
 def button(
     text: str, on_click: Callable[[], object], kind: Literal["", "primary"] = ""
 ) -> QPushButton:
-    widget = QPushButton(text)
+    widget = QPushButton(text.replace("&", "&&"))
     widget.setProperty("kind", kind)
     widget.clicked.connect(lambda: on_click())
     return widget

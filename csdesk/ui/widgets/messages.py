@@ -1,8 +1,9 @@
 """Findings as coloured message bars."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
@@ -12,23 +13,28 @@ from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 
 
 class Messages(QScrollArea):
-    """As tall as its findings need, up to a limit beyond which it scrolls. Errors come first."""
+    """As tall as its findings need up to a limit, or with no limit as tall as its place allows."""
 
-    def __init__(self, tallest: int = 130) -> None:
+    fix_chosen = Signal(object)
+
+    def __init__(self, tallest: int | None = 130) -> None:
         super().__init__()
         self.findings: list[Finding] = []
         self._tallest = tallest
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.hide()
+        if tallest:
+            self.hide()
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
         ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
         if ordered != self.findings:
             self.findings = ordered
-            self.setWidget(panel(column(*map(_bar, ordered), STRETCH, spacing=4)))
-            self.setVisible(bool(ordered))
+            if earlier := self.takeWidget():
+                earlier.deleteLater()  # one of its buttons may be what brought us here
+            self.setWidget(panel(column(*map(self._bar, ordered), STRETCH, spacing=4)))
+            self.setVisible(bool(ordered) or self._tallest is None)
             self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -36,8 +42,27 @@ class Messages(QScrollArea):
         self._fit()
 
     def _fit(self) -> None:
-        if bars := self.widget():
+        if self._tallest and (bars := self.widget()):
             self.setFixedHeight(min(max(0, bars.heightForWidth(self.width())), self._tallest))
+
+    def _bar(self, finding: Finding) -> QFrame:
+        colour = current_theme().colour_of(finding.severity)
+        kind = label(finding.severity.capitalize(), "heading", wrap=False)
+        kind.setAlignment(Qt.AlignmentFlag.AlignTop)
+        body = column(label(finding.message), spacing=6)
+        if finding.fixes:
+            fixes = (button(fix.label, partial(self.fix_chosen.emit, fix)) for fix in finding.fixes)
+            body.addLayout(row(*fixes, STRETCH, spacing=6))
+        layout = row(kind, body, margin=7)
+        layout.setStretch(1, 1)
+        bar = QFrame()
+        bar.setLayout(layout)
+        pale = tint(colour).name(QColor.NameFormat.HexArgb)
+        bar.setStyleSheet(
+            f".QFrame {{ background: {pale}; border-left: 3px solid {colour}; }}"
+            "QPushButton { padding: 3px 10px; }"
+        )
+        return bar
 
 
 class Banner(QWidget):
@@ -54,16 +79,3 @@ class Banner(QWidget):
     def report(self, findings: Sequence[Finding]) -> None:
         self.messages.show_findings(findings)
         self.setVisible(bool(findings))
-
-
-def _bar(finding: Finding) -> QFrame:
-    colour = current_theme().colour_of(finding.severity)
-    kind = label(finding.severity.capitalize(), "heading", wrap=False)
-    kind.setAlignment(Qt.AlignmentFlag.AlignTop)
-    layout = row(kind, label(finding.message), margin=7)
-    layout.setStretch(1, 1)
-    bar = QFrame()
-    bar.setLayout(layout)
-    background = tint(colour).name(QColor.NameFormat.HexArgb)
-    bar.setStyleSheet(f".QFrame {{ background: {background}; border-left: 3px solid {colour}; }}")
-    return bar

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt, Signal
 from csdesk.engine.arrays import Floats
 from csdesk.engine.pruning.path import PruningPath
 from csdesk.ui.theme import current_theme
-from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.plot import LogAxis, Plot
 
 
 class PathPlot(Plot):
@@ -17,12 +17,11 @@ class PathPlot(Plot):
     chosen = Signal(int)
 
     def __init__(self) -> None:
-        super().__init__("Pruning path", axisItems={"bottom": _CountAxis("bottom")})
+        super().__init__("Pruning path", axisItems={"bottom": LogAxis("bottom")})
         theme = current_theme()
         self._path: PruningPath | None = None
         self._values: Floats | None = None
         self.setLogMode(x=True)
-        self.setLabel("bottom", "Leaves in the forest")
         # A wider pen would take seconds to draw a noisy curve.
         self.curve = self.plot(pen=pg.mkPen(theme.accent, width=1), antialias=True)
         self._point = self.plot(symbolBrush=theme.warning, symbolPen=theme.panel, symbolSize=11)
@@ -48,7 +47,7 @@ class PathPlot(Plot):
     def show_path(self, path: PruningPath, values: Floats, title: str) -> None:
         self._path, self._values = path, values
         self.curve.setData(path.leaves, values)
-        self.setLabel("left", title)
+        self.title_axes("Leaves in the forest", title)
         self._full.setValue(values[0])
         # On a log axis, a line's position is the logarithm.
         self.marker.setBounds((math.log10(path.leaves[-1]), math.log10(path.leaves[0])))
@@ -74,16 +73,3 @@ class PathPlot(Plot):
         is_inside = view.sceneBoundingRect().contains(event.scenePos())
         if self._path and is_inside and event.button() == Qt.MouseButton.LeftButton:
             self.chosen.emit(self._step_at(view.mapSceneToView(event.scenePos()).x()))
-
-
-class _CountAxis(pg.AxisItem):  # type: ignore[misc]
-    """A log axis that reads 1,000, 3,000, 10,000 rather than in powers of ten."""
-
-    def logTickValues(self, low: float, high: float, *_: object) -> list[tuple[None, list[float]]]:
-        multiples = (1,) if high - low > 4 else (1, 3) if high - low > 1 else range(1, 10)
-        powers = range(math.floor(low), math.ceil(high) + 1)
-        ticks = (power + math.log10(multiple) for power in powers for multiple in multiples)
-        return [(None, [tick for tick in ticks if low <= tick <= high])]
-
-    def logTickStrings(self, values: list[float], *_: object) -> list[str]:
-        return [f"{10**value:,.0f}" for value in values]

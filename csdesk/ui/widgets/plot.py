@@ -1,5 +1,8 @@
 """The look that all plots share."""
 
+import html
+import math
+
 import pyqtgraph as pg
 
 from csdesk.ui.theme import current_theme
@@ -22,3 +25,20 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setPen(theme.muted)
             axis.setTextPen(theme.muted)
             axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
+
+    def title_axes(self, bottom: str, left: str) -> None:
+        self.setLabel("bottom", html.escape(bottom))
+        self.setLabel("left", html.escape(left))
+
+
+class LogAxis(pg.AxisItem):  # type: ignore[misc]
+    """In log mode it reads 1,000, 3,000, 10,000 rather than in powers of ten."""
+
+    def logTickValues(self, low: float, high: float, *_: object) -> list[tuple[None, list[float]]]:
+        multiples = (1,) if high - low > 4 else (1, 3) if high - low > 1 else range(1, 10)
+        powers = range(math.floor(low), math.ceil(high) + 1)
+        ticks = (power + math.log10(multiple) for power in powers for multiple in multiples)
+        return [(None, [tick for tick in ticks if low <= tick <= high])]
+
+    def logTickStrings(self, values: list[float], *_: object) -> list[str]:
+        return [f"{10**value:{',.0f' if value >= 0 else 'g'}}" for value in values]

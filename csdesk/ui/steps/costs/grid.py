@@ -1,94 +1,117 @@
-"""The editable grid of a cost table: a row for each action, its name and then its cells."""
+"""The editable grid of a cost table."""
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QAbstractTableModel, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView
+from PySide6.QtCore import QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QSizePolicy,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
-from csdesk.engine.costs.editing import rename_action, set_cell
-from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.wording import quote
-from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.tables import NO_PARENT, Index
+from csdesk.engine.costs.editing import set_right_action
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.table import ColumnType
+from csdesk.ui.steps.costs.model import CostModel
+from csdesk.ui.theme import current_theme
+from csdesk.ui.widgets.choice_editor import ChoiceEditor
+from csdesk.ui.widgets.formula_edit import FormulaEdit
+from csdesk.ui.widgets.tables import Index
 
-
-class CostModel(QAbstractTableModel):
-    edited = Signal(object)  # the new table
-    refused = Signal(str)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.table = every_error_costs_one(("no", "yes"))
-        self.findings: Sequence[Finding] = ()
-
-    def show_table(self, table: CostTable) -> None:
-        if (len(table.actions), table.outcomes) == (self.rowCount(), self.table.outcomes):
-            self.table = table  # a reset would close the editor and lose the selection
-        else:
-            self.beginResetModel()
-            self.table = table
-            self.endResetModel()
-
-    def rowCount(self, parent: Index = NO_PARENT) -> int:
-        return len(self.table.actions)
-
-    def columnCount(self, parent: Index = NO_PARENT) -> int:
-        return 1 + len(self.table.outcomes)
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
-
-    def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> object:
-        if role != Qt.ItemDataRole.DisplayRole or orientation != Qt.Orientation.Horizontal:
-            return None
-        return f"If it turns out {quote(self.table.outcomes[section - 1])}" if section else "Action"
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
-        row, column = index.row(), index.column() - 1
-        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
-            return self.table.actions[row] if column < 0 else self.table.cells[row][column]
-        if role == Qt.ItemDataRole.TextAlignmentRole:
-            return Qt.AlignmentFlag.AlignCenter
-        if role == Qt.ItemDataRole.BackgroundRole and column >= 0:
-            cell = self.table.actions[row], self.table.outcomes[column]
-            severities = [each.severity for each in self.findings if cell in each.cells]
-            if severities:
-                return tint(current_theme().colour_of(min(severities, key=list(Severity).index)))
-        return None
-
-    def setData(self, index: Index, value: str, role: int = Qt.ItemDataRole.EditRole) -> bool:
-        row, column = index.row(), index.column() - 1
-        try:
-            if column < 0:
-                table = rename_action(self.table, row, value)
-            else:
-                table = set_cell(self.table, row, column, value)
-        except InputError as error:
-            self.refused.emit(str(error))
-            return False
-        if table != self.table:
-            self.edited.emit(table)
-        return True
+_PAUSE_IN_TYPING_MS = 300
 
 
 class CostGrid(QTableView):
+    drafted = Signal(object)  # the table with the cell that is being typed, or None afterwards
+
     def __init__(self) -> None:
         super().__init__()
         self.costs = CostModel()
+        self.formula_columns: Sequence[str] = ()
         self.setModel(self.costs)
+        self.setItemDelegate(_CellEditor(self))
+        self._right_action_editor = ChoiceEditor(
+            self, lambda: ["(automatic)", *self.costs.table.actions], self._set_right_action
+        )
+        self.setItemDelegateForRow(self.costs.actions, self._right_action_editor)
         self.setAccessibleName("Cost table")
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setSizeAdjustPolicy(QTableView.SizeAdjustPolicy.AdjustToContents)
+        self.setMaximumHeight(220)
+        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(40)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setMinimumSectionSize(150)
+        self.horizontalHeader().setMinimumSectionSize(130)
         self.horizontalHeader().setHighlightSections(False)
 
-    def show_costs(self, table: CostTable, findings: Sequence[Finding]) -> None:
-        self.costs.show_table(table)
-        self.costs.findings = findings
+    def show_table(self, table: CostTable, dataset: Dataset) -> None:
+        self.formula_columns = [
+            column.name
+            for column in dataset.train.table.columns
+            if column.type is ColumnType.NUMBER and column.name != dataset.target
+        ]
+        if len(table.actions) != self.costs.actions:
+            self.setItemDelegateForRow(self.costs.actions, self.itemDelegate())
+            self.setItemDelegateForRow(len(table.actions), self._right_action_editor)
+        self.costs.show_table(table, dataset.classes)
+        header = self.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.ResizeToContents)
         self.viewport().update()  # dataChanged would overwrite a cell that is being typed in
+
+    def selected_block(self) -> tuple[slice, slice] | None:
+        """The selected rows and columns, unless they are none or take in the whole table."""
+        selection = self.selectionModel().selection()
+        if selection.isEmpty():
+            return None
+        cells = selection.indexes()
+        rows, columns = [cell.row() for cell in cells], [cell.column() for cell in cells]
+        if min(rows) == min(columns) == 0 and max(rows) == self.costs.actions:
+            return None
+        return slice(min(rows), max(rows) + 1), slice(min(columns), max(columns) + 1)
+
+    def _set_right_action(self, index: Index, choice: int) -> None:
+        table = self.costs.table
+        action = table.actions[choice - 1] if choice else None
+        self.costs.edited.emit(set_right_action(table, table.outcomes[index.column() - 1], action))
+
+
+class _CellEditor(QStyledItemDelegate):
+    def __init__(self, grid: CostGrid) -> None:
+        super().__init__(grid)
+        self._grid = grid
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        grid, cell = self._grid, QPersistentModelIndex(index)
+        if not grid.costs.is_cell(index):
+            return FormulaEdit(parent, ())
+        editor = FormulaEdit(parent, grid.formula_columns)
+        editor.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        pause = QTimer(editor, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
+        pause.timeout.connect(lambda: self._draft(editor, cell))
+        editor.textEdited.connect(lambda: pause.start())
+        return editor
+
+    def destroyEditor(self, editor: QWidget, index: Index) -> None:
+        super().destroyEditor(editor, index)
+        self._grid.drafted.emit(None)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        """A selected cell is framed, not filled, so that the colour of a finding still shows."""
+        plain = QStyleOptionViewItem(option)
+        plain.state &= ~(QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus)
+        super().paint(painter, plain, index)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.save()
+            painter.setPen(QPen(QColor(current_theme().accent), 2))
+            painter.drawRect(option.rect.adjusted(1, 1, -1, -1))
+            painter.restore()
+
+    def _draft(self, editor: FormulaEdit, cell: Index) -> None:
+        if editor.isVisible() and cell.isValid():
+            self._grid.drafted.emit(self._grid.costs.with_text(cell, editor.text()))

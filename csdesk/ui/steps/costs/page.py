@@ -1,27 +1,36 @@
 """The Costs step."""
 
-from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox
-
-from csdesk.engine.costs.editing import add_action, remove_action
-from csdesk.engine.costs.table import Accounting
-from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.costs.editing import transpose
+from csdesk.engine.costs.sentences import describe_cell
+from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.data.roles import Role
+from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.wording import count
 from csdesk.ui.file_actions import FileActions
 from csdesk.ui.state import State
+from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
+from csdesk.ui.steps.costs.picture import Picture
+from csdesk.ui.steps.costs.toolbars import EditingBar, ExchangeBar
 from csdesk.ui.steps.obstacles import before_dataset
 from csdesk.ui.steps.step import Step, failure_of, status_of
-from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, page_title, row
+from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status
 
 _NOTHING_ENTERED = Finding(
     "default_costs",
     Severity.NOTE,
-    "For now every mistake costs 1. Type your own costs, and name the actions after what you do.",
+    "For now every mistake costs 1. Type your own costs and name the actions after what you do, "
+    "or start from a template.",
+)
+_ABOUT_CELLS = "A cell is a number, or a formula over columns such as 0.02 * amount."
+_ABOUT_CASHFLOW = "Tick an action after which no money changes hands, such as denying a loan."
+_ABOUT_RIGHT_ACTIONS = (
+    "What you would do if you knew the outcome. Automatic is the action of that name, else the "
+    "cheapest."
 )
 
 
@@ -31,96 +40,102 @@ class CostsStep(Step):
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.grid = CostGrid()
-        self.grid.costs.edited.connect(state.set_costs)
-        self.grid.costs.refused.connect(self._refuse)
-        self.grid.selectionModel().currentChanged.connect(self._enable_removal)
-        self.accounting = QComboBox()
-        self.accounting.setAccessibleName("What the cells hold")
-        self.accounting.addItems([f"{kind}s" for kind in Accounting])
-        self.accounting.activated.connect(self._set_accounting)
-        self.add_button = button("Add an action", self._add_action)
-        self.remove_button = button("Remove the action", self._remove_action)
-        self.open_button = button("Open a cost table…", files.ask_for_costs)
-        self.rule_text = label(kind="lead")
-        self._rule = card(
-            column(label("The rule this implies", "muted"), self.rule_text, spacing=4)
-        )
-        self.messages = Messages(tallest=220)
+        self._exchange = CostExchange(state, files, self.grid)
+        self.editing = EditingBar(state, self.grid)
+        self.exchange = ExchangeBar(self._exchange)
+        self.sentence = label()
+        self.rule_text = label(kind="heading")
+        self.messages = Messages(tallest=None)
+        self.picture = Picture()
         self.next_button = button("Next: train", self.finished.emit, kind="primary")
+        self.grid.costs.edited.connect(state.set_costs)
+        self.grid.costs.refused.connect(files.refuse)
+        self.grid.drafted.connect(state.try_costs)
+        self.grid.selectionModel().currentChanged.connect(self._read_back)
+        self.messages.fix_chosen.connect(self._apply_fix)
 
-        hint = (
-            "A cell is a number, or a formula over columns such as 0.02 * amount. "
-            "Put a name with spaces in [square brackets]."
+        self._rule = card(column(self.rule_text))
+        words = column(self._rule, self.messages, spacing=6)
+        words.setStretch(1, 1)
+        halves = row(words, self.picture, spacing=16)
+        halves.setStretch(0, 1)
+        halves.setStretch(1, 1)
+        self._implications = panel(halves)
+        content = column(
+            label("What does each action cost?", "title"),
+            self.editing,
+            self.grid,
+            self.sentence,
+            self._implications,
+            row(self.exchange, STRETCH, self.next_button),
         )
-        self.set_content(
-            column(
-                page_title("What does each action cost?", hint),
-                self.grid,
-                row(
-                    self.add_button,
-                    self.remove_button,
-                    STRETCH,
-                    label("The cells are", wrap=False),
-                    self.accounting,
-                ),
-                self._rule,
-                self.messages,
-                STRETCH,
-                row(self.open_button, STRETCH, self.next_button),
-                spacing=12,
-            )
-        )
+        content.setStretchFactor(self._implications, 1)
+        self.set_content(content)
 
     def obstacle(self) -> str | None:
         return before_dataset(self.state)
 
     def show_state(self) -> None:
-        costs, review = self.state.costs, self.state.review.value
+        costs, dataset, stage = self.state.costs, self.state.dataset.value, self.state.review
         assert costs
-        self.grid.show_costs(costs, self._findings())
-        self.accounting.setCurrentIndex(list(Accounting).index(costs.accounting))
-        self._enable_removal()
-        # Greyed rather than emptied while the review runs, so that the page does not jump.
-        self._rule.setEnabled(review is not None)
-        self.messages.setEnabled(not self.state.review.running)
-        if not self.state.review.running:
-            self.rule_text.setText(review.summary if review else "")
-            self._rule.setVisible(bool(review and review.rule))
-            self.messages.show_findings(self._findings())
+        assert dataset
+        self.grid.show_table(costs, dataset)
+        self.editing.refresh()
+        self.exchange.refresh(dataset)
+        self._read_back()
+        # Disabled rather than emptied while the review runs, so that the page does not jump.
+        self._implications.setEnabled(not stage.running)
+        if stage.running:
+            return
+        review, findings = stage.value, self._findings()
+        self.grid.costs.rule = review.rule if review else None
+        self.grid.costs.mark_cells(findings)
+        self.messages.show_findings(findings)
+        implied = review.implied if review else None
+        self._rule.setVisible(implied is not None)
+        self.picture.setVisible(implied is not None)
+        if review and implied:
+            self.rule_text.setText(review.summary)
+            self.picture.draw(implied)
 
     def status(self) -> Status:
-        costs = self.state.entered_costs
-        if costs is None:
-            return Status(Standing.TO_DO, "Each mistake costs 1" if self.state.costs else "")
+        costs = self.state.costs
+        if costs is None or self._is_untouched():
+            return Status(Standing.TO_DO, "Each mistake costs 1" if costs else "")
         caption = count(len(costs.actions), "action")
         if self.state.review.running:
             return Status(Standing.WORKING, caption)
         return status_of(self._findings(), caption)
 
     def take_file(self, path: Path) -> None:
-        self.files.open_costs(path)
+        self._exchange.open(path)
+
+    def _is_untouched(self) -> bool:
+        costs = self.state.draft_costs or self.state.costs
+        return costs is not None and costs == every_error_costs_one(costs.outcomes)
 
     def _findings(self) -> list[Finding]:
         stage = self.state.review
         findings = list(stage.value.findings) if stage.value else failure_of(stage)
-        return findings if self.state.entered_costs else [_NOTHING_ENTERED, *findings]
+        return [_NOTHING_ENTERED, *findings] if self._is_untouched() else findings
 
-    def _enable_removal(self) -> None:
-        self.remove_button.setEnabled(
-            self.grid.currentIndex().isValid() and self.grid.costs.rowCount() > 2
-        )
+    def _read_back(self) -> None:
+        model, index, dataset = self.grid.costs, self.grid.currentIndex(), self.state.dataset.value
+        if model.is_cell(index) and dataset:
+            table, review = self.state.draft_costs or model.table, self.state.review.value
+            action, outcome = index.row(), index.column() - 1
+            if table.is_transposed(dataset.classes):
+                table, action, outcome = transpose(table), outcome, action
+            implied = review.implied if review else None
+            self.sentence.setText(describe_cell(table, action, outcome, dataset.target, implied))
+        elif model.is_cashflow_mark(index):
+            self.sentence.setText(_ABOUT_CASHFLOW)
+        else:
+            is_last_row = index.row() == model.actions
+            self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else _ABOUT_CELLS)
 
-    def _add_action(self) -> None:
-        self.state.set_costs(add_action(self.grid.costs.table))
-        name = self.grid.costs.index(self.grid.costs.rowCount() - 1, 0)
-        self.grid.setCurrentIndex(name)
-        self.grid.edit(name)
-
-    def _remove_action(self) -> None:
-        self.state.set_costs(remove_action(self.grid.costs.table, self.grid.currentIndex().row()))
-
-    def _set_accounting(self, item: int) -> None:
-        self.state.set_costs(replace(self.grid.costs.table, accounting=list(Accounting)[item]))
-
-    def _refuse(self, reason: str) -> None:
-        self.files.reported.emit([Finding("bad_input", Severity.ERROR, reason)])
+    def _apply_fix(self, fix: Fix) -> None:
+        self.state.set_costs(fix.apply(self.state.draft_costs or self.state.costs))
+        for name in fix.ignores:
+            if self.state.data:
+                self.state.set_roles(self.state.data.roles.assign(name, Role.IGNORED))

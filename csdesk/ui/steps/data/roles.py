@@ -1,11 +1,12 @@
 """Controls that give columns their roles."""
 
-from PySide6.QtCore import QAbstractItemModel, Qt, QTimer
-from PySide6.QtWidgets import QComboBox, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox
 
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_values
 from csdesk.ui.state import DataChoices, State
+from csdesk.ui.widgets.choice_editor import ChoiceEditor
 from csdesk.ui.widgets.tables import ColumnsModel, Index, RowsTable, TextColumn
 
 _ROLE_COLUMN = 1
@@ -41,10 +42,11 @@ class RolesTable(RowsTable):
 
     def __init__(self, state: State) -> None:
         super().__init__("Columns", _RolesModel())
-        self.setItemDelegateForColumn(_ROLE_COLUMN, _RoleEditor(state, self))
+        self._state = state
+        editor = ChoiceEditor(self, lambda: [role.value for role in Role], self._assign)
+        self.setItemDelegateForColumn(_ROLE_COLUMN, editor)
         self.horizontalHeader().setStretchLastSection(True)
         self.verticalHeader().hide()
-        self.clicked.connect(self._edit_role)
 
     def refresh(self, data: DataChoices) -> None:
         columns, scrolled = data.table.columns, self.verticalScrollBar().value()
@@ -62,36 +64,13 @@ class RolesTable(RowsTable):
         )
         self.verticalScrollBar().setValue(scrolled)
 
-    def _edit_role(self, index: Index) -> None:
-        if index.column() == _ROLE_COLUMN and not self.indexWidget(index):
-            self.edit(index)
+    def _assign(self, index: Index, choice: int) -> None:
+        if data := self._state.data:
+            column = data.table.names[index.row()]
+            self._state.set_roles(data.roles.assign(column, list(Role)[choice]))
 
 
 class _RolesModel(ColumnsModel):
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = super().flags(index)
         return flags | Qt.ItemFlag.ItemIsEditable if index.column() == _ROLE_COLUMN else flags
-
-
-class _RoleEditor(QStyledItemDelegate):
-    def __init__(self, state: State, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._state = state
-
-    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        editor, position = QComboBox(parent), index.row()
-        editor.addItems([role.value for role in Role])
-        editor.textActivated.connect(lambda role: self._assign(editor, position, Role(role)))
-        QTimer.singleShot(0, editor, editor.showPopup)
-        return editor
-
-    def setEditorData(self, editor: QWidget, index: Index) -> None:
-        editor.setProperty("currentText", index.data())
-
-    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
-        """A choice goes to the state, and comes back from there."""
-
-    def _assign(self, editor: QWidget, position: int, role: Role) -> None:
-        self.closeEditor.emit(editor)
-        if data := self._state.data:
-            self._state.set_roles(data.roles.assign(data.table.names[position], role))

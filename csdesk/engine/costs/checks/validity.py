@@ -1,26 +1,34 @@
-"""The faults that stop a cost table from being used with a table of data."""
+"""Whether a cost table can be used with a table of data at all."""
 
-import numpy as np
+import math
+from itertools import product
 
+from csdesk.engine.costs.editing import transpose
 from csdesk.engine.costs.formula import parse_formula
-from csdesk.engine.costs.table import CostTable, names_the_classes
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.findings import Finding, InputError, Severity
+from csdesk.engine.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.wording import listing, quote
 
 
 def check_outcomes(table: CostTable, dataset: Dataset) -> list[Finding]:
-    if table.fits(dataset.classes):
+    if table.fits(dataset.classes) or table.is_transposed(dataset.classes):
         return []
     message = (
         f"The cost table's outcomes are {listing(table.outcomes)}, but the classes of "
-        f"{quote(dataset.target)} are {listing(dataset.classes)}."
+        f"{quote(dataset.target)} are {listing(dataset.classes)}. Each class needs its own column."
     )
-    if names_the_classes(table.actions, dataset.classes):
-        message += " The table is transposed: actions go in the rows and outcomes in the columns."
-        return [Finding("transposed", Severity.ERROR, message)]
-    message += " Name one column after each class."
     return [Finding("outcomes_not_classes", Severity.ERROR, message)]
+
+
+def report_transposed(table: CostTable, dataset: Dataset) -> Finding:
+    """Only a warning, since the names leave no doubt about what was meant."""
+    message = (
+        f"The cost table is transposed: its rows are the classes of {quote(dataset.target)}. "
+        f"It is read the other way round, with {listing(table.outcomes)} as the actions."
+    )
+    cells, fix = tuple(product(table.actions, table.outcomes)), Fix("Transpose", transpose)
+    return Finding("transposed", Severity.WARNING, message, (), cells, (fix,))
 
 
 def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
@@ -40,7 +48,7 @@ def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
 
 def _check_cell(text: str, dataset: Dataset | None) -> None:
     formula = parse_formula(text)
-    if not formula.columns and np.isnan(formula.evaluate(lambda _: np.empty(0))).any():
+    if math.isnan(formula.constant or 0):
         raise InputError("The formula has no finite value. Does it divide by zero?")
     if dataset is None:
         return

@@ -1,0 +1,1 @@
+"""What can be wrong with a cost table, as findings with fixes."""

@@ -1,0 +1,76 @@
+"""Whether all the cells are measured from one baseline (Elkan 1.2).
+
+Numbers alone cannot show that. It takes the user's word that some action moves no money.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats
+from csdesk.engine.costs.cases import PricedCases
+from csdesk.engine.costs.checks.reporting import row_cells, say_where
+from csdesk.engine.costs.editing import mark_no_cashflow, move_to_baseline
+from csdesk.engine.costs.rule import tie_margins
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.findings import Finding, Fix, Severity
+from csdesk.engine.wording import amount, quote
+
+_MOST_ACTIONS_OFFERED = 3
+
+
+def check_baselines(cases: PricedCases) -> Iterator[Finding]:
+    table = cases.table
+    if not table.no_cashflow:
+        yield from _ask_for_baseline(cases)
+    for row, action in enumerate(table.actions):
+        if action not in table.no_cashflow:
+            continue
+        uneven = np.ptp(cases.costs[:, row], axis=1) > tie_margins(cases.costs)
+        if uneven.any():
+            message = (
+                f"No money changes hands with {quote(action)}, yet its cells differ, so the table "
+                "mixes baselines. The decisions stand, but the totals are not real money."
+                f"{say_where(cases, uneven)}\n"
+                f"{_compare_scenarios(table, cases.costs[uneven.argmax()], row)}"
+            )
+            fix = Fix("Move to one baseline", partial(move_to_baseline, action=action))
+            cells = row_cells(table, action)
+            yield Finding("mixed_baselines", Severity.WARNING, message, (), cells, (fix,))
+
+
+def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
+    table, rights = cases.table, cases.rule.right_actions
+    right_costs = cases.costs[:, rights, range(len(rights))]
+    is_default = table == every_error_costs_one(table.outcomes)  # which speaks of no money
+    if is_default or right_costs.any() or len(set(rights)) < len(rights):
+        return
+    message = (
+        "Every right decision is entered as 0. Such tables often count a missed gain as a cost, "
+        "which distorts the totals. Is there an action with which no money changes hands?"
+    )
+    offered = table.actions if len(table.actions) <= _MOST_ACTIONS_OFFERED else ()
+    fixes = (Fix(f"Yes, {quote(each)}", partial(mark_no_cashflow, action=each)) for each in offered)
+    yield Finding("check_baseline", Severity.NOTE, message, fixes=tuple(fixes))
+
+
+def _compare_scenarios(table: CostTable, costs: Floats, baseline: int) -> str:
+    """Elkan's check: any sound accounting gives the same difference between two scenarios."""
+    repaired, kinds = costs - costs[baseline], costs.size
+    # Where the baseline's cell equals its row's mean, the two accountings agree by luck.
+    offsets = np.abs(costs[baseline] - costs[baseline].mean())
+    telling = np.where(offsets > 0.01 * offsets.max(), repaired, np.inf)
+    row, column = np.unravel_index(telling.argmin(), costs.shape)
+
+    def totals(cells: Floats) -> tuple[str, str, str]:
+        mixed, alike = cells.sum(), kinds * cells[row, column]
+        return table.shown(mixed), table.shown(alike), amount(abs(mixed - alike), table.unit)
+
+    (mixed, alike, apart), (true_mixed, true_alike, true_apart) = totals(costs), totals(repaired)
+    return (
+        f"Check: one case of each of the {kinds} kinds has a total {table.accounting} of {mixed}, "
+        f"against {alike} for {kinds} cases of {quote(table.actions[row])} that turn out "
+        f"{quote(table.outcomes[column])}: a difference of {apart}. From one baseline the totals "
+        f"are {true_mixed} and {true_alike}: a difference of {true_apart}."
+    )

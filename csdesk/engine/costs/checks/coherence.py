@@ -1,0 +1,148 @@
+"""Warnings about a cost table that can be used but is probably not what was meant (Elkan 1.1).
+
+Costs given by formulas are checked case by case.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools
+from csdesk.engine.costs.cases import PricedCases
+from csdesk.engine.costs.checks.reporting import row_cells, say_where
+from csdesk.engine.costs.editing import reinterpret, remove_action
+from csdesk.engine.costs.rule import tie_margins
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.winning import find_leads, never_wins
+from csdesk.engine.findings import Finding, Fix, Severity
+from csdesk.engine.runner import Runner
+from csdesk.engine.wording import count, listing, quote
+
+
+def check_coherence(cases: PricedCases, runner: Runner) -> Iterator[Finding]:
+    yield from _check_unknown_costs(cases)
+    yield from _check_reasonableness(cases)
+    # [action][case, rival] is true where the action is never better than the rival.
+    dearest = cases.costs + tie_margins(cases.costs)[:, None, None]
+    never_better = [
+        np.asarray((dearest[:, [row]] >= cases.costs).all(axis=2))
+        for row in range(len(cases.table.actions))
+    ]
+    yield from _check_need_for_model(cases, np.logical_and.reduce(never_better))
+    for row, beaten_by in enumerate(never_better):
+        runner.report("Checking the costs", row / len(never_better))
+        beaten_by[:, row] = False
+        yield from _check_use_of_action(cases, row, beaten_by, runner)
+
+
+def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
+    table, rows = cases.table, cases.unpriced_rows
+    if not len(rows):
+        return
+    cells = tuple(
+        (action, outcome)
+        for action, formulas in zip(table.actions, table.formulas, strict=True)
+        for outcome, formula in zip(table.outcomes, formulas, strict=True)
+        if np.isnan(formula.evaluate(cases.unpriced_numbers)).any()
+    )
+    blank = {name: np.isnan(cases.unpriced_numbers(name)) for name in table.columns}
+    causes = [f"{quote(name)} is missing in {at.sum():,}" for name, at in blank.items() if at.any()]
+    if others := int((~np.logical_or.reduce(list(blank.values()))).sum()):
+        causes.append(f"a formula divides by zero or has no finite result in {others:,}")
+    message = (
+        f"The costs cannot be worked out for {count(len(rows), 'row')}, first row "
+        f"{rows[0] + 1:,}: {', '.join(causes)}. Such rows are flagged and left undecided."
+    )
+    yield Finding("unknown_costs", Severity.WARNING, message, tuple(table.columns), cells)
+
+
+def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
+    """For each outcome, its right action should be cheaper than any other."""
+    table, costs, right_actions = cases.table, cases.costs, cases.rule.right_actions
+    right_cells = np.array(right_actions), np.arange(len(table.outcomes))
+    is_right = np.zeros(costs.shape[1:], dtype=np.bool_)
+    is_right[right_cells] = True
+    extra = costs - costs[:, None, *right_cells]
+    margins = tie_margins(costs)[:, None, None]
+    no_dearer = (extra <= margins) & ~is_right
+    if not no_dearer.any():
+        return
+    forget = Fix("Take the cheapest actions as right", partial(replace, right_actions={}))
+    fixes = (forget,) if table.right_actions else ()
+
+    swapped = np.asarray((no_dearer | is_right).all(axis=(1, 2)) & (extra < 0).any(axis=(1, 2)))
+    if swapped.any():
+        meant = table.accounting.opposite
+        message = (
+            "For every outcome the right action is the worst one, so the model would get each "
+            f"case wrong on purpose. Are these {meant}s typed as {table.accounting}s?"
+            f"{say_where(cases, swapped)}"
+        )
+        flip = (Fix(f"Read as {meant}s", reinterpret),) if swapped.mean() > 0.5 else ()
+        cells = _cells(table, is_right)
+        yield Finding("labels_swapped", Severity.WARNING, message, (), cells, flip + fixes)
+
+    cells = _cells(table, np.asarray(no_dearer.any(axis=0)))
+    action, outcome = cells[0]
+    right = table.actions[right_actions[table.outcomes.index(outcome)]]
+    message = (
+        f"When the outcome is {quote(outcome)}, {quote(action)} does at least as well as the right "
+        f"action, {quote(right)}, so that mistake goes unpunished."
+    )
+    if len(cells) > 1:
+        message += f" The same goes for {count(len(cells) - 1, 'other cell')}."
+    message += say_where(cases, np.asarray(no_dearer.any(axis=(1, 2))))
+    yield Finding("wrong_is_cheaper", Severity.WARNING, message, cells=cells)
+
+
+def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Finding]:
+    """`always_best` is cases by actions."""
+    if not always_best.any():
+        return
+    row = max(cases.rule.action_priority, key=lambda row: always_best[:, row].sum())
+    action, failing = cases.table.actions[row], always_best[:, row]
+    message = (
+        f"{quote(action)} is best whatever the outcome, so no model is needed to decide."
+        f"{say_where(cases, failing)}"
+    )
+    # That one action wins outright for the odd tiny amount is no fault.
+    severity = Severity.WARNING if failing.mean() > 0.5 else Severity.NOTE
+    yield Finding("always_same_action", severity, message, cells=row_cells(cases.table, action))
+
+
+def _check_use_of_action(
+    cases: PricedCases, row: int, beaten_by: Bools, runner: Runner
+) -> Iterator[Finding]:
+    table, action = cases.table, cases.table.actions[row]
+    dominated = np.asarray(beaten_by.any(axis=1))
+    never, is_exact = np.zeros_like(dominated), True
+    if len(table.actions) > 2:  # of two actions, one that is not dominated wins somewhere
+        never, is_exact = never_wins(find_leads(cases.rule, cases.costs, row), runner)
+        never &= ~dominated
+
+    cells = row_cells(table, action)
+    drop = Fix(f"Drop {quote(action)}", partial(remove_action, action=action))
+    fixes = (drop,) if len(table.actions) > 2 and (dominated | never).all() else ()
+    if dominated.any():
+        rivals = listing(
+            table.actions[rival] for rival in np.flatnonzero(beaten_by[dominated.argmax()])
+        )
+        message = (
+            f"{quote(action)} is never better than {rivals}, whatever the outcome, so there is no "
+            f"reason to choose it.{say_where(cases, dominated)}"
+        )
+        yield Finding("dominated_action", Severity.WARNING, message, (), cells, fixes)
+    if never.any():
+        message = (
+            f"{quote(action)} will never be chosen. No single action beats it for every outcome, "
+            f"but whatever the chances, some action does.{say_where(cases, never, is_exact)}"
+        )
+        yield Finding("never_optimal", Severity.WARNING, message, (), cells, fixes)
+
+
+def _cells(table: CostTable, chosen: Bools) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (table.actions[row], table.outcomes[column]) for row, column in np.argwhere(chosen)
+    )

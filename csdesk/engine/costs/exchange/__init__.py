@@ -1,0 +1,1 @@
+"""Cost tables from and to elsewhere: files, the clipboard, Weka and templates."""

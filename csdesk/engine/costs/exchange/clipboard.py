@@ -1,0 +1,85 @@
+"""Copying to and pasting from a spreadsheet. Column 0 holds the actions' names."""
+
+import csv
+import io
+import re
+from dataclasses import replace
+
+from csdesk.engine.costs.editing import add_action, rename_action, set_cell
+from csdesk.engine.costs.exchange.notation import standardise
+from csdesk.engine.costs.exchange.reading import CORNER, table_from_grid
+from csdesk.engine.costs.exchange.writing import Rows, join_rows, table_rows
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.delimited import parse_grid
+from csdesk.engine.data.guarding import unguard
+from csdesk.engine.findings import InputError
+from csdesk.engine.wording import count
+
+_NAME = "The pasted text"
+_MOST_ROWS = 200
+_LONGEST_TEXT = 100_000
+
+
+def copy_table(table: CostTable, decimal_mark: str) -> str:
+    return join_rows(table_rows(table, decimal_mark), "\t")
+
+
+def copy_block(table: CostTable, rows: slice, columns: slice, decimal_mark: str) -> str:
+    body = table_rows(table, decimal_mark)[1:]
+    return join_rows([row[columns] for row in body[rows]], "\t")
+
+
+def paste(table: CostTable, text: str, row: int, column: int) -> CostTable:
+    """Text with headings replaces the table. Other text is laid over it from this cell."""
+    if len(text) > _LONGEST_TEXT or text.count("\n") > _MOST_ROWS:
+        raise InputError(f"{_NAME} is too long to be a cost table.")
+    records = csv.reader(io.StringIO(text, newline=""), delimiter="\t")
+    block = [
+        [unguard(cell.strip()) for cell in cells] for cells in records if "".join(cells).strip()
+    ]
+    if not block:
+        raise InputError("There is no text to paste. Copy some cells in a spreadsheet first.")
+    corner = re.split("[,;]", block[0][0])[0]
+    has_headings = len(block) > 2 and (CORNER.fullmatch(corner) or corner.lower() in ("", "action"))
+    return _paste_table(table, text) if has_headings else _paste_block(table, block, row, column)
+
+
+def _paste_table(table: CostTable, text: str) -> CostTable:
+    grid = parse_grid(text.encode(), _NAME, [])
+    if not CORNER.fullmatch(grid.header[0]):
+        grid = replace(grid, header=[table.accounting, *grid.header[1:]])
+    pasted = table_from_grid(grid, _NAME)
+    return replace(pasted, unit=pasted.unit or table.unit)
+
+
+def _paste_block(table: CostTable, block: Rows, row: int, column: int) -> CostTable:
+    width, outcomes = max(map(len, block)), len(table.outcomes)
+    # A block of whole rows can go only one way, whichever of their cells is selected.
+    if width == outcomes + 1:
+        column = 0
+    elif width == outcomes and (column > 0 or not re.match(r"[^\W\d]", block[0][0])):
+        column = 1
+    if column + width > outcomes + 1:
+        raise InputError(
+            f"{_NAME} has {count(width, 'column')}, which do not fit here. The table has a column "
+            f"of names and {count(outcomes, 'outcome')}."
+        )
+    while len(table.actions) < row + len(block):
+        table = add_action(table)
+    if column == 0:
+        table = _paste_names(table, [cells.pop(0) for cells in block], row)
+    texts = iter(standardise([cell for cells in block for cell in cells], trust_points=False))
+    for down, cells in enumerate(block):
+        for across in range(len(cells)):
+            table = set_cell(table, row + down, max(column - 1, 0) + across, next(texts))
+    return table
+
+
+def _paste_names(table: CostTable, names: list[str], row: int) -> CostTable:
+    """Marks stay with a name rather than with a position, since the rows may be in a new order."""
+    if len(names) == 1:
+        return rename_action(table, row, names[0])
+    actions = (*table.actions[:row], *names, *table.actions[row + len(names) :])
+    rights = {outcome: right for outcome, right in table.right_actions.items() if right in actions}
+    marked = table.no_cashflow & set(actions)
+    return replace(table, actions=actions, right_actions=rights, no_cashflow=marked)

@@ -1,0 +1,102 @@
+"""Between the notation of formulas and that of the user's spreadsheet: 0.5 and 0,5."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import pandas as pd
+
+from csdesk.engine.costs.formula import TOKEN, try_formula
+from csdesk.engine.data.numbers import read_numbers
+from csdesk.engine.findings import InputError
+from csdesk.engine.wording import quote
+
+# Names are matched only so that the digits and marks inside them are passed over.
+_PIECES = r"\[(?:[^\]]|\]\])*\] | [^\W\d]\w* | ; | (?P<number> [0-9]+ (?:[{marks}][0-9]+)+ )"
+_LOOKS_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
+
+Readings = dict[str, float]  # by the decimal marks that can read a number
+
+
+def standardise(cells: Sequence[str], trust_points: bool) -> list[str]:
+    """1.234,50 € becomes 1234.5, and min(0,5; x) becomes min(0.5, x).
+
+    A number such as 1,234 follows the other cells. If they do not settle it, that is an error: a
+    cost that is wrong by a factor of 1,000 changes every decision. With `trust_points`, 1.234 is
+    taken as it stands.
+    """
+    inner = [found["number"] for cell in cells for found in _pieces(cell).finditer(cell)]
+    readings = _read_each([*cells, *filter(None, inner)])
+    numbers = [
+        number
+        for cell in cells
+        for number in ([cell] if readings[cell] else _pieces(cell).findall(cell))
+    ]
+    proven = {
+        mark for each in numbers if len(readings.get(each, {})) == 1 for mark in readings[each]
+    }
+
+    def spell(number: str) -> str:
+        values = readings[number]
+        if len(set(values.values())) < 2:
+            return _spell(next(iter(values.values()))) if values else number
+        if len(proven) == 1:
+            return _spell(values[next(iter(proven))])
+        if trust_points and "," not in number:
+            return _spell(values["."])
+        raise InputError(
+            f"The number {quote(number)} is ambiguous: its mark could be for decimals or for "
+            "thousands. Write it with no thousands mark, or with another number of decimals."
+        )
+
+    return [spell(cell) if readings[cell] else _standardise_formula(cell, spell) for cell in cells]
+
+
+def standardise_typed(text: str) -> str:
+    """Text that cannot be settled stays as it was typed, and its cell will say what is wrong."""
+    with suppress(InputError):
+        return standardise([text.strip()], trust_points=True)[0]
+    return text
+
+
+def localise(cell: str, decimal_mark: str) -> str:
+    """For a spreadsheet with this mark. An added 0 keeps 1,125 from being taken for thousands."""
+
+    def translate(token: re.Match[str]) -> str:
+        if token[0] == "," and decimal_mark == ",":
+            return ";"
+        if not token["number"] or "." not in token[0]:
+            return token[0]
+        number = _spell(float(token[0]))
+        return (f"{number}0" if _LOOKS_GROUPED.fullmatch(number) else number).replace(
+            ".", decimal_mark
+        )
+
+    return TOKEN.sub(translate, cell)
+
+
+def _pieces(cell: str) -> re.Pattern[str]:
+    """In a formula that is valid as it stands, commas separate arguments."""
+    return re.compile(_PIECES.format(marks="." if try_formula(cell) else ".,"), re.VERBOSE)
+
+
+def _read_each(texts: list[str]) -> dict[str, Readings]:
+    series = pd.Series(texts, dtype="str")
+    by_mark = {mark: read_numbers(series, mark).tolist() for mark in ".,"}
+    return {
+        text: {mark: values[at] for mark, values in by_mark.items() if math.isfinite(values[at])}
+        for at, text in enumerate(texts)
+    }
+
+
+def _standardise_formula(cell: str, spell: Callable[[str], str]) -> str:
+    def translate(piece: re.Match[str]) -> str:
+        return spell(piece[0]) if piece["number"] else "," if piece[0] == ";" else piece[0]
+
+    translated = _pieces(cell).sub(translate, cell)
+    return translated if try_formula(translated) else cell
+
+
+def _spell(value: float) -> str:
+    return repr(value + 0.0).removesuffix(".0")

@@ -1,0 +1,69 @@
+"""Cost tables from CSV files."""
+
+import re
+from dataclasses import replace
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+
+from csdesk.engine.costs.editing import mark_no_cashflow
+from csdesk.engine.costs.exchange.notation import standardise
+from csdesk.engine.costs.table import Accounting, CostTable
+from csdesk.engine.data.delimited import Grid, read_grid
+from csdesk.engine.data.guarding import unguard
+from csdesk.engine.data.labels import label_key
+from csdesk.engine.findings import InputError
+from csdesk.engine.wording import quote
+
+RIGHT_ACTION_ROW = "right action"
+NO_CASHFLOW_COLUMN = "no cashflow"
+WEKA_SUFFIX = ".cost"
+CORNER = re.compile(r"(?P<kind>cost|benefit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
+
+
+def read_cost_table(path: Path) -> CostTable:
+    name = quote(path.name)
+    try:
+        return table_from_grid(read_grid(path), name)
+    except InputError:
+        if path.suffix.lower() != WEKA_SUFFIX or not path.is_file():
+            raise
+    raise InputError(
+        f"{name} is a Weka cost file, which names no classes. Open it in the window's Costs step, "
+        "confirm how to read it, and save it as CSV."
+    )
+
+
+def table_from_grid(grid: Grid, name: str) -> CostTable:
+    corner, *outcomes = map(unguard, grid.header)
+    heading = CORNER.fullmatch(corner)
+    if heading is None:
+        raise InputError(
+            f"{name} is not a cost table: its top left cell must say “cost” or “benefit”, "
+            f"not {quote(corner)}."
+        )
+    rows = [[unguard(cell.strip()) for cell in row] for row in grid.body.to_numpy().tolist()]
+
+    rights = rows.pop()[1:] if rows and label_key(rows[-1][0]) == RIGHT_ACTION_ROW else []
+    marked = []
+    if outcomes and label_key(outcomes[-1]) == NO_CASHFLOW_COLUMN:
+        outcomes.pop()
+        marked = [row[0] for row in rows if _is_marked(row.pop())]
+
+    cells = iter(standardise([cell for row in rows for cell in row[1:]], grid.separator == ","))
+    table = CostTable(
+        actions=tuple(row[0] for row in rows),
+        outcomes=tuple(outcomes),
+        cells=tuple(tuple(islice(cells, len(outcomes))) for _ in rows),
+        accounting=Accounting(heading["kind"].lower()),
+        unit=(heading["unit"] or "").strip(),
+    )
+    stated = zip(outcomes, rights, strict=False)
+    right_actions = {outcome: table.find_action(action) for outcome, action in stated if action}
+    return reduce(mark_no_cashflow, marked, replace(table, right_actions=right_actions))
+
+
+def _is_marked(cell: str) -> bool:
+    if label_key(cell) not in ("yes", "no", ""):
+        raise InputError(f"The “no cashflow” column takes “yes” or “no”, not {quote(cell)}.")
+    return label_key(cell) == "yes"

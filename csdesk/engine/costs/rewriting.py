@@ -1,0 +1,86 @@
+"""Changing the text of a formula, with as little clutter as its meaning allows."""
+
+import math
+import re
+
+from csdesk.engine.costs.formula import TOKEN, Apply, try_formula
+from csdesk.engine.data.labels import label_key
+
+_TIGHT_OPERATIONS = {"*", "/", "^", "negate", "abs", "min", "max", "if"}
+
+
+def spell_number(value: float) -> str:
+    return f"{value + 0.0:.15g}"
+
+
+def spell_column(name: str) -> str:
+    return name if re.fullmatch(r"[^\W\d]\w*", name) else f"[{name.replace(']', ']]')}]"
+
+
+def negate(text: str) -> str:
+    """Negating twice gives the text back, even if it is not yet a valid formula."""
+    text = _bare(text)
+    if not text or _value(text) == 0:
+        return text
+    if text.startswith("-(") and _bare(text[1:]) != text[1:]:
+        return _bare(text[1:])
+    if not _is_one_term(text):
+        return f"-({text})"
+    return text[1:].lstrip() if text.startswith("-") else f"-{text.removeprefix('+')}"
+
+
+def subtract(text: str, other: str) -> str:
+    text, other = _bare(text), _bare(other)
+    value, other_value = _value(text), _value(other)
+    if value is not None and other_value is not None:
+        return spell_number(value - other_value)
+    if text == other:
+        return "0"
+    if other_value == 0:
+        return text
+    if value == 0:
+        return negate(other)
+    first, second = (part if _is_one_term(part) else f"({part})" for part in (text, other))
+    return f"{first} + {negate(second)}" if second.startswith("-") else f"{first} - {second}"
+
+
+def replace_column(text: str, column: str, replacement: str) -> str:
+    """`replacement` is a number or a spelled column. A result with no column becomes a number."""
+
+    def substitute(token: re.Match[str]) -> str:
+        is_call = text[token.end() :].lstrip().startswith("(")
+        name = token["bracketed"][1:-1].replace("]]", "]") if token["bracketed"] else token["name"]
+        if is_call or not name or label_key(name) != label_key(column):
+            return token[0]
+        return f"({replacement})" if replacement.startswith("-") else replacement
+
+    rewritten = TOKEN.sub(substitute, text)
+    value = _value(rewritten)
+    return rewritten if value is None or rewritten == text else spell_number(value)
+
+
+def _value(text: str) -> float | None:
+    formula = try_formula(text)
+    value = formula.constant if formula else None
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _is_one_term(text: str) -> bool:
+    """Whether a sign in front would apply to all of it."""
+    formula = try_formula(text)
+    if formula is None:
+        return False
+    last = formula.terms[-1]
+    return not isinstance(last, Apply) or last.operation in _TIGHT_OPERATIONS
+
+
+def _bare(text: str) -> str:
+    """Without a spreadsheet's = sign, or one pair of brackets around the whole."""
+    text = text.strip().removeprefix("=").strip()
+    depth = 0
+    for token in TOKEN.finditer(text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if depth <= 0:
+            encloses_all = text.startswith("(") and token.end() == len(text)
+            return text[1:-1].strip() if encloses_all else text
+    return text

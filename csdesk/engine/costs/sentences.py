@@ -1,0 +1,114 @@
+"""A cost table and what it implies, read back in words."""
+
+import math
+
+from csdesk.engine.costs.formula import try_formula
+from csdesk.engine.costs.implications import Implications, Win
+from csdesk.engine.costs.rewriting import negate
+from csdesk.engine.costs.rule import TIE_TOLERANCE
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.target import find_class
+from csdesk.engine.wording import amount, listing, percent, quote
+
+GENERAL_RULE = "Each case gets the action with the least expected cost."
+_MOST_OUTCOMES_NAMED = 4
+
+
+def describe_cell(
+    table: CostTable, row: int, column: int, target: str, implied: Implications | None = None
+) -> str:
+    action, outcome, text = table.actions[row], table.outcomes[column], table.cells[row][column]
+    case = f"Choosing {quote(action)} when {quote(target)} turns out {quote(outcome)}"
+    formula = try_formula(text)
+    if formula is None or math.isnan(formula.constant or 0):
+        return f"{case} has no valid {table.accounting} yet."
+    if formula.constant is not None:
+        cost = table.accounting.sign * formula.constant
+        return f"{case} {_verb(cost)} {amount(abs(cost), table.unit) if cost else 'nothing'}."
+
+    typical = _typical_cost(implied, action, outcome)
+    if typical is None:
+        return f"{case} {_verb(table.accounting.sign)} {text}."
+    size = negate(text) if (typical < 0) == (table.accounting.sign > 0) else text
+    return f"{case} {_verb(typical)} {size}: {amount(abs(typical), table.unit)} in a typical case."
+
+
+def describe_dearest_cell(table: CostTable, target: str) -> str:
+    """The cell that best shows whether a table is the right way round, if all are numbers."""
+    formulas = [try_formula(text) for row in table.cells for text in row]
+    values = [formula.constant for formula in formulas if formula]
+    costs = [table.accounting.sign * value for value in values if value is not None]
+    if len(costs) < len(formulas):
+        return ""
+    return describe_cell(table, *divmod(costs.index(max(costs)), len(table.outcomes)), target)
+
+
+def describe_rule(implied: Implications) -> str:
+    table = implied.rule.table
+    if not implied.bands:
+        return GENERAL_RULE
+    if not table.columns:
+        return f"Choose {_describe_bands(implied)}."
+    typical = f"For a typical case, choose {_describe_bands(implied)}."
+    least, greatest = implied.threshold_range or (0.0, 0.0)
+    if greatest - least > TIE_TOLERANCE:
+        return (
+            f"{typical} The switch varies with {listing(table.columns)}, "
+            f"from {percent(least)} to {percent(greatest)}."
+        )
+    if implied.histogram:
+        return f"{typical} That varies with {listing(table.columns)}."
+    return f"Choose {_describe_bands(implied)}."
+
+
+def describe_normal_form(implied: Implications) -> str:
+    form, table = implied.normal_form, implied.rule.table
+    if form is None:
+        return ""
+    negative = next(outcome for outcome in table.outcomes if outcome != implied.positive)
+    scope = " of a typical case" if table.columns else ""
+    return (
+        f"Normal form{scope}, as costs for {quote(negative)} and {quote(implied.positive)}: "
+        f"{quote(form.actions[0])} 0 and {amount(form.c01)}, "
+        f"{quote(form.actions[1])} 1 and {amount(form.c11)}."
+    )
+
+
+def describe_win(win: Win, outcomes: tuple[str, ...]) -> str:
+    if win.sufficient:
+        if max(win.sufficient.values()) < TIE_TOLERANCE:
+            return "Always"
+        easiest = sorted(win.sufficient, key=win.sufficient.__getitem__)[:_MOST_OUTCOMES_NAMED]
+        chances = (f"{quote(name)} reaches {percent(win.sufficient[name])}" for name in easiest)
+        return f"Whenever {' or '.join(chances)}"
+    if win.example is None:
+        return "Never"
+    likely = sorted(zip(win.example.tolist(), outcomes, strict=True), reverse=True)
+    parts = [f"{percent(chance)} {quote(name)}" for chance, name in likely if chance > 0.001]
+    more = "…" if len(parts) > _MOST_OUTCOMES_NAMED else ""
+    return f"Only in doubt, as at {', '.join(parts[:_MOST_OUTCOMES_NAMED])}{more}"
+
+
+def _verb(cost: float) -> str:
+    return "gains" if cost < 0 else "costs"
+
+
+def _typical_cost(implied: Implications | None, action: str, outcome: str) -> float | None:
+    if implied is None:
+        return None
+    table = implied.rule.table
+    known = find_class(outcome, table.outcomes)
+    if known is None or action not in table.actions:
+        return None
+    return float(implied.typical[table.actions.index(action), table.outcomes.index(known)])
+
+
+def _describe_bands(implied: Implications) -> str:
+    (first, *later), outcome = implied.bands, quote(implied.positive)
+    if not later:
+        return f"{quote(first.action)}, whatever the chance of {outcome}"
+    parts = [
+        f"{quote(first.action)} when the chance of {outcome} is below {percent(first.end)}",
+        *(f"{quote(band.action)} from {percent(band.start)}" for band in later),
+    ]
+    return f"{', '.join(parts[:-1])}, and {parts[-1]}"

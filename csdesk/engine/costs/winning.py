@@ -1,0 +1,108 @@
+"""At which probabilities an action is the one chosen, if at any.
+
+All of this rests on an action's *leads*: cases by rivals by outcomes, what each rival costs more
+than the action does. The action is chosen at probabilities p when `leads @ p` is nowhere negative.
+"""
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools, Floats
+from csdesk.engine.costs.rule import TIE_TOLERANCE, CostRule
+from csdesk.engine.runner import Runner
+
+# For one action. Cases that these leave unsettled are given the benefit of the doubt.
+MOST_PROGRAMS = 200
+
+
+def find_leads(rule: CostRule, costs: Floats, action: int) -> Floats:
+    """In units of each case's spread of costs, and nudged so that ties go as the rule has them."""
+    priority = list(rule.action_priority)
+    rank = priority.index(action)
+    rivals = priority[:rank] + priority[rank + 1 :]
+    nudges = np.where(np.arange(len(rivals)) < rank, -TIE_TOLERANCE, TIE_TOLERANCE)
+    spreads = np.ptp(costs, axis=(1, 2), keepdims=True)
+    leads = (costs[:, rivals] - costs[:, [action]]) / np.where(spreads > 0, spreads, 1.0)
+    return np.asarray(leads + nudges[:, None])
+
+
+def winning_range(leads: Floats, positive: int) -> tuple[Floats, Floats]:
+    """For two outcomes: from and to which chance of the positive one each case wins, else NaN."""
+    at_0, at_1 = leads[:, :, 1 - positive], leads[:, :, positive]
+    with np.errstate(all="ignore"):
+        crossing = at_0 / (at_0 - at_1)
+    start = np.where(at_0 < 0, crossing, 0.0).max(axis=1)
+    end = np.where(at_1 < 0, crossing, 1.0).min(axis=1)
+    wins = (start <= end) & ~((at_0 < 0) & (at_1 < 0)).any(axis=1)
+    return np.where(wins, start, np.nan), np.where(wins, end, np.nan)
+
+
+def never_wins(leads: Floats, runner: Runner) -> tuple[Bools, bool]:
+    """The cases in which no probabilities choose the action, and whether every case was settled.
+
+    A linear program for each case would take minutes. But its solution, probabilities at which the
+    action wins or a mix of rivals that always beats it, settles many other cases as well.
+    """
+    if leads.shape[2] == 2:
+        return np.isnan(winning_range(leads, 0)[0]), True
+    never = np.zeros(len(leads), dtype=np.bool_)
+    wins_when_certain = np.asarray((leads >= 0).all(axis=1)).any(axis=1)
+    unsettled = np.random.default_rng(0).permutation(np.flatnonzero(~wins_when_certain))
+    for solved in range(MOST_PROGRAMS):
+        if not len(unsettled):
+            break
+        runner.report("Checking the costs", solved / MOST_PROGRAMS)
+        remaining = leads[unsettled]
+        probabilities, mix = _solve_game(remaining[0])
+        beaten = (mix @ remaining).max(axis=1) < 0
+        settled = beaten | ((remaining @ probabilities).min(axis=1) >= 0)
+        settled[0] = True
+        never[unsettled[beaten]] = True
+        unsettled = unsettled[~settled]
+    return never, not len(unsettled)
+
+
+def clearest_win(leads: Floats) -> Floats | None:
+    """For one case: the probabilities at which the action wins by most, if it wins at all."""
+    probabilities, mix = _solve_game(leads)
+    return None if (mix @ leads).max() < 0 else probabilities
+
+
+def sufficient_chances(leads: Floats) -> Floats:
+    """For one case and each outcome: the chance from which the action wins whatever the other
+    chances are, or NaN if even certainty is not enough."""
+    worst = leads.min(axis=1, keepdims=True)
+    with np.errstate(all="ignore"):
+        needed = np.where(worst < 0, worst / (worst - leads), 0.0).max(axis=0)
+    return np.where((leads >= 0).all(axis=0), needed, np.nan)
+
+
+def winning_region(leads: Floats) -> Floats:
+    """For one case with three outcomes: the corners, in order, of the probabilities that win."""
+    corners = list(np.eye(3))
+    for lead in leads:
+        kept = []
+        for here, there in zip(corners, corners[1:] + corners[:1], strict=True):
+            ahead, next_ahead = lead @ here, lead @ there
+            if ahead >= 0:
+                kept.append(here)
+            if (ahead >= 0) != (next_ahead >= 0):
+                kept.append(here + (there - here) * ahead / (ahead - next_ahead))
+        corners = kept
+    return np.reshape(corners, (-1, 3))
+
+
+def _solve_game(leads: Floats) -> tuple[Floats, Floats]:
+    """The probabilities that maximise the least lead, and the mix of rivals that holds it there."""
+    from scipy.optimize import linprog  # slow to import
+
+    rivals, outcomes = leads.shape
+    solution = linprog(
+        c=[0.0] * outcomes + [-1.0],
+        A_ub=np.column_stack([-leads, np.ones(rivals)]),
+        b_ub=np.zeros(rivals),
+        A_eq=[[1.0] * outcomes + [0.0]],
+        b_eq=[1.0],
+        bounds=[(0, None)] * outcomes + [(None, None)],
+        options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+    )
+    return solution.x[:-1].clip(0), (-solution.ineqlin.marginals).clip(0)

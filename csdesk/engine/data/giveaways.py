@@ -1,0 +1,67 @@
+"""Number columns that reveal the outcome, as one that is filled in afterwards does."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.wording import listing, percent, quote
+
+_NEARLY_ALL = 0.99
+_FEWEST_ROWS = 5
+# A looser pattern, which a small table could show by chance, needs this many rows.
+_MANY_ROWS = 30
+
+
+def find_giveaway(values: Floats, outcomes: Ints, classes: tuple[str, ...]) -> str | None:
+    """The pattern, as words that continue "The column is ...", or None."""
+    for state, in_state in _fillers(values, outcomes, len(classes)):
+        if pattern := _filled_by_outcome(state, in_state, outcomes, classes):
+            return pattern
+    return _split_by_outcome(values, outcomes, classes) if len(classes) == 2 else None
+
+
+def _fillers(values: Floats, outcomes: Ints, classes: int) -> Iterator[tuple[str, Bools]]:
+    """What a column might hold for the cases that it does not apply to."""
+    blank = np.isnan(values)
+    yield "blank", blank
+    by_class = (values[(outcomes == outcome) & ~blank] for outcome in range(classes))
+    for value in sorted({float(np.median(own)) for own in by_class if len(own)}):
+        yield f"{value:g}", values == value
+    yield "blank or 0", blank | (values == 0)
+
+
+def _filled_by_outcome(
+    state: str, in_state: Bools, outcomes: Ints, classes: tuple[str, ...]
+) -> str | None:
+    sizes = np.bincount(outcomes, minlength=len(classes))
+    hits = np.bincount(outcomes[in_state], minlength=len(classes))
+    uniform = (sizes >= _FEWEST_ROWS) & (hits >= _NEARLY_ALL * sizes)
+    inside, outside = sizes[uniform].sum(), sizes[~uniform].sum()
+    differing = outside - hits[~uniform].sum()
+    if not inside or differing < _FEWEST_ROWS:
+        return None
+    # A loss that is recorded for only half the defaults still marks those as defaults. But a rare
+    # class that is all of one kind, such as frauds that are all online, is an honest pattern.
+    may_be_partial = inside >= _MANY_ROWS and (state == "blank" or inside >= outside)
+    if differing / outside < (0.5 if may_be_partial else 0.95):
+        return None
+    names = listing(name for name, is_uniform in zip(classes, uniform, strict=True) if is_uniform)
+    return (
+        f"{state} in {percent(hits[uniform].sum() / inside)} of the rows that are {names}, "
+        f"and in {percent(1 - differing / outside)} of the others"
+    )
+
+
+def _split_by_outcome(values: Floats, outcomes: Ints, classes: tuple[str, ...]) -> str | None:
+    by_class = [values[(outcomes == outcome) & ~np.isnan(values)] for outcome in (0, 1)]
+    if min(map(len, by_class)) < 2 * _FEWEST_ROWS:
+        return None
+    for low, high in ((0, 1), (1, 0)):
+        cut = np.quantile(by_class[low], _NEARLY_ALL, method="higher")
+        if (by_class[high] > cut).mean() >= _NEARLY_ALL:
+            return (
+                f"at most {cut:g} when the outcome is {quote(classes[low])} and above that when "
+                f"it is {quote(classes[high])}, with hardly an exception"
+            )
+    return None

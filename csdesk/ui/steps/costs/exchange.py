@@ -1,0 +1,104 @@
+"""Getting a cost table from a file, a template or the clipboard, and putting it there."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QLocale
+from PySide6.QtWidgets import QApplication
+
+from csdesk.engine import workflow
+from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
+from csdesk.engine.costs.exchange.matching import Unmatched, match_by_name
+from csdesk.engine.costs.exchange.reading import WEKA_SUFFIX
+from csdesk.engine.costs.exchange.templates import offer_template
+from csdesk.engine.costs.exchange.weka import read_weka_costs
+from csdesk.engine.costs.exchange.writing import write_cost_table
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.files import check_output
+from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
+from csdesk.ui.dialogs import ask_for_input, ask_for_output
+from csdesk.ui.file_actions import CSV_FILES, FileActions
+from csdesk.ui.state import State
+from csdesk.ui.steps.costs.grid import CostGrid
+from csdesk.ui.steps.costs.match_dialog import MatchDialog
+
+
+class CostExchange:
+    def __init__(self, state: State, files: FileActions, grid: CostGrid) -> None:
+        self._state, self._files, self._grid = state, files, grid
+
+    def ask_to_open(self) -> None:
+        kinds = f"Cost tables (*.csv *.tsv *.txt *{WEKA_SUFFIX})"
+        ask_for_input(self._grid.window(), "Open a cost table", kinds, self.open)
+
+    def open(self, path: Path) -> None:
+        if dataset := self._state.dataset.value:
+            self._files.cost_file = path
+            self._files.reading.start(
+                partial(_read, path, dataset), partial(self._use, path.name, dataset)
+            )
+
+    def ask_to_save(self, decimal_mark: str) -> None:
+        suggestion = self._files.beside_the_data("_costs.csv")
+        save = partial(self._save, self._grid.costs.table, decimal_mark)
+        ask_for_output(self._grid.window(), "Save the cost table", CSV_FILES, suggestion, save)
+
+    def offer_template(self, title: str) -> None:
+        if dataset := self._state.dataset.value:
+            self._use(title, dataset, offer_template(title, dataset))
+
+    def copy_table(self) -> None:
+        QApplication.clipboard().setText(copy_table(self._grid.costs.table, _decimal_mark()))
+
+    def copy_selection(self) -> None:
+        if block := self._grid.selected_block():
+            text = copy_block(self._grid.costs.table, *block, _decimal_mark())
+            QApplication.clipboard().setText(text)
+        else:
+            self.copy_table()
+
+    def paste(self) -> None:
+        dataset, block = self._state.dataset.value, self._grid.selected_block()
+        if dataset is None:
+            return
+        corner = (block[0].start, block[1].start) if block else (0, 0)
+        try:
+            pasted = paste(self._grid.costs.table, QApplication.clipboard().text(), *corner)
+            self._use("The pasted table", dataset, match_by_name(pasted, dataset))
+        except InputError as error:
+            self._files.refuse(str(error))
+
+    def _use(self, title: str, dataset: Dataset, costs: CostTable | Unmatched) -> None:
+        if dataset is not self._state.dataset.value:  # the data changed while the file was read
+            return
+        if isinstance(costs, Unmatched):
+            dialog = MatchDialog(self._grid.window(), title, costs, dataset)
+            dialog.matched.connect(partial(self._use, title, dataset))
+            dialog.open()
+        else:
+            self._state.set_costs(replace(costs, unit=costs.unit or self._grid.costs.table.unit))
+
+    def _save(self, table: CostTable, decimal_mark: str, path: Path) -> None:
+        inputs = self._files.data_files
+
+        def save(_: Runner) -> None:
+            check_output(path, inputs)
+            write_cost_table(table, path, decimal_mark)
+
+        self._files.writing.start(
+            save, lambda _: self._files.confirm(f"Saved the costs as {path}.")
+        )
+
+
+def _read(path: Path, dataset: Dataset, _: Runner) -> CostTable | Unmatched:
+    if path.suffix.lower() == WEKA_SUFFIX:
+        return read_weka_costs(path, dataset)
+    return match_by_name(workflow.read_cost_table(path), dataset)
+
+
+def _decimal_mark() -> str:
+    """That of the user's spreadsheet, presumably."""
+    return "," if QLocale().decimalPoint() == "," else "."

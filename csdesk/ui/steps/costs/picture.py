@@ -1,0 +1,65 @@
+"""The pictures that suit the current table, one at a time."""
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from csdesk.engine.costs.implications import Implications
+from csdesk.engine.costs.sentences import describe_normal_form, describe_win
+from csdesk.ui.widgets.basics import column, label, panel
+from csdesk.ui.widgets.cost_plots import (
+    ExpectedCostPlot,
+    RegionsPlot,
+    SwitchCurvePlot,
+    SwitchHistogramPlot,
+)
+from csdesk.ui.widgets.tables import RowsTable, TextColumn
+
+
+class Picture(QTabWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: Implications | None = None
+        self.lines = ExpectedCostPlot()
+        self.normal_form = label(kind="muted")
+        self.curves = SwitchCurvePlot()
+        self.histogram = SwitchHistogramPlot()
+        self.regions = RegionsPlot()
+        self.wins = RowsTable("When each action is chosen")
+        self.wins.verticalHeader().hide()
+        self.wins.horizontalHeader().setStretchLastSection(True)
+        self._lines_page = panel(column(self.lines, self.normal_form, spacing=4))
+
+    def draw(self, implied: Implications) -> None:
+        if implied is self._shown:
+            return
+        self._shown, table = implied, implied.rule.table
+        typical = ", typical case" if table.columns else ""
+        pages: dict[str, QWidget] = {}
+        if implied.bands:
+            self.lines.draw(implied)
+            self.normal_form.setText(describe_normal_form(implied))
+            self.normal_form.setVisible(implied.normal_form is not None)
+            pages[f"Expected {table.accounting}{typical}"] = self._lines_page
+        if implied.curves:
+            self.curves.draw(implied, implied.curves)
+            pages["Switch by case"] = self.curves
+        if implied.histogram:
+            self.histogram.draw(implied, implied.histogram)
+            pages["Spread"] = self.histogram
+        if len(table.outcomes) == 3:
+            self.regions.draw(implied)
+            pages[f"Regions{typical}"] = self.regions
+        if implied.wins:
+            texts = [describe_win(win, table.outcomes) for win in implied.wins.values()]
+            actions = TextColumn("Action", table.actions.__getitem__)
+            self.wins.fill([actions, TextColumn("Is chosen", texts.__getitem__)], texts)
+            pages[f"When each wins{typical}"] = self.wins
+        self._show_pages(pages)
+
+    def _show_pages(self, pages: dict[str, QWidget]) -> None:
+        if list(pages) == [self.tabText(tab) for tab in range(self.count())]:
+            return
+        current = self.currentWidget()
+        self.clear()
+        for title, page in pages.items():
+            self.addTab(page, title)
+        self.setCurrentIndex(max(0, self.indexOf(current)))

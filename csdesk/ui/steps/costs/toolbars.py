@@ -1,0 +1,119 @@
+"""The controls around the cost grid."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QWidget
+
+from csdesk.engine.costs.editing import add_action, remove_action, restate
+from csdesk.engine.costs.exchange.templates import TEMPLATES, template_suits
+from csdesk.engine.costs.table import Accounting
+from csdesk.engine.data.dataset import Dataset
+from csdesk.ui.state import State
+from csdesk.ui.steps.costs.exchange import CostExchange
+from csdesk.ui.steps.costs.grid import CostGrid
+from csdesk.ui.widgets.basics import STRETCH, button, label, row
+
+_UNITS = ("", "€", "$", "£", "hours")
+_Keys = QKeySequence.StandardKey
+
+
+class EditingBar(QWidget):
+    def __init__(self, state: State, grid: CostGrid) -> None:
+        super().__init__()
+        self._state, self._grid = state, grid
+        self.add_button = button("Add an action", self._add_action)
+        self.remove_button = button("Remove the action", self._remove_action)
+        self.undo_button = button("Undo", state.undo_costs)
+        self.redo_button = button("Redo", state.redo_costs)
+        self.accounting = QComboBox()
+        self.accounting.setAccessibleName("Show as costs or as benefits")
+        self.accounting.setToolTip("Switching changes every sign, and so no decision.")
+        self.accounting.addItems([f"{kind}s" for kind in Accounting])
+        self.accounting.activated.connect(self._restate)
+        self.unit = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.unit.setAccessibleName("Unit")
+        self.unit.addItems(_UNITS)
+        self.unit.setMinimumContentsLength(7)
+        self.unit.activated.connect(self._set_unit)
+        self._unit_text = self.unit.lineEdit()
+        assert self._unit_text
+        self._unit_text.setPlaceholderText("a unit")
+        self._unit_text.editingFinished.connect(self._set_unit)
+        _on_keys(self, _Keys.Undo, state.undo_costs)
+        _on_keys(self, _Keys.Redo, state.redo_costs)
+        grid.selectionModel().currentChanged.connect(self.refresh)
+        editing = self.add_button, self.remove_button, 12, self.undo_button, self.redo_button
+        view = label("Show as", wrap=False), self.accounting, label("in", wrap=False), self.unit
+        self.setLayout(row(*editing, STRETCH, *view, spacing=6))
+
+    def refresh(self) -> None:
+        history, costs = self._state.cost_history, self._grid.costs
+        self.undo_button.setEnabled(bool(history and history.can_undo))
+        self.redo_button.setEnabled(bool(history and history.can_redo))
+        is_on_action = 0 <= self._grid.currentIndex().row() < costs.actions
+        self.remove_button.setEnabled(is_on_action and costs.actions > 2)
+        self.accounting.setCurrentIndex(list(Accounting).index(costs.table.accounting))
+        if not (self._unit_text and self._unit_text.isModified()):
+            self.unit.setEditText(costs.table.unit)
+
+    def _add_action(self) -> None:
+        costs = self._grid.costs
+        self._state.set_costs(add_action(costs.table))
+        name = costs.index(costs.actions - 1, 0)
+        self._grid.setCurrentIndex(name)
+        self._grid.edit(name)
+
+    def _remove_action(self) -> None:
+        table = self._grid.costs.table
+        self._state.set_costs(remove_action(table, table.actions[self._grid.currentIndex().row()]))
+
+    def _restate(self, item: int) -> None:
+        self._state.set_costs(restate(self._grid.costs.table, list(Accounting)[item]))
+
+    def _set_unit(self) -> None:
+        table, unit = self._grid.costs.table, self.unit.currentText().strip()
+        self.unit.setEditText(unit)  # which marks the text as no longer being typed
+        if unit != table.unit:
+            self._state.set_costs(replace(table, unit=unit))
+
+
+class ExchangeBar(QWidget):
+    def __init__(self, exchange: CostExchange) -> None:
+        super().__init__()
+        self.templates = QMenu(self)
+        for title in TEMPLATES:
+            self.templates.addAction(title, partial(exchange.offer_template, title))
+        self.transfers = QMenu(self)
+        add = self.transfers.addAction
+        add("Open a CSV or Weka file…", exchange.ask_to_open)
+        add("Save as CSV…", partial(exchange.ask_to_save, "."))
+        add("Save with semicolons and decimal commas…", partial(exchange.ask_to_save, ","))
+        self.transfers.addSeparator()
+        add("Copy the table", exchange.copy_table)
+        add("Paste", exchange.paste)
+        _on_keys(self, _Keys.Copy, exchange.copy_selection)
+        _on_keys(self, _Keys.Paste, exchange.paste)
+        self.setLayout(
+            row(
+                _menu_button("Start from a template", self.templates),
+                _menu_button("Open, save, copy", self.transfers),
+            )
+        )
+
+    def refresh(self, dataset: Dataset) -> None:
+        for action in self.templates.actions():
+            action.setEnabled(template_suits(action.text(), dataset))
+
+
+def _menu_button(text: str, menu: QMenu) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setMenu(menu)
+    return widget
+
+
+def _on_keys(owner: QWidget, keys: QKeySequence.StandardKey, act: Callable[[], None]) -> None:
+    """The keys work while the owner is in sight, except in a line that is being typed."""
+    QShortcut(keys, owner).activated.connect(act)

@@ -1,0 +1,132 @@
+"""Pictures of what a cost table implies. Chances are drawn in per cent."""
+
+import html
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPolygonF
+from PySide6.QtWidgets import QGraphicsPolygonItem
+
+from csdesk.engine.costs.implications import Implications, SwitchCurves, SwitchHistogram
+from csdesk.engine.wording import percent, quote
+from csdesk.ui.theme import current_theme, series_colour, tint
+from csdesk.ui.widgets.plot import LogAxis, Plot
+
+_TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, 0.866]])
+_CORNER_ANCHORS = ((0.5, 0), (0.5, 0), (0.5, 1))
+_SPAN_FOR_LOG_AXIS = 100
+
+
+class _ActionsPlot(Plot):
+    """Each action keeps its colour from one picture to the next."""
+
+    def __init__(self, name: str, **options: object) -> None:
+        super().__init__(name, **options)
+        self._legend = pg.LegendItem(labelTextColor=current_theme().text, colCount=4)
+        self._legend.layout.setContentsMargins(0, 0, 0, 0)
+        item = self.getPlotItem()
+        item.layout.removeItem(item.titleLabel)
+        item.layout.addItem(self._legend, 0, 1, Qt.AlignmentFlag.AlignHCenter)
+
+    def begin(self, implied: Implications) -> dict[str, str]:
+        self.clear()
+        self._legend.clear()
+        return {name: series_colour(row) for row, name in enumerate(implied.rule.table.actions)}
+
+    def add_to_legend(self, text: str, colour: str) -> None:
+        self._legend.addItem(pg.PlotDataItem(pen=pg.mkPen(colour, width=3)), html.escape(text))
+
+
+class ExpectedCostPlot(_ActionsPlot):
+    """A line for each action, drawn heavily where it is the best."""
+
+    def __init__(self) -> None:
+        super().__init__("Expected cost against probability")
+
+    def draw(self, implied: Implications) -> None:
+        table, theme, colours = implied.rule.table, current_theme(), self.begin(implied)
+        positive = table.outcomes.index(implied.positive)
+        ends = table.accounting.sign * implied.typical[:, [1 - positive, positive]]
+        for action, line in zip(table.actions, ends, strict=True):
+            self.plot([0, 100], line, pen=pg.mkPen(colours[action]), antialias=True)
+            self.add_to_legend(action, colours[action])
+        for order, band in enumerate(implied.bands):
+            span = np.array([band.start, band.end])
+            line = np.interp(span, [0, 1], ends[table.actions.index(band.action)])
+            self.plot(100 * span, line, pen=pg.mkPen(colours[band.action], width=4), antialias=True)
+            if order:
+                height = 0.92 - 0.1 * ((order - 1) % 3)  # so that close switches stay legible
+                self.addItem(
+                    pg.InfiniteLine(
+                        100 * band.start,
+                        pen=pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine),
+                        label=percent(band.start),
+                        labelOpts={"color": theme.text, "position": height},
+                    )
+                )
+        unit = f" ({table.unit})" if table.unit else ""
+        self.title_axes(
+            f"Chance of {quote(implied.positive)} in %", f"Expected {table.accounting}{unit}"
+        )
+
+
+class SwitchCurvePlot(_ActionsPlot):
+    def __init__(self) -> None:
+        super().__init__("Switch point against a column", axisItems={"bottom": LogAxis("bottom")})
+
+    def draw(self, implied: Implications, curves: SwitchCurves) -> None:
+        colours, values = self.begin(implied), curves.values
+        above_zero = values[values > 0]
+        is_wide = values[0] >= 0 and values[-1] > _SPAN_FOR_LOG_AXIS * above_zero[0]
+        self.setLogMode(x=bool(is_wide))
+        for action, switches in curves.switches.items():
+            pen = pg.mkPen(colours[action], width=2)
+            self.plot(values, 100 * switches, pen=pen, connect="finite", antialias=True)
+            self.add_to_legend(f"{action} above this line", colours[action])
+        self.title_axes(curves.column, f"Chance of {quote(implied.positive)} in %")
+
+
+class SwitchHistogramPlot(_ActionsPlot):
+    def __init__(self) -> None:
+        super().__init__("Distribution of the switch point")
+
+    def draw(self, implied: Implications, histogram: SwitchHistogram) -> None:
+        colours = self.begin(implied)
+        for action, shares in histogram.shares.items():
+            colour = colours[action]
+            self.plot(
+                100 * histogram.edges,
+                100 * shares,
+                stepMode="center",
+                fillLevel=0,
+                pen=colour,
+                brush=tint(colour, 0.4),
+            )
+            self.add_to_legend(f"switch to {action}", colour)
+        self.title_axes(f"Chance of {quote(implied.positive)} at the switch, in %", "Rows in %")
+
+
+class RegionsPlot(_ActionsPlot):
+    """For three outcomes. Each corner is certainty of one, and the middle is complete doubt."""
+
+    def __init__(self) -> None:
+        super().__init__("Where each action is best")
+        self.hideAxis("left")
+        self.hideAxis("bottom")
+        self.setAspectLocked()
+
+    def draw(self, implied: Implications) -> None:
+        colours, theme = self.begin(implied), current_theme()
+        for action, corners in implied.regions.items():
+            region = QGraphicsPolygonItem(QPolygonF([QPointF(*at) for at in corners @ _TRIANGLE]))
+            region.setBrush(tint(colours[action], 0.6))
+            region.setPen(pg.mkPen(theme.panel))
+            self.addItem(region)
+            self.add_to_legend(action, colours[action])
+        outcomes = implied.rule.table.outcomes
+        for outcome, corner, anchor in zip(outcomes, _TRIANGLE, _CORNER_ANCHORS, strict=True):
+            text = pg.TextItem(f"surely {quote(outcome)}", theme.text, anchor=anchor)
+            text.setPos(*corner)
+            self.addItem(text)
+        self.setRange(xRange=(0, 1), yRange=(-0.12, 1))
