@@ -72,6 +72,9 @@ QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
 QPushButton:disabled {{ background: {page}; border-color: {line}; color: {muted}; }}
 QTableView {{ border: 1px solid {line}; gridline-color: {line}; }}
 QTableView::item {{ padding: 0 5px; }}
+QTableView::indicator:unchecked, QCheckBox::indicator:unchecked {{
+    border: 1px solid {muted}; background: {panel};
+}}
 QHeaderView {{ background: {panel}; }}
 QHeaderView::section, QTableCornerButton::section {{
     background: {page}; color: {muted}; padding: 4px 8px;

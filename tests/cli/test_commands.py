@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import train_test_split
 
-from tests.support import BY_AMOUNT, CREDIT, loans
+from tests.support import BY_AMOUNT, loans
 
 TRAIN = "train loans.csv --target status --trees 20 -o m.csmodel"
 
@@ -23,16 +23,6 @@ def test_inspect(csdesk):
         "sum": pytest.approx(frame.income.sum()),
     }
     assert columns["job"]["levels"] == ["clerk", "farmer", "nurse", "pilot"]
-
-
-def test_costs(csdesk, write):
-    write(CREDIT, "costs.csv")
-    facts = csdesk("costs costs.csv --data loans.csv --target status --json").json
-    assert (facts["actions"], facts["outcomes"]) == (["approve", "deny"], ["good", "bad"])
-    assert facts["threshold"] == pytest.approx(1 / 6)
-    assert csdesk("costs costs.csv --positive good --json").json["threshold"] == pytest.approx(
-        5 / 6
-    )
 
 
 def test_scoring_reproduces_the_figures_that_training_reported(csdesk, write):

@@ -35,8 +35,8 @@ def test_five_loans_worked_by_hand():
     assert (spending.cost, spending.single_action_cost, spending.half_cut_cost) == pytest.approx(
         (1 / 5, 3 / 5, 5 / 5)
     )
-    assert headline(evaluation) == (
-        "These decisions save 0.400 per case (66.7%) against choosing “deny” for everyone."
+    assert headline(evaluation, "€") == (
+        "These decisions save €0.400 per case (66.7%) against choosing “deny” for everyone."
     )
 
 

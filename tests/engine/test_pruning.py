@@ -87,6 +87,8 @@ def test_the_path_matches_predicting_anew_at_each_alpha(grown_on_loans, most_ste
     assert len(path.alphas) == min(most_steps, len(np.unique(grown.forest.alphas)))
     assert (path.leaves[0], path.leaves[-1]) == (grown.forest.leaves, 6)
     assert path.rows_never_left_out == (~grown.out_of_bag.any(axis=1)).sum() > 0
+    no_income = np.isnan(dataset.train.numbers("income"))
+    assert path.undecided == (no_income & grown.out_of_bag.any(axis=1)).sum() > 0
     for step, alpha in enumerate(path.alphas):
         assert path.leaves[step] == cut_forest(grown.forest, alpha).leaves
         np.testing.assert_allclose(
@@ -107,7 +109,9 @@ def test_a_cut_forest_routes_categories_as_the_full_one_did(grown_on_loans):
 
 def test_the_best_step_is_the_smallest_of_the_best_within_the_budget():
     losses = np.array([0.3, 0.2, 0.2, 0.4, 0.5])
-    path = PruningPath(np.arange(5.0), np.array([50, 40, 30, 20, 10]), losses, losses, losses, 9, 0)
+    path = PruningPath(
+        np.arange(5.0), np.array([50, 40, 30, 20, 10]), losses, losses, losses, 9, 0, 0
+    )
     assert path.best_step(Loss.BRIER) == 2
     assert path.best_step(Loss.BRIER, max_leaves=29) == 3
     with pytest.raises(InputError, match="cannot be pruned to 9"):

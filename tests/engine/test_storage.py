@@ -1,6 +1,7 @@
 import csv
 import json
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,14 +11,15 @@ from csdesk.engine.files import write_atomically
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.grow import ForestSettings
 from csdesk.engine.runner import Runner
-from tests.support import BY_AMOUNT, dataset_of, loans, rule_of, table_of
+from tests.support import BY_AMOUNT, costs_of, dataset_of, loans, rule_of, table_of
 
 
 @pytest.fixture(scope="module")
 def model():
     dataset = dataset_of(loans())
     grown = workflow.grow(dataset, ForestSettings(5), Runner())
-    return workflow.build_model(dataset, grown, rule_of(BY_AMOUNT, dataset), 0.003, Runner())
+    rule = rule_of(replace(costs_of(BY_AMOUNT), unit="€"), dataset)
+    return workflow.build_model(dataset, workflow.prune(dataset, grown, 0.003, Runner()), rule)
 
 
 @pytest.fixture

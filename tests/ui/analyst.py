@@ -1,8 +1,9 @@
 """Works the window as a person does, with the mouse and the keyboard."""
 
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPushButton
 
 from csdesk.ui.jobs import any_job_running
 from csdesk.ui.stage import Stage
@@ -15,6 +16,7 @@ class Analyst:
         self.window, self.qtbot = window, qtbot
 
     def wait(self):
+        QApplication.processEvents()  # Return enters a cell only on the next turn of the loop
         stages = self.window.findChildren(Stage)
         self.qtbot.waitUntil(
             lambda: not any_job_running() and not any(stage.running for stage in stages),
@@ -49,7 +51,6 @@ class Analyst:
         field.selectAll()
         self.qtbot.keyClicks(field, str(text))
         self.qtbot.keyClick(field, Qt.Key.Key_Return)
-        QApplication.processEvents()
         self.wait()
 
     def start_editing(self, row, column):
@@ -61,8 +62,28 @@ class Analyst:
     def type_cost(self, row, column, text):
         self.enter(self.start_editing(row, column), text)
 
+    def press(self, keys):
+        self.window.activateWindow()
+        self.qtbot.waitUntil(self.window.isActiveWindow)
+        QTest.keySequence(self.window.focusWidget(), QKeySequence(keys))
+        self.wait()
+
+    def choose_from(self, menu, text):
+        (action,) = [each for each in menu.actions() if each.text().startswith(text)]
+        action.trigger()
+        self.wait()
+
+    def click_fix(self, text):
+        buttons = self.window.costs.messages.widget().findChildren(QPushButton)
+        (button,) = [each for each in buttons if each.text().startswith(text)]
+        self.click(button)
+
+    def dialog(self):
+        (dialog,) = [each for each in self.window.findChildren(QDialog) if each.isVisible()]
+        return dialog
+
     def choose_file(self, path):
-        (dialog,) = [each for each in self.window.findChildren(QFileDialog) if each.isVisible()]
+        dialog = self.dialog()
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
         self.wait()

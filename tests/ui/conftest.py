@@ -18,9 +18,13 @@ def _no_leaked_threads(qtbot):
     assert not [each for each in set(threading.enumerate()) - before if not each.daemon]
 
 
-@pytest.fixture
-def window(qapp, qtbot):
+@pytest.fixture(scope="session", autouse=True)
+def _theme(qapp):
     apply_theme(qapp)
+
+
+@pytest.fixture
+def window(qtbot):
     window = MainWindow()
     qtbot.addWidget(window)
     window.show()

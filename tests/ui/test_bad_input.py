@@ -12,7 +12,7 @@ def _work_survives(window, analyst, with_forest):
     forest, headline = window.state.forest, window.decide.headline.text()
     analyst.go_to(window.data)
     yield
-    assert cells(window.costs.grid)[1] == ["good", "7", "0"]
+    assert cells(window.costs.grid)[1][:3] == ["good", "7", "0"]
     assert window.state.forest is forest
     assert not window.decide.waiting
     assert window.decide.headline.text() == headline
@@ -46,8 +46,11 @@ def test_a_test_file_without_the_target(window, analyst, write):
 
 def test_a_cost_table_for_other_classes(window, analyst, write):
     analyst.go_to(window.costs)
+    analyst.drop(write("cost,yes,no,maybe\na,0,5,1\nb,1,0,1\n"))
+    assert "“no” and “maybe”, but the classes of “status”" in said(window.banner.messages)
     analyst.drop(write("cost,yes,no\na,0,5\nb,1,0\n"))
-    assert "“yes” and “no”, but the classes of “status”" in said(window.banner.messages)
+    assert "“yes” and “no”, but the classes of “status”" in analyst.dialog().explanation.text()
+    analyst.dialog().reject()
 
 
 def test_two_actions_with_one_name(window, analyst):

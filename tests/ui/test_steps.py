@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF
 
 from csdesk.ui.jobs import any_job_running
 from csdesk.ui.widgets.rail import Standing
-from tests.ui.analyst import LEFT, cells, said
+from tests.ui.analyst import LEFT, cells
 
 
 def test_a_role_is_changed_in_the_columns_tab(window, analyst, with_loans):
@@ -17,32 +17,13 @@ def test_a_role_is_changed_in_the_columns_tab(window, analyst, with_loans):
     assert "whole groups" in window.data.split.summary.text()
 
 
-def test_an_added_action_is_checked_and_can_be_removed(window, analyst, with_loans):
-    page = window.costs
-    analyst.go_to(page)
-    analyst.click(page.add_button)
-    for column, text in enumerate(["sue", "2", "3"]):
-        analyst.type_cost(2, column, text)
-    assert "“sue” is never better" in said(page.messages)
-    analyst.click(page.remove_button)
-    assert [row[0] for row in cells(page.grid)] == ["bad", "good"]
-
-
-def test_a_result_that_arrives_does_not_disturb_typing(window, analyst, qtbot, with_forest):
-    analyst.go_to(window.costs)
-    editor = analyst.start_editing(1, 1)
-    qtbot.keyClicks(editor, "12")
-    window.state.review.restart()
-    analyst.wait()
-    assert editor.isVisible()
-    assert editor.text() == "12"
-
-
 def test_a_change_of_costs_decides_again_without_growing(window, analyst, with_forest):
-    forest, before = window.state.forest, cells(window.decide.confusion)
+    forest, pruned = window.state.forest, window.state.pruned.value
+    before = cells(window.decide.confusion)
     analyst.go_to(window.costs)
     analyst.type_cost(1, 1, "9")
     assert window.state.forest is forest
+    assert window.state.pruned.value is pruned
     assert cells(window.decide.confusion) != before
 
 

@@ -26,11 +26,12 @@ def describe_cell(
         cost = table.accounting.sign * formula.constant
         return f"{case} {_verb(cost)} {amount(abs(cost), table.unit) if cost else 'nothing'}."
 
+    sign = table.accounting.sign
+    if len(negate(text)) < len(text):  # "costs amount" reads better than "gains -amount"
+        sign, text = -sign, negate(text)
     typical = _typical_cost(implied, action, outcome)
-    if typical is None:
-        return f"{case} {_verb(table.accounting.sign)} {text}."
-    size = negate(text) if (typical < 0) == (table.accounting.sign > 0) else text
-    return f"{case} {_verb(typical)} {size}: {amount(abs(typical), table.unit)} in a typical case."
+    size = "" if typical is None else f": {amount(sign * typical, table.unit)} in a typical case"
+    return f"{case} {_verb(sign)} {text}{size}."
 
 
 def describe_dearest_cell(table: CostTable, target: str) -> str:
@@ -80,10 +81,12 @@ def describe_win(win: Win, outcomes: tuple[str, ...]) -> str:
             return "Always"
         easiest = sorted(win.sufficient, key=win.sufficient.__getitem__)[:_MOST_OUTCOMES_NAMED]
         chances = (f"{quote(name)} reaches {percent(win.sufficient[name])}" for name in easiest)
-        return f"Whenever {' or '.join(chances)}"
+        return f"At the latest when {' or '.join(chances)}"
     if win.example is None:
         return "Never"
-    likely = sorted(zip(win.example.tolist(), outcomes, strict=True), reverse=True)
+    likely = sorted(
+        zip(win.example.tolist(), outcomes, strict=True), key=lambda at: -round(at[0], 3)
+    )
     parts = [f"{percent(chance)} {quote(name)}" for chance, name in likely if chance > 0.001]
     more = "…" if len(parts) > _MOST_OUTCOMES_NAMED else ""
     return f"Only in doubt, as at {', '.join(parts[:_MOST_OUTCOMES_NAMED])}{more}"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QSizePolicy, QTabWidget
 
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.costs.table import CostTable
@@ -30,6 +30,7 @@ class DecideStep(Step):
         self.headline = label(kind="title")
         self.provenance = label(kind="muted")
         self.comparison = FiguresTable("Against simpler rules")
+        self.comparison.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.confusion = FiguresTable("Actions by outcomes")
         self.cases = RowsTable("The decision for each test row")
         self.model_text = label(kind="muted")

@@ -10,7 +10,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Floats
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.checks.reporting import row_cells, say_where
+from csdesk.engine.costs.checks.reporting import row_cells, scoped
 from csdesk.engine.costs.editing import mark_no_cashflow, move_to_baseline
 from csdesk.engine.costs.rule import tie_margins
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
@@ -31,10 +31,10 @@ def check_baselines(cases: PricedCases) -> Iterator[Finding]:
         if uneven.any():
             message = (
                 f"No money changes hands with {quote(action)}, yet its cells differ, so the table "
-                "mixes baselines. The decisions stand, but the totals are not real money."
-                f"{say_where(cases, uneven)}\n"
+                "mixes baselines. The decisions stand, but the totals are not real money.\n"
                 f"{_compare_scenarios(table, cases.costs[uneven.argmax()], row)}"
             )
+            message = scoped(message, cases, uneven)
             fix = Fix("Move to one baseline", partial(move_to_baseline, action=action))
             cells = row_cells(table, action)
             yield Finding("mixed_baselines", Severity.WARNING, message, (), cells, (fix,))

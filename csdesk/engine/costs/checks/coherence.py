@@ -11,7 +11,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Bools
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.checks.reporting import row_cells, say_where
+from csdesk.engine.costs.checks.reporting import row_cells, scoped
 from csdesk.engine.costs.editing import reinterpret, remove_action
 from csdesk.engine.costs.rule import tie_margins
 from csdesk.engine.costs.table import CostTable
@@ -78,8 +78,8 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
         message = (
             "For every outcome the right action is the worst one, so the model would get each "
             f"case wrong on purpose. Are these {meant}s typed as {table.accounting}s?"
-            f"{say_where(cases, swapped)}"
         )
+        message = scoped(message, cases, swapped)
         flip = (Fix(f"Read as {meant}s", reinterpret),) if swapped.mean() > 0.5 else ()
         cells = _cells(table, is_right)
         yield Finding("labels_swapped", Severity.WARNING, message, (), cells, flip + fixes)
@@ -88,12 +88,12 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
     action, outcome = cells[0]
     right = table.actions[right_actions[table.outcomes.index(outcome)]]
     message = (
-        f"When the outcome is {quote(outcome)}, {quote(action)} does at least as well as the right "
-        f"action, {quote(right)}, so that mistake goes unpunished."
+        f"{quote(action)} does at least as well as the right action, {quote(right)}, when the "
+        f"outcome is {quote(outcome)}, so that mistake goes unpunished."
     )
     if len(cells) > 1:
         message += f" The same goes for {count(len(cells) - 1, 'other cell')}."
-    message += say_where(cases, np.asarray(no_dearer.any(axis=(1, 2))))
+    message = scoped(message, cases, np.asarray(no_dearer.any(axis=(1, 2))))
     yield Finding("wrong_is_cheaper", Severity.WARNING, message, cells=cells)
 
 
@@ -103,10 +103,8 @@ def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Fi
         return
     row = max(cases.rule.action_priority, key=lambda row: always_best[:, row].sum())
     action, failing = cases.table.actions[row], always_best[:, row]
-    message = (
-        f"{quote(action)} is best whatever the outcome, so no model is needed to decide."
-        f"{say_where(cases, failing)}"
-    )
+    message = f"{quote(action)} is best whatever the outcome, so no model is needed to decide."
+    message = scoped(message, cases, failing)
     # That one action wins outright for the odd tiny amount is no fault.
     severity = Severity.WARNING if failing.mean() > 0.5 else Severity.NOTE
     yield Finding("always_same_action", severity, message, cells=row_cells(cases.table, action))
@@ -131,14 +129,16 @@ def _check_use_of_action(
         )
         message = (
             f"{quote(action)} is never better than {rivals}, whatever the outcome, so there is no "
-            f"reason to choose it.{say_where(cases, dominated)}"
+            "reason to choose it."
         )
+        message = scoped(message, cases, dominated)
         yield Finding("dominated_action", Severity.WARNING, message, (), cells, fixes)
     if never.any():
         message = (
             f"{quote(action)} will never be chosen. No single action beats it for every outcome, "
-            f"but whatever the chances, some action does.{say_where(cases, never, is_exact)}"
+            "but at any chances some action does."
         )
+        message = scoped(message, cases, never, is_exact)
         yield Finding("never_optimal", Severity.WARNING, message, (), cells, fixes)
 
 

@@ -5,27 +5,26 @@ import math
 from csdesk.engine.arrays import Bools
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.wording import amount, count, quote
+from csdesk.engine.wording import amount, count
 
 _MOST_VALUES_SHOWN = 3
 
 
-def say_where(cases: PricedCases, failing: Bools, is_exact: bool = True) -> str:
-    """A sentence to append, for costs that vary by row: how many rows fail, and an example."""
+def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = True) -> str:
+    """For costs that vary by row, the message after how many rows it holds in, and an example."""
     if not cases.table.columns:
-        return ""
-    total = count(len(failing), "row")
-    share = f"{'' if is_exact else 'at least '}{int(failing.sum()):,} of {total}"
-    return f" This holds in {share}, such as {name_case(cases, int(failing.argmax()))}."
+        return message
+    share = f"{'' if is_exact else 'at least '}{failing.sum():,} of {count(len(failing), 'row')}"
+    return f"In {share}, such as {_name_case(cases, int(failing.argmax()))}: {message}"
 
 
-def name_case(cases: PricedCases, case: int) -> str:
+def _name_case(cases: PricedCases, case: int) -> str:
     values = {name: cases.numbers(name)[case] for name in cases.table.columns[:_MOST_VALUES_SHOWN]}
     facts = (
-        f"{quote(name)} is {'blank' if math.isnan(value) else amount(value)}"
+        f"{name} {'blank' if math.isnan(value) else amount(value)}"
         for name, value in values.items()
     )
-    return f"row {cases.rows[case] + 1:,}, where {', '.join(facts)}"
+    return f"row {cases.rows[case] + 1:,} ({', '.join(facts)})"
 
 
 def row_cells(table: CostTable, action: str) -> tuple[tuple[str, str], ...]:

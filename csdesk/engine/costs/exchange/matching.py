@@ -23,8 +23,6 @@ class Unmatched:
         return next(iter(self.variants.values())).outcomes
 
     def match(self, variant: str, classes: Sequence[str]) -> CostTable:
-        if len(set(classes)) < len(classes):
-            raise InputError("Each class can be chosen only once.")
         return rename_outcomes(self.variants[variant], classes)
 
 
@@ -36,5 +34,6 @@ def match_by_name(table: CostTable, dataset: Dataset) -> CostTable | Unmatched:
     if len(table.outcomes) != len(dataset.classes):
         raise InputError(faults[0].message)
     named = [find_class(outcome, dataset.classes) for outcome in table.outcomes]
+    named = [name if named.count(name) == 1 else None for name in named]
     others = (name for name in dataset.classes if name not in named)
     return Unmatched(faults[0].message, {"": table}, tuple(name or next(others) for name in named))

@@ -45,6 +45,7 @@ class CostGrid(QTableView):
         self.setSizeAdjustPolicy(QTableView.SizeAdjustPolicy.AdjustToContents)
         self.setMaximumHeight(220)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
+        self.setStyleSheet("QTableView { selection-background-color: transparent; }")
         self.verticalHeader().hide()
         self.horizontalHeader().setMinimumSectionSize(130)
         self.horizontalHeader().setHighlightSections(False)

@@ -7,7 +7,6 @@ from csdesk.engine.costs.exchange.matching import Unmatched
 from csdesk.engine.costs.sentences import describe_dearest_cell
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.findings import InputError
 from csdesk.engine.wording import quote
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
@@ -50,20 +49,24 @@ class MatchDialog(QDialog):
         choice = QComboBox()
         choice.addItems(items)
         choice.setCurrentText(current)
-        choice.activated.connect(self._show_result)
+        choice.activated.connect(lambda: self._on_choice(choice))
         return choice
+
+    def _on_choice(self, changed: QComboBox) -> None:
+        """An outcome that loses its class to another takes the class that was freed."""
+        taken = {choice.currentIndex() for choice in self.classes}
+        for free in set(range(len(self.classes))) - taken:
+            for other in self.classes:
+                if other is not changed and other.currentIndex() == changed.currentIndex():
+                    other.setCurrentIndex(free)
+        self._show_result()
 
     def _table(self) -> CostTable:
         classes = [choice.currentText() for choice in self.classes]
         return self._offer.match(self.variant.currentText(), classes)
 
     def _show_result(self) -> None:
-        try:
-            table = self._table()
-        except InputError as error:
-            self.sentence.setText(str(error))
-            self.use_button.setEnabled(False)
-            return
+        table = self._table()
         kind = table.accounting.capitalize()
         columns = [
             TextColumn(f"{kind} if {quote(outcome)}", cells.__getitem__, is_number=True)
@@ -71,7 +74,6 @@ class MatchDialog(QDialog):
         ]
         self.preview.fill(columns, table.actions)
         self.sentence.setText(describe_dearest_cell(table, self._target))
-        self.use_button.setEnabled(True)
 
     def _use(self) -> None:
         self.matched.emit(self._table())

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
 
-from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.costs.thresholds import break_even
-from tests.support import CREDIT, FRAUD, REVIEW, costs_of, dataset_of, loans, rule_of
+from tests.support import CREDIT, FRAUD, REVIEW, costs_of, dataset_of, loans, review_of, rule_of
 
 
 def decide(rule, probabilities, numbers=None):
@@ -21,8 +20,8 @@ def decide(rule, probabilities, numbers=None):
     ],
 )
 def test_worked_switch_points(table, bands):
-    review = review_costs(costs_of(table), None, "bad")
-    assert {band.action: band.start for band in review.bands} == pytest.approx(bands)
+    review = review_of(table, None, "bad")
+    assert {band.action: band.start for band in review.implied.bands} == pytest.approx(bands)
 
 
 def test_elkans_fraud_threshold_falls_with_the_amount():

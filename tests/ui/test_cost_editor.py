@@ -1,0 +1,183 @@
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
+
+from csdesk.engine.data.roles import Role
+from tests.support import CREDIT, REVIEW, codes, costs_of, loans
+from tests.ui.analyst import LEFT, cells, said
+
+
+@pytest.fixture
+def page(window, analyst, with_loans, write):
+    """The editor, holding the German credit table."""
+    analyst.go_to(window.costs)
+    analyst.drop(write(CREDIT, "costs.csv"))
+    return window.costs
+
+
+def table(page):
+    return [row[:-1] for row in cells(page.grid)[:-1]]
+
+
+def highlighted(page):
+    model = page.grid.costs
+    return [
+        (row, column)
+        for row in range(model.rowCount())
+        for column in range(model.columnCount())
+        if model.index(row, column).data(Qt.ItemDataRole.BackgroundRole)
+    ]
+
+
+def test_german_credit_opens_with_its_warning_and_one_click_repairs_it(window, analyst):
+    page = window.costs
+    analyst.click(window.start_page.example_buttons["german_credit"])
+    analyst.go_to(page)
+    assert "a difference of 8" in said(page.messages)
+    assert highlighted(page) == [(1, 1), (1, 2)]
+    assert "“approve” 0 and 5, “deny” 1 and 0" in page.picture.normal_form.text()
+    analyst.click_fix("Move to one baseline")
+    assert table(page) == [["approve", "-1", "5"], ["deny", "0", "0"]]
+    assert (page.messages.findings, highlighted(page)) == ([], [])
+
+
+def test_ticking_an_action_that_moves_no_money(page, analyst, qtbot):
+    box = page.grid.visualRect(page.grid.costs.index(1, 3))
+    qtbot.mouseClick(page.grid.viewport(), LEFT, pos=QPoint(box.left() + 14, box.center().y()))
+    analyst.wait()
+    assert codes(page.messages.findings) == ["mixed_baselines"]
+
+
+def test_findings_follow_the_typing_and_escape_takes_it_back(page, analyst, qtbot):
+    editor = analyst.start_editing(0, 2)
+    qtbot.keyClicks(editor, "-3")
+    qtbot.waitUntil(lambda: "always_same_action" in codes(page.messages.findings))
+    assert page.sentence.text() == "Choosing “approve” when “status” turns out “bad” gains 3."
+    assert (editor.isVisible(), editor.text()) == (True, "-3")
+    qtbot.keyClick(editor, Qt.Key.Key_Escape)
+    analyst.wait()
+    assert table(page)[0] == ["approve", "0", "5"]
+    assert codes(page.messages.findings) == ["check_baseline"]
+
+
+def test_a_column_name_is_completed(page, analyst, qtbot):
+    editor = analyst.start_editing(0, 2)
+    qtbot.keyClicks(editor, "0.5*AM")
+    qtbot.keyClick(editor.suggestions, Qt.Key.Key_Tab)
+    qtbot.keyClick(editor, Qt.Key.Key_Return)
+    analyst.wait()
+    assert table(page)[0][2] == "0.5*amount"
+    assert page.picture.indexOf(page.picture.curves) == 1
+
+
+def test_benefits_and_a_unit_change_no_decision(window, page, analyst):
+    analyst.train(trees=10)
+    decisions = cells(window.decide.cases)
+    analyst.go_to(page)
+    analyst.pick(page.editing.accounting, "benefits")
+    analyst.enter(page.editing.unit.lineEdit(), "$")
+    assert table(page) == [["approve", "0", "-5"], ["deny", "-1", "0"]]
+    assert cells(window.decide.cases) == decisions
+    assert "save $0." in window.decide.headline.text()
+
+
+def test_undo_and_redo(page, analyst):
+    analyst.type_cost(0, 2, "7,5")
+    analyst.type_cost(1, 1, "2")
+    analyst.press("Ctrl+Z")
+    assert table(page) == [["approve", "0", "7.5"], ["deny", "1", "0"]]
+    analyst.click(page.editing.undo_button)
+    assert "16.7%" in page.rule_text.text()
+    analyst.click(page.editing.redo_button)
+    analyst.type_cost(1, 1, "3")
+    assert table(page) == [["approve", "0", "7.5"], ["deny", "3", "0"]]
+    assert not page.editing.redo_button.isEnabled()
+
+
+def test_adding_and_removing_an_action(page, analyst):
+    analyst.click(page.editing.add_button)
+    for column, text in enumerate(["sue", "2", "3"]):
+        analyst.type_cost(2, column, text)
+    assert "“sue” is never better" in said(page.messages)
+    analyst.click(page.editing.remove_button)
+    assert [row[0] for row in table(page)] == ["approve", "deny"]
+
+
+def test_stating_the_right_actions_reveals_benefits_typed_as_costs(page, analyst):
+    for column, action in ((1, "deny"), (2, "approve")):
+        analyst.click_cell(page.grid, 2, column)
+        analyst.pick(page.grid.indexWidget(page.grid.costs.index(2, column)), action)
+    assert "benefits typed as costs" in said(page.messages)
+    analyst.click_fix("Read as benefits")
+    assert page.editing.accounting.currentText() == "benefits"
+    assert page.messages.findings == []
+
+
+def test_a_pasted_transposed_table_is_turned_with_one_click(page, analyst):
+    QApplication.clipboard().setText("\tlend\trefuse\ngood\t0\t2\nbad\t9\t0\n")
+    analyst.click_cell(page.grid, 1, 1)
+    analyst.press("Ctrl+V")
+    analyst.click_cell(page.grid, 1, 1)
+    assert page.sentence.text() == "Choosing “lend” when “status” turns out “bad” costs 9."
+    analyst.click_fix("Transpose")
+    assert table(page) == [["lend", "0", "9"], ["refuse", "2", "0"]]
+
+
+def test_copying(page, analyst):
+    analyst.click_cell(page.grid, 0, 2)
+    analyst.press("Ctrl+C")
+    assert QApplication.clipboard().text() == "5\n"
+    analyst.press("Ctrl+A")
+    analyst.press("Ctrl+C")
+    assert QApplication.clipboard().text() == CREDIT.replace(",", "\t")
+
+
+def test_saving_and_opening_with_decimal_commas(window, page, analyst, tmp_path):
+    analyst.type_cost(0, 2, "0.5*amount")
+    analyst.choose_from(page.exchange.transfers, "Save with semicolons")
+    analyst.choose_file(tmp_path / "saved")
+    assert (tmp_path / "saved.csv").read_text() == "cost;good;bad\napprove;0;0,5*amount\ndeny;1;0\n"
+    analyst.click(page.editing.undo_button)
+    analyst.choose_from(page.exchange.transfers, "Open")
+    analyst.choose_file(tmp_path / "saved.csv")
+    assert table(page)[0][2] == "0.5*amount"
+
+
+def test_a_template_takes_a_column_and_the_classes(page, analyst):
+    analyst.choose_from(page.exchange.templates, "Lending")
+    analyst.pick(analyst.dialog().variant, "amount")
+    analyst.click(analyst.dialog().use_button)
+    assert page.grid.costs.table.outcomes == ("good", "bad")
+    assert table(page) == [["approve", "0.1*amount", "-0.5*amount"], ["deny", "0", "0"]]
+
+
+def test_a_weka_file_is_used_only_once_confirmed(window, page, analyst, write):
+    analyst.drop(write("2 2\n0 2\n9 0\n", "credit.cost"))
+    dialog = analyst.dialog()
+    assert window.state.costs == costs_of(CREDIT)
+    analyst.pick(dialog.classes[0], "good")
+    assert dialog.sentence.text() == "Choosing “good” when “status” turns out “bad” costs 9."
+    analyst.click(dialog.use_button)
+    assert window.state.costs == costs_of("cost,good,bad\ngood,0,9\nbad,2,0")
+
+
+def test_a_column_known_only_in_hindsight_gives_way_to_its_mean(window, page, analyst, write):
+    frame = loans().assign(loss=lambda rows: rows.amount.where(rows.status == "bad"))
+    window.files.open(write(frame.to_csv(index=False)))
+    analyst.wait()
+    analyst.pick(window.data.target, "status")
+    analyst.go_to(page)
+    analyst.type_cost(0, 2, "loss")
+    assert "gives away the outcome" in said(page.messages)
+    analyst.click_fix("Use the mean")
+    mean = frame.loss[window.state.dataset.value.train.rows].mean()
+    assert float(table(page)[0][2]) == pytest.approx(mean, rel=1e-5)
+    assert window.state.data.roles["loss"] is Role.IGNORED
+
+
+def test_the_picture_draws_each_action_and_its_switch_points(page, analyst, write):
+    analyst.drop(write(REVIEW, "review.csv"))
+    lines = [curve.yData.tolist() for curve in page.picture.lines.listDataItems()]
+    assert lines[:3] == [[0, 10], [1, 1], [4, 0]]
+    best = [curve.xData.tolist() for curve in page.picture.lines.listDataItems()[3:]]
+    assert best == [[0, 10], [10, 75], [75, 100]]
