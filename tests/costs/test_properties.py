@@ -101,6 +101,19 @@ def test_never_optimal_actions_never_win_and_all_others_do():
     assert seen > 20
 
 
+@pytest.mark.parametrize(
+    ("costs", "action"),
+    [
+        ([[3, 5], [5, 3], [7, 2], [1, 7]], "a"),
+        ([[0, 3, 4, 4], [3, 7, 4, 1], [1, 6, 8, 0], [8, 6, 4, 2]], "d"),
+    ],
+)
+def test_an_action_that_at_best_ties_and_loses_the_tie_is_never_optimal(costs, action):
+    table = as_table(np.array(costs))
+    assert action not in decide(table)
+    assert flagged(review(table).findings, "never_optimal") == {action}
+
+
 @pytest.mark.parametrize("outcomes", [2, 3])
 def test_checking_many_cases_at_once_agrees_with_checking_each(outcomes):
     random = np.random.default_rng(outcomes)

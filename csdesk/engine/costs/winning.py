@@ -12,6 +12,8 @@ from csdesk.engine.runner import Runner
 
 # For one action. Cases that these leave unsettled are given the benefit of the doubt.
 MOST_PROGRAMS = 200
+# Far below the tie tolerance, or the two would cancel where an action ties with several rivals.
+_ROUNDING = 1e-12
 
 
 def find_leads(rule: CostRule, costs: Floats, action: int) -> Floats:
@@ -19,7 +21,7 @@ def find_leads(rule: CostRule, costs: Floats, action: int) -> Floats:
     priority = list(rule.action_priority)
     rank = priority.index(action)
     rivals = priority[:rank] + priority[rank + 1 :]
-    nudges = np.where(np.arange(len(rivals)) < rank, -TIE_TOLERANCE, TIE_TOLERANCE)
+    nudges = np.where(np.arange(len(rivals)) < rank, -TIE_TOLERANCE, _ROUNDING)
     spreads = np.ptp(costs, axis=(1, 2), keepdims=True)
     leads = (costs[:, rivals] - costs[:, [action]]) / np.where(spreads > 0, spreads, 1.0)
     return np.asarray(leads + nudges[:, None])
@@ -96,9 +98,11 @@ def _solve_game(leads: Floats) -> tuple[Floats, Floats]:
     from scipy.optimize import linprog  # slow to import
 
     rivals, outcomes = leads.shape
+    # The solver reads tiny entries as 0, and so would lose the nudges. A shift changes no solution.
+    payoffs = leads + 2
     solution = linprog(
         c=[0.0] * outcomes + [-1.0],
-        A_ub=np.column_stack([-leads, np.ones(rivals)]),
+        A_ub=np.column_stack([-payoffs, np.ones(rivals)]),
         b_ub=np.zeros(rivals),
         A_eq=[[1.0] * outcomes + [0.0]],
         b_eq=[1.0],

@@ -59,7 +59,7 @@ class Evaluation:
 def evaluate(probabilities: Floats, cases: Cases, rule: CostRule, source: Source) -> Evaluation:
     """Rows without probabilities, which no tree left out of its bag, are passed over."""
     rows = np.flatnonzero(~np.isnan(probabilities[:, 0]))
-    probabilities = probabilities[rows]
+    probabilities = probabilities.take(rows, axis=0)
     outcomes, weights = cases.outcomes[rows], cases.weights[rows]
     costs = rule.table.evaluate(lambda name: cases.numbers(name)[rows])
     actions, _ = rule.choose(probabilities, costs)
@@ -72,22 +72,21 @@ def evaluate(probabilities: Floats, cases: Cases, rule: CostRule, source: Source
     actions, outcomes, weights = actions[decided], outcomes[decided], weights[decided]
     cases_with_costs = decided if len(costs) > 1 else np.zeros_like(decided)
     realised = costs[cases_with_costs, :, outcomes]  # what each action would have cost
-    each = np.arange(len(decided))
+    each, weight = np.arange(len(decided)), float(weights.sum())
+    spent = weights * realised[each, actions]
     half_cut = np.array(rule.right_actions)[likeliest[decided]]
-    single = np.average(realised, axis=0, weights=weights)
+    single = np.einsum("c,ca->a", weights, realised) / weight
 
     shape = len(rule.table.actions), len(rule.table.outcomes)
-    counts, totals = np.zeros(shape, dtype=np.int64), np.zeros(shape)
-    np.add.at(counts, (actions, outcomes), 1)
-    np.add.at(totals, (actions, outcomes), weights * realised[each, actions])
+    cells, size = actions * shape[1] + outcomes, shape[0] * shape[1]
     spending = Spending(
-        weight=float(weights.sum()),
-        cost=float(np.average(realised[each, actions], weights=weights)),
+        weight=weight,
+        cost=float(spent.sum() / weight),
         single_action=rule.table.actions[single.argmin()],
         single_action_cost=float(single.min()),
-        half_cut_cost=float(np.average(realised[each, half_cut], weights=weights)),
+        half_cut_cost=float((weights * realised[each, half_cut]).sum() / weight),
         has_negative_costs=bool((costs < 0).any()),
-        counts=counts.tolist(),
-        totals=totals.tolist(),
+        counts=np.bincount(cells, minlength=size).reshape(shape).tolist(),
+        totals=np.bincount(cells, spent, size).astype(np.float64).reshape(shape).tolist(),
     )
     return Evaluation(source, len(rows), len(rows) - len(decided), accuracy, spending)
