@@ -86,6 +86,16 @@ def test_a_slip_in_a_number_column_is_reported(read):
     assert codes(table.findings) == ["unreadable_cells"]
 
 
+@pytest.mark.parametrize(
+    ("last_row", "rows"),
+    [("Summe,6,60,", 3), ("Total,6,60,all", 3), (",,60,", 3), ("d,6,5,yes", 4), ("d,4,40,", 4)],
+)
+def test_a_last_row_of_sums_is_left_out(read, last_row, rows):
+    table = read(f"name,count,price,paid\na,1,10,yes\nb,2,20,no\nc,3,30,no\n{last_row}\n")
+    assert table.rows == rows
+    assert ("total_row" in codes(table.findings)) == (rows == 3)
+
+
 def test_repeated_and_missing_names_are_made_distinct(read):
     assert read("a,a,,b\n1,2,3,4\n").names == ["a", "a_2", "column_3", "b"]
 

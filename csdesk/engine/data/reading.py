@@ -11,6 +11,7 @@ from csdesk.engine.data.delimited import Grid, read_grid
 from csdesk.engine.data.labels import find_label
 from csdesk.engine.data.numbers import possible_decimal_marks
 from csdesk.engine.data.table import Column, ColumnSpec, ColumnType, Table
+from csdesk.engine.data.total_row import ends_with_totals
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.runner import Runner
 from csdesk.engine.wording import listing, quote
@@ -19,7 +20,14 @@ from csdesk.engine.wording import listing, quote
 def read_table(path: Path, runner: Runner, like: Sequence[ColumnSpec] = ()) -> Table:
     """Read a delimited text file. Columns named in `like` take their type from there."""
     runner.report(f"Reading {path.name}", 0.0)
-    return replace(_type_columns(path.name, read_grid(path), runner, like), path=path)
+    grid = read_grid(path)
+    table = _type_columns(path.name, grid, runner, like)
+    if ends_with_totals(table.columns):
+        message = f"Left out the last row of {quote(path.name)}, which holds totals."
+        findings = [*grid.findings, Finding("total_row", Severity.NOTE, message)]
+        grid = replace(grid, body=grid.body.iloc[:-1], findings=findings)
+        table = _type_columns(path.name, grid, runner, like)
+    return replace(table, path=path)
 
 
 def table_from_frame(name: str, frame: pd.DataFrame, runner: Runner) -> Table:

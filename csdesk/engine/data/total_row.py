@@ -1,0 +1,29 @@
+"""The row of sums that a spreadsheet often has at its foot."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from csdesk.engine.data.table import Column, ColumnType
+
+_FEWEST_TERMS = 3
+_ROUNDING = 1e-3  # the cells may show fewer decimals than were added up
+
+
+def ends_with_totals(columns: Sequence[Column]) -> bool:
+    """Judged by the arithmetic, since the label can be in any language or absent."""
+    numbers = [
+        column.values
+        for column in columns
+        if column.type is ColumnType.NUMBER and not np.isnan(column.values[-1])
+    ]
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums = sum(
+            np.count_nonzero(np.nan_to_num(values[:-1])) >= _FEWEST_TERMS
+            and values[-1] != 0
+            and np.isclose(values[-1], np.nansum(values[:-1]), rtol=_ROUNDING, atol=0)
+            for values in numbers
+        )
+    # One sum may be chance, so it counts only in a row that is unlike the others too.
+    is_odd = any(np.isnan(column.values[-1]) and column.missing == 1 for column in columns)
+    return bool(2 * sums >= len(numbers) and sums + is_odd >= 2)
