@@ -27,6 +27,7 @@ def finding(code, costs, dataset):
         (BY_AMOUNT, {"check_baseline"}),
         (IDLE_REVIEW, {"never_optimal", "check_baseline"}),
         (CREDIT + "sue,2,6", {"dominated_action", "check_baseline"}),
+        (CREDIT + "sue,2,999999999999", {"extreme_cost", "dominated_action", "check_baseline"}),
         (TRANSPOSED, {"transposed", "check_baseline"}),
         (SWAPPED, {"labels_swapped", "wrong_is_cheaper"}),
         (

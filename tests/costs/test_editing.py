@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from csdesk.engine.costs.editing import rename_action, restate
+from csdesk.engine.costs.editing import mark_no_cashflow, rename_action, restate, set_right_action
 from csdesk.engine.costs.formula import parse_formula
 from csdesk.engine.costs.rewriting import negate, replace_column, spell_column, subtract
 from csdesk.engine.costs.table import Accounting, every_error_costs_one
@@ -53,6 +53,11 @@ def test_replacing_a_column(text, column, replacement, expected):
     assert replace_column(text, column, replacement) == expected
 
 
-def test_an_action_named_after_a_class_stays_right_for_it_when_renamed():
-    table = rename_action(every_error_costs_one(("bad", "good")), 0, "deny")
-    assert table.right_actions == {"bad": "deny"}
+def test_marks_follow_a_renamed_action():
+    table = set_right_action(mark_no_cashflow(costs_of(FRAUD), "refuse"), "fraud", "refuse")
+    table = rename_action(table, 0, "block")
+    assert (table.right_actions, table.no_cashflow) == ({"fraud": "block"}, {"block"})
+
+
+def test_renaming_a_default_action_does_not_guess_what_it_is_right_for():
+    assert rename_action(every_error_costs_one(("bad", "good")), 0, "approve").right_actions == {}

@@ -71,6 +71,7 @@ def test_a_saved_formula_is_not_one_that_a_spreadsheet_would_run(tmp_path):
 
 def test_copying_a_block():
     assert copy_block(costs_of(CREDIT), slice(0, 2), slice(2, 3), ".") == "5\n0\n"
+    assert copy_block(AWKWARD, slice(2, 4), slice(0, 4), ".") == "do nothing\t\t2 *\n"
 
 
 @pytest.mark.parametrize(
@@ -81,6 +82,8 @@ def test_copying_a_block():
         ("deny\t2\t0\nask\t1\t1", (1, 1), "cost,good,bad\napprove,0,5\ndeny,2,0\nask,1,1"),
         ("2\t0\n1\t1", (1, 1), "cost,good,bad\napprove,0,5\ndeny,2,0\naction 3,1,1"),
         ("\tbad\tgood\nno\t0\t2\nyes\t9\t0", (1, 2), "cost,bad,good\nno,0,2\nyes,9,0"),
+        ("Decision\tgood\tbad\nyes\t0\t9\nno\t2\t0", (1, 1), "cost,good,bad\nyes,0,9\nno,2,0"),
+        ("Bad\tGood\n9\t0\n0\t2", (1, 2), "cost,good,bad\napprove,0,9\ndeny,2,0"),
         ("benefit,bad,good\nno,0,0\nyes,-9,2", (0, 0), "benefit,bad,good\nno,0,0\nyes,-9,2"),
     ],
 )

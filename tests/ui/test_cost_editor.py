@@ -60,6 +60,21 @@ def test_findings_follow_the_typing_and_escape_takes_it_back(page, analyst, qtbo
     assert codes(page.messages.findings) == ["check_baseline"]
 
 
+def test_a_table_that_arrives_is_not_overwritten_by_a_half_typed_cell(page, analyst, qtbot, write):
+    qtbot.keyClicks(analyst.start_editing(0, 2), "99")
+    analyst.drop(write("benefit,good,bad\nlend,10,-50\nrefuse,0,0\n", "other.csv"))
+    analyst.click_cell(page.grid, 1, 1)
+    analyst.wait()
+    assert table(page)[0] == ["lend", "10", "-50"]
+
+
+def test_a_refusal_goes_with_the_next_edit(window, page, analyst):
+    analyst.type_cost(0, 0, "deny")
+    assert window.banner.isVisible()
+    analyst.type_cost(0, 0, "lend")
+    assert not window.banner.isVisible()
+
+
 def test_a_column_name_is_completed(page, analyst, qtbot):
     editor = analyst.start_editing(0, 2)
     qtbot.keyClicks(editor, "0.5*AM")
@@ -67,7 +82,7 @@ def test_a_column_name_is_completed(page, analyst, qtbot):
     qtbot.keyClick(editor, Qt.Key.Key_Return)
     analyst.wait()
     assert table(page)[0][2] == "0.5*amount"
-    assert page.picture.indexOf(page.picture.curves) == 1
+    assert page.picture.tabText(1) == "Switch by case"
 
 
 def test_benefits_and_a_unit_change_no_decision(window, page, analyst):

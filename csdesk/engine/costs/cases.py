@@ -1,6 +1,7 @@
 """The cases that a cost table is checked and pictured on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from csdesk.engine.arrays import Floats, Ints
 from csdesk.engine.costs.formula import Numbers
 from csdesk.engine.costs.rule import CostRule, has_costs, select_cases
 from csdesk.engine.costs.table import CostTable
+
+_SAMPLE_SIZE = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,16 @@ class PricedCases:
     @property
     def table(self) -> CostTable:
         return self.rule.table
+
+    @cached_property
+    def sample(self) -> Ints:
+        """Evenly spaced cases, enough for a picture."""
+        return np.unique(np.linspace(0, len(self.costs) - 1, _SAMPLE_SIZE).astype(np.int64))
+
+    @cached_property
+    def typical(self) -> Floats:
+        """Each cell's median."""
+        return np.asarray(np.median(self.costs[self.sample], axis=0))
 
     def numbers(self, column: str) -> Floats:
         return self._numbers(column)[self.rows]

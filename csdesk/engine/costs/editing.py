@@ -7,7 +7,6 @@ from itertools import count
 from csdesk.engine.costs.rewriting import negate, subtract
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.labels import find_label
-from csdesk.engine.data.target import find_class
 
 
 def set_cell(table: CostTable, row: int, column: int, text: str) -> CostTable:
@@ -31,11 +30,7 @@ def add_action(table: CostTable) -> CostTable:
 
 
 def rename_action(table: CostTable, row: int, name: str) -> CostTable:
-    """An action that was named after an outcome stays the right action for it."""
     names = [*table.actions[:row], name.strip(), *table.actions[row + 1 :]]
-    namesake = find_class(table.actions[row], table.outcomes)
-    if namesake and namesake not in table.right_actions and names[row] != table.actions[row]:
-        table = set_right_action(table, namesake, table.actions[row])
     return _rename(table, names, table.outcomes)
 
 

@@ -216,6 +216,8 @@ class _Parser:
         hint = ""
         if kind == "name":
             hint = " Multiply with *, and put a name with spaces in [square brackets]."
+        elif text == "%":
+            hint = " In a formula, write 5% as 0.05."
         elif text == ",":
             hint = " Write numbers with a decimal point and no thousands marks."
         return InputError(f"{quote(text)} is not expected here.{hint}")

@@ -23,7 +23,6 @@ from csdesk.engine.costs.winning import (
     winning_region,
 )
 
-_CASES_DRAWN = 4000
 _BINS = 40
 _VISIBLE_CHANGE = 1e-6
 
@@ -74,15 +73,13 @@ class Implications:
 
 
 def find_implications(cases: PricedCases, positive: str) -> Implications:
-    rule, table = cases.rule, cases.table
-    drawn = np.unique(np.linspace(0, len(cases.costs) - 1, _CASES_DRAWN).astype(np.int64))
-    typical = np.median(cases.costs[drawn], axis=0)
+    rule, table, typical = cases.rule, cases.table, cases.typical
     if len(table.outcomes) > 2:
         wins = {action: _find_win(leads, table.outcomes) for action, leads in _leads(rule, typical)}
         return Implications(rule, positive, typical, wins=wins)
 
     column, two_by_two = table.outcomes.index(positive), len(table.actions) == 2
-    switches = _varying_switches(rule, cases.costs[drawn], column)
+    switches = _varying_switches(rule, cases.costs[cases.sample], column)
     one_column = table.columns[0] if len(table.columns) == 1 else None
     return Implications(
         rule,
@@ -91,7 +88,7 @@ def find_implications(cases: PricedCases, positive: str) -> Implications:
         find_bands(rule, typical, column),
         find_normal_form(rule, typical, column) if two_by_two else None,
         threshold_range(cases.costs, column) if two_by_two else None,
-        _curves(one_column, cases.numbers(one_column)[drawn], switches)
+        _curves(one_column, cases.numbers(one_column)[cases.sample], switches)
         if switches and one_column
         else None,
         _histogram(switches) if switches else None,

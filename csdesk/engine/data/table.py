@@ -84,12 +84,9 @@ class Table:
         names = self.names
         if found := find_label(name, names):
             return self.columns[names.index(found)]
-        similar = difflib.get_close_matches(name, names, n=1)
-        hint = (
-            f"Did you mean {quote(similar[0])}?"
-            if similar
-            else f"Its columns are {listing(names)}."
-        )
+        similar = [each for each in names if each.casefold().startswith(name.casefold())]
+        similar += difflib.get_close_matches(name, names, n=1)
+        hint = f"Did you mean {quote(similar[0])}?" if similar else f"It has {listing(names)}."
         raise InputError(f"{quote(self.name)} has no column {quote(name)}. {hint}")
 
     def numbers(self, name: str) -> Floats:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QGraphicsPolygonItem
 from csdesk.engine.costs.implications import Implications, SwitchCurves, SwitchHistogram
 from csdesk.engine.wording import percent, quote
 from csdesk.ui.theme import current_theme, series_colour, tint
+from csdesk.ui.widgets.basics import label
 from csdesk.ui.widgets.plot import LogAxis, Plot
 
 _TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, 0.866]])
@@ -23,19 +24,19 @@ class _ActionsPlot(Plot):
 
     def __init__(self, name: str, **options: object) -> None:
         super().__init__(name, **options)
-        self._legend = pg.LegendItem(labelTextColor=current_theme().text, colCount=4)
-        self._legend.layout.setContentsMargins(0, 0, 0, 0)
-        item = self.getPlotItem()
-        item.layout.removeItem(item.titleLabel)
-        item.layout.addItem(self._legend, 0, 1, Qt.AlignmentFlag.AlignHCenter)
+        # A label wraps long names, where pyqtgraph's legend would push the plot out of its frame.
+        self.legend = label()
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
+        self._entries: list[str] = []
 
     def begin(self, implied: Implications) -> dict[str, str]:
         self.clear()
-        self._legend.clear()
+        self._entries = []
         return {name: series_colour(row) for row, name in enumerate(implied.rule.table.actions)}
 
     def add_to_legend(self, text: str, colour: str) -> None:
-        self._legend.addItem(pg.PlotDataItem(pen=pg.mkPen(colour, width=3)), html.escape(text))
+        self._entries.append(f'<span style="color: {colour}">■</span>&nbsp;{html.escape(text)}')
+        self.legend.setText(" &nbsp; ".join(self._entries))
 
 
 class ExpectedCostPlot(_ActionsPlot):

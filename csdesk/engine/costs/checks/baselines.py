@@ -10,9 +10,8 @@ import numpy as np
 
 from csdesk.engine.arrays import Floats
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.checks.reporting import row_cells, scoped
+from csdesk.engine.costs.checks.reporting import ROUNDING, row_cells, scoped
 from csdesk.engine.costs.editing import mark_no_cashflow, move_to_baseline
-from csdesk.engine.costs.rule import tie_margins
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.wording import amount, quote
@@ -27,7 +26,8 @@ def check_baselines(cases: PricedCases) -> Iterator[Finding]:
     for row, action in enumerate(table.actions):
         if action not in table.no_cashflow:
             continue
-        uneven = np.ptp(cases.costs[:, row], axis=1) > tie_margins(cases.costs)
+        own = cases.costs[:, row]
+        uneven = np.ptp(own, axis=1) > ROUNDING * np.abs(own).max(axis=1)
         if uneven.any():
             message = (
                 f"No money changes hands with {quote(action)}, yet its cells differ, so the table "

@@ -11,21 +11,25 @@ import numpy as np
 
 from csdesk.engine.arrays import Bools
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.checks.reporting import row_cells, scoped
+from csdesk.engine.costs.checks.reporting import ROUNDING, row_cells, scoped
 from csdesk.engine.costs.editing import reinterpret, remove_action
-from csdesk.engine.costs.rule import tie_margins
+from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.costs.winning import find_leads, never_wins
 from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.runner import Runner
 from csdesk.engine.wording import count, listing, quote
 
+_NOTICEABLE_SHIFT = 1e-3  # of a switch point
+
 
 def check_coherence(cases: PricedCases, runner: Runner) -> Iterator[Finding]:
     yield from _check_unknown_costs(cases)
+    out_of_scale = list(_check_scale(cases))
+    yield from out_of_scale
     yield from _check_reasonableness(cases)
     # [action][case, rival] is true where the action is never better than the rival.
-    dearest = cases.costs + tie_margins(cases.costs)[:, None, None]
+    dearest = cases.costs + ROUNDING * np.abs(cases.costs)
     never_better = [
         np.asarray((dearest[:, [row]] >= cases.costs).all(axis=2))
         for row in range(len(cases.table.actions))
@@ -34,7 +38,10 @@ def check_coherence(cases: PricedCases, runner: Runner) -> Iterator[Finding]:
     for row, beaten_by in enumerate(never_better):
         runner.report("Checking the costs", row / len(never_better))
         beaten_by[:, row] = False
-        yield from _check_use_of_action(cases, row, beaten_by, runner)
+        for finding in _check_use_of_action(cases, row, beaten_by, runner):
+            # An action that loses only to a swollen tie is sound, and must not be dropped.
+            if not (out_of_scale and finding.code == "never_optimal"):
+                yield finding
 
 
 def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
@@ -58,6 +65,23 @@ def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
     yield Finding("unknown_costs", Severity.WARNING, message, tuple(table.columns), cells)
 
 
+def _check_scale(cases: PricedCases) -> Iterator[Finding]:
+    """Ties are judged against the spread of all the cells, which a "never do this" can blow up."""
+    table, costs = cases.table, cases.typical
+    gaps = np.abs(costs[:, None] - costs).max(axis=2)
+    swamped = (gaps > ROUNDING * np.abs(costs).max(axis=1)) & (
+        gaps * _NOTICEABLE_SHIFT < TIE_TOLERANCE * np.ptp(costs)
+    )
+    if swamped.any():
+        pair = listing(table.actions[row] for row in np.argwhere(swamped)[0])
+        message = (
+            f"The largest cell is over a million times the difference between {pair}, so they "
+            "will often count as tied and the rule will not hold. Use a smaller number."
+        )
+        cells = _cells(table, np.abs(costs) == np.abs(costs).max())
+        yield Finding("extreme_cost", Severity.WARNING, message, cells=cells)
+
+
 def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
     """For each outcome, its right action should be cheaper than any other."""
     table, costs, right_actions = cases.table, cases.costs, cases.rule.right_actions
@@ -65,8 +89,7 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
     is_right = np.zeros(costs.shape[1:], dtype=np.bool_)
     is_right[right_cells] = True
     extra = costs - costs[:, None, *right_cells]
-    margins = tie_margins(costs)[:, None, None]
-    no_dearer = (extra <= margins) & ~is_right
+    no_dearer = (extra <= ROUNDING * np.abs(costs)) & ~is_right
     if not no_dearer.any():
         return
     forget = Fix("Take the cheapest actions as right", partial(replace, right_actions={}))

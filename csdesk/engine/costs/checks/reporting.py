@@ -7,6 +7,7 @@ from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.wording import amount, count
 
+ROUNDING = 1e-12  # two cells this close, for their size, are equal
 _MOST_VALUES_SHOWN = 3
 
 

@@ -12,6 +12,7 @@ from csdesk.engine.costs.exchange.writing import Rows, join_rows, table_rows
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.delimited import parse_grid
 from csdesk.engine.data.guarding import unguard
+from csdesk.engine.data.labels import label_key
 from csdesk.engine.findings import InputError
 from csdesk.engine.wording import count
 
@@ -25,8 +26,9 @@ def copy_table(table: CostTable, decimal_mark: str) -> str:
 
 
 def copy_block(table: CostTable, rows: slice, columns: slice, decimal_mark: str) -> str:
-    body = table_rows(table, decimal_mark)[1:]
-    return join_rows([row[columns] for row in body[rows]], "\t")
+    """Only names and costs, which are what a block can paste back."""
+    body = table_rows(table, decimal_mark)[1 : len(table.actions) + 1]
+    return join_rows([row[: len(table.outcomes) + 1][columns] for row in body[rows]], "\t")
 
 
 def paste(table: CostTable, text: str, row: int, column: int) -> CostTable:
@@ -39,9 +41,21 @@ def paste(table: CostTable, text: str, row: int, column: int) -> CostTable:
     ]
     if not block:
         raise InputError("There is no text to paste. Copy some cells in a spreadsheet first.")
+    if _names_outcomes(block[0], table):  # headings, but no names of actions
+        order = [list(map(label_key, block[0])).index(label_key(name)) for name in table.outcomes]
+        rows = [[(cells + [""] * len(order))[at] for at in order] for cells in block[1:]]
+        return _paste_block(table, rows, 0, 1) if rows else table
     corner = re.split("[,;]", block[0][0])[0]
-    has_headings = len(block) > 2 and (CORNER.fullmatch(corner) or corner.lower() in ("", "action"))
-    return _paste_table(table, text) if has_headings else _paste_block(table, block, row, column)
+    is_corner = CORNER.fullmatch(corner) or corner.lower() in ("", "action")
+    if len(block) > 2 and (is_corner or _names_outcomes(block[0][1:], table)):
+        return _paste_table(table, text)
+    return _paste_block(table, block, row, column)
+
+
+def _names_outcomes(cells: list[str], table: CostTable) -> bool:
+    """Outcomes such as 0 and 1 do not count, since a row of costs can look the same."""
+    is_text = any(re.search(r"[^\W\d]", cell) for cell in cells)
+    return is_text and sorted(map(label_key, cells)) == sorted(map(label_key, table.outcomes))
 
 
 def _paste_table(table: CostTable, text: str) -> CostTable:
@@ -59,10 +73,10 @@ def _paste_block(table: CostTable, block: Rows, row: int, column: int) -> CostTa
         column = 0
     elif width == outcomes and (column > 0 or not re.match(r"[^\W\d]", block[0][0])):
         column = 1
-    if column + width > outcomes + 1:
+    if column + width > outcomes + 1 or (row >= len(table.actions) and width < outcomes):
         raise InputError(
-            f"{_NAME} has {count(width, 'column')}, which do not fit here. The table has a column "
-            f"of names and {count(outcomes, 'outcome')}."
+            f"{_NAME}, {count(width, 'column')} wide, does not fit here. Select an action's name "
+            f"or one of its {outcomes} costs."
         )
     while len(table.actions) < row + len(block):
         table = add_action(table)

@@ -79,6 +79,7 @@ class CostExchange:
             dialog.matched.connect(partial(self._use, title, dataset))
             dialog.open()
         else:
+            self._grid.abandon_typing()
             self._state.set_costs(replace(costs, unit=costs.unit or self._grid.costs.table.unit))
 
     def _save(self, table: CostTable, decimal_mark: str, path: Path) -> None:

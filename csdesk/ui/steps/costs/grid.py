@@ -19,7 +19,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.table import ColumnType
 from csdesk.ui.steps.costs.model import CostModel
-from csdesk.ui.theme import current_theme
+from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.choice_editor import ChoiceEditor
 from csdesk.ui.widgets.formula_edit import FormulaEdit
 from csdesk.ui.widgets.tables import Index
@@ -45,7 +45,11 @@ class CostGrid(QTableView):
         self.setSizeAdjustPolicy(QTableView.SizeAdjustPolicy.AdjustToContents)
         self.setMaximumHeight(220)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
-        self.setStyleSheet("QTableView { selection-background-color: transparent; }")
+        theme = current_theme()
+        pale = tint(theme.accent, 0.08).name(QColor.NameFormat.HexArgb)
+        self.setStyleSheet(
+            f".CostGrid {{ selection-background-color: {pale}; selection-color: {theme.text}; }}"
+        )
         self.verticalHeader().hide()
         self.horizontalHeader().setMinimumSectionSize(130)
         self.horizontalHeader().setHighlightSections(False)
@@ -64,6 +68,10 @@ class CostGrid(QTableView):
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.ResizeToContents)
         self.viewport().update()  # dataChanged would overwrite a cell that is being typed in
+
+    def abandon_typing(self) -> None:
+        if editor := self.indexWidget(self.currentIndex()):
+            self.closeEditor(editor, QStyledItemDelegate.EndEditHint.NoHint)
 
     def selected_block(self) -> tuple[slice, slice] | None:
         """The selected rows and columns, unless they are none or take in the whole table."""

@@ -26,7 +26,9 @@ class Picture(QTabWidget):
         self.wins = RowsTable("When each action is chosen")
         self.wins.verticalHeader().hide()
         self.wins.horizontalHeader().setStretchLastSection(True)
-        self._lines_page = panel(column(self.lines, self.normal_form, spacing=4))
+        plots = self.curves, self.histogram, self.regions
+        self._page_of = {plot: panel(column(plot.legend, plot, spacing=4)) for plot in plots}
+        self._lines_page = panel(column(self.lines.legend, self.lines, self.normal_form, spacing=4))
 
     def draw(self, implied: Implications) -> None:
         if implied is self._shown:
@@ -41,13 +43,13 @@ class Picture(QTabWidget):
             pages[f"Expected {table.accounting}{typical}"] = self._lines_page
         if implied.curves:
             self.curves.draw(implied, implied.curves)
-            pages["Switch by case"] = self.curves
+            pages["Switch by case"] = self._page_of[self.curves]
         if implied.histogram:
             self.histogram.draw(implied, implied.histogram)
-            pages["Spread"] = self.histogram
+            pages["Spread"] = self._page_of[self.histogram]
         if len(table.outcomes) == 3:
             self.regions.draw(implied)
-            pages[f"Regions{typical}"] = self.regions
+            pages[f"Regions{typical}"] = self._page_of[self.regions]
         if implied.wins:
             texts = [describe_win(win, table.outcomes) for win in implied.wins.values()]
             actions = TextColumn("Action", table.actions.__getitem__)

@@ -54,7 +54,9 @@ class EditingBar(QWidget):
         self.undo_button.setEnabled(bool(history and history.can_undo))
         self.redo_button.setEnabled(bool(history and history.can_redo))
         is_on_action = 0 <= self._grid.currentIndex().row() < costs.actions
-        self.remove_button.setEnabled(is_on_action and costs.actions > 2)
+        rows_are_actions = not costs.table.is_transposed(costs.classes)
+        self.add_button.setEnabled(rows_are_actions)
+        self.remove_button.setEnabled(rows_are_actions and is_on_action and costs.actions > 2)
         self.accounting.setCurrentIndex(list(Accounting).index(costs.table.accounting))
         if not (self._unit_text and self._unit_text.isModified()):
             self.unit.setEditText(costs.table.unit)
