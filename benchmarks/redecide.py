@@ -4,15 +4,13 @@ Run as `python benchmarks/redecide.py`. It needs no data and takes about a minut
 """
 
 import os
-import statistics
-import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
+from timing import seconds
 
 from csdesk.engine import workflow
 from csdesk.engine.costs.editing import set_cell
@@ -22,6 +20,7 @@ from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.grow import ForestSettings
+from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.runner import Runner
 
 TRAINING_ROWS = 50_000
@@ -58,30 +57,20 @@ def redecide(dataset: Dataset, pruned: workflow.Pruned, costs: CostTable) -> Non
     workflow.decide_test_rows(pruned, rule)
 
 
-def seconds(work: Callable[[], object]) -> float:
-    work()  # compiles kernels and warms caches
-    times = []
-    for _ in range(REPEATS):
-        started = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
-
-
 def main() -> None:
     dataset = make_dataset()
     assert dataset.test
     peer = RandomForestClassifier(100, n_jobs=-1, random_state=0)
     peer.fit(dataset.train.matrix, dataset.train.outcomes)
-    grown = workflow.grow(dataset, ForestSettings(), Runner())
-    pruned = workflow.prune(dataset, grown, workflow.UNPRUNED, Runner())
+    grown = workflow.grow_forest(dataset, ForestSettings(), Runner())
+    pruned = workflow.prune(dataset, grown, Cut(), None, Runner())
 
-    predicting = seconds(partial(peer.predict_proba, dataset.test.matrix))
+    predicting = seconds(partial(peer.predict_proba, dataset.test.matrix), REPEATS)
     print(f"{len(dataset.test.rows):,} rows, {os.cpu_count()} cores")
     print(f"scikit-learn, 100 trees: {1000 * predicting:.0f} ms")
     for name, rows in TABLES.items():
         costs = CostTable(tuple(rows), dataset.classes, tuple(rows.values()), Accounting.COST)
-        ours = seconds(partial(redecide, dataset, pruned, costs))
+        ours = seconds(partial(redecide, dataset, pruned, costs), REPEATS)
         print(f"{name}: {1000 * ours:.0f} ms, {ours / predicting:.3f} of that")
 
 

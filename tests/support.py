@@ -9,6 +9,9 @@ from csdesk.engine.data.dataset import prepare_dataset
 from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.forest.grow import grow_forest
+from csdesk.engine.pruning.methods import rank_branches
+from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.runner import Runner
 
 CREDIT = "cost,good,bad\napprove,0,5\ndeny,1,0\n"
@@ -65,6 +68,11 @@ def review_of(costs, dataset=None, positive=None):
 
 def rule_of(text, dataset=None):
     return review_of(text, dataset).require_rule()
+
+
+def ranked_forest(dataset, settings, risk=Risk.GINI, smoothed=False, rule=None):
+    grown = grow_forest(dataset, settings, Runner())
+    return rank_branches(grown, dataset.train, risk, smoothed, rule, Runner())
 
 
 def codes(findings):

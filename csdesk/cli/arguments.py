@@ -99,13 +99,19 @@ def _add_train_options(command: argparse.ArgumentParser) -> None:
     )
     pruning = command.add_argument_group("pruning")
     pruning.add_argument("--max-leaves", metavar="N", type=_whole(1), help="a size budget")
+    for flag, purpose in (
+        ("--one-se", "take the smallest size within a standard error of the best"),
+        ("--collapse", "in a single tree, merge the leaves that share one action"),
+    ):
+        pruning.add_argument(flag, action="store_true", help=purpose)
     for group, option, choices, purpose in (
-        (forest, "--forest", ["rf"], "a random forest"),
+        (forest, "--forest", ["rf", "et", "bagged", "tree"], "the kind of forest, or one tree"),
         (forest, "--engine", ["sklearn"], "what grows the trees"),
         (forest, "--criterion", ["gini", "entropy"], "what chooses the splits"),
-        (pruning, "--prune", ["auto", "none", "global"], "the method"),
-        (pruning, "--risk", ["gini", "error"], "what ranks the branches"),
+        (pruning, "--prune", ["auto", "none", "independent", "global", "laplace"], "the method"),
+        (pruning, "--risk", ["gini", "error", "cost"], "what ranks the branches"),
         (pruning, "--loss", ["brier", "error", "cost"], "what chooses the size"),
+        (pruning, "--smoothing", ["auto", "none", "laplace"], "of the leaves' probabilities"),
     ):
         group.add_argument(
             option, choices=choices, default=choices[0], help=f"{purpose} (default: %(default)s)"

@@ -2,6 +2,7 @@
 
 import time
 from argparse import Namespace
+from dataclasses import replace
 
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
 from csdesk.engine import workflow
@@ -13,18 +14,20 @@ from csdesk.engine.decisions.evaluation import Evaluation, Source
 from csdesk.engine.decisions.verdict import describe_size, headline, provenance
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import InputError
-from csdesk.engine.forest.grow import Criterion, ForestSettings
-from csdesk.engine.model import Model
-from csdesk.engine.pruning.alphas import Risk
-from csdesk.engine.pruning.path import Loss
+from csdesk.engine.forest.grow import Criterion, ForestSettings, Kind
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.pruning.methods import Cut, Method
+from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.wording import quote
+
+_ON_THE_PATH = ("auto", "global")
 
 
 def run(options: Namespace) -> None:
     started = time.perf_counter()
-    if options.prune == "none" and options.max_leaves:
-        raise InputError("--max-leaves needs pruning, so it cannot go with --prune none.")
-    settings = ForestSettings(options.trees, Criterion(options.criterion), options.seed)
+    kind = Kind(options.forest)
+    settings = ForestSettings(options.trees, Criterion(options.criterion), options.seed, kind)
+    cut, smoothed = _plan_pruning(options)
     check_output(options.output, [options.data, options.costs, options.test])
     runner = terminal_runner(options.threads)
 
@@ -37,20 +40,23 @@ def run(options: Namespace) -> None:
     costs = costs or every_error_costs_one(dataset.classes)
     review = workflow.review_costs(costs, dataset, runner, options.positive)
     rule = review.require_rule()
+    cut.check(kind is Kind.SINGLE_TREE, smoothed, rule)
     findings = [*table.findings, *roles.findings(), *dataset.findings, *review.findings]
     print_findings(findings)
 
     growing = time.perf_counter()
-    grown = workflow.grow(dataset, settings, runner, Risk(options.risk))
+    grown = workflow.grow_forest(dataset, settings, runner)
     seconds_growing = time.perf_counter() - growing
 
-    def model_at(alpha: float) -> Model:
-        return workflow.build_model(dataset, workflow.prune(dataset, grown, alpha, runner), rule)
-
-    model = full = model_at(workflow.UNPRUNED)
-    if options.prune != "none":
+    grown = workflow.rank_branches(grown, dataset.train, Risk(options.risk), smoothed, rule, runner)
+    if options.prune in _ON_THE_PATH:
         path = workflow.trace_path(grown, dataset.train, rule, runner)
-        model = model_at(path.alphas[path.best_step(Loss(options.loss), options.max_leaves)])
+        step = path.best_step(cut.loss, options.max_leaves, options.one_se)
+        cut = replace(cut, alpha=float(path.alphas[step]))
+    model, full = (
+        workflow.build_model(dataset, workflow.prune(dataset, grown, each, rule, runner), rule)
+        for each in (cut, Cut())
+    )
     workflow.save_model(model, options.output)
 
     facts: dict[str, object] = {
@@ -68,6 +74,19 @@ def run(options: Namespace) -> None:
         f"Saved {options.output}: {describe_size(model.forest, model.unpruned_leaves)}.",
     ]
     print_result(options.json, facts, lines, findings)
+
+
+def _plan_pruning(options: Namespace) -> tuple[Cut, bool]:
+    """The cut, as yet without its alpha, and whether to smooth."""
+    if options.prune not in _ON_THE_PATH and (options.max_leaves or options.one_se):
+        raise InputError(
+            "--max-leaves and --one-se choose a point on the global path, so they cannot go with "
+            f"--prune {options.prune}."
+        )
+    method = Method.GLOBAL if options.prune in ("auto", "none") else Method(options.prune)
+    usually = method is Method.LAPLACE or options.forest == Kind.SINGLE_TREE
+    smoothed = usually if options.smoothing == "auto" else options.smoothing == "laplace"
+    return Cut(method, loss=Loss(options.loss), collapse=options.collapse), smoothed
 
 
 def _assign_roles(table: Table, options: Namespace) -> Roles:

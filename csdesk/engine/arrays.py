@@ -8,3 +8,4 @@ Ints = NDArray[np.int64]
 Indices = NDArray[np.int32]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
+Counts = NDArray[np.uint8]  # a bootstrap draws one row some ten times at most

@@ -38,6 +38,11 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
         )
 
 
+def write_bytes(content: bytes, path: Path) -> None:
+    with write_atomically(path) as file:
+        file.write(content)
+
+
 @contextmanager
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """Write under a temporary name and rename, so that a failure leaves any earlier file whole."""

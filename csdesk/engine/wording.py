@@ -44,6 +44,12 @@ def _digits(value: float) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def file_size(size: float) -> str:
+    """To two significant digits or so."""
+    value, unit = (size / 1e6, "MB") if size >= 1e6 else (size / 1e3, "kB")
+    return f"{value:,.{1 if value < 10 else 0}f} {unit}"
+
+
 def percent(share: float) -> str:
     """One decimal, or two significant digits for a share that would otherwise read as zero."""
     if 0 < abs(share) < 0.01:

@@ -1,15 +1,16 @@
 """The stages in order. The window and the command line both work through these and nothing else.
 
-read_table -> prepare_dataset -> grow -> trace_path -> prune -> build_model -> save, score
-                     `-> review_costs ------^----------------------^
+read_table -> prepare_dataset -> grow_forest -> rank_branches -> trace_path -> prune -> build_model
+                     `-> review_costs ------------------------------^-------------------^
 
-`grow` and `prune` do not depend on the costs, so a change of costs repeats neither.
+Growing never depends on the costs. Ranking and pruning do only for some methods, so by default a
+change of costs repeats none of the three.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.arrays import Bools, Floats
 from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.rule import CostRule
@@ -19,11 +20,11 @@ from csdesk.engine.decisions.evaluation import Source, evaluate
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import Finding, Severity
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.forest.grow import ForestSettings, GrownForest, grow_forest
+from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model import Decisions, Model
-from csdesk.engine.pruning.alphas import Risk, with_alphas
-from csdesk.engine.pruning.cut import cut_forest
+from csdesk.engine.pruning.cut import keep_splits
+from csdesk.engine.pruning.methods import Cut, rank_branches, remaining_splits
 from csdesk.engine.pruning.path import trace_path
 from csdesk.engine.runner import Runner
 from csdesk.engine.storage.model_file import load_model, save_model
@@ -31,15 +32,15 @@ from csdesk.engine.storage.scored_file import write_scored
 from csdesk.engine.wording import count, quote
 
 __all__ = [
-    "UNPRUNED",
     "Pruned",
     "ScoredFile",
     "build_model",
     "decide_test_rows",
-    "grow",
+    "grow_forest",
     "load_model",
     "prepare_dataset",
     "prune",
+    "rank_branches",
     "read_cost_table",
     "read_table",
     "review_costs",
@@ -48,14 +49,13 @@ __all__ = [
     "trace_path",
 ]
 
-UNPRUNED = 0.0  # the alpha that cuts nothing
-
 
 @dataclass(frozen=True, eq=False)
 class Pruned:
     """A pruned forest, and its probabilities for the cases that it is judged on."""
 
     forest: Forest
+    remaining: Bools  # the splits of the full forest that it keeps
     unpruned_leaves: int
     cases: Cases
     source: Source
@@ -68,23 +68,20 @@ class ScoredFile:
     findings: tuple[Finding, ...]
 
 
-def grow(
-    dataset: Dataset, settings: ForestSettings, runner: Runner, risk: Risk = Risk.GINI
-) -> GrownForest:
-    """The full forest, with the alpha at which each of its nodes collapses."""
-    grown = grow_forest(dataset, settings, runner)
-    return replace(grown, forest=with_alphas(grown.forest, risk, runner))
-
-
-def prune(dataset: Dataset, grown: GrownForest, alpha: float, runner: Runner) -> Pruned:
-    """Cut at alpha, and predict the test rows or, with none, the training rows out of bag."""
-    forest = cut_forest(grown.forest, alpha)
+def prune(
+    dataset: Dataset, grown: GrownForest, cut: Cut, rule: CostRule | None, runner: Runner
+) -> Pruned:
+    """Cut, and predict the test rows. With none, predict the training rows out of bag."""
+    remaining, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
+    forest = keep_splits(grown.forest, remaining)
     if dataset.test:
-        cases, voters, source = dataset.test, None, Source.TEST
+        cases, source = dataset.test, Source.TEST
+        probabilities = predict(forest, cases.matrix, runner)
     else:
-        cases, voters, source = dataset.train, grown.out_of_bag, Source.OUT_OF_BAG
-    probabilities = predict(forest, cases.matrix, runner, voters)
-    return Pruned(forest, grown.forest.leaves, cases, source, probabilities)
+        cases, source = dataset.train, Source.CROSS_VALIDATED if grown.folds else Source.OUT_OF_BAG
+        judge = keep_splits(grown.judge.forest, judges)
+        probabilities = predict(judge, cases.matrix, runner, grown.judge.out_of_bag)
+    return Pruned(forest, remaining, grown.forest.leaves, cases, source, probabilities)
 
 
 def build_model(dataset: Dataset, pruned: Pruned, rule: CostRule) -> Model:

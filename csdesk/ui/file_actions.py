@@ -1,6 +1,6 @@
 """Opening and writing files for the project. A failure is reported and changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -89,6 +89,16 @@ class FileActions(QObject):
             return table.path.with_name(table.name.partition(".")[0] + ending)
         return Path(f"example{ending}")
 
+    def write(self, what: str, save: Callable[[Path], None], path: Path) -> None:
+        """In the background, and never over one of the project's inputs."""
+        inputs = [*self.data_files, self.cost_file]
+
+        def check_and_save(_: Runner) -> None:
+            check_output(path, inputs)
+            save(path)
+
+        self.writing.start(check_and_save, lambda _: self.confirm(f"Saved {what} as {path}."))
+
     def confirm(self, message: str, findings: Sequence[Finding] = ()) -> None:
         self.reported.emit([Finding("written", Severity.NOTE, message), *findings])
 
@@ -113,13 +123,7 @@ class FileActions(QObject):
             )
 
     def _save_model(self, model: Model, path: Path) -> None:
-        inputs = [*self.data_files, self.cost_file]
-
-        def save(_: Runner) -> None:
-            check_output(path, inputs)
-            workflow.save_model(model, path)
-
-        self.writing.start(save, lambda _: self.confirm(f"Saved the model as {path}."))
+        self.write("the model", partial(workflow.save_model, model), path)
 
     def _score(self, result: Result, source: Path, output: Path) -> None:
         inputs = [*self.data_files, self.cost_file, result.path]

@@ -1,7 +1,7 @@
 """The open project: what the user entered, and what follows from it. Steps talk only through this.
 
-    data -> dataset -> review -> path       review -.
-               `-----> forest ---^  `-----> pruned --> result
+    data -> dataset -> review ---------.----------.
+               `-----> forest -> pruning (its own stages) -> result
 
 Only the forest waits for a click. The rest is worked out again as soon as its inputs change.
 """
@@ -23,9 +23,9 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
 from csdesk.engine.forest.grow import ForestSettings, GrownForest
 from csdesk.engine.model import Decisions, Model
-from csdesk.engine.pruning.path import Loss, PruningPath
 from csdesk.engine.runner import Runner
 from csdesk.ui.history import History
+from csdesk.ui.pruning_state import PruningState, Subject
 from csdesk.ui.stage import Stage
 
 
@@ -43,14 +43,11 @@ class Result:
     path: Path | None = None  # of a model that was opened rather than trained
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class _Training:
     data: DataChoices
     settings: ForestSettings
     grown: GrownForest
-    # The latest path. Its sizes hold for any costs, so new costs need not wait for a new one.
-    sizes: PruningPath | None = None
-    chosen_step: int | None = None
 
 
 class State(QObject):
@@ -70,15 +67,14 @@ class State(QObject):
 
         self.dataset: Stage[Dataset] = Stage(self)
         self.review: Stage[CostReview] = Stage(self)
-        self.growing: Stage[_Training] = Stage(self)
-        self.path: Stage[PruningPath] = Stage(self)
-        self.pruned: Stage[workflow.Pruned] = Stage(self)
+        self.growing: Stage[GrownForest] = Stage(self)
+        self.pruning = PruningState(self)
+        self.pruning.edited.connect(self._edited)
         self.result: Stage[Result] = Stage(self)
         self.automatic_stages: list[Stage[Any]] = [
             self.dataset,
             self.review,
-            self.path,
-            self.pruned,
+            *self.pruning.stages,
             self.result,
         ]
         for stage in (*self.automatic_stages, self.growing):
@@ -111,17 +107,6 @@ class State(QObject):
         return self._training is not None and self.forest is None
 
     @property
-    def recommended_step(self) -> int:
-        sizes = self._training.sizes if self._training else None
-        return sizes.best_step(Loss.BRIER) if sizes else 0
-
-    @property
-    def step(self) -> int:
-        """The point of the pruning path that the model is built at."""
-        chosen = self._training.chosen_step if self._training else None
-        return self.recommended_step if chosen is None else chosen
-
-    @property
     def shown_result(self) -> Result | None:
         return self.opened or self.result.value
 
@@ -130,6 +115,7 @@ class State(QObject):
             key = target, frozenset(costs.outcomes)
             self._cost_histories.setdefault(key, History(costs)).record(costs)
         self._training = None
+        self.pruning.start_project()
         self._set_data(DataChoices(table, roles, SplitPlan(seed=self.settings.seed)))
 
     def set_roles(self, roles: Roles) -> None:
@@ -170,15 +156,9 @@ class State(QObject):
         data, dataset, settings = self.data, self.dataset.value, self.settings
         if data and dataset:
             self.growing.start(
-                lambda runner: _Training(data, settings, workflow.grow(dataset, settings, runner)),
-                then=self._adopt_forest,
+                partial(workflow.grow_forest, dataset, settings),
+                then=lambda grown: self._adopt_forest(_Training(data, settings, grown)),
             )
-
-    def choose_step(self, step: int | None) -> None:
-        """None stands for the recommended step."""
-        if self._training:
-            self._training.chosen_step = step
-        self._edited()
 
     def show_saved_model(self, opened: Result | None) -> None:
         """The project stays as it is behind the saved model, and None goes back to it."""
@@ -192,6 +172,7 @@ class State(QObject):
 
     def _adopt_forest(self, training: _Training) -> None:
         self._training = training
+        self.pruning.start_forest()
         self._edited()
         self.trained.emit()
 
@@ -217,19 +198,13 @@ class State(QObject):
         self.review.follow(partial(workflow.review_costs, costs, dataset) if costs else None)
 
         rule = self.review.value.rule if self.review.value else None
-        if not (dataset and grown and self._training):
-            for stage in (self.path, self.pruned, self.result):
-                stage.follow(None)
-            return
-        self.path.follow(partial(workflow.trace_path, grown, dataset.train, rule) if rule else None)
+        subject = Subject(data, dataset, self.settings, grown) if dataset and grown else None
+        self.pruning.follow(subject, rule)
 
-        sizes = self._training.sizes = self.path.value or self._training.sizes
-        self.pruned.follow(
-            partial(workflow.prune, dataset, grown, sizes.alphas[self.step]) if sizes else None
+        pruned = self.pruning.pruned.value
+        self.result.follow(
+            partial(_decide, dataset, pruned, rule) if dataset and pruned and rule else None
         )
-
-        pruned = self.pruned.value
-        self.result.follow(partial(_decide, dataset, pruned, rule) if pruned and rule else None)
 
 
 def _prepare(data: DataChoices, _: Runner) -> Dataset:

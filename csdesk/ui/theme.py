@@ -70,8 +70,9 @@ QPushButton[kind="primary"] {{
 QPushButton[kind="primary"]:hover, QPushButton[kind="primary"]:focus {{ border-color: {text}; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
 QPushButton:disabled {{ background: {page}; border-color: {line}; color: {muted}; }}
-QTableView {{ border: 1px solid {line}; gridline-color: {line}; }}
+QTableView, QTreeView {{ border: 1px solid {line}; gridline-color: {line}; }}
 QTableView::item {{ padding: 0 5px; }}
+QTreeView::item {{ padding: 3px 6px; }}
 QTableView::indicator:unchecked, QCheckBox::indicator:unchecked {{
     border: 1px solid {muted}; background: {panel};
 }}

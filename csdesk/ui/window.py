@@ -13,7 +13,7 @@ from csdesk.ui.state import State
 from csdesk.ui.steps.costs.page import CostsStep
 from csdesk.ui.steps.data.page import DataStep
 from csdesk.ui.steps.decide import DecideStep
-from csdesk.ui.steps.prune import PruneStep
+from csdesk.ui.steps.prune.page import PruneStep
 from csdesk.ui.steps.step import Step
 from csdesk.ui.steps.train import TrainStep
 from csdesk.ui.widgets.basics import STRETCH, column, panel, row

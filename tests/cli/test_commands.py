@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import train_test_split
 
-from tests.support import BY_AMOUNT, loans
+from tests.support import BY_AMOUNT, CREDIT, loans
 
 TRAIN = "train loans.csv --target status --trees 20 -o m.csmodel"
 
@@ -63,6 +63,31 @@ def test_pruning_options(csdesk):
     assert small["unpruned_test"] == unpruned["test"]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--forest et --prune independent --loss error",
+        "--forest bagged --risk cost --loss cost --one-se",
+        "--prune laplace",
+        "--smoothing laplace",
+        "--forest tree",
+    ],
+)
+def test_each_learner_and_method_gives_a_smaller_model_that_saves(csdesk, write, options):
+    write(BY_AMOUNT, "costs.csv")
+    trained = csdesk(f"{TRAIN} --costs costs.csv {options} --json").json
+    assert trained["leaves"] < trained["unpruned_leaves"]
+    assert trained["trees"] == (1 if "tree" in options else 20)
+    assert trained["test"]["savings"] > 0
+
+
+def test_collapsing_shrinks_a_tree_and_changes_no_decision(csdesk, write):
+    write(CREDIT, "costs.csv")
+    trained = csdesk(f"{TRAIN} --costs costs.csv --forest tree --prune none --collapse --json").json
+    assert trained["leaves"] < trained["unpruned_leaves"]
+    assert trained["test"]["cost"] == trained["unpruned_test"]["cost"]
+
+
 def test_with_no_test_rows_the_figures_are_out_of_bag(csdesk):
     assert csdesk(f"{TRAIN} --test-share 0 --json").json["test"] is None
     assert "out-of-bag rows" in csdesk(f"{TRAIN} --test-share 0").out
@@ -84,6 +109,10 @@ def test_a_second_file_as_the_test_rows(csdesk, write):
         (f"{TRAIN} --ignore income amount job branch", "No column is left"),
         (f"{TRAIN} --group status", "cannot be both"),
         (f"{TRAIN} --test-share 1", "test share"),
+        (f"{TRAIN} --collapse", "Only a single tree"),
+        (f"{TRAIN} --forest tree --prune independent", "no out-of-bag rows"),
+        (f"{TRAIN} --prune laplace --smoothing none", "needs Laplace smoothing"),
+        (f"{TRAIN} --prune independent --max-leaves 50", "a point on the global path"),
         (f"{TRAIN} --trees 0", "whole number"),
         (f"{TRAIN} -o loans.csv", "would be overwritten"),
         (f"{TRAIN} -o nowhere/m.csmodel", "does not exist"),

@@ -8,7 +8,7 @@ from csdesk.engine.decisions.evaluation import Source, evaluate
 from csdesk.engine.decisions.verdict import headline, provenance
 from csdesk.engine.forest.grow import ForestSettings
 from csdesk.engine.runner import Runner
-from tests.support import CREDIT, dataset_of, loans, rule_of
+from tests.support import CREDIT, dataset_of, loans, ranked_forest, rule_of
 
 FIVE_LOANS = pd.DataFrame(
     {
@@ -61,7 +61,7 @@ def test_undecided_rows_are_counted_and_not_priced_at_zero():
 def test_test_rows_choose_nothing():
     def train(frame):
         dataset = dataset_of(frame)
-        grown = workflow.grow(dataset, ForestSettings(10), Runner())
+        grown = ranked_forest(dataset, ForestSettings(10))
         return dataset, workflow.trace_path(
             grown, dataset.train, rule_of(CREDIT, dataset), Runner()
         )
@@ -69,4 +69,4 @@ def test_test_rows_choose_nothing():
     frame = loans()
     dataset, path = train(frame)
     frame.loc[dataset.test.rows, ["income", "job"]] = [1e6, "astronaut"]
-    np.testing.assert_array_equal(train(frame)[1].brier, path.brier)
+    np.testing.assert_array_equal(train(frame)[1].losses.means["brier"], path.losses.means["brier"])

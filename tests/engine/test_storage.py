@@ -10,16 +10,18 @@ from csdesk.engine import workflow
 from csdesk.engine.files import write_atomically
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.grow import ForestSettings
+from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.runner import Runner
-from tests.support import BY_AMOUNT, costs_of, dataset_of, loans, rule_of, table_of
+from tests.support import BY_AMOUNT, costs_of, dataset_of, loans, ranked_forest, rule_of, table_of
 
 
 @pytest.fixture(scope="module")
 def model():
     dataset = dataset_of(loans())
-    grown = workflow.grow(dataset, ForestSettings(5), Runner())
+    grown = ranked_forest(dataset, ForestSettings(5), smoothed=True)
     rule = rule_of(replace(costs_of(BY_AMOUNT), unit="€"), dataset)
-    return workflow.build_model(dataset, workflow.prune(dataset, grown, 0.003, Runner()), rule)
+    pruned = workflow.prune(dataset, grown, Cut(alpha=0.003), rule, Runner())
+    return workflow.build_model(dataset, pruned, rule)
 
 
 @pytest.fixture

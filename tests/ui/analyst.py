@@ -96,12 +96,13 @@ class Analyst:
             QApplication.sendEvent(self.window, kind(QPointF(400, 300), copy, payload, LEFT, plain))
         self.wait()
 
-    def train(self, trees, wait=True):
+    def train(self, trees, wait=True, kind="random forest"):
         page = self.window.train
         self.go_to(page)
         if not page.settings.isVisible():
             self.click(page.settings_toggle)
         self.enter(page.settings.trees, trees)
+        self.pick(page.settings.kind, kind)
         self.click(page.train_button, wait)
 
 

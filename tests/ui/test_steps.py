@@ -1,11 +1,6 @@
-import math
-
-import pytest
-from PySide6.QtCore import QPointF
-
 from csdesk.ui.jobs import any_job_running
 from csdesk.ui.widgets.rail import Standing
-from tests.ui.analyst import LEFT, cells
+from tests.ui.analyst import cells
 
 
 def test_a_role_is_changed_in_the_columns_tab(window, analyst, with_loans):
@@ -18,12 +13,12 @@ def test_a_role_is_changed_in_the_columns_tab(window, analyst, with_loans):
 
 
 def test_a_change_of_costs_decides_again_without_growing(window, analyst, with_forest):
-    forest, pruned = window.state.forest, window.state.pruned.value
+    forest, pruned = window.state.forest, window.state.pruning.pruned.value
     before = cells(window.decide.confusion)
     analyst.go_to(window.costs)
     analyst.type_cost(1, 1, "9")
     assert window.state.forest is forest
-    assert window.state.pruned.value is pruned
+    assert window.state.pruning.pruned.value is pruned
     assert cells(window.decide.confusion) != before
 
 
@@ -55,42 +50,8 @@ def test_closing_the_window_stops_the_growing(window, analyst, with_loans):
 
 
 def test_cancelled_work_can_be_resumed(window, analyst, with_forest):
-    window.state.path.restart()
-    window.state.path.cancel()
+    window.state.pruning.explored.restart()
+    window.state.pruning.explored.cancel()
     assert window.prune.waiting_text.text() == "The work was cancelled."
     analyst.click(window.prune.resume_button)
     assert not window.decide.waiting
-
-
-def test_dragging_the_marker_chooses_the_model(window, analyst, qtbot, with_forest):
-    plot, path = window.prune.plot, window.state.path.value
-    recommended = window.state.result.value.model.forest.leaves
-
-    def pixel(leaves):
-        height = sum(plot.getViewBox().viewRange()[1]) / 2
-        point = plot.getViewBox().mapViewToScene(QPointF(math.log10(leaves), height))
-        return plot.mapFromScene(point)
-
-    def move(leaves):
-        qtbot.wait(30)  # pyqtgraph drops moves that come too fast
-        qtbot.mouseMove(plot.viewport(), pixel(leaves))
-
-    move(recommended)
-    qtbot.mousePress(plot.viewport(), LEFT, pos=pixel(recommended))
-    move(60)
-    move(40)
-    qtbot.mouseRelease(plot.viewport(), LEFT, pos=pixel(40))
-    analyst.wait()
-    kept = window.state.result.value.model.forest.leaves
-    assert kept == pytest.approx(40, abs=2)
-    assert cells(window.prune.figures)[0] == [f"{path.leaves[0]:,}", str(kept)]
-
-    analyst.click(window.prune.recommend_button)
-    assert window.state.result.value.model.forest.leaves == recommended
-
-
-def test_the_plot_shows_cost_or_accuracy(window, analyst, with_forest):
-    page, path = window.prune, window.state.path.value
-    assert page.plot.curve.yData == pytest.approx(path.cost)
-    analyst.pick(page.measure, "Accuracy in %")
-    assert page.plot.curve.yData == pytest.approx(100 * path.accuracy)

@@ -13,6 +13,7 @@ from csdesk.engine.data.dataset import Cases
 class Source(StrEnum):
     TEST = "test"
     OUT_OF_BAG = "out-of-bag"
+    CROSS_VALIDATED = "cross-validated"
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,8 @@ def describe_size(forest: Forest, unpruned_leaves: int) -> str:
     size = f"{count(forest.trees, 'tree')} with {count(forest.leaves, 'leaf', 'leaves')}"
     if forest.leaves == unpruned_leaves:
         return f"{size}, unpruned"
-    return f"{size}, {percent(forest.leaves / unpruned_leaves)} of the full forest"
+    whole = "forest" if forest.trees > 1 else "tree"
+    return f"{size}, {percent(forest.leaves / unpruned_leaves)} of the full {whole}"
 
 
 def _rows(evaluation: Evaluation) -> str:

@@ -35,6 +35,10 @@ class Forest:
     class_weights: Floats  # nodes by classes: the weight of the rows that the node was grown on
     # The complexity price from which a node is a leaf: 0 for leaves, infinite until worked out.
     alphas: Floats
+    smoothing: float = 0.0  # added to each class's weight; 1 is Laplace smoothing
+
+    def nodes_of(self, tree: int) -> slice:
+        return slice(int(self.tree_starts[tree]), int(self.tree_starts[tree + 1]))
 
     @property
     def trees(self) -> int:
@@ -51,7 +55,8 @@ class Forest:
     @cached_property
     def probabilities(self) -> Floats:
         """What each node predicts when it is a leaf."""
-        return np.asarray(self.class_weights / self.class_weights.sum(axis=1, keepdims=True))
+        weights = self.class_weights + self.smoothing
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def pack_sets(sets: list[Bytes]) -> tuple[Indices, Bytes]:

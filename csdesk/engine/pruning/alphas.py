@@ -7,50 +7,39 @@ wait in mergeable heaps, which makes a tree O(n log n).
 """
 
 from dataclasses import replace
-from enum import StrEnum
 
 import numpy as np
 
 from csdesk.engine.arrays import Floats, Indices
 from csdesk.engine.forest.flat import LEAF, Forest
 from csdesk.engine.kernels import inlined, kernel
+from csdesk.engine.pruning.risks import TreeRisks
 from csdesk.engine.runner import Runner
 
 # For a split that removes no risk. Above 0, so that alpha 0 always means the unpruned forest.
 LEAST_ALPHA = 1e-15
 _ROUNDING = 1e-10
+_NOISE = 1e-13  # of the largest risk: a gain below it is an error of rounding
 _EMPTY = -1
 
 
-class Risk(StrEnum):
-    GINI = "gini"
-    ERROR = "error"
-
-
-def with_alphas(forest: Forest, risk: Risk, runner: Runner) -> Forest:
+def with_alphas(forest: Forest, risks_of: TreeRisks, runner: Runner) -> Forest:
     def alphas_of(tree: int) -> Floats:
-        root, end = forest.tree_starts[tree : tree + 2]
-        risks = _node_risks(forest.class_weights[root:end], risk)
-        right = forest.splits.right[root:end]
-        return _tree_alphas(np.where(right == LEAF, right, right - root), risks)
+        nodes = forest.nodes_of(tree)
+        right = forest.splits.right[nodes]
+        return _tree_alphas(np.where(right == LEAF, right, right - nodes.start), risks_of(tree))
 
     alphas = runner.map("Finding the weakest branches", alphas_of, range(forest.trees))
     return replace(forest, alphas=_merge_ties(np.concatenate(list(alphas))))
 
 
-def _node_risks(class_weights: Floats, risk: Risk) -> Floats:
-    """R(t) for one tree: the node's impurity times its share of the tree's sample."""
-    totals = class_weights.sum(axis=1)
-    shares = class_weights / totals[:, None]
-    purity = (shares**2).sum(axis=1) if risk is Risk.GINI else shares.max(axis=1)
-    return np.asarray((1 - purity) * totals / totals[0])
-
-
 def _merge_ties(alphas: Floats) -> Floats:
     """Give alphas that differ only by rounding one value, so that their links go together."""
-    distinct, positions = np.unique(alphas, return_inverse=True)
+    distinct = np.unique(alphas)
     starts_run = np.diff(distinct, prepend=-1.0) > _ROUNDING * distinct
-    return np.asarray(distinct[starts_run][np.cumsum(starts_run) - 1][positions])
+    firsts, splits = distinct[starts_run], np.flatnonzero(alphas)
+    alphas[splits] = firsts[np.searchsorted(firsts, alphas[splits], side="right") - 1]
+    return alphas
 
 
 @kernel
@@ -58,6 +47,7 @@ def _tree_alphas(right: Indices, risks: Floats) -> Floats:
     nodes = len(right)
     gain, splits, alphas = np.zeros(nodes), np.ones(nodes), np.zeros(nodes)
     heap_children = np.full((nodes, 2), _EMPTY, dtype=np.int32)
+    noise = _NOISE * np.abs(risks).max()
 
     for node in range(nodes - 1, -1, -1):
         if right[node] == LEAF:
@@ -66,6 +56,8 @@ def _tree_alphas(right: Indices, risks: Floats) -> Floats:
         right_heap = _EMPTY if right[right[node]] == LEAF else right[node]
         top = _merge_heaps(left_heap, right_heap, alphas, heap_children)
         gain[node] = risks[node] - risks[node + 1] - risks[right[node]]
+        if gain[node] < noise:
+            gain[node] = 0.0
         while top != _EMPTY and alphas[top] >= gain[node] / splits[node]:
             gain[node] += gain[top]
             splits[node] += splits[top]

@@ -1,19 +1,21 @@
-"""Cutting a forest back to a given alpha."""
+"""Cutting a forest back to some of its splits."""
 
 import numpy as np
 
+from csdesk.engine.arrays import Bools
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits, pack_sets
 
 
 def cut_forest(forest: Forest, alpha: float) -> Forest:
-    """The forest in which every node with an alpha up to this one is a leaf, and no node below."""
-    old = forest.splits
-    # No split outlasts its parent, so the splits that remain are all still connected to a root.
-    remaining = np.flatnonzero(forest.alphas > alpha)
-    kept = np.zeros(len(forest.alphas), dtype=np.bool_)
-    kept[forest.tree_starts[:-1]] = kept[remaining + 1] = kept[old.right[remaining]] = True
+    """Every node with an alpha up to this one becomes a leaf. No split outlasts its parent."""
+    return keep_splits(forest, forest.alphas > alpha)
+
+
+def keep_splits(forest: Forest, remaining: Bools) -> Forest:
+    """The forest with no nodes but these splits and their children. Each must reach its root."""
+    old, kept = forest.splits, reached_nodes(forest, remaining)
     renumbered = np.cumsum(np.append(False, kept), dtype=np.int32)
-    is_split = forest.alphas[kept] > alpha
+    is_split = remaining[kept]
 
     category_set = np.where(is_split, old.category_set[kept], NUMERIC)
     on_levels = category_set != NUMERIC
@@ -29,4 +31,12 @@ def cut_forest(forest: Forest, alpha: float) -> Forest:
         *pack_sets(sets),
     )
     alphas = np.where(is_split, forest.alphas[kept], 0.0)
-    return Forest(renumbered[forest.tree_starts], splits, forest.class_weights[kept], alphas)
+    starts, weights = renumbered[forest.tree_starts], forest.class_weights[kept]
+    return Forest(starts, splits, weights, alphas, forest.smoothing)
+
+
+def reached_nodes(forest: Forest, remaining: Bools) -> Bools:
+    splits, reached = np.flatnonzero(remaining), np.zeros_like(remaining)
+    reached[forest.tree_starts[:-1]] = True
+    reached[splits + 1] = reached[forest.splits.right[splits]] = True
+    return reached

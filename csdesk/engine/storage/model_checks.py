@@ -66,6 +66,7 @@ def _check_trees(forest: Forest) -> None:
     inner = np.flatnonzero(~forest.is_leaf)
     right, tree_ends = splits.right[inner], np.repeat(starts[1:], np.diff(starts))[inner]
     _require(((right > inner + 1) & (right < tree_ends)).all(), "a branch leads out of its tree")
+    _require(0 <= forest.smoothing < np.inf, "its smoothing is impossible")
     weights = forest.class_weights
     _require(
         np.isfinite(weights).all() and (weights >= 0).all() and weights.any(axis=1).all(),

@@ -4,11 +4,13 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import Accounting, CostTable
@@ -39,19 +41,28 @@ _ARRAY_TYPES = {
     "class_weights": "<f8",
     "alphas": "<f8",
 }
+_OVERHEAD_BYTES = 1800  # the zip headers, and the document apart from its names
+_ENTRIES_SAMPLED = 20_000
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
 
 def save_model(model: Model, path: Path) -> None:
-    forest = model.forest
-    arrays = vars(forest) | forest.splits._asdict()
     members = {_DOCUMENT: json.dumps(_to_document(model), indent=1, ensure_ascii=False).encode()}
-    for name, dtype in _ARRAY_TYPES.items():
-        members[f"forest/{name}"] = arrays[name].astype(dtype).tobytes()
+    members |= {name: array.tobytes() for name, array in _arrays(model.forest).items()}
     with write_atomically(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, content in members.items():
             # A ZipInfo carries no clock time, so the same model gives the same bytes.
             archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def estimate_bytes(forest: Forest, features: Sequence[Feature]) -> int:
+    """About the size of a model file with this forest, from compressing the start of each array."""
+    names = json.dumps([(each.spec.name, each.levels) for each in features], ensure_ascii=False)
+    size = float(_OVERHEAD_BYTES + len(zlib.compress(names.encode())))
+    for array in _arrays(forest).values():
+        sample = array[:_ENTRIES_SAMPLED]
+        size += len(zlib.compress(sample.tobytes())) * len(array) / max(len(sample), 1)
+    return round(size)
 
 
 def load_model(path: Path) -> Model:
@@ -82,6 +93,14 @@ def load_model(path: Path) -> Model:
     return model
 
 
+def _arrays(forest: Forest) -> dict[str, NDArray[Any]]:
+    arrays = vars(forest) | forest.splits._asdict()
+    return {
+        f"forest/{name}": arrays[name].astype(dtype, copy=False)
+        for name, dtype in _ARRAY_TYPES.items()
+    }
+
+
 def _to_document(model: Model) -> dict[str, object]:
     rule = model.rule
     return {
@@ -94,6 +113,7 @@ def _to_document(model: Model) -> dict[str, object]:
         "right_actions": rule.right_actions,
         "class_priority": rule.class_priority,
         "action_priority": rule.action_priority,
+        "smoothing": model.forest.smoothing,
         "unpruned_leaves": model.unpruned_leaves,
         "evaluation": asdict(model.evaluation),
     }
@@ -115,7 +135,7 @@ def _from_document(document: dict[str, Any], members: dict[str, bytes]) -> Model
         str(document["target"]),
         tuple(Feature(_spec(each), _texts(each["levels"])) for each in document["features"]),
         tuple(map(_spec, document["cost_columns"])),
-        _forest(members, len(table.outcomes)),
+        _forest(members, len(table.outcomes), float(document["smoothing"])),
         CostRule(table, *(tuple(map(int, order)) for order in orders)),
         int(document["unpruned_leaves"]),
         Evaluation(
@@ -136,7 +156,7 @@ def _spec(entry: dict[str, str]) -> ColumnSpec:
     return ColumnSpec(str(entry["name"]), ColumnType(entry["type"]), str(entry["notation"]))
 
 
-def _forest(members: dict[str, bytes], classes: int) -> Forest:
+def _forest(members: dict[str, bytes], classes: int, smoothing: float) -> Forest:
     arrays: dict[str, Any] = {
         # Converting gives a writable array in native byte order, as the kernels expect.
         name: np.frombuffer(members[f"forest/{name}"], dtype).astype(np.dtype(dtype).type)
@@ -147,4 +167,5 @@ def _forest(members: dict[str, bytes], classes: int) -> Forest:
         Splits(*(arrays[name] for name in Splits._fields)),
         arrays["class_weights"].reshape(-1, classes),
         arrays["alphas"],
+        smoothing,
     )

@@ -17,17 +17,17 @@ def before_dataset(state: State) -> str | None:
 
 
 def before_path(state: State) -> str | None:
-    return _before_rule_and_forest(state) or _unfinished(state.path)
+    return _before_rule_and_forest(state) or _unfinished(
+        state.pruning.ranked, state.pruning.explored
+    )
 
 
 def before_result(state: State) -> str | None:
     if state.result.value:
         return None
-    return (
-        _before_rule_and_forest(state)
-        or _unfinished(state.pruned)
-        or _unfinished(state.result)
-        or _unfinished(state.path)
+    pruning = state.pruning
+    return _before_rule_and_forest(state) or _unfinished(
+        pruning.pruned, state.result, pruning.ranked, pruning.explored
     )
 
 
@@ -45,7 +45,10 @@ def _before_rule_and_forest(state: State) -> str | None:
     return _unfinished(state.review)
 
 
-def _unfinished(stage: Stage[Any]) -> str | None:
-    if stage.running:
-        return "Working…"
-    return "The work was cancelled." if stage.cancelled else stage.error
+def _unfinished(*stages: Stage[Any]) -> str | None:
+    for stage in stages:
+        if stage.running:
+            return "Working…"
+        if stage.cancelled or stage.error:
+            return stage.error or "The work was cancelled."
+    return None

@@ -64,11 +64,11 @@ class Step(QWidget):
     def status(self) -> Status:
         raise NotImplementedError
 
-    def unfinished_status(self, stage: Stage[Any]) -> Status:
-        """For a step that follows the forest, while its own stage has no value."""
-        if stage.running:
+    def unfinished_status(self, *stages: Stage[Any]) -> Status:
+        """For a step that follows the forest, while its own stages have no value."""
+        if any(stage.running for stage in stages):
             return Status(Standing.WORKING)
-        if stage.error:
+        if any(stage.error for stage in stages):
             return Status(Standing.FAILED, "1 error")
         return Status(Standing.STALE if self.state.forest_is_stale else Standing.TO_DO)
 

@@ -1,15 +1,25 @@
 """The Train step: is it working?"""
 
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
 
 from csdesk.engine.data.summary import describe_split
-from csdesk.engine.forest.grow import MOST_TREES, Criterion, ForestSettings
+from csdesk.engine.forest.grow import MOST_TREES, Criterion, ForestSettings, Kind
 from csdesk.engine.wording import count, quote
 from csdesk.ui.file_actions import FileActions
 from csdesk.ui.state import State
 from csdesk.ui.steps.obstacles import before_dataset
 from csdesk.ui.steps.step import Step, failure_of
-from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, row, show_value, spin_box
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    combo_box,
+    label,
+    row,
+    show_value,
+    spin_box,
+)
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.progress import ProgressLine
 from csdesk.ui.widgets.rail import Standing, Status
@@ -61,7 +71,7 @@ class TrainStep(Step):
         state, dataset = self.state, self.state.dataset.value
         if dataset:
             self._plan.setText(
-                f"A random forest of {count(state.settings.trees, 'tree')} will predict "
+                f"{_learner(state.settings)} will predict "
                 f"{quote(dataset.target)} from {count(len(dataset.features), 'column')}."
             )
             self._split.setText(describe_split(dataset))
@@ -101,30 +111,47 @@ class TrainStep(Step):
         return ""
 
 
+def _learner(settings: ForestSettings) -> str:
+    if settings.kind is Kind.SINGLE_TREE:
+        return "A single tree"
+    if settings.kind is Kind.RANDOM_FOREST:
+        return f"A random forest of {count(settings.trees, 'tree')}"
+    return f"A forest of {count(settings.trees, settings.kind.in_words.removesuffix('s'))}"
+
+
 class _Settings(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
         self.trees = spin_box(1, MOST_TREES, lambda _: self._apply())
         self.trees.setToolTip("More trees give steadier probabilities, and take longer.")
-        self.criterion = QComboBox()
-        self.criterion.addItems([criterion.value for criterion in Criterion])
+        self.kind = combo_box("Kind", (kind.in_words for kind in Kind), self._apply)
+        self.kind.setToolTip(
+            "A random forest tries some columns at each split, and bagged trees try all.\n"
+            "Extra trees split at random points. A single tree can be read as rules."
+        )
+        self.criterion = combo_box("Split by", Criterion, self._apply)
         self.criterion.setToolTip("The impurity that chooses each split.")
-        self.criterion.activated.connect(self._apply)
         self.seed = spin_box(0, _GREATEST_SEED, lambda _: self._apply())
         self.seed.setToolTip("Fixes the random choices: the test rows, and each tree's sample.")
         form = QFormLayout(self)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.FieldsStayAtSizeHint)
+        form.addRow("Kind", self.kind)
         form.addRow("Trees", self.trees)
         form.addRow("Split by", self.criterion)
         form.addRow("Seed", self.seed)
 
     def refresh(self) -> None:
         settings = self._state.settings
+        self.kind.setCurrentText(settings.kind.in_words)
+        self.trees.setEnabled(settings.kind is not Kind.SINGLE_TREE)
         show_value(self.trees, settings.trees)
         self.criterion.setCurrentText(settings.criterion)
         show_value(self.seed, settings.seed)
 
     def _apply(self) -> None:
         criterion = Criterion(self.criterion.currentText())
-        self._state.set_settings(ForestSettings(self.trees.value(), criterion, self.seed.value()))
+        kind = list(Kind)[self.kind.currentIndex()]
+        self._state.set_settings(
+            ForestSettings(self.trees.value(), criterion, self.seed.value(), kind)
+        )

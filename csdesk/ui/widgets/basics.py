@@ -1,15 +1,17 @@
 """Short ways to make the plain widgets and layouts that every page uses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Literal, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QMenu,
     QPushButton,
     QSpinBox,
     QVBoxLayout,
@@ -38,6 +40,20 @@ def button(
     widget = QPushButton(text.replace("&", "&&"))
     widget.setProperty("kind", kind)
     widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def menu_button(text: str, menu: QMenu) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setMenu(menu)
+    return widget
+
+
+def combo_box(name: str, items: Iterable[str], on_choice: Callable[[], object]) -> QComboBox:
+    widget = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+    widget.setAccessibleName(name)
+    widget.addItems(list(items))
+    widget.activated.connect(lambda _: on_choice())
     return widget
 
 

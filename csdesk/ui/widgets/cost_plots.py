@@ -1,7 +1,5 @@
 """Pictures of what a cost table implies. Chances are drawn in per cent."""
 
-import html
-
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
@@ -11,7 +9,6 @@ from PySide6.QtWidgets import QGraphicsPolygonItem
 from csdesk.engine.costs.implications import Implications, SwitchCurves, SwitchHistogram
 from csdesk.engine.wording import percent, quote
 from csdesk.ui.theme import current_theme, series_colour, tint
-from csdesk.ui.widgets.basics import label
 from csdesk.ui.widgets.plot import LogAxis, Plot
 
 _TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, 0.866]])
@@ -22,21 +19,9 @@ _SPAN_FOR_LOG_AXIS = 100
 class _ActionsPlot(Plot):
     """Each action keeps its colour from one picture to the next."""
 
-    def __init__(self, name: str, **options: object) -> None:
-        super().__init__(name, **options)
-        # A label wraps long names, where pyqtgraph's legend would push the plot out of its frame.
-        self.legend = label()
-        self.legend.setTextFormat(Qt.TextFormat.RichText)
-        self._entries: list[str] = []
-
     def begin(self, implied: Implications) -> dict[str, str]:
-        self.clear()
-        self._entries = []
+        self.clear_all()
         return {name: series_colour(row) for row, name in enumerate(implied.rule.table.actions)}
-
-    def add_to_legend(self, text: str, colour: str) -> None:
-        self._entries.append(f'<span style="color: {colour}">■</span>&nbsp;{html.escape(text)}')
-        self.legend.setText(" &nbsp; ".join(self._entries))
 
 
 class ExpectedCostPlot(_ActionsPlot):

@@ -4,8 +4,13 @@ import html
 import math
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
 
 from csdesk.ui.theme import current_theme
+from csdesk.ui.widgets.basics import label
+
+_LONG_ENTRY = 45
+_OVERHANG = 24  # pixels by which a label may pass the end of its axis
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -24,7 +29,21 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.enableAutoSIPrefix(False)  # else a cost of 0.4 is labelled 400
             axis.setPen(theme.muted)
             axis.setTextPen(theme.muted)
-            axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
+            axis.setStyle(maxTickLevel=1, hideOverlappingLabels=_OVERHANG)
+        # A label wraps long names, where pyqtgraph's legend would push the plot out of its frame.
+        self.legend = label()
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
+        self._entries: list[str] = []
+
+    def clear_all(self) -> None:
+        self.getPlotItem().clear()
+        self._entries = []
+        self.legend.clear()
+
+    def add_to_legend(self, text: str, colour: str, glyph: str = "■") -> None:
+        words = html.escape(text).replace(" ", "&nbsp;" if len(text) < _LONG_ENTRY else " ")
+        self._entries.append(f'<span style="color: {colour}">{glyph}</span>&nbsp;{words}')
+        self.legend.setText(" &nbsp; ".join(self._entries))
 
     def title_axes(self, bottom: str, left: str) -> None:
         self.setLabel("bottom", html.escape(bottom))
@@ -35,10 +54,15 @@ class LogAxis(pg.AxisItem):  # type: ignore[misc]
     """In log mode it reads 1,000, 3,000, 10,000 rather than in powers of ten."""
 
     def logTickValues(self, low: float, high: float, *_: object) -> list[tuple[None, list[float]]]:
-        multiples = (1,) if high - low > 4 else (1, 3) if high - low > 1 else range(1, 10)
-        powers = range(math.floor(low), math.ceil(high) + 1)
+        span = high - low
+        if span < 0.6:  # zoomed in so far that even steps read better
+            gap = self.tickSpacing(10**low, 10**high, 300)[0][0]
+            steps = range(math.ceil(10**low / gap), math.floor(10**high / gap) + 1)
+            return [(None, [math.log10(step * gap) for step in steps])]
+        multiples = (1,) if span > 3.5 else (1, 3) if span > 1.5 else (1, 2, 5)
+        powers = range(math.floor(low), math.ceil(high) + 1, 1 + int(span // 9))
         ticks = (power + math.log10(multiple) for power in powers for multiple in multiples)
         return [(None, [tick for tick in ticks if low <= tick <= high])]
 
     def logTickStrings(self, values: list[float], *_: object) -> list[str]:
-        return [f"{10**value:{',.0f' if value >= 0 else 'g'}}" for value in values]
+        return [f"{10**value:{',.10g' if value >= 0 else 'g'}}" for value in values]

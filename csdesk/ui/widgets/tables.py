@@ -25,6 +25,11 @@ class TextColumn:
     highlighted: bool = False
     dimmed: bool = False
 
+    @property
+    def alignment(self) -> Qt.AlignmentFlag:
+        side = Qt.AlignmentFlag.AlignRight if self.is_number else Qt.AlignmentFlag.AlignLeft
+        return side | Qt.AlignmentFlag.AlignVCenter
+
 
 class ColumnsModel(QAbstractTableModel):
     def __init__(self) -> None:
@@ -48,7 +53,7 @@ class ColumnsModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return column.text(index.row())
         if role == Qt.ItemDataRole.TextAlignmentRole:
-            return _alignment(column)
+            return column.alignment
         if role == Qt.ItemDataRole.BackgroundRole and column.highlighted:
             return tint(current_theme().accent)
         if role == Qt.ItemDataRole.ForegroundRole and column.dimmed:
@@ -64,7 +69,7 @@ class ColumnsModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return self._columns[section].title if across else str(self._row_titles[section])
         if role == Qt.ItemDataRole.TextAlignmentRole and across:
-            return _alignment(self._columns[section])
+            return self._columns[section].alignment
         return None
 
 
@@ -106,8 +111,3 @@ class FiguresTable(RowsTable):
         self._model.fill(columns, row_titles)
         widest = max(map(self.sizeHintForColumn, range(len(columns))), default=0)
         self.horizontalHeader().setMinimumSectionSize(widest + 12)
-
-
-def _alignment(column: TextColumn) -> Qt.AlignmentFlag:
-    side = Qt.AlignmentFlag.AlignRight if column.is_number else Qt.AlignmentFlag.AlignLeft
-    return side | Qt.AlignmentFlag.AlignVCenter

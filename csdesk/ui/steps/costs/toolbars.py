@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
 from csdesk.engine.costs.editing import add_action, remove_action, restate
 from csdesk.engine.costs.exchange.templates import TEMPLATES, template_suits
@@ -14,7 +14,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.ui.state import State
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
-from csdesk.ui.widgets.basics import STRETCH, button, label, row
+from csdesk.ui.widgets.basics import STRETCH, button, combo_box, label, menu_button, row
 
 _UNITS = ("", "€", "$", "£", "hours")
 _Keys = QKeySequence.StandardKey
@@ -28,11 +28,9 @@ class EditingBar(QWidget):
         self.remove_button = button("Remove the action", self._remove_action)
         self.undo_button = button("Undo", state.undo_costs)
         self.redo_button = button("Redo", state.redo_costs)
-        self.accounting = QComboBox()
-        self.accounting.setAccessibleName("Show as costs or as benefits")
+        kinds = (f"{kind}s" for kind in Accounting)
+        self.accounting = combo_box("Show as costs or as benefits", kinds, self._restate)
         self.accounting.setToolTip("Switching changes every sign, and so no decision.")
-        self.accounting.addItems([f"{kind}s" for kind in Accounting])
-        self.accounting.activated.connect(self._restate)
         self.unit = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.unit.setAccessibleName("Unit")
         self.unit.addItems(_UNITS)
@@ -72,8 +70,9 @@ class EditingBar(QWidget):
         table = self._grid.costs.table
         self._state.set_costs(remove_action(table, table.actions[self._grid.currentIndex().row()]))
 
-    def _restate(self, item: int) -> None:
-        self._state.set_costs(restate(self._grid.costs.table, list(Accounting)[item]))
+    def _restate(self) -> None:
+        accounting = list(Accounting)[self.accounting.currentIndex()]
+        self._state.set_costs(restate(self._grid.costs.table, accounting))
 
     def _set_unit(self) -> None:
         table, unit = self._grid.costs.table, self.unit.currentText().strip()
@@ -100,20 +99,14 @@ class ExchangeBar(QWidget):
         _on_keys(self, _Keys.Paste, exchange.paste)
         self.setLayout(
             row(
-                _menu_button("Start from a template", self.templates),
-                _menu_button("Open, save, copy", self.transfers),
+                menu_button("Start from a template", self.templates),
+                menu_button("Open, save, copy", self.transfers),
             )
         )
 
     def refresh(self, dataset: Dataset) -> None:
         for action in self.templates.actions():
             action.setEnabled(template_suits(action.text(), dataset))
-
-
-def _menu_button(text: str, menu: QMenu) -> QPushButton:
-    widget = QPushButton(text)
-    widget.setMenu(menu)
-    return widget
 
 
 def _on_keys(owner: QWidget, keys: QKeySequence.StandardKey, act: Callable[[], None]) -> None:

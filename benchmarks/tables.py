@@ -1,0 +1,54 @@
+"""The public tables that benchmarks use. docs/benchmarks.md says where to get them."""
+
+import argparse
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from sklearn import datasets
+
+from csdesk.engine import workflow
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.reading import table_from_frame
+from csdesk.engine.data.roles import Role, suggest_roles
+from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.table import Table
+from csdesk.engine.runner import Runner
+
+_COSTS = ("C_FP", "C_FN", "C_TP", "C_TN")
+
+
+class Source(NamedTuple):
+    target: str
+    ignored: tuple[str, ...] = ()
+
+
+SOURCES = {
+    "adult": Source("income"),
+    "give_me_some_credit": Source("SeriousDlqin2yrs", _COSTS),
+    "winequality-red": Source("quality"),
+    "winequality-white": Source("quality"),
+}
+_BUNDLED = {"iris": datasets.load_iris, "digits": datasets.load_digits}
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder that holds the tables")
+    return parser
+
+
+def load_dataset(folder: Path, name: str, seed: int = 0, test_share: float = 0.25) -> Dataset:
+    table, source = _read(folder, name), SOURCES.get(name, Source("target"))
+    roles = suggest_roles(table).assign(source.target, Role.TARGET)
+    for column in source.ignored:
+        roles = roles.assign(column, Role.IGNORED)
+    return workflow.prepare_dataset(table, roles, SplitPlan(test_share, seed=seed))
+
+
+@cache
+def _read(folder: Path, name: str) -> Table:
+    if name in _BUNDLED:
+        return table_from_frame(name, _BUNDLED[name](as_frame=True).frame, Runner())
+    plain = folder / f"{name}.csv"
+    return workflow.read_table(plain if plain.exists() else folder / f"{name}.csv.gz", Runner())

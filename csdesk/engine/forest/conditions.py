@@ -1,0 +1,110 @@
+"""A tree's splits in the table's own column names and values."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dates import iso_date
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.table import ColumnType
+from csdesk.engine.forest.flat import NUMERIC, Forest
+from csdesk.engine.wording import quote
+
+_BEYOND_ANY_VALUE = 1e38  # a split up here parts the missing values from the others
+
+
+@dataclass(frozen=True)
+class _Allowed:
+    """The values of one feature that can reach a node."""
+
+    codes: frozenset[int]
+    missing: bool
+    above: float = -math.inf
+    up_to: float = math.inf
+
+
+class TreeReader:
+    def __init__(self, forest: Forest, dataset: Dataset) -> None:
+        self.forest, self._features = forest, dataset.features
+        self._has_gaps = cache(lambda feature: np.isnan(dataset.train.matrix[:, feature]).any())
+
+    def branch(self, node: int) -> str:
+        """What the split just above a node asks of the rows that go to it."""
+        steps = self._steps_to(node)
+        if not steps:
+            return "all cases"
+        feature = int(self.forest.splits.feature[steps[-1][0]])
+        return self._describe(feature, self._narrow(steps)[feature])
+
+    def rule(self, node: int) -> str:
+        """All that holds of the rows that reach a node, with a line for each column."""
+        allowed = self._narrow(self._steps_to(node))
+        return "\nand ".join(self._describe(*each) for each in allowed.items()) or "always"
+
+    def parent(self, node: int) -> int | None:
+        steps = self._steps_to(node)
+        return steps[-1][0] if steps else None
+
+    def _steps_to(self, node: int) -> list[tuple[int, bool]]:
+        """Each split on the way down, and whether the way goes left there."""
+        starts, right = self.forest.tree_starts, self.forest.splits.right
+        here, steps = int(starts[np.searchsorted(starts, node, side="right") - 1]), []
+        while here != node:
+            goes_left = bool(node < right[here])
+            steps.append((here, goes_left))
+            here = here + 1 if goes_left else int(right[here])
+        return steps
+
+    def _narrow(self, steps: list[tuple[int, bool]]) -> dict[int, _Allowed]:
+        splits, allowed = self.forest.splits, dict[int, _Allowed]()
+        for node, goes_left in steps:
+            feature, chosen = int(splits.feature[node]), splits.category_set[node]
+            all_codes = frozenset(range(len(self._features[feature].levels)))
+            now = allowed.get(feature) or _Allowed(all_codes, bool(self._has_gaps(feature)))
+            now = replace(now, missing=now.missing and bool(splits.missing_left[node]) == goes_left)
+            if chosen != NUMERIC:
+                bits = splits.set_bits[splits.set_starts[chosen] : splits.set_starts[chosen + 1]]
+                left = set(np.flatnonzero(np.unpackbits(bits, bitorder="little")).tolist())
+                now = replace(now, codes=now.codes & left if goes_left else now.codes - left)
+            elif goes_left:
+                now = replace(now, up_to=min(now.up_to, float(splits.threshold[node])))
+            else:
+                now = replace(now, above=max(now.above, float(splits.threshold[node])))
+            allowed[feature] = now
+        return allowed
+
+    def _describe(self, position: int, allowed: _Allowed) -> str:
+        feature = self._features[position]
+        if feature.spec.type is ColumnType.CATEGORY:
+            choices = _name_levels(feature, allowed.codes)
+        else:
+            choices = _name_range(feature, allowed.above, allowed.up_to)
+        if choices == ["present"] and allowed.missing:
+            return f"{feature.spec.name} is anything"
+        return f"{feature.spec.name} is {' or '.join(choices + ['missing'] * allowed.missing)}"
+
+
+def _name_levels(feature: Feature, codes: frozenset[int]) -> list[str]:
+    if len(codes) == len(feature.levels):
+        return ["present"]
+    return [quote(feature.levels[code]) for code in sorted(codes)]
+
+
+def _name_range(feature: Feature, above: float, up_to: float) -> list[str]:
+    if above > _BEYOND_ANY_VALUE:
+        return []
+    is_date = feature.spec.type is ColumnType.DATE
+    bounds = [
+        f"{word} {iso_date(round(value, 2)) if is_date else _spell(value)}"
+        for word, value in (("after" if is_date else "over", above), ("up to", up_to))
+        if abs(value) < _BEYOND_ANY_VALUE
+    ]
+    return [", ".join(bounds) or "present"]
+
+
+def _spell(threshold: float) -> str:
+    """To the seven digits that tree growing distinguishes."""
+    return np.format_float_positional(threshold, precision=7, fractional=False, trim="-")

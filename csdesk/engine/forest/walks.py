@@ -1,0 +1,62 @@
+"""Facts about each node that follow from the shape of the trees."""
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools, Floats, Indices
+from csdesk.engine.forest.flat import LEAF, Forest, Splits, child_for
+from csdesk.engine.kernels import kernel
+
+
+def node_depths(forest: Forest) -> Indices:
+    return _depths(forest.splits.right)
+
+
+def connected_splits(forest: Forest, wanted: Bools) -> Bools:
+    """The wanted splits that have only wanted splits above them."""
+    return _connect(forest.splits.right, wanted & ~forest.is_leaf)
+
+
+def sum_at_nodes(
+    forest: Forest, tree: int, matrix: Floats, weights: Floats, values: Floats
+) -> Floats:
+    """For each node of one tree, the weighted sum of the values of the rows that reach it."""
+    root, end = forest.tree_starts[tree : tree + 2].tolist()
+    return _sum_at_nodes(forest.splits, root, end, matrix, weights, np.ascontiguousarray(values))
+
+
+@kernel
+def _depths(right: Indices) -> Indices:
+    depths = np.zeros(len(right), dtype=np.int32)
+    for node in range(len(right)):
+        if right[node] != LEAF:
+            depths[node + 1] = depths[right[node]] = depths[node] + 1
+    return depths
+
+
+@kernel
+def _connect(right: Indices, wanted: Bools) -> Bools:
+    for node in range(len(right)):
+        if right[node] != LEAF and not wanted[node]:
+            wanted[node + 1] = wanted[right[node]] = False
+    return wanted
+
+
+@kernel
+def _sum_at_nodes(
+    splits: Splits, root: int, end: int, matrix: Floats, weights: Floats, values: Floats
+) -> Floats:
+    sums = np.zeros((end - root, values.shape[1]))
+    for row in range(len(matrix)):
+        if weights[row] == 0:
+            continue
+        node = root
+        while splits.feature[node] != LEAF:
+            node = child_for(splits, node, matrix[row, splits.feature[node]])
+        for value in range(values.shape[1]):
+            sums[node - root, value] += weights[row] * values[row, value]
+    for node in range(end - 1, root - 1, -1):
+        if splits.feature[node] != LEAF:
+            left, right = node + 1 - root, splits.right[node] - root
+            for value in range(values.shape[1]):
+                sums[node - root, value] = sums[left, value] + sums[right, value]
+    return sums

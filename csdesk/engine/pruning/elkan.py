@@ -1,0 +1,66 @@
+"""The two simplifications of Elkan's section 4.3. Each gives the splits that remain."""
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools, Floats, Indices, Ints
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.data.dataset import Cases
+from csdesk.engine.forest.flat import LEAF, Forest
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.walks import connected_splits, sum_at_nodes
+from csdesk.engine.kernels import kernel
+from csdesk.engine.pruning.risks import costs_by_row
+from csdesk.engine.runner import Runner
+
+_ROUNDING = 1e-10
+_MIXED = -1
+
+
+def prune_by_laplace(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner) -> Bools:
+    """From the leaves up, cut where a node's expected cost is below that of what is left under it.
+
+    The forest must be smoothed; otherwise no split ever raises the expected cost.
+    """
+    forest, (costs, weights) = grown.forest, costs_by_row(train, rule)
+    probabilities, by_row = forest.probabilities, bool(rule.table.columns)
+    values = np.ascontiguousarray(costs).reshape(len(costs), -1) if by_row else None
+
+    def expected_costs(tree: int) -> Floats:
+        nodes = forest.nodes_of(tree)
+        if values is None:
+            each = probabilities[nodes] @ costs[0].T
+            return np.asarray(each.min(axis=1) * forest.class_weights[nodes].sum(axis=1))
+        sums = sum_at_nodes(forest, tree, train.matrix, weights * grown.counts[:, tree], values)
+        tables = sums.reshape(-1, *costs.shape[1:])
+        return np.asarray(np.einsum("nak,nk->na", tables, probabilities[nodes]).min(axis=1))
+
+    losses = np.concatenate(list(runner.map("Pruning", expected_costs, range(forest.trees))))
+    return connected_splits(forest, _splits_that_pay(forest.splits.right, losses))
+
+
+def collapse_same_actions(forest: Forest, remaining: Bools, rule: CostRule) -> Bools:
+    """Cut branches whose leaves all take one action. For constant costs and a single tree."""
+    actions, _ = rule.choose(forest.probabilities, rule.table.evaluate(lambda _: np.empty(0)))
+    shared = _shared_actions(forest.splits.right, remaining, actions)
+    # Smoothing can make a node disagree with all its leaves, and then it cannot replace them.
+    return connected_splits(forest, remaining & (shared != actions))
+
+
+@kernel
+def _splits_that_pay(right: Indices, losses: Floats) -> Bools:
+    pays = np.zeros(len(right), dtype=np.bool_)
+    for node in range(len(right) - 1, -1, -1):
+        if right[node] != LEAF:
+            below = losses[node + 1] + losses[right[node]]
+            pays[node] = losses[node] >= below - _ROUNDING * abs(below)
+            losses[node] = below if pays[node] else losses[node]
+    return pays
+
+
+@kernel
+def _shared_actions(right: Indices, remaining: Bools, actions: Ints) -> Ints:
+    shared = actions.copy()
+    for node in range(len(right) - 1, -1, -1):
+        if remaining[node]:
+            shared[node] = shared[node + 1] if shared[node + 1] == shared[right[node]] else _MIXED
+    return shared

@@ -1,0 +1,56 @@
+"""R(t): what a node would lose as a leaf, on its tree's own sample."""
+
+from collections.abc import Callable
+from enum import StrEnum
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats
+from csdesk.engine.costs.rule import CostRule, has_costs
+from csdesk.engine.data.dataset import Cases
+from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.walks import sum_at_nodes
+
+TreeRisks = Callable[[int], Floats]  # given a tree, a figure for each of its nodes
+
+
+class Risk(StrEnum):
+    GINI = "gini"
+    ERROR = "error"
+    COST = "cost"
+
+
+def impurity_risks(forest: Forest, risk: Risk) -> TreeRisks:
+    """The node's impurity times its share of the sample."""
+
+    def of_tree(tree: int) -> Floats:
+        weights = forest.class_weights[forest.nodes_of(tree)]
+        totals = np.einsum("nk->n", weights)
+        if risk is Risk.GINI:
+            right = np.einsum("nk,nk->n", weights, weights) / totals
+        else:
+            right = weights.max(axis=1)
+        return np.asarray((totals - right) / totals[0])
+
+    return of_tree
+
+
+def cost_risks(grown: GrownForest, train: Cases, rule: CostRule) -> TreeRisks:
+    """What the node's rows cost under their cheapest single action, per row of the sample."""
+    costs, weights = costs_by_row(train, rule)
+    realised = costs[np.arange(len(costs)), :, train.outcomes]
+
+    def of_tree(tree: int) -> Floats:
+        sample = weights * grown.counts[:, tree]
+        spent = sum_at_nodes(grown.forest, tree, train.matrix, sample, realised)
+        return np.asarray(spent.min(axis=1) / (sample.sum() or 1.0))
+
+    return of_tree
+
+
+def costs_by_row(train: Cases, rule: CostRule) -> tuple[Floats, Floats]:
+    """Each row's costs, and its weight, which is 0 if they are unknown."""
+    costs = rule.table.evaluate(train.numbers)
+    weights = train.weights * has_costs(costs)
+    return np.broadcast_to(costs, (len(weights), *costs.shape[1:])), weights

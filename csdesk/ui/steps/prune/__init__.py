@@ -1,0 +1,1 @@
+"""The Prune step: how small can it be?"""

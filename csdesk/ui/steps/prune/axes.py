@@ -1,0 +1,72 @@
+"""What the plots of the Prune step can show, and against what."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.exploration import Exploration, Point
+from csdesk.engine.pruning.alphas import LEAST_ALPHA
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.wording import amount
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A loss as the analyst knows it."""
+
+    title: str
+    loss: Loss
+    spell: Callable[[float], str]
+    factor: float = 1.0
+    offset: float = 0.0
+
+    @property
+    def axis_title(self) -> str:
+        return f"{self.title} ({'lower' if self.factor > 0 else 'higher'} is better)"
+
+    def of(self, losses: dict[Loss, Any]) -> Any:
+        return self.offset + self.factor * losses[self.loss]
+
+
+def measures_for(costs: CostTable) -> list[Measure]:
+    money, spell = f"{costs.accounting.capitalize()} per case", partial(amount, unit=costs.unit)
+    return [
+        Measure(money, Loss.COST, spell, costs.accounting.sign),
+        Measure("Accuracy in %", Loss.ERROR, "{:.1f}".format, -100, 100),
+        Measure("Brier score", Loss.BRIER, "{:.4f}".format),
+    ]
+
+
+class Scale(Enum):
+    """Positions are logarithms."""
+
+    LEAVES = "leaves", "Leaves"
+    BYTES = "file size", "File size in kB"
+    ALPHA = "alpha", "Alpha (0 is drawn at the left end)"
+
+    def __init__(self, label: str, axis_title: str) -> None:
+        self.label, self.axis_title = label, axis_title
+
+    def positions(self, explored: Exploration) -> Floats:
+        if self is Scale.ALPHA:
+            return alpha_positions(explored, explored.path.alphas)
+        return np.log10(explored.path.leaves if self is Scale.LEAVES else explored.bytes / 1000)
+
+    def position(self, explored: Exploration, point: Point) -> float:
+        """A point that is not on the path has no one alpha, and is put with those of its size."""
+        if self is Scale.ALPHA:
+            return float(self.positions(explored)[explored.path.nearest_step(point.leaves)])
+        return float(np.log10(point.leaves if self is Scale.LEAVES else point.bytes / 1000))
+
+
+def alpha_positions(explored: Exploration, alphas: Floats) -> Floats:
+    """Zero and next to nothing have no place on a logarithmic axis, so they go just before it."""
+    path = explored.path.alphas
+    least = path[path > LEAST_ALPHA].min(initial=1.0)
+    return np.asarray(np.log10(np.where(alphas > 0, np.maximum(alphas, least / 1.5), least / 2)))

@@ -1,0 +1,122 @@
+"""Which forest to keep, and how it compares with the full one."""
+
+from PySide6.QtWidgets import QFormLayout, QWidget
+
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.exploration import Exploration, Point
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.wording import count, file_size, percent
+from csdesk.ui.pruning_state import Pick, PruningState
+from csdesk.ui.steps.prune.axes import measures_for
+from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, row, show_value, spin_box
+from csdesk.ui.widgets.tables import FiguresTable, TextColumn
+
+_PICKS = {
+    Pick.BEST: ("The best size", "It has the best {loss} of all sizes{budget}."),
+    Pick.ONE_SE: (
+        "The smallest as good",
+        "The smallest size whose {loss} is within one standard error (SE) of the best{budget}.",
+    ),
+    Pick.INDEPENDENT: (
+        "Tree by tree",
+        "Independent pruning: each tree has the size with the best {loss} on its own unseen rows.",
+    ),
+    Pick.LAPLACE: (
+        "By Laplace's rule",
+        "A branch is cut where its smoothed chances promise no lower cost than a leaf.",
+    ),
+    Pick.FULL: ("The full size", "Nothing is pruned."),
+    Pick.BY_HAND: ("The size I chose", ""),
+}
+_LOSSES = {Loss.BRIER: "Brier score", Loss.ERROR: "accuracy", Loss.COST: "cost"}
+_BRIER = " That score measures the chances themselves: a steadier guide than cost."
+_UNITS = ("leaves", "kB")
+_LARGEST_BUDGET = 999_999_999
+
+
+class ChoicePanel(QWidget):
+    def __init__(self, pruning: PruningState) -> None:
+        super().__init__()
+        self._pruning = pruning
+        self._offered: list[Pick] = []
+        self.pick = combo_box("Which size to keep", [], self._choose_pick)
+        self.budget = spin_box(0, _LARGEST_BUDGET, lambda _: self._choose_budget())
+        self.budget.setAccessibleName("Size budget")
+        self.budget.setSpecialValueText("no limit")
+        self.unit = combo_box("Unit of the budget", _UNITS, self._choose_budget)
+        self.size_text = label(kind="lead")
+        self.figures = FiguresTable("The full forest against the one kept")
+        self.figures.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 11)
+        self.reason = label(kind="muted")
+
+        form = QFormLayout()
+        form.addRow("Keep", self.pick)
+        form.addRow("At most", row(self.budget, self.unit, spacing=6))
+        self.setLayout(column(form, self.size_text, self.figures, self.reason, STRETCH))
+        self.setFixedWidth(320)
+
+    def refresh(self) -> None:
+        choices = self._pruning.choices
+        left_out = {Pick.BY_HAND} - {choices.pick}
+        left_out |= {Pick.INDEPENDENT} if self._pruning.is_single_tree else set()
+        offered = [pick for pick in Pick if pick not in left_out]
+        if offered != self._offered:
+            self._offered = offered
+            self.pick.clear()
+            self.pick.addItems([_PICKS[pick][0] for pick in offered])
+        self.pick.setCurrentIndex(offered.index(choices.pick))
+        show_value(self.budget, choices.max_leaves or (choices.max_bytes or 0) // 1000)
+
+    def show_point(
+        self, explored: Exploration, kept: Point | None, pick: Pick, costs: CostTable
+    ) -> None:
+        """With no point, the figures are still being worked out."""
+        measures, full = measures_for(costs), explored.point(0)
+        titles = ["Leaves", "Depth", "File size", *(each.title for each in measures)]
+
+        def figures(title: str, point: Point | None) -> TextColumn:
+            texts = ["…"] * len(titles)
+            if point:
+                texts = [f"{point.leaves:,}", str(point.depth), f"≈ {file_size(point.bytes)}"]
+                texts += [each.spell(each.of(point.losses)) for each in measures]
+            return TextColumn(title, texts.__getitem__, is_number=True, highlighted=title == "Kept")
+
+        self.figures.fill([figures("Full", full), figures("Kept", kept)], titles)
+        self.size_text.setText(_summarise(explored, kept) if kept else "Working…\n")
+        self.reason.setText(self._explain(explored, pick))
+
+    def _explain(self, explored: Exploration, pick: Pick) -> str:
+        budget, loss = self._pruning.budget(explored), self._pruning.choices.loss
+        least = explored.point(len(explored.bytes) - 1)
+        if pick in (Pick.BEST, Pick.ONE_SE) and budget is not None and budget < least.leaves:
+            return (
+                f"The budget cannot be met: with one leaf in each tree there is "
+                f"{file_size(least.bytes)} and {count(least.leaves, 'leaf', 'leaves')}. "
+                "Allow more, or grow fewer trees."
+            )
+        within = "" if budget is None else " within the budget"
+        text = _PICKS[pick][1].format(loss=_LOSSES[loss], budget=within)
+        if budget is not None and pick not in (Pick.BEST, Pick.ONE_SE):
+            return f"{text} The budget does not apply.".lstrip()
+        return text + (_BRIER if (pick, loss) == (Pick.BEST, Loss.BRIER) else "")
+
+    def _choose_pick(self) -> None:
+        self._pruning.choose(pick=self._offered[self.pick.currentIndex()])
+
+    def _choose_budget(self) -> None:
+        limit, in_bytes = self.budget.value(), self.unit.currentText() == "kB"
+        pick = self._pruning.choices.pick
+        self._pruning.choose(
+            pick=pick if pick is Pick.ONE_SE or not limit else Pick.BEST,
+            max_leaves=limit if limit and not in_bytes else None,
+            max_bytes=1000 * limit if limit and in_bytes else None,
+        )
+
+
+def _summarise(explored: Exploration, kept: Point) -> str:
+    losses = explored.path.losses
+    decided = losses.rows - losses.undecided
+    return (
+        f"Keep {percent(kept.leaves / explored.path.leaves[0])} of the leaves\n"
+        f"{kept.changed:,} of {decided:,} decisions change"
+    )

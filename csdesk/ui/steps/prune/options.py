@@ -1,0 +1,60 @@
+"""The expert settings of pruning, in one menu."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QMenu, QWidget
+
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.pruning.risks import Risk
+from csdesk.ui.pruning_state import PruningState
+
+_RISKS = {
+    Risk.GINI: "Rank branches by Gini impurity",
+    Risk.ERROR: "Rank branches by errors",
+    Risk.COST: "Rank branches by cost",
+}
+_LOSSES = {
+    Loss.BRIER: "Choose the size by Brier score",
+    Loss.ERROR: "Choose the size by accuracy",
+    Loss.COST: "Choose the size by cost",
+}
+
+
+class OptionsMenu(QMenu):
+    def __init__(self, pruning: PruningState, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._pruning = pruning
+        self._alternatives: dict[tuple[str, str], QAction] = {}
+        for choice, texts in (("risk", _RISKS), ("loss", _LOSSES)):
+            group = QActionGroup(self)
+            for value, text in texts.items():
+                action = self._add(text, partial(self._choose, choice, value))
+                self._alternatives[choice, value] = group.addAction(action)
+            self.addSeparator()
+        self._smoothed = self._add(
+            "Smooth the chances (Laplace)", lambda on: pruning.choose(smoothed=on)
+        )
+        self._collapse = self._add(
+            "Merge leaves that share an action", lambda on: pruning.choose(collapse=on)
+        )
+        self._collapse.setToolTip("For a single tree with constant costs. No decision changes.")
+        self.setToolTipsVisible(True)
+
+    def refresh(self) -> None:
+        pruning = self._pruning
+        self._alternatives["risk", pruning.choices.risk].setChecked(True)
+        self._alternatives["loss", pruning.choices.loss].setChecked(True)
+        self._smoothed.setChecked(pruning.smoothed)
+        self._collapse.setEnabled(pruning.can_collapse)
+        self._collapse.setChecked(pruning.can_collapse and pruning.choices.collapse)
+
+    def _add(self, text: str, on_choice: Callable[[bool], None]) -> QAction:
+        action = self.addAction(text)
+        action.setCheckable(True)
+        action.triggered.connect(lambda checked: on_choice(checked))
+        return action
+
+    def _choose(self, choice: str, value: object, _: bool) -> None:
+        self._pruning.choose(**{choice: value})

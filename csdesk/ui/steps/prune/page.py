@@ -1,0 +1,156 @@
+"""The page: views of the pruning on the left, the choice on the right."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QSlider, QTabWidget
+
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.decisions.nodes import NodeReader
+from csdesk.engine.exploration import Exploration, Point
+from csdesk.engine.pruning.losses import Losses
+from csdesk.engine.wording import count
+from csdesk.ui.file_actions import FileActions
+from csdesk.ui.pruning_state import Pick
+from csdesk.ui.state import State
+from csdesk.ui.steps.obstacles import before_path
+from csdesk.ui.steps.prune.axes import alpha_positions
+from csdesk.ui.steps.prune.choice_panel import ChoicePanel
+from csdesk.ui.steps.prune.options import OptionsMenu
+from csdesk.ui.steps.prune.rules_tab import RulesTab
+from csdesk.ui.steps.prune.size_tab import SizeTab
+from csdesk.ui.steps.prune.tree_tab import TreeTab
+from csdesk.ui.steps.step import Step
+from csdesk.ui.widgets.alpha_plot import AlphaPlot
+from csdesk.ui.widgets.basics import button, column, label, menu_button, page_title, panel, row
+from csdesk.ui.widgets.rail import Standing, Status
+
+_HINT = "Drag the marker, click the plot or use the arrow keys. Scroll to zoom."
+_ALPHAS = (
+    "Alpha is the price of a leaf: as it rises, each tree gives up its weakest branches. One alpha "
+    "for all the trees cuts each where it crosses the level."
+)
+
+
+class PruneStep(Step):
+    title = "Prune"
+
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self._pruning = state.pruning
+        self._shown_path: object = None
+        self._shown_rules: object = None
+        self.size_tab = SizeTab(state.pruning, files)
+        self.alphas = AlphaPlot()
+        self.tree = TreeTab()
+        self.rules = RulesTab()
+        self.choice = ChoicePanel(state.pruning)
+        self.options = OptionsMenu(state.pruning, self)
+        self.next_button = button("Use this forest", self.finished.emit, kind="primary")
+        self._source = label(kind="muted")
+        self.size_tab.plot.previewed.connect(self._preview)
+        self.size_tab.plot.chosen.connect(self._choose)
+
+        self.tabs = QTabWidget()
+        alphas = column(self.alphas, self.alphas.legend, label(_ALPHAS, "muted"), spacing=6)
+        self.tabs.addTab(self.size_tab, "Size")
+        self.tabs.addTab(panel(alphas), "Each tree's alphas")
+        self.tabs.addTab(self.tree, "Tree")
+        self.tabs.addTab(self.rules, "Rules")
+        # It stands in for the marker in the tabs that have none. Its value is the step, negated.
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName("Size")
+        self.slider.setTracking(False)
+        self.slider.sliderMoved.connect(lambda value: self._preview(-value))
+        self.slider.valueChanged.connect(lambda value: self._choose(-value))
+        sizing = panel(row(label("Smaller", wrap=False), self.slider, label("Larger", wrap=False)))
+        sizing.hide()
+        self.tabs.currentChanged.connect(lambda tab: sizing.setVisible(tab > 0))
+
+        footer = row(self._source, menu_button("Options", self.options), self.next_button)
+        footer.setStretch(0, 1)
+        self.set_content(
+            column(
+                page_title("How small can the forest be?", _HINT),
+                row(column(self.tabs, sizing), self.choice, spacing=18),
+                footer,
+            )
+        )
+
+    def obstacle(self) -> str | None:
+        return before_path(self.state)
+
+    def show_state(self) -> None:
+        pruning, dataset, (explored, rule) = self._pruning, self.state.dataset.value, self._inputs()
+        ranked, pruned = pruning.ranked.value, pruning.pruned.value
+        assert dataset
+        assert ranked
+        if explored is not self._shown_path:
+            self._shown_path = explored
+            self._source.setText(_describe_rows(explored.path.losses, pruning.is_single_tree))
+            self.tabs.setTabVisible(self.tabs.indexOf(self.rules), pruning.is_single_tree)
+            self.tree.show_forest(NodeReader(ranked.forest, dataset, rule))
+            self.alphas.draw(
+                [(alpha_positions(explored, each), leaves) for each, leaves in explored.sequences]
+            )
+            self.size_tab.plot.reset_zoom()
+        if pruning.is_single_tree and (pruned, rule) != self._shown_rules:
+            self._shown_rules = pruned, rule
+            self.rules.show_rules(NodeReader(pruned.forest, dataset, rule) if pruned else None)
+        self.size_tab.refresh(rule, has_test_rows=dataset.test is not None)
+        self.choice.refresh()
+        self.options.refresh()
+
+        pick = pruning.choices.pick
+        self._show(pruning.point, pruning.step(explored, pick), pick)
+        if pruned and not pruning.cut(explored).is_on_path:
+            self.tree.show_cut(pruned.remaining.item)
+
+    def status(self) -> Status:
+        pruning = self._pruning
+        if point := pruning.point:
+            return Status(Standing.DONE, count(point.leaves, "leaf", "leaves"))
+        return self.unfinished_status(pruning.ranked, pruning.explored, pruning.assessed)
+
+    def _inputs(self) -> tuple[Exploration, CostRule]:
+        explored, review = self._pruning.explored.value, self.state.review.value
+        assert explored
+        assert review
+        return explored, review.require_rule()
+
+    def _preview(self, step: int) -> None:
+        """Only looks things up, so that dragging is as quick for any table."""
+        if explored := self._pruning.explored.value:
+            self._show(explored.point(step), step, Pick.BY_HAND)
+
+    def _choose(self, step: int) -> None:
+        if explored := self._pruning.explored.value:
+            self._pruning.choose(pick=Pick.BY_HAND, leaves_by_hand=int(explored.path.leaves[step]))
+
+    def _show(self, point: Point | None, step: int | None, pick: Pick) -> None:
+        """The step is None for a pick that the path lacks, and the point until it is known."""
+        (explored, rule), ranked = self._inputs(), self._pruning.ranked.value
+        assert ranked
+        self.choice.show_point(explored, point, pick, rule.table)
+        alpha = explored.path.alphas[step or 0]
+        self.alphas.show_level(None if step is None else float(alpha_positions(explored, alpha)))
+        self.tree.show_cut(lambda node: bool(ranked.forest.alphas[node] > alpha))
+        if step is None:
+            step = explored.path.nearest_step(point.leaves) if point else 0
+        self.size_tab.show_kept(step, point)
+        if not self.slider.isSliderDown():
+            with QSignalBlocker(self.slider):
+                self.slider.setRange(1 - len(explored.bytes), 0)
+                self.slider.setValue(-step)
+
+
+def _describe_rows(losses: Losses, is_single_tree: bool) -> str:
+    rows = count(losses.rows, "training row")
+    if is_single_tree:
+        text = f"Cross-validated: each of {rows} is judged by a similar tree grown without it."
+    else:
+        text = f"Out of bag: each of {rows} is judged by the trees that never saw it."
+    text += " The same rows choose the size, so the figures are optimistic."
+    if losses.rows_without_voters:
+        text += f" Rows that every tree saw are not counted: {losses.rows_without_voters:,}."
+    if losses.undecided:
+        text += f" Left undecided because their costs are unknown: {losses.undecided:,}."
+    return text

@@ -1,0 +1,155 @@
+"""The path: how well the forest does at each size."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QWidget
+
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.exploration import Exploration, Point
+from csdesk.engine.files import write_bytes
+from csdesk.engine.pruning.losses import Loss, Losses
+from csdesk.engine.storage.path_file import write_path
+from csdesk.ui.dialogs import ask_for_output
+from csdesk.ui.file_actions import CSV_FILES, FileActions
+from csdesk.ui.pruning_state import Pick, PruningState
+from csdesk.ui.steps.prune.axes import Measure, Scale, measures_for
+from csdesk.ui.theme import series_colour
+from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, menu_button, row
+from csdesk.ui.widgets.path_plot import PathPlot
+from csdesk.ui.widgets.pictures import as_png, as_svg
+from csdesk.ui.widgets.plot import Plot
+
+_COLOURS = {"training": series_colour(6), "test": series_colour(2)}
+_FIRST_RUN_COLOUR = 3
+
+
+class SizeTab(QWidget):
+    def __init__(self, pruning: PruningState, files: FileActions) -> None:
+        super().__init__()
+        self._pruning, self._files = pruning, files
+        self._rule: CostRule | None = None
+        self._kept: tuple[int, Point | None] = 0, None
+        self._drawn: object = None
+        self.plot = PathPlot()
+        self.measure = combo_box("What the plot shows", ["", "", ""], self._change_axes)
+        self.scale = combo_box("Against what", (each.label for each in Scale), self._change_axes)
+        self.reset_button = button("Reset zoom", self.plot.reset_zoom)
+        self.reset_button.hide()
+        self.plot.zoomed.connect(self.reset_button.setVisible)
+        self.note = label(kind="heading")
+
+        self.curves = QMenu(self)
+        self._training = self._add_toggle("Training rows", "training_curve")
+        self._test = self._add_toggle("Test rows", "test_curve")
+        self.curves.addSeparator()
+        self._forget = self.curves.addAction("Forget earlier runs", pruning.forget_earlier_runs)
+        self.saving = QMenu(self)
+        self.saving.addAction("PNG picture…", partial(self._ask_to_save_picture, "png", as_png))
+        self.saving.addAction("SVG picture…", partial(self._ask_to_save_picture, "svg", as_svg))
+        self.saving.addAction("CSV figures…", self._ask_to_save_figures)
+
+        axes = self.measure, label("by", wrap=False), self.scale
+        menus = menu_button("Curves", self.curves), menu_button("Save", self.saving)
+        controls = row(*axes, STRETCH, self.reset_button, *menus, spacing=6)
+        self.setLayout(column(controls, self.plot, self.plot.legend, self.note, spacing=6))
+
+    def refresh(self, rule: CostRule, has_test_rows: bool) -> None:
+        pruning, self._rule = self._pruning, rule
+        for item, measure in enumerate(measures_for(rule.table)):
+            self.measure.setItemText(item, measure.title)
+        self._training.setChecked(pruning.choices.training_curve)
+        self._test.setChecked(pruning.choices.test_curve and has_test_rows)
+        self._test.setEnabled(has_test_rows)
+        self._forget.setEnabled(bool(pruning.earlier_runs))
+        steps = [pruning.step(self._explored, pick) for pick in (Pick.BEST, Pick.ONE_SE)]
+        inputs = self._explored, steps, self._other_rows(), pruning.earlier_runs
+        if inputs != self._drawn:
+            self._drawn = inputs
+            self._draw()
+
+    def show_kept(self, step: int, point: Point | None) -> None:
+        self._kept = step, point
+        self.plot.show_kept(step, self._place(point or self._explored.point(step)))
+
+    @property
+    def _explored(self) -> Exploration:
+        assert self._pruning.explored.value
+        return self._pruning.explored.value
+
+    def _axes(self) -> tuple[Scale, Measure]:
+        assert self._rule
+        measure = measures_for(self._rule.table)[self.measure.currentIndex()]
+        return list(Scale)[self.scale.currentIndex()], measure
+
+    def _place(self, point: Point) -> tuple[float, float]:
+        scale, measure = self._axes()
+        return scale.position(self._explored, point), measure.of(point.losses)
+
+    def _other_rows(self) -> dict[str, Losses]:
+        stages = {"training": self._pruning.training_curve, "test": self._pruning.test_curve}
+        return {name: stage.value for name, stage in stages.items() if stage.value}
+
+    def _add_toggle(self, text: str, choice: str) -> QAction:
+        action = self.curves.addAction(text)
+        action.setCheckable(True)
+        action.triggered.connect(lambda shown: self._pruning.choose(**{choice: shown}))
+        return action
+
+    def _change_axes(self) -> None:
+        self._draw()
+        self.plot.reset_zoom()
+        self.show_kept(*self._kept)
+
+    def _draw(self) -> None:
+        pruning, explored, plot = self._pruning, self._explored, self.plot
+        (scale, measure), losses = self._axes(), explored.path.losses
+        positions = scale.positions(explored)
+        spread = abs(measure.factor) * losses.standard_errors[measure.loss]
+        rows = "cross-validated" if pruning.is_single_tree else "out of bag"
+        name = pruning.run_name if pruning.earlier_runs else rows
+        plot.show_path(positions, measure.of(losses.means), spread, f"{name} ± 1 SE")
+        plot.title_axes(scale.axis_title, measure.axis_title)
+        for name, symbol, pick in (("best", "star", Pick.BEST), ("within 1 SE", "t1", Pick.ONE_SE)):
+            step = pruning.step(explored, pick)
+            assert step is not None
+            plot.add_mark(*self._place(explored.point(step)), name, symbol)
+        if explored.independent:
+            plot.add_mark(*self._place(explored.independent), "tree by tree", "s")
+
+        notes = []
+        for rows, other in self._other_rows().items():
+            plot.add_curve(positions, measure.of(other.means), f"{rows} rows", _COLOURS[rows])
+        if "test" in self._other_rows():
+            notes.append("Choosing a size by the test curve spoils the test figure.")
+        if not self._draw_earlier_runs():
+            notes.append("Earlier runs with other costs appear only for accuracy and Brier score.")
+        self.note.setText(" ".join(notes))
+        self.note.setVisible(bool(notes))
+
+    def _draw_earlier_runs(self) -> bool:
+        """Whether all could be drawn."""
+        (scale, measure), runs = self._axes(), self._pruning.earlier_runs
+        comparable = [
+            run for run in runs if measure.loss is not Loss.COST or run.rule == self._rule
+        ]
+        for run in comparable:
+            positions, losses = scale.positions(run.exploration), run.exploration.path.losses
+            colour = series_colour(_FIRST_RUN_COLOUR + runs.index(run))
+            self.plot.add_curve(positions, measure.of(losses.means), run.name, colour)
+        return comparable == runs
+
+    def _ask_to_save_picture(self, suffix: str, render: Callable[[Plot], bytes]) -> None:
+        kind = f"{suffix.upper()} pictures (*.{suffix})"
+        self._ask_to_save("the plot", kind, suffix, partial(write_bytes, render(self.plot)))
+
+    def _ask_to_save_figures(self) -> None:
+        save = partial(write_path, self._explored.path, self._explored.bytes, self._other_rows())
+        self._ask_to_save("the figures", CSV_FILES, "csv", save)
+
+    def _ask_to_save(self, what: str, kind: str, suffix: str, save: Callable[[Path], None]) -> None:
+        suggestion = self._files.beside_the_data(f"_pruning.{suffix}")
+        write = partial(self._files.write, what, save)
+        ask_for_output(self, f"Save {what}", kind, suggestion, write)

@@ -1,0 +1,195 @@
+import math
+
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtTest import QAbstractItemModelTester
+
+from csdesk.engine.pruning.losses import Loss
+from tests.ui.analyst import LEFT, cells
+
+
+@pytest.fixture
+def page(window, with_forest):
+    return window.prune
+
+
+def kept_leaves(window):
+    """Of the model, which the page must agree with."""
+    leaves = window.state.result.value.model.forest.leaves
+    assert cells(window.prune.choice.figures)[0][1] == f"{leaves:,}"
+    return leaves
+
+
+def path_of(window):
+    return window.state.pruning.explored.value.path
+
+
+def legend(page):
+    return page.size_tab.plot.legend.text().replace("&nbsp;", " ")
+
+
+def test_dragging_previews_without_work_and_releasing_chooses(window, analyst, qtbot, page):
+    plot, best, result = page.size_tab.plot, kept_leaves(window), window.state.result.value
+
+    def pixel(leaves):
+        height = sum(plot.getViewBox().viewRange()[1]) / 2
+        point = plot.getViewBox().mapViewToScene(QPointF(math.log10(leaves), height))
+        return plot.mapFromScene(point)
+
+    def move(leaves):
+        qtbot.wait(30)  # pyqtgraph drops moves that come too fast
+        qtbot.mouseMove(plot.viewport(), pixel(leaves))
+
+    move(best)
+    qtbot.mousePress(plot.viewport(), LEFT, pos=pixel(best))
+    move(60)
+    move(40)
+    assert int(cells(page.choice.figures)[0][1]) == pytest.approx(40, abs=2)
+    assert window.state.result.value is result
+    qtbot.mouseRelease(plot.viewport(), LEFT, pos=pixel(40))
+    analyst.wait()
+    assert kept_leaves(window) == pytest.approx(40, abs=2)
+
+    move(500)
+    qtbot.mouseClick(plot.viewport(), LEFT, pos=pixel(500))
+    analyst.wait()
+    assert kept_leaves(window) == pytest.approx(500, rel=0.03)
+    analyst.pick(page.choice.pick, "The best size")
+    assert kept_leaves(window) == best
+
+
+def test_keys_move_the_marker_and_zoom(window, analyst, page):
+    plot, path = page.size_tab.plot, path_of(window)
+    plot.setFocus()
+    analyst.press("End")
+    assert kept_leaves(window) == path.leaves[0]
+    analyst.press("Shift+Left")
+    assert kept_leaves(window) == path.leaves[1]
+    analyst.press("Left")
+    assert kept_leaves(window) < path.leaves[2]
+
+    low, high = plot.viewRange()[0]
+    analyst.press("+")
+    assert plot.viewRange()[0][0] > low
+    analyst.click(page.size_tab.reset_button)
+    assert plot.viewRange()[0] == pytest.approx([low, high], abs=0.05)
+
+
+def test_a_budget_in_leaves_or_in_kilobytes(window, analyst, page):
+    analyst.enter(page.choice.budget, 50)
+    assert 15 < kept_leaves(window) <= 50
+    analyst.enter(page.choice.budget, 4)
+    assert kept_leaves(window) == 15
+    assert "cannot be met" in page.choice.reason.text()
+    analyst.pick(page.choice.unit, "kB")
+    assert kept_leaves(window) > 15
+    assert window.state.pruning.point.bytes <= 4000
+
+
+def test_every_pick_and_option_reaches_the_model(window, analyst, page):
+    sizes = {"best": kept_leaves(window)}
+    for pick in ("The smallest as good", "Tree by tree", "The full size", "By Laplace's rule"):
+        analyst.pick(page.choice.pick, pick)
+        sizes[pick] = kept_leaves(window)
+    assert len(set(sizes.values())) == 5
+    assert window.state.result.value.model.forest.smoothing == 1
+    analyst.choose_from(page.options, "Smooth")
+    assert kept_leaves(window) == sizes["best"]
+
+    analyst.choose_from(page.options, "Rank branches by cost")
+    analyst.choose_from(page.options, "Choose the size by cost")
+    before = path_of(window)
+    analyst.go_to(window.costs)
+    analyst.type_cost(1, 1, "9")
+    after = path_of(window)
+    assert after.alphas.max() != before.alphas.max()
+    assert kept_leaves(window) == after.leaves[after.best_step(Loss.COST)]
+
+
+def test_each_measure_can_be_shown_against_each_size(window, analyst, page):
+    tab, path = page.size_tab, path_of(window)
+    assert tab.plot.curve.yData == pytest.approx(path.losses.means[Loss.COST])
+    analyst.pick(tab.measure, "Accuracy in %")
+    assert tab.plot.curve.yData == pytest.approx(100 - 100 * path.losses.means[Loss.ERROR])
+    analyst.pick(tab.scale, "file size")
+    assert 1000 * 10**tab.plot.curve.xData == pytest.approx(
+        window.state.pruning.explored.value.bytes
+    )
+    analyst.pick(tab.scale, "alpha")
+    assert 10 ** tab.plot.curve.xData[2:] == pytest.approx(path.alphas[2:])
+    assert tab.plot.curve.xData[0] < tab.plot.curve.xData[1]
+
+
+def test_other_curves_come_on_request_and_are_saved(window, analyst, page, tmp_path):
+    tab = page.size_tab
+    assert "test" not in legend(page)
+    analyst.choose_from(tab.curves, "Test rows")
+    analyst.choose_from(tab.curves, "Training rows")
+    assert "test rows" in legend(page)
+    assert "spoils the test figure" in tab.note.text()
+    for kind in ("PNG", "SVG", "CSV"):
+        analyst.choose_from(tab.saving, kind)
+        analyst.choose_file(tmp_path / "path")
+    assert QImage(str(tmp_path / "path.png")).width() == 2 * tab.plot.viewport().width()
+    assert QSvgRenderer(str(tmp_path / "path.svg")).isValid()
+    assert "Leaves" in (tmp_path / "path.svg").read_text()
+    figures = pd.read_csv(tmp_path / "path.csv").set_index("leaves")
+    tested = window.state.result.value.model.evaluation.spending.cost
+    assert figures.test_cost[kept_leaves(window)] == pytest.approx(tested)
+    assert figures.training_error.iloc[0] < figures.error.iloc[0]
+
+
+def test_earlier_runs_stay_while_they_can_be_compared(window, analyst, page):
+    analyst.train(trees=15, kind="extra trees")
+    analyst.train(trees=15, kind="bagged trees")
+    assert all(kind in legend(page) for kind in ("random forest", "extra trees", "bagged trees"))
+    analyst.go_to(window.costs)
+    analyst.type_cost(1, 1, "9")
+    analyst.go_to(page)
+    assert "extra trees" not in legend(page)
+    analyst.pick(page.size_tab.measure, "Brier score")
+    assert "extra trees" in legend(page)
+    analyst.enter(window.data.split.share, 40)
+    analyst.train(trees=15)
+    assert "extra trees" not in legend(page)
+
+
+def test_the_tree_greys_out_what_is_cut(window, analyst, page):
+    page.tabs.setCurrentWidget(page.tree)
+    analyst.enter(page.tree.number, 3)
+    model = page.tree.view.model()
+    QAbstractItemModelTester(model, QAbstractItemModelTester.FailureReportingMode.Fatal)
+
+    def nodes_in_black(index):
+        below = (model.index(row, 0, index) for row in range(model.rowCount(index)))
+        return (index.data(Qt.ItemDataRole.ForegroundRole) is None) + sum(
+            map(nodes_in_black, below)
+        )
+
+    for choose in (
+        lambda: page.slider.setValue(-40),
+        lambda: analyst.pick(page.choice.pick, "Tree by tree"),
+    ):
+        choose()
+        analyst.wait()
+        nodes = window.state.result.value.model.forest.nodes_of(2)
+        assert nodes_in_black(model.index(0, 0)) == nodes.stop - nodes.start
+
+
+def test_a_single_tree_reads_as_rules_and_can_be_collapsed(window, analyst, with_loans):
+    analyst.go_to(window.costs)
+    analyst.type_cost(1, 1, "9")
+    analyst.train(trees=1, kind="single tree")
+    page = window.prune
+    page.size_tab.plot.chosen.emit(path_of(window).nearest_step(12))
+    analyst.wait()
+    rules, decided = cells(page.rules), cells(window.decide.confusion)
+    assert len(rules) == kept_leaves(window)
+    assert sum(int(rule[1]) for rule in rules) == 450
+    assert all("income is" in rule[3] for rule in rules)
+    analyst.choose_from(page.options, "Merge leaves")
+    assert len(cells(page.rules)) == kept_leaves(window) < len(rules)
+    assert cells(window.decide.confusion) == decided
