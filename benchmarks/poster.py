@@ -7,7 +7,7 @@ from tables import argument_parser, load_dataset
 
 from csdesk.engine import workflow
 from csdesk.engine.costs.table import every_error_costs_one
-from csdesk.engine.forest.grow import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.risks import Risk

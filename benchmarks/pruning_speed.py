@@ -12,7 +12,8 @@ from timing import seconds
 from csdesk.engine import workflow
 from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.exploration import explore
-from csdesk.engine.forest.grow import ForestSettings, GrownForest
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.runner import Runner

@@ -19,7 +19,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.forest.grow import ForestSettings
+from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.runner import Runner
 

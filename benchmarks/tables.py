@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
 from sklearn import datasets
 
 from csdesk.engine import workflow
@@ -25,7 +26,21 @@ class Source(NamedTuple):
 
 SOURCES = {
     "adult": Source("income"),
+    "bank_marketing": Source("y", _COSTS),
+    "cardiotocography": Source("fetal_health"),
+    "covertype_sample": Source("Cover_Type"),
+    "creditcard_fraud_subset": Source("Class"),
+    "german_credit": Source("class"),
     "give_me_some_credit": Source("SeriousDlqin2yrs", _COSTS),
+    "kdd98_sample": Source("TargetB", ("ID", "TargetD")),
+    "letter": Source("class"),
+    "magic": Source("class"),
+    "mozilla4": Source("state"),
+    "phoneme": Source("class"),
+    "sales_fraud": Source("Insp"),
+    "spambase": Source("class"),
+    "taiwan_default": Source("default_payment_next_month", ("ID", *_COSTS)),
+    "telco_churn": Source("Churn", ("customerID",)),
     "winequality-red": Source("quality"),
     "winequality-white": Source("quality"),
 }
@@ -46,8 +61,17 @@ def load_dataset(folder: Path, name: str, seed: int = 0, test_share: float = 0.2
     return workflow.prepare_dataset(table, roles, SplitPlan(test_share, seed=seed))
 
 
+def synthetic(rows: int) -> pd.DataFrame:
+    matrix, outcomes = datasets.make_classification(
+        rows, n_features=30, n_informative=12, flip_y=0.05, weights=[0.85], random_state=0
+    )
+    return pd.DataFrame(matrix).add_prefix("x").assign(target=outcomes)
+
+
 @cache
 def _read(folder: Path, name: str) -> Table:
+    if name == "synthetic":
+        return table_from_frame(name, synthetic(100_000), Runner())
     if name in _BUNDLED:
         return table_from_frame(name, _BUNDLED[name](as_frame=True).frame, Runner())
     plain = folder / f"{name}.csv"

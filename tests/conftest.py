@@ -1,13 +1,9 @@
 import os
-import tempfile
 
 import pytest
 
-# Both must be set before Qt and numba are imported. numba's cache does not notice a change to a
-# helper in another file, so the tests compile afresh.
+# This must be set before Qt is imported.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-_kernel_cache = tempfile.TemporaryDirectory()
-os.environ["NUMBA_CACHE_DIR"] = _kernel_cache.name
 
 
 @pytest.fixture

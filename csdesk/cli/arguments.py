@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from csdesk import __version__
@@ -97,6 +98,28 @@ def _add_train_options(command: argparse.ArgumentParser) -> None:
     forest.add_argument(
         "--seed", metavar="N", type=_whole(0, 2**32 - 1), default=0, help="default: 0"
     )
+    for option, purpose in (
+        ("--features-per-split", "default: all, or for rf and et the square root"),
+        ("--max-depth", "default: no limit"),
+        ("--min-leaf", "the fewest rows in a leaf (default: 1)"),
+    ):
+        forest.add_argument(option, metavar="N", type=_whole(1, 2**31), help=purpose)
+    forest.add_argument(
+        "--sample-share",
+        metavar="SHARE",
+        type=float,
+        default=1.0,
+        help="for each tree (default: 1)",
+    )
+    forest.add_argument(
+        "--class-weight",
+        metavar="CLASS=WEIGHT",
+        type=_named_number,
+        nargs="+",
+        action="extend",
+        default=[],
+        help="how much a class counts in choosing splits",
+    )
     pruning = command.add_argument_group("pruning")
     pruning.add_argument("--max-leaves", metavar="N", type=_whole(1), help="a size budget")
     for flag, purpose in (
@@ -106,8 +129,8 @@ def _add_train_options(command: argparse.ArgumentParser) -> None:
         pruning.add_argument(flag, action="store_true", help=purpose)
     for group, option, choices, purpose in (
         (forest, "--forest", ["rf", "et", "bagged", "tree"], "the kind of forest, or one tree"),
-        (forest, "--engine", ["sklearn"], "what grows the trees"),
-        (forest, "--criterion", ["gini", "entropy"], "what chooses the splits"),
+        (forest, "--engine", ["native", "sklearn"], "what grows the trees"),
+        (forest, "--criterion", ["gini", "entropy", "sqrt"], "what chooses the splits"),
         (pruning, "--prune", ["auto", "none", "independent", "global", "laplace"], "the method"),
         (pruning, "--risk", ["gini", "error", "cost"], "what ranks the branches"),
         (pruning, "--loss", ["brier", "error", "cost"], "what chooses the size"),
@@ -116,6 +139,14 @@ def _add_train_options(command: argparse.ArgumentParser) -> None:
         group.add_argument(
             option, choices=choices, default=choices[0], help=f"{purpose} (default: %(default)s)"
         )
+
+
+def _named_number(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    with suppress(ValueError):
+        if name:
+            return name, float(number)
+    raise argparse.ArgumentTypeError(f"needs a name, = and a number, not {text!r}")
 
 
 def _whole(least: int, most: int | None = None) -> Callable[[str], int]:

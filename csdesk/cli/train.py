@@ -14,7 +14,7 @@ from csdesk.engine.decisions.evaluation import Evaluation, Source
 from csdesk.engine.decisions.verdict import describe_size, headline, provenance
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import InputError
-from csdesk.engine.forest.grow import Criterion, ForestSettings, Kind
+from csdesk.engine.forest.settings import Criterion, Engine, ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.risks import Risk
@@ -25,8 +25,7 @@ _ON_THE_PATH = ("auto", "global")
 
 def run(options: Namespace) -> None:
     started = time.perf_counter()
-    kind = Kind(options.forest)
-    settings = ForestSettings(options.trees, Criterion(options.criterion), options.seed, kind)
+    settings = _forest_settings(options)
     cut, smoothed = _plan_pruning(options)
     check_output(options.output, [options.data, options.costs, options.test])
     runner = terminal_runner(options.threads)
@@ -40,7 +39,7 @@ def run(options: Namespace) -> None:
     costs = costs or every_error_costs_one(dataset.classes)
     review = workflow.review_costs(costs, dataset, runner, options.positive)
     rule = review.require_rule()
-    cut.check(kind is Kind.SINGLE_TREE, smoothed, rule)
+    cut.check(settings.kind is Kind.SINGLE_TREE, smoothed, rule)
     findings = [*table.findings, *roles.findings(), *dataset.findings, *review.findings]
     print_findings(findings)
 
@@ -74,6 +73,21 @@ def run(options: Namespace) -> None:
         f"Saved {options.output}: {describe_size(model.forest, model.unpruned_leaves)}.",
     ]
     print_result(options.json, facts, lines, findings)
+
+
+def _forest_settings(options: Namespace) -> ForestSettings:
+    return ForestSettings(
+        options.trees,
+        Criterion(options.criterion),
+        options.seed,
+        Kind(options.forest),
+        Engine(options.engine),
+        options.features_per_split,
+        options.max_depth,
+        options.min_leaf or 1,
+        options.sample_share,
+        tuple(options.class_weight),
+    )
 
 
 def _plan_pruning(options: Namespace) -> tuple[Cut, bool]:

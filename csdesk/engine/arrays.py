@@ -9,3 +9,4 @@ Indices = NDArray[np.int32]
 Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Counts = NDArray[np.uint8]  # a bootstrap draws one row some ten times at most
+Codes = NDArray[np.uint16]

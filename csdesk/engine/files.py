@@ -12,10 +12,17 @@ from csdesk.engine.wording import quote
 
 
 def read_bytes(path: Path) -> bytes:
+    with open_to_read(path) as file:
+        return file.read()
+
+
+@contextmanager
+def open_to_read(path: Path) -> Iterator[BinaryIO]:
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield file
     except FileNotFoundError:
         raise InputError(f"The file {path} does not exist.") from None
     except OSError as error:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
+OUT_OF_MEMORY = "The memory ran out. Close other programs, or use fewer rows or trees."
+
 
 class InputError(Exception):
     """The user's input cannot be used. The message names the cause and is shown as it is."""

@@ -1,10 +1,11 @@
 """Progress, cancelling and threads for the engine's long calls."""
 
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+import numpy as np
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,15 +25,21 @@ class Runner:
         self, on_progress: Callable[[str, float], None] | None = None, threads: int | None = None
     ) -> None:
         self._on_progress = on_progress
-        self._threads = threads or os.cpu_count() or 1
-        self._cancelled = threading.Event()
+        self.threads = threads or os.cpu_count() or 1
+        self.stop_flag = np.zeros(1, dtype=np.bool_)  # an array, so that kernels can watch it
 
     def cancel(self) -> None:
         """Safe to call from any thread."""
-        self._cancelled.set()
+        self.stop_flag[0] = True
+
+    def quietly(self) -> "Runner":
+        """For part of a task whose progress is reported as a whole. Cancelling stops both."""
+        part = Runner(None, self.threads)
+        part.stop_flag = self.stop_flag
+        return part
 
     def report(self, task: str, fraction: float) -> None:
-        self._stop_if_cancelled()
+        self.stop_if_cancelled()
         if self._on_progress:
             self._on_progress(task, fraction)
 
@@ -42,22 +49,19 @@ class Runner:
         """Do the work on threads and yield its results in the order of the items."""
 
         def work_unless_cancelled(item: Item) -> Result:
-            self._stop_if_cancelled()
+            self.stop_if_cancelled()
             return work(item)
 
         self.report(task, 0.0)
-        with ThreadPoolExecutor(self._threads) as pool:
+        with ThreadPoolExecutor(self.threads) as pool:
             for done, result in enumerate(pool.map(work_unless_cancelled, items), start=1):
                 self.report(task, done / len(items))
                 yield result
 
-    def _stop_if_cancelled(self) -> None:
-        if self._cancelled.is_set():
+    def stop_if_cancelled(self) -> None:
+        if self.stop_flag[0]:
             raise CancelledError
 
 
-def row_blocks(rows: int) -> list[slice]:
-    return [
-        slice(start, min(start + _ROWS_PER_BLOCK, rows))
-        for start in range(0, rows, _ROWS_PER_BLOCK)
-    ]
+def row_blocks(rows: int, size: int = _ROWS_PER_BLOCK) -> list[slice]:
+    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

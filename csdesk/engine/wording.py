@@ -46,8 +46,16 @@ def _digits(value: float) -> str:
 
 def file_size(size: float) -> str:
     """To two significant digits or so."""
-    value, unit = (size / 1e6, "MB") if size >= 1e6 else (size / 1e3, "kB")
+    power = 3 if size >= 1e9 else 2 if size >= 1e6 else 1
+    value, unit = size / 1000**power, ("kB", "MB", "GB")[power - 1]
     return f"{value:,.{1 if value < 10 else 0}f} {unit}"
+
+
+def duration(seconds: float) -> str:
+    """Roughly."""
+    if seconds < 90:
+        return count(max(1, round(seconds)), "second")
+    return count(round(seconds / 60), "minute") if seconds < 5400 else f"{seconds / 3600:.1f} hours"
 
 
 def percent(share: float) -> str:

@@ -8,7 +8,6 @@ change of costs repeats none of the three.
 """
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from csdesk.engine.arrays import Bools, Floats
 from csdesk.engine.costs.exchange.reading import read_cost_table
@@ -17,8 +16,6 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases, Dataset, prepare_dataset
 from csdesk.engine.data.reading import read_table
 from csdesk.engine.decisions.evaluation import Source, evaluate
-from csdesk.engine.files import check_output
-from csdesk.engine.findings import Finding, Severity
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.predict import predict
@@ -27,9 +24,8 @@ from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.methods import Cut, rank_branches, remaining_splits
 from csdesk.engine.pruning.path import trace_path
 from csdesk.engine.runner import Runner
+from csdesk.engine.scoring import ScoredFile, score_file
 from csdesk.engine.storage.model_file import load_model, save_model
-from csdesk.engine.storage.scored_file import write_scored
-from csdesk.engine.wording import count, quote
 
 __all__ = [
     "Pruned",
@@ -60,12 +56,6 @@ class Pruned:
     cases: Cases
     source: Source
     probabilities: Floats
-
-
-@dataclass(frozen=True)
-class ScoredFile:
-    summary: str
-    findings: tuple[Finding, ...]
 
 
 def prune(
@@ -102,24 +92,3 @@ def decide_test_rows(pruned: Pruned, rule: CostRule) -> Decisions | None:
         return None
     actions, expected = rule.choose(pruned.probabilities, rule.table.evaluate(pruned.cases.numbers))
     return Decisions(rule, actions, pruned.probabilities, expected, flags={})
-
-
-def score_file(model: Model, source: Path, output: Path, runner: Runner) -> ScoredFile:
-    check_output(output, [source])
-    table = read_table(source, runner, like=model.columns)
-    decisions = model.decide(table, runner)
-    write_scored(table, decisions, output, runner)
-
-    tally = [f"{times:,} {quote(action)}" for action, times in decisions.tally().items() if times]
-    if decisions.undecided:
-        tally.append(f"{decisions.undecided:,} undecided")
-    flagged = [
-        Finding("flagged_rows", Severity.WARNING, f"Flagged {count(rows.sum(), 'row')}: {flag}.")
-        for flag, rows in decisions.flags.items()
-    ]
-    used = {table.column(spec.name).name for spec in model.columns}
-    relevant = [each for each in table.findings if not each.columns or used & set(each.columns)]
-    return ScoredFile(
-        f"Wrote {count(table.rows, 'row')} to {output.name}: {', '.join(tally)}.",
-        (*relevant, *flagged),
-    )

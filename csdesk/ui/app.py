@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
+from csdesk.engine.warm_up import warm_up
 from csdesk.ui.theme import apply_theme
 from csdesk.ui.window import MainWindow
 
@@ -15,6 +16,7 @@ def run_app(file: Path | None) -> None:
     apply_theme(app)
     window = MainWindow()
     window.show()
+    window.state.warming.start(warm_up)
     if file:
         window.files.open(file)
     app.exec()

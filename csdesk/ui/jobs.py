@@ -1,6 +1,7 @@
 """The only place that starts a thread for the window."""
 
 import gc
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,10 +9,13 @@ from PySide6.QtCore import QThread, Signal
 
 from csdesk.engine.runner import Runner
 
+_SECONDS_TO_JUDGE_PACE = 0.5
+
 
 class Progress(NamedTuple):
     task: str
     fraction: float
+    seconds_left: float | None = None
 
 
 class Job(QThread):
@@ -24,7 +28,8 @@ class Job(QThread):
     def __init__(self, work: Callable[[Runner], object]) -> None:
         super().__init__()
         self._work = work
-        self._runner = Runner(lambda task, fraction: self.progressed.emit(Progress(task, fraction)))
+        self._runner = Runner(self._report)
+        self._first_advance = "", 0.0, 0.0  # a task, its fraction and the time
         self.finished.connect(self._retire)
 
     def launch(self) -> None:
@@ -43,6 +48,16 @@ class Job(QThread):
             self.failed.emit(error)
         else:
             self.succeeded.emit(result)
+
+    def _report(self, task: str, fraction: float) -> None:
+        """The pace is taken from a task's first advance, which leaves out any compiling."""
+        now, seconds_left = time.monotonic(), None
+        earlier_task, earlier, since = self._first_advance
+        if task != earlier_task or not 0 < earlier <= fraction:
+            self._first_advance = task, fraction, now
+        elif now - since > _SECONDS_TO_JUDGE_PACE and fraction > earlier:
+            seconds_left = (now - since) * (1 - fraction) / (fraction - earlier)
+        self.progressed.emit(Progress(task, fraction, seconds_left))
 
     def _retire(self) -> None:
         self.wait()

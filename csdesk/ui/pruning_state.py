@@ -16,7 +16,8 @@ from csdesk.engine import workflow
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.exploration import Exploration, Point, assess, explore, trace_other_rows
-from csdesk.engine.forest.grow import ForestSettings, GrownForest, Kind
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.risks import Risk

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from csdesk.engine.findings import InputError
+from csdesk.engine.findings import OUT_OF_MEMORY, InputError
 from csdesk.engine.runner import Runner
 from csdesk.ui.jobs import Job, Progress
 
@@ -92,6 +92,7 @@ class Stage(QObject, Generic[Value]):
     def _on_failure(self, job: Job, error: Exception) -> None:
         if job is not self._job:
             return
+        error = InputError(OUT_OF_MEMORY) if isinstance(error, MemoryError) else error
         is_expected = isinstance(error, InputError)
         self._job = None
         self.error = str(error) if is_expected else f"csdesk met an unexpected error: {error!r}"

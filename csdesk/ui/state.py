@@ -21,7 +21,9 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
-from csdesk.engine.forest.grow import ForestSettings, GrownForest
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.learning_curve import LearningCurve
+from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model import Decisions, Model
 from csdesk.engine.runner import Runner
 from csdesk.ui.history import History
@@ -48,6 +50,7 @@ class _Training:
     data: DataChoices
     settings: ForestSettings
     grown: GrownForest
+    curve: LearningCurve
 
 
 class State(QObject):
@@ -58,13 +61,16 @@ class State(QObject):
         super().__init__(parent)
         self.data: DataChoices | None = None
         self.settings = ForestSettings()
+        self.threads: int | None = None
         self.opened: Result | None = None
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         # By target and classes, so that trying another target loses nothing that was typed.
         self._cost_histories: dict[tuple[str, frozenset[str]], History[CostTable]] = {}
         self._training: _Training | None = None
+        self._growing_curve: LearningCurve | None = None
         self._updating = False
 
+        self.warming: Stage[None] = Stage(self)
         self.dataset: Stage[Dataset] = Stage(self)
         self.review: Stage[CostReview] = Stage(self)
         self.growing: Stage[GrownForest] = Stage(self)
@@ -77,7 +83,7 @@ class State(QObject):
             *self.pruning.stages,
             self.result,
         ]
-        for stage in (*self.automatic_stages, self.growing):
+        for stage in (*self.automatic_stages, self.growing, self.warming):
             stage.changed.connect(self._update)
 
     @property
@@ -103,6 +109,13 @@ class State(QObject):
         return None
 
     @property
+    def learning_curve(self) -> LearningCurve | None:
+        """Of the forest that is growing, or else of the current one."""
+        if self.growing.running:
+            return self._growing_curve
+        return self._training.curve if self._training and self.forest else None
+
+    @property
     def forest_is_stale(self) -> bool:
         return self._training is not None and self.forest is None
 
@@ -115,11 +128,14 @@ class State(QObject):
             key = target, frozenset(costs.outcomes)
             self._cost_histories.setdefault(key, History(costs)).record(costs)
         self._training = None
+        self.settings = replace(self.settings, class_weights=())
         self.pruning.start_project()
         self._set_data(DataChoices(table, roles, SplitPlan(seed=self.settings.seed)))
 
     def set_roles(self, roles: Roles) -> None:
         if self.data:
+            if roles.column(Role.TARGET) != self.data.roles.column(Role.TARGET):
+                self.settings = replace(self.settings, class_weights=())
             self._set_data(replace(self.data, roles=roles))
 
     def set_plan(self, plan: SplitPlan) -> None:
@@ -155,9 +171,10 @@ class State(QObject):
     def train(self) -> None:
         data, dataset, settings = self.data, self.dataset.value, self.settings
         if data and dataset:
+            self._growing_curve = curve = LearningCurve(dataset)
             self.growing.start(
-                partial(workflow.grow_forest, dataset, settings),
-                then=lambda grown: self._adopt_forest(_Training(data, settings, grown)),
+                partial(_grow, dataset, settings, self.threads, curve),
+                then=lambda grown: self._adopt_forest(_Training(data, settings, grown, curve)),
             )
 
     def show_saved_model(self, opened: Result | None) -> None:
@@ -209,6 +226,17 @@ class State(QObject):
 
 def _prepare(data: DataChoices, _: Runner) -> Dataset:
     return workflow.prepare_dataset(data.table, data.roles, data.plan)
+
+
+def _grow(
+    dataset: Dataset,
+    settings: ForestSettings,
+    threads: int | None,
+    curve: LearningCurve,
+    runner: Runner,
+) -> GrownForest:
+    runner.threads = threads or runner.threads
+    return workflow.grow_forest(dataset, settings, runner, curve.add_tree)
 
 
 def _decide(dataset: Dataset, pruned: workflow.Pruned, rule: CostRule, _: Runner) -> Result:

@@ -15,7 +15,7 @@ from csdesk.ui.steps.data.page import DataStep
 from csdesk.ui.steps.decide import DecideStep
 from csdesk.ui.steps.prune.page import PruneStep
 from csdesk.ui.steps.step import Step
-from csdesk.ui.steps.train import TrainStep
+from csdesk.ui.steps.train.page import TrainStep
 from csdesk.ui.widgets.basics import STRETCH, column, panel, row
 from csdesk.ui.widgets.messages import Banner
 from csdesk.ui.widgets.progress import ProgressLine
@@ -71,6 +71,7 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         for stage in self.findChildren(Stage):
             stage.cancel()
+        self.hide()  # a kernel that is being compiled cannot be stopped
         stop_all_jobs()
         super().closeEvent(event)
 

@@ -6,7 +6,7 @@ from csdesk.engine import workflow
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.decisions.evaluation import Source, evaluate
 from csdesk.engine.decisions.verdict import headline, provenance
-from csdesk.engine.forest.grow import ForestSettings
+from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.runner import Runner
 from tests.support import CREDIT, dataset_of, loans, ranked_forest, rule_of
 

@@ -3,8 +3,10 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.forest.grow import ForestSettings, grow_forest
+from csdesk.engine.forest.assembly import codes_to_sets
+from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict
+from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.forest.sklearn_trees import convert_trees
 from csdesk.engine.runner import CancelledError, Runner
 from tests.support import dataset_of, loans
@@ -17,7 +19,7 @@ def test_the_flat_forest_predicts_as_scikit_learn_does(seed):
     outcomes = (matrix[:, 0] > 0) * 1 + (matrix[:, 2] % 3 == 0) * random.integers(0, 2, 400)
     matrix[random.random(matrix.shape) < 0.1] = np.nan
     reference = RandomForestClassifier(8, random_state=seed).fit(matrix, outcomes)
-    forest = convert_trees(reference.estimators_, np.array([0, 0, 20]), classes=3)
+    forest = codes_to_sets(convert_trees(reference.estimators_, classes=3), np.array([0, 0, 20]))
 
     # Values on and beside the thresholds are where float32 rounding could part the two.
     trees = [tree.tree_ for tree in reference.estimators_]
@@ -31,10 +33,16 @@ def test_the_flat_forest_predicts_as_scikit_learn_does(seed):
     np.testing.assert_allclose(predict(forest, rows, Runner()), reference.predict_proba(rows))
 
 
-def test_a_seed_fixes_the_forest_on_any_number_of_threads():
+@pytest.mark.parametrize("engine", Engine)
+@pytest.mark.parametrize("kind", [Kind.RANDOM_FOREST, Kind.EXTRA_TREES])
+def test_a_seed_fixes_the_forest_on_any_number_of_threads(engine, kind):
     dataset = dataset_of(loans())
     one, many, other = (
-        grow_forest(dataset, ForestSettings(12, seed=seed), Runner(threads=threads)).forest
+        grow_forest(
+            dataset,
+            ForestSettings(12, seed=seed, kind=kind, engine=engine),
+            Runner(threads=threads),
+        ).forest
         for seed, threads in [(5, 1), (5, 4), (6, 1)]
     )
     np.testing.assert_array_equal(one.splits.threshold, many.splits.threshold)
@@ -62,6 +70,8 @@ def test_cancelling_stops_the_growing():
     heard = []
 
     def cancel_early(task, fraction):
+        if task != "Growing trees":
+            return
         heard.append(fraction)
         if fraction > 0.01:
             runner.cancel()

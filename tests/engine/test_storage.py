@@ -9,7 +9,7 @@ import pytest
 from csdesk.engine import workflow
 from csdesk.engine.files import write_atomically
 from csdesk.engine.findings import InputError
-from csdesk.engine.forest.grow import ForestSettings
+from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.runner import Runner
 from tests.support import BY_AMOUNT, costs_of, dataset_of, loans, ranked_forest, rule_of, table_of

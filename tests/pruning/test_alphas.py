@@ -16,7 +16,7 @@ from tests.support import naive_leaf
 
 
 def flatten(tree, risk):
-    forest = convert_trees([tree], np.zeros(tree.n_features_in_, dtype=int), tree.n_classes_)
+    forest = convert_trees([tree], tree.n_classes_)
     return with_alphas(forest, impurity_risks(forest, risk), Runner())
 
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.forest.grow import ForestSettings, Kind
 from csdesk.engine.forest.predict import predict
+from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.elkan import collapse_same_actions, prune_by_laplace
 from csdesk.engine.runner import Runner

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from csdesk.engine.findings import InputError
-from csdesk.engine.forest.grow import Kind
+from csdesk.engine.forest.settings import Kind
 from csdesk.engine.pruning import path as path_module
 from csdesk.engine.pruning.cut import cut_forest
 from csdesk.engine.pruning.independent import prune_independently

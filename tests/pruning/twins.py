@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.forest.grow import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
 from tests.support import dataset_of, naive_leaf, ranked_forest, rule_of

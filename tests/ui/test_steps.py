@@ -1,3 +1,4 @@
+from csdesk.ui import jobs
 from csdesk.ui.jobs import any_job_running
 from csdesk.ui.widgets.rail import Standing
 from tests.ui.analyst import cells
@@ -55,3 +56,27 @@ def test_cancelled_work_can_be_resumed(window, analyst, with_forest):
     assert window.prune.waiting_text.text() == "The work was cancelled."
     analyst.click(window.prune.resume_button)
     assert not window.decide.waiting
+
+
+def test_the_error_is_drawn_and_the_time_left_told_while_trees_grow(
+    window, analyst, qtbot, with_loans, monkeypatch
+):
+    monkeypatch.setattr(jobs, "_SECONDS_TO_JUDGE_PACE", 0)
+    page = window.train
+    analyst.train(trees=10_000, wait=False)
+    qtbot.waitUntil(lambda: "left" in page.progress.task.text(), timeout=120_000)
+    qtbot.waitUntil(lambda: page.plot.curve.yData is not None)
+    assert page.plot.isVisible()
+    assert 0 < len(page.plot.curve.yData) < 10_000
+    analyst.click(page.progress.cancel_button)
+
+
+def test_the_settings_reach_the_forest(window, analyst, with_loans):
+    page = window.train
+    analyst.go_to(page)
+    analyst.click(page.settings_toggle)
+    analyst.enter(page.settings.max_depth, 2)
+    analyst.enter(page.settings.share, 20)
+    analyst.train(trees=5)
+    assert window.state.forest.forest.leaves <= 20
+    assert window.state.forest.counts.sum() == 5 * 90

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -42,6 +42,12 @@ class _Record(NamedTuple):
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
+class _Layout(NamedTuple):
+    separator: str
+    header: _Record
+    lines_before: int = 0  # in earlier pieces of the file
+
+
 def read_grid(path: Path) -> Grid:
     text, findings = read_utf8(path)
     return parse_grid(text, quote(path.name), findings)
@@ -49,6 +55,53 @@ def read_grid(path: Path) -> Grid:
 
 def parse_grid(text: bytes, name: str, findings: list[Finding]) -> Grid:
     """`name` is what messages call the text, and `findings` what is known about it so far."""
+    text, layout = _find_layout(text, name, findings)
+    grid = _parse(text, layout, name, findings)
+    return _without_blank_columns(grid)
+
+
+def parse_pieces(blocks: Iterator[bytes], name: str) -> Iterator[tuple[Grid, bool]]:
+    """A grid for each block of one text, and whether it is the last.
+
+    A nameless column is kept even if it is empty, since a later piece may fill it.
+    """
+    findings: list[Finding] = []
+    text, layout = _find_layout(next(blocks), name, findings)
+    title_line = io.StringIO()
+    csv.writer(title_line, delimiter=layout.separator).writerow(layout.header.cells)
+    title = title_line.getvalue().encode()
+    # Looking a block ahead keeps the last piece from being a lone row of totals.
+    waiting = next(blocks, b"")
+    for block in blocks:
+        end = _start_of_last_record(text, layout.separator, name)
+        whole, rest = text[:end], text[end:]
+        grid = _parse(whole, layout, name, findings)
+        if not grid.body.empty:
+            yield grid, False
+            lines = layout.lines_before + _count_lines(whole) - _count_lines(title)
+            layout = _Layout(layout.separator, _Record(1, layout.header.cells), lines)
+            text, findings = title + rest, []
+        text, waiting = text + waiting, block
+    yield _parse(text + waiting, layout, name, findings), True
+
+
+def _count_lines(text: bytes) -> int:
+    return text.count(b"\n") + text.count(b"\r") - text.count(b"\r\n")
+
+
+def _start_of_last_record(text: bytes, separator: str, name: str) -> int:
+    """That record may be cut short."""
+    if b'"' not in text:
+        return max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1  # a last \r may be half a pair
+    (last,) = deque(_records(text, separator, name, strict=False), maxlen=1)
+    return _start_of_line(text, last.line)
+
+
+def _start_of_line(text: bytes, line: int) -> int:
+    return max((end.end() for end in islice(_LINE_END.finditer(text), line - 1)), default=0)
+
+
+def _find_layout(text: bytes, name: str, findings: list[Finding]) -> tuple[bytes, _Layout]:
     if hint := _EXCEL_HINT.match(text):
         separator, text = hint[1].decode(), b"\n" + text[hint.end() :]
     else:
@@ -61,23 +114,33 @@ def parse_grid(text: bytes, name: str, findings: list[Finding]) -> Grid:
     if titles := sample.index(header):
         message = f"Skipped {count(titles, 'title line')} above the header of {name}."
         findings.append(Finding("title_rows", Severity.NOTE, message))
+    return text, _Layout(separator, header)
 
-    body = _parse_regular(text, separator, header)
+
+def _parse(text: bytes, layout: _Layout, name: str, findings: list[Finding]) -> Grid:
+    body = _parse_regular(text, layout.separator, layout.header)
     if body is None:
-        body = _parse_irregular(text, separator, header, name, findings)
-    return _without_blanks(Grid(header.cells, body, separator, findings))
+        body = _parse_irregular(text, layout, name, findings)
+    blank_rows = body.index
+    for position in range(body.shape[1]):
+        blank_rows = blank_rows[body.loc[blank_rows, position].str.strip() == ""]
+    if len(blank_rows):
+        body = body.drop(index=blank_rows).reset_index(drop=True)
+    return Grid([title.strip() for title in layout.header.cells], body, layout.separator, findings)
 
 
-def _records(text: bytes, separator: str, name: str, *, strict: bool) -> Iterator[_Record]:
+def _records(
+    text: bytes, separator: str, name: str, *, strict: bool, lines_before: int = 0
+) -> Iterator[_Record]:
     """The records that hold anything. If strict, a quotation mark left open is an error."""
     lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
+    line = lines_before + 1
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
                 yield _Record(line, cells)
-            line = reader.line_num + 1
+            line = lines_before + reader.line_num + 1
     except csv.Error:
         raise InputError(
             f"Line {line:,} of {name} has a quotation mark that is not closed properly, "
@@ -106,7 +169,7 @@ def _parse_regular(text: bytes, separator: str, header: _Record) -> pd.DataFrame
     # Arrow lets an open quotation mark swallow the rest, and misses one that follows a space.
     if text.count(b'"') % 2 or f'{separator} "'.encode() in text:
         return None
-    start = max((end.end() for end in islice(_LINE_END.finditer(text), header.line - 1)), default=0)
+    start = _start_of_line(text, header.line)
     names = [str(position) for position in range(len(header.cells))]
     try:
         table = pyarrow.csv.read_csv(
@@ -122,13 +185,14 @@ def _parse_regular(text: bytes, separator: str, header: _Record) -> pd.DataFrame
 
 
 def _parse_irregular(
-    text: bytes, separator: str, header: _Record, name: str, findings: list[Finding]
+    text: bytes, layout: _Layout, name: str, findings: list[Finding]
 ) -> pd.DataFrame:
+    separator, header, lines_before = layout
     width = len(header.cells)
     named = max(position for position, cell in enumerate(header.cells, start=1) if cell.strip())
     rows, short_lines = [], []
-    for line, cells in _records(text, separator, name, strict=True):
-        if line <= header.line:
+    for line, cells in _records(text, separator, name, strict=True, lines_before=lines_before):
+        if line <= lines_before + header.line:
             continue
         if any(map(str.strip, cells[width:])):
             raise InputError(
@@ -147,16 +211,12 @@ def _parse_irregular(
     return pd.DataFrame(rows, columns=range(width), dtype="str")
 
 
-def _without_blanks(grid: Grid) -> Grid:
-    """Drop the empty rows and nameless empty columns that spreadsheets leave around a table."""
-    body, kept = grid.body, []
-    blank_rows = body.index
-    for position, title in enumerate(grid.header):
-        blank_rows = blank_rows[body.loc[blank_rows, position].str.strip() == ""]
-        if title.strip() or (body[position].str.strip() != "").any():
-            kept.append(position)
-    body = body[kept].set_axis(range(len(kept)), axis="columns")
-    if len(blank_rows):
-        body = body.drop(index=blank_rows).reset_index(drop=True)
-    header = [grid.header[position].strip() for position in kept]
-    return Grid(header, body, grid.separator, grid.findings)
+def _without_blank_columns(grid: Grid) -> Grid:
+    """Drop the nameless empty columns that spreadsheets leave around a table."""
+    kept = [
+        position
+        for position, title in enumerate(grid.header)
+        if title or (grid.body[position].str.strip() != "").any()
+    ]
+    body = grid.body[kept].set_axis(range(len(kept)), axis="columns")
+    return Grid([grid.header[position] for position in kept], body, grid.separator, grid.findings)

@@ -11,7 +11,7 @@ from csdesk.engine.data.delimited import Grid, read_grid
 from csdesk.engine.data.labels import find_label
 from csdesk.engine.data.numbers import possible_decimal_marks
 from csdesk.engine.data.table import Column, ColumnSpec, ColumnType, Table
-from csdesk.engine.data.total_row import ends_with_totals
+from csdesk.engine.data.total_row import ColumnSums, ends_with_totals
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.runner import Runner
 from csdesk.engine.wording import listing, quote
@@ -20,14 +20,26 @@ from csdesk.engine.wording import listing, quote
 def read_table(path: Path, runner: Runner, like: Sequence[ColumnSpec] = ()) -> Table:
     """Read a delimited text file. Columns named in `like` take their type from there."""
     runner.report(f"Reading {path.name}", 0.0)
-    grid = read_grid(path)
-    table = _type_columns(path.name, grid, runner, like)
-    if ends_with_totals(table.columns):
-        message = f"Left out the last row of {quote(path.name)}, which holds totals."
-        findings = [*grid.findings, Finding("total_row", Severity.NOTE, message)]
-        grid = replace(grid, body=grid.body.iloc[:-1], findings=findings)
-        table = _type_columns(path.name, grid, runner, like)
+    table = type_grid(path.name, read_grid(path), runner, like, ColumnSums(), is_last=True)
     return replace(table, path=path)
+
+
+def type_grid(
+    name: str,
+    grid: Grid,
+    runner: Runner,
+    like: Sequence[ColumnSpec],
+    earlier: ColumnSums,
+    is_last: bool,
+) -> Table:
+    """For a whole file or a piece of one."""
+    table = _type_columns(name, grid, runner, like)
+    if not (is_last and ends_with_totals(table.columns, earlier)):
+        return table
+    message = f"Left out the last row of {quote(name)}, which holds totals."
+    findings = [*grid.findings, Finding("total_row", Severity.NOTE, message)]
+    grid = replace(grid, body=grid.body.iloc[:-1], findings=findings)
+    return _type_columns(name, grid, runner, like)
 
 
 def table_from_frame(name: str, frame: pd.DataFrame, runner: Runner) -> Table:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Bytes, Floats, Indices
-from csdesk.engine.kernels import inlined
 
 LEAF = -1
 NUMERIC = -1
@@ -57,25 +56,3 @@ class Forest:
         """What each node predicts when it is a leaf."""
         weights = self.class_weights + self.smoothing
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
-
-
-def pack_sets(sets: list[Bytes]) -> tuple[Indices, Bytes]:
-    """`set_starts` and `set_bits` for these sets."""
-    starts = np.cumsum([0, *map(len, sets)]).astype(np.int32)
-    return starts, np.concatenate([np.empty(0, dtype=np.uint8), *sets])
-
-
-@inlined
-def child_for(splits: Splits, node: int, value: float) -> int:
-    """Where a split sends a row that has this value in the split's feature."""
-    chosen_set = splits.category_set[node]
-    if np.isnan(value):
-        goes_left = splits.missing_left[node]
-    elif chosen_set == NUMERIC:
-        goes_left = value <= splits.threshold[node]
-    else:
-        code = int(value)
-        byte = splits.set_starts[chosen_set] + (code >> 3)
-        in_range = byte < splits.set_starts[chosen_set + 1]
-        goes_left = in_range and (splits.set_bits[byte] >> (code & 7)) & 1 == 1
-    return node + 1 if goes_left else int(splits.right[node])

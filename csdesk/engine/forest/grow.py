@@ -2,56 +2,27 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Counts, Ints
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.findings import InputError
+from csdesk.engine.forest.assembly import codes_to_sets, join_forests
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.forest.sklearn_trees import convert_trees
+from csdesk.engine.forest.native.grower import NativeGrower
+from csdesk.engine.forest.random import Random, below, seed_trees
+from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
+from csdesk.engine.forest.sklearn_trees import SklearnGrower
+from csdesk.engine.forest.training_rows import training_rows
+from csdesk.engine.kernels import kernel
+from csdesk.engine.memory import require_memory
 from csdesk.engine.runner import Runner
 from csdesk.engine.wording import count
 
-MOST_TREES = 10_000
 FOLDS = 10
 
-
-class Criterion(StrEnum):
-    GINI = "gini"
-    ENTROPY = "entropy"
-
-
-class Kind(StrEnum):
-    RANDOM_FOREST = "rf"
-    EXTRA_TREES = "et"
-    BAGGED_TREES = "bagged"
-    SINGLE_TREE = "tree"
-
-    @property
-    def in_words(self) -> str:
-        return self.name.lower().replace("_", " ")
-
-
-@dataclass(frozen=True)
-class ForestSettings:
-    trees: int = 100  # unless the kind is a single tree
-    criterion: Criterion = Criterion.GINI
-    seed: int = 0
-    kind: Kind = Kind.RANDOM_FOREST
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.trees <= MOST_TREES:
-            raise InputError(f"A forest has from 1 to {MOST_TREES:,} trees, not {self.trees:,}.")
-
-    def describe(self) -> str:
-        is_usual = self.kind is Kind.SINGLE_TREE or self.trees == ForestSettings.trees
-        details = [] if is_usual else [count(self.trees, "tree")]
-        details += [] if self.criterion is Criterion.GINI else [self.criterion.value]
-        return self.kind.in_words + (f" ({', '.join(details)})" if details else "")
+Watcher = Callable[[Forest, Counts], None]  # hears of each tree and its sample, in order
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,65 +47,68 @@ class GrownForest:
         return replace(self, forest=change(self), folds=folds)
 
 
-def grow_forest(dataset: Dataset, settings: ForestSettings, runner: Runner) -> GrownForest:
-    if not dataset.features:
-        raise InputError("No column is left to predict from. At least one must be a feature.")
-    units = np.arange(len(dataset.train.rows)) if dataset.groups is None else dataset.groups
-    units = np.unique(units, return_inverse=True)[1]
-    if settings.kind is not Kind.SINGLE_TREE:
-        return _grow(
-            dataset,
-            settings,
-            settings.trees,
-            lambda _, random: draw_bootstrap(units, random),
-            runner,
-        )
+def grow_forest(
+    dataset: Dataset, settings: ForestSettings, runner: Runner, watch: Watcher | None = None
+) -> GrownForest:
+    rows = training_rows(dataset, settings)
+    most_trees = FOLDS if settings.kind is Kind.SINGLE_TREE else settings.trees
+    _require_room(4 * rows.matrix.size + 2 * len(rows.matrix) * most_trees, most_trees)
+    grower = (NativeGrower if settings.engine is Engine.NATIVE else SklearnGrower)(
+        rows, settings, runner
+    )
+    units = sampling_units(dataset)
 
-    tree = _grow(dataset, settings, 1, lambda *_: np.ones_like(units), runner)
+    def grow(trees: int, sample: Callable[[int, Random], Counts]) -> GrownForest:
+        seeds = seed_trees(settings.seed, trees)
+        counts, grown = np.empty((trees, len(units)), dtype=np.uint8), []
+
+        def grow_tree(number: int) -> Forest:
+            counts[number] = sample(number, seeds[number])
+            tree = grower(counts[number], seeds[number])
+            if number == 0:  # one tree foretells the size of all
+                _require_room(trees * _bytes_to_prune(tree), trees)
+            return tree
+
+        for number, tree in enumerate(runner.map("Growing trees", grow_tree, range(trees))):
+            grown.append(tree)
+            if watch:
+                watch(tree, counts[number])
+        return GrownForest(codes_to_sets(join_forests(grown, runner), rows.level_counts), counts.T)
+
+    if settings.kind is not Kind.SINGLE_TREE:
+        share = settings.sample_share
+        return grow(settings.trees, lambda _, random: draw_bootstrap(units, share, random))
+
+    tree = grow(1, lambda *_: np.ones(len(units), dtype=np.uint8))
     shuffled = np.random.default_rng(settings.seed).permutation(int(units.max()) + 1)
     if len(shuffled) < 2:
         return tree
-    fold_of_row, folds = shuffled[units] % FOLDS, min(FOLDS, len(shuffled))
-    stand_ins = _grow(dataset, settings, folds, lambda fold, _: 1 * (fold_of_row != fold), runner)
+    fold_of_row = shuffled[units] % FOLDS
+    stand_ins = grow(min(FOLDS, len(shuffled)), lambda fold, _: np.uint8(1) * (fold_of_row != fold))
     return replace(tree, folds=stand_ins)
 
 
-def draw_bootstrap(units: Ints, random: np.random.Generator) -> Ints:
-    """How often each row is drawn. `units` numbers from 0 the rows or groups that go whole."""
-    total = int(units.max()) + 1
-    return np.bincount(random.integers(total, size=total), minlength=total)[units]
+def _bytes_to_prune(tree: Forest) -> int:
+    """Its arrays, and the copies and working arrays of joining and pruning."""
+    return 2 * tree.splits.set_bits.nbytes + 3 * tree.class_weights.nbytes + 70 * len(tree.alphas)
 
 
-def _grow(
-    dataset: Dataset,
-    settings: ForestSettings,
-    trees: int,
-    sample: Callable[[int, np.random.Generator], Ints],
-    runner: Runner,
-) -> GrownForest:
-    runner.report("Growing trees", 0.0)
-    from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier  # slow to import
+def _require_room(size: int, trees: int) -> None:
+    advice = "Grow fewer trees, limit their depth, raise the leaf size or lower the sample share."
+    require_memory(size, f"Growing {count(trees, 'tree')} on this table", advice)
 
-    train, kind = dataset.train, settings.kind
-    largest = np.finfo(np.float32).max
-    matrix = np.clip(train.matrix, -largest, largest).astype(np.float32, order="F")
-    weights = train.weights / train.weights.mean()  # smoothing adds one row, whatever their scale
-    learner = ExtraTreeClassifier if kind is Kind.EXTRA_TREES else DecisionTreeClassifier
-    features = "sqrt" if kind in (Kind.RANDOM_FOREST, Kind.EXTRA_TREES) else None
-    # A seed for each tree, drawn in advance, gives the same forest on any number of threads.
-    seeds = np.random.SeedSequence(settings.seed).spawn(trees)
 
-    def grow_tree(number: int) -> tuple[Any, Counts]:
-        random = np.random.default_rng(seeds[number])
-        counts = sample(number, random)
-        tree = learner(
-            criterion=settings.criterion.value,
-            max_features=features,
-            random_state=random.integers(2**32),
-        )
-        return tree.fit(matrix, train.outcomes, counts * weights), counts.astype(np.uint8)
+def sampling_units(dataset: Dataset) -> Ints:
+    """For each training row, the number from 0 of its group, or else its own."""
+    if dataset.groups is None:
+        return np.arange(len(dataset.train.rows))
+    return np.unique(dataset.groups, return_inverse=True)[1]
 
-    fitted, counts = zip(*runner.map("Growing trees", grow_tree, range(trees)), strict=True)
-    level_counts = np.array([len(feature.levels) for feature in dataset.features])
-    forest = convert_trees(fitted, level_counts, len(dataset.classes))
-    return GrownForest(forest, np.column_stack(counts))
+
+@kernel
+def draw_bootstrap(units: Ints, share: float, random: Random) -> Counts:
+    """How often each row is drawn. Rows of one unit go together."""
+    drawn = np.zeros(units.max() + 1, dtype=np.uint8)
+    for _ in range(max(1, round(share * len(drawn)))):
+        drawn[below(random, len(drawn))] += 1
+    return drawn[units]

@@ -1,11 +1,16 @@
 """Class probabilities from a flat forest."""
 
+import math
+
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Indices
-from csdesk.engine.forest.flat import LEAF, Forest, Splits, child_for
-from csdesk.engine.kernels import kernel
+from csdesk.engine.forest.flat import Forest, Splits
+from csdesk.engine.forest.routing import find_leaves
+from csdesk.engine.kernels import kernel, unsigned
 from csdesk.engine.runner import Runner, row_blocks
+
+_LARGEST_BLOCK = 16_384
 
 
 def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None = None) -> Floats:
@@ -16,13 +21,22 @@ def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None
     leaf_values = forest.probabilities
 
     def predict_block(rows: slice) -> Floats:
-        block = matrix[rows]
-        votes = np.ones((len(block), forest.trees), np.bool_) if voters is None else voters[rows]
-        sums = _sum_leaves(forest.splits, forest.tree_starts, leaf_values, block, votes)
+        votes = votes_in(rows, voters, forest.trees)
+        sums = _sum_leaves(forest.splits, forest.tree_starts, leaf_values, matrix[rows], votes)
         with np.errstate(invalid="ignore"):
-            return np.asarray(sums / votes.sum(axis=1, keepdims=True))
+            return np.asarray(sums / votes.sum(axis=0)[:, None])
 
-    return np.concatenate(list(runner.map("Scoring", predict_block, row_blocks(len(matrix)))))
+    # No sum runs across rows, so blocks can be as large as keeps every thread equally busy.
+    rounds = math.ceil(len(matrix) / (runner.threads * _LARGEST_BLOCK))
+    blocks = row_blocks(len(matrix), math.ceil(len(matrix) / (runner.threads * rounds)))
+    return np.concatenate(list(runner.map("Scoring", predict_block, blocks)))
+
+
+def votes_in(rows: slice, voters: Bools | None, trees: int) -> Bools:
+    """Trees by rows, for one block."""
+    if voters is None:
+        return np.ones((trees, rows.stop - rows.start), dtype=np.bool_)
+    return np.ascontiguousarray(voters[rows].T)
 
 
 @kernel
@@ -31,12 +45,9 @@ def _sum_leaves(
 ) -> Floats:
     sums = np.zeros((len(matrix), leaf_values.shape[1]))
     for tree in range(len(tree_starts) - 1):  # outermost, so that one tree stays in the cache
+        leaves = find_leaves(splits, tree_starts[tree], matrix, votes[tree])
         for row in range(len(matrix)):
-            if not votes[row, tree]:
-                continue
-            node = int(tree_starts[tree])
-            while splits.feature[node] != LEAF:
-                node = child_for(splits, node, matrix[row, splits.feature[node]])
+            leaf, vote = unsigned(leaves[row]), votes[tree, row]
             for outcome in range(leaf_values.shape[1]):
-                sums[row, outcome] += leaf_values[node, outcome]
+                sums[row, outcome] += vote * leaf_values[leaf, outcome]
     return sums

@@ -1,16 +1,44 @@
-"""Converting scikit-learn's fitted trees to the flat forest."""
+"""Growing trees with scikit-learn, and converting its trees to the flat forest."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
-from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits, pack_sets
+from csdesk.engine.arrays import Counts, Floats
+from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
+from csdesk.engine.forest.random import Random
+from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.training_rows import TrainingRows
+from csdesk.engine.runner import Runner
 
 
-def convert_trees(trees: Sequence[Any], level_counts: Ints, classes: int) -> Forest:
-    """`level_counts` is 0 for a numeric feature. Class labels must be 0, 1, 2 and so on.
+class SklearnGrower:
+    def __init__(self, rows: TrainingRows, settings: ForestSettings, runner: Runner) -> None:
+        runner.report("Loading scikit-learn", 0.0)
+        from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier  # slow to import
+
+        is_extra, largest = settings.kind is Kind.EXTRA_TREES, np.finfo(np.float32).max
+        self._learner = ExtraTreeClassifier if is_extra else DecisionTreeClassifier
+        self._rows, self._settings = rows, settings
+        self._matrix = np.clip(rows.matrix, -largest, largest).astype(np.float32, order="F")
+
+    def __call__(self, counts: Counts, random: Random) -> Forest:
+        rows, settings = self._rows, self._settings
+        tree = self._learner(
+            criterion=settings.criterion.value,
+            max_features=settings.features_to_try(len(rows.level_counts)),
+            max_depth=settings.max_depth,
+            min_samples_leaf=settings.min_leaf,
+            random_state=int(random[0]) % 2**32,
+        ).fit(self._matrix, rows.outcomes, counts * rows.steering_weights)
+        forest = convert_trees([tree], len(rows.class_weights))
+        return replace(forest, class_weights=forest.class_weights / rows.class_weights)
+
+
+def convert_trees(trees: Sequence[Any], classes: int) -> Forest:
+    """Class labels must be 0, 1, 2 and so on. Splits on category codes stay thresholds.
 
     The trees must have been built depth first, as they are unless `max_leaf_nodes` is set.
     """
@@ -23,23 +51,14 @@ def convert_trees(trees: Sequence[Any], level_counts: Ints, classes: int) -> For
     right = gather("children_right")
     is_leaf = right < 0
     feature = np.where(is_leaf, LEAF, gather("feature"))
-    threshold = gather("threshold")
-
-    # A split on codes, "code <= t", sends the first floor(t) + 1 levels left.
-    on_levels = ~is_leaf & (level_counts[feature] > 0)
-    levels_left = np.minimum(np.floor(threshold[on_levels]) + 1, level_counts[feature[on_levels]])
-    set_sizes, set_of_split = np.unique(levels_left.astype(np.int64), return_inverse=True)
-    category_set = np.full(len(feature), NUMERIC, dtype=np.int32)
-    category_set[on_levels] = set_of_split
-    sets = [np.packbits(np.ones(size, dtype=np.bool_), bitorder="little") for size in set_sizes]
-
     splits = Splits(
         feature.astype(np.int32),
         np.where(is_leaf, LEAF, right + np.repeat(tree_starts[:-1], sizes)).astype(np.int32),
-        np.where(is_leaf | on_levels, 0.0, _as_double_threshold(threshold)),
+        np.where(is_leaf, 0.0, _as_double_threshold(gather("threshold"))),
         gather("missing_go_to_left").astype(np.bool_) & ~is_leaf,
-        category_set,
-        *pack_sets(sets),
+        np.full(len(feature), NUMERIC, dtype=np.int32),
+        np.zeros(1, dtype=np.int32),
+        np.empty(0, dtype=np.uint8),
     )
     class_weights = np.concatenate([_class_weights(tree, classes) for tree in trees])
     return Forest(tree_starts, splits, class_weights, np.where(is_leaf, 0.0, np.inf))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Indices
-from csdesk.engine.forest.flat import LEAF, Forest, Splits, child_for
+from csdesk.engine.forest.flat import LEAF, Forest, Splits
+from csdesk.engine.forest.routing import find_leaves
 from csdesk.engine.kernels import kernel
 
 
@@ -20,7 +21,7 @@ def sum_at_nodes(
     forest: Forest, tree: int, matrix: Floats, weights: Floats, values: Floats
 ) -> Floats:
     """For each node of one tree, the weighted sum of the values of the rows that reach it."""
-    root, end = forest.tree_starts[tree : tree + 2].tolist()
+    root, end = forest.tree_starts[tree : tree + 2]
     return _sum_at_nodes(forest.splits, root, end, matrix, weights, np.ascontiguousarray(values))
 
 
@@ -46,14 +47,11 @@ def _sum_at_nodes(
     splits: Splits, root: int, end: int, matrix: Floats, weights: Floats, values: Floats
 ) -> Floats:
     sums = np.zeros((end - root, values.shape[1]))
-    for row in range(len(matrix)):
-        if weights[row] == 0:
-            continue
-        node = root
-        while splits.feature[node] != LEAF:
-            node = child_for(splits, node, matrix[row, splits.feature[node]])
+    counted = weights != 0
+    leaves = find_leaves(splits, root, matrix, counted)
+    for row in np.flatnonzero(counted):
         for value in range(values.shape[1]):
-            sums[node - root, value] += weights[row] * values[row, value]
+            sums[leaves[row] - root, value] += weights[row] * values[row, value]
     for node in range(end - 1, root - 1, -1):
         if splits.feature[node] != LEAF:
             left, right = node + 1 - root, splits.right[node] - root

@@ -3,7 +3,7 @@
 import numpy as np
 
 from csdesk.engine.arrays import Bools
-from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits, pack_sets
+from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 
 
 def cut_forest(forest: Forest, alpha: float) -> Forest:
@@ -13,14 +13,20 @@ def cut_forest(forest: Forest, alpha: float) -> Forest:
 
 def keep_splits(forest: Forest, remaining: Bools) -> Forest:
     """The forest with no nodes but these splits and their children. Each must reach its root."""
-    old, kept = forest.splits, reached_nodes(forest, remaining)
-    renumbered = np.cumsum(np.append(False, kept), dtype=np.int32)
+    old, is_kept = forest.splits, reached_nodes(forest, remaining)
+    if is_kept.all():
+        return forest
+    kept, renumbered = np.flatnonzero(is_kept), np.cumsum(np.append(False, is_kept), dtype=np.int32)
     is_split = remaining[kept]
 
     category_set = np.where(is_split, old.category_set[kept], NUMERIC)
     on_levels = category_set != NUMERIC
     used_sets, category_set[on_levels] = np.unique(category_set[on_levels], return_inverse=True)
-    sets = [old.set_bits[old.set_starts[used] : old.set_starts[used + 1]] for used in used_sets]
+    sizes = old.set_starts[used_sets + 1] - old.set_starts[used_sets]
+    set_starts = np.cumsum(np.append(0, sizes), dtype=np.int32)
+    old_bytes = np.repeat(old.set_starts[used_sets] - set_starts[:-1], sizes) + np.arange(
+        set_starts[-1]
+    )
 
     splits = Splits(
         np.where(is_split, old.feature[kept], LEAF),
@@ -28,7 +34,8 @@ def keep_splits(forest: Forest, remaining: Bools) -> Forest:
         np.where(is_split, old.threshold[kept], 0.0),
         is_split & old.missing_left[kept],
         category_set,
-        *pack_sets(sets),
+        set_starts,
+        old.set_bits[old_bytes],
     )
     alphas = np.where(is_split, forest.alphas[kept], 0.0)
     starts, weights = renumbered[forest.tree_starts], forest.class_weights[kept]

@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.arrays import Bools, Floats, Indices
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.forest.flat import LEAF, Splits, child_for
+from csdesk.engine.forest.flat import LEAF
 from csdesk.engine.forest.grow import GrownForest
-from csdesk.engine.kernels import kernel
+from csdesk.engine.forest.routing import find_leaves
+from csdesk.engine.kernels import lean_kernel
 from csdesk.engine.pruning.losses import Judged, Loss, judged_rows, row_losses
 from csdesk.engine.pruning.path import last_of_the_least
+from csdesk.engine.pruning.succession import NO_HEIR, find_heirs
 from csdesk.engine.runner import Runner
 
 
@@ -18,43 +20,44 @@ def prune_independently(
 ) -> Bools:
     """The splits that remain. A tree with no row to judge it on stays whole."""
     forest, rows = grown.forest, judged_rows(train, rule)
-    probabilities, position = forest.probabilities, list(Loss).index(loss)
+    position = list(Loss).index(loss)
     can_judge = np.isfinite(rows.margins) | (loss is not Loss.COST)
 
     def remaining_in(tree: int) -> Bools:
-        nodes, unseen = forest.nodes_of(tree), np.flatnonzero(grown.out_of_bag[:, tree] & can_judge)
-        alphas = forest.alphas[nodes]
-        if not len(unseen):
+        nodes, unseen = forest.nodes_of(tree), grown.out_of_bag[:, tree] & can_judge
+        alphas, right = forest.alphas[nodes], forest.splits.right[nodes]
+        if not unseen.any():
             return alphas > 0
-        shifts = _loss_shifts(
-            forest.splits, probabilities, nodes.start, nodes.stop, rows, unseen, position
-        )
+        leaves = find_leaves(forest.splits, forest.tree_starts[tree], train.matrix, unseen)
         distinct, steps = np.unique(alphas, return_inverse=True)
-        return np.asarray(alphas > distinct[last_of_the_least(np.bincount(steps, shifts).cumsum())])
+        heirs = find_heirs(
+            np.where(right == LEAF, right, right - nodes.start), steps.astype(np.int32)
+        )
+        shifts, expected = np.zeros(len(distinct)), np.empty(len(rule.action_priority))
+        leaves -= nodes.start
+        _add_shifts(
+            forest.probabilities[nodes], heirs, rows, unseen, leaves, position, expected, shifts
+        )
+        return np.asarray(alphas > distinct[last_of_the_least(shifts.cumsum())])
 
     return np.concatenate(list(runner.map("Pruning each tree", remaining_in, range(forest.trees))))
 
 
-@kernel
-def _loss_shifts(
-    splits: Splits,
+@lean_kernel
+def _add_shifts(
     probabilities: Floats,
-    root: int,
-    end: int,
+    heirs: Indices,
     rows: Judged,
-    unseen: Ints,
+    unseen: Bools,
+    leaves: Indices,
     loss: int,
-) -> Floats:
-    """For a leaf, its rows' loss. For a split, how their loss changes when it becomes a leaf."""
-    shifts, expected = np.zeros(end - root), np.empty(len(rows.action_priority))
-    for row in unseen:
-        node, parent = root, -1
-        while True:
-            lost = rows.weights[row] * row_losses(rows, row, probabilities[node], expected)[0][loss]
-            shifts[node - root] += lost
-            if parent >= 0:
-                shifts[parent - root] -= lost
-            if splits.feature[node] == LEAF:
-                break
-            parent, node = node, child_for(splits, node, rows.matrix[row, splits.feature[node]])
-    return shifts
+    expected: Floats,
+    shifts: Floats,
+) -> None:
+    """How one tree's loss changes at each of its steps."""
+    for row, is_unseen in enumerate(unseen):
+        node, step, before = leaves[row] if is_unseen else NO_HEIR, 0, 0.0
+        while node != NO_HEIR:
+            now = row_losses(rows, row, probabilities[node], expected)[0][loss]
+            shifts[step] += rows.weights[row] * (now - before)
+            node, step, before = heirs[node, 0], heirs[node, 1], now

@@ -1,8 +1,8 @@
 """How a forest does on some rows at every step of its pruning.
 
-Nothing is predicted twice. A row walks once down each tree that votes on it, noting at which step
-each node on the way becomes its leaf. Its losses are then worked out only at the steps where its
-prediction changes, and the changes are summed over rows. So memory grows with steps, not with rows.
+Nothing is predicted twice. A row finds its leaf in each tree that votes on it, and notes at which
+steps that leaf gives way to a node above. Its losses are then worked out only at the steps where
+its prediction changes, and the changes are summed over rows. So memory grows with steps, not rows.
 """
 
 from dataclasses import dataclass
@@ -20,8 +20,11 @@ from csdesk.engine.costs.rule import (
     tie_margins,
 )
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.forest.flat import LEAF, Forest, Splits, child_for
-from csdesk.engine.kernels import inlined, kernel
+from csdesk.engine.forest.flat import Forest, Splits
+from csdesk.engine.forest.predict import votes_in
+from csdesk.engine.forest.routing import find_leaves
+from csdesk.engine.kernels import inlined, kernel, lean_kernel, lowest_bit, unsigned
+from csdesk.engine.pruning.succession import NO_HEIR, find_heirs
 from csdesk.engine.runner import Runner, row_blocks
 
 
@@ -56,11 +59,17 @@ class Judged(NamedTuple):
 
 
 class _Trees(NamedTuple):
-    starts: Indices
-    splits: Splits
     probabilities: Floats
-    leaf_from: Indices  # the step from which each node is a leaf, if it is still reached
-    steps: int
+    heirs: Indices
+
+
+class _Space(NamedTuple):
+    climbing: Indices
+    shifts: Floats  # steps by classes: how one row's summed votes shift
+    has_shift: Ints  # a bit for each step
+    votes: Floats
+    prediction: Floats
+    expected: Floats
 
 
 def judged_rows(cases: Cases, rule: CostRule) -> Judged:
@@ -87,12 +96,23 @@ def trace_losses(
     """At each of the ascending alphas. `voters`, rows by trees, limits each row to some trees."""
     steps, rows = len(alphas), judged_rows(cases, rule)
     leaf_from = np.searchsorted(alphas, forest.alphas).astype(np.int32)
-    trees = _Trees(forest.tree_starts, forest.splits, forest.probabilities, leaf_from, steps)
+    heirs = find_heirs(forest.splits.right, leaf_from)
+    trees = _Trees(forest.probabilities, heirs)
+    classes = len(rule.class_priority)
 
     def changes_in(block: slice) -> Floats:
-        shape = block.stop - block.start, forest.trees
-        votes = np.ones(shape, dtype=np.bool_) if voters is None else voters[block]
-        return _loss_changes(trees, rows, block.start, votes)
+        votes, changes = votes_in(block, voters, forest.trees), np.zeros((steps, 4, 3))
+        space = _Space(
+            np.empty(forest.trees, dtype=np.int32),
+            np.zeros((steps, classes)),
+            np.zeros(steps // 64 + 1, dtype=np.int64),
+            np.empty(classes),
+            np.empty(classes),
+            np.empty(len(rule.action_priority)),
+        )
+        leaves = _all_leaves(forest.splits, forest.tree_starts, cases.matrix[block], votes)
+        _add_changes(trees, rows, block.start, leaves, votes, space, changes)
+        return changes
 
     blocks = runner.map("Trying each size", changes_in, row_blocks(len(cases.rows)))
     totals = np.cumsum(sum(blocks, np.zeros((steps, 4, 3))), axis=0)
@@ -130,66 +150,84 @@ def row_losses(
 
 
 @kernel
-def _loss_changes(trees: _Trees, rows: Judged, first_row: int, voters: Bools) -> Floats:
-    """How the totals change at each step.
+def _all_leaves(splits: Splits, tree_starts: Indices, matrix: Floats, votes: Bools) -> Indices:
+    leaves = np.empty(votes.shape[::-1], dtype=np.int32)
+    for tree in range(len(votes)):
+        for row, leaf in enumerate(find_leaves(splits, tree_starts[tree], matrix, votes[tree])):
+            leaves[row, tree] = leaf
+    return leaves
+
+
+@lean_kernel
+def _add_changes(
+    trees: _Trees,
+    rows: Judged,
+    first_row: int,
+    leaves: Indices,
+    votes: Bools,
+    space: _Space,
+    changes: Floats,
+) -> None:
+    for row in range(len(leaves)):
+        voting = 0
+        for tree, leaf in enumerate(leaves[row]):
+            space.climbing[voting] = leaf
+            voting += votes[tree, row]
+        _note_shifts(trees, voting, space)
+        _follow_shifts(rows, first_row + row, voting, space, changes)
+
+
+@inlined
+def _note_shifts(trees: _Trees, voting: int, space: _Space) -> None:
+    """Climb all of a row's trees together, so that no look-up waits for the one before."""
+    probabilities, shifts, climbing = trees.probabilities, space.shifts, space.climbing
+    for leaf in climbing[:voting]:
+        space.has_shift[0] |= 1
+        for outcome in range(shifts.shape[1]):
+            shifts[0, outcome] += probabilities[unsigned(leaf), outcome]
+    while voting:
+        nodes, voting = climbing[:voting], 0
+        for node in nodes:
+            heir, step = trees.heirs[unsigned(node), 0], trees.heirs[unsigned(node), 1]
+            if heir == NO_HEIR or step == len(shifts):  # the second outlasts the path
+                continue
+            space.has_shift[unsigned(step >> 6)] |= 1 << (step & 63)
+            for outcome in range(shifts.shape[1]):
+                shift = (
+                    probabilities[unsigned(heir), outcome] - probabilities[unsigned(node), outcome]
+                )
+                shifts[unsigned(step), outcome] += shift
+            climbing[unsigned(voting)] = heir
+            voting += 1
+
+
+@inlined
+def _follow_shifts(rows: Judged, row: int, voting: int, space: _Space, changes: Floats) -> None:
+    """Add to how the totals change at each step.
 
     For each loss l with weight w they are w l, w^2 l and (w l)^2, which give its mean and its
     standard error. After the losses comes the number of changed decisions.
     """
-    classes = trees.probabilities.shape[1]
-    changes = np.zeros((trees.steps, 4, 3))
-    shifts = np.zeros((trees.steps + 1, classes))  # the last is for splits that outlast the path
-    has_shift = np.zeros(trees.steps + 1, dtype=np.bool_)
-    votes, prediction = np.empty(classes), np.empty(classes)
-    expected = np.empty(len(rows.action_priority))
-
-    for row in range(first_row, first_row + len(voters)):
-        voting = _note_shifts(trees, rows.matrix[row], voters[row - first_row], shifts, has_shift)
-        weight, before, first_action, differed = rows.weights[row], (0.0, 0.0, 0.0), UNDECIDED, 0
-        votes[:] = 0.0
-        for step in range(trees.steps):
-            if not has_shift[step]:
-                continue
-            has_shift[step] = False
-            for outcome in range(classes):
-                votes[outcome] += shifts[step, outcome]
-                shifts[step, outcome] = 0.0
-                prediction[outcome] = votes[outcome] / voting
-            now, action = row_losses(rows, row, prediction, expected)
+    weight, share, votes = rows.weights[row], 1 / voting, space.votes
+    before, first_action, differed = (0.0, 0.0, 0.0), UNDECIDED, 0
+    votes[:] = 0.0
+    for position, word in enumerate(space.has_shift):
+        space.has_shift[position] = 0
+        while word:
+            step = unsigned(64 * position + lowest_bit(word))
+            word &= word - 1
+            for outcome in range(len(votes)):
+                votes[outcome] += space.shifts[step, outcome]
+                space.shifts[step, outcome] = 0.0
+                space.prediction[outcome] = votes[outcome] * share
+            now, action = row_losses(rows, row, space.prediction, space.expected)
             for loss in range(3):
                 change = weight * (now[loss] - before[loss])
-                changes[step, loss, 0] += change
-                changes[step, loss, 1] += weight * change
-                changes[step, loss, 2] += weight * change * (now[loss] + before[loss])
+                if change != 0:
+                    changes[step, loss, 0] += change
+                    changes[step, loss, 1] += weight * change
+                    changes[step, loss, 2] += weight * change * (now[loss] + before[loss])
             first_action = action if step == 0 else first_action
             differs = int(action != first_action)
             changes[step, 3, 0] += differs - differed
             before, differed = now, differs
-    return changes
-
-
-@inlined
-def _note_shifts(
-    trees: _Trees, values: Floats, voters: Bools, shifts: Floats, has_shift: Bools
-) -> int:
-    """Add up how one row's summed votes shift at each step, and count the trees that vote."""
-    splits, probabilities, leaf_from = trees.splits, trees.probabilities, trees.leaf_from
-    voting = 0
-    for tree in range(len(voters)):
-        if not voters[tree]:
-            continue
-        voting += 1
-        node = int(trees.starts[tree])
-        while splits.feature[node] != LEAF:
-            child = child_for(splits, node, values[splits.feature[node]])
-            step = leaf_from[node]
-            has_shift[step] = True
-            for outcome in range(shifts.shape[1]):
-                shifts[step, outcome] += (
-                    probabilities[node, outcome] - probabilities[child, outcome]
-                )
-            node = child
-        has_shift[0] = True
-        for outcome in range(shifts.shape[1]):
-            shifts[0, outcome] += probabilities[node, outcome]
-    return voting

@@ -91,7 +91,7 @@ def _check_splits(model: Model) -> None:
         len(starts) > 0
         and starts[0] == 0
         and starts[-1] == len(splits.set_bits)
-        and (starts[1:] >= starts[:-1]).all()
+        and (starts[1:] > starts[:-1]).all()
         and ((sets >= NUMERIC) & (sets < len(starts) - 1)).all(),
         "its category sets are out of range",
     )

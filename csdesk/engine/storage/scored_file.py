@@ -1,5 +1,6 @@
 """The scored CSV file: the user's own cells, then the decision and its reasons."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -13,16 +14,17 @@ from csdesk.engine.model import Decisions
 from csdesk.engine.runner import Runner, row_blocks
 
 
-def write_scored(table: Table, decisions: Decisions, path: Path, runner: Runner) -> None:
-    frame = _scored_frame(table, decisions)
+def write_scored(pieces: Iterable[tuple[Table, Decisions]], path: Path, runner: Runner) -> None:
     with write_atomically(path) as file:
-        for block in row_blocks(len(frame)):
-            runner.report(f"Writing {path.name}", block.start / len(frame))
-            # With this line ending, a lone carriage return in a cell is quoted too.
-            text = frame.iloc[block].to_csv(
-                index=False, header=block.start == 0, lineterminator="\r\n"
-            )
-            file.write(text.encode())
+        for table, decisions in pieces:
+            frame = _scored_frame(table, decisions)
+            for block in row_blocks(len(frame)):
+                runner.stop_if_cancelled()
+                # With this line ending, a lone carriage return in a cell is quoted too.
+                text = frame.iloc[block].to_csv(
+                    index=False, header=file.tell() == 0, lineterminator="\r\n"
+                )
+                file.write(text.encode())
 
 
 def _scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """Short ways to make the plain widgets and layouts that every page uses."""
 
 from collections.abc import Callable, Iterable
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QDoubleSpinBox,
     QFrame,
     QHBoxLayout,
     QLabel,
@@ -64,7 +65,7 @@ def spin_box(least: int, most: int, on_change: Callable[[int], None]) -> QSpinBo
     return widget
 
 
-def show_value(widget: QSpinBox, value: int) -> None:
+def show_value(widget: QSpinBox | QDoubleSpinBox, value: Any) -> None:
     """Without a signal, and without disturbing what is being typed."""
     if widget.value() != value:
         widget.blockSignals(True)

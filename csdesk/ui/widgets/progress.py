@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
+from csdesk.engine.wording import duration
 from csdesk.ui.stage import Stage
 from csdesk.ui.widgets.basics import button, label, row
 
@@ -19,11 +20,11 @@ class ProgressLine(QWidget):
     def __init__(self, stages: Sequence[Stage[Any]], compact: bool = False) -> None:
         super().__init__()
         self._stages = stages
-        self._task = label(wrap=False)
+        self.task = label(wrap=False)
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedHeight(10)
         self.cancel_button = button("Cancel", self._cancel)
-        self.setLayout(row(self._task, self.bar, self.cancel_button))
+        self.setLayout(row(self.task, self.bar, self.cancel_button))
         self._delay = QTimer(self, singleShot=True, interval=_UNNOTICED_MS if compact else 0)
         self._delay.timeout.connect(self.show)
         if compact:
@@ -47,8 +48,9 @@ class ProgressLine(QWidget):
             self._delay.stop()
             self.hide()
             return
-        task, fraction = stage.progress
-        self._task.setText(f"{task}…")
+        task, fraction, seconds_left = stage.progress
+        time_left = f" about {duration(seconds_left)} left" if seconds_left else ""
+        self.task.setText(f"{task}…{time_left}")
         self.bar.setMaximum(_TICKS if fraction else 0)  # with no maximum it shows only activity
         self.bar.setValue(round(fraction * _TICKS))
         if self.isHidden() and not self._delay.isActive():

@@ -1,30 +1,29 @@
-"""The Train step: is it working?"""
+"""The page: one button, and the error as the trees arrive."""
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QCheckBox
 
 from csdesk.engine.data.summary import describe_split
-from csdesk.engine.forest.grow import MOST_TREES, Criterion, ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.wording import count, quote
 from csdesk.ui.file_actions import FileActions
 from csdesk.ui.state import State
 from csdesk.ui.steps.obstacles import before_dataset
 from csdesk.ui.steps.step import Step, failure_of
+from csdesk.ui.steps.train.settings import SettingsForm
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
     card,
     column,
-    combo_box,
     label,
     row,
-    show_value,
-    spin_box,
 )
+from csdesk.ui.widgets.learning_plot import LearningPlot
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.progress import ProgressLine
 from csdesk.ui.widgets.rail import Standing, Status
 
-_GREATEST_SEED = 2**31 - 1  # all that a spin box holds
+_COMPILING = "csdesk is still tuning itself to this machine. That takes up to a minute, once."
 
 
 class TrainStep(Step):
@@ -38,11 +37,15 @@ class TrainStep(Step):
         self.progress = ProgressLine([state.growing])
         self.outcome = label()
         self.messages = Messages()
-        self.settings = _Settings(state)
+        self.settings = SettingsForm(state)
         self.settings.hide()
         self.settings_toggle = QCheckBox("Show the settings")
         self.settings_toggle.toggled.connect(self.settings.setVisible)
         self.next_button = button("Next: prune", self.finished.emit, kind="primary")
+        self.plot = LearningPlot()
+        self.plot.hide()
+        state.growing.progressed.connect(self._draw)
+        details = row(column(self.settings_toggle, self.settings, STRETCH), self.plot, spacing=24)
         self.set_content(
             column(
                 label("Learn from the past cases", "title"),
@@ -56,9 +59,7 @@ class TrainStep(Step):
                     )
                 ),
                 self.messages,
-                self.settings_toggle,
-                self.settings,
-                STRETCH,
+                details,
                 row(STRETCH, self.next_button),
                 spacing=12,
             )
@@ -78,6 +79,7 @@ class TrainStep(Step):
         self.train_button.setEnabled(not (state.growing.running or state.forest))
         self.settings.setEnabled(not state.growing.running)
         self.settings.refresh()
+        self._draw()
         self.outcome.setText(self._outcome())
         self.outcome.setVisible(bool(self.outcome.text()))
         self.messages.show_findings(failure_of(state.growing))
@@ -97,10 +99,16 @@ class TrainStep(Step):
             else Status(Standing.TO_DO)
         )
 
+    def _draw(self) -> None:
+        curve, settings = self.state.learning_curve, self.state.settings
+        self.plot.setVisible(curve is not None and settings.kind is not Kind.SINGLE_TREE)
+        if curve:
+            self.plot.draw(curve.errors.copy(), settings.trees)
+
     def _outcome(self) -> str:
         state = self.state
         if state.growing.running:
-            return ""
+            return _COMPILING if state.warming.running else ""
         if state.forest:
             leaves = count(state.forest.forest.leaves, "leaf", "leaves")
             return f"The forest is grown, with {leaves}. A change of costs needs no new forest."
@@ -117,41 +125,3 @@ def _learner(settings: ForestSettings) -> str:
     if settings.kind is Kind.RANDOM_FOREST:
         return f"A random forest of {count(settings.trees, 'tree')}"
     return f"A forest of {count(settings.trees, settings.kind.in_words.removesuffix('s'))}"
-
-
-class _Settings(QWidget):
-    def __init__(self, state: State) -> None:
-        super().__init__()
-        self._state = state
-        self.trees = spin_box(1, MOST_TREES, lambda _: self._apply())
-        self.trees.setToolTip("More trees give steadier probabilities, and take longer.")
-        self.kind = combo_box("Kind", (kind.in_words for kind in Kind), self._apply)
-        self.kind.setToolTip(
-            "A random forest tries some columns at each split, and bagged trees try all.\n"
-            "Extra trees split at random points. A single tree can be read as rules."
-        )
-        self.criterion = combo_box("Split by", Criterion, self._apply)
-        self.criterion.setToolTip("The impurity that chooses each split.")
-        self.seed = spin_box(0, _GREATEST_SEED, lambda _: self._apply())
-        self.seed.setToolTip("Fixes the random choices: the test rows, and each tree's sample.")
-        form = QFormLayout(self)
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.FieldsStayAtSizeHint)
-        form.addRow("Kind", self.kind)
-        form.addRow("Trees", self.trees)
-        form.addRow("Split by", self.criterion)
-        form.addRow("Seed", self.seed)
-
-    def refresh(self) -> None:
-        settings = self._state.settings
-        self.kind.setCurrentText(settings.kind.in_words)
-        self.trees.setEnabled(settings.kind is not Kind.SINGLE_TREE)
-        show_value(self.trees, settings.trees)
-        self.criterion.setCurrentText(settings.criterion)
-        show_value(self.seed, settings.seed)
-
-    def _apply(self) -> None:
-        criterion = Criterion(self.criterion.currentText())
-        kind = list(Kind)[self.kind.currentIndex()]
-        self._state.set_settings(
-            ForestSettings(self.trees.value(), criterion, self.seed.value(), kind)
-        )

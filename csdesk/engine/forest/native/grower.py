@@ -1,0 +1,110 @@
+"""The native grower as Python sees it: it prepares the data, and finds room for the kernels."""
+
+import threading
+
+import numpy as np
+
+from csdesk.engine.arrays import Counts, Floats, Ints
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.assembly import empty_splits
+from csdesk.engine.forest.flat import LEAF, Forest, Splits
+from csdesk.engine.forest.native.bins import bin_columns
+from csdesk.engine.forest.native.builder import OUT_OF_ROOM, STACK_FIELDS, Builder, build_tree
+from csdesk.engine.forest.native.histograms import MOST_ROWS, MOST_WEIGHT, make_histogram
+from csdesk.engine.forest.native.splitter import Rules, Splitter
+from csdesk.engine.forest.random import Random
+from csdesk.engine.forest.settings import MOST_DEPTH, Criterion, ForestSettings, Kind
+from csdesk.engine.forest.training_rows import TrainingRows
+from csdesk.engine.runner import Runner
+
+_FIRST_ROOM = 1 << 16  # nodes
+_SET_BYTES_PER_NODE = 8
+
+
+class NativeGrower:
+    def __init__(self, rows: TrainingRows, settings: ForestSettings, runner: Runner) -> None:
+        if len(rows.outcomes) > MOST_ROWS:
+            raise InputError(f"A forest can be grown on up to {MOST_ROWS:,} rows.")
+        self._outcomes, self._stop = rows.outcomes, runner.stop_flag
+        self._bins = bin_columns(rows.matrix, rows.level_counts, runner)
+        self._weights = _whole_numbers(rows.steering_weights)
+        self._units = 1 / (rows.class_weights * self._weights.sum() / rows.steering_weights.sum())
+        self._rules = Rules(
+            list(Criterion).index(settings.criterion),
+            settings.features_to_try(len(rows.level_counts)),
+            settings.kind is Kind.EXTRA_TREES,
+            min(settings.max_depth or MOST_DEPTH, MOST_DEPTH),
+            min(settings.min_leaf, MOST_ROWS),
+        )
+        self._own = threading.local()  # each thread reuses its space from tree to tree
+
+    def __call__(self, counts: Counts, random: Random) -> Forest:
+        own = self._own
+        if not hasattr(own, "builder"):
+            own.builder, own.splitter = self._make_builder(_FIRST_ROOM), self._make_splitter()
+        while True:
+            own.splitter.random[:] = random
+            own.splitter.features.sort()
+            nodes, sets = build_tree(own.builder, own.splitter, counts)
+            if nodes != OUT_OF_ROOM:
+                return _copy_tree(own.builder, nodes, sets)
+            own.builder = self._make_builder(4 * len(own.builder.class_weights))
+
+    def _make_builder(self, nodes: int) -> Builder:
+        classes, levels = len(self._units), self._rules.max_depth + 2
+        return Builder(
+            self._outcomes,
+            self._weights,
+            self._units,
+            records=np.empty(self._bins.rows, np.int64),
+            stack=np.empty((levels, STACK_FIELDS), np.int64),
+            stack_totals=np.empty((levels, classes), np.int64),
+            classes=np.empty(classes, np.int64),
+            totals=np.empty(classes),
+            goes_first=np.empty(self._bins.counts.max(), np.bool_),
+            is_present=np.zeros(self._bins.counts.max() + 1, np.bool_),
+            splits=empty_splits(nodes, nodes, _SET_BYTES_PER_NODE * nodes),
+            class_weights=np.empty((nodes, classes)),
+        )
+
+    def _make_splitter(self) -> Splitter:
+        bins, classes = int(self._bins.counts.max()), len(self._units)
+        return Splitter(
+            self._bins,
+            self._rules,
+            random=np.empty(1, np.uint64),
+            stop=self._stop,
+            histogram=make_histogram(bins, classes),
+            features=np.arange(len(self._bins.counts)),
+            candidate_order=np.empty(bins, np.int32),
+            chosen_order=np.empty(bins, np.int32),
+            keys=np.empty(bins),
+            rows_in_bin=np.zeros(bins, np.int64),
+            sides=np.empty((2, classes)),
+            spare_records=np.empty(self._bins.rows, np.int64),
+        )
+
+
+def _whole_numbers(weights: Floats) -> Ints:
+    """In the same proportions: exactly if all are multiples of the least, else to seven digits."""
+    multiples = weights / weights.min()
+    if multiples.max() > MOST_WEIGHT or not np.allclose(multiples, multiples.round(), 1e-12, 0):
+        multiples = weights * (MOST_WEIGHT / weights.max())
+    return np.asarray(multiples.round().clip(1), dtype=np.int64)
+
+
+def _copy_tree(builder: Builder, nodes: int, sets: int) -> Forest:
+    room = builder.splits
+    splits = Splits(
+        room.feature[:nodes].copy(),
+        room.right[:nodes].copy(),
+        room.threshold[:nodes].copy(),
+        room.missing_left[:nodes].copy(),
+        room.category_set[:nodes].copy(),
+        room.set_starts[: sets + 1].copy(),
+        room.set_bits[: room.set_starts[sets]].copy(),
+    )
+    alphas = np.where(splits.feature == LEAF, 0.0, np.inf)
+    return Forest(
+        np.array([0, nodes], np.int32), splits, builder.class_weights[:nodes].copy(), alphas
+    )

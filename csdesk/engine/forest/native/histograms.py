@@ -1,0 +1,96 @@
+"""A node's class weights in each bin of one feature.
+
+A row of the sample is a record: one word that holds its number, its class and its weight. Weights
+are whole numbers, so sums are exact in any order and ties stay tied.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from csdesk.engine.arrays import Indices, Ints
+from csdesk.engine.forest.native.bins import Bins, find_column
+from csdesk.engine.kernels import inlined, lowest_bit, unsigned
+
+_ROW_BITS, _CLASS_BITS = 25, 7
+_WEIGHT_SHIFT = _ROW_BITS + _CLASS_BITS
+_FEW_RECORDS = 16
+MOST_ROWS = 1 << _ROW_BITS
+MOST_WEIGHT = 1 << 23  # which leaves room for a row that is drawn 255 times
+
+
+class Histogram(NamedTuple):
+    """Between uses, the weights and the mask are all zero."""
+
+    weights: Ints  # bins by classes
+    mask: Ints  # a bit for each bin that holds a row, so that a small node skips the empty ones
+    order: Indices  # those bins, in the order in which they are to be cut
+
+
+def make_histogram(bins: int, classes: int) -> Histogram:
+    weights = np.zeros((bins, classes), dtype=np.int64)
+    return Histogram(weights, np.zeros(bins // 64 + 1, np.int64), np.empty(bins, np.int32))
+
+
+@inlined
+def pack(row: int, outcome: int, weight: int) -> int:
+    return weight << _WEIGHT_SHIFT | outcome << _ROW_BITS | row
+
+
+@inlined
+def row_of(record: int) -> int:
+    return record & (MOST_ROWS - 1)
+
+
+@inlined
+def class_of(record: int) -> int:
+    return (record >> _ROW_BITS) & ((1 << _CLASS_BITS) - 1)
+
+
+@inlined
+def weight_of(record: int) -> int:
+    return record >> _WEIGHT_SHIFT
+
+
+@inlined
+def fill(histogram: Histogram, bins: Bins, feature: int, records: Ints) -> int:
+    """Add up the records, list the bins that they are in, and count those."""
+    weights, mask, order, codes = histogram.weights, histogram.mask, histogram.order, bins.codes
+    start, stride = find_column(bins, feature, len(records))
+    count, occupied = bins.counts[feature], 0
+    if len(records) > count * weights.shape[1] + _FEW_RECORDS:  # a look at each bin costs less
+        for at in range(len(records)):
+            record = records[at]
+            code = codes[unsigned(start + stride * row_of(record))]
+            weights[code, class_of(record)] += weight_of(record)
+        for code in range(count):
+            order[unsigned(occupied)], total = code, 0
+            for outcome in range(weights.shape[1]):
+                total |= weights[code, outcome]
+            occupied += total != 0
+        return occupied
+
+    for at in range(len(records)):
+        record = records[at]
+        code = codes[unsigned(start + stride * row_of(record))]
+        weights[code, class_of(record)] += weight_of(record)
+        mask[code >> 6] |= 1 << (code & 63)
+    for position in range((count + 63) >> 6):
+        word, mask[position] = mask[position], 0
+        while word:
+            order[unsigned(occupied)] = 64 * position + lowest_bit(word)
+            occupied += 1
+            word &= word - 1
+    return occupied
+
+
+@inlined
+def clear(histogram: Histogram, occupied: int, classes: Ints) -> None:
+    """`classes` are those that the records had."""
+    for code in histogram.order[:occupied]:
+        if len(classes) == 2:
+            histogram.weights[unsigned(code), unsigned(classes[0])] = 0
+            histogram.weights[unsigned(code), unsigned(classes[1])] = 0
+        else:
+            for outcome in classes:
+                histogram.weights[unsigned(code), unsigned(outcome)] = 0

@@ -1,0 +1,90 @@
+"""What can be chosen about a forest."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+
+from csdesk.engine.findings import InputError
+from csdesk.engine.wording import count, percent, quote
+
+MOST_TREES = 10_000
+MOST_DEPTH = 10_000
+
+
+class Criterion(StrEnum):
+    GINI = "gini"
+    ENTROPY = "entropy"
+    SQRT = "sqrt"
+
+
+class Engine(StrEnum):
+    NATIVE = "native"
+    SKLEARN = "sklearn"
+
+
+class Kind(StrEnum):
+    RANDOM_FOREST = "rf"
+    EXTRA_TREES = "et"
+    BAGGED_TREES = "bagged"
+    SINGLE_TREE = "tree"
+
+    @property
+    def in_words(self) -> str:
+        return self.name.lower().replace("_", " ")
+
+
+@dataclass(frozen=True)
+class ForestSettings:
+    trees: int = 100  # unless the kind is a single tree
+    criterion: Criterion = Criterion.GINI
+    seed: int = 0
+    kind: Kind = Kind.RANDOM_FOREST
+    engine: Engine = Engine.NATIVE
+    features_per_split: int | None = None  # None: as the kind has it
+    max_depth: int | None = None
+    min_leaf: int = 1  # in distinct rows
+    sample_share: float = 1.0  # the size of each tree's bootstrap sample
+    # They steer the splits only. Leaves keep the true shares, or the costs would count twice.
+    class_weights: tuple[tuple[str, float], ...] = ()
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.trees <= MOST_TREES:
+            raise InputError(f"A forest has from 1 to {MOST_TREES:,} trees, not {self.trees:,}.")
+        if not 0 < self.sample_share <= 1:
+            raise InputError(f"The sample share is above 0 and up to 1, not {self.sample_share}.")
+        for name, weight in self.class_weights:
+            if not 0 < weight < math.inf:
+                raise InputError(f"The weight of {quote(name)} must be above 0, not {weight}.")
+
+    def check(self, classes: int) -> None:
+        if self.criterion is Criterion.SQRT and self.engine is Engine.SKLEARN:
+            raise InputError(
+                "scikit-learn cannot split by the sqrt impurity. The native engine can."
+            )
+        if self.criterion is Criterion.SQRT and classes > 2:
+            raise InputError(f"The sqrt impurity is for two classes, and there are {classes}.")
+
+    def features_to_try(self, features: int) -> int:
+        tries_all = self.kind in (Kind.BAGGED_TREES, Kind.SINGLE_TREE)
+        usual = features if tries_all else math.isqrt(features)
+        return min(self.features_per_split or usual, features)
+
+    def describe(self) -> str:
+        """The kind, and whatever differs from the defaults."""
+        usual = ForestSettings()
+        spelled = {
+            "trees": "" if self.kind is Kind.SINGLE_TREE else count(self.trees, "tree"),
+            "criterion": self.criterion.value,
+            "engine": "scikit-learn",
+            "features_per_split": f"{self.features_per_split} per split",
+            "max_depth": f"depth {self.max_depth}",
+            "min_leaf": f"leaves of {self.min_leaf}",
+            "sample_share": f"{percent(self.sample_share)} samples",
+            "class_weights": ", ".join(
+                f"{name} x{weight:g}" for name, weight in self.class_weights
+            ),
+        }
+        details = [
+            text for key, text in spelled.items() if text and vars(self)[key] != vars(usual)[key]
+        ]
+        return self.kind.in_words + (f" ({', '.join(details)})" if details else "")

@@ -1,0 +1,41 @@
+"""The rows as both growers take them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.target import find_class
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.wording import listing, quote
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    matrix: Floats
+    level_counts: Ints  # 0 for a numeric feature
+    outcomes: Ints
+    weights: Floats  # with a mean of 1, so that smoothing adds one row whatever their scale
+    class_weights: Floats
+
+    @cached_property
+    def steering_weights(self) -> Floats:
+        """Those that choose the splits."""
+        return np.asarray(self.weights * self.class_weights[self.outcomes])
+
+
+def training_rows(dataset: Dataset, settings: ForestSettings) -> TrainingRows:
+    if not dataset.features:
+        raise InputError("No column is left to predict from. At least one must be a feature.")
+    settings.check(len(dataset.classes))
+    class_weights = np.ones(len(dataset.classes))
+    for name, weight in settings.class_weights:
+        if (found := find_class(name, dataset.classes)) is None:
+            raise InputError(f"There is no class {quote(name)}, only {listing(dataset.classes)}.")
+        class_weights[dataset.classes.index(found)] = weight
+    train, levels = dataset.train, np.array([len(each.levels) for each in dataset.features])
+    weights = train.weights / train.weights.mean()
+    return TrainingRows(train.matrix, levels, train.outcomes, weights, class_weights)
