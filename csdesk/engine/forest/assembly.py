@@ -1,58 +1,56 @@
 """Putting a flat forest together from the trees that a grower gives."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
 from dataclasses import replace
-from itertools import accumulate
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from csdesk.engine.arrays import Ints
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
-from csdesk.engine.runner import Runner
+
+_SPARE = 1.4
 
 
-def empty_splits(nodes: int, sets: int, set_bytes: int) -> Splits:
-    """Room to write in."""
-    return Splits(
-        np.empty(nodes, np.int32),
-        np.empty(nodes, np.int32),
-        np.empty(nodes),
-        np.empty(nodes, np.bool_),
-        np.empty(nodes, np.int32),
-        np.zeros(sets + 1, np.int32),
-        np.empty(set_bytes, np.uint8),
-    )
+class Assembly:
+    """Takes trees as they arrive, so that the forest is never in memory twice."""
 
+    def __init__(self, trees: int) -> None:
+        self._trees = trees
+        self._arrays: dict[str, NDArray[Any]] = {}
+        self._used: Counter[str] = Counter()
+        self._tree_starts = [0]
 
-def join_forests(forests: Sequence[Forest], runner: Runner) -> Forest:
-    """One forest with the trees of all."""
-
-    def starts(sizes: Iterable[int]) -> list[int]:
-        return list(accumulate(sizes, initial=0))
-
-    nodes = starts(len(each.alphas) for each in forests)
-    sets = starts(len(each.splits.set_starts) - 1 for each in forests)
-    bits = starts(len(each.splits.set_bits) for each in forests)
-    splits = empty_splits(nodes[-1], sets[-1], bits[-1])
-    class_weights = np.empty((nodes[-1], forests[0].class_weights.shape[1]))
-    alphas = np.empty(nodes[-1])
-
-    def copy(at: int) -> None:
-        own, part = forests[at].splits, slice(nodes[at], nodes[at + 1])
-        class_weights[part], alphas[part] = forests[at].class_weights, forests[at].alphas
-        splits.feature[part], splits.threshold[part] = own.feature, own.threshold
-        splits.missing_left[part] = own.missing_left
-        splits.right[part] = own.right + np.int32(nodes[at]) * (own.right != LEAF)
-        splits.category_set[part] = own.category_set + np.int32(sets[at]) * (
-            own.category_set != NUMERIC
+    def add(self, tree: Forest) -> None:
+        own, used = tree.splits, self._used
+        own = own._replace(
+            right=own.right + np.int32(used["right"]) * (own.right != LEAF),
+            category_set=own.category_set
+            + np.int32(used["set_starts"]) * (own.category_set != NUMERIC),
+            set_starts=own.set_starts[1:] + np.int32(used["set_bits"]),
         )
-        splits.set_starts[sets[at] : sets[at + 1] + 1] = own.set_starts + bits[at]
-        splits.set_bits[bits[at] : bits[at + 1]] = own.set_bits
+        arrays = own._asdict() | {"class_weights": tree.class_weights, "alphas": tree.alphas}
+        for name, array in arrays.items():
+            self._append(name, array)
+        self._tree_starts.append(used["right"])
 
-    list(runner.map("Joining the trees", copy, range(len(forests))))
-    roots = [each.tree_starts[:-1] + start for each, start in zip(forests, nodes, strict=False)]
-    tree_starts = np.concatenate([*roots, nodes[-1:]]).astype(np.int32)
-    return Forest(tree_starts, splits, class_weights, alphas)
+    def finish(self) -> Forest:
+        arrays = {name: array[: self._used[name]] for name, array in self._arrays.items()}
+        arrays["set_starts"] = np.insert(arrays["set_starts"], 0, 0)
+        splits = Splits._make(arrays[name] for name in Splits._fields)
+        starts = np.array(self._tree_starts, dtype=np.int32)
+        return Forest(starts, splits, arrays["class_weights"], arrays["alphas"])
+
+    def _append(self, name: str, part: NDArray[Any]) -> None:
+        start, old = self._used[name], self._arrays.get(name)
+        self._used[name] = end = start + len(part)
+        if old is None or end > len(old):
+            # Room for all the trees to come, and to spare. It takes no memory until it is written.
+            room = round(_SPARE * end * self._trees / len(self._tree_starts))
+            self._arrays[name] = np.empty((room, *part.shape[1:]), part.dtype)
+            self._arrays[name][:start] = part[:0] if old is None else old[:start]
+        self._arrays[name][start:end] = part
 
 
 def codes_to_sets(forest: Forest, level_counts: Ints) -> Forest:

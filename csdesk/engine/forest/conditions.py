@@ -14,6 +14,7 @@ from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.wording import quote
 
 _BEYOND_ANY_VALUE = 1e38  # a split up here parts the missing values from the others
+_MOST_NAMED = 30
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,10 @@ class TreeReader:
 def _name_levels(feature: Feature, codes: frozenset[int]) -> list[str]:
     if len(codes) == len(feature.levels):
         return ["present"]
-    return [quote(feature.levels[code]) for code in sorted(codes)]
+    names = [quote(feature.levels[code]) for code in sorted(codes)]
+    if len(names) > _MOST_NAMED + 1:
+        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+    return names
 
 
 def _name_range(feature: Feature, above: float, up_to: float) -> list[str]:

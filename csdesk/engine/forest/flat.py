@@ -39,6 +39,11 @@ class Forest:
     def nodes_of(self, tree: int) -> slice:
         return slice(int(self.tree_starts[tree]), int(self.tree_starts[tree + 1]))
 
+    def local_right(self, tree: int) -> Indices:
+        """One tree's right children, counted from its root."""
+        right = self.splits.right[self.nodes_of(tree)]
+        return np.asarray(right - self.tree_starts[tree] * (right != LEAF))
+
     @property
     def trees(self) -> int:
         return len(self.tree_starts) - 1
@@ -55,4 +60,5 @@ class Forest:
     def probabilities(self) -> Floats:
         """What each node predicts when it is a leaf."""
         weights = self.class_weights + self.smoothing
-        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+        weights /= np.einsum("nk->n", weights)[:, None]  # far quicker than a sum over few classes
+        return weights

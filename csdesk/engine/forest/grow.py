@@ -8,7 +8,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Bools, Counts, Ints
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.forest.assembly import codes_to_sets, join_forests
+from csdesk.engine.forest.assembly import Assembly, codes_to_sets
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.native.grower import NativeGrower
 from csdesk.engine.forest.random import Random, below, seed_trees
@@ -60,7 +60,7 @@ def grow_forest(
 
     def grow(trees: int, sample: Callable[[int, Random], Counts]) -> GrownForest:
         seeds = seed_trees(settings.seed, trees)
-        counts, grown = np.empty((trees, len(units)), dtype=np.uint8), []
+        counts, grown = np.empty((trees, len(units)), dtype=np.uint8), Assembly(trees)
 
         def grow_tree(number: int) -> Forest:
             counts[number] = sample(number, seeds[number])
@@ -70,10 +70,10 @@ def grow_forest(
             return tree
 
         for number, tree in enumerate(runner.map("Growing trees", grow_tree, range(trees))):
-            grown.append(tree)
+            grown.add(tree)
             if watch:
                 watch(tree, counts[number])
-        return GrownForest(codes_to_sets(join_forests(grown, runner), rows.level_counts), counts.T)
+        return GrownForest(codes_to_sets(grown.finish(), rows.level_counts), counts.T)
 
     if settings.kind is not Kind.SINGLE_TREE:
         share = settings.sample_share
@@ -89,7 +89,7 @@ def grow_forest(
 
 
 def _bytes_to_prune(tree: Forest) -> int:
-    """Its arrays, and the copies and working arrays of joining and pruning."""
+    """Its arrays, and the copies and working arrays of pruning."""
     return 2 * tree.splits.set_bits.nbytes + 3 * tree.class_weights.nbytes + 70 * len(tree.alphas)
 
 

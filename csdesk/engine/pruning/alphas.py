@@ -24,22 +24,22 @@ _EMPTY = -1
 
 
 def with_alphas(forest: Forest, risks_of: TreeRisks, runner: Runner) -> Forest:
-    def alphas_of(tree: int) -> Floats:
-        nodes = forest.nodes_of(tree)
-        right = forest.splits.right[nodes]
-        return _tree_alphas(np.where(right == LEAF, right, right - nodes.start), risks_of(tree))
+    alphas, trees = np.empty(len(forest.alphas)), range(forest.trees)
 
-    alphas = runner.map("Finding the weakest branches", alphas_of, range(forest.trees))
-    return replace(forest, alphas=_merge_ties(np.concatenate(list(alphas))))
+    def find(tree: int) -> Floats:
+        alphas[forest.nodes_of(tree)] = own = _tree_alphas(forest.local_right(tree), risks_of(tree))
+        return np.unique(own)
 
+    found = np.unique(np.concatenate(list(runner.map("Finding the weakest branches", find, trees))))
+    # Alphas that differ only by rounding get one value, so that their links go together.
+    distinct = found[np.diff(found, prepend=-1.0) > _ROUNDING * found]
 
-def _merge_ties(alphas: Floats) -> Floats:
-    """Give alphas that differ only by rounding one value, so that their links go together."""
-    distinct = np.unique(alphas)
-    starts_run = np.diff(distinct, prepend=-1.0) > _ROUNDING * distinct
-    firsts, splits = distinct[starts_run], np.flatnonzero(alphas)
-    alphas[splits] = firsts[np.searchsorted(firsts, alphas[splits], side="right") - 1]
-    return alphas
+    def merge_ties(tree: int) -> None:
+        own = alphas[forest.nodes_of(tree)]
+        own[:] = distinct[np.searchsorted(distinct, own, side="right") - 1]
+
+    list(runner.quietly().map("", merge_ties, trees))
+    return replace(forest, alphas=alphas)
 
 
 @kernel

@@ -5,7 +5,6 @@ import numpy as np
 from csdesk.engine.arrays import Bools, Floats, Indices
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.forest.flat import LEAF
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.routing import find_leaves
 from csdesk.engine.kernels import lean_kernel
@@ -25,14 +24,12 @@ def prune_independently(
 
     def remaining_in(tree: int) -> Bools:
         nodes, unseen = forest.nodes_of(tree), grown.out_of_bag[:, tree] & can_judge
-        alphas, right = forest.alphas[nodes], forest.splits.right[nodes]
+        alphas = forest.alphas[nodes]
         if not unseen.any():
             return alphas > 0
         leaves = find_leaves(forest.splits, forest.tree_starts[tree], train.matrix, unseen)
-        distinct, steps = np.unique(alphas, return_inverse=True)
-        heirs = find_heirs(
-            np.where(right == LEAF, right, right - nodes.start), steps.astype(np.int32)
-        )
+        distinct = np.unique(alphas)
+        heirs = find_heirs(forest.local_right(tree), alphas, distinct)
         shifts, expected = np.zeros(len(distinct)), np.empty(len(rule.action_priority))
         leaves -= nodes.start
         _add_shifts(

@@ -95,8 +95,7 @@ def trace_losses(
 ) -> Losses:
     """At each of the ascending alphas. `voters`, rows by trees, limits each row to some trees."""
     steps, rows = len(alphas), judged_rows(cases, rule)
-    leaf_from = np.searchsorted(alphas, forest.alphas).astype(np.int32)
-    heirs = find_heirs(forest.splits.right, leaf_from)
+    heirs = find_heirs(forest.splits.right, forest.alphas, alphas)
     trees = _Trees(forest.probabilities, heirs)
     classes = len(rule.class_priority)
 

@@ -78,8 +78,8 @@ def judging_alphas(grown: GrownForest, alphas: Floats) -> Floats:
 
 def _choose_steps(forest: Forest) -> tuple[Floats, Ints]:
     """The alphas to visit and the number of leaves at each."""
-    alphas, nodes = np.unique(forest.alphas, return_counts=True)  # the first is 0, for the leaves
-    leaves = forest.trees + len(forest.alphas) - np.cumsum(nodes)
+    alphas, splits = np.unique(forest.alphas[~forest.is_leaf], return_counts=True)
+    alphas, leaves = np.append(0.0, alphas), forest.leaves - np.append(0, np.cumsum(splits))
     if len(alphas) <= MOST_STEPS:
         return alphas, leaves
     sizes = np.round(np.geomspace(leaves[0], leaves[-1], MOST_STEPS))

@@ -6,7 +6,6 @@ import numpy as np
 
 from csdesk.engine.arrays import Counts, Floats, Ints
 from csdesk.engine.findings import InputError
-from csdesk.engine.forest.assembly import empty_splits
 from csdesk.engine.forest.flat import LEAF, Forest, Splits
 from csdesk.engine.forest.native.bins import bin_columns
 from csdesk.engine.forest.native.builder import OUT_OF_ROOM, STACK_FIELDS, Builder, build_tree
@@ -63,7 +62,7 @@ class NativeGrower:
             totals=np.empty(classes),
             goes_first=np.empty(self._bins.counts.max(), np.bool_),
             is_present=np.zeros(self._bins.counts.max() + 1, np.bool_),
-            splits=empty_splits(nodes, nodes, _SET_BYTES_PER_NODE * nodes),
+            splits=_empty_splits(nodes),
             class_weights=np.empty((nodes, classes)),
         )
 
@@ -91,6 +90,18 @@ def _whole_numbers(weights: Floats) -> Ints:
     if multiples.max() > MOST_WEIGHT or not np.allclose(multiples, multiples.round(), 1e-12, 0):
         multiples = weights * (MOST_WEIGHT / weights.max())
     return np.asarray(multiples.round().clip(1), dtype=np.int64)
+
+
+def _empty_splits(nodes: int) -> Splits:
+    return Splits(
+        np.empty(nodes, np.int32),
+        np.empty(nodes, np.int32),
+        np.empty(nodes),
+        np.empty(nodes, np.bool_),
+        np.empty(nodes, np.int32),
+        np.zeros(nodes + 1, np.int32),
+        np.empty(_SET_BYTES_PER_NODE * nodes, np.uint8),
+    )
 
 
 def _copy_tree(builder: Builder, nodes: int, sets: int) -> Forest:
