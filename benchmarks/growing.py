@@ -29,7 +29,7 @@ from csdesk.engine.runner import CancelledError, Runner
 
 TIMED = ("synthetic", "give_me_some_credit", "adult", "letter", "covertype_sample")
 THREADS = os.cpu_count()
-REPEATS = 3
+REPEATS = 5
 SEEDS = range(5)
 
 
@@ -67,13 +67,16 @@ def speed(folder: Path) -> None:
     for name in TIMED:
         dataset = load_dataset(folder, name)
         assert dataset.test
-        (ours, *peers), (grown, peer, *_) = alternate(list(growers(dataset).values()), REPEATS)
+        # Not in turns: whatever follows YDF pays for tidying up the memory that it has freed.
+        timed = [alternate([grow], REPEATS) for grow in growers(dataset).values()]
+        ours, *peers = (seconds for (seconds,), _ in timed)
+        grown, peer, *_ = (result for _, (result,) in timed)
         test = dataset.test.matrix
         scorers = [
             partial(predict, grown.forest, test, Runner()),
             partial(peer.predict_proba, test),
         ]
-        (scoring, peer_scoring), _ = alternate(scorers, 5 * REPEATS)
+        (scoring, peer_scoring), _ = alternate(scorers, 3 * REPEATS)
         rows.append([*(each / ours for each in peers), peer_scoring / scoring])
         print(f"| {name} | {' | '.join(f'{ratio:.1f}' for ratio in rows[-1])} |", flush=True)
     means = np.exp(np.log(rows).mean(axis=0))

@@ -58,7 +58,15 @@ def fill(histogram: Histogram, bins: Bins, feature: int, records: Ints) -> int:
     weights, mask, order, codes = histogram.weights, histogram.mask, histogram.order, bins.codes
     start, stride = find_column(bins, feature, len(records))
     count, occupied = bins.counts[feature], 0
-    if len(records) > count * weights.shape[1] + _FEW_RECORDS:  # a look at each bin costs less
+    if count <= 64:  # the mask fits in a register
+        word = 0
+        for at in range(len(records)):
+            record = records[at]
+            code = codes[unsigned(start + stride * row_of(record))]
+            weights[code, class_of(record)] += weight_of(record)
+            word |= 1 << (code & 63)
+        mask[0] = word
+    elif len(records) > count * weights.shape[1] + _FEW_RECORDS:  # a look at each bin costs less
         for at in range(len(records)):
             record = records[at]
             code = codes[unsigned(start + stride * row_of(record))]
@@ -69,12 +77,12 @@ def fill(histogram: Histogram, bins: Bins, feature: int, records: Ints) -> int:
                 total |= weights[code, outcome]
             occupied += total != 0
         return occupied
-
-    for at in range(len(records)):
-        record = records[at]
-        code = codes[unsigned(start + stride * row_of(record))]
-        weights[code, class_of(record)] += weight_of(record)
-        mask[code >> 6] |= 1 << (code & 63)
+    else:
+        for at in range(len(records)):
+            record = records[at]
+            code = codes[unsigned(start + stride * row_of(record))]
+            weights[code, class_of(record)] += weight_of(record)
+            mask[code >> 6] |= 1 << (code & 63)
     for position in range((count + 63) >> 6):
         word, mask[position] = mask[position], 0
         while word:
