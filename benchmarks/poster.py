@@ -7,6 +7,7 @@ from tables import argument_parser, load_dataset
 
 from csdesk.engine import workflow
 from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
@@ -45,7 +46,9 @@ def run_once(folder: Path, table: str, kind: Kind, seed: int) -> list[float]:
         Cut(alpha=path.alphas[path.best_step(Loss.ERROR)]),
     )
     full, *pruned = (
-        workflow.build_model(dataset, workflow.prune(dataset, grown, cut, rule, runner), rule)
+        workflow.build_model(
+            dataset, workflow.prune(dataset, grown, cut, Calibrate.NONE, rule, runner), rule
+        )
         for cut in (Cut(), *cuts)
     )
     figures = [accuracy := full.evaluation.accuracy]

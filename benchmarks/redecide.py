@@ -19,6 +19,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.runner import Runner
@@ -63,7 +64,7 @@ def main() -> None:
     peer = RandomForestClassifier(100, n_jobs=-1, random_state=0)
     peer.fit(dataset.train.matrix, dataset.train.outcomes)
     grown = workflow.grow_forest(dataset, ForestSettings(), Runner())
-    pruned = workflow.prune(dataset, grown, Cut(), None, Runner())
+    pruned = workflow.prune(dataset, grown, Cut(), Calibrate.AUTO, None, Runner())
 
     predicting = seconds(partial(peer.predict_proba, dataset.test.matrix), REPEATS)
     print(f"{len(dataset.test.rows):,} rows, {os.cpu_count()} cores")

@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn import datasets
 
 from csdesk.engine import workflow
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
@@ -16,7 +17,7 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
 from csdesk.engine.runner import Runner
 
-_COSTS = ("C_FP", "C_FN", "C_TP", "C_TN")
+_COST_COLUMNS = ("C_FP", "C_FN", "C_TP", "C_TN")
 
 
 class Source(NamedTuple):
@@ -26,12 +27,12 @@ class Source(NamedTuple):
 
 SOURCES = {
     "adult": Source("income"),
-    "bank_marketing": Source("y", _COSTS),
+    "bank_marketing": Source("y", _COST_COLUMNS),
     "cardiotocography": Source("fetal_health"),
     "covertype_sample": Source("Cover_Type"),
     "creditcard_fraud_subset": Source("Class"),
     "german_credit": Source("class"),
-    "give_me_some_credit": Source("SeriousDlqin2yrs", _COSTS),
+    "give_me_some_credit": Source("SeriousDlqin2yrs", _COST_COLUMNS),
     "kdd98_sample": Source("TargetB", ("ID", "TargetD")),
     "letter": Source("class"),
     "magic": Source("class"),
@@ -39,10 +40,22 @@ SOURCES = {
     "phoneme": Source("class"),
     "sales_fraud": Source("Insp"),
     "spambase": Source("class"),
-    "taiwan_default": Source("default_payment_next_month", ("ID", *_COSTS)),
+    "taiwan_default": Source("default_payment_next_month", ("ID", *_COST_COLUMNS)),
     "telco_churn": Source("Churn", ("customerID",)),
     "winequality-red": Source("quality"),
     "winequality-white": Source("quality"),
+}
+_BY_COLUMNS = ("C_TN", "C_FN"), ("C_FP", "C_TP")
+COSTS = {
+    "german_credit": CostTable(("approve", "deny"), ("good", "bad"), (("0", "5"), ("1", "0"))),
+    "telco_churn": CostTable(
+        ("leave alone", "make offer"),
+        ("No", "Yes"),
+        (("0", "12*MonthlyCharges"), ("2*MonthlyCharges", "0")),
+    ),
+    "bank_marketing": CostTable(("skip", "call"), ("no", "yes"), _BY_COLUMNS),
+    "taiwan_default": CostTable(("approve", "deny"), ("0", "1"), _BY_COLUMNS),
+    "give_me_some_credit": CostTable(("approve", "deny"), ("0", "1"), _BY_COLUMNS),
 }
 _BUNDLED = {"iris": datasets.load_iris, "digits": datasets.load_digits}
 
@@ -61,6 +74,15 @@ def load_dataset(folder: Path, name: str, seed: int = 0, test_share: float = 0.2
     return workflow.prepare_dataset(table, roles, SplitPlan(test_share, seed=seed))
 
 
+def load_costs(name: str, dataset: Dataset) -> CostTable:
+    return COSTS.get(name) or every_error_costs_one(dataset.classes)
+
+
+def data_file(folder: Path, name: str) -> Path:
+    plain = folder / f"{name}.csv"
+    return plain if plain.exists() else folder / f"{name}.csv.gz"
+
+
 def synthetic(rows: int) -> pd.DataFrame:
     matrix, outcomes = datasets.make_classification(
         rows, n_features=30, n_informative=12, flip_y=0.05, weights=[0.85], random_state=0
@@ -74,5 +96,4 @@ def _read(folder: Path, name: str) -> Table:
         return table_from_frame(name, synthetic(100_000), Runner())
     if name in _BUNDLED:
         return table_from_frame(name, _BUNDLED[name](as_frame=True).frame, Runner())
-    plain = folder / f"{name}.csv"
-    return workflow.read_table(plain if plain.exists() else folder / f"{name}.csv.gz", Runner())
+    return workflow.read_table(data_file(folder, name), Runner())

@@ -131,9 +131,20 @@ def _add_train_options(command: argparse.ArgumentParser) -> None:
         (forest, "--forest", ["rf", "et", "bagged", "tree"], "the kind of forest, or one tree"),
         (forest, "--engine", ["native", "sklearn"], "what grows the trees"),
         (forest, "--criterion", ["gini", "entropy", "sqrt"], "what chooses the splits"),
-        (pruning, "--prune", ["auto", "none", "independent", "global", "laplace"], "the method"),
+        (
+            pruning,
+            "--prune",
+            ["auto", "none", "independent", "global", "compact", "laplace"],
+            "the method",
+        ),
+        (pruning, "--calibrate", ["auto", "none", "sigmoid", "isotonic"], "of the probabilities"),
         (pruning, "--risk", ["gini", "error", "cost"], "what ranks the branches"),
-        (pruning, "--loss", ["brier", "error", "cost"], "what chooses the size"),
+        (
+            pruning,
+            "--loss",
+            ["brier", "error", "cost"],
+            "what chooses a global or independent size",
+        ),
         (pruning, "--smoothing", ["auto", "none", "laplace"], "of the leaves' probabilities"),
     ):
         group.add_argument(

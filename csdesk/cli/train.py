@@ -2,9 +2,9 @@
 
 import time
 from argparse import Namespace
-from dataclasses import replace
 
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
+from csdesk.cli.pruning import PruningOptions
 from csdesk.engine import workflow
 from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.data.roles import Role, Roles, suggest_roles
@@ -15,18 +15,15 @@ from csdesk.engine.decisions.verdict import describe_size, headline, provenance
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.settings import Criterion, Engine, ForestSettings, Kind
-from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.pruning.methods import Cut, Method
-from csdesk.engine.pruning.risks import Risk
+from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.warm_up import warm_up_growing
 from csdesk.engine.wording import quote
-
-_ON_THE_PATH = ("auto", "global")
 
 
 def run(options: Namespace) -> None:
     started = time.perf_counter()
     settings = _forest_settings(options)
-    cut, smoothed = _plan_pruning(options)
+    pruning = PruningOptions(options)
     check_output(options.output, [options.data, options.costs, options.test])
     runner = terminal_runner(options.threads)
 
@@ -39,21 +36,23 @@ def run(options: Namespace) -> None:
     costs = costs or every_error_costs_one(dataset.classes)
     review = workflow.review_costs(costs, dataset, runner, options.positive)
     rule = review.require_rule()
-    cut.check(settings.kind is Kind.SINGLE_TREE, smoothed, rule)
+    pruning.check(rule)
     findings = [*table.findings, *roles.findings(), *dataset.findings, *review.findings]
     print_findings(findings)
 
+    warm_up_growing(settings, runner.quietly())  # so that compiling does not count as growing
     growing = time.perf_counter()
     grown = workflow.grow_forest(dataset, settings, runner)
     seconds_growing = time.perf_counter() - growing
 
-    grown = workflow.rank_branches(grown, dataset.train, Risk(options.risk), smoothed, rule, runner)
-    if options.prune in _ON_THE_PATH:
-        path = workflow.trace_path(grown, dataset.train, rule, runner)
-        step = path.best_step(cut.loss, options.max_leaves, options.one_se)
-        cut = replace(cut, alpha=float(path.alphas[step]))
+    grown = workflow.rank_branches(
+        grown, dataset.train, pruning.risk, pruning.smoothed, rule, runner
+    )
+    cut, reason = pruning.choose(dataset, grown, settings, rule, runner)
     model, full = (
-        workflow.build_model(dataset, workflow.prune(dataset, grown, each, rule, runner), rule)
+        workflow.build_model(
+            dataset, workflow.prune(dataset, grown, each, pruning.calibrate, rule, runner), rule
+        )
         for each in (cut, Cut())
     )
     workflow.save_model(model, options.output)
@@ -62,12 +61,14 @@ def run(options: Namespace) -> None:
         "trees": model.forest.trees,
         "leaves": model.forest.leaves,
         "unpruned_leaves": model.unpruned_leaves,
+        "recommendation": reason,
         "seconds": {"grow": seconds_growing, "total": time.perf_counter() - started},
         "test": _test_facts(model.evaluation),
         "unpruned_test": _test_facts(full.evaluation),
     }
     lines = [
         review.summary,
+        *([reason] if reason else []),
         headline(model.evaluation, costs.unit),
         provenance(model.evaluation),
         f"Saved {options.output}: {describe_size(model.forest, model.unpruned_leaves)}.",
@@ -88,19 +89,6 @@ def _forest_settings(options: Namespace) -> ForestSettings:
         options.sample_share,
         tuple(options.class_weight),
     )
-
-
-def _plan_pruning(options: Namespace) -> tuple[Cut, bool]:
-    """The cut, as yet without its alpha, and whether to smooth."""
-    if options.prune not in _ON_THE_PATH and (options.max_leaves or options.one_se):
-        raise InputError(
-            "--max-leaves and --one-se choose a point on the global path, so they cannot go with "
-            f"--prune {options.prune}."
-        )
-    method = Method.GLOBAL if options.prune in ("auto", "none") else Method(options.prune)
-    usually = method is Method.LAPLACE or options.forest == Kind.SINGLE_TREE
-    smoothed = usually if options.smoothing == "auto" else options.smoothing == "laplace"
-    return Cut(method, loss=Loss(options.loss), collapse=options.collapse), smoothed
 
 
 def _assign_roles(table: Table, options: Namespace) -> Roles:

@@ -24,13 +24,14 @@ _ALPHAS_DRAWN = 100
 
 @dataclass(frozen=True)
 class Point:
-    """One pruned forest. Its losses and changed decisions are out of bag."""
+    """One pruned forest. Its losses and decisions are those of training rows that it never saw."""
 
     leaves: int
     depth: int
     bytes: int
     losses: dict[Loss, float]
-    changed: int
+    changed: int  # decisions, from those of the unpruned forest
+    decided: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,9 @@ def trace_other_rows(
 
 def _point(leaves: int, depth: int, size: int, *, losses: Losses, step: int) -> Point:
     means = {loss: float(values[step]) for loss, values in losses.means.items()}
-    return Point(leaves, depth, size, means, int(losses.changed[step]))
+    return Point(
+        leaves, depth, size, means, int(losses.changed[step]), losses.rows - losses.undecided
+    )
 
 
 def _depths(forest: Forest, alphas: Floats) -> Ints:

@@ -1,4 +1,4 @@
-"""The deployable whole: how columns are read and encoded, the forest, and the cost rule."""
+"""The deployable whole: how columns are read, the forest, its calibration, and the cost rule."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.encoding import Feature, encode
 from csdesk.engine.data.table import ColumnSpec, Table
+from csdesk.engine.decisions.calibration import Calibration, calibrated
 from csdesk.engine.decisions.evaluation import Evaluation
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
@@ -38,6 +39,7 @@ class Model:
     features: tuple[Feature, ...]
     cost_columns: tuple[ColumnSpec, ...]
     forest: Forest
+    calibration: Calibration
     rule: CostRule
     unpruned_leaves: int
     evaluation: Evaluation
@@ -51,11 +53,14 @@ class Model:
         """What a file must have in order to be decided."""
         return list(dict.fromkeys([*(each.spec for each in self.features), *self.cost_columns]))
 
+    def predict(self, matrix: Floats, runner: Runner) -> Floats:
+        return calibrated(predict(self.forest, matrix, runner), self.calibration)
+
     def decide(self, table: Table, runner: Runner) -> Decisions:
         """The table must have been read like `columns`."""
         table.require([spec.name for spec in self.columns])
         encoded = encode(table, self.features)
-        probabilities = predict(self.forest, encoded.matrix, runner)
+        probabilities = self.predict(encoded.matrix, runner)
         actions, expected = self.rule.choose(probabilities, self.rule.table.evaluate(table.numbers))
         flags = encoded.flags | self._explain(actions == UNDECIDED, table)
         return Decisions(self.rule, actions, probabilities, expected, flags)

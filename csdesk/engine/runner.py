@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar
 
 import numpy as np
@@ -27,6 +28,7 @@ class Runner:
         self._on_progress = on_progress
         self.threads = threads or os.cpu_count() or 1
         self.stop_flag = np.zeros(1, dtype=np.bool_)  # an array, so that kernels can watch it
+        self._pool: ThreadPoolExecutor | None = None
 
     def cancel(self) -> None:
         """Safe to call from any thread."""
@@ -37,6 +39,13 @@ class Runner:
         part = Runner(None, self.threads)
         part.stop_flag = self.stop_flag
         return part
+
+    @contextmanager
+    def keeping_threads(self) -> Iterator["Runner"]:
+        """A quiet runner for thousands of brief maps, which would spend their time on starting."""
+        part = self.quietly()
+        with ThreadPoolExecutor(self.threads) as part._pool:
+            yield part
 
     def report(self, task: str, fraction: float) -> None:
         self.stop_if_cancelled()
@@ -53,8 +62,9 @@ class Runner:
             return work(item)
 
         self.report(task, 0.0)
-        with ThreadPoolExecutor(self.threads) as pool:
-            for done, result in enumerate(pool.map(work_unless_cancelled, items), start=1):
+        with nullcontext(self._pool) if self._pool else ThreadPoolExecutor(self.threads) as pool:
+            spread = pool.map if len(items) > 1 else map
+            for done, result in enumerate(spread(work_unless_cancelled, items), start=1):
                 self.report(task, done / len(items))
                 yield result
 

@@ -4,27 +4,39 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine import workflow
-from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.costs.rule import error_rule
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.exploration import explore
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.risks import Risk
+from csdesk.engine.recommending.contest import Terms
 from csdesk.engine.runner import Runner
 
 
 def warm_up(runner: Runner) -> None:
+    for classes in (2, 3):
+        dataset, settings = _toy(classes, runner), ForestSettings(trees=3)
+        rule = error_rule(dataset.classes, dataset.rarest_first)
+        grown = workflow.grow_forest(dataset, settings, runner)
+        grown = workflow.rank_branches(grown, dataset.train, Risk.GINI, False, rule, runner)
+        explore(dataset, grown, rule, Loss.BRIER, runner)
+        cut = workflow.hold_contest(dataset, grown, Terms(settings), runner).finalists[-1].cut
+        pruned = workflow.prune(dataset, grown, cut, Calibrate.AUTO, rule, runner)
+        workflow.build_model(dataset, pruned, rule)
+
+
+def warm_up_growing(settings: ForestSettings, runner: Runner) -> None:
+    workflow.grow_forest(_toy(2, runner), ForestSettings(1, engine=settings.engine), runner)
+
+
+def _toy(classes: int, runner: Runner) -> Dataset:
     rows = np.arange(60)
-    frame = pd.DataFrame({"x": rows % 7, "y": rows % 5, "outcome": rows % 3 == 0})
+    frame = pd.DataFrame({"x": rows % 7, "y": rows % 5, "outcome": rows % classes})
     table = table_from_frame("toy", frame, runner)
     roles = suggest_roles(table).assign("outcome", Role.TARGET)
-    dataset = workflow.prepare_dataset(table, roles, SplitPlan())
-    costs = every_error_costs_one(dataset.classes)
-    rule = workflow.review_costs(costs, dataset, runner).require_rule()
-    grown = workflow.grow_forest(dataset, ForestSettings(trees=3), runner)
-    grown = workflow.rank_branches(grown, dataset.train, Risk.GINI, False, rule, runner)
-    explore(dataset, grown, rule, Loss.BRIER, runner)
-    workflow.build_model(dataset, workflow.prune(dataset, grown, Cut(), rule, runner), rule)
+    return workflow.prepare_dataset(table, roles, SplitPlan(0))

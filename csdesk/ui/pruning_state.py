@@ -1,12 +1,13 @@
-"""The pruning of the open project: what the user chose, and the stages that follow from it.
+"""The pruning of the open project: the stages that follow from what the user chose.
 
-forest -> ranked -> explored -> the cut -> pruned
-                        |          `-----> assessed, for a cut that the path lacks
+forest -> ranked -> explored -> contested -> the selection -> pruned
+                        |           `-> priced       `-> assessed, for a cut that neither has
                         `-> curves on other rows, when they are asked for
 """
 
+import weakref
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import partial
 from typing import Any
 
@@ -15,38 +16,19 @@ from PySide6.QtCore import QObject, Signal
 from csdesk.engine import workflow
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.exploration import Exploration, Point, assess, explore, trace_other_rows
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss, Losses
-from csdesk.engine.pruning.methods import Cut, Method
+from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.risks import Risk
+from csdesk.engine.recommending.contest import Terms
+from csdesk.engine.recommending.standings import MeasuredContest, hold_and_measure, price_finalists
+from csdesk.ui.pruning_choices import Choices, Pick, Selection
 from csdesk.ui.stage import Stage
 
 _EARLIER_RUNS = 3
-
-
-class Pick(Enum):
-    BEST = auto()
-    ONE_SE = auto()
-    INDEPENDENT = auto()
-    LAPLACE = auto()
-    FULL = auto()
-    BY_HAND = auto()
-
-
-@dataclass(frozen=True)
-class Choices:
-    pick: Pick = Pick.BEST
-    leaves_by_hand: int = 1
-    max_leaves: int | None = None
-    max_bytes: int | None = None
-    risk: Risk = Risk.GINI
-    loss: Loss = Loss.BRIER
-    smoothed: bool | None = None  # None: for a single tree only
-    collapse: bool = False
-    training_curve: bool = False
-    test_curve: bool = False
 
 
 @dataclass(frozen=True)
@@ -75,15 +57,19 @@ class PruningState(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.choices = Choices()
+        self.selection: Selection | None = None  # until what it is chosen from is known
         self._subject: Subject | None = None
+        self._last_grown: Callable[[], GrownForest | None] = lambda: None
         self._rule: CostRule | None = None
         self._runs: list[Run] = []  # the latest is last
         # The last path, with what it was traced for. Unless cost is the loss, it picks the same
         # size under any costs, so a new result need not wait for a new path.
-        self._guide: tuple[object, Exploration] | None = None
+        self._guide: tuple[GrownForest, CostRule | None, Exploration] | None = None
 
         self.ranked: Stage[GrownForest] = Stage(self)
         self.explored: Stage[Exploration] = Stage(self)
+        self.contested: Stage[MeasuredContest] = Stage(self)
+        self.priced: Stage[list[Point]] = Stage(self)
         self.pruned: Stage[workflow.Pruned] = Stage(self)
         self.assessed: Stage[Point] = Stage(self)
         self.training_curve: Stage[Losses] = Stage(self)
@@ -91,6 +77,8 @@ class PruningState(QObject):
         self.stages: list[Stage[Any]] = [
             self.ranked,
             self.explored,
+            self.contested,
+            self.priced,
             self.pruned,
             self.assessed,
             self.training_curve,
@@ -107,7 +95,8 @@ class PruningState(QObject):
 
     @property
     def can_collapse(self) -> bool:
-        return self.is_single_tree and bool(self._rule and not self._rule.table.columns)
+        is_raw = self.choices.calibrate in (Calibrate.AUTO, Calibrate.NONE)
+        return self.is_single_tree and is_raw and bool(self._rule and not self._rule.table.columns)
 
     @property
     def run_name(self) -> str:
@@ -123,47 +112,34 @@ class PruningState(QObject):
         data = self._subject.data if self._subject else None
         return [run for run in self._runs if run.data == data and run.name != self.run_name]
 
-    def budget(self, explored: Exploration) -> int | None:
-        """In leaves. It can be too few for the forest."""
-        size = self.choices.max_bytes
-        return self.choices.max_leaves if size is None else explored.leaves_within(size)
-
-    def step(self, explored: Exploration, pick: Pick) -> int | None:
-        """Where on the path a pick lies, if it does."""
-        path, budget = explored.path, self.budget(explored)
-        if pick in (Pick.BEST, Pick.ONE_SE):
-            possible = None if budget is None else max(budget, int(path.leaves[-1]))
-            return path.best_step(self.choices.loss, possible, one_se=pick is Pick.ONE_SE)
-        if pick is Pick.BY_HAND:
-            return path.nearest_step(self.choices.leaves_by_hand)
-        return 0 if pick is Pick.FULL else None
-
-    def cut(self, explored: Exploration) -> Cut:
-        choices, step = self.choices, self.step(explored, self.choices.pick)
-        collapse = choices.collapse and self.can_collapse
-        if step is not None:
-            return Cut(alpha=float(explored.path.alphas[step]), collapse=collapse)
-        method = Method.LAPLACE if choices.pick is Pick.LAPLACE else Method.INDEPENDENT
-        return Cut(method, loss=choices.loss, collapse=collapse)
-
     @property
     def point(self) -> Point | None:
         """The figures of the chosen forest, once they are known."""
-        explored = self.explored.value
-        if explored is None:
+        explored, selection = self.explored.value, self.selection
+        if not (explored and selection):
             return None
-        step, cut = self.step(explored, self.choices.pick), self.cut(explored)
-        if step is not None and cut.is_on_path:
-            return explored.point(step)
-        return explored.independent if cut.method is Method.INDEPENDENT else self.assessed.value
+        if selection.finalist is not None:
+            return self.priced.value[selection.finalist] if self.priced.value else None
+        if self.choices.pick is Pick.INDEPENDENT:
+            return explored.independent
+        return self.assessed.value if selection.needs_costs else explored.point(selection.step or 0)
+
+    @property
+    def usual_pick(self) -> Pick:
+        """A single tree has no contest, and only the path is chosen by another loss."""
+        by_path = self.is_single_tree or self.choices.loss is not Loss.BRIER
+        return Pick.BEST if by_path else Pick.RECOMMENDED
 
     def choose(self, **changes: Any) -> None:
-        choices = replace(self.choices, **changes)
+        self.choices = choices = replace(self.choices, **changes)
         if changes.get("pick") is Pick.LAPLACE:
-            choices = replace(choices, smoothed=True)
-        elif choices.pick is Pick.LAPLACE and not choices.smoothed:
-            choices = replace(choices, pick=Pick.BEST)
-        self.choices = choices
+            self.choices = replace(choices, smoothed=True)
+        elif (choices.pick is Pick.LAPLACE and not choices.smoothed) or (
+            "loss" in changes and choices.needs_contest
+        ):
+            self.choices = replace(choices, pick=self.usual_pick)
+        if "pick" in changes and self.choices.needs_contest and self.contested.cancelled:
+            self.contested.restart()
         self.edited.emit()
 
     def forget_earlier_runs(self) -> None:
@@ -173,15 +149,15 @@ class PruningState(QObject):
     def start_project(self) -> None:
         self.choices, self._runs, self._guide = Choices(), [], None
 
-    def start_forest(self) -> None:
-        self.choices = replace(self.choices, pick=Pick.BEST)
-
     def follow(self, subject: Subject | None, rule: CostRule | None) -> None:
-        self._subject, self._rule = subject, rule
+        is_new = subject and subject.grown is not self._last_grown()
+        self._subject, self._rule, self.selection = subject, rule, None
+        if subject and is_new:
+            self._last_grown = weakref.ref(subject.grown)
+            self.choices = replace(self.choices, pick=self.usual_pick)
         risk, loss = self.choices.risk, self.choices.loss
-        ranking = None
+        ranking, priced_by = None, rule if risk is Risk.COST else None
         if subject and (rule or risk is not Risk.COST):
-            priced_by = rule if risk is Risk.COST else None
             inputs = subject.grown, subject.dataset.train, risk, self.smoothed, priced_by
             ranking = partial(workflow.rank_branches, *inputs)
         self.ranked.follow(ranking)
@@ -195,6 +171,7 @@ class PruningState(QObject):
             partial(explore, subject.dataset, ranked, rule, loss) if rule else None
         )
         self._follow_path(subject, ranked, rule)
+        self._follow_contest(subject, ranked, priced_by)
         self._follow_cut(subject.dataset, ranked, rule)
 
     def _follow_path(self, subject: Subject, ranked: GrownForest, rule: CostRule | None) -> None:
@@ -209,21 +186,40 @@ class PruningState(QObject):
                 else None
             )
         if explored and rule:
+            self._guide = ranked, rule if choices.loss is Loss.COST else None, explored
             run = Run(self.run_name, subject.data, rule, explored)
             self._runs = [*self.earlier_runs[-_EARLIER_RUNS:], run]
 
-    def _follow_cut(self, dataset: Dataset, ranked: GrownForest, rule: CostRule | None) -> None:
-        traced_for = ranked, rule if self.choices.loss is Loss.COST else None
-        if self.explored.value:
-            self._guide = traced_for, self.explored.value
-        cut = self.cut(self._guide[1]) if self._guide and self._guide[0] == traced_for else None
+    def _follow_contest(
+        self, subject: Subject, ranked: GrownForest, priced_by: CostRule | None
+    ) -> None:
+        """It waits for the first path, so that there is soon something to look at."""
+        choices, is_traced = self.choices, self._guide and self._guide[0] is ranked
+        terms = Terms(
+            subject.settings, choices.risk, priced_by, choices.calibrate, choices.max_leaves
+        )
+        self.contested.follow(
+            partial(hold_and_measure, subject.dataset, ranked, terms)
+            if is_traced and not self.is_single_tree
+            else None
+        )
+        measured, rule = self.contested.value, self._rule
+        self.priced.follow(partial(price_finalists, measured, rule) if measured and rule else None)
 
-        pruning = assessing = None
-        if cut and cut.is_on_path:
-            pruning = partial(workflow.prune, dataset, ranked, cut, None)
-        elif cut and rule:
-            pruning = partial(workflow.prune, dataset, ranked, cut, rule)
-            if cut.method is not Method.INDEPENDENT:  # whose figures come with the path
-                assessing = partial(assess, dataset, ranked, cut, rule)
+    def _follow_cut(self, dataset: Dataset, ranked: GrownForest, rule: CostRule | None) -> None:
+        choices, measured = self.choices, self.contested.value
+        traced_for = ranked, rule if choices.loss is Loss.COST else None
+        if choices.needs_contest:
+            self.selection = choices.select_finalist(measured) if measured else None
+        elif self._guide and self._guide[:2] == traced_for:
+            self.selection = choices.select_by_path(self._guide[2], self.can_collapse)
+
+        selection, pruning, assessing = self.selection, None, None
+        if selection and (rule or not selection.needs_costs):
+            cut, priced_by = selection.cut, rule if selection.needs_costs else None
+            pruning = partial(workflow.prune, dataset, ranked, cut, choices.calibrate, priced_by)
+            # The figures of independent pruning come with the path.
+            if priced_by and isinstance(cut, Cut) and choices.pick is not Pick.INDEPENDENT:
+                assessing = partial(assess, dataset, ranked, cut, priced_by)
         self.pruned.follow(pruning)
         self.assessed.follow(assessing)

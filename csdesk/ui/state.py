@@ -189,7 +189,6 @@ class State(QObject):
 
     def _adopt_forest(self, training: _Training) -> None:
         self._training = training
-        self.pruning.start_forest()
         self._edited()
         self.trained.emit()
 

@@ -1,5 +1,7 @@
+import json
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -73,13 +75,17 @@ def test_pruning_options(csdesk):
         "--criterion sqrt --class-weight bad=4 --max-depth 9 --sample-share 0.5",
         "--smoothing laplace",
         "--forest tree",
+        "--forest tree --calibrate sigmoid",
+        "--prune compact --calibrate isotonic --risk cost",
+        "--prune global --calibrate none",
+        "--time amount",
     ],
 )
 def test_each_learner_and_method_gives_a_smaller_model_that_saves(csdesk, write, options):
     write(BY_AMOUNT, "costs.csv")
     trained = csdesk(f"{TRAIN} --costs costs.csv {options} --json").json
     assert trained["leaves"] < trained["unpruned_leaves"]
-    assert trained["trees"] == (1 if "tree" in options else 20)
+    assert trained["trees"] <= (1 if "tree" in options else 20)
     assert trained["test"]["savings"] > 0
 
 
@@ -92,7 +98,39 @@ def test_collapsing_shrinks_a_tree_and_changes_no_decision(csdesk, write):
 
 def test_with_no_test_rows_the_figures_are_out_of_bag(csdesk):
     assert csdesk(f"{TRAIN} --test-share 0 --json").json["test"] is None
-    assert "out-of-bag rows" in csdesk(f"{TRAIN} --test-share 0").out
+    assert "out-of-bag rows" in csdesk(f"{TRAIN} --test-share 0 --prune global").out
+    assert "held-out rows" in csdesk(f"{TRAIN} --test-share 0 --prune compact").out
+
+
+def test_the_test_rows_choose_nothing(csdesk, write):
+    later, models = loans(200, seed=1), []
+    for labels in (later.status, later.status.to_numpy()[::-1]):
+        write(later.assign(status=labels).to_csv(index=False), "later.csv")
+        accuracy = csdesk(f"{TRAIN} --test later.csv --json").json["test"]["accuracy"]
+        with zipfile.ZipFile("m.csmodel") as archive:
+            members = {name: archive.read(name) for name in archive.namelist()}
+        document = json.loads(members.pop("model.json"))
+        assert document.pop("evaluation")["accuracy"] == accuracy
+        models.append((accuracy, members, document))
+    assert models[0][0] > models[1][0]
+    assert models[0][1:] == models[1][1:]
+
+
+def test_a_budget_below_the_number_of_trees_drops_trees(csdesk):
+    trained = csdesk(f"{TRAIN} --max-leaves 12 --json").json
+    assert trained["leaves"] <= 12
+    assert "within the budget" in trained["recommendation"]
+
+
+@pytest.mark.parametrize("rows", [4, 12])
+def test_a_tiny_table_gets_a_model_too(csdesk, write, rows):
+    write(
+        "x,status\n" + "".join(f"{row},{'ab'[2 * row // rows]}\n" for row in range(rows)),
+        "loans.csv",
+    )
+    assert csdesk(f"{TRAIN} --test-share 0").status == 0
+    assert csdesk("score m.csmodel loans.csv -o out.csv").status == 0
+    assert pd.read_csv("out.csv").decision.iloc[[0, -1]].tolist() == ["a", "b"]
 
 
 def test_a_second_file_as_the_test_rows(csdesk, write):
@@ -119,7 +157,9 @@ def test_a_second_file_as_the_test_rows(csdesk, write):
         (f"{TRAIN} --collapse", "Only a single tree"),
         (f"{TRAIN} --forest tree --prune independent", "no out-of-bag rows"),
         (f"{TRAIN} --prune laplace --smoothing none", "needs Laplace smoothing"),
-        (f"{TRAIN} --prune independent --max-leaves 50", "a point on the global path"),
+        (f"{TRAIN} --prune independent --max-leaves 50", "--max-leaves cannot go with"),
+        (f"{TRAIN} --prune compact --forest tree", "--forest tree cannot go with"),
+        (f"{TRAIN} --forest tree --collapse --calibrate sigmoid", "cannot be calibrated"),
         (f"{TRAIN} --trees 0", "whole number"),
         (f"{TRAIN} -o loans.csv", "would be overwritten"),
         (f"{TRAIN} -o nowhere/m.csmodel", "does not exist"),

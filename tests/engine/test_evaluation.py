@@ -4,7 +4,7 @@ import pytest
 
 from csdesk.engine import workflow
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.evaluation import Source, evaluate
+from csdesk.engine.decisions.evaluation import Predictions, Source, evaluate
 from csdesk.engine.decisions.verdict import headline, provenance
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.runner import Runner
@@ -23,7 +23,7 @@ CHANCE_OF_BAD = np.array([0.1, 0.1, 0.3, 0.3, 0.9])
 def evaluate_five(costs, **roles):
     dataset = dataset_of(FIVE_LOANS, plan=SplitPlan(test_share=0), **roles)
     probabilities = np.column_stack([CHANCE_OF_BAD, 1 - CHANCE_OF_BAD])
-    return evaluate(probabilities, dataset.train, rule_of(costs, dataset), Source.TEST)
+    return evaluate(Predictions(dataset.train, Source.TEST, probabilities), rule_of(costs, dataset))
 
 
 def test_five_loans_worked_by_hand():

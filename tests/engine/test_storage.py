@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 
 from csdesk.engine import workflow
+from csdesk.engine.costs.rule import error_rule
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.files import write_atomically
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.recommending.contest import Terms
 from csdesk.engine.runner import Runner
 from tests.support import BY_AMOUNT, costs_of, dataset_of, loans, ranked_forest, rule_of, table_of
 
@@ -20,7 +23,7 @@ def model():
     dataset = dataset_of(loans())
     grown = ranked_forest(dataset, ForestSettings(5), smoothed=True)
     rule = rule_of(replace(costs_of(BY_AMOUNT), unit="€"), dataset)
-    pruned = workflow.prune(dataset, grown, Cut(alpha=0.003), rule, Runner())
+    pruned = workflow.prune(dataset, grown, Cut(alpha=0.003), Calibrate.AUTO, rule, Runner())
     return workflow.build_model(dataset, pruned, rule)
 
 
@@ -57,6 +60,22 @@ def with_first(number):
     return lambda content: np.int32(number).tobytes() + content[4:]
 
 
+@pytest.mark.parametrize("target", ["status", "job"])
+@pytest.mark.parametrize("calibrate", [Calibrate.NONE, Calibrate.SIGMOID, Calibrate.ISOTONIC])
+def test_refitted_leaves_and_calibrations_are_stored_whole(target, calibrate, tmp_path):
+    dataset, settings, runner = dataset_of(loans(200), target), ForestSettings(3), Runner()
+    grown, rule = (
+        ranked_forest(dataset, settings),
+        error_rule(dataset.classes, dataset.rarest_first),
+    )
+    cut = workflow.hold_contest(dataset, grown, Terms(settings), runner).finalists[-2].cut
+    pruned = workflow.prune(dataset, grown, cut, calibrate, rule, runner)
+    workflow.save_model(workflow.build_model(dataset, pruned, rule), tmp_path / "model")
+    reopened = workflow.load_model(tmp_path / "model")
+    assert reopened.forest.scores is not None
+    assert (reopened.predict(dataset.test.matrix, runner) == pruned.test.probabilities).all()
+
+
 def test_a_reopened_model_is_the_same_model(model, saved):
     reopened, table = workflow.load_model(saved), table_of(loans(seed=9))
     before, after = model.decide(table, Runner()), reopened.decide(table, Runner())
@@ -72,6 +91,15 @@ def test_a_reopened_model_is_the_same_model(model, saved):
         ("model.json", with_fields(format="other"), "not a csdesk model"),
         ("model.json", with_fields(features=[]), "unknown column"),
         ("model.json", with_fields(action_priority=[0, 7]), "tie rules"),
+        ("model.json", with_fields(refitted=True), "lacks 'forest/scores'"),
+        ("model.json", with_fields(calibration={"method": "magic"}), "unknown kind"),
+        (
+            "model.json",
+            with_fields(
+                calibration={"method": "sigmoid", "slope": 1, "floor": 0, "offsets": [0, 0]}
+            ),
+            "calibration is impossible",
+        ),
         ("forest/right", with_first(0), "leads out of its tree"),
         ("forest/right", with_first(10**6), "leads out of its tree"),
         ("forest/feature", with_first(99), "unknown column"),

@@ -5,6 +5,7 @@ import pytest
 
 from csdesk.engine import workflow
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.exploration import explore, trace_other_rows
 from csdesk.engine.forest.conditions import TreeReader
 from csdesk.engine.forest.settings import ForestSettings, Kind
@@ -22,7 +23,7 @@ def explored_loans(plan):
     explored = explore(dataset, grown, rule, Loss.BRIER, Runner())
 
     def build(cut):
-        pruned = workflow.prune(dataset, grown, cut, rule, Runner())
+        pruned = workflow.prune(dataset, grown, cut, Calibrate.NONE, rule, Runner())
         return workflow.build_model(dataset, pruned, rule)
 
     return dataset, grown, rule, explored, build

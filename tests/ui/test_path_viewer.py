@@ -12,7 +12,8 @@ from tests.ui.analyst import LEFT, cells
 
 
 @pytest.fixture
-def page(window, with_forest):
+def page(window, analyst, with_forest):
+    analyst.pick(window.prune.choice.pick, "The best size")
     return window.prune
 
 
@@ -35,7 +36,7 @@ def test_dragging_previews_without_work_and_releasing_chooses(window, analyst, q
     plot, best, result = page.size_tab.plot, kept_leaves(window), window.state.result.value
 
     def pixel(leaves):
-        height = sum(plot.getViewBox().viewRange()[1]) / 2
+        height = plot.curve.yData[path_of(window).nearest_step(leaves)]
         point = plot.getViewBox().mapViewToScene(QPointF(math.log10(leaves), height))
         return plot.mapFromScene(point)
 
@@ -59,6 +60,49 @@ def test_dragging_previews_without_work_and_releasing_chooses(window, analyst, q
     assert kept_leaves(window) == pytest.approx(500, rel=0.03)
     analyst.pick(page.choice.pick, "The best size")
     assert kept_leaves(window) == best
+
+
+def test_the_path_comes_before_the_recommendation_which_costs_do_not_repeat(
+    window, analyst, qtbot, with_loans
+):
+    pruning, page = window.state.pruning, window.prune
+    analyst.train(trees=15, wait=False)
+    qtbot.waitUntil(lambda: pruning.contested.running, timeout=120_000)
+    assert not page.waiting
+    assert window.decide.waiting
+    pruning.contested.cancel()
+    assert "cancelled" in page.choice.reason.text()
+    analyst.pick(page.choice.pick, "The recommended forest")
+    assert f"{kept_leaves(window)} leaves" in page.choice.reason.text()
+    assert "compact and refitted, held out" in legend(page)
+    contest, forest = pruning.contested.value, window.state.result.value.model.forest
+    analyst.go_to(window.costs)
+    analyst.type_cost(1, 1, "9")
+    assert pruning.contested.value is contest
+    assert window.state.result.value.model.forest is forest
+
+
+def test_any_point_of_the_frontier_can_be_chosen_and_is_calibrated_anew(window, analyst, page):
+    def model():
+        return window.state.result.value.model
+
+    first = model().calibration
+    page.size_tab.plot.setFocus()
+    analyst.press("End")
+    assert model().calibration not in (first, None)
+    analyst.press("Up")
+    analyst.press("Home")
+    assert model().forest.scores is not None
+    assert kept_leaves(window) in (9, 10)
+    analyst.press("Right")
+    assert kept_leaves(window) in (19, 20)
+    analyst.choose_from(page.options, "Calibrate by isotonic")
+    assert (kept_leaves(window) in (19, 20), type(model().calibration).__name__) == (
+        True,
+        "Isotonic",
+    )
+    analyst.enter(page.choice.budget, 7)
+    assert kept_leaves(window) in (6, 7)
 
 
 def test_keys_move_the_marker_and_zoom(window, analyst, page):
@@ -97,6 +141,7 @@ def test_every_pick_and_option_reaches_the_model(window, analyst, page):
     assert len(set(sizes.values())) == 5
     assert window.state.result.value.model.forest.smoothing == 1
     analyst.choose_from(page.options, "Smooth")
+    analyst.pick(page.choice.pick, "The best size")
     assert kept_leaves(window) == sizes["best"]
 
     analyst.choose_from(page.options, "Rank branches by cost")
@@ -126,6 +171,7 @@ def test_each_measure_can_be_shown_against_each_size(window, analyst, page):
 def test_other_curves_come_on_request_and_are_saved(window, analyst, page, tmp_path):
     tab = page.size_tab
     assert "test" not in legend(page)
+    analyst.choose_from(page.options, "Do not calibrate")
     analyst.choose_from(tab.curves, "Test rows")
     analyst.choose_from(tab.curves, "Training rows")
     assert "test rows" in legend(page)
@@ -136,10 +182,14 @@ def test_other_curves_come_on_request_and_are_saved(window, analyst, page, tmp_p
     assert QImage(str(tmp_path / "path.png")).width() == 2 * tab.plot.viewport().width()
     assert QSvgRenderer(str(tmp_path / "path.svg")).isValid()
     assert "Leaves" in (tmp_path / "path.svg").read_text()
-    figures = pd.read_csv(tmp_path / "path.csv").set_index("leaves")
+    curves = pd.read_csv(tmp_path / "path.csv").set_index(["curve", "leaves"]).sort_index()
+    assert curves.brier["compact"].iloc[0] == pytest.approx(
+        window.state.pruning.priced.value[-1].losses["brier"]
+    )
+    figures = curves.loc["path"]
     tested = window.state.result.value.model.evaluation.spending.cost
     assert figures.test_cost[kept_leaves(window)] == pytest.approx(tested)
-    assert figures.training_error.iloc[0] < figures.error.iloc[0]
+    assert figures.training_error.iloc[-1] < figures.error.iloc[-1]
 
 
 def test_earlier_runs_stay_while_they_can_be_compared(window, analyst, page):

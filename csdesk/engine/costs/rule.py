@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
-from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.target import find_class
 from csdesk.engine.kernels import inlined, kernel
 
@@ -51,6 +51,12 @@ def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) ->
     class_priority = tuple(map(table.outcomes.index, rarest_first))
     action_priority = dict.fromkeys([right_actions[column] for column in class_priority] + by_name)
     return CostRule(table, tuple(right_actions), class_priority, tuple(action_priority))
+
+
+def error_rule(classes: tuple[str, ...], rarest_first: tuple[str, ...]) -> CostRule:
+    """Every error costs 1."""
+    table = every_error_costs_one(classes)
+    return make_rule(table, table.evaluate(lambda _: np.empty(0)), rarest_first)
 
 
 def has_costs(costs: Floats) -> Bools:

@@ -34,6 +34,10 @@ class Cases:
     def numbers(self, column: str) -> Floats:
         return self.table.numbers(column)[self.rows]
 
+    def select(self, chosen: Bools | Ints) -> "Cases":
+        arrays = self.rows, self.matrix, self.outcomes, self.weights
+        return Cases(self.table, *(array[chosen] for array in arrays))  # type: ignore[arg-type]
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -43,6 +47,7 @@ class Dataset:
     train: Cases
     test: Cases | None
     groups: Ints | None  # of the training rows
+    times: Floats | None  # likewise
     split: SplitMethod
     findings: tuple[Finding, ...]
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
@@ -53,6 +58,13 @@ class Dataset:
             values = self.train.numbers(column)
             self._giveaways[column] = find_giveaway(values, self.train.outcomes, self.classes)
         return self._giveaways[column]
+
+    @property
+    def sampling_units(self) -> Ints:
+        """For each training row, the number from 0 of its group, or else its own."""
+        if self.groups is None:
+            return np.arange(len(self.train.rows))
+        return np.unique(self.groups, return_inverse=True)[1]
 
     @property
     def class_shares(self) -> Floats:
@@ -89,8 +101,9 @@ def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
     classes = find_classes(table.column(target))
     labelled = _label(table, target, classes, roles.column(Role.WEIGHT))
     groups = _groups(table, roles.column(Role.GROUP))
+    times = _times(table, roles.column(Role.TIME))
 
-    method, is_test = _split(labelled, groups, roles.column(Role.TIME), plan)
+    method, is_test = _split(labelled, groups, times, plan)
     train_rows = labelled.usable[~is_test]
     findings = labelled.findings + _check_training_classes(labelled.outcomes[train_rows], classes)
     features = learn_features(table, roles.columns(Role.FEATURE), train_rows)
@@ -104,8 +117,17 @@ def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
         findings += [*plan.test_table.findings, *second.findings]
 
     train = labelled.cases(train_rows, matrix)
-    train_groups = None if groups is None else groups[train_rows]
-    return Dataset(target, classes, features, train, test, train_groups, method, tuple(findings))
+    return Dataset(
+        target,
+        classes,
+        features,
+        train,
+        test,
+        None if groups is None else groups[train_rows],
+        None if times is None else times[train_rows],
+        method,
+        tuple(findings),
+    )
 
 
 def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | None) -> _Labelled:
@@ -142,19 +164,22 @@ def _groups(table: Table, name: str | None) -> Ints | None:
     return np.unique(table.column(name).values, return_inverse=True, equal_nan=False)[1]
 
 
+def _times(table: Table, name: str | None) -> Floats | None:
+    if name and table.column(name).type is ColumnType.CATEGORY:
+        raise InputError(f"The time column {quote(name)} holds neither dates nor numbers.")
+    return table.column(name).values if name else None
+
+
 def _split(
-    labelled: _Labelled, groups: Ints | None, time: str | None, plan: SplitPlan
+    labelled: _Labelled, groups: Ints | None, times: Floats | None, plan: SplitPlan
 ) -> tuple[SplitMethod, Bools]:
     """The method that the roles call for, and which of the usable rows it sets aside."""
     rows, share = labelled.usable, plan.test_share
     if plan.test_table or share == 0:
         method = SplitMethod.FILE if plan.test_table else SplitMethod.NONE
         return method, np.zeros(len(rows), dtype=np.bool_)
-    if time:
-        column = labelled.table.column(time)
-        if column.type is ColumnType.CATEGORY:
-            raise InputError(f"The time column {quote(time)} holds neither dates nor numbers.")
-        return SplitMethod.TIME, latest_rows(column.values[rows], share)
+    if times is not None:
+        return SplitMethod.TIME, latest_rows(times[rows], share)
     if groups is not None:
         return SplitMethod.GROUP, grouped_test_rows(groups[rows], share, plan.seed)
     return SplitMethod.STRATIFIED, stratified_test_rows(labelled.outcomes[rows], share, plan.seed)

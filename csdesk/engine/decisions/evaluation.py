@@ -14,6 +14,17 @@ class Source(StrEnum):
     TEST = "test"
     OUT_OF_BAG = "out-of-bag"
     CROSS_VALIDATED = "cross-validated"
+    HELD_OUT = "held-out"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    cases: Cases
+    source: Source
+    probabilities: Floats  # NaN for a row that no tree left out of its bag
+
+    def having(self, probabilities: Floats) -> "Predictions":
+        return Predictions(self.cases, self.source, probabilities)
 
 
 @dataclass(frozen=True)
@@ -57,8 +68,15 @@ class Evaluation:
     spending: Spending | None  # None if no row could be decided
 
 
-def evaluate(probabilities: Floats, cases: Cases, rule: CostRule, source: Source) -> Evaluation:
-    """Rows without probabilities, which no tree left out of its bag, are passed over."""
+def brier_scores(probabilities: Floats, cases: Cases) -> Floats:
+    """Each row's, summed over the classes."""
+    truths = probabilities[np.arange(len(probabilities)), cases.outcomes]
+    return np.asarray(np.einsum("nk,nk->n", probabilities, probabilities) - 2 * truths + 1)
+
+
+def evaluate(predictions: Predictions, rule: CostRule) -> Evaluation:
+    """Rows without probabilities are passed over."""
+    cases, source, probabilities = predictions.cases, predictions.source, predictions.probabilities
     rows = np.flatnonzero(~np.isnan(probabilities[:, 0]))
     probabilities = probabilities.take(rows, axis=0)
     outcomes, weights = cases.outcomes[rows], cases.weights[rows]

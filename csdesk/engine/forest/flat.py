@@ -35,6 +35,9 @@ class Forest:
     # The complexity price from which a node is a leaf: 0 for leaves, infinite until worked out.
     alphas: Floats
     smoothing: float = 0.0  # added to each class's weight; 1 is Laplace smoothing
+    # Refitted leaves add these up instead of averaging probabilities: a column for each class, or
+    # for two classes just the second's log odds. A split has the mean of its children's.
+    scores: Floats | None = None
 
     def nodes_of(self, tree: int) -> slice:
         return slice(int(self.tree_starts[tree]), int(self.tree_starts[tree + 1]))

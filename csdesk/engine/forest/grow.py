@@ -56,7 +56,7 @@ def grow_forest(
     grower = (NativeGrower if settings.engine is Engine.NATIVE else SklearnGrower)(
         rows, settings, runner
     )
-    units = sampling_units(dataset)
+    units = dataset.sampling_units
 
     def grow(trees: int, sample: Callable[[int, Random], Counts]) -> GrownForest:
         seeds = seed_trees(settings.seed, trees)
@@ -96,13 +96,6 @@ def _bytes_to_prune(tree: Forest) -> int:
 def _require_room(size: int, trees: int) -> None:
     advice = "Grow fewer trees, limit their depth, raise the leaf size or lower the sample share."
     require_memory(size, f"Growing {count(trees, 'tree')} on this table", advice)
-
-
-def sampling_units(dataset: Dataset) -> Ints:
-    """For each training row, the number from 0 of its group, or else its own."""
-    if dataset.groups is None:
-        return np.arange(len(dataset.train.rows))
-    return np.unique(dataset.groups, return_inverse=True)[1]
 
 
 @kernel

@@ -14,15 +14,17 @@ _LARGEST_BLOCK = 16_384
 
 
 def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None = None) -> Floats:
-    """The mean of the trees' leaf probabilities, as rows by classes.
+    """Each row's class probabilities.
 
     `voters`, rows by trees, limits each row to some trees. A row with none gets NaN.
     """
-    leaf_values = forest.probabilities
+    leaf_values = forest.probabilities if forest.scores is None else forest.scores
 
     def predict_block(rows: slice) -> Floats:
         votes = votes_in(rows, voters, forest.trees)
         sums = _sum_leaves(forest.splits, forest.tree_starts, leaf_values, matrix[rows], votes)
+        if forest.scores is not None:
+            return from_scores(sums)
         with np.errstate(invalid="ignore"):
             return np.asarray(sums / votes.sum(axis=0)[:, None])
 
@@ -30,6 +32,16 @@ def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None
     rounds = math.ceil(len(matrix) / (runner.threads * _LARGEST_BLOCK))
     blocks = row_blocks(len(matrix), math.ceil(len(matrix) / (runner.threads * rounds)))
     return np.concatenate(list(runner.map("Scoring", predict_block, blocks)))
+
+
+def from_scores(sums: Floats) -> Floats:
+    return softmax(np.hstack([np.zeros_like(sums), sums]) if sums.shape[1] == 1 else sums)
+
+
+def softmax(scores: Floats) -> Floats:
+    by_class = np.ascontiguousarray(scores.T)  # numpy is slow along a short last axis
+    odds = np.exp(by_class - by_class.max(axis=0))
+    return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
 
 
 def votes_in(rows: slice, voters: Bools | None, trees: int) -> Bools:

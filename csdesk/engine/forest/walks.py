@@ -22,7 +22,8 @@ def sum_at_nodes(
 ) -> Floats:
     """For each node of one tree, the weighted sum of the values of the rows that reach it."""
     root, end = forest.tree_starts[tree : tree + 2]
-    return _sum_at_nodes(forest.splits, root, end, matrix, weights, np.ascontiguousarray(values))
+    sums = _sum_at_leaves(forest.splits, root, end, matrix, weights, np.ascontiguousarray(values))
+    return sum_upwards(forest.local_right(tree), sums)
 
 
 @kernel
@@ -43,7 +44,7 @@ def _connect(right: Indices, wanted: Bools) -> Bools:
 
 
 @kernel
-def _sum_at_nodes(
+def _sum_at_leaves(
     splits: Splits, root: int, end: int, matrix: Floats, weights: Floats, values: Floats
 ) -> Floats:
     sums = np.zeros((end - root, values.shape[1]))
@@ -52,9 +53,14 @@ def _sum_at_nodes(
     for row in np.flatnonzero(counted):
         for value in range(values.shape[1]):
             sums[leaves[row] - root, value] += weights[row] * values[row, value]
-    for node in range(end - 1, root - 1, -1):
-        if splits.feature[node] != LEAF:
-            left, right = node + 1 - root, splits.right[node] - root
-            for value in range(values.shape[1]):
-                sums[node - root, value] = sums[left, value] + sums[right, value]
     return sums
+
+
+@kernel
+def sum_upwards(right: Indices, values: Floats) -> Floats:
+    """Add to each split the values of all the nodes below it, in place."""
+    for node in range(len(right) - 1, -1, -1):
+        if right[node] != LEAF:
+            for column in range(values.shape[1]):
+                values[node, column] += values[node + 1, column] + values[right[node], column]
+    return values

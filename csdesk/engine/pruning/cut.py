@@ -11,9 +11,12 @@ def cut_forest(forest: Forest, alpha: float) -> Forest:
     return keep_splits(forest, forest.alphas > alpha)
 
 
-def keep_splits(forest: Forest, remaining: Bools) -> Forest:
-    """The forest with no nodes but these splits and their children. Each must reach its root."""
-    old, is_kept = forest.splits, reached_nodes(forest, remaining)
+def keep_splits(forest: Forest, remaining: Bools, trees: Bools | None = None) -> Forest:
+    """The forest with no nodes but these splits and their children. Each must reach its root.
+
+    A tree with none of them stays as a bare root, unless `trees` leaves it out.
+    """
+    old, is_kept = forest.splits, reached_nodes(forest, remaining, trees)
     if is_kept.all():
         return forest
     kept, renumbered = np.flatnonzero(is_kept), np.cumsum(np.append(False, is_kept), dtype=np.int32)
@@ -38,12 +41,12 @@ def keep_splits(forest: Forest, remaining: Bools) -> Forest:
         old.set_bits[old_bytes],
     )
     alphas = np.where(is_split, forest.alphas[kept], 0.0)
-    starts, weights = renumbered[forest.tree_starts], forest.class_weights[kept]
+    starts, weights = np.unique(renumbered[forest.tree_starts]), forest.class_weights[kept]
     return Forest(starts, splits, weights, alphas, forest.smoothing)
 
 
-def reached_nodes(forest: Forest, remaining: Bools) -> Bools:
+def reached_nodes(forest: Forest, remaining: Bools, trees: Bools | None = None) -> Bools:
     splits, reached = np.flatnonzero(remaining), np.zeros_like(remaining)
-    reached[forest.tree_starts[:-1]] = True
+    reached[forest.tree_starts[:-1]] = True if trees is None else trees
     reached[splits + 1] = reached[forest.splits.right[splits]] = True
     return reached

@@ -6,7 +6,7 @@ from enum import StrEnum
 import numpy as np
 
 from csdesk.engine.arrays import Bools
-from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import Forest
@@ -83,8 +83,7 @@ def rank_branches(
 def remaining_splits(
     grown: GrownForest, train: Cases, cut: Cut, rule: CostRule | None, runner: Runner
 ) -> tuple[Bools, Bools]:
-    """Those of the forest, and those of its judge. A cut on the path needs no rule."""
-    cut.check(grown.folds is not None, grown.forest.smoothing > 0, rule)
+    """Those of the forest, and those of its judge. With no rule, every error costs 1."""
     own = _remaining(grown, train, cut, rule, runner)
     if grown.folds is None:
         return own, own
@@ -99,9 +98,14 @@ def _remaining(
     remaining = grown.forest.alphas > cut.alpha
     if cut.is_on_path:
         return remaining
-    assert rule
+    rule = rule or _any_rule(grown.forest.class_weights.shape[1])
     if cut.method is Method.INDEPENDENT:
         remaining = prune_independently(grown, train, rule, cut.loss, runner)
     elif cut.method is Method.LAPLACE:
         remaining = prune_by_laplace(grown, train, rule, runner)
     return collapse_same_actions(grown.forest, remaining, rule) if cut.collapse else remaining
+
+
+def _any_rule(classes: int) -> CostRule:
+    names = tuple(map(str, range(classes)))
+    return error_rule(names, names)

@@ -5,6 +5,7 @@ import numpy as np
 from csdesk.engine.data.dates import DAY_FIRST, MONTH_FIRST
 from csdesk.engine.data.labels import find_label
 from csdesk.engine.data.table import ColumnType
+from csdesk.engine.decisions.calibration import Calibration, Sigmoid
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.model import Model
 
@@ -24,6 +25,7 @@ def check_model(model: Model) -> None:
     _check_rule(model)
     _check_trees(model.forest)
     _check_splits(model)
+    _check_calibration(model.calibration, len(model.classes))
 
 
 def _check_rule(model: Model) -> None:
@@ -67,6 +69,9 @@ def _check_trees(forest: Forest) -> None:
     right, tree_ends = splits.right[inner], np.repeat(starts[1:], np.diff(starts))[inner]
     _require(((right > inner + 1) & (right < tree_ends)).all(), "a branch leads out of its tree")
     _require(0 <= forest.smoothing < np.inf, "its smoothing is impossible")
+    if forest.scores is not None:
+        is_sound = len(forest.scores) == nodes and (np.abs(forest.scores) < 1e100).all()
+        _require(is_sound, "its leaves have impossible scores")
     weights = forest.class_weights
     _require(
         np.isfinite(weights).all() and (weights >= 0).all() and weights.any(axis=1).all(),
@@ -95,6 +100,22 @@ def _check_splits(model: Model) -> None:
         and ((sets >= NUMERIC) & (sets < len(starts) - 1)).all(),
         "its category sets are out of range",
     )
+
+
+def _check_calibration(calibration: Calibration, classes: int) -> None:
+    fault = "its calibration is impossible"
+    if isinstance(calibration, Sigmoid):
+        sizes = np.abs([calibration.slope, calibration.floor, *calibration.offsets])
+        _require(
+            len(sizes) == classes + 2 and (sizes < 1e100).all() and calibration.floor > 0, fault
+        )
+    elif calibration:
+        lines = list(zip(calibration.inputs, calibration.outputs, strict=True))
+        _require(len(lines) == (1 if classes == 2 else classes), fault)
+        for inputs, outputs in lines:
+            rises = (np.diff(inputs) > 0).all() and np.isfinite(inputs).all()
+            are_chances = all(0 <= chance <= 1 for chance in outputs)
+            _require(len(inputs) == len(outputs) > 0 and rises and are_chances, fault)
 
 
 def _require(condition: bool | np.bool_, fault: str) -> None:

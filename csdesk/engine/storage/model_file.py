@@ -16,6 +16,7 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.table import ColumnSpec, ColumnType
+from csdesk.engine.decisions.calibration import Calibrate, Calibration, Isotonic, Sigmoid
 from csdesk.engine.decisions.evaluation import Evaluation, Source, Spending
 from csdesk.engine.files import read_bytes, write_atomically
 from csdesk.engine.findings import InputError
@@ -40,6 +41,7 @@ _ARRAY_TYPES = {
     "set_bits": "u1",
     "class_weights": "<f8",
     "alphas": "<f8",
+    "scores": "<f8",
 }
 _OVERHEAD_BYTES = 1800  # the zip headers, and the document apart from its names
 _ENTRIES_SAMPLED = 20_000
@@ -98,6 +100,7 @@ def _arrays(forest: Forest) -> dict[str, NDArray[Any]]:
     return {
         f"forest/{name}": arrays[name].astype(dtype, copy=False)
         for name, dtype in _ARRAY_TYPES.items()
+        if arrays[name] is not None
     }
 
 
@@ -114,6 +117,9 @@ def _to_document(model: Model) -> dict[str, object]:
         "class_priority": rule.class_priority,
         "action_priority": rule.action_priority,
         "smoothing": model.forest.smoothing,
+        "refitted": model.forest.scores is not None,
+        "calibration": model.calibration
+        and {"method": type(model.calibration).__name__.lower()} | asdict(model.calibration),
         "unpruned_leaves": model.unpruned_leaves,
         "evaluation": asdict(model.evaluation),
     }
@@ -135,7 +141,8 @@ def _from_document(document: dict[str, Any], members: dict[str, bytes]) -> Model
         str(document["target"]),
         tuple(Feature(_spec(each), _texts(each["levels"])) for each in document["features"]),
         tuple(map(_spec, document["cost_columns"])),
-        _forest(members, len(table.outcomes), float(document["smoothing"])),
+        _forest(members, len(table.outcomes), document),
+        _calibration(document["calibration"]),
         CostRule(table, *(tuple(map(int, order)) for order in orders)),
         int(document["unpruned_leaves"]),
         Evaluation(
@@ -156,16 +163,34 @@ def _spec(entry: dict[str, str]) -> ColumnSpec:
     return ColumnSpec(str(entry["name"]), ColumnType(entry["type"]), str(entry["notation"]))
 
 
-def _forest(members: dict[str, bytes], classes: int, smoothing: float) -> Forest:
+def _numbers(values: list[float]) -> tuple[float, ...]:
+    return tuple(map(float, values))
+
+
+def _calibration(entry: dict[str, Any] | None) -> Calibration:
+    if entry is None:
+        return None
+    if entry["method"] == Calibrate.SIGMOID:
+        return Sigmoid(float(entry["slope"]), float(entry["floor"]), _numbers(entry["offsets"]))
+    if entry["method"] == Calibrate.ISOTONIC:
+        return Isotonic(*(tuple(map(_numbers, entry[key])) for key in ("inputs", "outputs")))
+    raise ValueError("its calibration is of an unknown kind.")
+
+
+def _forest(members: dict[str, bytes], classes: int, document: dict[str, Any]) -> Forest:
     arrays: dict[str, Any] = {
         # Converting gives a writable array in native byte order, as the kernels expect.
         name: np.frombuffer(members[f"forest/{name}"], dtype).astype(np.dtype(dtype).type)
         for name, dtype in _ARRAY_TYPES.items()
+        if name != "scores" or document["refitted"]
     }
     return Forest(
         arrays["tree_starts"],
         Splits(*(arrays[name] for name in Splits._fields)),
         arrays["class_weights"].reshape(-1, classes),
         arrays["alphas"],
-        smoothing,
+        float(document["smoothing"]),
+        arrays["scores"].reshape(-1, 1 if classes == 2 else classes)
+        if "scores" in arrays
+        else None,
     )

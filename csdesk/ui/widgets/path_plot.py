@@ -1,5 +1,6 @@
 """Curves against a forest's size, with a marker that moves along one of them.
 
+The marker rests at numbered stops. Each curve that it can follow is a track: a range of those.
 The horizontal axis is logarithmic, and every position on it is given as a logarithm.
 """
 
@@ -14,21 +15,22 @@ from csdesk.engine.arrays import Floats
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.plot import LogAxis, Plot
 
-_GLYPHS = {"star": "★", "t1": "▲", "s": "■"}
+_GLYPHS = {"star": "★", "t1": "▲", "s": "■", "o": "●", "d": "◆"}
 _KEY_PRESSES_ACROSS = 100
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 _MOST_ZOOM = 1000
 
 
 class PathPlot(Plot):
-    previewed = Signal(int)  # the step under the marker while it moves
+    previewed = Signal(int)  # the stop under the marker while it moves
     chosen = Signal(int)
     zoomed = Signal(bool)
 
     def __init__(self) -> None:
         super().__init__("Pruning path", axisItems={"bottom": LogAxis("bottom")})
         theme = current_theme()
-        self._positions, self._step, self._keyed = np.zeros(1), 0, False
+        self._positions, self._values, self._tracks = np.zeros(1), np.zeros(1), [range(1)]
+        self._step, self._keyed = 0, False
         self.getAxis("bottom").setLogMode(True)
         self.setMouseEnabled(x=True, y=True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -52,15 +54,15 @@ class PathPlot(Plot):
         self.getViewBox().sigRangeChangedManually.connect(lambda: self.zoomed.emit(True))
 
     def show_path(self, positions: Floats, values: Floats, spread: Floats, name: str) -> None:
-        """Start a new picture with the curve that the marker follows."""
-        theme, self._positions = current_theme(), positions
+        """Start a new picture with the first track."""
+        theme, self._positions, self._values = current_theme(), positions, values
+        self._tracks, self._step = [range(len(positions))], 0
         self.clear_all()
         edges = (pg.PlotCurveItem(positions, values + side * spread) for side in (-1, 1))
         self.addItem(pg.FillBetweenItem(*edges, brush=tint(theme.accent)))
         self.curve.setData(positions, values)
         self.addItem(self.curve)
         full = pg.InfiniteLine(values[0], 0, pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine))
-        self.marker.setBounds((positions.min(), positions.max()))
         for item in (full, self.marker):
             self.addItem(item, ignoreBounds=True)
         self.addItem(self._kept)
@@ -77,6 +79,24 @@ class PathPlot(Plot):
         self.addItem(pg.PlotCurveItem(positions, values, pen=pg.mkPen(colour), antialias=True))
         self.add_to_legend(name, colour, "━")
 
+    def add_track(
+        self, positions: Floats, values: Floats, name: str, colour: str, joined: bool
+    ) -> None:
+        """Its stops are numbered on from those before."""
+        first = len(self._positions)
+        self._tracks.append(range(first, first + len(positions)))
+        self._positions = np.append(self._positions, positions)
+        self._values = np.append(self._values, values)
+        if joined:
+            self.addItem(
+                pg.PlotCurveItem(positions, values, pen=pg.mkPen(colour, width=2), antialias=True)
+            )
+        symbol = "o" if joined else "d"
+        self.addItem(
+            pg.ScatterPlotItem(positions, values, symbol=symbol, size=9, pen=None, brush=colour)
+        )
+        self.add_to_legend(name, colour, _GLYPHS[symbol])
+
     def add_mark(self, position: float, value: float, name: str, symbol: str) -> None:
         theme = current_theme()
         size = {"star": 17, "s": 10}.get(symbol, 13)
@@ -87,11 +107,13 @@ class PathPlot(Plot):
         self.addItem(mark)
         self.add_to_legend(name, theme.text, _GLYPHS[symbol])
 
-    def show_kept(self, step: int, place: tuple[float, float]) -> None:
+    def show_kept(self, step: int, place: tuple[float, float] | None) -> None:
         """The marker stands at the step. What is kept may lie off the curve."""
         self._step = step
-        self._kept.setData(pos=[place])
+        self._kept.setData(pos=[place] if place else [])
         if not self.marker.moving:
+            along = self._positions[self._track]
+            self.marker.setBounds((along.min(), along.max()))
             self.marker.setValue(self._positions[step])
 
     def reset_zoom(self) -> None:
@@ -102,8 +124,9 @@ class PathPlot(Plot):
         key = Qt.Key(event.key())
         finely = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if key in _ZOOM_KEYS:
-            centre = self._kept.getData()
-            self.getViewBox().scaleBy([_ZOOM_KEYS[key]] * 2, (centre[0][0], centre[1][0]))
+            self.getViewBox().scaleBy(
+                [_ZOOM_KEYS[key]] * 2, (self.marker.value(), self._values[self._step])
+            )
             self.zoomed.emit(True)
         elif key == Qt.Key.Key_0:
             self.reset_zoom()
@@ -118,26 +141,39 @@ class PathPlot(Plot):
             self._keyed = False
             self.chosen.emit(self._step)
 
+    @property
+    def _track(self) -> range:
+        return next(track for track in self._tracks if self._step in track)
+
     def _step_for_key(self, key: Qt.Key, finely: bool) -> int | None:
+        track, here = self._track, self._positions[self._step]
+        along = self._positions[track]
         if key in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            ends = self._positions.argmin(), self._positions.argmax()
-            return int(ends[key == Qt.Key.Key_End])
+            return track[along.argmax() if key == Qt.Key.Key_End else along.argmin()]
+        if key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            other = self._tracks.index(track) + (1 if key == Qt.Key.Key_Down else -1)
+            return self._step_at(here, self._tracks[other % len(self._tracks)])
         if key not in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             return None
-        direction = 1 if key == Qt.Key.Key_Right else -1
-        ahead = direction * (self._positions - self._positions[self._step])
+        ahead = (along - here) * (1 if key == Qt.Key.Key_Right else -1)
         stride = 0 if finely else np.ptp(self.viewRange()[0]) / _KEY_PRESSES_ACROSS
         beyond = np.flatnonzero(ahead > 0)
-        return int(beyond[np.abs(ahead[beyond] - stride).argmin()]) if len(beyond) else self._step
+        return track[beyond[np.abs(ahead[beyond] - stride).argmin()]] if len(beyond) else self._step
 
-    def _step_at(self, position: float) -> int:
-        return int(np.abs(self._positions - position).argmin())
+    def _step_at(self, position: float, track: range) -> int:
+        return track[np.abs(self._positions[track] - position).argmin()]
 
     def _step_under_marker(self) -> int:
-        return self._step_at(self.marker.value())
+        return self._step_at(self.marker.value(), self._track)
 
     def _on_click(self, event: Any) -> None:
+        """At that size, on the track that is nearest on the screen."""
         view = self.getViewBox()
         is_inside = view.sceneBoundingRect().contains(event.scenePos())
         if is_inside and event.button() == Qt.MouseButton.LeftButton:
-            self.chosen.emit(self._step_at(view.mapSceneToView(event.scenePos()).x()))
+            click, (across, up) = view.mapSceneToView(event.scenePos()), view.viewPixelSize()
+            pixels = np.hypot(
+                (self._positions - click.x()) / across, (self._values - click.y()) / up
+            )
+            stops = (self._step_at(click.x(), track) for track in self._tracks)
+            self.chosen.emit(min(stops, key=pixels.__getitem__))

@@ -65,7 +65,7 @@ class Scale(Enum):
         return float(np.log10(point.leaves if self is Scale.LEAVES else point.bytes / 1000))
 
 
-def alpha_positions(explored: Exploration, alphas: Floats) -> Floats:
+def alpha_positions(explored: Exploration, alphas: Floats | float) -> Floats:
     """Zero and next to nothing have no place on a logarithmic axis, so they go just before it."""
     path = explored.path.alphas
     least = path[path > LEAST_ALPHA].min(initial=1.0)

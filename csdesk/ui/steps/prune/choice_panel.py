@@ -3,15 +3,18 @@
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.exploration import Exploration, Point
+from csdesk.engine.exploration import Point
 from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.wording import count, file_size, percent
-from csdesk.ui.pruning_state import Pick, PruningState
+from csdesk.engine.wording import file_size, percent
+from csdesk.ui.pruning_choices import BY_CONTEST, WITHIN_BUDGET, Pick
+from csdesk.ui.pruning_state import PruningState
 from csdesk.ui.steps.prune.axes import measures_for
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, row, show_value, spin_box
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 _PICKS = {
+    Pick.RECOMMENDED: ("The recommended forest", ""),
+    Pick.COMPACT: ("A compact forest", ""),
     Pick.BEST: ("The best size", "It has the best {loss} of all sizes{budget}."),
     Pick.ONE_SE: (
         "The smallest as good",
@@ -30,6 +33,8 @@ _PICKS = {
 }
 _LOSSES = {Loss.BRIER: "Brier score", Loss.ERROR: "accuracy", Loss.COST: "cost"}
 _BRIER = " That score measures the chances themselves: a steadier guide than cost."
+_COMPARING = "csdesk is comparing the methods. Meanwhile you can explore the curve."
+_CANCELLED = "The comparison was cancelled. Choose this again to resume it."
 _UNITS = ("leaves", "kB")
 _LARGEST_BUDGET = 999_999_999
 
@@ -58,7 +63,7 @@ class ChoicePanel(QWidget):
     def refresh(self) -> None:
         choices = self._pruning.choices
         left_out = {Pick.BY_HAND} - {choices.pick}
-        left_out |= {Pick.INDEPENDENT} if self._pruning.is_single_tree else set()
+        left_out |= {Pick.INDEPENDENT, *BY_CONTEST} if self._pruning.is_single_tree else set()
         offered = [pick for pick in Pick if pick not in left_out]
         if offered != self._offered:
             self._offered = offered
@@ -67,11 +72,9 @@ class ChoicePanel(QWidget):
         self.pick.setCurrentIndex(offered.index(choices.pick))
         show_value(self.budget, choices.max_leaves or (choices.max_bytes or 0) // 1000)
 
-    def show_point(
-        self, explored: Exploration, kept: Point | None, pick: Pick, costs: CostTable
-    ) -> None:
+    def show_point(self, full: Point, kept: Point | None, pick: Pick, costs: CostTable) -> None:
         """With no point, the figures are still being worked out."""
-        measures, full = measures_for(costs), explored.point(0)
+        measures = measures_for(costs)
         titles = ["Leaves", "Depth", "File size", *(each.title for each in measures)]
 
         def figures(title: str, point: Point | None) -> TextColumn:
@@ -82,23 +85,26 @@ class ChoicePanel(QWidget):
             return TextColumn(title, texts.__getitem__, is_number=True, highlighted=title == "Kept")
 
         self.figures.fill([figures("Full", full), figures("Kept", kept)], titles)
-        self.size_text.setText(_summarise(explored, kept) if kept else "Working…\n")
-        self.reason.setText(self._explain(explored, pick))
+        waiting = "Working…\n" if any(each.running for each in self._pruning.stages) else "\n"
+        self.size_text.setText(_summarise(full, kept) if kept else waiting)
+        self.reason.setText(self._explain(pick))
 
-    def _explain(self, explored: Exploration, pick: Pick) -> str:
-        budget, loss = self._pruning.budget(explored), self._pruning.choices.loss
-        least = explored.point(len(explored.bytes) - 1)
-        if pick in (Pick.BEST, Pick.ONE_SE) and budget is not None and budget < least.leaves:
-            return (
-                f"The budget cannot be met: with one leaf in each tree there is "
-                f"{file_size(least.bytes)} and {count(least.leaves, 'leaf', 'leaves')}. "
-                "Allow more, or grow fewer trees."
-            )
-        within = "" if budget is None else " within the budget"
-        text = _PICKS[pick][1].format(loss=_LOSSES[loss], budget=within)
-        if budget is not None and pick not in (Pick.BEST, Pick.ONE_SE):
+    def _explain(self, pick: Pick) -> str:
+        choices, selection, contest = (
+            self._pruning.choices,
+            self._pruning.selection,
+            self._pruning.contested,
+        )
+        if pick is choices.pick and selection and selection.reason:
+            return selection.reason
+        if pick in BY_CONTEST:
+            return contest.error or (_CANCELLED if contest.cancelled else _COMPARING)
+        has_budget = bool(choices.max_leaves or choices.max_bytes)
+        within = " within the budget" if has_budget else ""
+        text = _PICKS[pick][1].format(loss=_LOSSES[choices.loss], budget=within)
+        if has_budget and pick not in WITHIN_BUDGET:
             return f"{text} The budget does not apply.".lstrip()
-        return text + (_BRIER if (pick, loss) == (Pick.BEST, Loss.BRIER) else "")
+        return text + (_BRIER if (pick, choices.loss) == (Pick.BEST, Loss.BRIER) else "")
 
     def _choose_pick(self) -> None:
         self._pruning.choose(pick=self._offered[self.pick.currentIndex()])
@@ -107,16 +113,14 @@ class ChoicePanel(QWidget):
         limit, in_bytes = self.budget.value(), self.unit.currentText() == "kB"
         pick = self._pruning.choices.pick
         self._pruning.choose(
-            pick=pick if pick is Pick.ONE_SE or not limit else Pick.BEST,
+            pick=pick if pick in WITHIN_BUDGET or not limit else self._pruning.usual_pick,
             max_leaves=limit if limit and not in_bytes else None,
             max_bytes=1000 * limit if limit and in_bytes else None,
         )
 
 
-def _summarise(explored: Exploration, kept: Point) -> str:
-    losses = explored.path.losses
-    decided = losses.rows - losses.undecided
+def _summarise(full: Point, kept: Point) -> str:
     return (
-        f"Keep {percent(kept.leaves / explored.path.leaves[0])} of the leaves\n"
-        f"{kept.changed:,} of {decided:,} decisions change"
+        f"Keep {percent(kept.leaves / full.leaves)} of the leaves\n"
+        f"{kept.changed:,} of {kept.decided:,} decisions change"
     )

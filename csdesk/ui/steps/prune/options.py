@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
 from csdesk.ui.pruning_state import PruningState
@@ -20,6 +22,17 @@ _LOSSES = {
     Loss.ERROR: "Choose the size by accuracy",
     Loss.COST: "Choose the size by cost",
 }
+_CALIBRATIONS = {
+    Calibrate.AUTO: "Calibrate where it is needed",
+    Calibrate.SIGMOID: "Calibrate by a sigmoid",
+    Calibrate.ISOTONIC: "Calibrate by isotonic regression",
+    Calibrate.NONE: "Do not calibrate",
+}
+_ALTERNATIVES: dict[str, dict[Any, str]] = {
+    "risk": _RISKS,
+    "loss": _LOSSES,
+    "calibrate": _CALIBRATIONS,
+}
 
 
 class OptionsMenu(QMenu):
@@ -27,7 +40,7 @@ class OptionsMenu(QMenu):
         super().__init__(parent)
         self._pruning = pruning
         self._alternatives: dict[tuple[str, str], QAction] = {}
-        for choice, texts in (("risk", _RISKS), ("loss", _LOSSES)):
+        for choice, texts in _ALTERNATIVES.items():
             group = QActionGroup(self)
             for value, text in texts.items():
                 action = self._add(text, partial(self._choose, choice, value))
@@ -44,8 +57,8 @@ class OptionsMenu(QMenu):
 
     def refresh(self) -> None:
         pruning = self._pruning
-        self._alternatives["risk", pruning.choices.risk].setChecked(True)
-        self._alternatives["loss", pruning.choices.loss].setChecked(True)
+        for choice in _ALTERNATIVES:
+            self._alternatives[choice, vars(pruning.choices)[choice]].setChecked(True)
         self._smoothed.setChecked(pruning.smoothed)
         self._collapse.setEnabled(pruning.can_collapse)
         self._collapse.setChecked(pruning.can_collapse and pruning.choices.collapse)

@@ -7,9 +7,10 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.decisions.nodes import NodeReader
 from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.losses import Losses
+from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.wording import count
 from csdesk.ui.file_actions import FileActions
-from csdesk.ui.pruning_state import Pick
+from csdesk.ui.pruning_choices import Pick, Track
 from csdesk.ui.state import State
 from csdesk.ui.steps.obstacles import before_path
 from csdesk.ui.steps.prune.axes import alpha_positions
@@ -17,6 +18,7 @@ from csdesk.ui.steps.prune.choice_panel import ChoicePanel
 from csdesk.ui.steps.prune.options import OptionsMenu
 from csdesk.ui.steps.prune.rules_tab import RulesTab
 from csdesk.ui.steps.prune.size_tab import SizeTab
+from csdesk.ui.steps.prune.stops import Stops
 from csdesk.ui.steps.prune.tree_tab import TreeTab
 from csdesk.ui.steps.step import Step
 from csdesk.ui.widgets.alpha_plot import AlphaPlot
@@ -24,6 +26,10 @@ from csdesk.ui.widgets.basics import button, column, label, menu_button, page_ti
 from csdesk.ui.widgets.rail import Standing, Status
 
 _HINT = "Drag the marker, click the plot or use the arrow keys. Scroll to zoom."
+_HELD_OUT = (
+    "Held out: each of {} is judged by a similar forest made without it. The same rows choose the "
+    "size, so the figures are a little optimistic."
+)
 _ALPHAS = (
     "Alpha is the price of a leaf: as it rises, each tree gives up its weakest branches. One alpha "
     "for all the trees cuts each where it crosses the level."
@@ -55,7 +61,7 @@ class PruneStep(Step):
         self.tabs.addTab(panel(alphas), "Each tree's alphas")
         self.tabs.addTab(self.tree, "Tree")
         self.tabs.addTab(self.rules, "Rules")
-        # It stands in for the marker in the tabs that have none. Its value is the step, negated.
+        # It stands in for the marker in the tabs that have none. Its value is the stop, negated.
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setAccessibleName("Size")
         self.slider.setTracking(False)
@@ -85,7 +91,6 @@ class PruneStep(Step):
         assert ranked
         if explored is not self._shown_path:
             self._shown_path = explored
-            self._source.setText(_describe_rows(explored.path.losses, pruning.is_single_tree))
             self.tabs.setTabVisible(self.tabs.indexOf(self.rules), pruning.is_single_tree)
             self.tree.show_forest(NodeReader(ranked.forest, dataset, rule))
             self.alphas.draw(
@@ -95,20 +100,27 @@ class PruneStep(Step):
         if pruning.is_single_tree and (pruned, rule) != self._shown_rules:
             self._shown_rules = pruned, rule
             self.rules.show_rules(NodeReader(pruned.forest, dataset, rule) if pruned else None)
-        self.size_tab.refresh(rule, has_test_rows=dataset.test is not None)
+        stops = self._stops()
+        self.size_tab.refresh(stops, rule, has_test_rows=dataset.test is not None)
         self.choice.refresh()
         self.options.refresh()
 
-        pick = pruning.choices.pick
-        self._show(pruning.point, pruning.step(explored, pick), pick)
-        if pruned and not pruning.cut(explored).is_on_path:
+        selection = pruning.selection
+        self._show(
+            pruning.point, stops.find(selection) if selection else None, pruning.choices.pick
+        )
+        if (
+            pruned
+            and selection
+            and not (isinstance(selection.cut, Cut) and selection.cut.is_on_path)
+        ):
             self.tree.show_cut(pruned.remaining.item)
 
     def status(self) -> Status:
         pruning = self._pruning
         if point := pruning.point:
             return Status(Standing.DONE, count(point.leaves, "leaf", "leaves"))
-        return self.unfinished_status(pruning.ranked, pruning.explored, pruning.assessed)
+        return self.unfinished_status(*pruning.stages)
 
     def _inputs(self) -> tuple[Exploration, CostRule]:
         explored, review = self._pruning.explored.value, self.state.review.value
@@ -116,30 +128,44 @@ class PruneStep(Step):
         assert review
         return explored, review.require_rule()
 
-    def _preview(self, step: int) -> None:
+    def _stops(self) -> Stops:
+        measured, points = self._pruning.contested.value, self._pruning.priced.value or []
+        finalists = measured.contest.finalists if measured and points else []
+        return Stops(self._inputs()[0], finalists, points)
+
+    def _preview(self, stop: int) -> None:
         """Only looks things up, so that dragging is as quick for any table."""
-        if explored := self._pruning.explored.value:
-            self._show(explored.point(step), step, Pick.BY_HAND)
+        if self._pruning.explored.value:
+            self._show(self._stops().point(stop), stop, Pick.BY_HAND)
 
-    def _choose(self, step: int) -> None:
-        if explored := self._pruning.explored.value:
-            self._pruning.choose(pick=Pick.BY_HAND, leaves_by_hand=int(explored.path.leaves[step]))
+    def _choose(self, stop: int) -> None:
+        if self._pruning.explored.value:
+            track, leaves = self._stops().track(stop), self._stops().point(stop).leaves
+            self._pruning.choose(pick=Pick.BY_HAND, track_by_hand=track, leaves_by_hand=leaves)
 
-    def _show(self, point: Point | None, step: int | None, pick: Pick) -> None:
-        """The step is None for a pick that the path lacks, and the point until it is known."""
-        (explored, rule), ranked = self._inputs(), self._pruning.ranked.value
+    def _show(self, point: Point | None, stop: int | None, pick: Pick) -> None:
+        """The stop is None for a pick that no track has, and the point until it is known."""
+        (explored, rule), ranked, stops = self._inputs(), self._pruning.ranked.value, self._stops()
         assert ranked
-        self.choice.show_point(explored, point, pick, rule.table)
-        alpha = explored.path.alphas[step or 0]
-        self.alphas.show_level(None if step is None else float(alpha_positions(explored, alpha)))
-        self.tree.show_cut(lambda node: bool(ranked.forest.alphas[node] > alpha))
-        if step is None:
-            step = explored.path.nearest_step(point.leaves) if point else 0
-        self.size_tab.show_kept(step, point)
+        alpha = None if stop is None else stops.alpha(stop)
+        self.alphas.show_level(None if alpha is None else float(alpha_positions(explored, alpha)))
+        self.tree.show_cut(lambda node: bool(ranked.forest.alphas[node] > (alpha or 0)))
+        if stop is None:
+            stop = explored.path.nearest_step(point.leaves) if point else 0
+        self.choice.show_point(stops.unpruned(stop), point, pick, rule.table)
+        self.size_tab.show_kept(stop, point)
+        track = stops.track(stop)
+        self._source.setText(
+            _describe_rows(explored.path.losses, self._pruning.is_single_tree)
+            if track is Track.PATH
+            else _HELD_OUT.format(
+                count(len(stops.finalists[0].held_out.cases.rows), "training row")
+            )
+        )
         if not self.slider.isSliderDown():
             with QSignalBlocker(self.slider):
-                self.slider.setRange(1 - len(explored.bytes), 0)
-                self.slider.setValue(-step)
+                self.slider.setRange(-stops.on_track(track)[-1], -stops.on_track(track)[0])
+                self.slider.setValue(-stop)
 
 
 def _describe_rows(losses: Losses, is_single_tree: bool) -> str:

@@ -4,26 +4,31 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
 from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.files import write_bytes
 from csdesk.engine.pruning.losses import Loss, Losses
-from csdesk.engine.storage.path_file import write_path
+from csdesk.engine.recommending.figures_file import write_path
 from csdesk.ui.dialogs import ask_for_output
 from csdesk.ui.file_actions import CSV_FILES, FileActions
-from csdesk.ui.pruning_state import Pick, PruningState
+from csdesk.ui.pruning_choices import Track
+from csdesk.ui.pruning_state import PruningState
 from csdesk.ui.steps.prune.axes import Measure, Scale, measures_for
+from csdesk.ui.steps.prune.stops import Stops
 from csdesk.ui.theme import series_colour
 from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, menu_button, row
 from csdesk.ui.widgets.path_plot import PathPlot
 from csdesk.ui.widgets.pictures import as_png, as_svg
 from csdesk.ui.widgets.plot import Plot
 
-_COLOURS = {"training": series_colour(6), "test": series_colour(2)}
-_FIRST_RUN_COLOUR = 3
+_COLOURS = {"training": series_colour(7), "test": series_colour(1)}
+_TRACK_COLOURS = {Track.AVERAGED: series_colour(3), Track.COMPACT: series_colour(2)}
+_FIRST_RUN_COLOUR = 4
 
 
 class SizeTab(QWidget):
@@ -31,6 +36,7 @@ class SizeTab(QWidget):
         super().__init__()
         self._pruning, self._files = pruning, files
         self._rule: CostRule | None = None
+        self._stops: Stops | None = None
         self._kept: tuple[int, Point | None] = 0, None
         self._drawn: object = None
         self.plot = PathPlot()
@@ -56,23 +62,26 @@ class SizeTab(QWidget):
         controls = row(*axes, STRETCH, self.reset_button, *menus, spacing=6)
         self.setLayout(column(controls, self.plot, self.plot.legend, self.note, spacing=6))
 
-    def refresh(self, rule: CostRule, has_test_rows: bool) -> None:
-        pruning, self._rule = self._pruning, rule
+    def refresh(self, stops: Stops, rule: CostRule, has_test_rows: bool) -> None:
+        pruning, self._rule, self._stops = self._pruning, rule, stops
         for item, measure in enumerate(measures_for(rule.table)):
             self.measure.setItemText(item, measure.title)
         self._training.setChecked(pruning.choices.training_curve)
         self._test.setChecked(pruning.choices.test_curve and has_test_rows)
         self._test.setEnabled(has_test_rows)
         self._forget.setEnabled(bool(pruning.earlier_runs))
-        steps = [pruning.step(self._explored, pick) for pick in (Pick.BEST, Pick.ONE_SE)]
-        inputs = self._explored, steps, self._other_rows(), pruning.earlier_runs
+        steps = [pruning.choices.best_step(self._explored, one_se) for one_se in (False, True)]
+        inputs = stops, steps, self._other_rows(), pruning.earlier_runs
         if inputs != self._drawn:
             self._drawn = inputs
             self._draw()
 
-    def show_kept(self, step: int, point: Point | None) -> None:
-        self._kept = step, point
-        self.plot.show_kept(step, self._place(point or self._explored.point(step)))
+    def show_kept(self, stop: int, point: Point | None) -> None:
+        """A finalist has no alpha, so on that scale the marker stands at the step of its size."""
+        self._kept = stop, point
+        if point and self._axes()[0] is Scale.ALPHA and stop >= len(self._explored.bytes):
+            stop = self._explored.path.nearest_step(point.leaves)
+        self.plot.show_kept(stop, self._place(point) if point else None)
 
     @property
     def _explored(self) -> Exploration:
@@ -110,24 +119,42 @@ class SizeTab(QWidget):
         spread = abs(measure.factor) * losses.standard_errors[measure.loss]
         rows = "cross-validated" if pruning.is_single_tree else "out of bag"
         name = pruning.run_name if pruning.earlier_runs else rows
-        plot.show_path(positions, measure.of(losses.means), spread, f"{name} ± 1 SE")
+        name += ", not calibrated, ± 1 SE"
+        plot.show_path(positions, measure.of(losses.means), spread, name)
         plot.title_axes(scale.axis_title, measure.axis_title)
-        for name, symbol, pick in (("best", "star", Pick.BEST), ("within 1 SE", "t1", Pick.ONE_SE)):
-            step = pruning.step(explored, pick)
-            assert step is not None
+        for name, symbol, one_se in (("its best", "star", False), ("within 1 SE", "t1", True)):
+            step = pruning.choices.best_step(explored, one_se)
             plot.add_mark(*self._place(explored.point(step)), name, symbol)
         if explored.independent:
             plot.add_mark(*self._place(explored.independent), "tree by tree", "s")
 
+        if scale is not Scale.ALPHA:
+            self._draw_finalists()
+
         notes = []
         for rows, other in self._other_rows().items():
-            plot.add_curve(positions, measure.of(other.means), f"{rows} rows", _COLOURS[rows])
+            plot.add_curve(
+                positions, measure.of(other.means), f"{rows} rows, not calibrated", _COLOURS[rows]
+            )
         if "test" in self._other_rows():
             notes.append("Choosing a size by the test curve spoils the test figure.")
         if not self._draw_earlier_runs():
             notes.append("Earlier runs with other costs appear only for accuracy and Brier score.")
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes))
+
+    def _draw_finalists(self) -> None:
+        assert self._stops
+        stops, method = self._stops, self._pruning.choices.calibrate
+        state = "not calibrated" if method is Calibrate.NONE else "calibrated"
+        refitted = "refitted" if method in (Calibrate.AUTO, Calibrate.NONE) else state
+        for track, name in (
+            (Track.AVERAGED, f"pruned and {state}, held out"),
+            (Track.COMPACT, f"compact and {refitted}, held out"),
+        ):
+            if places := [self._place(stops.point(stop)) for stop in stops.on_track(track)]:
+                (positions, values), colour = np.array(places).T, _TRACK_COLOURS[track]
+                self.plot.add_track(positions, values, name, colour, track is Track.COMPACT)
 
     def _draw_earlier_runs(self) -> bool:
         """Whether all could be drawn."""
@@ -146,7 +173,12 @@ class SizeTab(QWidget):
         self._ask_to_save("the plot", kind, suffix, partial(write_bytes, render(self.plot)))
 
     def _ask_to_save_figures(self) -> None:
-        save = partial(write_path, self._explored.path, self._explored.bytes, self._other_rows())
+        assert self._stops
+        finalists = {
+            track.name.lower(): list(map(self._stops.point, self._stops.on_track(track)))
+            for track in _TRACK_COLOURS
+        }
+        save = partial(write_path, self._explored, self._other_rows(), finalists)
         self._ask_to_save("the figures", CSV_FILES, "csv", save)
 
     def _ask_to_save(self, what: str, kind: str, suffix: str, save: Callable[[Path], None]) -> None:

@@ -1,0 +1,1 @@
+"""Compaction: fewer trees, pruned, with their leaves fitted together."""

@@ -1,0 +1,66 @@
+"""Holding training rows out in turn, in the way that the test rows are set aside."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from csdesk.engine.arrays import Bools
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.findings import InputError
+
+FOLDS = 5
+
+
+def hold_out(
+    dataset: Dataset, seed: int, rows_wanted: int | None = None
+) -> list[tuple[Bools, Bools]]:
+    """Each fold's rows to learn from and to judge on, for as many folds as give the rows wanted.
+
+    Groups stay together, and with a time column no fold learns from its own future.
+    """
+    rows = len(dataset.train.rows)
+    needed = FOLDS if rows_wanted is None else math.ceil(rows_wanted * FOLDS / rows)
+    folds = list(_by_time(dataset)) or list(_at_random(dataset, seed))
+    if not folds:
+        raise InputError("The training rows are all in one group, so none can be held out.")
+    return folds[:needed]
+
+
+def fold_dataset(dataset: Dataset, learn: Bools, judge: Bools) -> Dataset:
+    """The held-out rows take the place of the test rows, which a fold never sees."""
+    train, groups, times = dataset.train, dataset.groups, dataset.times
+    return replace(
+        dataset,
+        train=train.select(learn),
+        test=train.select(judge),
+        groups=None if groups is None else groups[learn],
+        times=None if times is None else times[learn],
+    )
+
+
+def _by_time(dataset: Dataset) -> Iterator[tuple[Bools, Bools]]:
+    """The latest fifth, then the two before it. Earlier ones leave too little to learn from."""
+    if dataset.times is None:
+        return
+    times, end = np.nan_to_num(dataset.times, nan=-np.inf, neginf=-np.inf), np.inf
+    ordered = np.sort(times)
+    for part in range(FOLDS - 1, 1, -1):
+        start = ordered[len(times) * part // FOLDS]
+        if start == ordered[0]:
+            start = ordered[ordered > start].min(initial=end)
+        if start < end:
+            yield times < start, (times >= start) & (times < end)
+            end = start
+
+
+def _at_random(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
+    """Groups, or else rows, are dealt out class by class."""
+    units, outcomes = dataset.sampling_units, dataset.train.outcomes
+    classes = outcomes[np.unique(units, return_index=True)[1]]
+    order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
+    fold_of_row = np.argsort(order)[units] % FOLDS
+    if len(classes) > 1:
+        for fold in range(min(FOLDS, len(classes))):
+            yield fold_of_row != fold, fold_of_row == fold

@@ -1,0 +1,1 @@
+"""The contest between all the methods, and the model that it recommends."""

@@ -1,0 +1,67 @@
+"""The finalists as the path viewer shows them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.arrays import Ints
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.decisions.evaluation import brier_scores, evaluate
+from csdesk.engine.exploration import Point
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.walks import node_depths
+from csdesk.engine.pruning.cut import keep_splits
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.pruning.methods import Cut, remaining_splits
+from csdesk.engine.recommending.contest import Contest, Finalist, Terms, hold_contest
+from csdesk.engine.runner import Runner
+from csdesk.engine.storage.model_file import estimate_bytes
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredContest:
+    contest: Contest
+    depths: Ints
+    bytes: Ints
+
+
+def hold_and_measure(
+    dataset: Dataset, grown: GrownForest, terms: Terms, runner: Runner
+) -> MeasuredContest:
+    contest = hold_contest(dataset, grown, terms, runner)
+
+    def measure(finalist: Finalist) -> tuple[int, int]:
+        if isinstance(finalist.cut, Cut):
+            remaining, _ = remaining_splits(
+                grown, dataset.train, finalist.cut, None, runner.quietly()
+            )
+            forest = keep_splits(grown.forest, remaining)
+        else:
+            forest = finalist.cut.compacted.forest
+        return int(node_depths(forest).max()), estimate_bytes(forest, dataset.features)
+
+    sizes = list(runner.map("Measuring the files", measure, contest.finalists))
+    return MeasuredContest(contest, *np.array(sizes).T)
+
+
+def price_finalists(measured: MeasuredContest, rule: CostRule, runner: Runner) -> list[Point]:
+    """Their figures on the held-out rows, under these costs."""
+    finalists = measured.contest.finalists
+    cases = finalists[0].held_out.cases
+    costs = rule.table.evaluate(cases.numbers)
+    unpruned_actions, _ = rule.choose(finalists[0].held_out.probabilities, costs)
+
+    def price(at: int) -> Point:
+        predictions = finalists[at].held_out
+        evaluation, chances = evaluate(predictions, rule), predictions.probabilities
+        losses = {
+            Loss.BRIER: float(np.average(brier_scores(chances, cases), weights=cases.weights)),
+            Loss.ERROR: 1 - evaluation.accuracy,
+            Loss.COST: evaluation.spending.cost if evaluation.spending else np.nan,
+        }
+        changed = int((rule.choose(chances, costs)[0] != unpruned_actions).sum())
+        sizes = finalists[at].leaves, int(measured.depths[at]), int(measured.bytes[at])
+        return Point(*sizes, losses, changed, evaluation.rows - evaluation.undecided)
+
+    return list(runner.map("Pricing the candidates", price, range(len(finalists))))

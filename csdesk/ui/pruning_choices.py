@@ -1,0 +1,128 @@
+"""What the user can ask of pruning, and which forest that comes to."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+
+from csdesk.engine.decisions.calibration import Calibrate
+from csdesk.engine.exploration import Exploration
+from csdesk.engine.finishing import CompactCut
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.pruning.methods import Cut, Method
+from csdesk.engine.pruning.risks import Risk
+from csdesk.engine.recommending.choice import recommend
+from csdesk.engine.recommending.contest import Finalist
+from csdesk.engine.recommending.standings import MeasuredContest
+from csdesk.engine.wording import count, file_size
+
+
+class Pick(Enum):
+    RECOMMENDED = auto()
+    COMPACT = auto()
+    BEST = auto()
+    ONE_SE = auto()
+    INDEPENDENT = auto()
+    LAPLACE = auto()
+    FULL = auto()
+    BY_HAND = auto()
+
+
+BY_CONTEST = (Pick.RECOMMENDED, Pick.COMPACT)
+WITHIN_BUDGET = (*BY_CONTEST, Pick.BEST, Pick.ONE_SE)
+
+
+class Track(Enum):
+    """A series of sizes that the marker can move along."""
+
+    PATH = auto()
+    AVERAGED = auto()
+    COMPACT = auto()
+
+    @staticmethod
+    def of(finalist: Finalist) -> "Track":
+        return Track.COMPACT if finalist.is_compact else Track.AVERAGED
+
+
+@dataclass(frozen=True)
+class Selection:
+    """A step of the path, a finalist, or a cut that is neither."""
+
+    cut: Cut | CompactCut
+    step: int | None = None
+    finalist: int | None = None
+    reason: str = ""
+
+    @property
+    def needs_costs(self) -> bool:
+        return self.finalist is None and isinstance(self.cut, Cut) and not self.cut.is_on_path
+
+
+@dataclass(frozen=True)
+class Choices:
+    pick: Pick = Pick.RECOMMENDED
+    track_by_hand: Track = Track.PATH
+    leaves_by_hand: int = 1
+    max_leaves: int | None = None
+    max_bytes: int | None = None
+    risk: Risk = Risk.GINI
+    loss: Loss = Loss.BRIER
+    calibrate: Calibrate = Calibrate.AUTO
+    smoothed: bool | None = None  # None: for a single tree only
+    collapse: bool = False
+    training_curve: bool = False
+    test_curve: bool = False
+
+    @property
+    def needs_contest(self) -> bool:
+        by_hand = self.pick is Pick.BY_HAND and self.track_by_hand is not Track.PATH
+        return by_hand or self.pick in BY_CONTEST
+
+    def budget(self, explored: Exploration) -> int | None:
+        """In leaves of the path. It can be too few for the forest."""
+        return self.max_leaves if self.max_bytes is None else explored.leaves_within(self.max_bytes)
+
+    def best_step(self, explored: Exploration, one_se: bool) -> int:
+        budget = self.budget(explored)
+        possible = None if budget is None else max(budget, int(explored.path.leaves[-1]))
+        return explored.path.best_step(self.loss, possible, one_se)
+
+    def select_by_path(self, explored: Exploration, can_collapse: bool) -> Selection:
+        collapse, step, reason = self.collapse and can_collapse, 0, ""
+        if self.pick in (Pick.INDEPENDENT, Pick.LAPLACE):
+            method = Method.LAPLACE if self.pick is Pick.LAPLACE else Method.INDEPENDENT
+            return Selection(Cut(method, loss=self.loss, collapse=collapse))
+        if self.pick is Pick.BY_HAND:
+            step = explored.path.nearest_step(self.leaves_by_hand)
+        elif self.pick is not Pick.FULL:
+            step, budget = self.best_step(explored, self.pick is Pick.ONE_SE), self.budget(explored)
+            if budget is not None and budget < explored.path.leaves[step]:
+                reason = _over_budget(int(explored.path.leaves[step]), explored.bytes[step])
+        cut = Cut(alpha=float(explored.path.alphas[step]), collapse=collapse)
+        return Selection(cut, step, reason=reason)
+
+    def select_finalist(self, measured: MeasuredContest) -> Selection:
+        contest, finalists = measured.contest, measured.contest.finalists
+        if self.pick is Pick.BY_HAND:
+            on_track = [
+                at for at, each in enumerate(finalists) if Track.of(each) is self.track_by_hand
+            ]
+            at = min(
+                on_track, key=lambda at: abs(np.log(finalists[at].leaves / self.leaves_by_hand))
+            )
+            return Selection(finalists[at].cut, finalist=at)
+        affordable = contest.within(self.max_leaves)
+        if self.max_bytes is not None:
+            affordable = measured.bytes <= self.max_bytes
+        if affordable is not None and not affordable[-1]:
+            reason = _over_budget(finalists[-1].leaves, measured.bytes[-1])
+            return Selection(finalists[-1].cut, finalist=len(finalists) - 1, reason=reason)
+        found = recommend(contest, self.pick is Pick.COMPACT, affordable)
+        return Selection(finalists[found.position].cut, None, found.position, found.reason)
+
+
+def _over_budget(leaves: int, size: int) -> str:
+    return (
+        f"The budget cannot be met: the smallest forest of this kind has "
+        f"{count(leaves, 'leaf', 'leaves')} and {file_size(size)}."
+    )

@@ -1,0 +1,49 @@
+"""Where the marker can stop, in one numbering: the path's steps, then the finalists."""
+
+from dataclasses import dataclass
+
+from csdesk.engine.exploration import Exploration, Point
+from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.recommending.contest import Finalist
+from csdesk.ui.pruning_choices import Selection, Track
+
+
+@dataclass(frozen=True)
+class Stops:
+    explored: Exploration
+    finalists: list[Finalist]  # none until the contest is over
+    points: list[Point]
+
+    @property
+    def steps(self) -> int:
+        return len(self.explored.bytes)
+
+    def on_track(self, track: Track) -> range:
+        """From large to small."""
+        if track is Track.PATH:
+            return range(self.steps)
+        middle = self.steps + sum(not each.is_compact for each in self.finalists)
+        end = self.steps + len(self.finalists)
+        return range(middle, end) if track is Track.COMPACT else range(self.steps, middle)
+
+    def track(self, stop: int) -> Track:
+        return next(track for track in Track if stop in self.on_track(track))
+
+    def point(self, stop: int) -> Point:
+        return self.explored.point(stop) if stop < self.steps else self.points[stop - self.steps]
+
+    def alpha(self, stop: int) -> float | None:
+        """If the forest there is cut at one."""
+        if stop < self.steps:
+            return float(self.explored.path.alphas[stop])
+        cut = self.finalists[stop - self.steps].cut
+        return cut.alpha if isinstance(cut, Cut) and cut.is_on_path else None
+
+    def unpruned(self, stop: int) -> Point:
+        """As judged on the same rows."""
+        return self.point(0 if stop < self.steps else self.steps)
+
+    def find(self, selection: Selection) -> int | None:
+        if selection.finalist is None:
+            return selection.step
+        return self.steps + selection.finalist if self.finalists else None
