@@ -26,7 +26,8 @@ from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.decisions.evaluation import Predictions, Source, evaluate
+from csdesk.engine.decisions.evaluation import evaluate
+from csdesk.engine.decisions.predictions import Predictions, Source
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.methods import Cut

@@ -55,7 +55,6 @@ def redecide(dataset: Dataset, pruned: workflow.Pruned, costs: CostTable) -> Non
     edited = set_cell(costs, 0, 1, f"1.1 * {costs.cells[0][1]}")
     rule = workflow.review_costs(edited, dataset, Runner()).require_rule()
     workflow.build_model(dataset, pruned, rule)
-    workflow.decide_test_rows(pruned, rule)
 
 
 def main() -> None:

@@ -1,16 +1,17 @@
 """The commands and their options."""
 
 import argparse
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
 
 from csdesk import __version__
+from csdesk.cli.training_arguments import add_training_options, named_number, whole
 
 _COMMANDS = {
     "inspect": "show how a table is read",
     "costs": "check a cost table and show the rule it implies",
     "train": "grow, prune, test and save a model",
+    "compare": "compare the ways of taking costs into account",
     "score": "decide every row of a file with a saved model",
 }
 
@@ -29,21 +30,31 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(
         dest="command", metavar="COMMAND", prog="csdesk", required=True
     )
-    inspect, costs, train, score = (
+    inspect, costs, train, compare, score = (
         commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
         for name, purpose in _COMMANDS.items()
     )
     inspect.add_argument("data", metavar="DATA", type=Path)
     _add_costs_options(costs)
+    add_training_options(train)
+    add_training_options(compare)
     _add_train_options(train)
+    _add_compare_options(compare)
     score.add_argument("model", metavar="MODEL", type=Path)
     score.add_argument("data", metavar="DATA", type=Path)
-    score.add_argument("-o", "--output", metavar="OUT", type=Path, required=True, help="a CSV file")
-    for command in (train, score):
+    score.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        type=Path,
+        required=True,
+        help="a .csv, .xlsx or .parquet file",
+    )
+    for command in (train, compare, score):
         command.add_argument(
-            "--threads", metavar="N", type=_whole(1, 1024), help="default: one for each core"
+            "--threads", metavar="N", type=whole(1, 1024), help="default: one for each core"
         )
-    for command in (inspect, costs, train):
+    for command in (inspect, costs, train, compare):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     return parser.parse_args(arguments)
 
@@ -77,94 +88,27 @@ def _add_costs_options(command: argparse.ArgumentParser) -> None:
 
 def _add_train_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("data", metavar="DATA", type=Path)
-    add("--target", metavar="COL", required=True, help="the column to predict")
     add("-o", "--output", metavar="MODEL", type=Path, required=True, help="a .csmodel file")
-    add("--costs", metavar="FILE", type=Path, help="default: every error costs 1")
-    add("--positive", metavar="CLASS", help="the class that thresholds speak of")
-
-    add = command.add_argument_group("columns").add_argument
-    add("--ignore", metavar="COL", nargs="+", action="extend", default=[], help="not features")
-    add("--group", metavar="COL", help="rows with the same value stay together")
-    add("--time", metavar="COL", help="test on the latest rows")
-    add("--weight", metavar="COL", help="how much each row counts")
-
-    add = command.add_argument_group("test rows").add_mutually_exclusive_group().add_argument
-    add("--test", metavar="FILE", type=Path, help="test on a second file")
-    add("--test-share", metavar="SHARE", type=float, default=0.25, help="default: 0.25")
-
-    forest = command.add_argument_group("forest")
-    forest.add_argument("--trees", metavar="N", type=_whole(1), default=100, help="default: 100")
-    forest.add_argument(
-        "--seed", metavar="N", type=_whole(0, 2**32 - 1), default=0, help="default: 0"
+    add("--today", metavar="COL", help="compare with the decisions in this column")
+    add("--cross-validate", action="store_true", help="also repeat it all on five folds")
+    add = (
+        command.add_argument_group("a limit on one action")
+        .add_mutually_exclusive_group()
+        .add_argument
     )
-    for option, purpose in (
-        ("--features-per-split", "default: all, or for rf and et the square root"),
-        ("--max-depth", "default: no limit"),
-        ("--min-leaf", "the fewest rows in a leaf (default: 1)"),
-    ):
-        forest.add_argument(option, metavar="N", type=_whole(1, 2**31), help=purpose)
-    forest.add_argument(
-        "--sample-share",
-        metavar="SHARE",
-        type=float,
-        default=1.0,
-        help="for each tree (default: 1)",
+    add(
+        "--at-most",
+        metavar="ACTION=N",
+        type=named_number,
+        help="cases in a file, or below 1 a share",
     )
-    forest.add_argument(
-        "--class-weight",
-        metavar="CLASS=WEIGHT",
-        type=_named_number,
-        nargs="+",
-        action="extend",
-        default=[],
-        help="how much a class counts in choosing splits",
-    )
-    pruning = command.add_argument_group("pruning")
-    pruning.add_argument("--max-leaves", metavar="N", type=_whole(1), help="a size budget")
-    for flag, purpose in (
-        ("--one-se", "take the smallest size within a standard error of the best"),
-        ("--collapse", "in a single tree, merge the leaves that share one action"),
-    ):
-        pruning.add_argument(flag, action="store_true", help=purpose)
-    for group, option, choices, purpose in (
-        (forest, "--forest", ["rf", "et", "bagged", "tree"], "the kind of forest, or one tree"),
-        (forest, "--engine", ["native", "sklearn"], "what grows the trees"),
-        (forest, "--criterion", ["gini", "entropy", "sqrt"], "what chooses the splits"),
-        (
-            pruning,
-            "--prune",
-            ["auto", "none", "independent", "global", "compact", "laplace"],
-            "the method",
-        ),
-        (pruning, "--calibrate", ["auto", "none", "sigmoid", "isotonic"], "of the probabilities"),
-        (pruning, "--risk", ["gini", "error", "cost"], "what ranks the branches"),
-        (
-            pruning,
-            "--loss",
-            ["brier", "error", "cost"],
-            "what chooses a global or independent size",
-        ),
-        (pruning, "--smoothing", ["auto", "none", "laplace"], "of the leaves' probabilities"),
-    ):
-        group.add_argument(
-            option, choices=choices, default=choices[0], help=f"{purpose} (default: %(default)s)"
-        )
+    add("--recall", metavar="ACTION=SHARE", type=named_number, help="at least so much of its class")
 
 
-def _named_number(text: str) -> tuple[str, float]:
-    name, _, number = text.rpartition("=")
-    with suppress(ValueError):
-        if name:
-            return name, float(number)
-    raise argparse.ArgumentTypeError(f"needs a name, = and a number, not {text!r}")
-
-
-def _whole(least: int, most: int | None = None) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if text.isdecimal() and int(text) >= least and (most is None or int(text) <= most):
-            return int(text)
-        wanted = f"from {least}" + ("" if most is None else f" to {most}")
-        raise argparse.ArgumentTypeError(f"needs a whole number {wanted}, not {text!r}")
-
-    return parse
+def _add_compare_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("rebalancing").add_argument
+    add("--p0", metavar="P", type=float, default=0.5, help="where a rebalanced learner cuts")
+    add("--stratify", metavar="COL", help="also undersample within this column's values")
+    add("-o", "--output", metavar="OUT", type=Path, help="save the rebalanced training rows")
+    ways = ["weights", "undersampling", "stratified", "oversampling"]
+    add("--by", choices=ways, default=ways[0], help="how those are rebalanced (default: weights)")

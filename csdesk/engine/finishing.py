@@ -9,7 +9,7 @@ from csdesk.engine.compaction.compactor import Compacted
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.decisions.calibration import Calibrate, Calibration, calibrated, fit_calibration
-from csdesk.engine.decisions.evaluation import Predictions, Source
+from csdesk.engine.decisions.predictions import Predictions, Source
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest

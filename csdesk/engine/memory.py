@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+import pyarrow as pa
 
 from csdesk.engine.findings import InputError
 from csdesk.engine.wording import file_size
@@ -18,6 +19,11 @@ def require_memory(needed: float, job: str, advice: str) -> None:
             f"{job} needs about {file_size(needed)} of memory, and {file_size(free)} is free. "
             f"{advice}"
         )
+
+
+def release_unused() -> None:
+    """Arrow keeps the memory of text that is gone, and numpy cannot use it."""
+    pa.default_memory_pool().release_unused()
 
 
 def free_memory() -> int:

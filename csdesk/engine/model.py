@@ -1,15 +1,19 @@
-"""The deployable whole: how columns are read, the forest, its calibration, and the cost rule."""
+"""The deployable whole: how columns are read, the forest, calibration, base rates and costs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
+from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature, encode
 from csdesk.engine.data.table import ColumnSpec, Table
 from csdesk.engine.decisions.calibration import Calibration, calibrated
 from csdesk.engine.decisions.evaluation import Evaluation
+from csdesk.engine.decisions.limits import Limit
+from csdesk.engine.decisions.population import Population
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.runner import Runner
@@ -40,8 +44,12 @@ class Model:
     cost_columns: tuple[ColumnSpec, ...]
     forest: Forest
     calibration: Calibration
+    population: Population | None
     rule: CostRule
+    limit: Limit | None  # for a whole batch, so `decide` leaves it to its caller
     unpruned_leaves: int
+    training_rows: int
+    profiles: tuple[Profile, ...]  # by feature
     evaluation: Evaluation
 
     @property
@@ -54,12 +62,17 @@ class Model:
         return list(dict.fromkeys([*(each.spec for each in self.features), *self.cost_columns]))
 
     def predict(self, matrix: Floats, runner: Runner) -> Floats:
-        return calibrated(predict(self.forest, matrix, runner), self.calibration)
+        probabilities = calibrated(predict(self.forest, matrix, runner), self.calibration)
+        return self.population.adjust(probabilities) if self.population else probabilities
 
-    def decide(self, table: Table, runner: Runner) -> Decisions:
-        """The table must have been read like `columns`."""
+    def decide(
+        self, table: Table, runner: Runner, watch: Callable[[Floats], None] | None = None
+    ) -> Decisions:
+        """The table must have been read like `columns`. `watch` sees its encoded features."""
         table.require([spec.name for spec in self.columns])
         encoded = encode(table, self.features)
+        if watch:
+            watch(encoded.matrix)
         probabilities = self.predict(encoded.matrix, runner)
         actions, expected = self.rule.choose(probabilities, self.rule.table.evaluate(table.numbers))
         flags = encoded.flags | self._explain(actions == UNDECIDED, table)

@@ -1,18 +1,27 @@
 """Deciding every row of a file, however large."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from csdesk.engine.data.pieces import read_pieces
+import numpy as np
+import pandas as pd
+
+from csdesk.engine.arrays import Ints
+from csdesk.engine.data.drift import DriftWatch
+from csdesk.engine.data.pieces import is_one_piece, read_pieces
 from csdesk.engine.data.table import Table
+from csdesk.engine.decisions.limits import Claims
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.model import Decisions, Model
+from csdesk.engine.model import Model
 from csdesk.engine.runner import Runner
-from csdesk.engine.storage.scored_file import write_scored
+from csdesk.engine.storage.scored_file import scored_frame
+from csdesk.engine.storage.table_files import write_table
 from csdesk.engine.wording import count, quote
+
+_LIMITED = "changed by the limit"
 
 
 @dataclass(frozen=True)
@@ -23,13 +32,23 @@ class ScoredFile:
 
 def score_file(model: Model, source: Path, output: Path, runner: Runner) -> ScoredFile:
     check_output(output, [source])
+    whole = list(read_pieces(source, runner, model.columns)) if is_one_piece(source) else None
     tally: Counter[str] = Counter()
     flagged: Counter[str] = Counter()
     findings: list[Finding] = []
+    drift = DriftWatch(model.features, model.profiles, model.training_rows)
 
-    def decide_pieces() -> Iterator[tuple[Table, Decisions]]:
-        for table in read_pieces(source, runner, like=model.columns):
-            decisions = model.decide(table, runner.quietly())
+    def pieces() -> Iterable[Table]:
+        return whole or read_pieces(source, runner, model.columns)
+
+    def decide_pieces() -> Iterator[pd.DataFrame]:
+        limited = _decide_under_limit(model, pieces(), runner.quietly())
+        for table in pieces():
+            decisions = model.decide(table, runner.quietly(), drift.add)
+            if limited is not None:
+                actions = limited[tally.total() :][: table.rows]
+                flags = decisions.flags | {_LIMITED: actions != decisions.actions}
+                decisions = replace(decisions, actions=actions, flags=flags)
             tally.update({quote(action): times for action, times in decisions.tally().items()})
             tally["undecided"] += decisions.undecided
             flagged.update({flag: int(rows.sum()) for flag, rows in decisions.flags.items()})
@@ -37,13 +56,32 @@ def score_file(model: Model, source: Path, output: Path, runner: Runner) -> Scor
             findings.extend(
                 each for each in table.findings if not each.columns or used & set(each.columns)
             )
-            yield table, decisions
+            yield scored_frame(table, decisions)
 
-    write_scored(decide_pieces(), output, runner)
+    write_table(decide_pieces(), output, runner)
+    if model.limit:
+        changed = count(flagged.pop(_LIMITED), "decision")
+        message = f"The limit of {model.limit.describe()} changed {changed} in this file."
+        findings.append(Finding("limit_applied", Severity.NOTE, message))
     findings += (
         Finding("flagged_rows", Severity.WARNING, f"Flagged {count(rows, 'row')}: {flag}.")
         for flag, rows in flagged.items()
     )
     decided = ", ".join(f"{times:,} {decision}" for decision, times in tally.items() if times)
     summary = f"Wrote {count(tally.total(), 'row')} to {output.name}: {decided}."
-    return ScoredFile(summary, tuple(findings))
+    return ScoredFile(summary, (*findings, *drift.findings()))
+
+
+def _decide_under_limit(model: Model, pieces: Iterable[Table], runner: Runner) -> Ints | None:
+    """A limit spans the file, so it takes a pass of its own."""
+    if model.limit is None:
+        return None
+    claims = []
+    for table in pieces:
+        decisions, costs = model.decide(table, runner), model.rule.table.evaluate(table.numbers)
+        claims.append(
+            model.limit.claims(model.rule, decisions.actions, decisions.probabilities, costs)
+        )
+    return model.limit.enforce(
+        model.rule, Claims._make(map(np.concatenate, zip(*claims, strict=True)))
+    )

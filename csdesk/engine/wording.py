@@ -22,8 +22,10 @@ def listing(names: Iterable[str]) -> str:
     return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)
 
 
-def count(number: int, singular: str, plural: str = "") -> str:
-    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+def count(number: float, singular: str, plural: str = "") -> str:
+    """Weighted cases can be a fraction."""
+    digits = f"{number:.2g}" if 0 < number < 10 else f"{number:,.0f}"
+    return f"{digits} {singular if number == 1 else plural or singular + 's'}"
 
 
 def amount(value: float, unit: str = "") -> str:

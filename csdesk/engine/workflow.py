@@ -12,10 +12,12 @@ from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset, prepare_dataset
 from csdesk.engine.data.reading import read_table
+from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE, Conditions
 from csdesk.engine.decisions.evaluation import evaluate
+from csdesk.engine.decisions.population import find_population
 from csdesk.engine.finishing import Pruned, prune
 from csdesk.engine.forest.grow import grow_forest
-from csdesk.engine.model import Decisions, Model
+from csdesk.engine.model import Model
 from csdesk.engine.pruning.methods import rank_branches
 from csdesk.engine.pruning.path import trace_path
 from csdesk.engine.recommending.choice import recommend
@@ -27,7 +29,6 @@ __all__ = [
     "Pruned",
     "ScoredFile",
     "build_model",
-    "decide_test_rows",
     "grow_forest",
     "hold_contest",
     "load_model",
@@ -44,22 +45,23 @@ __all__ = [
 ]
 
 
-def build_model(dataset: Dataset, pruned: Pruned, rule: CostRule) -> Model:
+def build_model(
+    dataset: Dataset, pruned: Pruned, rule: CostRule, conditions: Conditions = AS_IN_THE_TABLE
+) -> Model:
     """The pruned forest with this rule, evaluated. It walks no tree, so it is quick."""
+    population, limit = find_population(dataset, conditions.base_rates), conditions.limit_for(rule)
+    factors = tuple(population.factors.tolist()) if population else (1.0,) * len(dataset.classes)
     return Model(
         dataset.target,
         dataset.features,
         tuple(dataset.train.table.column(name).spec for name in rule.table.columns),
         pruned.forest,
         pruned.calibration,
+        population,
         rule,
+        limit,
         pruned.unpruned_leaves,
-        evaluate(pruned.judged, rule),
+        len(dataset.train.rows),
+        dataset.profiles(factors),
+        evaluate(conditions.carry(dataset, pruned.judged), rule, limit, conditions.today),
     )
-
-
-def decide_test_rows(pruned: Pruned, rule: CostRule) -> Decisions | None:
-    if (test := pruned.test) is None:
-        return None
-    actions, expected = rule.choose(test.probabilities, rule.table.evaluate(test.cases.numbers))
-    return Decisions(rule, actions, test.probabilities, expected, flags={})

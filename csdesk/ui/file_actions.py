@@ -28,6 +28,7 @@ _TABLES = f"Tables ({_TABLE_PATTERNS})"
 _TABLES_AND_MODELS = f"Tables and models ({_TABLE_PATTERNS} *{MODEL_SUFFIX})"
 _MODELS = f"csdesk models (*{MODEL_SUFFIX})"
 CSV_FILES = "CSV files (*.csv)"
+TABLE_OUTPUTS = f"{CSV_FILES};;Excel workbooks (*.xlsx);;Parquet files (*.parquet)"
 
 
 class FileActions(QObject):
@@ -76,7 +77,7 @@ class FileActions(QObject):
         if result := self._state.shown_result:
             suggestion = source.with_name(f"{source.name.partition('.')[0]}_decisions.csv")
             score = partial(self._score, result, source)
-            ask_for_output(self._window, "Save the decisions", CSV_FILES, suggestion, score)
+            ask_for_output(self._window, "Save the decisions", TABLE_OUTPUTS, suggestion, score)
 
     @property
     def data_files(self) -> list[Path | None]:
@@ -89,13 +90,13 @@ class FileActions(QObject):
             return table.path.with_name(table.name.partition(".")[0] + ending)
         return Path(f"example{ending}")
 
-    def write(self, what: str, save: Callable[[Path], None], path: Path) -> None:
+    def write(self, what: str, save: Callable[[Path, Runner], None], path: Path) -> None:
         """In the background, and never over one of the project's inputs."""
         inputs = [*self.data_files, self.cost_file]
 
-        def check_and_save(_: Runner) -> None:
+        def check_and_save(runner: Runner) -> None:
             check_output(path, inputs)
-            save(path)
+            save(path, runner)
 
         self.writing.start(check_and_save, lambda _: self.confirm(f"Saved {what} as {path}."))
 
@@ -123,7 +124,7 @@ class FileActions(QObject):
             )
 
     def _save_model(self, model: Model, path: Path) -> None:
-        self.write("the model", partial(workflow.save_model, model), path)
+        self.write("the model", lambda file, _: workflow.save_model(model, file), path)
 
     def _score(self, result: Result, source: Path, output: Path) -> None:
         inputs = [*self.data_files, self.cost_file, result.path]

@@ -30,6 +30,13 @@ class Pick(Enum):
 
 BY_CONTEST = (Pick.RECOMMENDED, Pick.COMPACT)
 WITHIN_BUDGET = (*BY_CONTEST, Pick.BEST, Pick.ONE_SE)
+_METHODS = {
+    Pick.RECOMMENDED: "auto",
+    Pick.COMPACT: "compact",
+    Pick.INDEPENDENT: "independent",
+    Pick.LAPLACE: "laplace",
+    Pick.FULL: "none",
+}
 
 
 class Track(Enum):
@@ -77,6 +84,12 @@ class Choices:
     def needs_contest(self) -> bool:
         by_hand = self.pick is Pick.BY_HAND and self.track_by_hand is not Track.PATH
         return by_hand or self.pick in BY_CONTEST
+
+    @property
+    def method(self) -> str:
+        """As `--prune` names it."""
+        is_compact = self.pick is Pick.BY_HAND and self.track_by_hand is Track.COMPACT
+        return "compact" if is_compact else _METHODS.get(self.pick, "global")
 
     def budget(self, explored: Exploration) -> int | None:
         """In leaves of the path. It can be too few for the forest."""

@@ -24,8 +24,9 @@ from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.recommending.contest import Terms
+from csdesk.engine.recommending.recipe import Recipe
 from csdesk.engine.recommending.standings import MeasuredContest, hold_and_measure, price_finalists
-from csdesk.ui.pruning_choices import Choices, Pick, Selection
+from csdesk.ui.pruning_choices import WITHIN_BUDGET, Choices, Pick, Selection
 from csdesk.ui.stage import Stage
 
 _EARLIER_RUNS = 3
@@ -129,6 +130,30 @@ class PruningState(QObject):
         """A single tree has no contest, and only the path is chosen by another loss."""
         by_path = self.is_single_tree or self.choices.loss is not Loss.BRIER
         return Pick.BEST if by_path else Pick.RECOMMENDED
+
+    def recipe(self, leaves: int) -> Recipe:
+        """What the user did, for doing again. A size chosen by hand becomes a budget."""
+        assert self._subject
+        choices, is_sized = (
+            self.choices,
+            self.choices.pick is Pick.BY_HAND or self.choices.max_bytes,
+        )
+        budget = (
+            (leaves if is_sized else choices.max_leaves)
+            if choices.pick in (*WITHIN_BUDGET, Pick.BY_HAND)
+            else None
+        )
+        return Recipe(
+            self._subject.settings,
+            choices.method,
+            choices.risk,
+            Loss.BRIER if choices.needs_contest else choices.loss,
+            choices.calibrate,
+            self.smoothed,
+            budget,
+            choices.pick is Pick.ONE_SE,
+            choices.collapse and self.can_collapse,
+        )
 
     def choose(self, **changes: Any) -> None:
         self.choices = choices = replace(self.choices, **changes)

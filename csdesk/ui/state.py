@@ -6,6 +6,7 @@
 Only the forest waits for a click. The rest is worked out again as soon as its inputs change.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -21,10 +22,14 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
+from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE, Conditions
+from csdesk.engine.decisions.evaluation import Evaluation
+from csdesk.engine.evidence.cross_validation import cross_validate
+from csdesk.engine.evidence.trial import Trial, open_trial
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.model import Decisions, Model
+from csdesk.engine.model import Model
 from csdesk.engine.runner import Runner
 from csdesk.ui.history import History
 from csdesk.ui.pruning_state import PruningState, Subject
@@ -41,7 +46,7 @@ class DataChoices:
 @dataclass(frozen=True, eq=False)
 class Result:
     model: Model
-    test_decisions: Decisions | None = None
+    trial: Trial | None = None
     path: Path | None = None  # of a model that was opened rather than trained
 
 
@@ -61,6 +66,7 @@ class State(QObject):
         super().__init__(parent)
         self.data: DataChoices | None = None
         self.settings = ForestSettings()
+        self._conditions: dict[str, Conditions] = {}  # by target
         self.threads: int | None = None
         self.opened: Result | None = None
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
@@ -101,6 +107,14 @@ class State(QObject):
         return self.cost_history.current if self.cost_history else None
 
     @property
+    def conditions(self) -> Conditions:
+        """Without any part that the present data or costs no longer allow."""
+        dataset, review = self.dataset.value, self.review.value
+        if not (dataset and review and review.rule):
+            return AS_IN_THE_TABLE
+        return self._conditions.get(dataset.target, AS_IN_THE_TABLE).fitted_to(dataset, review.rule)
+
+    @property
     def forest(self) -> GrownForest | None:
         """The forest, unless it is stale. Undoing the change that outdated it brings it back."""
         last = self._training
@@ -127,7 +141,7 @@ class State(QObject):
         if costs and (target := roles.column(Role.TARGET)):
             key = target, frozenset(costs.outcomes)
             self._cost_histories.setdefault(key, History(costs)).record(costs)
-        self._training = None
+        self._training, self._conditions = None, {}
         self.settings = replace(self.settings, class_weights=())
         self.pruning.start_project()
         self._set_data(DataChoices(table, roles, SplitPlan(seed=self.settings.seed)))
@@ -151,6 +165,28 @@ class State(QObject):
         if self.cost_history:
             self.cost_history.record(costs)
         self._edited()
+
+    def set_conditions(self, conditions: Conditions) -> None:
+        """Raises InputError, and changes nothing, if they are impossible."""
+        dataset, review = self.dataset.value, self.review.value
+        if dataset and review and review.rule:
+            conditions.check(dataset, review.rule)
+            self._conditions[dataset.target] = conditions
+            self._edited()
+
+    def cross_validation(self) -> Callable[[Runner], Evaluation] | None:
+        """The work of repeating all that led to the result."""
+        data, result = self.data, self.result.value
+        if not (data and result):
+            return None
+        model, conditions = result.model, self.conditions
+        recipe = self.pruning.recipe(model.forest.leaves)
+
+        def work(runner: Runner) -> Evaluation:
+            whole = workflow.prepare_dataset(data.table, data.roles, SplitPlan(0))
+            return cross_validate(whole, recipe, model.rule, conditions, runner)
+
+        return work
 
     def undo_costs(self) -> None:
         if self.cost_history:
@@ -219,7 +255,9 @@ class State(QObject):
 
         pruned = self.pruning.pruned.value
         self.result.follow(
-            partial(_decide, dataset, pruned, rule) if dataset and pruned and rule else None
+            partial(_decide, dataset, pruned, rule, self.conditions)
+            if dataset and pruned and rule
+            else None
         )
 
 
@@ -238,6 +276,8 @@ def _grow(
     return workflow.grow_forest(dataset, settings, runner, curve.add_tree)
 
 
-def _decide(dataset: Dataset, pruned: workflow.Pruned, rule: CostRule, _: Runner) -> Result:
-    model = workflow.build_model(dataset, pruned, rule)
-    return Result(model, workflow.decide_test_rows(pruned, rule))
+def _decide(
+    dataset: Dataset, pruned: workflow.Pruned, rule: CostRule, conditions: Conditions, _: Runner
+) -> Result:
+    model = workflow.build_model(dataset, pruned, rule, conditions)
+    return Result(model, open_trial(model, dataset, pruned, conditions))

@@ -12,7 +12,7 @@ from csdesk.ui.start_page import StartPage
 from csdesk.ui.state import State
 from csdesk.ui.steps.costs.page import CostsStep
 from csdesk.ui.steps.data.page import DataStep
-from csdesk.ui.steps.decide import DecideStep
+from csdesk.ui.steps.decide.page import DecideStep
 from csdesk.ui.steps.prune.page import PruneStep
 from csdesk.ui.steps.step import Step
 from csdesk.ui.steps.train.page import TrainStep
@@ -36,7 +36,12 @@ class MainWindow(QMainWindow):
         self.steps = [self.data, self.costs, self.train, self.prune, self.decide]
         self.rail = Rail([step.title for step in self.steps])
         self.banner = Banner()
-        stages = [self.files.reading, self.files.writing, *self.state.automatic_stages]
+        stages = [
+            self.files.reading,
+            self.files.writing,
+            *self.state.automatic_stages,
+            *self.decide.stages,
+        ]
         self.progress = ProgressLine(stages, compact=True)
         self._pages = QStackedWidget()
 

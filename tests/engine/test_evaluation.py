@@ -4,7 +4,8 @@ import pytest
 
 from csdesk.engine import workflow
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.evaluation import Predictions, Source, evaluate
+from csdesk.engine.decisions.evaluation import evaluate
+from csdesk.engine.decisions.predictions import Predictions, Source
 from csdesk.engine.decisions.verdict import headline, provenance
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.runner import Runner
@@ -32,7 +33,7 @@ def test_five_loans_worked_by_hand():
     assert evaluation.accuracy == pytest.approx(4 / 5)
     assert spending.counts == [[0, 2], [2, 1]]
     assert spending.totals == [[0, 0], [0, 1]]
-    assert (spending.cost, spending.single_action_cost, spending.half_cut_cost) == pytest.approx(
+    assert (spending.cost, spending.single.cost, spending.half_cut.cost) == pytest.approx(
         (1 / 5, 3 / 5, 5 / 5)
     )
     assert headline(evaluation, "€") == (
@@ -42,7 +43,7 @@ def test_five_loans_worked_by_hand():
 
 def test_weights_count_as_repeated_rows():
     spending = evaluate_five(CREDIT, weight="weight").spending
-    assert (spending.cost, spending.single_action_cost) == pytest.approx((1 / 7, 5 / 7))
+    assert (spending.cost, spending.single.cost) == pytest.approx((1 / 7, 5 / 7))
 
 
 def test_benefits_have_a_saving_but_no_share():
@@ -54,7 +55,7 @@ def test_benefits_have_a_saving_but_no_share():
 def test_undecided_rows_are_counted_and_not_priced_at_zero():
     evaluation = evaluate_five(CREDIT.replace("5", "loss"))
     assert (evaluation.rows, evaluation.undecided) == (5, 1)
-    assert evaluation.spending.single_action_cost == pytest.approx(2 / 4)
+    assert evaluation.spending.single.cost == pytest.approx(2 / 4)
     assert "undecided" in provenance(evaluation)
 
 

@@ -53,8 +53,8 @@ def test_the_bootstrap_draws_whole_groups():
     dataset = dataset_of(loans(), group="branch")
     out_of_bag = grow_forest(dataset, ForestSettings(10), Runner()).out_of_bag
     assert 0.25 < out_of_bag.mean() < 0.5
-    for group in np.unique(dataset.groups):
-        assert len(np.unique(out_of_bag[dataset.groups == group], axis=0)) == 1
+    for group in np.unique(dataset.train.sampling_units):
+        assert len(np.unique(out_of_bag[dataset.train.sampling_units == group], axis=0)) == 1
 
 
 def test_row_weights_reach_the_trees():

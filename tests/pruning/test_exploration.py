@@ -7,8 +7,8 @@ from csdesk.engine import workflow
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.exploration import explore, trace_other_rows
-from csdesk.engine.forest.conditions import TreeReader
 from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.tree_reader import TreeReader
 from csdesk.engine.pruning.cut import cut_forest
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method

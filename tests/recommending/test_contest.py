@@ -7,7 +7,7 @@ import pytest
 from csdesk.engine.data.folds import hold_out
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.decisions.evaluation import brier_scores
+from csdesk.engine.decisions.predictions import brier_scores
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.recommending.choice import recommend
 from csdesk.engine.recommending.contest import Terms, hold_contest
@@ -36,7 +36,9 @@ def test_folds_share_out_each_class_and_keep_groups_whole():
     assert len(hold_out(dataset, 0, rows_wanted=100)) == 2
     grouped = dataset_of(loans(), group="branch")
     for learn, judge in hold_out(grouped, 0):
-        assert not set(grouped.groups[learn]) & set(grouped.groups[judge])
+        assert not set(grouped.train.numbers("branch")[learn]) & set(
+            grouped.train.numbers("branch")[judge]
+        )
 
 
 @pytest.mark.parametrize(
@@ -44,7 +46,7 @@ def test_folds_share_out_each_class_and_keep_groups_whole():
 )
 def test_no_fold_learns_from_its_future(times):
     dataset = dataset_of(loans().assign(day=times), plan=SplitPlan(0), time="day")
-    folds, days = hold_out(dataset, 0), np.nan_to_num(dataset.times, nan=-1)
+    folds, days = hold_out(dataset, 0), np.nan_to_num(dataset.train.numbers("day"), nan=-1)
     assert all(days[learn].max() < days[judge].min() for learn, judge in folds)
     assert days[folds[0][1]].max() == days.max()
 

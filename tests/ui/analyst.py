@@ -96,6 +96,24 @@ class Analyst:
             QApplication.sendEvent(self.window, kind(QPointF(400, 300), copy, payload, LEFT, plain))
         self.wait()
 
+    def open_tab(self, tab):
+        self.go_to(self.window.decide)
+        bar = self.window.decide.tabs.tabBar()
+        self.qtbot.mouseClick(
+            bar, LEFT, pos=bar.tabRect(self.window.decide.tabs.indexOf(tab)).center()
+        )
+        self.wait()
+        return tab
+
+    def listed_cases(self):
+        """And back to the step that was open."""
+        step, listed = (
+            self.window.current_step,
+            cells(self.open_tab(self.window.decide.cases).table),
+        )
+        self.go_to(step)
+        return listed
+
     def train(self, trees, wait=True, kind="random forest"):
         page = self.window.train
         self.go_to(page)

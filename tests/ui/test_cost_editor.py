@@ -87,12 +87,12 @@ def test_a_column_name_is_completed(page, analyst, qtbot):
 
 def test_benefits_and_a_unit_change_no_decision(window, page, analyst):
     analyst.train(trees=10)
-    decisions = cells(window.decide.cases)
+    decisions = [row[0] for row in analyst.listed_cases()]
     analyst.go_to(page)
     analyst.pick(page.editing.accounting, "benefits")
     analyst.enter(page.editing.unit.lineEdit(), "$")
     assert table(page) == [["approve", "0", "-5"], ["deny", "-1", "0"]]
-    assert cells(window.decide.cases) == decisions
+    assert [row[0] for row in analyst.listed_cases()] == decisions
     assert "save $0." in window.decide.headline.text()
 
 

@@ -50,14 +50,16 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     ours = np.where(test.decision == "deny", denying, approving).mean()
     single = min(approving.mean(), denying.mean())
     half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
-    shown = [number(row[0]) for row in cells(window.decide.comparison)]
+    shown = [number(row[0]) for row in cells(window.decide.result.comparison)]
     assert shown == pytest.approx([ours, single, half_cut], abs=0.005)
     assert f"save {single - ours:,.2f} per case" in window.decide.headline.text()
-    counts = [[int(cell.split()[0]) for cell in row] for row in cells(window.decide.confusion)]
+    counts = [
+        [int(cell.split()[0]) for cell in row] for row in cells(window.decide.result.breakdown)
+    ]
     assert (
         counts == pd.crosstab(test.decision, test.status).loc[["deny", "approve"]].values.tolist()
     )
-    assert [row[0] for row in cells(window.decide.cases)] == test.decision.tolist()
+    assert [row[0] for row in analyst.listed_cases()] == test.decision.tolist()
 
     # The command line comes to the same model.
     costs, other = write(BY_AMOUNT, "costs.csv"), tmp_path / "other.csmodel"

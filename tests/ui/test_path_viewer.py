@@ -236,10 +236,10 @@ def test_a_single_tree_reads_as_rules_and_can_be_collapsed(window, analyst, with
     page = window.prune
     page.size_tab.plot.chosen.emit(path_of(window).nearest_step(12))
     analyst.wait()
-    rules, decided = cells(page.rules), cells(window.decide.confusion)
+    rules, decided = cells(page.rules), cells(window.decide.result.breakdown)
     assert len(rules) == kept_leaves(window)
     assert sum(int(rule[1]) for rule in rules) == 450
     assert all("income is" in rule[3] for rule in rules)
     analyst.choose_from(page.options, "Merge leaves")
     assert len(cells(page.rules)) == kept_leaves(window) < len(rules)
-    assert cells(window.decide.confusion) == decided
+    assert cells(window.decide.result.breakdown) == decided

@@ -15,12 +15,12 @@ def test_a_role_is_changed_in_the_columns_tab(window, analyst, with_loans):
 
 def test_a_change_of_costs_decides_again_without_growing(window, analyst, with_forest):
     forest, pruned = window.state.forest, window.state.pruning.pruned.value
-    before = cells(window.decide.confusion)
+    before = cells(window.decide.result.breakdown)
     analyst.go_to(window.costs)
     analyst.type_cost(1, 1, "9")
     assert window.state.forest is forest
     assert window.state.pruning.pruned.value is pruned
-    assert cells(window.decide.confusion) != before
+    assert cells(window.decide.result.breakdown) != before
 
 
 def test_a_change_of_data_makes_the_forest_stale(window, analyst, with_forest):

@@ -22,11 +22,13 @@ class CostRule:
     class_priority: tuple[int, ...]  # rarest first
     action_priority: tuple[int, ...]
 
-    def choose(self, probabilities: Floats, costs: Floats) -> tuple[Ints, Floats]:
+    def choose(
+        self, probabilities: Floats, costs: Floats, barred: int | None = None
+    ) -> tuple[Ints, Floats]:
         """Each case's action, or UNDECIDED if a cost is unknown, and every expected cost."""
         actions = np.empty(len(probabilities), dtype=np.int64)
         expected = np.empty((len(probabilities), len(self.table.actions)))
-        priority = np.array(self.action_priority)
+        priority = np.array([each for each in self.action_priority if each != barred])
         margins, costs = tie_margins(costs), np.ascontiguousarray(costs)
         _choose_all(probabilities, costs, margins, priority, actions, expected)
         return actions, expected
@@ -78,14 +80,15 @@ def tie_margins(costs: Floats) -> Floats:
 def cheapest_action(
     probabilities: Floats, costs: Floats, margin: float, priority: Ints, expected: Floats
 ) -> int:
-    """For one case that can be decided. Fills `expected`."""
+    """For one case that can be decided. Fills `expected`, and chooses among those in `priority`."""
     least = np.inf
     for action in range(len(expected)):
         total = 0.0
         for outcome in range(len(probabilities)):
             total += probabilities[outcome] * costs[action, outcome]
         expected[action] = total
-        least = min(least, total)
+    for action in priority:
+        least = min(least, expected[action])
     rank = 0
     while expected[priority[rank]] > least + margin:
         rank += 1

@@ -1,12 +1,14 @@
 """A table made ready for training: classes, encoded features, weights and the split."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.data.drift import Profile, profile_features
 from csdesk.engine.data.encoding import Feature, encode, learn_features
 from csdesk.engine.data.giveaways import find_giveaway
+from csdesk.engine.data.labels import find_label
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import (
     SplitMethod,
@@ -20,6 +22,8 @@ from csdesk.engine.data.target import NO_OUTCOME, find_classes, read_outcomes
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.wording import count, listing, quote
 
+_ROWS_PROFILED = 50_000
+
 
 @dataclass(frozen=True, eq=False)
 class Cases:
@@ -30,13 +34,27 @@ class Cases:
     matrix: Floats
     outcomes: Ints
     weights: Floats
+    groups: Ints | None = None  # for every row of the table
+    times: Floats | None = None  # likewise
+
+    @property
+    def sampling_units(self) -> Ints:
+        """For each case, the number from 0 of its group, or else its own."""
+        if self.groups is None:
+            return np.arange(len(self.rows))
+        return np.unique(self.groups[self.rows], return_inverse=True)[1]
 
     def numbers(self, column: str) -> Floats:
         return self.table.numbers(column)[self.rows]
 
     def select(self, chosen: Bools | Ints) -> "Cases":
-        arrays = self.rows, self.matrix, self.outcomes, self.weights
-        return Cases(self.table, *(array[chosen] for array in arrays))  # type: ignore[arg-type]
+        return replace(
+            self,
+            rows=self.rows[chosen],
+            matrix=self.matrix[chosen],
+            outcomes=self.outcomes[chosen],
+            weights=self.weights[chosen],
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +64,12 @@ class Dataset:
     features: tuple[Feature, ...]
     train: Cases
     test: Cases | None
-    groups: Ints | None  # of the training rows
-    times: Floats | None  # likewise
     split: SplitMethod
     findings: tuple[Finding, ...]
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
+    _profiles: dict[tuple[float, ...], tuple[Profile, ...]] = field(
+        default_factory=dict, init=False, repr=False
+    )
 
     def giveaway(self, column: str) -> str | None:
         """How a number column reveals the outcome of the training rows, if it does."""
@@ -59,12 +78,14 @@ class Dataset:
             self._giveaways[column] = find_giveaway(values, self.train.outcomes, self.classes)
         return self._giveaways[column]
 
-    @property
-    def sampling_units(self) -> Ints:
-        """For each training row, the number from 0 of its group, or else its own."""
-        if self.groups is None:
-            return np.arange(len(self.train.rows))
-        return np.unique(self.groups, return_inverse=True)[1]
+    def profiles(self, class_factors: tuple[float, ...]) -> tuple[Profile, ...]:
+        """Of the features, with the classes reweighted."""
+        if class_factors not in self._profiles:
+            rows = np.random.default_rng(0).permutation(len(self.train.rows))[:_ROWS_PROFILED]
+            sample = self.train.select(rows)
+            weights = sample.weights * np.array(class_factors)[sample.outcomes]
+            self._profiles[class_factors] = profile_features(self.features, sample.matrix, weights)
+        return self._profiles[class_factors]
 
     @property
     def class_shares(self) -> Floats:
@@ -90,8 +111,9 @@ class _Labelled:
     usable: Ints
     findings: list[Finding]
 
-    def cases(self, rows: Ints, matrix: Floats) -> Cases:
-        return Cases(self.table, rows, matrix[rows], self.outcomes[rows], self.weights[rows])
+    def cases(self, rows: Ints, matrix: Floats, groups: Ints | None, times: Floats | None) -> Cases:
+        own = matrix[rows], self.outcomes[rows], self.weights[rows]
+        return Cases(self.table, rows, *own, groups, times)
 
 
 def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
@@ -109,25 +131,19 @@ def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
     features = learn_features(table, roles.columns(Role.FEATURE), train_rows)
     matrix = encode(table, features).matrix
 
-    test = labelled.cases(labelled.usable[is_test], matrix) if is_test.any() else None
+    test = (
+        labelled.cases(labelled.usable[is_test], matrix, groups, times) if is_test.any() else None
+    )
     if plan.test_table:
         plan.test_table.require([target, *roles.columns(Role.FEATURE), *roles.columns(Role.WEIGHT)])
         second = _label(plan.test_table, target, classes, roles.column(Role.WEIGHT))
-        test = second.cases(second.usable, encode(plan.test_table, features).matrix)
+        group = find_label(roles.column(Role.GROUP) or "", plan.test_table.names)
+        encoded = encode(plan.test_table, features).matrix
+        test = second.cases(second.usable, encoded, _groups(plan.test_table, group), None)
         findings += [*plan.test_table.findings, *second.findings]
 
-    train = labelled.cases(train_rows, matrix)
-    return Dataset(
-        target,
-        classes,
-        features,
-        train,
-        test,
-        None if groups is None else groups[train_rows],
-        None if times is None else times[train_rows],
-        method,
-        tuple(findings),
-    )
+    train = labelled.cases(train_rows, matrix, groups, times)
+    return Dataset(target, classes, features, train, test, method, tuple(findings))
 
 
 def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | None) -> _Labelled:

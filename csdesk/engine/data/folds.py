@@ -30,21 +30,17 @@ def hold_out(
 
 def fold_dataset(dataset: Dataset, learn: Bools, judge: Bools) -> Dataset:
     """The held-out rows take the place of the test rows, which a fold never sees."""
-    train, groups, times = dataset.train, dataset.groups, dataset.times
-    return replace(
-        dataset,
-        train=train.select(learn),
-        test=train.select(judge),
-        groups=None if groups is None else groups[learn],
-        times=None if times is None else times[learn],
-    )
+    return replace(dataset, train=dataset.train.select(learn), test=dataset.train.select(judge))
 
 
 def _by_time(dataset: Dataset) -> Iterator[tuple[Bools, Bools]]:
     """The latest fifth, then the two before it. Earlier ones leave too little to learn from."""
-    if dataset.times is None:
+    if dataset.train.times is None:
         return
-    times, end = np.nan_to_num(dataset.times, nan=-np.inf, neginf=-np.inf), np.inf
+    times, end = (
+        np.nan_to_num(dataset.train.times[dataset.train.rows], nan=-np.inf, neginf=-np.inf),
+        np.inf,
+    )
     ordered = np.sort(times)
     for part in range(FOLDS - 1, 1, -1):
         start = ordered[len(times) * part // FOLDS]
@@ -57,7 +53,7 @@ def _by_time(dataset: Dataset) -> Iterator[tuple[Bools, Bools]]:
 
 def _at_random(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
     """Groups, or else rows, are dealt out class by class."""
-    units, outcomes = dataset.sampling_units, dataset.train.outcomes
+    units, outcomes = dataset.train.sampling_units, dataset.train.outcomes
     classes = outcomes[np.unique(units, return_index=True)[1]]
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
     fold_of_row = np.argsort(order)[units] % FOLDS

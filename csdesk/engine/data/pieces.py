@@ -16,9 +16,13 @@ from csdesk.engine.wording import quote
 PIECE_BYTES = 16_000_000
 
 
+def is_one_piece(path: Path) -> bool:
+    return not unpacks_to_over(path, 2 * PIECE_BYTES)
+
+
 def read_pieces(path: Path, runner: Runner, like: Sequence[ColumnSpec]) -> Iterator[Table]:
     """Tables with the same columns. A finding comes only with the first piece that has it."""
-    if not unpacks_to_over(path, 2 * PIECE_BYTES):
+    if is_one_piece(path):
         yield read_table(path, runner, like)
         return
 

@@ -1,6 +1,6 @@
 """Opening a user's file as a typed table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -47,6 +47,15 @@ def table_from_frame(name: str, frame: pd.DataFrame, runner: Runner) -> Table:
     body = frame.astype("str").fillna("").set_axis(range(frame.shape[1]), axis="columns")
     grid = Grid(list(map(str, frame.columns)), body.reset_index(drop=True), ",", [])
     return _type_columns(name, grid, runner, ())
+
+
+def table_of_one_case(cells: Mapping[str, str], like: Sequence[ColumnSpec]) -> Table:
+    def read(spec: ColumnSpec) -> Column:
+        text = pd.Series([cells[spec.name]], dtype="str")
+        marks = possible_decimal_marks(text)
+        return read_column(spec.name, text, marks if len(marks) == 1 else spec.notation, spec)[0]
+
+    return Table("the case", tuple(map(read, like)))
 
 
 def unique_name(wanted: str, taken: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
@@ -94,6 +94,15 @@ class Table:
         if column.type is not ColumnType.NUMBER:
             raise InputError(f"The column {quote(column.name)} does not hold numbers.")
         return column.values
+
+    def without_number_text(self) -> "Table":
+        """For work that shows and writes no cell: that text takes more memory than all the rest."""
+        nothing = pd.Series([], dtype="str")
+        columns = (
+            each if each.type is ColumnType.CATEGORY else replace(each, cells=nothing)
+            for each in self.columns
+        )
+        return replace(self, columns=tuple(columns))
 
     def require(self, needed: Sequence[str]) -> None:
         names = self.names

@@ -39,6 +39,13 @@ def find_class(label: str, classes: tuple[str, ...]) -> str | None:
     return find_label(label, classes) or find_label(as_number, classes)
 
 
+def require_class(label: str, classes: tuple[str, ...]) -> int:
+    """Its position."""
+    if (found := find_class(label, classes)) is None:
+        raise InputError(f"There is no class {quote(label)}, only {listing(classes)}.")
+    return classes.index(found)
+
+
 def read_outcomes(target: Column, classes: tuple[str, ...]) -> Ints:
     """Each row's position in `classes`, or NO_OUTCOME where the target is missing."""
     outcomes = np.full(len(target.values), NO_OUTCOME, dtype=np.int64)

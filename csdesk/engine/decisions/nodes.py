@@ -4,8 +4,8 @@ import numpy as np
 
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.forest.conditions import TreeReader
 from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.tree_reader import TreeReader
 from csdesk.engine.wording import percent, quote
 
 

@@ -1,8 +1,16 @@
 """A result in plain words."""
 
-from csdesk.engine.decisions.evaluation import Evaluation, Source
+import numpy as np
+
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.decisions.evaluation import Evaluation, Rival, Spending
+from csdesk.engine.decisions.limits import Limit
+from csdesk.engine.decisions.predictions import Source
+from csdesk.engine.decisions.uncertainty import CONFIDENCE, Interval
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.wording import amount, count, percent, quote
+
+_NOTICEABLY = 0.98
 
 
 def headline(evaluation: Evaluation, unit: str) -> str:
@@ -20,6 +28,44 @@ def headline(evaluation: Evaluation, unit: str) -> str:
     return f"These decisions save {amount(saved, unit)} per case{share} against {baseline}."
 
 
+def certainty(evaluation: Evaluation, unit: str) -> str:
+    interval = evaluation.spending.single.interval if evaluation.spending else None
+    if interval is None:
+        return ""
+    doubt = ", so there may be none" if interval[0] <= 0 < interval[1] else ""
+    return f"With {percent(CONFIDENCE)} confidence the saving is {span(interval, unit)}{doubt}."
+
+
+def span(interval: Interval | None, unit: str) -> str:
+    return " to ".join(amount(end, unit) for end in interval or ())
+
+
+def describe_today(today: Rival, unit: str) -> str:
+    sure = f" ({span(today.interval, unit)})" if today.interval else ""
+    return f"Against today's decisions the saving is {amount(today.saved, unit)} per case{sure}."
+
+
+def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
+    sentences = headline(evaluation, unit), certainty(evaluation, unit)
+    return f"Cross-validated over {count(evaluation.rows, 'row')}: {' '.join(sentences)}".strip()
+
+
+def describe_limit(limit: Limit, spending: Spending, costs: CostTable) -> str:
+    """What it costs and achieves on the judged rows."""
+    assert spending.unlimited
+    price, counts = -spending.unlimited.saved, np.array(spending.counts)
+    action, outcome = costs.actions.index(limit.action), costs.outcomes.index(limit.outcome)
+    effect = (
+        f"{'costs' if price >= 0 else 'happens to save'} {amount(abs(price), costs.unit)} per case"
+    )
+    recall = counts[action, outcome] / (counts[:, outcome].sum() or 1)
+    return (
+        f"The limit of {limit.describe()} {effect}. That action then goes to "
+        f"{percent(counts[action].sum() / spending.weight)} of the cases, and to {percent(recall)} "
+        f"of those that turn out {quote(limit.outcome)}."
+    )
+
+
 def provenance(evaluation: Evaluation) -> str:
     """Which rows the figures come from, and how far to trust them."""
     if evaluation.source is Source.TEST:
@@ -27,6 +73,8 @@ def provenance(evaluation: Evaluation) -> str:
     else:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"
     text = f"Measured on {_rows(evaluation)}, {trust}."
+    if evaluation.effective_rows < _NOTICEABLY * evaluation.rows:
+        text += f" Weighted, they say as much as {evaluation.effective_rows:,.0f} rows would."
     if evaluation.undecided:
         text += f" Left undecided because their costs are unknown: {evaluation.undecided:,}."
     return f"{text} Accuracy of the likeliest class: {percent(evaluation.accuracy)}."
@@ -35,7 +83,7 @@ def provenance(evaluation: Evaluation) -> str:
 def describe_size(forest: Forest, unpruned_leaves: int) -> str:
     size = f"{count(forest.trees, 'tree')} with {count(forest.leaves, 'leaf', 'leaves')}"
     if forest.leaves == unpruned_leaves:
-        return f"{size}, unpruned"
+        return f"{size}, {'unpruned' if forest.scores is None else 'refitted'}"
     whole = "forest" if forest.trees > 1 else "tree"
     return f"{size}, {percent(forest.leaves / unpruned_leaves)} of the full {whole}"
 

@@ -56,7 +56,7 @@ def grow_forest(
     grower = (NativeGrower if settings.engine is Engine.NATIVE else SklearnGrower)(
         rows, settings, runner
     )
-    units = dataset.sampling_units
+    units = dataset.train.sampling_units
 
     def grow(trees: int, sample: Callable[[int, Random], Counts]) -> GrownForest:
         seeds = seed_trees(settings.seed, trees)

@@ -7,10 +7,9 @@ import numpy as np
 
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.target import find_class
+from csdesk.engine.data.target import require_class
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.wording import listing, quote
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +32,7 @@ def training_rows(dataset: Dataset, settings: ForestSettings) -> TrainingRows:
     settings.check(len(dataset.classes))
     class_weights = np.ones(len(dataset.classes))
     for name, weight in settings.class_weights:
-        if (found := find_class(name, dataset.classes)) is None:
-            raise InputError(f"There is no class {quote(name)}, only {listing(dataset.classes)}.")
-        class_weights[dataset.classes.index(found)] = weight
+        class_weights[require_class(name, dataset.classes)] = weight
     train, levels = dataset.train, np.array([len(each.levels) for each in dataset.features])
     weights = train.weights / train.weights.mean()
     return TrainingRows(train.matrix, levels, train.outcomes, weights, class_weights)

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.arrays import Bools, Floats
 from csdesk.engine.compaction.compactor import Compactor
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.folds import fold_dataset, hold_out
 from csdesk.engine.decisions.calibration import Calibrate, calibrated, fit_calibration
-from csdesk.engine.decisions.evaluation import Predictions, Source, brier_scores
+from csdesk.engine.decisions.predictions import Predictions, Source, brier_scores
 from csdesk.engine.finishing import CompactCut, usual_calibration
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest, grow_forest
@@ -111,13 +111,13 @@ def _hold(
         finalists.append(
             Finalist(CompactCut(compacted, raw), forest.trees, forest.leaves, held_out)
         )
-    return Contest(finalists, *_compare(finalists, dataset.sampling_units[rows]))
+    return Contest(finalists, *_compare(finalists))
 
 
-def _compare(finalists: Sequence[Finalist], units: Ints) -> tuple[Floats, Floats]:
+def _compare(finalists: Sequence[Finalist]) -> tuple[Floats, Floats]:
     """The rows of one group do not err independently, so each group counts once."""
     cases = finalists[0].held_out.cases
-    shares, units = cases.weights / cases.weights.sum(), np.unique(units, return_inverse=True)[1]
+    shares, units = cases.weights / cases.weights.sum(), cases.sampling_units
     by_row = np.array([brier_scores(each.held_out.probabilities, cases) for each in finalists])
     means = (by_row * shares).sum(axis=1)
     by_unit = np.array([np.bincount(units, shares * each) for each in by_row - means[:, None]])

@@ -7,7 +7,7 @@ import numpy as np
 from csdesk.engine.arrays import Floats
 from csdesk.engine.compaction.compactor import Compacted, Compactor
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.decisions.evaluation import brier_scores
+from csdesk.engine.decisions.predictions import brier_scores
 
 StandIn = tuple[Compactor, Cases]  # with the rows that it never sees
 

@@ -7,7 +7,8 @@ import numpy as np
 from csdesk.engine.arrays import Ints
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.decisions.evaluation import brier_scores, evaluate
+from csdesk.engine.decisions.ledger import open_ledger
+from csdesk.engine.decisions.predictions import brier_scores
 from csdesk.engine.exploration import Point
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.walks import node_depths
@@ -53,15 +54,18 @@ def price_finalists(measured: MeasuredContest, rule: CostRule, runner: Runner) -
     unpruned_actions, _ = rule.choose(finalists[0].held_out.probabilities, costs)
 
     def price(at: int) -> Point:
-        predictions = finalists[at].held_out
-        evaluation, chances = evaluate(predictions, rule), predictions.probabilities
+        ledger, chances = (
+            open_ledger(finalists[at].held_out, rule),
+            finalists[at].held_out.probabilities,
+        )
+        is_wrong, decided = rule.most_probable(chances) != cases.outcomes, len(ledger.actions)
         losses = {
             Loss.BRIER: float(np.average(brier_scores(chances, cases), weights=cases.weights)),
-            Loss.ERROR: 1 - evaluation.accuracy,
-            Loss.COST: evaluation.spending.cost if evaluation.spending else np.nan,
+            Loss.ERROR: float(np.average(is_wrong, weights=cases.weights)),
+            Loss.COST: ledger.cost(ledger.actions) if decided else np.nan,
         }
         changed = int((rule.choose(chances, costs)[0] != unpruned_actions).sum())
         sizes = finalists[at].leaves, int(measured.depths[at]), int(measured.bytes[at])
-        return Point(*sizes, losses, changed, evaluation.rows - evaluation.undecided)
+        return Point(*sizes, losses, changed, decided)
 
     return list(runner.map("Pricing the candidates", price, range(len(finalists))))

@@ -23,6 +23,7 @@ def check_model(model: Model) -> None:
         "a column has an unknown notation",
     )
     _check_rule(model)
+    _check_conditions(model)
     _check_trees(model.forest)
     _check_splits(model)
     _check_calibration(model.calibration, len(model.classes))
@@ -48,6 +49,25 @@ def _check_rule(model: Model) -> None:
             np.shape(spending.counts) == np.shape(spending.totals) == (len(actions), len(classes)),
             "its test figures do not fit its cost table",
         )
+
+
+def _check_conditions(model: Model) -> None:
+    if population := model.population:
+        sample, real = np.array(population.sample), np.array(population.real)
+        fits = len(sample) == len(real) == len(model.classes) and (sample >= 0).all()
+        _require(
+            fits and (np.sign(sample) == np.sign(real)).all() and real.any(),
+            "its base rates are impossible",
+        )
+    if model.limit:
+        _require(
+            model.limit.spelled_as(model.rule) == model.limit, "its limit does not fit its costs"
+        )
+    _require(
+        model.training_rows > 0
+        and all(len(each.shares) == len(each.marks) + 2 for each in model.profiles),
+        "its summary of the training rows is impossible",
+    )
 
 
 def _check_trees(forest: Forest) -> None:

@@ -7,21 +7,24 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.costs.table import Accounting, CostTable
+from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.table import ColumnSpec, ColumnType
+from csdesk.engine.data.table import ColumnSpec
 from csdesk.engine.decisions.calibration import Calibrate, Calibration, Isotonic, Sigmoid
-from csdesk.engine.decisions.evaluation import Evaluation, Source, Spending
+from csdesk.engine.decisions.evaluation import Evaluation
+from csdesk.engine.decisions.limits import Limit
+from csdesk.engine.decisions.population import Population
 from csdesk.engine.files import read_bytes, write_atomically
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import Forest, Splits
 from csdesk.engine.model import Model
+from csdesk.engine.storage.documents import restore
 from csdesk.engine.storage.model_checks import check_model
 from csdesk.engine.wording import quote
 
@@ -43,7 +46,8 @@ _ARRAY_TYPES = {
     "alphas": "<f8",
     "scores": "<f8",
 }
-_OVERHEAD_BYTES = 1800  # the zip headers, and the document apart from its names
+_BYTES_PER_PROFILE = 70
+_OVERHEAD_BYTES = 2480  # the zip headers, and the document apart from its names
 _ENTRIES_SAMPLED = 20_000
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
@@ -60,7 +64,9 @@ def save_model(model: Model, path: Path) -> None:
 def estimate_bytes(forest: Forest, features: Sequence[Feature]) -> int:
     """About the size of a model file with this forest, from compressing the start of each array."""
     names = json.dumps([(each.spec.name, each.levels) for each in features], ensure_ascii=False)
-    size = float(_OVERHEAD_BYTES + len(zlib.compress(names.encode())))
+    size = float(
+        _OVERHEAD_BYTES + _BYTES_PER_PROFILE * len(features) + len(zlib.compress(names.encode()))
+    )
     for array in _arrays(forest).values():
         sample = array[:_ENTRIES_SAMPLED]
         size += len(zlib.compress(sample.tobytes())) * len(array) / max(len(sample), 1)
@@ -105,12 +111,15 @@ def _arrays(forest: Forest) -> dict[str, NDArray[Any]]:
 
 
 def _to_document(model: Model) -> dict[str, object]:
-    rule = model.rule
+    rule, features = model.rule, zip(model.features, model.profiles, strict=True)
     return {
         "format": _FORMAT,
         "version": FORMAT_VERSION,
         "target": model.target,
-        "features": [asdict(each.spec) | {"levels": each.levels} for each in model.features],
+        "features": [
+            asdict(each.spec) | {"levels": each.levels} | asdict(profile)
+            for each, profile in features
+        ],
         "cost_columns": [asdict(spec) for spec in model.cost_columns],
         "costs": asdict(rule.table) | {"no_cashflow": sorted(rule.table.no_cashflow)},
         "right_actions": rule.right_actions,
@@ -120,61 +129,42 @@ def _to_document(model: Model) -> dict[str, object]:
         "refitted": model.forest.scores is not None,
         "calibration": model.calibration
         and {"method": type(model.calibration).__name__.lower()} | asdict(model.calibration),
+        "population": model.population and asdict(model.population),
+        "limit": model.limit and asdict(model.limit),
         "unpruned_leaves": model.unpruned_leaves,
+        "training_rows": model.training_rows,
         "evaluation": asdict(model.evaluation),
     }
 
 
 def _from_document(document: dict[str, Any], members: dict[str, bytes]) -> Model:
-    costs, evaluation = document["costs"], document["evaluation"]
-    table = CostTable(
-        _texts(costs["actions"]),
-        _texts(costs["outcomes"]),
-        tuple(map(_texts, costs["cells"])),
-        Accounting(costs["accounting"]),
-        dict(costs["right_actions"]),
-        frozenset(costs["no_cashflow"]),
-        str(costs["unit"]),
+    rule, features = (
+        restore(CostRule, document | {"table": document["costs"]}),
+        document["features"],
     )
-    orders = (document[key] for key in ("right_actions", "class_priority", "action_priority"))
     return Model(
-        str(document["target"]),
-        tuple(Feature(_spec(each), _texts(each["levels"])) for each in document["features"]),
-        tuple(map(_spec, document["cost_columns"])),
-        _forest(members, len(table.outcomes), document),
+        restore(str, document["target"]),
+        tuple(restore(Feature, each | {"spec": each}) for each in features),
+        restore(tuple[ColumnSpec, ...], document["cost_columns"]),
+        _forest(members, len(rule.table.outcomes), document),
         _calibration(document["calibration"]),
-        CostRule(table, *(tuple(map(int, order)) for order in orders)),
-        int(document["unpruned_leaves"]),
-        Evaluation(
-            Source(evaluation["source"]),
-            int(evaluation["rows"]),
-            int(evaluation["undecided"]),
-            float(evaluation["accuracy"]),
-            Spending(**evaluation["spending"]) if evaluation["spending"] else None,
-        ),
+        restore(Population | None, document["population"]),
+        rule,
+        restore(Limit | None, document["limit"]),
+        restore(int, document["unpruned_leaves"]),
+        restore(int, document["training_rows"]),
+        restore(tuple[Profile, ...], features),
+        restore(Evaluation, document["evaluation"]),
     )
-
-
-def _texts(values: list[object]) -> tuple[str, ...]:
-    return tuple(map(str, values))
-
-
-def _spec(entry: dict[str, str]) -> ColumnSpec:
-    return ColumnSpec(str(entry["name"]), ColumnType(entry["type"]), str(entry["notation"]))
-
-
-def _numbers(values: list[float]) -> tuple[float, ...]:
-    return tuple(map(float, values))
 
 
 def _calibration(entry: dict[str, Any] | None) -> Calibration:
+    kinds = {Calibrate.SIGMOID: Sigmoid, Calibrate.ISOTONIC: Isotonic}
     if entry is None:
         return None
-    if entry["method"] == Calibrate.SIGMOID:
-        return Sigmoid(float(entry["slope"]), float(entry["floor"]), _numbers(entry["offsets"]))
-    if entry["method"] == Calibrate.ISOTONIC:
-        return Isotonic(*(tuple(map(_numbers, entry[key])) for key in ("inputs", "outputs")))
-    raise ValueError("its calibration is of an unknown kind.")
+    if entry["method"] not in kinds:
+        raise ValueError("its calibration is of an unknown kind.")
+    return cast(Calibration, restore(kinds[entry["method"]], entry))
 
 
 def _forest(members: dict[str, bytes], classes: int, document: dict[str, Any]) -> Forest:

@@ -1,37 +1,18 @@
-"""The scored CSV file: the user's own cells, then the decision and its reasons."""
-
-from collections.abc import Iterable
-from pathlib import Path
+"""The scored file: the user's own cells, then the decision and its reasons."""
 
 import pandas as pd
 
 from csdesk.engine.arrays import Bools
-from csdesk.engine.data.guarding import guard
 from csdesk.engine.data.reading import unique_name
 from csdesk.engine.data.table import Table
-from csdesk.engine.files import write_atomically
 from csdesk.engine.model import Decisions
-from csdesk.engine.runner import Runner, row_blocks
 
 
-def write_scored(pieces: Iterable[tuple[Table, Decisions]], path: Path, runner: Runner) -> None:
-    with write_atomically(path) as file:
-        for table, decisions in pieces:
-            frame = _scored_frame(table, decisions)
-            for block in row_blocks(len(frame)):
-                runner.stop_if_cancelled()
-                # With this line ending, a lone carriage return in a cell is quoted too.
-                text = frame.iloc[block].to_csv(
-                    index=False, header=file.tell() == 0, lineterminator="\r\n"
-                )
-                file.write(text.encode())
-
-
-def _scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
+def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
     costs = decisions.rule.table
-    choices = guard(pd.Series([*costs.actions, ""], dtype="str"))  # UNDECIDED is -1, the last
+    choices = pd.Series([*costs.actions, ""], dtype="str")  # UNDECIDED is -1, the last
     added = {
-        "decision": choices.to_numpy()[decisions.actions],
+        "decision": choices.take(decisions.actions).reset_index(drop=True),
         **{f"p_{name}": decisions.probabilities[:, at] for at, name in enumerate(costs.outcomes)},
         **{
             f"cost_{name}": decisions.expected_costs[:, at] for at, name in enumerate(costs.actions)
@@ -43,9 +24,8 @@ def _scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
         name = column.name
         if name in added:
             name = unique_name(f"{name}_input", [*table.names, *added, *own])
-        own[name] = guard(column.cells)
-    frame = pd.DataFrame(own | added)
-    return frame.set_axis(guard(pd.Series(frame.columns, dtype="str")), axis="columns")
+        own[name] = column.cells
+    return pd.DataFrame(own | added)
 
 
 def _join_flags(flags: dict[str, Bools], rows: int) -> "pd.Series[str]":

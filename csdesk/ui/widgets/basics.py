@@ -1,6 +1,6 @@
 """Short ways to make the plain widgets and layouts that every page uses."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import Qt
@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 STRETCH = None
+_WIDEST_COMBO = 300
 Part = QWidget | QLayout | int | None  # a number is that many pixels of space
 Box = TypeVar("Box", bound=QBoxLayout)
 
@@ -53,15 +54,36 @@ def menu_button(text: str, menu: QMenu) -> QPushButton:
 def combo_box(name: str, items: Iterable[str], on_choice: Callable[[], object]) -> QComboBox:
     widget = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
     widget.setAccessibleName(name)
+    widget.setMaximumWidth(_WIDEST_COMBO)  # a long name must not widen the window
     widget.addItems(list(items))
     widget.activated.connect(lambda _: on_choice())
     return widget
+
+
+def offer(widget: QComboBox, items: Sequence[str], chosen: str | None = None) -> None:
+    """The present choice stays, if it is still offered and no other is named."""
+    chosen = widget.currentText() if chosen is None else chosen
+    if list(items) != [widget.itemText(at) for at in range(widget.count())]:
+        widget.clear()
+        widget.addItems(list(items))
+    widget.setCurrentText(chosen)
 
 
 def spin_box(least: int, most: int, on_change: Callable[[int], None]) -> QSpinBox:
     widget = QSpinBox(minimum=least, maximum=most)
     widget.setKeyboardTracking(False)  # else typing 250 would apply 2 and 25 on the way
     widget.valueChanged.connect(on_change)
+    return widget
+
+
+def percent_box(
+    name: str, decimals: int, on_change: Callable[[], None], least: float = 0, most: float = 100
+) -> QDoubleSpinBox:
+    widget = QDoubleSpinBox(suffix="%", decimals=decimals)
+    widget.setRange(least, most)
+    widget.setAccessibleName(name)
+    widget.setKeyboardTracking(False)
+    widget.valueChanged.connect(lambda _: on_change())
     return widget
 
 

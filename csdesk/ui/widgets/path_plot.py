@@ -34,18 +34,10 @@ class PathPlot(Plot):
         self.getAxis("bottom").setLogMode(True)
         self.setMouseEnabled(x=True, y=True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        # A wider pen would take seconds to draw a noisy curve.
         self.curve = pg.PlotCurveItem(pen=pg.mkPen(theme.accent), antialias=True)
         self._kept = pg.ScatterPlotItem(brush=None, pen=pg.mkPen(theme.warning, width=2), size=20)
         self._kept.setZValue(3)
-        self.marker = pg.InfiniteLine(
-            movable=True,
-            pen=pg.mkPen(theme.warning, width=2),
-            hoverPen=pg.mkPen(theme.warning, width=4),
-        )
-        self.marker.addMarker("<|>", position=0.96, size=14)
-        self.marker.setCursor(Qt.CursorShape.SizeHorCursor)
-        self.marker.setZValue(1)
+        self.marker = self.make_marker()
         self.marker.sigDragged.connect(lambda: self.previewed.emit(self._step_under_marker()))
         self.marker.sigPositionChangeFinished.connect(
             lambda: self.chosen.emit(self._step_under_marker())
@@ -62,9 +54,7 @@ class PathPlot(Plot):
         self.addItem(pg.FillBetweenItem(*edges, brush=tint(theme.accent)))
         self.curve.setData(positions, values)
         self.addItem(self.curve)
-        full = pg.InfiniteLine(values[0], 0, pg.mkPen(theme.muted, style=Qt.PenStyle.DashLine))
-        for item in (full, self.marker):
-            self.addItem(item, ignoreBounds=True)
+        self.addItem(self.marker, ignoreBounds=True)
         self.addItem(self._kept)
         width = max(float(np.ptp(positions)), 1.0)
         self.setLimits(
@@ -73,11 +63,7 @@ class PathPlot(Plot):
             minXRange=width / _MOST_ZOOM,
         )
         self.add_to_legend(name, theme.accent, "━")
-        self.add_to_legend("unpruned", theme.muted, "╍")
-
-    def add_curve(self, positions: Floats, values: Floats, name: str, colour: str) -> None:
-        self.addItem(pg.PlotCurveItem(positions, values, pen=pg.mkPen(colour), antialias=True))
-        self.add_to_legend(name, colour, "━")
+        self.add_line(values[0], 0, "unpruned", theme.muted)
 
     def add_track(
         self, positions: Floats, values: Floats, name: str, colour: str, joined: bool

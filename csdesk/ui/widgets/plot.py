@@ -2,13 +2,16 @@
 
 import html
 import math
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
+from csdesk.engine.arrays import Floats
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import label
 
+_FEW_POINTS = 410
 _LONG_ENTRY = 45
 _OVERHANG = 24  # pixels by which a label may pass the end of its axis
 
@@ -44,6 +47,34 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         words = html.escape(text).replace(" ", "&nbsp;" if len(text) < _LONG_ENTRY else " ")
         self._entries.append(f'<span style="color: {colour}">{glyph}</span>&nbsp;{words}')
         self.legend.setText(" &nbsp; ".join(self._entries))
+
+    def add_curve(self, across: Floats, up: Floats, name: str, colour: str) -> None:
+        # A wider pen would take seconds to draw a noisy curve.
+        width = 2 if len(across) <= _FEW_POINTS else 1
+        self.addItem(
+            pg.PlotCurveItem(across, up, pen=pg.mkPen(colour, width=width), antialias=True)
+        )
+        self.add_to_legend(name, colour, "━")
+
+    def add_points(self, across: Floats, up: Floats, name: str, colour: str) -> None:
+        self.addItem(pg.ScatterPlotItem(across, up, size=9, pen=None, brush=colour))
+        self.add_to_legend(name, colour, "●")
+
+    def add_line(self, position: float, angle: int, name: str, colour: str) -> None:
+        pen = pg.mkPen(colour, width=1.5, style=Qt.PenStyle.DashLine)
+        self.addItem(pg.InfiniteLine(position, angle, pen), ignoreBounds=True)
+        self.add_to_legend(name, colour, "╍")
+
+    def make_marker(self) -> Any:
+        """An upright line to drag."""
+        colour = current_theme().warning
+        marker = pg.InfiniteLine(
+            movable=True, pen=pg.mkPen(colour, width=2), hoverPen=pg.mkPen(colour, width=4)
+        )
+        marker.addMarker("<|>", position=0.96, size=14)
+        marker.setCursor(Qt.CursorShape.SizeHorCursor)
+        marker.setZValue(1)
+        return marker
 
     def title_axes(self, bottom: str, left: str) -> None:
         self.setLabel("bottom", html.escape(bottom))

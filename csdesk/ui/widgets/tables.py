@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView
 
+from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.data.table import Column, ColumnType
 from csdesk.ui.theme import current_theme, tint
 
 Index = QModelIndex | QPersistentModelIndex
+Titles = Sequence[object] | Ints
 NO_PARENT = QModelIndex()
 
 _WIDEST_COLUMN = 280
@@ -24,6 +28,7 @@ class TextColumn:
     is_number: bool = False
     highlighted: bool = False
     dimmed: bool = False
+    keys: Callable[[], Floats | Ints] | None = None  # to sort by
 
     @property
     def alignment(self) -> Qt.AlignmentFlag:
@@ -31,19 +36,51 @@ class TextColumn:
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
+def own_column(source: Column, rows: Ints | None = None) -> TextColumn:
+    """The user's own cells, or those of some rows."""
+    return TextColumn(
+        source.name,
+        lambda at: str(source.cells.iat[at if rows is None else rows[at]]),
+        is_number=source.type is ColumnType.NUMBER,
+        keys=lambda: source.values if rows is None else source.values[rows],
+    )
+
+
 class ColumnsModel(QAbstractTableModel):
+    """It sorts and filters with numpy, since Qt's proxy would take minutes on a long table."""
+
     def __init__(self) -> None:
         super().__init__()
         self._columns: Sequence[TextColumn] = ()
-        self._row_titles: Sequence[object] = ()
+        self._row_titles: Titles = ()
+        self._sorting = -1, Qt.SortOrder.AscendingOrder
+        self.rows: Ints = np.arange(0)  # those that are shown, in order
 
-    def fill(self, columns: Sequence[TextColumn], row_titles: Sequence[object]) -> None:
+    def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
         self.beginResetModel()
         self._columns, self._row_titles = columns, row_titles
+        self.rows = self._sorted(np.arange(len(row_titles)))
         self.endResetModel()
 
+    def show_only(self, rows: Ints) -> None:
+        self.beginResetModel()
+        self.rows = self._sorted(rows)
+        self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self._sorting = column, order
+        self.show_only(np.sort(self.rows))
+
+    def _sorted(self, rows: Ints) -> Ints:
+        """Missing values come last either way."""
+        position, order = self._sorting
+        keys = self._columns[position].keys if 0 <= position < len(self._columns) else None
+        if keys is None:
+            return rows
+        return rows[np.argsort(keys()[rows] * (1 if order is Qt.SortOrder.AscendingOrder else -1))]
+
     def rowCount(self, parent: Index = NO_PARENT) -> int:
-        return len(self._row_titles)
+        return len(self.rows)
 
     def columnCount(self, parent: Index = NO_PARENT) -> int:
         return len(self._columns)
@@ -51,7 +88,7 @@ class ColumnsModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
         column = self._columns[index.column()]
         if role == Qt.ItemDataRole.DisplayRole:
-            return column.text(index.row())
+            return column.text(int(self.rows[index.row()]))
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return column.alignment
         if role == Qt.ItemDataRole.BackgroundRole and column.highlighted:
@@ -64,10 +101,14 @@ class ColumnsModel(QAbstractTableModel):
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> object:
         across = orientation == Qt.Orientation.Horizontal
-        if not 0 <= section < len(self._columns if across else self._row_titles):
+        if not 0 <= section < len(self._columns if across else self.rows):
             return None
         if role == Qt.ItemDataRole.DisplayRole:
-            return self._columns[section].title if across else str(self._row_titles[section])
+            return (
+                self._columns[section].title
+                if across
+                else str(self._row_titles[self.rows[section]])
+            )
         if role == Qt.ItemDataRole.TextAlignmentRole and across:
             return self._columns[section].alignment
         return None
@@ -76,7 +117,9 @@ class ColumnsModel(QAbstractTableModel):
 class RowsTable(QTableView):
     """For any number of rows."""
 
-    def __init__(self, name: str, model: ColumnsModel | None = None) -> None:
+    def __init__(
+        self, name: str, model: ColumnsModel | None = None, sortable: bool = False
+    ) -> None:
         super().__init__()
         self._model = model or ColumnsModel()
         self.setModel(self._model)
@@ -88,8 +131,20 @@ class RowsTable(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.horizontalHeader().setResizeContentsPrecision(_ROWS_MEASURED)
         self.horizontalHeader().setHighlightSections(False)
+        if sortable:
+            self.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            self.horizontalHeader().setSortIndicatorClearable(True)
+            self.setSortingEnabled(True)
 
-    def fill(self, columns: Sequence[TextColumn], row_titles: Sequence[object]) -> None:
+    def show_only(self, rows: Ints) -> None:
+        self._model.show_only(rows)
+
+    def selected_row(self) -> int | None:
+        """As it was numbered before any sorting."""
+        selected = self.selectionModel().selection()
+        return None if selected.isEmpty() else int(self._model.rows[selected.first().top()])
+
+    def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
         self._model.fill(columns, row_titles)
         for position in range(min(len(columns), _MOST_COLUMNS_MEASURED)):
             self.resizeColumnToContents(position)
@@ -107,7 +162,12 @@ class FiguresTable(RowsTable):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
-    def fill(self, columns: Sequence[TextColumn], row_titles: Sequence[object]) -> None:
+    def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
         self._model.fill(columns, row_titles)
-        widest = max(map(self.sizeHintForColumn, range(len(columns))), default=0)
-        self.horizontalHeader().setMinimumSectionSize(widest + 12)
+        header, positions = self.horizontalHeader(), range(len(columns))
+        header.setMinimumSectionSize(0)
+        widths = [
+            *(self.sizeHintForColumn(at) + 12 for at in positions),
+            *map(header.sectionSizeHint, positions),
+        ]
+        header.setMinimumSectionSize(max(widths, default=0))

@@ -4,6 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QTabWidget
 
 from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE
 from csdesk.engine.decisions.nodes import NodeReader
 from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.losses import Losses
@@ -162,6 +163,8 @@ class PruneStep(Step):
                 count(len(stops.finalists[0].held_out.cases.rows), "training row")
             )
         )
+        if self.state.conditions != AS_IN_THE_TABLE:
+            self._source.setText(f"{self._source.text()} Real shares and limits do not apply here.")
         if not self.slider.isSliderDown():
             with QSignalBlocker(self.slider):
                 self.slider.setRange(-stops.on_track(track)[-1], -stops.on_track(track)[0])

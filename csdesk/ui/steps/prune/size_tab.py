@@ -183,5 +183,5 @@ class SizeTab(QWidget):
 
     def _ask_to_save(self, what: str, kind: str, suffix: str, save: Callable[[Path], None]) -> None:
         suggestion = self._files.beside_the_data(f"_pruning.{suffix}")
-        write = partial(self._files.write, what, save)
+        write = partial(self._files.write, what, lambda path, _: save(path))
         ask_for_output(self, f"Save {what}", kind, suggestion, write)

@@ -1,0 +1,54 @@
+"""`csdesk compare`"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from csdesk.cli.printing import print_result, terminal_runner
+from csdesk.cli.project import open_project
+from csdesk.engine import workflow
+from csdesk.engine.decisions.population import find_population
+from csdesk.engine.evidence.learners import usual_learners
+from csdesk.engine.evidence.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
+from csdesk.engine.evidence.strategies import Comparison, Plan, compare_strategies
+from csdesk.engine.evidence.trial import open_trial
+
+
+def run(options: Namespace) -> None:
+    runner, plan = (
+        terminal_runner(options.threads),
+        Plan(options.p0, options.stratify, options.seed),
+    )
+    project = open_project(options, runner, needs_text=bool(options.output))
+    dataset, rule, conditions, rebalanced = project.dataset, project.rule, project.conditions, None
+    if plan.strata:
+        dataset.train.table.column(plan.strata)
+    if options.output:
+        balance = find_balance(
+            dataset, rule, find_population(dataset, conditions.base_rates), plan.p0
+        )
+        rebalanced = rebalance(
+            dataset.train, balance, Rebalance(options.by), plan.strata, plan.seed
+        )
+
+    pruned = project.recipe.follow(dataset, rule, runner)
+    trial = open_trial(
+        workflow.build_model(dataset, pruned, rule, conditions), dataset, pruned, conditions
+    )
+    comparison = compare_strategies(trial, usual_learners(project.recipe.settings), plan, runner)
+    if rebalanced:
+        write_rebalanced(rebalanced, options.output, runner)
+    title = "Saved per test row against the best single action, with 95% intervals:\n"
+    lines = [title, *_as_markdown(comparison, rule.table.unit), "", *comparison.left_out]
+    lines += [comparison.balance.describe(dataset)] if comparison.balance else []
+    print_result(options.json, asdict(comparison), lines, project.findings)
+
+
+def _as_markdown(comparison: Comparison, unit: str) -> Iterator[str]:
+    rows = [["Strategy", *comparison.learners], ["---"] * (1 + len(comparison.learners))]
+    for strategy in comparison.strategies:
+        rows.append(
+            [strategy, *(comparison.cell(each, strategy, unit) for each in comparison.learners)]
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

@@ -1,0 +1,97 @@
+"""Noticing that new cases are unlike the training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.wording import listing
+
+_BINS = 10
+_MAJOR_SHIFT = 0.25  # the usual mark for the population stability index
+_BEYOND_CHANCE = 40  # a chi-square of ten degrees exceeds it once in 60,000 times
+_FEWEST_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A feature's spread over a few bins. The last holds the missing values."""
+
+    marks: tuple[float, ...]  # a number's deciles, or the codes of the commonest levels
+    shares: tuple[float, ...]
+
+    def bin(self, feature: Feature, values: Floats) -> Ints:
+        bins = np.searchsorted(self.marks, values)
+        if feature.levels:
+            bins[~np.isin(values, self.marks)] = len(self.marks)
+        return np.where(np.isnan(values), len(self.marks) + 1, bins)
+
+    def count(self, feature: Feature, values: Floats, weights: Floats | None = None) -> Floats:
+        return np.bincount(self.bin(feature, values), weights, len(self.marks) + 2).astype(
+            np.float64
+        )
+
+
+def find_marks(feature: Feature, values: Floats, bins: int = _BINS) -> Profile:
+    """The bins alone."""
+    present = values[~np.isnan(values)]
+    if feature.levels:
+        codes, counts = np.unique(present, return_counts=True)
+        marks = codes[np.argsort(-counts, kind="stable")[: bins - 1]]
+    else:
+        marks = (
+            np.sort(present)[np.arange(1, bins) * len(present) // bins] if len(present) else present
+        )
+    return Profile(tuple(np.unique(marks).tolist()), ())
+
+
+def profile_features(
+    features: Sequence[Feature], matrix: Floats, weights: Floats
+) -> tuple[Profile, ...]:
+    profiles = []
+    for feature, values in zip(features, np.ascontiguousarray(matrix.T), strict=True):
+        bins = find_marks(feature, values)
+        shares = bins.count(feature, values, weights) / weights.sum()
+        profiles.append(Profile(bins.marks, tuple(shares.round(6).tolist())))
+    return tuple(profiles)
+
+
+class DriftWatch:
+    """Takes new rows piece by piece."""
+
+    def __init__(self, features: Sequence[Feature], profiles: Sequence[Profile], rows: int) -> None:
+        self._watched, self._training_rows = list(zip(features, profiles, strict=True)), rows
+        self._counts = [np.zeros(len(each.shares)) for each in profiles]
+
+    def add(self, matrix: Floats) -> None:
+        for (feature, profile), counts, values in zip(
+            self._watched, self._counts, matrix.T, strict=True
+        ):
+            counts += profile.count(feature, values)
+
+    def findings(self) -> list[Finding]:
+        rows = self._counts[0].sum()
+        limit = max(_MAJOR_SHIFT, _BEYOND_CHANCE * (1 / rows + 1 / self._training_rows))
+        shifts = {
+            feature.spec.name: _stability_index(
+                np.array(profile.shares), counts / rows, 0.5 / min(rows, self._training_rows)
+            )
+            for (feature, profile), counts in zip(self._watched, self._counts, strict=True)
+        }
+        names = sorted(
+            (name for name in shifts if shifts[name] > limit), key=lambda name: -shifts[name]
+        )
+        if rows < _FEWEST_ROWS or not names:
+            return []
+        message = (
+            f"These cases differ markedly from the training rows in {listing(names)}, so the "
+            "measured saving may not hold. Check the units, or train on newer data."
+        )
+        return [Finding("shifted_columns", Severity.WARNING, message, tuple(names))]
+
+
+def _stability_index(before: Floats, now: Floats, floor: float) -> float:
+    return float(((now - before) * np.log((now + floor) / (before + floor))).sum())

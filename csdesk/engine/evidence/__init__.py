@@ -1,0 +1,1 @@
+"""What an analyst needs in order to defend the decisions."""

@@ -1,0 +1,36 @@
+"""The whole procedure, repeated so that every row is a test row once."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.folds import fold_dataset, hold_out
+from csdesk.engine.decisions.conditions import Conditions
+from csdesk.engine.decisions.evaluation import Evaluation, evaluate
+from csdesk.engine.decisions.limits import LimitKind
+from csdesk.engine.decisions.predictions import Predictions, Source
+from csdesk.engine.recommending.recipe import Recipe
+from csdesk.engine.runner import Runner
+
+
+def cross_validate(
+    whole: Dataset, recipe: Recipe, rule: CostRule, conditions: Conditions, runner: Runner
+) -> Evaluation:
+    """Over the training rows of a dataset that sets none aside. It chooses nothing.
+
+    A limit in cases is left out: it is for a batch, and this one is larger than the test rows.
+    """
+    folds = hold_out(whole, recipe.settings.seed)
+    probabilities = np.full((len(whole.train.rows), len(whole.classes)), np.nan)
+    for done, (learn, judge) in enumerate(folds):
+        runner.report("Cross-validating", done / len(folds))
+        pruned = recipe.follow(fold_dataset(whole, learn, judge), rule, runner.quietly())
+        probabilities[judge] = pruned.judged.probabilities
+    if conditions.limit and conditions.limit.kind is LimitKind.CASES:
+        conditions = replace(conditions, limit=None)
+    predictions = conditions.carry(
+        whole, Predictions(whole.train, Source.CROSS_VALIDATED, probabilities)
+    )
+    return evaluate(predictions, rule, conditions.limit_for(rule))

@@ -1,0 +1,103 @@
+"""Which columns pushed one case, and what each column is worth to the whole model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.arrays import Floats, Indices
+from csdesk.engine.data.encoding import encode
+from csdesk.engine.data.reading import table_of_one_case
+from csdesk.engine.decisions.ledger import Ledger
+from csdesk.engine.forest.flat import LEAF, Splits
+from csdesk.engine.forest.routing import find_leaves
+from csdesk.engine.kernels import kernel
+from csdesk.engine.model import Decisions, Model
+from csdesk.engine.runner import Runner
+
+_MOST_ROWS_SHUFFLED = 20_000
+_CASES_TO_SHUFFLE = 5000  # a small table is shuffled again and again, up to about so many
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The start and the pushes add up to the forest's score for the outcome, before calibration:
+    a probability, or for refitted leaves the log odds."""
+
+    decisions: Decisions  # of the one case, without any limit
+    outcome: int
+    start: float
+    pushes: Floats  # by feature
+    is_probability: bool
+
+    @property
+    def score(self) -> float:
+        return float(self.start + self.pushes.sum())
+
+
+def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Explanation:
+    """Each split on the case's paths is credited with the change that it makes to the score.
+
+    The outcome is the rarer of two; of more, the likeliest that the decision is right for.
+    """
+    table, forest = table_of_one_case(cells, model.columns), model.forest
+    decisions = model.decide(table, runner)
+    is_binary = len(model.classes) == 2
+    is_served = np.array(model.rule.right_actions) == decisions.actions[0]
+    outcome = (
+        model.rule.class_priority[0]
+        if is_binary
+        else int((is_served + decisions.probabilities[0] / 2).argmax())
+    )
+    if forest.scores is None:
+        scores = forest.probabilities[:, outcome] / forest.trees
+    elif is_binary:
+        scores = forest.scores[:, 0] * (1 if outcome else -1)
+    else:
+        scores = forest.scores[:, outcome] - forest.scores.mean(axis=1)
+    pushes = _pushes(
+        forest.splits, forest.tree_starts, scores, encode(table, model.features).matrix
+    )
+    start = float(scores[forest.tree_starts[:-1]].sum())
+    return Explanation(decisions, outcome, start, pushes, forest.scores is None)
+
+
+def price_columns(model: Model, ledger: Ledger, runner: Runner) -> Floats:
+    """How much the cost per case rises when a feature is shuffled among the cases.
+
+    Cost formulas still read the true values, and no limit applies.
+    """
+    random, rows = np.random.default_rng(0), len(ledger.shares)
+    chosen = np.sort(random.permutation(rows)[:_MOST_ROWS_SHUFFLED])
+    chosen = np.tile(chosen, max(1, _CASES_TO_SHUFFLE // len(chosen)))
+    cases = ledger.cases.select(chosen)
+    sample = replace(
+        ledger, cases=cases, limit=None, costs=model.rule.table.evaluate(cases.numbers)
+    )
+    donors = random.choice(len(chosen), len(chosen), p=sample.shares)
+
+    def cost(matrix: Floats) -> float:
+        decided = replace(sample, probabilities=model.predict(matrix, runner.quietly()))
+        return decided.cost(decided.actions)
+
+    matrix, usual, rises = cases.matrix.copy(), cost(cases.matrix), np.zeros(len(model.features))
+    used = np.unique(model.forest.splits.feature[~model.forest.is_leaf])
+    for done, feature in enumerate(used):
+        runner.report("Pricing the columns", done / len(used))
+        matrix[:, feature] = cases.matrix[donors, feature]
+        rises[feature] = cost(matrix) - usual
+        matrix[:, feature] = cases.matrix[:, feature]
+    return rises
+
+
+@kernel
+def _pushes(splits: Splits, tree_starts: Indices, scores: Floats, one_row: Floats) -> Floats:
+    pushes, wanted = np.zeros(one_row.shape[1]), np.ones(1, np.bool_)
+    for tree in range(len(tree_starts) - 1):
+        node = tree_starts[tree]
+        leaf = find_leaves(splits, node, one_row, wanted)[0]
+        while splits.feature[node] != LEAF:
+            child = node + 1 if leaf < splits.right[node] else splits.right[node]
+            pushes[splits.feature[node]] += scores[child] - scores[node]
+            node = child
+    return pushes

@@ -1,0 +1,117 @@
+"""Changing the class balance to suit a learner that ignores costs (Elkan, Theorem 1)."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.costs.rule import CostRule, has_costs
+from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.data.reading import unique_name
+from csdesk.engine.decisions.population import Population
+from csdesk.engine.evidence.segments import divide
+from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
+from csdesk.engine.storage.table_files import write_table
+from csdesk.engine.wording import percent, quote
+
+_MOST_ROWS = 5_000_000
+
+
+class Rebalance(StrEnum):
+    WEIGHTS = "weights"
+    UNDERSAMPLING = "undersampling"
+    STRATIFIED = "stratified"
+    OVERSAMPLING = "oversampling"
+
+
+@dataclass(frozen=True)
+class Balance:
+    positive: int
+    p_star: float
+    p0: float  # where the rebalanced learner decides
+    factor: float  # for the negatives
+
+    def describe(self, dataset: Dataset) -> str:
+        positive, negative = (
+            quote(dataset.classes[at]) for at in (self.positive, 1 - self.positive)
+        )
+        return (
+            f"To make a cut at {percent(self.p0)} for {positive} act as p* = "
+            f"{percent(self.p_star)}, multiply the {negative} rows by {self.factor:.3g}."
+        )
+
+
+def theorem_1_factor(p_star: float, p0: float) -> float:
+    return p_star / (1 - p_star) * (1 - p0) / p0
+
+
+def find_balance(
+    dataset: Dataset, rule: CostRule, population: Population | None, p0: float
+) -> Balance:
+    """Between the two right actions. Costs that vary count at their mean over each class's rows."""
+    if len(dataset.classes) != 2:
+        raise InputError("Rebalancing is for two classes.")
+    train, (positive, negative) = dataset.train, rule.class_priority
+    costs = np.broadcast_to(
+        rule.table.evaluate(train.numbers), (len(train.rows), len(rule.table.actions), 2)
+    )
+
+    def regret(outcome: int) -> float:
+        rows = (train.outcomes == outcome) & has_costs(costs)
+        right, wrong = (
+            costs[rows, rule.right_actions[each], outcome] for each in (outcome, 1 - outcome)
+        )
+        return float(np.average(wrong - right, weights=train.weights[rows])) if rows.any() else 0.0
+
+    if min(map(regret, (0, 1))) <= 0:
+        raise InputError(
+            "Rebalancing needs costs under which each mistake costs more than being right."
+        )
+    p_star = regret(negative) / (regret(negative) + regret(positive))
+    shift = population.factors[negative] / population.factors[positive] if population else 1.0
+    return Balance(positive, p_star, p0, float(shift * theorem_1_factor(p_star, p0)))
+
+
+def rebalance(
+    train: Cases, balance: Balance, how: Rebalance, strata: str | None, seed: int
+) -> Cases:
+    """Undersampling thins the class that must weigh less; oversampling copies the other.
+
+    Stratified undersampling keeps the shares of the `strata` column's values within that class.
+    """
+    factors = np.where(train.outcomes == balance.positive, 1.0, balance.factor)
+    if how is Rebalance.WEIGHTS:
+        return replace(train, weights=train.weights * factors)
+    factors /= factors.min() if how is Rebalance.OVERSAMPLING else factors.max()
+    if factors.sum() > max(_MOST_ROWS, 2 * len(factors)):
+        raise InputError(f"Oversampling would take {factors.sum():,.0f} rows. Use weights instead.")
+    if how is Rebalance.STRATIFIED and strata is None:
+        raise InputError("Stratified undersampling needs a column to stratify by.")
+    parts = (
+        divide(train, strata)[1] if how is Rebalance.STRATIFIED and strata else 0 * train.outcomes
+    )
+    copies = _whole_copies(factors, train.outcomes, parts, np.random.default_rng(seed))
+    return train.select(np.repeat(np.arange(len(copies)), copies))
+
+
+def write_rebalanced(cases: Cases, path: Path, runner: Runner) -> None:
+    """The user's own cells, and the weights if they differ."""
+    table = cases.table
+    frame = pd.DataFrame({each.name: each.cells for each in table.columns}).take(cases.rows)
+    if np.ptp(cases.weights):
+        frame[unique_name("weight", table.names)] = cases.weights
+    write_table([frame.reset_index(drop=True)], path, runner)
+
+
+def _whole_copies(wanted: Floats, outcomes: Ints, parts: Ints, random: np.random.Generator) -> Ints:
+    """Systematic sampling, which is within one row of exact for each class and each part."""
+    copies = np.empty(len(wanted), np.int64)
+    for outcome in (0, 1):
+        rows = random.permutation(np.flatnonzero(outcomes == outcome))
+        rows = rows[np.argsort(parts[rows], kind="stable")]
+        copies[rows] = np.diff(np.ceil(np.cumsum(wanted[rows]).round(6)), prepend=0)
+    return copies

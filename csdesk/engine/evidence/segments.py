@@ -1,0 +1,62 @@
+"""The result for each part of the cases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.arrays import Ints
+from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.table import ColumnType
+from csdesk.engine.decisions.ledger import Ledger
+from csdesk.engine.runner import Runner
+
+_MOST_LEVELS = 20
+_RANGES = 5
+
+
+@dataclass(frozen=True)
+class Segment:
+    name: str
+    rows: int
+    cost: float  # per case
+    saved: float  # per case, against the single action that is best for all the cases together
+    saved_in_total: float
+    actions: tuple[float, ...]  # the share that gets each
+
+
+def split_result(ledger: Ledger, column: str, _: Runner) -> list[Segment]:
+    names, parts = divide(ledger.cases, column)
+    spent = ledger.spent(ledger.actions)
+    saved, segments = ledger.realised[ledger.single_action_costs.argmin()] - spent, []
+    for part, name in enumerate(names):
+        if (rows := parts == part).any():
+            weights = ledger.cases.weights[rows]
+            shares = (
+                np.bincount(ledger.actions[rows], weights, len(ledger.realised)) / weights.sum()
+            )
+            cost, saving = (
+                float(np.average(each[rows], weights=weights)) for each in (spent, saved)
+            )
+            segments.append(
+                Segment(name, len(weights), cost, saving, saving * weights.sum(), tuple(shares))
+            )
+    return segments
+
+
+def divide(cases: Cases, name: str) -> tuple[list[str], Ints]:
+    """The parts' names and each case's part: by value if there are few, else by range."""
+    column = cases.table.column(name)
+    values = column.values[cases.rows]
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if column.type is ColumnType.CATEGORY or len(distinct) <= 2 * _RANGES:
+        named = np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
+        names = [*map(column.label, named), "(all others)"]
+        parts = np.where(np.isin(values, named), np.searchsorted(named, values), len(named))
+    else:
+        tops = np.unique(
+            np.nanquantile(values, np.arange(1, _RANGES + 1) / _RANGES, method="lower")
+        )
+        bottoms = distinct[np.append(0, np.searchsorted(distinct, tops[:-1], side="right"))]
+        spans = (dict.fromkeys(map(column.label, ends)) for ends in zip(bottoms, tops, strict=True))
+        names, parts = list(map(" to ".join, spans)), np.searchsorted(tops, values)
+    return [*names, "(missing)"], np.where(np.isnan(values), len(names), parts)

@@ -1,0 +1,147 @@
+"""Elkan's ways of taking costs into account, side by side on the same test rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.arrays import Ints
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.decisions.conditions import Conditions
+from csdesk.engine.decisions.ledger import open_ledger
+from csdesk.engine.decisions.predictions import Predictions, Source
+from csdesk.engine.decisions.uncertainty import Bootstrap, Interval
+from csdesk.engine.decisions.verdict import span
+from csdesk.engine.evidence.learners import Learner
+from csdesk.engine.evidence.rebalancing import Balance, Rebalance, find_balance, rebalance
+from csdesk.engine.evidence.thresholds import sweep_thresholds, threshold_actions
+from csdesk.engine.evidence.trial import Trial
+from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
+from csdesk.engine.wording import amount
+
+THIS_MODEL = "This model"
+_REBALANCED = {
+    Rebalance.WEIGHTS: "Reweighted",
+    Rebalance.UNDERSAMPLING: "Undersampled",
+    Rebalance.STRATIFIED: "Undersampled by strata",
+    Rebalance.OVERSAMPLING: "Oversampled",
+}
+_TASK = "Comparing the strategies"
+
+
+@dataclass(frozen=True)
+class Plan:
+    p0: float = 0.5
+    strata: str | None = None  # the column for stratified undersampling
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.p0 < 1:
+            raise InputError(f"p0 is between 0 and 1, not {self.p0:g}.")
+
+
+@dataclass(frozen=True)
+class Entry:
+    learner: str
+    strategy: str
+    cost: float
+    saved: float  # per case, against the best single action
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    entries: list[Entry]
+    balance: Balance | None
+    left_out: list[str]  # why some strategies are missing
+
+    @property
+    def learners(self) -> list[str]:
+        return list(dict.fromkeys(each.learner for each in self.entries))
+
+    @property
+    def strategies(self) -> list[str]:
+        return list(dict.fromkeys(each.strategy for each in self.entries))
+
+    def cell(self, learner: str, strategy: str, unit: str, between: str = " ") -> str:
+        for each in self.entries:
+            if (each.learner, each.strategy) == (learner, strategy):
+                interval = span(each.interval, unit) or "no interval"
+                return f"{amount(each.saved, unit)}{between}({interval})"
+        return ""
+
+
+def compare_strategies(
+    trial: Trial, learners: Mapping[str, Learner], plan: Plan, runner: Runner
+) -> Comparison:
+    """No limit applies. A rebalanced learner decides at p0, or the costs would count twice."""
+    dataset, rule, conditions, ledger = (
+        trial.dataset,
+        trial.model.rule,
+        trial.conditions,
+        trial.ledger,
+    )
+    if not (dataset.test and trial.pruned.test and len(ledger.shares)):
+        raise InputError("Comparing strategies needs test rows whose costs are known.")
+    bootstrap, single = Bootstrap(ledger), ledger.single_action_costs.min()
+
+    def entry(learner: str, strategy: str, actions: Ints) -> Entry:
+        cost, interval = (
+            ledger.cost(actions),
+            bootstrap.saving(ledger.spent(actions), ledger.realised),
+        )
+        return Entry(learner, strategy, cost, float(single - cost), interval)
+
+    own = _by_probabilities(dataset, rule, conditions, trial.pruned.test, trial.pruned.validation)
+    entries = [entry(THIS_MODEL, *each) for each in own]
+    balance, rebalanced, left_out = _rebalance_all(trial, plan)
+    for number, (name, learn) in enumerate(learners.items()):
+        runner.report(_TASK, number / len(learners))
+        test, unseen = learn(dataset, runner.quietly())
+        both = (
+            Predictions(dataset.test, Source.TEST, test),
+            Predictions(dataset.train, Source.OUT_OF_BAG, unseen()),
+        )
+        entries += (
+            entry(name, *each) for each in _by_probabilities(dataset, rule, conditions, *both)
+        )
+        for done, (strategy, changed) in enumerate(rebalanced.items(), start=1):
+            assert balance
+            runner.report(_TASK, (number + done / (len(rebalanced) + 1)) / len(learners))
+            raw = open_ledger(both[0].having(learn(changed, runner.quietly())[0]), rule)
+            is_positive = raw.probabilities[:, balance.positive] >= balance.p0
+            outcomes = np.where(is_positive, balance.positive, 1 - balance.positive)
+            entries.append(entry(name, strategy, np.array(rule.right_actions)[outcomes]))
+    return Comparison(entries, balance, left_out)
+
+
+def _by_probabilities(
+    dataset: Dataset, rule: CostRule, conditions: Conditions, test: Predictions, unseen: Predictions
+) -> Iterator[tuple[str, Ints]]:
+    ledger, training = (
+        open_ledger(conditions.carry(dataset, each), rule) for each in (test, unseen)
+    )
+    yield "Cut at 0.5" if len(dataset.classes) == 2 else "Likeliest class", ledger.half_cut_actions
+    yield "Least expected cost", ledger.actions
+    if len(training.shares):
+        positive = rule.class_priority[0]
+        threshold = sweep_thresholds(training, positive).cheapest_threshold
+        yield "Empirical threshold", threshold_actions(ledger, positive, threshold)
+
+
+def _rebalance_all(
+    trial: Trial, plan: Plan
+) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
+    dataset, balance, datasets = trial.dataset, None, {}
+    try:
+        balance = find_balance(dataset, trial.model.rule, trial.model.population, plan.p0)
+        for how, name in _REBALANCED.items():
+            if plan.strata or how is not Rebalance.STRATIFIED:
+                datasets[name] = replace(
+                    dataset, train=rebalance(dataset.train, balance, how, plan.strata, plan.seed)
+                )
+    except InputError as error:
+        return balance, datasets, [str(error)]
+    return balance, datasets, []

@@ -1,0 +1,114 @@
+"""The page: one sentence of result, and the evidence in tabs."""
+
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QTabWidget
+
+from csdesk.engine.decisions.verdict import certainty, describe_size, headline, provenance
+from csdesk.engine.model import Model
+from csdesk.engine.wording import percent, quote
+from csdesk.ui.file_actions import FileActions
+from csdesk.ui.stage import Stage
+from csdesk.ui.state import State
+from csdesk.ui.steps.decide.cases_tab import CasesTab
+from csdesk.ui.steps.decide.reality_tab import RealityTab
+from csdesk.ui.steps.decide.result_tab import ResultTab
+from csdesk.ui.steps.decide.strategies_tab import StrategiesTab
+from csdesk.ui.steps.decide.tab import Tab
+from csdesk.ui.steps.decide.threshold_tab import ThresholdTab
+from csdesk.ui.steps.decide.what_if_tab import WhatIfTab
+from csdesk.ui.steps.obstacles import before_result
+from csdesk.ui.steps.step import Step
+from csdesk.ui.widgets.basics import button, column, label, row
+from csdesk.ui.widgets.rail import Standing, Status
+
+
+class DecideStep(Step):
+    title = "Decide"
+
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self.headline = label(kind="title")
+        self.provenance = label(kind="muted")
+        self.model_text = label(kind="muted")
+        self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
+        self.save_button = button("Save the model…", files.ask_to_save_model)
+        self.score_button = button("Decide new cases…", files.ask_to_score, kind="primary")
+
+        self.result, self.threshold = ResultTab(state), ThresholdTab()
+        self.reality, self.what_if = RealityTab(state), WhatIfTab()
+        self.strategies, self.cases = StrategiesTab(state, files), CasesTab()
+        self._tabs: list[Tab] = [
+            self.result,
+            self.threshold,
+            self.reality,
+            self.what_if,
+            self.strategies,
+            self.cases,
+        ]
+        self.tabs = QTabWidget()
+        for tab in self._tabs:
+            self.tabs.addTab(tab, tab.title)
+        footer = row(self.model_text, self.back_button, self.save_button, self.score_button)
+        footer.setStretch(0, 1)
+        heading = column(self.headline, self.provenance, spacing=2)
+        self.set_content(column(heading, self.tabs, footer, spacing=8))
+
+    @property
+    def stages(self) -> list[Stage[Any]]:
+        return [stage for tab in self._tabs for stage in tab.stages]
+
+    def refresh(self) -> None:
+        result = self.state.shown_result
+        trial = result.trial if result and result.model.evaluation.spending else None
+        for tab in self._tabs:
+            tab.offer(trial)
+        super().refresh()
+
+    def obstacle(self) -> str | None:
+        """The page stays up while its own controls have the result worked out again."""
+        return None if self.state.opened or self.state.result.running else before_result(self.state)
+
+    def show_state(self) -> None:
+        result = self.state.shown_result
+        self.back_button.setVisible(bool(self.state.opened and self.state.data))
+        for control in (self.save_button, self.score_button):
+            control.setEnabled(bool(result) and not self.files.writing.running)
+        self.result.show_model(result.model if result else None)
+        if result is None:
+            self.headline.setText("Working…")
+            for text in (self.provenance, self.model_text):
+                text.clear()
+            return
+        model, unit = result.model, result.model.rule.table.unit
+        self.headline.setText(headline(model.evaluation, unit))
+        self.provenance.setText(
+            f"{certainty(model.evaluation, unit)} {provenance(model.evaluation)}".strip()
+        )
+        self.model_text.setText(
+            f"{result.path.name}: {_describe(model)}" if result.path else _describe(model)
+        )
+        for position in range(1, len(self._tabs)):
+            self.tabs.setTabVisible(position, bool(result.trial and model.evaluation.spending))
+
+    def status(self) -> Status:
+        result = self.state.shown_result
+        if result is None:
+            return self.unfinished_status(self.state.result)
+        # No test figure here: it would be in sight while the size is being chosen.
+        return Status(Standing.DONE, result.path.name if result.path else "Ready")
+
+    def take_file(self, path: Path) -> None:
+        self.files.score(path)
+
+
+def _describe(model: Model) -> str:
+    text, rare = (
+        f"{describe_size(model.forest, model.unpruned_leaves)}.",
+        model.rule.class_priority[0],
+    )
+    if model.population:
+        share = f"{percent(model.population.real[rare])} {quote(model.classes[rare])}"
+        text += f" For a population with {share}."
+    return f"{text} Limit: {model.limit.describe()}." if model.limit else text

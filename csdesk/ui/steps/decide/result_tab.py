@@ -1,0 +1,192 @@
+"""The saving against simpler rules, and where it comes from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtWidgets import QSizePolicy
+
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.decisions.evaluation import Evaluation, Spending
+from csdesk.engine.decisions.today import columns_of_decisions
+from csdesk.engine.decisions.verdict import describe_cross_validation, span
+from csdesk.engine.evidence.segments import Segment, split_result
+from csdesk.engine.model import Model
+from csdesk.engine.wording import amount, count, percent, quote
+from csdesk.ui.stage import Stage
+from csdesk.ui.state import State
+from csdesk.ui.steps.decide.tab import Tab
+from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, offer, panel, row
+from csdesk.ui.widgets.tables import FiguresTable, TextColumn
+
+Figures = tuple[list[TextColumn], list[str]]
+
+_SMALL_TABLE = 20_000
+_BY_OUTCOME = "action and outcome"
+_NO_COLUMN = "(not in the table)"
+
+
+class ResultTab(Tab):
+    title = "Result"
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._model: Model | None = None
+        self._segments: Stage[list[Segment]] = self.add_stage(self._show_breakdown)
+        self._repeated: Stage[Evaluation] = self.add_stage(self._show_repeated)
+        self.comparison = FiguresTable("Against simpler rules")
+        self.comparison.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.breakdown = FiguresTable("The result in parts")
+        self.today = combo_box("The column of today's decisions", [], self._choose_today)
+        self.today.setToolTip(
+            "A column is offered if its values are the names of actions or outcomes."
+        )
+        self.segment = combo_box(
+            "What to break the result down by", [_BY_OUTCOME], self._follow_segments
+        )
+        self.repeat_button = button("Cross-validate", self._cross_validate)
+        self.repeat_button.setToolTip(
+            "Repeat all of the training five times, to test on every row."
+        )
+        self.repeated_text = label()
+
+        self._today = panel(row(label("Today's decisions", wrap=False), self.today))
+        self.set_content(
+            column(
+                row(
+                    label("Against simpler rules", "heading", False),
+                    STRETCH,
+                    self._today,
+                    self.repeat_button,
+                ),
+                self.comparison,
+                self.repeated_text,
+                6,
+                row(label("By", "heading", False), self.segment, STRETCH),
+                self.breakdown,
+                STRETCH,
+                spacing=6,
+            )
+        )
+        self.follow_trial()
+        self._show_repeated()
+
+    def show_model(self, model: Model | None) -> None:
+        """A saved model has these figures too, though it has no rows."""
+        if model is not self._model:
+            self._model = model
+            spending = model.evaluation.spending if model else None
+            self.comparison.fill(
+                *(_comparison(spending, model.rule.table) if model and spending else ([], []))
+            )
+            self._show_breakdown()
+
+    def follow_trial(self) -> None:
+        trial = self.trial
+        self._repeated.clear()
+        self._today.setVisible(not self._state.opened)
+        self.segment.setEnabled(not self._state.opened)
+        self.repeat_button.setVisible(
+            bool(trial and trial.dataset.train.table.rows <= _SMALL_TABLE)
+        )
+        if trial:
+            table = trial.ledger.cases.table
+            fitting = columns_of_decisions(table, trial.dataset.target, trial.model.rule)
+            offer(self.today, [_NO_COLUMN, *fitting], trial.conditions.today or _NO_COLUMN)
+            offer(self.segment, [_BY_OUTCOME, *table.names])
+        elif self._state.opened:
+            self.segment.setCurrentIndex(0)
+        self._follow_segments()
+
+    def _choose_today(self) -> None:
+        name = self.today.currentText() if self.today.currentIndex() else None
+        self._state.set_conditions(replace(self._state.conditions, today=name))
+
+    def _follow_segments(self) -> None:
+        trial = self.trial if self.segment.currentIndex() else None
+        self._segments.follow(
+            partial(split_result, trial.ledger, self.segment.currentText()) if trial else None
+        )
+        self._show_breakdown()
+
+    def _show_breakdown(self) -> None:
+        model = self._model
+        figures: Figures = [], []
+        if model and self._segments.value:
+            figures = _by_segment(self._segments.value, model.rule.table)
+        elif model and model.evaluation.spending and not self.segment.currentIndex():
+            figures = _by_outcome(model.evaluation.spending, model.rule.table)
+        self.breakdown.fill(*figures)
+
+    def _cross_validate(self) -> None:
+        if work := self._state.cross_validation():
+            self._repeated.start(work)
+
+    def _show_repeated(self) -> None:
+        evaluation, trial = self._repeated.value, self.trial
+        self.repeat_button.setEnabled(not (self._repeated.running or evaluation))
+        self.repeated_text.setVisible(evaluation is not None)
+        if evaluation and trial:
+            self.repeated_text.setText(
+                describe_cross_validation(evaluation, trial.model.rule.table.unit)
+            )
+
+
+def _money(
+    title: str, values: Sequence[float | None], costs: CostTable, highlighted: bool = False
+) -> TextColumn:
+    texts = ["" if value is None else amount(value, costs.unit) for value in values]
+    return TextColumn(title, texts.__getitem__, is_number=True, highlighted=highlighted)
+
+
+def _comparison(spending: Spending, costs: CostTable) -> Figures:
+    half_cut = "Cutting at 0.5" if len(costs.outcomes) == 2 else "Acting on the likeliest class"
+    named = {
+        f"{quote(spending.single_action)} for everyone": spending.single,
+        half_cut: spending.half_cut,
+        "Today's decisions": spending.today,
+        "These without the limit": spending.unlimited,
+    }
+    rivals = {name: rival for name, rival in named.items() if rival}
+    per_case = [
+        costs.accounting.sign * cost
+        for cost in (spending.cost, *(each.cost for each in rivals.values()))
+    ]
+    saved = [each.saved for each in rivals.values()]
+    intervals = ["", *(span(each.interval, costs.unit) for each in rivals.values())]
+    return [
+        _money(f"{costs.accounting.capitalize()} per case", per_case, costs),
+        _money("You save per case", [None, *saved], costs, highlighted=True),
+        TextColumn("95% interval", intervals.__getitem__, is_number=True),
+        _money("You save in total", [None, *map(spending.total, saved)], costs),
+    ], ["These decisions", *rivals]
+
+
+def _by_outcome(spending: Spending, costs: CostTable) -> Figures:
+    def outcome_column(outcome: int) -> TextColumn:
+        def text(action: int) -> str:
+            cases, total = spending.counts[action][outcome], spending.totals[action][outcome]
+            money = f", {costs.accounting} {costs.shown(total)}"
+            return count(cases, "case") + (money if cases else "")
+
+        return TextColumn(f"Turned out {quote(costs.outcomes[outcome])}", text, is_number=True)
+
+    return list(map(outcome_column, range(len(costs.outcomes)))), list(costs.actions)
+
+
+def _by_segment(segments: list[Segment], costs: CostTable) -> Figures:
+    def share(action: int) -> Callable[[int], str]:
+        return lambda at: percent(segments[at].actions[action])
+
+    per_case = [costs.accounting.sign * each.cost for each in segments]
+    return [
+        TextColumn("Rows", lambda at: f"{segments[at].rows:,}", is_number=True),
+        *(
+            TextColumn(quote(name), share(at), is_number=True)
+            for at, name in enumerate(costs.actions)
+        ),
+        _money(f"{costs.accounting.capitalize()}\nper case", per_case, costs),
+        _money("You save\nper case", [each.saved for each in segments], costs, highlighted=True),
+        _money("You save\nin total", [each.saved_in_total for each in segments], costs),
+    ], [each.name for each in segments]

@@ -1,0 +1,162 @@
+"""Elkan's ways of taking costs into account, tried on the user's own table."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QMenu
+
+from csdesk.engine.evidence.learners import usual_learners
+from csdesk.engine.evidence.rebalancing import (
+    Balance,
+    Rebalance,
+    find_balance,
+    rebalance,
+    write_rebalanced,
+)
+from csdesk.engine.evidence.strategies import THIS_MODEL, Comparison, Plan, compare_strategies
+from csdesk.engine.evidence.trial import Trial
+from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
+from csdesk.ui.dialogs import ask_for_output
+from csdesk.ui.file_actions import TABLE_OUTPUTS, FileActions
+from csdesk.ui.stage import Stage
+from csdesk.ui.state import State
+from csdesk.ui.steps.decide.tab import Tab
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    combo_box,
+    label,
+    menu_button,
+    offer,
+    panel,
+    percent_box,
+    row,
+    show_value,
+)
+from csdesk.ui.widgets.tables import FiguresTable, TextColumn
+
+_PURPOSE = (
+    "Elkan advises to learn from the table as it is and then choose by expected cost, rather than "
+    "to rebalance the table. See whether that holds here."
+)
+_FIGURES = "Saved per test row against the best single action, with 95% intervals and no limit."
+_WAYS = {
+    Rebalance.WEIGHTS: "With weights…",
+    Rebalance.UNDERSAMPLING: "Undersampled…",
+    Rebalance.STRATIFIED: "Undersampled by strata…",
+    Rebalance.OVERSAMPLING: "Oversampled…",
+}
+
+
+class StrategiesTab(Tab):
+    title = "Strategies"
+
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__()
+        self._state, self._files = state, files
+        self._comparison: Stage[Comparison] = self.add_stage(self._show_comparison)
+        self._balance: Stage[Balance | str] = self.add_stage(self._show_balance)
+        self.compare_button = button("Compare the strategies", self._compare)
+        self.table = FiguresTable("The saving of each strategy")
+        self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 6)
+        self.table.setWordWrap(True)
+        self.caption = label(kind="muted")
+        self.p0 = percent_box("p0", 1, self.follow_trial, least=0.1, most=99.9)
+        show_value(self.p0, 50)
+        self.strata = combo_box("The column to stratify by", [], self.follow_trial)
+        self.factor = label()
+        self.saving = QMenu(self)
+        self._ways = {
+            how: self.saving.addAction(text, partial(self._ask_to_save, how))
+            for how, text in _WAYS.items()
+        }
+
+        self._rebalancing = panel(
+            row(
+                label("A rebalanced learner cuts at", wrap=False),
+                self.p0,
+                label("Strata", wrap=False),
+                self.strata,
+                STRETCH,
+                menu_button("Save the rebalanced rows", self.saving),
+            )
+        )
+        top = row(label(_PURPOSE), self.compare_button)
+        top.setStretch(0, 1)
+        self.set_content(
+            column(
+                top, self.table, self.caption, STRETCH, self._rebalancing, self.factor, spacing=6
+            )
+        )
+
+    def follow_trial(self) -> None:
+        trial = self.trial
+        self._comparison.clear()
+        if trial:
+            offer(self.strata, ["(none)", *(each.spec.name for each in trial.dataset.features)])
+        self._ways[Rebalance.STRATIFIED].setEnabled(self._plan.strata is not None)
+        self._balance.follow(partial(_find_balance, trial, self._plan.p0) if trial else None)
+
+    @property
+    def _plan(self) -> Plan:
+        strata = self.strata.currentText() if self.strata.currentIndex() > 0 else None
+        return Plan(self.p0.value() / 100, strata, self._state.settings.seed)
+
+    def _compare(self) -> None:
+        if self.trial:
+            learners = usual_learners(self._state.settings)
+            self._comparison.start(partial(compare_strategies, self.trial, learners, self._plan))
+
+    def _show_comparison(self) -> None:
+        comparison, trial = self._comparison.value, self.trial
+        self.compare_button.setEnabled(not (self._comparison.running or comparison))
+        for part in (self.table, self.caption):
+            part.setVisible(comparison is not None)
+        if comparison and trial:
+            unit, strategies = trial.model.rule.table.unit, comparison.strategies
+            texts = {
+                each: [comparison.cell(each, name, unit, "\n") for name in strategies]
+                for each in comparison.learners
+            }
+            columns = [
+                TextColumn(name, own.__getitem__, True, name == THIS_MODEL)
+                for name, own in texts.items()
+            ]
+            self.table.fill(columns, strategies)
+            self.caption.setText(" ".join([_FIGURES, *comparison.left_out]))
+
+    def _show_balance(self) -> None:
+        balance, trial = self._balance.value, self.trial
+        self._rebalancing.setVisible(not isinstance(balance, str))
+        self.factor.setText(
+            balance.describe(trial.dataset) if isinstance(balance, Balance) and trial else ""
+        )
+
+    def _ask_to_save(self, how: Rebalance) -> None:
+        trial, balance, plan = self.trial, self._balance.value, self._plan
+        if not (trial and isinstance(balance, Balance)):
+            return
+
+        def save(path: Path, runner: Runner) -> None:
+            write_rebalanced(
+                rebalance(trial.dataset.train, balance, how, plan.strata, plan.seed), path, runner
+            )
+
+        write = partial(self._files.write, "the rebalanced training rows", save)
+        ask_for_output(
+            self,
+            "Save the rebalanced rows",
+            TABLE_OUTPUTS,
+            self._files.beside_the_data("_rebalanced.csv"),
+            write,
+        )
+
+
+def _find_balance(trial: Trial, p0: float, _: Runner) -> Balance | str:
+    """Or why there is none, which is no error."""
+    try:
+        return find_balance(trial.dataset, trial.model.rule, trial.model.population, p0)
+    except InputError as error:
+        return str(error)

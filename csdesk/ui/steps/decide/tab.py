@@ -1,0 +1,52 @@
+"""What the tabs of evidence have in common."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from csdesk.engine.evidence.trial import Trial
+from csdesk.ui.stage import Stage
+from csdesk.ui.steps.step import failure_of
+from csdesk.ui.widgets.basics import column
+from csdesk.ui.widgets.messages import Messages
+
+
+class Tab(QWidget):
+    """It works only while it is in sight, and drops a trial as soon as that is outdated."""
+
+    title: ClassVar[str]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trial: Trial | None = None
+        self.stages: list[Stage[Any]] = []
+        self.messages = Messages()
+        self._offered: Trial | None = None
+
+    def offer(self, trial: Trial | None) -> None:
+        self._offered = trial
+        taken = trial if self.isVisible() or trial is self.trial else None
+        if taken is not self.trial:
+            self.trial = taken
+            self.follow_trial()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.offer(self._offered)
+
+    def follow_trial(self) -> None:
+        raise NotImplementedError
+
+    def set_content(self, layout: QLayout) -> None:
+        self.setLayout(column(8, self.messages, layout, spacing=4))
+
+    def add_stage(self, on_change: Callable[[], None]) -> Stage[Any]:
+        stage: Stage[Any] = Stage(self)
+        stage.changed.connect(on_change)
+        stage.changed.connect(self._show_failures)
+        self.stages.append(stage)
+        return stage
+
+    def _show_failures(self) -> None:
+        self.messages.show_findings([found for stage in self.stages for found in failure_of(stage)])

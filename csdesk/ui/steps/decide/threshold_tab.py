@@ -1,0 +1,119 @@
+"""One outcome's probability: where to cut it, and how far to trust it."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QStackedWidget
+
+from csdesk.engine.evidence.threshold_study import ThresholdStudy, study_thresholds
+from csdesk.engine.evidence.trial import Trial
+from csdesk.engine.wording import percent, quote
+from csdesk.ui.stage import Stage
+from csdesk.ui.steps.decide.tab import Tab
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    column,
+    combo_box,
+    label,
+    offer,
+    panel,
+    percent_box,
+    row,
+    show_value,
+)
+from csdesk.ui.widgets.threshold_plots import CostPlot, RankingPlot, ReliabilityPlot
+
+_VIEWS = ("Cost against threshold", "Reliability", "ROC curve", "Gains curve")
+_RELIABILITY = 1
+
+
+class ThresholdTab(Tab):
+    title = "Threshold"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._study: Stage[ThresholdStudy] = self.add_stage(self._draw)
+        self.cost, self.reliability = CostPlot(), ReliabilityPlot()
+        self.roc, self.gains = RankingPlot("ROC curve"), RankingPlot("Gains curve")
+        self._plots = QStackedWidget()
+        for plot in (self.cost, self.reliability, self.roc, self.gains):
+            self._plots.addWidget(panel(column(plot, plot.legend, spacing=4)))
+        self.view = combo_box("What the plot shows", _VIEWS, self._show_threshold)
+        self.outcome = combo_box("For which outcome", [], self._follow_study)
+        self.threshold = percent_box("A threshold to try", 3, self._show_threshold)
+        self.cost.dragged.connect(lambda chance: self.threshold.setValue(100 * chance))
+        self.reading = label()
+        self._trying = panel(row(label("Try a threshold of", wrap=False), self.threshold))
+        controls = row(self.view, label("for", wrap=False), self.outcome, STRETCH, self._trying)
+        self.set_content(column(controls, self._plots, self.reading, spacing=6))
+
+    def follow_trial(self) -> None:
+        if self.trial:
+            offer(self.outcome, self.trial.dataset.rarest_first)
+        self._follow_study()
+
+    def _follow_study(self) -> None:
+        trial = self.trial
+        self._study.follow(
+            partial(study_thresholds, trial, self._positive(trial)) if trial else None
+        )
+
+    def _positive(self, trial: Trial) -> int:
+        return trial.model.classes.index(self.outcome.currentText())
+
+    def _draw(self) -> None:
+        study, trial = self._study.value, self.trial
+        for plot in (self.cost, self.reliability, self.roc, self.gains):
+            plot.clear_all()
+        self.reading.clear()
+        if not (study and trial):
+            return
+        name, sweep = quote(self.outcome.currentText()), study.sweep
+        share, recall, alarms = study.operating_point
+        caught = f"{name} cases that get the action, in %"
+        self.cost.draw(study, trial.model.rule.table, name)
+        self.reliability.draw(study, name)
+        self.roc.draw(
+            sweep.false_alarms,
+            sweep.recall,
+            (alarms, recall),
+            "Other cases that get it, in %",
+            caught,
+        )
+        self.gains.draw(
+            sweep.share, sweep.recall, (share, recall), "All cases that get it, in %", caught
+        )
+        show_value(self.threshold, 100 * (study.p_star[1] if study.p_star else 0.5))
+        self._show_threshold()
+
+    def _show_threshold(self) -> None:
+        study, trial, view = self._study.value, self.trial, self.view.currentIndex()
+        self._plots.setCurrentIndex(view)
+        self._trying.setEnabled(view != _RELIABILITY)
+        if not (study and trial):
+            return
+        threshold, sweep, costs = self.threshold.value() / 100, study.sweep, trial.model.rule.table
+        at, name = sweep.at(threshold), quote(self.outcome.currentText())
+        self.cost.show_threshold(threshold)
+        self.roc.show_tried(sweep.false_alarms[at], sweep.recall[at])
+        self.gains.show_tried(sweep.share[at], sweep.recall[at])
+        action = quote(costs.actions[trial.model.rule.right_actions[self._positive(trial)]])
+        if view == _RELIABILITY:
+            self.reading.setText(_describe_reliability(study, name))
+            return
+        self.reading.setText(
+            f"From {percent(threshold)} up, {action} would go to {percent(sweep.share[at])} of the "
+            f"cases and {percent(sweep.recall[at])} of the {name} ones, at a {costs.accounting} of "
+            f"{costs.shown(sweep.costs[at])} per case against {costs.shown(study.cost)} now. "
+            f"Trying changes no decision. Area under the ROC curve: {sweep.area_under_roc:.3f}."
+        )
+
+
+def _describe_reliability(study: ThresholdStudy, name: str) -> str:
+    text = "Chances can be trusted where the bars cross the diagonal."
+    if band := study.near_p_star:
+        text += (
+            f" The {band.cases:,} rows nearest to p* were given {percent(band.predicted)} on "
+            f"average, and {percent(band.observed)} turned out {name} ({percent(band.low)} to "
+            f"{percent(band.high)})."
+        )
+    return text

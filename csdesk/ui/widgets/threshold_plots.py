@@ -1,0 +1,148 @@
+"""Plots over the probability of one outcome."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Signal
+
+from csdesk.engine.arrays import Floats
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.evidence.reliability import Band
+from csdesk.engine.evidence.threshold_study import ThresholdStudy
+from csdesk.engine.wording import percent
+from csdesk.ui.theme import current_theme, series_colour, tint
+from csdesk.ui.widgets.plot import Plot
+
+_POINTS_DRAWN = 400
+_LEAST_CHANCE = 1e-5
+_TICKS = (1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999, 0.9999)
+
+
+class _ChancePlot(Plot):
+    """Its positions are log odds, which spread out the small chances where thresholds often lie."""
+
+    def label_chances(self, side: str) -> None:
+        self.getAxis(side).setTicks([[(_log_odds(each), f"{100 * each:g}%") for each in _TICKS]])
+
+    def mark_p_star(self, study: ThresholdStudy) -> None:
+        if study.p_star is None:
+            return
+        (low, middle, high), colour = study.p_star, current_theme().good
+        name = f"p* = {percent(middle)}, from the costs"
+        if percent(low) != percent(high):
+            ends = _log_odds(low), _log_odds(high)
+            region = pg.LinearRegionItem(
+                ends, brush=tint(colour), pen=pg.mkPen(None), movable=False
+            )
+            self.addItem(region, ignoreBounds=True)
+            name = f"p*, by case: mostly {percent(low)} to {percent(high)}"
+        self.add_line(_log_odds(middle), 90, name, colour)
+
+
+class CostPlot(_ChancePlot):
+    dragged = Signal(float)
+
+    def __init__(self) -> None:
+        super().__init__("Cost against threshold")
+        self.label_chances("bottom")
+        self.marker = self.make_marker()
+        self.marker.sigDragged.connect(
+            lambda: self.dragged.emit(1 / (1 + np.exp(-self.marker.value())))
+        )
+
+    def draw(self, study: ThresholdStudy, costs: CostTable, outcome: str) -> None:
+        sweep, theme, sign = study.sweep, current_theme(), costs.accounting.sign
+        marked = [sweep.lowest[0], sweep.lowest[-2], 0.5, *(study.p_star or ())]
+        positions = np.linspace(
+            _log_odds(min(marked)) - 0.3, _log_odds(max(marked)) + 0.3, _POINTS_DRAWN
+        )
+        values = sweep.costs[np.searchsorted(sweep.lowest, 1 / (1 + np.exp(-positions)))]
+        self.add_curve(positions, sign * values, "one threshold for all", theme.accent)
+        self.add_line(sign * study.cost, 0, "these decisions", theme.muted)
+        self.mark_p_star(study)
+        if study.empirical is not None:
+            name = f"{percent(study.empirical)}, the best on training rows"
+            self.add_line(_log_odds(study.empirical), 90, name, series_colour(3))
+        self.marker.setBounds(positions[[0, -1]])
+        self.addItem(self.marker, ignoreBounds=True)
+        self.title_axes(
+            f"Threshold on the chance of {outcome}", f"{costs.accounting.capitalize()} per case"
+        )
+        # Treating everyone alike can cost so much that it would flatten the part that matters.
+        least, rival = min(values.min(), study.cost), max(values[[0, -1]].min(), study.cost)
+        top = min(
+            max(values.max(), rival), least + 3 * (rival - least) if rival > least else np.inf
+        )
+        self.setRange(xRange=positions[[0, -1]], yRange=sorted((sign * least, sign * top)))
+
+    def show_threshold(self, threshold: float) -> None:
+        if not self.marker.moving:
+            self.marker.setValue(_log_odds(threshold))
+
+
+class ReliabilityPlot(_ChancePlot):
+    def __init__(self) -> None:
+        super().__init__("Reliability")
+        self.label_chances("bottom")
+        self.label_chances("left")
+
+    def draw(self, study: ThresholdStudy, outcome: str) -> None:
+        theme = current_theme()
+        marked = [*(band.predicted for band in study.bands), *(study.p_star or ())]
+        ends = np.array([_log_odds(min(marked)) - 1, _log_odds(max(marked)) + 1])
+        self.add_curve(ends, ends, "as promised", theme.muted)
+        self.mark_p_star(study)
+        bands = [*study.bands, *filter(None, [study.near_p_star])]
+        reach = [
+            *ends,
+            *(
+                _log_odds(each)
+                for band in bands
+                for each in (band.low, band.high)
+                if 1e-9 < each < 1 - 1e-9
+            ),
+        ]
+        edges = np.array([min(reach) - 0.5, max(reach) + 0.5])
+        self._add_bands(study.bands, edges, "similar cases, with a 95% interval", theme.accent)
+        if study.near_p_star:
+            self._add_bands([study.near_p_star], edges, "those nearest to p*", theme.warning)
+        self.title_axes(f"Predicted chance of {outcome}", "How often it happened")
+
+    def _add_bands(self, bands: list[Band], edges: Floats, name: str, colour: str) -> None:
+        """Never and always have no log odds, and are drawn at the edges."""
+        across, up, low, high = np.clip(np.vectorize(_log_odds)(np.array(bands).T[1:]), *edges)
+        self.addItem(
+            pg.ErrorBarItem(x=across, y=up, top=high - up, bottom=up - low, pen=pg.mkPen(colour))
+        )
+        self.add_points(across, up, name, colour)
+
+
+class RankingPlot(Plot):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._tried = pg.ScatterPlotItem(
+            brush=None, pen=pg.mkPen(current_theme().warning, width=2), size=18
+        )
+
+    def draw(
+        self, across: Floats, up: Floats, point: tuple[float, float], bottom: str, left: str
+    ) -> None:
+        theme, diagonal = current_theme(), np.array([0.0, 100.0])
+        drawn = np.unique(
+            np.searchsorted(-(across + up), -np.linspace(0, 2, _POINTS_DRAWN)).clip(0, len(up) - 1)
+        )
+        self.add_curve(100 * across[drawn], 100 * up[drawn], "at each threshold", theme.accent)
+        self.add_curve(diagonal, diagonal, "by chance", theme.muted)
+        self.add_points(
+            np.array([100 * point[0]]), np.array([100 * point[1]]), "these decisions", theme.text
+        )
+        self.addItem(self._tried)
+        self.add_to_legend("the threshold that you try", theme.warning, "○")
+        self.title_axes(bottom, left)
+
+    def show_tried(self, across: float, up: float) -> None:
+        self._tried.setData([100 * across], [100 * up])
+
+
+def _log_odds(chance: float) -> float:
+    chance = min(max(chance, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
+    return float(np.log(chance / (1 - chance)))

@@ -1,0 +1,111 @@
+from functools import partial
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import CategoricalNB
+
+from csdesk.engine.decisions.conditions import Conditions
+from csdesk.engine.decisions.evaluation import evaluate
+from csdesk.engine.decisions.population import Population, find_population
+from csdesk.engine.decisions.predictions import Predictions, Source
+from csdesk.engine.evidence.learners import naive_bayes
+from csdesk.engine.evidence.rebalancing import Rebalance, find_balance, rebalance, theorem_1_factor
+from csdesk.engine.evidence.strategies import Plan, compare_strategies
+from csdesk.engine.runner import Runner
+from tests.evidence.simulation import cases_of, draw, least_cost, simulated, true_chances
+from tests.support import CREDIT, dataset_of, loans, rule_of, trial_of
+
+
+@pytest.mark.parametrize(
+    ("p", "b", "real", "adjusted"), [(0.9, 0.5, 0.1, 0.5), (0.3, 0.2, 0.05, 0.082759)]
+)
+def test_theorem_2(p, b, real, adjusted):
+    population = Population((b, 1 - b), (real, 1 - real))
+    assert population.adjust(np.array([[p, 1 - p]]))[0, 0] == pytest.approx(adjusted, abs=1e-6)
+
+
+def test_classes_without_a_rate_share_the_rest_in_proportion():
+    dataset = dataset_of(loans(), "job")
+    real, sample = np.array(find_population(dataset, [("Nurse", 0.7)]).real), dataset.class_shares
+    assert (real[2], real.sum()) == pytest.approx((0.7, 1))
+    assert real[0] / real[3] == pytest.approx(sample[0] / sample[3])
+
+
+def test_theorem_1():
+    dataset = dataset_of(loans())
+    assert theorem_1_factor(1 / 6, 0.5) == pytest.approx(0.2)
+    assert find_balance(dataset, rule_of(CREDIT, dataset), None, 0.5).factor == pytest.approx(0.2)
+    assert find_balance(dataset, rule_of(CREDIT, dataset), None, 1 / 6).factor == pytest.approx(1)
+
+
+def test_resampling_gives_the_factor_and_keeps_each_stratums_share():
+    dataset = simulated(4000, 0.2)
+    train, balance = dataset.train, find_balance(dataset, rule_of(CREDIT, dataset), None, 0.5)
+
+    def counts(cases):
+        return np.bincount(3 * cases.outcomes + cases.numbers("zone").astype(int)).reshape(2, 3)
+
+    fewer, more = (
+        rebalance(train, balance, how, "zone", 0)
+        for how in (Rebalance.STRATIFIED, Rebalance.OVERSAMPLING)
+    )
+    assert counts(fewer) == pytest.approx(counts(train) * [[1], [0.2]], abs=1)
+    assert (counts(more) == counts(train) * [[5], [1]]).all()
+
+
+def logistic(dataset, _):
+    train = dataset.train
+    fitted = LogisticRegression(C=1e6).fit(train.matrix, train.outcomes, train.weights)
+    return fitted.predict_proba(dataset.test.matrix), partial(fitted.predict_proba, train.matrix)
+
+
+@pytest.mark.parametrize(
+    ("sampled", "real", "p0"), [(0.15, None, 0.5), (0.15, None, 0.05), (0.5, 0.05, 0.5)]
+)
+def test_every_strategy_but_the_half_cut_comes_near_the_known_optimum(sampled, real, p0):
+    conditions = Conditions((("bad", real),) if real else ())
+    trial = trial_of(simulated(60_000, sampled), CREDIT, conditions)
+    entries = compare_strategies(trial, {"logistic": logistic}, Plan(p0, "zone"), Runner()).entries
+    costs = {each.strategy: each.cost for each in entries if each.learner == "logistic"}
+    optimum = least_cost(real or sampled)
+    assert costs.pop("Cut at 0.5") > 1.15 * optimum
+    assert list(costs.values()) == pytest.approx([optimum] * 6, rel=0.05)
+    assert trial.model.evaluation.spending.cost == pytest.approx(optimum, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("rows", "copies", "sampled"), [(300, 1, 0.15), (3000, 1, 0.15), (300, 4, 0.15), (600, 1, 0.5)]
+)
+def test_the_interval_covers_the_true_saving_as_often_as_it_claims(rows, copies, sampled):
+    rule, real, covered = rule_of(CREDIT, simulated(100, 0.2)), 0.15, []
+    truth = min(5 * real, 1 - real) - least_cost(real)
+    for seed in range(200):
+        is_bad, score = draw(rows, sampled, seed)
+        predictions = Predictions(
+            cases_of(is_bad, copies), Source.TEST, true_chances(score.repeat(copies), sampled)
+        )
+        if sampled != real:
+            predictions = Population((sampled, 1 - sampled), (real, 1 - real)).carry(predictions)
+        low, high = evaluate(predictions, rule).spending.single.interval
+        covered.append(low <= truth <= high)
+    assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_reweighting_shrinks_the_effective_sample():
+    is_bad, rule = np.arange(100) < 50, rule_of(CREDIT, simulated(100, 0.2))
+    predictions = Predictions(cases_of(is_bad), Source.TEST, np.full((100, 2), 0.5))
+    evaluation = evaluate(Population((0.5, 0.5), (0.1, 0.9)).carry(predictions), rule)
+    assert evaluation.effective_rows == pytest.approx(50 / (0.1**2 + 0.9**2))
+    assert evaluation.spending.single.cost == pytest.approx(0.5)
+
+
+def test_naive_bayes_equals_scikit_learns_on_categories():
+    frame = loans().dropna()
+    dataset = dataset_of(
+        frame[["job", "status"]].assign(rich=np.where(frame.income > 50, "y", "n"))
+    )
+    peer = CategoricalNB().fit(dataset.train.matrix, dataset.train.outcomes)
+    assert naive_bayes(dataset, Runner())[0] == pytest.approx(
+        peer.predict_proba(dataset.test.matrix)
+    )

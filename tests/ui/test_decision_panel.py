@@ -1,0 +1,93 @@
+import pandas as pd
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.support import loans
+from tests.ui.analyst import cells, said
+
+
+@pytest.fixture
+def page(window, analyst, write):
+    analyst.drop(write(loans().assign(now="good").to_csv(index=False)))
+    analyst.pick(window.data.target, "status")
+    analyst.go_to(window.costs)
+    analyst.type_cost(1, 1, "4")
+    analyst.train(trees=10)
+    analyst.go_to(window.decide)
+    return window.decide
+
+
+def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
+    tab = page.result
+    analyst.pick(tab.today, "now")
+    assert len(cells(tab.comparison)) == 4
+    analyst.pick(tab.segment, "job")
+    assert sum(int(row[0]) for row in cells(tab.breakdown)) == 150
+    analyst.click(tab.repeat_button)
+    assert "over 600 rows" in tab.repeated_text.text()
+    analyst.pick(tab.today, "(not in the table)")
+    assert not tab.repeated_text.isVisible()
+
+
+def test_trying_a_threshold_reads_the_curve_and_changes_nothing(analyst, page):
+    tab, headline = analyst.open_tab(page.threshold), page.headline.text()
+    assert tab.threshold.value() == 20
+    tab.cost.marker.setValue(0)
+    tab.cost.marker.sigDragged.emit(tab.cost.marker)
+    assert f"cost of {cells(page.result.comparison)[2][0]} per case" in tab.reading.text()
+    analyst.pick(tab.view, "Reliability")
+    assert "nearest to p*" in tab.reading.text()
+    assert page.headline.text() == headline
+
+
+def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(window, analyst, page):
+    analyst.click(analyst.open_tab(page.strategies).compare_button)
+    assert len(cells(page.strategies.table)) == 6
+    tab = analyst.open_tab(page.reality)
+    analyst.pick(tab.kind, "At most so many cases in a file")
+    analyst.enter(tab.amount, 12)
+    assert [row[0] for row in analyst.listed_cases()].count("bad") == 12
+    analyst.open_tab(tab)
+    analyst.enter(tab.rates["bad"], 10)
+    assert window.state.result.value.model.population.real == pytest.approx((0.1, 0.9))
+    assert "they say as much as" in page.provenance.text()
+    assert not analyst.open_tab(page.strategies).table.isVisible()
+
+
+def test_impossible_base_rates_are_refused_in_place(window, analyst, with_loans):
+    analyst.pick(window.data.target, "job")
+    analyst.train(trees=5)
+    tab = analyst.open_tab(window.decide.reality)
+    analyst.enter(tab.rates["nurse"], 70)
+    analyst.enter(tab.rates["pilot"], 40)
+    assert "add up to 110%" in said(tab.messages)
+    for other in (window.decide.threshold, window.decide.what_if):
+        assert analyst.open_tab(other).reading.text()
+
+
+def test_the_rebalanced_rows_are_saved(analyst, page, tmp_path):
+    tab = analyst.open_tab(page.strategies)
+    assert "rows by 0.25" in tab.factor.text()
+    analyst.choose_from(tab.saving, "Oversampled")
+    analyst.choose_file(tmp_path / "rows.csv")
+    assert pd.read_csv(tmp_path / "rows.csv").query("status == 'bad'").id.value_counts().eq(4).all()
+
+
+def test_cases_are_sorted_filtered_explained_and_edited(analyst, qtbot, page):
+    tab = analyst.open_tab(page.cases)
+    assert cells(tab.worth)[0][0] == "income"
+    tab.table.sortByColumn(3, Qt.SortOrder.DescendingOrder)
+    qtbot.keyClicks(tab.search, "FARM")
+    analyst.wait()
+    rows = cells(tab.table)
+    chances = [float(row[3].rstrip("%")) for row in rows]
+    assert chances == sorted(chances, reverse=True)
+    assert all("farmer" in row for row in rows)
+
+    analyst.click_cell(tab.table, 0)
+    analyst.wait()
+    assert tab.case.verdict.text() == f"“bad”, with “bad” at {rows[0][3]}"
+    assert cells(tab.case.table)[0][0] == "income"
+    tab.case.table.item(0, 1).setText("95")
+    analyst.wait()
+    assert tab.case.verdict.text().startswith("As edited: “good”")
