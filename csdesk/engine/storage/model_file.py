@@ -47,7 +47,7 @@ _ARRAY_TYPES = {
     "scores": "<f8",
 }
 _BYTES_PER_PROFILE = 70
-_OVERHEAD_BYTES = 2480  # the zip headers, and the document apart from its names
+_OVERHEAD_BYTES = 1750  # the zip headers, and the document apart from its names
 _ENTRIES_SAMPLED = 20_000
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
