@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from csdesk import __version__
+from csdesk.cli.reading_arguments import add_reading_options
 from csdesk.cli.training_arguments import add_training_options, named_number, whole
 
 _COMMANDS = {
@@ -50,6 +51,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         required=True,
         help="a .csv, .xlsx or .parquet file",
     )
+    for command in (inspect, costs, train, compare, score):
+        add_reading_options(command)
     for command in (train, compare, score):
         command.add_argument(
             "--threads", metavar="N", type=whole(1, 1024), help="default: one for each core"

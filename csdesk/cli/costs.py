@@ -4,6 +4,7 @@ from argparse import Namespace
 from functools import reduce
 
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
+from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine import workflow
 from csdesk.engine.costs.editing import mark_no_cashflow
 from csdesk.engine.costs.exchange.writing import write_cost_table
@@ -43,7 +44,7 @@ def _read_dataset(options: Namespace) -> Dataset | None:
         raise InputError("--data and --target must be given together.")
     if options.data is None:
         return None
-    table = workflow.read_table(options.data, terminal_runner())
+    table = workflow.read_table(options.data, terminal_runner(), reading=reading_of(options))
     print_findings(table.findings)
     roles = suggest_roles(table).assign(table.column(options.target).name, Role.TARGET)
     return workflow.prepare_dataset(table, roles, SplitPlan(test_share=0))

@@ -1,9 +1,10 @@
 """The data, costs and recipe that the training options describe."""
 
 from argparse import Namespace
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from csdesk.cli.printing import print_findings
+from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine import workflow
 from csdesk.engine.costs.review import CostReview
 from csdesk.engine.costs.rule import CostRule
@@ -44,12 +45,18 @@ def open_project(options: Namespace, runner: Runner, needs_text: bool = False) -
     if options.output:
         check_output(options.output, [options.data, options.costs, options.test])
     costs = workflow.read_cost_table(options.costs) if options.costs else None
-    table = workflow.read_table(options.data, runner)
+    table = workflow.read_table(options.data, runner, reading=reading_of(options))
     if not needs_text:
         table = table.without_number_text()
         release_unused()
     roles = _assign_roles(table, options)
-    second = workflow.read_table(options.test, runner, table.specs) if options.test else None
+    second = (
+        workflow.read_table(
+            options.test, runner, table.specs, replace(table.reading, sheet=None, types=())
+        )
+        if options.test
+        else None
+    )
     dataset = workflow.prepare_dataset(
         table, roles, SplitPlan(options.test_share, second, options.seed)
     )
@@ -105,6 +112,8 @@ def _forest_settings(options: Namespace) -> ForestSettings:
 
 def _assign_roles(table: Table, options: Namespace) -> Roles:
     roles = suggest_roles(table)
+    for name in options.feature:
+        roles = roles.assign(table.column(name).name, Role.FEATURE)
     for name in (*options.ignore, *filter(None, [vars(options).get("today")])):
         roles = roles.assign(table.column(name).name, Role.IGNORED)
     for role in (Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT):

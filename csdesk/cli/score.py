@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from csdesk.cli.printing import print_findings, terminal_runner
+from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine import workflow
 from csdesk.engine.files import check_output
 
@@ -11,6 +12,6 @@ def run(options: Namespace) -> None:
     check_output(options.output, [options.model])
     model = workflow.load_model(options.model)
     runner = terminal_runner(options.threads)
-    scored = workflow.score_file(model, options.data, options.output, runner)
+    scored = workflow.score_file(model, options.data, options.output, runner, reading_of(options))
     print_findings(scored.findings)
     print(scored.summary)

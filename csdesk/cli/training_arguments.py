@@ -24,6 +24,14 @@ def add_training_options(command: argparse.ArgumentParser) -> None:
 
     add = command.add_argument_group("columns").add_argument
     add("--ignore", metavar="COL", nargs="+", action="extend", default=[], help="not features")
+    add(
+        "--feature",
+        metavar="COL",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="use though it looks like an identifier",
+    )
     add("--group", metavar="COL", help="rows with the same value stay together")
     add("--time", metavar="COL", help="test on the latest rows")
     add("--weight", metavar="COL", help="how much each row counts")

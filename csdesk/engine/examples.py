@@ -1,7 +1,7 @@
 """The examples on the start page. None needs a network."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 
 from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.reading import read_table, table_from_frame
+from csdesk.engine.data.formats.source import Pasted
+from csdesk.engine.data.reading import read_table
 from csdesk.engine.data.roles import Role, Roles, suggest_roles
 from csdesk.engine.data.table import Table
 from csdesk.engine.runner import Runner
@@ -35,8 +36,13 @@ class Example:
         return table, roles, read_cost_table(_FOLDER / f"{self.key}_costs.csv")
 
 
+def _as_table(title: str, frame: pd.DataFrame, runner: Runner) -> Table:
+    """Through text, so that it can be read again in another way."""
+    return read_table(Pasted(title, frame.to_csv(index=False).encode()), runner)
+
+
 def _german_credit(title: str, runner: Runner) -> Table:
-    return replace(read_table(_FOLDER / "german_credit.csv", runner), name=title, path=None)
+    return read_table(Pasted(title, (_FOLDER / "german_credit.csv").read_bytes()), runner)
 
 
 def _card_fraud(title: str, runner: Runner) -> Table:
@@ -75,7 +81,7 @@ def _card_fraud(title: str, runner: Runner) -> Table:
         "payments_last_day": recent_payments,
         "outcome": np.where(is_fraud, "fraud", "legitimate"),
     }
-    return table_from_frame(title, pd.DataFrame(payments), runner)
+    return _as_table(title, pd.DataFrame(payments), runner)
 
 
 def _wine(title: str, runner: Runner) -> Table:
@@ -83,7 +89,7 @@ def _wine(title: str, runner: Runner) -> Table:
 
     wines = load_wine(as_frame=True)
     cultivars = np.array(["A", "B", "C"])[wines.target]
-    return table_from_frame(title, wines.data.assign(cultivar=cultivars), runner)
+    return _as_table(title, wines.data.assign(cultivar=cultivars), runner)
 
 
 EXAMPLES = (

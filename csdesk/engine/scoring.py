@@ -10,6 +10,7 @@ import pandas as pd
 
 from csdesk.engine.arrays import Ints
 from csdesk.engine.data.drift import DriftWatch
+from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.data.pieces import is_one_piece, read_pieces
 from csdesk.engine.data.table import Table
 from csdesk.engine.decisions.limits import Claims
@@ -30,16 +31,22 @@ class ScoredFile:
     findings: tuple[Finding, ...]
 
 
-def score_file(model: Model, source: Path, output: Path, runner: Runner) -> ScoredFile:
+def score_file(
+    model: Model, source: Path, output: Path, runner: Runner, reading: Reading = DETECT
+) -> ScoredFile:
     check_output(output, [source])
-    whole = list(read_pieces(source, runner, model.columns)) if is_one_piece(source) else None
+    whole = (
+        list(read_pieces(source, runner, model.columns, reading))
+        if is_one_piece(source, reading)
+        else None
+    )
     tally: Counter[str] = Counter()
     flagged: Counter[str] = Counter()
     findings: list[Finding] = []
     drift = DriftWatch(model.features, model.profiles, model.training_rows)
 
     def pieces() -> Iterable[Table]:
-        return whole or read_pieces(source, runner, model.columns)
+        return whole or read_pieces(source, runner, model.columns, reading)
 
     def decide_pieces() -> Iterator[pd.DataFrame]:
         limited = _decide_under_limit(model, pieces(), runner.quietly())

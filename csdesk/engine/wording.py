@@ -16,9 +16,10 @@ def quote(text: str) -> str:
 
 def listing(names: Iterable[str]) -> str:
     """“a”, “b” and “c”, cut short when there are many."""
-    parts = [quote(name) for name in names]
-    if len(parts) > _MOST_LISTED + 1:
-        parts[_MOST_LISTED:] = [f"{len(parts) - _MOST_LISTED:,} more"]
+    every = list(names)
+    parts = list(map(quote, every[: _MOST_LISTED + 1]))
+    if len(every) > len(parts):
+        parts[-1] = f"{len(every) - _MOST_LISTED:,} more"
     return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)
 
 

@@ -1,34 +1,41 @@
 """Opening and writing files for the project. A failure is reported and changes nothing."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from csdesk.engine import workflow
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.formats.source import Pasted
+from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.data.roles import Roles, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
 from csdesk.engine.examples import Example
 from csdesk.engine.files import check_output
-from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.model import Model
 from csdesk.engine.runner import Runner
 from csdesk.engine.storage.model_file import MODEL_SUFFIX
 from csdesk.ui.dialogs import ask_for_input, ask_for_output
+from csdesk.ui.reading_dialog import ReadingDialog
 from csdesk.ui.stage import Stage
 from csdesk.ui.state import Result, State
 
-_TABLE_PATTERNS = "*.csv *.tsv *.txt *.gz"
+_TABLE_PATTERNS = "*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods *.parquet *.arff *.gz *.zip"
 _TABLES = f"Tables ({_TABLE_PATTERNS})"
 _TABLES_AND_MODELS = f"Tables and models ({_TABLE_PATTERNS} *{MODEL_SUFFIX})"
 _MODELS = f"csdesk models (*{MODEL_SUFFIX})"
 CSV_FILES = "CSV files (*.csv)"
 TABLE_OUTPUTS = f"{CSV_FILES};;Excel workbooks (*.xlsx);;Parquet files (*.parquet)"
+
+Retry = tuple[Reading, Callable[[Reading], None]]  # how a file was read, and how to do it again
 
 
 class FileActions(QObject):
@@ -39,6 +46,7 @@ class FileActions(QObject):
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
+        self._retry: Retry | None = None
         self.cost_file: Path | None = None
         self.reading: Stage[Any] = Stage(self)
         self.writing: Stage[Any] = Stage(self)
@@ -49,17 +57,40 @@ class FileActions(QObject):
         ask_for_input(self._window, "Open a table or a model", _TABLES_AND_MODELS, self.open)
 
     def open(self, path: Path) -> None:
-        def read(runner: Runner) -> tuple[Table, Roles, None]:
-            table = workflow.read_table(path, runner)
-            return table, suggest_roles(table), None
-
         if is_model_file(path):
-            self.reading.start(lambda _: workflow.load_model(path), partial(self._show_model, path))
+            self._start(
+                self.reading, lambda _: workflow.load_model(path), partial(self._show_model, path)
+            )
         else:
-            self.reading.start(read, self._start_project)
+            self._open_table(path, DETECT)
+
+    def paste(self) -> None:
+        if not (text := QGuiApplication.clipboard().text()).strip():
+            self.refuse("There is no text to paste. Copy a table with its header first.")
+            return
+        self._open_table(Pasted("Pasted table", text.encode(errors="replace")), DETECT)
+
+    def ask_how_to_read(self) -> None:
+        if data := self._state.data:
+            table = data.table
+            ReadingDialog(
+                self._window, table.reading, self.read_again, table.detected, table.sheets
+            ).open()
+
+    def read_again(self, reading: Reading) -> None:
+        """The project's table, with the roles and costs kept."""
+        data = self._state.data
+        if data and (origin := data.table.origin):
+            work = partial(_read_with_roles, origin, reading)
+            self._start(
+                self.reading,
+                work,
+                lambda read: self._state.replace_table(*read),
+                (reading, self.read_again),
+            )
 
     def open_example(self, example: Example) -> None:
-        self.reading.start(example.load, self._start_project)
+        self._start(self.reading, example.load, self._start_project)
 
     def ask_for_test_table(self) -> None:
         ask_for_input(self._window, "Choose the file to test on", _TABLES, self._open_test_table)
@@ -98,7 +129,9 @@ class FileActions(QObject):
             check_output(path, inputs)
             save(path, runner)
 
-        self.writing.start(check_and_save, lambda _: self.confirm(f"Saved {what} as {path}."))
+        self._start(
+            self.writing, check_and_save, lambda _: self.confirm(f"Saved {what} as {path}.")
+        )
 
     def confirm(self, message: str, findings: Sequence[Finding] = ()) -> None:
         self.reported.emit([Finding("written", Severity.NOTE, message), *findings])
@@ -106,7 +139,23 @@ class FileActions(QObject):
     def refuse(self, reason: str) -> None:
         self.reported.emit([Finding("bad_input", Severity.ERROR, reason)])
 
-    def _start_project(self, loaded: tuple[Table, Roles, CostTable | None]) -> None:
+    def _start(
+        self,
+        stage: Stage[Any],
+        work: Callable[[Runner], Any],
+        then: Callable[[Any], None],
+        retry: Retry | None = None,
+    ) -> None:
+        self._retry = retry
+        stage.start(work, then)
+
+    def _open_table(self, origin: Path | Pasted, reading: Reading) -> None:
+        retry = reading, partial(self._open_table, origin)
+        self._start(
+            self.reading, partial(_read_with_roles, origin, reading), self._start_project, retry
+        )
+
+    def _start_project(self, loaded: tuple[Table, Roles] | tuple[Table, Roles, CostTable]) -> None:
         self._state.start_project(*loaded)
         self.opened_table.emit()
 
@@ -114,32 +163,61 @@ class FileActions(QObject):
         self._state.show_saved_model(Result(model, path=path))
         self.opened_model.emit()
 
-    def _open_test_table(self, path: Path) -> None:
+    def _open_test_table(self, path: Path, reading: Reading = DETECT) -> None:
         if data := self._state.data:
-            self.reading.start(
-                lambda runner: workflow.read_table(path, runner, like=data.table.specs),
+            self._start(
+                self.reading,
+                lambda runner: workflow.read_table(path, runner, data.table.specs, reading),
                 lambda table: self._state.set_plan(
                     SplitPlan(data.plan.test_share, table, self._state.settings.seed)
                 ),
+                (reading, partial(self._open_test_table, path)),
             )
 
     def _save_model(self, model: Model, path: Path) -> None:
         self.write("the model", lambda file, _: workflow.save_model(model, file), path)
 
-    def _score(self, result: Result, source: Path, output: Path) -> None:
+    def _score(self, result: Result, source: Path, output: Path, reading: Reading = DETECT) -> None:
         inputs = [*self.data_files, self.cost_file, result.path]
 
         def score(runner: Runner) -> workflow.ScoredFile:
             check_output(output, inputs)
-            return workflow.score_file(result.model, source, output, runner)
+            return workflow.score_file(result.model, source, output, runner, reading)
 
-        self.writing.start(score, lambda scored: self.confirm(scored.summary, scored.findings))
+        retry = reading, partial(self._score, result, source, output)
+        self._start(
+            self.writing,
+            score,
+            lambda scored: self.confirm(
+                scored.summary, list(map(self._with_control, scored.findings))
+            ),
+            retry,
+        )
 
     def _report_failure(self, stage: Stage[Any]) -> None:
         if stage.error:
-            self.refuse(stage.error)
+            self.reported.emit(
+                [self._with_control(Finding("bad_input", Severity.ERROR, stage.error))]
+            )
         elif stage.running:
             self.reported.emit([])
+
+    def _with_control(self, finding: Finding) -> Finding:
+        """A message that names an option of reading gets a button that leads to it."""
+        if self._retry is None or "(--" not in finding.message:
+            return finding
+        reading, again = self._retry
+        fix = Fix(
+            "Choose how to read it…", lambda window: ReadingDialog(window, reading, again).open()
+        )
+        return replace(finding, fixes=(fix,))
+
+
+def _read_with_roles(
+    origin: Path | Pasted, reading: Reading, runner: Runner
+) -> tuple[Table, Roles]:
+    table = workflow.read_table(origin, runner, reading=reading)
+    return table, suggest_roles(table)
 
 
 def is_model_file(path: Path) -> bool:

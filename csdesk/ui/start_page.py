@@ -26,7 +26,10 @@ class StartPage(QWidget):
                     "lead",
                 ),
                 row(self.open_button, STRETCH),
-                label("Or drop a CSV file here. Your data never leaves this computer.", "muted"),
+                label(
+                    "Or drop a CSV or Excel file here. Your data never leaves this computer.",
+                    "muted",
+                ),
                 24,
                 label("Try an example", "heading"),
                 row(*map(self._card, EXAMPLES)),

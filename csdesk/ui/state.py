@@ -146,6 +146,13 @@ class State(QObject):
         self.pruning.start_project()
         self._set_data(DataChoices(table, roles, SplitPlan(seed=self.settings.seed)))
 
+    def replace_table(self, table: Table, suggested: Roles) -> None:
+        """All else is kept, as far as the new table has the same columns."""
+        if self.data:
+            self._set_data(
+                replace(self.data, table=table, roles=self.data.roles.carried_to(suggested))
+            )
+
     def set_roles(self, roles: Roles) -> None:
         if self.data:
             if roles.column(Role.TARGET) != self.data.roles.column(Role.TARGET):

@@ -93,6 +93,7 @@ class MainWindow(QMainWindow):
         keys = QKeySequence.StandardKey
         menu = self.menuBar().addMenu("&File")
         menu.addAction("&Open…", QKeySequence(keys.Open), self.files.ask_to_open)
+        menu.addAction("&Paste a table", QKeySequence("Ctrl+Shift+V"), self.files.paste)
         menu.addAction("Start page and &examples", self._show_start_page)
         menu.addSeparator()
         self._model_actions = [
@@ -107,6 +108,7 @@ class MainWindow(QMainWindow):
         self.state.trained.connect(self._leave_training)
         self.files.writing.changed.connect(self._refresh)
         self.files.reported.connect(self.banner.report)
+        self.banner.messages.fix_chosen.connect(lambda fix: fix.apply(self))
         self.files.opened_table.connect(lambda: self.show_step(self.data))
         self.files.opened_model.connect(lambda: self.show_step(self.decide))
         self.rail.currentRowChanged.connect(self._turn_page)

@@ -96,9 +96,11 @@ def test_pushes_add_up_to_the_forests_score(prune):
     poor = explain_case(
         model, {"income": "5,5", "amount": "100", "job": "", "branch": "1"}, Runner()
     )
-    assert poor.pushes.argmax() == 0
+    assert max(poor.pushes, key=poor.pushes.get) == "income"
 
 
 def test_the_column_that_drives_the_outcome_is_worth_about_the_saving(trial):
-    income, amount, _, branch = price_columns(trial.model, trial.ledger, Runner())
+    income, amount, branch = map(
+        price_columns(trial.model, trial.ledger, Runner()).get, ["income", "amount", "branch"]
+    )
     assert income > trial.model.evaluation.spending.saved_per_case / 2 > 3 * max(amount, branch)

@@ -1,104 +1,168 @@
 """Giving a column of cell text its type and its values."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 import pandas as pd
 
 from csdesk.engine.arrays import Floats
-from csdesk.engine.data.dates import DAY_FIRST, MONTH_FIRST, looks_like_dates, read_dates
-from csdesk.engine.data.labels import find_levels, marks_a_gap, match_levels
-from csdesk.engine.data.numbers import looks_like_codes, read_numbers
-from csdesk.engine.data.table import Column, ColumnSpec, ColumnType
+from csdesk.engine.data.cells import Cells, matches, sample_of
+from csdesk.engine.data.dates import looks_like_dates, read_dates
+from csdesk.engine.data.labels import EXACT, find_levels, find_spellings, marks_a_gap, match_levels
+from csdesk.engine.data.numbers import currencies_in, looks_like_codes, read_numbers
+from csdesk.engine.data.options import DETECT, ColumnType, DateOrder, Reading
+from csdesk.engine.data.table import Column, ColumnSpec
 from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.wording import count, quote
+from csdesk.engine.wording import count, listing, quote
 
 # Up to this share of a column's distinct cells may be slips without turning it into text.
 _TOLERATED_SLIPS = 0.05
+_TELLING_SAMPLE = 100
+_FEWEST_VALUES_BESIDE_A_WORD = 4
+_SET_THE_TYPE = "If that is wrong, set its type (--type)."
+
+Typed = tuple[Column, list[Finding]]
 
 
-def read_column(
-    name: str, cells: "pd.Series[str]", decimal_mark: str, known: ColumnSpec | None
-) -> tuple[Column, list[Finding]]:
-    """Read the cells as the `known` type, or else as the type that fits them."""
-    if known is None:
-        return _infer(name, cells, decimal_mark)
-    if known.type is ColumnType.CATEGORY:
-        return _as_categories(name, cells), []
-    if known.type is ColumnType.DATE:
-        column, findings = _as_dates(name, cells, known.notation)
-    else:
-        column, findings = _as_numbers(name, cells, decimal_mark), []
-    return column, findings + _report_slips(column)
+@dataclass(frozen=True)
+class Clues:
+    """What is known of a column before it is read."""
+
+    decimal_mark: str = "."
+    known: ColumnSpec | None = None  # how it was read for training
+    type: ColumnType | None = None
+    date_order: DateOrder | None = None  # as the user or the file's other columns settle it
+    reading: Reading = DETECT
 
 
-def _infer(name: str, cells: "pd.Series[str]", decimal_mark: str) -> tuple[Column, list[Finding]]:
-    column = _as_numbers(name, cells, decimal_mark)
-    findings: list[Finding] = []
-    if column.unreadable.any() and looks_like_dates(cells[~marks_a_gap(cells)]):
-        column, findings = _as_dates(name, cells, DAY_FIRST)
-    elif looks_like_codes(cells):
-        return _as_categories(name, cells), []
+def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
+    known = clues.known
+    markers = tuple(dict.fromkeys([*(known.missing if known else ()), *clues.reading.missing]))
+    blanked = cells.mask(cells.str.strip().isin(markers), "") if markers else cells
+    kind = known.type if known else clues.type
+    column, findings = (
+        _read_as(kind, name, blanked, clues) if kind else _infer(name, blanked, clues)
+    )
+    if markers and column.type is ColumnType.NUMBER:  # -999 marks -999.0 too
+        is_marked = np.isin(column.values, read_numbers(pd.Series(markers, dtype="str"), "."))
+        column = replace(column, values=np.where(is_marked, np.nan, column.values))
+    column = replace(column, cells=cells, spec=replace(column.spec, missing=markers))
+    return column, findings + _report_slips(column) + _report_currencies(column)
+
+
+def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
+    if kind is ColumnType.DATE:
+        return _as_dates(name, cells, clues)
+    if kind is ColumnType.NUMBER:
+        spec = ColumnSpec(name, kind, clues.decimal_mark)
+        return _with_values(spec, cells, read_numbers(cells, clues.decimal_mark)), []
+    is_exact = clues.known.notation == EXACT if clues.known else clues.reading.exact_labels
+    spec = ColumnSpec(name, kind, EXACT if is_exact else "")
+    spellings = find_spellings(cells)
+    levels = find_levels(spellings, is_exact, clues.reading.not_missing)
+    codes, unknown = match_levels(spellings, levels, is_exact)
+    others = tuple(sorted(set(map(str.strip, spellings.distinct)) - {"", *levels}))
+    return Column(spec, cells, codes, unknown, levels, others), []
+
+
+def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
+    sample = sample_of(cells)
+    filled = sample[~marks_a_gap(sample)]
+    if len(filled) < _TELLING_SAMPLE and len(cells) > len(sample):
+        filled = sample_of(cells[~marks_a_gap(cells)])
+    if len(filled) and not matches(filled, r"\p{Nd}").any():
+        return _read_as(ColumnType.CATEGORY, name, cells, clues)
+    is_unread = np.isnan(read_numbers(filled, clues.decimal_mark))
+    is_date = 2 * is_unread.sum() > len(filled) and looks_like_dates(filled[is_unread])
+    column, findings = _read_as(
+        ColumnType.DATE if is_date else ColumnType.NUMBER, name, cells, clues
+    )
+    if not is_date and looks_like_codes(cells, column.values):
+        return _read_as(ColumnType.CATEGORY, name, cells, clues)
 
     slips = _share_of_slips(column)
     if slips <= _TOLERATED_SLIPS:
-        return column, findings + _report_slips(column)
-    if slips >= 0.5:
-        return _as_categories(name, cells), []
+        return column, findings
     message = (
         f"{quote(name)} holds {column.type}s but also text such as {_first_slip(column)}, "
-        "so each value was read as a category."
+        f"so each value was read as a category. {_SET_THE_TYPE}"
     )
-    return _as_categories(name, cells), [
-        Finding("mixed_column", Severity.WARNING, message, (name,))
-    ]
+    mixed = [Finding("mixed_column", Severity.WARNING, message, (name,))]
+    return _read_as(ColumnType.CATEGORY, name, cells, clues)[0], mixed if slips < 0.5 else []
 
 
-def _as_categories(name: str, cells: "pd.Series[str]") -> Column:
-    levels = find_levels(cells)
-    codes, unknown = match_levels(cells, levels)
-    return Column(ColumnSpec(name, ColumnType.CATEGORY), cells, codes, unknown, levels)
-
-
-def _as_numbers(name: str, cells: "pd.Series[str]", decimal_mark: str) -> Column:
-    spec = ColumnSpec(name, ColumnType.NUMBER, decimal_mark)
-    return _with_values(spec, cells, read_numbers(cells, decimal_mark))
-
-
-def _as_dates(name: str, cells: "pd.Series[str]", presumed: str) -> tuple[Column, list[Finding]]:
-    """Read in the order that fits more cells, and in the presumed one if both fit."""
-    other = MONTH_FIRST if presumed == DAY_FIRST else DAY_FIRST
-    readings = {order: read_dates(cells, order) for order in (presumed, other)}
+def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
+    """In the order that the user set, or else the one that fits the most cells."""
+    readings = read_dates(cells)
     gaps = {order: np.isnan(days).sum() for order, days in readings.items()}
-    order = other if gaps[other] < gaps[presumed] else presumed
+    fitting = [order for order in DateOrder if gaps[order] == min(gaps.values())]
+    presumed = clues.date_order or (DateOrder(clues.known.notation) if clues.known else None)
+    order = clues.reading.dates or (presumed if presumed in fitting else fitting[0])
+
+    def span(order: DateOrder) -> float:
+        return float(
+            np.ptp(np.nan_to_num(readings[order], nan=np.nanmin(readings[order], initial=1e9)))
+        )
+
+    # 24-01-31 can be read either way, but days that are taken for years spread over decades.
+    fitting = [each for each in fitting if each is order or readings[each] is not readings[order]]
+    if DateOrder.YEAR_FIRST in fitting[1:] and order is not DateOrder.YEAR_FIRST:
+        if presumed or clues.reading.dates or 3 * span(DateOrder.YEAR_FIRST) >= span(order):
+            fitting.remove(DateOrder.YEAR_FIRST)
+        else:
+            order = DateOrder.YEAR_FIRST
     column = _with_values(ColumnSpec(name, ColumnType.DATE, order), cells, readings[order])
-
-    doubtful = ~np.isclose(readings[presumed], readings[other], rtol=0, equal_nan=True)
-    if gaps[presumed] != gaps[other] or not doubtful.any():
+    if clues.reading.dates or clues.date_order is order:
         return column, []
-    message = (
-        f"Dates in {quote(name)} such as {quote(cells[doubtful].iloc[0])} are ambiguous and were "
-        f"read as {order}. If they are {other}, write them as year-month-day."
-    )
-    return column, [Finding("ambiguous_dates", Severity.WARNING, message, (name,))]
+    for other in fitting:
+        if (
+            doubtful := ~np.isclose(readings[order], readings[other], rtol=0, equal_nan=True)
+        ).any():
+            message = (
+                f"Dates in {quote(name)} such as {quote(cells[doubtful].iloc[0])} are ambiguous "
+                f"and were read as {order}. If they are {other}, set the order of dates (--dates)."
+            )
+            return column, [Finding("ambiguous_dates", Severity.WARNING, message, (name,))]
+    return column, []
 
 
-def _with_values(spec: ColumnSpec, cells: "pd.Series[str]", values: Floats) -> Column:
+def proven_date_order(column: Column) -> DateOrder | None:
+    """Its order, if some of its dates can be read in no other."""
+    if column.type is not ColumnType.DATE or column.spec.notation == DateOrder.YEAR_FIRST:
+        return None
+    readings = read_dates(column.cells)
+    day_first, month_first = (np.isnan(readings[each]).sum() for each in list(DateOrder)[:2])
+    return None if day_first == month_first else DateOrder(column.spec.notation)
+
+
+def _with_values(spec: ColumnSpec, cells: Cells, values: Floats) -> Column:
     unreadable = np.isnan(values)
-    unreadable[unreadable] = ~marks_a_gap(cells[unreadable])
+    if unreadable.any():
+        unreadable[unreadable] = ~marks_a_gap(cells[unreadable])
     return Column(spec, cells, values, unreadable)
 
 
 def _share_of_slips(column: Column) -> float:
-    readable = ~np.isnan(column.values)
-    if not readable.any():
+    if column.missing == len(column.values):
         return 1.0
     if not column.unreadable.any():
         return 0.0
-    slips = column.cells[column.unreadable].nunique()
-    return slips / (slips + len(column.distinct_values()))
+    slips, values = (
+        column.cells[column.unreadable].str.strip().unique(),
+        len(column.distinct_values()),
+    )
+    # One word among many figures says "not known" in some language.
+    if (
+        len(slips) == 1
+        and not any(map(str.isdigit, slips[0]))
+        and values >= _FEWEST_VALUES_BESIDE_A_WORD
+    ):
+        return 0.0
+    return len(slips) / (len(slips) + values)
 
 
 def _first_slip(column: Column) -> str:
-    return quote(column.cells[column.unreadable].iloc[0])
+    return quote(column.cells[column.unreadable].iloc[0]) if column.unreadable.any() else ""
 
 
 def _report_slips(column: Column) -> list[Finding]:
@@ -109,3 +173,11 @@ def _report_slips(column: Column) -> list[Finding]:
         f"as a {column.type} and will count as missing, first {_first_slip(column)}."
     )
     return [Finding("unreadable_cells", Severity.WARNING, message, (column.name,))]
+
+
+def _report_currencies(column: Column) -> list[Finding]:
+    signs = currencies_in(column.cells) if column.type is ColumnType.NUMBER else []
+    if len(signs) < 2:
+        return []
+    message = f"{quote(column.name)} mixes {listing(signs)}. The amounts were not converted."
+    return [Finding("mixed_currencies", Severity.WARNING, message, (column.name,))]

@@ -1,14 +1,17 @@
 """A table made ready for training: classes, encoded features, weights and the split."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.data.checks import check_training
 from csdesk.engine.data.drift import Profile, profile_features
 from csdesk.engine.data.encoding import Feature, encode, learn_features
 from csdesk.engine.data.giveaways import find_giveaway
 from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import (
     SplitMethod,
@@ -17,7 +20,7 @@ from csdesk.engine.data.split import (
     latest_rows,
     stratified_test_rows,
 )
-from csdesk.engine.data.table import ColumnType, Table
+from csdesk.engine.data.table import Table
 from csdesk.engine.data.target import NO_OUTCOME, find_classes, read_outcomes
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.wording import count, listing, quote
@@ -88,6 +91,10 @@ class Dataset:
         return self._profiles[class_factors]
 
     @property
+    def feature_columns(self) -> list[str]:
+        return list(dict.fromkeys(each.spec.name for each in self.features))
+
+    @cached_property
     def class_shares(self) -> Floats:
         """Among the training rows, by weight."""
         totals = np.bincount(self.train.outcomes, self.train.weights, len(self.classes))
@@ -128,6 +135,7 @@ def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
     method, is_test = _split(labelled, groups, times, plan)
     train_rows = labelled.usable[~is_test]
     findings = labelled.findings + _check_training_classes(labelled.outcomes[train_rows], classes)
+    findings += check_training(table, roles, train_rows, labelled.outcomes[train_rows], classes)
     features = learn_features(table, roles.columns(Role.FEATURE), train_rows)
     matrix = encode(table, features).matrix
 

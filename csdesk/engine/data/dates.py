@@ -1,42 +1,71 @@
 """Dates and times, held as days since 1970."""
 
-from itertools import product
+import datetime
+import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute
 
 from csdesk.engine.arrays import Floats
-
-DAY_FIRST = "day/month"
-MONTH_FIRST = "month/day"
+from csdesk.engine.data.calendars import WORD, find_calendar
+from csdesk.engine.data.cells import Cells, matches, sample_of
+from csdesk.engine.data.numbers import in_ascii
+from csdesk.engine.data.options import DateOrder
 
 _SECONDS_PER_DAY = 86_400
-_SHAPE = r"[0-9]{1,4}[-/. ]+\w{1,9}[-/. ]+[0-9]{1,4}([ T].*)?|[A-Za-z]{3,9} [0-9]{1,2},? [0-9]{4}.*"
-_CLEAR_DATES = ("%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y")
-_DATES = {
-    DAY_FIRST: ("%d %m %Y", "%d %m %y", "%Y %m %d", *_CLEAR_DATES),
-    MONTH_FIRST: ("%m %d %Y", "%m %d %y", "%Y %m %d", *_CLEAR_DATES),
-}
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_EPOCH = datetime.date(1970, 1, 1).toordinal()
+_SPREADSHEET_EPOCH = 25_569
+_FIRST_OLD_YEAR = 69  # 68 is 2068, as POSIX has it
+_MOMENT = (
+    r"(?i)^\s*(?P<date>.{5,50}?)(?:[\sT,]+(?:at |um |à )?(?P<hour>\d\d?):(?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d(?:\.\d+)?))?[\s\x{202f}]*(?:(?P<half>[ap])\.? ?m\.?|uhr)?"
+    r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?\s*$"
+)
+_SHAPE = r"\p{Nd}.*\P{Nd}.*\p{Nd}{2}|\p{Nd}{4}\P{Nd}+\p{Nd}|\pL.*\p{Nd}{4}"
+_IN_DIGITS = re.compile(r"\d+([-/. ]) ?\d+\1 ?\d+\.?|\d{4}-\d\d|\d\d/\d{4}")
+_PUNCTUATION = re.compile(r"[\w\s,./'-]+")
 
 
-def looks_like_dates(cells: "pd.Series[str]") -> bool:
+def looks_like_dates(cells: Cells) -> bool:
     """A quick look that spares most text columns the parsing."""
-    return bool(cells.str.strip().str.fullmatch(_SHAPE).mean() > 0.5)
+    sample = sample_of(cells)
+    if sample.empty or matches(sample, _SHAPE).mean() <= 0.5:
+        return False
+    return any(np.isfinite(days).mean() > 0.5 for days in read_dates(sample).values())
 
 
-def read_dates(cells: "pd.Series[str]", order: str) -> Floats:
-    """Each cell's moment, or NaN where it is not a date. Times with a zone are moved to UTC."""
+def read_dates(cells: Cells) -> dict[DateOrder, Floats]:
+    """Each cell's moment in each order, or NaN where it has none. Zones are moved to UTC."""
     positions, distinct = pd.factorize(cells)
-    text = pd.Series(distinct, dtype="str").str.strip()
-    days = _parse(text.where(text.str.match("[0-9]{4}-[0-9]{2}-[0-9]{2}")), "ISO8601")
-    spaced = text.str.replace("[-/., ]+", " ", regex=True)
-    for time, date in product(_TIMES, _DATES[order]):
-        unread = np.isnan(days) & text.str.fullmatch(_SHAPE).to_numpy()
-        if not unread.any():
-            break
-        days[unread] = _parse(spaced[unread], date + time)
-    return days[positions]
+    parts = pyarrow.compute.extract_regex(pa.array(distinct.array), _MOMENT)
+
+    def text(name: str) -> Cells:
+        return pd.Series(pyarrow.compute.struct_field(parts, name).fill_null(""), dtype="str")
+
+    hour, minute, second, hours, minutes = (
+        text(name).replace("", "0").astype(float).to_numpy()
+        for name in ("hour", "minute", "second", "hours", "minutes")
+    )
+    half = text("half").str.lower()
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
+    zone = np.where(text("sign") == "-", -1, 1) * (60 * hours + minutes)
+    seconds = np.where(
+        (hour <= 24) & (minute < 60) & (second < 61),
+        60 * (60 * hour + minute - zone) + second,
+        np.nan,
+    )
+
+    day_of_moment, spellings = pd.factorize(text("date"))
+    dates = [in_ascii(each).casefold() for each in spellings.tolist()]
+    calendar = find_calendar(word for each in dates for word in WORD.findall(each))
+    days = np.array([_days(each, calendar) for each in dates]).reshape(-1, len(DateOrder))
+    moments = (days[day_of_moment] * _SECONDS_PER_DAY + seconds[:, None]) / _SECONDS_PER_DAY
+    if (moments == moments[:, :1]).all():
+        return dict.fromkeys(DateOrder, moments[:, 0].take(positions))
+    return {order: moments[:, at].take(positions) for at, order in enumerate(DateOrder)}
 
 
 def iso_date(days: float) -> str:
@@ -44,7 +73,46 @@ def iso_date(days: float) -> str:
     return str(moment).removesuffix("T00:00:00")
 
 
-def _parse(text: "pd.Series[str]", form: str) -> Floats:
-    moments = pd.to_datetime(text, format=form, errors="coerce", utc=True).dt.as_unit("ms")
-    since_1970 = moments.dt.tz_localize(None).to_numpy() - np.datetime64(0, "ms")
-    return np.array(since_1970 / np.timedelta64(1, "D"), dtype=np.float64)
+def _days(text: str, calendar: dict[str, int]) -> list[float]:
+    """In each order. A bare number gets here only in a column that is known to hold dates."""
+    if re.fullmatch(r"[1-7][0-9]{4}([.,][0-9]+)?", text):  # as a spreadsheet counts days
+        return [float(text.replace(",", ".")) - _SPREADSHEET_EPOCH] * len(DateOrder)
+    text = re.sub("^([12][0-9]{3})([0-9]{2})([0-9]{2})$", r"\1-\2-\3", text)
+    words, numbers = WORD.findall(text), re.findall("[0-9]+", text)
+    if not (
+        all(word in calendar for word in words)
+        and (_PUNCTUATION if words else _IN_DIGITS).fullmatch(text)
+    ):
+        return [np.nan] * len(DateOrder)
+    # The last, since a weekday can be spelled as a month is: mar is also a Tuesday.
+    months = [str(calendar[word]) for word in words if calendar[word]][-1:]
+    return [_count_days(*_arrange(numbers, months, order)) for order in DateOrder]
+
+
+def _arrange(numbers: list[str], months: list[str], order: DateOrder) -> tuple[str, str, str]:
+    """The year, month and day. A month alone stands for its first day."""
+    year_leads = bool(numbers) and (
+        len(numbers[0]) == 4 or (order is DateOrder.YEAR_FIRST and len(numbers[-1]) < 4)
+    )
+    match (numbers if year_leads else numbers[::-1]), months:
+        case [year, day], [month]:
+            return year, month, day
+        case [year], [month] if len(year) == 4:
+            return year, month, "1"
+        case [year, month], [] if len(year) == 4:
+            return year, month, "1"
+        case [year, month, day], []:
+            return (
+                (year, day, month)
+                if order is DateOrder.MONTH_FIRST and not year_leads
+                else (year, month, day)
+            )
+    return "", "", ""
+
+
+def _count_days(year: str, month: str, day: str) -> float:
+    if len(year) in (2, 4) and len(month) <= 2 and len(day) <= 2:
+        century = 0 if len(year) == 4 else 1900 if int(year) >= _FIRST_OLD_YEAR else 2000
+        with suppress(ValueError):
+            return datetime.date(century + int(year), int(month), int(day)).toordinal() - _EPOCH
+    return np.nan

@@ -7,6 +7,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.options import ColumnType
 from csdesk.engine.findings import Finding, Severity
 from csdesk.engine.wording import listing
 
@@ -80,6 +81,7 @@ class DriftWatch:
                 np.array(profile.shares), counts / rows, 0.5 / min(rows, self._training_rows)
             )
             for (feature, profile), counts in zip(self._watched, self._counts, strict=True)
+            if feature.spec.type is not ColumnType.DATE  # which always move on
         }
         names = sorted(
             (name for name in shifts if shifts[name] > limit), key=lambda name: -shifts[name]

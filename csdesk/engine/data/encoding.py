@@ -1,29 +1,62 @@
 """From typed columns to the matrix that trees split on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
-from csdesk.engine.data.labels import match_levels
-from csdesk.engine.data.table import Column, ColumnSpec, ColumnType, Table
+from csdesk.engine.data.labels import EXACT, find_spellings, match_levels
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.table import Column, ColumnSpec, Table
 
 # Bounds the size of a forest's category sets. Rarer levels are treated as never seen.
 MOST_LEVELS = 10_000
+
+
+class DatePart(StrEnum):
+    """New cases lie beyond every date that a tree has split at, but these come round again."""
+
+    WHOLE = ""
+    WEEKDAY = "weekday, 0 is Monday"
+    SEASON = "day of the year"
+    HOUR = "hour"
+
+
+# Each is floor(days * scale + shift) modulo its period, which any export can work out.
+DATE_CYCLES = {
+    DatePart.WEEKDAY: (1.0, 3.0, 7.0),
+    DatePart.SEASON: (1.0, 0.0, 365.25),
+    DatePart.HOUR: (24.0, 1e-6, 24.0),
+}
+_CYCLES_TO_LEARN = 1.5
 
 
 @dataclass(frozen=True)
 class Feature:
     spec: ColumnSpec
     levels: tuple[str, ...] = ()
+    part: DatePart = DatePart.WHOLE
+
+    @property
+    def name(self) -> str:
+        return f"{self.spec.name} ({self.part})" if self.part else self.spec.name
+
+    @property
+    def is_moment(self) -> bool:
+        return self.spec.type is ColumnType.DATE and not self.part
 
     def encode(self, table: Table) -> tuple[Floats, Bools]:
         """The values, and the rows whose cell had to be treated as missing."""
         column = table.column(self.spec.name)
-        if self.spec.type is ColumnType.CATEGORY:
-            return match_levels(column.cells, self.levels)
-        return column.values, column.unreadable
+        if self.spec.type is not ColumnType.CATEGORY:
+            return _take_part(column.values, self.part), column.unreadable
+        # By its cells, since a label that this file alone would take for missing may be a level.
+        codes, unseen = match_levels(
+            find_spellings(column.cells), self.levels, self.spec.notation == EXACT
+        )
+        return codes, unseen & ~np.isnan(column.values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +68,11 @@ class Encoded:
 def learn_features(table: Table, names: Sequence[str], rows: Ints) -> tuple[Feature, ...]:
     """Describe the named columns as the given rows show them."""
     columns = map(table.column, names)
-    return tuple(Feature(column.spec, _levels_seen(column, rows)) for column in columns)
+    return tuple(
+        Feature(column.spec, _levels_seen(column, rows), part)
+        for column in columns
+        for part in _parts(column, rows)
+    )
 
 
 def encode(table: Table, features: Sequence[Feature]) -> Encoded:
@@ -57,3 +94,22 @@ def _levels_seen(column: Column, rows: Ints) -> tuple[str, ...]:
     codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     commonest = codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
     return tuple(column.label(code) for code in np.sort(commonest))
+
+
+def _parts(column: Column, rows: Ints) -> Iterator[DatePart]:
+    """Those that vary, and that the dates go round more than once."""
+    yield DatePart.WHOLE
+    if column.type is ColumnType.DATE and len(days := np.unique(column.values[rows])[:-1]):
+        for part, (scale, _, period) in DATE_CYCLES.items():
+            if (
+                np.ptp(days) * scale > _CYCLES_TO_LEARN * period
+                and np.ptp(_take_part(days, part)) >= 1
+            ):
+                yield part
+
+
+def _take_part(days: Floats, part: DatePart) -> Floats:
+    if not part:
+        return days
+    scale, shift, period = DATE_CYCLES[part]
+    return np.asarray(np.floor(days * scale + shift) % period)

@@ -1,4 +1,4 @@
-"""Number columns that reveal the outcome, as one that is filled in afterwards does."""
+"""Columns that reveal the outcome, as one that is filled in afterwards does."""
 
 from collections.abc import Iterator
 
@@ -11,6 +11,7 @@ _NEARLY_ALL = 0.99
 _FEWEST_ROWS = 5
 # A looser pattern, which a small table could show by chance, needs this many rows.
 _MANY_ROWS = 30
+_RUN_ENDS = 0.02
 
 
 def find_giveaway(values: Floats, outcomes: Ints, classes: tuple[str, ...]) -> str | None:
@@ -19,6 +20,23 @@ def find_giveaway(values: Floats, outcomes: Ints, classes: tuple[str, ...]) -> s
         if pattern := _filled_by_outcome(state, in_state, outcomes, classes):
             return pattern
     return _split_by_outcome(values, outcomes, classes) if len(classes) == 2 else None
+
+
+def tells_the_outcome(values: Floats, outcomes: Ints) -> bool:
+    """Whether rows in the order of these values fall into long runs of one class each.
+
+    Rows must come in a random order, or equal values would seem to.
+    """
+    present = ~np.isnan(values)
+    ordered = outcomes[present][np.argsort(values[present], kind="stable")]
+    sizes = np.bincount(ordered)
+    changes = np.bincount(ordered[1:][ordered[1:] != ordered[:-1]], minlength=len(sizes))
+    judged = sizes >= _MANY_ROWS
+    return bool(
+        present.mean() > 0.5
+        and judged.sum() > 1
+        and (changes[judged] <= 1 + _RUN_ENDS * sizes[judged]).all()
+    )
 
 
 def _fillers(values: Floats, outcomes: Ints, classes: int) -> Iterator[tuple[str, Bools]]:

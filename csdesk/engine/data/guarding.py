@@ -1,14 +1,14 @@
 """Keeping a spreadsheet from running the text in a CSV file as a formula."""
 
 import numpy as np
-import pandas as pd
 
+from csdesk.engine.data.cells import Cells
 from csdesk.engine.data.numbers import read_numbers
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def guard(cells: "pd.Series[str]") -> "pd.Series[str]":
+def guard(cells: Cells) -> Cells:
     """Put an apostrophe before text, but not numbers, that starts as a formula does."""
     risky = cells.str.startswith(_FORMULA_STARTS).to_numpy(copy=True)
     for decimal_mark in ".,":

@@ -1,15 +1,22 @@
 """What each column is for."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from csdesk.engine.data.table import Column, ColumnType, Table
+import numpy as np
+
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.table import Column, Table
 from csdesk.engine.findings import Finding, Severity
 from csdesk.engine.wording import listing
 
 _FEWEST_ROWS_FOR_IDENTIFIER = 20
 _DISTINCT_SHARE_OF_IDENTIFIER = 0.95
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|no|nr|key|index|number|nummer|numéro|número)\W*$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
+)
 
 
 class Role(StrEnum):
@@ -22,7 +29,7 @@ class Role(StrEnum):
     IGNORED = "ignored"
 
 
-_ONE_COLUMN_ONLY = {Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT}
+ONE_COLUMN_ONLY = {Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT}
 
 
 @dataclass(frozen=True)
@@ -43,8 +50,13 @@ class Roles:
 
     def assign(self, column: str, role: Role) -> "Roles":
         """A role that only one column can have is taken from the column that had it."""
-        kept = self.release(role) if role in _ONE_COLUMN_ONLY else self
+        kept = self.release(role) if role in ONE_COLUMN_ONLY else self
         return Roles(self.suggested, {**kept.chosen, column: role})
+
+    def carried_to(self, other: "Roles") -> "Roles":
+        """These choices, for the columns that another reading of the table has too."""
+        kept = {name: role for name, role in self.chosen.items() if name in other.suggested}
+        return Roles(other.suggested, kept)
 
     def release(self, role: Role) -> "Roles":
         """The columns that were given this role go back to their suggested ones."""
@@ -54,7 +66,7 @@ class Roles:
     def findings(self) -> list[Finding]:
         """Which columns are left out of training although the user did not ask for that."""
         reasons = {
-            Role.IDENTIFIER: ("identifier_columns", "nearly every row has its own label"),
+            Role.IDENTIFIER: ("identifier_columns", "nearly every row has its own label or number"),
             Role.IGNORED: ("constant_columns", "every row has the same value"),
         }
         findings = []
@@ -66,7 +78,34 @@ class Roles:
 
 
 def suggest_roles(table: Table) -> Roles:
-    return Roles({column.name: _suggest(column) for column in table.columns})
+    roles = {column.name: _suggest(column) for column in table.columns}
+    counters = [
+        each.name
+        for each in table.columns
+        if roles[each.name] is Role.FEATURE and _numbers_the_rows(each)
+    ]
+    if list(roles.values()).count(Role.FEATURE) - len(counters) > 1:  # else none would be left
+        roles |= dict.fromkeys(counters, Role.IDENTIFIER)
+    return Roles(roles)
+
+
+def is_named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER_NAME.search(name))
+
+
+def _numbers_the_rows(column: Column) -> bool:
+    values = column.values
+    if (
+        column.type is not ColumnType.NUMBER
+        or len(values) < _FEWEST_ROWS_FOR_IDENTIFIER
+        or column.missing
+    ):
+        return False
+    if is_named_as_identifier(column.name):
+        return not (values % 1).any() and len(
+            np.unique(values)
+        ) >= _DISTINCT_SHARE_OF_IDENTIFIER * len(values)
+    return bool(values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())
 
 
 def _suggest(column: Column) -> Role:

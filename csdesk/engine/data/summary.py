@@ -4,13 +4,28 @@ import math
 
 import numpy as np
 
+from csdesk.engine.arrays import Floats
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.options import NO_HEADER, ColumnType
 from csdesk.engine.data.split import SplitMethod
-from csdesk.engine.data.table import Column, ColumnType
+from csdesk.engine.data.table import Column, Table
 from csdesk.engine.wording import count, listing, percent, quote
 
 _MOST_LEVELS_LISTED = 1000
 _MOST_CLASSES_LISTED = 5
+_ROWS_DRAWN = 20_000
+_BARS = 16
+SEPARATORS = {
+    ",": "comma",
+    ";": "semicolon",
+    "\t": "tab",
+    "|": "bar",
+    " ": "space",
+    ":": "colon",
+    "~": "tilde",
+    "^": "caret",
+}
+DECIMAL_MARKS = {".": "point", ",": "comma"}
 _TEST_ROWS = {
     SplitMethod.STRATIFIED: "drawn at random with the same share of each class",
     SplitMethod.GROUP: "drawn at random as whole groups",
@@ -38,6 +53,37 @@ def describe_values(column: Column) -> str:
     if column.type is ColumnType.CATEGORY:
         return f"{count(len(column.levels), 'label')}: {listing(column.levels)}"
     return " to ".join(_extremes(column))
+
+
+def describe_reading(table: Table) -> str:
+    found = table.detected
+    facts = [
+        count(table.rows, "row"),
+        count(len(table.columns), "column"),
+        found.sheet and f"from {quote(found.sheet)}",
+        found.encoding and found.encoding.upper().removesuffix("-SIG"),
+        found.separator and f"{SEPARATORS.get(found.separator, quote(found.separator))}-separated",
+        found.decimal and f"decimal {DECIMAL_MARKS[found.decimal]}",
+        "no header" if found.header == NO_HEADER else None,
+    ]
+    return ", ".join(filter(None, facts))
+
+
+def spread_by_class(column: Column, dataset: Dataset) -> Floats:
+    """Bars by classes, of the training rows, with the tallest stack 1. Outliers join the ends."""
+    step = len(dataset.train.rows) // _ROWS_DRAWN + 1
+    values, outcomes = column.values[dataset.train.rows[::step]], dataset.train.outcomes[::step]
+    values, outcomes = values[~np.isnan(values)], outcomes[~np.isnan(values)]
+    distinct, bars, times = np.unique(values, return_inverse=True, return_counts=True)
+    if len(distinct) > _BARS and column.levels:
+        bars = np.minimum(np.argsort(np.argsort(-times))[bars], _BARS - 1)
+    elif len(distinct) > _BARS:
+        low, high = np.quantile(values / 4, [0.01, 0.99])  # so that their gap cannot overflow
+        edges = np.linspace(low, high, _BARS + 1) * 4
+        bars = np.searchsorted(edges[1:-1], values)
+    heights = np.zeros((max(1, min(len(distinct), _BARS)), len(dataset.classes)))
+    np.add.at(heights, (bars, outcomes), 1)
+    return np.asarray(heights / max(1, heights.sum(axis=1).max()))
 
 
 def describe_classes(dataset: Dataset) -> str:

@@ -3,23 +3,20 @@
 import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from csdesk.engine.arrays import Bools, Floats
+from csdesk.engine.data.cells import Cells
 from csdesk.engine.data.dates import iso_date
+from csdesk.engine.data.formats.source import Pasted
 from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.options import DETECT, ColumnType, Reading
 from csdesk.engine.findings import Finding, InputError
 from csdesk.engine.wording import listing, quote
-
-
-class ColumnType(StrEnum):
-    NUMBER = "number"
-    CATEGORY = "category"
-    DATE = "date"
 
 
 @dataclass(frozen=True)
@@ -28,16 +25,18 @@ class ColumnSpec:
 
     name: str
     type: ColumnType
-    notation: str = ""  # a number's decimal mark or a date's order
+    notation: str = ""  # a number's decimal mark, a date's order, or EXACT for labels
+    missing: tuple[str, ...] = ()  # further markers of a missing value
 
 
 @dataclass(frozen=True, eq=False)
 class Column:
     spec: ColumnSpec
-    cells: "pd.Series[str]"
+    cells: Cells
     values: Floats  # the number, the days since 1970 or the position in `levels`; NaN if missing
     unreadable: Bools  # missing although the cell says something
     levels: tuple[str, ...] = ()
+    other_spellings: tuple[str, ...] = ()  # which were merged into a level, or taken for missing
 
     @property
     def name(self) -> str:
@@ -47,7 +46,7 @@ class Column:
     def type(self) -> ColumnType:
         return self.spec.type
 
-    @property
+    @cached_property
     def missing(self) -> int:
         return int(np.isnan(self.values).sum())
 
@@ -66,13 +65,20 @@ class Table:
     name: str
     columns: tuple[Column, ...]
     findings: tuple[Finding, ...] = ()
-    path: Path | None = None
+    origin: Path | Pasted | None = None
+    reading: Reading = DETECT  # as it was asked for
+    detected: Reading = DETECT
+    sheets: tuple[str, ...] = ()
+
+    @property
+    def path(self) -> Path | None:
+        return self.origin if isinstance(self.origin, Path) else None
 
     @property
     def rows(self) -> int:
         return len(self.columns[0].values)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
@@ -81,13 +87,7 @@ class Table:
         return [column.spec for column in self.columns]
 
     def column(self, name: str) -> Column:
-        names = self.names
-        if found := find_label(name, names):
-            return self.columns[names.index(found)]
-        similar = [each for each in names if each.casefold().startswith(name.casefold())]
-        similar += difflib.get_close_matches(name, names, n=1)
-        hint = f"Did you mean {quote(similar[0])}?" if similar else f"It has {listing(names)}."
-        raise InputError(f"{quote(self.name)} has no column {quote(name)}. {hint}")
+        return self.columns[find_column(name, self.names, self.name)]
 
     def numbers(self, name: str) -> Floats:
         column = self.column(name)
@@ -111,3 +111,12 @@ class Table:
             raise InputError(
                 f"{quote(self.name)} lacks the {columns} {listing(absent)}, which the model needs."
             )
+
+
+def find_column(name: str, names: list[str], table: str) -> int:
+    if found := find_label(name, names):
+        return names.index(found)
+    similar = [each for each in names if each.casefold().startswith(name.casefold())]
+    similar += difflib.get_close_matches(name, names, n=1)
+    hint = f"Did you mean {quote(similar[0])}?" if similar else f"It has {listing(names)}."
+    raise InputError(f"{quote(table)} has no column {quote(name)}. {hint}")

@@ -1,13 +1,22 @@
-"""The row of sums that a spreadsheet often has at its foot."""
+"""The rows of sums that a spreadsheet often has at its foot."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from csdesk.engine.data.table import Column, ColumnType
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.table import Column
 
 _FEWEST_TERMS = 3
 _ROUNDING = 1e-3  # the cells may show fewer decimals than were added up
+_MOST_ROWS = 3
+_LABEL = re.compile(
+    r"\W*((grand|sub) ?)?(totale?s?|totaal|totalt|sum[ma]*e?|gesamt\w*|insgesamt|average|mean|avg"
+    r"|moyenne|mittelwert|durchschnitt|promedio|razem|celkem|összesen|toplam|yhteensä|i alt"
+    r"|итого|всего|σύνολο|合計|合计|总计|総計|합계)( g[ée]n?[ée]ral)?\W*",
+    re.IGNORECASE,
+)
 
 
 ColumnSums = dict[str, float]
@@ -21,23 +30,41 @@ def add_up(columns: Sequence[Column], earlier: ColumnSums) -> ColumnSums:
         }
 
 
-def ends_with_totals(columns: Sequence[Column], earlier: ColumnSums) -> bool:
-    """Judged by the arithmetic, since the label can be in any language or absent.
+def count_total_rows(columns: Sequence[Column], earlier: ColumnSums) -> int:
+    """`earlier` has the sums of the rows before these."""
+    rows = len(columns[0].values)
+    found = 0
+    while found < min(_MOST_ROWS, rows - 1) and _is_total(columns, rows - 1 - found, earlier):
+        found += 1
+    return found
 
-    `earlier` has the sums of the rows before these.
+
+def _is_total(columns: Sequence[Column], row: int, earlier: ColumnSums) -> bool:
+    """Two signs must agree: a sum, a label, or a gap where no other row has one.
+
+    The label can be in any language or absent, and one sum may be chance.
     """
     numbers = [
-        (column.values, earlier.get(column.name, 0.0))
-        for column in columns
-        if column.type is ColumnType.NUMBER and not np.isnan(column.values[-1])
+        each
+        for each in columns
+        if each.type is ColumnType.NUMBER and not np.isnan(each.values[row])
     ]
+    sums = sum(_is_sum(each, row, earlier.get(each.name, 0.0)) for each in numbers)
+    is_labelled = any(
+        _LABEL.fullmatch(label := each.cells.iat[row]) and (each.cells == label).sum() == 1
+        for each in columns
+    )
+    is_odd = any(
+        np.isnan(each.values[row]) and not np.isnan(each.values[: max(row - 1, 1)]).any()
+        for each in columns
+    )
+    return bool((is_labelled or 2 * sums >= len(numbers)) and sums + is_labelled + is_odd >= 2)
+
+
+def _is_sum(column: Column, row: int, before: float) -> bool:
+    terms, value = column.values[:row], column.values[row]
     with np.errstate(over="ignore", invalid="ignore"):
-        sums = sum(
-            np.count_nonzero(np.nan_to_num(values[:-1])) >= _FEWEST_TERMS
-            and values[-1] != 0
-            and np.isclose(values[-1], before + np.nansum(values[:-1]), rtol=_ROUNDING, atol=0)
-            for values, before in numbers
+        is_close = value != 0 and np.isclose(
+            value, before + np.nansum(terms), rtol=_ROUNDING, atol=0
         )
-    # One sum may be chance, so it counts only in a row that is unlike the others too.
-    is_odd = any(np.isnan(column.values[-1]) and column.missing == 1 for column in columns)
-    return bool(2 * sums >= len(numbers) and sums + is_odd >= 2)
+    return bool(is_close and np.count_nonzero(np.nan_to_num(terms)) >= _FEWEST_TERMS)

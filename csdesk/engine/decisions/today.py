@@ -5,7 +5,8 @@ import numpy as np
 from csdesk.engine.arrays import Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.table import Column, ColumnType, Table
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.table import Column, Table
 from csdesk.engine.data.target import find_class
 from csdesk.engine.findings import InputError
 from csdesk.engine.wording import listing, quote

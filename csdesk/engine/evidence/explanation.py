@@ -27,12 +27,12 @@ class Explanation:
     decisions: Decisions  # of the one case, without any limit
     outcome: int
     start: float
-    pushes: Floats  # by feature
+    pushes: dict[str, float]  # by column
     is_probability: bool
 
     @property
     def score(self) -> float:
-        return float(self.start + self.pushes.sum())
+        return self.start + sum(self.pushes.values())
 
 
 def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Explanation:
@@ -58,12 +58,13 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
     pushes = _pushes(
         forest.splits, forest.tree_starts, scores, encode(table, model.features).matrix
     )
+    by_column = {name: float(pushes[own].sum()) for name, own in _features_by_column(model).items()}
     start = float(scores[forest.tree_starts[:-1]].sum())
-    return Explanation(decisions, outcome, start, pushes, forest.scores is None)
+    return Explanation(decisions, outcome, start, by_column, forest.scores is None)
 
 
-def price_columns(model: Model, ledger: Ledger, runner: Runner) -> Floats:
-    """How much the cost per case rises when a feature is shuffled among the cases.
+def price_columns(model: Model, ledger: Ledger, runner: Runner) -> dict[str, float]:
+    """How much the cost per case rises when a column is shuffled among the cases.
 
     Cost formulas still read the true values, and no limit applies.
     """
@@ -80,14 +81,23 @@ def price_columns(model: Model, ledger: Ledger, runner: Runner) -> Floats:
         decided = replace(sample, probabilities=model.predict(matrix, runner.quietly()))
         return decided.cost(decided.actions)
 
-    matrix, usual, rises = cases.matrix.copy(), cost(cases.matrix), np.zeros(len(model.features))
-    used = np.unique(model.forest.splits.feature[~model.forest.is_leaf])
-    for done, feature in enumerate(used):
-        runner.report("Pricing the columns", done / len(used))
-        matrix[:, feature] = cases.matrix[donors, feature]
-        rises[feature] = cost(matrix) - usual
-        matrix[:, feature] = cases.matrix[:, feature]
-    return rises
+    matrix, usual, columns = cases.matrix.copy(), cost(cases.matrix), _features_by_column(model)
+    rises, used = dict.fromkeys(columns, 0.0), set(np.unique(model.forest.splits.feature).tolist())
+    for done, (name, own) in enumerate(columns.items()):
+        runner.report("Pricing the columns", done / len(columns))
+        if used & set(own):
+            matrix[:, own] = cases.matrix[:, own][donors]
+            rises[name] = cost(matrix) - usual
+            matrix[:, own] = cases.matrix[:, own]
+    return dict(sorted(rises.items(), key=lambda each: -each[1]))
+
+
+def _features_by_column(model: Model) -> dict[str, list[int]]:
+    """A date gives several."""
+    columns: dict[str, list[int]] = {}
+    for position, feature in enumerate(model.features):
+        columns.setdefault(feature.spec.name, []).append(position)
+    return columns
 
 
 @kernel

@@ -10,7 +10,7 @@ import pandas as pd
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.engine.costs.rule import CostRule, has_costs
 from csdesk.engine.data.dataset import Cases, Dataset
-from csdesk.engine.data.reading import unique_name
+from csdesk.engine.data.labels import unique_name
 from csdesk.engine.decisions.population import Population
 from csdesk.engine.evidence.segments import divide
 from csdesk.engine.findings import InputError

@@ -6,7 +6,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Ints
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.table import ColumnType
+from csdesk.engine.data.options import ColumnType
 from csdesk.engine.decisions.ledger import Ledger
 from csdesk.engine.runner import Runner
 

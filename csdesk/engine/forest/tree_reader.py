@@ -9,7 +9,7 @@ import numpy as np
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.dates import iso_date
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.table import ColumnType
+from csdesk.engine.data.options import ColumnType
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.wording import quote
 
@@ -84,8 +84,8 @@ class TreeReader:
         else:
             choices = _name_range(feature, allowed.above, allowed.up_to)
         if choices == ["present"] and allowed.missing:
-            return f"{feature.spec.name} is anything"
-        return f"{feature.spec.name} is {' or '.join(choices + ['missing'] * allowed.missing)}"
+            return f"{feature.name} is anything"
+        return f"{feature.name} is {' or '.join(choices + ['missing'] * allowed.missing)}"
 
 
 def _name_levels(feature: Feature, codes: frozenset[int]) -> list[str]:
@@ -100,7 +100,7 @@ def _name_levels(feature: Feature, codes: frozenset[int]) -> list[str]:
 def _name_range(feature: Feature, above: float, up_to: float) -> list[str]:
     if above > _BEYOND_ANY_VALUE:
         return []
-    is_date = feature.spec.type is ColumnType.DATE
+    is_date = feature.is_moment
     bounds = [
         f"{word} {iso_date(round(value, 2)) if is_date else _spell(value)}"
         for word, value in (("after" if is_date else "over", above), ("up to", up_to))

@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from csdesk.engine.data.dates import DAY_FIRST, MONTH_FIRST
-from csdesk.engine.data.labels import find_label
-from csdesk.engine.data.table import ColumnType
+from csdesk.engine.data.labels import EXACT, find_label
+from csdesk.engine.data.options import ColumnType, DateOrder
 from csdesk.engine.decisions.calibration import Calibration, Sigmoid
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.model import Model
 
 _NOTATIONS = {
     ColumnType.NUMBER: (".", ","),
-    ColumnType.DATE: (DAY_FIRST, MONTH_FIRST),
-    ColumnType.CATEGORY: ("",),
+    ColumnType.DATE: tuple(DateOrder),
+    ColumnType.CATEGORY: ("", EXACT),
 }
 
 

@@ -117,7 +117,7 @@ def _to_document(model: Model) -> dict[str, object]:
         "version": FORMAT_VERSION,
         "target": model.target,
         "features": [
-            asdict(each.spec) | {"levels": each.levels} | asdict(profile)
+            asdict(each.spec) | {"levels": each.levels, "part": each.part} | asdict(profile)
             for each, profile in features
         ],
         "cost_columns": [asdict(spec) for spec in model.cost_columns],

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from csdesk.engine.arrays import Bools
-from csdesk.engine.data.reading import unique_name
+from csdesk.engine.data.labels import unique_name
 from csdesk.engine.data.table import Table
 from csdesk.engine.model import Decisions
 

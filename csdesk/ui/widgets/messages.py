@@ -1,5 +1,6 @@
 """Findings as coloured message bars."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -10,6 +11,8 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 from csdesk.engine.findings import Finding, Severity
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
+
+_OPTION_NAMES = re.compile(r" \(--[a-z, -]+\)")  # which are for the command line
 
 
 class Messages(QScrollArea):
@@ -49,7 +52,7 @@ class Messages(QScrollArea):
         colour = current_theme().colour_of(finding.severity)
         kind = label(finding.severity.capitalize(), "heading", wrap=False)
         kind.setAlignment(Qt.AlignmentFlag.AlignTop)
-        body = column(label(finding.message), spacing=6)
+        body = column(label(_OPTION_NAMES.sub("", finding.message)), spacing=6)
         if finding.fixes:
             fixes = (button(fix.label, partial(self.fix_chosen.emit, fix)) for fix in finding.fixes)
             body.addLayout(row(*fixes, STRETCH, spacing=6))

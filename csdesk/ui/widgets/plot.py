@@ -16,6 +16,12 @@ _LONG_ENTRY = 45
 _OVERHANG = 24  # pixels by which a label may pass the end of its axis
 
 
+def legend_entry(text: str, colour: str, glyph: str = "■") -> str:
+    """As HTML."""
+    words = html.escape(text).replace(" ", "&nbsp;" if len(text) < _LONG_ENTRY else " ")
+    return f'<span style="color: {colour}">{glyph}</span>&nbsp;{words}'
+
+
 class Plot(pg.PlotWidget):  # type: ignore[misc]
     def __init__(self, name: str, **options: object) -> None:
         theme = current_theme()
@@ -44,8 +50,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.legend.clear()
 
     def add_to_legend(self, text: str, colour: str, glyph: str = "■") -> None:
-        words = html.escape(text).replace(" ", "&nbsp;" if len(text) < _LONG_ENTRY else " ")
-        self._entries.append(f'<span style="color: {colour}">{glyph}</span>&nbsp;{words}')
+        self._entries.append(legend_entry(text, colour, glyph))
         self.legend.setText(" &nbsp; ".join(self._entries))
 
     def add_curve(self, across: Floats, up: Floats, name: str, colour: str) -> None:

@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView
 
 from csdesk.engine.arrays import Floats, Ints
-from csdesk.engine.data.table import Column, ColumnType
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.table import Column
 from csdesk.ui.theme import current_theme, tint
 
 Index = QModelIndex | QPersistentModelIndex

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from csdesk.engine.costs.editing import add_action, rename_action, set_cell
 from csdesk.engine.costs.exchange.notation import standardise
-from csdesk.engine.costs.exchange.reading import CORNER, table_from_grid
+from csdesk.engine.costs.exchange.reading import AS_TYPED, CORNER, CORNER_WORDS, table_from_grid
 from csdesk.engine.costs.exchange.writing import Rows, join_rows, table_rows
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.delimited import parse_grid
+from csdesk.engine.data.formats.delimited import parse_grid
 from csdesk.engine.data.guarding import unguard
 from csdesk.engine.data.labels import label_key
 from csdesk.engine.findings import InputError
@@ -59,7 +59,7 @@ def _names_outcomes(cells: list[str], table: CostTable) -> bool:
 
 
 def _paste_table(table: CostTable, text: str) -> CostTable:
-    grid = parse_grid(text.encode(), _NAME, [])
+    grid = parse_grid(text.encode(), _NAME, AS_TYPED, CORNER_WORDS)
     if not CORNER.fullmatch(grid.header[0]):
         grid = replace(grid, header=[table.accounting, *grid.header[1:]])
     pasted = table_from_grid(grid, _NAME)

@@ -1,4 +1,4 @@
-"""Cost tables from CSV files."""
+"""Cost tables from CSV files and workbooks."""
 
 import re
 from dataclasses import replace
@@ -9,22 +9,27 @@ from pathlib import Path
 from csdesk.engine.costs.editing import mark_no_cashflow
 from csdesk.engine.costs.exchange.notation import standardise
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.delimited import Grid, read_grid
+from csdesk.engine.data.formats.any_format import read_grid
+from csdesk.engine.data.formats.grid import Grid
 from csdesk.engine.data.guarding import unguard
 from csdesk.engine.data.labels import label_key
+from csdesk.engine.data.options import Reading
 from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
 from csdesk.engine.wording import quote
 
 RIGHT_ACTION_ROW = "right action"
 NO_CASHFLOW_COLUMN = "no cashflow"
 WEKA_SUFFIX = ".cost"
+AS_TYPED = Reading(keep_all_rows=True)
+CORNER_WORDS = ("cost", "benefit")
 CORNER = re.compile(r"(?P<kind>cost|benefit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
 
 
 def read_cost_table(path: Path) -> CostTable:
     name = quote(path.name)
     try:
-        return table_from_grid(read_grid(path), name)
+        return table_from_grid(read_grid(path, AS_TYPED, CORNER_WORDS, Runner()), name)
     except InputError:
         if path.suffix.lower() != WEKA_SUFFIX or not path.is_file():
             raise

@@ -7,14 +7,14 @@ from csdesk.engine.costs.exchange.matching import Unmatched
 from csdesk.engine.costs.exchange.notation import standardise
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.text import read_utf8
+from csdesk.engine.data.formats.text import read_utf8
 from csdesk.engine.findings import InputError
 from csdesk.engine.wording import count, quote
 
 
 def read_weka_costs(path: Path, dataset: Dataset) -> Unmatched:
     name, classes = quote(path.name), dataset.classes
-    lines = (line.partition("%")[0].split() for line in read_utf8(path)[0].decode().splitlines())
+    lines = (line.partition("%")[0].split() for line in read_utf8(path).decode().splitlines())
     size, *rows = [words for words in lines if words] or [[]]
     if size != [str(len(rows))] * 2 or any(len(row) != len(rows) for row in rows):
         raise InputError(

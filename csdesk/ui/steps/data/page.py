@@ -1,21 +1,23 @@
 """The Data step."""
 
+from dataclasses import replace
+
 from PySide6.QtWidgets import QTabWidget
 
 from csdesk.engine.data.roles import Role
-from csdesk.engine.data.summary import describe_classes
-from csdesk.engine.data.table import ColumnType
-from csdesk.engine.findings import Finding
+from csdesk.engine.data.summary import describe_classes, describe_reading
+from csdesk.engine.findings import Finding, Fix
 from csdesk.engine.wording import count
 from csdesk.ui.file_actions import FileActions
 from csdesk.ui.state import DataChoices, State
-from csdesk.ui.steps.data.roles import RolePicker, RolesTable
+from csdesk.ui.steps.data.columns_tab import ColumnsTab
+from csdesk.ui.steps.data.roles import RolePicker
 from csdesk.ui.steps.data.split import SplitPanel
 from csdesk.ui.steps.step import Step, failure_of, status_of
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status
-from csdesk.ui.widgets.tables import RowsTable, TextColumn
+from csdesk.ui.widgets.tables import RowsTable, own_column
 
 
 class DataStep(Step):
@@ -28,21 +30,25 @@ class DataStep(Step):
         self.size_text = label(kind="muted")
         self.target = RolePicker(state, Role.TARGET, "Choose a column…")
         self.balance = label(kind="muted")
+        self.reading_button = button("Change how it is read…", files.ask_how_to_read)
         self.messages = Messages()
-        self.preview = RowsTable("Preview")
-        self.roles = RolesTable(state)
+        self.messages.fix_chosen.connect(self._apply_fix)
+        self.preview = RowsTable("Preview", sortable=True)
+        self.columns = ColumnsTab(state, files)
         self.split = SplitPanel(state, files)
         self.next_button = button("Next: costs", self.finished.emit, kind="primary")
 
         self.tabs = QTabWidget()
         self.tabs.addTab(self.preview, "Preview")
-        self.tabs.addTab(self.roles, "Columns")
+        self.tabs.addTab(self.columns, "Columns")
         self.tabs.addTab(self.split, "Test rows")
         target = row(label("Column to predict", "heading", wrap=False), self.target, self.balance)
         target.setStretch(2, 1)
+        heading = row(column(self._name, self.size_text, spacing=2), self.reading_button)
+        heading.setStretch(0, 1)
         self.set_content(
             column(
-                column(self._name, self.size_text, spacing=2),
+                heading,
                 target,
                 self.messages,
                 self.tabs,
@@ -52,7 +58,7 @@ class DataStep(Step):
         )
 
     def obstacle(self) -> str | None:
-        return None if self.state.data else "Choose File > Open, or drop a CSV file here."
+        return None if self.state.data else "Choose File > Open, or drop a table here."
 
     def show_state(self) -> None:
         data, dataset = self.state.data, self.state.dataset.value
@@ -62,6 +68,7 @@ class DataStep(Step):
             self._shown = data
         self.balance.setText(describe_classes(dataset) if dataset else "")
         self.messages.show_findings(self._findings(data))
+        self.columns.refresh(data)
         self.split.refresh(data)
         self.next_button.setEnabled(dataset is not None or self.state.dataset.cancelled)
 
@@ -75,6 +82,10 @@ class DataStep(Step):
             return Status(Standing.TO_DO, "Cancelled" if stage.cancelled else "Choose the target")
         return status_of(self._findings(data), count(data.table.rows, "row"))
 
+    def _apply_fix(self, fix: Fix) -> None:
+        if data := self.state.data:
+            self.state.set_roles(fix.apply(data.roles))
+
     def _findings(self, data: DataChoices) -> list[Finding]:
         stage = self.state.dataset
         about_the_split = stage.value.findings if stage.value else failure_of(stage)
@@ -83,17 +94,14 @@ class DataStep(Step):
     def _show_table(self, data: DataChoices) -> None:
         table, roles = data.table, data.roles
         self._name.setText(table.name)
-        self.size_text.setText(f"{count(table.rows, 'row')}, {count(len(table.columns), 'column')}")
+        self.size_text.setText(describe_reading(table))
         self.target.refresh(data)
-        self.roles.refresh(data)
         # The target goes first, since it is usually last and out of sight.
         columns = sorted(table.columns, key=lambda each: roles[each.name] is not Role.TARGET)
         self.preview.fill(
             [
-                TextColumn(
-                    each.name,
-                    each.cells.iat.__getitem__,
-                    is_number=each.type is ColumnType.NUMBER,
+                replace(
+                    own_column(each),
                     highlighted=roles[each.name] is Role.TARGET,
                     dimmed=roles[each.name] not in (Role.TARGET, Role.FEATURE),
                 )

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
@@ -63,10 +62,8 @@ class CasePanel(QWidget):
             self.verdict.clear()
             self.sum.clear()
             return
-        pushes = dict(
-            zip((each.spec.name for each in model.features), explained.pushes, strict=True)
-        )
-        strongest = np.abs(explained.pushes).max() or 1
+        pushes = explained.pushes
+        strongest = max(map(abs, pushes.values())) or 1
         with QSignalBlocker(self.table):
             if not self.table.rowCount():  # rows keep their places while they are edited
                 self._add_rows(sorted(self._cells, key=lambda name: -abs(pushes.get(name, 0))))

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QLineEdit, QSplitter, QStackedWidget
 
 from csdesk.engine.arrays import Floats, Ints
@@ -31,7 +30,7 @@ class CasesTab(Tab):
         super().__init__()
         self._listed: Stage[CaseList] = self.add_stage(self._show_list)
         self._filtered: Stage[Ints] = self.add_stage(self._show_filtered)
-        self._worth: Stage[Floats] = self.add_stage(self._show_worth)
+        self._worth: Stage[dict[str, float]] = self.add_stage(self._show_worth)
         self.table = RowsTable("The decision for each row", sortable=True)
         self.table.setSelectionBehavior(RowsTable.SelectionBehavior.SelectRows)
         self.table.selectionModel().selectionChanged.connect(lambda *_: self._show_selected())
@@ -111,9 +110,10 @@ class CasesTab(Tab):
         if rises is None or trial is None:
             self.worth.fill([], [])
             return
-        order, model = np.argsort(-rises, kind="stable"), trial.model
-        texts = [amount(each, model.rule.table.unit) for each in rises[order]]
-        names = [model.features[at].spec.name for at in order]
+        names, texts = (
+            list(rises),
+            [amount(each, trial.model.rule.table.unit) for each in rises.values()],
+        )
         self.worth.fill(
             [
                 TextColumn("Column", names.__getitem__),

@@ -95,7 +95,7 @@ class StrategiesTab(Tab):
         trial = self.trial
         self._comparison.clear()
         if trial:
-            offer(self.strata, ["(none)", *(each.spec.name for each in trial.dataset.features)])
+            offer(self.strata, ["(none)", *trial.dataset.feature_columns])
         self._ways[Rebalance.STRATIFIED].setEnabled(self._plan.strata is not None)
         self._balance.follow(partial(_find_balance, trial, self._plan.p0) if trial else None)
 

@@ -73,7 +73,7 @@ class TrainStep(Step):
         if dataset:
             self._plan.setText(
                 f"{_learner(state.settings)} will predict "
-                f"{quote(dataset.target)} from {count(len(dataset.features), 'column')}."
+                f"{quote(dataset.target)} from {count(len(dataset.feature_columns), 'column')}."
             )
             self._split.setText(describe_split(dataset))
         self.train_button.setEnabled(not (state.growing.running or state.forest))

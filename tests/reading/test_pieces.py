@@ -25,6 +25,7 @@ FILES = {
     "gzip": lambda: gzip.compress(frame().to_csv(index=False).encode()),
     "utf-16": lambda: frame().to_csv(index=False, sep="\t").encode("utf-16"),
     "late accents": lambda: frame().to_csv(index=False, sep=";", decimal=",").encode("cp1252"),
+    "parquet": lambda: frame().to_parquet(),
     "old line ends": lambda: loans().to_csv(index=False, lineterminator="\r").encode(),
     "title and totals": lambda: ("Loans of May\n\n" + with_totals()).encode(),
 }

@@ -3,10 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
-from csdesk.engine.data.reading import read_table
-from csdesk.engine.data.table import ColumnType
+from csdesk.engine.data.options import ColumnType
 from csdesk.engine.findings import InputError
-from csdesk.engine.runner import Runner
 from tests.support import codes
 
 CLEAN = "name,price,city\nÅsa,1234.5,Köln\nBob,-7.25,\nCy,,Köln\n"
@@ -27,11 +25,6 @@ SAME_TABLE = {
 }
 
 
-@pytest.fixture
-def read(write):
-    return lambda content, like=(): read_table(write(content), Runner(), like)
-
-
 @pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
 def test_ways_of_saving_one_table_read_alike(read, content):
     table = read(content)
@@ -50,7 +43,7 @@ def test_ways_of_saving_one_table_read_alike(read, content):
         ("a,b\n", "header but no rows"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 .* has 3 cells"),
         ('a,b\n1,"open\n3,4\n', "Line 2 .* quotation mark"),
-        (b"PK\x03\x04....", "workbook"),
+        (b"PK\x03\x04....", "damaged"),
         (gzip.compress(CLEAN.encode())[:-12], "incomplete gzip"),
     ],
 )
@@ -71,13 +64,12 @@ def test_na_is_namibia_among_country_codes_and_none_is_a_level(read):
 
 
 def test_the_order_of_dates_is_proven_or_else_reported(read):
-    table = read("us,unsure\n01/02/2024,01/02/2024\n12/31/2024,03/04/2024\n")
-    us, unsure = table.columns
-    assert us.label(us.values[0]) == "2024-01-02"
-    assert unsure.label(unsure.values[0]) == "2024-02-01"
-    assert [(each.code, each.columns) for each in table.findings] == [
-        ("ambiguous_dates", ("unsure",))
+    us, unsure = (read(f"day\n01/02/2024\n{last}\n") for last in ("12/31/2024", "03/04/2024"))
+    assert [each.columns[0].label(each.columns[0].values[0]) for each in (us, unsure)] == [
+        "2024-01-02",
+        "2024-02-01",
     ]
+    assert (codes(us.findings), codes(unsure.findings)) == ([], ["ambiguous_dates"])
 
 
 def test_a_slip_in_a_number_column_is_reported(read):

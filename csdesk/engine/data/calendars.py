@@ -1,0 +1,47 @@
+"""The names of months and weekdays, in the languages of the Unicode locale data."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+# Where two languages both fit, the earlier is taken.
+_LANGUAGES = (
+    "en de fr es it pt nl sv da nb fi pl cs sk hu ro tr ru uk bg el id ms ca hr sl sr_Latn lt lv "
+    "et ar he hi"
+)
+# What may stand between the parts of a date.
+_FILLERS = {"st", "nd", "rd", "th", "of", "de", "del", "er", "den", *"drгр年月日년월일"}
+NO_MONTH = 0
+
+WORD = re.compile(r"[^\W\d_]+")
+
+
+def find_calendar(words: Iterable[str]) -> dict[str, int]:
+    """Each word's month or NO_MONTH, in the language that knows the most of these words."""
+    unknown, best = set(words) - _FILLERS, dict.fromkeys(_FILLERS, NO_MONTH)
+    known = 0
+    for language in _LANGUAGES.split():
+        if known == len(unknown):
+            break
+        if (found := len(unknown & _names(language).keys())) > known:
+            known, best = found, dict.fromkeys(_FILLERS, NO_MONTH) | _names(language)
+    return best
+
+
+@cache
+def _names(language: str) -> dict[str, int]:
+    from babel import Locale
+
+    locale, weekdays, months = Locale.parse(language), dict[str, int](), dict[str, int]()
+    for context in ("format", "stand-alone"):
+        for width in ("wide", "abbreviated"):
+            for name in locale.days[context][width].values():
+                weekdays |= dict.fromkeys(WORD.findall(name.casefold()), NO_MONTH)
+            for number, name in locale.months[context][width].items():
+                months |= dict.fromkeys(WORD.findall(name.casefold())[-1:], number)
+    # Programs shorten names in their own ways: Sept, Mär, Mrz.
+    for name, number in list(months.items()):
+        for stem in (name[:3], name[:4]):
+            if all(other == number for each, other in months.items() if each.startswith(stem)):
+                months[stem] = number
+    return weekdays | months | ({"mrz": 3} if language == "de" else {})

@@ -1,0 +1,32 @@
+"""How large a table may be."""
+
+from csdesk.engine.findings import InputError
+from csdesk.engine.memory import require_memory
+from csdesk.engine.wording import file_size
+
+MOST_ROWS = 20_000_000
+MOST_COLUMNS = 10_000
+LONGEST_CELL = 131_072  # which is also the csv module's limit
+MOST_BYTES = 10_000_000_000
+
+_MEMORY_PER_BYTE = 3  # the text, its cells and their values
+_ADVICE = "Train on fewer rows or columns. A text or Parquet file of any length can be scored."
+
+
+def check_shape(name: str, rows: int = 0, columns: int = 0) -> None:
+    if rows > MOST_ROWS:
+        raise InputError(f"{name} has over {MOST_ROWS:,} rows, the limit. {_ADVICE}")
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}.")
+
+
+def check_bytes(name: str, size: int) -> None:
+    """Unpacked."""
+    if size > MOST_BYTES:
+        raise InputError(f"{name} holds over {file_size(MOST_BYTES)}, the limit. {_ADVICE}")
+    require_memory(_MEMORY_PER_BYTE * size, f"Reading {name}", _ADVICE)
+
+
+def check_cell(name: str, length: int) -> None:
+    if length > LONGEST_CELL:
+        raise InputError(f"{name} has a cell of over {LONGEST_CELL:,} characters, the limit.")

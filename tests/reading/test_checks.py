@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from csdesk.engine.data.roles import Role, suggest_roles
+from tests.support import codes, dataset_of, loans, table_of
+
+IS_BAD = loans().status == "bad"
+RANDOM = np.random.default_rng(0)
+
+
+def warnings(frame, *arguments, **roles):
+    return [(each.code, *each.columns) for each in dataset_of(frame, *arguments, **roles).findings]
+
+
+def test_an_honest_table_raises_nothing():
+    assert warnings(loans()) == []
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        np.where(IS_BAD, RANDOM.random(600) * 900, np.nan),
+        np.where(
+            IS_BAD,
+            RANDOM.choice(["court", "written off"], 600),
+            RANDOM.choice(["open", "repaid"], 600),
+        ),
+        np.where(IS_BAD, RANDOM.choice(["agency", "bailiff"], 600), ""),
+        np.where(IS_BAD, 50, RANDOM.choice([10, 90], 600)) + RANDOM.random(600),
+    ],
+)
+def test_a_column_that_gives_the_target_away(values):
+    assert warnings(loans().assign(later=values)) == [("target_leak", "later")]
+
+
+def test_duplicates_rare_classes_and_a_continuous_target():
+    (found,) = dataset_of(loans().iloc[[*range(600), *range(30)]]).findings
+    assert (found.code, ": 30 " in found.message) == ("duplicate_rows", True)
+    assert warnings(loans().assign(status=["odd"] * 4 + list(loans().status[4:]))) == [
+        ("rare_classes", "status")
+    ]
+    assert codes(dataset_of(loans(), "branch").findings) == ["continuous_target"]
+
+
+def test_a_group_is_suggested_for_a_key_or_for_rows_that_go_together():
+    repeated = loans(150).loc[np.arange(600) // 4].assign(amount=np.arange(600) * 7 % 601)
+    assert warnings(repeated.rename(columns={"id": "firm"})) == [("repeated_entity", "firm")]
+    assert warnings(repeated, group="id") == []
+    assert warnings(loans().assign(customer_id=RANDOM.integers(0, 200, 600))) == [
+        ("repeated_entity", "customer_id")
+    ]
+    assert warnings(loans().assign(town=[f"T{each}" for each in RANDOM.integers(0, 60, 600)])) == []
+
+
+def test_numbers_that_only_name_the_rows_are_identifiers():
+    frame = loans().assign(
+        line=range(600), LoanID=RANDOM.permutation(9000)[:600], paid=RANDOM.permutation(9000)[:600]
+    )
+    assert suggest_roles(table_of(frame)).columns(Role.IDENTIFIER) == ["id", "line", "LoanID"]
