@@ -128,6 +128,7 @@ class _Bars(QStyledItemDelegate):
         self._heights = heights
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        painter.fillRect(option.rect, option.palette.base())  # a selection would hide the bars
         if (heights := self._heights(index.row())) is None:
             return
         frame = QRectF(option.rect).adjusted(6, 3, -6, -2)
