@@ -14,6 +14,8 @@ _COMMANDS = {
     "train": "grow, prune, test and save a model",
     "compare": "compare the ways of taking costs into account",
     "score": "decide every row of a file with a saved model",
+    "export": "write the whole decision as SQL, Python, ONNX or PMML",
+    "report": "write the decision memo",
 }
 
 
@@ -31,8 +33,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(
         dest="command", metavar="COMMAND", prog="csdesk", required=True
     )
-    inspect, costs, train, compare, score = (
-        commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+    inspect, costs, train, compare, score, export, report = (
+        commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
         for name, purpose in _COMMANDS.items()
     )
     inspect.add_argument("data", metavar="DATA", type=Path)
@@ -41,7 +43,12 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     add_training_options(compare)
     _add_train_options(train)
     _add_compare_options(compare)
-    score.add_argument("model", metavar="MODEL", type=Path)
+    for command in (score, export, report):
+        command.add_argument("model", metavar="MODEL", type=Path)
+    _add_export_options(export)
+    report.add_argument(
+        "-o", "--output", metavar="OUT", type=Path, required=True, help="a .pdf or .html file"
+    )
     score.add_argument("data", metavar="DATA", type=Path)
     score.add_argument(
         "-o",
@@ -51,13 +58,13 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         required=True,
         help="a .csv, .xlsx or .parquet file",
     )
-    for command in (inspect, costs, train, compare, score):
+    for command in (inspect, costs, train, compare, score, export):
         add_reading_options(command)
     for command in (train, compare, score):
         command.add_argument(
             "--threads", metavar="N", type=whole(1, 1024), help="default: one for each core"
         )
-    for command in (inspect, costs, train, compare):
+    for command in (inspect, costs, train, compare, export):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     return parser.parse_args(arguments)
 
@@ -115,3 +122,17 @@ def _add_compare_options(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", type=Path, help="save the rebalanced training rows")
     ways = ["weights", "undersampling", "stratified", "oversampling"]
     add("--by", choices=ways, default=ways[0], help="how those are rebalanced (default: weights)")
+
+
+def _add_export_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--format", choices=["onnx", "pmml", "sql", "python"], required=True)
+    add("-o", "--output", metavar="OUT", type=Path, required=True)
+    add(
+        "--dialect",
+        choices=["sqlite", "duckdb", "postgresql", "spark"],
+        default="sqlite",
+        help="of SQL (default: sqlite)",
+    )
+    add("--table", metavar="NAME", default="cases", help="that the SQL reads (default: cases)")
+    add("--check", metavar="DATA", type=Path, help="compare it with csdesk on these rows")

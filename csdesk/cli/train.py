@@ -19,6 +19,8 @@ from csdesk.engine.decisions.verdict import (
     provenance,
 )
 from csdesk.engine.evidence.cross_validation import cross_validate
+from csdesk.engine.evidence.trial import open_trial
+from csdesk.engine.memo.compile import with_dossier
 from csdesk.engine.model import Model
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.warm_up import warm_up_growing
@@ -40,12 +42,16 @@ def run(options: Namespace) -> None:
     seconds_growing = time.perf_counter() - growing
 
     grown = recipe.rank(dataset, grown, rule, runner)
-    cut, reason = recipe.choose(dataset, grown, rule, runner)
-    prunings = (
+    cut, sizes, reason = recipe.choose(dataset, grown, rule, runner)
+    pruned, unpruned = (
         workflow.prune(dataset, grown, each, recipe.calibrate, rule, runner)
         for each in (cut, Cut())
     )
-    model, full = (workflow.build_model(dataset, each, rule, conditions) for each in prunings)
+    model, full = (
+        workflow.build_model(dataset, each, rule, conditions) for each in (pruned, unpruned)
+    )
+    trial = open_trial(model, dataset, pruned, conditions)
+    model = with_dossier(trial, project.roles, project.review, recipe, reason, sizes, runner)
     lines, repeated = [project.review.summary, reason, *_describe(model)], None
     if options.cross_validate:
         whole = workflow.prepare_dataset(dataset.train.table, project.roles, SplitPlan(0))
@@ -59,7 +65,7 @@ def run(options: Namespace) -> None:
         "trees": model.forest.trees,
         "leaves": model.forest.leaves,
         "unpruned_leaves": model.unpruned_leaves,
-        "recommendation": reason,
+        "recommendation": reason or None,
         "seconds": {"grow": seconds_growing, "total": time.perf_counter() - started},
         "test": _facts(model.evaluation) if is_tested else None,
         "unpruned_test": _facts(full.evaluation) if is_tested else None,

@@ -11,6 +11,7 @@ from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature, encode
 from csdesk.engine.data.table import ColumnSpec, Table
 from csdesk.engine.decisions.calibration import Calibration, calibrated
+from csdesk.engine.decisions.dossier import Dossier
 from csdesk.engine.decisions.evaluation import Evaluation
 from csdesk.engine.decisions.limits import Limit
 from csdesk.engine.decisions.population import Population
@@ -51,6 +52,7 @@ class Model:
     training_rows: int
     profiles: tuple[Profile, ...]  # by feature
     evaluation: Evaluation
+    dossier: Dossier | None = None
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from csdesk.engine.data.table import Table
 from csdesk.engine.decisions.limits import Claims
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.model import Model
+from csdesk.engine.model import Decisions, Model
 from csdesk.engine.runner import Runner
 from csdesk.engine.storage.scored_file import scored_frame
 from csdesk.engine.storage.table_files import write_table
@@ -53,9 +53,7 @@ def score_file(
         for table in pieces():
             decisions = model.decide(table, runner.quietly(), drift.add)
             if limited is not None:
-                actions = limited[tally.total() :][: table.rows]
-                flags = decisions.flags | {_LIMITED: actions != decisions.actions}
-                decisions = replace(decisions, actions=actions, flags=flags)
+                decisions = _overruled(decisions, limited[tally.total() :][: table.rows])
             tally.update({quote(action): times for action, times in decisions.tally().items()})
             tally["undecided"] += decisions.undecided
             flagged.update({flag: int(rows.sum()) for flag, rows in decisions.flags.items()})
@@ -77,6 +75,17 @@ def score_file(
     decided = ", ".join(f"{times:,} {decision}" for decision, times in tally.items() if times)
     summary = f"Wrote {count(tally.total(), 'row')} to {output.name}: {decided}."
     return ScoredFile(summary, (*findings, *drift.findings()))
+
+
+def decide_batch(model: Model, table: Table, runner: Runner) -> Decisions:
+    decisions, limited = model.decide(table, runner), _decide_under_limit(model, [table], runner)
+    return decisions if limited is None else _overruled(decisions, limited)
+
+
+def _overruled(decisions: Decisions, actions: Ints) -> Decisions:
+    return replace(
+        decisions, actions=actions, flags=decisions.flags | {_LIMITED: actions != decisions.actions}
+    )
 
 
 def _decide_under_limit(model: Model, pieces: Iterable[Table], runner: Runner) -> Ints | None:

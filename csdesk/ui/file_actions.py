@@ -31,7 +31,6 @@ from csdesk.ui.state import Result, State
 _TABLE_PATTERNS = "*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods *.parquet *.arff *.gz *.zip"
 _TABLES = f"Tables ({_TABLE_PATTERNS})"
 _TABLES_AND_MODELS = f"Tables and models ({_TABLE_PATTERNS} *{MODEL_SUFFIX})"
-_MODELS = f"csdesk models (*{MODEL_SUFFIX})"
 CSV_FILES = "CSV files (*.csv)"
 TABLE_OUTPUTS = f"{CSV_FILES};;Excel workbooks (*.xlsx);;Parquet files (*.parquet)"
 
@@ -95,12 +94,6 @@ class FileActions(QObject):
     def ask_for_test_table(self) -> None:
         ask_for_input(self._window, "Choose the file to test on", _TABLES, self._open_test_table)
 
-    def ask_to_save_model(self) -> None:
-        if result := self._state.shown_result:
-            suggestion = result.path or self.beside_the_data(MODEL_SUFFIX)
-            save = partial(self._save_model, result.model)
-            ask_for_output(self._window, "Save the model", _MODELS, suggestion, save)
-
     def ask_to_score(self) -> None:
         ask_for_input(self._window, "Choose the cases to decide", _TABLES, self.score)
 
@@ -121,17 +114,17 @@ class FileActions(QObject):
             return table.path.with_name(table.name.partition(".")[0] + ending)
         return Path(f"example{ending}")
 
-    def write(self, what: str, save: Callable[[Path, Runner], None], path: Path) -> None:
+    def write(
+        self, what: str, save: Callable[[Path, Runner], Sequence[Finding] | None], path: Path
+    ) -> None:
         """In the background, and never over one of the project's inputs."""
         inputs = [*self.data_files, self.cost_file]
 
-        def check_and_save(runner: Runner) -> None:
+        def check_and_save(runner: Runner) -> Sequence[Finding]:
             check_output(path, inputs)
-            save(path, runner)
+            return save(path, runner) or ()
 
-        self._start(
-            self.writing, check_and_save, lambda _: self.confirm(f"Saved {what} as {path}.")
-        )
+        self._start(self.writing, check_and_save, partial(self.confirm, f"Saved {what} as {path}."))
 
     def confirm(self, message: str, findings: Sequence[Finding] = ()) -> None:
         self.reported.emit([Finding("written", Severity.NOTE, message), *findings])
@@ -173,9 +166,6 @@ class FileActions(QObject):
                 ),
                 (reading, partial(self._open_test_table, path)),
             )
-
-    def _save_model(self, model: Model, path: Path) -> None:
-        self.write("the model", lambda file, _: workflow.save_model(model, file), path)
 
     def _score(self, result: Result, source: Path, output: Path, reading: Reading = DETECT) -> None:
         inputs = [*self.data_files, self.cost_file, result.path]

@@ -29,6 +29,7 @@ from csdesk.engine.evidence.trial import Trial, open_trial
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.memo.compile import with_dossier
 from csdesk.engine.model import Model
 from csdesk.engine.runner import Runner
 from csdesk.ui.history import History
@@ -194,6 +195,32 @@ class State(QObject):
             return cross_validate(whole, recipe, model.rule, conditions, runner)
 
         return work
+
+    def whole_model(self) -> Callable[[Runner], Model]:
+        """The work of giving the shown model its dossier. A saved one has that already."""
+        result, data, review, pruning = (
+            self.shown_result,
+            self.data,
+            self.review.value,
+            self.pruning,
+        )
+        assert result
+        if not (result.trial and data and review):
+            return lambda _: result.model
+        selection, measured, explored = (
+            pruning.selection,
+            pruning.contested.value,
+            pruning.explored.value,
+        )
+        is_finalist = selection and selection.finalist is not None
+        sizes = (
+            measured.contest if measured and is_finalist else explored.path if explored else None
+        )
+        recipe, reason = (
+            pruning.recipe(result.model.forest.leaves),
+            selection.reason if selection else "",
+        )
+        return partial(with_dossier, result.trial, data.roles, review, recipe, reason, sizes)
 
     def undo_costs(self) -> None:
         if self.cost_history:

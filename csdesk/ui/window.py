@@ -97,7 +97,9 @@ class MainWindow(QMainWindow):
         menu.addAction("Start page and &examples", self._show_start_page)
         menu.addSeparator()
         self._model_actions = [
-            menu.addAction("&Save the model…", self.files.ask_to_save_model),
+            menu.addAction("&Save the model…", self.decide.model_files.ask_to_save),
+            menu.addAction("E&xport the decision…", self.decide.model_files.ask_to_export),
+            menu.addAction("Write the &memo…", self.decide.model_files.ask_for_memo),
             menu.addAction("&Decide new cases…", self.files.ask_to_score),
         ]
         menu.addSeparator()

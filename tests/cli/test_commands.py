@@ -111,6 +111,7 @@ def test_the_test_rows_choose_nothing(csdesk, write):
             members = {name: archive.read(name) for name in archive.namelist()}
         document = json.loads(members.pop("model.json"))
         assert document.pop("evaluation")["accuracy"] == accuracy
+        del document["dossier"]
         models.append((accuracy, members, document))
     assert models[0][0] > models[1][0]
     assert models[0][1:] == models[1][1:]

@@ -91,3 +91,17 @@ def test_cases_are_sorted_filtered_explained_and_edited(analyst, qtbot, page):
     tab.case.table.item(0, 1).setText("95")
     analyst.wait()
     assert tab.case.verdict.text().startswith("As edited: “good”")
+
+
+def test_an_export_is_checked_on_the_test_rows_and_the_memo_is_written(
+    window, analyst, page, tmp_path
+):
+    analyst.click(page.export_button)
+    analyst.pick(analyst.dialog().format, "DuckDB")
+    analyst.dialog().accept()
+    analyst.choose_file(tmp_path / "query")
+    assert "150 of 150 decisions match" in said(window.banner.messages)
+    assert "For DuckDB" in (tmp_path / "query.sql").read_text()
+    analyst.click(page.memo_button)
+    analyst.choose_file(tmp_path / "memo")
+    assert (tmp_path / "memo.pdf").read_bytes().startswith(b"%PDF")

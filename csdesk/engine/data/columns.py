@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from csdesk.engine.arrays import Floats
 from csdesk.engine.data.cells import Cells, matches, sample_of
@@ -43,10 +42,10 @@ def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
     column, findings = (
         _read_as(kind, name, blanked, clues) if kind else _infer(name, blanked, clues)
     )
-    if markers and column.type is ColumnType.NUMBER:  # -999 marks -999.0 too
-        is_marked = np.isin(column.values, read_numbers(pd.Series(markers, dtype="str"), "."))
-        column = replace(column, values=np.where(is_marked, np.nan, column.values))
     column = replace(column, cells=cells, spec=replace(column.spec, missing=markers))
+    if markers and column.type is ColumnType.NUMBER:  # -999 marks -999.0 too
+        is_marked = np.isin(column.values, column.spec.missing_numbers)
+        column = replace(column, values=np.where(is_marked, np.nan, column.values))
     return column, findings + _report_slips(column) + _report_currencies(column)
 
 

@@ -61,7 +61,9 @@ def _filled_by_outcome(
         return None
     # A loss that is recorded for only half the defaults still marks those as defaults. But a rare
     # class that is all of one kind, such as frauds that are all online, is an honest pattern.
-    may_be_partial = inside >= _MANY_ROWS and (state == "blank" or (inside >= outside and len(classes) == 2))
+    may_be_partial = inside >= _MANY_ROWS and (
+        state == "blank" or (inside >= outside and len(classes) == 2)
+    )
     if differing / outside < (0.5 if may_be_partial else 0.95):
         return None
     names = listing(name for name, is_uniform in zip(classes, uniform, strict=True) if is_uniform)

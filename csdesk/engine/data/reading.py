@@ -11,7 +11,7 @@ from csdesk.engine.data.formats.any_format import read_grid
 from csdesk.engine.data.formats.grid import Grid
 from csdesk.engine.data.formats.source import Pasted
 from csdesk.engine.data.numbers import possible_decimal_marks
-from csdesk.engine.data.options import DETECT, Reading
+from csdesk.engine.data.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.table import Column, ColumnSpec, Table
 from csdesk.engine.data.total_row import ColumnSums, count_total_rows
 from csdesk.engine.data.typed_grid import type_columns
@@ -58,7 +58,8 @@ def table_from_frame(
 ) -> Table:
     """The table that saving the frame as CSV and opening it would give."""
     body = frame.astype("str").fillna("").set_axis(range(frame.shape[1]), axis="columns")
-    grid = Grid(list(map(str, frame.columns)), body.reset_index(drop=True))
+    floats = {at: ColumnType.NUMBER for at, kind in enumerate(frame.dtypes) if kind.kind == "f"}
+    grid = Grid(list(map(str, frame.columns)), body.reset_index(drop=True), declared=floats)
     return type_columns(name, grid, like, DETECT, runner)
 
 

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.arrays import Bools, Floats
-from csdesk.engine.data.cells import Cells
+from csdesk.engine.data.cells import Cells, as_cells
 from csdesk.engine.data.dates import iso_date
 from csdesk.engine.data.formats.source import Pasted
 from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.numbers import read_numbers
 from csdesk.engine.data.options import DETECT, ColumnType, Reading
 from csdesk.engine.findings import Finding, InputError
 from csdesk.engine.wording import listing, quote
@@ -27,6 +28,10 @@ class ColumnSpec:
     type: ColumnType
     notation: str = ""  # a number's decimal mark, a date's order, or EXACT for labels
     missing: tuple[str, ...] = ()  # further markers of a missing value
+
+    @property
+    def missing_numbers(self) -> Floats:
+        return read_numbers(as_cells(list(self.missing)), ".")
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,7 +116,8 @@ def _blame(outcomes: Ints, classes: int) -> Floats:
 def _fit_isotonic(probabilities: Floats, outcomes: Ints, weights: Floats) -> Isotonic:
     from sklearn.isotonic import IsotonicRegression  # slow to import
 
-    classes = probabilities.shape[1]
+    # Between knots that are a rounding error apart, engines would disagree.
+    classes, probabilities = probabilities.shape[1], probabilities.round(6)
     lines = [
         IsotonicRegression(y_min=0, y_max=1).fit(probabilities[:, each], outcomes == each, weights)
         for each in ([1] if classes == 2 else range(classes))

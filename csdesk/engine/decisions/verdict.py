@@ -40,6 +40,17 @@ def span(interval: Interval | None, unit: str) -> str:
     return " to ".join(amount(end, unit) for end in interval or ())
 
 
+def name_rivals(spending: Spending, costs: CostTable) -> dict[str, Rival]:
+    half_cut = "Cutting at 0.5" if len(costs.outcomes) == 2 else "Acting on the likeliest class"
+    named = {
+        f"{quote(spending.single_action)} for everyone": spending.single,
+        half_cut: spending.half_cut,
+        "Today's decisions": spending.today,
+        "These without the limit": spending.unlimited,
+    }
+    return {name: rival for name, rival in named.items() if rival}
+
+
 def describe_today(today: Rival, unit: str) -> str:
     sure = f" ({span(today.interval, unit)})" if today.interval else ""
     return f"Against today's decisions the saving is {amount(today.saved, unit)} per case{sure}."

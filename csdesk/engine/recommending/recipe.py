@@ -1,6 +1,7 @@
 """The whole procedure from training rows to a pruned forest, with no choice left to a person."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
@@ -11,13 +12,19 @@ from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method, rank_branches
-from csdesk.engine.pruning.path import trace_path
+from csdesk.engine.pruning.path import PruningPath, trace_path
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.recommending.choice import recommend
-from csdesk.engine.recommending.contest import Terms, hold_contest
+from csdesk.engine.recommending.contest import Contest, Terms, hold_contest
 from csdesk.engine.runner import Runner
 
 _BY_CONTEST = ("auto", "compact")
+
+
+class Choice(NamedTuple):
+    cut: Cut | CompactCut
+    sizes: Contest | PruningPath | None = None  # what it was chosen from
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Recipe:
 
     def follow(self, dataset: Dataset, rule: CostRule, runner: Runner) -> Pruned:
         grown = self.rank(dataset, grow_forest(dataset, self.settings, runner), rule, runner)
-        cut, _ = self.choose(dataset, grown, rule, runner)
+        cut = self.choose(dataset, grown, rule, runner).cut
         return prune(dataset, grown, cut, self.calibrate, rule, runner)
 
     def rank(
@@ -60,18 +67,17 @@ class Recipe:
 
     def choose(
         self, dataset: Dataset, ranked: GrownForest, rule: CostRule, runner: Runner
-    ) -> tuple[Cut | CompactCut, str | None]:
-        """The cut, and the reason if a contest chose it."""
+    ) -> Choice:
         if self._method in _BY_CONTEST:
             terms = Terms(self.settings, self.risk, rule, self.calibrate, self.max_leaves)
             contest = hold_contest(dataset, ranked, terms, runner)
             found = recommend(contest, self._method == "compact", contest.within(self.max_leaves))
-            return contest.finalists[found.position].cut, found.reason
+            return Choice(contest.finalists[found.position].cut, contest, found.reason)
         if self._method != "global":
-            return self._cut, None
+            return Choice(self._cut)
         path = trace_path(ranked, dataset.train, rule, runner)
         step = path.best_step(self.loss, self.max_leaves, self.one_se)
-        return replace(self._cut, alpha=float(path.alphas[step])), None
+        return Choice(replace(self._cut, alpha=float(path.alphas[step])), path)
 
     @property
     def _is_single_tree(self) -> bool:

@@ -51,6 +51,14 @@ def _check_rule(model: Model) -> None:
 
 
 def _check_conditions(model: Model) -> None:
+    if dossier := model.dossier:
+        are_paired = all(
+            len(each.across) == len(each.up) for each in (*dossier.pruning, dossier.reliability)
+        )
+        _require(
+            are_paired and all(x > 0 for each in dossier.pruning for x in each.across),
+            "its curves are impossible",
+        )
     if population := model.population:
         sample, real = np.array(population.sample), np.array(population.real)
         fits = len(sample) == len(real) == len(model.classes) and (sample >= 0).all()

@@ -17,6 +17,7 @@ from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.table import ColumnSpec
 from csdesk.engine.decisions.calibration import Calibrate, Calibration, Isotonic, Sigmoid
+from csdesk.engine.decisions.dossier import Dossier
 from csdesk.engine.decisions.evaluation import Evaluation
 from csdesk.engine.decisions.limits import Limit
 from csdesk.engine.decisions.population import Population
@@ -134,6 +135,7 @@ def _to_document(model: Model) -> dict[str, object]:
         "unpruned_leaves": model.unpruned_leaves,
         "training_rows": model.training_rows,
         "evaluation": asdict(model.evaluation),
+        "dossier": model.dossier and asdict(model.dossier),
     }
 
 
@@ -155,6 +157,7 @@ def _from_document(document: dict[str, Any], members: dict[str, bytes]) -> Model
         restore(int, document["training_rows"]),
         restore(tuple[Profile, ...], features),
         restore(Evaluation, document["evaluation"]),
+        restore(Dossier | None, document["dossier"]),
     )
 
 

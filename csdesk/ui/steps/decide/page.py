@@ -9,6 +9,7 @@ from csdesk.engine.decisions.verdict import certainty, describe_size, headline, 
 from csdesk.engine.model import Model
 from csdesk.engine.wording import percent, quote
 from csdesk.ui.file_actions import FileActions
+from csdesk.ui.model_files import ModelFiles
 from csdesk.ui.stage import Stage
 from csdesk.ui.state import State
 from csdesk.ui.steps.decide.cases_tab import CasesTab
@@ -33,7 +34,10 @@ class DecideStep(Step):
         self.provenance = label(kind="muted")
         self.model_text = label(kind="muted")
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
-        self.save_button = button("Save the model…", files.ask_to_save_model)
+        self.model_files = ModelFiles(state, files, self)
+        self.save_button = button("Save the model…", self.model_files.ask_to_save)
+        self.export_button = button("Export…", self.model_files.ask_to_export)
+        self.memo_button = button("Memo…", self.model_files.ask_for_memo)
         self.score_button = button("Decide new cases…", files.ask_to_score, kind="primary")
 
         self.result, self.threshold = ResultTab(state), ThresholdTab()
@@ -50,7 +54,8 @@ class DecideStep(Step):
         self.tabs = QTabWidget()
         for tab in self._tabs:
             self.tabs.addTab(tab, tab.title)
-        footer = row(self.model_text, self.back_button, self.save_button, self.score_button)
+        self._outputs = self.memo_button, self.export_button, self.save_button, self.score_button
+        footer = row(self.model_text, self.back_button, *self._outputs)
         footer.setStretch(0, 1)
         heading = column(self.headline, self.provenance, spacing=2)
         self.set_content(column(heading, self.tabs, footer, spacing=8))
@@ -73,7 +78,7 @@ class DecideStep(Step):
     def show_state(self) -> None:
         result = self.state.shown_result
         self.back_button.setVisible(bool(self.state.opened and self.state.data))
-        for control in (self.save_button, self.score_button):
+        for control in self._outputs:
             control.setEnabled(bool(result) and not self.files.writing.running)
         self.result.show_model(result.model if result else None)
         if result is None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.decisions.evaluation import Evaluation, Spending
 from csdesk.engine.decisions.today import columns_of_decisions
-from csdesk.engine.decisions.verdict import describe_cross_validation, span
+from csdesk.engine.decisions.verdict import describe_cross_validation, name_rivals, span
 from csdesk.engine.evidence.segments import Segment, split_result
 from csdesk.engine.model import Model
 from csdesk.engine.wording import amount, count, percent, quote
@@ -141,14 +141,7 @@ def _money(
 
 
 def _comparison(spending: Spending, costs: CostTable) -> Figures:
-    half_cut = "Cutting at 0.5" if len(costs.outcomes) == 2 else "Acting on the likeliest class"
-    named = {
-        f"{quote(spending.single_action)} for everyone": spending.single,
-        half_cut: spending.half_cut,
-        "Today's decisions": spending.today,
-        "These without the limit": spending.unlimited,
-    }
-    rivals = {name: rival for name, rival in named.items() if rival}
+    rivals = name_rivals(spending, costs)
     per_case = [
         costs.accounting.sign * cost
         for cost in (spending.cost, *(each.cost for each in rivals.values()))

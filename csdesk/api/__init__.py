@@ -1,0 +1,1 @@
+"""What `csdesk` offers to Python programs. Import it from there."""

@@ -1,0 +1,96 @@
+"""Pruning a forest that scikit-learn has already grown."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from csdesk.api.datasets import dataset_of
+from csdesk.api.model import Model
+from csdesk.engine import workflow
+from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.decisions.calibration import Calibrate
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.flat import LEAF
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.sklearn_trees import convert_trees
+from csdesk.engine.recommending.recipe import Recipe
+from csdesk.engine.runner import Runner
+
+
+def prune_forest(
+    forest: Any,
+    X: Any,
+    y: Any,
+    *,
+    costs: str | PathLike[str] | None = None,
+    prune: Literal["global", "independent", "none"] = "global",
+    calibrate: Literal["sigmoid", "isotonic", "none"] = "sigmoid",
+    max_leaves: int | None = None,
+) -> Model:
+    """Prune a fitted random forest, extra-trees or bagged-tree classifier on its out-of-bag rows.
+
+    `X` and `y` are the rows that it was fitted on, in that order. `costs` is a cost file.
+    """
+    check_is_fitted(forest)
+    if prune not in ("global", "independent", "none") or calibrate not in list(Calibrate):
+        raise InputError(f"There is no pruning {prune!r} with calibration {calibrate!r}.")
+    matrix, labels = np.asarray(X, dtype=np.float64), np.asarray(y)
+    grown = _adopt(forest, len(matrix))
+    if (
+        matrix.shape != (len(labels), forest.n_features_in_)
+        or not np.isin(labels, forest.classes_).all()
+    ):
+        raise InputError("X and y must be the rows that the forest was fitted on.")
+    names = getattr(forest, "feature_names_in_", [f"x{at}" for at in range(matrix.shape[1])])
+    dataset = dataset_of(
+        matrix,
+        list(names),
+        np.searchsorted(forest.classes_, labels),
+        list(map(str, forest.classes_)),
+    )
+    table, runner = (
+        workflow.read_cost_table(Path(costs)) if costs else every_error_costs_one(dataset.classes),
+        Runner(),
+    )
+    rule = workflow.review_costs(table, dataset, runner).require_rule()
+    recipe = Recipe(prune=prune, calibrate=Calibrate(calibrate), max_leaves=max_leaves)
+    grown = recipe.rank(dataset, grown, rule, runner)
+    pruned = workflow.prune(
+        dataset,
+        grown,
+        recipe.choose(dataset, grown, rule, runner).cut,
+        recipe.calibrate,
+        rule,
+        runner,
+    )
+    return Model(workflow.build_model(dataset, pruned, rule))
+
+
+def _adopt(fitted: Any, rows: int) -> GrownForest:
+    trees = getattr(fitted, "estimators_", [])
+    if not (
+        hasattr(fitted, "estimators_samples_")
+        and hasattr(fitted, "classes_")
+        and all(hasattr(each, "tree_") for each in trees)
+    ):
+        raise InputError(
+            "Only a random forest, extra-trees or bagged-tree classifier can be pruned."
+        )
+    if any(each.max_leaf_nodes or each.n_outputs_ > 1 for each in trees):
+        raise InputError("A forest with max_leaf_nodes or several outputs cannot be pruned.")
+    samples = fitted.estimators_samples_
+    if max(each.max() for each in samples) >= rows:
+        raise InputError("X and y must be the rows that the forest was fitted on.")
+    counts = np.array(
+        [np.bincount(each, minlength=rows).clip(0, 255) for each in samples], np.uint8
+    )
+    if counts.all():
+        raise InputError("Every tree saw every row. Fit the forest with bootstrap=True.")
+    forest = convert_trees(trees, len(fitted.classes_))
+    for tree, features in enumerate(getattr(fitted, "estimators_features_", ())):
+        own = forest.splits.feature[forest.nodes_of(tree)]
+        own[own != LEAF] = features[own[own != LEAF]]
+    return GrownForest(forest, counts.T)

@@ -1,0 +1,22 @@
+"""`csdesk export`"""
+
+from argparse import Namespace
+
+from csdesk.cli.printing import print_result, terminal_runner
+from csdesk.cli.reading_arguments import reading_of
+from csdesk.engine import workflow
+from csdesk.engine.export.check import select_rows
+from csdesk.engine.export.targets import TARGETS, export_model
+from csdesk.engine.files import check_output
+
+
+def run(options: Namespace) -> None:
+    check_output(options.output, [options.model, options.check])
+    model, runner, cases = workflow.load_model(options.model), terminal_runner(), None
+    if options.check:
+        table = workflow.read_table(options.check, runner, model.columns, reading_of(options))
+        cases = select_rows(model, table, slice(None))
+    target = TARGETS[options.dialect if options.format == "sql" else options.format]
+    agreement, findings = export_model(model, target, options.output, options.table, cases, runner)
+    lines = [f"Wrote {options.output}.", *(each.message for each in findings)]
+    print_result(options.json, {"check": agreement and vars(agreement)}, lines, findings)

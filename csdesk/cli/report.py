@@ -1,0 +1,26 @@
+"""`csdesk report`"""
+
+from argparse import Namespace
+
+from csdesk.engine import workflow
+from csdesk.engine.files import check_output, write_bytes
+from csdesk.engine.findings import InputError
+from csdesk.engine.memo.document import is_pdf, memo_html
+
+
+def run(options: Namespace) -> None:
+    check_output(options.output, [options.model])
+    wants_pdf, html = is_pdf(options.output), memo_html(workflow.load_model(options.model))
+    write_bytes(_print(html) if wants_pdf else html.encode(), options.output)
+    print(f"Wrote {options.output}.")
+
+
+def _print(html: str) -> bytes:
+    try:
+        from PySide6.QtGui import QGuiApplication
+
+        from csdesk.ui.printing import as_pdf
+    except ImportError as error:
+        raise InputError(f"A PDF needs Qt's system libraries ({error}). HTML does not.") from None
+    _ = QGuiApplication.instance() or QGuiApplication(["csdesk", "-platform", "offscreen"])
+    return as_pdf(html)

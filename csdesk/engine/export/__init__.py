@@ -1,0 +1,1 @@
+"""The whole decision in other languages, each checked in its own engine."""

@@ -1,0 +1,64 @@
+"""Arithmetic that every format can write. An unknown operand gives an unknown result."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Comparison = Literal["<", "<=", "="]
+
+
+@dataclass(frozen=True)
+class Call:
+    operation: Literal["+", "-", "*", "/", "pow", "abs", "exp", "ln", "floor"]
+    arguments: tuple["Expression", ...]
+
+
+@dataclass(frozen=True)
+class When:
+    left: "Expression"
+    comparison: Comparison
+    right: "Expression"
+    then: "Expression"
+    otherwise: "Expression"
+
+
+# A number, an earlier step's name, the unknown value, or an operation.
+Expression = float | str | None | Call | When
+
+
+def call(operation: str, *arguments: Expression) -> Call:
+    return Call(operation, arguments)  # type: ignore[arg-type]
+
+
+def total(terms: Sequence[Expression]) -> Expression:
+    """In pairs, since engines limit how deep an expression may be."""
+    if len(terms) < 2:
+        return terms[0] if terms else 0.0
+    return call("+", total(terms[: len(terms) // 2]), total(terms[len(terms) // 2 :]))
+
+
+def names_in(expression: Expression) -> Iterator[str]:
+    match expression:
+        case str():
+            yield expression
+        case Call(_, arguments):
+            for each in arguments:
+                yield from names_in(each)
+        case When(left, _, right, then, otherwise):
+            for each in (left, right, then, otherwise):
+                yield from names_in(each)
+
+
+class Steps(dict[str, Expression]):
+    """Named expressions in the order in which they are worked out."""
+
+    def let(self, hint: str, expression: Expression) -> str:
+        self[name := f"{hint}_{len(self)}"] = expression
+        return name
+
+    def extreme(self, hint: str, values: Sequence[Expression], greatest: bool) -> Expression:
+        if len(values) == 1:
+            return values[0]
+        half = len(values) // 2
+        one, other = (self.extreme(hint, part, greatest) for part in (values[:half], values[half:]))
+        return self.let(hint, When(one, "<", other, *((other, one) if greatest else (one, other))))

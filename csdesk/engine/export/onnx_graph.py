@@ -1,0 +1,195 @@
+"""An ONNX graph with one input for each column."""
+
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.export.expressions import Call, Expression, Steps, When
+from csdesk.engine.export.notes import describe
+from csdesk.engine.export.program import Input, Program
+from csdesk.engine.findings import InputError
+
+_TYPES = {
+    ColumnType.NUMBER: "double [N]",
+    ColumnType.CATEGORY: "string [N]",
+    ColumnType.DATE: "double [N], days since 1970",
+}
+_OPERATORS = {
+    "+": "Add",
+    "-": "Sub",
+    "*": "Mul",
+    "/": "Div",
+    "pow": "Pow",
+    "abs": "Abs",
+    "exp": "Exp",
+    "ln": "Log",
+    "floor": "Floor",
+    "<": "Less",
+    "<=": "LessOrEqual",
+    "=": "Equal",
+}
+_ML = "ai.onnx.ml"
+_MOST_SETS = 20_000
+
+
+def write_onnx(program: Program) -> bytes:
+    graph, actions = _Graph(program), program.model.rule.table.actions
+    graph.add_steps(program.before)
+    graph.add_trees()
+    graph.add_steps(program.after)
+    names = graph.constant(np.array([*actions, ""], dtype=object))
+    graph.node(
+        "Gather",
+        names,
+        graph.position(graph.values[program.action], len(actions)),
+        output="decision",
+    )
+    for name, step in program.outputs.items():
+        graph.node("Identity", graph.values[step], output=name)
+
+    def port(name: str, is_text: bool) -> Any:
+        return helper.make_tensor_value_info(
+            name, TensorProto.STRING if is_text else TensorProto.DOUBLE, ["N"]
+        )
+
+    inputs = [
+        port(each.spec.name, each.spec.type is ColumnType.CATEGORY) for each in program.inputs
+    ]
+    outputs = [port(name, name == "decision") for name in ("decision", *program.outputs)]
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, "csdesk", inputs, outputs, graph.constants),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_ML, 3)],
+        ir_version=8,
+        producer_name="csdesk",
+        doc_string="\n".join(describe(program, _TYPES, "NaN or an empty string")),
+    )
+    return bytes(model.SerializeToString())
+
+
+class _Graph:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+        self.values = {each.name: self._input(each) for each in program.inputs}
+
+    def node(self, operator: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        output = output or f"csdesk_{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def constant(self, value: Any) -> str:
+        name = f"csdesk_constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def position(self, value: str, if_unknown: int) -> str:
+        known = self.node(
+            "Where", self.node("IsNaN", value), self.constant(float(if_unknown)), value
+        )
+        return self.node("Cast", known, to=TensorProto.INT64)
+
+    def add_steps(self, steps: Steps) -> None:
+        for name, expression in steps.items():
+            self.values[name] = self._spell(expression)
+
+    def add_trees(self) -> None:
+        """The trees only name their leaves, since ONNX would add values in single precision."""
+        forest, splits = self._program.model.forest, self._program.model.forest.splits
+        matrix, columns, thresholds = self._split_inputs()
+        tree_of = np.repeat(np.arange(forest.trees), np.diff(forest.tree_starts))
+        local, is_leaf = np.arange(len(tree_of)) - forest.tree_starts[tree_of], forest.is_leaf
+        leaves = self.node(
+            "TreeEnsembleRegressor",
+            matrix,
+            domain=_ML,
+            n_targets=forest.trees,
+            nodes_treeids=tree_of.tolist(),
+            nodes_nodeids=local.tolist(),
+            nodes_featureids=columns.tolist(),
+            nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
+            nodes_values_as_tensor=numpy_helper.from_array(thresholds),
+            nodes_truenodeids=np.where(is_leaf, 0, local + 1).tolist(),
+            nodes_falsenodeids=np.where(
+                is_leaf, 0, splits.right - forest.tree_starts[tree_of]
+            ).tolist(),
+            nodes_missing_value_tracks_true=splits.missing_left.astype(int).tolist(),
+            target_treeids=tree_of[is_leaf].tolist(),
+            target_nodeids=local[is_leaf].tolist(),
+            target_ids=tree_of[is_leaf].tolist(),
+            target_weights_as_tensor=numpy_helper.from_array(
+                np.arange(forest.leaves, dtype=np.float64)
+            ),
+        )
+        leaves = self.node("Cast", leaves, to=TensorProto.INT64)
+        for name, values in zip(
+            self._program.sums, self._program.leaf_values[is_leaf].T, strict=True
+        ):
+            found = self.node("Gather", self.constant(values), leaves)
+            self.values[name] = self.node("ReduceSum", found, self.constant([1]), keepdims=0)
+
+    def _split_inputs(self) -> tuple[str, Any, Any]:
+        """The matrix, and each node's column and threshold. A set is a column: 0 goes left."""
+        program, splits = self._program, self._program.model.forest.splits
+        parts = [
+            self.node("Unsqueeze", self.values[each], self.constant([1]))
+            for each in program.features
+        ]
+        columns, thresholds, width = splits.feature.clip(0), splits.threshold.copy(), len(parts)
+        for at, feature in enumerate(program.model.features):
+            sets: dict[tuple[int, ...], int] = {}
+            for node in np.flatnonzero(splits.feature == at).tolist() if feature.levels else ():
+                left = (
+                    *(program.codes_going_left(node) or ()),
+                    *[len(feature.levels)] * int(splits.missing_left[node]),
+                )
+                columns[node], thresholds[node] = width + sets.setdefault(left, len(sets)), 0.5
+            if (width := width + len(sets)) > _MOST_SETS:
+                fitting = program.model.forest.leaves * _MOST_SETS // (2 * width)
+                raise InputError(
+                    f"This model has too many sets of categories for ONNX. "
+                    f"About {fitting:,} leaves would fit."
+                )
+            if sets:
+                table = np.ones((len(feature.levels) + 1, len(sets)), dtype=np.uint8)
+                for left, column in sets.items():
+                    table[list(left), column] = 0
+                code = self.position(self.values[program.features[at]], len(feature.levels))
+                parts.append(
+                    self.node(
+                        "Cast",
+                        self.node("Gather", self.constant(table), code),
+                        to=TensorProto.DOUBLE,
+                    )
+                )
+        return self.node("Concat", *parts, axis=1), columns, thresholds
+
+    def _input(self, source: Input) -> str:
+        if source.spec.type is not ColumnType.CATEGORY:
+            return source.spec.name
+        codes = {"": np.nan} | source.codes
+        found = self.node(
+            "LabelEncoder",
+            source.spec.name,
+            domain=_ML,
+            keys_strings=list(codes),
+            values_floats=list(map(float, codes.values())),
+            default_float=np.nan,
+        )
+        return self.node("Cast", found, to=TensorProto.DOUBLE)
+
+    def _spell(self, expression: Expression) -> str:
+        match expression:
+            case Call(operation, arguments):
+                return self.node(_OPERATORS[operation], *map(self._spell, arguments))
+            case When(left, comparison, right, then, otherwise):
+                sides = self._spell(left), self._spell(right)
+                is_unknown = self.node("Or", *(self.node("IsNaN", each) for each in sides))
+                test = self.node(_OPERATORS[comparison], *sides)
+                chosen = self.node("Where", test, self._spell(then), self._spell(otherwise))
+                return self.node("Where", is_unknown, self._spell(None), chosen)
+            case str():
+                return self.values[expression]
+        return self.constant(np.nan if expression is None else expression)

@@ -1,0 +1,239 @@
+"""PMML 4.4: a chain of one sum of trees for each score, then the arithmetic and the decision."""
+
+import re
+from collections.abc import Iterable
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.export.expressions import Call, Expression, When, names_in
+from csdesk.engine.export.notes import describe
+from csdesk.engine.export.program import Input, Program
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.flat import LEAF
+from csdesk.engine.forest.walks import node_depths
+
+_TYPES = {
+    ColumnType.NUMBER: "double",
+    ColumnType.CATEGORY: "string",
+    ColumnType.DATE: "double, days since 1970",
+}
+_COMPARISONS = {"<": "lessThan", "<=": "lessOrEqual", "=": "equal"}
+_NUMBER = {"optype": "continuous", "dataType": "double"}
+_TEXT = {"optype": "categorical", "dataType": "string"}
+_MOST_DEPTH = 200
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def write_pmml(program: Program) -> bytes:
+    if node_depths(program.model.forest).max() > _MOST_DEPTH:
+        raise InputError(
+            f"PMML engines take trees up to {_MOST_DEPTH} deep. Prune the model further."
+        )
+    fields = [
+        _tag(
+            "DataField",
+            name=each.spec.name,
+            **_TEXT if each.spec.type is ColumnType.CATEGORY else _NUMBER,
+        )
+        for each in program.inputs
+    ]
+    derived = [
+        *(_derived(each.name, _read(each)) for each in program.inputs),
+        *(_derived(name, _spell(each)) for name, each in program.before.items()),
+    ]
+    segments = [
+        *(_sum_of_trees(program, at) for at in range(len(program.sums))),
+        _decision(program),
+    ]
+    chain = _tag(
+        "MiningModel",
+        _schema(each.spec.name for each in program.inputs),
+        _tag("LocalTransformations", *derived),
+        _segmentation("modelChain", segments),
+        functionName="regression",
+    )
+    root = _tag(
+        "PMML",
+        _tag(
+            "Header",
+            _tag("Application", name="csdesk"),
+            description="\n".join(describe(program, _TYPES, "left out")),
+        ),
+        _tag("DataDictionary", *fields),
+        chain,
+        xmlns="http://www.dmg.org/PMML-4_4",
+        version="4.4",
+    )
+    text = ElementTree.tostring(root, "unicode", xml_declaration=False)
+    if _NOT_IN_XML.search(text):
+        raise InputError("A name or a label holds a control character, which PMML cannot.")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+
+
+def _tag(tag: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
+    element = Element(tag, attributes)
+    element.extend(children)
+    element.text, element.tail = text, "\n"
+    return element
+
+
+def _own(name: str) -> str:
+    return f"csdesk_{name}"
+
+
+def _derived(name: str, expression: Element) -> Element:
+    return _tag("DerivedField", expression, name=_own(name), **_NUMBER)
+
+
+def _schema(names: Iterable[str]) -> Element:
+    return _tag(
+        "MiningSchema",
+        *(_tag("MiningField", name=name, invalidValueTreatment="asMissing") for name in names),
+    )
+
+
+def _segmentation(method: str, models: Iterable[Element]) -> Element:
+    segments = (
+        _tag("Segment", _tag("True"), model, id=str(at)) for at, model in enumerate(models, start=1)
+    )
+    return _tag("Segmentation", *segments, multipleModelMethod=method)
+
+
+def _look_up(field: str, values: Iterable[tuple[object, object]], kind: str) -> Element:
+    rows = (
+        _tag("row", _tag("key", text=str(key)), _tag("value", text=str(value)))
+        for key, value in values
+    )
+    pair = _tag("FieldColumnPair", field=field, column="key")
+    return _tag("MapValues", pair, _tag("InlineTable", *rows), outputColumn="value", dataType=kind)
+
+
+def _read(source: Input) -> Element:
+    if source.spec.type is ColumnType.CATEGORY:
+        return (
+            _look_up(source.spec.name, source.codes.items(), "double")
+            if source.levels
+            else _spell(None)
+        )
+    return _tag("FieldRef", field=source.spec.name)
+
+
+def _apply(function: str, *arguments: Element) -> Element:
+    return _tag("Apply", *arguments, function=function)
+
+
+def _spell(expression: Expression) -> Element:
+    match expression:
+        case Call(operation, arguments):
+            return _apply(operation, *map(_spell, arguments))
+        case When(left, comparison, right, then, otherwise):
+            test = _apply(_COMPARISONS[comparison], _spell(left), _spell(right))
+            chosen = _apply("if", test, _spell(then), _spell(otherwise))
+            for side in (each for each in (left, right) if not isinstance(each, float)):
+                # Some engines take a comparison with a missing value for false.
+                chosen = _apply("if", _apply("isNotMissing", _spell(side)), chosen)
+            return chosen
+        case str():
+            return _tag("FieldRef", field=_own(expression))
+        case None:  # an `if` with no other branch
+            return _apply("if", _apply("equal", _spell(0.0), _spell(1.0)), _spell(0.0))
+    return _tag("Constant", text=repr(expression), dataType="double")
+
+
+def _sum_of_trees(program: Program, position: int) -> Element:
+    forest, splits = program.model.forest, program.model.forest.splits
+
+    def node(at: int, predicate: Element) -> Element:
+        if splits.feature[at] == LEAF:
+            return _tag("Node", predicate, score=repr(float(program.leaf_values[at, position])))
+        return _tag(
+            "Node",
+            predicate,
+            node(at + 1, _goes_left(program, at)),
+            node(splits.right[at], _tag("True")),
+        )
+
+    def tree(number: int) -> Element:
+        used = sorted(set(splits.feature[forest.nodes_of(number)].tolist()) - {LEAF})
+        schema = _schema(_own(program.features[each]) for each in used)
+        return _tag(
+            "TreeModel",
+            schema,
+            node(forest.tree_starts[number], _tag("True")),
+            functionName="regression",
+        )
+
+    output = _tag(
+        "OutputField",
+        name=_own(program.sums[position]),
+        feature="predictedValue",
+        isFinalResult="false",
+        **_NUMBER,
+    )
+    trees = _segmentation("sum", map(tree, range(forest.trees)))
+    return _tag(
+        "MiningModel",
+        _schema(map(_own, program.features)),
+        _tag("Output", output),
+        trees,
+        functionName="regression",
+    )
+
+
+def _goes_left(program: Program, node: int) -> Element:
+    splits = program.model.forest.splits
+    field, codes = _own(program.features[splits.feature[node]]), program.codes_going_left(node)
+    if codes is None:
+        test = _tag(
+            "SimplePredicate",
+            field=field,
+            operator="lessOrEqual",
+            value=repr(float(splits.threshold[node])),
+        )
+    else:
+        members = _tag("Array", text=" ".join(map(str, codes or [-1])), type="real")
+        test = _tag("SimpleSetPredicate", members, field=field, booleanOperator="isIn")
+    operator, join = ("isMissing", "or") if splits.missing_left[node] else ("isNotMissing", "and")
+    return _tag(
+        "CompoundPredicate",
+        _tag("SimplePredicate", field=field, operator=operator),
+        test,
+        booleanOperator=join,
+    )
+
+
+def _decision(program: Program) -> Element:
+    needed = dict.fromkeys(
+        name
+        for each in program.after.values()
+        for name in names_in(each)
+        if name not in program.after
+    )
+    actions = list(enumerate(program.model.rule.table.actions))
+    decision = _look_up(_own(program.action), ((float(at), name) for at, name in actions), "string")
+    outputs = [
+        *(
+            _tag(
+                "OutputField",
+                _spell(each),
+                name=_own(name),
+                feature="transformedValue",
+                isFinalResult="false",
+                **_NUMBER,
+            )
+            for name, each in program.after.items()
+        ),
+        _tag("OutputField", decision, name="decision", feature="transformedValue", **_TEXT),
+        *(
+            _tag("OutputField", _spell(step), name=name, feature="transformedValue", **_NUMBER)
+            for name, step in program.outputs.items()
+        ),
+    ]
+    return _tag(
+        "RegressionModel",
+        _schema(map(_own, needed)),
+        _tag("Output", *outputs),
+        _tag("RegressionTable", intercept="0"),
+        functionName="regression",
+    )

@@ -1,0 +1,189 @@
+"""One SELECT that returns a table's columns, the decision and the probabilities."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from csdesk.engine.data.options import ColumnType
+from csdesk.engine.export.expressions import Call, Expression, Steps, When, names_in
+from csdesk.engine.export.notes import describe
+from csdesk.engine.export.program import Input, Program
+from csdesk.engine.export.sql_dialects import Dialect
+from csdesk.engine.findings import InputError
+from csdesk.engine.forest.flat import LEAF
+
+_TYPES = {
+    ColumnType.NUMBER: "a number",
+    ColumnType.CATEGORY: "text",
+    ColumnType.DATE: "a date, a timestamp, or text as year-month-day",
+}
+_TREES_IN_A_SUM = 20
+_MOST_COLUMNS = 1600  # PostgreSQL's limit
+
+
+class _Column(NamedTuple):
+    sql: str
+    needs: frozenset[str] = frozenset()
+
+
+def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
+    """A dot in the table's name parts a schema from it."""
+    writer, source = (
+        _Writer(program, dialect),
+        f"{'.'.join(map(dialect.name, table.split('.')))} AS csdesk_case",
+    )
+    names = " ".join(
+        f"WHEN {at} THEN {dialect.text(name)}"
+        for at, name in enumerate(program.model.rule.table.actions)
+    )
+    outputs = {"decision": f"CASE {program.action} {names} END"} | program.outputs
+    steps, last = writer.steps(source)
+    if dialect.whole_row:
+        query = f"{steps}\nSELECT csdesk_row.*,\n{_aliased(outputs, dialect)}\nFROM {last}"
+    elif dialect.title == "SQLite":  # whose only lateral join is that of a table-valued function
+        fields = {name: f"json_extract(csdesk.value, '$[{at}]')" for at, name in enumerate(outputs)}
+        packed = (
+            f"{steps}\nSELECT json_array(json_array({', '.join(outputs.values())})) FROM {last}"
+        )
+        joined = f"{source}, json_each((\n{packed}\n)) AS csdesk"
+        query = f"SELECT csdesk_case.*,\n{_aliased(fields, dialect)}\nFROM {joined}"
+    else:
+        inner = f"{steps}\nSELECT\n{_aliased(outputs, dialect)}\nFROM {last}"
+        joined = f"{source} CROSS JOIN LATERAL (\n{inner}\n) AS csdesk"
+        query = f"SELECT csdesk_case.*, csdesk.*\nFROM {joined}"
+    notes = "".join(
+        f"-- {line}\n" for line in [f"For {dialect.title}.", *describe(program, _TYPES, "NULL")]
+    )
+    return f"{notes}{query}\n".encode()
+
+
+def _aliased(columns: dict[str, str], dialect: Dialect) -> str:
+    return ",\n".join(f"  {sql} AS {dialect.name(name)}" for name, sql in columns.items())
+
+
+class _Writer:
+    def __init__(self, program: Program, dialect: Dialect) -> None:
+        self._program, self._dialect, self._splits = program, dialect, program.model.forest.splits
+
+    def steps(self, source: str) -> tuple[str, str]:
+        """A WITH clause, each step working out what those before allow, and the last's name."""
+        program, dialect = self._program, self._dialect
+        columns = {each.name: _Column(self._input(each)) for each in program.inputs}
+        columns |= (
+            self._arithmetic(program.before) | dict(self._sums()) | self._arithmetic(program.after)
+        )
+        depths: dict[str, int] = {}
+        last_use = defaultdict(
+            int, dict.fromkeys([program.action, *program.probabilities], len(columns))
+        )
+        for name, column in columns.items():
+            depths[name] = 1 + max((depths[each] for each in column.needs), default=0)
+            for each in column.needs:
+                last_use[each] = max(last_use[each], depths[name])
+
+        steps = []
+        for depth in range(1, max(depths.values()) + 1):
+            live = [name for name in columns if depths[name] <= depth < last_use[name]]
+            if len(live) > _MOST_COLUMNS:
+                raise InputError(
+                    f"SQL can work with {_MOST_COLUMNS:,} columns. This needs {len(live):,}."
+                )
+            items = [
+                f"\n    {columns[name].sql} AS {name}" if depths[name] == depth else f" {name}"
+                for name in live
+            ]
+            origin = f"\n  FROM csdesk_{depth - 1}" if depth > 1 else ""
+            if dialect.whole_row:
+                items.insert(0, " csdesk_row" if origin else f" {dialect.whole_row} AS csdesk_row")
+                origin = origin or f"\n  FROM {source}"
+            body = f"SELECT{','.join(items) or ' 1'}{origin}{dialect.barrier}"
+            steps.append(f"csdesk_{depth} AS (\n  {body}\n)")
+        return f"WITH {', '.join(steps)}", f"csdesk_{len(steps)}"
+
+    def _input(self, source: Input) -> str:
+        dialect = self._dialect
+        column = f"csdesk_case.{dialect.name(source.spec.name)}"
+        if source.spec.type is ColumnType.DATE:
+            return dialect.days.format(column)
+        if source.spec.type is ColumnType.NUMBER:
+            # SQLite would take an empty text for 0.
+            known = f"NULLIF({column}, '')" if dialect.title == "SQLite" else column
+            return f"CAST({known} AS {dialect.double})"
+        codes = " ".join(
+            f"WHEN {dialect.text(label)} THEN {code}" for label, code in source.codes.items()
+        )
+        return (
+            f"CASE trim(CAST({column} AS {dialect.text_type})) {codes} END"
+            if codes
+            else f"CAST(NULL AS {dialect.double})"
+        )
+
+    def _arithmetic(self, steps: Steps) -> dict[str, _Column]:
+        return {
+            name: _Column(self._spell(each), frozenset(names_in(each)))
+            for name, each in steps.items()
+        }
+
+    def _spell(self, expression: Expression) -> str:
+        match expression:
+            case Call(operation, arguments):
+                values = list(map(self._spell, arguments))
+                if len(operation) == 1:
+                    return f"({f' {operation} '.join(values)})"
+                return f"{operation}({', '.join(values)})"
+            case When(left, comparison, right, then, otherwise):
+                test = f"{self._spell(left)} {comparison} {self._spell(right)}"
+                if_so, if_not = self._spell(then), self._spell(otherwise)
+                return f"CASE ({test}) WHEN TRUE THEN {if_so} WHEN FALSE THEN {if_not} END"
+            case None:
+                return f"CAST(NULL AS {self._dialect.double})"
+        return expression if isinstance(expression, str) else self._dialect.number(expression)
+
+    def _sums(self) -> Iterator[tuple[str, _Column]]:
+        program, roots = self._program, self._program.model.forest.tree_starts[:-1]
+        needs = frozenset(
+            program.features[each] for each in set(self._splits.feature.tolist()) - {LEAF}
+        )
+        trees = [list(self._leaves(int(root))) for root in roots]
+        for position, name in enumerate(program.sums):
+            parts = [f"{name}_{first}" for first in range(0, len(trees), _TREES_IN_A_SUM)]
+            for at, part in enumerate(parts):
+                batch = trees[at * _TREES_IN_A_SUM :][:_TREES_IN_A_SUM]
+                sql = "\n    + ".join(self._case(tree, position) for tree in batch)
+                yield part, _Column(sql, needs or frozenset([program.inputs[0].name]))
+            yield name, _Column(" + ".join(parts), frozenset(parts))
+
+    def _leaves(self, root: int) -> Iterator[tuple[int, str]]:
+        """Each with the tests that send a row left on its way. Earlier leaves imply the rest."""
+        waiting: list[tuple[int, tuple[str, ...]]] = [(root, ())]
+        while waiting:
+            node, tests = waiting.pop()
+            if self._splits.feature[node] == LEAF:
+                yield node, " AND ".join(tests)
+            else:
+                waiting += [
+                    (int(self._splits.right[node]), tests),
+                    (node + 1, (*tests, self._goes_left(node))),
+                ]
+
+    def _goes_left(self, node: int) -> str:
+        value, codes = (
+            self._program.features[self._splits.feature[node]],
+            self._program.codes_going_left(node),
+        )
+        if codes is None:
+            test = f"{value} <= {self._dialect.threshold(float(self._splits.threshold[node]))}"
+        else:
+            test = f"{value} IN ({', '.join(map(str, codes or [-1]))})"
+        return f"({test} OR {value} IS NULL)" if self._splits.missing_left[node] else test
+
+    def _case(self, leaves: list[tuple[int, str]], position: int) -> str:
+        *first, last = (
+            self._dialect.number(float(self._program.leaf_values[node, position]))
+            for node, _ in leaves
+        )
+        whens = "".join(
+            f"\n      WHEN {tests} THEN {value}"
+            for (_, tests), value in zip(leaves, first, strict=False)
+        )
+        return f"CASE{whens}\n      ELSE {last} END" if first else last

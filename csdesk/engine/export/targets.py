@@ -1,0 +1,117 @@
+"""Writing an export, after checking it wherever its engine is installed."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from csdesk.engine.data.table import Table
+from csdesk.engine.export.check import Agreement, compare, make_up_cases, typed_frame
+from csdesk.engine.export.engines import TABLE, find_engine
+from csdesk.engine.export.notes import LIMIT_NOT_CARRIED
+from csdesk.engine.export.pmml import write_pmml
+from csdesk.engine.export.program import Program
+from csdesk.engine.export.python import write_python
+from csdesk.engine.export.sql import write_sql
+from csdesk.engine.export.sql_dialects import DIALECTS
+from csdesk.engine.files import write_bytes
+from csdesk.engine.findings import Finding, InputError, Severity
+from csdesk.engine.model import Model
+from csdesk.engine.runner import Runner
+from csdesk.engine.wording import listing
+
+
+@dataclass(frozen=True)
+class Target:
+    key: str
+    title: str
+    suffix: str
+    most_leaves: int
+    repeats_trees: bool = True  # for each class, when there are more than two
+
+
+TARGETS = {
+    each.key: each
+    for each in (
+        *(
+            Target(key, each.title, ".sql", 20_000 if key == "spark" else 60_000)
+            for key, each in DIALECTS.items()
+        ),
+        Target("python", "Python", ".py", 500_000, repeats_trees=False),
+        Target("onnx", "ONNX", ".onnx", 2_000_000, repeats_trees=False),
+        Target("pmml", "PMML", ".pmml", 100_000),
+    )
+}
+
+
+def export_model(
+    model: Model, target: Target, path: Path, table_name: str, cases: Table | None, runner: Runner
+) -> tuple[Agreement | None, list[Finding]]:
+    """With no cases, it is checked on made-up ones. An export that disagrees is not written."""
+    program = Program(model)
+    _check_fit(program, target, table_name)
+    runner.report(f"Writing {target.title}", 0.0)
+    content, agreement = _write(program, target, table_name), None
+    if engine := find_engine(target.key):
+        runner.report(f"Checking it in {target.title}", 0.0)
+        cases = cases or make_up_cases(model)
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, f"export{target.suffix}")
+            file.write_bytes(content if table_name == TABLE else _write(program, target, TABLE))
+            try:
+                result = engine(file, typed_frame(cases))
+            except Exception as error:  # each engine has errors of its own
+                raise InputError(
+                    f"{target.title} could not run the export: {str(error)[:300]}"
+                ) from error
+        agreement = compare(model, cases, result, runner)
+    findings = [_report(agreement, target, cases)]
+    if agreement and not agreement.is_whole:
+        raise InputError(
+            f"{findings[0].message} It was not written. Are labels spelled as in training?"
+        )
+    runner.stop_if_cancelled()
+    write_bytes(content, path)
+    if model.limit:
+        findings.append(Finding("limit_not_exported", Severity.WARNING, LIMIT_NOT_CARRIED))
+    return agreement, findings
+
+
+def _check_fit(program: Program, target: Target, table_name: str) -> None:
+    most, leaves = (
+        target.most_leaves // (len(program.sums) if target.repeats_trees else 1),
+        program.model.forest.leaves,
+    )
+    if leaves > most:
+        raise InputError(
+            f"This model has {leaves:,} leaves, and {target.title} takes {most:,}. "
+            "Prune it to that size (--max-leaves)."
+        )
+    taken = {"decision", *program.outputs} & {each.spec.name for each in program.inputs}
+    if taken and target.key != "python":
+        raise InputError(
+            f"The model reads {listing(taken)}, the name of an output. "
+            "Rename the column and train again."
+        )
+    if not all(table_name.split(".")):
+        raise InputError("The table needs a name.")
+
+
+def _write(program: Program, target: Target, table_name: str) -> bytes:
+    if target.key in DIALECTS:
+        return write_sql(program, DIALECTS[target.key], table_name)
+    if target.key == "onnx":
+        from csdesk.engine.export.onnx_graph import write_onnx  # slow to import
+
+        return write_onnx(program)
+    return write_pmml(program) if target.key == "pmml" else write_python(program)
+
+
+def _report(agreement: Agreement | None, target: Target, cases: Table | None) -> Finding:
+    if not (agreement and cases):
+        message = f"It was not checked: no engine for {target.title} is installed here."
+        return Finding("export_unchecked", Severity.WARNING, message)
+    message = (
+        f"Checked in {target.title} on {cases.name}: {agreement.matching:,} of {agreement.rows:,} "
+        f"decisions match, and chances differ by {agreement.greatest_gap:.0e} at most."
+    )
+    return Finding("export_checked", Severity.NOTE, message)

@@ -1,0 +1,129 @@
+"""Gathering a model's dossier while its rows are still at hand."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from importlib.metadata import version
+from itertools import islice
+
+import numpy as np
+
+from csdesk.engine.costs.review import CostReview
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.data.options import DETECT
+from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.summary import describe_classes, describe_reading, describe_split
+from csdesk.engine.data.table import Table
+from csdesk.engine.decisions.dossier import Curve, Dossier
+from csdesk.engine.decisions.ledger import open_ledger
+from csdesk.engine.evidence.explanation import price_columns
+from csdesk.engine.evidence.reliability import reliability_bands
+from csdesk.engine.evidence.trial import Trial
+from csdesk.engine.findings import Severity
+from csdesk.engine.model import Model
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.pruning.path import PruningPath
+from csdesk.engine.recommending.contest import Contest
+from csdesk.engine.recommending.recipe import Recipe
+from csdesk.engine.runner import Runner
+
+_COLUMNS_LISTED = 10
+_POINTS_KEPT = 60
+
+
+def with_dossier(
+    trial: Trial,
+    roles: Roles,
+    review: CostReview,
+    recipe: Recipe,
+    reason: str,
+    sizes: Contest | PruningPath | None,
+    runner: Runner,
+) -> Model:
+    model, dataset, ledger = trial.model, trial.dataset, trial.ledger
+    positive, is_judged = model.rule.class_priority[0], len(ledger.shares) > 0
+    bands = reliability_bands(ledger, positive) if is_judged else []
+    findings = (*review.findings, *dataset.train.table.findings, *dataset.findings)
+    dossier = Dossier(
+        review.summary,
+        reason,
+        tuple(each.message for each in findings if each.severity is not Severity.NOTE),
+        tuple(_curves(sizes, model.rule)),
+        model.classes[positive],
+        _curve(
+            "similar cases", [each.predicted for each in bands], [each.observed for each in bands]
+        ),
+        dict(islice(price_columns(model, ledger, runner).items(), _COLUMNS_LISTED))
+        if is_judged
+        else {},
+        _facts(trial, roles, recipe),
+    )
+    return replace(model, dossier=dossier)
+
+
+def fingerprint(table: Table) -> str:
+    """Of what was read, so that it is the same however the file was saved."""
+    digest = hashlib.sha256()
+    for column in table.columns:
+        digest.update(repr((column.name, column.levels)).encode())
+        digest.update(
+            np.where(np.isnan(column.values), np.inf, column.values + 0.0).astype("<f8").data
+        )
+    return digest.hexdigest()
+
+
+def _curve(name: str, across: Sequence[float], up: Sequence[float]) -> Curve:
+    points = [
+        (float(x), float(f"{y:.6g}")) for x, y in zip(across, up, strict=True) if np.isfinite(y)
+    ]
+    return Curve(name, tuple(x for x, _ in points), tuple(y for _, y in points))
+
+
+def _curves(sizes: Contest | PruningPath | None, rule: CostRule) -> Iterator[Curve]:
+    if isinstance(sizes, PruningPath):
+        steps = sorted(
+            {
+                sizes.nearest_step(each)
+                for each in np.geomspace(sizes.leaves[0], sizes.leaves[-1], _POINTS_KEPT)
+            }
+        )
+        yield _curve(
+            "out of bag, not calibrated",
+            sizes.leaves[steps].tolist(),
+            sizes.losses.means[Loss.COST][steps].tolist(),
+        )
+    elif sizes:
+        for name, is_compact in (("pruned, held out", False), ("compact, held out", True)):
+            own = [each for each in sizes.finalists if each.is_compact == is_compact]
+            ledgers = (open_ledger(each.held_out, rule) for each in own)
+            costs = [each.cost(each.actions) if len(each.actions) else np.nan for each in ledgers]
+            yield _curve(name, [each.leaves for each in own], costs)
+
+
+def _facts(trial: Trial, roles: Roles, recipe: Recipe) -> dict[str, str]:
+    def listed(settings: object, usual: object = None) -> str:
+        given = ((name, value) for name, value in vars(settings).items() if value not in (None, ()))
+        return ", ".join(
+            f"{name.replace('_', ' ')} {value}"
+            for name, value in given
+            if name not in ("settings", "seed") and (usual is None or value != vars(usual)[name])
+        )
+
+    dataset, table = trial.dataset, trial.dataset.train.table
+    second = dataset.test.table if dataset.test and dataset.test.table is not table else None
+    facts = {
+        "Data": f"{table.name}: {describe_reading(table)}",
+        "Read with": listed(table.reading, DETECT),
+        "Fingerprint (SHA-256)": fingerprint(table),
+        "Test file": f"{second.name}, {fingerprint(second)}" if second else "",
+        "Classes": describe_classes(dataset),
+        **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
+        "Test rows": describe_split(dataset),
+        "Forest": listed(recipe.settings),
+        "Pruning": listed(recipe),
+        "Seed": str(recipe.settings.seed),
+        "Software": ", ".join(
+            [*(f"{each} {version(each)}" for each in ("csdesk", "numpy", "scipy", "scikit-learn"))]
+        ),
+    }
+    return {name: text for name, text in facts.items() if text}

@@ -1,0 +1,131 @@
+"""Every format in its real engine. Those that need Java or a server skip where these are absent."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from csdesk.engine import workflow
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.data.table import Column
+from csdesk.engine.decisions.calibration import Calibrate
+from csdesk.engine.decisions.conditions import Conditions
+from csdesk.engine.export.check import compare, make_up_cases, select_rows, typed_frame
+from csdesk.engine.export.engines import find_engine
+from csdesk.engine.export.targets import TARGETS, export_model
+from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
+from csdesk.engine.recommending.recipe import Recipe
+from csdesk.engine.runner import Runner
+from tests.support import CREDIT, REVIEW, dataset_of, loans, rule_of
+
+JOB = "job \"a'b`\\ <i>日本"
+EVERY_OPERATION = CostTable(
+    ("it's ${ok} \\", "<deny> --", "wait"),
+    ("good", "bad"),
+    (
+        (
+            "if(branch > 20, -abs(amount) / 900, (branch <= 3) + (branch = 4))",
+            "max(amount / 300, 2, branch ^ 0.5)",
+        ),
+        (
+            "min(amount / (branch - 7), 3) + (branch <> 9)",
+            "(branch - 5) ^ 2 / 900 + (income >= 60)",
+        ),
+        ("1 + 0 * (branch - 2) ^ 0.5", "1.5 - (branch < 12)"),
+    ),
+)
+CASES = {
+    "compact, formulas": (
+        "status",
+        EVERY_OPERATION,
+        Recipe(ForestSettings(8), "compact", max_leaves=50),
+        (),
+    ),
+    "sigmoid, base rate": (
+        "status",
+        REVIEW,
+        Recipe(ForestSettings(22, engine=Engine.SKLEARN), "global", max_leaves=150),
+        (("bad", 0.1),),
+    ),
+    "isotonic": (
+        "status",
+        CREDIT,
+        Recipe(ForestSettings(6, max_depth=4), "none", calibrate=Calibrate.ISOTONIC),
+        (),
+    ),
+    "ties": (
+        JOB,
+        None,
+        Recipe(ForestSettings(2, min_leaf=12), "none", calibrate=Calibrate.NONE),
+        (),
+    ),
+    "classes, compact": (
+        JOB,
+        None,
+        Recipe(ForestSettings(4), "compact", calibrate=Calibrate.ISOTONIC, max_leaves=40),
+        (),
+    ),
+    "a bare root": (
+        "status",
+        CREDIT,
+        Recipe(ForestSettings(kind=Kind.SINGLE_TREE), max_leaves=1),
+        (),
+    ),
+}
+
+
+@cache
+def trained(case):
+    target, costs, recipe, rates = CASES[case]
+    frame = loans(500).drop(columns="id").rename(columns={"job": JOB})
+    frame[JOB] = frame[JOB].replace({"farmer": 'O\'Neil \\ "é" <b>&', "pilot": "看護師"})
+    frame["opened"] = pd.Timestamp("2021-03-01") + pd.to_timedelta(
+        frame.amount * 397 + (frame.status == "bad") * 200_000, "min"
+    )
+    frame.loc[::17, "opened"] = None
+    dataset = dataset_of(frame, target)
+    rule = rule_of(costs or every_error_costs_one(dataset.classes), dataset)
+    model = workflow.build_model(
+        dataset, recipe.follow(dataset, rule, Runner()), rule, Conditions(rates)
+    )
+    return model, select_rows(model, dataset.test.table, dataset.test.rows)
+
+
+def with_made_up(model, table):
+    both = zip(table.columns, make_up_cases(model).columns, strict=True)
+    return replace(
+        table,
+        columns=tuple(
+            Column(
+                one.spec,
+                pd.concat([one.cells, other.cells]),
+                np.append(one.values, other.values),
+                np.append(one.unreadable, other.unreadable),
+            )
+            for one, other in both
+        ),
+    )
+
+
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("key", TARGETS)
+def test_the_engine_decides_as_csdesk_does(key, case, tmp_path):
+    if not find_engine(key):
+        pytest.skip(f"no engine for {TARGETS[key].title} is installed")
+    model, table = trained(case)
+    agreement, _ = export_model(
+        model, TARGETS[key], tmp_path / "out", "cases", with_made_up(model, table), Runner()
+    )
+    assert agreement.matching == agreement.rows > 400
+    assert agreement.greatest_gap < 1e-9
+
+
+def test_the_check_notices_an_export_of_another_model(tmp_path):
+    (model, table), (other, _) = trained("isotonic"), trained("a bare root")
+    export_model(other, TARGETS["sqlite"], tmp_path / "out", "cases", None, Runner())
+    result = find_engine("sqlite")(tmp_path / "out", typed_frame(table))
+    assert list(result)[-3:] == ["decision", "p_bad", "p_good"]
+    assert len(result.columns) == len(table.columns) + 4
+    assert compare(model, table, result, Runner()).matching < table.rows

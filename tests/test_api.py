@@ -1,0 +1,73 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import csdesk
+from csdesk.cli.main import main
+from tests.support import loans
+
+X, Y = load_breast_cancer(return_X_y=True, as_frame=True)
+
+
+def test_a_dataframe_is_decided_as_its_file_is(loans_file, tmp_path):
+    model, scored = str(tmp_path / "model"), str(tmp_path / "scored.csv")
+    main(
+        ["train", str(loans_file), "--target=status", "--trees=9", "--at-most=bad=30", "-o", model]
+    )
+    main(["score", model, str(loans_file), "-o", scored])
+    decided, expected = (
+        csdesk.load_model(model).decide(loans().set_index("id")),
+        pd.read_csv(scored, index_col="id"),
+    )
+    pd.testing.assert_frame_equal(decided.iloc[:, :5], expected.iloc[:, -6:-1])
+    with pytest.raises(csdesk.InputError, match="lacks the column “job”"):
+        csdesk.load_model(model).decide(loans().drop(columns="job"))
+
+
+@pytest.mark.parametrize(
+    "forest",
+    [
+        RandomForestClassifier(20, random_state=0),
+        ExtraTreesClassifier(20, bootstrap=True, random_state=0),
+        BaggingClassifier(n_estimators=20, max_features=0.4, random_state=0),
+    ],
+)
+def test_a_fitted_forest_is_taken_over_exactly_and_pruned(forest, tmp_path):
+    forest.fit(X[:400], Y[:400])
+    whole = csdesk.prune_forest(forest, X[:400], Y[:400], prune="none", calibrate="none")
+    assert whole.decide(X).p_1.to_numpy() == pytest.approx(forest.predict_proba(X)[:, 1])
+    csdesk.prune_forest(forest, X[:400], Y[:400], max_leaves=120).save(tmp_path / "model")
+    small = csdesk.load_model(tmp_path / "model")
+    assert small.leaves <= 120 < whole.leaves
+    assert (small.decide(X[400:]).decision == Y[400:].astype(str)).mean() > 0.88
+
+
+def test_a_forest_without_out_of_bag_rows_is_refused():
+    with pytest.raises(csdesk.InputError, match="bootstrap=True"):
+        csdesk.prune_forest(ExtraTreesClassifier(3).fit(X, Y), X, Y)
+
+
+@parametrize_with_checks([csdesk.PrunedForestClassifier(n_estimators=5)])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_costs_move_the_cut_in_a_pipeline():
+    classifier = csdesk.PrunedForestClassifier(
+        costs=[[0, 9], [1, 0]], n_estimators=10, random_state=0
+    )
+    pipeline = make_pipeline(StandardScaler(), classifier).fit(X[:400], Y[:400])
+    np.testing.assert_array_equal(pipeline.predict(X), pipeline.predict_proba(X)[:, 1] > 0.1)
+
+
+def test_the_api_loads_no_qt():
+    script = "import sys; from csdesk import *; assert 'PySide6' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
