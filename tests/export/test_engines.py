@@ -84,6 +84,9 @@ def trained(case):
     frame["opened"] = pd.Timestamp("2021-03-01") + pd.to_timedelta(
         frame.amount * 397 + (frame.status == "bad") * 200_000, "min"
     )
+    frame["town"] = "T" + (
+        frame.amount % 7 * 2 + (frame.status == "bad") * (frame.branch % 2)
+    ).astype(str)
     frame.loc[::17, "opened"] = None
     dataset = dataset_of(frame, target)
     rule = rule_of(costs or every_error_costs_one(dataset.classes), dataset)

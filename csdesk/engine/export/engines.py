@@ -84,6 +84,7 @@ def spark_session() -> Any:
     from pyspark.sql import SparkSession
 
     settings = {
+        "spark.log.level": "OFF",  # it logs the whole plan when it chooses not to compile one
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.host": "127.0.0.1",

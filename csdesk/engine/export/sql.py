@@ -18,6 +18,7 @@ _TYPES = {
     ColumnType.DATE: "a date, a timestamp, or text as year-month-day",
 }
 _TREES_IN_A_SUM = 20
+_LONGEST_LIST = 4
 _MOST_COLUMNS = 1600  # PostgreSQL's limit
 
 
@@ -61,6 +62,17 @@ def _aliased(columns: dict[str, str], dialect: Dialect) -> str:
     return ",\n".join(f"  {sql} AS {dialect.name(name)}" for name, sql in columns.items())
 
 
+def _is_among(value: str, codes: list[int]) -> str:
+    """Never a long IN list, of which DuckDB would make a join."""
+    if codes == list(range(len(codes))):
+        return f"{value} < {len(codes)}"
+    if len(codes) <= _LONGEST_LIST:
+        return f"{value} IN ({', '.join(map(str, codes))})"
+    members = set(codes)
+    marks = "".join("01"[code in members] for code in range(codes[-1] + 1))
+    return f"substr('{marks}', {value} + 1, 1) = '1'"
+
+
 class _Writer:
     def __init__(self, program: Program, dialect: Dialect) -> None:
         self._program, self._dialect, self._splits = program, dialect, program.model.forest.splits
@@ -68,7 +80,7 @@ class _Writer:
     def steps(self, source: str) -> tuple[str, str]:
         """A WITH clause, each step working out what those before allow, and the last's name."""
         program, dialect = self._program, self._dialect
-        columns = {each.name: _Column(self._input(each)) for each in program.inputs}
+        columns = {name: column for each in program.inputs for name, column in self._input(each)}
         columns |= (
             self._arithmetic(program.before) | dict(self._sums()) | self._arithmetic(program.after)
         )
@@ -100,23 +112,21 @@ class _Writer:
             steps.append(f"csdesk_{depth} AS (\n  {body}\n)")
         return f"WITH {', '.join(steps)}", f"csdesk_{len(steps)}"
 
-    def _input(self, source: Input) -> str:
+    def _input(self, source: Input) -> Iterator[tuple[str, _Column]]:
         dialect = self._dialect
         column = f"csdesk_case.{dialect.name(source.spec.name)}"
         if source.spec.type is ColumnType.DATE:
-            return dialect.days.format(column)
-        if source.spec.type is ColumnType.NUMBER:
+            yield source.name, _Column(dialect.days.format(column))
+        elif source.spec.type is ColumnType.NUMBER:
             # SQLite would take an empty text for 0.
             known = f"NULLIF({column}, '')" if dialect.title == "SQLite" else column
-            return f"CAST({known} AS {dialect.double})"
-        codes = " ".join(
-            f"WHEN {dialect.text(label)} THEN {code}" for label, code in source.codes.items()
-        )
-        return (
-            f"CASE trim(CAST({column} AS {dialect.text_type})) {codes} END"
-            if codes
-            else f"CAST(NULL AS {dialect.double})"
-        )
+            yield source.name, _Column(f"CAST({known} AS {dialect.double})")
+        else:
+            label, codes = f"{source.name}_label", source.codes.items()
+            whens = " ".join(f"WHEN {dialect.text(text)} THEN {code}" for text, code in codes)
+            code = f"CASE {label} {whens} END" if codes else "CAST(NULL AS INTEGER)"
+            yield label, _Column(f"trim(CAST({column} AS {dialect.text_type}))")
+            yield source.name, _Column(code, frozenset([label]))
 
     def _arithmetic(self, steps: Steps) -> dict[str, _Column]:
         return {
@@ -174,7 +184,7 @@ class _Writer:
         if codes is None:
             test = f"{value} <= {self._dialect.threshold(float(self._splits.threshold[node]))}"
         else:
-            test = f"{value} IN ({', '.join(map(str, codes or [-1]))})"
+            test = _is_among(value, codes)
         return f"({test} OR {value} IS NULL)" if self._splits.missing_left[node] else test
 
     def _case(self, leaves: list[tuple[int, str]], position: int) -> str:

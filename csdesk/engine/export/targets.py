@@ -33,7 +33,7 @@ TARGETS = {
     each.key: each
     for each in (
         *(
-            Target(key, each.title, ".sql", 20_000 if key == "spark" else 60_000)
+            Target(key, each.title, ".sql", 10_000 if key == "spark" else 30_000)
             for key, each in DIALECTS.items()
         ),
         Target("python", "Python", ".py", 500_000, repeats_trees=False),
