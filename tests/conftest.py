@@ -1,9 +1,13 @@
 import os
+import tempfile
 
 import pytest
 
 # This must be set before Qt is imported.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# So that no test reads or writes the user's own preferences.
+_HOME = tempfile.TemporaryDirectory()
+os.environ.update(XDG_CONFIG_HOME=_HOME.name, XDG_DATA_HOME=_HOME.name)
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         prog="csdesk",
         usage="csdesk [FILE]\n       csdesk COMMAND ...",
         description="Cost-sensitive decisions from a table. With no command, opens the window, "
-        "and in it FILE: a table or a saved model.",
+        "and in it FILE: a table, a project or a model.",
     )
     parser.add_argument("--version", action="version", version=f"csdesk {__version__}")
     if not arguments or (len(arguments) == 1 and _is_file_name(arguments[0])):

@@ -6,6 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from csdesk.ui.preferences import preferences
+
 _ANY_FILE = "All files (*)"
 
 
@@ -31,5 +33,9 @@ def ask_for_output(
 def _dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path], None]) -> QFileDialog:
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setDirectory(str(preferences().value("folder", "")))
+    dialog.accepted.connect(
+        lambda: preferences().setValue("folder", dialog.directory().absolutePath())
+    )
     dialog.accepted.connect(lambda: then(Path(dialog.selectedFiles()[0])))
     return dialog

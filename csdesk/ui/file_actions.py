@@ -21,16 +21,20 @@ from csdesk.engine.examples import Example
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.model import Model
+from csdesk.engine.project import PROJECT_SUFFIX, Project, load_project
 from csdesk.engine.runner import Runner
 from csdesk.engine.storage.model_file import MODEL_SUFFIX
 from csdesk.ui.dialogs import ask_for_input, ask_for_output
+from csdesk.ui.preferences import remember_file
 from csdesk.ui.reading_dialog import ReadingDialog
 from csdesk.ui.stage import Stage
 from csdesk.ui.state import Result, State
 
 _TABLE_PATTERNS = "*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods *.parquet *.arff *.gz *.zip"
 _TABLES = f"Tables ({_TABLE_PATTERNS})"
-_TABLES_AND_MODELS = f"Tables and models ({_TABLE_PATTERNS} *{MODEL_SUFFIX})"
+_TABLES_AND_MODELS = (
+    f"Tables, projects and models ({_TABLE_PATTERNS} *{PROJECT_SUFFIX} *{MODEL_SUFFIX})"
+)
 CSV_FILES = "CSV files (*.csv)"
 TABLE_OUTPUTS = f"{CSV_FILES};;Excel workbooks (*.xlsx);;Parquet files (*.parquet)"
 
@@ -45,6 +49,7 @@ class FileActions(QObject):
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
+        self.leave: Callable[[Callable[[], object]], object] = lambda then: then()  # the project
         self._retry: Retry | None = None
         self.cost_file: Path | None = None
         self.reading: Stage[Any] = Stage(self)
@@ -53,15 +58,36 @@ class FileActions(QObject):
             stage.changed.connect(partial(self._report_failure, stage))
 
     def ask_to_open(self) -> None:
-        ask_for_input(self._window, "Open a table or a model", _TABLES_AND_MODELS, self.open)
+        ask_for_input(
+            self._window, "Open a table, a project or a model", _TABLES_AND_MODELS, self.open
+        )
 
     def open(self, path: Path) -> None:
-        if is_model_file(path):
+        remember_file(path)
+        if path.suffix.lower() == PROJECT_SUFFIX:
+            self._start(
+                self.reading,
+                partial(load_project, path),
+                lambda project: self._leave_for(self.adopt, project, path),
+            )
+        elif is_own_file(path):
             self._start(
                 self.reading, lambda _: workflow.load_model(path), partial(self._show_model, path)
             )
         else:
             self._open_table(path, DETECT)
+
+    def adopt(self, project: Project, path: Path | None) -> None:
+        """With no path it counts as unsaved."""
+        self._state.open_project(project)
+        self._state.mark_saved(self._state.project if path else None, path)
+        self.opened_table.emit()
+
+    def ask_for_newer_data(self) -> None:
+        """Everything else is kept."""
+        if data := self._state.data:
+            newer = partial(self._replace_table, reading=data.table.reading)
+            ask_for_input(self._window, "Choose the newer table", _TABLES, newer)
 
     def paste(self) -> None:
         if not (text := QGuiApplication.clipboard().text()).strip():
@@ -80,16 +106,10 @@ class FileActions(QObject):
         """The project's table, with the roles and costs kept."""
         data = self._state.data
         if data and (origin := data.table.origin):
-            work = partial(_read_with_roles, origin, reading)
-            self._start(
-                self.reading,
-                work,
-                lambda read: self._state.replace_table(*read),
-                (reading, self.read_again),
-            )
+            self._replace_table(origin, reading)
 
     def open_example(self, example: Example) -> None:
-        self._start(self.reading, example.load, self._start_project)
+        self._start(self.reading, example.load, partial(self._leave_for, self._start_project))
 
     def ask_for_test_table(self) -> None:
         ask_for_input(self._window, "Choose the file to test on", _TABLES, self._open_test_table)
@@ -115,7 +135,11 @@ class FileActions(QObject):
         return Path(f"example{ending}")
 
     def write(
-        self, what: str, save: Callable[[Path, Runner], Sequence[Finding] | None], path: Path
+        self,
+        what: str,
+        save: Callable[[Path, Runner], Sequence[Finding] | None],
+        path: Path,
+        then: Callable[[], object] = lambda: None,
     ) -> None:
         """In the background, and never over one of the project's inputs."""
         inputs = [*self.data_files, self.cost_file]
@@ -124,7 +148,11 @@ class FileActions(QObject):
             check_output(path, inputs)
             return save(path, runner) or ()
 
-        self._start(self.writing, check_and_save, partial(self.confirm, f"Saved {what} as {path}."))
+        def confirm(findings: Sequence[Finding]) -> None:
+            self.confirm(f"Saved {what} as {path}.", findings)
+            then()
+
+        self._start(self.writing, check_and_save, confirm)
 
     def confirm(self, message: str, findings: Sequence[Finding] = ()) -> None:
         self.reported.emit([Finding("written", Severity.NOTE, message), *findings])
@@ -142,10 +170,23 @@ class FileActions(QObject):
         self._retry = retry
         stage.start(work, then)
 
+    def _leave_for(self, start: Callable[..., None], *arguments: object) -> None:
+        self.leave(partial(start, *arguments))
+
+    def _replace_table(self, origin: Path | Pasted, reading: Reading) -> None:
+        work, retry = (
+            partial(_read_with_roles, origin, reading),
+            (reading, partial(self._replace_table, origin)),
+        )
+        self._start(self.reading, work, lambda read: self._state.replace_table(*read), retry)
+
     def _open_table(self, origin: Path | Pasted, reading: Reading) -> None:
         retry = reading, partial(self._open_table, origin)
         self._start(
-            self.reading, partial(_read_with_roles, origin, reading), self._start_project, retry
+            self.reading,
+            partial(_read_with_roles, origin, reading),
+            partial(self._leave_for, self._start_project),
+            retry,
         )
 
     def _start_project(self, loaded: tuple[Table, Roles] | tuple[Table, Roles, CostTable]) -> None:
@@ -210,5 +251,5 @@ def _read_with_roles(
     return table, suggest_roles(table)
 
 
-def is_model_file(path: Path) -> bool:
-    return path.suffix.lower() == MODEL_SUFFIX
+def is_own_file(path: Path) -> bool:
+    return path.suffix.lower() in (MODEL_SUFFIX, PROJECT_SUFFIX)

@@ -25,8 +25,8 @@ from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.recommending.contest import Terms
 from csdesk.engine.recommending.recipe import Recipe
+from csdesk.engine.recommending.selection import WITHIN_BUDGET, Choices, Pick, Selection
 from csdesk.engine.recommending.standings import MeasuredContest, hold_and_measure, price_finalists
-from csdesk.ui.pruning_choices import WITHIN_BUDGET, Choices, Pick, Selection
 from csdesk.ui.stage import Stage
 
 _EARLIER_RUNS = 3
@@ -171,8 +171,11 @@ class PruningState(QObject):
         self._runs = self._runs[-1:]
         self.edited.emit()
 
-    def start_project(self) -> None:
-        self.choices, self._runs, self._guide = Choices(), [], None
+    def start_project(self, choices: Choices, grown: GrownForest | None) -> None:
+        """The choices were made for this forest, and stay with it."""
+        self.choices, self._runs, self._guide = choices, [], None
+        if grown:
+            self._last_grown = weakref.ref(grown)
 
     def follow(self, subject: Subject | None, rule: CostRule | None) -> None:
         is_new = subject and subject.grown is not self._last_grown()

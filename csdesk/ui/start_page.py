@@ -13,7 +13,7 @@ class StartPage(QWidget):
     def __init__(self, files: FileActions) -> None:
         super().__init__()
         self._files = files
-        self.open_button = button("Open a table or a model…", files.ask_to_open, kind="primary")
+        self.open_button = button("Open a table or a project…", files.ask_to_open, kind="primary")
         self.example_buttons: dict[str, QPushButton] = {}
         content = panel(
             column(

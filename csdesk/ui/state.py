@@ -31,17 +31,11 @@ from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.memo.compile import with_dossier
 from csdesk.engine.model import Model
+from csdesk.engine.project import DataChoices, Project, save_project
 from csdesk.engine.runner import Runner
 from csdesk.ui.history import History
 from csdesk.ui.pruning_state import PruningState, Subject
 from csdesk.ui.stage import Stage
-
-
-@dataclass(frozen=True)
-class DataChoices:
-    table: Table
-    roles: Roles
-    plan: SplitPlan
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +50,7 @@ class _Training:
     data: DataChoices
     settings: ForestSettings
     grown: GrownForest
-    curve: LearningCurve
+    curve: LearningCurve | None
 
 
 class State(QObject):
@@ -68,6 +62,8 @@ class State(QObject):
         self.data: DataChoices | None = None
         self.settings = ForestSettings()
         self._conditions: dict[str, Conditions] = {}  # by target
+        self.project_file: Path | None = None
+        self._saved: Project | None = None
         self.threads: int | None = None
         self.opened: Result | None = None
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
@@ -138,14 +134,71 @@ class State(QObject):
     def shown_result(self) -> Result | None:
         return self.opened or self.result.value
 
+    @property
+    def project(self) -> Project | None:
+        if self.data is None:
+            return None
+        costs = ((target, each.current) for (target, _), each in self._cost_histories.items())
+        entered = tuple(
+            each for each in costs if each[1] != every_error_costs_one(each[1].outcomes)
+        )
+        return Project(
+            self.data,
+            entered,
+            self._conditions.copy(),
+            self.settings,
+            self.pruning.choices,
+            self.forest,
+        )
+
+    @property
+    def has_unsaved_work(self) -> bool:
+        return self.project != self._saved
+
     def start_project(self, table: Table, roles: Roles, costs: CostTable | None = None) -> None:
-        if costs and (target := roles.column(Role.TARGET)):
-            key = target, frozenset(costs.outcomes)
-            self._cost_histories.setdefault(key, History(costs)).record(costs)
-        self._training, self._conditions = None, {}
-        self.settings = replace(self.settings, class_weights=())
-        self.pruning.start_project()
-        self._set_data(DataChoices(table, roles, SplitPlan(seed=self.settings.seed)))
+        """Costs that were typed for another table stay, in case this one has the same target."""
+        earlier, target = self.project.costs if self.project else (), roles.column(Role.TARGET)
+        settings = replace(self.settings, class_weights=())
+        data = DataChoices(table, roles, SplitPlan(seed=settings.seed))
+        self.open_project(
+            Project(
+                data, (*earlier, (target, costs)) if costs and target else earlier, {}, settings
+            )
+        )
+        self.mark_saved(self.project, None)  # there is nothing to lose yet
+
+    def open_project(self, project: Project) -> None:
+        self._cost_histories = {
+            (target, frozenset(each.outcomes)): History(each) for target, each in project.costs
+        }
+        self._conditions, self.settings, self._saved = (
+            project.conditions.copy(),
+            project.settings,
+            None,
+        )
+        self._training = (
+            _Training(project.data, project.settings, project.grown, None)
+            if project.grown
+            else None
+        )
+        self.pruning.start_project(project.choices, project.grown)
+        self._set_data(project.data)
+
+    def mark_saved(self, project: Project | None, path: Path | None) -> None:
+        self._saved, self.project_file = project, path
+        self.changed.emit()
+
+    def saver(self, with_model: bool = True) -> Callable[[Path, Runner], None]:
+        """The work of saving the project as it is now."""
+        project, dataset = self.project, self.dataset.value
+        model = self.whole_model() if with_model and self.result.value and not self.opened else None
+        assert project
+
+        def save(path: Path, runner: Runner) -> None:
+            own = dataset or (_prepare(project.data, runner) if project.grown else None)
+            save_project(project, own, model(runner) if model else None, path)
+
+        return save
 
     def replace_table(self, table: Table, suggested: Roles) -> None:
         """All else is kept, as far as the new table has the same columns."""

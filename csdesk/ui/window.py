@@ -1,12 +1,17 @@
 """The main window: the start page, then the five steps beside their rail."""
 
+from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
-from csdesk.ui.file_actions import FileActions, is_model_file
+from csdesk.ui.file_actions import FileActions, is_own_file
 from csdesk.ui.jobs import stop_all_jobs
+from csdesk.ui.preferences import preferences, recent_files
+from csdesk.ui.project_files import ProjectFiles
+from csdesk.ui.recovery import Recovery
 from csdesk.ui.stage import Stage
 from csdesk.ui.start_page import StartPage
 from csdesk.ui.state import State
@@ -27,6 +32,9 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.state = State(self)
         self.files = FileActions(self.state, self)
+        self.project_files = ProjectFiles(self.state, self.files, self)
+        self.files.leave = self.project_files.leave
+        self.recovery = Recovery(self.state, self.files)
         self.start_page = StartPage(self.files)
         self.data = DataStep(self.state, self.files)
         self.costs = CostsStep(self.state, self.files)
@@ -67,17 +75,23 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         path, step = Path(event.mimeData().urls()[0].toLocalFile()), self.current_step
-        if step and not step.waiting and not is_model_file(path):
+        if step and not step.waiting and not is_own_file(path):
             step.take_file(path)
         else:
             self.files.open(path)
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and self.state.has_unsaved_work:  # by the user, not by a program
+            event.ignore()
+            self._quit()
+            return
+        preferences().setValue("geometry", self.saveGeometry())
         for stage in self.findChildren(Stage):
             stage.cancel()
         self.hide()  # a kernel that is being compiled cannot be stopped
         stop_all_jobs()
+        self.recovery.drop_copy()
         super().closeEvent(event)
 
     def _lay_out(self) -> None:
@@ -93,17 +107,40 @@ class MainWindow(QMainWindow):
         keys = QKeySequence.StandardKey
         menu = self.menuBar().addMenu("&File")
         menu.addAction("&Open…", QKeySequence(keys.Open), self.files.ask_to_open)
+        self.recent = menu.addMenu("Open &recent")
+        self.recent.aboutToShow.connect(self._list_recent)
         menu.addAction("&Paste a table", QKeySequence("Ctrl+Shift+V"), self.files.paste)
         menu.addAction("Start page and &examples", self._show_start_page)
         menu.addSeparator()
+        self._project_actions = [
+            menu.addAction(
+                "&Save the project", QKeySequence(keys.Save), lambda: self.project_files.save()
+            ),
+            menu.addAction(
+                "Save the project &as…",
+                QKeySequence(keys.SaveAs),
+                lambda: self.project_files.save_as(),
+            ),
+            menu.addAction("Replace the data with a &newer file…", self.files.ask_for_newer_data),
+        ]
+        menu.addSeparator()
         self._model_actions = [
-            menu.addAction("&Save the model…", self.decide.model_files.ask_to_save),
+            menu.addAction("Save the mode&l…", self.decide.model_files.ask_to_save),
             menu.addAction("E&xport the decision…", self.decide.model_files.ask_to_export),
             menu.addAction("Write the &memo…", self.decide.model_files.ask_for_memo),
             menu.addAction("&Decide new cases…", self.files.ask_to_score),
         ]
         menu.addSeparator()
-        menu.addAction("&Quit", QKeySequence(keys.Quit), self.close)
+        menu.addAction("&Quit", QKeySequence(keys.Quit), self._quit)
+
+    def _quit(self) -> None:
+        # Later, since a window that is still refusing to close cannot be closed.
+        self.project_files.leave(lambda: QTimer.singleShot(0, self, self.close))
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in filter(Path.is_file, recent_files()):
+            self.recent.addAction(str(path).replace("&", "&&"), partial(self.files.open, path))
 
     def _connect(self) -> None:
         self.state.changed.connect(self._refresh)
@@ -136,4 +173,8 @@ class MainWindow(QMainWindow):
         self.rail.setVisible(bool(data or opened))
         for action in self._model_actions:
             action.setEnabled(bool(self.state.shown_result) and not self.files.writing.running)
-        self.setWindowTitle(f"{data.table.name} - csdesk" if data else "csdesk")
+        for action in self._project_actions:
+            action.setEnabled(bool(data) and not self.files.writing.running)
+        named = self.state.project_file or (data and data.table)
+        self.setWindowTitle(f"{named.name}[*] - csdesk" if named else "csdesk[*]")
+        self.setWindowModified(self.state.has_unsaved_work)

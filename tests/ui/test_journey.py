@@ -21,7 +21,7 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
 ):
     analyst.click(window.start_page.open_button)
     analyst.choose_file(loans_file)
-    assert window.data.size_text.text() == "600 rows, 7 columns"
+    assert window.data.size_text.text().startswith("600 rows, 7 columns")
     analyst.pick(window.data.target, "status")
     analyst.click(window.data.next_button)
 

@@ -5,8 +5,8 @@ from tests.ui.analyst import cells
 
 
 def test_a_role_is_changed_in_the_columns_tab(window, analyst, with_loans):
-    roles = window.data.roles
-    window.data.tabs.setCurrentWidget(roles)
+    roles = window.data.columns.table
+    window.data.tabs.setCurrentWidget(window.data.columns)
     analyst.click_cell(roles, 4, 1)
     analyst.pick(roles.indexWidget(roles.model().index(4, 1)), "group")
     assert cells(roles)[4][:2] == ["branch", "group"]

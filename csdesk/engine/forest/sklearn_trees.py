@@ -85,4 +85,6 @@ def _as_double_threshold(threshold: Floats) -> Floats:
         above = np.nextafter(below, np.float32(np.inf))
         halfway = (below.astype(np.float64) + above) / 2
         rounds_down = halfway.astype(np.float32) == below
-        return np.where(rounds_down, halfway, np.nextafter(halfway, -np.inf))
+        greatest = np.where(rounds_down, halfway, np.nextafter(halfway, -np.inf))
+    # A split on missing values alone has an infinite one, which exports could not write.
+    return np.nan_to_num(greatest)

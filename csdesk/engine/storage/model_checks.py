@@ -1,9 +1,13 @@
 """Checking a model that came from a file. Kernels do not check bounds, so this comes first."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.labels import EXACT, find_label
 from csdesk.engine.data.options import ColumnType, DateOrder
+from csdesk.engine.data.table import ColumnSpec
 from csdesk.engine.decisions.calibration import Calibration, Sigmoid
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.model import Model
@@ -17,15 +21,23 @@ _NOTATIONS = {
 
 def check_model(model: Model) -> None:
     """Raise ValueError, with the reason, if the parts do not fit together."""
-    _require(
-        all(spec.notation in _NOTATIONS[spec.type] for spec in model.columns),
-        "a column has an unknown notation",
-    )
+    check_specs(model.columns)
     _check_rule(model)
     _check_conditions(model)
-    _check_trees(model.forest)
-    _check_splits(model)
+    check_forest(model.forest, model.features)
     _check_calibration(model.calibration, len(model.classes))
+
+
+def check_specs(specs: Sequence[ColumnSpec]) -> None:
+    _require(
+        all(each.notation in _NOTATIONS[each.type] for each in specs),
+        "a column has an unknown notation",
+    )
+
+
+def check_forest(forest: Forest, features: Sequence[Feature]) -> None:
+    _check_trees(forest)
+    _check_splits(forest, features)
 
 
 def _check_rule(model: Model) -> None:
@@ -95,6 +107,8 @@ def _check_trees(forest: Forest) -> None:
     inner = np.flatnonzero(~forest.is_leaf)
     right, tree_ends = splits.right[inner], np.repeat(starts[1:], np.diff(starts))[inner]
     _require(((right > inner + 1) & (right < tree_ends)).all(), "a branch leads out of its tree")
+    parents = np.bincount(np.concatenate([starts[:-1], inner + 1, right]), minlength=nodes)
+    _require((parents == 1).all(), "its nodes do not make trees")
     _require(0 <= forest.smoothing < np.inf, "its smoothing is impossible")
     if forest.scores is not None:
         is_sound = len(forest.scores) == nodes and (np.abs(forest.scores) < 1e100).all()
@@ -106,15 +120,15 @@ def _check_trees(forest: Forest) -> None:
     )
 
 
-def _check_splits(model: Model) -> None:
-    splits, inner = model.forest.splits, ~model.forest.is_leaf
+def _check_splits(forest: Forest, known: Sequence[Feature]) -> None:
+    splits, inner = forest.splits, ~forest.is_leaf
     features, sets, starts = splits.feature[inner], splits.category_set[inner], splits.set_starts
     _require(
-        ((features >= 0) & (features < len(model.features))).all(),
+        ((features >= 0) & (features < len(known))).all(),
         "a split reads an unknown column",
     )
-    has_levels = np.array([bool(feature.levels) for feature in model.features])
-    is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in model.features])
+    has_levels = np.array([bool(feature.levels) for feature in known])
+    is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in known])
     _require(
         (has_levels <= is_category).all() and ((sets != NUMERIC) == has_levels[features]).all(),
         "a split does not suit its column's type",

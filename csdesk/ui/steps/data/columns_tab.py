@@ -13,9 +13,10 @@ from csdesk.engine.arrays import Floats
 from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role
 from csdesk.engine.data.summary import describe_values, spread_by_class
+from csdesk.engine.project import DataChoices
 from csdesk.engine.wording import percent
 from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import DataChoices, State
+from csdesk.ui.state import State
 from csdesk.ui.theme import series_colour
 from csdesk.ui.widgets.basics import STRETCH, column, label, menu_button, row
 from csdesk.ui.widgets.choice_editor import ChoiceEditor

@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QTabWidget
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading
 from csdesk.engine.findings import Finding, Fix
+from csdesk.engine.project import DataChoices
 from csdesk.engine.wording import count
 from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import DataChoices, State
+from csdesk.ui.state import State
 from csdesk.ui.steps.data.columns_tab import ColumnsTab
 from csdesk.ui.steps.data.roles import RolePicker
 from csdesk.ui.steps.data.split import SplitPanel

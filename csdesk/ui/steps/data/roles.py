@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QComboBox
 
 from csdesk.engine.data.roles import Role
-from csdesk.ui.state import DataChoices, State
+from csdesk.engine.project import DataChoices
+from csdesk.ui.state import State
 
 
 class RolePicker(QComboBox):

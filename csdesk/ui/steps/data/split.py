@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_split
+from csdesk.engine.project import DataChoices
 from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import DataChoices, State
+from csdesk.ui.state import State
 from csdesk.ui.steps.data.roles import RolePicker
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, show_value, spin_box
 

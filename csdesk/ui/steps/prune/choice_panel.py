@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.exploration import Point
 from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.recommending.selection import BY_CONTEST, WITHIN_BUDGET, Pick
 from csdesk.engine.wording import file_size, percent
-from csdesk.ui.pruning_choices import BY_CONTEST, WITHIN_BUDGET, Pick
 from csdesk.ui.pruning_state import PruningState
 from csdesk.ui.steps.prune.axes import measures_for
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, row, show_value, spin_box

@@ -9,9 +9,9 @@ from csdesk.engine.decisions.nodes import NodeReader
 from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.losses import Losses
 from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.recommending.selection import Pick, Track
 from csdesk.engine.wording import count
 from csdesk.ui.file_actions import FileActions
-from csdesk.ui.pruning_choices import Pick, Track
 from csdesk.ui.state import State
 from csdesk.ui.steps.obstacles import before_path
 from csdesk.ui.steps.prune.axes import alpha_positions

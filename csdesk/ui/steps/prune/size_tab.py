@@ -14,9 +14,9 @@ from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.files import write_bytes
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.recommending.figures_file import write_path
+from csdesk.engine.recommending.selection import Track
 from csdesk.ui.dialogs import ask_for_output
 from csdesk.ui.file_actions import CSV_FILES, FileActions
-from csdesk.ui.pruning_choices import Track
 from csdesk.ui.pruning_state import PruningState
 from csdesk.ui.steps.prune.axes import Measure, Scale, measures_for
 from csdesk.ui.steps.prune.stops import Stops

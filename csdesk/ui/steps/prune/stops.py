@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.recommending.contest import Finalist
-from csdesk.ui.pruning_choices import Selection, Track
+from csdesk.engine.recommending.selection import Selection, Track
 
 
 @dataclass(frozen=True)

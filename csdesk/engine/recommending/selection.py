@@ -1,12 +1,13 @@
 """What the user can ask of pruning, and which forest that comes to."""
 
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 
 import numpy as np
 
 from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.exploration import Exploration
+from csdesk.engine.findings import InputError
 from csdesk.engine.finishing import CompactCut
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
@@ -17,7 +18,7 @@ from csdesk.engine.recommending.standings import MeasuredContest
 from csdesk.engine.wording import count, file_size
 
 
-class Pick(Enum):
+class Pick(StrEnum):
     RECOMMENDED = auto()
     COMPACT = auto()
     BEST = auto()
@@ -39,7 +40,7 @@ _METHODS = {
 }
 
 
-class Track(Enum):
+class Track(StrEnum):
     """A series of sizes that the marker can move along."""
 
     PATH = auto()
@@ -79,6 +80,14 @@ class Choices:
     collapse: bool = False
     training_curve: bool = False
     test_curve: bool = False
+
+    def __post_init__(self) -> None:
+        if any(
+            size < 1
+            for size in (self.leaves_by_hand, self.max_leaves, self.max_bytes)
+            if size is not None
+        ):
+            raise InputError("A size is at least 1.")
 
     @property
     def needs_contest(self) -> bool:

@@ -1,0 +1,28 @@
+"""What is remembered from one start to the next."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, QStandardPaths
+
+_MOST_RECENT = 8
+
+
+def preferences() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "csdesk", "csdesk")
+
+
+def own_folder() -> Path:
+    """For the log and for recovery."""
+    return Path(
+        QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation),
+        "csdesk",
+    )
+
+
+def recent_files() -> list[Path]:
+    return [Path(each) for each in str(preferences().value("recent", "")).splitlines()]
+
+
+def remember_file(path: Path) -> None:
+    paths = list(dict.fromkeys([path.absolute(), *recent_files()]))
+    preferences().setValue("recent", "\n".join(map(str, paths[:_MOST_RECENT])))
