@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.table import Column
+from csdesk.ui.stage import Stage
 from csdesk.ui.theme import current_theme, tint
 
 Index = QModelIndex | QPersistentModelIndex
@@ -18,6 +19,7 @@ Titles = Sequence[object] | Ints
 NO_PARENT = QModelIndex()
 
 _WIDEST_COLUMN = 280
+_SORTED_AT_ONCE = 50_000
 _ROWS_MEASURED = 30
 _MOST_COLUMNS_MEASURED = 100
 
@@ -56,29 +58,37 @@ class ColumnsModel(QAbstractTableModel):
         self._row_titles: Titles = ()
         self._sorting = -1, Qt.SortOrder.AscendingOrder
         self.rows: Ints = np.arange(0)  # those that are shown, in order
+        self._wanted = self.rows
+        self._sorter: Stage[Ints] = Stage(self)
 
     def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
         self.beginResetModel()
         self._columns, self._row_titles = columns, row_titles
-        self.rows = self._sorted(np.arange(len(row_titles)))
+        self.rows = np.arange(len(row_titles))
         self.endResetModel()
+        self.show_only(self.rows)
 
     def show_only(self, rows: Ints) -> None:
-        self.beginResetModel()
-        self.rows = self._sorted(rows)
-        self.endResetModel()
+        """In ascending order."""
+        self._wanted, (position, order) = rows, self._sorting
+        keys = self._columns[position].keys if 0 <= position < len(self._columns) else None
+        self._sorter.clear()
+        if keys is None:
+            self._show(rows)
+        elif len(rows) <= _SORTED_AT_ONCE:
+            self._show(_sorted(rows, keys, order))
+        else:
+            self._sorter.start(lambda _: _sorted(rows, keys, order), self._show)
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self._sorting = column, order
-        self.show_only(np.sort(self.rows))
+        self.show_only(self._wanted)
 
-    def _sorted(self, rows: Ints) -> Ints:
-        """Missing values come last either way."""
-        position, order = self._sorting
-        keys = self._columns[position].keys if 0 <= position < len(self._columns) else None
-        if keys is None:
-            return rows
-        return rows[np.argsort(keys()[rows] * (1 if order is Qt.SortOrder.AscendingOrder else -1))]
+    def _show(self, rows: Ints) -> None:
+        if rows is not self.rows:
+            self.beginResetModel()
+            self.rows = rows
+            self.endResetModel()
 
     def rowCount(self, parent: Index = NO_PARENT) -> int:
         return len(self.rows)
@@ -115,6 +125,12 @@ class ColumnsModel(QAbstractTableModel):
         return None
 
 
+def _sorted(rows: Ints, keys: Callable[[], Floats | Ints], order: Qt.SortOrder) -> Ints:
+    """Missing values come last either way, and equal ones keep their order."""
+    sign = 1 if order is Qt.SortOrder.AscendingOrder else -1
+    return rows[np.argsort(sign * keys()[rows], kind="stable")]
+
+
 class RowsTable(QTableView):
     """For any number of rows."""
 
@@ -123,6 +139,7 @@ class RowsTable(QTableView):
     ) -> None:
         super().__init__()
         self._model = model or ColumnsModel()
+        self._model.setParent(self)
         self.setModel(self._model)
         self.setAccessibleName(name)
         self.setWordWrap(False)
