@@ -64,9 +64,10 @@ def test_a_late_fault_is_named_by_its_line_and_leaves_no_file(write, score, monk
     assert not written
 
 
-def test_a_file_too_large_to_train_on_is_refused_but_scored(loans_file, score, monkeypatch, capsys):
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 4001)
-    monkeypatch.setattr(memory, "free_memory", lambda: 10_000)
-    assert main(["inspect", str(loans_file)]) == 2
-    assert "10 kB is free. Train on fewer rows" in capsys.readouterr().err
-    assert "600 rows" in score(loans_file)[1]
+def test_a_file_too_large_to_train_on_is_refused_but_scored(write, score, monkeypatch, capsys):
+    large = write(loans(6000).to_csv(index=False))
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 40_001)
+    monkeypatch.setattr(memory, "free_memory", lambda: 400_000)  # enough for the model alone
+    assert main(["inspect", str(large)]) == 2
+    assert "400 kB is free. Train on fewer rows" in capsys.readouterr().err
+    assert "6,000 rows" in score(large)[1]
