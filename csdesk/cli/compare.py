@@ -4,8 +4,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from csdesk.cli.inputs import read_inputs
 from csdesk.cli.printing import print_result, terminal_runner
-from csdesk.cli.project import open_project
 from csdesk.engine import workflow
 from csdesk.engine.decisions.population import find_population
 from csdesk.engine.evidence.learners import usual_learners
@@ -19,8 +19,8 @@ def run(options: Namespace) -> None:
         terminal_runner(options.threads),
         Plan(options.p0, options.stratify, options.seed),
     )
-    project = open_project(options, runner, needs_text=bool(options.output))
-    dataset, rule, conditions, rebalanced = project.dataset, project.rule, project.conditions, None
+    inputs = read_inputs(options, runner, needs_text=bool(options.output))
+    dataset, rule, conditions, rebalanced = inputs.dataset, inputs.rule, inputs.conditions, None
     if plan.strata:
         dataset.train.table.column(plan.strata)
     if options.output:
@@ -31,17 +31,17 @@ def run(options: Namespace) -> None:
             dataset.train, balance, Rebalance(options.by), plan.strata, plan.seed
         )
 
-    pruned = project.recipe.follow(dataset, rule, runner)
+    pruned = inputs.recipe.follow(dataset, rule, runner)
     trial = open_trial(
         workflow.build_model(dataset, pruned, rule, conditions), dataset, pruned, conditions
     )
-    comparison = compare_strategies(trial, usual_learners(project.recipe.settings), plan, runner)
+    comparison = compare_strategies(trial, usual_learners(inputs.recipe.settings), plan, runner)
     if rebalanced:
         write_rebalanced(rebalanced, options.output, runner)
     title = "Saved per test row against the best single action, with 95% intervals:\n"
     lines = [title, *_as_markdown(comparison, rule.table.unit), "", *comparison.left_out]
     lines += [comparison.balance.describe(dataset)] if comparison.balance else []
-    print_result(options.json, asdict(comparison), lines, project.findings)
+    print_result(options.json, asdict(comparison), lines, inputs.findings)
 
 
 def _as_markdown(comparison: Comparison, unit: str) -> Iterator[str]:

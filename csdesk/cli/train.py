@@ -3,8 +3,8 @@
 import time
 from argparse import Namespace
 
+from csdesk.cli.inputs import read_inputs
 from csdesk.cli.printing import print_result, terminal_runner
-from csdesk.cli.project import open_project
 from csdesk.engine import workflow
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.decisions.evaluation import Evaluation, Rival
@@ -28,12 +28,12 @@ from csdesk.engine.warm_up import warm_up_growing
 
 def run(options: Namespace) -> None:
     started, runner = time.perf_counter(), terminal_runner(options.threads)
-    project = open_project(options, runner)
+    inputs = read_inputs(options, runner)
     dataset, rule, recipe, conditions = (
-        project.dataset,
-        project.rule,
-        project.recipe,
-        project.conditions,
+        inputs.dataset,
+        inputs.rule,
+        inputs.recipe,
+        inputs.conditions,
     )
 
     warm_up_growing(recipe.settings, runner.quietly())  # so that compiling is not timed as growing
@@ -51,10 +51,10 @@ def run(options: Namespace) -> None:
         workflow.build_model(dataset, each, rule, conditions) for each in (pruned, unpruned)
     )
     trial = open_trial(model, dataset, pruned, conditions)
-    model = with_dossier(trial, project.roles, project.review, recipe, reason, sizes, runner)
-    lines, repeated = [project.review.summary, reason, *_describe(model)], None
+    model = with_dossier(trial, inputs.roles, inputs.review, recipe, reason, sizes, runner)
+    lines, repeated = [inputs.review.summary, reason, *_describe(model)], None
     if options.cross_validate:
-        whole = workflow.prepare_dataset(dataset.train.table, project.roles, SplitPlan(0))
+        whole = workflow.prepare_dataset(dataset.train.table, inputs.roles, SplitPlan(0))
         repeated = cross_validate(whole, recipe, rule, conditions, runner)
         lines.append(describe_cross_validation(repeated, rule.table.unit))
     workflow.save_model(model, options.output)
@@ -71,7 +71,7 @@ def run(options: Namespace) -> None:
         "unpruned_test": _facts(full.evaluation) if is_tested else None,
         "cross_validation": _facts(repeated) if repeated else None,
     }
-    print_result(options.json, facts, filter(None, lines), project.findings)
+    print_result(options.json, facts, filter(None, lines), inputs.findings)
 
 
 def _describe(model: Model) -> list[str]:

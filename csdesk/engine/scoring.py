@@ -12,6 +12,7 @@ from csdesk.engine.arrays import Ints
 from csdesk.engine.data.drift import DriftWatch
 from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.data.pieces import is_one_piece, read_pieces
+from csdesk.engine.data.reading import read_table
 from csdesk.engine.data.table import Table
 from csdesk.engine.decisions.limits import Claims
 from csdesk.engine.files import check_output
@@ -36,7 +37,7 @@ def score_file(
 ) -> ScoredFile:
     check_output(output, [source])
     whole = (
-        list(read_pieces(source, runner, model.columns, reading))
+        [read_table(source, runner, model.columns, reading)]
         if is_one_piece(source, reading)
         else None
     )
@@ -49,7 +50,13 @@ def score_file(
         return whole or read_pieces(source, runner, model.columns, reading)
 
     def decide_pieces() -> Iterator[pd.DataFrame]:
-        limited = _decide_under_limit(model, pieces(), runner.quietly())
+        # A limit spans the file, so it takes a pass of its own.
+        first_pass = (
+            ((each, model.decide(each, runner.quietly())) for each in pieces())
+            if model.limit
+            else ()
+        )
+        limited = _actions_under_limit(model, first_pass)
         for table in pieces():
             decisions = model.decide(table, runner.quietly(), drift.add)
             if limited is not None:
@@ -78,7 +85,8 @@ def score_file(
 
 
 def decide_batch(model: Model, table: Table, runner: Runner) -> Decisions:
-    decisions, limited = model.decide(table, runner), _decide_under_limit(model, [table], runner)
+    decisions = model.decide(table, runner)
+    limited = _actions_under_limit(model, [(table, decisions)])
     return decisions if limited is None else _overruled(decisions, limited)
 
 
@@ -88,13 +96,12 @@ def _overruled(decisions: Decisions, actions: Ints) -> Decisions:
     )
 
 
-def _decide_under_limit(model: Model, pieces: Iterable[Table], runner: Runner) -> Ints | None:
-    """A limit spans the file, so it takes a pass of its own."""
+def _actions_under_limit(model: Model, decided: Iterable[tuple[Table, Decisions]]) -> Ints | None:
     if model.limit is None:
         return None
     claims = []
-    for table in pieces:
-        decisions, costs = model.decide(table, runner), model.rule.table.evaluate(table.numbers)
+    for table, decisions in decided:
+        costs = model.rule.table.evaluate(table.numbers)
         claims.append(
             model.limit.claims(model.rule, decisions.actions, decisions.probabilities, costs)
         )

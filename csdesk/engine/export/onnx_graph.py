@@ -142,7 +142,7 @@ class _Graph:
             sets: dict[tuple[int, ...], int] = {}
             for node in np.flatnonzero(splits.feature == at).tolist() if feature.levels else ():
                 left = (
-                    *(program.codes_going_left(node) or ()),
+                    *(program.model.forest.codes_going_left(node) or ()),
                     *[len(feature.levels)] * int(splits.missing_left[node]),
                 )
                 columns[node], thresholds[node] = width + sets.setdefault(left, len(sets)), 0.5

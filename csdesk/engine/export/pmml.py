@@ -183,7 +183,10 @@ def _sum_of_trees(program: Program, position: int) -> Element:
 
 def _goes_left(program: Program, node: int) -> Element:
     splits = program.model.forest.splits
-    field, codes = _own(program.features[splits.feature[node]]), program.codes_going_left(node)
+    field, codes = (
+        _own(program.features[splits.feature[node]]),
+        program.model.forest.codes_going_left(node),
+    )
     if codes is None:
         test = _tag(
             "SimplePredicate",

@@ -17,7 +17,6 @@ from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.table import ColumnSpec
 from csdesk.engine.decisions.calibration import Isotonic, Sigmoid
 from csdesk.engine.export.expressions import Expression, Steps, When, call, total
-from csdesk.engine.forest.flat import NUMERIC
 from csdesk.engine.model import Model
 
 _LEAST_EXPONENT = -300.0  # PostgreSQL takes an underflow for an error
@@ -80,14 +79,6 @@ class Program:
             f"p_{name}": step
             for name, step in zip(self.model.classes, self.probabilities, strict=True)
         }
-
-    def codes_going_left(self, node: int) -> list[int] | None:
-        """None for a split on a number."""
-        splits = self.model.forest.splits
-        if (chosen := splits.category_set[node]) == NUMERIC:
-            return None
-        bits = splits.set_bits[splits.set_starts[chosen] : splits.set_starts[chosen + 1]]
-        return list(map(int, np.flatnonzero(np.unpackbits(bits, bitorder="little"))))
 
     def _clean(self, source: Input) -> str:
         name = source.name

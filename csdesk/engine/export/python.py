@@ -86,7 +86,7 @@ def _trees(program: Program) -> Iterator[str]:
             if right == LEAF:
                 yield f"        {program.leaf_values[node].tolist()},"
             else:
-                codes = program.codes_going_left(node)
+                codes = program.model.forest.codes_going_left(node)
                 left = float(splits.threshold[node]) if codes is None else set(codes)
                 split = int(splits.feature[node]), left, bool(splits.missing_left[node]), right
                 yield f"        {split},"

@@ -179,7 +179,7 @@ class _Writer:
     def _goes_left(self, node: int) -> str:
         value, codes = (
             self._program.features[self._splits.feature[node]],
-            self._program.codes_going_left(node),
+            self._program.model.forest.codes_going_left(node),
         )
         if codes is None:
             test = f"{value} <= {self._dialect.threshold(float(self._splits.threshold[node]))}"

@@ -47,6 +47,14 @@ class Forest:
         right = self.splits.right[self.nodes_of(tree)]
         return np.asarray(right - self.tree_starts[tree] * (right != LEAF))
 
+    def codes_going_left(self, node: int) -> list[int] | None:
+        """None for a split on a number."""
+        splits = self.splits
+        if (chosen := splits.category_set[node]) == NUMERIC:
+            return None
+        bits = splits.set_bits[splits.set_starts[chosen] : splits.set_starts[chosen + 1]]
+        return list(map(int, np.flatnonzero(np.unpackbits(bits, bitorder="little"))))
+
     @property
     def trees(self) -> int:
         return len(self.tree_starts) - 1

@@ -10,7 +10,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.dates import iso_date
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.options import ColumnType
-from csdesk.engine.forest.flat import NUMERIC, Forest
+from csdesk.engine.forest.flat import Forest
 from csdesk.engine.wording import quote
 
 _BEYOND_ANY_VALUE = 1e38  # a split up here parts the missing values from the others
@@ -62,13 +62,12 @@ class TreeReader:
     def _narrow(self, steps: list[tuple[int, bool]]) -> dict[int, _Allowed]:
         splits, allowed = self.forest.splits, dict[int, _Allowed]()
         for node, goes_left in steps:
-            feature, chosen = int(splits.feature[node]), splits.category_set[node]
+            feature, codes = int(splits.feature[node]), self.forest.codes_going_left(node)
             all_codes = frozenset(range(len(self._features[feature].levels)))
             now = allowed.get(feature) or _Allowed(all_codes, bool(self._has_gaps(feature)))
             now = replace(now, missing=now.missing and bool(splits.missing_left[node]) == goes_left)
-            if chosen != NUMERIC:
-                bits = splits.set_bits[splits.set_starts[chosen] : splits.set_starts[chosen + 1]]
-                left = set(np.flatnonzero(np.unpackbits(bits, bitorder="little")).tolist())
+            if codes is not None:
+                left = set(codes)
                 now = replace(now, codes=now.codes & left if goes_left else now.codes - left)
             elif goes_left:
                 now = replace(now, up_to=min(now.up_to, float(splits.threshold[node])))

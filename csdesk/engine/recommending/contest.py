@@ -90,7 +90,8 @@ def _hold(
         fold = fold_dataset(dataset, learn, judge)
         predictions, compactor = _run_fold(fold, grown.forest, cuts, terms, advance, quiet)
         by_fold.append(predictions)
-        stand_ins.append((compactor, dataset.train.select(judge)))
+        assert fold.test
+        stand_ins.append((compactor, fold.test))
 
     finalists = []
     for cut, *parts in zip(cuts, *by_fold, strict=True):

@@ -28,7 +28,7 @@ from csdesk.engine.wording import quote
 
 
 @dataclass(frozen=True)
-class Project:
+class Inputs:
     roles: Roles
     dataset: Dataset
     review: CostReview
@@ -38,7 +38,7 @@ class Project:
     findings: list[Finding]
 
 
-def open_project(options: Namespace, runner: Runner, needs_text: bool = False) -> Project:
+def read_inputs(options: Namespace, runner: Runner, needs_text: bool = False) -> Inputs:
     """All that can be wrong with the input is found here, before any tree is grown."""
     recipe = _recipe(options)
     conditions = Conditions(tuple(options.base_rate), _limit(options), vars(options).get("today"))
@@ -67,7 +67,7 @@ def open_project(options: Namespace, runner: Runner, needs_text: bool = False) -
     conditions.check(dataset, rule)
     findings = [*table.findings, *roles.findings(), *dataset.findings, *review.findings]
     print_findings(findings)
-    return Project(roles, dataset, review, rule, recipe, conditions, findings)
+    return Inputs(roles, dataset, review, rule, recipe, conditions, findings)
 
 
 def _recipe(options: Namespace) -> Recipe:
