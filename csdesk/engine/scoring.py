@@ -21,7 +21,7 @@ from csdesk.engine.model import Decisions, Model
 from csdesk.engine.runner import Runner
 from csdesk.engine.storage.scored_file import scored_frame
 from csdesk.engine.storage.table_files import write_table
-from csdesk.engine.wording import count, quote
+from csdesk.engine.wording import count, figure, quote
 
 _LIMITED = "changed by the limit"
 
@@ -79,7 +79,7 @@ def score_file(
         Finding("flagged_rows", Severity.WARNING, f"Flagged {count(rows, 'row')}: {flag}.")
         for flag, rows in flagged.items()
     )
-    decided = ", ".join(f"{times:,} {decision}" for decision, times in tally.items() if times)
+    decided = ", ".join(f"{figure(times)} {decision}" for decision, times in tally.items() if times)
     summary = f"Wrote {count(tally.total(), 'row')} to {output.name}: {decided}."
     return ScoredFile(summary, (*findings, *drift.findings()))
 

@@ -3,9 +3,30 @@
 import math
 import unicodedata
 from collections.abc import Iterable
+from typing import SupportsFloat
 
 _LONGEST_QUOTE = 60
 _MOST_LISTED = 8
+
+# For the whole process, like C's locale. Only the window sets them.
+_marks = {ord("."): ".", ord(","): ","}
+
+
+def use_marks(decimal: str, thousands: str) -> None:
+    _marks.update({ord("."): decimal, ord(","): thousands})
+
+
+def decimal_mark() -> str:
+    return _marks[ord(".")]
+
+
+def figure(value: SupportsFloat, spec: str = ",") -> str:
+    """As `format`, with the user's marks. Every number that is meant for a person comes by here."""
+    return with_marks(format(value, spec))
+
+
+def with_marks(digits: str) -> str:
+    return digits.translate(_marks)
 
 
 def quote(text: str) -> str:
@@ -19,13 +40,13 @@ def listing(names: Iterable[str]) -> str:
     every = list(names)
     parts = list(map(quote, every[: _MOST_LISTED + 1]))
     if len(every) > len(parts):
-        parts[-1] = f"{len(every) - _MOST_LISTED:,} more"
+        parts[-1] = f"{figure(len(every) - _MOST_LISTED)} more"
     return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)
 
 
 def count(number: float, singular: str, plural: str = "") -> str:
     """Weighted cases can be a fraction."""
-    digits = f"{number:.2g}" if 0 < number < 10 else f"{number:,.0f}"
+    digits = figure(number, ".2g" if 0 < number < 10 else ",.0f")
     return f"{digits} {singular if number == 1 else plural or singular + 's'}"
 
 
@@ -42,27 +63,29 @@ def amount(value: float, unit: str = "") -> str:
 def _digits(value: float) -> str:
     """Whole if the value is whole or large, else to cents or three significant digits."""
     if abs(value) >= 10_000 or abs(value - round(value)) < 1e-9:
-        return f"{round(value):,}"
+        return figure(round(value))
     decimals = max(2, 2 - math.floor(math.log10(abs(value))))
-    return f"{value:,.{decimals}f}"
+    return figure(value, f",.{decimals}f")
 
 
 def file_size(size: float) -> str:
     """To two significant digits or so."""
     power = 3 if size >= 1e9 else 2 if size >= 1e6 else 1
     value, unit = size / 1000**power, ("kB", "MB", "GB")[power - 1]
-    return f"{value:,.{1 if value < 10 else 0}f} {unit}"
+    return f"{figure(value, '.1f' if value < 10 else ',.0f')} {unit}"
 
 
 def duration(seconds: float) -> str:
     """Roughly."""
     if seconds < 90:
         return count(max(1, round(seconds)), "second")
-    return count(round(seconds / 60), "minute") if seconds < 5400 else f"{seconds / 3600:.1f} hours"
+    if seconds < 5400:
+        return count(round(seconds / 60), "minute")
+    return f"{figure(seconds / 3600, '.1f')} hours"
 
 
 def percent(share: float) -> str:
     """One decimal, or two significant digits for a share that would otherwise read as zero."""
     if 0 < abs(share) < 0.01:
-        return f"{share:.{-1 - math.floor(math.log10(abs(share)))}%}"
-    return f"{share:.1%}".replace(".0%", "%")
+        return figure(share, f".{-1 - math.floor(math.log10(abs(share)))}%")
+    return with_marks(f"{share:.1%}".replace(".0%", "%"))

@@ -19,7 +19,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Floats
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import count, quote
+from csdesk.engine.wording import count, figure, quote
 
 LONGEST_FORMULA = 1000
 DEEPEST_NESTING = 40
@@ -97,7 +97,7 @@ def parse_formula(text: str) -> Formula:
     if not text:
         raise InputError("The cell is empty. Enter 0 if this costs nothing.")
     if len(text) > LONGEST_FORMULA:
-        raise InputError(f"A formula can have at most {LONGEST_FORMULA:,} characters.")
+        raise InputError(f"A formula can have at most {figure(LONGEST_FORMULA)} characters.")
     return _Parser(text).parse()
 
 

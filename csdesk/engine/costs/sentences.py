@@ -2,6 +2,7 @@
 
 import math
 
+from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.formula import try_formula
 from csdesk.engine.costs.implications import Implications, Win
 from csdesk.engine.costs.rewriting import negate
@@ -31,7 +32,7 @@ def describe_cell(
         sign, text = -sign, negate(text)
     typical = _typical_cost(implied, action, outcome)
     size = "" if typical is None else f": {amount(sign * typical, table.unit)} in a typical case"
-    return f"{case} {_verb(sign)} {text}{size}."
+    return f"{case} {_verb(sign)} {as_typed(text)}{size}."
 
 
 def describe_dearest_cell(table: CostTable, target: str) -> str:

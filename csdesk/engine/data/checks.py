@@ -12,7 +12,7 @@ from csdesk.engine.data.roles import Role, Roles, is_named_as_identifier
 from csdesk.engine.data.table import Column, Table
 from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.runner import row_blocks
-from csdesk.engine.wording import count, listing, percent, quote
+from csdesk.engine.wording import count, figure, listing, percent, quote
 
 _ROWS_CHECKED = 10_000
 _FEWEST_OF_A_CLASS = 10
@@ -72,8 +72,8 @@ def find_duplicates(table: Table) -> Iterator[Finding]:
     if repeats := int((hashes[1:] == hashes[:-1]).sum()):
         share = repeats / table.rows
         message = (
-            f"Exact repeats of an earlier row: {repeats:,} ({percent(share)}). They are kept. If "
-            "they are copies and not separate cases, they flatter the result."
+            f"Exact repeats of an earlier row: {figure(repeats)} ({percent(share)}). They are "
+            "kept. If they are copies and not separate cases, they flatter the result."
         )
         yield Finding(
             "duplicate_rows",

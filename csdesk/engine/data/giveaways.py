@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
-from csdesk.engine.wording import listing, percent, quote
+from csdesk.engine.wording import figure, listing, percent, quote
 
 _NEARLY_ALL = 0.99
 _FEWEST_ROWS = 5
@@ -45,7 +45,7 @@ def _fillers(values: Floats, outcomes: Ints, classes: int) -> Iterator[tuple[str
     yield "blank", blank
     by_class = (values[(outcomes == outcome) & ~blank] for outcome in range(classes))
     for value in sorted({float(np.median(own)) for own in by_class if len(own)}):
-        yield f"{value:g}", values == value
+        yield figure(value, "g"), values == value
     yield "blank or 0", blank | (values == 0)
 
 
@@ -81,7 +81,7 @@ def _split_by_outcome(values: Floats, outcomes: Ints, classes: tuple[str, ...]) 
         cut = np.quantile(by_class[low], _NEARLY_ALL, method="higher")
         if (by_class[high] > cut).mean() >= _NEARLY_ALL:
             return (
-                f"at most {cut:g} when the outcome is {quote(classes[low])} and above that when "
-                f"it is {quote(classes[high])}, with hardly an exception"
+                f"at most {figure(cut, 'g')} when the outcome is {quote(classes[low])} and above "
+                f"that when it is {quote(classes[high])}, with hardly an exception"
             )
     return None

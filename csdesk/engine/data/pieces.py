@@ -10,6 +10,7 @@ from csdesk.engine.data.reading import read_table, type_grid
 from csdesk.engine.data.table import ColumnSpec, Table
 from csdesk.engine.data.total_row import ColumnSums, add_up
 from csdesk.engine.runner import Runner
+from csdesk.engine.wording import figure
 
 PIECE_BYTES = 16_000_000
 
@@ -34,7 +35,7 @@ def read_pieces(
         )
         new = [each for each in table.findings if (each.code, each.columns) not in told]
         told |= {(each.code, each.columns) for each in new}
-        where = f"Among rows {rows + 1:,} to {rows + table.rows:,}, and perhaps later: "
+        where = f"Among rows {figure(rows + 1)} to {figure(rows + table.rows)}, and perhaps later: "
         placed = (
             replace(each, message=where + each.message) if each.columns else each for each in new
         )

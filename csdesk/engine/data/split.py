@@ -8,6 +8,7 @@ import numpy as np
 from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.data.table import Table
 from csdesk.engine.findings import InputError
+from csdesk.engine.wording import figure
 
 
 class SplitMethod(StrEnum):
@@ -29,7 +30,8 @@ class SplitPlan:
     def __post_init__(self) -> None:
         if not 0 <= self.test_share < 1:
             raise InputError(
-                f"The test share must be at least 0 and below 1, not {self.test_share:g}."
+                "The test share must be at least 0 and below 1, not "
+                f"{figure(self.test_share, 'g')}."
             )
 
 
@@ -44,8 +46,8 @@ def stratified_test_rows(outcomes: Ints, share: float, seed: int) -> Bools:
         )
     except ValueError:
         raise InputError(
-            f"There are too few rows ({len(outcomes):,}) to have every class in both the training "
-            "and the test rows. Add rows, or change the test share; 0 sets none aside."
+            f"There are too few rows ({figure(len(outcomes))}) to have every class in both the "
+            "training and the test rows. Add rows, or change the test share; 0 sets none aside."
         ) from None
     return np.isin(np.arange(len(outcomes)), chosen)
 

@@ -9,7 +9,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.options import NO_HEADER, ColumnType
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.data.table import Column, Table
-from csdesk.engine.wording import count, listing, percent, quote
+from csdesk.engine.wording import count, listing, percent, quote, with_marks
 
 _MOST_LEVELS_LISTED = 1000
 _MOST_CLASSES_LISTED = 5
@@ -52,7 +52,7 @@ def describe_values(column: Column) -> str:
         return "empty"
     if column.type is ColumnType.CATEGORY:
         return f"{count(len(column.levels), 'label')}: {listing(column.levels)}"
-    return " to ".join(_extremes(column))
+    return with_marks(" to ".join(_extremes(column)))
 
 
 def describe_reading(table: Table) -> str:

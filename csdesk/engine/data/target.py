@@ -6,7 +6,7 @@ from csdesk.engine.arrays import Ints
 from csdesk.engine.data.labels import find_label
 from csdesk.engine.data.table import Column
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import listing, quote
+from csdesk.engine.wording import figure, listing, quote
 
 MOST_CLASSES = 100
 NO_OUTCOME = -1
@@ -24,8 +24,8 @@ def find_classes(target: Column) -> tuple[str, ...]:
         )
     if len(values) > MOST_CLASSES:
         raise InputError(
-            f"The target {name} has {len(values):,} different values, so it looks like an amount "
-            f"or an identifier. Choose a column with at most {MOST_CLASSES} classes."
+            f"The target {name} has {figure(len(values))} different values, so it looks like an "
+            f"amount or an identifier. Choose a column with at most {MOST_CLASSES} classes."
         )
     return tuple(map(target.label, values))
 

@@ -10,7 +10,7 @@ from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.target import require_class
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import count, percent, quote
+from csdesk.engine.wording import count, figure, percent, quote
 
 _ROUNDING = 1e-9
 
@@ -41,11 +41,12 @@ class Limit:
         if self.kind is LimitKind.CASES:
             if not (self.amount >= 0 and float(self.amount).is_integer()):
                 raise InputError(
-                    f"A limit is a whole number of cases or a share, not {self.amount:g}."
+                    "A limit is a whole number of cases or a share, not "
+                    f"{figure(self.amount, 'g')}."
                 )
         elif not 0 <= self.amount <= 1:
             raise InputError(
-                f"A limit's {self.kind} is from 0% to 100%, not {100 * self.amount:g}%."
+                f"A limit's {self.kind} is from 0% to 100%, not {figure(100 * self.amount, 'g')}%."
             )
 
     def spelled_as(self, rule: CostRule) -> "Limit":

@@ -6,7 +6,7 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.tree_reader import TreeReader
-from csdesk.engine.wording import percent, quote
+from csdesk.engine.wording import figure, percent, quote
 
 
 class NodeReader(TreeReader):
@@ -25,7 +25,7 @@ class NodeReader(TreeReader):
         return not self._rule.table.columns
 
     def cases(self, node: int) -> str:
-        return f"{self.forest.class_weights[node].sum():,.0f}"
+        return figure(self.forest.class_weights[node].sum(), ",.0f")
 
     def chance(self, node: int) -> str:
         chances = self.forest.probabilities[[node]]

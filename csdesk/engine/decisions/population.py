@@ -10,7 +10,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import require_class
 from csdesk.engine.decisions.predictions import Predictions
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import percent, quote
+from csdesk.engine.wording import figure, percent, quote
 
 _ROUNDING = 1e-6
 
@@ -52,7 +52,9 @@ def find_population(dataset: Dataset, rates: Sequence[tuple[str, float]]) -> Pop
     for name, rate in rates:
         position = require_class(name, dataset.classes)
         if not 0 < rate < 1:
-            raise InputError(f"The base rate of {quote(name)} is between 0 and 1, not {rate:g}.")
+            raise InputError(
+                f"The base rate of {quote(name)} is between 0 and 1, not {figure(rate, 'g')}."
+            )
         if real[position]:
             raise InputError(f"{quote(name)} has two base rates.")
         if not sample[position]:

@@ -8,7 +8,7 @@ from csdesk.engine.decisions.limits import Limit
 from csdesk.engine.decisions.predictions import Source
 from csdesk.engine.decisions.uncertainty import CONFIDENCE, Interval
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.wording import amount, count, percent, quote
+from csdesk.engine.wording import amount, count, figure, percent, quote
 
 _NOTICEABLY = 0.98
 
@@ -85,9 +85,9 @@ def provenance(evaluation: Evaluation) -> str:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"
     text = f"Measured on {_rows(evaluation)}, {trust}."
     if evaluation.effective_rows < _NOTICEABLY * evaluation.rows:
-        text += f" Weighted, they say as much as {evaluation.effective_rows:,.0f} rows would."
+        text += f" Weighted, they say as much as {count(evaluation.effective_rows, 'row')} would."
     if evaluation.undecided:
-        text += f" Left undecided because their costs are unknown: {evaluation.undecided:,}."
+        text += f" Left undecided because their costs are unknown: {figure(evaluation.undecided)}."
     return f"{text} Accuracy of the likeliest class: {percent(evaluation.accuracy)}."
 
 

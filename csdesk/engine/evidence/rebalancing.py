@@ -16,7 +16,7 @@ from csdesk.engine.evidence.segments import divide
 from csdesk.engine.findings import InputError
 from csdesk.engine.runner import Runner
 from csdesk.engine.storage.table_files import write_table
-from csdesk.engine.wording import percent, quote
+from csdesk.engine.wording import figure, percent, quote
 
 _MOST_ROWS = 5_000_000
 
@@ -41,7 +41,7 @@ class Balance:
         )
         return (
             f"To make a cut at {percent(self.p0)} for {positive} act as p* = "
-            f"{percent(self.p_star)}, multiply the {negative} rows by {self.factor:.3g}."
+            f"{percent(self.p_star)}, multiply the {negative} rows by {figure(self.factor, '.3g')}."
         )
 
 
@@ -88,7 +88,9 @@ def rebalance(
         return replace(train, weights=train.weights * factors)
     factors /= factors.min() if how is Rebalance.OVERSAMPLING else factors.max()
     if factors.sum() > max(_MOST_ROWS, 2 * len(factors)):
-        raise InputError(f"Oversampling would take {factors.sum():,.0f} rows. Use weights instead.")
+        raise InputError(
+            f"Oversampling would take {figure(factors.sum(), ',.0f')} rows. Use weights instead."
+        )
     if how is Rebalance.STRATIFIED and strata is None:
         raise InputError("Stratified undersampling needs a column to stratify by.")
     parts = (

@@ -19,7 +19,7 @@ from csdesk.engine.evidence.thresholds import sweep_thresholds, threshold_action
 from csdesk.engine.evidence.trial import Trial
 from csdesk.engine.findings import InputError
 from csdesk.engine.runner import Runner
-from csdesk.engine.wording import amount
+from csdesk.engine.wording import amount, figure
 
 THIS_MODEL = "This model"
 _REBALANCED = {
@@ -39,7 +39,7 @@ class Plan:
 
     def __post_init__(self) -> None:
         if not 0 < self.p0 < 1:
-            raise InputError(f"p0 is between 0 and 1, not {self.p0:g}.")
+            raise InputError(f"p0 is between 0 and 1, not {figure(self.p0, 'g')}.")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from csdesk.engine.export.expressions import Call, Expression, Steps, When
 from csdesk.engine.export.notes import describe
 from csdesk.engine.export.program import Input, Program
 from csdesk.engine.findings import InputError
+from csdesk.engine.wording import figure
 
 _TYPES = {
     ColumnType.NUMBER: "double [N]",
@@ -150,7 +151,7 @@ class _Graph:
                 fitting = program.model.forest.leaves * _MOST_SETS // (2 * width)
                 raise InputError(
                     f"This model has too many sets of categories for ONNX. "
-                    f"About {fitting:,} leaves would fit."
+                    f"About {figure(fitting)} leaves would fit."
                 )
             if sets:
                 table = np.ones((len(feature.levels) + 1, len(sets)), dtype=np.uint8)

@@ -11,6 +11,7 @@ from csdesk.engine.export.program import Input, Program
 from csdesk.engine.export.sql_dialects import Dialect
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import LEAF
+from csdesk.engine.wording import figure
 
 _TYPES = {
     ColumnType.NUMBER: "a number",
@@ -98,7 +99,8 @@ class _Writer:
             live = [name for name in columns if depths[name] <= depth < last_use[name]]
             if len(live) > _MOST_COLUMNS:
                 raise InputError(
-                    f"SQL can work with {_MOST_COLUMNS:,} columns. This needs {len(live):,}."
+                    f"SQL can work with {figure(_MOST_COLUMNS)} columns. This needs "
+                    f"{figure(len(live))}."
                 )
             items = [
                 f"\n    {columns[name].sql} AS {name}" if depths[name] == depth else f" {name}"

@@ -17,7 +17,7 @@ from csdesk.engine.files import write_bytes
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.model import Model
 from csdesk.engine.runner import Runner
-from csdesk.engine.wording import listing
+from csdesk.engine.wording import figure, listing
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _check_fit(program: Program, target: Target, table_name: str) -> None:
     )
     if leaves > most:
         raise InputError(
-            f"This model has {leaves:,} leaves, and {target.title} takes {most:,}. "
+            f"This model has {figure(leaves)} leaves, and {target.title} takes {figure(most)}. "
             "Prune it to that size (--max-leaves)."
         )
     taken = {"decision", *program.outputs} & {each.spec.name for each in program.inputs}
@@ -111,7 +111,8 @@ def _report(agreement: Agreement | None, target: Target, cases: Table | None) ->
         message = f"It was not checked: no engine for {target.title} is installed here."
         return Finding("export_unchecked", Severity.WARNING, message)
     message = (
-        f"Checked in {target.title} on {cases.name}: {agreement.matching:,} of {agreement.rows:,} "
-        f"decisions match, and chances differ by {agreement.greatest_gap:.0e} at most."
+        f"Checked in {target.title} on {cases.name}: {figure(agreement.matching)} of "
+        f"{figure(agreement.rows)} decisions match, and chances differ by "
+        f"{figure(agreement.greatest_gap, '.0e')} at most."
     )
     return Finding("export_checked", Severity.NOTE, message)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import count, percent, quote
+from csdesk.engine.wording import count, figure, percent, quote
 
 MOST_TREES = 10_000
 MOST_DEPTH = 10_000
@@ -49,7 +49,9 @@ class ForestSettings:
 
     def __post_init__(self) -> None:
         if not 1 <= self.trees <= MOST_TREES:
-            raise InputError(f"A forest has from 1 to {MOST_TREES:,} trees, not {self.trees:,}.")
+            raise InputError(
+                f"A forest has from 1 to {figure(MOST_TREES)} trees, not {figure(self.trees)}."
+            )
         if not 0 < self.sample_share <= 1:
             raise InputError(f"The sample share is above 0 and up to 1, not {self.sample_share}.")
         for name, weight in self.class_weights:
@@ -81,7 +83,7 @@ class ForestSettings:
             "min_leaf": f"leaves of {self.min_leaf}",
             "sample_share": f"{percent(self.sample_share)} samples",
             "class_weights": ", ".join(
-                f"{name} x{weight:g}" for name, weight in self.class_weights
+                f"{name} x{figure(weight, 'g')}" for name, weight in self.class_weights
             ),
         }
         details = [

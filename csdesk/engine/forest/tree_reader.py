@@ -11,7 +11,7 @@ from csdesk.engine.data.dates import iso_date
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.options import ColumnType
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.wording import quote
+from csdesk.engine.wording import figure, quote, with_marks
 
 _BEYOND_ANY_VALUE = 1e38  # a split up here parts the missing values from the others
 _MOST_NAMED = 30
@@ -92,7 +92,7 @@ def _name_levels(feature: Feature, codes: frozenset[int]) -> list[str]:
         return ["present"]
     names = [quote(feature.levels[code]) for code in sorted(codes)]
     if len(names) > _MOST_NAMED + 1:
-        names[_MOST_NAMED:] = [f"{len(names) - _MOST_NAMED:,} more"]
+        names[_MOST_NAMED:] = [f"{figure(len(names) - _MOST_NAMED)} more"]
     return names
 
 
@@ -110,4 +110,5 @@ def _name_range(feature: Feature, above: float, up_to: float) -> list[str]:
 
 def _spell(threshold: float) -> str:
     """To the seven digits that tree growing distinguishes."""
-    return np.format_float_positional(threshold, precision=7, fractional=False, trim="-")
+    digits = np.format_float_positional(threshold, precision=7, fractional=False, trim="-")
+    return with_marks(digits)

@@ -7,6 +7,7 @@ from html import escape
 import numpy as np
 
 from csdesk.engine.decisions.dossier import Curve
+from csdesk.engine.wording import figure
 
 WIDTH, HEIGHT = 600, 250
 _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 565, 28, 205
@@ -41,12 +42,12 @@ def line_chart(
     for tick in x_ticks:
         parts += [
             _line([(x_at(tick), _TOP), (x_at(tick), _BOTTOM)], "#ddd", 1),
-            _text(x_at(tick), _BOTTOM + 16, f"{10**tick if is_log else tick:,.10g}"),
+            _text(x_at(tick), _BOTTOM + 16, figure(10**tick if is_log else tick, ",.10g")),
         ]
     for tick in y_ticks:
         parts += [
             _line([(_LEFT, y_at(tick)), (_RIGHT, y_at(tick))], "#ddd", 1),
-            _text(_LEFT - 6, y_at(tick) + 4, f"{tick:,.8g}", "end"),
+            _text(_LEFT - 6, y_at(tick) + 4, figure(tick, ",.8g"), "end"),
         ]
     for at, (curve, colour) in enumerate(zip(curves, _COLOURS, strict=False)):
         points = [(x_at(scale(x)), y_at(y)) for x, y in zip(curve.across, curve.up, strict=True)]

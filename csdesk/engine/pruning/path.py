@@ -12,6 +12,7 @@ from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.pruning.losses import Loss, Losses, trace_losses
 from csdesk.engine.runner import Runner
+from csdesk.engine.wording import figure
 
 # With more distinct alphas than this, the path visits a selection, evenly spaced in log size.
 MOST_STEPS = 2000
@@ -34,8 +35,9 @@ class PruningPath:
         first = 0 if max_leaves is None else int((self.leaves > max_leaves).sum())
         if first == len(losses):
             raise InputError(
-                f"A forest of {self.leaves[-1]:,} trees has at least that many leaves, so it "
-                f"cannot be pruned to {max_leaves:,}. Allow more leaves or grow fewer trees."
+                f"A forest of {figure(self.leaves[-1])} trees has at least that many leaves, so it "
+                f"cannot be pruned to {figure(max_leaves or 0)}. Allow more leaves or grow fewer "
+                "trees."
             )
         best = first + last_of_the_least(losses[first:])
         slack = self.losses.standard_errors[loss][best] if one_se else 0.0

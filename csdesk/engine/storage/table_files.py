@@ -14,6 +14,7 @@ from csdesk.engine.data.guarding import guard
 from csdesk.engine.files import write_atomically
 from csdesk.engine.findings import InputError
 from csdesk.engine.runner import Runner, row_blocks
+from csdesk.engine.wording import figure
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 # What a spreadsheet shows as it was written: no leading zero, and no more digits than it keeps.
@@ -72,8 +73,8 @@ def _write_xlsx(frames: Frames, file: BinaryIO, runner: Runner) -> None:
         for frame in chain([first], frames):
             if written + len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
                 raise InputError(
-                    f"A worksheet holds {_SHEET_ROWS - 1:,} rows of {_SHEET_COLUMNS:,} columns. "
-                    "Write this table as .csv or .parquet."
+                    f"A worksheet holds {figure(_SHEET_ROWS - 1)} rows of "
+                    f"{figure(_SHEET_COLUMNS)} columns. Write this table as .csv or .parquet."
                 )
             for row, cells in enumerate(frame.itertuples(index=False, name=None), start=written):
                 runner.stop_if_cancelled()
@@ -85,7 +86,9 @@ def _write_xlsx(frames: Frames, file: BinaryIO, runner: Runner) -> None:
 def _write_cell(sheet: Any, row: int, position: int, cell: str | float) -> None:
     if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell):
         if len(cell) > _CELL_LENGTH:
-            raise InputError(f"Row {row:,} has a text too long for a worksheet. Write a .csv file.")
+            raise InputError(
+                f"Row {figure(row)} has a text too long for a worksheet. Write a .csv file."
+            )
         if cell:
             sheet.write_string(row, position, cell)
     elif not pd.isna(cell):

@@ -7,17 +7,16 @@ import pyqtgraph as pg
 
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.plot import LogAxis, Plot
+from csdesk.ui.widgets.plot import Plot
 
 
 class AlphaPlot(Plot):
     """Both axes are logarithmic. Alphas are given as their positions."""
 
     def __init__(self) -> None:
-        axes = {side: LogAxis(side) for side in ("left", "bottom")}
-        super().__init__("Each tree's alphas", axisItems=axes)
-        for axis in axes.values():
-            axis.setLogMode(True)
+        super().__init__("Each tree's alphas")
+        for side in ("left", "bottom"):
+            self.getAxis(side).setLogMode(True)
         self.title_axes("Leaves left in the tree", "Alpha")
         self.level = pg.InfiniteLine(angle=0, pen=pg.mkPen(current_theme().warning, width=2))
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGraphicsPolygonItem
 from csdesk.engine.costs.implications import Implications, SwitchCurves, SwitchHistogram
 from csdesk.engine.wording import percent, quote
 from csdesk.ui.theme import current_theme, series_colour, tint
-from csdesk.ui.widgets.plot import LogAxis, Plot
+from csdesk.ui.widgets.plot import Plot
 
 _TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, 0.866]])
 _CORNER_ANCHORS = ((0.5, 0), (0.5, 0), (0.5, 1))
@@ -59,7 +59,7 @@ class ExpectedCostPlot(_ActionsPlot):
 
 class SwitchCurvePlot(_ActionsPlot):
     def __init__(self) -> None:
-        super().__init__("Switch point against a column", axisItems={"bottom": LogAxis("bottom")})
+        super().__init__("Switch point against a column")
 
     def draw(self, implied: Implications, curves: SwitchCurves) -> None:
         colours, values = self.begin(implied), curves.values

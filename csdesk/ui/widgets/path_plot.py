@@ -13,7 +13,7 @@ from PySide6.QtGui import QKeyEvent
 
 from csdesk.engine.arrays import Floats
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.plot import LogAxis, Plot
+from csdesk.ui.widgets.plot import Plot
 
 _GLYPHS = {"star": "★", "t1": "▲", "s": "■", "o": "●", "d": "◆"}
 _KEY_PRESSES_ACROSS = 100
@@ -27,7 +27,7 @@ class PathPlot(Plot):
     zoomed = Signal(bool)
 
     def __init__(self) -> None:
-        super().__init__("Pruning path", axisItems={"bottom": LogAxis("bottom")})
+        super().__init__("Pruning path")
         theme = current_theme()
         self._positions, self._values, self._tracks = np.zeros(1), np.zeros(1), [range(1)]
         self._step, self._keyed = 0, False

@@ -8,6 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
 from csdesk.engine.arrays import Floats
+from csdesk.engine.wording import figure
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import label
 
@@ -23,18 +24,18 @@ def legend_entry(text: str, colour: str, glyph: str = "■") -> str:
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    def __init__(self, name: str, **options: object) -> None:
+    def __init__(self, name: str) -> None:
         theme = current_theme()
+        axes = {side: _Axis(side) for side in ("left", "bottom")}
         # The context menu offers an SVG exporter that fails on recent versions of Qt.
-        super().__init__(background=theme.panel, enableMenu=False, **options)
+        super().__init__(background=theme.panel, enableMenu=False, axisItems=axes)
         self.setAccessibleName(name)
         self.setStyleSheet(f"border: 1px solid {theme.line};")
         self.setMouseEnabled(x=False, y=False)
         self.hideButtons()
         self.showGrid(x=True, y=True, alpha=0.12)
         self.getPlotItem().setContentsMargins(8, 14, 24, 8)
-        for side in ("left", "bottom"):
-            axis = self.getAxis(side)
+        for axis in axes.values():
             axis.enableAutoSIPrefix(False)  # else a cost of 0.4 is labelled 400
             axis.setPen(theme.muted)
             axis.setTextPen(theme.muted)
@@ -86,8 +87,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setLabel("left", html.escape(left))
 
 
-class LogAxis(pg.AxisItem):  # type: ignore[misc]
-    """In log mode it reads 1,000, 3,000, 10,000 rather than in powers of ten."""
+class _Axis(pg.AxisItem):  # type: ignore[misc]
+    """In the user's notation. In log mode it reads 1,000, 3,000, 10,000, not in powers of ten."""
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        if self.logMode:
+            return [figure(10**value, ",.10g" if value >= 0 else "g") for value in values]
+        decimals = max(0, math.ceil(-math.log10(spacing)))
+        return [figure(value, f"z,.{decimals}f" if decimals < 7 else "g") for value in values]
 
     def logTickValues(self, low: float, high: float, *_: object) -> list[tuple[None, list[float]]]:
         span = high - low
@@ -99,6 +106,3 @@ class LogAxis(pg.AxisItem):  # type: ignore[misc]
         powers = range(math.floor(low), math.ceil(high) + 1, 1 + int(span // 9))
         ticks = (power + math.log10(multiple) for power in powers for multiple in multiples)
         return [(None, [tick for tick in ticks if low <= tick <= high])]
-
-    def logTickStrings(self, values: list[float], *_: object) -> list[str]:
-        return [f"{10**value:{',.10g' if value >= 0 else 'g'}}" for value in values]

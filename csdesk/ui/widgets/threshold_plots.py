@@ -8,7 +8,7 @@ from csdesk.engine.arrays import Floats
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evidence.reliability import Band
 from csdesk.engine.evidence.threshold_study import ThresholdStudy
-from csdesk.engine.wording import percent
+from csdesk.engine.wording import figure, percent
 from csdesk.ui.theme import current_theme, series_colour, tint
 from csdesk.ui.widgets.plot import Plot
 
@@ -21,7 +21,9 @@ class _ChancePlot(Plot):
     """Its positions are log odds, which spread out the small chances where thresholds often lie."""
 
     def label_chances(self, side: str) -> None:
-        self.getAxis(side).setTicks([[(_log_odds(each), f"{100 * each:g}%") for each in _TICKS]])
+        self.getAxis(side).setTicks(
+            [[(_log_odds(each), f"{figure(100 * each, 'g')}%") for each in _TICKS]]
+        )
 
     def mark_p_star(self, study: ThresholdStudy) -> None:
         if study.p_star is None:

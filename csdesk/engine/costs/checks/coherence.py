@@ -18,7 +18,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.costs.winning import find_leads, never_wins
 from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.runner import Runner
-from csdesk.engine.wording import count, listing, quote
+from csdesk.engine.wording import count, figure, listing, quote
 
 _NOTICEABLE_SHIFT = 1e-3  # of a switch point
 
@@ -55,12 +55,14 @@ def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
         if np.isnan(formula.evaluate(cases.unpriced_numbers)).any()
     )
     blank = {name: np.isnan(cases.unpriced_numbers(name)) for name in table.columns}
-    causes = [f"{quote(name)} is missing in {at.sum():,}" for name, at in blank.items() if at.any()]
+    causes = [
+        f"{quote(name)} is missing in {figure(at.sum())}" for name, at in blank.items() if at.any()
+    ]
     if others := int((~np.logical_or.reduce(list(blank.values()))).sum()):
-        causes.append(f"a formula divides by zero or has no finite result in {others:,}")
+        causes.append(f"a formula divides by zero or has no finite result in {figure(others)}")
     message = (
         f"The costs cannot be worked out for {count(len(rows), 'row')}, first row "
-        f"{rows[0] + 1:,}: {', '.join(causes)}. Such rows are flagged and left undecided."
+        f"{figure(rows[0] + 1)}: {', '.join(causes)}. Such rows are flagged and left undecided."
     )
     yield Finding("unknown_costs", Severity.WARNING, message, tuple(table.columns), cells)
 

@@ -5,7 +5,7 @@ import math
 from csdesk.engine.arrays import Bools
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.wording import amount, count
+from csdesk.engine.wording import amount, count, figure
 
 ROUNDING = 1e-12  # two cells this close, for their size, are equal
 _MOST_VALUES_SHOWN = 3
@@ -15,7 +15,9 @@ def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = Tr
     """For costs that vary by row, the message after how many rows it holds in, and an example."""
     if not cases.table.columns:
         return message
-    share = f"{'' if is_exact else 'at least '}{failing.sum():,} of {count(len(failing), 'row')}"
+    share = (
+        f"{'' if is_exact else 'at least '}{figure(failing.sum())} of {count(len(failing), 'row')}"
+    )
     return f"In {share}, such as {_name_case(cases, int(failing.argmax()))}: {message}"
 
 
@@ -25,7 +27,7 @@ def _name_case(cases: PricedCases, case: int) -> str:
         f"{name} {'blank' if math.isnan(value) else amount(value)}"
         for name, value in values.items()
     )
-    return f"row {cases.rows[case] + 1:,} ({', '.join(facts)})"
+    return f"row {figure(cases.rows[case] + 1)} ({', '.join(facts)})"
 
 
 def row_cells(table: CostTable, action: str) -> tuple[tuple[str, str], ...]:

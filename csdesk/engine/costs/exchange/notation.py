@@ -10,7 +10,7 @@ import pandas as pd
 from csdesk.engine.costs.formula import TOKEN, try_formula
 from csdesk.engine.data.numbers import read_numbers
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import quote
+from csdesk.engine.wording import decimal_mark, quote, with_marks
 
 # Names are matched only so that the digits and marks inside them are passed over.
 _PIECES = r"\[(?:[^\]]|\]\])*\] | [^\W\d]\w* | ; | (?P<number> [0-9]+ (?:[{marks}][0-9]+)+ )"
@@ -54,26 +54,35 @@ def standardise(cells: Sequence[str], trust_points: bool) -> list[str]:
 
 
 def standardise_typed(text: str) -> str:
-    """Text that cannot be settled stays as it was typed, and its cell will say what is wrong."""
+    """In the user's own notation. What cannot be settled stays, and its cell will say why."""
     with suppress(InputError):
-        return standardise([text.strip()], trust_points=True)[0]
+        return standardise([text.strip(), with_marks("0.5")], trust_points=True)[0]
     return text
 
 
-def localise(cell: str, decimal_mark: str) -> str:
+def as_typed(cell: str) -> str:
+    """In the user's own notation, so that `standardise_typed` gives the cell back."""
+    if decimal_mark() == "." or not try_formula(cell):
+        return cell
+    return TOKEN.sub(_with_comma, cell)
+
+
+def localise(cell: str, mark: str) -> str:
     """For a spreadsheet with this mark. An added 0 keeps 1,125 from being taken for thousands."""
 
     def translate(token: re.Match[str]) -> str:
-        if token[0] == "," and decimal_mark == ",":
+        if token[0] == "," and mark == ",":
             return ";"
         if not token["number"] or "." not in token[0]:
             return token[0]
         number = _spell(float(token[0]))
-        return (f"{number}0" if _LOOKS_GROUPED.fullmatch(number) else number).replace(
-            ".", decimal_mark
-        )
+        return (f"{number}0" if _LOOKS_GROUPED.fullmatch(number) else number).replace(".", mark)
 
     return TOKEN.sub(translate, cell)
+
+
+def _with_comma(token: re.Match[str]) -> str:
+    return token[0].replace(".", ",") if token["number"] else ";" if token[0] == "," else token[0]
 
 
 def _pieces(cell: str) -> re.Pattern[str]:

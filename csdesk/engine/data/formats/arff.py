@@ -9,6 +9,7 @@ from csdesk.engine.data.formats.limits import check_bytes, check_shape
 from csdesk.engine.data.options import ColumnType
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.runner import Runner
+from csdesk.engine.wording import figure
 
 _START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
@@ -44,7 +45,8 @@ def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
         if tokens:
             if (row := _row([each for each in tokens if each != ","], defaults)) is None:
                 raise InputError(
-                    f"Line {number:,} of {name} does not fit its {len(header):,} attributes."
+                    f"Line {figure(number)} of {name} does not fit its {figure(len(header))} "
+                    "attributes."
                 )
             rows.append(row)
     message = f"The row weights in {name} were not read. Put them in a column, as its weight."
@@ -61,7 +63,9 @@ def _attributes(lines: Iterator[tuple[int, list[str]]], name: str) -> Iterator[_
         if keyword != "@attribute":
             continue
         if kind in ("", "relational") or (kind == "{" and len(tokens) < 5):
-            raise InputError(f"Line {number:,} of {name} has an attribute that cannot be read.")
+            raise InputError(
+                f"Line {figure(number)} of {name} has an attribute that cannot be read."
+            )
         if kind == "{":
             yield _Attribute(_value(tokens[1]), ColumnType.CATEGORY, _value(tokens[3]))
         elif kind in ("numeric", "real", "integer"):

@@ -27,7 +27,7 @@ from csdesk.engine.data.formats.limits import LONGEST_CELL
 from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.runner import Runner
-from csdesk.engine.wording import count, quote
+from csdesk.engine.wording import count, figure, quote
 
 # The comma is last so that it loses ties: it is also a decimal mark.
 _SEPARATORS = "\t;|,"
@@ -153,7 +153,8 @@ def _parse(text: bytes, layout: _Layout, runner: Runner) -> Grid:
         if short_lines:
             message = (
                 f"{layout.name} has {count(len(short_lines), 'line')} with fewer cells than the "
-                f"header, first line {short_lines[0]:,}. The last cells were taken as missing."
+                f"header, first line {figure(short_lines[0])}. The last cells were taken as "
+                "missing."
             )
             findings += (Finding("short_rows", Severity.WARNING, message),)
     detected = replace(DETECT, separator=layout.separator, header=layout.top.header_line)
@@ -174,8 +175,8 @@ def _records(
             line = lines_before + reader.line_num + 1
     except csv.Error:
         raise InputError(
-            f"Line {line:,} of {name} has a quotation mark that is not closed properly, "
-            f"or a cell of over {LONGEST_CELL:,} characters."
+            f"Line {figure(line)} of {name} has a quotation mark that is not closed properly, "
+            f"or a cell of over {figure(LONGEST_CELL)} characters."
         ) from None
 
 
@@ -221,9 +222,9 @@ def _parse_irregular(
         for line, cells in batch:
             if any(map(str.strip, cells[width:])):
                 raise InputError(
-                    f"Line {line:,} of {name} has {len(cells)} cells, but the header has {width}. "
-                    f"A cell that holds {quote(separator)} must be in quotation marks. Or set the "
-                    "separator or the header line (--separator, --header)."
+                    f"Line {figure(line)} of {name} has {len(cells)} cells, but the header has "
+                    f"{width}. A cell that holds {quote(separator)} must be in quotation marks. "
+                    "Or set the separator or the header line (--separator, --header)."
                 )
             if len(cells) < named and not is_note("".join(cells), len(cells)):
                 short_lines.append(line)

@@ -14,7 +14,7 @@ from csdesk.engine.data.formats.limits import check_shape
 from csdesk.engine.data.labels import is_gap, label_key
 from csdesk.engine.data.options import NO_HEADER
 from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.wording import count, quote
+from csdesk.engine.wording import count, figure, quote
 
 SAMPLE_RECORDS = 200
 
@@ -56,7 +56,9 @@ def find_top(sample: list[Record], name: str, line: int | None, expected: Sequen
     check_shape(name, columns=max(len(each.cells) for each in sample))
     if line:
         if not (found := [each for each in sample if each.line == line]):
-            raise InputError(f"Line {line:,} of {name} is empty or too far down to be the header.")
+            raise InputError(
+                f"Line {figure(line)} of {name} is empty or too far down to be the header."
+            )
         return Top(found[0], True)
 
     known, findings = set(map(label_key, expected)), []

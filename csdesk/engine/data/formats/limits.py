@@ -2,7 +2,7 @@
 
 from csdesk.engine.findings import InputError
 from csdesk.engine.memory import require_memory
-from csdesk.engine.wording import file_size
+from csdesk.engine.wording import figure, file_size
 
 MOST_ROWS = 20_000_000
 MOST_COLUMNS = 10_000
@@ -15,9 +15,11 @@ _ADVICE = "Train on fewer rows or columns. A text or Parquet file of any length 
 
 def check_shape(name: str, rows: int = 0, columns: int = 0) -> None:
     if rows > MOST_ROWS:
-        raise InputError(f"{name} has over {MOST_ROWS:,} rows, the limit. {_ADVICE}")
+        raise InputError(f"{name} has over {figure(MOST_ROWS)} rows, the limit. {_ADVICE}")
     if columns > MOST_COLUMNS:
-        raise InputError(f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}.")
+        raise InputError(
+            f"{name} has {figure(columns)} columns, and the limit is {figure(MOST_COLUMNS)}."
+        )
 
 
 def check_bytes(name: str, size: int) -> None:
@@ -29,4 +31,4 @@ def check_bytes(name: str, size: int) -> None:
 
 def check_cell(name: str, length: int) -> None:
     if length > LONGEST_CELL:
-        raise InputError(f"{name} has a cell of over {LONGEST_CELL:,} characters, the limit.")
+        raise InputError(f"{name} has a cell of over {figure(LONGEST_CELL)} characters, the limit.")

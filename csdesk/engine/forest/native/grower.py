@@ -15,6 +15,7 @@ from csdesk.engine.forest.random import Random
 from csdesk.engine.forest.settings import MOST_DEPTH, Criterion, ForestSettings, Kind
 from csdesk.engine.forest.training_rows import TrainingRows
 from csdesk.engine.runner import Runner
+from csdesk.engine.wording import figure
 
 _FIRST_ROOM = 1 << 16  # nodes
 _SET_BYTES_PER_NODE = 8
@@ -23,7 +24,7 @@ _SET_BYTES_PER_NODE = 8
 class NativeGrower:
     def __init__(self, rows: TrainingRows, settings: ForestSettings, runner: Runner) -> None:
         if len(rows.outcomes) > MOST_ROWS:
-            raise InputError(f"A forest can be grown on up to {MOST_ROWS:,} rows.")
+            raise InputError(f"A forest can be grown on up to {figure(MOST_ROWS)} rows.")
         self._outcomes, self._stop = rows.outcomes, runner.stop_flag
         self._bins = bin_columns(rows.matrix, rows.level_counts, runner)
         self._weights = _whole_numbers(rows.steering_weights)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QApplication
 
 from csdesk.engine import workflow
@@ -19,6 +18,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import InputError
 from csdesk.engine.runner import Runner
+from csdesk.engine.wording import decimal_mark
 from csdesk.ui.dialogs import ask_for_input, ask_for_output
 from csdesk.ui.file_actions import CSV_FILES, FileActions
 from csdesk.ui.state import State
@@ -41,9 +41,9 @@ class CostExchange:
                 partial(_read, path, dataset), partial(self._use, path.name, dataset)
             )
 
-    def ask_to_save(self, decimal_mark: str) -> None:
+    def ask_to_save(self, mark: str) -> None:
         suggestion = self._files.beside_the_data("_costs.csv")
-        save = partial(self._save, self._grid.costs.table, decimal_mark)
+        save = partial(self._save, self._grid.costs.table, mark)
         ask_for_output(self._grid.window(), "Save the cost table", CSV_FILES, suggestion, save)
 
     def offer_template(self, title: str) -> None:
@@ -51,11 +51,11 @@ class CostExchange:
             self._use(title, dataset, offer_template(title, dataset))
 
     def copy_table(self) -> None:
-        QApplication.clipboard().setText(copy_table(self._grid.costs.table, _decimal_mark()))
+        QApplication.clipboard().setText(copy_table(self._grid.costs.table, decimal_mark()))
 
     def copy_selection(self) -> None:
         if block := self._grid.selected_block():
-            text = copy_block(self._grid.costs.table, *block, _decimal_mark())
+            text = copy_block(self._grid.costs.table, *block, decimal_mark())
             QApplication.clipboard().setText(text)
         else:
             self.copy_table()
@@ -82,12 +82,12 @@ class CostExchange:
             self._grid.abandon_typing()
             self._state.set_costs(replace(costs, unit=costs.unit or self._grid.costs.table.unit))
 
-    def _save(self, table: CostTable, decimal_mark: str, path: Path) -> None:
+    def _save(self, table: CostTable, mark: str, path: Path) -> None:
         inputs = self._files.data_files
 
         def save(_: Runner) -> None:
             check_output(path, inputs)
-            write_cost_table(table, path, decimal_mark)
+            write_cost_table(table, path, mark)
 
         self._files.writing.start(
             save, lambda _: self._files.confirm(f"Saved the costs as {path}.")
@@ -98,8 +98,3 @@ def _read(path: Path, dataset: Dataset, _: Runner) -> CostTable | Unmatched:
     if path.suffix.lower() == WEKA_SUFFIX:
         return read_weka_costs(path, dataset)
     return match_by_name(workflow.read_cost_table(path), dataset)
-
-
-def _decimal_mark() -> str:
-    """That of the user's spreadsheet, presumably."""
-    return "," if QLocale().decimalPoint() == "," else "."

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QFrame, QScrollArea, QWidget
 
 from csdesk.engine.costs.exchange.matching import Unmatched
+from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.sentences import describe_dearest_cell
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
@@ -69,7 +70,7 @@ class MatchDialog(QDialog):
         table = self._table()
         kind = table.accounting.capitalize()
         columns = [
-            TextColumn(f"{kind} if {quote(outcome)}", cells.__getitem__, is_number=True)
+            TextColumn(f"{kind} if {quote(outcome)}", [*map(as_typed, cells)].__getitem__, True)
             for outcome, cells in zip(table.outcomes, zip(*table.cells, strict=True), strict=True)
         ]
         self.preview.fill(columns, table.actions)

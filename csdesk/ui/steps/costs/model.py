@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor
 
 from csdesk.engine.costs.editing import mark_no_cashflow, rename_action, set_cell
-from csdesk.engine.costs.exchange.notation import standardise_typed
+from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.target import find_class
@@ -126,7 +126,7 @@ class CostModel(QAbstractTableModel):
         if column == len(table.outcomes):
             return None
         if row < self.actions:
-            return table.actions[row] if column < 0 else table.cells[row][column]
+            return table.actions[row] if column < 0 else as_typed(table.cells[row][column])
         if column < 0:
             return "Right action"
         outcome = table.outcomes[column]

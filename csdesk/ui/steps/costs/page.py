@@ -7,7 +7,7 @@ from csdesk.engine.costs.sentences import describe_cell
 from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.data.roles import Role
 from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.wording import count
+from csdesk.engine.wording import count, figure
 from csdesk.ui.file_actions import FileActions
 from csdesk.ui.state import State
 from csdesk.ui.steps.costs.exchange import CostExchange
@@ -26,7 +26,7 @@ _NOTHING_ENTERED = Finding(
     "For now every mistake costs 1. Type your own costs and name the actions after what you do, "
     "or start from a template.",
 )
-_ABOUT_CELLS = "A cell is a number, or a formula over columns such as 0.02 * amount."
+_ABOUT_CELLS = "A cell is a number, or a formula over columns such as {} * amount."
 _ABOUT_CASHFLOW = "Tick an action after which no money changes hands, such as denying a loan."
 _ABOUT_RIGHT_ACTIONS = (
     "What you would do if you knew the outcome. Automatic is the action of that name, else the "
@@ -134,7 +134,8 @@ class CostsStep(Step):
             self.sentence.setText(_ABOUT_CASHFLOW)
         else:
             is_last_row = index.row() == model.actions
-            self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else _ABOUT_CELLS)
+            about_cells = _ABOUT_CELLS.format(figure(0.02))
+            self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else about_cells)
 
     def _apply_fix(self, fix: Fix) -> None:
         self.state.set_costs(fix.apply(self.state.draft_costs or self.state.costs))

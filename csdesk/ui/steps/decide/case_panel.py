@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidg
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.evidence.explanation import Explanation, explain_case
 from csdesk.engine.model import Model
-from csdesk.engine.wording import percent, quote
+from csdesk.engine.wording import figure, percent, quote
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import series_colour, tint
 from csdesk.ui.widgets.basics import button, column, label, row
@@ -113,4 +113,4 @@ class CasePanel(QWidget):
 
 
 def _spell(score: float, explained: Explanation) -> str:
-    return f"{100 * score:+.1f}" if explained.is_probability else f"{score:+.2f}"
+    return figure(100 * score, "+.1f") if explained.is_probability else figure(score, "+.2f")

@@ -12,7 +12,7 @@ from csdesk.engine.decisions.today import columns_of_decisions
 from csdesk.engine.decisions.verdict import describe_cross_validation, name_rivals, span
 from csdesk.engine.evidence.segments import Segment, split_result
 from csdesk.engine.model import Model
-from csdesk.engine.wording import amount, count, percent, quote
+from csdesk.engine.wording import amount, count, figure, percent, quote
 from csdesk.ui.stage import Stage
 from csdesk.ui.state import State
 from csdesk.ui.steps.decide.tab import Tab
@@ -174,7 +174,7 @@ def _by_segment(segments: list[Segment], costs: CostTable) -> Figures:
 
     per_case = [costs.accounting.sign * each.cost for each in segments]
     return [
-        TextColumn("Rows", lambda at: f"{segments[at].rows:,}", is_number=True),
+        TextColumn("Rows", lambda at: figure(segments[at].rows), is_number=True),
         *(
             TextColumn(quote(name), share(at), is_number=True)
             for at, name in enumerate(costs.actions)

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from csdesk.engine.evidence.threshold_study import ThresholdStudy, study_thresholds
 from csdesk.engine.evidence.trial import Trial
-from csdesk.engine.wording import percent, quote
+from csdesk.engine.wording import figure, percent, quote
 from csdesk.ui.stage import Stage
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import (
@@ -104,7 +104,8 @@ class ThresholdTab(Tab):
             f"From {percent(threshold)} up, {action} would go to {percent(sweep.share[at])} of the "
             f"cases and {percent(sweep.recall[at])} of the {name} ones, at a {costs.accounting} of "
             f"{costs.shown(sweep.costs[at])} per case against {costs.shown(study.cost)} now. "
-            f"Trying changes no decision. Area under the ROC curve: {sweep.area_under_roc:.3f}."
+            "Trying changes no decision. Area under the ROC curve: "
+            f"{figure(sweep.area_under_roc, '.3f')}."
         )
 
 
@@ -112,7 +113,7 @@ def _describe_reliability(study: ThresholdStudy, name: str) -> str:
     text = "Chances can be trusted where the bars cross the diagonal."
     if band := study.near_p_star:
         text += (
-            f" The {band.cases:,} rows nearest to p* were given {percent(band.predicted)} on "
+            f" The {figure(band.cases)} rows nearest to p* were given {percent(band.predicted)} on "
             f"average, and {percent(band.observed)} turned out {name} ({percent(band.low)} to "
             f"{percent(band.high)})."
         )

@@ -6,7 +6,7 @@ import pyqtgraph as pg
 
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evidence.what_if import NEAR_THE_BEST, WhatIf, vary_cost
-from csdesk.engine.wording import amount, percent
+from csdesk.engine.wording import amount, figure, percent
 from csdesk.ui.stage import Stage
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.theme import current_theme, series_colour, tint
@@ -96,7 +96,7 @@ class WhatIfTab(Tab):
 def _describe(varied: WhatIf, costs: CostTable) -> str:
     low, high = sorted(varied.values[list(varied.steady)])
     if varied.is_factor:
-        reach = f"from {low:g} to {high:g} times the formula"
+        reach = f"from {figure(low, 'g')} to {figure(high, 'g')} times the formula"
     else:
         reach = f"from {amount(low, costs.unit)} to {amount(high, costs.unit)}"
     whole = ", which is all that was tried" if varied.steady == (0, len(varied.values) - 1) else ""

@@ -13,7 +13,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.alphas import LEAST_ALPHA
 from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.wording import amount
+from csdesk.engine.wording import amount, figure
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ def measures_for(costs: CostTable) -> list[Measure]:
     money, spell = f"{costs.accounting.capitalize()} per case", partial(amount, unit=costs.unit)
     return [
         Measure(money, Loss.COST, spell, costs.accounting.sign),
-        Measure("Accuracy in %", Loss.ERROR, "{:.1f}".format, -100, 100),
-        Measure("Brier score", Loss.BRIER, "{:.4f}".format),
+        Measure("Accuracy in %", Loss.ERROR, partial(figure, spec=".1f"), -100, 100),
+        Measure("Brier score", Loss.BRIER, partial(figure, spec=".4f")),
     ]
 
 

@@ -6,7 +6,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.exploration import Point
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.recommending.selection import BY_CONTEST, WITHIN_BUDGET, Pick
-from csdesk.engine.wording import file_size, percent
+from csdesk.engine.wording import figure, file_size, percent
 from csdesk.ui.pruning_state import PruningState
 from csdesk.ui.steps.prune.axes import measures_for
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, row, show_value, spin_box
@@ -80,7 +80,7 @@ class ChoicePanel(QWidget):
         def figures(title: str, point: Point | None) -> TextColumn:
             texts = ["…"] * len(titles)
             if point:
-                texts = [f"{point.leaves:,}", str(point.depth), f"≈ {file_size(point.bytes)}"]
+                texts = [figure(point.leaves), str(point.depth), f"≈ {file_size(point.bytes)}"]
                 texts += [each.spell(each.of(point.losses)) for each in measures]
             return TextColumn(title, texts.__getitem__, is_number=True, highlighted=title == "Kept")
 
@@ -122,5 +122,5 @@ class ChoicePanel(QWidget):
 def _summarise(full: Point, kept: Point) -> str:
     return (
         f"Keep {percent(kept.leaves / full.leaves)} of the leaves\n"
-        f"{kept.changed:,} of {kept.decided:,} decisions change"
+        f"{figure(kept.changed)} of {figure(kept.decided)} decisions change"
     )

@@ -10,7 +10,7 @@ from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.losses import Losses
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.recommending.selection import Pick, Track
-from csdesk.engine.wording import count
+from csdesk.engine.wording import count, figure
 from csdesk.ui.file_actions import FileActions
 from csdesk.ui.state import State
 from csdesk.ui.steps.obstacles import before_path
@@ -179,7 +179,7 @@ def _describe_rows(losses: Losses, is_single_tree: bool) -> str:
         text = f"Out of bag: each of {rows} is judged by the trees that never saw it."
     text += " The same rows choose the size, so the figures are optimistic."
     if losses.rows_without_voters:
-        text += f" Rows that every tree saw are not counted: {losses.rows_without_voters:,}."
+        text += f" Rows that every tree saw are not counted: {figure(losses.rows_without_voters)}."
     if losses.undecided:
-        text += f" Left undecided because their costs are unknown: {losses.undecided:,}."
+        text += f" Left undecided because their costs are unknown: {figure(losses.undecided)}."
     return text
