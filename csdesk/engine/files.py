@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,6 +11,9 @@ from typing import BinaryIO
 
 from csdesk.engine.findings import InputError
 from csdesk.engine.wording import quote
+
+_TEMPORARY = ".csdesk-{}.tmp"
+_SECONDS_UNTIL_ABANDONED = 3600
 
 
 def read_bytes(path: Path) -> bytes:
@@ -39,6 +44,8 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
         return
     if not path.is_file():
         raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+    if not os.access(path, os.W_OK):  # renaming would replace it all the same
+        raise InputError(f"Cannot write {path}: it is read-only.")
     if any(source and source.exists() and path.samefile(source) for source in inputs):
         raise InputError(
             f"{quote(path.name)} is an input and would be overwritten. Choose another name."
@@ -53,15 +60,27 @@ def write_bytes(content: bytes, path: Path) -> None:
 @contextmanager
 def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """Write under a temporary name and rename, so that a failure leaves any earlier file whole."""
-    temporary = path.with_name(f".csdesk-{secrets.token_hex(6)}.tmp")
+    place = Path(os.path.realpath(path))  # a link stays a link
+    _remove_abandoned(place.parent)
+    temporary = place.with_name(_TEMPORARY.format(secrets.token_hex(6)))
     try:
         with temporary.open("xb") as file:
+            with suppress(OSError):  # a private file stays private
+                shutil.copymode(place, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(path)
+        temporary.replace(place)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """The temporary files of writers that were killed."""
+    with suppress(OSError):
+        for path in folder.glob(_TEMPORARY.format("[0-9a-f]" * 12)):
+            if time.time() - path.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                path.unlink()

@@ -1,11 +1,14 @@
 """The two ways the engine speaks to the user: findings, and errors that stop the work."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
 OUT_OF_MEMORY = "The memory ran out. Close other programs, or use fewer rows or trees."
+
+_OPTIONS = re.compile(r" \((--[a-z, -]+)\)")
 
 
 class InputError(Exception):
@@ -33,3 +36,12 @@ class Finding:
     columns: tuple[str, ...] = ()
     cells: tuple[tuple[str, str], ...] = ()  # (action, outcome) in the cost table
     fixes: tuple[Fix, ...] = ()
+
+    @property
+    def options(self) -> set[str]:
+        """Those of the command line that the message names, in brackets, as a remedy."""
+        return {name for found in _OPTIONS.findall(self.message) for name in found.split(", ")}
+
+    @property
+    def message_without_options(self) -> str:
+        return _OPTIONS.sub("", self.message)

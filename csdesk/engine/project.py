@@ -1,11 +1,9 @@
 """All that the user has entered, with the forest, and its .csdesk file."""
 
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset, prepare_dataset
@@ -17,11 +15,20 @@ from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.model import Model
 from csdesk.engine.recommending.selection import Choices
+from csdesk.engine.recommending.standings import MeasuredContest
+from csdesk.engine.recommending.stored_contest import pack_contest, unpack_contest
 from csdesk.engine.runner import Runner
-from csdesk.engine.storage.archive import Format, Members, read_archive, write_archive
+from csdesk.engine.storage.archive import (
+    Format,
+    Members,
+    as_array,
+    as_member,
+    read_archive,
+    write_archive,
+)
 from csdesk.engine.storage.documents import restore
 from csdesk.engine.storage.forest_arrays import pack_forest, unpack_forest
-from csdesk.engine.storage.model_checks import check_forest
+from csdesk.engine.storage.model_checks import check_forest, require
 from csdesk.engine.storage.model_file import pack_model
 from csdesk.engine.storage.stored_table import pack_table, unpack_table
 
@@ -36,6 +43,9 @@ class DataChoices:
     roles: Roles
     plan: SplitPlan
 
+    def prepare(self, _: Runner) -> Dataset:
+        return prepare_dataset(self.table, self.roles, self.plan)
+
 
 @dataclass(frozen=True)
 class Project:
@@ -45,27 +55,24 @@ class Project:
     settings: ForestSettings = field(default_factory=ForestSettings)
     choices: Choices = field(default_factory=Choices)
     grown: GrownForest | None = None
+    # It follows from the rest, so its arrival is no unsaved work.
+    contest: MeasuredContest | None = field(default=None, compare=False)
 
 
 def save_project(
-    project: Project, dataset: Dataset | None, model: Model | None, path: Path
+    project: Project, dataset: Dataset | None, model: Model | None, path: Path, runner: Runner
 ) -> None:
-    """A forest needs its dataset. With the model, the file also serves as a model file."""
-    data, plan = project.data, project.data.plan
-    table, members = pack_table(data.table, "table")
-    test_table, more = pack_table(plan.test_table, "test_table") if plan.test_table else (None, {})
-    members |= more | (pack_model(model) if model else {})
-    for folder, grown in (
-        ("grown", project.grown),
-        ("folds", project.grown and project.grown.folds),
-    ):
-        if grown:
-            members |= pack_forest(grown.forest, folder) | {
-                f"{folder}/counts": grown.counts.T.tobytes()
-            }
+    """`dataset` only spares preparing it again. With a model, the file serves as a model file."""
+    data, plan, grown = project.data, project.data.plan, project.grown
+    members = pack_model(model) if model else {}
+
+    def include(entry: dict[str, object], more: Members) -> dict[str, object]:
+        members.update(more)
+        return entry
+
     document = {
-        "table": table,
-        "test_table": test_table,
+        "table": include(*pack_table(data.table, "table")),
+        "test_table": plan.test_table and include(*pack_table(plan.test_table, "test_table")),
         "roles": asdict(data.roles),
         "test_share": plan.test_share,
         "split_seed": plan.seed,
@@ -73,63 +80,60 @@ def save_project(
         "conditions": {target: asdict(each) for target, each in project.conditions.items()},
         "settings": asdict(project.settings),
         "pruning": asdict(project.choices),
-        "grown_on": _checksum(dataset) if project.grown and dataset else None,
+        "grown_on": grown and _checksum(dataset or data.prepare(runner)),
+        "contest": grown and project.contest and include(*pack_contest(project.contest)),
     }
-    write_archive(_FORMAT.pack(document) | members, path)
+    members |= _pack_grown(grown, "grown") | _pack_grown(grown and grown.folds, "folds")
+    write_archive(_FORMAT.pack(document) | members, path, runner)
 
 
 def load_project(path: Path, runner: Runner) -> Project:
-    members = read_archive(path)
+    members = read_archive(path, runner)
     with _FORMAT.unpack(members, path) as document:
-        table, second = (
-            document[key] and unpack_table(document[key], members, key, runner)
-            for key in ("table", "test_table")
-        )
-        roles = restore(Roles, document["roles"])
-        if (
-            list(roles.suggested) != table.names
-            or not roles.chosen.keys() <= roles.suggested.keys()
-        ):
-            raise ValueError("its roles do not fit its table.")
-        plan = SplitPlan(
-            restore(float, document["test_share"]), second, restore(int, document["split_seed"])
-        )
-        data, settings = (
-            DataChoices(table, roles, plan),
-            restore(ForestSettings, document["settings"]),
-        )
-        return Project(
-            data,
+        project = Project(
+            _unpack_data(document, members, runner),
             restore(tuple[tuple[str, CostTable], ...], document["costs"]),
             restore(dict[str, Conditions], document["conditions"]),
-            settings,
+            restore(ForestSettings, document["settings"]),
             restore(Choices, document["pruning"]),
-            _unpack_grown(data, settings, document["grown_on"], members),
         )
+        if document["grown_on"] is None:
+            return project
+        dataset, contest = project.data.prepare(runner), document["contest"]
+        require(document["grown_on"] == _checksum(dataset), "its forest was grown on other rows")
+        is_single_tree = project.settings.kind is Kind.SINGLE_TREE
+        require(not (is_single_tree and project.choices.needs_contest), "its pruning is impossible")
+        has_folds = is_single_tree and "folds/counts" in members
+        folds = _unpack_grown(members, "folds", dataset) if has_folds else None
+        grown = replace(_unpack_grown(members, "grown", dataset), folds=folds)
+        if contest is not None:
+            contest = unpack_contest(contest, members, dataset, grown.forest)
+        return replace(project, grown=grown, contest=contest)
+
+
+def _unpack_data(document: dict[str, Any], members: Members, runner: Runner) -> DataChoices:
+    table, test_table = unpack_table(document["table"], members, "table", runner), None
+    if document["test_table"] is not None:
+        test_table = unpack_table(document["test_table"], members, "test_table", runner)
+    roles = restore(Roles, document["roles"])
+    fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
+    require(fit, "its roles do not fit its table")
+    share, seed = restore(float, document["test_share"]), restore(int, document["split_seed"])
+    return DataChoices(table, roles, SplitPlan(share, test_table, seed))
 
 
 def _checksum(dataset: Dataset) -> int:
-    return zlib.crc32(dataset.train.rows.astype("<i8").tobytes())
+    return zlib.crc32(as_member(dataset.train.rows, "<i8"))
 
 
-def _unpack_grown(
-    data: DataChoices, settings: ForestSettings, grown_on: Any, members: Members
-) -> GrownForest | None:
-    if grown_on is None:
-        return None
-    dataset = prepare_dataset(data.table, data.roles, data.plan)
-    if grown_on != _checksum(dataset):
-        raise ValueError("its forest was grown on other rows.")
+def _pack_grown(grown: GrownForest | None, folder: str) -> Members:
+    if grown is None:
+        return {}
+    return pack_forest(grown.forest, folder) | {f"{folder}/counts": as_member(grown.counts.T, "u1")}
 
-    def unpack(folder: str, folds: GrownForest | None = None) -> GrownForest:
-        forest = unpack_forest(members, folder, len(dataset.classes))
-        check_forest(forest, dataset.features)
-        counts = np.frombuffer(members[f"{folder}/counts"], np.uint8).copy()
-        return GrownForest(forest, counts.reshape(forest.trees, len(dataset.train.rows)).T, folds)
 
-    return unpack(
-        "grown",
-        unpack("folds")
-        if settings.kind is Kind.SINGLE_TREE and "folds/counts" in members
-        else None,
-    )
+def _unpack_grown(members: Members, folder: str, dataset: Dataset) -> GrownForest:
+    forest = unpack_forest(members, folder, len(dataset.classes))
+    check_forest(forest, dataset.features)
+    counts = as_array(members[f"{folder}/counts"], "u1")
+    return GrownForest(forest, counts.reshape(forest.trees, len(dataset.train.rows)).T)

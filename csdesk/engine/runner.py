@@ -52,6 +52,18 @@ class Runner:
         if self._on_progress:
             self._on_progress(task, fraction)
 
+    def counter(self, task: str, total: float) -> Callable[[int], None]:
+        """Reports each time that it is told of more work done."""
+        done = 0
+
+        def advance(by: int) -> None:
+            nonlocal done
+            done += by
+            self.report(task, done / total if total else 1.0)
+
+        advance(0)
+        return advance
+
     def map(
         self, task: str, work: Callable[[Item], Result], items: Sequence[Item]
     ) -> Iterator[Result]:

@@ -1,31 +1,53 @@
 """Starting the application."""
 
 import signal
-import sys
-from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray
+from PySide6.QtCore import QLocale
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from csdesk.engine.warm_up import warm_up
-from csdesk.ui.mishaps import report_mishap
-from csdesk.ui.preferences import preferences
+from csdesk.engine.wording import use_marks
+from csdesk.ui.mishaps import watch_for_mishaps
 from csdesk.ui.theme import apply_theme
-from csdesk.ui.window import MainWindow
+from csdesk.ui.window import Window
+
+if TYPE_CHECKING:
+    from csdesk.ui.desk import Desk
+
+_ICON = Path(__file__).parents[1] / "resources" / "icon.svg"
 
 
 def run_app(file: Path | None) -> None:
     app = QApplication(["csdesk"])
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl-C
-    apply_theme(app)
-    window = MainWindow()
-    sys.excepthook = partial(report_mishap, window)
-    if isinstance(geometry := preferences().value("geometry"), QByteArray):
-        window.restoreGeometry(geometry)
-    window.show()
-    window.recovery.start()
-    window.state.warming.start(warm_up)
+    window = open_window(app)
     if file:
-        window.files.open(file)
+        window.when_ready(lambda desk: desk.files.open(file))
     app.exec()
+
+
+def open_window(app: QApplication) -> Window:
+    app.setWindowIcon(QIcon(str(_ICON)))
+    follow_locale(QLocale())
+    apply_theme()
+    window = Window()
+    watch_for_mishaps(window)
+    window.when_ready(_begin)
+    window.show()
+    app.processEvents()  # so that it is drawn before the imports take the processor
+    window.load()
+    return window
+
+
+def follow_locale(locale: QLocale) -> None:
+    """Costs are typed with a point or a comma, so other decimal marks count as a point."""
+    decimal, thousands = locale.decimalPoint(), locale.groupSeparator()
+    use_marks(*((decimal, thousands) if decimal in (".", ",") else (".", ",")))
+
+
+def _begin(desk: "Desk") -> None:
+    QApplication.styleHints().colorSchemeChanged.connect(desk.follow_theme)
+    desk.files.recovery.start()
+    desk.state.warm_up()

@@ -34,7 +34,7 @@ class Stage(QObject, Generic[Value]):
         return self._job is not None
 
     def start(
-        self, work: Callable[[Runner], Value], then: Callable[[Value], None] | None = None
+        self, work: Callable[[Runner], Value], then: Callable[[Value], object] | None = None
     ) -> None:
         """`work` runs on another thread, so it must read nothing that can change meanwhile."""
         self._reset()
@@ -82,7 +82,7 @@ class Stage(QObject, Generic[Value]):
             self.progress = progress
             self.progressed.emit()
 
-    def _on_success(self, job: Job, then: Callable[[Value], None] | None, value: Value) -> None:
+    def _on_success(self, job: Job, then: Callable[[Value], object] | None, value: Value) -> None:
         if job is self._job:
             self._job, self.value = None, value
             if then:

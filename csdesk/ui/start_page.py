@@ -1,19 +1,21 @@
 """The first page: open a file, or an example."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
-from csdesk.engine.examples import EXAMPLES, Example
-from csdesk.ui.file_actions import FileActions
+from csdesk.engine.examples.catalogue import EXAMPLES, Example
 from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
 
 
 class StartPage(QWidget):
-    def __init__(self, files: FileActions) -> None:
+    def __init__(
+        self, ask_to_open: Callable[[], None], open_example: Callable[[Example], None]
+    ) -> None:
         super().__init__()
-        self._files = files
-        self.open_button = button("Open a table or a project…", files.ask_to_open, kind="primary")
+        self._open_example = open_example
+        self.open_button = button("Open a table or a project…", ask_to_open, kind="primary")
         self.example_buttons: dict[str, QPushButton] = {}
         content = panel(
             column(
@@ -27,7 +29,8 @@ class StartPage(QWidget):
                 ),
                 row(self.open_button, STRETCH),
                 label(
-                    "Or drop a CSV or Excel file here. Your data never leaves this computer.",
+                    "Or drop a CSV or Excel file here. Your data never leaves this computer. F1 "
+                    "opens the help.",
                     "muted",
                 ),
                 24,
@@ -41,7 +44,7 @@ class StartPage(QWidget):
         self.setLayout(row(content, margin=24))
 
     def _card(self, example: Example) -> QFrame:
-        start = button("Open the example", partial(self._files.open_example, example))
+        start = button("Open the example", partial(self._open_example, example))
         start.setAccessibleName(f"Open the example {example.title}")
         self.example_buttons[example.key] = start
         return card(

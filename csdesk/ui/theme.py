@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 from csdesk.engine.findings import Severity
+from csdesk.ui.preferences import preferences
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ DARK = Theme(
     warning="#f0ad4e",
     error="#f58080",
 )
+THEME_CHOICES = {"": "As the &desktop", "light": "&Light", "dark": "D&ark"}
 
 # For series in plots: most of Okabe and Ito's set, which colour-blind people can tell apart.
 _SERIES = ("#0082cc", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8f6fd6", "#8c8c8c")
@@ -70,7 +72,8 @@ QPushButton[kind="primary"] {{
 QPushButton[kind="primary"]:hover, QPushButton[kind="primary"]:focus {{ border-color: {text}; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
 QPushButton:disabled {{ background: {page}; border-color: {line}; color: {muted}; }}
-QTableView, QTreeView {{ border: 1px solid {line}; gridline-color: {line}; }}
+QTableView, QTreeView, QGraphicsView {{ border: 1px solid {line}; gridline-color: {line}; }}
+QTableView:focus, QTreeView:focus, QGraphicsView:focus {{ border-color: {accent}; }}
 QTableView::item {{ padding: 0 5px; }}
 QTreeView::item {{ padding: 3px 6px; }}
 QTableView::indicator:unchecked, QCheckBox::indicator:unchecked {{
@@ -84,19 +87,26 @@ QHeaderView::section, QTableCornerButton::section {{
 QTabWidget::pane {{ border: none; top: 6px; }}
 QTabBar::tab {{ color: {muted}; padding: 6px 14px; border-bottom: 2px solid {line}; }}
 QTabBar::tab:selected {{ color: {text}; border-color: {accent}; }}
-QTabBar::tab:focus {{ color: {accent}; }}
+QTabBar::tab:focus {{ color: {accent}; text-decoration: underline; }}
 QFrame[kind="card"] {{ background: {panel}; border: 1px solid {line}; border-radius: 6px; }}
 #rail {{ background: {panel}; border: none; border-right: 1px solid {line}; }}
 """
 
 
-def apply_theme(app: QApplication, theme: Theme | None = None) -> None:
-    """By default the theme follows the desktop. Call this before making a window."""
-    if theme is None:
-        theme = DARK if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else LIGHT
-    app.setStyle("Fusion")
+def apply_theme(theme: Theme | None = None) -> bool:
+    """By default the user's choice, or else the desktop's. It says whether anything changed."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    desktop = "dark" if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+    theme = theme or (DARK if (preferences().value("theme") or desktop) == "dark" else LIGHT)
+    style_sheet = _STYLE_SHEET.format(**asdict(theme))
+    if style_sheet == app.styleSheet():
+        return False
+    if not app.styleSheet():
+        app.setStyle("Fusion")
     app.setPalette(_palette(theme))
-    app.setStyleSheet(_STYLE_SHEET.format(**asdict(theme)))
+    app.setStyleSheet(style_sheet)
+    return True
 
 
 def current_theme() -> Theme:
@@ -126,6 +136,7 @@ def _palette(theme: Theme) -> QPalette:
         role.ToolTipBase: theme.panel,
         role.PlaceholderText: theme.muted,
         role.Highlight: theme.accent,
+        role.Link: theme.accent,
         role.Accent: theme.accent,
         role.HighlightedText: theme.on_accent,
     }.items():

@@ -1,72 +1,69 @@
-"""The main window: the start page, then the five steps beside their rail."""
+"""The window. It shows the start page at once, and becomes the desk when the engine is imported."""
 
-from functools import partial
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow
 
-from csdesk.ui.file_actions import FileActions, is_own_file
+from csdesk.engine.runner import Runner
 from csdesk.ui.jobs import stop_all_jobs
-from csdesk.ui.preferences import preferences, recent_files
-from csdesk.ui.project_files import ProjectFiles
-from csdesk.ui.recovery import Recovery
+from csdesk.ui.preferences import preferences
 from csdesk.ui.stage import Stage
 from csdesk.ui.start_page import StartPage
-from csdesk.ui.state import State
-from csdesk.ui.steps.costs.page import CostsStep
-from csdesk.ui.steps.data.page import DataStep
-from csdesk.ui.steps.decide.page import DecideStep
-from csdesk.ui.steps.prune.page import PruneStep
-from csdesk.ui.steps.step import Step
-from csdesk.ui.steps.train.page import TrainStep
-from csdesk.ui.widgets.basics import STRETCH, column, panel, row
-from csdesk.ui.widgets.messages import Banner
-from csdesk.ui.widgets.progress import ProgressLine
-from csdesk.ui.widgets.rail import Rail
+from csdesk.ui.widgets.basics import FOOTER_HEIGHT, column, panel
+
+if TYPE_CHECKING:
+    from csdesk.ui.desk import Desk
+
+_USUAL_SIZE = QSize(1180, 680)
+_TITLE_BAR = QSize(0, 36)
 
 
-class MainWindow(QMainWindow):
+class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.state = State(self)
-        self.files = FileActions(self.state, self)
-        self.project_files = ProjectFiles(self.state, self.files, self)
-        self.files.leave = self.project_files.leave
-        self.recovery = Recovery(self.state, self.files)
-        self.start_page = StartPage(self.files)
-        self.data = DataStep(self.state, self.files)
-        self.costs = CostsStep(self.state, self.files)
-        self.train = TrainStep(self.state, self.files)
-        self.prune = PruneStep(self.state, self.files)
-        self.decide = DecideStep(self.state, self.files)
-        self.steps = [self.data, self.costs, self.train, self.prune, self.decide]
-        self.rail = Rail([step.title for step in self.steps])
-        self.banner = Banner()
-        stages = [
-            self.files.reading,
-            self.files.writing,
-            *self.state.automatic_stages,
-            *self.decide.stages,
-        ]
-        self.progress = ProgressLine(stages, compact=True)
-        self._pages = QStackedWidget()
-
-        self._lay_out()
-        self._add_menus()
-        self._connect()
+        self.desk: Desk | None = None
+        self._wishes: list[Callable[[Desk], object]] = []
+        self.start_page = StartPage(
+            lambda: self.when_ready(lambda desk: desk.files.ask_to_open()),
+            lambda example: self.when_ready(lambda desk: desk.files.tables.open_example(example)),
+        )
+        self.setCentralWidget(panel(column(self.start_page, FOOTER_HEIGHT, spacing=0)))
+        self.menuBar().addAction("File").setEnabled(False)  # it holds the menus' place
+        self.setWindowTitle("csdesk")
         self.setAcceptDrops(True)
-        self._show_start_page()
-        self._refresh()
+        self.resize(_USUAL_SIZE.boundedTo(self.screen().availableSize() - _TITLE_BAR))
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
 
-    @property
-    def current_step(self) -> Step | None:
-        page = self._pages.currentWidget()
-        return page if isinstance(page, Step) else None
+    def load(self) -> None:
+        importing: Stage[None] = Stage(self)
+        importing.start(_import_the_engine, lambda _: self.set_up_desk())
 
-    def show_step(self, step: Step) -> None:
-        self.rail.setCurrentRow(self.steps.index(step))
+    def set_up_desk(self) -> "Desk":
+        from csdesk.ui.desk import Desk
+        from csdesk.ui.menus import Menus
+
+        self.desk = desk = Desk(self.start_page)
+        self.menuBar().clear()
+        self._menus = Menus(self.menuBar(), desk)
+        self.setCentralWidget(desk)
+        desk.refresh()
+        self.unsetCursor()
+        while self._wishes:
+            self._wishes.pop(0)(desk)
+        return desk
+
+    def when_ready(self, wish: Callable[["Desk"], object]) -> None:
+        if self.desk:
+            wish(self.desk)
+        else:
+            self._wishes.append(wish)
+            self.setCursor(Qt.CursorShape.BusyCursor)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         urls = event.mimeData().urls()
@@ -74,107 +71,26 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        path, step = Path(event.mimeData().urls()[0].toLocalFile()), self.current_step
-        if step and not step.waiting and not is_own_file(path):
-            step.take_file(path)
-        else:
-            self.files.open(path)
+        path = Path(event.mimeData().urls()[0].toLocalFile())
+        self.when_ready(lambda desk: desk.take_file(path))
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if event.spontaneous() and self.state.has_unsaved_work:  # by the user, not by a program
+        if self.desk and event.spontaneous():  # by the user, who may have work to save
             event.ignore()
-            self._quit()
+            self.desk.quit()
             return
         preferences().setValue("geometry", self.saveGeometry())
         for stage in self.findChildren(Stage):
             stage.cancel()
         self.hide()  # a kernel that is being compiled cannot be stopped
         stop_all_jobs()
-        self.recovery.drop_copy()
+        if self.desk:
+            self.desk.files.recovery.stop()
         super().closeEvent(event)
 
-    def _lay_out(self) -> None:
-        for page in (self.start_page, *self.steps):
-            self._pages.addWidget(page)
-        footer = row(STRETCH, self.progress, 24)
-        footer.addStrut(self.progress.sizeHint().height() + 6)  # pages stay put when it appears
-        pages = column(self.banner, self._pages, footer, spacing=0)
-        self.setCentralWidget(panel(row(self.rail, pages, spacing=0)))
-        self.resize(1180, 680)
 
-    def _add_menus(self) -> None:
-        keys = QKeySequence.StandardKey
-        menu = self.menuBar().addMenu("&File")
-        menu.addAction("&Open…", QKeySequence(keys.Open), self.files.ask_to_open)
-        self.recent = menu.addMenu("Open &recent")
-        self.recent.aboutToShow.connect(self._list_recent)
-        menu.addAction("&Paste a table", QKeySequence("Ctrl+Shift+V"), self.files.paste)
-        menu.addAction("Start page and &examples", self._show_start_page)
-        menu.addSeparator()
-        self._project_actions = [
-            menu.addAction(
-                "&Save the project", QKeySequence(keys.Save), lambda: self.project_files.save()
-            ),
-            menu.addAction(
-                "Save the project &as…",
-                QKeySequence(keys.SaveAs),
-                lambda: self.project_files.save_as(),
-            ),
-            menu.addAction("Replace the data with a &newer file…", self.files.ask_for_newer_data),
-        ]
-        menu.addSeparator()
-        self._model_actions = [
-            menu.addAction("Save the mode&l…", self.decide.model_files.ask_to_save),
-            menu.addAction("E&xport the decision…", self.decide.model_files.ask_to_export),
-            menu.addAction("Write the &memo…", self.decide.model_files.ask_for_memo),
-            menu.addAction("&Decide new cases…", self.files.ask_to_score),
-        ]
-        menu.addSeparator()
-        menu.addAction("&Quit", QKeySequence(keys.Quit), self._quit)
-
-    def _quit(self) -> None:
-        # Later, since a window that is still refusing to close cannot be closed.
-        self.project_files.leave(lambda: QTimer.singleShot(0, self, self.close))
-
-    def _list_recent(self) -> None:
-        self.recent.clear()
-        for path in filter(Path.is_file, recent_files()):
-            self.recent.addAction(str(path).replace("&", "&&"), partial(self.files.open, path))
-
-    def _connect(self) -> None:
-        self.state.changed.connect(self._refresh)
-        self.state.trained.connect(self._leave_training)
-        self.files.writing.changed.connect(self._refresh)
-        self.files.reported.connect(self.banner.report)
-        self.banner.messages.fix_chosen.connect(lambda fix: fix.apply(self))
-        self.files.opened_table.connect(lambda: self.show_step(self.data))
-        self.files.opened_model.connect(lambda: self.show_step(self.decide))
-        self.rail.currentRowChanged.connect(self._turn_page)
-        for step in self.steps:
-            step.finished.connect(lambda: self.rail.setCurrentRow(self.rail.currentRow() + 1))
-
-    def _show_start_page(self) -> None:
-        self.rail.setCurrentRow(-1)
-
-    def _turn_page(self, step: int) -> None:
-        self._pages.setCurrentIndex(step + 1)
-        self.banner.report([])
-
-    def _leave_training(self) -> None:
-        if self.current_step is self.train:
-            self.show_step(self.prune)
-
-    def _refresh(self) -> None:
-        data, opened = self.state.data, self.state.opened
-        for step in self.steps:
-            step.refresh()
-        self.rail.show_statuses([step.status() for step in self.steps])
-        self.rail.setVisible(bool(data or opened))
-        for action in self._model_actions:
-            action.setEnabled(bool(self.state.shown_result) and not self.files.writing.running)
-        for action in self._project_actions:
-            action.setEnabled(bool(data) and not self.files.writing.running)
-        named = self.state.project_file or (data and data.table)
-        self.setWindowTitle(f"{named.name}[*] - csdesk" if named else "csdesk[*]")
-        self.setWindowModified(self.state.has_unsaved_work)
+def _import_the_engine(_: Runner) -> None:
+    """Not the pages: Qt's classes are safe to make only on its own thread."""
+    for module in ("warm_up", "project", "memo.compile", "export.targets", "examples.tables"):
+        import_module(f"csdesk.engine.{module}")

@@ -29,7 +29,7 @@ def saved(tmp_path):
     rule, grown = rule_of(BY_AMOUNT, dataset), workflow.grow_forest(dataset, settings, Runner())
     model = workflow.build_model(dataset, Recipe(settings).follow(dataset, rule, Runner()), rule)
     project = Project(data, (("status", costs_of(BY_AMOUNT)),), settings=settings, grown=grown)
-    save_project(project, dataset, model, tmp_path / "project")
+    save_project(project, dataset, model, tmp_path / "project", Runner())
     return project, tmp_path / "project"
 
 

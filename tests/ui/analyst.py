@@ -12,12 +12,12 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 class Analyst:
-    def __init__(self, window, qtbot):
-        self.window, self.qtbot = window, qtbot
+    def __init__(self, desk, qtbot):
+        self.desk, self.qtbot = desk, qtbot
 
     def wait(self):
         QApplication.processEvents()  # Return enters a cell only on the next turn of the loop
-        stages = self.window.findChildren(Stage)
+        stages = self.desk.window().findChildren(Stage)
         self.qtbot.waitUntil(
             lambda: not any_job_running() and not any(stage.running for stage in stages),
             timeout=120_000,
@@ -37,7 +37,7 @@ class Analyst:
         self.qtbot.mouseClick(view.viewport(), LEFT, pos=centre)
 
     def go_to(self, step):
-        self.click_cell(self.window.rail, self.window.steps.index(step))
+        self.click_cell(self.desk.rail, self.desk.steps.index(step))
         self.wait()
 
     def pick(self, combo, text):
@@ -54,7 +54,7 @@ class Analyst:
         self.wait()
 
     def start_editing(self, row, column):
-        grid = self.window.costs.grid
+        grid = self.desk.costs.grid
         self.click_cell(grid, row, column)
         self.qtbot.keyClick(grid, Qt.Key.Key_F2)
         return grid.indexWidget(grid.model().index(row, column))
@@ -63,9 +63,9 @@ class Analyst:
         self.enter(self.start_editing(row, column), text)
 
     def press(self, keys):
-        self.window.activateWindow()
-        self.qtbot.waitUntil(self.window.isActiveWindow)
-        QTest.keySequence(self.window.focusWidget(), QKeySequence(keys))
+        self.desk.window().activateWindow()
+        self.qtbot.waitUntil(self.desk.window().isActiveWindow)
+        QTest.keySequence(self.desk.window().focusWidget(), QKeySequence(keys))
         self.wait()
 
     def choose_from(self, menu, text):
@@ -73,13 +73,28 @@ class Analyst:
         action.trigger()
         self.wait()
 
+    def use_menu(self, *path):
+        menu = self.desk.window().menuBar()
+        for text in path:
+            (action,) = [each for each in menu.actions() if each.iconText().startswith(text)]
+            assert action.isEnabled()
+            if menu := action.menu():
+                menu.aboutToShow.emit()
+        action.trigger()
+        self.wait()
+
+    def answer(self, text):
+        buttons = self.dialog().findChildren(QPushButton)
+        (button,) = [each for each in buttons if text in each.text().replace("&", "")]
+        self.click(button)
+
     def click_fix(self, text):
-        buttons = self.window.costs.messages.widget().findChildren(QPushButton)
+        buttons = self.desk.costs.messages.widget().findChildren(QPushButton)
         (button,) = [each for each in buttons if each.text().startswith(text)]
         self.click(button)
 
     def dialog(self):
-        (dialog,) = [each for each in self.window.findChildren(QDialog) if each.isVisible()]
+        (dialog,) = [each for each in self.desk.window().findChildren(QDialog) if each.isVisible()]
         return dialog
 
     def choose_file(self, path):
@@ -93,29 +108,29 @@ class Analyst:
         payload.setUrls([QUrl.fromLocalFile(str(path))])
         for kind in (QDragEnterEvent, QDropEvent):
             copy, plain = Qt.DropAction.CopyAction, Qt.KeyboardModifier.NoModifier
-            QApplication.sendEvent(self.window, kind(QPointF(400, 300), copy, payload, LEFT, plain))
+            QApplication.sendEvent(
+                self.desk.window(), kind(QPointF(400, 300), copy, payload, LEFT, plain)
+            )
         self.wait()
 
     def open_tab(self, tab):
-        self.go_to(self.window.decide)
-        bar = self.window.decide.tabs.tabBar()
+        self.go_to(self.desk.decide)
+        bar = self.desk.decide.tabs.tabBar()
         self.qtbot.mouseClick(
-            bar, LEFT, pos=bar.tabRect(self.window.decide.tabs.indexOf(tab)).center()
+            bar, LEFT, pos=bar.tabRect(self.desk.decide.tabs.indexOf(tab)).center()
         )
         self.wait()
         return tab
 
     def listed_cases(self):
         """And back to the step that was open."""
-        step, listed = (
-            self.window.current_step,
-            cells(self.open_tab(self.window.decide.cases).table),
-        )
+        step = self.desk.current_step
+        listed = cells(self.open_tab(self.desk.decide.cases).table)
         self.go_to(step)
         return listed
 
     def train(self, trees, wait=True, kind="random forest"):
-        page = self.window.train
+        page = self.desk.train
         self.go_to(page)
         if not page.settings.isVisible():
             self.click(page.settings_toggle)

@@ -1,10 +1,12 @@
+import shutil
 import threading
 
 import pytest
 
 from csdesk.ui.jobs import any_job_running
+from csdesk.ui.preferences import own_folder, preferences
 from csdesk.ui.theme import apply_theme
-from csdesk.ui.window import MainWindow
+from csdesk.ui.window import Window
 from tests.ui.analyst import Analyst
 
 
@@ -18,29 +20,44 @@ def _no_leaked_threads(qtbot):
     assert not [each for each in set(threading.enumerate()) - before if not each.daemon]
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _theme(qapp):
-    apply_theme(qapp)
+@pytest.fixture(autouse=True)
+def _first_start(qapp):
+    preferences().clear()
+    shutil.rmtree(own_folder(), ignore_errors=True)
+    apply_theme()
 
 
 @pytest.fixture
-def window(qtbot):
-    window = MainWindow()
-    qtbot.addWidget(window)
-    window.show()
-    qtbot.waitExposed(window)
-    return window
+def new_analyst(qtbot):
+    """Each one has a window to itself."""
+
+    def start():
+        window = Window()
+        qtbot.addWidget(window)
+        desk = window.set_up_desk()
+        window.show()
+        qtbot.waitExposed(window)
+        windows.append(window)
+        return Analyst(desk, qtbot)
+
+    windows = []
+    return start
 
 
 @pytest.fixture
-def analyst(window, qtbot):
-    return Analyst(window, qtbot)
+def analyst(new_analyst):
+    return new_analyst()
+
+
+@pytest.fixture
+def desk(analyst):
+    return analyst.desk
 
 
 @pytest.fixture
 def with_loans(analyst, loans_file):
     analyst.drop(loans_file)
-    analyst.pick(analyst.window.data.target, "status")
+    analyst.pick(analyst.desk.data.target, "status")
 
 
 @pytest.fixture

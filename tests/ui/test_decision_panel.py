@@ -7,14 +7,14 @@ from tests.ui.analyst import cells, said
 
 
 @pytest.fixture
-def page(window, analyst, write):
+def page(desk, analyst, write):
     analyst.drop(write(loans().assign(now="good").to_csv(index=False)))
-    analyst.pick(window.data.target, "status")
-    analyst.go_to(window.costs)
+    analyst.pick(desk.data.target, "status")
+    analyst.go_to(desk.costs)
     analyst.type_cost(1, 1, "4")
     analyst.train(trees=10)
-    analyst.go_to(window.decide)
-    return window.decide
+    analyst.go_to(desk.decide)
+    return desk.decide
 
 
 def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
@@ -36,11 +36,11 @@ def test_trying_a_threshold_reads_the_curve_and_changes_nothing(analyst, page):
     tab.cost.marker.sigDragged.emit(tab.cost.marker)
     assert f"cost of {cells(page.result.comparison)[2][0]} per case" in tab.reading.text()
     analyst.pick(tab.view, "Reliability")
-    assert "nearest to p*" in tab.reading.text()
+    assert "nearest to the switch point" in tab.reading.text()
     assert page.headline.text() == headline
 
 
-def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(window, analyst, page):
+def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(desk, analyst, page):
     analyst.click(analyst.open_tab(page.strategies).compare_button)
     assert len(cells(page.strategies.table)) == 6
     tab = analyst.open_tab(page.reality)
@@ -49,19 +49,19 @@ def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(wind
     assert [row[0] for row in analyst.listed_cases()].count("bad") == 12
     analyst.open_tab(tab)
     analyst.enter(tab.rates["bad"], 10)
-    assert window.state.result.value.model.population.real == pytest.approx((0.1, 0.9))
+    assert desk.state.result.value.model.population.real == pytest.approx((0.1, 0.9))
     assert "they say as much as" in page.provenance.text()
     assert not analyst.open_tab(page.strategies).table.isVisible()
 
 
-def test_impossible_base_rates_are_refused_in_place(window, analyst, with_loans):
-    analyst.pick(window.data.target, "job")
+def test_impossible_base_rates_are_refused_in_place(desk, analyst, with_loans):
+    analyst.pick(desk.data.target, "job")
     analyst.train(trees=5)
-    tab = analyst.open_tab(window.decide.reality)
+    tab = analyst.open_tab(desk.decide.reality)
     analyst.enter(tab.rates["nurse"], 70)
     analyst.enter(tab.rates["pilot"], 40)
     assert "add up to 110%" in said(tab.messages)
-    for other in (window.decide.threshold, window.decide.what_if):
+    for other in (desk.decide.threshold, desk.decide.what_if):
         assert analyst.open_tab(other).reading.text()
 
 
@@ -94,13 +94,13 @@ def test_cases_are_sorted_filtered_explained_and_edited(analyst, qtbot, page):
 
 
 def test_an_export_is_checked_on_the_test_rows_and_the_memo_is_written(
-    window, analyst, page, tmp_path
+    desk, analyst, page, tmp_path
 ):
     analyst.click(page.export_button)
     analyst.pick(analyst.dialog().format, "DuckDB")
     analyst.dialog().accept()
     analyst.choose_file(tmp_path / "query")
-    assert "150 of 150 decisions match" in said(window.banner.messages)
+    assert "150 of 150 decisions match" in said(desk.banner.messages)
     assert "For DuckDB" in (tmp_path / "query.sql").read_text()
     analyst.click(page.memo_button)
     analyst.choose_file(tmp_path / "memo")

@@ -6,7 +6,7 @@ import pytest
 from sklearn.model_selection import train_test_split
 
 from csdesk.cli.main import main
-from csdesk.engine.examples import EXAMPLES
+from csdesk.engine.examples.catalogue import EXAMPLES
 from csdesk.ui.widgets.rail import Standing
 from tests.support import BY_AMOUNT
 from tests.ui.analyst import cells, said
@@ -17,29 +17,29 @@ def number(text):
 
 
 def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
-    window, analyst, loans_file, tmp_path, write, capsys
+    desk, analyst, loans_file, tmp_path, write, capsys
 ):
-    analyst.click(window.start_page.open_button)
+    analyst.click(desk.start_page.open_button)
     analyst.choose_file(loans_file)
-    assert window.data.size_text.text().startswith("600 rows, 7 columns")
-    analyst.pick(window.data.target, "status")
-    analyst.click(window.data.next_button)
+    assert desk.data.size_text.text().startswith("600 rows, 7 columns")
+    analyst.pick(desk.data.target, "status")
+    analyst.click(desk.data.next_button)
 
     for row, texts in enumerate([("deny", "0", "0.15*amount"), ("approve", "0.6*amount", "0")]):
         for column, text in enumerate(texts):
             analyst.type_cost(row, column, text)
-    assert "“deny” from 20%" in window.costs.rule_text.text()
-    analyst.click(window.costs.next_button)
-    analyst.click(window.train.train_button)
-    analyst.click(window.prune.next_button)
-    assert [status.standing for status in window.rail.statuses] == [Standing.DONE] * 5
+    assert "“deny” from 20%" in desk.costs.rule_text.text()
+    analyst.click(desk.costs.next_button)
+    analyst.click(desk.train.train_button)
+    analyst.click(desk.prune.next_button)
+    assert [status.standing for status in desk.rail.statuses] == [Standing.DONE] * 5
 
-    analyst.click(window.decide.save_button)
+    analyst.click(desk.decide.save_button)
     analyst.choose_file(tmp_path / "model")
-    analyst.click(window.decide.score_button)
+    analyst.click(desk.decide.score_button)
     analyst.choose_file(loans_file)
     analyst.choose_file(tmp_path / "scored.csv")
-    assert "Wrote 600 rows to scored.csv" in said(window.banner.messages)
+    assert "Wrote 600 rows to scored.csv" in said(desk.banner.messages)
 
     # The page's figures, worked out again from the scored file alone.
     scored = pd.read_csv(tmp_path / "scored.csv")
@@ -50,12 +50,10 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     ours = np.where(test.decision == "deny", denying, approving).mean()
     single = min(approving.mean(), denying.mean())
     half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
-    shown = [number(row[0]) for row in cells(window.decide.result.comparison)]
+    shown = [number(row[0]) for row in cells(desk.decide.result.comparison)]
     assert shown == pytest.approx([ours, single, half_cut], abs=0.005)
-    assert f"save {single - ours:,.2f} per case" in window.decide.headline.text()
-    counts = [
-        [int(cell.split()[0]) for cell in row] for row in cells(window.decide.result.breakdown)
-    ]
+    assert f"save {single - ours:,.2f} per case" in desk.decide.headline.text()
+    counts = [[int(cell.split()[0]) for cell in row] for row in cells(desk.decide.result.breakdown)]
     assert (
         counts == pd.crosstab(test.decision, test.status).loc[["deny", "approve"]].values.tolist()
     )
@@ -66,28 +64,28 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     main(["train", str(loans_file), "--target=status", f"--costs={costs}", f"-o{other}", "--json"])
     trained = json.loads(capsys.readouterr().out)
     assert trained["test"]["cost"] == pytest.approx(ours)
-    assert number(cells(window.prune.choice.figures)[0][1]) == trained["leaves"]
+    assert number(cells(desk.prune.choice.figures)[0][1]) == trained["leaves"]
 
-    headline = window.decide.headline.text()
+    headline = desk.decide.headline.text()
     analyst.drop(tmp_path / "model.csmodel")
-    assert window.decide.model_text.text().startswith("model.csmodel: ")
-    assert window.decide.headline.text() == headline
+    assert desk.decide.model_text.text().startswith("model.csmodel: ")
+    assert desk.decide.headline.text() == headline
 
 
 @pytest.mark.parametrize("key", [example.key for example in EXAMPLES])
-def test_five_clicks_lead_from_an_example_to_a_saving(window, analyst, key):
-    analyst.click(window.start_page.example_buttons[key])
-    analyst.click(window.data.next_button)
-    analyst.click(window.costs.next_button)
-    analyst.click(window.train.train_button)
-    analyst.click(window.prune.next_button)
-    assert window.decide.headline.isVisible()
-    assert window.decide.headline.text().startswith("These decisions save")
-    assert window.minimumSizeHint().width() <= 1280
-    assert window.minimumSizeHint().height() <= 680
+def test_five_clicks_lead_from_an_example_to_a_saving(desk, analyst, key):
+    analyst.click(desk.start_page.example_buttons[key])
+    analyst.click(desk.data.next_button)
+    analyst.click(desk.costs.next_button)
+    analyst.click(desk.train.train_button)
+    analyst.click(desk.prune.next_button)
+    assert desk.decide.headline.isVisible()
+    assert desk.decide.headline.text().startswith("These decisions save")
+    assert desk.window().minimumSizeHint().width() <= 1280
+    assert desk.window().minimumSizeHint().height() <= 680
 
 
-def test_a_saved_model_scores_with_no_project_open(window, analyst, loans_file, tmp_path):
+def test_a_saved_model_scores_with_no_project_open(desk, analyst, loans_file, tmp_path):
     model = tmp_path / "loans.csmodel"
     main(["train", str(loans_file), "--target=status", "--trees=5", "-o", str(model)])
     analyst.drop(model)

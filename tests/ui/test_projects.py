@@ -1,88 +1,143 @@
 import sys
+import threading
 
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QMessageBox, QPushButton
+from PySide6.QtWidgets import QApplication
 
 from csdesk.cli.main import main
+from csdesk.engine.recommending import standings
 from csdesk.ui.mishaps import report_mishap
 from csdesk.ui.preferences import own_folder, recent_files
-from csdesk.ui.window import MainWindow
 from tests.support import loans
-from tests.ui.analyst import Analyst
+from tests.ui.analyst import said
 
 
 @pytest.fixture
-def second(qtbot):
-    window = MainWindow()
-    qtbot.addWidget(window)
-    window.show()
-    return Analyst(window, qtbot)
-
-
-@pytest.fixture
-def worked(window, analyst, with_forest):
-    analyst.go_to(window.costs)
+def worked(desk, analyst, with_forest):
+    analyst.go_to(desk.costs)
     analyst.type_cost(1, 1, "amount / 500")
-    analyst.go_to(window.prune)
-    window.prune.size_tab.plot.chosen.emit(50)
+    analyst.go_to(desk.prune)
+    desk.prune.size_tab.plot.chosen.emit(50)
     analyst.wait()
-    return window.decide.headline.text(), window.decide.model_text.text()
+    return shown(analyst)
+
+
+@pytest.fixture
+def saved(analyst, worked, tmp_path):
+    analyst.press("Ctrl+S")
+    analyst.choose_file(tmp_path / "work")
+    return tmp_path / "work.csdesk"
 
 
 def shown(analyst):
-    return analyst.window.decide.headline.text(), analyst.window.decide.model_text.text()
+    return analyst.desk.decide.headline.text(), analyst.desk.decide.model_text.text()
+
+
+def is_modified(analyst):
+    return analyst.desk.window().isWindowModified()
 
 
 def test_a_project_comes_back_whole_without_its_source_and_scores(
-    window, analyst, worked, second, loans_file, tmp_path
+    analyst, worked, saved, new_analyst, loans_file, tmp_path
 ):
-    assert window.isWindowModified()
-    analyst.press("Ctrl+S")
-    analyst.choose_file(tmp_path / "work")
-    assert not window.isWindowModified()
-    moved, saved = loans_file.rename(tmp_path / "moved.csv"), recent_files()[0]
-    second.drop(saved)
-    assert (shown(second), second.window.isWindowModified()) == (worked, False)
+    assert (is_modified(analyst), recent_files()[0]) == (False, saved)
+    moved, second = loans_file.rename(tmp_path / "moved.csv"), new_analyst()
+    second.use_menu("File", "Open recent", str(saved))
+    assert (shown(second), is_modified(second)) == (worked, False)
     assert main(["score", str(saved), str(moved), "-o", str(tmp_path / "out.csv")]) == 0
     assert len(pd.read_csv(tmp_path / "out.csv")) == 600
 
 
-def test_unsaved_work_is_not_left_without_asking(window, analyst, worked, write):
-    for answer, rows in (
-        (QMessageBox.StandardButton.Cancel, 600),
-        (QMessageBox.StandardButton.Discard, 50),
-    ):
-        analyst.go_to(window.data)
+def test_opening_grows_no_tree_until_the_terms_change(
+    desk, analyst, with_forest, new_analyst, tmp_path, monkeypatch
+):
+    analyst.press("Ctrl+S")
+    analyst.choose_file(tmp_path / "work")
+    held, hold = [], standings.hold_contest
+    monkeypatch.setattr(standings, "hold_contest", lambda *each: held.append(1) or hold(*each))
+    second = new_analyst()
+    second.drop(tmp_path / "work.csdesk")
+    assert (shown(second), held) == (shown(analyst), [])
+    assert second.desk.state.pruning.priced.value == desk.state.pruning.priced.value
+    second.choose_from(second.desk.prune.options, "Smooth")
+    assert held == [1]
+
+
+def test_unsaved_work_is_not_left_without_asking(desk, analyst, worked, write):
+    assert is_modified(analyst)
+    for answer, rows in (("Cancel", 600), ("Discard", 50)):
+        analyst.go_to(desk.data)
         analyst.drop(write(loans(50).to_csv(index=False)))
-        analyst.click(analyst.dialog().button(answer))
-        assert window.state.data.table.rows == rows
+        analyst.answer(answer)
+        assert desk.state.data.table.rows == rows
 
 
-def test_work_is_recovered_only_once_its_owner_is_gone(window, analyst, worked, second):
-    window.recovery.keep_a_copy()
+def test_quitting_waits_for_the_files_that_are_being_written(desk, analyst, saved, tmp_path):
+    gate, before = threading.Event(), saved.read_bytes()
+    analyst.go_to(desk.costs)
+    analyst.type_cost(1, 1, "7")
+    desk.files.transfers.write("a slow file", lambda *_: gate.wait() and None, tmp_path / "slow")
+    desk.files.projects.save()
+    desk.quit()
+    QApplication.processEvents()
+    assert desk.isVisible()
+    gate.set()
     analyst.wait()
-    second.window.recovery.start()
-    assert not second.window.banner.isVisible()
+    assert (desk.isVisible(), saved.read_bytes() == before) == (False, False)
+
+
+def test_a_failed_save_keeps_the_window_open_and_the_work_unsaved(desk, analyst, worked, tmp_path):
+    desk.state.mark_saved(None, tmp_path / "gone" / "work.csdesk")
+    analyst.use_menu("File", "Quit")
+    analyst.answer("Save")
+    assert "does not exist" in said(desk.banner.messages)
+    assert (desk.isVisible(), is_modified(analyst)) == (True, True)
+
+
+def test_no_output_replaces_the_project(desk, analyst, saved):
+    before = saved.read_bytes()
+    desk.files.transfers.write("the memo", lambda path, _: path.unlink(), saved)
+    analyst.wait()
+    assert "would be overwritten" in said(desk.banner.messages)
+    assert saved.read_bytes() == before
+
+
+def test_work_is_recovered_only_once_its_owner_is_gone(desk, analyst, worked, new_analyst):
+    desk.files.recovery.keep_a_copy()
+    analyst.wait()
+    second = new_analyst()
+    second.desk.files.recovery.start()
+    assert QApplication.activeModalWidget() is None
     next(own_folder().glob("*.lock")).unlink()
-    second.window.recovery.start()
-    second.window.banner.messages.widget().findChild(QPushButton).click()
-    second.wait()
-    assert (shown(second), second.window.isWindowModified()) == (worked, True)
+    second.desk.files.recovery.start()
+    second.answer("Recover it")
+    assert (shown(second), is_modified(second)) == (worked, True)
 
 
-def test_newer_data_keeps_the_roles_and_the_costs(window, analyst, worked, write):
-    costs = window.state.costs
-    window.files.ask_for_newer_data()
+def test_saving_removes_the_safety_copy(desk, analyst, worked, tmp_path):
+    desk.files.recovery.keep_a_copy()
+    analyst.wait()
+    assert list(own_folder().glob("*.csdesk"))
+    analyst.press("Ctrl+S")
+    analyst.choose_file(tmp_path / "work")
+    assert not list(own_folder().glob("unsaved*"))
+
+
+def test_newer_data_keeps_the_roles_and_the_costs(desk, analyst, worked, write):
+    costs = desk.state.costs
+    analyst.use_menu("File", "Replace the data")
     analyst.choose_file(write(loans(300, seed=2).to_csv(index=False)))
-    assert (window.state.costs, window.state.forest_is_stale) == (costs, True)
-    assert len(window.state.dataset.value.train.rows) == 225
+    assert (desk.state.costs, desk.state.forest_is_stale) == (costs, True)
+    assert len(desk.state.dataset.value.train.rows) == 225
 
 
-def test_an_unexpected_error_is_shown_and_logged(window, analyst):
+def test_an_unexpected_error_is_shown_and_logged_once(desk, analyst):
     try:
         raise LookupError("no such thing")
     except LookupError:
-        report_mishap(window, *sys.exc_info())
-    assert "LookupError: no such thing" in analyst.dialog().detailedText()
-    assert "no such thing" in (own_folder() / "errors.log").read_text()
+        for _ in range(3):
+            report_mishap(desk, *sys.exc_info())
+    analyst.answer("Copy the details")
+    assert "LookupError: no such thing" in QApplication.clipboard().text()
+    assert (own_folder() / "errors.log").read_text().count("LookupError: no such") == 1

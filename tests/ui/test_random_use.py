@@ -1,98 +1,165 @@
-"""A user who works whatever is in sight. CSDESK_STEPS sets for how long."""
+"""A user who works whatever is in sight. CSDESK_STEPS and CSDESK_SEED set how long, and how."""
 
 import os
 import random
 
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSpinBox,
     QApplication,
     QComboBox,
     QDialog,
+    QMessageBox,
     QTabBar,
     QTableView,
 )
 
 from csdesk.engine.costs.editing import add_action, set_cell
+from csdesk.engine.decisions.verdict import headline
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.project import load_project
-from csdesk.engine.runner import Runner
+from csdesk.ui.jobs import any_job_running
+from csdesk.ui.preferences import preferences
 from csdesk.ui.stage import Stage
 from tests.support import loans
 
 STEPS = int(os.environ.get("CSDESK_STEPS", "150"))
+SEED = int(os.environ.get("CSDESK_SEED", "0"))
+CONTROLS = QComboBox, QTabBar, QTabBar, QAbstractSpinBox, QTableView, QAbstractButton
 
 
-def work(widget, pick):
-    if isinstance(widget, QComboBox) and widget.count():
-        widget.setCurrentIndex(pick.randrange(widget.count()))
-        widget.activated.emit(widget.currentIndex())
-    elif isinstance(widget, QTabBar):
-        widget.setCurrentIndex(
-            pick.choice([at for at in range(widget.count()) if widget.isTabVisible(at)])
+class RandomUser:
+    def __init__(self, new_analyst, table, project):
+        self.pick, self.new_analyst = random.Random(SEED), new_analyst
+        self.table, self.project = table, project
+        self.start()
+        self.state.set_settings(ForestSettings(4))
+        self.analyst.drop(table)
+        self.analyst.pick(self.desk.data.target, "status")
+        self.state.train()
+        self.analyst.wait()
+        self.state.mark_saved(None, project)
+        self.save()
+        self.analyst.wait()
+
+    def start(self):
+        self.analyst = self.new_analyst()
+        self.desk, self.state = self.analyst.desk, self.analyst.desk.state
+
+    def act(self):
+        weights = {
+            self.work_a_control: 40,
+            self.turn_page: 10,
+            self.train: 8,
+            self.edit_costs: 4,
+            self.drag: 4,
+            self.cancel: 2,
+            self.state.undo_costs: 2,
+            self.state.redo_costs: 1,
+            self.save: 2,
+            self.desk.files.recovery.keep_a_copy: 1,
+            self.open: 2,
+            self.change_theme: 0.5,
+            self.close_in_mid_job: 1,
+        }
+        self.pick.choices(list(weights), list(weights.values()))[0]()
+        self.analyst.wait() if self.pick.random() < 0.7 else QApplication.processEvents()
+        for dialog in filter(QDialog.isVisible, self.desk.findChildren(QDialog)):
+            if isinstance(dialog, QMessageBox):
+                self.pick.choice(dialog.buttons()).click()
+            else:
+                dialog.reject()
+
+    def work_a_control(self):
+        controls = (self.desk.current_step or self.desk).findChildren(self.pick.choice(CONTROLS))
+        if usable := [each for each in controls if each.isVisible() and each.isEnabled()]:
+            work(self.pick.choice(usable), self.pick)
+
+    def turn_page(self):
+        desk = self.desk
+        desk.show_step(self.pick.choice([*desk.steps, desk.prune, desk.decide, desk.decide]))
+
+    def train(self):
+        if not self.state.forest:
+            self.state.train()
+
+    def edit_costs(self):
+        if costs := self.state.costs:
+            text = self.pick.choice(["3", "8", "amount / 900", "oops", None])
+            self.state.set_costs(set_cell(costs, 0, 1, text) if text else add_action(costs))
+
+    def drag(self):
+        self.desk.show_step(self.desk.prune)
+        plot = self.desk.prune.size_tab.plot
+        if plot.isVisible():
+            plot.marker.setValue(self.pick.uniform(*plot.viewRange()[0]))
+            plot.marker.sigDragged.emit(plot.marker)
+            plot.marker.sigPositionChangeFinished.emit(plot.marker)
+            QTest.keyClick(plot, self.pick.choice([Qt.Key.Key_Left, Qt.Key.Key_Down]))
+
+    def cancel(self):
+        if running := [each for each in self.desk.findChildren(Stage) if each.running]:
+            self.pick.choice(running).cancel()
+
+    def save(self):
+        if self.state.result.value:
+            self.desk.files.projects.save()
+
+    def open(self):
+        self.desk.files.open(self.pick.choice([self.project] * 5 + [self.table]))
+
+    def change_theme(self):
+        preferences().setValue("theme", self.pick.choice(["light", "dark"]))
+        self.desk.follow_theme()
+
+    def close_in_mid_job(self):
+        self.pick.choice([self.state.train, self.save, self.edit_costs])()
+        self.desk.window().close()
+        assert not any_job_running()
+        self.start()
+        self.analyst.drop(self.project)
+        assert self.state.data
+
+
+def work(control, pick):
+    if isinstance(control, QComboBox) and control.count():
+        control.setCurrentIndex(pick.randrange(control.count()))
+        control.activated.emit(control.currentIndex())
+    elif isinstance(control, QTabBar):
+        control.setCurrentIndex(
+            pick.choice([*filter(control.isTabVisible, range(control.count()))])
         )
-    elif isinstance(widget, QAbstractSpinBox):
-        widget.stepBy(pick.choice([-3, -1, 1, 7]))
-    elif isinstance(widget, QTableView):
-        widget.selectRow(pick.randrange(widget.model().rowCount() + 1))
-    elif isinstance(widget, QAbstractButton) and (menu := getattr(widget, "menu", lambda: None)()):
-        pick.choice(menu.actions()).trigger()
-    elif isinstance(widget, QAbstractButton):
-        widget.click()
+    elif isinstance(control, QAbstractSpinBox):
+        control.stepBy(pick.choice([-3, -1, 1, 7]))
+    elif isinstance(control, QTableView):
+        control.selectRow(pick.randrange(control.model().rowCount() + 1))
+    elif isinstance(control, QAbstractButton):
+        menu = getattr(control, "menu", lambda: None)()
+        pick.choice(menu.actions()).trigger() if menu else control.click()
 
 
-def test_random_use_never_crashes_or_shows_a_stale_result(window, analyst, write, tmp_path):
-    pick, state, results = random.Random(0), window.state, 0
-    state.set_settings(ForestSettings(4))
-    analyst.drop(write(loans(90).to_csv(index=False)))
-    analyst.pick(window.data.target, "status")
-    state.mark_saved(state.project, tmp_path / "work.csdesk")
-    window.project_files.save()
-    analyst.wait()
+def check_that_all_is_current(desk):
+    state, result = desk.state, desk.state.result.value
+    if result:
+        trial = result.trial
+        assert trial.dataset is state.dataset.value
+        assert trial.dataset.train.table is state.data.table
+        assert trial.pruned is state.pruning.pruned.value
+        assert trial.pruned.unpruned_leaves == state.forest.forest.leaves
+        assert result.model.rule.table.cells == state.costs.cells
+    if not desk.decide.waiting:
+        current = headline(result.model.evaluation, state.costs.unit) if result else "Working…"
+        assert desk.decide.headline.text() == current
+    assert desk.prune.waiting or state.forest
 
-    def work_something():
-        kinds = QComboBox, QTabBar, QTabBar, QAbstractSpinBox, QTableView, QAbstractButton
-        page = window.current_step or window
-        if widgets := [
-            each
-            for each in page.findChildren(pick.choice(kinds))
-            if each.isVisible() and each.isEnabled()
-        ]:
-            work(pick.choice(widgets), pick)
 
-    actions = [
-        *[work_something] * 24,
-        *[
-            lambda: window.show_step(
-                pick.choice([*window.steps, window.prune, window.decide, window.decide])
-            )
-        ]
-        * 4,
-        *[lambda: state.forest or state.train()] * 4,
-        lambda: pick.choice(window.findChildren(Stage)).cancel(),
-        lambda: (
-            state.costs
-            and state.set_costs(
-                set_cell(state.costs, 0, 1, pick.choice(["3", "amount / 900", "oops"]))
-            )
-        ),
-        lambda: state.costs and state.set_costs(add_action(state.costs)),
-        state.undo_costs,
-        lambda: state.forest and state.result.value and window.project_files.save(),
-        lambda: window.files.adopt(
-            load_project(tmp_path / "work.csdesk", Runner()), tmp_path / "work.csdesk"
-        ),
-    ]
+def test_random_use_never_crashes_or_shows_a_stale_result(new_analyst, write, tmp_path):
+    user = RandomUser(new_analyst, write(loans(90).to_csv(index=False)), tmp_path / "work.csdesk")
+    results = 0
     for _ in range(STEPS):
-        pick.choice(actions)()
-        analyst.wait() if pick.random() < 0.7 else QApplication.processEvents()
-        for dialog in window.findChildren(QDialog):
-            dialog.reject()
-        if result := state.result.value:
-            results += 1
-            assert state.forest
-            assert result.trial.dataset is state.dataset.value
-            assert result.model.rule is state.review.value.rule
-    state.train()
-    window.close()
-    assert results
+        user.act()
+        check_that_all_is_current(user.desk)
+        results += bool(user.state.result.value)
+    user.close_in_mid_job()
+    assert results > STEPS / 10

@@ -30,6 +30,7 @@ from csdesk.engine.runner import Runner
 
 _CHANCES_TO_JUDGE = 20_000  # rows times classes, which is what a fold's time goes with
 _MOST_ROWS_TO_CALIBRATE = 20_000  # in a fold, where there are a dozen forests to calibrate
+_CUTS_PER_GROWING = 4  # in time
 _TASK = "Comparing the methods"
 
 
@@ -83,7 +84,8 @@ def _hold(
         *(Cut(alpha=each) for each in _alphas(grown.forest, terms.budget)),
         Cut(Method.INDEPENDENT),
     ]
-    advance = _progress(runner, parts=len(folds) * (len(cuts) + 4), share=0.5)
+    # The folds are half of the work, and compaction is the other.
+    advance = runner.counter(_TASK, 2 * len(folds) * (len(cuts) + _CUTS_PER_GROWING))
 
     by_fold, stand_ins = [], []
     for learn, judge in folds:
@@ -112,17 +114,18 @@ def _hold(
         finalists.append(
             Finalist(CompactCut(compacted, raw), forest.trees, forest.leaves, held_out)
         )
-    return Contest(finalists, *_compare(finalists))
+    return judge_finalists(finalists)
 
 
-def _compare(finalists: Sequence[Finalist]) -> tuple[Floats, Floats]:
+def judge_finalists(finalists: list[Finalist]) -> Contest:
     """The rows of one group do not err independently, so each group counts once."""
     cases = finalists[0].held_out.cases
     shares, units = cases.weights / cases.weights.sum(), cases.sampling_units
     by_row = np.array([brier_scores(each.held_out.probabilities, cases) for each in finalists])
     means = (by_row * shares).sum(axis=1)
     by_unit = np.array([np.bincount(units, shares * each) for each in by_row - means[:, None]])
-    return means, np.array([np.linalg.norm(by_unit - each, axis=1) for each in by_unit])
+    errors = np.array([np.linalg.norm(by_unit - each, axis=1) for each in by_unit])
+    return Contest(finalists, means, errors)
 
 
 def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
@@ -146,7 +149,7 @@ def _run_fold(
     grown = grow_forest(fold, terms.settings, runner)
     smoothed = whole.smoothing > 0
     grown = rank_branches(grown, fold.train, terms.risk, smoothed, terms.priced_by, runner)
-    advance(4)
+    advance(_CUTS_PER_GROWING)
     drawn = np.random.default_rng(terms.settings.seed).permutation(len(fold.train.rows))
     sample = np.sort(drawn[:_MOST_ROWS_TO_CALIBRATE])
     cases, voters = fold.train.select(sample), grown.out_of_bag[sample]
@@ -170,15 +173,3 @@ def _cross_calibrated(raw: Predictions, method: Calibrate) -> Predictions:
         calibration = fit_calibration(method, raw.probabilities[~half], raw.cases.select(~half))
         probabilities[half] = calibrated(raw.probabilities[half], calibration)
     return raw.having(probabilities)
-
-
-def _progress(runner: Runner, parts: int, share: float) -> Callable[[int], None]:
-    done = 0
-
-    def advance(by: int) -> None:
-        nonlocal done
-        done += by
-        runner.report(_TASK, share * done / parts)
-
-    advance(0)
-    return advance

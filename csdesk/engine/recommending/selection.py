@@ -9,6 +9,7 @@ from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.exploration import Exploration
 from csdesk.engine.findings import InputError
 from csdesk.engine.finishing import CompactCut
+from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.risks import Risk
@@ -99,6 +100,11 @@ class Choices:
         """As `--prune` names it."""
         is_compact = self.pick is Pick.BY_HAND and self.track_by_hand is Track.COMPACT
         return "compact" if is_compact else _METHODS.get(self.pick, "global")
+
+    def usual_pick(self, settings: ForestSettings) -> Pick:
+        """A single tree has no contest, and only the path is chosen by another loss."""
+        by_path = settings.kind is Kind.SINGLE_TREE or self.loss is not Loss.BRIER
+        return Pick.BEST if by_path else Pick.RECOMMENDED
 
     def budget(self, explored: Exploration) -> int | None:
         """In leaves of the path. It can be too few for the forest."""

@@ -22,14 +22,24 @@ from csdesk.engine.storage.model_file import estimate_bytes
 
 @dataclass(frozen=True, eq=False)
 class MeasuredContest:
+    terms: Terms
+    smoothed: bool
     contest: Contest
     depths: Ints
     bytes: Ints
 
 
 def hold_and_measure(
-    dataset: Dataset, grown: GrownForest, terms: Terms, runner: Runner
+    dataset: Dataset,
+    grown: GrownForest,
+    terms: Terms,
+    stored: MeasuredContest | None,
+    runner: Runner,
 ) -> MeasuredContest:
+    """`stored` is one that a project kept for these trees. It serves if its terms still hold."""
+    smoothed = grown.forest.smoothing > 0
+    if stored and (stored.terms, stored.smoothed) == (terms, smoothed):
+        return stored
     contest = hold_contest(dataset, grown, terms, runner)
 
     def measure(finalist: Finalist) -> tuple[int, int]:
@@ -43,7 +53,7 @@ def hold_and_measure(
         return int(node_depths(forest).max()), estimate_bytes(forest, dataset.features)
 
     sizes = list(runner.map("Measuring the files", measure, contest.finalists))
-    return MeasuredContest(contest, *np.array(sizes).T)
+    return MeasuredContest(terms, smoothed, contest, *np.array(sizes).T)
 
 
 def price_finalists(measured: MeasuredContest, rule: CostRule, runner: Runner) -> list[Point]:
@@ -54,10 +64,8 @@ def price_finalists(measured: MeasuredContest, rule: CostRule, runner: Runner) -
     unpruned_actions, _ = rule.choose(finalists[0].held_out.probabilities, costs)
 
     def price(at: int) -> Point:
-        ledger, chances = (
-            open_ledger(finalists[at].held_out, rule),
-            finalists[at].held_out.probabilities,
-        )
+        held_out = finalists[at].held_out
+        ledger, chances = open_ledger(held_out, rule), held_out.probabilities
         is_wrong, decided = rule.most_probable(chances) != cases.outcomes, len(ledger.actions)
         losses = {
             Loss.BRIER: float(np.average(brier_scores(chances, cases), weights=cases.weights)),

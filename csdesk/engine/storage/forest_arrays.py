@@ -2,11 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from csdesk.engine.forest.flat import Forest, Splits
-from csdesk.engine.storage.archive import Members
+from csdesk.engine.storage.archive import Members, as_array, as_member
 
 _TYPES = {
     "tree_starts": "<i4",
@@ -33,7 +32,10 @@ def forest_arrays(forest: Forest) -> dict[str, NDArray[Any]]:
 
 
 def pack_forest(forest: Forest, folder: str) -> Members:
-    return {f"{folder}/{name}": array.tobytes() for name, array in forest_arrays(forest).items()}
+    return {
+        f"{folder}/{name}": as_member(each, each.dtype)
+        for name, each in forest_arrays(forest).items()
+    }
 
 
 def unpack_forest(
@@ -41,8 +43,7 @@ def unpack_forest(
 ) -> Forest:
     """It has yet to be checked."""
     arrays: dict[str, Any] = {
-        # Converting gives a writable array in native byte order, as the kernels expect.
-        name: np.frombuffer(members[f"{folder}/{name}"], dtype).astype(np.dtype(dtype).type)
+        name: as_array(members[f"{folder}/{name}"], dtype)
         for name, dtype in _TYPES.items()
         if name != "scores" or is_refitted
     }

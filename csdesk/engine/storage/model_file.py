@@ -55,9 +55,12 @@ def estimate_bytes(forest: Forest, features: Sequence[Feature]) -> int:
 
 def load_model(path: Path) -> Model:
     """From a model file, or from a project that was saved with a result."""
-    members = read_archive(path, (_FORMAT.document, "forest/", "project.json"))
+    members = read_archive(path, prefixes=(_FORMAT.document, "forest/", "project.json"))
     if members.keys() == {"project.json"}:
-        raise InputError(f"The project {quote(path.name)} was saved before it had a model.")
+        raise InputError(
+            f"The project {quote(path.name)} has no model: it was saved before the Decide step "
+            "had a result."
+        )
     with _FORMAT.unpack(members, path) as document:
         model = _from_document(document, members)
         check_model(model)
@@ -90,11 +93,9 @@ def _to_document(model: Model) -> dict[str, object]:
     }
 
 
-def _from_document(document: dict[str, Any], members: dict[str, bytes]) -> Model:
-    rule, features = (
-        restore(CostRule, document | {"table": document["costs"]}),
-        document["features"],
-    )
+def _from_document(document: dict[str, Any], members: Members) -> Model:
+    rule = restore(CostRule, document | {"table": document["costs"]})
+    features = document["features"]
     return Model(
         restore(str, document["target"]),
         tuple(restore(Feature, each | {"spec": each}) for each in features),

@@ -14,18 +14,20 @@ from csdesk.engine.data.options import ColumnType, DateOrder, Reading
 from csdesk.engine.data.table import Column, ColumnSpec, Table
 from csdesk.engine.findings import Finding
 from csdesk.engine.runner import Runner
-from csdesk.engine.storage.archive import Members
+from csdesk.engine.storage.archive import Members, as_member
 from csdesk.engine.storage.documents import restore
 from csdesk.engine.storage.model_checks import check_specs
 
 
 def pack_table(table: Table, folder: str) -> tuple[dict[str, object], Members]:
-    members = {f"{folder}/pasted": table.origin.content} if isinstance(table.origin, Pasted) else {}
+    members: Members = {}
+    if isinstance(table.origin, Pasted):
+        members[f"{folder}/pasted"] = table.origin.content
     for at, column in enumerate(table.columns):
         text = pa.concat_arrays(arrow(column.cells).chunks)
         ends = np.frombuffer(text.buffers()[1], np.int64)[: len(text) + 1]
-        members[f"{folder}/{at}/lengths"] = np.diff(ends).astype("<u4").tobytes()
-        members[f"{folder}/{at}/text"] = bytes(text.buffers()[2][: ends[-1]])
+        members[f"{folder}/{at}/lengths"] = as_member(np.diff(ends), "<u4")
+        members[f"{folder}/{at}/text"] = memoryview(text.buffers()[2][: ends[-1]]).cast("B")
     return {
         "name": table.name,
         "path": table.path and str(table.path.absolute()),
@@ -43,22 +45,16 @@ def unpack_table(entry: dict[str, Any], members: Members, folder: str, runner: R
     check_specs(specs)
 
     def read(at: int) -> Column:
-        spec, ends = (
-            specs[at],
-            np.append(
-                0, np.frombuffer(members[f"{folder}/{at}/lengths"], "<u4").cumsum(dtype=np.int64)
-            ),
-        )
+        spec, lengths = specs[at], np.frombuffer(members[f"{folder}/{at}/lengths"], "<u4")
+        ends = np.append(0, lengths.cumsum(dtype=np.int64))
         text = pa.LargeStringArray.from_buffers(
-            len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(members[f"{folder}/{at}/text"])
+            len(lengths), pa.py_buffer(ends), pa.py_buffer(members[f"{folder}/{at}/text"])
         )
         text.validate(full=True)
-        settled = replace(
-            reading, dates=DateOrder(spec.notation) if spec.type is ColumnType.DATE else None
-        )
-        return read_column(spec.name, as_cells(text), Clues(spec.notation, spec, reading=settled))[
-            0
-        ]
+        dates = DateOrder(spec.notation) if spec.type is ColumnType.DATE else None
+        clues = Clues(spec.notation, spec, reading=replace(reading, dates=dates))
+        column, _ = read_column(spec.name, as_cells(text), clues)
+        return column
 
     columns = tuple(runner.map("Opening the table", read, range(len(specs))))
     lengths = {len(each.values) for each in columns}
@@ -69,7 +65,7 @@ def unpack_table(entry: dict[str, Any], members: Members, folder: str, runner: R
         name,
         columns,
         tuple(restore(Finding, each | {"fixes": []}) for each in entry["findings"]),
-        Path(path) if path else Pasted(name, pasted) if pasted else None,
+        Path(path) if path else Pasted(name, bytes(pasted)) if pasted else None,
         reading,
         restore(Reading, entry["detected"]),
         restore(tuple[str, ...], entry["sheets"]),

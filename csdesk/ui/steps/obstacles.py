@@ -3,7 +3,7 @@
 from typing import Any
 
 from csdesk.ui.stage import Stage
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 
 
 def before_dataset(state: State) -> str | None:

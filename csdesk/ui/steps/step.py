@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from csdesk.engine.findings import Finding, Severity
 from csdesk.engine.wording import count
-from csdesk.ui.file_actions import FileActions
+from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 from csdesk.ui.widgets.rail import Standing, Status
 
@@ -20,6 +20,7 @@ class Step(QWidget):
     """A page that shows its content, or else says what it is waiting for."""
 
     title: ClassVar[str]
+    help_topic: ClassVar[str]
     finished = Signal()  # the user wants the next step
 
     def __init__(self, state: State, files: FileActions) -> None:

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 STRETCH = None
+FOOTER_HEIGHT = 26
 _WIDEST_COMBO = 300
 Part = QWidget | QLayout | int | None  # a number is that many pixels of space
 Box = TypeVar("Box", bound=QBoxLayout)
@@ -41,6 +42,7 @@ def button(
 ) -> QPushButton:
     widget = QPushButton(text.replace("&", "&&"))
     widget.setProperty("kind", kind)
+    widget.setAutoDefault(True)  # Return works it while it has the focus
     widget.clicked.connect(lambda: on_click())
     return widget
 

@@ -1,6 +1,5 @@
 """Findings as coloured message bars."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -12,8 +11,6 @@ from csdesk.engine.findings import Finding, Severity
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 
-_OPTION_NAMES = re.compile(r" \(--[a-z, -]+\)")  # which are for the command line
-
 
 class Messages(QScrollArea):
     """As tall as its findings need up to a limit, or with no limit as tall as its place allows."""
@@ -24,6 +21,7 @@ class Messages(QScrollArea):
         super().__init__()
         self.findings: list[Finding] = []
         self._tallest = tallest
+        self.setAccessibleName("Messages")
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -52,7 +50,7 @@ class Messages(QScrollArea):
         colour = current_theme().colour_of(finding.severity)
         kind = label(finding.severity.capitalize(), "heading", wrap=False)
         kind.setAlignment(Qt.AlignmentFlag.AlignTop)
-        body = column(label(_OPTION_NAMES.sub("", finding.message)), spacing=6)
+        body = column(label(finding.message_without_options), spacing=6)
         if finding.fixes:
             fixes = (button(fix.label, partial(self.fix_chosen.emit, fix)) for fix in finding.fixes)
             body.addLayout(row(*fixes, STRETCH, spacing=6))

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame
 
 from csdesk.engine.arrays import Floats
 from csdesk.engine.wording import figure
@@ -30,7 +31,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         # The context menu offers an SVG exporter that fails on recent versions of Qt.
         super().__init__(background=theme.panel, enableMenu=False, axisItems=axes)
         self.setAccessibleName(name)
-        self.setStyleSheet(f"border: 1px solid {theme.line};")
+        self.setFrameShape(QFrame.Shape.StyledPanel)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMouseEnabled(x=False, y=False)
         self.hideButtons()
         self.showGrid(x=True, y=True, alpha=0.12)

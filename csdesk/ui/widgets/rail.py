@@ -75,6 +75,11 @@ class _StepPainter(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(area, tint(theme.accent))
             painter.fillRect(QRect(area.left(), area.top(), 3, area.height()), theme.accent)
+        if option.state & QStyle.StateFlag.State_HasFocus and self._rail.window().testAttribute(
+            Qt.WidgetAttribute.WA_KeyboardFocusChange
+        ):
+            painter.setPen(theme.accent)
+            painter.drawRect(area.adjusted(1, 1, -1, -1))
 
         text = area.adjusted(50, 14, -6, -14)
         painter.setPen(theme.muted)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView
+from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.engine.data.options import ColumnType
@@ -20,6 +20,11 @@ NO_PARENT = QModelIndex()
 
 _WIDEST_COLUMN = 280
 _SORTED_AT_ONCE = 50_000
+_MOST_COPIED = 200
+_SORTING_KEYS = {
+    Qt.Key.Key_Up: Qt.SortOrder.AscendingOrder,
+    Qt.Key.Key_Down: Qt.SortOrder.DescendingOrder,
+}
 _ROWS_MEASURED = 30
 _MOST_COLUMNS_MEASURED = 100
 
@@ -154,6 +159,29 @@ class RowsTable(QTableView):
             self.horizontalHeader().setSortIndicatorClearable(True)
             self.setSortingEnabled(True)
 
+    def copy(self) -> None:
+        """The selected cells, or else as much of the table as is quick, for a spreadsheet."""
+        model, cells = self._model, self.selectedIndexes()
+        rows = sorted({cell.row() for cell in cells}) or range(min(model.rowCount(), _MOST_COPIED))
+        columns = sorted({cell.column() for cell in cells}) or range(model.columnCount())
+        lines = [[model.data(model.index(row, at)) for at in columns] for row in rows]
+        if not cells:
+            titles = [model.headerData(at, Qt.Orientation.Horizontal) for at in columns]
+            names = ["", *(model.headerData(row, Qt.Orientation.Vertical) for row in rows)]
+            lines = [[name, *line] for name, line in zip(names, [titles, *lines], strict=True)]
+        text = "\n".join("\t".join(" ".join(str(each).split()) for each in line) for line in lines)
+        QApplication.clipboard().setText(text)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        order = _SORTING_KEYS.get(Qt.Key(event.key()))
+        with_alt = event.modifiers() & Qt.KeyboardModifier.AltModifier
+        if order is not None and with_alt and self.isSortingEnabled():
+            position = self.currentIndex().column()
+            self.sortByColumn(position, order)
+            self.setCurrentIndex(self._model.index(0, position))
+        else:
+            super().keyPressEvent(event)
+
     def show_only(self, rows: Ints) -> None:
         self._model.show_only(rows)
 
@@ -177,7 +205,6 @@ class FiguresTable(RowsTable):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
         self.setSizeAdjustPolicy(QTableView.SizeAdjustPolicy.AdjustToContents)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
     def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:

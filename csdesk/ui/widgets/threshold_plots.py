@@ -29,14 +29,14 @@ class _ChancePlot(Plot):
         if study.p_star is None:
             return
         (low, middle, high), colour = study.p_star, current_theme().good
-        name = f"p* = {percent(middle)}, from the costs"
+        name = f"{percent(middle)}, the switch point of the costs"
         if percent(low) != percent(high):
             ends = _log_odds(low), _log_odds(high)
             region = pg.LinearRegionItem(
                 ends, brush=tint(colour), pen=pg.mkPen(None), movable=False
             )
             self.addItem(region, ignoreBounds=True)
-            name = f"p*, by case: mostly {percent(low)} to {percent(high)}"
+            name = f"the switch point, by case: mostly {percent(low)} to {percent(high)}"
         self.add_line(_log_odds(middle), 90, name, colour)
 
 
@@ -106,7 +106,7 @@ class ReliabilityPlot(_ChancePlot):
         edges = np.array([min(reach) - 0.5, max(reach) + 0.5])
         self._add_bands(study.bands, edges, "similar cases, with a 95% interval", theme.accent)
         if study.near_p_star:
-            self._add_bands([study.near_p_star], edges, "those nearest to p*", theme.warning)
+            self._add_bands([study.near_p_star], edges, "those nearest to it", theme.warning)
         self.title_axes(f"Predicted chance of {outcome}", "How often it happened")
 
     def _add_bands(self, bands: list[Band], edges: Floats, name: str, colour: str) -> None:

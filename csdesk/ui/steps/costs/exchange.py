@@ -15,20 +15,19 @@ from csdesk.engine.costs.exchange.weka import read_weka_costs
 from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.files import check_output
 from csdesk.engine.findings import InputError
 from csdesk.engine.runner import Runner
 from csdesk.engine.wording import decimal_mark
-from csdesk.ui.dialogs import ask_for_input, ask_for_output
-from csdesk.ui.file_actions import CSV_FILES, FileActions
-from csdesk.ui.state import State
+from csdesk.ui.files.choosers import CSV_FILES, ask_for_input, ask_for_output
+from csdesk.ui.files.transfers import Transfers
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.steps.costs.match_dialog import MatchDialog
 
 
 class CostExchange:
-    def __init__(self, state: State, files: FileActions, grid: CostGrid) -> None:
-        self._state, self._files, self._grid = state, files, grid
+    def __init__(self, state: State, transfers: Transfers, grid: CostGrid) -> None:
+        self._state, self._transfers, self._grid = state, transfers, grid
 
     def ask_to_open(self) -> None:
         kinds = f"Cost tables (*.csv *.tsv *.txt *{WEKA_SUFFIX})"
@@ -36,13 +35,13 @@ class CostExchange:
 
     def open(self, path: Path) -> None:
         if dataset := self._state.dataset.value:
-            self._files.cost_file = path
-            self._files.reading.start(
+            self._transfers.cost_file = path
+            self._transfers.read(
                 partial(_read, path, dataset), partial(self._use, path.name, dataset)
             )
 
     def ask_to_save(self, mark: str) -> None:
-        suggestion = self._files.beside_the_data("_costs.csv")
+        suggestion = self._transfers.beside_the_data("_costs.csv")
         save = partial(self._save, self._grid.costs.table, mark)
         ask_for_output(self._grid.window(), "Save the cost table", CSV_FILES, suggestion, save)
 
@@ -69,7 +68,7 @@ class CostExchange:
             pasted = paste(self._grid.costs.table, QApplication.clipboard().text(), *corner)
             self._use("The pasted table", dataset, match_by_name(pasted, dataset))
         except InputError as error:
-            self._files.refuse(str(error))
+            self._transfers.refuse(str(error))
 
     def _use(self, title: str, dataset: Dataset, costs: CostTable | Unmatched) -> None:
         if dataset is not self._state.dataset.value:  # the data changed while the file was read
@@ -83,15 +82,10 @@ class CostExchange:
             self._state.set_costs(replace(costs, unit=costs.unit or self._grid.costs.table.unit))
 
     def _save(self, table: CostTable, mark: str, path: Path) -> None:
-        inputs = self._files.data_files
-
-        def save(_: Runner) -> None:
-            check_output(path, inputs)
+        def save(path: Path, _: Runner) -> None:
             write_cost_table(table, path, mark)
 
-        self._files.writing.start(
-            save, lambda _: self._files.confirm(f"Saved the costs as {path}.")
-        )
+        self._transfers.write("the costs", save, path, may_replace=self._transfers.cost_file)
 
 
 def _read(path: Path, dataset: Dataset, _: Runner) -> CostTable | Unmatched:

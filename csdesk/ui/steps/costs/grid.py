@@ -69,6 +69,15 @@ class CostGrid(QTableView):
         header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.ResizeToContents)
         self.viewport().update()  # dataChanged would overwrite a cell that is being typed in
 
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab goes from cost to cost, and at either end out of the table rather than round it."""
+        here = self.currentIndex().row(), self.currentIndex().column()
+        end = (self.costs.actions, len(self.costs.table.outcomes)) if forward else (0, 0)
+        self.setTabKeyNavigation(here != end)
+        moved = super().focusNextPrevChild(forward)
+        self.setTabKeyNavigation(True)
+        return moved
+
     def abandon_typing(self) -> None:
         if editor := self.indexWidget(self.currentIndex()):
             self.closeEditor(editor, QStyledItemDelegate.EndEditHint.NoHint)

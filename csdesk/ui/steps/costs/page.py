@@ -8,8 +8,8 @@ from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.data.roles import Role
 from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.wording import count, figure
-from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import State
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.steps.costs.picture import Picture
@@ -36,20 +36,21 @@ _ABOUT_RIGHT_ACTIONS = (
 
 class CostsStep(Step):
     title = "Costs"
+    help_topic = "costs.md"
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.grid = CostGrid()
-        self._exchange = CostExchange(state, files, self.grid)
+        self.transfer = CostExchange(state, files.transfers, self.grid)
         self.editing = EditingBar(state, self.grid)
-        self.exchange = ExchangeBar(self._exchange)
+        self.exchange = ExchangeBar(self.transfer)
         self.sentence = label()
         self.rule_text = label(kind="heading")
         self.messages = Messages(tallest=None)
         self.picture = Picture()
         self.next_button = button("Next: train", self.finished.emit, kind="primary")
         self.grid.costs.edited.connect(state.set_costs)
-        self.grid.costs.refused.connect(files.refuse)
+        self.grid.costs.refused.connect(files.transfers.refuse)
         self.grid.drafted.connect(state.try_costs)
         self.grid.selectionModel().currentChanged.connect(self._read_back)
         self.messages.fix_chosen.connect(self._apply_fix)
@@ -80,7 +81,7 @@ class CostsStep(Step):
         assert costs
         assert dataset
         if self.isVisible() and costs != self.grid.costs.table:
-            self.files.reported.emit([])  # what was said about the earlier table is over
+            self.files.transfers.reported.emit([])  # what was said about the earlier table is over
         self.grid.show_table(costs, dataset)
         self.editing.refresh()
         self.exchange.refresh(dataset)
@@ -110,7 +111,7 @@ class CostsStep(Step):
         return status_of(self._findings(), caption)
 
     def take_file(self, path: Path) -> None:
-        self._exchange.open(path)
+        self.transfer.open(path)
 
     def _is_untouched(self) -> bool:
         costs = self.state.draft_costs or self.state.costs

@@ -1,23 +1,20 @@
 """The controls around the cost grid."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
 from csdesk.engine.costs.editing import add_action, remove_action, restate
 from csdesk.engine.costs.exchange.templates import TEMPLATES, template_suits
 from csdesk.engine.costs.table import Accounting
 from csdesk.engine.data.dataset import Dataset
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.widgets.basics import STRETCH, button, combo_box, label, menu_button, row
 
 _UNITS = ("", "€", "$", "£", "hours")
-_Keys = QKeySequence.StandardKey
 
 
 class EditingBar(QWidget):
@@ -40,17 +37,15 @@ class EditingBar(QWidget):
         assert self._unit_text
         self._unit_text.setPlaceholderText("a unit")
         self._unit_text.editingFinished.connect(self._set_unit)
-        _on_keys(self, _Keys.Undo, state.undo_costs)
-        _on_keys(self, _Keys.Redo, state.redo_costs)
         grid.selectionModel().currentChanged.connect(self.refresh)
         editing = self.add_button, self.remove_button, 12, self.undo_button, self.redo_button
         view = label("Show as", wrap=False), self.accounting, label("in", wrap=False), self.unit
         self.setLayout(row(*editing, STRETCH, *view, spacing=6))
 
     def refresh(self) -> None:
-        history, costs = self._state.cost_history, self._grid.costs
-        self.undo_button.setEnabled(bool(history and history.can_undo))
-        self.redo_button.setEnabled(bool(history and history.can_redo))
+        costs = self._grid.costs
+        self.undo_button.setEnabled(self._state.can_undo_costs)
+        self.redo_button.setEnabled(self._state.can_redo_costs)
         is_on_action = 0 <= self._grid.currentIndex().row() < costs.actions
         rows_are_actions = not costs.table.is_transposed(costs.classes)
         self.add_button.setEnabled(rows_are_actions)
@@ -95,8 +90,6 @@ class ExchangeBar(QWidget):
         self.transfers.addSeparator()
         add("Copy the table", exchange.copy_table)
         add("Paste", exchange.paste)
-        _on_keys(self, _Keys.Copy, exchange.copy_selection)
-        _on_keys(self, _Keys.Paste, exchange.paste)
         self.setLayout(
             row(
                 menu_button("Start from a template", self.templates),
@@ -107,8 +100,3 @@ class ExchangeBar(QWidget):
     def refresh(self, dataset: Dataset) -> None:
         for action in self.templates.actions():
             action.setEnabled(template_suits(action.text(), dataset))
-
-
-def _on_keys(owner: QWidget, keys: QKeySequence.StandardKey, act: Callable[[], None]) -> None:
-    """The keys work while the owner is in sight, except in a line that is being typed."""
-    QShortcut(keys, owner).activated.connect(act)

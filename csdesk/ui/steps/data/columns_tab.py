@@ -15,8 +15,8 @@ from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role
 from csdesk.engine.data.summary import describe_values, spread_by_class
 from csdesk.engine.project import DataChoices
 from csdesk.engine.wording import percent
-from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import State
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.state.project import State
 from csdesk.ui.theme import series_colour
 from csdesk.ui.widgets.basics import STRETCH, column, label, menu_button, row
 from csdesk.ui.widgets.choice_editor import ChoiceEditor
@@ -112,7 +112,7 @@ class ColumnsTab(QWidget):
     def _set_type(self, names: list[str], kind: ColumnType) -> None:
         if data := self._state.data:
             types = dict(data.table.reading.types) | dict.fromkeys(names, kind)
-            self._files.read_again(replace(data.table.reading, types=tuple(types.items())))
+            self._files.tables.read_again(replace(data.table.reading, types=tuple(types.items())))
 
 
 class _ColumnsModel(ColumnsModel):

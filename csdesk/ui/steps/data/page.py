@@ -9,8 +9,8 @@ from csdesk.engine.data.summary import describe_classes, describe_reading
 from csdesk.engine.findings import Finding, Fix
 from csdesk.engine.project import DataChoices
 from csdesk.engine.wording import count
-from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import State
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.data.columns_tab import ColumnsTab
 from csdesk.ui.steps.data.roles import RolePicker
 from csdesk.ui.steps.data.split import SplitPanel
@@ -23,6 +23,7 @@ from csdesk.ui.widgets.tables import RowsTable, own_column
 
 class DataStep(Step):
     title = "Data"
+    help_topic = "window.md#data"
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
@@ -31,7 +32,7 @@ class DataStep(Step):
         self.size_text = label(kind="muted")
         self.target = RolePicker(state, Role.TARGET, "Choose a column…")
         self.balance = label(kind="muted")
-        self.reading_button = button("Change how it is read…", files.ask_how_to_read)
+        self.reading_button = button("Change how it is read…", files.tables.ask_how_to_read)
         self.messages = Messages()
         self.messages.fix_chosen.connect(self._apply_fix)
         self.preview = RowsTable("Preview", sortable=True)

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QComboBox
 
 from csdesk.engine.data.roles import Role
 from csdesk.engine.project import DataChoices
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 
 
 class RolePicker(QComboBox):

@@ -1,14 +1,12 @@
 """Controls for which rows are set aside to test on."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_split
 from csdesk.engine.project import DataChoices
-from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import State
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.data.roles import RolePicker
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, show_value, spin_box
 
@@ -22,8 +20,8 @@ class SplitPanel(QWidget):
         self.share.setSuffix("%")
         self.group = RolePicker(state, Role.GROUP, "None")
         self.time = RolePicker(state, Role.TIME, "None")
-        self.file_button = button("Choose a file…", files.ask_for_test_table)
-        self.no_file_button = button("Stop using it", self._forget_file)
+        self.file_button = button("Choose a file…", files.tables.ask_for_test_table)
+        self.no_file_button = button("Stop using it", lambda: state.change_plan(test_table=None))
         self._file_name = label(wrap=False)
 
         form = QFormLayout(verticalSpacing=10)
@@ -46,9 +44,4 @@ class SplitPanel(QWidget):
         self.no_file_button.setVisible(second is not None)
 
     def _set_share(self, percent: int) -> None:
-        if data := self._state.data:
-            self._state.set_plan(replace(data.plan, test_share=percent / 100))
-
-    def _forget_file(self) -> None:
-        if data := self._state.data:
-            self._state.set_plan(replace(data.plan, test_table=None))
+        self._state.change_plan(test_share=percent / 100)

@@ -74,7 +74,7 @@ class CasePanel(QWidget):
                     tint(series_colour(int(push > 0)), _STRONGEST_TINT * abs(push) / strongest)
                 )
         self.verdict.setText(self._describe(explained, model))
-        unit = "per cent" if explained.is_probability else "log odds"
+        unit = "per cent" if explained.is_probability else "points (log odds)"
         start, end = (
             _spell(each, explained).lstrip("+") for each in (explained.start, explained.score)
         )

@@ -110,10 +110,8 @@ class CasesTab(Tab):
         if rises is None or trial is None:
             self.worth.fill([], [])
             return
-        names, texts = (
-            list(rises),
-            [amount(each, trial.model.rule.table.unit) for each in rises.values()],
-        )
+        names = list(rises)
+        texts = [amount(each, trial.model.rule.table.unit) for each in rises.values()]
         self.worth.fill(
             [
                 TextColumn("Column", names.__getitem__),
@@ -137,10 +135,8 @@ def _columns(listed: CaseList, trial: Trial) -> list[TextColumn]:
 
     outcome, rule = cases.table.column(trial.dataset.target), trial.model.rule
     shown = rule.class_priority[:1] if len(costs.outcomes) == 2 else range(len(costs.outcomes))
-    money, expected = (
-        partial(amount, unit=costs.unit),
-        costs.accounting.sign * listed.expected_costs,
-    )
+    money = partial(amount, unit=costs.unit)
+    expected = costs.accounting.sign * listed.expected_costs
     return [
         TextColumn("Decision", decision, highlighted=True, keys=lambda: listed.actions),
         figure("Margin", listed.margins, money),

@@ -8,10 +8,9 @@ from PySide6.QtWidgets import QTabWidget
 from csdesk.engine.decisions.verdict import certainty, describe_size, headline, provenance
 from csdesk.engine.model import Model
 from csdesk.engine.wording import percent, quote
-from csdesk.ui.file_actions import FileActions
-from csdesk.ui.model_files import ModelFiles
+from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.cases_tab import CasesTab
 from csdesk.ui.steps.decide.reality_tab import RealityTab
 from csdesk.ui.steps.decide.result_tab import ResultTab
@@ -27,6 +26,7 @@ from csdesk.ui.widgets.rail import Standing, Status
 
 class DecideStep(Step):
     title = "Decide"
+    help_topic = "window.md#decide"
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
@@ -34,15 +34,14 @@ class DecideStep(Step):
         self.provenance = label(kind="muted")
         self.model_text = label(kind="muted")
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
-        self.model_files = ModelFiles(state, files, self)
-        self.save_button = button("Save the model…", self.model_files.ask_to_save)
-        self.export_button = button("Export…", self.model_files.ask_to_export)
-        self.memo_button = button("Memo…", self.model_files.ask_for_memo)
-        self.score_button = button("Decide new cases…", files.ask_to_score, kind="primary")
+        self.save_button = button("Save the model…", files.models.ask_to_save)
+        self.export_button = button("Export…", files.models.ask_to_export)
+        self.memo_button = button("Memo…", files.models.ask_for_memo)
+        self.score_button = button("Decide new cases…", files.models.ask_to_score, kind="primary")
 
         self.result, self.threshold = ResultTab(state), ThresholdTab()
         self.reality, self.what_if = RealityTab(state), WhatIfTab()
-        self.strategies, self.cases = StrategiesTab(state, files), CasesTab()
+        self.strategies, self.cases = StrategiesTab(state, files.transfers), CasesTab()
         self._tabs: list[Tab] = [
             self.result,
             self.threshold,
@@ -79,7 +78,7 @@ class DecideStep(Step):
         result = self.state.shown_result
         self.back_button.setVisible(bool(self.state.opened and self.state.data))
         for control in self._outputs:
-            control.setEnabled(bool(result) and not self.files.writing.running)
+            control.setEnabled(bool(result))
         self.result.show_model(result.model if result else None)
         if result is None:
             self.headline.setText("Working…")
@@ -105,14 +104,12 @@ class DecideStep(Step):
         return Status(Standing.DONE, result.path.name if result.path else "Ready")
 
     def take_file(self, path: Path) -> None:
-        self.files.score(path)
+        self.files.models.score(path)
 
 
 def _describe(model: Model) -> str:
-    text, rare = (
-        f"{describe_size(model.forest, model.unpruned_leaves)}.",
-        model.rule.class_priority[0],
-    )
+    text = f"{describe_size(model.forest, model.unpruned_leaves)}."
+    rare = model.rule.class_priority[0]
     if model.population:
         share = f"{percent(model.population.real[rare])} {quote(model.classes[rare])}"
         text += f" For a population with {share}."

@@ -1,6 +1,5 @@
 """How the cases to come differ from the table: in their class shares, or by a limit."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from csdesk.engine.decisions.verdict import describe_limit
 from csdesk.engine.evidence.trial import Trial
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.wording import percent, quote
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import (
@@ -152,25 +151,19 @@ class RealityTab(Tab):
 
     def _change_kind(self) -> None:
         kind = list(_KINDS)[self.kind.currentIndex()]
-        self._apply(
-            limit=kind
-            and Limit(
-                kind, self.action.currentText(), _FIRST_AMOUNTS[kind], self.outcome.currentText()
-            )
-        )
+        self._apply(limit=self._limit(kind, _FIRST_AMOUNTS[kind]) if kind else None)
 
     def _apply_limit(self) -> None:
         if limit := self._state.conditions.limit:
             amount = self.amount.value() / (1 if limit.kind is LimitKind.CASES else 100)
-            self._apply(
-                limit=Limit(
-                    limit.kind, self.action.currentText(), amount, self.outcome.currentText()
-                )
-            )
+            self._apply(limit=self._limit(limit.kind, amount))
+
+    def _limit(self, kind: LimitKind, amount: float) -> Limit:
+        return Limit(kind, self.action.currentText(), amount, self.outcome.currentText())
 
     def _apply(self, **changes: Any) -> None:
         try:
-            self._state.set_conditions(replace(self._state.conditions, **changes))
+            self._state.change_conditions(**changes)
         except InputError as error:
             message = f"{error} The result is still for the earlier ones."
             self.messages.show_findings([Finding("bad_input", Severity.ERROR, message)])

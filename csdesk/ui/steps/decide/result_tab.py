@@ -1,7 +1,6 @@
 """The saving against simpler rules, and where it comes from."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy
@@ -14,7 +13,8 @@ from csdesk.engine.evidence.segments import Segment, split_result
 from csdesk.engine.model import Model
 from csdesk.engine.wording import amount, count, figure, percent, quote
 from csdesk.ui.stage import Stage
-from csdesk.ui.state import State
+from csdesk.ui.state import work
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, offer, panel, row
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
@@ -101,7 +101,7 @@ class ResultTab(Tab):
 
     def _choose_today(self) -> None:
         name = self.today.currentText() if self.today.currentIndex() else None
-        self._state.set_conditions(replace(self._state.conditions, today=name))
+        self._state.change_conditions(today=name)
 
     def _follow_segments(self) -> None:
         trial = self.trial if self.segment.currentIndex() else None
@@ -120,8 +120,8 @@ class ResultTab(Tab):
         self.breakdown.fill(*figures)
 
     def _cross_validate(self) -> None:
-        if work := self._state.cross_validation():
-            self._repeated.start(work)
+        if result := self._state.result.value:
+            self._repeated.start(work.cross_validating(self._state, result))
 
     def _show_repeated(self) -> None:
         evaluation, trial = self._repeated.value, self.trial

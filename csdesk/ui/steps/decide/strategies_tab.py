@@ -17,10 +17,10 @@ from csdesk.engine.evidence.strategies import THIS_MODEL, Comparison, Plan, comp
 from csdesk.engine.evidence.trial import Trial
 from csdesk.engine.findings import InputError
 from csdesk.engine.runner import Runner
-from csdesk.ui.dialogs import ask_for_output
-from csdesk.ui.file_actions import TABLE_OUTPUTS, FileActions
+from csdesk.ui.files.choosers import TABLE_OUTPUTS, ask_for_output
+from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.stage import Stage
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import (
     STRETCH,
@@ -53,9 +53,9 @@ _WAYS = {
 class StrategiesTab(Tab):
     title = "Strategies"
 
-    def __init__(self, state: State, files: FileActions) -> None:
+    def __init__(self, state: State, transfers: Transfers) -> None:
         super().__init__()
-        self._state, self._files = state, files
+        self._state, self._transfers = state, transfers
         self._comparison: Stage[Comparison] = self.add_stage(self._show_comparison)
         self._balance: Stage[Balance | str] = self.add_stage(self._show_balance)
         self.compare_button = button("Compare the strategies", self._compare)
@@ -144,12 +144,12 @@ class StrategiesTab(Tab):
                 rebalance(trial.dataset.train, balance, how, plan.strata, plan.seed), path, runner
             )
 
-        write = partial(self._files.write, "the rebalanced training rows", save)
+        write = partial(self._transfers.write, "the rebalanced training rows", save)
         ask_for_output(
             self,
             "Save the rebalanced rows",
             TABLE_OUTPUTS,
-            self._files.beside_the_data("_rebalanced.csv"),
+            self._transfers.beside_the_data("_rebalanced.csv"),
             write,
         )
 

@@ -113,8 +113,8 @@ def _describe_reliability(study: ThresholdStudy, name: str) -> str:
     text = "Chances can be trusted where the bars cross the diagonal."
     if band := study.near_p_star:
         text += (
-            f" The {figure(band.cases)} rows nearest to p* were given {percent(band.predicted)} on "
-            f"average, and {percent(band.observed)} turned out {name} ({percent(band.low)} to "
-            f"{percent(band.high)})."
+            f" The {figure(band.cases)} rows nearest to the switch point were given "
+            f"{percent(band.predicted)} on average, and {percent(band.observed)} turned out "
+            f"{name} ({percent(band.low)} to {percent(band.high)})."
         )
     return text

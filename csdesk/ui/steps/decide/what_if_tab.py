@@ -22,10 +22,8 @@ class WhatIfTab(Tab):
         self._varied: Stage[WhatIf] = self.add_stage(self._draw)
         self.action = combo_box("The action whose cost varies", [], self._follow_cell)
         self.outcome = combo_box("The outcome whose cost varies", [], self._follow_cell)
-        self.savings, self.changes = (
-            Plot("Saving as the cost varies"),
-            Plot("Decisions that change"),
-        )
+        self.savings = Plot("Saving as the cost varies")
+        self.changes = Plot("Decisions that change")
         self.reading = label()
         cell = row(
             label("Vary the figure for", wrap=False),

@@ -39,7 +39,7 @@ def measures_for(costs: CostTable) -> list[Measure]:
     return [
         Measure(money, Loss.COST, spell, costs.accounting.sign),
         Measure("Accuracy in %", Loss.ERROR, partial(figure, spec=".1f"), -100, 100),
-        Measure("Brier score", Loss.BRIER, partial(figure, spec=".4f")),
+        Measure("Forecast error", Loss.BRIER, partial(figure, spec=".4f")),
     ]
 
 

@@ -7,7 +7,7 @@ from csdesk.engine.exploration import Point
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.recommending.selection import BY_CONTEST, WITHIN_BUDGET, Pick
 from csdesk.engine.wording import figure, file_size, percent
-from csdesk.ui.pruning_state import PruningState
+from csdesk.ui.state.pruning import PruningState
 from csdesk.ui.steps.prune.axes import measures_for
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, row, show_value, spin_box
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
@@ -18,7 +18,7 @@ _PICKS = {
     Pick.BEST: ("The best size", "It has the best {loss} of all sizes{budget}."),
     Pick.ONE_SE: (
         "The smallest as good",
-        "The smallest size whose {loss} is within one standard error (SE) of the best{budget}.",
+        "The smallest size whose {loss} is within one standard error of the best{budget}.",
     ),
     Pick.INDEPENDENT: (
         "Tree by tree",
@@ -31,8 +31,8 @@ _PICKS = {
     Pick.FULL: ("The full size", "Nothing is pruned."),
     Pick.BY_HAND: ("The size I chose", ""),
 }
-_LOSSES = {Loss.BRIER: "Brier score", Loss.ERROR: "accuracy", Loss.COST: "cost"}
-_BRIER = " That score measures the chances themselves: a steadier guide than cost."
+_LOSSES = {Loss.BRIER: "forecast error", Loss.ERROR: "accuracy", Loss.COST: "cost"}
+_BRIER = " That (the Brier score) measures the chances themselves: a steadier guide than cost."
 _COMPARING = "csdesk is comparing the methods. Meanwhile you can explore the curve."
 _CANCELLED = "The comparison was cancelled. Choose this again to resume it."
 _UNITS = ("leaves", "kB")
@@ -90,11 +90,8 @@ class ChoicePanel(QWidget):
         self.reason.setText(self._explain(pick))
 
     def _explain(self, pick: Pick) -> str:
-        choices, selection, contest = (
-            self._pruning.choices,
-            self._pruning.selection,
-            self._pruning.contested,
-        )
+        pruning = self._pruning
+        choices, selection, contest = pruning.choices, pruning.selection, pruning.contested
         if pick is choices.pick and selection and selection.reason:
             return selection.reason
         if pick in BY_CONTEST:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
-from csdesk.ui.pruning_state import PruningState
+from csdesk.ui.state.pruning import PruningState
 
 _RISKS = {
     Risk.GINI: "Rank branches by Gini impurity",
@@ -18,7 +18,7 @@ _RISKS = {
     Risk.COST: "Rank branches by cost",
 }
 _LOSSES = {
-    Loss.BRIER: "Choose the size by Brier score",
+    Loss.BRIER: "Choose the size by forecast error (Brier score)",
     Loss.ERROR: "Choose the size by accuracy",
     Loss.COST: "Choose the size by cost",
 }

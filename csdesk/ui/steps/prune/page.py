@@ -11,8 +11,8 @@ from csdesk.engine.pruning.losses import Losses
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.recommending.selection import Pick, Track
 from csdesk.engine.wording import count, figure
-from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import State
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.obstacles import before_path
 from csdesk.ui.steps.prune.axes import alpha_positions
 from csdesk.ui.steps.prune.choice_panel import ChoicePanel
@@ -39,13 +39,14 @@ _ALPHAS = (
 
 class PruneStep(Step):
     title = "Prune"
+    help_topic = "window.md#prune"
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self._pruning = state.pruning
         self._shown_path: object = None
         self._shown_rules: object = None
-        self.size_tab = SizeTab(state.pruning, files)
+        self.size_tab = SizeTab(state.pruning, files.transfers)
         self.alphas = AlphaPlot()
         self.tree = TreeTab()
         self.rules = RulesTab()

@@ -15,9 +15,9 @@ from csdesk.engine.files import write_bytes
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.recommending.figures_file import write_path
 from csdesk.engine.recommending.selection import Track
-from csdesk.ui.dialogs import ask_for_output
-from csdesk.ui.file_actions import CSV_FILES, FileActions
-from csdesk.ui.pruning_state import PruningState
+from csdesk.ui.files.choosers import CSV_FILES, ask_for_output
+from csdesk.ui.files.transfers import Transfers
+from csdesk.ui.state.pruning import PruningState
 from csdesk.ui.steps.prune.axes import Measure, Scale, measures_for
 from csdesk.ui.steps.prune.stops import Stops
 from csdesk.ui.theme import series_colour
@@ -32,9 +32,9 @@ _FIRST_RUN_COLOUR = 4
 
 
 class SizeTab(QWidget):
-    def __init__(self, pruning: PruningState, files: FileActions) -> None:
+    def __init__(self, pruning: PruningState, transfers: Transfers) -> None:
         super().__init__()
-        self._pruning, self._files = pruning, files
+        self._pruning, self._transfers = pruning, transfers
         self._rule: CostRule | None = None
         self._stops: Stops | None = None
         self._kept: tuple[int, Point | None] = 0, None
@@ -119,10 +119,10 @@ class SizeTab(QWidget):
         spread = abs(measure.factor) * losses.standard_errors[measure.loss]
         rows = "cross-validated" if pruning.is_single_tree else "out of bag"
         name = pruning.run_name if pruning.earlier_runs else rows
-        name += ", not calibrated, ± 1 SE"
+        name += ", not calibrated, with its margin of error"
         plot.show_path(positions, measure.of(losses.means), spread, name)
         plot.title_axes(scale.axis_title, measure.axis_title)
-        for name, symbol, one_se in (("its best", "star", False), ("within 1 SE", "t1", True)):
+        for name, symbol, one_se in (("its best", "star", False), ("smallest as good", "t1", True)):
             step = pruning.choices.best_step(explored, one_se)
             plot.add_mark(*self._place(explored.point(step)), name, symbol)
         if explored.independent:
@@ -139,7 +139,9 @@ class SizeTab(QWidget):
         if "test" in self._other_rows():
             notes.append("Choosing a size by the test curve spoils the test figure.")
         if not self._draw_earlier_runs():
-            notes.append("Earlier runs with other costs appear only for accuracy and Brier score.")
+            notes.append(
+                "Earlier runs with other costs appear only for accuracy and forecast error."
+            )
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes))
 
@@ -182,6 +184,6 @@ class SizeTab(QWidget):
         self._ask_to_save("the figures", CSV_FILES, "csv", save)
 
     def _ask_to_save(self, what: str, kind: str, suffix: str, save: Callable[[Path], None]) -> None:
-        suggestion = self._files.beside_the_data(f"_pruning.{suffix}")
-        write = partial(self._files.write, what, lambda path, _: save(path))
+        suggestion = self._transfers.beside_the_data(f"_pruning.{suffix}")
+        write = partial(self._transfers.write, what, lambda path, _: save(path))
         ask_for_output(self, f"Save {what}", kind, suggestion, write)

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QCheckBox
 from csdesk.engine.data.summary import describe_split
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.wording import count, quote
-from csdesk.ui.file_actions import FileActions
-from csdesk.ui.state import State
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.obstacles import before_dataset
 from csdesk.ui.steps.step import Step, failure_of
 from csdesk.ui.steps.train.settings import SettingsForm
@@ -28,6 +28,7 @@ _COMPILING = "csdesk is still tuning itself to this machine. That takes up to a 
 
 class TrainStep(Step):
     title = "Train"
+    help_topic = "window.md#train"
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)

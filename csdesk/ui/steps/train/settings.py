@@ -11,7 +11,7 @@ from csdesk.engine.forest.settings import (
     Kind,
 )
 from csdesk.engine.wording import quote
-from csdesk.ui.state import State
+from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import combo_box, row, show_value, spin_box
 
 _MOST = 2**31 - 1  # all that a spin box holds
@@ -105,5 +105,6 @@ def _form(*fields: tuple[str, QWidget, str]) -> QFormLayout:
     form = QFormLayout()
     for name, field, tip in fields:
         field.setToolTip(tip)
+        field.setAccessibleName(name)
         form.addRow(name, field)
     return form

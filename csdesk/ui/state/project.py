@@ -1,4 +1,4 @@
-"""The open project: what the user entered, and what follows from it. Steps talk only through this.
+"""The open project, and the stages that follow from it.
 
     data -> dataset -> review ---------.----------.
                `-----> forest -> pruning (its own stages) -> result
@@ -6,7 +6,6 @@
 Only the forest waits for a click. The rest is worked out again as soon as its inputs change.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -17,25 +16,24 @@ from PySide6.QtCore import QObject, Signal
 from csdesk.engine import workflow
 from csdesk.engine.costs.review import CostReview
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
 from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE, Conditions
-from csdesk.engine.decisions.evaluation import Evaluation
-from csdesk.engine.evidence.cross_validation import cross_validate
 from csdesk.engine.evidence.trial import Trial, open_trial
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.memo.compile import with_dossier
 from csdesk.engine.model import Model
-from csdesk.engine.project import DataChoices, Project, save_project
+from csdesk.engine.project import DataChoices, Project
 from csdesk.engine.runner import Runner
-from csdesk.ui.history import History
-from csdesk.ui.pruning_state import PruningState, Subject
+from csdesk.engine.warm_up import warm_up
 from csdesk.ui.stage import Stage
+from csdesk.ui.state.cost_book import CostBook
+from csdesk.ui.state.history import History
+from csdesk.ui.state.pruning import PruningState, Subject
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +53,11 @@ class _Training:
 
 class State(QObject):
     changed = Signal()
+    edited = Signal()  # something that the user entered
     trained = Signal()
+    saved = Signal()
+    project_opened = Signal()
+    model_opened = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -67,8 +69,7 @@ class State(QObject):
         self.threads: int | None = None
         self.opened: Result | None = None
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
-        # By target and classes, so that trying another target loses nothing that was typed.
-        self._cost_histories: dict[tuple[str, frozenset[str]], History[CostTable]] = {}
+        self._cost_book = CostBook()
         self._training: _Training | None = None
         self._growing_curve: LearningCurve | None = None
         self._updating = False
@@ -90,26 +91,27 @@ class State(QObject):
             stage.changed.connect(self._update)
 
     @property
-    def cost_history(self) -> History[CostTable] | None:
+    def _cost_history(self) -> History[CostTable] | None:
         dataset = self.dataset.value
-        if dataset is None:
-            return None
-        key = dataset.target, frozenset(dataset.classes)
-        if key not in self._cost_histories:
-            self._cost_histories[key] = History(every_error_costs_one(dataset.classes))
-        return self._cost_histories[key]
+        return self._cost_book.history_for(dataset) if dataset else None
 
     @property
     def costs(self) -> CostTable | None:
-        return self.cost_history.current if self.cost_history else None
+        return self._cost_history.current if self._cost_history else None
+
+    @property
+    def can_undo_costs(self) -> bool:
+        return bool(self._cost_history and self._cost_history.can_undo)
+
+    @property
+    def can_redo_costs(self) -> bool:
+        return bool(self._cost_history and self._cost_history.can_redo)
 
     @property
     def conditions(self) -> Conditions:
-        """Without any part that the present data or costs no longer allow."""
-        dataset, review = self.dataset.value, self.review.value
-        if not (dataset and review and review.rule):
-            return AS_IN_THE_TABLE
-        return self._conditions.get(dataset.target, AS_IN_THE_TABLE).fitted_to(dataset, review.rule)
+        """As they were entered. A result leaves out any that the data or costs no longer allow."""
+        dataset = self.dataset.value
+        return self._conditions.get(dataset.target, AS_IN_THE_TABLE) if dataset else AS_IN_THE_TABLE
 
     @property
     def forest(self) -> GrownForest | None:
@@ -138,17 +140,14 @@ class State(QObject):
     def project(self) -> Project | None:
         if self.data is None:
             return None
-        costs = ((target, each.current) for (target, _), each in self._cost_histories.items())
-        entered = tuple(
-            each for each in costs if each[1] != every_error_costs_one(each[1].outcomes)
-        )
         return Project(
             self.data,
-            entered,
+            self._cost_book.entered,
             self._conditions.copy(),
             self.settings,
             self.pruning.choices,
             self.forest,
+            self.pruning.latest_contest,
         )
 
     @property
@@ -157,48 +156,25 @@ class State(QObject):
 
     def start_project(self, table: Table, roles: Roles, costs: CostTable | None = None) -> None:
         """Costs that were typed for another table stay, in case this one has the same target."""
-        earlier, target = self.project.costs if self.project else (), roles.column(Role.TARGET)
+        entered, target = self._cost_book.entered, roles.column(Role.TARGET)
+        if costs and target:
+            entered = (*entered, (target, costs))
         settings = replace(self.settings, class_weights=())
         data = DataChoices(table, roles, SplitPlan(seed=settings.seed))
-        self.open_project(
-            Project(
-                data, (*earlier, (target, costs)) if costs and target else earlier, {}, settings
-            )
-        )
+        self._adopt_project(Project(data, entered, {}, settings))
         self.mark_saved(self.project, None)  # there is nothing to lose yet
+        self.project_opened.emit()
 
-    def open_project(self, project: Project) -> None:
-        self._cost_histories = {
-            (target, frozenset(each.outcomes)): History(each) for target, each in project.costs
-        }
-        self._conditions, self.settings, self._saved = (
-            project.conditions.copy(),
-            project.settings,
-            None,
-        )
-        self._training = (
-            _Training(project.data, project.settings, project.grown, None)
-            if project.grown
-            else None
-        )
-        self.pruning.start_project(project.choices, project.grown)
-        self._set_data(project.data)
+    def open_project(self, project: Project, path: Path | None) -> None:
+        """With no path it counts as unsaved."""
+        self._adopt_project(project)
+        self.mark_saved(self.project if path else None, path)
+        self.project_opened.emit()
 
     def mark_saved(self, project: Project | None, path: Path | None) -> None:
         self._saved, self.project_file = project, path
+        self.saved.emit()
         self.changed.emit()
-
-    def saver(self, with_model: bool = True) -> Callable[[Path, Runner], None]:
-        """The work of saving the project as it is now."""
-        project, dataset = self.project, self.dataset.value
-        model = self.whole_model() if with_model and self.result.value and not self.opened else None
-        assert project
-
-        def save(path: Path, runner: Runner) -> None:
-            own = dataset or (_prepare(project.data, runner) if project.grown else None)
-            save_project(project, own, model(runner) if model else None, path)
-
-        return save
 
     def replace_table(self, table: Table, suggested: Roles) -> None:
         """All else is kept, as far as the new table has the same columns."""
@@ -213,76 +189,36 @@ class State(QObject):
                 self.settings = replace(self.settings, class_weights=())
             self._set_data(replace(self.data, roles=roles))
 
-    def set_plan(self, plan: SplitPlan) -> None:
+    def change_plan(self, **changes: Any) -> None:
         if self.data:
-            self._set_data(replace(self.data, plan=plan))
+            self._set_data(replace(self.data, plan=replace(self.data.plan, **changes)))
 
     def set_settings(self, settings: ForestSettings) -> None:
         self.settings = settings
-        if self.data:
-            self.set_plan(replace(self.data.plan, seed=settings.seed))
+        self.change_plan(seed=settings.seed)
 
     def set_costs(self, costs: CostTable) -> None:
-        if self.cost_history:
-            self.cost_history.record(costs)
+        if self._cost_history:
+            self._cost_history.record(costs)
         self._edited()
 
-    def set_conditions(self, conditions: Conditions) -> None:
+    def change_conditions(self, **changes: Any) -> None:
         """Raises InputError, and changes nothing, if they are impossible."""
         dataset, review = self.dataset.value, self.review.value
         if dataset and review and review.rule:
+            conditions = replace(self.conditions.fitted_to(dataset, review.rule), **changes)
             conditions.check(dataset, review.rule)
             self._conditions[dataset.target] = conditions
             self._edited()
 
-    def cross_validation(self) -> Callable[[Runner], Evaluation] | None:
-        """The work of repeating all that led to the result."""
-        data, result = self.data, self.result.value
-        if not (data and result):
-            return None
-        model, conditions = result.model, self.conditions
-        recipe = self.pruning.recipe(model.forest.leaves)
-
-        def work(runner: Runner) -> Evaluation:
-            whole = workflow.prepare_dataset(data.table, data.roles, SplitPlan(0))
-            return cross_validate(whole, recipe, model.rule, conditions, runner)
-
-        return work
-
-    def whole_model(self) -> Callable[[Runner], Model]:
-        """The work of giving the shown model its dossier. A saved one has that already."""
-        result, data, review, pruning = (
-            self.shown_result,
-            self.data,
-            self.review.value,
-            self.pruning,
-        )
-        assert result
-        if not (result.trial and data and review):
-            return lambda _: result.model
-        selection, measured, explored = (
-            pruning.selection,
-            pruning.contested.value,
-            pruning.explored.value,
-        )
-        is_finalist = selection and selection.finalist is not None
-        sizes = (
-            measured.contest if measured and is_finalist else explored.path if explored else None
-        )
-        recipe, reason = (
-            pruning.recipe(result.model.forest.leaves),
-            selection.reason if selection else "",
-        )
-        return partial(with_dossier, result.trial, data.roles, review, recipe, reason, sizes)
-
     def undo_costs(self) -> None:
-        if self.cost_history:
-            self.cost_history.undo()
+        if self._cost_history:
+            self._cost_history.undo()
         self._edited()
 
     def redo_costs(self) -> None:
-        if self.cost_history:
-            self.cost_history.redo()
+        if self._cost_history:
+            self._cost_history.redo()
         self._edited()
 
     def try_costs(self, draft: CostTable | None) -> None:
@@ -290,6 +226,9 @@ class State(QObject):
         if draft != self.draft_costs:
             self.draft_costs = draft
             self._update()
+
+    def warm_up(self) -> None:
+        self.warming.start(warm_up)
 
     def train(self) -> None:
         data, dataset, settings = self.data, self.dataset.value, self.settings
@@ -304,6 +243,15 @@ class State(QObject):
         """The project stays as it is behind the saved model, and None goes back to it."""
         self.opened = opened
         self._update()
+        if opened:
+            self.model_opened.emit()
+
+    def _adopt_project(self, project: Project) -> None:
+        self._cost_book, self._conditions = CostBook(project.costs), project.conditions.copy()
+        self.settings, grown = project.settings, project.grown
+        self._training = _Training(project.data, project.settings, grown, None) if grown else None
+        self.pruning.start_project(project.choices, project.contest)
+        self._set_data(project.data)
 
     def _set_data(self, data: DataChoices) -> None:
         self.data = data
@@ -312,11 +260,13 @@ class State(QObject):
 
     def _adopt_forest(self, training: _Training) -> None:
         self._training = training
+        self.pruning.start_forest(training.settings)
         self._edited()
         self.trained.emit()
 
     def _edited(self) -> None:
         self.opened = self.draft_costs = None
+        self.edited.emit()
         self._update()
 
     def _update(self) -> None:
@@ -331,7 +281,7 @@ class State(QObject):
 
     def _follow_inputs(self) -> None:
         data = self.data if self.data and self.data.roles.column(Role.TARGET) else None
-        self.dataset.follow(partial(_prepare, data) if data else None)
+        self.dataset.follow(partial(DataChoices.prepare, data) if data else None)
 
         dataset, costs, grown = self.dataset.value, self.draft_costs or self.costs, self.forest
         self.review.follow(partial(workflow.review_costs, costs, dataset) if costs else None)
@@ -348,10 +298,6 @@ class State(QObject):
         )
 
 
-def _prepare(data: DataChoices, _: Runner) -> Dataset:
-    return workflow.prepare_dataset(data.table, data.roles, data.plan)
-
-
 def _grow(
     dataset: Dataset,
     settings: ForestSettings,
@@ -366,5 +312,6 @@ def _grow(
 def _decide(
     dataset: Dataset, pruned: workflow.Pruned, rule: CostRule, conditions: Conditions, _: Runner
 ) -> Result:
+    conditions = conditions.fitted_to(dataset, rule)
     model = workflow.build_model(dataset, pruned, rule, conditions)
     return Result(model, open_trial(model, dataset, pruned, conditions))

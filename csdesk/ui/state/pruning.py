@@ -5,8 +5,6 @@ forest -> ranked -> explored -> contested -> the selection -> pruned
                         `-> curves on other rows, when they are asked for
 """
 
-import weakref
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -22,8 +20,9 @@ from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.pruning.path import PruningPath
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.recommending.contest import Terms
+from csdesk.engine.recommending.contest import Contest, Terms
 from csdesk.engine.recommending.recipe import Recipe
 from csdesk.engine.recommending.selection import WITHIN_BUDGET, Choices, Pick, Selection
 from csdesk.engine.recommending.standings import MeasuredContest, hold_and_measure, price_finalists
@@ -60,7 +59,8 @@ class PruningState(QObject):
         self.choices = Choices()
         self.selection: Selection | None = None  # until what it is chosen from is known
         self._subject: Subject | None = None
-        self._last_grown: Callable[[], GrownForest | None] = lambda: None
+        self.latest_contest: MeasuredContest | None = None  # for these trees, on any terms
+        self._stored_contest: MeasuredContest | None = None  # the one that came with the project
         self._rule: CostRule | None = None
         self._runs: list[Run] = []  # the latest is last
         # The last path, with what it was traced for. Unless cost is the loss, it picks the same
@@ -127,22 +127,24 @@ class PruningState(QObject):
 
     @property
     def usual_pick(self) -> Pick:
-        """A single tree has no contest, and only the path is chosen by another loss."""
-        by_path = self.is_single_tree or self.choices.loss is not Loss.BRIER
-        return Pick.BEST if by_path else Pick.RECOMMENDED
+        assert self._subject
+        return self.choices.usual_pick(self._subject.settings)
+
+    @property
+    def field(self) -> Contest | PruningPath | None:
+        """What the selection was chosen from."""
+        measured, explored = self.contested.value, self.explored.value
+        if measured and self.selection and self.selection.finalist is not None:
+            return measured.contest
+        return explored.path if explored else None
 
     def recipe(self, leaves: int) -> Recipe:
         """What the user did, for doing again. A size chosen by hand becomes a budget."""
         assert self._subject
-        choices, is_sized = (
-            self.choices,
-            self.choices.pick is Pick.BY_HAND or self.choices.max_bytes,
-        )
-        budget = (
-            (leaves if is_sized else choices.max_leaves)
-            if choices.pick in (*WITHIN_BUDGET, Pick.BY_HAND)
-            else None
-        )
+        choices = self.choices
+        budget = choices.max_leaves if choices.pick in WITHIN_BUDGET else None
+        if choices.pick is Pick.BY_HAND or (choices.pick in WITHIN_BUDGET and choices.max_bytes):
+            budget = leaves
         return Recipe(
             self._subject.settings,
             choices.method,
@@ -171,18 +173,18 @@ class PruningState(QObject):
         self._runs = self._runs[-1:]
         self.edited.emit()
 
-    def start_project(self, choices: Choices, grown: GrownForest | None) -> None:
-        """The choices were made for this forest, and stay with it."""
+    def start_project(self, choices: Choices, contest: MeasuredContest | None) -> None:
+        """The choices were made for the project's forest, and stay with it."""
         self.choices, self._runs, self._guide = choices, [], None
-        if grown:
-            self._last_grown = weakref.ref(grown)
+        self.latest_contest = self._stored_contest = contest
+
+    def start_forest(self, settings: ForestSettings) -> None:
+        """A size that was picked for another forest means nothing for this one."""
+        self.choices = replace(self.choices, pick=self.choices.usual_pick(settings))
+        self.latest_contest = self._stored_contest = self._guide = None
 
     def follow(self, subject: Subject | None, rule: CostRule | None) -> None:
-        is_new = subject and subject.grown is not self._last_grown()
         self._subject, self._rule, self.selection = subject, rule, None
-        if subject and is_new:
-            self._last_grown = weakref.ref(subject.grown)
-            self.choices = replace(self.choices, pick=self.usual_pick)
         risk, loss = self.choices.risk, self.choices.loss
         ranking, priced_by = None, rule if risk is Risk.COST else None
         if subject and (rule or risk is not Risk.COST):
@@ -227,11 +229,12 @@ class PruningState(QObject):
             subject.settings, choices.risk, priced_by, choices.calibrate, choices.max_leaves
         )
         self.contested.follow(
-            partial(hold_and_measure, subject.dataset, ranked, terms)
+            partial(hold_and_measure, subject.dataset, ranked, terms, self._stored_contest)
             if is_traced and not self.is_single_tree
             else None
         )
         measured, rule = self.contested.value, self._rule
+        self.latest_contest = measured or self.latest_contest
         self.priced.follow(partial(price_finalists, measured, rule) if measured and rule else None)
 
     def _follow_cut(self, dataset: Dataset, ranked: GrownForest, rule: CostRule | None) -> None:

@@ -1,0 +1,1 @@
+"""The examples on the start page. None needs a network."""

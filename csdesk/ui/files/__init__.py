@@ -1,0 +1,1 @@
+"""Opening and writing files. A failure is reported and changes nothing."""

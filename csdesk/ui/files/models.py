@@ -1,0 +1,95 @@
+"""Model files, and the files that the shown model makes: decisions, exports and its memo."""
+
+from functools import partial
+from pathlib import Path
+
+from csdesk.engine import workflow
+from csdesk.engine.data.options import DETECT, Reading
+from csdesk.engine.export.check import select_rows
+from csdesk.engine.export.targets import Target, export_model
+from csdesk.engine.files import write_bytes
+from csdesk.engine.findings import Finding
+from csdesk.engine.memo.document import is_pdf, memo_html
+from csdesk.engine.runner import Runner
+from csdesk.engine.storage.model_file import MODEL_SUFFIX
+from csdesk.ui.files.choosers import TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
+from csdesk.ui.files.export_dialog import ExportDialog
+from csdesk.ui.files.transfers import Retry, Transfers, Writer
+from csdesk.ui.printing import as_pdf
+from csdesk.ui.state import work
+from csdesk.ui.state.project import Result, State
+
+_MODELS = f"csdesk models (*{MODEL_SUFFIX})"
+_MEMOS = "PDF documents (*.pdf);;Web pages (*.html)"
+_MOST_ROWS_CHECKED = 20_000
+
+
+class ModelFiles:
+    def __init__(self, state: State, transfers: Transfers) -> None:
+        self._state, self._transfers = state, transfers
+
+    def open(self, path: Path) -> None:
+        self._transfers.read(
+            lambda _: Result(workflow.load_model(path), path=path), self._state.show_saved_model
+        )
+
+    def ask_to_save(self) -> None:
+        if not (result := self._state.shown_result):
+            return
+        complete = work.completing(self._state, result)
+
+        def save(path: Path, runner: Runner) -> None:
+            workflow.save_model(complete(runner), path)
+
+        self._ask_where(result, "the model", _MODELS, MODEL_SUFFIX, save)
+
+    def ask_for_memo(self) -> None:
+        if not (result := self._state.shown_result):
+            return
+        complete = work.completing(self._state, result)
+
+        def save(path: Path, runner: Runner) -> None:
+            wants_pdf, html = is_pdf(path), memo_html(complete(runner))
+            write_bytes(as_pdf(html) if wants_pdf else html.encode(), path)
+
+        self._ask_where(result, "the memo", _MEMOS, ".pdf", save)
+
+    def ask_to_export(self) -> None:
+        if result := self._state.shown_result:
+            ExportDialog(self._transfers.owner, partial(self._export, result)).open()
+
+    def ask_to_score(self) -> None:
+        ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, self.score)
+
+    def score(self, source: Path) -> None:
+        if result := self._state.shown_result:
+            suggestion = source.with_name(f"{source.name.partition('.')[0]}_decisions.csv")
+            score, owner = partial(self._score, result, source), self._transfers.owner
+            ask_for_output(owner, "Save the decisions", TABLE_OUTPUTS, suggestion, score)
+
+    def _score(self, result: Result, source: Path, output: Path, reading: Reading = DETECT) -> None:
+        self._transfers.produce(
+            output,
+            lambda runner: workflow.score_file(result.model, source, output, runner, reading),
+            lambda scored: self._transfers.confirm(scored.summary, scored.findings),
+            Retry(reading, partial(self._score, result, source, output)),
+        )
+
+    def _export(self, result: Result, target: Target, table_name: str) -> None:
+        def save(path: Path, runner: Runner) -> list[Finding]:
+            cases = None
+            if result.trial:
+                judged = result.trial.predictions.cases
+                cases = select_rows(result.model, judged.table, judged.rows[:_MOST_ROWS_CHECKED])
+            _, findings = export_model(result.model, target, path, table_name, cases, runner)
+            return findings
+
+        kind = f"{target.title} (*{target.suffix})"
+        self._ask_where(result, "the export", kind, target.suffix, save)
+
+    def _ask_where(self, result: Result, what: str, kind: str, suffix: str, writer: Writer) -> None:
+        transfers = self._transfers
+        beside_the_model = result.path and result.path.with_suffix(suffix)
+        suggestion = beside_the_model or transfers.beside_the_data(suffix)
+        write = partial(transfers.write, what, writer)
+        ask_for_output(transfers.owner, f"Save {what}", kind, suggestion, write)

@@ -1,0 +1,86 @@
+"""Opening and saving the project, and asking before unsaved work is left."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
+
+from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.project import PROJECT_SUFFIX, Project, load_project
+from csdesk.engine.runner import Runner
+from csdesk.ui.files.choosers import ask_for_output
+from csdesk.ui.files.transfers import Transfers
+from csdesk.ui.preferences import remember_file
+from csdesk.ui.state import work
+from csdesk.ui.state.project import State
+
+_Button = QMessageBox.StandardButton
+_NO_MODEL = Finding(
+    "project_without_model",
+    Severity.NOTE,
+    "The Decide step had no result yet. To use the file on the command line, save it again then.",
+)
+
+
+class ProjectFiles:
+    def __init__(self, state: State, transfers: Transfers) -> None:
+        self._state, self._transfers = state, transfers
+
+    def open(self, path: Path) -> None:
+        def adopt(project: Project) -> None:
+            self.leave(partial(self._state.open_project, project, path))
+
+        # Saving first could change the very file that has been read.
+        if path == self._state.project_file:
+            read = partial(self._transfers.read, partial(load_project, path))
+            self.leave(lambda: read(lambda project: self._state.open_project(project, path)))
+        else:
+            self._transfers.read(partial(load_project, path), adopt)
+
+    def save(self, then: Callable[[], object] = lambda: None) -> None:
+        if self._state.project_file:
+            self._write(then, self._state.project_file)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Callable[[], object] = lambda: None) -> None:
+        suggestion = self._state.project_file or self._transfers.beside_the_data(PROJECT_SUFFIX)
+        kind, write = f"csdesk projects (*{PROJECT_SUFFIX})", partial(self._write, then)
+        ask_for_output(self._transfers.owner, "Save the project", kind, suggestion, write)
+
+    def leave(self, then: Callable[[], object]) -> None:
+        """Go on once every file is written, and the work is saved or given up."""
+        self._transfers.after_writing(
+            lambda: self._ask_to_save(then) if self._state.has_unsaved_work else then()
+        )
+
+    def _ask_to_save(self, then: Callable[[], object]) -> None:
+        box = QMessageBox(self._transfers.owner)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setIcon(QMessageBox.Icon.Question)
+        box.setText("Save the project first?")
+        box.setInformativeText("Otherwise your changes are lost.")
+        box.addButton(_Button.Save).clicked.connect(lambda: self.save(then))
+        box.addButton(_Button.Discard).clicked.connect(lambda: then())
+        box.addButton(_Button.Cancel)
+        box.setDefaultButton(_Button.Save)
+        box.open()
+
+    def _write(self, then: Callable[[], object], path: Path) -> None:
+        state, project = self._state, self._state.project
+        if project is None:
+            return
+        save, lacks_model = work.saving(state), project.grown and not state.result.value
+
+        def write(path: Path, runner: Runner) -> list[Finding]:
+            save(path, runner)
+            return [_NO_MODEL] if lacks_model else []
+
+        def note_saved() -> None:
+            state.mark_saved(project, path)
+            remember_file(path)
+            then()
+
+        self._transfers.write("the project", write, path, note_saved, state.project_file)

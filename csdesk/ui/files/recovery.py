@@ -1,0 +1,125 @@
+"""A copy of unsaved work, kept while csdesk runs and offered again if it did not end well."""
+
+import secrets
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QDateTime, QLocale, QLockFile, QObject, Qt, QTimer
+from PySide6.QtWidgets import QMessageBox
+
+from csdesk.engine.findings import Finding, Severity
+from csdesk.engine.project import PROJECT_SUFFIX, Project, load_project
+from csdesk.ui.files.projects import ProjectFiles
+from csdesk.ui.files.transfers import Transfers
+from csdesk.ui.preferences import own_folder
+from csdesk.ui.stage import Stage
+from csdesk.ui.state import work
+from csdesk.ui.state.project import State
+
+_LEAST_PAUSE_MS = 20_000
+_PAUSE_PER_WORK = 5  # a large project is copied less often
+_Role = QMessageBox.ButtonRole
+
+
+class Recovery(QObject):
+    def __init__(self, state: State, transfers: Transfers, projects: ProjectFiles) -> None:
+        super().__init__(state)
+        self._state, self._transfers, self._projects = state, transfers, projects
+        self._copy = own_folder() / f"unsaved-{secrets.token_hex(4)}{PROJECT_SUFFIX}"
+        self._lock = _lock_of(self._copy)
+        self._is_current = self._has_warned = False
+        self._saving: Stage[None] = Stage(self)
+        self._saving.changed.connect(self._warn_of_failure)
+        self._timer = QTimer(self, interval=_LEAST_PAUSE_MS)
+        self._timer.timeout.connect(self.keep_a_copy)
+        state.edited.connect(self._outdate)
+        state.saved.connect(self._drop_needless_copy)
+
+    def start(self) -> None:
+        self._timer.start()
+        copies = own_folder().glob(f"unsaved-*{PROJECT_SUFFIX}")
+        if abandoned := [each for each in copies if _lock_of(each).tryLock(0)]:
+            self._offer(max(abandoned, key=lambda each: each.stat().st_mtime))
+
+    def keep_a_copy(self) -> None:
+        self._drop_needless_copy()
+        if self._state.has_unsaved_work and not (self._is_current or self._saving.running):
+            self._claim()
+            self._is_current = True
+            save = partial(work.saving(self._state, with_model=False), self._copy)
+            self._saving.start(save, partial(self._pace, time.monotonic()))
+
+    def stop(self) -> None:
+        self._timer.stop()
+        self._drop_copy()
+
+    def _outdate(self) -> None:
+        self._is_current = False
+
+    def _pace(self, started: float, _: None) -> None:
+        pause = round(1000 * _PAUSE_PER_WORK * (time.monotonic() - started))
+        self._timer.setInterval(max(pause, _LEAST_PAUSE_MS))
+
+    def _warn_of_failure(self) -> None:
+        if self._saving.error:
+            self._is_current = False
+            if not self._has_warned:
+                self._has_warned = True
+                message = f"Unsaved work has no safety copy, so save it often. {self._saving.error}"
+                self._transfers.reported.emit([Finding("no_copy", Severity.WARNING, message)])
+
+    def _drop_needless_copy(self) -> None:
+        if not self._state.has_unsaved_work:
+            self._drop_copy()
+
+    def _drop_copy(self) -> None:
+        self._saving.cancel()
+        self._is_current = False
+        _remove(self._copy)
+        self._lock.unlock()
+
+    def _claim(self) -> None:
+        with suppress(OSError):
+            self._copy.parent.mkdir(parents=True, exist_ok=True)
+        if not self._lock.isLocked():
+            self._lock.tryLock(0)
+
+    def _offer(self, copy: Path) -> None:
+        moment = QDateTime.fromSecsSinceEpoch(int(copy.stat().st_mtime))
+        when = QLocale().toString(moment, QLocale.FormatType.ShortFormat)
+        box = QMessageBox(self._transfers.owner)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.setIcon(QMessageBox.Icon.Warning)
+        box.setText("Recover your unsaved work?")
+        box.setInformativeText(f"csdesk did not close properly. It kept a copy from {when}.")
+        recover = box.addButton("Recover it", _Role.AcceptRole)
+        recover.clicked.connect(lambda: self._recover(copy))
+        box.addButton("Discard it", _Role.DestructiveRole).clicked.connect(lambda: _remove(copy))
+        box.addButton("Ask next time", _Role.RejectRole)
+        box.setDefaultButton(recover)
+        box.open()
+
+    def _recover(self, copy: Path) -> None:
+        def adopt(project: Project) -> None:
+            self._state.open_project(project, None)
+            self._claim()
+            with suppress(OSError):
+                copy.replace(self._copy)
+
+        self._transfers.read(
+            partial(load_project, copy),
+            lambda project: self._projects.leave(partial(adopt, project)),
+        )
+
+
+def _lock_of(copy: Path) -> QLockFile:
+    lock = QLockFile(f"{copy}.lock")
+    lock.setStaleLockTime(0)  # stale only once its process is gone
+    return lock
+
+
+def _remove(copy: Path) -> None:
+    with suppress(OSError):
+        copy.unlink()

@@ -1,0 +1,90 @@
+"""Getting a table into the project."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+
+from csdesk.engine import workflow
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.formats.source import Pasted
+from csdesk.engine.data.options import DETECT, Reading
+from csdesk.engine.data.roles import Roles, suggest_roles
+from csdesk.engine.data.table import Table
+from csdesk.engine.examples.catalogue import Example
+from csdesk.engine.examples.tables import load_example
+from csdesk.engine.runner import Runner
+from csdesk.ui.files.choosers import TABLES, ask_for_input
+from csdesk.ui.files.projects import ProjectFiles
+from csdesk.ui.files.reading_dialog import ReadingDialog
+from csdesk.ui.files.transfers import Retry, Transfers
+from csdesk.ui.state.project import State
+
+
+class TableFiles:
+    def __init__(self, state: State, transfers: Transfers, projects: ProjectFiles) -> None:
+        self._state, self._transfers, self._projects = state, transfers, projects
+
+    def open(self, origin: Path | Pasted, reading: Reading = DETECT) -> None:
+        retry = Retry(reading, partial(self.open, origin))
+        self._transfers.read(partial(_read, origin, reading), self._start_project, retry)
+
+    def open_example(self, example: Example) -> None:
+        self._transfers.read(partial(load_example, example), self._start_project)
+
+    def paste(self) -> None:
+        if (text := QGuiApplication.clipboard().text()).strip():
+            self.open(Pasted("Pasted table", text.encode(errors="replace")))
+        else:
+            self._transfers.refuse("There is no text to paste. Copy a table with its header first.")
+
+    def ask_for_newer(self) -> None:
+        """Everything else is kept."""
+        if data := self._state.data:
+            replace_with = partial(self._replace, reading=data.table.reading)
+            ask_for_input(self._transfers.owner, "Choose the newer table", TABLES, replace_with)
+
+    def ask_how_to_read(self) -> None:
+        if data := self._state.data:
+            table, owner = data.table, self._transfers.owner
+            ReadingDialog(
+                owner, table.reading, self.read_again, table.detected, table.sheets
+            ).open()
+
+    def read_again(self, reading: Reading) -> None:
+        """The project's table, with the roles and costs kept."""
+        origin = self._state.data.table.origin if self._state.data else None
+        if isinstance(origin, Path) and not origin.exists():
+            self._transfers.refuse(
+                f"Reading the table in another way needs its file, and {origin} is gone. Choose "
+                "File > Replace the data to say where it is now."
+            )
+        elif origin:
+            self._replace(origin, reading)
+
+    def ask_for_test_table(self) -> None:
+        owner = self._transfers.owner
+        ask_for_input(owner, "Choose the file to test on", TABLES, self._open_test_table)
+
+    def _start_project(self, loaded: tuple[Table, Roles] | tuple[Table, Roles, CostTable]) -> None:
+        self._projects.leave(lambda: self._state.start_project(*loaded))
+
+    def _replace(self, origin: Path | Pasted, reading: Reading) -> None:
+        self._transfers.read(
+            partial(_read, origin, reading),
+            lambda loaded: self._state.replace_table(*loaded),
+            Retry(reading, partial(self._replace, origin)),
+        )
+
+    def _open_test_table(self, path: Path, reading: Reading = DETECT) -> None:
+        if data := self._state.data:
+            self._transfers.read(
+                lambda runner: workflow.read_table(path, runner, data.table.specs, reading),
+                lambda table: self._state.change_plan(test_table=table),
+                Retry(reading, partial(self._open_test_table, path)),
+            )
+
+
+def _read(origin: Path | Pasted, reading: Reading, runner: Runner) -> tuple[Table, Roles]:
+    table = workflow.read_table(origin, runner, reading=reading)
+    return table, suggest_roles(table)

@@ -1,0 +1,144 @@
+"""The menu bar and its shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMenu, QMenuBar
+
+from csdesk.ui.desk import Desk
+from csdesk.ui.help import show_about
+from csdesk.ui.preferences import preferences, recent_files
+from csdesk.ui.theme import THEME_CHOICES
+from csdesk.ui.widgets.tables import RowsTable
+
+_Keys = QKeySequence.StandardKey
+_Condition = Callable[[], object]
+
+
+class Menus:
+    def __init__(self, bar: QMenuBar, desk: Desk) -> None:
+        self._desk, self._state, self._files = desk, desk.state, desk.files
+        self._conditions: list[tuple[QAction, _Condition]] = []
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_edit(bar.addMenu("&Edit"))
+        self._fill_view(bar.addMenu("&View"))
+        self._fill_help(bar.addMenu("&Help"))
+        desk.state.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        for action, condition in self._conditions:
+            action.setEnabled(bool(condition()))
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        keys: _Keys | str = "",
+        when: _Condition | None = None,
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.triggered.connect(lambda: act())
+        if keys:
+            action.setShortcuts([QKeySequence(keys)] if isinstance(keys, str) else keys)
+        if when:
+            self._conditions.append((action, when))
+        return action
+
+    def _fill_file(self, menu: QMenu) -> None:
+        state, files, add = self._state, self._files, partial(self._add, menu)
+        add("&Open…", files.ask_to_open, _Keys.Open)
+        self.recent = menu.addMenu("Open &recent")
+        menu.aboutToShow.connect(self._list_recent)
+        add("S&tart page and examples", self._desk.show_start_page)
+        menu.addSeparator()
+        with_data = partial(add, when=lambda: state.data)
+        with_data("&Save the project", files.projects.save, _Keys.Save)
+        with_data("Save the project &as…", files.projects.save_as, "Ctrl+Shift+S")
+        with_data("Replace the data with a &newer file…", files.tables.ask_for_newer)
+        menu.addSeparator()
+        with_model = partial(add, when=lambda: state.shown_result)
+        with_model("&Decide new cases…", files.models.ask_to_score, "Ctrl+D")
+        with_model("Save the mode&l…", files.models.ask_to_save)
+        with_model("&Export the decision…", files.models.ask_to_export, "Ctrl+E")
+        with_model("Write the &memo…", files.models.ask_for_memo)
+        menu.addSeparator()
+        add("&Quit", self._desk.quit, "Ctrl+Q")
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        state, add = self._state, partial(self._add, menu)
+        undo = partial(self._on_the_costs_page, state.undo_costs)
+        redo = partial(self._on_the_costs_page, state.redo_costs)
+        add("&Undo the change of costs", undo, _Keys.Undo, lambda: state.can_undo_costs)
+        add("&Redo it", redo, _Keys.Redo, lambda: state.can_redo_costs)
+        menu.addSeparator()
+        add("&Copy", self._copy, _Keys.Copy)
+        add("&Paste", self._paste, _Keys.Paste)
+        add("Paste as a new &table", self._files.tables.paste, "Ctrl+Shift+V")
+
+    def _fill_view(self, menu: QMenu) -> None:
+        desk = self._desk
+        for at, step in enumerate(desk.steps):
+            go = partial(desk.rail.setCurrentRow, at)
+            self._add(menu, f"&{at + 1} {step.title}", go, f"Ctrl+{at + 1}", self._has_steps)
+        menu.addSeparator()
+        self.themes = menu.addMenu("&Theme")
+        group = QActionGroup(menu)
+        for choice, text in THEME_CHOICES.items():
+            action = group.addAction(self._add(self.themes, text, partial(self._set_theme, choice)))
+            action.setCheckable(True)
+            action.setChecked(choice == preferences().value("theme", ""))
+
+    def _fill_help(self, menu: QMenu) -> None:
+        desk, add = self._desk, partial(self._add, menu)
+        add("&Help on this step", self._help_on_the_step, _Keys.HelpContents)
+        add("&Tutorial", partial(desk.show_help, "tutorial.md"))
+        add("&Words", partial(desk.show_help, "words.md"))
+        add("&Keyboard", partial(desk.show_help, "window.md#keyboard"))
+        menu.addSeparator()
+        add("&About csdesk", partial(show_about, desk))
+
+    def _has_steps(self) -> bool:
+        return bool(self._state.data or self._state.opened)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in filter(Path.is_file, recent_files()):
+            self._add(self.recent, str(path).replace("&", "&&"), partial(self._files.open, path))
+        self.recent.setEnabled(not self.recent.isEmpty())
+
+    def _on_the_costs_page(self, change: Callable[[], None]) -> None:
+        """So that no cost changes unseen."""
+        self._desk.show_step(self._desk.costs)
+        change()
+
+    def _copy(self) -> None:
+        focus = QApplication.focusWidget()
+        if isinstance(focus, QLineEdit | RowsTable):
+            focus.copy()
+        elif isinstance(focus, QLabel) and focus.hasSelectedText():
+            QApplication.clipboard().setText(focus.selectedText())
+        elif self._is_editing_costs():
+            self._desk.costs.transfer.copy_selection()
+
+    def _paste(self) -> None:
+        if isinstance(focus := QApplication.focusWidget(), QLineEdit):
+            focus.paste()
+        elif self._is_editing_costs():
+            self._desk.costs.transfer.paste()
+        elif self._desk.current_step in (None, self._desk.data):
+            self._files.tables.paste()
+
+    def _is_editing_costs(self) -> bool:
+        return self._desk.current_step is self._desk.costs and not self._desk.costs.waiting
+
+    def _set_theme(self, choice: str) -> None:
+        preferences().setValue("theme", choice)
+        self._desk.follow_theme()
+
+    def _help_on_the_step(self) -> None:
+        step = self._desk.current_step
+        self._desk.show_help(step.help_topic if step else "tutorial.md")

@@ -1,0 +1,159 @@
+"""The habits of a desktop program: starting, the keyboard, the locale, themes and help."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from PySide6.QtCore import QLocale, Qt
+from PySide6.QtGui import QAccessible
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QHeaderView,
+    QLineEdit,
+    QSlider,
+    QTabWidget,
+    QToolButton,
+    QWidget,
+)
+
+from csdesk.engine.wording import use_marks
+from csdesk.ui.app import follow_locale
+from csdesk.ui.help import MANUAL, PAGES, anchor_of
+from csdesk.ui.theme import DARK
+from csdesk.ui.window import Window
+from tests.ui.analyst import Analyst, cells
+
+CONTROLS = QAbstractButton | QAbstractItemView | QAbstractSpinBox | QComboBox | QLineEdit | QSlider
+
+
+def test_the_first_window_needs_no_slow_import():
+    slow = "{'numba', 'pandas', 'pyarrow', 'pyqtgraph', 'scipy', 'sklearn'}"
+    code = f"import sys, csdesk.cli.main, csdesk.ui.app; print(sorted({slow} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+def test_a_click_before_the_engine_is_there_is_not_lost(qtbot):
+    window = Window()
+    qtbot.addWidget(window)
+    window.show()
+    window.start_page.example_buttons["german_credit"].click()
+    window.load()
+    qtbot.waitUntil(lambda: window.desk is not None)
+    Analyst(window.desk, qtbot).wait()
+    assert window.desk.state.data.table.rows == 1000
+
+
+def every_view(analyst):
+    analyst.desk.train.settings_toggle.setChecked(True)
+    for step in analyst.desk.steps:
+        analyst.go_to(step)
+        tabs = step.findChild(QTabWidget)
+        for at in filter(tabs.isTabVisible, range(tabs.count())) if tabs else [None]:
+            if tabs:
+                tabs.setCurrentIndex(at)
+            analyst.wait()
+            yield step
+
+
+def controls_of(step):
+    return [
+        each
+        for each in step.findChildren(QWidget)
+        if isinstance(each, CONTROLS) and each.isVisible() and each.isEnabled()
+        if not isinstance(each, QHeaderView | QToolButton)
+        if not isinstance(each.parent(), CONTROLS)
+    ]
+
+
+def test_every_control_has_a_name_is_reached_by_tab_and_fits(desk, analyst, with_forest):
+    window = desk.window()
+    analyst.press("Ctrl+1")
+    assert desk.current_step is desk.data
+    for step in every_view(analyst):
+        desk.rail.setFocus()
+        reached = set()
+        for _ in range(60):
+            QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+            reached.add(window.focusWidget())
+        assert desk.rail in reached
+        for control in controls_of(step):
+            spoken = QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)
+            assert control.accessibleName() or (spoken and not isinstance(control, QComboBox))
+            assert control in reached, spoken
+        assert window.minimumSizeHint().width() <= 1270
+        assert window.minimumSizeHint().height() <= 640
+
+
+def test_a_table_is_sorted_and_copied_by_keyboard(desk, analyst, with_forest):
+    analyst.go_to(desk.data)
+    analyst.click_cell(desk.data.preview, 3, 0)
+    analyst.press("Alt+Down")
+    targets = [row[0] for row in cells(desk.data.preview)]
+    assert targets == sorted(targets, reverse=True)
+
+    table = analyst.open_tab(desk.decide.result).comparison
+    table.setFocus()
+    analyst.press("Ctrl+C")
+    copied = [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
+    assert (copied[0][1], copied[1]) == ("Cost per case", ["These decisions", *cells(table)[0]])
+
+
+@pytest.fixture
+def _german():
+    follow_locale(QLocale("de_DE"))
+    yield
+    use_marks(".", ",")
+
+
+@pytest.mark.usefixtures("_german")
+def test_numbers_are_typed_and_shown_in_the_locale(desk, analyst, with_forest):
+    analyst.go_to(desk.costs)
+    for typed, meant, shown in (
+        ("1.500", "1500", "1500"),
+        ("1,125", "1.125", "1,125"),
+        ("min(0,5; amount)", "min(0.5, amount)", "min(0,5; amount)"),
+        ("2.500,75", "2500.75", "2500,75"),
+    ):
+        analyst.type_cost(1, 1, typed)
+        assert (desk.state.costs.cells[1][0], cells(desk.costs.grid)[1][1]) == (meant, shown)
+    assert "2.500,75" in desk.costs.sentence.text()
+    assert re.fullmatch(r"\d+,\d", cells(desk.prune.choice.figures)[4][0])
+
+
+def test_the_theme_changes_at_once_and_the_work_stays(desk, analyst, with_forest):
+    analyst.go_to(desk.decide)
+    headline = desk.decide.headline.text()
+    analyst.use_menu("View", "Theme", "Dark")
+    assert (desk.current_step, desk.decide.headline.text()) == (desk.decide, headline)
+    assert desk.prune.size_tab.plot.backgroundBrush().color().name() == DARK.panel
+    analyst.go_to(desk.costs)
+    analyst.type_cost(1, 1, "9")
+    assert desk.decide.headline.text() != headline
+
+
+def test_each_step_opens_its_own_help(desk, analyst, with_loans):
+    for step in (desk.data, desk.prune, desk.decide):
+        analyst.go_to(step)
+        analyst.use_menu("Help", "Help on this step")
+        page = analyst.dialog().text
+        top = page.cursorForPosition(page.viewport().rect().adjusted(20, 20, 0, 0).topLeft())
+        assert top.block().text() == step.title
+
+
+def test_every_link_of_the_manual_leads_somewhere(desk):
+    texts = {page: (MANUAL / page).read_text("utf-8") for page in PAGES}
+    links = [("", step.help_topic) for step in desk.steps]
+    links += [(page, link) for page in PAGES for link in re.findall(r"\]\((.+?)\)", texts[page])]
+    for source, link in links:
+        page, _, anchor = link.partition("#")
+        if page.startswith("images/"):
+            assert (MANUAL / page).is_file()
+        elif not page.startswith("https:"):
+            headings = re.findall(r"^#+ (.+)", texts[page or source], re.MULTILINE)
+            assert not anchor or anchor in map(anchor_of, headings), link
