@@ -9,6 +9,7 @@ from csdesk.cli.main import main
 from csdesk.engine.recommending import standings
 from csdesk.ui.mishaps import report_mishap
 from csdesk.ui.preferences import own_folder, recent_files
+from tests.formats.stored import RELEASED
 from tests.support import loans
 from tests.ui.analyst import said
 
@@ -141,3 +142,12 @@ def test_an_unexpected_error_is_shown_and_logged_once(desk, analyst):
     analyst.answer("Copy the details")
     assert "LookupError: no such thing" in QApplication.clipboard().text()
     assert (own_folder() / "errors.log").read_text().count("LookupError: no such") == 1
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.glob("*.csdesk")), ids=lambda file: file.name)
+def test_a_released_project_opens_on_the_result_that_it_was_saved_with(desk, analyst, file):
+    analyst.drop(file)
+    assert (desk.current_step, is_modified(analyst)) == (desk.decide, False)
+    restored = shown(analyst)
+    analyst.drop(file.with_suffix(".csmodel"))
+    assert (shown(analyst)[0], shown(analyst)[1].partition(": ")[2]) == restored

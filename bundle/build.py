@@ -1,0 +1,50 @@
+"""Builds dist/csdesk, a folder that runs with no Python and no network, and then trains in it.
+
+Run as `python bundle/build.py`, in a fresh environment with `pip install ".[bundle]"`, on the kind
+of system that the folder is for.
+"""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import PyInstaller.__main__
+
+HERE = Path(__file__).resolve().parent
+DIST = HERE.parent / "dist"
+EXAMPLES = HERE.parent / "csdesk" / "resources" / "examples"
+
+
+def build(scratch: Path) -> Path:
+    spec = HERE / "csdesk.spec"
+    PyInstaller.__main__.run([str(spec), "-y", f"--distpath={DIST}", f"--workpath={scratch}"])
+    return DIST / "csdesk" / "csdesk"
+
+
+def try_out(program: Path, scratch: Path) -> None:
+    """PyInstaller cannot see every import, so each command that has its own is run."""
+    environment = {name: value for name, value in os.environ.items() if "PYTHON" not in name}
+
+    def run(*arguments: object) -> bytes:
+        command = [program, *map(str, arguments)]
+        return subprocess.check_output(command, cwd=scratch, env=environment | {"PATH": ""})
+
+    table, costs = EXAMPLES / "german_credit.csv", EXAMPLES / "german_credit_costs.csv"
+    train = "train", table, "--target", "creditability", "--costs", costs, "--json", "-o", "model"
+    run(*train, "--engine", "sklearn", "--calibrate", "isotonic")
+    trained = json.loads(run(*train))
+    for name in ("decided.xlsx", "decided.parquet"):
+        run("score", "model", table, "-o", name)
+        run("inspect", name)
+    for kind in ("python", "onnx"):
+        run("export", "model", "--format", kind, "--check", table, "-o", f"model.{kind}")
+    run("export", "model", "--format", "sql", "--dialect", "sqlite", "--check", table, "-o", "sql")
+    run("report", "model", "-o", "memo.pdf")
+    print(f"{program} works: it trained a forest of {trained['leaves']} leaves.")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        try_out(build(Path(folder)), Path(folder))

@@ -1,0 +1,47 @@
+import pandas as pd
+import pytest
+
+from csdesk.cli.main import main
+from csdesk.engine import workflow
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.roles import Role
+from csdesk.engine.decisions.conditions import Conditions
+from csdesk.engine.decisions.limits import Limit, LimitKind
+from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.project import load_project
+from csdesk.engine.runner import Runner
+from tests.formats.stored import RELEASED
+
+COSTS = CostTable(
+    ("approve", "review", "deny"),
+    ("good", "bad"),
+    (("-0.1*amount", "min(0.6*amount, 2000)"), ("20-0.1*amount", "150"), ("0", "0")),
+    right_actions={"good": "approve", "bad": "deny"},
+    no_cashflow=frozenset({"deny"}),
+    unit="€",
+)
+
+
+@pytest.mark.parametrize("file", sorted(RELEASED.glob("*.cs[dm]*")), ids=lambda file: file.name)
+def test_a_released_file_still_decides_reports_and_exports(file, tmp_path):
+    decided, memo = tmp_path / "decided.csv", tmp_path / "memo.html"
+    assert main(["score", str(file), str(RELEASED / "cases.csv"), "-o", str(decided)]) == 0
+    then = RELEASED / f"{file.name.partition('-')[0]}-decisions.csv"
+    pd.testing.assert_frame_equal(pd.read_csv(decided), pd.read_csv(then), rtol=1e-9)
+    assert main(["report", str(file), "-o", str(memo)]) == 0
+    assert "Simulated loans" in memo.read_text("utf-8")
+    assert main(["export", str(file), "--format", "python", "-o", str(tmp_path / "rule.py")]) == 0
+
+
+def test_the_released_cost_file_is_read_whole():
+    assert workflow.read_cost_table(RELEASED / "costs-1.csv") == COSTS
+
+
+def test_a_released_project_keeps_all_that_was_entered():
+    project = load_project(RELEASED / "forest-1.csdesk", Runner())
+    limit = Limit(LimitKind.SHARE, "review", 0.25, "bad")
+    assert project.costs == (("status", COSTS),)
+    assert project.conditions == {"status": Conditions((("bad", 0.2),), limit, "today")}
+    assert project.settings == ForestSettings(trees=6, seed=3)
+    assert project.data.roles.chosen == {"status": Role.TARGET, "today": Role.IGNORED}
+    assert (project.data.table.rows, project.grown.forest.leaves) == (160, 127)
