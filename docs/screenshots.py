@@ -1,19 +1,20 @@
 """Regenerates the pictures in docs/images. Run as `python docs/screenshots.py`."""
 
+import os
+import tempfile
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from csdesk.engine.examples import EXAMPLES
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import LIGHT, apply_theme
-from csdesk.ui.window import MainWindow
+from csdesk.ui.window import Window
 
 IMAGES = Path(__file__).parent / "images"
 
 
-def settle(window: MainWindow) -> None:
+def settle(window: Window) -> None:
     # Not QTest.qWait, which holds the GIL and so starves the jobs.
     loop, busy = QEventLoop(), True
     while busy:
@@ -23,21 +24,35 @@ def settle(window: MainWindow) -> None:
 
 
 def main() -> None:
-    app = QApplication(["csdesk", "-platform", "offscreen"])
-    apply_theme(app, LIGHT)
-    window = MainWindow()
-    window.show()
-    window.files.open_example(EXAMPLES[0])
-    settle(window)
-    window.state.train()
-    settle(window)
-    window.costs.grid.setCurrentIndex(window.costs.grid.costs.index(0, 2))
-    for step in (window.costs, window.prune, window.decide):
-        window.show_step(step)
+    def shoot(name: str) -> None:
         settle(window)
-        window.grab().save(str(IMAGES / f"{step.title.lower()}.png"))
+        window.grab().save(str(IMAGES / f"{name}.png"))
+
+    _ = QApplication(["csdesk", "-platform", "offscreen"])
+    apply_theme(LIGHT)
+    window = Window()
+    desk = window.set_up_desk()
+    window.resize(1180, 680)
+    window.show()
+    shoot("start")
+    desk.start_page.example_buttons["german_credit"].click()
+    shoot("data")
+    desk.show_step(desk.costs)
+    desk.costs.grid.setCurrentIndex(desk.costs.grid.costs.index(0, 2))
+    shoot("costs")
+    desk.show_step(desk.train)
+    desk.train.train_button.click()
+    shoot("prune")
+    desk.show_step(desk.decide)
+    shoot("decide")
+    desk.decide.tabs.setCurrentWidget(desk.decide.cases)
+    settle(window)
+    desk.decide.cases.table.selectRow(1)
+    shoot("cases")
     window.close()
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as home:
+        os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home)  # spares the user's own
+        main()

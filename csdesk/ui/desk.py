@@ -131,6 +131,8 @@ class Desk(QWidget):
     def _turn_page(self, step: int) -> None:
         self._pages.setCurrentIndex(step + 1)
         self.banner.report([])
+        if not self.rail.hasFocus():  # else Qt picks the page's first button, for Return to press
+            self._pages.currentWidget().setFocus()
 
     def _leave_training(self) -> None:
         if self.current_step is self.train:
