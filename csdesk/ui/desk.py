@@ -132,7 +132,7 @@ class Desk(QWidget):
         self._pages.setCurrentIndex(step + 1)
         self.banner.report([])
         if not self.rail.hasFocus():  # else Qt picks the page's first button, for Return to press
-            self._pages.currentWidget().setFocus()
+            (self.current_step or self.start_page).setFocus()
 
     def _leave_training(self) -> None:
         if self.current_step is self.train:
