@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,33 @@ def test_a_fitted_forest_is_taken_over_exactly_and_pruned(forest, tmp_path):
     assert (small.decide(X[400:]).decision == Y[400:].astype(str)).mean() > 0.88
 
 
+def test_boolean_columns_are_numbers_to_a_forest_that_was_fitted_on_them():
+    dummies, status = pd.get_dummies(loans()[["amount", "job"]]), loans().status
+    forest = RandomForestClassifier(9, random_state=0).fit(dummies, status)
+    model = csdesk.prune_forest(forest, dummies, status.to_frame(), prune="none", calibrate="none")
+    decided = model.decide(dummies)
+    assert decided.p_bad.to_numpy() == pytest.approx(forest.predict_proba(dummies)[:, 0])
+
+
+def test_decimals_keep_their_point_for_a_model_that_was_trained_on_commas(write, tmp_path):
+    frame = loans()[["income", "status"]]
+    data, saved = write(frame.to_csv(index=False, sep=";", decimal=",")), str(tmp_path / "model")
+    main(["train", str(data), "--target=status", "--trees=9", "--prune=global", "-o", saved])
+    model = csdesk.load_model(saved)
+    pd.testing.assert_frame_equal(
+        model.decide(pd.DataFrame({"income": [Decimal("20.125")]})),
+        model.decide(pd.DataFrame({"income": [20.125]})),
+    )
+
+
+def test_rows_unlike_the_fitted_ones_are_refused():
+    forest = RandomForestClassifier(3).fit(X, Y)
+    with pytest.raises(csdesk.InputError, match="in its order"):
+        csdesk.prune_forest(forest, X.iloc[:, ::-1], Y)
+    with pytest.raises(csdesk.InputError, match="table of numbers"):
+        csdesk.prune_forest(forest, X.assign(**{X.columns[0]: "text"}), Y)
+
+
 def test_a_forest_without_out_of_bag_rows_is_refused():
     with pytest.raises(csdesk.InputError, match="bootstrap=True"):
         csdesk.prune_forest(ExtraTreesClassifier(3).fit(X, Y), X, Y)
@@ -60,10 +88,10 @@ def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_costs_move_the_cut_in_a_pipeline():
-    classifier = csdesk.PrunedForestClassifier(
-        costs=[[0, 9], [1, 0]], n_estimators=10, random_state=0
-    )
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_costs_move_the_cut_in_a_pipeline(form):
+    costs = form([[0, 9], [1, 0]])
+    classifier = csdesk.PrunedForestClassifier(costs=costs, n_estimators=10, random_state=0)
     pipeline = make_pipeline(StandardScaler(), classifier).fit(X[:400], Y[:400])
     np.testing.assert_array_equal(pipeline.predict(X), pipeline.predict_proba(X)[:, 1] > 0.1)
 

@@ -59,15 +59,14 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         classes = len(self.classes_)
         if not 2 <= classes <= MOST_CLASSES:
             raise ValueError(f"It takes 2 to {MOST_CLASSES} classes, not {classes} class(es).")
-        if self.costs is not None and (
-            np.shape(self.costs) != (classes, classes) or not np.isfinite(self.costs).all()
-        ):
-            raise ValueError(f"costs must be {classes} by {classes} finite numbers.")
+        if self.costs is not None:
+            costs = np.asarray(self.costs, dtype=np.float64)
+            if costs.shape != (classes, classes) or not np.isfinite(costs).all():
+                raise ValueError(f"costs must be {classes} by {classes} finite numbers.")
         if self.prune not in _METHODS:
             raise ValueError(f"prune must be one of {_METHODS}, not {self.prune!r}.")
-        dataset = dataset_of(
-            X, list(map(str, range(X.shape[1]))), outcomes, list(map(str, range(classes)))
-        )
+        dataset = dataset_of(X, _numbered(X.shape[1]), outcomes, _numbered(classes))
+        rule = error_rule(dataset.classes, dataset.rarest_first)
         seed = int(check_random_state(self.random_state).randint(2**31))
         try:
             settings = ForestSettings(self.n_estimators, seed=seed)
@@ -77,9 +76,7 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
                 calibrate=Calibrate(self.calibrate),
                 max_leaves=self.max_leaves,
             )
-            pruned = recipe.follow(
-                dataset, error_rule(dataset.classes, dataset.rarest_first), Runner()
-            )
+            pruned = recipe.follow(dataset, rule, Runner())
         except InputError as error:
             raise ValueError(str(error)) from None
         self._forest, self._calibration = pruned.forest, pruned.calibration
@@ -93,5 +90,11 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def predict(self, X: Any) -> Any:
         chances = self.predict_proba(X)
-        expected = -chances if self.costs is None else chances @ np.transpose(self.costs)
+        if self.costs is None:
+            return self.classes_[chances.argmax(axis=1)]
+        expected = chances @ np.asarray(self.costs, dtype=np.float64).T
         return self.classes_[expected.argmin(axis=1)]
+
+
+def _numbered(count: int) -> list[str]:
+    return list(map(str, range(count)))

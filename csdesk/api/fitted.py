@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from csdesk.api.datasets import dataset_of
 from csdesk.api.model import Model
 from csdesk.engine import workflow
 from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import LEAF
@@ -18,6 +20,9 @@ from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.sklearn_trees import convert_trees
 from csdesk.engine.recommending.recipe import Recipe
 from csdesk.engine.runner import Runner
+from csdesk.engine.wording import listing
+
+_OTHER_ROWS = "X and y must be the rows that the forest was fitted on."
 
 
 def prune_forest(
@@ -37,39 +42,24 @@ def prune_forest(
     check_is_fitted(forest)
     if prune not in ("global", "independent", "none") or calibrate not in list(Calibrate):
         raise InputError(f"There is no pruning {prune!r} with calibration {calibrate!r}.")
-    matrix, labels = np.asarray(X, dtype=np.float64), np.asarray(y)
-    grown = _adopt(forest, len(matrix))
-    if (
-        matrix.shape != (len(labels), forest.n_features_in_)
-        or not np.isin(labels, forest.classes_).all()
-    ):
-        raise InputError("X and y must be the rows that the forest was fitted on.")
-    names = getattr(forest, "feature_names_in_", [f"x{at}" for at in range(matrix.shape[1])])
-    dataset = dataset_of(
-        matrix,
-        list(names),
-        np.searchsorted(forest.classes_, labels),
-        list(map(str, forest.classes_)),
-    )
-    table, runner = (
-        workflow.read_cost_table(Path(costs)) if costs else every_error_costs_one(dataset.classes),
-        Runner(),
-    )
+    _check_kind(forest)
+    dataset = _fitted_rows(forest, X, y)
+    grown = _adopt(forest, len(dataset.train.rows))
+
+    runner = Runner()
+    if costs:
+        table = workflow.read_cost_table(Path(costs))
+    else:
+        table = every_error_costs_one(dataset.classes)
     rule = workflow.review_costs(table, dataset, runner).require_rule()
     recipe = Recipe(prune=prune, calibrate=Calibrate(calibrate), max_leaves=max_leaves)
     grown = recipe.rank(dataset, grown, rule, runner)
-    pruned = workflow.prune(
-        dataset,
-        grown,
-        recipe.choose(dataset, grown, rule, runner).cut,
-        recipe.calibrate,
-        rule,
-        runner,
-    )
+    cut = recipe.choose(dataset, grown, rule, runner).cut
+    pruned = workflow.prune(dataset, grown, cut, recipe.calibrate, rule, runner)
     return Model(workflow.build_model(dataset, pruned, rule))
 
 
-def _adopt(fitted: Any, rows: int) -> GrownForest:
+def _check_kind(fitted: Any) -> None:
     trees = getattr(fitted, "estimators_", [])
     if not (
         hasattr(fitted, "estimators_samples_")
@@ -81,15 +71,36 @@ def _adopt(fitted: Any, rows: int) -> GrownForest:
         )
     if any(each.max_leaf_nodes or each.n_outputs_ > 1 for each in trees):
         raise InputError("A forest with max_leaf_nodes or several outputs cannot be pruned.")
+
+
+def _fitted_rows(fitted: Any, X: Any, y: Any) -> Dataset:
+    names = [f"x{at}" for at in range(fitted.n_features_in_)]
+    if hasattr(fitted, "feature_names_in_"):
+        names = list(fitted.feature_names_in_)
+        if isinstance(X, pd.DataFrame) and list(X.columns) != names:
+            raise InputError(f"X must have the forest's columns, in its order: {listing(names)}.")
+    try:
+        matrix = np.asarray(X, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise InputError("X must be a dense table of numbers.") from None
+    labels = np.ravel(y)
+    if matrix.shape != (len(labels), len(names)) or not np.isin(labels, fitted.classes_).all():
+        raise InputError(_OTHER_ROWS)
+    outcomes = np.searchsorted(fitted.classes_, labels)
+    return dataset_of(matrix, names, outcomes, list(map(str, fitted.classes_)))
+
+
+def _adopt(fitted: Any, rows: int) -> GrownForest:
     samples = fitted.estimators_samples_
     if max(each.max() for each in samples) >= rows:
-        raise InputError("X and y must be the rows that the forest was fitted on.")
+        raise InputError(_OTHER_ROWS)
     counts = np.array(
         [np.bincount(each, minlength=rows).clip(0, 255) for each in samples], np.uint8
     )
     if counts.all():
         raise InputError("Every tree saw every row. Fit the forest with bootstrap=True.")
-    forest = convert_trees(trees, len(fitted.classes_))
+    forest = convert_trees(fitted.estimators_, len(fitted.classes_))
+    # A bagged tree numbers the features that it drew in its own way.
     for tree, features in enumerate(getattr(fitted, "estimators_features_", ())):
         own = forest.splits.feature[forest.nodes_of(tree)]
         own[own != LEAF] = features[own[own != LEAF]]

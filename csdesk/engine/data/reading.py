@@ -10,6 +10,7 @@ from csdesk.engine.data.columns import Clues, read_column
 from csdesk.engine.data.formats.any_format import read_grid
 from csdesk.engine.data.formats.grid import Grid
 from csdesk.engine.data.formats.source import Pasted
+from csdesk.engine.data.labels import label_key
 from csdesk.engine.data.numbers import possible_decimal_marks
 from csdesk.engine.data.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.table import Column, ColumnSpec, Table
@@ -57,9 +58,17 @@ def table_from_frame(
     name: str, frame: pd.DataFrame, runner: Runner, like: Sequence[ColumnSpec] = ()
 ) -> Table:
     """The table that saving the frame as CSV and opening it would give."""
-    body = frame.astype("str").fillna("").set_axis(range(frame.shape[1]), axis="columns")
-    floats = {at: ColumnType.NUMBER for at, kind in enumerate(frame.dtypes) if kind.kind == "f"}
-    grid = Grid(list(map(str, frame.columns)), body.reset_index(drop=True), declared=floats)
+    header = list(map(str, frame.columns))
+    body = frame.set_axis(range(len(header)), axis="columns").reset_index(drop=True)
+    numeric = {label_key(spec.name) for spec in like if spec.type is ColumnType.NUMBER}
+    declared = {}
+    for at, title in enumerate(header):
+        kind = pd.api.types.infer_dtype(body[at])
+        if kind == "boolean" and label_key(title) in numeric:  # as `get_dummies` makes them
+            body[at] = body[at].astype("Int8")
+        elif kind in ("floating", "mixed-integer-float", "decimal"):
+            declared[at] = ColumnType.NUMBER
+    grid = Grid(header, body.astype("str").fillna(""), declared=declared)
     return type_columns(name, grid, like, DETECT, runner)
 
 
