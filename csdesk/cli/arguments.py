@@ -109,10 +109,16 @@ def _add_train_options(command: argparse.ArgumentParser) -> None:
     add(
         "--at-most",
         metavar="ACTION=N",
-        type=named_number,
+        type=_capacity,
         help="cases in a file, or below 1 a share",
     )
     add("--recall", metavar="ACTION=SHARE", type=named_number, help="at least so much of its class")
+
+
+def _capacity(text: str) -> tuple[str, float, bool]:
+    """The action, the most, and whether that is a share: 1 is one case, but 100% is all."""
+    action, most = named_number(text)
+    return action, most, text.endswith("%") or 0 < most < 1
 
 
 def _add_compare_options(command: argparse.ArgumentParser) -> None:

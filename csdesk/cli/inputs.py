@@ -90,8 +90,8 @@ def _limit(options: Namespace) -> Limit | None:
         action, share = options.recall
         return Limit(LimitKind.RECALL, action, share, outcome)
     if given.get("at_most"):
-        action, most = options.at_most
-        return Limit(LimitKind.SHARE if 0 < most < 1 else LimitKind.CASES, action, most, outcome)
+        action, most, is_share = options.at_most
+        return Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
     return None
 
 

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.arrays import Ints
+from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.drift import DriftWatch
 from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.data.pieces import is_one_piece, read_pieces
 from csdesk.engine.data.reading import read_table
 from csdesk.engine.data.table import Table
-from csdesk.engine.decisions.limits import Claims
+from csdesk.engine.decisions.limits import Claims, Limit
 from csdesk.engine.files import check_output
 from csdesk.engine.findings import Finding, Severity
 from csdesk.engine.model import Decisions, Model
@@ -32,79 +33,93 @@ class ScoredFile:
     findings: tuple[Finding, ...]
 
 
+class _Tally:
+    """What there is to say about a file, gathered piece by piece."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.rows = 0
+        self._undecided = 0
+        self._actions: Counter[str] = Counter()
+        self._flagged: Counter[str] = Counter()
+        self._findings: list[Finding] = []
+
+    def add(self, table: Table, decisions: Decisions) -> None:
+        self.rows += table.rows
+        self._undecided += decisions.undecided
+        self._actions.update(decisions.tally())
+        self._flagged.update({flag: int(rows.sum()) for flag, rows in decisions.flags.items()})
+        used = {table.column(spec.name).name for spec in self._model.columns}
+        self._findings += (
+            each for each in table.findings if not each.columns or used & set(each.columns)
+        )
+
+    def describe(self) -> str:
+        counts = [(quote(action), times) for action, times in self._actions.items()]
+        counts.append(("undecided", self._undecided))
+        return ", ".join(f"{figure(times)} {decision}" for decision, times in counts if times)
+
+    def findings(self) -> Iterator[Finding]:
+        yield from self._findings
+        if limit := self._model.limit:
+            changed = count(self._flagged[_LIMITED], "decision")
+            message = f"The limit of {limit.describe()} changed {changed} in this file."
+            yield Finding("limit_applied", Severity.NOTE, message)
+        for flag, rows in self._flagged.items():
+            if flag != _LIMITED:
+                message = f"Flagged {count(rows, 'row')}: {flag}."
+                yield Finding("flagged_rows", Severity.WARNING, message)
+
+
 def score_file(
     model: Model, source: Path, output: Path, runner: Runner, reading: Reading = DETECT
 ) -> ScoredFile:
     check_output(output, [source])
-    whole = (
-        [read_table(source, runner, model.columns, reading)]
-        if is_one_piece(source, reading)
-        else None
-    )
-    tally: Counter[str] = Counter()
-    flagged: Counter[str] = Counter()
-    findings: list[Finding] = []
-    drift = DriftWatch(model.features, model.profiles, model.training_rows)
+    whole = None
+    if is_one_piece(source, reading):
+        whole = read_table(source, runner, model.columns, reading)
 
     def pieces() -> Iterable[Table]:
-        return whole or read_pieces(source, runner, model.columns, reading)
+        return [whole] if whole else read_pieces(source, runner, model.columns, reading)
 
-    def decide_pieces() -> Iterator[pd.DataFrame]:
-        # A limit spans the file, so it takes a pass of its own.
-        first_pass = (
-            ((each, model.decide(each, runner.quietly())) for each in pieces())
-            if model.limit
-            else ()
-        )
-        limited = _actions_under_limit(model, first_pass)
-        for table in pieces():
-            decisions = model.decide(table, runner.quietly(), drift.add)
-            if limited is not None:
-                decisions = _overruled(decisions, limited[tally.total() :][: table.rows])
-            tally.update({quote(action): times for action, times in decisions.tally().items()})
-            tally["undecided"] += decisions.undecided
-            flagged.update({flag: int(rows.sum()) for flag, rows in decisions.flags.items()})
-            used = {table.column(spec.name).name for spec in model.columns}
-            findings.extend(
-                each for each in table.findings if not each.columns or used & set(each.columns)
-            )
-            yield scored_frame(table, decisions)
+    limited = None
+    if model.limit:  # it spans the file, so it takes a pass of its own
+        first_pass = ((table, model.decide(table, runner.quietly())) for table in pieces())
+        limited = _actions_under(model.limit, model.rule, first_pass)
 
-    write_table(decide_pieces(), output, runner)
-    if model.limit:
-        changed = count(flagged.pop(_LIMITED), "decision")
-        message = f"The limit of {model.limit.describe()} changed {changed} in this file."
-        findings.append(Finding("limit_applied", Severity.NOTE, message))
-    findings += (
-        Finding("flagged_rows", Severity.WARNING, f"Flagged {count(rows, 'row')}: {flag}.")
-        for flag, rows in flagged.items()
-    )
-    decided = ", ".join(f"{figure(times)} {decision}" for decision, times in tally.items() if times)
-    summary = f"Wrote {count(tally.total(), 'row')} to {output.name}: {decided}."
-    return ScoredFile(summary, (*findings, *drift.findings()))
+    tally = _Tally(model)
+    drift = DriftWatch(model.features, model.profiles, model.training_rows)
+
+    def score(table: Table) -> pd.DataFrame:
+        decisions = model.decide(table, runner.quietly(), drift.add)
+        if limited is not None:
+            decisions = _overruled(decisions, limited[tally.rows : tally.rows + table.rows])
+        tally.add(table, decisions)
+        return scored_frame(table, decisions)
+
+    write_table(map(score, pieces()), output, runner)
+    summary = f"Wrote {count(tally.rows, 'row')} to {output.name}: {tally.describe()}."
+    return ScoredFile(summary, (*tally.findings(), *drift.findings()))
 
 
 def decide_batch(model: Model, table: Table, runner: Runner) -> Decisions:
     decisions = model.decide(table, runner)
-    limited = _actions_under_limit(model, [(table, decisions)])
-    return decisions if limited is None else _overruled(decisions, limited)
+    if model.limit is None:
+        return decisions
+    return _overruled(decisions, _actions_under(model.limit, model.rule, [(table, decisions)]))
 
 
 def _overruled(decisions: Decisions, actions: Ints) -> Decisions:
-    return replace(
-        decisions, actions=actions, flags=decisions.flags | {_LIMITED: actions != decisions.actions}
-    )
+    flags = decisions.flags | {_LIMITED: actions != decisions.actions}
+    return replace(decisions, actions=actions, flags=flags)
 
 
-def _actions_under_limit(model: Model, decided: Iterable[tuple[Table, Decisions]]) -> Ints | None:
-    if model.limit is None:
-        return None
-    claims = []
+def _actions_under(
+    limit: Limit, rule: CostRule, decided: Iterable[tuple[Table, Decisions]]
+) -> Ints:
+    by_piece = []
     for table, decisions in decided:
-        costs = model.rule.table.evaluate(table.numbers)
-        claims.append(
-            model.limit.claims(model.rule, decisions.actions, decisions.probabilities, costs)
-        )
-    return model.limit.enforce(
-        model.rule, Claims._make(map(np.concatenate, zip(*claims, strict=True)))
-    )
+        costs = rule.table.evaluate(table.numbers)
+        by_piece.append(limit.claims(rule, decisions.actions, decisions.probabilities, costs))
+    claims = Claims._make(map(np.concatenate, zip(*by_piece, strict=True)))
+    return limit.enforce(rule, claims)

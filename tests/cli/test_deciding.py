@@ -119,3 +119,14 @@ def test_comparing_strategies_and_saving_the_rebalanced_rows(csdesk):
 def test_bad_input(csdesk, tmp_path, line, cause):
     run = csdesk(line)
     assert (run.status, cause in run.err, len(list(tmp_path.iterdir()))) == (2, True, 2)
+
+
+def test_a_limit_of_100_percent_is_a_share_and_not_one_case(csdesk):
+    assert "at most 100% of the cases costs 0 " in csdesk(f"{TRAIN} --at-most deny=100%").out
+    assert "at most 1 case " in csdesk(f"{TRAIN} --at-most deny=1").out
+
+
+def test_long_actions_that_start_alike_are_counted_apart(csdesk, write):
+    write(CREDIT.replace("approve", "x" * 70 + "a").replace("deny", "x" * 70 + "b"), "costs.csv")
+    csdesk(TRAIN)
+    assert "Wrote 600 rows" in csdesk("score m.csmodel loans.csv -o out.csv").out
