@@ -1,3 +1,4 @@
+import bz2
 import datetime
 import gzip
 import io
@@ -152,3 +153,10 @@ def test_what_cannot_be_read_is_refused_with_the_cause(read, content, cause, mon
     monkeypatch.setattr(limits, "MOST_ROWS", 1000)
     with pytest.raises(InputError, match=cause):
         read(content())
+
+
+def test_bzip2_is_read_at_any_level_and_its_damage_is_named(read):
+    packed = bz2.compress(FRAME.to_csv(index=False).encode(), compresslevel=1)
+    assert read(packed).names == list(FRAME)
+    with pytest.raises(InputError, match="damaged or incomplete"):
+        read(packed[:30] + bytes(20) + packed[50:])

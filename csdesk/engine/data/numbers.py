@@ -45,6 +45,11 @@ def read_numbers(cells: Cells, decimal_mark: str) -> Floats:
     return values if not np.isinf(values).any() else np.where(np.isinf(values), np.nan, values)
 
 
+def spell_number(value: float) -> str:
+    """For labels and formulas: the same in every locale, with no rounding noise and no -0."""
+    return f"{value + 0.0:.15g}"
+
+
 def possible_decimal_marks(cells: Cells) -> str:
     """The marks that read the most cells: "." or ",", both if 1,234 is all there is, or neither."""
     marks = _marks_that_read(_marked(sample_of(cells)))
@@ -119,7 +124,7 @@ def _read_dressed(cells: Cells, decimal_mark: str) -> Floats:
     for pattern, plain in (
         (rf"^([(+-]?)\s*(?:{_CURRENCY})\s*|\s*(?:{_CURRENCY})(\)?)$", r"\1\2"),
         (r"^\(\s*(.+?)\s*\)(%?)$", r"-\1\2"),
-        (r"^(.+[0-9])[.,]--?$", r"\1"),
+        (r"^(.*[0-9])[.,]--?$", r"\1"),
         (r"^(.*[0-9])\s*-$", r"-\1"),
         (r"^([+-])\s+", r"\1"),
         (r"^%\s*(.+)$", r"\1%"),

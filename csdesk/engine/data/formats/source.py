@@ -24,9 +24,9 @@ BLOCK_BYTES = 16_000_000
 
 _ZIP = b"PK\x03\x04"
 _PACKINGS: dict[bytes, Callable[[IO[bytes]], object]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data"}
@@ -35,7 +35,7 @@ _NO_TABLES = {
     rb"\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:': "JSON",
 }
-_DAMAGE = (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
+_DAMAGE = (OSError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
 
 
 class Format(Enum):
@@ -93,7 +93,7 @@ def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[So
                     members = _rank_members(archive, member, name)
                     file = stack.enter_context(_open_member(archive, members[0], name))
             for signature, unpack in _PACKINGS.items():
-                if head.startswith(signature):
+                if re.match(signature, head):
                     file = cast(IO[bytes], unpack(stored))
             kind = _tell_format(_head(file), name)
             yield Source(
@@ -105,7 +105,9 @@ def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[So
                 lambda: stored.tell() / max(size, 1),
                 members,
             )
-        except _DAMAGE:
+        except _DAMAGE as error:
+            if isinstance(error, OSError) and error.errno:  # the system's, not gzip's or bzip2's
+                raise
             packing = "gzip" if head.startswith(b"\x1f") else "compressed"
             raise InputError(f"{name} is a damaged or incomplete {packing} file.") from None
 
