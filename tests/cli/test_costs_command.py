@@ -100,3 +100,10 @@ def test_a_fix_that_does_not_apply_is_refused(check):
 def test_a_weka_file_is_not_guessed_at(csdesk, write):
     write("2 2\n0 1\n5 0\n", "credit.cost")
     assert "Weka cost file" in csdesk("costs credit.cost").err
+
+
+def test_text_is_not_saved_under_the_name_of_a_workbook(check):
+    run = check(CREDIT, "-o fixed.xlsx")
+    assert run.status == 2
+    assert "saved as CSV" in run.err
+    assert not Path("fixed.xlsx").exists()

@@ -9,6 +9,7 @@ from tests.support import FRAUD, costs_of
 
 FORMULAS = ["0", "5", "-2.5", "x", "-x", "0.02*x", "-x^2", "x^-2", "x - 3", "-x + 3", "x > 1"]
 FORMULAS += ["-(x + 1)", "(x + 1)*(x - 1)", "-(x + 1)*(x - 1)", "-(x) + (1)", "min(x, 2)", "[a)]/x"]
+FORMULAS += ["-(x > 1)"]
 
 
 def value(text):

@@ -5,12 +5,9 @@ import re
 
 from csdesk.engine.costs.formula import TOKEN, Apply, try_formula
 from csdesk.engine.data.labels import label_key
+from csdesk.engine.data.numbers import spell_number
 
 _TIGHT_OPERATIONS = {"*", "/", "^", "negate", "abs", "min", "max", "if"}
-
-
-def spell_number(value: float) -> str:
-    return f"{value + 0.0:.15g}"
 
 
 def spell_column(name: str) -> str:
@@ -40,8 +37,10 @@ def subtract(text: str, other: str) -> str:
         return text
     if value == 0:
         return negate(other)
-    first, second = (part if _is_one_term(part) else f"({part})" for part in (text, other))
-    return f"{first} + {negate(second)}" if second.startswith("-") else f"{first} - {second}"
+    first, second = _as_one_term(text), _as_one_term(other)
+    if second.startswith("-"):
+        return f"{first} + {_as_one_term(negate(second))}"
+    return f"{first} - {second}"
 
 
 def replace_column(text: str, column: str, replacement: str) -> str:
@@ -63,6 +62,10 @@ def _value(text: str) -> float | None:
     formula = try_formula(text)
     value = formula.constant if formula else None
     return value if value is not None and math.isfinite(value) else None
+
+
+def _as_one_term(text: str) -> str:
+    return text if _is_one_term(text) else f"({text})"
 
 
 def _is_one_term(text: str) -> bool:

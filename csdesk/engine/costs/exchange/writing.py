@@ -10,17 +10,22 @@ from csdesk.engine.costs.exchange.notation import localise
 from csdesk.engine.costs.exchange.reading import NO_CASHFLOW_COLUMN, RIGHT_ACTION_ROW
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.guarding import guard
-from csdesk.engine.files import write_atomically
+from csdesk.engine.files import write_bytes
+from csdesk.engine.findings import InputError
+from csdesk.engine.wording import quote
+
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 Rows = list[list[str]]
 
 
 def write_cost_table(table: CostTable, path: Path, decimal_mark: str = ".") -> None:
     """A decimal comma goes with semicolons between the cells, as spreadsheets have it."""
+    if path.suffix.lower() in _WORKBOOKS:  # a spreadsheet would refuse text under such a name
+        raise InputError(f"A cost table is saved as CSV, so it cannot be {quote(path.name)}.")
     text = join_rows(table_rows(table, decimal_mark), ";" if decimal_mark == "," else ",")
-    with write_atomically(path) as file:
-        # Without a byte order mark, Excel garbles a unit such as €.
-        file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    # Without a byte order mark, Excel garbles a unit such as €.
+    write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"), path)
 
 
 def table_rows(table: CostTable, decimal_mark: str) -> Rows:
