@@ -43,8 +43,8 @@ def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
         _read_as(kind, name, blanked, clues) if kind else _infer(name, blanked, clues)
     )
     column = replace(column, cells=cells, spec=replace(column.spec, missing=markers))
-    if markers and column.type is ColumnType.NUMBER:  # -999 marks -999.0 too
-        is_marked = np.isin(column.values, column.spec.missing_numbers)
+    if len(marked_values := column.spec.missing_values):  # -999 marks -999.0 too
+        is_marked = np.isin(column.values, marked_values)
         column = replace(column, values=np.where(is_marked, np.nan, column.values))
     return column, findings + _report_slips(column) + _report_currencies(column)
 

@@ -11,13 +11,13 @@ import pandas as pd
 
 from csdesk.engine.arrays import Bools, Floats
 from csdesk.engine.data.cells import Cells, as_cells
-from csdesk.engine.data.dates import iso_date
+from csdesk.engine.data.dates import iso_date, read_dates
 from csdesk.engine.data.formats.source import Pasted
 from csdesk.engine.data.labels import find_label
-from csdesk.engine.data.numbers import read_numbers
-from csdesk.engine.data.options import DETECT, ColumnType, Reading
+from csdesk.engine.data.numbers import read_numbers, spell_number
+from csdesk.engine.data.options import DETECT, ColumnType, DateOrder, Reading
 from csdesk.engine.findings import Finding, InputError
-from csdesk.engine.wording import listing, quote
+from csdesk.engine.wording import listing, quote, with_marks
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,17 @@ class ColumnSpec:
     missing: tuple[str, ...] = ()  # further markers of a missing value
 
     @property
-    def missing_numbers(self) -> Floats:
-        return read_numbers(as_cells(list(self.missing)), ".")
+    def missing_values(self) -> Floats:
+        """The markers that are numbers or dates, as the column's values would hold them."""
+        if self.type is ColumnType.CATEGORY or not self.missing:
+            return np.empty(0)
+        markers = as_cells(list(self.missing))
+        if self.type is ColumnType.DATE:
+            values = read_dates(markers)[DateOrder(self.notation)]
+        else:
+            values = read_numbers(markers, ".")
+            values = np.where(np.isnan(values), read_numbers(markers, ","), values)
+        return values[~np.isnan(values)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +71,13 @@ class Column:
         """A value as text, the same however the file spelled it."""
         if self.type is ColumnType.CATEGORY:
             return self.levels[int(value)]
-        return iso_date(value) if self.type is ColumnType.DATE else f"{value + 0.0:.15g}"
+        return iso_date(value) if self.type is ColumnType.DATE else spell_number(value)
+
+    def shown(self, value: float) -> str:
+        """A value for people, with their decimal mark."""
+        return (
+            with_marks(self.label(value)) if self.type is ColumnType.NUMBER else self.label(value)
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,7 +64,7 @@ def make_up_cases(model: Model) -> Table:
             values += random.choice([0, 0, 0, 0.3, -0.3, 1, -1, np.nan], _MADE_UP_ROWS)
             if spec.type is ColumnType.DATE:
                 values = np.round(values * 86_400) / 86_400
-            values[np.isin(values, spec.missing_numbers)] = np.nan
+            values[np.isin(values, spec.missing_values)] = np.nan
         return Column(spec, cells, values, np.zeros(_MADE_UP_ROWS, np.bool_))
 
     return Table("made-up cases", tuple(map(make_up, model.columns)))

@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from csdesk.engine.export import postgres
@@ -44,11 +45,10 @@ def _records(cases: pd.DataFrame) -> list[dict[Any, Any]]:
 
 def _with_days(cases: pd.DataFrame) -> pd.DataFrame:
     def days(column: Any) -> Any:
-        return (
-            (column - pd.Timestamp(0)) / pd.Timedelta(days=1)
-            if column.dtype.kind == "M"
-            else column
-        )
+        if column.dtype.kind != "M":
+            return column
+        # In seconds: pandas would work in nanoseconds, which end in the year 2262.
+        return (column.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
 
     return pd.DataFrame({name: days(cases[name]) for name in cases})
 

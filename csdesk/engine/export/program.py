@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-import numpy as np
-
 from csdesk.engine.arrays import Floats
 from csdesk.engine.costs.formula import Apply, Formula
 from csdesk.engine.costs.rule import TIE_TOLERANCE
@@ -86,8 +84,8 @@ class Program:
             name = self.before.let(
                 "finite", When(call("abs", name), "<=", sys.float_info.max, name, None)
             )
-            for marker in filter(np.isfinite, source.spec.missing_numbers):
-                name = self.before.let("known", When(name, "=", float(marker), None, name))
+        for marker in source.spec.missing_values.tolist():
+            name = self.before.let("known", When(name, "=", marker, None, name))
         return name
 
     def _cycle(self, days: str, scale: float, shift: float, period: float) -> str:

@@ -4,9 +4,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from csdesk.engine.data.table import Table
 from csdesk.engine.export.check import Agreement, compare, make_up_cases, typed_frame
-from csdesk.engine.export.engines import TABLE, find_engine
+from csdesk.engine.export.engines import TABLE, Engine, find_engine
 from csdesk.engine.export.notes import LIMIT_NOT_CARRIED
 from csdesk.engine.export.pmml import write_pmml
 from csdesk.engine.export.program import Program
@@ -50,19 +52,14 @@ def export_model(
     program = Program(model)
     _check_fit(program, target, table_name)
     runner.report(f"Writing {target.title}", 0.0)
-    content, agreement = _write(program, target, table_name), None
+    content = _write(program, target, table_name)
+    agreement = None
     if engine := find_engine(target.key):
         runner.report(f"Checking it in {target.title}", 0.0)
         cases = cases or make_up_cases(model)
-        with tempfile.TemporaryDirectory() as folder:
-            file = Path(folder, f"export{target.suffix}")
-            file.write_bytes(content if table_name == TABLE else _write(program, target, TABLE))
-            try:
-                result = engine(file, typed_frame(cases))
-            except Exception as error:  # each engine has errors of its own
-                raise InputError(
-                    f"{target.title} could not run the export: {str(error)[:300]}"
-                ) from error
+        for_engine = content if table_name == TABLE else _write(program, target, TABLE)
+        result = _run(engine, target, for_engine, cases)
+        _check_outputs(program, target, result)
         agreement = compare(model, cases, result, runner)
     findings = [_report(agreement, target, cases)]
     if agreement and not agreement.is_whole:
@@ -94,6 +91,26 @@ def _check_fit(program: Program, target: Target, table_name: str) -> None:
         )
     if not all(table_name.split(".")):
         raise InputError("The table needs a name.")
+
+
+def _run(engine: Engine, target: Target, content: bytes, cases: Table) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, f"export{target.suffix}")
+        file.write_bytes(content)
+        try:
+            return engine(file, typed_frame(cases))
+        except Exception as error:  # each engine has errors of its own
+            message = f"{target.title} could not run the export: {str(error)[:300]}"
+            raise InputError(message) from error
+
+
+def _check_outputs(program: Program, target: Target, result: pd.DataFrame) -> None:
+    """PostgreSQL cuts long names short, and DuckDB renames one that repeats in any case."""
+    if lost := [name for name in ("decision", *program.outputs) if name not in result]:
+        raise InputError(
+            f"{target.title} cannot call an output {listing(lost)}. Shorten the class's name, or "
+            "rename the column that is called so, and train again."
+        )
 
 
 def _write(program: Program, target: Target, table_name: str) -> bytes:

@@ -1,0 +1,54 @@
+"""Columns whose names or values an engine takes in its own way."""
+
+import runpy
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from csdesk.engine import workflow
+from csdesk.engine.data.options import Reading
+from csdesk.engine.data.roles import Role, suggest_roles
+from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.export.engines import find_engine
+from csdesk.engine.export.targets import TARGETS, export_model
+from csdesk.engine.findings import InputError
+from csdesk.engine.runner import Runner
+from tests.support import CREDIT, dataset_of, loans, trial_of
+
+NO_END = "9999-12-31"
+
+
+def contracts():
+    frame = loans(300)
+    ends = (pd.Timestamp("2020-01-01") + pd.to_timedelta(frame.amount, "D")).astype(str)
+    return frame[["income", "status"]].assign(end=ends.mask(frame.income < 40, NO_END))
+
+
+def export(model, key, path):
+    if not find_engine(key):
+        pytest.skip(f"no engine for {TARGETS[key].title} is installed")
+    return export_model(model, TARGETS[key], path, "cases", None, Runner())[0]
+
+
+def test_the_year_9999_can_be_checked_in_onnx(tmp_path):
+    model = trial_of(dataset_of(contracts()), CREDIT, prune="none").model
+    assert export(model, "onnx", tmp_path / "out").is_whole
+
+
+def test_a_date_that_marks_a_gap_is_missing_in_the_export_too(write, tmp_path):
+    frame = contracts()
+    reading = Reading(missing=(NO_END,))
+    table = workflow.read_table(write(frame.to_csv(index=False)), Runner(), reading=reading)
+    roles = suggest_roles(table).assign("status", Role.TARGET)
+    model = trial_of(workflow.prepare_dataset(table, roles, SplitPlan()), CREDIT).model
+    export(model, "python", tmp_path / "out.py")
+    decide = runpy.run_path(str(tmp_path / "out.py"))["decide"]
+    exported = [decide(row)["p_bad"] for row in frame.to_dict("records")]
+    np.testing.assert_allclose(exported, model.decide(table, Runner()).probabilities[:, 0])
+
+
+def test_an_output_that_the_engine_renames_is_reported(tmp_path):
+    model = trial_of(dataset_of(loans().rename(columns={"job": "Decision"})), CREDIT).model
+    with pytest.raises(InputError, match="cannot call an output “decision”"):
+        export(model, "duckdb", tmp_path / "out")
