@@ -8,6 +8,7 @@ from csdesk.engine import workflow
 from csdesk.engine.data.checks import find_duplicates
 from csdesk.engine.data.roles import suggest_roles
 from csdesk.engine.data.summary import column_facts, describe_reading, describe_values
+from csdesk.engine.wording import figure
 
 
 def run(options: Namespace) -> None:
@@ -17,7 +18,7 @@ def run(options: Namespace) -> None:
     lines = [
         describe_reading(table),
         *(
-            f"{column.name:<{width}}  {column.type:<8}  {column.missing:>7,} missing  "
+            f"{column.name:<{width}}  {column.type:<8}  {figure(column.missing):>7} missing  "
             f"{describe_values(column)}"
             for column in table.columns
         ),

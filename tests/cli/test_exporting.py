@@ -67,3 +67,11 @@ def test_the_memo_has_the_figures_and_shows_markup_as_text(csdesk):
     assert headline.replace("<", "&lt;").replace(">", "&gt;") in html
     assert ("&lt;b&gt;income" in html, "<i>" in html, html.count("<img")) == (True, False, 2)
     assert Path("m.pdf").read_bytes().count(b"/Type /Page\n") >= 2
+
+
+def test_the_memo_spells_settings_without_pythons_brackets(csdesk):
+    csdesk(f"{TRAIN} --prune global --class-weight bad=2 --type branch=category")
+    csdesk("report m.csmodel -o memo.html")
+    memo = Path("memo.html").read_text("utf-8")
+    assert "class weights bad=2.0" in memo
+    assert "types branch=category" in memo

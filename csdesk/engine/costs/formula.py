@@ -217,7 +217,7 @@ class _Parser:
         if kind == "name":
             hint = " Multiply with *, and put a name with spaces in [square brackets]."
         elif text == "%":
-            hint = " In a formula, write 5% as 0.05."
+            hint = f" In a formula, write 5% as {figure(0.05)}."
         elif text == ",":
             hint = " Write numbers with a decimal point and no thousands marks."
         return InputError(f"{quote(text)} is not expected here.{hint}")

@@ -9,7 +9,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.options import NO_HEADER, ColumnType
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.data.table import Column, Table
-from csdesk.engine.wording import count, listing, percent, quote, with_marks
+from csdesk.engine.wording import count, listing, percent, quote
 
 _MOST_LEVELS_LISTED = 1000
 _MOST_CLASSES_LISTED = 5
@@ -43,7 +43,8 @@ def column_facts(column: Column) -> dict[str, object]:
         with np.errstate(over="ignore", invalid="ignore"):
             total = float(np.nansum(column.values))
         return facts | {"sum": total if math.isfinite(total) else None}
-    return facts | dict(zip(("min", "max"), _extremes(column), strict=True))
+    earliest, latest = _extremes(column)
+    return facts | {"min": column.label(earliest), "max": column.label(latest)}
 
 
 def describe_values(column: Column) -> str:
@@ -52,7 +53,7 @@ def describe_values(column: Column) -> str:
         return "empty"
     if column.type is ColumnType.CATEGORY:
         return f"{count(len(column.levels), 'label')}: {listing(column.levels)}"
-    return with_marks(" to ".join(_extremes(column)))
+    return " to ".join(map(column.shown, _extremes(column)))
 
 
 def describe_reading(table: Table) -> str:
@@ -102,5 +103,5 @@ def describe_split(dataset: Dataset) -> str:
     return f"{training} It is tested on {others}, {_TEST_ROWS[dataset.split]}."
 
 
-def _extremes(column: Column) -> tuple[str, str]:
-    return column.label(np.nanmin(column.values)), column.label(np.nanmax(column.values))
+def _extremes(column: Column) -> tuple[float, float]:
+    return np.nanmin(column.values), np.nanmax(column.values)

@@ -4,6 +4,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Ints
 from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.numbers import spell_number
 from csdesk.engine.data.table import Column
 from csdesk.engine.findings import InputError
 from csdesk.engine.wording import figure, listing, quote
@@ -33,7 +34,7 @@ def find_classes(target: Column) -> tuple[str, ...]:
 def find_class(label: str, classes: tuple[str, ...]) -> str | None:
     """The class that a label names, whatever its case, and whether it is written 1 or 1.0."""
     try:
-        as_number = f"{float(label.replace(',', '.')):.15g}"
+        as_number = spell_number(float(label.replace(",", ".")))
     except ValueError:
         as_number = label
     return find_label(label, classes) or find_label(as_number, classes)

@@ -121,7 +121,7 @@ def _doubt_decimal_mark(column: Column, separator: str | None) -> list[Finding]:
         return []  # 1.234 in an ordinary CSV file
     message = (
         f"Numbers in {quote(column.name)} are ambiguous: {quote(cell)} was read as "
-        f"{column.label(column.values[row])}. If that is wrong, set the decimal mark (--decimal)."
+        f"{column.shown(column.values[row])}. If that is wrong, set the decimal mark (--decimal)."
     )
     return [Finding("ambiguous_numbers", Severity.WARNING, message, (column.name,))]
 

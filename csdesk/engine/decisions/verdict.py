@@ -41,7 +41,8 @@ def span(interval: Interval | None, unit: str) -> str:
 
 
 def name_rivals(spending: Spending, costs: CostTable) -> dict[str, Rival]:
-    half_cut = "Cutting at 0.5" if len(costs.outcomes) == 2 else "Acting on the likeliest class"
+    is_binary = len(costs.outcomes) == 2
+    half_cut = f"Cutting at {figure(0.5)}" if is_binary else "Acting on the likeliest class"
     named = {
         f"{quote(spending.single_action)} for everyone": spending.single,
         half_cut: spending.half_cut,

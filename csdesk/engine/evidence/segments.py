@@ -50,13 +50,13 @@ def divide(cases: Cases, name: str) -> tuple[list[str], Ints]:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if column.type is ColumnType.CATEGORY or len(distinct) <= 2 * _RANGES:
         named = np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
-        names = [*map(column.label, named), "(all others)"]
+        names = [*map(column.shown, named), "(all others)"]
         parts = np.where(np.isin(values, named), np.searchsorted(named, values), len(named))
     else:
         tops = np.unique(
             np.nanquantile(values, np.arange(1, _RANGES + 1) / _RANGES, method="lower")
         )
         bottoms = distinct[np.append(0, np.searchsorted(distinct, tops[:-1], side="right"))]
-        spans = (dict.fromkeys(map(column.label, ends)) for ends in zip(bottoms, tops, strict=True))
+        spans = (dict.fromkeys(map(column.shown, ends)) for ends in zip(bottoms, tops, strict=True))
         names, parts = list(map(" to ".join, spans)), np.searchsorted(tops, values)
     return [*names, "(missing)"], np.where(np.isnan(values), len(names), parts)

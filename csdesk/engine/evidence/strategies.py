@@ -123,7 +123,8 @@ def _by_probabilities(
     ledger, training = (
         open_ledger(conditions.carry(dataset, each), rule) for each in (test, unseen)
     )
-    yield "Cut at 0.5" if len(dataset.classes) == 2 else "Likeliest class", ledger.half_cut_actions
+    half_cut = f"Cut at {figure(0.5)}" if len(dataset.classes) == 2 else "Likeliest class"
+    yield half_cut, ledger.half_cut_actions
     yield "Least expected cost", ledger.actions
     if len(training.shares):
         positive = rule.class_priority[0]

@@ -53,10 +53,14 @@ class ForestSettings:
                 f"A forest has from 1 to {figure(MOST_TREES)} trees, not {figure(self.trees)}."
             )
         if not 0 < self.sample_share <= 1:
-            raise InputError(f"The sample share is above 0 and up to 1, not {self.sample_share}.")
+            raise InputError(
+                f"The sample share is above 0 and up to 1, not {figure(self.sample_share)}."
+            )
         for name, weight in self.class_weights:
             if not 0 < weight < math.inf:
-                raise InputError(f"The weight of {quote(name)} must be above 0, not {weight}.")
+                raise InputError(
+                    f"The weight of {quote(name)} must be above 0, not {figure(weight)}."
+                )
 
     def check(self, classes: int) -> None:
         if self.criterion is Criterion.SQRT and self.engine is Engine.SKLEARN:

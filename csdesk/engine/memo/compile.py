@@ -26,9 +26,11 @@ from csdesk.engine.pruning.path import PruningPath
 from csdesk.engine.recommending.contest import Contest
 from csdesk.engine.recommending.recipe import Recipe
 from csdesk.engine.runner import Runner
+from csdesk.engine.wording import figure
 
 _COLUMNS_LISTED = 10
 _POINTS_KEPT = 60
+_SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
 
 
 def with_dossier(
@@ -100,30 +102,38 @@ def _curves(sizes: Contest | PruningPath | None, rule: CostRule) -> Iterator[Cur
             yield _curve(name, [each.leaves for each in own], costs)
 
 
-def _facts(trial: Trial, roles: Roles, recipe: Recipe) -> dict[str, str]:
-    def listed(settings: object, usual: object = None) -> str:
-        given = ((name, value) for name, value in vars(settings).items() if value not in (None, ()))
-        return ", ".join(
-            f"{name.replace('_', ' ')} {value}"
-            for name, value in given
-            if name not in ("settings", "seed") and (usual is None or value != vars(usual)[name])
-        )
+def _listed(settings: object, usual: object = None) -> str:
+    """The fields that are set, and that differ from the usual ones if those are given."""
+    return ", ".join(
+        f"{name.replace('_', ' ')} {_spell(value)}"
+        for name, value in vars(settings).items()
+        if value not in (None, ())
+        and name not in ("settings", "seed")  # which have lines of their own
+        and (usual is None or value != vars(usual)[name])
+    )
 
+
+def _spell(value: object, joint: str = " and ") -> str:
+    """A tuple is a list of values, or of names that are each paired with one."""
+    if isinstance(value, tuple):
+        return joint.join(_spell(each, "=") for each in value)
+    return figure(value, "") if isinstance(value, float) else str(value)
+
+
+def _facts(trial: Trial, roles: Roles, recipe: Recipe) -> dict[str, str]:
     dataset, table = trial.dataset, trial.dataset.train.table
     second = dataset.test.table if dataset.test and dataset.test.table is not table else None
     facts = {
         "Data": f"{table.name}: {describe_reading(table)}",
-        "Read with": listed(table.reading, DETECT),
+        "Read with": _listed(table.reading, DETECT),
         "Fingerprint (SHA-256)": fingerprint(table),
         "Test file": f"{second.name}, {fingerprint(second)}" if second else "",
         "Classes": describe_classes(dataset),
         **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
         "Test rows": describe_split(dataset),
-        "Forest": listed(recipe.settings),
-        "Pruning": listed(recipe),
+        "Forest": _listed(recipe.settings),
+        "Pruning": _listed(recipe),
         "Seed": str(recipe.settings.seed),
-        "Software": ", ".join(
-            [*(f"{each} {version(each)}" for each in ("csdesk", "numpy", "scipy", "scikit-learn"))]
-        ),
+        "Software": ", ".join(f"{each} {version(each)}" for each in _SOFTWARE),
     }
     return {name: text for name, text in facts.items() if text}

@@ -6,7 +6,9 @@ from dataclasses import replace
 from html import escape
 from pathlib import Path
 
+from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.sentences import GENERAL_RULE
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.decisions import verdict
 from csdesk.engine.decisions.dossier import Curve, Dossier
 from csdesk.engine.decisions.predictions import Source
@@ -92,16 +94,12 @@ def _for_the_manager(model: Model) -> Iterator[str]:
 def _for_the_validator(model: Model) -> Iterator[str]:
     costs, dossier, spending = model.rule.table, model.dossier, model.evaluation.spending
     yield f'<h2 style="page-break-before: always">The {costs.accounting} table</h2>'
-    yield from _grids(costs.actions, costs.outcomes, costs.cells)
+    yield from _grids(costs, [list(map(as_typed, row)) for row in costs.cells])
     if dossier and dossier.warnings:
         yield f"<h2>Warnings</h2>{_list(dossier.warnings)}"
     if spending:
         yield "<h2>Cases by action and outcome</h2>"
-        yield from _grids(
-            costs.actions,
-            costs.outcomes,
-            [[amount(each) for each in row] for row in spending.counts],
-        )
+        yield from _grids(costs, [list(map(amount, row)) for row in spending.counts])
     yield "<h2>The model</h2>"
     calibration = type(model.calibration).__name__.lower() if model.calibration else "none"
     size = verdict.describe_size(model.forest, model.unpruned_leaves)
@@ -159,16 +157,13 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return f'<table width="100%"><thead>{line("th", header)}</thead>{body}</table>'
 
 
-def _grids(
-    actions: Sequence[str], outcomes: Sequence[str], cells: Sequence[Sequence[str]]
-) -> Iterator[str]:
-    """In parts that fit the page."""
-    for first in range(0, len(outcomes), _WIDEST_TABLE):
+def _grids(costs: CostTable, cells: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Actions by outcomes, in parts that fit the page."""
+    for first in range(0, len(costs.outcomes), _WIDEST_TABLE):
         part = slice(first, first + _WIDEST_TABLE)
-        yield "<p></p>" * bool(first) + _table(
-            ["", *outcomes[part]],
-            ([name, *row[part]] for name, row in zip(actions, cells, strict=True)),
-        )
+        rows = ([action, *row[part]] for action, row in zip(costs.actions, cells, strict=True))
+        gap = "<p></p>" if first else ""
+        yield gap + _table(["", *costs.outcomes[part]], rows)
 
 
 def _picture(svg: str, title: str) -> str:

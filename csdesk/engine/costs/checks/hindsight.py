@@ -10,7 +10,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import find_class
 from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.wording import quote
+from csdesk.engine.wording import quote, with_marks
 
 
 def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
@@ -26,11 +26,13 @@ def _report(table: CostTable, dataset: Dataset, column: str, pattern: str) -> Fi
         for outcome, formula in zip(table.outcomes, formulas, strict=True)
         if column in formula.columns
     )
-    means, name = _training_means(dataset, column), dataset.train.table.column(column).name
+    means = _training_means(dataset, column)
+    name = dataset.train.table.column(column).name
+    _, first_outcome = cells[0]
     message = (
         f"{quote(name)} gives away the outcome: it is {pattern}. It cannot be known when deciding, "
         "so the savings would be false. Use its training mean instead, "
-        f"{means[cells[0][1]]} when the outcome is {quote(cells[0][1])}."
+        f"{with_marks(means[first_outcome])} when the outcome is {quote(first_outcome)}."
     )
     is_feature = any(feature.spec.name == name for feature in dataset.features)
     if is_feature:
