@@ -1,6 +1,7 @@
 """The `csdesk` command."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -10,6 +11,7 @@ from csdesk.engine.findings import OUT_OF_MEMORY, InputError
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130
+_CLOSED_PIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -19,6 +21,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         # Imported on demand, so that --help is instant and only the window loads Qt.
         import_module(f"csdesk.cli.{options.command}").run(options)
+        print(end="", flush=True)  # so that a closed pipe shows here and not at exit
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again
+        return _CLOSED_PIPE
     except (InputError, MemoryError) as error:
         cause = error if isinstance(error, InputError) else OUT_OF_MEMORY
         print(f"csdesk: error: {cause}", file=sys.stderr)
