@@ -18,21 +18,25 @@ WORD = re.compile(r"[^\W\d_]+")
 
 def find_calendar(words: Iterable[str]) -> dict[str, int]:
     """Each word's month or NO_MONTH, in the language that knows the most of these words."""
-    unknown, best = set(words) - _FILLERS, dict.fromkeys(_FILLERS, NO_MONTH)
-    known = 0
+    wanted = set(words) - _FILLERS
+    best: dict[str, int] = {}
+    most_known = 0
     for language in _LANGUAGES.split():
-        if known == len(unknown):
+        if most_known == len(wanted):
             break
-        if (found := len(unknown & _names(language).keys())) > known:
-            known, best = found, dict.fromkeys(_FILLERS, NO_MONTH) | _names(language)
-    return best
+        names = _names(language)
+        if (known := len(wanted & names.keys())) > most_known:
+            most_known, best = known, names
+    return dict.fromkeys(_FILLERS, NO_MONTH) | best
 
 
 @cache
 def _names(language: str) -> dict[str, int]:
     from babel import Locale
 
-    locale, weekdays, months = Locale.parse(language), dict[str, int](), dict[str, int]()
+    locale = Locale.parse(language)
+    weekdays: dict[str, int] = {}
+    months: dict[str, int] = {}
     for context in ("format", "stand-alone"):
         for width in ("wide", "abbreviated"):
             for name in locale.days[context][width].values():

@@ -34,7 +34,8 @@ def sample_of(cells: Cells) -> Cells:
     """A few runs from the first row to the last, which are far quicker to take than single rows."""
     if len(cells) <= SAMPLE_CELLS:
         return cells
-    whole, run = arrow(cells), SAMPLE_CELLS // _SAMPLE_RUNS
+    whole = arrow(cells)
+    run = SAMPLE_CELLS // _SAMPLE_RUNS
     starts = np.linspace(0, len(cells) - run, _SAMPLE_RUNS, dtype=int)
     return as_cells(
         pa.concat_arrays([part for at in starts for part in whole.slice(at, run).chunks])

@@ -28,35 +28,15 @@ def check_training(
     """`rows` are the training rows, with these outcomes. Each fix takes the roles."""
     target = table.column(roles.column(Role.TARGET) or "")
     yield from _check_classes(target, outcomes, classes)
-    sample = np.random.default_rng(0).choice(
-        len(rows), min(len(rows), _ROWS_CHECKED), replace=False
-    )
+    random = np.random.default_rng(0)
+    sample = random.choice(len(rows), min(len(rows), _ROWS_CHECKED), replace=False)
+    rows, outcomes = rows[sample], outcomes[sample]
     for column in (each for each in table.columns if roles[each.name] is Role.FEATURE):
-        name, values = column.name, column.values[rows[sample]]
-        if pattern := _giveaway(column, values, outcomes[sample], classes):
-            message = (
-                f"{quote(name)} gives away {quote(target.name)}: it is {pattern}. If it is known "
-                "only afterwards, ignore it, or the result will be far too good."
-            )
-            yield Finding(
-                "target_leak",
-                Severity.WARNING,
-                message,
-                (name,),
-                fixes=(_give_role(name, Role.IGNORED, "Ignore it"),),
-            )
-        elif not roles.column(Role.GROUP) and _repeats_an_entity(column, values, outcomes[sample]):
-            message = (
-                f"Many rows share a value of {quote(name)}. If those are one customer or object, "
-                "keep them together (--group), or pruning and testing will be too optimistic."
-            )
-            yield Finding(
-                "repeated_entity",
-                Severity.WARNING,
-                message,
-                (name,),
-                fixes=(_give_role(name, Role.GROUP, "Keep them together"),),
-            )
+        values = column.values[rows]
+        if pattern := _giveaway(column, values, outcomes, classes):
+            yield _report_leak(column.name, target.name, pattern)
+        elif not roles.column(Role.GROUP) and _repeats_an_entity(column, values, outcomes):
+            yield _report_entity(column.name)
     yield from find_duplicates(table)
 
 
@@ -75,27 +55,24 @@ def find_duplicates(table: Table) -> Iterator[Finding]:
             f"Exact repeats of an earlier row: {figure(repeats)} ({percent(share)}). They are "
             "kept. If they are copies and not separate cases, they flatter the result."
         )
-        yield Finding(
-            "duplicate_rows",
-            Severity.WARNING if share >= _MANY_DUPLICATES else Severity.NOTE,
-            message,
-        )
+        severity = Severity.WARNING if share >= _MANY_DUPLICATES else Severity.NOTE
+        yield Finding("duplicate_rows", severity, message)
 
 
 def _check_classes(target: Column, outcomes: Ints, classes: tuple[str, ...]) -> Iterator[Finding]:
     sizes = np.bincount(outcomes, minlength=len(classes))
+    rare = [
+        name for name, size in zip(classes, sizes, strict=True) if 0 < size < _FEWEST_OF_A_CLASS
+    ]
     has_fractions = target.type is ColumnType.NUMBER and (target.distinct_values() % 1).any()
-    if target.type is not ColumnType.CATEGORY and len(classes) > _MANY_VALUES // (
-        1 + has_fractions
-    ):
+    most_classes = _MANY_VALUES // 2 if has_fractions else _MANY_VALUES
+    if target.type is not ColumnType.CATEGORY and len(classes) > most_classes:
         message = (
             f"The target {quote(target.name)} has {len(classes)} values and looks continuous. Each "
             "will be a class of its own, in no order. A column of a few bands would do better."
         )
         yield Finding("continuous_target", Severity.WARNING, message, (target.name,))
-    elif rare := [
-        name for name, size in zip(classes, sizes, strict=True) if 0 < size < _FEWEST_OF_A_CLASS
-    ]:
+    elif rare:
         message = (
             f"Very rare, with under {count(_FEWEST_OF_A_CLASS, 'training row')}: {listing(rare)}. "
             "Those chances will be unreliable."
@@ -106,18 +83,14 @@ def _check_classes(target: Column, outcomes: Ints, classes: tuple[str, ...]) -> 
 def _giveaway(
     column: Column, values: Floats, outcomes: Ints, classes: tuple[str, ...]
 ) -> str | None:
-    as_numbers = (
-        values
-        if column.type is ColumnType.NUMBER
-        else np.where(np.isnan(values), np.nan, np.arange(len(values)) + 1.0)
-    )
-    if pattern := find_giveaway(as_numbers, outcomes, classes):
+    numbers = values
+    if column.type is not ColumnType.NUMBER:  # then only whether a cell is blank can be a pattern
+        numbers = np.where(np.isnan(values), np.nan, np.arange(len(values)) + 1.0)
+    if pattern := find_giveaway(numbers, outcomes, classes):
         return pattern
-    return (
-        "enough by itself to tell nearly every row's outcome"
-        if tells_the_outcome(values, outcomes)
-        else None
-    )
+    if tells_the_outcome(values, outcomes):
+        return "enough by itself to tell nearly every row's outcome"
+    return None
 
 
 def _repeats_an_entity(column: Column, values: Floats, outcomes: Ints) -> bool:
@@ -136,5 +109,19 @@ def _repeats_an_entity(column: Column, values: Floats, outcomes: Ints) -> bool:
     return bool(is_key or (pairs.sum() >= 100 and alike - chance > (1 - chance) / 4))
 
 
-def _give_role(column: str, role: Role, label: str) -> Fix:
-    return Fix(label, partial(Roles.assign, column=column, role=role))
+def _report_leak(column: str, target: str, pattern: str) -> Finding:
+    message = (
+        f"{quote(column)} gives away {quote(target)}: it is {pattern}. If it is known "
+        "only afterwards, ignore it, or the result will be far too good."
+    )
+    fix = Fix("Ignore it", partial(Roles.assign, column=column, role=Role.IGNORED))
+    return Finding("target_leak", Severity.WARNING, message, (column,), fixes=(fix,))
+
+
+def _report_entity(column: str) -> Finding:
+    message = (
+        f"Many rows share a value of {quote(column)}. If those are one customer or object, "
+        "keep them together (--group), or pruning and testing will be too optimistic."
+    )
+    fix = Fix("Keep them together", partial(Roles.assign, column=column, role=Role.GROUP))
+    return Finding("repeated_entity", Severity.WARNING, message, (column,), fixes=(fix,))

@@ -18,7 +18,6 @@ from csdesk.engine.wording import count, listing, quote
 _TOLERATED_SLIPS = 0.05
 _TELLING_SAMPLE = 100
 _FEWEST_VALUES_BESIDE_A_WORD = 4
-_SET_THE_TYPE = "If that is wrong, set its type (--type)."
 
 Typed = tuple[Column, list[Finding]]
 
@@ -39,9 +38,10 @@ def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
     markers = tuple(dict.fromkeys([*(known.missing if known else ()), *clues.reading.missing]))
     blanked = cells.mask(cells.str.strip().isin(markers), "") if markers else cells
     kind = known.type if known else clues.type
-    column, findings = (
-        _read_as(kind, name, blanked, clues) if kind else _infer(name, blanked, clues)
-    )
+    if kind:
+        column, findings = _read_as(kind, name, blanked, clues)
+    else:
+        column, findings = _infer(name, blanked, clues)
     column = replace(column, cells=cells, spec=replace(column.spec, missing=markers))
     if len(marked_values := column.spec.missing_values):  # -999 marks -999.0 too
         is_marked = np.isin(column.values, marked_values)
@@ -73,56 +73,65 @@ def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
     is_unread = np.isnan(read_numbers(filled, clues.decimal_mark))
     is_date = 2 * is_unread.sum() > len(filled) and looks_like_dates(filled[is_unread])
-    column, findings = _read_as(
-        ColumnType.DATE if is_date else ColumnType.NUMBER, name, cells, clues
-    )
+    kind = ColumnType.DATE if is_date else ColumnType.NUMBER
+    column, findings = _read_as(kind, name, cells, clues)
     if not is_date and looks_like_codes(cells, column.values):
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
 
     slips = _share_of_slips(column)
     if slips <= _TOLERATED_SLIPS:
         return column, findings
+    as_labels, _ = _read_as(ColumnType.CATEGORY, name, cells, clues)
+    if slips >= 0.5:
+        return as_labels, []
     message = (
         f"{quote(name)} holds {column.type}s but also text such as {_first_slip(column)}, "
-        f"so each value was read as a category. {_SET_THE_TYPE}"
+        "so each value was read as a category. If that is wrong, set its type (--type)."
     )
-    mixed = [Finding("mixed_column", Severity.WARNING, message, (name,))]
-    return _read_as(ColumnType.CATEGORY, name, cells, clues)[0], mixed if slips < 0.5 else []
+    return as_labels, [Finding("mixed_column", Severity.WARNING, message, (name,))]
 
 
 def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
-    """In the order that the user set, or else the one that fits the most cells."""
     readings = read_dates(cells)
+    order, rivals = _choose_order(readings, clues)
+    column = _with_values(ColumnSpec(name, ColumnType.DATE, order), cells, readings[order])
+    if clues.reading.dates or clues.date_order is order:
+        return column, []
+    for rival in rivals:
+        doubtful = ~np.isclose(readings[order], readings[rival], rtol=0, equal_nan=True)
+        if doubtful.any():
+            message = (
+                f"Dates in {quote(name)} such as {quote(cells[doubtful].iloc[0])} are ambiguous "
+                f"and were read as {order}. If they are {rival}, set the order of dates (--dates)."
+            )
+            return column, [Finding("ambiguous_dates", Severity.WARNING, message, (name,))]
+    return column, []
+
+
+def _choose_order(
+    readings: dict[DateOrder, Floats], clues: Clues
+) -> tuple[DateOrder, list[DateOrder]]:
+    """The order that the user set or else one that fits the most cells, and all such orders."""
     gaps = {order: np.isnan(days).sum() for order, days in readings.items()}
     fitting = [order for order in DateOrder if gaps[order] == min(gaps.values())]
     presumed = clues.date_order or (DateOrder(clues.known.notation) if clues.known else None)
     order = clues.reading.dates or (presumed if presumed in fitting else fitting[0])
-
-    def span(order: DateOrder) -> float:
-        return float(
-            np.ptp(np.nan_to_num(readings[order], nan=np.nanmin(readings[order], initial=1e9)))
-        )
+    fitting = [each for each in fitting if each is order or readings[each] is not readings[order]]
 
     # 24-01-31 can be read either way, but days that are taken for years spread over decades.
-    fitting = [each for each in fitting if each is order or readings[each] is not readings[order]]
-    if DateOrder.YEAR_FIRST in fitting[1:] and order is not DateOrder.YEAR_FIRST:
-        if presumed or clues.reading.dates or 3 * span(DateOrder.YEAR_FIRST) >= span(order):
-            fitting.remove(DateOrder.YEAR_FIRST)
+    year_first = DateOrder.YEAR_FIRST
+    if year_first in fitting[1:] and order is not year_first:
+        is_settled = presumed or clues.reading.dates
+        if is_settled or 3 * _span(readings[year_first]) >= _span(readings[order]):
+            fitting.remove(year_first)
         else:
-            order = DateOrder.YEAR_FIRST
-    column = _with_values(ColumnSpec(name, ColumnType.DATE, order), cells, readings[order])
-    if clues.reading.dates or clues.date_order is order:
-        return column, []
-    for other in fitting:
-        if (
-            doubtful := ~np.isclose(readings[order], readings[other], rtol=0, equal_nan=True)
-        ).any():
-            message = (
-                f"Dates in {quote(name)} such as {quote(cells[doubtful].iloc[0])} are ambiguous "
-                f"and were read as {order}. If they are {other}, set the order of dates (--dates)."
-            )
-            return column, [Finding("ambiguous_dates", Severity.WARNING, message, (name,))]
-    return column, []
+            order = year_first
+    return order, fitting
+
+
+def _span(days: Floats) -> float:
+    known = days[~np.isnan(days)]
+    return float(np.ptp(known)) if len(known) else 0.0
 
 
 def proven_date_order(column: Column) -> DateOrder | None:
@@ -130,8 +139,10 @@ def proven_date_order(column: Column) -> DateOrder | None:
     if column.type is not ColumnType.DATE or column.spec.notation == DateOrder.YEAR_FIRST:
         return None
     readings = read_dates(column.cells)
-    day_first, month_first = (np.isnan(readings[each]).sum() for each in list(DateOrder)[:2])
-    return None if day_first == month_first else DateOrder(column.spec.notation)
+    gaps = {order: np.isnan(days).sum() for order, days in readings.items()}
+    if gaps[DateOrder.DAY_FIRST] == gaps[DateOrder.MONTH_FIRST]:
+        return None
+    return DateOrder(column.spec.notation)
 
 
 def _with_values(spec: ColumnSpec, cells: Cells, values: Floats) -> Column:
@@ -146,16 +157,11 @@ def _share_of_slips(column: Column) -> float:
         return 1.0
     if not column.unreadable.any():
         return 0.0
-    slips, values = (
-        column.cells[column.unreadable].str.strip().unique(),
-        len(column.distinct_values()),
-    )
+    slips = column.cells[column.unreadable].str.strip().unique()
+    values = len(column.distinct_values())
     # One word among many figures says "not known" in some language.
-    if (
-        len(slips) == 1
-        and not any(map(str.isdigit, slips[0]))
-        and values >= _FEWEST_VALUES_BESIDE_A_WORD
-    ):
+    is_one_word = len(slips) == 1 and not any(map(str.isdigit, slips[0]))
+    if is_one_word and values >= _FEWEST_VALUES_BESIDE_A_WORD:
         return 0.0
     return len(slips) / (len(slips) + values)
 

@@ -139,10 +139,10 @@ def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
     features = learn_features(table, roles.columns(Role.FEATURE), train_rows)
     matrix = encode(table, features).matrix
 
-    test = (
-        labelled.cases(labelled.usable[is_test], matrix, groups, times) if is_test.any() else None
-    )
-    if plan.test_table:
+    test = None
+    if is_test.any():
+        test = labelled.cases(labelled.usable[is_test], matrix, groups, times)
+    elif plan.test_table:
         plan.test_table.require([target, *roles.columns(Role.FEATURE), *roles.columns(Role.WEIGHT)])
         second = _label(plan.test_table, target, classes, roles.column(Role.WEIGHT))
         group = find_label(roles.column(Role.GROUP) or "", plan.test_table.names)
@@ -162,19 +162,14 @@ def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | No
             f"The weight {quote(weight)} is missing or negative in {count(faulty, 'row')} of "
             f"{quote(table.name)}."
         )
-    left_out = {
-        "missing_target": (outcomes == NO_OUTCOME, f"no value for {quote(target)}"),
-        "zero_weight": (weights == 0, "a weight of 0"),
-    }
-    findings = [
-        Finding(
-            code,
-            Severity.NOTE,
-            f"Left out {count(int(rows.sum()), 'row')} of {quote(table.name)} with {reason}.",
-        )
-        for code, (rows, reason) in left_out.items()
-        if rows.any()
-    ]
+    findings = []
+    for code, rows, reason in (
+        ("missing_target", outcomes == NO_OUTCOME, f"no value for {quote(target)}"),
+        ("zero_weight", weights == 0, "a weight of 0"),
+    ):
+        if left_out := int(rows.sum()):
+            message = f"Left out {count(left_out, 'row')} of {quote(table.name)} with {reason}."
+            findings.append(Finding(code, Severity.NOTE, message))
     usable = np.flatnonzero((outcomes != NO_OUTCOME) & (weights > 0))
     if not len(usable):
         raise InputError(" ".join([*(found.message for found in findings), "No rows remain."]))

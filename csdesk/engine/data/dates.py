@@ -15,7 +15,7 @@ from csdesk.engine.data.cells import Cells, matches, sample_of
 from csdesk.engine.data.numbers import in_ascii
 from csdesk.engine.data.options import DateOrder
 
-_SECONDS_PER_DAY = 86_400
+SECONDS_PER_DAY = 86_400
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 _SPREADSHEET_EPOCH = 25_569
 _FIRST_OLD_YEAR = 69  # 68 is 2068, as POSIX has it
@@ -45,31 +45,28 @@ def read_dates(cells: Cells) -> dict[DateOrder, Floats]:
     def text(name: str) -> Cells:
         return pd.Series(pyarrow.compute.struct_field(parts, name).fill_null(""), dtype="str")
 
-    hour, minute, second, hours, minutes = (
-        text(name).replace("", "0").astype(float).to_numpy()
-        for name in ("hour", "minute", "second", "hours", "minutes")
-    )
+    def number(name: str) -> Floats:
+        return np.asarray(text(name).replace("", "0").astype(float))
+
+    hour, minute, second = map(number, ("hour", "minute", "second"))
     half = text("half").str.lower()
     hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
-    zone = np.where(text("sign") == "-", -1, 1) * (60 * hours + minutes)
-    seconds = np.where(
-        (hour <= 24) & (minute < 60) & (second < 61),
-        60 * (60 * hour + minute - zone) + second,
-        np.nan,
-    )
+    zone = np.where(text("sign") == "-", -1, 1) * (60 * number("hours") + number("minutes"))
+    is_a_time = (hour <= 24) & (minute < 60) & (second < 61)
+    seconds = np.where(is_a_time, 60 * (60 * hour + minute - zone) + second, np.nan)
 
     day_of_moment, spellings = pd.factorize(text("date"))
     dates = [in_ascii(each).casefold() for each in spellings.tolist()]
     calendar = find_calendar(word for each in dates for word in WORD.findall(each))
     days = np.array([_days(each, calendar) for each in dates]).reshape(-1, len(DateOrder))
-    moments = (days[day_of_moment] * _SECONDS_PER_DAY + seconds[:, None]) / _SECONDS_PER_DAY
+    moments = (days[day_of_moment] * SECONDS_PER_DAY + seconds[:, None]) / SECONDS_PER_DAY
     if (moments == moments[:, :1]).all():
         return dict.fromkeys(DateOrder, moments[:, 0].take(positions))
     return {order: moments[:, at].take(positions) for at, order in enumerate(DateOrder)}
 
 
 def iso_date(days: float) -> str:
-    moment = np.datetime64(round(days * _SECONDS_PER_DAY), "s")
+    moment = np.datetime64(round(days * SECONDS_PER_DAY), "s")
     return str(moment).removesuffix("T00:00:00")
 
 
@@ -78,11 +75,10 @@ def _days(text: str, calendar: dict[str, int]) -> list[float]:
     if re.fullmatch(r"[1-7][0-9]{4}([.,][0-9]+)?", text):  # as a spreadsheet counts days
         return [float(text.replace(",", ".")) - _SPREADSHEET_EPOCH] * len(DateOrder)
     text = re.sub("^([12][0-9]{3})([0-9]{2})([0-9]{2})$", r"\1-\2-\3", text)
-    words, numbers = WORD.findall(text), re.findall("[0-9]+", text)
-    if not (
-        all(word in calendar for word in words)
-        and (_PUNCTUATION if words else _IN_DIGITS).fullmatch(text)
-    ):
+    words = WORD.findall(text)
+    numbers = re.findall("[0-9]+", text)
+    shape = _PUNCTUATION if words else _IN_DIGITS
+    if not (shape.fullmatch(text) and all(word in calendar for word in words)):
         return [np.nan] * len(DateOrder)
     # The last, since a weekday can be spelled as a month is: mar is also a Tuesday.
     months = [str(calendar[word]) for word in words if calendar[word]][-1:]
@@ -101,18 +97,18 @@ def _arrange(numbers: list[str], months: list[str], order: DateOrder) -> tuple[s
             return year, month, "1"
         case [year, month], [] if len(year) == 4:
             return year, month, "1"
+        case [year, day, month], [] if order is DateOrder.MONTH_FIRST and not year_leads:
+            return year, month, day
         case [year, month, day], []:
-            return (
-                (year, day, month)
-                if order is DateOrder.MONTH_FIRST and not year_leads
-                else (year, month, day)
-            )
+            return year, month, day
     return "", "", ""
 
 
 def _count_days(year: str, month: str, day: str) -> float:
     if len(year) in (2, 4) and len(month) <= 2 and len(day) <= 2:
-        century = 0 if len(year) == 4 else 1900 if int(year) >= _FIRST_OLD_YEAR else 2000
+        full_year = int(year)
+        if len(year) == 2:
+            full_year += 1900 if full_year >= _FIRST_OLD_YEAR else 2000
         with suppress(ValueError):
-            return datetime.date(century + int(year), int(month), int(day)).toordinal() - _EPOCH
+            return datetime.date(full_year, int(month), int(day)).toordinal() - _EPOCH
     return np.nan

@@ -31,9 +31,8 @@ class Profile:
         return np.where(np.isnan(values), len(self.marks) + 1, bins)
 
     def count(self, feature: Feature, values: Floats, weights: Floats | None = None) -> Floats:
-        return np.bincount(self.bin(feature, values), weights, len(self.marks) + 2).astype(
-            np.float64
-        )
+        counts = np.bincount(self.bin(feature, values), weights, len(self.marks) + 2)
+        return counts.astype(np.float64)
 
 
 def find_marks(feature: Feature, values: Floats, bins: int = _BINS) -> Profile:
@@ -42,10 +41,10 @@ def find_marks(feature: Feature, values: Floats, bins: int = _BINS) -> Profile:
     if feature.levels:
         codes, counts = np.unique(present, return_counts=True)
         marks = codes[np.argsort(-counts, kind="stable")[: bins - 1]]
+    elif len(present):
+        marks = np.sort(present)[np.arange(1, bins) * len(present) // bins]
     else:
-        marks = (
-            np.sort(present)[np.arange(1, bins) * len(present) // bins] if len(present) else present
-        )
+        marks = present
     return Profile(tuple(np.unique(marks).tolist()), ())
 
 
@@ -64,29 +63,28 @@ class DriftWatch:
     """Takes new rows piece by piece."""
 
     def __init__(self, features: Sequence[Feature], profiles: Sequence[Profile], rows: int) -> None:
-        self._watched, self._training_rows = list(zip(features, profiles, strict=True)), rows
+        self._watched = list(zip(features, profiles, strict=True))
+        self._training_rows = rows
         self._counts = [np.zeros(len(each.shares)) for each in profiles]
 
     def add(self, matrix: Floats) -> None:
-        for (feature, profile), counts, values in zip(
-            self._watched, self._counts, matrix.T, strict=True
-        ):
-            counts += profile.count(feature, values)
+        for at, (feature, profile) in enumerate(self._watched):
+            self._counts[at] += profile.count(feature, matrix[:, at])
 
     def findings(self) -> list[Finding]:
         rows = self._counts[0].sum()
+        if rows < _FEWEST_ROWS:
+            return []
         limit = max(_MAJOR_SHIFT, _BEYOND_CHANCE * (1 / rows + 1 / self._training_rows))
+        floor = 0.5 / min(rows, self._training_rows)
         shifts = {
-            feature.spec.name: _stability_index(
-                np.array(profile.shares), counts / rows, 0.5 / min(rows, self._training_rows)
-            )
+            feature.spec.name: _stability_index(np.array(profile.shares), counts / rows, floor)
             for (feature, profile), counts in zip(self._watched, self._counts, strict=True)
             if feature.spec.type is not ColumnType.DATE  # which always move on
         }
-        names = sorted(
-            (name for name in shifts if shifts[name] > limit), key=lambda name: -shifts[name]
-        )
-        if rows < _FEWEST_ROWS or not names:
+        names = [name for name, shift in shifts.items() if shift > limit]
+        names.sort(key=lambda name: -shifts[name])
+        if not names:
             return []
         message = (
             f"These cases differ markedly from the training rows in {listing(names)}, so the "

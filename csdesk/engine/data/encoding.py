@@ -53,9 +53,8 @@ class Feature:
         if self.spec.type is not ColumnType.CATEGORY:
             return _take_part(column.values, self.part), column.unreadable
         # By its cells, since a label that this file alone would take for missing may be a level.
-        codes, unseen = match_levels(
-            find_spellings(column.cells), self.levels, self.spec.notation == EXACT
-        )
+        spellings = find_spellings(column.cells)
+        codes, unseen = match_levels(spellings, self.levels, self.spec.notation == EXACT)
         return codes, unseen & ~np.isnan(column.values)
 
 
@@ -99,13 +98,15 @@ def _levels_seen(column: Column, rows: Ints) -> tuple[str, ...]:
 def _parts(column: Column, rows: Ints) -> Iterator[DatePart]:
     """Those that vary, and that the dates go round more than once."""
     yield DatePart.WHOLE
-    if column.type is ColumnType.DATE and len(days := np.unique(column.values[rows])[:-1]):
-        for part, (scale, _, period) in DATE_CYCLES.items():
-            if (
-                np.ptp(days) * scale > _CYCLES_TO_LEARN * period
-                and np.ptp(_take_part(days, part)) >= 1
-            ):
-                yield part
+    if column.type is not ColumnType.DATE:
+        return
+    days = np.unique(column.values[rows])[:-1]  # the last is NaN if any date is missing
+    if not len(days):
+        return
+    for part, (scale, _, period) in DATE_CYCLES.items():
+        goes_round = np.ptp(days) * scale > _CYCLES_TO_LEARN * period
+        if goes_round and np.ptp(_take_part(days, part)) >= 1:
+            yield part
 
 
 def _take_part(days: Floats, part: DatePart) -> Floats:

@@ -37,11 +37,10 @@ def _by_time(dataset: Dataset) -> Iterator[tuple[Bools, Bools]]:
     """The latest fifth, then the two before it. Earlier ones leave too little to learn from."""
     if dataset.train.times is None:
         return
-    times, end = (
-        np.nan_to_num(dataset.train.times[dataset.train.rows], nan=-np.inf, neginf=-np.inf),
-        np.inf,
-    )
+    times = dataset.train.times[dataset.train.rows]
+    times = np.where(np.isnan(times), -np.inf, times)
     ordered = np.sort(times)
+    end = np.inf
     for part in range(FOLDS - 1, 1, -1):
         start = ordered[len(times) * part // FOLDS]
         if start == ordered[0]:

@@ -55,7 +55,8 @@ def _filled_by_outcome(
     sizes = np.bincount(outcomes, minlength=len(classes))
     hits = np.bincount(outcomes[in_state], minlength=len(classes))
     uniform = (sizes >= _FEWEST_ROWS) & (hits >= _NEARLY_ALL * sizes)
-    inside, outside = sizes[uniform].sum(), sizes[~uniform].sum()
+    inside = sizes[uniform].sum()
+    outside = sizes[~uniform].sum()
     differing = outside - hits[~uniform].sum()
     if not inside or differing < _FEWEST_ROWS:
         return None

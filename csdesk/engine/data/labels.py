@@ -21,20 +21,8 @@ _SPREADSHEET_ERROR = (
 _MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n", "(null)", "(blank)"}
 # Among labels these can be real answers; among numbers and dates they cannot.
 _MISSING_AMONG_NUMBERS = _MISSING | {
-    *(
-        "none",
-        "missing",
-        "unknown",
-        "nat",
-        "nil",
-        "n/d",
-        "n.d.",
-        "k.a.",
-        "k. a.",
-        "n.v.t.",
-        "s/o",
-        "s/d",
-    ),
+    *("none", "missing", "unknown", "nat", "nil"),
+    *("n/d", "n.d.", "k.a.", "k. a.", "n.v.t.", "s/o", "s/d"),
     *(".", "..", "...", "-", "--", "---", "\u2013", "\u2014", "0000-00-00", "0000-00-00 00:00:00"),
 }
 
@@ -78,18 +66,16 @@ def is_gap(cell: str) -> bool:
 
 def marks_a_gap(cells: Cells) -> Bools:
     keys = cells.str.strip().str.lower()
-    return (
-        keys.isin(_MISSING_AMONG_NUMBERS) | matches(keys, f"^({_SPREADSHEET_ERROR})$")
-    ).to_numpy()
+    is_error = matches(keys, f"^({_SPREADSHEET_ERROR})$")
+    return (keys.isin(_MISSING_AMONG_NUMBERS) | is_error).to_numpy()
 
 
 def find_levels(spellings: Spellings, is_exact: bool, kept: Sequence[str]) -> tuple[str, ...]:
     """The distinct labels, sorted, each under its most frequent spelling."""
     key_of = str.strip if is_exact else label_key
     counts: Counter[str] = Counter()
-    for text, times in zip(
-        spellings.distinct, np.bincount(spellings.positions).tolist(), strict=True
-    ):
+    frequencies = np.bincount(spellings.positions).tolist()
+    for text, times in zip(spellings.distinct, frequencies, strict=True):
         counts[text.strip()] += times
     labels: dict[str, str] = {}
     for spelling, _ in counts.most_common():
@@ -107,17 +93,14 @@ def match_levels(
     spellings: Spellings, levels: Sequence[str], is_exact: bool
 ) -> tuple[Floats, Bools]:
     """Each cell's position in `levels` (NaN if none), and which cells hold some other label."""
-    key_of, spelled = (
-        str.strip if is_exact else label_key,
-        {level: at for at, level in enumerate(levels)},
-    )
+    key_of = str.strip if is_exact else label_key
+    spelled = {level: at for at, level in enumerate(levels)}
     positions, texts = spellings
-    codes, unknown = (
-        np.array([spelled.get(text, np.nan) for text in texts], dtype=np.float64),
-        np.zeros(len(texts), np.bool_),
-    )
+    codes = np.array([spelled.get(text, np.nan) for text in texts], dtype=np.float64)
+    unknown = np.zeros(len(texts), np.bool_)
     if len(others := np.flatnonzero(np.isnan(codes))):
-        known, by_number = {key_of(level): at for level, at in spelled.items()}, _by_number(levels)
+        known = {key_of(level): at for level, at in spelled.items()}
+        by_number = _by_number(levels)
         for at in others:
             key = key_of(texts[at])
             codes[at] = known.get(key, by_number.get(_as_number(key), np.nan))

@@ -27,6 +27,7 @@ _CURRENCY = (
     rf"(?:US|AU|CA|HK|NZ|MX|NT|[ACRS])\$|\p{{Sc}}|{_CODES}|[kK]r\.?|S?Fr\.|Rs\.?|Rp|zł|Kč|Ft|lei|TL"
     "|руб\\.?|грн|лв\\.?|[円元원]"
 )
+_MAY_BE_THOUSANDS = r"^[+-]?[0-9]{1,3}\.[0-9]{3}$"
 _OTHER_SIGNS = str.maketrans(
     "\u2212\u2013\u066b\u066c\u066a\u2019", "--.,%'", "\u200e\u200f\u061c\u200b"
 )
@@ -65,11 +66,7 @@ def looks_like_codes(cells: Cells, values: Floats) -> bool:
         return False
     if not may_hold(cells, b" \t"):  # which spares matching nearly every cell
         starts_with_zero = np.array(pc.starts_with(arrow(cells), "0"))
-        cells = (
-            cells[suspects]
-            if (suspects := (starts_with_zero & (values > 0)) | (values >= 1e15)).any()
-            else cells[:0]
-        )
+        cells = cells[(starts_with_zero & (values > 0)) | (values >= 1e15)]
     return bool(matches(cells, r"^\s*(0[0-9]+|[0-9]{16,})\s*$").any())
 
 
@@ -92,10 +89,7 @@ def _marks_that_read(marked: Cells) -> str:
     if marked.empty:
         return ""
     # The quick answer for the usual case, which matters with thousands of columns.
-    if (
-        _read_plain(marked) is not None
-        and not matches(marked, r"^[+-]?[0-9]{1,3}\.[0-9]{3}$").all()
-    ):
+    if _read_plain(marked) is not None and not matches(marked, _MAY_BE_THOUSANDS).all():
         return "."
     readable = {mark: np.isfinite(read_numbers(marked, mark)).sum() for mark in ".,"}
     return "".join(mark for mark in ".," if 0 < readable[mark] == max(readable.values()))
@@ -103,13 +97,13 @@ def _marks_that_read(marked: Cells) -> str:
 
 def _read_plain(cells: Cells) -> Floats | None:
     """If every cell is empty or a number as programs write them."""
-    values, at = np.empty(len(cells)), 0
+    values = np.empty(len(cells))
+    at = 0
     for chunk in arrow(cells).chunks:
         lengths = np.asarray(pc.binary_length(chunk))
+        with_nulls = chunk if lengths.all() else pc.if_else(lengths > 0, chunk, None)
         try:
-            numbers = (chunk if lengths.all() else pc.if_else(lengths > 0, chunk, None)).cast(
-                pa.float64()
-            )
+            numbers = with_nulls.cast(pa.float64())
         except pa.ArrowInvalid:
             return None
         values[at : at + len(chunk)] = numbers.to_numpy(zero_copy_only=False)
@@ -133,8 +127,9 @@ def _read_dressed(cells: Cells, decimal_mark: str) -> Floats:
     is_percent = text.str.endswith("%")
     text = text.str.removesuffix("%").str.strip()
 
-    point, group = f"[{decimal_mark}]", f"[{'.' if decimal_mark == ',' else ','}' ]"
-    indian = "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" * (decimal_mark == ".")
+    point = f"[{decimal_mark}]"
+    group = "[.' ]" if decimal_mark == "," else "[,' ]"
+    indian = "|[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}" if decimal_mark == "." else ""
     whole = f"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+{indian})"
     number = f"^[+-]?({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][+-]?[0-9]+)?$"
     digits = rewrite(text.where(matches(text, number), ""), rf"{group}|^\+", "")

@@ -28,11 +28,12 @@ def read_pieces(
         return
 
     told: set[tuple[str, tuple[str, ...]]] = set()
-    sums, rows, names = ColumnSums(), 0, [spec.name for spec in like]
+    sums = ColumnSums()
+    rows = 0
+    names = [spec.name for spec in like]
     for grid, is_last in read_grid_pieces(path, PIECE_BYTES, reading, names, runner):
-        table = type_grid(
-            path.name, grid, like, reading, sums if is_last else None, runner.quietly()
-        )
+        earlier = sums if is_last else None  # only the last piece can end in totals
+        table = type_grid(path.name, grid, like, reading, earlier, runner.quietly())
         new = [each for each in table.findings if (each.code, each.columns) not in told]
         told |= {(each.code, each.columns) for each in new}
         where = f"Among rows {figure(rows + 1)} to {figure(rows + table.rows)}, and perhaps later: "
@@ -42,4 +43,5 @@ def read_pieces(
         yield replace(table, findings=tuple(placed))
         # What one piece proves about decimal marks and dates holds for the next.
         like = [table.column(spec.name).spec for spec in like]
-        sums, rows = add_up(table.columns, sums), rows + table.rows
+        sums = add_up(table.columns, sums)
+        rows += table.rows

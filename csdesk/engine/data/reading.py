@@ -76,8 +76,8 @@ def table_of_one_case(cells: Mapping[str, str], like: Sequence[ColumnSpec]) -> T
     def read(spec: ColumnSpec) -> Column:
         text = pd.Series([cells[spec.name]], dtype="str")
         marks = possible_decimal_marks(text)
-        return read_column(
-            spec.name, text, Clues(marks if len(marks) == 1 else spec.notation, spec)
-        )[0]
+        decimal_mark = marks if len(marks) == 1 else spec.notation
+        column, _ = read_column(spec.name, text, Clues(decimal_mark, spec))
+        return column
 
     return Table("the case", tuple(map(read, like)))

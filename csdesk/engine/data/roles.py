@@ -95,21 +95,18 @@ def is_named_as_identifier(name: str) -> bool:
 
 def _numbers_the_rows(column: Column) -> bool:
     values = column.values
-    if (
-        column.type is not ColumnType.NUMBER
-        or len(values) < _FEWEST_ROWS_FOR_IDENTIFIER
-        or column.missing
-    ):
+    is_full_of_numbers = column.type is ColumnType.NUMBER and not column.missing
+    if not is_full_of_numbers or len(values) < _FEWEST_ROWS_FOR_IDENTIFIER:
         return False
     if is_named_as_identifier(column.name):
-        return not (values % 1).any() and len(
-            np.unique(values)
-        ) >= _DISTINCT_SHARE_OF_IDENTIFIER * len(values)
+        are_whole = not (values % 1).any()
+        return are_whole and len(np.unique(values)) >= _DISTINCT_SHARE_OF_IDENTIFIER * len(values)
     return bool(values[-1] - values[0] == len(values) - 1 and (np.diff(values) == 1).all())
 
 
 def _suggest(column: Column) -> Role:
-    rows, missing = len(column.values), column.missing
+    rows = len(column.values)
+    missing = column.missing
     if missing == rows or (not missing and column.values.min() == column.values.max()):
         return Role.IGNORED
     filled = rows - missing

@@ -73,8 +73,10 @@ def describe_reading(table: Table) -> str:
 def spread_by_class(column: Column, dataset: Dataset) -> Floats:
     """Bars by classes, of the training rows, with the tallest stack 1. Outliers join the ends."""
     step = len(dataset.train.rows) // _ROWS_DRAWN + 1
-    values, outcomes = column.values[dataset.train.rows[::step]], dataset.train.outcomes[::step]
-    values, outcomes = values[~np.isnan(values)], outcomes[~np.isnan(values)]
+    values = column.values[dataset.train.rows[::step]]
+    outcomes = dataset.train.outcomes[::step]
+    known = ~np.isnan(values)
+    values, outcomes = values[known], outcomes[known]
     distinct, bars, times = np.unique(values, return_inverse=True, return_counts=True)
     if len(distinct) > _BARS and column.levels:
         bars = np.minimum(np.argsort(np.argsort(-times))[bars], _BARS - 1)

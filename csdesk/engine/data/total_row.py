@@ -50,10 +50,7 @@ def _is_total(columns: Sequence[Column], row: int, earlier: ColumnSums) -> bool:
         if each.type is ColumnType.NUMBER and not np.isnan(each.values[row])
     ]
     sums = sum(_is_sum(each, row, earlier.get(each.name, 0.0)) for each in numbers)
-    is_labelled = any(
-        _LABEL.fullmatch(label := each.cells.iat[row]) and (each.cells == label).sum() == 1
-        for each in columns
-    )
+    is_labelled = any(_is_label(each, row) for each in columns)
     is_odd = any(
         np.isnan(each.values[row]) and not np.isnan(each.values[: max(row - 1, 1)]).any()
         for each in columns
@@ -61,10 +58,14 @@ def _is_total(columns: Sequence[Column], row: int, earlier: ColumnSums) -> bool:
     return bool((is_labelled or 2 * sums >= len(numbers)) and sums + is_labelled + is_odd >= 2)
 
 
+def _is_label(column: Column, row: int) -> bool:
+    cell = column.cells.iat[row]
+    return bool(_LABEL.fullmatch(cell) and (column.cells == cell).sum() == 1)
+
+
 def _is_sum(column: Column, row: int, before: float) -> bool:
     terms, value = column.values[:row], column.values[row]
     with np.errstate(over="ignore", invalid="ignore"):
-        is_close = value != 0 and np.isclose(
-            value, before + np.nansum(terms), rtol=_ROUNDING, atol=0
-        )
+        total = before + np.nansum(terms)
+        is_close = value != 0 and np.isclose(value, total, rtol=_ROUNDING, atol=0)
     return bool(is_close and np.count_nonzero(np.nan_to_num(terms)) >= _FEWEST_TERMS)

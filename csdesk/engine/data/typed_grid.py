@@ -27,63 +27,68 @@ def type_columns(
     names, findings = _name_columns(grid.header)
     by_key = {label_key(spec.name): spec for spec in like} | {spec.name: spec for spec in like}
     types = {find_column(wanted, names, name): kind for wanted, kind in reading.types}
-    texts = list(
-        runner.map(
-            "Checking the cells",
-            partial(_unwrapped, name=name),
-            [grid.body[at] for at in grid.body],
-        )
-    )
+    raw = [grid.body[at] for at in grid.body]
+    texts = list(runner.map("Checking the cells", partial(_unwrapped, name=name), raw))
     marks = list(runner.map("Recognising numbers", possible_decimal_marks, texts))
-    typed_by_hand = [mark for at, mark in enumerate(marks) if at not in grid.declared]
-    proven = reading.decimal or (
-        max(".,", key=typed_by_hand.count) if {".", ","} & set(typed_by_hand) else None
-    )
+    files_mark = _proven_mark([mark for at, mark in enumerate(marks) if at not in grid.declared])
 
     def read(at: int, date_order: DateOrder | None = None) -> Typed:
-        spec, declared = (
-            by_key.get(names[at]) or by_key.get(label_key(names[at])),
-            grid.declared.get(at),
-        )
-        remembered = spec.notation if spec and spec.type is ColumnType.NUMBER else None
-        usual = remembered or ("," if grid.separator == ";" else ".")
-        settled = (
-            "."
-            if declared is ColumnType.NUMBER
-            else reading.decimal or (len(marks[at]) == 1 and marks[at])
-        )
+        spec = by_key.get(names[at]) or by_key.get(label_key(names[at]))
+        declared = grid.declared.get(at)
         kind = types.get(at) or (declared if declared is ColumnType.CATEGORY else None)
-        column, found = read_column(
-            names[at], texts[at], Clues(settled or proven or usual, spec, kind, date_order, reading)
+        own_mark = marks[at] if len(marks[at]) == 1 else None
+        settled = (
+            "." if declared is ColumnType.NUMBER else reading.decimal or own_mark or files_mark
         )
-        if marks[at] and not (settled or proven) and column.type is ColumnType.NUMBER:
+        clues = Clues(settled or _usual_mark(spec, grid.separator), spec, kind, date_order, reading)
+        column, found = read_column(names[at], texts[at], clues)
+        if marks[at] and not settled and column.type is ColumnType.NUMBER:
             found += _doubt_decimal_mark(column, grid.separator)
         return column, found
 
     typed = list(runner.map("Recognising columns", read, range(len(names))))
+    for at, order in _settle_date_orders(typed).items():
+        typed[at] = read(at, order)
+
+    columns = tuple(column for column, _ in typed)
+    findings += [*(each for _, found in typed for each in found), *_report_labels(columns)]
+    detected = _with_notations(grid.detected, columns, marks)
+    return Table(name, columns, (*grid.findings, *findings), None, reading, detected, grid.sheets)
+
+
+def _proven_mark(marks: list[str]) -> str | None:
+    """The decimal mark that the most columns can be read with alone."""
+    return max(".,", key=marks.count) if "." in marks or "," in marks else None
+
+
+def _usual_mark(known: ColumnSpec | None, separator: str | None) -> str:
+    if known and known.type is ColumnType.NUMBER and known.notation:
+        return known.notation
+    return "," if separator == ";" else "."
+
+
+def _settle_date_orders(typed: list[Typed]) -> dict[int, DateOrder]:
+    """For the columns of ambiguous dates, the order of the others, if those agree on one."""
     doubted = [
         at
         for at, (_, found) in enumerate(typed)
         if any(each.code == "ambiguous_dates" for each in found)
     ]
-    orders = {proven_date_order(column) for column, _ in typed} - {None} if doubted else set()
-    for at in doubted if len(orders) == 1 else ():
-        typed[at] = read(at, *orders)
+    if not doubted:
+        return {}
+    orders = {order for column, _ in typed if (order := proven_date_order(column))}
+    return dict.fromkeys(doubted, orders.pop()) if len(orders) == 1 else {}
 
-    columns = tuple(column for column, _ in typed)
-    findings += [*(each for _, found in typed for each in found), *_report_labels(columns)]
-    dates = [DateOrder(each.spec.notation) for each in columns if each.type is ColumnType.DATE]
-    has_marks = [
+
+def _with_notations(detected: Reading, columns: Sequence[Column], marks: list[str]) -> Reading:
+    orders = (DateOrder(each.spec.notation) for each in columns if each.type is ColumnType.DATE)
+    used = [
         each.spec.notation
         for each, mark in zip(columns, marks, strict=True)
         if mark and each.type is ColumnType.NUMBER
     ]
-    detected = replace(
-        grid.detected,
-        decimal=max(has_marks, key=has_marks.count, default=None),
-        dates=next(iter(dates), None),
-    )
-    return Table(name, columns, (*grid.findings, *findings), None, reading, detected, grid.sheets)
+    commonest = max(used, key=used.count, default=None)
+    return replace(detected, decimal=commonest, dates=next(orders, None))
 
 
 def _unwrapped(cells: Cells, name: str) -> Cells:
@@ -97,13 +102,13 @@ def _unwrapped(cells: Cells, name: str) -> Cells:
 
 def _name_columns(header: list[str]) -> tuple[list[str], list[Finding]]:
     titles = [" ".join(title.splitlines()) for title in header]
-    names, taken, used = [], set(titles), set()
+    names = []
+    taken = set(titles)
+    used = set()
     for position, title in enumerate(titles, start=1):
-        name = (
-            title
-            if title and title not in used
-            else unique_name(title or f"column_{position}", taken)
-        )
+        name = title
+        if not title or title in used:
+            name = unique_name(title or f"column_{position}", taken)
         names.append(name)
         taken.add(name)
         used.add(name)

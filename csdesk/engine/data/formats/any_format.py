@@ -27,12 +27,11 @@ def read_grid(
             grid = read_parquet(source)
         else:
             decoder = Decoder(source, reading.encoding, runner)
-            text, name = decoder.read(), source.name
-            grid = (
-                parse_arff(text, name, runner)
-                if is_arff(text)
-                else parse_grid(text, name, reading, expected, runner)
-            )
+            text = decoder.read()
+            if is_arff(text):
+                grid = parse_arff(text, source.name, runner)
+            else:
+                grid = parse_grid(text, source.name, reading, expected, runner)
             grid = _note_encoding(grid, decoder)
         check_shape(source.name, rows=len(grid.body))
         return _note_member(grid, source, reading)
@@ -49,9 +48,8 @@ def read_grid_pieces(
                 yield _note_member(grid, source, reading), False
             return
         decoder = Decoder(source, reading.encoding, runner)
-        for grid, is_last in parse_pieces(
-            decoder.blocks(size), source.name, reading, expected, runner
-        ):
+        blocks = decoder.blocks(size)
+        for grid, is_last in parse_pieces(blocks, source.name, reading, expected, runner):
             yield _note_member(_note_encoding(grid, decoder), source, reading), is_last
 
 

@@ -32,7 +32,8 @@ def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
     attributes = list(_attributes(lines, name))
     if not attributes:
         raise InputError(f"{name} declares no attributes.")
-    header, defaults = [each.name for each in attributes], [each.default for each in attributes]
+    header = [each.name for each in attributes]
+    defaults = [each.default for each in attributes]
     declared = {at: each.type for at, each in enumerate(attributes) if each.type}
     check_shape(name, columns=len(header))
     check_bytes(name, 8 * len(header) * text.count(b"\n"))
@@ -41,7 +42,8 @@ def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
     for number, tokens in lines:
         runner.stop_if_cancelled()
         if len(tokens) > 4 and tokens[-4:-2] == [",", "{"]:
-            tokens, is_weighted = tokens[:-4], True
+            tokens = tokens[:-4]
+            is_weighted = True
         if tokens:
             if (row := _row([each for each in tokens if each != ","], defaults)) is None:
                 raise InputError(
@@ -50,7 +52,7 @@ def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
                 )
             rows.append(row)
     message = f"The row weights in {name} were not read. Put them in a column, as its weight."
-    findings = (Finding("arff_weights", Severity.WARNING, message),) * is_weighted
+    findings = (Finding("arff_weights", Severity.WARNING, message),) if is_weighted else ()
     return Grid(header, text_frame(rows, len(header)), findings=findings, declared=declared)
 
 

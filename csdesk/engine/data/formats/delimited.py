@@ -14,16 +14,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from csdesk.engine.data.formats.grid import Grid, text_frame
-from csdesk.engine.data.formats.layout import (
-    SAMPLE_RECORDS,
-    Record,
-    Top,
-    find_top,
-    is_note,
-    tidy_rows,
-    without_blank_columns,
-)
+from csdesk.engine.data.formats.layout import SAMPLE_RECORDS, Record, Top, find_top
 from csdesk.engine.data.formats.limits import LONGEST_CELL
+from csdesk.engine.data.formats.tidying import is_note, tidy_rows, without_blank_columns
 from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.findings import Finding, InputError, Severity
 from csdesk.engine.runner import Runner
@@ -67,7 +60,8 @@ def parse_pieces(
     A nameless column is kept even if it is empty, since a later piece may fill it.
     """
     text, layout = _find_layout(next(blocks), name, reading, expected)
-    title_line, top = io.StringIO(), layout.top
+    title_line = io.StringIO()
+    top = layout.top
     if top.is_header:
         csv.writer(title_line, delimiter=layout.separator).writerow(top.record.cells)
     title = title_line.getvalue().encode()
@@ -80,11 +74,11 @@ def parse_pieces(
         if not grid.body.empty:
             yield grid, False
             lines = layout.lines_before + _count_lines(whole) - _count_lines(title)
-            layout = layout._replace(
-                top=Top(Record(1, top.record.cells), top.is_header), lines_before=lines
-            )
+            new_top = Top(Record(1, top.record.cells), top.is_header)
+            layout = layout._replace(top=new_top, lines_before=lines)
             text = title + rest
-        text, waiting = text + waiting, block
+        text += waiting
+        waiting = block
     yield tidy_rows(_parse(text + waiting, layout, runner), name, reading.keep_all_rows), True
 
 
@@ -109,7 +103,8 @@ def _find_layout(
 ) -> tuple[bytes, _Layout]:
     separator = reading.separator
     if hint := _EXCEL_HINT.match(text):
-        separator, text = separator or hint[1].decode(), text[hint.end() :]
+        separator = separator or hint[1].decode()
+        text = text[hint.end() :]
     head = text[:_SAMPLE_BYTES].decode(errors="ignore").encode()
 
     def sample(mark: str) -> list[Record]:
@@ -132,9 +127,8 @@ def _find_layout(
                 if regularity(mark) > 0.99 and len(sample(mark)) > 1
             }
         separator = max(scores, key=scores.__getitem__) if any(scores.values()) else ","
-    return text, _Layout(
-        name, separator, find_top(sample(separator), name, reading.header, expected)
-    )
+    top = find_top(sample(separator), name, reading.header, expected)
+    return text, _Layout(name, separator, top)
 
 
 def _regularity(sample: list[Record]) -> float:
@@ -147,7 +141,8 @@ def _regularity(sample: list[Record]) -> float:
 
 
 def _parse(text: bytes, layout: _Layout, runner: Runner) -> Grid:
-    body, findings = _parse_regular(text, layout), layout.top.findings
+    body = _parse_regular(text, layout)
+    findings = layout.top.findings
     if body is None:
         body, short_lines = _parse_irregular(text, layout, runner)
         if short_lines:
@@ -182,11 +177,12 @@ def _records(
 
 def _parse_regular(text: bytes, layout: _Layout) -> pd.DataFrame | None:
     """The fast way, for text in which every record is as wide as the first."""
-    separator, top, has_quotes = layout.separator, layout.top, b'"' in text
+    separator = layout.separator
+    top = layout.top
+    has_quotes = b'"' in text
     # Arrow lets an open quotation mark swallow the rest, and misses one that follows a space.
-    if separator == " " or (
-        has_quotes and (text.count(b'"') % 2 or f'{separator} "'.encode() in text)
-    ):
+    has_odd_quotes = has_quotes and (text.count(b'"') % 2 or f'{separator} "'.encode() in text)
+    if separator == " " or has_odd_quotes:
         return None
     names = [str(position) for position in range(len(top.record.cells))]
     try:
@@ -209,7 +205,8 @@ def _parse_irregular(
 ) -> tuple[pd.DataFrame, list[int]]:
     """And the lines that lack cells."""
     name, separator, top, lines_before = layout
-    width, first = len(top.record.cells), lines_before + top.record.line + top.is_header
+    width = len(top.record.cells)
+    first = lines_before + top.record.line + top.is_header
     named = max(at for at, cell in enumerate(top.record.cells, start=1) if cell.strip())
     records = (
         each

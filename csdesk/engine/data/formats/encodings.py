@@ -37,7 +37,8 @@ def evident_encoding(content: bytes) -> str | None:
         if content.startswith(mark):
             return encoding
     # In UTF-16, the other byte of every separator and digit is zero.
-    even, odd = content[0:400:2].count(0), content[1:400:2].count(0)
+    even = content[0:400:2].count(0)
+    odd = content[1:400:2].count(0)
     if max(even, odd) > 4 * min(even, odd) + 2:
         return "utf-16-be" if even > odd else "utf-16-le"
     try:
@@ -61,6 +62,5 @@ def guess_encoding(content: bytes) -> str:
 
 
 def _letters(words: bytes, encoding: str) -> set[str]:
-    return {
-        each for each in words.decode(encoding, "replace").lower() if not each.isascii()
-    } - _SIGNS
+    text = words.decode(encoding, "replace").lower()
+    return {each for each in text if not each.isascii()} - _SIGNS

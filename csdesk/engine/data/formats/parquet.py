@@ -25,7 +25,8 @@ def read_parquet(source: Source) -> Grid:
 def parquet_pieces(source: Source, size: int) -> Iterator[tuple[Grid, float]]:
     """Of about so many bytes, each with the share of the file that has then been read."""
     with _open(source) as file:
-        rows, done = file.metadata.num_rows, 0
+        rows = file.metadata.num_rows
+        done = 0
         for batch in file.iter_batches(max(1, size * rows // _unpacked_bytes(file))):
             done += len(batch)
             yield _to_grid(batch), done / rows

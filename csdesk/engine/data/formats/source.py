@@ -76,14 +76,15 @@ class Source:
 def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[Source]:
     name = quote(origin.name)
     with ExitStack() as stack:
-        stored: IO[bytes] = (
-            io.BytesIO(origin.content)
-            if isinstance(origin, Pasted)
-            else stack.enter_context(open_to_read(origin))
-        )
+        stored: IO[bytes]
+        if isinstance(origin, Pasted):
+            stored = io.BytesIO(origin.content)
+        else:
+            stored = stack.enter_context(open_to_read(origin))
         if not stored.seekable():  # a pipe
             stored = io.BytesIO(stored.read())
-        size, file = stored.seek(0, io.SEEK_END), stored
+        size = stored.seek(0, io.SEEK_END)
+        file: IO[bytes] = stored
         members: tuple[str, ...] = ()
         try:
             head = _head(stored)
@@ -95,15 +96,14 @@ def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[So
             for signature, unpack in _PACKINGS.items():
                 if re.match(signature, head):
                     file = cast(IO[bytes], unpack(stored))
-            kind = _tell_format(_head(file), name)
             yield Source(
                 name,
                 file,
-                kind,
-                file is not stored,
-                size,
-                lambda: stored.tell() / max(size, 1),
-                members,
+                _tell_format(_head(file), name),
+                is_packed=file is not stored,
+                stored_bytes=size,
+                fraction_read=lambda: stored.tell() / max(size, 1),
+                members=members,
             )
         except _DAMAGE as error:
             if isinstance(error, OSError) and error.errno:  # the system's, not gzip's or bzip2's
@@ -153,9 +153,8 @@ def _rank_members(archive: zipfile.ZipFile, wanted: str | None, name: str) -> tu
     names = [each.filename for each in files]
     if not names:
         raise InputError(f"{name} is an archive with no file in it.")
-    tables = [
-        each for each in names if PurePosixPath(each).suffix.lower() in _TABLE_SUFFIXES
-    ] or names
+    tables = [each for each in names if PurePosixPath(each).suffix.lower() in _TABLE_SUFFIXES]
+    tables = tables or names
     # With one file, the name can only be that of a sheet in it.
     first = find_sheet(wanted, names, name) if wanted and len(names) > 1 else tables[0]
     return tuple(dict.fromkeys([first, *tables]))

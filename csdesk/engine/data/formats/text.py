@@ -17,24 +17,31 @@ class Decoder:
     """Yields a source's text in blocks. The encoding stays open while that is valid UTF-8."""
 
     def __init__(self, source: Source, encoding: str | None, runner: Runner) -> None:
-        self._source, self._runner, self._is_settled = source, runner, encoding is not None
+        self._source = source
+        self._runner = runner
+        self._is_settled = encoding is not None
         self.encoding = encoding or "utf-8"
         self.findings: list[Finding] = []
 
     def read(self) -> bytes:
-        source, blocks, size, lines = self._source, [], 0, 0
+        source = self._source
+        blocks = []
+        size = 0
+        lines = 0
         check_bytes(source.name, source.stored_bytes)
         at_once = BLOCK_BYTES if source.is_packed else min(source.stored_bytes + 1, _MOST_AT_ONCE)
         for block in self.blocks(at_once):
             blocks.append(block)
             if source.is_packed:  # its size is known only as it unfolds
-                size, lines = size + len(block), lines + block.count(b"\n")
+                size += len(block)
+                lines += block.count(b"\n")
                 check_bytes(source.name, size)
                 check_shape(source.name, rows=lines - 1)
         return b"".join(blocks)
 
     def blocks(self, size: int) -> Iterator[bytes]:
-        name, decoder = self._source.name, None
+        name = self._source.name
+        decoder = None
         try:
             for number, block in enumerate(self._raw_blocks(size)):
                 if not self._is_settled and (b"\x00" in block or not block.isascii()):

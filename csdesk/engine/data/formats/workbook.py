@@ -9,15 +9,10 @@ from itertools import islice
 from typing import IO, Any
 
 from csdesk.engine.data.formats.grid import Grid, text_frame
-from csdesk.engine.data.formats.layout import (
-    SAMPLE_RECORDS,
-    Record,
-    find_top,
-    tidy_rows,
-    without_blank_columns,
-)
+from csdesk.engine.data.formats.layout import SAMPLE_RECORDS, Record, find_top
 from csdesk.engine.data.formats.limits import check_bytes
 from csdesk.engine.data.formats.source import Source, find_sheet, report_choice
+from csdesk.engine.data.formats.tidying import tidy_rows, without_blank_columns
 from csdesk.engine.data.labels import label_key
 from csdesk.engine.data.options import ColumnType, Reading
 from csdesk.engine.findings import InputError
@@ -37,23 +32,13 @@ def read_workbook(
     names, sheets = _load(source, wanted, runner)
     known = set(map(label_key, expected))
 
-    def rank(sheet: str) -> tuple[int, int]:
-        rows = sheets[sheet]
-        words = {
-            label_key(cell)
-            for row in rows[:SAMPLE_RECORDS]
-            for cell in row
-            if isinstance(cell, str)
-        }
-        return len(known & words), sum(len(row) - row.count("") for row in rows)
-
-    tables = [
+    names_found = {name: len(known & _words(rows)) for name, rows in sheets.items()}
+    chosen = max(sheets, key=lambda name: (names_found[name], sum(map(_filled, sheets[name]))))
+    others = [
         name
         for name, rows in sheets.items()
-        if sum(len(row) - row.count("") > 1 for row in rows) > 2
+        if name != chosen and names_found[name] == names_found[chosen] and _holds_a_table(rows)
     ]
-    chosen = max(sheets, key=rank)
-    others = [name for name in tables if name != chosen and rank(name)[0] == rank(chosen)[0]]
     grid = _to_grid(sheets[chosen], source.name, reading, expected)
     findings = (report_choice(source.name, [chosen, *others]),) if others else ()
     return replace(
@@ -64,13 +49,27 @@ def read_workbook(
     )
 
 
+def _words(rows: Rows) -> set[str]:
+    cells = (cell for row in rows[:SAMPLE_RECORDS] for cell in row)
+    return {label_key(cell) for cell in cells if isinstance(cell, str)}
+
+
+def _filled(row: list[Any]) -> int:
+    return len(row) - row.count("")
+
+
+def _holds_a_table(rows: Rows) -> bool:
+    return sum(_filled(row) > 1 for row in rows) > 2
+
+
 def _load(
     source: Source, wanted: str | None, runner: Runner
 ) -> tuple[tuple[str, ...], dict[str, Rows]]:
     """All the sheets' names, and the cells of the wanted or the visible ones."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    file, sheets = source.seekable_file(), {}
+    file = source.seekable_file()
+    sheets = {}
     _check_size(file, source.name)
     try:
         with CalamineWorkbook.from_filelike(file) as book:
@@ -80,9 +79,8 @@ def _load(
                 for each in book.sheets_metadata
                 if each.visible == SheetVisibleEnum.Visible
             ]
-            for done, name in enumerate(
-                [find_sheet(wanted, names, source.name)] if wanted else visible
-            ):
+            to_read = [find_sheet(wanted, names, source.name)] if wanted else visible
+            for done, name in enumerate(to_read):
                 runner.report(f"Reading {source.name}", done / len(names))
                 sheets[name] = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
     except BaseException as error:
@@ -104,35 +102,33 @@ def _check_size(file: IO[bytes], name: str) -> None:
             check_bytes(name, sum(each.file_size for each in archive.infolist()))
             for part in (each for each in archive.namelist() if each.startswith("xl/worksheets/")):
                 with archive.open(part) as sheet:
-                    if extent := _EXTENT.search(sheet.read(4000)):
-                        columns = sum(
-                            (letter - 64) * 26**at for at, letter in enumerate(extent[1][::-1])
-                        )
-                        check_bytes(name, _BYTES_PER_CELL * columns * int(extent[2]))
+                    check_bytes(name, _BYTES_PER_CELL * _cells_in_extent(sheet.read(4000)))
     file.seek(0)
+
+
+def _cells_in_extent(head: bytes) -> int:
+    if not (extent := _EXTENT.search(head)):
+        return 0
+    columns = 0
+    for letter in extent[1]:
+        columns = 26 * columns + letter - ord("A") + 1
+    return columns * int(extent[2])
 
 
 def _to_grid(rows: Rows, name: str, reading: Reading, expected: Sequence[str]) -> Grid:
     texts = [list(map(_text, row)) for row in rows]
     records = (Record(line, cells) for line, cells in enumerate(texts, start=1))
-    top = find_top(
-        list(islice((each for each in records if each.filled), SAMPLE_RECORDS)),
-        name,
-        reading.header,
-        expected,
-    )
+    sample = list(islice((each for each in records if each.filled), SAMPLE_RECORDS))
+    top = find_top(sample, name, reading.header, expected)
     first = top.record.line - 1 + top.is_header
-    grid = Grid(
-        top.header,
-        text_frame(texts[first:], len(top.header)),
-        Reading(header=top.header_line),
-        top.findings,
-        declared={
-            at: ColumnType.NUMBER
-            for at in range(len(top.header))
-            if any(isinstance(row[at], float) and row[at] % 1 for row in rows[first:])
-        },
-    )
+    with_fractions = {
+        at: ColumnType.NUMBER
+        for at in range(len(top.header))
+        if any(isinstance(row[at], float) and row[at] % 1 for row in rows[first:])
+    }
+    body = text_frame(texts[first:], len(top.header))
+    detected = Reading(header=top.header_line)
+    grid = Grid(top.header, body, detected, top.findings, declared=with_fractions)
     return without_blank_columns(tidy_rows(grid, name, reading.keep_all_rows))
 
 
