@@ -12,8 +12,9 @@ from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.table import Column
 from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.decisions.conditions import Conditions
-from csdesk.engine.export.check import compare, make_up_cases, select_rows, typed_frame
+from csdesk.engine.export.check import compare, select_rows, typed_frame
 from csdesk.engine.export.engines import find_engine
+from csdesk.engine.export.made_up import make_up_cases
 from csdesk.engine.export.targets import TARGETS, export_model
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.recommending.recipe import Recipe

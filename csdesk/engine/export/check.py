@@ -6,15 +6,13 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.data.dates import SECONDS_PER_DAY
 from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.table import Column, ColumnSpec, Table
 from csdesk.engine.model import Model
 from csdesk.engine.runner import Runner
 
 TOLERANCE = 1e-9
-_MADE_UP_ROWS = 300
-_MILLISECONDS_PER_DAY = 86_400_000
-_USUAL_DAY = 19_000.0
 
 
 @dataclass(frozen=True)
@@ -31,43 +29,12 @@ class Agreement:
 def select_rows(model: Model, table: Table, rows: Ints | slice) -> Table:
     """Of the model's columns alone."""
     table.require([spec.name for spec in model.columns])
-    own = ((spec, table.column(spec.name)) for spec in model.columns)
-    return Table(
-        table.name,
-        tuple(
-            Column(spec, each.cells.iloc[rows], each.values[rows], each.unreadable[rows])
-            for spec, each in own
-        ),
-    )
 
+    def select(spec: ColumnSpec) -> Column:
+        whole = table.column(spec.name)
+        return Column(spec, whole.cells.iloc[rows], whole.values[rows], whole.unreadable[rows])
 
-def make_up_cases(model: Model) -> Table:
-    """With values on the model's thresholds and beside them, gaps, and labels that it never saw."""
-    random, splits = np.random.default_rng(0), model.forest.splits
-
-    def make_up(spec: ColumnSpec) -> Column:
-        at = next((at for at, each in enumerate(model.features) if each.spec == spec), None)
-        cells = pd.Series([""] * _MADE_UP_ROWS, dtype="str")
-        if spec.type is ColumnType.CATEGORY:
-            levels = model.features[at or 0].levels
-            cells = pd.Series(
-                random.choice(
-                    np.array([*levels, *levels, "", "never seen"], object), _MADE_UP_ROWS
-                ),
-                dtype="str",
-            )
-            values = np.where(cells == "", np.nan, 0.0)
-        else:
-            marks = splits.threshold[(splits.feature == at) & (np.abs(splits.threshold) < 1e30)]
-            usual = [_USUAL_DAY] if spec.type is ColumnType.DATE else [1.0, 20.0, 500.0]
-            values = random.choice(marks if len(marks) else np.array(usual), _MADE_UP_ROWS)
-            values += random.choice([0, 0, 0, 0.3, -0.3, 1, -1, np.nan], _MADE_UP_ROWS)
-            if spec.type is ColumnType.DATE:
-                values = np.round(values * 86_400) / 86_400
-            values[np.isin(values, spec.missing_values)] = np.nan
-        return Column(spec, cells, values, np.zeros(_MADE_UP_ROWS, np.bool_))
-
-    return Table("made-up cases", tuple(map(make_up, model.columns)))
+    return Table(table.name, tuple(map(select, model.columns)))
 
 
 def typed_frame(table: Table) -> pd.DataFrame:
@@ -75,11 +42,11 @@ def typed_frame(table: Table) -> pd.DataFrame:
 
     def typed(column: Column) -> object:
         if column.type is ColumnType.CATEGORY:
-            return column.cells.str.strip().mask(column.cells.str.strip() == "").array
+            labels = column.cells.str.strip()
+            return labels.mask(labels == "").array
         if column.type is ColumnType.DATE:
-            return pd.to_datetime(
-                np.round(column.values * _MILLISECONDS_PER_DAY), unit="ms"
-            ).as_unit("us")
+            milliseconds = np.round(column.values * (1000 * SECONDS_PER_DAY))
+            return pd.to_datetime(milliseconds, unit="ms").as_unit("us")
         return column.values
 
     return pd.DataFrame({each.name: typed(each) for each in table.columns})
@@ -90,6 +57,5 @@ def compare(model: Model, table: Table, result: pd.DataFrame, runner: Runner) ->
     names = np.array([*model.rule.table.actions, ""], dtype=object)[own.actions]
     theirs: Floats = result[[f"p_{name}" for name in model.classes]].to_numpy(float)
     gap = np.nan_to_num(np.abs(theirs - own.probabilities), nan=1.0).max()
-    return Agreement(
-        table.rows, int((result["decision"].fillna("").to_numpy(object) == names).sum()), float(gap)
-    )
+    matching = result["decision"].fillna("").to_numpy(object) == names
+    return Agreement(table.rows, int(matching.sum()), float(gap))

@@ -3,6 +3,7 @@
 Each takes the export's file and typed columns, and gives the decision and the probabilities.
 """
 
+import json
 import runpy
 import shutil
 import sqlite3
@@ -101,35 +102,25 @@ def _spark(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
         _numbered(cases).to_parquet(f"{folder}/cases.parquet", index=False)
         spark.read.parquet(f"{folder}/cases.parquet").createOrReplaceTempView(TABLE)
         result = spark.sql(file.read_text("utf-8"))
-        return pd.DataFrame(list(map(tuple, result.collect())), columns=result.columns).sort_values(
-            ROW
-        )
+        rows = list(map(tuple, result.collect()))
+        return pd.DataFrame(rows, columns=result.columns).sort_values(ROW)
 
 
 def _onnx(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
     import onnxruntime
 
+    def tensor(column: Any) -> Any:
+        if column.dtype == "str":
+            return column.fillna("").to_numpy(object)
+        return column.to_numpy(float)
+
     session = onnxruntime.InferenceSession(str(file), providers=["CPUExecutionProvider"])
-    inputs = {
-        str(name): column.fillna("").to_numpy(object)
-        if column.dtype == "str"
-        else column.to_numpy(float)
-        for name, column in _with_days(cases).items()
-    }
-    return pd.DataFrame(
-        dict(
-            zip(
-                (each.name for each in session.get_outputs()),
-                session.run(None, inputs),
-                strict=True,
-            )
-        )
-    )
+    inputs = {str(name): tensor(column) for name, column in _with_days(cases).items()}
+    names = [each.name for each in session.get_outputs()]
+    return pd.DataFrame(dict(zip(names, session.run(names, inputs), strict=True)))
 
 
 def _pmml(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
-    import json
-
     from pypmml import Model
 
     rows = json.dumps(_records(_with_days(cases)))

@@ -53,12 +53,16 @@ class Steps(dict[str, Expression]):
     """Named expressions in the order in which they are worked out."""
 
     def let(self, hint: str, expression: Expression) -> str:
-        self[name := f"{hint}_{len(self)}"] = expression
+        name = f"{hint}_{len(self)}"
+        self[name] = expression
         return name
 
     def extreme(self, hint: str, values: Sequence[Expression], greatest: bool) -> Expression:
         if len(values) == 1:
             return values[0]
         half = len(values) // 2
-        one, other = (self.extreme(hint, part, greatest) for part in (values[:half], values[half:]))
-        return self.let(hint, When(one, "<", other, *((other, one) if greatest else (one, other))))
+        one = self.extreme(hint, values[:half], greatest)
+        other = self.extreme(hint, values[half:], greatest)
+        if greatest:
+            return self.let(hint, When(one, "<", other, other, one))
+        return self.let(hint, When(one, "<", other, one, other))

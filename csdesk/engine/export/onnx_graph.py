@@ -36,24 +36,20 @@ _MOST_SETS = 20_000
 
 
 def write_onnx(program: Program) -> bytes:
-    graph, actions = _Graph(program), program.model.rule.table.actions
+    graph = _Graph(program)
+    actions = program.model.rule.table.actions
     graph.add_steps(program.before)
     graph.add_trees()
     graph.add_steps(program.after)
     names = graph.constant(np.array([*actions, ""], dtype=object))
-    graph.node(
-        "Gather",
-        names,
-        graph.position(graph.values[program.action], len(actions)),
-        output="decision",
-    )
+    chosen = graph.position(graph.values[program.action], len(actions))
+    graph.node("Gather", names, chosen, output="decision")
     for name, step in program.outputs.items():
         graph.node("Identity", graph.values[step], output=name)
 
     def port(name: str, is_text: bool) -> Any:
-        return helper.make_tensor_value_info(
-            name, TensorProto.STRING if is_text else TensorProto.DOUBLE, ["N"]
-        )
+        kind = TensorProto.STRING if is_text else TensorProto.DOUBLE
+        return helper.make_tensor_value_info(name, kind, ["N"])
 
     inputs = [
         port(each.spec.name, each.spec.type is ColumnType.CATEGORY) for each in program.inputs
@@ -101,7 +97,10 @@ class _Graph:
         forest, splits = self._program.model.forest, self._program.model.forest.splits
         matrix, columns, thresholds = self._split_inputs()
         tree_of = np.repeat(np.arange(forest.trees), np.diff(forest.tree_starts))
-        local, is_leaf = np.arange(len(tree_of)) - forest.tree_starts[tree_of], forest.is_leaf
+        is_leaf = forest.is_leaf
+        roots = forest.tree_starts[tree_of]
+        local = np.arange(len(tree_of)) - roots
+        leaf_numbers = np.arange(forest.leaves, dtype=np.float64)
         leaves = self.node(
             "TreeEnsembleRegressor",
             matrix,
@@ -113,59 +112,59 @@ class _Graph:
             nodes_modes=np.where(is_leaf, "LEAF", "BRANCH_LEQ").tolist(),
             nodes_values_as_tensor=numpy_helper.from_array(thresholds),
             nodes_truenodeids=np.where(is_leaf, 0, local + 1).tolist(),
-            nodes_falsenodeids=np.where(
-                is_leaf, 0, splits.right - forest.tree_starts[tree_of]
-            ).tolist(),
+            nodes_falsenodeids=np.where(is_leaf, 0, splits.right - roots).tolist(),
             nodes_missing_value_tracks_true=splits.missing_left.astype(int).tolist(),
             target_treeids=tree_of[is_leaf].tolist(),
             target_nodeids=local[is_leaf].tolist(),
             target_ids=tree_of[is_leaf].tolist(),
-            target_weights_as_tensor=numpy_helper.from_array(
-                np.arange(forest.leaves, dtype=np.float64)
-            ),
+            target_weights_as_tensor=numpy_helper.from_array(leaf_numbers),
         )
         leaves = self.node("Cast", leaves, to=TensorProto.INT64)
-        for name, values in zip(
-            self._program.sums, self._program.leaf_values[is_leaf].T, strict=True
-        ):
+        by_sum = self._program.leaf_values[is_leaf].T
+        for name, values in zip(self._program.sums, by_sum, strict=True):
             found = self.node("Gather", self.constant(values), leaves)
             self.values[name] = self.node("ReduceSum", found, self.constant([1]), keepdims=0)
 
     def _split_inputs(self) -> tuple[str, Any, Any]:
         """The matrix, and each node's column and threshold. A set is a column: 0 goes left."""
-        program, splits = self._program, self._program.model.forest.splits
+        program = self._program
+        forest = program.model.forest
         parts = [
             self.node("Unsqueeze", self.values[each], self.constant([1]))
             for each in program.features
         ]
-        columns, thresholds, width = splits.feature.clip(0), splits.threshold.copy(), len(parts)
+        columns = forest.splits.feature.clip(0)
+        thresholds = forest.splits.threshold.copy()
+        width = len(parts)
         for at, feature in enumerate(program.model.features):
+            if not feature.levels:
+                continue
+            missing_code = len(feature.levels)
             sets: dict[tuple[int, ...], int] = {}
-            for node in np.flatnonzero(splits.feature == at).tolist() if feature.levels else ():
-                left = (
-                    *(program.model.forest.codes_going_left(node) or ()),
-                    *[len(feature.levels)] * int(splits.missing_left[node]),
-                )
-                columns[node], thresholds[node] = width + sets.setdefault(left, len(sets)), 0.5
-            if (width := width + len(sets)) > _MOST_SETS:
-                fitting = program.model.forest.leaves * _MOST_SETS // (2 * width)
+            for node in np.flatnonzero(forest.splits.feature == at).tolist():
+                left = forest.codes_going_left(node) or []
+                if forest.splits.missing_left[node]:
+                    left.append(missing_code)
+                columns[node] = width + sets.setdefault(tuple(left), len(sets))
+                thresholds[node] = 0.5
+            width += len(sets)
+            if width > _MOST_SETS:
+                fitting = forest.leaves * _MOST_SETS // (2 * width)
                 raise InputError(
-                    f"This model has too many sets of categories for ONNX. "
+                    "This model has too many sets of categories for ONNX. "
                     f"About {figure(fitting)} leaves would fit."
                 )
             if sets:
-                table = np.ones((len(feature.levels) + 1, len(sets)), dtype=np.uint8)
-                for left, column in sets.items():
-                    table[list(left), column] = 0
-                code = self.position(self.values[program.features[at]], len(feature.levels))
-                parts.append(
-                    self.node(
-                        "Cast",
-                        self.node("Gather", self.constant(table), code),
-                        to=TensorProto.DOUBLE,
-                    )
-                )
+                parts.append(self._set_columns(program.features[at], list(sets), missing_code))
         return self.node("Concat", *parts, axis=1), columns, thresholds
+
+    def _set_columns(self, step: str, sets: list[tuple[int, ...]], missing_code: int) -> str:
+        table = np.ones((missing_code + 1, len(sets)), dtype=np.uint8)
+        for column, left in enumerate(sets):
+            table[list(left), column] = 0
+        code = self.position(self.values[step], missing_code)
+        found = self.node("Gather", self.constant(table), code)
+        return self.node("Cast", found, to=TensorProto.DOUBLE)
 
     def _input(self, source: Input) -> str:
         if source.spec.type is not ColumnType.CATEGORY:

@@ -30,14 +30,7 @@ def write_pmml(program: Program) -> bytes:
         raise InputError(
             f"PMML engines take trees up to {_MOST_DEPTH} deep. Prune the model further."
         )
-    fields = [
-        _tag(
-            "DataField",
-            name=each.spec.name,
-            **_TEXT if each.spec.type is ColumnType.CATEGORY else _NUMBER,
-        )
-        for each in program.inputs
-    ]
+    fields = map(_data_field, program.inputs)
     derived = [
         *(_derived(each.name, _read(each)) for each in program.inputs),
         *(_derived(name, _spell(each)) for name, each in program.before.items()),
@@ -53,13 +46,10 @@ def write_pmml(program: Program) -> bytes:
         _segmentation("modelChain", segments),
         functionName="regression",
     )
+    notes = "\n".join(describe(program, _TYPES, "left out"))
     root = _tag(
         "PMML",
-        _tag(
-            "Header",
-            _tag("Application", name="csdesk"),
-            description="\n".join(describe(program, _TYPES, "left out")),
-        ),
+        _tag("Header", _tag("Application", name="csdesk"), description=notes),
         _tag("DataDictionary", *fields),
         chain,
         xmlns="http://www.dmg.org/PMML-4_4",
@@ -74,12 +64,22 @@ def write_pmml(program: Program) -> bytes:
 def _tag(tag: str, *children: Element, text: str | None = None, **attributes: str) -> Element:
     element = Element(tag, attributes)
     element.extend(children)
-    element.text, element.tail = text, "\n"
+    element.text = text
+    element.tail = "\n"
     return element
 
 
 def _own(name: str) -> str:
     return f"csdesk_{name}"
+
+
+def _data_field(source: Input) -> Element:
+    kind = _TEXT if source.spec.type is ColumnType.CATEGORY else _NUMBER
+    return _tag("DataField", name=source.spec.name, **kind)
+
+
+def _output(name: str, expression: Element, **attributes: str) -> Element:
+    return _tag("OutputField", expression, name=name, feature="transformedValue", **attributes)
 
 
 def _derived(name: str, expression: Element) -> Element:
@@ -110,13 +110,11 @@ def _look_up(field: str, values: Iterable[tuple[object, object]], kind: str) -> 
 
 
 def _read(source: Input) -> Element:
-    if source.spec.type is ColumnType.CATEGORY:
-        return (
-            _look_up(source.spec.name, source.codes.items(), "double")
-            if source.levels
-            else _spell(None)
-        )
-    return _tag("FieldRef", field=source.spec.name)
+    if source.spec.type is not ColumnType.CATEGORY:
+        return _tag("FieldRef", field=source.spec.name)
+    if not source.levels:
+        return _spell(None)
+    return _look_up(source.spec.name, source.codes.items(), "double")
 
 
 def _apply(function: str, *arguments: Element) -> Element:
@@ -147,22 +145,15 @@ def _sum_of_trees(program: Program, position: int) -> Element:
     def node(at: int, predicate: Element) -> Element:
         if splits.feature[at] == LEAF:
             return _tag("Node", predicate, score=repr(float(program.leaf_values[at, position])))
-        return _tag(
-            "Node",
-            predicate,
-            node(at + 1, _goes_left(program, at)),
-            node(splits.right[at], _tag("True")),
-        )
+        left = node(at + 1, _goes_left(program, at))
+        right = node(splits.right[at], _tag("True"))
+        return _tag("Node", predicate, left, right)
 
     def tree(number: int) -> Element:
         used = sorted(set(splits.feature[forest.nodes_of(number)].tolist()) - {LEAF})
         schema = _schema(_own(program.features[each]) for each in used)
-        return _tag(
-            "TreeModel",
-            schema,
-            node(forest.tree_starts[number], _tag("True")),
-            functionName="regression",
-        )
+        root = node(forest.tree_starts[number], _tag("True"))
+        return _tag("TreeModel", schema, root, functionName="regression")
 
     output = _tag(
         "OutputField",
@@ -183,27 +174,17 @@ def _sum_of_trees(program: Program, position: int) -> Element:
 
 def _goes_left(program: Program, node: int) -> Element:
     splits = program.model.forest.splits
-    field, codes = (
-        _own(program.features[splits.feature[node]]),
-        program.model.forest.codes_going_left(node),
-    )
+    field = _own(program.features[splits.feature[node]])
+    codes = program.model.forest.codes_going_left(node)
     if codes is None:
-        test = _tag(
-            "SimplePredicate",
-            field=field,
-            operator="lessOrEqual",
-            value=repr(float(splits.threshold[node])),
-        )
+        threshold = repr(float(splits.threshold[node]))
+        test = _tag("SimplePredicate", field=field, operator="lessOrEqual", value=threshold)
     else:
         members = _tag("Array", text=" ".join(map(str, codes or [-1])), type="real")
         test = _tag("SimpleSetPredicate", members, field=field, booleanOperator="isIn")
     operator, join = ("isMissing", "or") if splits.missing_left[node] else ("isNotMissing", "and")
-    return _tag(
-        "CompoundPredicate",
-        _tag("SimplePredicate", field=field, operator=operator),
-        test,
-        booleanOperator=join,
-    )
+    presence = _tag("SimplePredicate", field=field, operator=operator)
+    return _tag("CompoundPredicate", presence, test, booleanOperator=join)
 
 
 def _decision(program: Program) -> Element:
@@ -217,21 +198,11 @@ def _decision(program: Program) -> Element:
     decision = _look_up(_own(program.action), ((float(at), name) for at, name in actions), "string")
     outputs = [
         *(
-            _tag(
-                "OutputField",
-                _spell(each),
-                name=_own(name),
-                feature="transformedValue",
-                isFinalResult="false",
-                **_NUMBER,
-            )
+            _output(_own(name), _spell(each), isFinalResult="false", **_NUMBER)
             for name, each in program.after.items()
         ),
-        _tag("OutputField", decision, name="decision", feature="transformedValue", **_TEXT),
-        *(
-            _tag("OutputField", _spell(step), name=name, feature="transformedValue", **_NUMBER)
-            for name, step in program.outputs.items()
-        ),
+        _output("decision", decision, **_TEXT),
+        *(_output(name, _spell(step), **_NUMBER) for name, step in program.outputs.items()),
     ]
     return _tag(
         "RegressionModel",

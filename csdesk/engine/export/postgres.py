@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,72 +13,58 @@ import pandas as pd
 from csdesk.engine.export.sql_dialects import DIALECTS
 
 _TYPES = {"f": "float8", "i": "bigint", "M": "timestamp"}
+_THROWAWAY = "--no-locale", "--no-sync", "--auth=trust"
+_PSQL = "psql", "postgres", "--quiet", "--no-psqlrc", "--csv", "--set=ON_ERROR_STOP=1"
 
 
 def programs() -> Path | None:
     """Their folder, if they are installed."""
-    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
-    return next(
-        (Path(each).resolve().parent for each in reversed(found) if each and os.name == "posix"),
-        None,
-    )
+    if os.name != "posix":
+        return None
+    # Debian keeps them off the path.
+    debians = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = shutil.which("initdb") or debians
+    return Path(initdb).resolve().parent if initdb else None
 
 
 def run_query(query: str, table: str, rows: pd.DataFrame) -> pd.DataFrame:
-    folder, name = programs(), DIALECTS["postgresql"].name
-    assert folder
+    quoted = DIALECTS["postgresql"].name
+    columns = ", ".join(
+        f"{quoted(str(title))} {_TYPES.get(dtype.kind, 'text')}"
+        for title, dtype in rows.dtypes.items()
+    )
+    load = f"--command=CREATE TABLE {table} ({columns}); COPY {table} FROM STDIN (FORMAT csv)"
     user = "nobody" if os.getuid() == 0 else None  # the server will not run as root
     with tempfile.TemporaryDirectory() as home:
-
-        def run(program: str, *arguments: str, text: str = "") -> str:
-            command, environment = (
-                [f"{folder}/{program}", *arguments],
-                {
-                    "PGDATA": f"{home}/data",
-                    "PGHOST": home,
-                    "PGUSER": "csdesk",
-                    "PGCLIENTENCODING": "UTF8",
-                },
-            )
-            done = subprocess.run(
-                command,
-                input=text.encode(),
-                capture_output=True,
-                user=user,
-                cwd=home,
-                env=environment,
-                check=False,
-            )
-            if done.returncode:
-                raise RuntimeError(done.stderr.decode(errors="replace"))
-            return done.stdout.decode()
-
         if user:
             shutil.chown(home, user)
-        run(
-            "initdb",
-            "--username=csdesk",
-            "--encoding=UTF8",
-            "--no-locale",
-            "--no-sync",
-            "--auth=trust",
-        )
+        run = partial(_run, home, user)
+        run("initdb", "--username=csdesk", "--encoding=UTF8", *_THROWAWAY)
         run("pg_ctl", "start", "--wait", "--log=log", f"--options=-k {home} -h '' -c jit=off")
         try:
-            psql = "psql", "postgres", "--quiet", "--no-psqlrc", "--csv", "--set=ON_ERROR_STOP=1"
-            columns = ", ".join(
-                f"{name(str(title))} {_TYPES.get(kind.kind, 'text')}"
-                for title, kind in rows.dtypes.items()
-            )
-            load = (
-                f"--command=CREATE TABLE {table} ({columns}); COPY {table} FROM STDIN (FORMAT csv)"
-            )
-            run(*psql, load, text=rows.to_csv(index=False, header=False))
-            result = io.StringIO(run(*psql, text=query))
-            return pd.read_csv(
-                result,
-                dtype={"decision": "str"},
-                keep_default_na=False,
-            )
+            run(*_PSQL, load, text=rows.to_csv(index=False, header=False))
+            result = run(*_PSQL, text=query)
         finally:
             run("pg_ctl", "stop", "--wait", "--mode=immediate")
+    return pd.read_csv(io.StringIO(result), dtype={"decision": "str"}, keep_default_na=False)
+
+
+def _run(home: str, user: str | None, program: str, *arguments: str, text: str = "") -> str:
+    environment = {
+        "PGDATA": f"{home}/data",
+        "PGHOST": home,
+        "PGUSER": "csdesk",
+        "PGCLIENTENCODING": "UTF8",
+    }
+    done = subprocess.run(
+        [f"{programs()}/{program}", *arguments],
+        input=text.encode(),
+        capture_output=True,
+        user=user,
+        cwd=home,
+        env=environment,
+        check=False,
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode(errors="replace"))
+    return done.stdout.decode()

@@ -80,13 +80,12 @@ def _trees(program: Program) -> Iterator[str]:
     forest, splits = program.model.forest, program.model.forest.splits
     for tree in range(forest.trees):
         yield "    ["
-        for node, right in enumerate(
-            forest.local_right(tree).tolist(), start=forest.tree_starts[tree]
-        ):
+        rights = forest.local_right(tree).tolist()
+        for node, right in enumerate(rights, start=forest.tree_starts[tree]):
             if right == LEAF:
                 yield f"        {program.leaf_values[node].tolist()},"
             else:
-                codes = program.model.forest.codes_going_left(node)
+                codes = forest.codes_going_left(node)
                 left = float(splits.threshold[node]) if codes is None else set(codes)
                 split = int(splits.feature[node]), left, bool(splits.missing_left[node]), right
                 yield f"        {split},"

@@ -38,11 +38,8 @@ def code(value: Any, levels: dict[str, int], exact: bool) -> float:
 def when(left: float, comparison: str, right: float, then: float, otherwise: float) -> float:
     if math.isnan(left) or math.isnan(right):
         return UNKNOWN
-    return (
-        then
-        if {"<": left < right, "<=": left <= right, "=": left == right}[comparison]
-        else otherwise
-    )
+    holds = {"<": left < right, "<=": left <= right, "=": left == right}[comparison]
+    return then if holds else otherwise
 
 
 def floor(value: float) -> float:
@@ -65,8 +62,11 @@ def add_up(trees: list[list[Any]], features: list[float]) -> list[float]:
         while isinstance(nodes[at], tuple):
             feature, left, missing_left, right = nodes[at]
             value = features[feature]
-            fits = value <= left if isinstance(left, float) else value in left
-            at = at + 1 if (missing_left if math.isnan(value) else fits) else right
+            if math.isnan(value):
+                goes_left = missing_left
+            else:
+                goes_left = value <= left if isinstance(left, float) else value in left
+            at = at + 1 if goes_left else right
         leaves.append(nodes[at])
     return [sum(scores) for scores in zip(*leaves)]  # noqa: B905
 

@@ -8,7 +8,7 @@ from csdesk.engine.data.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When, names_in
 from csdesk.engine.export.notes import describe
 from csdesk.engine.export.program import Input, Program
-from csdesk.engine.export.sql_dialects import Dialect
+from csdesk.engine.export.sql_dialects import Dialect, Join
 from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import LEAF
 from csdesk.engine.wording import figure
@@ -30,33 +30,62 @@ class _Column(NamedTuple):
 
 def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
     """A dot in the table's name parts a schema from it."""
-    writer, source = (
-        _Writer(program, dialect),
-        f"{'.'.join(map(dialect.name, table.split('.')))} AS csdesk_case",
-    )
-    names = " ".join(
-        f"WHEN {at} THEN {dialect.text(name)}"
-        for at, name in enumerate(program.model.rule.table.actions)
-    )
-    outputs = {"decision": f"CASE {program.action} {names} END"} | program.outputs
-    steps, last = writer.steps(source)
-    if dialect.whole_row:
-        query = f"{steps}\nSELECT csdesk_row.*,\n{_aliased(outputs, dialect)}\nFROM {last}"
-    elif dialect.title == "SQLite":  # whose only lateral join is that of a table-valued function
-        fields = {name: f"json_extract(csdesk.value, '$[{at}]')" for at, name in enumerate(outputs)}
-        packed = (
-            f"{steps}\nSELECT json_array(json_array({', '.join(outputs.values())})) FROM {last}"
-        )
-        joined = f"{source}, json_each((\n{packed}\n)) AS csdesk"
-        query = f"SELECT csdesk_case.*,\n{_aliased(fields, dialect)}\nFROM {joined}"
-    else:
-        inner = f"{steps}\nSELECT\n{_aliased(outputs, dialect)}\nFROM {last}"
-        joined = f"{source} CROSS JOIN LATERAL (\n{inner}\n) AS csdesk"
-        query = f"SELECT csdesk_case.*, csdesk.*\nFROM {joined}"
-    notes = "".join(
-        f"-- {line}\n" for line in [f"For {dialect.title}.", *describe(program, _TYPES, "NULL")]
-    )
-    return f"{notes}{query}\n".encode()
+    source = f"{'.'.join(map(dialect.name, table.split('.')))} AS csdesk_case"
+    steps, last = _chain(_Writer(program, dialect).columns(), program, dialect, source)
+    actions = enumerate(program.model.rule.table.actions)
+    whens = " ".join(f"WHEN {at} THEN {dialect.text(name)}" for at, name in actions)
+    outputs = {"decision": f"CASE {program.action} {whens} END"} | program.outputs
+    match dialect.join:
+        case Join.WHOLE_ROW:
+            query = f"{steps}\nSELECT csdesk_row.*,\n{_aliased(outputs, dialect)}\nFROM {last}"
+        case Join.JSON:
+            values = ", ".join(outputs.values())
+            packed = f"{steps}\nSELECT json_array(json_array({values})) FROM {last}"
+            joined = f"{source}, json_each((\n{packed}\n)) AS csdesk"
+            fields = {
+                name: f"json_extract(csdesk.value, '$[{at}]')" for at, name in enumerate(outputs)
+            }
+            query = f"SELECT csdesk_case.*,\n{_aliased(fields, dialect)}\nFROM {joined}"
+        case Join.LATERAL:
+            inner = f"{steps}\nSELECT\n{_aliased(outputs, dialect)}\nFROM {last}"
+            joined = f"{source} CROSS JOIN LATERAL (\n{inner}\n) AS csdesk"
+            query = f"SELECT csdesk_case.*, csdesk.*\nFROM {joined}"
+    notes = [f"For {dialect.title}.", *describe(program, _TYPES, "NULL")]
+    comment = "".join(f"-- {line}\n" for line in notes)
+    return f"{comment}{query}\n".encode()
+
+
+def _chain(
+    columns: dict[str, _Column], program: Program, dialect: Dialect, source: str
+) -> tuple[str, str]:
+    """A WITH clause, each step working out what those before allow, and the last's name."""
+    depths: dict[str, int] = {}
+    results = dict.fromkeys([program.action, *program.probabilities], len(columns))
+    last_use = defaultdict(int, results)
+    for name, column in columns.items():
+        depths[name] = 1 + max((depths[each] for each in column.needs), default=0)
+        for each in column.needs:
+            last_use[each] = max(last_use[each], depths[name])
+
+    steps = []
+    for depth in range(1, max(depths.values()) + 1):
+        live = [name for name in columns if depths[name] <= depth < last_use[name]]
+        if len(live) > _MOST_COLUMNS:
+            raise InputError(
+                f"SQL can work with {figure(_MOST_COLUMNS)} columns. This needs "
+                f"{figure(len(live))}."
+            )
+        items = [
+            f"\n    {columns[name].sql} AS {name}" if depths[name] == depth else f" {name}"
+            for name in live
+        ]
+        origin = f"\n  FROM csdesk_{depth - 1}" if depth > 1 else ""
+        if dialect.join is Join.WHOLE_ROW:
+            items.insert(0, " csdesk_row" if origin else f" {dialect.whole_row} AS csdesk_row")
+            origin = origin or f"\n  FROM {source}"
+        body = f"SELECT{','.join(items) or ' 1'}{origin}{dialect.barrier}"
+        steps.append(f"csdesk_{depth} AS (\n  {body}\n)")
+    return f"WITH {', '.join(steps)}", f"csdesk_{len(steps)}"
 
 
 def _aliased(columns: dict[str, str], dialect: Dialect) -> str:
@@ -76,43 +105,18 @@ def _is_among(value: str, codes: list[int]) -> str:
 
 class _Writer:
     def __init__(self, program: Program, dialect: Dialect) -> None:
-        self._program, self._dialect, self._splits = program, dialect, program.model.forest.splits
+        self._program = program
+        self._dialect = dialect
+        self._splits = program.model.forest.splits
 
-    def steps(self, source: str) -> tuple[str, str]:
-        """A WITH clause, each step working out what those before allow, and the last's name."""
-        program, dialect = self._program, self._dialect
+    def columns(self) -> dict[str, _Column]:
+        """Every value of the program, each after those that it needs."""
+        program = self._program
         columns = {name: column for each in program.inputs for name, column in self._input(each)}
-        columns |= (
-            self._arithmetic(program.before) | dict(self._sums()) | self._arithmetic(program.after)
-        )
-        depths: dict[str, int] = {}
-        last_use = defaultdict(
-            int, dict.fromkeys([program.action, *program.probabilities], len(columns))
-        )
-        for name, column in columns.items():
-            depths[name] = 1 + max((depths[each] for each in column.needs), default=0)
-            for each in column.needs:
-                last_use[each] = max(last_use[each], depths[name])
-
-        steps = []
-        for depth in range(1, max(depths.values()) + 1):
-            live = [name for name in columns if depths[name] <= depth < last_use[name]]
-            if len(live) > _MOST_COLUMNS:
-                raise InputError(
-                    f"SQL can work with {figure(_MOST_COLUMNS)} columns. This needs "
-                    f"{figure(len(live))}."
-                )
-            items = [
-                f"\n    {columns[name].sql} AS {name}" if depths[name] == depth else f" {name}"
-                for name in live
-            ]
-            origin = f"\n  FROM csdesk_{depth - 1}" if depth > 1 else ""
-            if dialect.whole_row:
-                items.insert(0, " csdesk_row" if origin else f" {dialect.whole_row} AS csdesk_row")
-                origin = origin or f"\n  FROM {source}"
-            body = f"SELECT{','.join(items) or ' 1'}{origin}{dialect.barrier}"
-            steps.append(f"csdesk_{depth} AS (\n  {body}\n)")
-        return f"WITH {', '.join(steps)}", f"csdesk_{len(steps)}"
+        columns.update(self._arithmetic(program.before))
+        columns.update(self._sums())
+        columns.update(self._arithmetic(program.after))
+        return columns
 
     def _input(self, source: Input) -> Iterator[tuple[str, _Column]]:
         dialect = self._dialect
@@ -120,11 +124,11 @@ class _Writer:
         if source.spec.type is ColumnType.DATE:
             yield source.name, _Column(dialect.days.format(column))
         elif source.spec.type is ColumnType.NUMBER:
-            # SQLite would take an empty text for 0.
-            known = f"NULLIF({column}, '')" if dialect.title == "SQLite" else column
+            known = dialect.blank_as_null.format(column)
             yield source.name, _Column(f"CAST({known} AS {dialect.double})")
         else:
-            label, codes = f"{source.name}_label", source.codes.items()
+            label = f"{source.name}_label"
+            codes = source.codes.items()
             whens = " ".join(f"WHEN {dialect.text(text)} THEN {code}" for text, code in codes)
             code = f"CASE {label} {whens} END" if codes else "CAST(NULL AS INTEGER)"
             yield label, _Column(f"trim(CAST({column} AS {dialect.text_type}))")
@@ -145,14 +149,16 @@ class _Writer:
                 return f"{operation}({', '.join(values)})"
             case When(left, comparison, right, then, otherwise):
                 test = f"{self._spell(left)} {comparison} {self._spell(right)}"
-                if_so, if_not = self._spell(then), self._spell(otherwise)
+                if_so = self._spell(then)
+                if_not = self._spell(otherwise)
                 return f"CASE ({test}) WHEN TRUE THEN {if_so} WHEN FALSE THEN {if_not} END"
             case None:
                 return f"CAST(NULL AS {self._dialect.double})"
         return expression if isinstance(expression, str) else self._dialect.number(expression)
 
     def _sums(self) -> Iterator[tuple[str, _Column]]:
-        program, roots = self._program, self._program.model.forest.tree_starts[:-1]
+        program = self._program
+        roots = self._program.model.forest.tree_starts[:-1]
         needs = frozenset(
             program.features[each] for each in set(self._splits.feature.tolist()) - {LEAF}
         )
@@ -179,10 +185,8 @@ class _Writer:
                 ]
 
     def _goes_left(self, node: int) -> str:
-        value, codes = (
-            self._program.features[self._splits.feature[node]],
-            self._program.model.forest.codes_going_left(node),
-        )
+        value = self._program.features[self._splits.feature[node]]
+        codes = self._program.model.forest.codes_going_left(node)
         if codes is None:
             test = f"{value} <= {self._dialect.threshold(float(self._splits.threshold[node]))}"
         else:
@@ -190,12 +194,9 @@ class _Writer:
         return f"({test} OR {value} IS NULL)" if self._splits.missing_left[node] else test
 
     def _case(self, leaves: list[tuple[int, str]], position: int) -> str:
-        *first, last = (
-            self._dialect.number(float(self._program.leaf_values[node, position]))
-            for node, _ in leaves
-        )
-        whens = "".join(
-            f"\n      WHEN {tests} THEN {value}"
-            for (_, tests), value in zip(leaves, first, strict=False)
-        )
-        return f"CASE{whens}\n      ELSE {last} END" if first else last
+        def value(leaf: int) -> str:
+            return self._dialect.number(float(self._program.leaf_values[leaf, position]))
+
+        *earlier, (last, _) = leaves
+        whens = "".join(f"\n      WHEN {tests} THEN {value(leaf)}" for leaf, tests in earlier)
+        return f"CASE{whens}\n      ELSE {value(last)} END" if earlier else value(last)

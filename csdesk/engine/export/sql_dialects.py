@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import lru_cache, partial
 
 
@@ -27,7 +28,8 @@ def _quote(mark: str, text: str) -> str:
     return mark + text.replace(mark, 2 * mark) + mark
 
 
-_NAME, _TEXT = partial(_quote, '"'), partial(_quote, "'")
+_NAME = partial(_quote, '"')
+_TEXT = partial(_quote, "'")
 
 
 def _spark_text(text: str) -> str:
@@ -35,15 +37,28 @@ def _spark_text(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\u0024") + "'"
 
 
+class Join(Enum):
+    """How the decision comes to stand beside the table's own columns."""
+
+    LATERAL = auto()
+    JSON = auto()  # for an engine whose only lateral join is that of a table-valued function
+    WHOLE_ROW = auto()  # the steps carry the row along as one value
+
+
 @dataclass(frozen=True)
 class Dialect:
+    """In a template, the braces stand for a column."""
+
     title: str
     double: str
     text_type: str
-    days: str  # since 1970, of a date in braces
+    days: str  # a template for the days since 1970
+    join: Join
+    whole_row: str = ""
     # It keeps a step from being merged into the next, which would repeat the trees for each use.
     barrier: str = ""
-    whole_row: str = ""  # the table's row as one value; with none, the steps are a lateral join
+    blank_as_null: str = "{}"  # a template for a number, before it is cast
+    most_leaves: int = 30_000
     number: Callable[[float], str] = _double
     threshold: Callable[[float], str] = _double
     name: Callable[[str], str] = _NAME
@@ -56,7 +71,9 @@ DIALECTS = {
         "REAL",
         "TEXT",
         "round((julianday({}) - 2440587.5) * 86400000) / 86400000.0",
+        Join.JSON,
         barrier=" LIMIT -1 OFFSET 0",
+        blank_as_null="NULLIF({}, '')",  # it would take an empty text for 0
         threshold=_sqlite_double,
     ),
     "duckdb": Dialect(
@@ -64,6 +81,7 @@ DIALECTS = {
         "DOUBLE",
         "VARCHAR",
         "epoch(CAST({} AS TIMESTAMP)) / 86400",
+        Join.WHOLE_ROW,
         whole_row="csdesk_case",
     ),
     "postgresql": Dialect(
@@ -71,6 +89,7 @@ DIALECTS = {
         "float8",
         "text",
         "extract(epoch FROM CAST({} AS timestamp))::float8 / 86400",
+        Join.LATERAL,
         barrier=" OFFSET 0",
         number=lambda value: f"{_double(value)}::float8",
     ),
@@ -80,7 +99,9 @@ DIALECTS = {
         "STRING",
         "timestampdiff(MILLISECOND, TIMESTAMP_NTZ'1970-01-01', CAST({} AS TIMESTAMP_NTZ))"
         " / 86400000e0",
+        Join.WHOLE_ROW,
         whole_row="struct(csdesk_case.*)",
+        most_leaves=10_000,
         name=partial(_quote, "`"),
         text=_spark_text,
     ),

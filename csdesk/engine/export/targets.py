@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from csdesk.engine.data.table import Table
-from csdesk.engine.export.check import Agreement, compare, make_up_cases, typed_frame
+from csdesk.engine.export.check import Agreement, compare, typed_frame
 from csdesk.engine.export.engines import TABLE, Engine, find_engine
+from csdesk.engine.export.made_up import make_up_cases
 from csdesk.engine.export.notes import LIMIT_NOT_CARRIED
 from csdesk.engine.export.pmml import write_pmml
 from csdesk.engine.export.program import Program
@@ -34,10 +35,7 @@ class Target:
 TARGETS = {
     each.key: each
     for each in (
-        *(
-            Target(key, each.title, ".sql", 10_000 if key == "spark" else 30_000)
-            for key, each in DIALECTS.items()
-        ),
+        *(Target(key, each.title, ".sql", each.most_leaves) for key, each in DIALECTS.items()),
         Target("python", "Python", ".py", 500_000, repeats_trees=False),
         Target("onnx", "ONNX", ".onnx", 2_000_000, repeats_trees=False),
         Target("pmml", "PMML", ".pmml", 100_000),
@@ -74,10 +72,9 @@ def export_model(
 
 
 def _check_fit(program: Program, target: Target, table_name: str) -> None:
-    most, leaves = (
-        target.most_leaves // (len(program.sums) if target.repeats_trees else 1),
-        program.model.forest.leaves,
-    )
+    copies = len(program.sums) if target.repeats_trees else 1
+    most = target.most_leaves // copies
+    leaves = program.model.forest.leaves
     if leaves > most:
         raise InputError(
             f"This model has {figure(leaves)} leaves, and {target.title} takes {figure(most)}. "

@@ -19,14 +19,10 @@ def line_chart(
 ) -> str:
     """`mark` is a place on the horizontal axis."""
     scale = math.log10 if is_log else float
-    across = [
-        scale(x) for x in (*(x for each in curves for x in each.across), *filter(None, [mark]))
-    ]
-    x_ticks = (
-        list(range(math.floor(min(across)), math.floor(max(across)) + 2))
-        if is_log
-        else _ticks(across)
-    )
+    across = [scale(x) for each in curves for x in each.across]
+    if mark:
+        across.append(scale(mark))
+    x_ticks = _whole_ticks(across) if is_log else _ticks(across)
     y_ticks = _ticks([y for each in curves for y in each.up])
 
     def x_at(value: float) -> float:
@@ -66,15 +62,17 @@ def line_chart(
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>{"".join(parts)}</svg>'
 
 
+def _whole_ticks(values: Sequence[float]) -> list[float]:
+    return list(range(math.floor(min(values)), math.floor(max(values)) + 2))
+
+
 def _ticks(values: Sequence[float]) -> list[float]:
     """Round numbers that span the values."""
-    low, high = min(values), max(values)
+    low = min(values)
+    high = max(values)
     rough = ((high - low) or abs(high) or 1) / 5
-    step = next(
-        each
-        for digit in (1, 2, 5, 10)
-        if (each := digit * 10.0 ** math.floor(math.log10(rough))) >= rough
-    )
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(digit * power for digit in (1, 2, 5, 10) if digit * power >= rough)
     first = math.floor(low / step)
     return [at * step for at in range(first, max(math.ceil(high / step), first + 1) + 1)]
 

@@ -1,7 +1,7 @@
 """Gathering a model's dossier while its rows are still at hand."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice
@@ -16,6 +16,7 @@ from csdesk.engine.data.summary import describe_classes, describe_reading, descr
 from csdesk.engine.data.table import Table
 from csdesk.engine.decisions.dossier import Curve, Dossier
 from csdesk.engine.decisions.ledger import open_ledger
+from csdesk.engine.decisions.predictions import Predictions
 from csdesk.engine.evidence.explanation import price_columns
 from csdesk.engine.evidence.reliability import reliability_bands
 from csdesk.engine.evidence.trial import Trial
@@ -43,22 +44,20 @@ def with_dossier(
     runner: Runner,
 ) -> Model:
     model, dataset, ledger = trial.model, trial.dataset, trial.ledger
-    positive, is_judged = model.rule.class_priority[0], len(ledger.shares) > 0
+    positive = model.rule.class_priority[0]
+    is_judged = len(ledger.shares) > 0
     bands = reliability_bands(ledger, positive) if is_judged else []
+    worth = price_columns(model, ledger, runner) if is_judged else {}
     findings = (*review.findings, *dataset.train.table.findings, *dataset.findings)
     dossier = Dossier(
-        review.summary,
-        reason,
-        tuple(each.message for each in findings if each.severity is not Severity.NOTE),
-        tuple(_curves(sizes, model.rule)),
-        model.classes[positive],
-        _curve(
-            "similar cases", [each.predicted for each in bands], [each.observed for each in bands]
-        ),
-        dict(islice(price_columns(model, ledger, runner).items(), _COLUMNS_LISTED))
-        if is_judged
-        else {},
-        _facts(trial, roles, recipe),
+        rule=review.summary,
+        reason=reason,
+        warnings=tuple(each.message for each in findings if each.severity is not Severity.NOTE),
+        pruning=tuple(_curves(sizes, model.rule)),
+        positive=model.classes[positive],
+        reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
+        worth=dict(islice(worth.items(), _COLUMNS_LISTED)),
+        facts=_facts(trial, roles, recipe),
     )
     return replace(model, dossier=dossier)
 
@@ -68,38 +67,31 @@ def fingerprint(table: Table) -> str:
     digest = hashlib.sha256()
     for column in table.columns:
         digest.update(repr((column.name, column.levels)).encode())
-        digest.update(
-            np.where(np.isnan(column.values), np.inf, column.values + 0.0).astype("<f8").data
-        )
+        values = np.where(np.isnan(column.values), np.inf, column.values + 0.0)
+        digest.update(values.astype("<f8").data)
     return digest.hexdigest()
 
 
-def _curve(name: str, across: Sequence[float], up: Sequence[float]) -> Curve:
-    points = [
-        (float(x), float(f"{y:.6g}")) for x, y in zip(across, up, strict=True) if np.isfinite(y)
-    ]
-    return Curve(name, tuple(x for x, _ in points), tuple(y for _, y in points))
+def _curve(name: str, points: Iterable[tuple[float, float]]) -> Curve:
+    kept = [(float(x), float(f"{y:.6g}")) for x, y in points if np.isfinite(y)]
+    return Curve(name, tuple(x for x, _ in kept), tuple(y for _, y in kept))
 
 
 def _curves(sizes: Contest | PruningPath | None, rule: CostRule) -> Iterator[Curve]:
     if isinstance(sizes, PruningPath):
-        steps = sorted(
-            {
-                sizes.nearest_step(each)
-                for each in np.geomspace(sizes.leaves[0], sizes.leaves[-1], _POINTS_KEPT)
-            }
-        )
-        yield _curve(
-            "out of bag, not calibrated",
-            sizes.leaves[steps].tolist(),
-            sizes.losses.means[Loss.COST][steps].tolist(),
-        )
+        wanted = np.geomspace(sizes.leaves[0], sizes.leaves[-1], _POINTS_KEPT)
+        steps = sorted(set(map(sizes.nearest_step, wanted)))
+        costs = sizes.losses.means[Loss.COST]
+        yield _curve("out of bag, not calibrated", ((sizes.leaves[at], costs[at]) for at in steps))
     elif sizes:
         for name, is_compact in (("pruned, held out", False), ("compact, held out", True)):
-            own = [each for each in sizes.finalists if each.is_compact == is_compact]
-            ledgers = (open_ledger(each.held_out, rule) for each in own)
-            costs = [each.cost(each.actions) if len(each.actions) else np.nan for each in ledgers]
-            yield _curve(name, [each.leaves for each in own], costs)
+            own = (each for each in sizes.finalists if each.is_compact == is_compact)
+            yield _curve(name, ((each.leaves, _cost(each.held_out, rule)) for each in own))
+
+
+def _cost(predictions: Predictions, rule: CostRule) -> float:
+    ledger = open_ledger(predictions, rule)
+    return ledger.cost(ledger.actions) if len(ledger.actions) else np.nan
 
 
 def _listed(settings: object, usual: object = None) -> str:

@@ -11,6 +11,7 @@ from csdesk.engine.costs.sentences import GENERAL_RULE
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.decisions import verdict
 from csdesk.engine.decisions.dossier import Curve, Dossier
+from csdesk.engine.decisions.evaluation import Spending
 from csdesk.engine.decisions.predictions import Source
 from csdesk.engine.findings import InputError
 from csdesk.engine.memo.charts import HEIGHT, WIDTH, line_chart
@@ -48,12 +49,10 @@ def memo_html(model: Model) -> str:
 
 
 def _for_the_manager(model: Model) -> Iterator[str]:
-    evaluation, costs, dossier, spending = (
-        model.evaluation,
-        model.rule.table,
-        model.dossier,
-        model.evaluation.spending,
-    )
+    evaluation = model.evaluation
+    costs = model.rule.table
+    dossier = model.dossier
+    spending = model.evaluation.spending
     yield f"<p><b>{escape(verdict.headline(evaluation, costs.unit))}</b></p>"
     yield _paragraph(verdict.certainty(evaluation, costs.unit), verdict.provenance(evaluation))
     yield "<h2>The rule</h2>"
@@ -68,27 +67,28 @@ def _for_the_manager(model: Model) -> Iterator[str]:
         if model.limit:
             yield _paragraph(verdict.describe_limit(model.limit, spending, costs))
         yield "<h2>Against simpler rules</h2>"
-        rivals = (
-            [
-                name,
-                costs.shown(each.cost),
-                amount(each.saved, costs.unit),
-                verdict.span(each.interval, costs.unit),
-            ]
-            for name, each in verdict.name_rivals(spending, costs).items()
-        )
-        header = ["", f"{costs.accounting.capitalize()} per case", "Saved per case", "95% interval"]
-        yield _table(header, [["These decisions", costs.shown(spending.cost), "", ""], *rivals])
+        yield _rivals(spending, costs)
     yield "<h2>Limits</h2>"
-    untested = ["No test rows were set aside, so the figures are optimistic."] * (
-        evaluation.source is not Source.TEST
-    )
-    warned = (
-        [f"See the {count(len(dossier.warnings), 'warning')} on the next page."]
-        if dossier and dossier.warnings
-        else []
-    )
-    yield _list([*untested, *_LIMITS, *warned])
+    yield _list(_limits(model))
+
+
+def _rivals(spending: Spending, costs: CostTable) -> str:
+    header = ["", f"{costs.accounting.capitalize()} per case", "Saved per case", "95% interval"]
+    rows = [["These decisions", costs.shown(spending.cost), "", ""]]
+    for name, rival in verdict.name_rivals(spending, costs).items():
+        saved = amount(rival.saved, costs.unit)
+        rows.append(
+            [name, costs.shown(rival.cost), saved, verdict.span(rival.interval, costs.unit)]
+        )
+    return _table(header, rows)
+
+
+def _limits(model: Model) -> Iterator[str]:
+    if model.evaluation.source is not Source.TEST:
+        yield "No test rows were set aside, so the figures are optimistic."
+    yield from _LIMITS
+    if model.dossier and model.dossier.warnings:
+        yield f"See the {count(len(model.dossier.warnings), 'warning')} on the next page."
 
 
 def _for_the_validator(model: Model) -> Iterator[str]:
@@ -110,16 +110,16 @@ def _for_the_validator(model: Model) -> Iterator[str]:
 
 def _evidence(model: Model, dossier: Dossier) -> Iterator[str]:
     costs = model.rule.table
-    if curves := [
-        replace(each, up=tuple(costs.accounting.sign * y for y in each.up))
-        for each in dossier.pruning
-        if each.up
-    ]:
+    sign = costs.accounting.sign
+    curves = [
+        replace(each, up=tuple(sign * y for y in each.up)) for each in dossier.pruning if each.up
+    ]
+    if curves:
         title = f"{costs.accounting.capitalize()} per case"
-        yield _picture(
-            line_chart(curves, "Leaves", title, True, model.forest.leaves), f"{title} against size"
-        )
-    if bands := dossier.reliability.up and dossier.reliability:
+        chart = line_chart(curves, "Leaves", title, is_log=True, mark=model.forest.leaves)
+        yield _picture(chart, f"{title} against size")
+    bands = dossier.reliability
+    if bands.up:
         ends = 0.0, max(*bands.across, *bands.up)
         chart = line_chart(
             [bands, Curve("as promised", ends, ends)],
@@ -147,11 +147,8 @@ def _list(items: Iterable[str]) -> str:
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
-        return (
-            f"<tr>{''.join(f'<{tag}>{escape(each)}</{tag}>' for each in cells)}</tr>"
-            if cells
-            else ""
-        )
+        tagged = "".join(f"<{tag}>{escape(each)}</{tag}>" for each in cells)
+        return f"<tr>{tagged}</tr>" if cells else ""
 
     body = "".join(line("td", each) for each in rows)
     return f'<table width="100%"><thead>{line("th", header)}</thead>{body}</table>'
