@@ -49,7 +49,8 @@ def build_model(
     dataset: Dataset, pruned: Pruned, rule: CostRule, conditions: Conditions = AS_IN_THE_TABLE
 ) -> Model:
     """The pruned forest with this rule, evaluated. It walks no tree, so it is quick."""
-    population, limit = find_population(dataset, conditions.base_rates), conditions.limit_for(rule)
+    population = find_population(dataset, conditions.base_rates)
+    limit = conditions.limit_for(rule)
     factors = tuple(population.factors.tolist()) if population else (1.0,) * len(dataset.classes)
     return Model(
         dataset.target,

@@ -37,7 +37,8 @@ class Compactor:
     """It starts from the top of the first trees, as the forest's own alphas rank their splits."""
 
     def __init__(self, forest: Forest, train: Cases, runner: Runner) -> None:
-        self._runner, classes = runner, forest.class_weights.shape[1]
+        self._runner = runner
+        classes = forest.class_weights.shape[1]
         alphas = forest.alphas.copy()
         alphas[forest.tree_starts[min(MOST_TREES, forest.trees)] :] = 0
         leaves = min(MOST_LEAVES, _MOST_SCORES // classes)
@@ -97,7 +98,8 @@ class Compactor:
         renumbered = (np.cumsum(kept) - 1).astype(np.uint16)
         columns = self._rows.leaves.compress(kept[old.tree_starts[:-1]], axis=1)
         self._rows = replace(self._rows, leaves=renumbered[columns])
-        self._contrasts, self._origins = Contrasts(self._forest), self._origins[kept]
+        self._contrasts = Contrasts(self._forest)
+        self._origins = self._origins[kept]
         remaining = np.searchsorted(splits, np.flatnonzero(kept)[self._contrasts.splits])
         self._parameters = self._parameters[np.append(remaining, -1)]
         self._penalties = self._penalties[np.append(remaining, -1)]
@@ -107,7 +109,8 @@ class Compactor:
         return self._contrasts.collect(self._rows.sweep(scores, self._runner, second=True)[1], 2)
 
     def _route(self, matrix: Floats) -> None:
-        forest, everyone = self._forest, np.ones(len(matrix), np.bool_)
+        forest = self._forest
+        everyone = np.ones(len(matrix), np.bool_)
 
         def route(tree: int) -> None:
             root = forest.tree_starts[tree]
@@ -125,7 +128,8 @@ def _charge_for_the_tree(alphas: Floats) -> None:
 
 def _strongest(forest: Forest, leaves: int) -> tuple[Bools, Forest]:
     """The nodes that stay within this many leaves, and their forest. Bare roots are dropped."""
-    roots, splits = forest.tree_starts[:-1], np.flatnonzero(forest.alphas > 0)
+    roots = forest.tree_starts[:-1]
+    splits = np.flatnonzero(forest.alphas > 0)
     if len(splits) > leaves:  # spares sorting them all
         alphas = forest.alphas[splits]
         splits = splits[alphas >= np.partition(alphas, -leaves)[-leaves]]

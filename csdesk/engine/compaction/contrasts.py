@@ -17,7 +17,8 @@ class Contrasts:
     """Parameters have a row for each split, then one for the intercept, and a column per score."""
 
     def __init__(self, forest: Forest) -> None:
-        self._right, self.splits = forest.splits.right, np.flatnonzero(~forest.is_leaf)
+        self._right = forest.splits.right
+        self.splits = np.flatnonzero(~forest.is_leaf)
         mass = forest.class_weights.sum(axis=1)
         roots = np.repeat(forest.tree_starts[:-1], np.diff(forest.tree_starts))
         self.reach = mass[self.splits] / mass[roots[self.splits]]  # the share of rows at each split
@@ -29,8 +30,10 @@ class Contrasts:
 
     def collect(self, at_leaves: Floats, power: int) -> Floats:
         """First or second derivatives by the parameters, from those by the leaves' scores."""
-        sums, share = sum_upwards(self._right, at_leaves), self._left_share[:, None]
-        left, right = sums[self.splits + 1], sums[self._right[self.splits]]
+        sums = sum_upwards(self._right, at_leaves)
+        share = self._left_share[:, None]
+        left = sums[self.splits + 1]
+        right = sums[self._right[self.splits]]
         return np.vstack([left * (1 - share) ** power + right * (-share) ** power, sums[:1]])
 
 

@@ -24,7 +24,8 @@ class RoutedRows:
         """The loss, and at each leaf its first or second derivative by that leaf's scores."""
 
         def sweep_block(rows: slice) -> tuple[float, Floats]:
-            sums, space = np.zeros_like(scores), np.empty(scores.shape[1])
+            sums = np.zeros_like(scores)
+            space = np.empty(scores.shape[1])
             own = self.leaves[rows], self.outcomes[rows], self.weights[rows]
             sweep_rows = _sweep_two_classes if len(space) == 1 else _sweep_more_classes
             return sweep_rows(*own, scores, second, sums, space), sums
@@ -34,7 +35,8 @@ class RoutedRows:
         blocks = row_blocks(rows, math.ceil(rows / (2 * pairs)))
         (loss, sums), *others = runner.map("Refitting", sweep_block, blocks)
         for other_loss, other_sums in others:
-            loss, sums = loss + other_loss, np.add(sums, other_sums, out=sums)
+            loss += other_loss
+            sums += other_sums
         return loss, sums
 
 

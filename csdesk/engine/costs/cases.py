@@ -47,5 +47,6 @@ class PricedCases:
 def price_cases(rule: CostRule, numbers: Numbers) -> PricedCases:
     costs = rule.table.evaluate(numbers)
     known = has_costs(costs)
-    rows, unpriced = np.flatnonzero(known), np.flatnonzero(~known)
+    rows = np.flatnonzero(known)
+    unpriced = np.flatnonzero(~known)
     return PricedCases(rule, select_cases(costs, known), rows, unpriced, numbers)

@@ -61,9 +61,8 @@ def set_right_action(table: CostTable, outcome: str, action: str | None) -> Cost
 
 def mark_no_cashflow(table: CostTable, action: str, marked: bool = True) -> CostTable:
     own = {table.find_action(action)}
-    return replace(
-        table, no_cashflow=table.no_cashflow | own if marked else table.no_cashflow - own
-    )
+    actions = table.no_cashflow | own if marked else table.no_cashflow - own
+    return replace(table, no_cashflow=actions)
 
 
 def restate(table: CostTable, accounting: Accounting) -> CostTable:

@@ -79,7 +79,7 @@ class Formula:
     @property
     def constant(self) -> float | None:
         """The value of a formula that reads no column; NaN if that is not finite."""
-        return None if self.columns else float(self.evaluate(lambda _: np.empty(0))[0])
+        return None if self.columns else float(self.evaluate(no_data)[0])
 
     def evaluate(self, numbers: Numbers) -> Floats:
         """A value for each row, or one for all; NaN where there is no finite answer."""
@@ -90,6 +90,11 @@ class Formula:
             else:
                 stack.append(numbers(term) if isinstance(term, str) else np.array([term]))
         return stack[0]
+
+
+def no_data(column: str) -> Floats:
+    """As `Numbers`: one case, in which every column is unknown."""
+    return np.array([np.nan])
 
 
 def parse_formula(text: str) -> Formula:

@@ -78,20 +78,22 @@ def find_implications(cases: PricedCases, positive: str) -> Implications:
         wins = {action: _find_win(leads, table.outcomes) for action, leads in _leads(rule, typical)}
         return Implications(rule, positive, typical, wins=wins)
 
-    column, two_by_two = table.outcomes.index(positive), len(table.actions) == 2
+    column = table.outcomes.index(positive)
+    two_by_two = len(table.actions) == 2
     switches = _varying_switches(rule, cases.costs[cases.sample], column)
-    one_column = table.columns[0] if len(table.columns) == 1 else None
+    curves = None
+    if switches and len(table.columns) == 1:
+        (name,) = table.columns
+        curves = _curves(name, cases.numbers(name)[cases.sample], switches)
     return Implications(
         rule,
         positive,
         typical,
-        find_bands(rule, typical, column),
-        find_normal_form(rule, typical, column) if two_by_two else None,
-        threshold_range(cases.costs, column) if two_by_two else None,
-        _curves(one_column, cases.numbers(one_column)[cases.sample], switches)
-        if switches and one_column
-        else None,
-        _histogram(switches) if switches else None,
+        bands=find_bands(rule, typical, column),
+        normal_form=find_normal_form(rule, typical, column) if two_by_two else None,
+        threshold_range=threshold_range(cases.costs, column) if two_by_two else None,
+        curves=curves,
+        histogram=_histogram(switches) if switches else None,
     )
 
 

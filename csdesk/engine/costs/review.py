@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from csdesk.engine.arrays import Floats
 from csdesk.engine.costs.cases import price_cases
 from csdesk.engine.costs.checks.baselines import check_baselines
 from csdesk.engine.costs.checks.coherence import check_coherence
 from csdesk.engine.costs.checks.hindsight import check_hindsight
 from csdesk.engine.costs.checks.validity import check_cells, check_outcomes, report_transposed
 from csdesk.engine.costs.editing import transpose
+from csdesk.engine.costs.formula import no_data
 from csdesk.engine.costs.implications import Implications, find_implications
 from csdesk.engine.costs.rule import CostRule, has_costs, make_rule
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_rule
@@ -57,7 +55,7 @@ def review_costs(
     if errors:
         return CostReview(tuple(errors))
 
-    training_costs = table.evaluate(dataset.train.numbers if dataset else _unknown)
+    training_costs = table.evaluate(dataset.train.numbers if dataset else no_data)
     rarest_first = dataset.rarest_first if dataset else table.outcomes[::-1]
     rule = make_rule(table, training_costs, rarest_first)
     positive = _find_outcome(positive, table) if positive else rarest_first[0]
@@ -71,13 +69,9 @@ def review_costs(
         )
         return CostReview((Finding("unknown_costs", Severity.ERROR, message),))
 
-    cases = price_cases(rule, dataset.train.table.numbers if dataset else _unknown)
+    cases = price_cases(rule, dataset.train.table.numbers if dataset else no_data)
     findings = (*check_coherence(cases, runner), *check_baselines(cases))
     return CostReview(findings, rule, find_implications(cases, positive))
-
-
-def _unknown(column: str) -> Floats:
-    return np.array([np.nan])
 
 
 def _find_outcome(name: str, table: CostTable) -> str:

@@ -27,8 +27,10 @@ def negate(text: str) -> str:
 
 
 def subtract(text: str, other: str) -> str:
-    text, other = _bare(text), _bare(other)
-    value, other_value = _value(text), _value(other)
+    text = _bare(text)
+    other = _bare(other)
+    value = _value(text)
+    other_value = _value(other)
     if value is not None and other_value is not None:
         return spell_number(value - other_value)
     if text == other:
@@ -37,7 +39,8 @@ def subtract(text: str, other: str) -> str:
         return text
     if value == 0:
         return negate(other)
-    first, second = _as_one_term(text), _as_one_term(other)
+    first = _as_one_term(text)
+    second = _as_one_term(other)
     if second.startswith("-"):
         return f"{first} + {_as_one_term(negate(second))}"
     return f"{first} - {second}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.costs.formula import no_data
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.target import find_class
 from csdesk.engine.kernels import inlined, kernel
@@ -29,7 +30,8 @@ class CostRule:
         actions = np.empty(len(probabilities), dtype=np.int64)
         expected = np.empty((len(probabilities), len(self.table.actions)))
         priority = np.array([each for each in self.action_priority if each != barred])
-        margins, costs = tie_margins(costs), np.ascontiguousarray(costs)
+        margins = tie_margins(costs)
+        costs = np.ascontiguousarray(costs)
         _choose_all(probabilities, costs, margins, priority, actions, expected)
         return actions, expected
 
@@ -58,7 +60,7 @@ def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) ->
 def error_rule(classes: tuple[str, ...], rarest_first: tuple[str, ...]) -> CostRule:
     """Every error costs 1."""
     table = every_error_costs_one(classes)
-    return make_rule(table, table.evaluate(lambda _: np.empty(0)), rarest_first)
+    return make_rule(table, table.evaluate(no_data), rarest_first)
 
 
 def has_costs(costs: Floats) -> Bools:

@@ -18,7 +18,9 @@ _MOST_OUTCOMES_NAMED = 4
 def describe_cell(
     table: CostTable, row: int, column: int, target: str, implied: Implications | None = None
 ) -> str:
-    action, outcome, text = table.actions[row], table.outcomes[column], table.cells[row][column]
+    action = table.actions[row]
+    outcome = table.outcomes[column]
+    text = table.cells[row][column]
     case = f"Choosing {quote(action)} when {quote(target)} turns out {quote(outcome)}"
     formula = try_formula(text)
     if formula is None or math.isnan(formula.constant or 0):
@@ -85,9 +87,8 @@ def describe_win(win: Win, outcomes: tuple[str, ...]) -> str:
         return f"At the latest when {' or '.join(chances)}"
     if win.example is None:
         return "Never"
-    likely = sorted(
-        zip(win.example.tolist(), outcomes, strict=True), key=lambda at: -round(at[0], 3)
-    )
+    pairs = zip(win.example.tolist(), outcomes, strict=True)
+    likely = sorted(pairs, key=lambda pair: -round(pair[0], 3))
     parts = [f"{percent(chance)} {quote(name)}" for chance, name in likely if chance > 0.001]
     more = "…" if len(parts) > _MOST_OUTCOMES_NAMED else ""
     return f"Only in doubt, as at {', '.join(parts[:_MOST_OUTCOMES_NAMED])}{more}"
@@ -108,7 +109,8 @@ def _typical_cost(implied: Implications | None, action: str, outcome: str) -> fl
 
 
 def _describe_bands(implied: Implications) -> str:
-    (first, *later), outcome = implied.bands, quote(implied.positive)
+    first, *later = implied.bands
+    outcome = quote(implied.positive)
     if not later:
         return f"{quote(first.action)}, whatever the chance of {outcome}"
     parts = [

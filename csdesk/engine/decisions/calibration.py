@@ -79,7 +79,8 @@ def fit_calibration(method: Calibrate, probabilities: Floats, cases: Cases) -> C
 
 def _fit_sigmoid(probabilities: Floats, outcomes: Ints, weights: Floats) -> Sigmoid:
     # Classes by rows, so that sums over few classes are quick.
-    chances, classes = np.ascontiguousarray(probabilities.T), probabilities.shape[1]
+    chances = np.ascontiguousarray(probabilities.T)
+    classes = probabilities.shape[1]
     # Platt's targets, which keep the slope finite where the classes do not overlap.
     doubt = 1 / (np.bincount(outcomes)[outcomes] + 2)
     happened = np.arange(classes)[:, None] == outcomes
@@ -87,8 +88,11 @@ def _fit_sigmoid(probabilities: Floats, outcomes: Ints, weights: Floats) -> Sigm
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
         """The logarithms are scaled to run from 0 to 1, so that rise and floor hardly interact."""
-        rise, floor, offsets = parameters[0], np.exp(parameters[1]), parameters[2:]
-        span, ratios = np.log1p(1 / floor), chances / floor
+        rise = parameters[0]
+        floor = np.exp(parameters[1])
+        offsets = parameters[2:]
+        span = np.log1p(1 / floor)
+        ratios = chances / floor
         scaled = np.log1p(ratios) / span
         scores = rise * scaled + offsets[:, None]
         scores -= scores.max(axis=0)
@@ -117,7 +121,8 @@ def _fit_isotonic(probabilities: Floats, outcomes: Ints, weights: Floats) -> Iso
     from sklearn.isotonic import IsotonicRegression  # slow to import
 
     # Between knots that are a rounding error apart, engines would disagree.
-    classes, probabilities = probabilities.shape[1], probabilities.round(6)
+    classes = probabilities.shape[1]
+    probabilities = probabilities.round(6)
     lines = [
         IsotonicRegression(y_min=0, y_max=1).fit(probabilities[:, each], outcomes == each, weights)
         for each in ([1] if classes == 2 else range(classes))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.arrays import Ints
+from csdesk.engine.arrays import Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.decisions.ledger import Ledger, open_ledger
 from csdesk.engine.decisions.limits import Limit
@@ -67,7 +67,8 @@ def evaluate(
 ) -> Evaluation:
     """Rows without probabilities are passed over. `today` is a column of decisions."""
     known = predictions.known()
-    weights, ledger = known.cases.weights, open_ledger(known, rule, limit)
+    weights = known.cases.weights
+    ledger = open_ledger(known, rule, limit)
     is_right = rule.most_probable(known.probabilities) == known.cases.outcomes
     return Evaluation(
         known.source,
@@ -80,32 +81,36 @@ def evaluate(
 
 
 def _spending(ledger: Ledger, today: str | None) -> Spending:
-    table, cases, bootstrap = ledger.rule.table, ledger.cases, Bootstrap(ledger)
-    spent, cost = ledger.spent(ledger.actions), ledger.cost(ledger.actions)
+    table = ledger.rule.table
+    cases = ledger.cases
+    bootstrap = Bootstrap(ledger)
+    spent = ledger.spent(ledger.actions)
+    cost = ledger.cost(ledger.actions)
 
     def rival(actions: Ints) -> Rival:
         own = ledger.cost(actions)
         return Rival(own, own - cost, bootstrap.saving(spent, [ledger.spent(actions)]))
 
-    recorded = todays_actions(cases, today, ledger.rule) if today else None
+    def by_cell(values: Floats) -> list[list[float]]:
+        shape = len(table.actions), len(table.outcomes)
+        cells = ledger.actions * shape[1] + cases.outcomes
+        sums = np.bincount(cells, values, shape[0] * shape[1])
+        return [row.tolist() for row in sums.astype(np.float64).reshape(shape)]
+
+    todays = None
+    if today:
+        recorded = todays_actions(cases, today, ledger.rule)
+        todays = rival(np.where(recorded == UNDECIDED, ledger.actions, recorded))
     single = float(ledger.single_action_costs.min())
-    shape = len(table.actions), len(table.outcomes)
-    cells = ledger.actions * shape[1] + cases.outcomes
-    counts, totals = (
-        np.bincount(cells, values, shape[0] * shape[1]).astype(np.float64).reshape(shape).tolist()
-        for values in (cases.weights, cases.weights * spent)
-    )
     return Spending(
-        float(cases.weights.sum()),
-        cost,
-        table.actions[ledger.single_action_costs.argmin()],
-        Rival(single, single - cost, bootstrap.saving(spent, ledger.realised)),
-        rival(ledger.half_cut_actions),
-        None
-        if recorded is None
-        else rival(np.where(recorded == UNDECIDED, ledger.actions, recorded)),
-        rival(ledger.free_actions) if ledger.limit else None,
-        bool((ledger.costs < 0).any()),
-        counts,
-        totals,
+        weight=float(cases.weights.sum()),
+        cost=cost,
+        single_action=table.actions[ledger.single_action_costs.argmin()],
+        single=Rival(single, single - cost, bootstrap.saving(spent, ledger.realised)),
+        half_cut=rival(ledger.half_cut_actions),
+        today=todays,
+        unlimited=rival(ledger.free_actions) if ledger.limit else None,
+        has_negative_costs=bool((ledger.costs < 0).any()),
+        counts=by_cell(cases.weights),
+        totals=by_cell(cases.weights * spent),
     )

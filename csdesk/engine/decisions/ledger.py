@@ -42,7 +42,8 @@ class Ledger:
     @cached_property
     def realised(self) -> Floats:
         """Actions by cases."""
-        outcomes, by_cell = self.cases.outcomes, self.costs.transpose(1, 2, 0)
+        outcomes = self.cases.outcomes
+        by_cell = self.costs.transpose(1, 2, 0)
         if len(self.costs) == 1:
             return by_cell[:, :, 0].take(outcomes, axis=1)
         cells = outcomes * len(outcomes) + np.arange(len(outcomes))
@@ -68,15 +69,11 @@ class Ledger:
 
 def open_ledger(predictions: Predictions, rule: CostRule, limit: Limit | None = None) -> Ledger:
     known = predictions.known()
-    cases, probabilities, costs = (
-        known.cases,
-        known.probabilities,
-        rule.table.evaluate(known.cases.numbers),
-    )
+    cases = known.cases
+    probabilities = known.probabilities
+    costs = rule.table.evaluate(known.cases.numbers)
     if not (priced := has_costs(costs)).all():
-        cases, probabilities, costs = (
-            cases.select(priced),
-            probabilities[priced],
-            select_cases(costs, priced),
-        )
+        cases = cases.select(priced)
+        probabilities = probabilities[priced]
+        costs = select_cases(costs, priced)
     return Ledger(cases, probabilities, known.is_reweighted, rule, limit, costs)

@@ -51,7 +51,8 @@ class Limit:
 
     def spelled_as(self, rule: CostRule) -> "Limit":
         """With the rule's own names. The usual outcome is the one that the action is right for."""
-        table, action = rule.table, rule.table.find_action(self.action)
+        table = rule.table
+        action = rule.table.find_action(self.action)
         if self.outcome:
             outcome = require_class(self.outcome, table.outcomes)
         else:
@@ -65,23 +66,21 @@ class Limit:
         if self.kind is LimitKind.RECALL:
             least = f"{percent(self.amount)} of the {quote(self.outcome)} cases"
             return f"{quote(self.action)} for at least {least}"
-        is_share = self.kind is LimitKind.SHARE
-        most = (
-            f"{percent(self.amount)} of the cases" if is_share else count(int(self.amount), "case")
-        )
-        return f"{quote(self.action)} for at most {most}"
+        if self.kind is LimitKind.SHARE:
+            return f"{quote(self.action)} for at most {percent(self.amount)} of the cases"
+        return f"{quote(self.action)} for at most {count(int(self.amount), 'case')}"
 
     def claims(self, rule: CostRule, actions: Ints, probabilities: Floats, costs: Floats) -> Claims:
         limited = rule.table.actions.index(self.action)
         others, expected = rule.choose(probabilities, costs, barred=limited)
         savings = expected[np.arange(len(others)), others] - expected[:, limited]
-        return Claims(
-            actions, others, savings, probabilities[:, rule.table.outcomes.index(self.outcome)]
-        )
+        chances = probabilities[:, rule.table.outcomes.index(self.outcome)]
+        return Claims(actions, others, savings, chances)
 
     def enforce(self, rule: CostRule, claims: Claims, weights: Floats | None = None) -> Ints:
         """The actions under the limit. Of cases that tie, the earlier gets the action."""
-        limited, actions = rule.table.actions.index(self.action), claims.actions.copy()
+        limited = rule.table.actions.index(self.action)
+        actions = claims.actions.copy()
         sizes = np.ones(len(actions)) if weights is None else weights / weights.mean()
         sizes = sizes * (actions != UNDECIDED)
         if self.kind is LimitKind.RECALL:

@@ -1,7 +1,6 @@
 """What each node of a tree says, for reading the tree or its rules."""
 
-import numpy as np
-
+from csdesk.engine.costs.formula import no_data
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.flat import Forest
@@ -35,6 +34,6 @@ class NodeReader(TreeReader):
         return f"{self._classes[likeliest]} ({percent(chances[0, likeliest])})"
 
     def action(self, node: int) -> str:
-        costs = self._rule.table.evaluate(lambda _: np.empty(0))
+        costs = self._rule.table.evaluate(no_data)
         actions, _ = self._rule.choose(self.forest.probabilities[[node]], costs)
         return self._rule.table.actions[int(actions[0])]

@@ -48,7 +48,8 @@ def find_population(dataset: Dataset, rates: Sequence[tuple[str, float]]) -> Pop
     """The classes that are not named share the rest in proportion."""
     if not rates:
         return None
-    sample, real = dataset.class_shares, np.zeros(len(dataset.classes))
+    sample = dataset.class_shares
+    real = np.zeros(len(dataset.classes))
     for name, rate in rates:
         position = require_class(name, dataset.classes)
         if not 0 < rate < 1:

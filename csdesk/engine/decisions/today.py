@@ -15,7 +15,8 @@ from csdesk.engine.wording import listing, quote
 def todays_actions(cases: Cases, name: str, rule: CostRule) -> Ints:
     """UNDECIDED where the column is empty. A class's name stands for its right action."""
     column = cases.table.column(name)
-    values, actions = column.values[cases.rows], np.full(len(cases.rows), UNDECIDED)
+    values = column.values[cases.rows]
+    actions = np.full(len(cases.rows), UNDECIDED)
     for value in column.distinct_values():
         if (action := _find_action(column, value, rule)) is None:
             raise InputError(
@@ -41,7 +42,8 @@ def columns_of_decisions(table: Table, target: str, rule: CostRule) -> list[str]
 
 
 def _find_action(column: Column, value: float, rule: CostRule) -> int | None:
-    label, table = column.label(value), rule.table
+    label = column.label(value)
+    table = rule.table
     if action := find_class(label, table.actions):
         return table.actions.index(action)
     outcome = find_class(label, table.outcomes)

@@ -19,12 +19,13 @@ Interval = tuple[float, float]
 class Bootstrap:
     def __init__(self, ledger: Ledger) -> None:
         cases, self._shares = ledger.cases, ledger.shares
-        random, units = np.random.default_rng(0), cases.sampling_units
+        random = np.random.default_rng(0)
+        units = cases.sampling_units
         count = int(units.max()) + 1
         self._bundles = min(count, _MOST_BUNDLES)
-        bundles = (
-            units if count == self._bundles else random.integers(0, self._bundles, count)[units]
-        )
+        bundles = units
+        if count > self._bundles:
+            bundles = random.integers(0, self._bundles, count)[units]
         # Where the class shares are known, each resample is weighted back to them.
         strata = np.unique(cases.outcomes, return_inverse=True)[1] if ledger.is_reweighted else 0
         self._strata = int(np.max(strata)) + 1

@@ -65,11 +65,12 @@ def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
 def describe_limit(limit: Limit, spending: Spending, costs: CostTable) -> str:
     """What it costs and achieves on the judged rows."""
     assert spending.unlimited
-    price, counts = -spending.unlimited.saved, np.array(spending.counts)
-    action, outcome = costs.actions.index(limit.action), costs.outcomes.index(limit.outcome)
-    effect = (
-        f"{'costs' if price >= 0 else 'happens to save'} {amount(abs(price), costs.unit)} per case"
-    )
+    price = -spending.unlimited.saved
+    counts = np.array(spending.counts)
+    action = costs.actions.index(limit.action)
+    outcome = costs.outcomes.index(limit.outcome)
+    verb = "costs" if price >= 0 else "happens to save"
+    effect = f"{verb} {amount(abs(price), costs.unit)} per case"
     recall = counts[action, outcome] / (counts[:, outcome].sum() or 1)
     return (
         f"The limit of {limit.describe()} {effect}. That action then goes to "

@@ -7,6 +7,7 @@ import numpy as np
 from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.table import Column
 from csdesk.engine.evidence.trial import Trial
 from csdesk.engine.runner import Runner
 
@@ -22,13 +23,12 @@ class CaseList:
 
 
 def list_cases(trial: Trial, _: Runner) -> CaseList:
-    cases, probabilities, ledger = (
-        trial.predictions.cases,
-        trial.predictions.probabilities,
-        trial.ledger,
-    )
+    cases = trial.predictions.cases
+    probabilities = trial.predictions.probabilities
+    ledger = trial.ledger
     actions, expected = ledger.rule.choose(probabilities, ledger.rule.table.evaluate(cases.numbers))
-    decided, is_mistake = actions != UNDECIDED, np.zeros(len(actions), np.bool_)
+    decided = actions != UNDECIDED
+    is_mistake = np.zeros(len(actions), np.bool_)
     actions[decided] = ledger.actions
     is_mistake[decided] = ledger.spent(ledger.actions) > ledger.realised.min(axis=0)
     is_taken = actions[:, None] == np.arange(expected.shape[1])
@@ -44,13 +44,11 @@ def filter_cases(
     if action is not None:
         wanted &= listed.actions == action
     if text:
-        cases = listed.cases
-        found = runner.map(
-            "Searching",
-            lambda each: (
-                each.cells.take(cases.rows).str.contains(text, case=False, regex=False).to_numpy()
-            ),
-            cases.table.columns,
-        )
+
+        def has_text(column: Column) -> Bools:
+            cells = column.cells.take(listed.cases.rows)
+            return cells.str.contains(text, case=False, regex=False).to_numpy()
+
+        found = runner.map("Searching", has_text, listed.cases.table.columns)
         wanted &= np.any(list(found), axis=0)
     return np.flatnonzero(wanted)

@@ -30,7 +30,5 @@ def cross_validate(
         probabilities[judge] = pruned.judged.probabilities
     if conditions.limit and conditions.limit.kind is LimitKind.CASES:
         conditions = replace(conditions, limit=None)
-    predictions = conditions.carry(
-        whole, Predictions(whole.train, Source.CROSS_VALIDATED, probabilities)
-    )
-    return evaluate(predictions, rule, conditions.limit_for(rule))
+    predictions = Predictions(whole.train, Source.CROSS_VALIDATED, probabilities)
+    return evaluate(conditions.carry(whole, predictions), rule, conditions.limit_for(rule))

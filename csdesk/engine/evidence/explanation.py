@@ -40,24 +40,23 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
 
     The outcome is the rarer of two; of more, the likeliest that the decision is right for.
     """
-    table, forest = table_of_one_case(cells, model.columns), model.forest
+    table = table_of_one_case(cells, model.columns)
+    forest = model.forest
     decisions = model.decide(table, runner)
     is_binary = len(model.classes) == 2
-    is_served = np.array(model.rule.right_actions) == decisions.actions[0]
-    outcome = (
-        model.rule.class_priority[0]
-        if is_binary
-        else int((is_served + decisions.probabilities[0] / 2).argmax())
-    )
+    if is_binary:
+        outcome = model.rule.class_priority[0]
+    else:
+        is_served = np.array(model.rule.right_actions) == decisions.actions[0]
+        outcome = int((is_served + decisions.probabilities[0] / 2).argmax())
     if forest.scores is None:
         scores = forest.probabilities[:, outcome] / forest.trees
     elif is_binary:
         scores = forest.scores[:, 0] * (1 if outcome else -1)
     else:
         scores = forest.scores[:, outcome] - forest.scores.mean(axis=1)
-    pushes = _pushes(
-        forest.splits, forest.tree_starts, scores, encode(table, model.features).matrix
-    )
+    one_row = encode(table, model.features).matrix
+    pushes = _pushes(forest.splits, forest.tree_starts, scores, one_row)
     by_column = {name: float(pushes[own].sum()) for name, own in _features_by_column(model).items()}
     start = float(scores[forest.tree_starts[:-1]].sum())
     return Explanation(decisions, outcome, start, by_column, forest.scores is None)
@@ -68,21 +67,24 @@ def price_columns(model: Model, ledger: Ledger, runner: Runner) -> dict[str, flo
 
     Cost formulas still read the true values, and no limit applies.
     """
-    random, rows = np.random.default_rng(0), len(ledger.shares)
+    random = np.random.default_rng(0)
+    rows = len(ledger.shares)
     chosen = np.sort(random.permutation(rows)[:_MOST_ROWS_SHUFFLED])
     chosen = np.tile(chosen, max(1, _CASES_TO_SHUFFLE // len(chosen)))
     cases = ledger.cases.select(chosen)
-    sample = replace(
-        ledger, cases=cases, limit=None, costs=model.rule.table.evaluate(cases.numbers)
-    )
+    costs = model.rule.table.evaluate(cases.numbers)
+    sample = replace(ledger, cases=cases, limit=None, costs=costs)
     donors = random.choice(len(chosen), len(chosen), p=sample.shares)
 
     def cost(matrix: Floats) -> float:
         decided = replace(sample, probabilities=model.predict(matrix, runner.quietly()))
         return decided.cost(decided.actions)
 
-    matrix, usual, columns = cases.matrix.copy(), cost(cases.matrix), _features_by_column(model)
-    rises, used = dict.fromkeys(columns, 0.0), set(np.unique(model.forest.splits.feature).tolist())
+    matrix = cases.matrix.copy()
+    usual = cost(cases.matrix)
+    columns = _features_by_column(model)
+    rises = dict.fromkeys(columns, 0.0)
+    used = set(np.unique(model.forest.splits.feature).tolist())
     for done, (name, own) in enumerate(columns.items()):
         runner.report("Pricing the columns", done / len(columns))
         if used & set(own):

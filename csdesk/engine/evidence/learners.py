@@ -18,13 +18,12 @@ from csdesk.engine.runner import Runner
 Learner = Callable[[Dataset, Runner], tuple[Floats, Callable[[], Floats]]]
 
 _MOST_LEVELS = 100
+_RANGES = 10
 
 
 def usual_learners(settings: ForestSettings) -> dict[str, Learner]:
-    is_tree = settings.kind is Kind.SINGLE_TREE
-    forest = replace(
-        settings, class_weights=(), kind=Kind.RANDOM_FOREST if is_tree else settings.kind
-    )
+    kind = Kind.RANDOM_FOREST if settings.kind is Kind.SINGLE_TREE else settings.kind
+    forest = replace(settings, class_weights=(), kind=kind)
     tree = ForestSettings(seed=settings.seed, kind=Kind.SINGLE_TREE, criterion=settings.criterion)
     return {
         "Unpruned forest": partial(_trees, forest, 0.0),
@@ -36,24 +35,17 @@ def usual_learners(settings: ForestSettings) -> dict[str, Learner]:
 def naive_bayes(dataset: Dataset, _: Runner) -> tuple[Floats, Callable[[], Floats]]:
     """On deciles and levels, with Laplace smoothing. It is too rigid to overfit its own rows."""
     assert dataset.test
-    train, classes = dataset.train, len(dataset.classes)
+    train = dataset.train
+    classes = len(dataset.classes)
     weights = train.weights / train.weights.mean()
     matrices = dataset.test.matrix, train.matrix
     prior = np.log(np.bincount(train.outcomes, weights, classes) + 1e-9)
     scores = [np.tile(prior, (len(matrix), 1)) for matrix in matrices]
+    by_class = [weights * (train.outcomes == each) for each in range(classes)]
     for position, feature in enumerate(dataset.features):
         values = train.matrix[:, position]
-        bins = (
-            find_marks(feature, values, _MOST_LEVELS)
-            if feature.levels
-            else find_marks(feature, values)
-        )
-        counts = np.array(
-            [
-                bins.count(feature, values, weights * (train.outcomes == each))
-                for each in range(classes)
-            ]
-        ).T
+        bins = find_marks(feature, values, _MOST_LEVELS if feature.levels else _RANGES)
+        counts = np.array([bins.count(feature, values, own) for own in by_class]).T
         seen = counts.any(axis=1, keepdims=True)  # a bin that training lacks says nothing
         logs = seen * np.log((counts + 1) / (counts.sum(axis=0) + seen.sum()))
         for matrix, own in zip(matrices, scores, strict=True):
@@ -65,10 +57,8 @@ def _trees(
     settings: ForestSettings, smoothing: float, dataset: Dataset, runner: Runner
 ) -> tuple[Floats, Callable[[], Floats]]:
     assert dataset.test
-    grown = grow_forest(dataset, settings, runner).transform(
-        lambda each: replace(each.forest, smoothing=smoothing)
-    )
-    unseen = partial(
-        predict, grown.judge.forest, dataset.train.matrix, runner, grown.judge.out_of_bag
-    )
+    grown = grow_forest(dataset, settings, runner)
+    grown = grown.transform(lambda each: replace(each.forest, smoothing=smoothing))
+    judge = grown.judge
+    unseen = partial(predict, judge.forest, dataset.train.matrix, runner, judge.out_of_bag)
     return predict(grown.forest, dataset.test.matrix, runner), unseen

@@ -36,9 +36,8 @@ class Balance:
     factor: float  # for the negatives
 
     def describe(self, dataset: Dataset) -> str:
-        positive, negative = (
-            quote(dataset.classes[at]) for at in (self.positive, 1 - self.positive)
-        )
+        positive = quote(dataset.classes[self.positive])
+        negative = quote(dataset.classes[1 - self.positive])
         return (
             f"To make a cut at {percent(self.p0)} for {positive} act as p* = "
             f"{percent(self.p_star)}, multiply the {negative} rows by {figure(self.factor, '.3g')}."
@@ -55,23 +54,24 @@ def find_balance(
     """Between the two right actions. Costs that vary count at their mean over each class's rows."""
     if len(dataset.classes) != 2:
         raise InputError("Rebalancing is for two classes.")
-    train, (positive, negative) = dataset.train, rule.class_priority
-    costs = np.broadcast_to(
-        rule.table.evaluate(train.numbers), (len(train.rows), len(rule.table.actions), 2)
-    )
+    train = dataset.train
+    positive, negative = rule.class_priority
+    shape = len(train.rows), len(rule.table.actions), 2
+    costs = np.broadcast_to(rule.table.evaluate(train.numbers), shape)
 
     def regret(outcome: int) -> float:
         rows = (train.outcomes == outcome) & has_costs(costs)
-        right, wrong = (
-            costs[rows, rule.right_actions[each], outcome] for each in (outcome, 1 - outcome)
-        )
+        right = costs[rows, rule.right_actions[outcome], outcome]
+        wrong = costs[rows, rule.right_actions[1 - outcome], outcome]
         return float(np.average(wrong - right, weights=train.weights[rows])) if rows.any() else 0.0
 
-    if min(map(regret, (0, 1))) <= 0:
+    false_alarm = regret(negative)
+    miss = regret(positive)
+    if min(false_alarm, miss) <= 0:
         raise InputError(
             "Rebalancing needs costs under which each mistake costs more than being right."
         )
-    p_star = regret(negative) / (regret(negative) + regret(positive))
+    p_star = false_alarm / (false_alarm + miss)
     shift = population.factors[negative] / population.factors[positive] if population else 1.0
     return Balance(positive, p_star, p0, float(shift * theorem_1_factor(p_star, p0)))
 
@@ -91,11 +91,11 @@ def rebalance(
         raise InputError(
             f"Oversampling would take {figure(factors.sum(), ',.0f')} rows. Use weights instead."
         )
-    if how is Rebalance.STRATIFIED and strata is None:
-        raise InputError("Stratified undersampling needs a column to stratify by.")
-    parts = (
-        divide(train, strata)[1] if how is Rebalance.STRATIFIED and strata else 0 * train.outcomes
-    )
+    parts = np.zeros_like(train.outcomes)
+    if how is Rebalance.STRATIFIED:
+        if not strata:
+            raise InputError("Stratified undersampling needs a column to stratify by.")
+        _, parts = divide(train, strata)
     copies = _whole_copies(factors, train.outcomes, parts, np.random.default_rng(seed))
     return train.select(np.repeat(np.arange(len(copies)), copies))
 

@@ -25,7 +25,8 @@ class Band(NamedTuple):
 def reliability_bands(ledger: Ledger, positive: int) -> list[Band]:
     """Narrower where the outcome is in doubt, or most would say that near 0 is near 0."""
     order = np.argsort(ledger.probabilities[:, positive], kind="stable")
-    chances, bands = ledger.probabilities[order, positive], _bands(ledger)
+    chances = ledger.probabilities[order, positive]
+    bands = _bands(ledger)
     doubt = chances * (1 - chances)
     mass = np.cumsum(2 * doubt + doubt.mean() + 1e-12)
     ends = np.searchsorted(mass, mass[-1] * np.arange(1, bands) / bands)
@@ -36,13 +37,8 @@ def band_around(ledger: Ledger, positive: int, threshold: float) -> Band:
     """Of the cases nearest to it, whose decisions an error would change."""
     chances = ledger.probabilities[:, positive]
     distances = np.abs(np.arcsin(np.sqrt(chances.clip(0, 1))) - np.arcsin(np.sqrt(threshold)))
-    return _band(
-        ledger,
-        positive,
-        np.argsort(distances, kind="stable")[
-            : max(_FEWEST_CASES, len(chances) // (2 * _MOST_BANDS))
-        ],
-    )
+    cases = max(_FEWEST_CASES, len(chances) // (2 * _MOST_BANDS))
+    return _band(ledger, positive, np.argsort(distances, kind="stable")[:cases])
 
 
 def _bands(ledger: Ledger) -> int:

@@ -27,19 +27,16 @@ class Segment:
 def split_result(ledger: Ledger, column: str, _: Runner) -> list[Segment]:
     names, parts = divide(ledger.cases, column)
     spent = ledger.spent(ledger.actions)
-    saved, segments = ledger.realised[ledger.single_action_costs.argmin()] - spent, []
+    saved = ledger.realised[ledger.single_action_costs.argmin()] - spent
+    segments = []
     for part, name in enumerate(names):
         if (rows := parts == part).any():
             weights = ledger.cases.weights[rows]
-            shares = (
-                np.bincount(ledger.actions[rows], weights, len(ledger.realised)) / weights.sum()
-            )
-            cost, saving = (
-                float(np.average(each[rows], weights=weights)) for each in (spent, saved)
-            )
-            segments.append(
-                Segment(name, len(weights), cost, saving, saving * weights.sum(), tuple(shares))
-            )
+            total = weights.sum()
+            shares = tuple(np.bincount(ledger.actions[rows], weights, len(ledger.realised)) / total)
+            cost = float(np.average(spent[rows], weights=weights))
+            saving = float(np.average(saved[rows], weights=weights))
+            segments.append(Segment(name, len(weights), cost, saving, saving * total, shares))
     return segments
 
 
@@ -53,10 +50,10 @@ def divide(cases: Cases, name: str) -> tuple[list[str], Ints]:
         names = [*map(column.shown, named), "(all others)"]
         parts = np.where(np.isin(values, named), np.searchsorted(named, values), len(named))
     else:
-        tops = np.unique(
-            np.nanquantile(values, np.arange(1, _RANGES + 1) / _RANGES, method="lower")
-        )
+        quantiles = np.arange(1, _RANGES + 1) / _RANGES
+        tops = np.unique(np.nanquantile(values, quantiles, method="lower"))
         bottoms = distinct[np.append(0, np.searchsorted(distinct, tops[:-1], side="right"))]
         spans = (dict.fromkeys(map(column.shown, ends)) for ends in zip(bottoms, tops, strict=True))
-        names, parts = list(map(" to ".join, spans)), np.searchsorted(tops, values)
+        names = list(map(" to ".join, spans))
+        parts = np.searchsorted(tops, values)
     return [*names, "(missing)"], np.where(np.isnan(values), len(names), parts)

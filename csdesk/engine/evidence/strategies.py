@@ -77,21 +77,18 @@ def compare_strategies(
     trial: Trial, learners: Mapping[str, Learner], plan: Plan, runner: Runner
 ) -> Comparison:
     """No limit applies. A rebalanced learner decides at p0, or the costs would count twice."""
-    dataset, rule, conditions, ledger = (
-        trial.dataset,
-        trial.model.rule,
-        trial.conditions,
-        trial.ledger,
-    )
+    dataset = trial.dataset
+    rule = trial.model.rule
+    conditions = trial.conditions
+    ledger = trial.ledger
     if not (dataset.test and trial.pruned.test and len(ledger.shares)):
         raise InputError("Comparing strategies needs test rows whose costs are known.")
-    bootstrap, single = Bootstrap(ledger), ledger.single_action_costs.min()
+    bootstrap = Bootstrap(ledger)
+    single = ledger.single_action_costs.min()
 
     def entry(learner: str, strategy: str, actions: Ints) -> Entry:
-        cost, interval = (
-            ledger.cost(actions),
-            bootstrap.saving(ledger.spent(actions), ledger.realised),
-        )
+        cost = ledger.cost(actions)
+        interval = bootstrap.saving(ledger.spent(actions), ledger.realised)
         return Entry(learner, strategy, cost, float(single - cost), interval)
 
     own = _by_probabilities(dataset, rule, conditions, trial.pruned.test, trial.pruned.validation)
@@ -100,17 +97,15 @@ def compare_strategies(
     for number, (name, learn) in enumerate(learners.items()):
         runner.report(_TASK, number / len(learners))
         test, unseen = learn(dataset, runner.quietly())
-        both = (
-            Predictions(dataset.test, Source.TEST, test),
-            Predictions(dataset.train, Source.OUT_OF_BAG, unseen()),
-        )
-        entries += (
-            entry(name, *each) for each in _by_probabilities(dataset, rule, conditions, *both)
-        )
+        tested = Predictions(dataset.test, Source.TEST, test)
+        validated = Predictions(dataset.train, Source.OUT_OF_BAG, unseen())
+        decided = _by_probabilities(dataset, rule, conditions, tested, validated)
+        entries += (entry(name, *each) for each in decided)
         for done, (strategy, changed) in enumerate(rebalanced.items(), start=1):
             assert balance
             runner.report(_TASK, (number + done / (len(rebalanced) + 1)) / len(learners))
-            raw = open_ledger(both[0].having(learn(changed, runner.quietly())[0]), rule)
+            probabilities, _ = learn(changed, runner.quietly())
+            raw = open_ledger(tested.having(probabilities), rule)
             is_positive = raw.probabilities[:, balance.positive] >= balance.p0
             outcomes = np.where(is_positive, balance.positive, 1 - balance.positive)
             entries.append(entry(name, strategy, np.array(rule.right_actions)[outcomes]))
@@ -120,9 +115,8 @@ def compare_strategies(
 def _by_probabilities(
     dataset: Dataset, rule: CostRule, conditions: Conditions, test: Predictions, unseen: Predictions
 ) -> Iterator[tuple[str, Ints]]:
-    ledger, training = (
-        open_ledger(conditions.carry(dataset, each), rule) for each in (test, unseen)
-    )
+    ledger = open_ledger(conditions.carry(dataset, test), rule)
+    training = open_ledger(conditions.carry(dataset, unseen), rule)
     half_cut = f"Cut at {figure(0.5)}" if len(dataset.classes) == 2 else "Likeliest class"
     yield half_cut, ledger.half_cut_actions
     yield "Least expected cost", ledger.actions
@@ -135,14 +129,15 @@ def _by_probabilities(
 def _rebalance_all(
     trial: Trial, plan: Plan
 ) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
-    dataset, balance, datasets = trial.dataset, None, {}
+    dataset = trial.dataset
+    balance = None
+    datasets = {}
     try:
         balance = find_balance(dataset, trial.model.rule, trial.model.population, plan.p0)
         for how, name in _REBALANCED.items():
             if plan.strata or how is not Rebalance.STRATIFIED:
-                datasets[name] = replace(
-                    dataset, train=rebalance(dataset.train, balance, how, plan.strata, plan.seed)
-                )
+                train = rebalance(dataset.train, balance, how, plan.strata, plan.seed)
+                datasets[name] = replace(dataset, train=train)
     except InputError as error:
         return balance, datasets, [str(error)]
     return balance, datasets, []

@@ -27,15 +27,22 @@ class ThresholdStudy:
 
 
 def study_thresholds(trial: Trial, positive: int, _: Runner) -> ThresholdStudy:
-    ledger, unseen = trial.ledger, trial.validation_ledger()
+    ledger = trial.ledger
+    unseen = trial.validation_ledger()
     switches = theoretical_thresholds(ledger, positive)
-    low, middle, high = np.quantile(switches, [0.1, 0.5, 0.9]) if len(switches) else (0, 0, 0)
+    p_star = near_p_star = empirical = None
+    if len(switches):
+        low, middle, high = np.quantile(switches, [0.1, 0.5, 0.9]).tolist()
+        p_star = low, middle, high
+        near_p_star = band_around(ledger, positive, middle)
+    if len(unseen.shares):
+        empirical = sweep_thresholds(unseen, positive).cheapest_threshold
     return ThresholdStudy(
         sweep_thresholds(ledger, positive),
         ledger.cost(ledger.actions),
         operating_point(ledger, positive),
-        (float(low), float(middle), float(high)) if len(switches) else None,
-        sweep_thresholds(unseen, positive).cheapest_threshold if len(unseen.shares) else None,
+        p_star,
+        empirical,
         reliability_bands(ledger, positive),
-        band_around(ledger, positive, float(middle)) if len(switches) else None,
+        near_p_star,
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.arrays import Bools, Floats, Ints
 from csdesk.engine.decisions.ledger import Ledger
 
 
@@ -41,7 +41,8 @@ def sweep_thresholds(ledger: Ledger, positive: int) -> Sweep:
         return np.append(np.bincount(ranks, values * ledger.shares)[::-1].cumsum()[::-1], 0.0)
 
     happened = 1.0 * (ledger.cases.outcomes == positive)
-    caught, alarms = from_each_up(happened), from_each_up(1 - happened)
+    caught = from_each_up(happened)
+    alarms = from_each_up(1 - happened)
     return Sweep(
         np.concatenate([[0.0], (chances[1:] + chances[:-1]) / 2, [np.nextafter(1, 2)]]),
         np.append(chances, np.inf),
@@ -59,15 +60,13 @@ def threshold_actions(ledger: Ledger, positive: int, threshold: float) -> Ints:
 
 def operating_point(ledger: Ledger, positive: int) -> tuple[float, float, float]:
     """The share, recall and false alarms of the decisions themselves."""
-    taken, happened = (
-        ledger.actions == ledger.rule.right_actions[positive],
-        ledger.cases.outcomes == positive,
-    )
-    share, recall, alarms = (
-        float(ledger.shares[taken & among].sum() / (ledger.shares[among].sum() or 1))
-        for among in (np.ones_like(happened), happened, ~happened)
-    )
-    return share, recall, alarms
+    taken = ledger.actions == ledger.rule.right_actions[positive]
+    happened = ledger.cases.outcomes == positive
+
+    def share_taken(among: Bools) -> float:
+        return float(ledger.shares[taken & among].sum() / (ledger.shares[among].sum() or 1))
+
+    return share_taken(np.ones_like(happened)), share_taken(happened), share_taken(~happened)
 
 
 def theoretical_thresholds(ledger: Ledger, positive: int) -> Floats:
@@ -75,11 +74,13 @@ def theoretical_thresholds(ledger: Ledger, positive: int) -> Floats:
 
     With more than two outcomes, the others share the rest as they do on average.
     """
-    action, costs = ledger.rule.right_actions[positive], ledger.costs
+    action = ledger.rule.right_actions[positive]
+    costs = ledger.costs
     rest = np.bincount(ledger.cases.outcomes, ledger.shares, costs.shape[2]) + 1e-12
     rest[positive] = 0
     extra = costs[:, [action]] - costs  # against each action
-    if_not, if_so = np.einsum("nak,k->na", extra, rest / rest.sum()), extra[:, :, positive]
+    if_not = np.einsum("nak,k->na", extra, rest / rest.sum())
+    if_so = extra[:, :, positive]
     with np.errstate(all="ignore"):
         switches = np.where(if_not > 0, if_not / (if_not - if_so), 0.0).max(axis=1)
     return np.asarray(switches[(if_so <= 0).all(axis=1) & (switches > 0) & (switches < 1)])

@@ -21,18 +21,11 @@ class Trial:
 
     def validation_ledger(self) -> Ledger:
         """Of training rows, for what must be chosen without the test rows."""
-        return open_ledger(
-            self.conditions.carry(self.dataset, self.pruned.validation), self.model.rule
-        )
+        predictions = self.conditions.carry(self.dataset, self.pruned.validation)
+        return open_ledger(predictions, self.model.rule)
 
 
 def open_trial(model: Model, dataset: Dataset, pruned: Pruned, conditions: Conditions) -> Trial:
     predictions = conditions.carry(dataset, pruned.judged)
-    return Trial(
-        model,
-        dataset,
-        pruned,
-        conditions,
-        predictions,
-        open_ledger(predictions, model.rule, model.limit),
-    )
+    ledger = open_ledger(predictions, model.rule, model.limit)
+    return Trial(model, dataset, pruned, conditions, predictions, ledger)

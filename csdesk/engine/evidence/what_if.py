@@ -28,27 +28,28 @@ class WhatIf:
 
 def vary_cost(ledger: Ledger, action: int, outcome: int, runner: Runner) -> WhatIf:
     """A cell runs from 0 to four times its value; a 0 runs both ways by its outcome's spread."""
-    table, cell = ledger.rule.table, ledger.costs[:, action, outcome]
+    table = ledger.rule.table
+    cell = ledger.costs[:, action, outcome]
     is_factor = bool(table.formulas[action][outcome].columns)
     factors, stated = _FACTORS, _STATED
     if not (is_factor or cell[0]):
-        spread = (
-            np.ptp(ledger.costs[:, :, outcome], axis=1).mean() or np.abs(ledger.costs).mean() or 1
-        )
-        factors, stated = np.linspace(-1, 1, len(_FACTORS)), len(_FACTORS) // 2
+        spread = np.ptp(ledger.costs[:, :, outcome], axis=1).mean()
+        spread = spread or np.abs(ledger.costs).mean() or 1
+        factors = np.linspace(-1, 1, len(_FACTORS))
+        stated = len(_FACTORS) // 2
         cell = np.full_like(cell, table.accounting.sign * spread)
 
     def try_factor(factor: float) -> tuple[float, float, float, bool]:
         costs = ledger.costs.copy(order="K")
         costs[:, action, outcome] = factor * cell
         varied = replace(ledger, costs=costs)
-        single, (now, anew) = varied.single_action_costs.min(), (ledger.actions, varied.actions)
+        single = varied.single_action_costs.min()
+        now, anew = ledger.actions, varied.actions
         changed = float(ledger.shares[now != anew].sum())
         return single - varied.cost(now), single - varied.cost(anew), changed, _is_near(varied, now)
 
-    saved_as_now, saved_anew, changed, near = np.array(
-        list(runner.map("Varying the cost", try_factor, factors.tolist()))
-    ).T
+    tried = list(runner.map("Varying the cost", try_factor, factors.tolist()))
+    saved_as_now, saved_anew, changed, near = np.array(tried).T
     far = np.flatnonzero(near == 0)
     steady = (
         int(far[far < stated].max(initial=-1)) + 1,
@@ -62,6 +63,5 @@ def _is_near(varied: Ledger, actions: Ints) -> bool:
     """By expected costs, which luck does not move as it does the realised ones."""
     weighted = varied.rule.choose(varied.probabilities, varied.costs)[1] * varied.shares[:, None]
     now, anew = (weighted[np.arange(len(each)), each].sum() for each in (actions, varied.actions))
-    return bool(
-        now - anew <= NEAR_THE_BEST * max(0, weighted.sum(axis=0).min() - anew) + 1e-12 * abs(anew)
-    )
+    saving = max(0, weighted.sum(axis=0).min() - anew)
+    return bool(now - anew <= NEAR_THE_BEST * saving + 1e-12 * abs(anew))

@@ -24,10 +24,11 @@ class Assembly:
 
     def add(self, tree: Forest) -> None:
         own, used = tree.splits, self._used
+        node_shift = np.int32(used["right"]) * (own.right != LEAF)
+        set_shift = np.int32(used["set_starts"]) * (own.category_set != NUMERIC)
         own = own._replace(
-            right=own.right + np.int32(used["right"]) * (own.right != LEAF),
-            category_set=own.category_set
-            + np.int32(used["set_starts"]) * (own.category_set != NUMERIC),
+            right=own.right + node_shift,
+            category_set=own.category_set + set_shift,
             set_starts=own.set_starts[1:] + np.int32(used["set_bits"]),
         )
         arrays = own._asdict() | {"class_weights": tree.class_weights, "alphas": tree.alphas}
@@ -43,7 +44,8 @@ class Assembly:
         return Forest(starts, splits, arrays["class_weights"], arrays["alphas"])
 
     def _append(self, name: str, part: NDArray[Any]) -> None:
-        start, old = self._used[name], self._arrays.get(name)
+        start = self._used[name]
+        old = self._arrays.get(name)
         self._used[name] = end = start + len(part)
         if old is None or end > len(old):
             # Room for all the trees to come, and to spare. It takes no memory until it is written.
@@ -58,7 +60,8 @@ def codes_to_sets(forest: Forest, level_counts: Ints) -> Forest:
 
     Equal sets are stored once. `level_counts` is 0 for a numeric feature.
     """
-    old, is_category = forest.splits, np.append(level_counts > 0, False)  # the last is for LEAF
+    old = forest.splits
+    is_category = np.append(level_counts > 0, False)  # the last is for LEAF
     nodes = np.flatnonzero(is_category[old.feature] & (old.category_set == NUMERIC))
     if not len(nodes):
         return forest
@@ -72,5 +75,6 @@ def codes_to_sets(forest: Forest, level_counts: Ints) -> Forest:
         set_starts=np.append(old.set_starts, ends).astype(np.int32),
         set_bits=np.concatenate([old.set_bits, *sets]),
     )
-    splits.threshold[nodes], splits.category_set[nodes] = 0.0, len(old.set_starts) - 1 + set_of_node
+    splits.threshold[nodes] = 0.0
+    splits.category_set[nodes] = len(old.set_starts) - 1 + set_of_node
     return replace(forest, splits=splits)

@@ -53,14 +53,14 @@ def grow_forest(
     rows = training_rows(dataset, settings)
     most_trees = FOLDS if settings.kind is Kind.SINGLE_TREE else settings.trees
     _require_room(4 * rows.matrix.size + 2 * len(rows.matrix) * most_trees, most_trees)
-    grower = (NativeGrower if settings.engine is Engine.NATIVE else SklearnGrower)(
-        rows, settings, runner
-    )
+    make_grower = NativeGrower if settings.engine is Engine.NATIVE else SklearnGrower
+    grower = make_grower(rows, settings, runner)
     units = dataset.train.sampling_units
 
     def grow(trees: int, sample: Callable[[int, Random], Counts]) -> GrownForest:
         seeds = seed_trees(settings.seed, trees)
-        counts, grown = np.empty((trees, len(units)), dtype=np.uint8), Assembly(trees)
+        counts = np.empty((trees, len(units)), dtype=np.uint8)
+        grown = Assembly(trees)
 
         def grow_tree(number: int) -> Forest:
             counts[number] = sample(number, seeds[number])

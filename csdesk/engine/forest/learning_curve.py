@@ -17,7 +17,8 @@ class LearningCurve:
         train = dataset.train
         self._rows = np.random.default_rng(0).permutation(len(train.rows))[:MOST_ROWS]
         self._matrix = train.matrix[self._rows]
-        self._outcomes, self._weights = train.outcomes[self._rows], train.weights[self._rows]
+        self._outcomes = train.outcomes[self._rows]
+        self._weights = train.weights[self._rows]
         self._votes = np.zeros((len(self._rows), len(dataset.classes)))
         self._is_wrong, self._is_judged = np.zeros((2, len(self._rows)), dtype=np.bool_)
         self.errors: list[float] = []

@@ -19,7 +19,8 @@ class SklearnGrower:
         runner.report("Loading scikit-learn", 0.0)
         from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier  # slow to import
 
-        is_extra, largest = settings.kind is Kind.EXTRA_TREES, np.finfo(np.float32).max
+        is_extra = settings.kind is Kind.EXTRA_TREES
+        largest = np.finfo(np.float32).max
         self._learner = ExtraTreeClassifier if is_extra else DecisionTreeClassifier
         self._rows, self._settings = rows, settings
         self._matrix = np.clip(rows.matrix, -largest, largest).astype(np.float32, order="F")

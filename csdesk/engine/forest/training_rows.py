@@ -33,6 +33,7 @@ def training_rows(dataset: Dataset, settings: ForestSettings) -> TrainingRows:
     class_weights = np.ones(len(dataset.classes))
     for name, weight in settings.class_weights:
         class_weights[require_class(name, dataset.classes)] = weight
-    train, levels = dataset.train, np.array([len(each.levels) for each in dataset.features])
+    train = dataset.train
+    levels = np.array([len(each.levels) for each in dataset.features])
     weights = train.weights / train.weights.mean()
     return TrainingRows(train.matrix, levels, train.outcomes, weights, class_weights)

@@ -52,7 +52,8 @@ class TreeReader:
     def _steps_to(self, node: int) -> list[tuple[int, bool]]:
         """Each split on the way down, and whether the way goes left there."""
         starts, right = self.forest.tree_starts, self.forest.splits.right
-        here, steps = int(starts[np.searchsorted(starts, node, side="right") - 1]), []
+        here = int(starts[np.searchsorted(starts, node, side="right") - 1])
+        steps = []
         while here != node:
             goes_left = bool(node < right[here])
             steps.append((here, goes_left))
@@ -60,9 +61,11 @@ class TreeReader:
         return steps
 
     def _narrow(self, steps: list[tuple[int, bool]]) -> dict[int, _Allowed]:
-        splits, allowed = self.forest.splits, dict[int, _Allowed]()
+        splits = self.forest.splits
+        allowed: dict[int, _Allowed] = {}
         for node, goes_left in steps:
-            feature, codes = int(splits.feature[node]), self.forest.codes_going_left(node)
+            feature = int(splits.feature[node])
+            codes = self.forest.codes_going_left(node)
             all_codes = frozenset(range(len(self._features[feature].levels)))
             now = allowed.get(feature) or _Allowed(all_codes, bool(self._has_gaps(feature)))
             now = replace(now, missing=now.missing and bool(splits.missing_left[node]) == goes_left)

@@ -24,7 +24,8 @@ _EMPTY = -1
 
 
 def with_alphas(forest: Forest, risks_of: TreeRisks, runner: Runner) -> Forest:
-    alphas, trees = np.empty(len(forest.alphas)), range(forest.trees)
+    alphas = np.empty(len(forest.alphas))
+    trees = range(forest.trees)
 
     def find(tree: int) -> Floats:
         alphas[forest.nodes_of(tree)] = own = _tree_alphas(forest.local_right(tree), risks_of(tree))

@@ -16,10 +16,12 @@ def keep_splits(forest: Forest, remaining: Bools, trees: Bools | None = None) ->
 
     A tree with none of them stays as a bare root, unless `trees` leaves it out.
     """
-    old, is_kept = forest.splits, reached_nodes(forest, remaining, trees)
+    old = forest.splits
+    is_kept = reached_nodes(forest, remaining, trees)
     if is_kept.all():
         return forest
-    kept, renumbered = np.flatnonzero(is_kept), np.cumsum(np.append(False, is_kept), dtype=np.int32)
+    kept = np.flatnonzero(is_kept)
+    renumbered = np.cumsum(np.append(False, is_kept), dtype=np.int32)
     is_split = remaining[kept]
 
     category_set = np.where(is_split, old.category_set[kept], NUMERIC)
@@ -27,9 +29,8 @@ def keep_splits(forest: Forest, remaining: Bools, trees: Bools | None = None) ->
     used_sets, category_set[on_levels] = np.unique(category_set[on_levels], return_inverse=True)
     sizes = old.set_starts[used_sets + 1] - old.set_starts[used_sets]
     set_starts = np.cumsum(np.append(0, sizes), dtype=np.int32)
-    old_bytes = np.repeat(old.set_starts[used_sets] - set_starts[:-1], sizes) + np.arange(
-        set_starts[-1]
-    )
+    moved_by = old.set_starts[used_sets] - set_starts[:-1]
+    old_bytes = np.arange(set_starts[-1]) + np.repeat(moved_by, sizes)
 
     splits = Splits(
         np.where(is_split, old.feature[kept], LEAF),
@@ -41,12 +42,14 @@ def keep_splits(forest: Forest, remaining: Bools, trees: Bools | None = None) ->
         old.set_bits[old_bytes],
     )
     alphas = np.where(is_split, forest.alphas[kept], 0.0)
-    starts, weights = np.unique(renumbered[forest.tree_starts]), forest.class_weights[kept]
+    starts = np.unique(renumbered[forest.tree_starts])
+    weights = forest.class_weights[kept]
     return Forest(starts, splits, weights, alphas, forest.smoothing)
 
 
 def reached_nodes(forest: Forest, remaining: Bools, trees: Bools | None = None) -> Bools:
-    splits, reached = np.flatnonzero(remaining), np.zeros_like(remaining)
+    splits = np.flatnonzero(remaining)
+    reached = np.zeros_like(remaining)
     reached[forest.tree_starts[:-1]] = True if trees is None else trees
     reached[splits + 1] = reached[forest.splits.right[splits]] = True
     return reached

@@ -3,6 +3,7 @@
 import numpy as np
 
 from csdesk.engine.arrays import Bools, Floats, Indices, Ints
+from csdesk.engine.costs.formula import no_data
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.flat import LEAF, Forest
@@ -21,8 +22,10 @@ def prune_by_laplace(grown: GrownForest, train: Cases, rule: CostRule, runner: R
 
     The forest must be smoothed; otherwise no split ever raises the expected cost.
     """
-    forest, (costs, weights) = grown.forest, costs_by_row(train, rule)
-    probabilities, by_row = forest.probabilities, bool(rule.table.columns)
+    forest = grown.forest
+    costs, weights = costs_by_row(train, rule)
+    probabilities = forest.probabilities
+    by_row = bool(rule.table.columns)
     values = np.ascontiguousarray(costs).reshape(len(costs), -1) if by_row else None
 
     def expected_costs(tree: int) -> Floats:
@@ -40,7 +43,7 @@ def prune_by_laplace(grown: GrownForest, train: Cases, rule: CostRule, runner: R
 
 def collapse_same_actions(forest: Forest, remaining: Bools, rule: CostRule) -> Bools:
     """Cut branches whose leaves all take one action. For constant costs and a single tree."""
-    actions, _ = rule.choose(forest.probabilities, rule.table.evaluate(lambda _: np.empty(0)))
+    actions, _ = rule.choose(forest.probabilities, rule.table.evaluate(no_data))
     shared = _shared_actions(forest.splits.right, remaining, actions)
     # Smoothing can make a node disagree with all its leaves, and then it cannot replace them.
     return connected_splits(forest, remaining & (shared != actions))

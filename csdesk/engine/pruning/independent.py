@@ -18,19 +18,22 @@ def prune_independently(
     grown: GrownForest, train: Cases, rule: CostRule, loss: Loss, runner: Runner
 ) -> Bools:
     """The splits that remain. A tree with no row to judge it on stays whole."""
-    forest, rows = grown.forest, judged_rows(train, rule)
+    forest = grown.forest
+    rows = judged_rows(train, rule)
     position = list(Loss).index(loss)
     can_judge = np.isfinite(rows.margins) | (loss is not Loss.COST)
 
     def remaining_in(tree: int) -> Bools:
-        nodes, unseen = forest.nodes_of(tree), grown.out_of_bag[:, tree] & can_judge
+        nodes = forest.nodes_of(tree)
+        unseen = grown.out_of_bag[:, tree] & can_judge
         alphas = forest.alphas[nodes]
         if not unseen.any():
             return alphas > 0
         leaves = find_leaves(forest.splits, forest.tree_starts[tree], train.matrix, unseen)
         distinct = np.unique(alphas)
         heirs = find_heirs(forest.local_right(tree), alphas, distinct)
-        shifts, expected = np.zeros(len(distinct)), np.empty(len(rule.action_priority))
+        shifts = np.zeros(len(distinct))
+        expected = np.empty(len(rule.action_priority))
         leaves -= nodes.start
         _add_shifts(
             forest.probabilities[nodes], heirs, rows, unseen, leaves, position, expected, shifts

@@ -94,13 +94,15 @@ def trace_losses(
     runner: Runner,
 ) -> Losses:
     """At each of the ascending alphas. `voters`, rows by trees, limits each row to some trees."""
-    steps, rows = len(alphas), judged_rows(cases, rule)
+    steps = len(alphas)
+    rows = judged_rows(cases, rule)
     heirs = find_heirs(forest.splits.right, forest.alphas, alphas)
     trees = _Trees(forest.probabilities, heirs)
     classes = len(rule.class_priority)
 
     def changes_in(block: slice) -> Floats:
-        votes, changes = votes_in(block, voters, forest.trees), np.zeros((steps, 4, 3))
+        votes = votes_in(block, voters, forest.trees)
+        changes = np.zeros((steps, 4, 3))
         space = _Space(
             np.empty(forest.trees, dtype=np.int32),
             np.zeros((steps, classes)),
@@ -121,14 +123,15 @@ def trace_losses(
     means, errors = {}, {}
     for position, loss in enumerate(Loss):
         weights = cases.weights[decided if loss is Loss.COST else judged]
-        weight, (plain, by_square, squared) = weights.sum() or np.nan, totals[:, position].T
+        weight = weights.sum() or np.nan
+        plain, by_square, squared = totals[:, position].T
         means[loss] = mean = plain / weight
         spread = squared - 2 * mean * by_square + mean**2 * (weights**2).sum()
         errors[loss] = np.sqrt(spread.clip(0)) / weight
-    changed, counted = totals[:, 3, 0].round().astype(np.int64), int(judged.sum())
-    return Losses(
-        means, errors, changed, counted, len(judged) - counted, counted - int(decided.sum())
-    )
+    changed = totals[:, 3, 0].round().astype(np.int64)
+    counted = int(judged.sum())
+    without_voters = len(judged) - counted
+    return Losses(means, errors, changed, counted, without_voters, counted - int(decided.sum()))
 
 
 @inlined

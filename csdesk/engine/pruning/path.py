@@ -73,15 +73,15 @@ def judging_alphas(grown: GrownForest, alphas: Floats) -> Floats:
         return alphas
     distinct = np.append(np.unique(grown.forest.alphas), np.inf)
     following = distinct[np.searchsorted(distinct, alphas, side="right")]
-    return np.where(
-        np.isinf(following), np.inf, np.sqrt(alphas * np.nan_to_num(following, posinf=0))
-    )
+    middles = np.sqrt(alphas * np.nan_to_num(following, posinf=0))
+    return np.where(np.isinf(following), np.inf, middles)
 
 
 def _choose_steps(forest: Forest) -> tuple[Floats, Ints]:
     """The alphas to visit and the number of leaves at each."""
     alphas, splits = np.unique(forest.alphas[~forest.is_leaf], return_counts=True)
-    alphas, leaves = np.append(0.0, alphas), forest.leaves - np.append(0, np.cumsum(splits))
+    alphas = np.append(0.0, alphas)
+    leaves = forest.leaves - np.append(0, np.cumsum(splits))
     if len(alphas) <= MOST_STEPS:
         return alphas, leaves
     sizes = np.round(np.geomspace(leaves[0], leaves[-1], MOST_STEPS))

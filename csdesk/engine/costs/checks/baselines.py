@@ -57,17 +57,20 @@ def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
 
 def _compare_scenarios(table: CostTable, costs: Floats, baseline: int) -> str:
     """Elkan's check: any sound accounting gives the same difference between two scenarios."""
-    repaired, kinds = costs - costs[baseline], costs.size
+    repaired = costs - costs[baseline]
+    kinds = costs.size
     # Where the baseline's cell equals its row's mean, the two accountings agree by luck.
     offsets = np.abs(costs[baseline] - costs[baseline].mean())
     telling = np.where(offsets > 0.01 * offsets.max(), repaired, np.inf)
     row, column = np.unravel_index(telling.argmin(), costs.shape)
 
     def totals(cells: Floats) -> tuple[str, str, str]:
-        mixed, alike = cells.sum(), kinds * cells[row, column]
+        mixed = cells.sum()
+        alike = kinds * cells[row, column]
         return table.shown(mixed), table.shown(alike), amount(abs(mixed - alike), table.unit)
 
-    (mixed, alike, apart), (true_mixed, true_alike, true_apart) = totals(costs), totals(repaired)
+    mixed, alike, apart = totals(costs)
+    true_mixed, true_alike, true_apart = totals(repaired)
     return (
         f"Check: one case of each of the {kinds} kinds has a total {table.accounting} of {mixed}, "
         f"against {alike} for {kinds} cases of {quote(table.actions[row])} that turn out "

@@ -11,7 +11,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Bools
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.checks.reporting import ROUNDING, row_cells, scoped
+from csdesk.engine.costs.checks.reporting import ROUNDING, cells_where, row_cells, scoped
 from csdesk.engine.costs.editing import reinterpret, remove_action
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
@@ -48,11 +48,8 @@ def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
     table, rows = cases.table, cases.unpriced_rows
     if not len(rows):
         return
-    cells = tuple(
-        (action, outcome)
-        for action, formulas in zip(table.actions, table.formulas, strict=True)
-        for outcome, formula in zip(table.outcomes, formulas, strict=True)
-        if np.isnan(formula.evaluate(cases.unpriced_numbers)).any()
+    cells = cells_where(
+        table, lambda each: bool(np.isnan(each.evaluate(cases.unpriced_numbers)).any())
     )
     blank = {name: np.isnan(cases.unpriced_numbers(name)) for name in table.columns}
     causes = [
@@ -71,9 +68,8 @@ def _check_scale(cases: PricedCases) -> Iterator[Finding]:
     """Ties are judged against the spread of all the cells, which a "never do this" can blow up."""
     table, costs = cases.table, cases.typical
     gaps = np.abs(costs[:, None] - costs).max(axis=2)
-    swamped = (gaps > ROUNDING * np.abs(costs).max(axis=1)) & (
-        gaps * _NOTICEABLE_SHIFT < TIE_TOLERANCE * np.ptp(costs)
-    )
+    differ = gaps > ROUNDING * np.abs(costs).max(axis=1)
+    swamped = differ & (gaps * _NOTICEABLE_SHIFT < TIE_TOLERANCE * np.ptp(costs))
     if swamped.any():
         pair = listing(table.actions[row] for row in np.argwhere(swamped)[0])
         message = (
@@ -138,9 +134,11 @@ def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Fi
 def _check_use_of_action(
     cases: PricedCases, row: int, beaten_by: Bools, runner: Runner
 ) -> Iterator[Finding]:
-    table, action = cases.table, cases.table.actions[row]
+    table = cases.table
+    action = cases.table.actions[row]
     dominated = np.asarray(beaten_by.any(axis=1))
-    never, is_exact = np.zeros_like(dominated), True
+    never = np.zeros_like(dominated)
+    is_exact = True
     if len(table.actions) > 2:  # of two actions, one that is not dominated wins somewhere
         never, is_exact = never_wins(find_leads(cases.rule, cases.costs, row), runner)
         never &= ~dominated

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from csdesk.engine.costs.checks.reporting import cells_where
 from csdesk.engine.costs.editing import rewrite_cells
 from csdesk.engine.costs.rewriting import replace_column
 from csdesk.engine.costs.table import CostTable
@@ -20,12 +21,7 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
 
 
 def _report(table: CostTable, dataset: Dataset, column: str, pattern: str) -> Finding:
-    cells = tuple(
-        (action, outcome)
-        for action, formulas in zip(table.actions, table.formulas, strict=True)
-        for outcome, formula in zip(table.outcomes, formulas, strict=True)
-        if column in formula.columns
-    )
+    cells = cells_where(table, lambda formula: column in formula.columns)
     means = _training_means(dataset, column)
     name = dataset.train.table.column(column).name
     _, first_outcome = cells[0]
@@ -49,7 +45,8 @@ def _training_means(dataset: Dataset, column: str) -> dict[str, str]:
     """By outcome, since a cell prices one: the zeros of non-donors must not dilute a gift."""
     train = dataset.train
     values = train.numbers(column)
-    known, means = ~np.isnan(values), {}
+    known = ~np.isnan(values)
+    means = {}
     for outcome, name in enumerate(dataset.classes):
         own = known & (train.outcomes == outcome)
         rows = own if own.any() else known

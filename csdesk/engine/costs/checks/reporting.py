@@ -1,9 +1,11 @@
 """What findings about coherence have in common: the rows they hold in, and their cells."""
 
 import math
+from collections.abc import Callable
 
 from csdesk.engine.arrays import Bools
 from csdesk.engine.costs.cases import PricedCases
+from csdesk.engine.costs.formula import Formula
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.wording import amount, count, figure
 
@@ -15,9 +17,9 @@ def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = Tr
     """For costs that vary by row, the message after how many rows it holds in, and an example."""
     if not cases.table.columns:
         return message
-    share = (
-        f"{'' if is_exact else 'at least '}{figure(failing.sum())} of {count(len(failing), 'row')}"
-    )
+    share = f"{figure(failing.sum())} of {count(len(failing), 'row')}"
+    if not is_exact:
+        share = f"at least {share}"
     return f"In {share}, such as {_name_case(cases, int(failing.argmax()))}: {message}"
 
 
@@ -32,3 +34,12 @@ def _name_case(cases: PricedCases, case: int) -> str:
 
 def row_cells(table: CostTable, action: str) -> tuple[tuple[str, str], ...]:
     return tuple((action, outcome) for outcome in table.outcomes)
+
+
+def cells_where(table: CostTable, holds: Callable[[Formula], bool]) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (action, outcome)
+        for action, formulas in zip(table.actions, table.formulas, strict=True)
+        for outcome, formula in zip(table.outcomes, formulas, strict=True)
+        if holds(formula)
+    )

@@ -27,7 +27,8 @@ def report_transposed(table: CostTable, dataset: Dataset) -> Finding:
         f"The cost table is transposed: its rows are the classes of {quote(dataset.target)}. "
         f"It is read the other way round, with {listing(table.outcomes)} as the actions."
     )
-    cells, fix = tuple(product(table.actions, table.outcomes)), Fix("Transpose", transpose)
+    cells = tuple(product(table.actions, table.outcomes))
+    fix = Fix("Transpose", transpose)
     return Finding("transposed", Severity.WARNING, message, (), cells, (fix,))
 
 

@@ -67,7 +67,8 @@ def _paste_table(table: CostTable, text: str) -> CostTable:
 
 
 def _paste_block(table: CostTable, block: Rows, row: int, column: int) -> CostTable:
-    width, outcomes = max(map(len, block)), len(table.outcomes)
+    width = max(map(len, block))
+    outcomes = len(table.outcomes)
     # A block of whole rows can go only one way, whichever of their cells is selected.
     if width == outcomes + 1:
         column = 0

@@ -20,9 +20,8 @@ class _TwoOutcomes:
 
     story: str
     outcomes: tuple[str, str]
-    rows: dict[
-        str, tuple[str, str]
-    ]  # the first is right for the first outcome, the last for the last
+    # The first is right for the first outcome, and the last for the last.
+    rows: dict[str, tuple[str, str]]
     accounting: Accounting = Accounting.COST
     stake: str = ""  # what x in the cells stands for
     no_cashflow: frozenset[str] = frozenset()

@@ -13,7 +13,8 @@ from csdesk.engine.wording import count, quote
 
 
 def read_weka_costs(path: Path, dataset: Dataset) -> Unmatched:
-    name, classes = quote(path.name), dataset.classes
+    name = quote(path.name)
+    classes = dataset.classes
     lines = (line.partition("%")[0].split() for line in read_utf8(path).decode().splitlines())
     size, *rows = [words for words in lines if words] or [[]]
     if size != [str(len(rows))] * 2 or any(len(row) != len(rows) for row in rows):

@@ -77,16 +77,14 @@ def _ranges(ordered: Floats) -> tuple[Floats, Floats]:
 def _choose_ends(ordered: Floats, ends: Ints) -> Ints:
     # A value that fills many bins' worth of rows, as 0 often does, counts as one bin's worth.
     repeats = np.diff(ends, prepend=0)
-    ranks = np.cumsum(
-        np.minimum(repeats, max(1, np.minimum(repeats, len(ordered) // 64).sum() // _EVEN_BINS))
-    )
+    per_bin = max(1, np.minimum(repeats, len(ordered) // 64).sum() // _EVEN_BINS)
+    ranks = np.cumsum(np.minimum(repeats, per_bin))
     even = np.searchsorted(ranks, np.linspace(0, ranks[-1], _EVEN_BINS))
     tail = _ever_wider(_TAIL_BINS, len(ends) // 16)
     spaced = np.linspace(ordered[0] / 4, ordered[-1] / 4, _GAP_BINS) * 4  # which cannot overflow
     gaps = np.searchsorted(ordered[ends], spaced)
-    return np.unique(
-        np.concatenate([even, tail, len(ends) - 1 - tail, gaps]).clip(0, len(ends) - 1)
-    )
+    chosen = np.concatenate([even, tail, len(ends) - 1 - tail, gaps])
+    return np.unique(chosen.clip(0, len(ends) - 1))
 
 
 def _ever_wider(steps: int, reach: int) -> Ints:

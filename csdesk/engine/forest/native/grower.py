@@ -41,7 +41,8 @@ class NativeGrower:
     def __call__(self, counts: Counts, random: Random) -> Forest:
         own = self._own
         if not hasattr(own, "builder"):
-            own.builder, own.splitter = self._make_builder(_FIRST_ROOM), self._make_splitter()
+            own.builder = self._make_builder(_FIRST_ROOM)
+            own.splitter = self._make_splitter()
         while True:
             own.splitter.random[:] = random
             own.splitter.features.sort()
@@ -51,7 +52,8 @@ class NativeGrower:
             own.builder = self._make_builder(4 * len(own.builder.class_weights))
 
     def _make_builder(self, nodes: int) -> Builder:
-        classes, levels = len(self._units), self._rules.max_depth + 2
+        classes = len(self._units)
+        levels = self._rules.max_depth + 2
         return Builder(
             self._outcomes,
             self._weights,
@@ -68,7 +70,8 @@ class NativeGrower:
         )
 
     def _make_splitter(self) -> Splitter:
-        bins, classes = int(self._bins.counts.max()), len(self._units)
+        bins = int(self._bins.counts.max())
+        classes = len(self._units)
         return Splitter(
             self._bins,
             self._rules,
