@@ -16,19 +16,13 @@ from csdesk.engine.data.table import Column, ColumnSpec, Table
 def dataset_of(
     matrix: Floats, names: Sequence[str], outcomes: Ints, classes: Sequence[str]
 ) -> Dataset:
-    matrix, no_text = np.array(matrix, dtype=np.float64, order="C"), pd.Series([], dtype="str")
+    matrix = np.array(matrix, dtype=np.float64, order="C")
+    rows = len(matrix)
     specs = [ColumnSpec(name, ColumnType.NUMBER, ".") for name in names]
-    readable = np.zeros(len(matrix), np.bool_)
-    table = Table(
-        "X",
-        tuple(
-            Column(spec, no_text, values, readable)
-            for spec, values in zip(specs, matrix.T, strict=True)
-        ),
-    )
-    train = Cases(
-        table, np.arange(len(matrix)), matrix, outcomes.astype(np.int64), np.ones(len(matrix))
-    )
-    return Dataset(
-        "y", tuple(classes), tuple(map(Feature, specs)), train, None, SplitMethod.NONE, ()
-    )
+    no_text = pd.Series([], dtype="str")
+    unreadable = np.zeros(rows, np.bool_)
+    columns = (Column(spec, no_text, matrix[:, at], unreadable) for at, spec in enumerate(specs))
+    table = Table("X", tuple(columns))
+    train = Cases(table, np.arange(rows), matrix, outcomes.astype(np.int64), np.ones(rows))
+    features = tuple(map(Feature, specs))
+    return Dataset("y", tuple(classes), features, train, None, SplitMethod.NONE, ())

@@ -46,18 +46,9 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     for command in (score, export, report):
         command.add_argument("model", metavar="MODEL", type=Path)
     _add_export_options(export)
-    report.add_argument(
-        "-o", "--output", metavar="OUT", type=Path, required=True, help="a .pdf or .html file"
-    )
+    _add_output(report, "OUT", "a .pdf or .html file")
     score.add_argument("data", metavar="DATA", type=Path)
-    score.add_argument(
-        "-o",
-        "--output",
-        metavar="OUT",
-        type=Path,
-        required=True,
-        help="a .csv, .xlsx or .parquet file",
-    )
+    _add_output(score, "OUT", "a .csv, .xlsx or .parquet file")
     for command in (inspect, costs, train, compare, score, export):
         add_reading_options(command)
     for command in (train, compare, score):
@@ -73,45 +64,32 @@ def _is_file_name(argument: str) -> bool:
     return argument not in _COMMANDS and not argument.startswith("-")
 
 
+def _add_output(command: argparse.ArgumentParser, metavar: str, purpose: str | None = None) -> None:
+    command.add_argument("-o", "--output", metavar=metavar, type=Path, required=True, help=purpose)
+
+
 def _add_costs_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("costs", metavar="COSTS", type=Path)
     add("--data", metavar="DATA", type=Path, help="check the table against this data")
     add("--target", metavar="COL", help="the column of DATA that holds the outcomes")
     add("--positive", metavar="OUTCOME", help="the outcome that thresholds speak of")
-    add(
-        "--no-cashflow",
-        metavar="ACTION",
-        action="append",
-        default=[],
-        help="an action in which no money changes hands",
-    )
-    add(
-        "--fix",
-        metavar="CODE",
-        action="append",
-        default=[],
-        help="apply the fix of the finding with this code",
-    )
+    for option, metavar, purpose in (
+        ("--no-cashflow", "ACTION", "an action in which no money changes hands"),
+        ("--fix", "CODE", "apply the fix of the finding with this code"),
+    ):
+        add(option, metavar=metavar, action="append", default=[], help=purpose)
     add("-o", "--output", metavar="OUT", type=Path, help="save the table, as marked and fixed")
 
 
 def _add_train_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("-o", "--output", metavar="MODEL", type=Path, required=True, help="a .csmodel file")
+    _add_output(command, "MODEL", "a .csmodel file")
     add("--today", metavar="COL", help="compare with the decisions in this column")
     add("--cross-validate", action="store_true", help="also repeat it all on five folds")
-    add = (
-        command.add_argument_group("a limit on one action")
-        .add_mutually_exclusive_group()
-        .add_argument
-    )
-    add(
-        "--at-most",
-        metavar="ACTION=N",
-        type=_capacity,
-        help="cases in a file, or below 1 a share",
-    )
+    limits = command.add_argument_group("a limit on one action").add_mutually_exclusive_group()
+    add = limits.add_argument
+    add("--at-most", metavar="ACTION=N", type=_capacity, help="cases in a file, or below 1 a share")
     add("--recall", metavar="ACTION=SHARE", type=named_number, help="at least so much of its class")
 
 
@@ -122,6 +100,7 @@ def _capacity(text: str) -> tuple[str, float, bool]:
 
 
 def _add_compare_options(command: argparse.ArgumentParser) -> None:
+    command.set_defaults(today=None, at_most=None, recall=None)  # which only `train` has
     add = command.add_argument_group("rebalancing").add_argument
     add("--p0", metavar="P", type=float, default=0.5, help="where a rebalanced learner cuts")
     add("--stratify", metavar="COL", help="also undersample within this column's values")
@@ -133,7 +112,7 @@ def _add_compare_options(command: argparse.ArgumentParser) -> None:
 def _add_export_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--format", choices=["onnx", "pmml", "sql", "python"], required=True)
-    add("-o", "--output", metavar="OUT", type=Path, required=True)
+    _add_output(command, "OUT")
     add(
         "--dialect",
         choices=["sqlite", "duckdb", "postgresql", "spark"],

@@ -15,40 +15,36 @@ from csdesk.engine.evidence.trial import open_trial
 
 
 def run(options: Namespace) -> None:
-    runner, plan = (
-        terminal_runner(options.threads),
-        Plan(options.p0, options.stratify, options.seed),
-    )
+    runner = terminal_runner(options.threads)
+    plan = Plan(options.p0, options.stratify, options.seed)
     inputs = read_inputs(options, runner, needs_text=bool(options.output))
-    dataset, rule, conditions, rebalanced = inputs.dataset, inputs.rule, inputs.conditions, None
+    dataset, rule, conditions = inputs.dataset, inputs.rule, inputs.conditions
     if plan.strata:
-        dataset.train.table.column(plan.strata)
+        dataset.train.table.column(plan.strata)  # a wrong name fails before any tree is grown
+    rebalanced = None
     if options.output:
-        balance = find_balance(
-            dataset, rule, find_population(dataset, conditions.base_rates), plan.p0
-        )
-        rebalanced = rebalance(
-            dataset.train, balance, Rebalance(options.by), plan.strata, plan.seed
-        )
+        population = find_population(dataset, conditions.base_rates)
+        balance = find_balance(dataset, rule, population, plan.p0)
+        how = Rebalance(options.by)
+        rebalanced = rebalance(dataset.train, balance, how, plan.strata, plan.seed)
 
     pruned = inputs.recipe.follow(dataset, rule, runner)
-    trial = open_trial(
-        workflow.build_model(dataset, pruned, rule, conditions), dataset, pruned, conditions
-    )
+    model = workflow.build_model(dataset, pruned, rule, conditions)
+    trial = open_trial(model, dataset, pruned, conditions)
     comparison = compare_strategies(trial, usual_learners(inputs.recipe.settings), plan, runner)
     if rebalanced:
         write_rebalanced(rebalanced, options.output, runner)
     title = "Saved per test row against the best single action, with 95% intervals:\n"
     lines = [title, *_as_markdown(comparison, rule.table.unit), "", *comparison.left_out]
-    lines += [comparison.balance.describe(dataset)] if comparison.balance else []
+    if comparison.balance:
+        lines.append(comparison.balance.describe(dataset))
     print_result(options.json, asdict(comparison), lines, inputs.findings)
 
 
 def _as_markdown(comparison: Comparison, unit: str) -> Iterator[str]:
     rows = [["Strategy", *comparison.learners], ["---"] * (1 + len(comparison.learners))]
     for strategy in comparison.strategies:
-        rows.append(
-            [strategy, *(comparison.cell(each, strategy, unit) for each in comparison.learners)]
-        )
+        cells = (comparison.cell(each, strategy, unit) for each in comparison.learners)
+        rows.append([strategy, *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

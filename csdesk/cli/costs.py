@@ -24,7 +24,8 @@ def run(options: Namespace) -> None:
     if options.output:
         check_output(options.output, [options.costs, options.data])
     table = reduce(mark_no_cashflow, options.no_cashflow, workflow.read_cost_table(options.costs))
-    dataset, runner = _read_dataset(options), terminal_runner()
+    dataset = _read_dataset(options)
+    runner = terminal_runner()
     review = workflow.review_costs(table, dataset, runner, options.positive)
     for code in options.fix:
         table = _fix(table, review, code)
@@ -65,9 +66,10 @@ def _fix(table: CostTable, review: CostReview, code: str) -> CostTable:
 
 def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
     implied = review.implied
-    is_constant = implied is not None and not table.columns
-    switch_points = [band.start for band in implied.bands[1:]] if implied and is_constant else []
-    form = implied.normal_form if implied and is_constant else None
+    switch_points, form = [], None
+    if implied and not table.columns:
+        switch_points = [band.start for band in implied.bands[1:]]
+        form = implied.normal_form
     is_two_by_two = len(table.actions) == len(table.outcomes) == 2
     return {
         "actions": table.actions,
@@ -90,7 +92,8 @@ def _lines(review: CostReview) -> list[str]:
 
 
 def _describe_details(implied: Implications) -> list[str]:
-    outcomes, wins = implied.rule.table.outcomes, implied.wins or {}
+    outcomes = implied.rule.table.outcomes
+    wins = implied.wins or {}
     return [
         describe_normal_form(implied),
         *(f"  {action}: {describe_win(win, outcomes)}" for action, win in wins.items()),

@@ -12,7 +12,9 @@ from csdesk.engine.files import check_output
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.model, options.check])
-    model, runner, cases = workflow.load_model(options.model), terminal_runner(), None
+    model = workflow.load_model(options.model)
+    runner = terminal_runner()
+    cases = None
     if options.check:
         table = workflow.read_table(options.check, runner, model.columns, reading_of(options))
         cases = select_rows(model, table, slice(None))

@@ -41,7 +41,7 @@ class Inputs:
 def read_inputs(options: Namespace, runner: Runner, needs_text: bool = False) -> Inputs:
     """All that can be wrong with the input is found here, before any tree is grown."""
     recipe = _recipe(options)
-    conditions = Conditions(tuple(options.base_rate), _limit(options), vars(options).get("today"))
+    conditions = Conditions(tuple(options.base_rate), _limit(options), options.today)
     if options.output:
         check_output(options.output, [options.data, options.costs, options.test])
     costs = workflow.read_cost_table(options.costs) if options.costs else None
@@ -50,16 +50,12 @@ def read_inputs(options: Namespace, runner: Runner, needs_text: bool = False) ->
         table = table.without_number_text()
         release_unused()
     roles = _assign_roles(table, options)
-    second = (
-        workflow.read_table(
-            options.test, runner, table.specs, replace(table.reading, sheet=None, types=())
-        )
-        if options.test
-        else None
-    )
-    dataset = workflow.prepare_dataset(
-        table, roles, SplitPlan(options.test_share, second, options.seed)
-    )
+    test_table = None
+    if options.test:
+        alike = replace(table.reading, sheet=None, types=())
+        test_table = workflow.read_table(options.test, runner, table.specs, alike)
+    plan = SplitPlan(options.test_share, test_table, options.seed)
+    dataset = workflow.prepare_dataset(table, roles, plan)
     costs = costs or every_error_costs_one(dataset.classes)
     review = workflow.review_costs(costs, dataset, runner, options.positive)
     rule = review.require_rule()
@@ -85,11 +81,11 @@ def _recipe(options: Namespace) -> Recipe:
 
 
 def _limit(options: Namespace) -> Limit | None:
-    given, outcome = vars(options), options.positive or ""
-    if given.get("recall"):
+    outcome = options.positive or ""
+    if options.recall:
         action, share = options.recall
         return Limit(LimitKind.RECALL, action, share, outcome)
-    if given.get("at_most"):
+    if options.at_most:
         action, most, is_share = options.at_most
         return Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
     return None
@@ -114,7 +110,8 @@ def _assign_roles(table: Table, options: Namespace) -> Roles:
     roles = suggest_roles(table)
     for name in options.feature:
         roles = roles.assign(table.column(name).name, Role.FEATURE)
-    for name in (*options.ignore, *filter(None, [vars(options).get("today")])):
+    ignored = [*options.ignore, options.today] if options.today else options.ignore
+    for name in ignored:
         roles = roles.assign(table.column(name).name, Role.IGNORED)
     for role in (Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT):
         if (name := getattr(options, role)) is None:

@@ -10,7 +10,8 @@ from csdesk.engine.memo.document import is_pdf, memo_html
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.model])
-    wants_pdf, html = is_pdf(options.output), memo_html(workflow.load_model(options.model))
+    wants_pdf = is_pdf(options.output)
+    html = memo_html(workflow.load_model(options.model))
     write_bytes(_print(html) if wants_pdf else html.encode(), options.output)
     print(f"Wrote {options.output}.")
 

@@ -27,14 +27,13 @@ from csdesk.engine.warm_up import warm_up_growing
 
 
 def run(options: Namespace) -> None:
-    started, runner = time.perf_counter(), terminal_runner(options.threads)
+    started = time.perf_counter()
+    runner = terminal_runner(options.threads)
     inputs = read_inputs(options, runner)
-    dataset, rule, recipe, conditions = (
-        inputs.dataset,
-        inputs.rule,
-        inputs.recipe,
-        inputs.conditions,
-    )
+    dataset = inputs.dataset
+    rule = inputs.rule
+    recipe = inputs.recipe
+    conditions = inputs.conditions
 
     warm_up_growing(recipe.settings, runner.quietly())  # so that compiling is not timed as growing
     growing = time.perf_counter()
@@ -43,16 +42,14 @@ def run(options: Namespace) -> None:
 
     grown = recipe.rank(dataset, grown, rule, runner)
     cut, sizes, reason = recipe.choose(dataset, grown, rule, runner)
-    pruned, unpruned = (
-        workflow.prune(dataset, grown, each, recipe.calibrate, rule, runner)
-        for each in (cut, Cut())
-    )
-    model, full = (
-        workflow.build_model(dataset, each, rule, conditions) for each in (pruned, unpruned)
-    )
+    pruned = workflow.prune(dataset, grown, cut, recipe.calibrate, rule, runner)
+    unpruned = workflow.prune(dataset, grown, Cut(), recipe.calibrate, rule, runner)
+    model = workflow.build_model(dataset, pruned, rule, conditions)
+    full = workflow.build_model(dataset, unpruned, rule, conditions)
     trial = open_trial(model, dataset, pruned, conditions)
     model = with_dossier(trial, inputs.roles, inputs.review, recipe, reason, sizes, runner)
-    lines, repeated = [inputs.review.summary, reason, *_describe(model)], None
+    lines = [inputs.review.summary, reason, *_describe(model)]
+    repeated = None
     if options.cross_validate:
         whole = workflow.prepare_dataset(dataset.train.table, inputs.roles, SplitPlan(0))
         repeated = cross_validate(whole, recipe, rule, conditions, runner)
