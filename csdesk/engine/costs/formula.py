@@ -79,7 +79,7 @@ class Formula:
     @property
     def constant(self) -> float | None:
         """The value of a formula that reads no column; NaN if that is not finite."""
-        return None if self.columns else float(self.evaluate(lambda _: np.empty(0))[0])
+        return None if self.columns else float(self.evaluate(no_data)[0])
 
     def evaluate(self, numbers: Numbers) -> Floats:
         """A value for each row, or one for all; NaN where there is no finite answer."""
@@ -90,6 +90,11 @@ class Formula:
             else:
                 stack.append(numbers(term) if isinstance(term, str) else np.array([term]))
         return stack[0]
+
+
+def no_data(column: str) -> Floats:
+    """As `Numbers`: one case, in which every column is unknown."""
+    return np.array([np.nan])
 
 
 def parse_formula(text: str) -> Formula:
@@ -217,7 +222,7 @@ class _Parser:
         if kind == "name":
             hint = " Multiply with *, and put a name with spaces in [square brackets]."
         elif text == "%":
-            hint = " In a formula, write 5% as 0.05."
+            hint = f" In a formula, write 5% as {figure(0.05)}."
         elif text == ",":
             hint = " Write numbers with a decimal point and no thousands marks."
         return InputError(f"{quote(text)} is not expected here.{hint}")

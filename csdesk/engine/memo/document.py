@@ -6,9 +6,12 @@ from dataclasses import replace
 from html import escape
 from pathlib import Path
 
+from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.sentences import GENERAL_RULE
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.decisions import verdict
 from csdesk.engine.decisions.dossier import Curve, Dossier
+from csdesk.engine.decisions.evaluation import Spending
 from csdesk.engine.decisions.predictions import Source
 from csdesk.engine.findings import InputError
 from csdesk.engine.memo.charts import HEIGHT, WIDTH, line_chart
@@ -46,12 +49,10 @@ def memo_html(model: Model) -> str:
 
 
 def _for_the_manager(model: Model) -> Iterator[str]:
-    evaluation, costs, dossier, spending = (
-        model.evaluation,
-        model.rule.table,
-        model.dossier,
-        model.evaluation.spending,
-    )
+    evaluation = model.evaluation
+    costs = model.rule.table
+    dossier = model.dossier
+    spending = model.evaluation.spending
     yield f"<p><b>{escape(verdict.headline(evaluation, costs.unit))}</b></p>"
     yield _paragraph(verdict.certainty(evaluation, costs.unit), verdict.provenance(evaluation))
     yield "<h2>The rule</h2>"
@@ -66,42 +67,39 @@ def _for_the_manager(model: Model) -> Iterator[str]:
         if model.limit:
             yield _paragraph(verdict.describe_limit(model.limit, spending, costs))
         yield "<h2>Against simpler rules</h2>"
-        rivals = (
-            [
-                name,
-                costs.shown(each.cost),
-                amount(each.saved, costs.unit),
-                verdict.span(each.interval, costs.unit),
-            ]
-            for name, each in verdict.name_rivals(spending, costs).items()
-        )
-        header = ["", f"{costs.accounting.capitalize()} per case", "Saved per case", "95% interval"]
-        yield _table(header, [["These decisions", costs.shown(spending.cost), "", ""], *rivals])
+        yield _rivals(spending, costs)
     yield "<h2>Limits</h2>"
-    untested = ["No test rows were set aside, so the figures are optimistic."] * (
-        evaluation.source is not Source.TEST
-    )
-    warned = (
-        [f"See the {count(len(dossier.warnings), 'warning')} on the next page."]
-        if dossier and dossier.warnings
-        else []
-    )
-    yield _list([*untested, *_LIMITS, *warned])
+    yield _list(_limits(model))
+
+
+def _rivals(spending: Spending, costs: CostTable) -> str:
+    header = ["", f"{costs.accounting.capitalize()} per case", "Saved per case", "95% interval"]
+    rows = [["These decisions", costs.shown(spending.cost), "", ""]]
+    for name, rival in verdict.name_rivals(spending, costs).items():
+        saved = amount(rival.saved, costs.unit)
+        rows.append(
+            [name, costs.shown(rival.cost), saved, verdict.span(rival.interval, costs.unit)]
+        )
+    return _table(header, rows)
+
+
+def _limits(model: Model) -> Iterator[str]:
+    if model.evaluation.source is not Source.TEST:
+        yield "No test rows were set aside, so the figures are optimistic."
+    yield from _LIMITS
+    if model.dossier and model.dossier.warnings:
+        yield f"See the {count(len(model.dossier.warnings), 'warning')} on the next page."
 
 
 def _for_the_validator(model: Model) -> Iterator[str]:
     costs, dossier, spending = model.rule.table, model.dossier, model.evaluation.spending
     yield f'<h2 style="page-break-before: always">The {costs.accounting} table</h2>'
-    yield from _grids(costs.actions, costs.outcomes, costs.cells)
+    yield from _grids(costs, [list(map(as_typed, row)) for row in costs.cells])
     if dossier and dossier.warnings:
         yield f"<h2>Warnings</h2>{_list(dossier.warnings)}"
     if spending:
         yield "<h2>Cases by action and outcome</h2>"
-        yield from _grids(
-            costs.actions,
-            costs.outcomes,
-            [[amount(each) for each in row] for row in spending.counts],
-        )
+        yield from _grids(costs, [list(map(amount, row)) for row in spending.counts])
     yield "<h2>The model</h2>"
     calibration = type(model.calibration).__name__.lower() if model.calibration else "none"
     size = verdict.describe_size(model.forest, model.unpruned_leaves)
@@ -112,16 +110,16 @@ def _for_the_validator(model: Model) -> Iterator[str]:
 
 def _evidence(model: Model, dossier: Dossier) -> Iterator[str]:
     costs = model.rule.table
-    if curves := [
-        replace(each, up=tuple(costs.accounting.sign * y for y in each.up))
-        for each in dossier.pruning
-        if each.up
-    ]:
+    sign = costs.accounting.sign
+    curves = [
+        replace(each, up=tuple(sign * y for y in each.up)) for each in dossier.pruning if each.up
+    ]
+    if curves:
         title = f"{costs.accounting.capitalize()} per case"
-        yield _picture(
-            line_chart(curves, "Leaves", title, True, model.forest.leaves), f"{title} against size"
-        )
-    if bands := dossier.reliability.up and dossier.reliability:
+        chart = line_chart(curves, "Leaves", title, is_log=True, mark=model.forest.leaves)
+        yield _picture(chart, f"{title} against size")
+    bands = dossier.reliability
+    if bands.up:
         ends = 0.0, max(*bands.across, *bands.up)
         chart = line_chart(
             [bands, Curve("as promised", ends, ends)],
@@ -149,26 +147,20 @@ def _list(items: Iterable[str]) -> str:
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
-        return (
-            f"<tr>{''.join(f'<{tag}>{escape(each)}</{tag}>' for each in cells)}</tr>"
-            if cells
-            else ""
-        )
+        tagged = "".join(f"<{tag}>{escape(each)}</{tag}>" for each in cells)
+        return f"<tr>{tagged}</tr>" if cells else ""
 
     body = "".join(line("td", each) for each in rows)
     return f'<table width="100%"><thead>{line("th", header)}</thead>{body}</table>'
 
 
-def _grids(
-    actions: Sequence[str], outcomes: Sequence[str], cells: Sequence[Sequence[str]]
-) -> Iterator[str]:
-    """In parts that fit the page."""
-    for first in range(0, len(outcomes), _WIDEST_TABLE):
+def _grids(costs: CostTable, cells: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Actions by outcomes, in parts that fit the page."""
+    for first in range(0, len(costs.outcomes), _WIDEST_TABLE):
         part = slice(first, first + _WIDEST_TABLE)
-        yield "<p></p>" * bool(first) + _table(
-            ["", *outcomes[part]],
-            ([name, *row[part]] for name, row in zip(actions, cells, strict=True)),
-        )
+        rows = ([action, *row[part]] for action, row in zip(costs.actions, cells, strict=True))
+        gap = "<p></p>" if first else ""
+        yield gap + _table(["", *costs.outcomes[part]], rows)
 
 
 def _picture(svg: str, title: str) -> str:

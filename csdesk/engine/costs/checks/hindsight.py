@@ -4,13 +4,14 @@ from functools import partial
 
 import numpy as np
 
+from csdesk.engine.costs.checks.reporting import cells_where
 from csdesk.engine.costs.editing import rewrite_cells
 from csdesk.engine.costs.rewriting import replace_column
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import find_class
 from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.wording import quote
+from csdesk.engine.wording import quote, with_marks
 
 
 def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
@@ -20,17 +21,14 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
 
 
 def _report(table: CostTable, dataset: Dataset, column: str, pattern: str) -> Finding:
-    cells = tuple(
-        (action, outcome)
-        for action, formulas in zip(table.actions, table.formulas, strict=True)
-        for outcome, formula in zip(table.outcomes, formulas, strict=True)
-        if column in formula.columns
-    )
-    means, name = _training_means(dataset, column), dataset.train.table.column(column).name
+    cells = cells_where(table, lambda formula: column in formula.columns)
+    means = _training_means(dataset, column)
+    name = dataset.train.table.column(column).name
+    _, first_outcome = cells[0]
     message = (
         f"{quote(name)} gives away the outcome: it is {pattern}. It cannot be known when deciding, "
         "so the savings would be false. Use its training mean instead, "
-        f"{means[cells[0][1]]} when the outcome is {quote(cells[0][1])}."
+        f"{with_marks(means[first_outcome])} when the outcome is {quote(first_outcome)}."
     )
     is_feature = any(feature.spec.name == name for feature in dataset.features)
     if is_feature:
@@ -47,7 +45,8 @@ def _training_means(dataset: Dataset, column: str) -> dict[str, str]:
     """By outcome, since a cell prices one: the zeros of non-donors must not dilute a gift."""
     train = dataset.train
     values = train.numbers(column)
-    known, means = ~np.isnan(values), {}
+    known = ~np.isnan(values)
+    means = {}
     for outcome, name in enumerate(dataset.classes):
         own = known & (train.outcomes == outcome)
         rows = own if own.any() else known

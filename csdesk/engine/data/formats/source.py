@@ -24,9 +24,9 @@ BLOCK_BYTES = 16_000_000
 
 _ZIP = b"PK\x03\x04"
 _PACKINGS: dict[bytes, Callable[[IO[bytes]], object]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
-    b"\xfd7zXZ\x00": lzma.open,
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh[1-9]1AY": bz2.open,
+    rb"\xfd7zXZ\x00": lzma.open,
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 _TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data"}
@@ -35,7 +35,7 @@ _NO_TABLES = {
     rb"\s*<(!doctype|html|\?xml|table)": "a web page or XML",
     rb'\s*(\[\s*)?\{\s*"[^"]*"\s*:': "JSON",
 }
-_DAMAGE = (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
+_DAMAGE = (OSError, zipfile.BadZipFile, EOFError, zlib.error, lzma.LZMAError)
 
 
 class Format(Enum):
@@ -76,14 +76,15 @@ class Source:
 def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[Source]:
     name = quote(origin.name)
     with ExitStack() as stack:
-        stored: IO[bytes] = (
-            io.BytesIO(origin.content)
-            if isinstance(origin, Pasted)
-            else stack.enter_context(open_to_read(origin))
-        )
+        stored: IO[bytes]
+        if isinstance(origin, Pasted):
+            stored = io.BytesIO(origin.content)
+        else:
+            stored = stack.enter_context(open_to_read(origin))
         if not stored.seekable():  # a pipe
             stored = io.BytesIO(stored.read())
-        size, file = stored.seek(0, io.SEEK_END), stored
+        size = stored.seek(0, io.SEEK_END)
+        file: IO[bytes] = stored
         members: tuple[str, ...] = ()
         try:
             head = _head(stored)
@@ -93,19 +94,20 @@ def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[So
                     members = _rank_members(archive, member, name)
                     file = stack.enter_context(_open_member(archive, members[0], name))
             for signature, unpack in _PACKINGS.items():
-                if head.startswith(signature):
+                if re.match(signature, head):
                     file = cast(IO[bytes], unpack(stored))
-            kind = _tell_format(_head(file), name)
             yield Source(
                 name,
                 file,
-                kind,
-                file is not stored,
-                size,
-                lambda: stored.tell() / max(size, 1),
-                members,
+                _tell_format(_head(file), name),
+                is_packed=file is not stored,
+                stored_bytes=size,
+                fraction_read=lambda: stored.tell() / max(size, 1),
+                members=members,
             )
-        except _DAMAGE:
+        except _DAMAGE as error:
+            if isinstance(error, OSError) and error.errno:  # the system's, not gzip's or bzip2's
+                raise
             packing = "gzip" if head.startswith(b"\x1f") else "compressed"
             raise InputError(f"{name} is a damaged or incomplete {packing} file.") from None
 
@@ -151,9 +153,8 @@ def _rank_members(archive: zipfile.ZipFile, wanted: str | None, name: str) -> tu
     names = [each.filename for each in files]
     if not names:
         raise InputError(f"{name} is an archive with no file in it.")
-    tables = [
-        each for each in names if PurePosixPath(each).suffix.lower() in _TABLE_SUFFIXES
-    ] or names
+    tables = [each for each in names if PurePosixPath(each).suffix.lower() in _TABLE_SUFFIXES]
+    tables = tables or names
     # With one file, the name can only be that of a sheet in it.
     first = find_sheet(wanted, names, name) if wanted and len(names) > 1 else tables[0]
     return tuple(dict.fromkeys([first, *tables]))
