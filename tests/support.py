@@ -10,14 +10,13 @@ from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE
-from csdesk.engine.evidence.trial import open_trial
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.methods import rank_branches
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.recommending.recipe import Recipe
 from csdesk.engine.runner import Runner
-from csdesk.engine.workflow import build_model
+from csdesk.engine.workflow import try_model
 
 CREDIT = "cost,good,bad\napprove,0,5\ndeny,1,0\n"
 BY_AMOUNT = "cost,good,bad\napprove,0,0.6*amount\ndeny,0.15*amount,0\n"
@@ -83,7 +82,7 @@ def ranked_forest(dataset, settings, risk=Risk.GINI, smoothed=False, rule=None):
 def trial_of(dataset, costs, conditions=AS_IN_THE_TABLE, prune="global"):
     rule = rule_of(costs, dataset)
     pruned = Recipe(ForestSettings(15), prune).follow(dataset, rule, Runner())
-    return open_trial(build_model(dataset, pruned, rule, conditions), dataset, pruned, conditions)
+    return try_model(dataset, pruned, rule, conditions)
 
 
 def codes(findings):

@@ -61,7 +61,10 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def _is_file_name(argument: str) -> bool:
-    return argument not in _COMMANDS and not argument.startswith("-")
+    """A bare word that names no file is more likely a mistyped command."""
+    if argument in _COMMANDS or argument.startswith("-"):
+        return False
+    return not argument.isalpha() or Path(argument).exists()
 
 
 def _add_output(command: argparse.ArgumentParser, metavar: str, purpose: str | None = None) -> None:

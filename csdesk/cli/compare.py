@@ -11,7 +11,6 @@ from csdesk.engine.decisions.population import find_population
 from csdesk.engine.evidence.learners import usual_learners
 from csdesk.engine.evidence.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
 from csdesk.engine.evidence.strategies import Comparison, Plan, compare_strategies
-from csdesk.engine.evidence.trial import open_trial
 
 
 def run(options: Namespace) -> None:
@@ -29,8 +28,7 @@ def run(options: Namespace) -> None:
         rebalanced = rebalance(dataset.train, balance, how, plan.strata, plan.seed)
 
     pruned = inputs.recipe.follow(dataset, rule, runner)
-    model = workflow.build_model(dataset, pruned, rule, conditions)
-    trial = open_trial(model, dataset, pruned, conditions)
+    trial = workflow.try_model(dataset, pruned, rule, conditions)
     comparison = compare_strategies(trial, usual_learners(inputs.recipe.settings), plan, runner)
     if rebalanced:
         write_rebalanced(rebalanced, options.output, runner)

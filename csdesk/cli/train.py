@@ -19,7 +19,6 @@ from csdesk.engine.decisions.verdict import (
     provenance,
 )
 from csdesk.engine.evidence.cross_validation import cross_validate
-from csdesk.engine.evidence.trial import open_trial
 from csdesk.engine.memo.compile import with_dossier
 from csdesk.engine.model import Model
 from csdesk.engine.pruning.methods import Cut
@@ -44,9 +43,8 @@ def run(options: Namespace) -> None:
     cut, sizes, reason = recipe.choose(dataset, grown, rule, runner)
     pruned = workflow.prune(dataset, grown, cut, recipe.calibrate, rule, runner)
     unpruned = workflow.prune(dataset, grown, Cut(), recipe.calibrate, rule, runner)
-    model = workflow.build_model(dataset, pruned, rule, conditions)
     full = workflow.build_model(dataset, unpruned, rule, conditions)
-    trial = open_trial(model, dataset, pruned, conditions)
+    trial = workflow.try_model(dataset, pruned, rule, conditions)
     model = with_dossier(trial, inputs.roles, inputs.review, recipe, reason, sizes, runner)
     lines = [inputs.review.summary, reason, *_describe(model)]
     repeated = None

@@ -13,8 +13,10 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset, prepare_dataset
 from csdesk.engine.data.reading import read_table
 from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE, Conditions
-from csdesk.engine.decisions.evaluation import evaluate
+from csdesk.engine.decisions.evaluation import sum_up
+from csdesk.engine.decisions.ledger import open_ledger
 from csdesk.engine.decisions.population import find_population
+from csdesk.engine.evidence.trial import Trial
 from csdesk.engine.finishing import Pruned, prune
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.model import Model
@@ -42,17 +44,26 @@ __all__ = [
     "save_model",
     "score_file",
     "trace_path",
+    "try_model",
 ]
 
 
 def build_model(
     dataset: Dataset, pruned: Pruned, rule: CostRule, conditions: Conditions = AS_IN_THE_TABLE
 ) -> Model:
-    """The pruned forest with this rule, evaluated. It walks no tree, so it is quick."""
+    return try_model(dataset, pruned, rule, conditions).model
+
+
+def try_model(
+    dataset: Dataset, pruned: Pruned, rule: CostRule, conditions: Conditions = AS_IN_THE_TABLE
+) -> Trial:
+    """The pruned forest with this rule, on the rows that judge it. It walks no tree."""
     population = find_population(dataset, conditions.base_rates)
     limit = conditions.limit_for(rule)
+    judged = conditions.carry(dataset, pruned.judged)
+    ledger = open_ledger(judged, rule, limit)
     factors = tuple(population.factors.tolist()) if population else (1.0,) * len(dataset.classes)
-    return Model(
+    model = Model(
         dataset.target,
         dataset.features,
         tuple(dataset.train.table.column(name).spec for name in rule.table.columns),
@@ -64,5 +75,6 @@ def build_model(
         pruned.unpruned_leaves,
         len(dataset.train.rows),
         dataset.profiles(factors),
-        evaluate(conditions.carry(dataset, pruned.judged), rule, limit, conditions.today),
+        sum_up(judged, ledger, conditions.today),
     )
+    return Trial(model, dataset, pruned, conditions, judged, ledger)

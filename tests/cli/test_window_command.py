@@ -24,3 +24,7 @@ def test_a_missing_display_is_named(csdesk, monkeypatch):
     monkeypatch.setattr(system_check, "_loads", lambda library: True)
     monkeypatch.delenv("DISPLAY", raising=False)
     assert "no display" in csdesk("table.csv").err
+
+
+def test_a_mistyped_command_opens_no_window(csdesk):
+    assert "invalid choice: 'trian'" in csdesk("trian").err

@@ -182,3 +182,8 @@ def test_a_giveaway_among_many_classes():
     assert "blank in 100% of the rows that are “clerk”, “farmer” and “nurse”" in (
         review.findings[0].message
     )
+
+
+def test_a_cost_too_large_for_the_arithmetic_is_refused():
+    (finding,) = review_of("cost,good,bad\napprove,0,1e200\ndeny,1,0").findings
+    assert "too large" in finding.message

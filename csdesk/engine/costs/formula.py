@@ -19,7 +19,7 @@ import numpy as np
 
 from csdesk.engine.arrays import Floats
 from csdesk.engine.findings import InputError
-from csdesk.engine.wording import count, figure, quote
+from csdesk.engine.wording import count, figure, quote, with_marks
 
 LONGEST_FORMULA = 1000
 DEEPEST_NESTING = 40
@@ -224,5 +224,5 @@ class _Parser:
         elif text == "%":
             hint = f" In a formula, write 5% as {figure(0.05)}."
         elif text == ",":
-            hint = " Write numbers with a decimal point and no thousands marks."
+            hint = f" Write numbers as {with_marks('1234.5')}, with no thousands marks."
         return InputError(f"{quote(text)} is not expected here.{hint}")

@@ -67,9 +67,13 @@ def evaluate(
 ) -> Evaluation:
     """Rows without probabilities are passed over. `today` is a column of decisions."""
     known = predictions.known()
+    return sum_up(known, open_ledger(known, rule, limit), today)
+
+
+def sum_up(known: Predictions, ledger: Ledger, today: str | None) -> Evaluation:
+    """The ledger is of these predictions."""
     weights = known.cases.weights
-    ledger = open_ledger(known, rule, limit)
-    is_right = rule.most_probable(known.probabilities) == known.cases.outcomes
+    is_right = ledger.rule.most_probable(known.probabilities) == known.cases.outcomes
     return Evaluation(
         known.source,
         len(weights),

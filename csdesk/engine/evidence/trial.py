@@ -23,9 +23,3 @@ class Trial:
         """Of training rows, for what must be chosen without the test rows."""
         predictions = self.conditions.carry(self.dataset, self.pruned.validation)
         return open_ledger(predictions, self.model.rule)
-
-
-def open_trial(model: Model, dataset: Dataset, pruned: Pruned, conditions: Conditions) -> Trial:
-    predictions = conditions.carry(dataset, pruned.judged)
-    ledger = open_ledger(predictions, model.rule, model.limit)
-    return Trial(model, dataset, pruned, conditions, predictions, ledger)

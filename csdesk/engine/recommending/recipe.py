@@ -42,6 +42,8 @@ class Recipe:
     collapse: bool = False
 
     def __post_init__(self) -> None:
+        if self.max_leaves is not None and self.max_leaves < 1:
+            raise InputError("A forest has at least 1 leaf.")
         method = self._method
         for option, is_misplaced in {
             "--max-leaves": self.max_leaves and method not in (*_BY_CONTEST, "global"),

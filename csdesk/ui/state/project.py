@@ -22,7 +22,7 @@ from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
 from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE, Conditions
-from csdesk.engine.evidence.trial import Trial, open_trial
+from csdesk.engine.evidence.trial import Trial
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
@@ -312,6 +312,5 @@ def _grow(
 def _decide(
     dataset: Dataset, pruned: workflow.Pruned, rule: CostRule, conditions: Conditions, _: Runner
 ) -> Result:
-    conditions = conditions.fitted_to(dataset, rule)
-    model = workflow.build_model(dataset, pruned, rule, conditions)
-    return Result(model, open_trial(model, dataset, pruned, conditions))
+    trial = workflow.try_model(dataset, pruned, rule, conditions.fitted_to(dataset, rule))
+    return Result(trial.model, trial)

@@ -10,6 +10,8 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.wording import listing, quote
 
+_GREATEST_COST = 1e100  # so that sums of squares stay finite
+
 
 def check_outcomes(table: CostTable, dataset: Dataset) -> list[Finding]:
     if table.fits(dataset.classes) or table.is_transposed(dataset.classes):
@@ -51,6 +53,8 @@ def _check_cell(text: str, dataset: Dataset | None) -> None:
     formula = parse_formula(text)
     if math.isnan(formula.constant or 0):
         raise InputError("The formula has no finite value. Does it divide by zero?")
+    if abs(formula.constant or 0) > _GREATEST_COST:
+        raise InputError("The amount is too large to calculate with.")
     if dataset is None:
         return
     for name in formula.columns:
