@@ -38,6 +38,14 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (key, data))
+
+    def load(self, key: Any) -> Any:
+        """Two processes that compile at once can give one file's name to different code."""
+        stored_key, data = super().load(key) or (None, None)
+        return data if stored_key == key else None
+
     def _load_index(self) -> Any:
         with suppress(Exception):
             return super()._load_index()

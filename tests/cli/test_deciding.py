@@ -76,7 +76,7 @@ def test_workbooks_and_parquet_hold_what_csv_does_and_text_stays_text(csdesk, wr
         ("http://a", "s"),
     ]
     assert parquet.note[0] == "=1+1"
-    for frame in (parquet, pd.read_excel("out.xlsx")):
+    for frame in (parquet, pd.read_excel("out.xlsx", engine="openpyxl")):
         assert frame.p_bad.to_numpy() == pytest.approx(scored(csdesk).p_bad)
 
 
