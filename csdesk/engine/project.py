@@ -1,6 +1,7 @@
 """All that the user has entered, with the forest, and its .csdesk file."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.table import Table
 from csdesk.engine.decisions.conditions import Conditions
+from csdesk.engine.findings import InputError
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.model import Model
@@ -109,6 +111,16 @@ def load_project(path: Path, runner: Runner) -> Project:
         if contest is not None:
             contest = unpack_contest(contest, members, dataset, grown.forest)
         return replace(project, grown=grown, contest=contest)
+
+
+def name_of_table(path: Path) -> str:
+    """Without opening the project. If even this cannot be read, the file's own name."""
+    with (
+        suppress(InputError),
+        _FORMAT.unpack(read_archive(path, prefixes=(_FORMAT.document,)), path) as document,
+    ):
+        return str(document["table"]["name"])
+    return path.name
 
 
 def _unpack_data(document: dict[str, Any], members: Members, runner: Runner) -> DataChoices:

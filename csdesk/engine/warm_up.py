@@ -20,7 +20,7 @@ from csdesk.engine.runner import Runner
 
 def warm_up(runner: Runner) -> None:
     for classes in (2, 3):
-        dataset, settings = _toy(classes, runner), ForestSettings(trees=3)
+        dataset, settings = _toy(classes, runner, test_share=0.25), ForestSettings(trees=3)
         rule = error_rule(dataset.classes, dataset.rarest_first)
         grown = workflow.grow_forest(dataset, settings, runner)
         grown = workflow.rank_branches(grown, dataset.train, Risk.GINI, False, rule, runner)
@@ -34,9 +34,9 @@ def warm_up_growing(settings: ForestSettings, runner: Runner) -> None:
     workflow.grow_forest(_toy(2, runner), ForestSettings(1, engine=settings.engine), runner)
 
 
-def _toy(classes: int, runner: Runner) -> Dataset:
+def _toy(classes: int, runner: Runner, test_share: float = 0) -> Dataset:
     rows = np.arange(60)
     frame = pd.DataFrame({"x": rows % 7, "y": rows % 5, "outcome": rows % classes})
     table = table_from_frame("toy", frame, runner)
     roles = suggest_roles(table).assign("outcome", Role.TARGET)
-    return workflow.prepare_dataset(table, roles, SplitPlan(0))
+    return workflow.prepare_dataset(table, roles, SplitPlan(test_share))

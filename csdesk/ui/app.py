@@ -1,6 +1,8 @@
 """Starting the application."""
 
+import gc
 import signal
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from csdesk.ui.desk import Desk
 
 _ICON = Path(__file__).parents[1] / "resources" / "icon.svg"
+# The window waits this long for each busy job, every time that it takes the GIL back.
+_TURN_SECONDS = 0.0005
 
 
 def run_app(file: Path | None) -> None:
@@ -29,6 +33,7 @@ def run_app(file: Path | None) -> None:
 
 
 def open_window(app: QApplication) -> Window:
+    sys.setswitchinterval(_TURN_SECONDS)
     app.setWindowIcon(QIcon(str(_ICON)))
     follow_locale(QLocale())
     apply_theme()
@@ -48,6 +53,10 @@ def follow_locale(locale: QLocale) -> None:
 
 
 def _begin(desk: "Desk") -> None:
+    from csdesk.engine.warm_up import warm_up
+
     QApplication.styleHints().colorSchemeChanged.connect(desk.follow_theme)
     desk.files.recovery.start()
-    desk.state.warm_up()
+    # A full collection would walk all that the imports and numba made, and stall the window.
+    gc.freeze()
+    desk.state.warming.start(warm_up, lambda _: gc.freeze())

@@ -116,6 +116,7 @@ class Desk(QWidget):
         for step in self.steps:
             self._pages.addWidget(step)
             step.finished.connect(self._go_on)
+            step.detoured.connect(self._go_to)
         transfers = files.transfers.reading, files.transfers.writing
         stages = [*transfers, *state.automatic_stages, *self.decide.stages]
         self.progress = ProgressLine(stages, compact=True)
@@ -127,6 +128,9 @@ class Desk(QWidget):
 
     def _go_on(self) -> None:
         self.rail.setCurrentRow(self.rail.currentRow() + 1)
+
+    def _go_to(self, title: str) -> None:
+        self.show_step(next(step for step in self.steps if step.title == title))
 
     def _turn_page(self, step: int) -> None:
         self._pages.setCurrentIndex(step + 1)

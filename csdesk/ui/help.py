@@ -4,7 +4,15 @@ import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QImage, QTextBlock, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextOption,
+    QTextTable,
+)
 from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
 
 from csdesk import __version__
@@ -49,6 +57,7 @@ class HelpWindow(QDialog):
         self.text.anchorClicked.connect(lambda link: self.show_topic(link.toString()))
         self.back_button = button("Back", self._go_back)
         self.setLayout(row(column(self.contents, self.back_button), self.text, margin=12))
+        self.text.setFocus()
 
     def show_topic(self, link: str) -> None:
         """A page of the manual, with a heading after a # if need be."""
@@ -76,6 +85,7 @@ class _Page(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName("Help")
+        self.setWordWrapMode(QTextOption.WrapMode.WordWrap)
         self.document().setDocumentMargin(16)
 
     def show_markdown(self, text: str, anchor: str) -> None:

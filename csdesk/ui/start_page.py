@@ -2,19 +2,29 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from csdesk.engine.examples.catalogue import EXAMPLES, Example
+from csdesk.ui.preferences import recent_files
 from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
+
+_RECENT_SHOWN = 3
 
 
 class StartPage(QWidget):
     def __init__(
-        self, ask_to_open: Callable[[], None], open_example: Callable[[Example], None]
+        self,
+        ask_to_open: Callable[[], None],
+        open_file: Callable[[Path], None],
+        open_example: Callable[[Example], None],
     ) -> None:
         super().__init__()
-        self._open_example = open_example
+        self._open_file, self._open_example = open_file, open_example
+        self._recent = row(spacing=14)
         self.open_button = button("Open a table or a project…", ask_to_open, kind="primary")
         self.example_buttons: dict[str, QPushButton] = {}
         content = panel(
@@ -33,6 +43,7 @@ class StartPage(QWidget):
                     "opens the help.",
                     "muted",
                 ),
+                self._recent,
                 24,
                 label("Try an example", "heading"),
                 row(*map(self._card, EXAMPLES)),
@@ -42,6 +53,20 @@ class StartPage(QWidget):
         )
         content.setMaximumWidth(900)
         self.setLayout(row(content, margin=24))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        while item := self._recent.takeAt(0):
+            if outdated := item.widget():
+                outdated.hide()
+                outdated.deleteLater()
+        if paths := [*filter(Path.is_file, recent_files())][:_RECENT_SHOWN]:
+            self._recent.addWidget(label("Recent", "heading", wrap=False))
+            for path in paths:
+                name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, 220)
+                link = button(name, partial(self._open_file, path), kind="link")
+                link.setToolTip(str(path))
+                self._recent.addWidget(link)
+            self._recent.addStretch()
 
     def _card(self, example: Example) -> QFrame:
         start = button("Open the example", partial(self._open_example, example))

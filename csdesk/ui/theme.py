@@ -69,7 +69,13 @@ QPushButton:hover, QPushButton:focus {{ border-color: {accent}; }}
 QPushButton[kind="primary"] {{
     background: {accent}; border-color: {accent}; color: {on_accent}; font-weight: 600;
 }}
-QPushButton[kind="primary"]:hover, QPushButton[kind="primary"]:focus {{ border-color: {text}; }}
+QPushButton[kind="primary"]:hover {{ border-color: {text}; }}
+QPushButton[kind="primary"]:focus {{ border-color: {text}; text-decoration: underline; }}
+QPushButton[kind="link"] {{ background: none; border: none; color: {accent}; padding: 3px; }}
+QPushButton[kind="link"]:hover, QPushButton[kind="link"]:focus {{ text-decoration: underline; }}
+QFileDialog QToolButton {{ background: {tool}; border-radius: 3px; padding: 2px; }}
+Messages {{ border: 1px solid {page}; }}
+Messages:focus {{ border-color: {accent}; }}
 QPushButton::menu-indicator {{ subcontrol-position: right center; right: 4px; }}
 QPushButton:disabled {{ background: {page}; border-color: {line}; color: {muted}; }}
 QTableView, QTreeView, QGraphicsView {{ border: 1px solid {line}; gridline-color: {line}; }}
@@ -99,7 +105,7 @@ def apply_theme(theme: Theme | None = None) -> bool:
     assert isinstance(app, QApplication)
     desktop = "dark" if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
     theme = theme or (DARK if (preferences().value("theme") or desktop) == "dark" else LIGHT)
-    style_sheet = _STYLE_SHEET.format(**asdict(theme))
+    style_sheet = _STYLE_SHEET.format(**asdict(theme), tool=LIGHT.line)  # Qt's arrows are black
     if style_sheet == app.styleSheet():
         return False
     if not app.styleSheet():

@@ -30,6 +30,7 @@ class Window(QMainWindow):
         self._wishes: list[Callable[[Desk], object]] = []
         self.start_page = StartPage(
             lambda: self.when_ready(lambda desk: desk.files.ask_to_open()),
+            lambda path: self.when_ready(lambda desk: desk.files.open(path)),
             lambda example: self.when_ready(lambda desk: desk.files.tables.open_example(example)),
         )
         self.setCentralWidget(panel(column(self.start_page, FOOTER_HEIGHT, spacing=0)))

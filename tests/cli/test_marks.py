@@ -47,7 +47,7 @@ def test_the_memo_follows_the_locale_but_its_coordinates_do_not(csdesk):
     csdesk(f"train {DATA} -o m.csmodel")
     csdesk("report m.csmodel -o memo.html")
     memo = Path("memo.html").read_text("utf-8")
-    for text in ("0,6*amount", "Cutting at 0,5", "sample share 1,0"):
+    for text in ("0,6*amount", "a cut at 0,5", "sample share 1,0"):
         assert text in memo
     chart = b64decode(re.search('base64,([^"]+)', memo)[1]).decode()
     assert re.search(r'<circle cx="\d+\.\d"', chart)

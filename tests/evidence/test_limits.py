@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.decisions.conditions import Conditions
 from csdesk.engine.decisions.limits import Limit, LimitKind
-from tests.support import REVIEW, rule_of
+from tests.support import REVIEW, dataset_of, loans, rule_of, trial_of
 
 RULE = rule_of(REVIEW)
 
@@ -47,3 +48,20 @@ def test_a_floor_on_recall_adds_just_enough_of_the_likeliest_cases():
     assert denied.sum() - denied.min() < 0.8 * chances.sum() <= denied.sum()
     assert denied.min() > chances[actions != 2].max()
     assert (actions == free)[actions != 2].all()
+
+
+@pytest.mark.parametrize(
+    ("limit", "allowed"),
+    [
+        (None, ["review", "deny", "approve"]),
+        (Limit(LimitKind.SHARE, "review", 0.1), ["deny", "approve"]),
+        (Limit(LimitKind.CASES, "review", 150), ["review", "deny", "approve"]),
+        (Limit(LimitKind.RECALL, "deny", 0.5), ["deny"]),
+    ],
+)
+def test_the_saving_is_against_single_actions_that_the_limit_allows(limit, allowed):
+    trial = trial_of(dataset_of(loans()), REVIEW, Conditions(limit=limit))
+    spending = trial.model.evaluation.spending
+    assert [spending.single_action, *spending.other_singles] == allowed
+    good = np.mean(trial.dataset.test.outcomes == trial.dataset.classes.index("good"))
+    assert spending.single.cost == pytest.approx(1 if allowed[0] == "review" else 4 * good)

@@ -57,3 +57,9 @@ def test_numbers_that_only_name_the_rows_are_identifiers():
         line=range(600), LoanID=RANDOM.permutation(9000)[:600], paid=RANDOM.permutation(9000)[:600]
     )
     assert suggest_roles(table_of(frame)).columns(Role.IDENTIFIER) == ["id", "line", "LoanID"]
+
+
+def test_equally_common_classes_suggest_a_sample():
+    frame = loans(1200)
+    assert "even_classes" in codes(dataset_of(frame.groupby("status").head(200)).findings)
+    assert "even_classes" not in codes(dataset_of(frame).findings)

@@ -1,6 +1,6 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication
 
 from csdesk.engine.data.roles import Role
 from tests.support import CREDIT, REVIEW, codes, costs_of, loans
@@ -180,7 +180,7 @@ def test_a_column_known_only_in_hindsight_gives_way_to_its_mean(desk, page, anal
     frame = loans().assign(loss=lambda rows: rows.amount.where(rows.status == "bad"))
     desk.files.open(write(frame.to_csv(index=False)))
     analyst.wait()
-    analyst.click(analyst.dialog().button(QMessageBox.StandardButton.Discard))
+    analyst.answer("Discard")
     analyst.pick(desk.data.target, "status")
     analyst.go_to(page)
     analyst.type_cost(0, 2, "loss")

@@ -1,7 +1,11 @@
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton
 
+from csdesk.engine.memo.document import memo_html
+from csdesk.engine.runner import Runner
+from csdesk.ui.state import work
 from tests.support import loans
 from tests.ui.analyst import cells, said
 
@@ -20,7 +24,7 @@ def page(desk, analyst, write):
 def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
     tab = page.result
     analyst.pick(tab.today, "now")
-    assert len(cells(tab.comparison)) == 4
+    assert len(cells(tab.comparison)) == 5
     analyst.pick(tab.segment, "job")
     assert sum(int(row[0]) for row in cells(tab.breakdown)) == 150
     analyst.click(tab.repeat_button)
@@ -34,7 +38,7 @@ def test_trying_a_threshold_reads_the_curve_and_changes_nothing(analyst, page):
     assert tab.threshold.value() == 20
     tab.cost.marker.setValue(0)
     tab.cost.marker.sigDragged.emit(tab.cost.marker)
-    assert f"cost of {cells(page.result.comparison)[2][0]} per case" in tab.reading.text()
+    assert f"cost of {cells(page.result.comparison)[3][0]} per case" in tab.reading.text()
     analyst.pick(tab.view, "Reliability")
     assert "nearest to the switch point" in tab.reading.text()
     assert page.headline.text() == headline
@@ -105,3 +109,16 @@ def test_an_export_is_checked_on_the_test_rows_and_the_memo_is_written(
     analyst.click(page.memo_button)
     analyst.choose_file(tmp_path / "memo")
     assert (tmp_path / "memo.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_a_leak_stands_beside_the_headline_and_on_the_memos_first_page(desk, analyst, write):
+    frame = loans()
+    analyst.drop(write(frame.assign(lost=frame.amount.where(frame.status == "bad")).to_csv()))
+    analyst.pick(desk.data.target, "status")
+    analyst.train(trees=5)
+    analyst.go_to(desk.decide)
+    assert "“lost” gives away" in said(desk.decide.doubts)
+    memo = memo_html(work.completing(desk.state, desk.state.result.value)(Runner()))
+    assert memo.index("“lost” gives away") < memo.index("The rule")
+    analyst.click(desk.decide.doubts.findChild(QPushButton))
+    assert (desk.state.data.roles["lost"], desk.state.forest_is_stale) == ("ignored", True)

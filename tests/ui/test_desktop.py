@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from PySide6.QtCore import QLocale, Qt
-from PySide6.QtGui import QAccessible
+from PySide6.QtCore import QLocale, QPoint, QPointF, Qt
+from PySide6.QtGui import QAccessible, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -157,3 +157,28 @@ def test_every_link_of_the_manual_leads_somewhere(desk):
         elif not page.startswith("https:"):
             headings = re.findall(r"^#+ (.+)", texts[page or source], re.MULTILINE)
             assert not anchor or anchor in map(anchor_of, headings), link
+
+
+def test_a_point_typed_where_a_comma_is_usual_is_no_thousands_mark(desk, analyst, with_forest):
+    field = analyst.open_tab(desk.decide.reality).rates["bad"]
+    field.setLocale(QLocale("de_DE"))
+    analyst.enter(field, "2.5")
+    assert (field.text(), desk.state.conditions.base_rates) == ("2,5%", (("bad", 0.025),))
+
+
+def test_a_field_ignores_the_wheel_and_takes_typing_over_its_words(desk, analyst, with_forest):
+    field, plain = desk.prune.choice.budget, Qt.KeyboardModifier.NoModifier
+    notch = QPoint(), QPoint(0, 120), Qt.MouseButton.NoButton, plain, Qt.ScrollPhase.NoScrollPhase
+    QApplication.sendEvent(field, QWheelEvent(QPointF(), QPointF(), *notch, False))
+    assert field.text() == "no limit"
+    analyst.press("Ctrl+4")
+    field.setFocus(Qt.FocusReason.MouseFocusReason)
+    analyst.wait()
+    QTest.keyClicks(field, "50\r")
+    assert desk.state.pruning.choices.max_leaves == 50
+
+
+def test_a_waiting_page_leads_to_the_step_that_it_waits_for(desk, analyst, with_loans):
+    analyst.go_to(desk.decide)
+    analyst.click(desk.decide.detour_button)
+    assert desk.current_step is desk.train

@@ -48,10 +48,10 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     approving = 0.6 * test.amount * (test.status == "bad")
     denying = 0.15 * test.amount * (test.status == "good")
     ours = np.where(test.decision == "deny", denying, approving).mean()
-    single = min(approving.mean(), denying.mean())
+    single, other = sorted([approving.mean(), denying.mean()])
     half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
     shown = [number(row[0]) for row in cells(desk.decide.result.comparison)]
-    assert shown == pytest.approx([ours, single, half_cut], abs=0.005)
+    assert shown == pytest.approx([ours, single, other, half_cut], abs=0.005)
     assert f"save {single - ours:,.2f} per case" in desk.decide.headline.text()
     counts = [[int(cell.split()[0]) for cell in row] for row in cells(desk.decide.result.breakdown)]
     assert (

@@ -3,7 +3,7 @@ import threading
 
 import pandas as pd
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from csdesk.cli.main import main
 from csdesk.engine.recommending import standings
@@ -112,6 +112,7 @@ def test_work_is_recovered_only_once_its_owner_is_gone(desk, analyst, worked, ne
     assert QApplication.activeModalWidget() is None
     next(own_folder().glob("*.lock")).unlink()
     second.desk.files.recovery.start()
+    assert "loans.csv" in second.dialog().text()
     second.answer("Recover it")
     assert (shown(second), is_modified(second)) == (worked, True)
 
@@ -151,3 +152,11 @@ def test_a_released_project_opens_on_the_result_that_it_was_saved_with(desk, ana
     restored = shown(analyst)
     analyst.drop(file.with_suffix(".csmodel"))
     assert (shown(analyst)[0], shown(analyst)[1].partition(": ")[2]) == restored
+
+
+def test_the_start_page_offers_the_recent_files(saved, new_analyst):
+    second = new_analyst()
+    second.wait()
+    buttons = filter(QPushButton.isVisible, second.desk.start_page.findChildren(QPushButton))
+    second.click(next(each for each in buttons if each.text() == saved.name))
+    assert second.desk.state.project_file == saved

@@ -14,8 +14,12 @@ from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.runner import row_blocks
 from csdesk.engine.wording import count, figure, listing, percent, quote
 
+TARGET_LEAK = "target_leak"
+EVEN_CLASSES = "even_classes"
+
 _ROWS_CHECKED = 10_000
 _FEWEST_OF_A_CLASS = 10
+_EVEN_FROM = 100  # rows of a class, below which a tie can well be luck
 _MANY_VALUES = 20
 _MANY_DUPLICATES = 0.01
 _ROWS_IN_CACHE = 32_768
@@ -53,7 +57,8 @@ def find_duplicates(table: Table) -> Iterator[Finding]:
         share = repeats / table.rows
         message = (
             f"Exact repeats of an earlier row: {figure(repeats)} ({percent(share)}). They are "
-            "kept. If they are copies and not separate cases, they flatter the result."
+            "kept. If they are copies and not separate cases, they flatter the result, and are "
+            "best removed from the file."
         )
         severity = Severity.WARNING if share >= _MANY_DUPLICATES else Severity.NOTE
         yield Finding("duplicate_rows", severity, message)
@@ -78,6 +83,13 @@ def _check_classes(target: Column, outcomes: Ints, classes: tuple[str, ...]) -> 
             "Those chances will be unreliable."
         )
         yield Finding("rare_classes", Severity.WARNING, message, (target.name,))
+    elif sizes.min() >= _EVEN_FROM and np.ptp(sizes) <= 1 + sizes.min() / 1000:
+        message = (
+            "The classes are equally common, as in a sample that was drawn to be so. If they are "
+            "not in reality, state the real shares in the Decide step (--base-rate), or the "
+            "chances and the saving will be far off."
+        )
+        yield Finding(EVEN_CLASSES, Severity.NOTE, message, (target.name,))
 
 
 def _giveaway(
@@ -112,10 +124,12 @@ def _repeats_an_entity(column: Column, values: Floats, outcomes: Ints) -> bool:
 def _report_leak(column: str, target: str, pattern: str) -> Finding:
     message = (
         f"{quote(column)} gives away {quote(target)}: it is {pattern}. If it is known "
-        "only afterwards, ignore it, or the result will be far too good."
+        "only afterwards, leave it out, or the result will be far too good."
     )
-    fix = Fix("Ignore it", partial(Roles.assign, column=column, role=Role.IGNORED))
-    return Finding("target_leak", Severity.WARNING, message, (column,), fixes=(fix,))
+    fix = Fix(
+        f"Do not use {quote(column)}", partial(Roles.assign, column=column, role=Role.IGNORED)
+    )
+    return Finding(TARGET_LEAK, Severity.WARNING, message, (column,), fixes=(fix,))
 
 
 def _report_entity(column: str) -> Finding:

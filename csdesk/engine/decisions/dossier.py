@@ -14,6 +14,7 @@ class Curve:
 class Dossier:
     rule: str
     reason: str  # for the size
+    doubts: tuple[str, ...]  # which stand beside the headline
     warnings: tuple[str, ...]
     pruning: tuple[Curve, ...]  # cost per case against leaves
     positive: str

@@ -12,6 +12,8 @@ from csdesk.engine.decisions.predictions import Predictions, Source
 from csdesk.engine.decisions.today import todays_actions
 from csdesk.engine.decisions.uncertainty import Bootstrap, Interval
 
+_MOST_OTHER_ACTIONS = 2
+
 
 @dataclass(frozen=True)
 class Rival:
@@ -28,8 +30,9 @@ class Spending:
 
     weight: float  # of the decided cases; their number, if rows are not weighted
     cost: float
-    single_action: str  # the cheapest action to take for everyone
+    single_action: str  # the cheapest action to take for everyone, within any limit
     single: Rival
+    other_singles: dict[str, Rival]  # by action, if there are few
     half_cut: Rival  # the right action for the most probable class
     today: Rival | None  # where today's decision is not recorded, the model's stands in
     unlimited: Rival | None  # the model without its limit
@@ -105,12 +108,16 @@ def _spending(ledger: Ledger, today: str | None) -> Spending:
     if today:
         recorded = todays_actions(cases, today, ledger.rule)
         todays = rival(np.where(recorded == UNDECIDED, ledger.actions, recorded))
-    single = float(ledger.single_action_costs.min())
+    best, *others = ledger.single_actions
+    single = float(ledger.single_action_costs[best])
+    against_any = bootstrap.saving(spent, (ledger.realised[each] for each in (best, *others)))
+    listed = others if len(others) <= _MOST_OTHER_ACTIONS else []
     return Spending(
         weight=float(cases.weights.sum()),
         cost=cost,
-        single_action=table.actions[ledger.single_action_costs.argmin()],
-        single=Rival(single, single - cost, bootstrap.saving(spent, ledger.realised)),
+        single_action=table.actions[best],
+        single=Rival(single, single - cost, against_any),
+        other_singles={table.actions[each]: rival(np.full(len(spent), each)) for each in listed},
         half_cut=rival(ledger.half_cut_actions),
         today=todays,
         unlimited=rival(ledger.free_actions) if ledger.limit else None,

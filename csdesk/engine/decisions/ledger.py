@@ -58,6 +58,13 @@ class Ledger:
     def single_action_costs(self) -> Floats:
         return np.asarray(np.einsum("an,n->a", self.realised, self.shares))
 
+    @cached_property
+    def single_actions(self) -> list[int]:
+        """Those that the limit would allow for everyone, from the cheapest."""
+        names, limit, cases = self.rule.table.actions, self.limit, len(self.shares)
+        ranked = np.argsort(self.single_action_costs, kind="stable").tolist()
+        return [at for at in ranked if limit is None or limit.allows_for_all(names[at], cases)]
+
     def spent(self, actions: Ints) -> Floats:
         """On each case."""
         return np.asarray(self.realised.take(actions * len(actions) + np.arange(len(actions))))

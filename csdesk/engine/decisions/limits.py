@@ -70,6 +70,13 @@ class Limit:
             return f"{quote(self.action)} for at most {percent(self.amount)} of the cases"
         return f"{quote(self.action)} for at most {count(int(self.amount), 'case')}"
 
+    def allows_for_all(self, action: str, cases: int) -> bool:
+        """Whether giving every one of so many cases this action keeps to the limit."""
+        if self.kind is LimitKind.RECALL:
+            return action == self.action or self.amount == 0
+        room = self.amount * (cases if self.kind is LimitKind.SHARE else 1)
+        return action != self.action or room >= cases
+
     def claims(self, rule: CostRule, actions: Ints, probabilities: Floats, costs: Floats) -> Claims:
         limited = rule.table.actions.index(self.action)
         others, expected = rule.choose(probabilities, costs, barred=limited)

@@ -26,6 +26,12 @@ class Population:
     def factors(self) -> Floats:
         return _ratios(np.array(self.real), np.array(self.sample))
 
+    @property
+    def most_changed(self) -> int:
+        """The class whose share moves by the greatest factor."""
+        sample, real = np.array(self.sample), np.array(self.real)
+        return int(_ratios(np.abs(real - sample), real + sample).argmax())
+
     def adjust(self, probabilities: Floats) -> Floats:
         odds = probabilities * self.factors
         return np.asarray(odds / np.einsum("nk->n", odds)[:, None])

@@ -42,10 +42,11 @@ def span(interval: Interval | None, unit: str) -> str:
 
 def name_rivals(spending: Spending, costs: CostTable) -> dict[str, Rival]:
     is_binary = len(costs.outcomes) == 2
-    half_cut = f"Cutting at {figure(0.5)}" if is_binary else "Acting on the likeliest class"
+    half_cut = f"Ignoring the costs (a cut at {figure(0.5)})" if is_binary else "Ignoring the costs"
+    singles = {spending.single_action: spending.single, **spending.other_singles}
     named = {
-        f"{quote(spending.single_action)} for everyone": spending.single,
-        half_cut: spending.half_cut,
+        **{f"{quote(action)} for everyone": rival for action, rival in singles.items()},
+        f"{half_cut}, with no limit" if spending.unlimited else half_cut: spending.half_cut,
         "Today's decisions": spending.today,
         "These without the limit": spending.unlimited,
     }

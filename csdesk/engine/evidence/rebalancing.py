@@ -39,8 +39,9 @@ class Balance:
         positive = quote(dataset.classes[self.positive])
         negative = quote(dataset.classes[1 - self.positive])
         return (
-            f"To make a cut at {percent(self.p0)} for {positive} act as p* = "
-            f"{percent(self.p_star)}, multiply the {negative} rows by {figure(self.factor, '.3g')}."
+            f"To make a cut at {percent(self.p0)} for {positive} act as one at "
+            f"{percent(self.p_star)} (p*, from the mean costs), multiply the {negative} rows by "
+            f"{figure(self.factor, '.3g')}."
         )
 
 

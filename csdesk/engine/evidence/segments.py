@@ -27,7 +27,7 @@ class Segment:
 def split_result(ledger: Ledger, column: str, _: Runner) -> list[Segment]:
     names, parts = divide(ledger.cases, column)
     spent = ledger.spent(ledger.actions)
-    saved = ledger.realised[ledger.single_action_costs.argmin()] - spent
+    saved = ledger.realised[ledger.single_actions[0]] - spent
     segments = []
     for part, name in enumerate(names):
         if (rows := parts == part).any():

@@ -14,6 +14,8 @@ from csdesk.engine.evidence.thresholds import (
 from csdesk.engine.evidence.trial import Trial
 from csdesk.engine.runner import Runner
 
+_MOST_CLASSES_TO_SWITCH = 3
+
 
 @dataclass(frozen=True, eq=False)
 class ThresholdStudy:
@@ -31,7 +33,8 @@ def study_thresholds(trial: Trial, positive: int, _: Runner) -> ThresholdStudy:
     unseen = trial.validation_ledger()
     switches = theoretical_thresholds(ledger, positive)
     p_star = near_p_star = empirical = None
-    if len(switches):
+    # Among many outcomes a case has a few serious rivals, so no one switch describes it.
+    if len(switches) and len(trial.model.classes) <= _MOST_CLASSES_TO_SWITCH:
         low, middle, high = np.quantile(switches, [0.1, 0.5, 0.9]).tolist()
         p_star = low, middle, high
         near_p_star = band_around(ledger, positive, middle)

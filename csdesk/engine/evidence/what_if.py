@@ -43,7 +43,7 @@ def vary_cost(ledger: Ledger, action: int, outcome: int, runner: Runner) -> What
         costs = ledger.costs.copy(order="K")
         costs[:, action, outcome] = factor * cell
         varied = replace(ledger, costs=costs)
-        single = varied.single_action_costs.min()
+        single = varied.single_action_costs[varied.single_actions[0]]
         now, anew = ledger.actions, varied.actions
         changed = float(ledger.shares[now != anew].sum())
         return single - varied.cost(now), single - varied.cost(anew), changed, _is_near(varied, now)
@@ -63,5 +63,5 @@ def _is_near(varied: Ledger, actions: Ints) -> bool:
     """By expected costs, which luck does not move as it does the realised ones."""
     weighted = varied.rule.choose(varied.probabilities, varied.costs)[1] * varied.shares[:, None]
     now, anew = (weighted[np.arange(len(each)), each].sum() for each in (actions, varied.actions))
-    saving = max(0, weighted.sum(axis=0).min() - anew)
+    saving = max(0, weighted.sum(axis=0)[varied.single_actions].min() - anew)
     return bool(now - anew <= NEAR_THE_BEST * saving + 1e-12 * abs(anew))

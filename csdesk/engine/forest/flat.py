@@ -63,7 +63,7 @@ class Forest:
     def is_leaf(self) -> Bools:
         return np.asarray(self.splits.feature == LEAF)
 
-    @property
+    @cached_property
     def leaves(self) -> int:
         return int(self.is_leaf.sum())
 

@@ -49,10 +49,14 @@ def with_dossier(
     bands = reliability_bands(ledger, positive) if is_judged else []
     worth = price_columns(model, ledger, runner) if is_judged else {}
     findings = (*review.findings, *dataset.train.table.findings, *dataset.findings)
+    warnings = (
+        each for each in findings if each.severity is not Severity.NOTE and each not in trial.doubts
+    )
     dossier = Dossier(
         rule=review.summary,
         reason=reason,
-        warnings=tuple(each.message for each in findings if each.severity is not Severity.NOTE),
+        doubts=tuple(each.message_without_options for each in trial.doubts),
+        warnings=tuple(each.message_without_options for each in warnings),
         pruning=tuple(_curves(sizes, model.rule)),
         positive=model.classes[positive],
         reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
@@ -100,6 +104,7 @@ def _listed(settings: object, usual: object = None) -> str:
         f"{name.replace('_', ' ')} {_spell(value)}"
         for name, value in vars(settings).items()
         if value not in (None, ())
+        and value is not False
         and name not in ("settings", "seed")  # which have lines of their own
         and (usual is None or value != vars(usual)[name])
     )
@@ -109,6 +114,8 @@ def _spell(value: object, joint: str = " and ") -> str:
     """A tuple is a list of values, or of names that are each paired with one."""
     if isinstance(value, tuple):
         return joint.join(_spell(each, "=") for each in value)
+    if value is True:
+        return "on"
     return figure(value, "") if isinstance(value, float) else str(value)
 
 
@@ -123,8 +130,8 @@ def _facts(trial: Trial, roles: Roles, recipe: Recipe) -> dict[str, str]:
         "Classes": describe_classes(dataset),
         **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
         "Test rows": describe_split(dataset),
-        "Forest": _listed(recipe.settings),
-        "Pruning": _listed(recipe),
+        "Options of growing": _listed(recipe.settings),
+        "Options of pruning": _listed(recipe),
         "Seed": str(recipe.settings.seed),
         "Software": ", ".join(f"{each} {version(each)}" for each in _SOFTWARE),
     }

@@ -26,8 +26,8 @@ td, th { border: 1px solid #c8ccd2; padding: 3px 6px; }
 """
 _WIDEST_TABLE = 6
 _LIMITS = (
-    "Outcomes may be known only for the cases that were approved in the past. Then the saving "
-    "holds for cases like those, and says little about the ones that were turned away.",
+    "If past cases were selected, as when only approved loans have an outcome, the saving holds "
+    "for cases like those, and says little about the rest.",
     "The saving is only as right as the costs, and holds while new cases resemble these.",
     "The interval covers the luck of which rows were tested, and no other doubt.",
     "The model finds patterns, not causes. It has not been checked for unfair treatment of groups.",
@@ -55,8 +55,11 @@ def _for_the_manager(model: Model) -> Iterator[str]:
     spending = model.evaluation.spending
     yield f"<p><b>{escape(verdict.headline(evaluation, costs.unit))}</b></p>"
     yield _paragraph(verdict.certainty(evaluation, costs.unit), verdict.provenance(evaluation))
+    for doubt in dossier.doubts if dossier else ():
+        yield f'<p style="color: #b26200"><b>Caution.</b> {escape(doubt)}</p>'
     yield "<h2>The rule</h2>"
-    yield _paragraph(dossier.rule if dossier else GENERAL_RULE)
+    predicts = f"For each case, the model estimates how {quote(model.target)} will turn out."
+    yield _paragraph(predicts, dossier.rule if dossier else GENERAL_RULE)
     if model.population:
         shares = (
             f"{percent(share)} {quote(name)}"
@@ -68,6 +71,9 @@ def _for_the_manager(model: Model) -> Iterator[str]:
             yield _paragraph(verdict.describe_limit(model.limit, spending, costs))
         yield "<h2>Against simpler rules</h2>"
         yield _rivals(spending, costs)
+        if spending.saved_per_case > 0:
+            total = amount(1000 * spending.saved_per_case, costs.unit)
+            yield _paragraph(f"That is a saving of {total} on every {count(1000, 'case')}.")
     yield "<h2>Limits</h2>"
     yield _list(_limits(model))
 
@@ -117,7 +123,7 @@ def _evidence(model: Model, dossier: Dossier) -> Iterator[str]:
     if curves:
         title = f"{costs.accounting.capitalize()} per case"
         chart = line_chart(curves, "Leaves", title, is_log=True, mark=model.forest.leaves)
-        yield _picture(chart, f"{title} against size")
+        yield _picture(chart, f"{title} at each size, on training rows")
     bands = dossier.reliability
     if bands.up:
         ends = 0.0, max(*bands.across, *bands.up)
@@ -126,9 +132,9 @@ def _evidence(model: Model, dossier: Dossier) -> Iterator[str]:
             f"Predicted chance of {quote(dossier.positive)}",
             "How often it happened",
         )
-        yield _picture(chart, "Reliability")
+        yield _picture(chart, "Whether the chances can be trusted")
     if dossier.worth:
-        yield "<h2>The columns that matter</h2>"
+        yield '<h2 style="page-break-before: always">The columns that matter</h2>'
         yield _table(
             ["Column", "Extra cost per case if it is scrambled"],
             ([name, amount(rise, costs.unit)] for name, rise in dossier.worth.items()),
@@ -160,9 +166,12 @@ def _grids(costs: CostTable, cells: Sequence[Sequence[str]]) -> Iterator[str]:
         part = slice(first, first + _WIDEST_TABLE)
         rows = ([action, *row[part]] for action, row in zip(costs.actions, cells, strict=True))
         gap = "<p></p>" if first else ""
-        yield gap + _table(["", *costs.outcomes[part]], rows)
+        yield gap + _table(
+            ["", *(f"Turns out {quote(each)}" for each in costs.outcomes[part])], rows
+        )
 
 
 def _picture(svg: str, title: str) -> str:
     source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
-    return f'<p><img alt="{escape(title)}" width="{WIDTH}" height="{HEIGHT}" src="{source}"></p>'
+    image = f'<img alt="{escape(title)}" width="{WIDTH}" height="{HEIGHT}" src="{source}">'
+    return f"<p><em>{escape(title)}</em><br>{image}</p>"

@@ -38,6 +38,7 @@ def ask_for_output(
 def _dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path], None]) -> QFileDialog:
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setViewMode(QFileDialog.ViewMode.List)  # where Qt draws it, the details are cut short
     dialog.setDirectory(str(preferences().value("folder", "")))
     dialog.accepted.connect(
         lambda: preferences().setValue("folder", dialog.directory().absolutePath())

@@ -71,7 +71,7 @@ class ModelFiles:
         self._transfers.produce(
             output,
             lambda runner: workflow.score_file(result.model, source, output, runner, reading),
-            lambda scored: self._transfers.confirm(scored.summary, scored.findings),
+            lambda scored: self._transfers.confirm(scored.summary, scored.findings, output),
             Retry(reading, partial(self._score, result, source, output)),
         )
 

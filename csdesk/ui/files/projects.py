@@ -16,7 +16,7 @@ from csdesk.ui.preferences import remember_file
 from csdesk.ui.state import work
 from csdesk.ui.state.project import State
 
-_Button = QMessageBox.StandardButton
+_Role = QMessageBox.ButtonRole
 _NO_MODEL = Finding(
     "project_without_model",
     Severity.NOTE,
@@ -62,10 +62,11 @@ class ProjectFiles:
         box.setIcon(QMessageBox.Icon.Question)
         box.setText("Save the project first?")
         box.setInformativeText("Otherwise your changes are lost.")
-        box.addButton(_Button.Save).clicked.connect(lambda: self.save(then))
-        box.addButton(_Button.Discard).clicked.connect(lambda: then())
-        box.addButton(_Button.Cancel)
-        box.setDefaultButton(_Button.Save)
+        save = box.addButton("&Save", _Role.AcceptRole)
+        save.clicked.connect(lambda: self.save(then))
+        box.addButton("&Discard", _Role.DestructiveRole).clicked.connect(lambda: then())
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(save)
         box.open()
 
     def _write(self, then: Callable[[], object], path: Path) -> None:

@@ -6,11 +6,12 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QDateTime, QLocale, QLockFile, QObject, Qt, QTimer
+from PySide6.QtCore import QDateTime, QLockFile, QObject, Qt, QTimer
 from PySide6.QtWidgets import QMessageBox
 
 from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.project import PROJECT_SUFFIX, Project, load_project
+from csdesk.engine.project import PROJECT_SUFFIX, Project, load_project, name_of_table
+from csdesk.engine.wording import quote
 from csdesk.ui.files.projects import ProjectFiles
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import own_folder
@@ -88,15 +89,16 @@ class Recovery(QObject):
 
     def _offer(self, copy: Path) -> None:
         moment = QDateTime.fromSecsSinceEpoch(int(copy.stat().st_mtime))
-        when = QLocale().toString(moment, QLocale.FormatType.ShortFormat)
+        when = moment.toString("d MMMM, HH:mm")
         box = QMessageBox(self._transfers.owner)
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         box.setIcon(QMessageBox.Icon.Warning)
-        box.setText("Recover your unsaved work?")
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setText(f"Recover your unsaved work on {quote(name_of_table(copy))}?")
         box.setInformativeText(f"csdesk did not close properly. It kept a copy from {when}.")
-        recover = box.addButton("Recover it", _Role.AcceptRole)
+        recover = box.addButton("&Recover it", _Role.AcceptRole)
         recover.clicked.connect(lambda: self._recover(copy))
-        box.addButton("Discard it", _Role.DestructiveRole).clicked.connect(lambda: _remove(copy))
+        box.addButton("&Discard it", _Role.DestructiveRole).clicked.connect(lambda: _remove(copy))
         box.addButton("Ask next time", _Role.RejectRole)
         box.setDefaultButton(recover)
         box.open()

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
 from csdesk.engine.data.options import Reading
@@ -19,6 +20,8 @@ from csdesk.ui.state.project import State
 
 Value = TypeVar("Value")
 Writer = Callable[[Path, Runner], Sequence[Finding] | None]
+
+_FOR_PEOPLE = (".csv", ".xlsx", ".pdf", ".html", ".png", ".svg")
 
 
 class Retry(NamedTuple):
@@ -80,7 +83,7 @@ class Transfers(QObject):
         """Never over an input, apart from the one that it may replace."""
 
         def confirm(findings: Sequence[Finding] | None) -> None:
-            self.confirm(f"Saved {what} as {path}.", findings or ())
+            self.confirm(f"Saved {what} as {path}.", findings or (), path)
             then()
 
         self.produce(path, partial(writer, path), confirm, may_replace=may_replace)
@@ -109,9 +112,14 @@ class Transfers(QObject):
         else:
             then()
 
-    def confirm(self, message: str, findings: Sequence[Finding] = ()) -> None:
+    def confirm(
+        self, message: str, findings: Sequence[Finding] = (), file: Path | None = None
+    ) -> None:
+        fixes: tuple[Fix, ...] = ()
+        if file and file.suffix.lower() in _FOR_PEOPLE:
+            fixes = (Fix("Open it", lambda _: QDesktopServices.openUrl(QUrl.fromLocalFile(file))),)
         offered = (self._with_retry(each, self.writing) for each in findings)
-        self.reported.emit([Finding("written", Severity.NOTE, message), *offered])
+        self.reported.emit([Finding("written", Severity.NOTE, message, fixes=fixes), *offered])
 
     def refuse(self, reason: str) -> None:
         self.reported.emit([Finding("bad_input", Severity.ERROR, reason)])

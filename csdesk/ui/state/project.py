@@ -29,7 +29,6 @@ from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model import Model
 from csdesk.engine.project import DataChoices, Project
 from csdesk.engine.runner import Runner
-from csdesk.engine.warm_up import warm_up
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.cost_book import CostBook
 from csdesk.ui.state.history import History
@@ -226,9 +225,6 @@ class State(QObject):
         if draft != self.draft_costs:
             self.draft_costs = draft
             self._update()
-
-    def warm_up(self) -> None:
-        self.warming.start(warm_up)
 
     def train(self) -> None:
         data, dataset, settings = self.data, self.dataset.value, self.settings

@@ -223,14 +223,15 @@ class PruningState(QObject):
     def _follow_contest(
         self, subject: Subject, ranked: GrownForest, priced_by: CostRule | None
     ) -> None:
-        """It waits for the first path, so that there is soon something to look at."""
-        choices, is_traced = self.choices, self._guide and self._guide[0] is ranked
+        """A new one waits for the first path, so that there is soon something to look at."""
+        choices = self.choices
+        is_due = self._stored_contest or (self._guide and self._guide[0] is ranked)
         terms = Terms(
             subject.settings, choices.risk, priced_by, choices.calibrate, choices.max_leaves
         )
         self.contested.follow(
             partial(hold_and_measure, subject.dataset, ranked, terms, self._stored_contest)
-            if is_traced and not self.is_single_tree
+            if is_due and not self.is_single_tree
             else None
         )
         measured, rule = self.contested.value, self._rule

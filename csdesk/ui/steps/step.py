@@ -12,6 +12,7 @@ from csdesk.engine.wording import count
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.obstacles import Obstacle
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 from csdesk.ui.widgets.rail import Standing, Status
 
@@ -22,6 +23,7 @@ class Step(QWidget):
     title: ClassVar[str]
     help_topic: ClassVar[str]
     finished = Signal()  # the user wants the next step
+    detoured = Signal(str)  # or the one with this title
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__()
@@ -29,7 +31,8 @@ class Step(QWidget):
         self.waiting_text = label(kind="lead")
         self.waiting_text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.resume_button = button("Resume", self._resume)
-        resume = row(STRETCH, self.resume_button, STRETCH)
+        self.detour_button = button("", self._take_detour, kind="primary")
+        resume = row(STRETCH, self.resume_button, self.detour_button, STRETCH)
         self._pages = QStackedWidget()
         self._pages.addWidget(panel(column(STRETCH, self.waiting_text, resume, STRETCH)))
         layout = column(self._pages)
@@ -43,7 +46,9 @@ class Step(QWidget):
     def refresh(self) -> None:
         obstacle = self.obstacle()
         self._pages.setCurrentIndex(0 if obstacle else 1)
-        self.waiting_text.setText(obstacle or "")
+        self.waiting_text.setText(obstacle.text if obstacle else "")
+        self.detour_button.setVisible(bool(obstacle and obstacle.step))
+        self.detour_button.setText(f"Go to {obstacle.step}" if obstacle else "")
         self.resume_button.setVisible(self._cancelled_stage() is not None)
         if not obstacle:
             self.show_state()
@@ -55,7 +60,7 @@ class Step(QWidget):
     def set_content(self, layout: QLayout) -> None:
         self._pages.addWidget(panel(layout))
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Obstacle | None:
         """Why there is nothing to show yet."""
         raise NotImplementedError
 
@@ -75,6 +80,10 @@ class Step(QWidget):
 
     def _cancelled_stage(self) -> Stage[Any] | None:
         return next((stage for stage in self.state.automatic_stages if stage.cancelled), None)
+
+    def _take_detour(self) -> None:
+        if obstacle := self.obstacle():
+            self.detoured.emit(obstacle.step)
 
     def _resume(self) -> None:
         if stage := self._cancelled_stage():

@@ -19,6 +19,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from csdesk.ui.widgets.fields import ComboBox, DecimalBox, SpinBox
+
 STRETCH = None
 FOOTER_HEIGHT = 26
 _WIDEST_COMBO = 300
@@ -38,7 +40,7 @@ def label(
 
 
 def button(
-    text: str, on_click: Callable[[], object], kind: Literal["", "primary"] = ""
+    text: str, on_click: Callable[[], object], kind: Literal["", "primary", "link"] = ""
 ) -> QPushButton:
     widget = QPushButton(text.replace("&", "&&"))
     widget.setProperty("kind", kind)
@@ -54,7 +56,7 @@ def menu_button(text: str, menu: QMenu) -> QPushButton:
 
 
 def combo_box(name: str, items: Iterable[str], on_choice: Callable[[], object]) -> QComboBox:
-    widget = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+    widget = ComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
     widget.setAccessibleName(name)
     widget.setMaximumWidth(_WIDEST_COMBO)  # a long name must not widen the window
     widget.addItems(list(items))
@@ -72,7 +74,7 @@ def offer(widget: QComboBox, items: Sequence[str], chosen: str | None = None) ->
 
 
 def spin_box(least: int, most: int, on_change: Callable[[int], None]) -> QSpinBox:
-    widget = QSpinBox(minimum=least, maximum=most)
+    widget = SpinBox(minimum=least, maximum=most)
     widget.setKeyboardTracking(False)  # else typing 250 would apply 2 and 25 on the way
     widget.valueChanged.connect(on_change)
     return widget
@@ -81,7 +83,7 @@ def spin_box(least: int, most: int, on_change: Callable[[int], None]) -> QSpinBo
 def percent_box(
     name: str, decimals: int, on_change: Callable[[], None], least: float = 0, most: float = 100
 ) -> QDoubleSpinBox:
-    widget = QDoubleSpinBox(suffix="%", decimals=decimals)
+    widget = DecimalBox(suffix="%", decimals=decimals)
     widget.setRange(least, most)
     widget.setAccessibleName(name)
     widget.setKeyboardTracking(False)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGraphicsPolygonItem
 from csdesk.engine.costs.implications import Implications, SwitchCurves, SwitchHistogram
 from csdesk.engine.wording import percent, quote
 from csdesk.ui.theme import current_theme, series_colour, tint
-from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.plot import Plot, pen
 
 _TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, 0.866]])
 _CORNER_ANCHORS = ((0.5, 0), (0.5, 0), (0.5, 1))
@@ -35,12 +35,12 @@ class ExpectedCostPlot(_ActionsPlot):
         positive = table.outcomes.index(implied.positive)
         ends = table.accounting.sign * implied.typical[:, [1 - positive, positive]]
         for action, line in zip(table.actions, ends, strict=True):
-            self.plot([0, 100], line, pen=pg.mkPen(colours[action]), antialias=True)
+            self.plot([0, 100], line, pen=pen(colours[action]), antialias=True)
             self.add_to_legend(action, colours[action])
         for order, band in enumerate(implied.bands):
             span = np.array([band.start, band.end])
             line = np.interp(span, [0, 1], ends[table.actions.index(band.action)])
-            self.plot(100 * span, line, pen=pg.mkPen(colours[band.action], width=4), antialias=True)
+            self.plot(100 * span, line, pen=pen(colours[band.action], 4), antialias=True)
             if order:
                 height = 0.92 - 0.1 * ((order - 1) % 3)  # so that close switches stay legible
                 self.addItem(
@@ -67,8 +67,8 @@ class SwitchCurvePlot(_ActionsPlot):
         is_wide = values[0] >= 0 and values[-1] > _SPAN_FOR_LOG_AXIS * above_zero[0]
         self.setLogMode(x=bool(is_wide))
         for action, switches in curves.switches.items():
-            pen = pg.mkPen(colours[action], width=2)
-            self.plot(values, 100 * switches, pen=pen, connect="finite", antialias=True)
+            stroke = pen(colours[action], 2)
+            self.plot(values, 100 * switches, pen=stroke, connect="finite", antialias=True)
             self.add_to_legend(f"{action} above this line", colours[action])
         self.title_axes(curves.column, f"Chance of {quote(implied.positive)} in %")
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 
 from csdesk.engine.findings import Finding, Severity
 from csdesk.ui.theme import current_theme, tint
@@ -23,7 +24,6 @@ class Messages(QScrollArea):
         self._tallest = tallest
         self.setAccessibleName("Messages")
         self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         if tallest:
             self.hide()
@@ -35,6 +35,8 @@ class Messages(QScrollArea):
             if earlier := self.takeWidget():
                 earlier.deleteLater()  # one of its buttons may be what brought us here
             self.setWidget(panel(column(*map(self._bar, ordered), STRETCH, spacing=4)))
+            for earlier_stop, stop in pairwise([self, *self._buttons()]):
+                self.setTabOrder(earlier_stop, stop)  # else they would come last in the window
             self.setVisible(bool(ordered) or self._tallest is None)
             self._fit()
 
@@ -42,9 +44,15 @@ class Messages(QScrollArea):
         super().resizeEvent(event)
         self._fit()
 
+    def _buttons(self) -> list[QPushButton]:
+        bars = self.widget()
+        return list(bars.findChildren(QPushButton)) if bars else []
+
     def _fit(self) -> None:
         if self._tallest and (bars := self.widget()):
-            self.setFixedHeight(min(max(0, bars.heightForWidth(self.width())), self._tallest))
+            frame = 2 * self.frameWidth()
+            needed = max(0, bars.heightForWidth(self.width() - frame)) + frame
+            self.setFixedHeight(min(needed, self._tallest))
 
     def _bar(self, finding: Finding) -> QFrame:
         colour = current_theme().colour_of(finding.severity)
@@ -71,7 +79,7 @@ class Banner(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.messages = Messages()
+        self.messages = Messages(tallest=190)
         layout = row(self.messages, button("Dismiss", lambda: self.report([])))
         layout.setContentsMargins(24, 12, 24, 0)
         self.setLayout(layout)

@@ -13,7 +13,7 @@ from PySide6.QtGui import QKeyEvent
 
 from csdesk.engine.arrays import Floats
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.plot import Plot, curve
 
 _GLYPHS = {"star": "★", "t1": "▲", "s": "■", "o": "●", "d": "◆"}
 _KEY_PRESSES_ACROSS = 100
@@ -34,7 +34,7 @@ class PathPlot(Plot):
         self.getAxis("bottom").setLogMode(True)
         self.setMouseEnabled(x=True, y=True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.curve = pg.PlotCurveItem(pen=pg.mkPen(theme.accent), antialias=True)
+        self.curve = curve(theme.accent)
         self._kept = pg.ScatterPlotItem(brush=None, pen=pg.mkPen(theme.warning, width=2), size=20)
         self._kept.setZValue(3)
         self.marker = self.make_marker()
@@ -63,7 +63,7 @@ class PathPlot(Plot):
             minXRange=width / _MOST_ZOOM,
         )
         self.add_to_legend(name, theme.accent, "━")
-        self.add_line(values[0], 0, "unpruned", theme.muted)
+        self.add_line(values[0], 0, "its full size", theme.muted)
 
     def add_track(
         self, positions: Floats, values: Floats, name: str, colour: str, joined: bool
@@ -74,9 +74,7 @@ class PathPlot(Plot):
         self._positions = np.append(self._positions, positions)
         self._values = np.append(self._values, values)
         if joined:
-            self.addItem(
-                pg.PlotCurveItem(positions, values, pen=pg.mkPen(colour, width=2), antialias=True)
-            )
+            self.addItem(curve(colour, 2, positions, values))
         symbol = "o" if joined else "d"
         self.addItem(
             pg.ScatterPlotItem(positions, values, symbol=symbol, size=9, pen=None, brush=colour)

@@ -6,6 +6,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QFrame
 
 from csdesk.engine.arrays import Floats
@@ -22,6 +23,20 @@ def legend_entry(text: str, colour: str, glyph: str = "■") -> str:
     """As HTML."""
     words = html.escape(text).replace(" ", "&nbsp;" if len(text) < _LONG_ENTRY else " ")
     return f'<span style="color: {colour}">{glyph}</span>&nbsp;{words}'
+
+
+def pen(colour: str | QColor, width: float = 1, **options: object) -> Any:
+    """pyqtgraph counts its widths in the screen's own pixels, which can be very small."""
+    return pg.mkPen(
+        colour, width=width * QGuiApplication.primaryScreen().devicePixelRatio(), **options
+    )
+
+
+def curve(colour: str, width: float = 1, *points: Floats) -> Any:
+    """Drawn piece by piece, since one wide and noisy path would take seconds."""
+    item = pg.PlotCurveItem(*points, pen=pen(colour, width), antialias=True)
+    item.setSegmentedLineMode("on")
+    return item
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -57,11 +72,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.legend.setText(" &nbsp; ".join(self._entries))
 
     def add_curve(self, across: Floats, up: Floats, name: str, colour: str) -> None:
-        # A wider pen would take seconds to draw a noisy curve.
-        width = 2 if len(across) <= _FEW_POINTS else 1
-        self.addItem(
-            pg.PlotCurveItem(across, up, pen=pg.mkPen(colour, width=width), antialias=True)
-        )
+        self.addItem(curve(colour, 2 if len(across) <= _FEW_POINTS else 1, across, up))
         self.add_to_legend(name, colour, "━")
 
     def add_points(self, across: Floats, up: Floats, name: str, colour: str) -> None:
@@ -69,16 +80,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.add_to_legend(name, colour, "●")
 
     def add_line(self, position: float, angle: int, name: str, colour: str) -> None:
-        pen = pg.mkPen(colour, width=1.5, style=Qt.PenStyle.DashLine)
-        self.addItem(pg.InfiniteLine(position, angle, pen), ignoreBounds=True)
+        dashes = pen(colour, 1.5, style=Qt.PenStyle.DashLine)
+        self.addItem(pg.InfiniteLine(position, angle, dashes), ignoreBounds=True)
         self.add_to_legend(name, colour, "╍")
 
     def make_marker(self) -> Any:
         """An upright line to drag."""
         colour = current_theme().warning
-        marker = pg.InfiniteLine(
-            movable=True, pen=pg.mkPen(colour, width=2), hoverPen=pg.mkPen(colour, width=4)
-        )
+        marker = pg.InfiniteLine(movable=True, pen=pen(colour, 2), hoverPen=pen(colour, 4))
         marker.addMarker("<|>", position=0.96, size=14)
         marker.setCursor(Qt.CursorShape.SizeHorCursor)
         marker.setZValue(1)

@@ -48,7 +48,8 @@ def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
         return
     message = (
         "Every right decision is entered as 0. Such tables often count a missed gain as a cost, "
-        "which distorts the totals. Is there an action with which no money changes hands?"
+        "which distorts the totals. Is there an action with which no money changes hands? If "
+        "not, go on."
     )
     offered = table.actions if len(table.actions) <= _MOST_ACTIONS_OFFERED else ()
     fixes = (Fix(f"Yes, {quote(each)}", partial(mark_no_cashflow, action=each)) for each in offered)

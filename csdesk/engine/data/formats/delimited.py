@@ -19,7 +19,7 @@ from csdesk.engine.data.formats.limits import LONGEST_CELL
 from csdesk.engine.data.formats.tidying import is_note, tidy_rows, without_blank_columns
 from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.runner import Runner
+from csdesk.engine.runner import Runner, row_blocks
 from csdesk.engine.wording import count, figure, quote
 
 # The comma is last so that it loses ties: it is also a decimal mark.
@@ -179,9 +179,10 @@ def _parse_regular(text: bytes, layout: _Layout) -> pd.DataFrame | None:
     """The fast way, for text in which every record is as wide as the first."""
     separator = layout.separator
     top = layout.top
-    has_quotes = b'"' in text
+    quotes = _occurrences(b'"', text)
+    has_quotes = quotes > 0
     # Arrow lets an open quotation mark swallow the rest, and misses one that follows a space.
-    has_odd_quotes = has_quotes and (text.count(b'"') % 2 or f'{separator} "'.encode() in text)
+    has_odd_quotes = has_quotes and (quotes % 2 or _occurrences(f'{separator} "'.encode(), text))
     if separator == " " or has_odd_quotes:
         return None
     names = [str(position) for position in range(len(top.record.cells))]
@@ -198,6 +199,13 @@ def _parse_regular(text: bytes, layout: _Layout) -> pd.DataFrame | None:
         return None
     body: pd.DataFrame = table.slice(int(top.is_header)).to_pandas()
     return body.set_axis(range(len(names)), axis="columns")
+
+
+def _occurrences(mark: bytes, text: bytes) -> int:
+    """Block by block, since one long search would hold up every other thread."""
+    blocks = row_blocks(len(text), _ARROW_BLOCK)
+    spans = ((block.start, block.stop + len(mark) - 1) for block in blocks)
+    return sum(text.count(mark, *span) for span in spans if text.find(mark, *span) >= 0)
 
 
 def _parse_irregular(

@@ -14,7 +14,7 @@ from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.steps.costs.picture import Picture
 from csdesk.ui.steps.costs.toolbars import EditingBar, ExchangeBar
-from csdesk.ui.steps.obstacles import before_dataset
+from csdesk.ui.steps.obstacles import Obstacle, before_dataset
 from csdesk.ui.steps.step import Step, failure_of, status_of
 from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
 from csdesk.ui.widgets.messages import Messages
@@ -73,7 +73,7 @@ class CostsStep(Step):
         content.setStretchFactor(self._implications, 1)
         self.set_content(content)
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Obstacle | None:
         return before_dataset(self.state)
 
     def show_state(self) -> None:

@@ -13,6 +13,7 @@ from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.widgets.basics import STRETCH, button, combo_box, label, menu_button, row
+from csdesk.ui.widgets.fields import ComboBox
 
 _UNITS = ("", "€", "$", "£", "hours")
 
@@ -28,7 +29,7 @@ class EditingBar(QWidget):
         kinds = (f"{kind}s" for kind in Accounting)
         self.accounting = combo_box("Show as costs or as benefits", kinds, self._restate)
         self.accounting.setToolTip("Switching changes every sign, and so no decision.")
-        self.unit = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.unit = ComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.unit.setAccessibleName("Unit")
         self.unit.addItems(_UNITS)
         self.unit.setMinimumContentsLength(7)

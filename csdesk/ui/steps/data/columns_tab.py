@@ -6,14 +6,13 @@ from functools import cache, partial
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from csdesk.engine.arrays import Floats
 from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role
 from csdesk.engine.data.summary import describe_values, spread_by_class
-from csdesk.engine.project import DataChoices
 from csdesk.engine.wording import percent
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
@@ -58,15 +57,21 @@ class ColumnsTab(QWidget):
         self._legend.setMinimumWidth(1)
         self.setLayout(column(6, row(*self._buttons, STRETCH, self._legend), self.table, spacing=4))
 
-    def refresh(self, data: DataChoices) -> None:
-        dataset, columns = self._state.dataset.value, data.table.columns
-        if (data, dataset) == self._shown:
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Only while it is in sight, since it sums up every column."""
+        data, dataset = self._state.data, self._state.dataset.value
+        if not (data and self.isVisible()) or (data, dataset) == self._shown:
             return
+        columns = data.table.columns
         self._shown, scrolled = (data, dataset), self.table.verticalScrollBar().value()
         self._spread = cache(lambda at: spread_by_class(columns[at], dataset)) if dataset else None
         names = dataset.classes if dataset and len(dataset.classes) <= _CLASSES_IN_COLOUR else ()
         self._legend.setText(
             " &nbsp; ".join(legend_entry(name, series_colour(at)) for at, name in enumerate(names))
+            or ("The colours stand for the classes." if dataset else "")
         )
         self.table.fill(
             [

@@ -14,6 +14,7 @@ from csdesk.ui.state.project import State
 from csdesk.ui.steps.data.columns_tab import ColumnsTab
 from csdesk.ui.steps.data.roles import RolePicker
 from csdesk.ui.steps.data.split import SplitPanel
+from csdesk.ui.steps.obstacles import Obstacle
 from csdesk.ui.steps.step import Step, failure_of, status_of
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row
 from csdesk.ui.widgets.messages import Messages
@@ -59,8 +60,8 @@ class DataStep(Step):
             )
         )
 
-    def obstacle(self) -> str | None:
-        return None if self.state.data else "Choose File > Open, or drop a table here."
+    def obstacle(self) -> Obstacle | None:
+        return None if self.state.data else Obstacle("Choose File > Open, or drop a table here.")
 
     def show_state(self) -> None:
         data, dataset = self.state.data, self.state.dataset.value
@@ -70,7 +71,7 @@ class DataStep(Step):
             self._shown = data
         self.balance.setText(describe_classes(dataset) if dataset else "")
         self.messages.show_findings(self._findings(data))
-        self.columns.refresh(data)
+        self.columns.refresh()
         self.split.refresh(data)
         self.next_button.setEnabled(dataset is not None or self.state.dataset.cancelled)
 

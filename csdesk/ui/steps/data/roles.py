@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QComboBox
 from csdesk.engine.data.roles import Role
 from csdesk.engine.project import DataChoices
 from csdesk.ui.state.project import State
+from csdesk.ui.widgets.fields import ComboBox
 
 
-class RolePicker(QComboBox):
+class RolePicker(ComboBox):
     """Picks the column for a role that only one column can have."""
 
     def __init__(self, state: State, role: Role, if_none: str) -> None:

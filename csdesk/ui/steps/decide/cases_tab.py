@@ -17,6 +17,7 @@ from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import column, combo_box, label, offer, panel, row
 from csdesk.ui.widgets.tables import RowsTable, TextColumn, own_column
 
+_FEW_CLASSES = 3
 _ANY = "Any decision"
 _WORTH = (
     "What each case would cost more if the column were scrambled. Select a case for its reasons."
@@ -130,24 +131,34 @@ def _columns(listed: CaseList, trial: Trial) -> list[TextColumn]:
             "(undecided)" if listed.actions[at] == UNDECIDED else costs.actions[listed.actions[at]]
         )
 
-    def figure(title: str, values: Floats, spell: Callable[[float], str]) -> TextColumn:
+    def numbers(title: str, values: Floats, spell: Callable[[float], str]) -> TextColumn:
         return TextColumn(title, lambda at: spell(values[at]), is_number=True, keys=lambda: values)
 
     outcome, rule = cases.table.column(trial.dataset.target), trial.model.rule
     shown = rule.class_priority[:1] if len(costs.outcomes) == 2 else range(len(costs.outcomes))
     money = partial(amount, unit=costs.unit)
     expected = costs.accounting.sign * listed.expected_costs
-    return [
-        TextColumn("Decision", decision, highlighted=True, keys=lambda: listed.actions),
-        figure("Margin", listed.margins, money),
-        own_column(outcome, cases.rows),
+    details = [
         *(
-            figure(f"Chance of\n{quote(costs.outcomes[at])}", listed.probabilities[:, at], percent)
+            numbers(f"Chance of\n{quote(costs.outcomes[at])}", listed.probabilities[:, at], percent)
             for at in shown
         ),
         *(
-            figure(f"Expected {costs.accounting}\nof {quote(name)}", expected[:, at], money)
+            numbers(f"Expected {costs.accounting}\nof {quote(name)}", expected[:, at], money)
             for at, name in enumerate(costs.actions)
         ),
+    ]
+    if len(shown) > _FEW_CLASSES:
+
+        def likeliest(at: int) -> str:
+            chances = listed.probabilities[at]
+            return f"{costs.outcomes[chances.argmax()]}: {percent(chances.max())}"
+
+        details.insert(0, TextColumn("Likeliest", likeliest))
+    return [
+        TextColumn("Decision", decision, highlighted=True, keys=lambda: listed.actions),
+        numbers("Margin", listed.margins, money),
+        own_column(outcome, cases.rows),
+        *details,
         *(own_column(each, cases.rows) for each in cases.table.columns if each is not outcome),
     ]

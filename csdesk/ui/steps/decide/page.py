@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget
 
 from csdesk.engine.decisions.verdict import certainty, describe_size, headline, provenance
+from csdesk.engine.findings import Finding, Fix, Severity
 from csdesk.engine.model import Model
 from csdesk.engine.wording import percent, quote
 from csdesk.ui.files.actions import FileActions
@@ -18,10 +19,11 @@ from csdesk.ui.steps.decide.strategies_tab import StrategiesTab
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.steps.decide.threshold_tab import ThresholdTab
 from csdesk.ui.steps.decide.what_if_tab import WhatIfTab
-from csdesk.ui.steps.obstacles import before_result
-from csdesk.ui.steps.step import Step
+from csdesk.ui.steps.obstacles import Obstacle, before_result
+from csdesk.ui.steps.step import Step, status_of
 from csdesk.ui.widgets.basics import button, column, label, row
-from csdesk.ui.widgets.rail import Standing, Status
+from csdesk.ui.widgets.messages import Messages
+from csdesk.ui.widgets.rail import Status
 
 
 class DecideStep(Step):
@@ -32,6 +34,8 @@ class DecideStep(Step):
         super().__init__(state, files)
         self.headline = label(kind="title")
         self.provenance = label(kind="muted")
+        self.doubts = Messages(tallest=76)
+        self.doubts.fix_chosen.connect(self._apply_fix)
         self.model_text = label(kind="muted")
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
         self.save_button = button("Save the model…", files.models.ask_to_save)
@@ -57,7 +61,7 @@ class DecideStep(Step):
         footer = row(self.model_text, self.back_button, *self._outputs)
         footer.setStretch(0, 1)
         heading = column(self.headline, self.provenance, spacing=2)
-        self.set_content(column(heading, self.tabs, footer, spacing=8))
+        self.set_content(column(heading, self.doubts, self.tabs, footer, spacing=8))
 
     @property
     def stages(self) -> list[Stage[Any]]:
@@ -70,7 +74,7 @@ class DecideStep(Step):
             tab.offer(trial)
         super().refresh()
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Obstacle | None:
         """The page stays up while its own controls have the result worked out again."""
         return None if self.state.opened or self.state.result.running else before_result(self.state)
 
@@ -80,6 +84,7 @@ class DecideStep(Step):
         for control in self._outputs:
             control.setEnabled(bool(result))
         self.result.show_model(result.model if result else None)
+        self.doubts.show_findings(self._doubts())
         if result is None:
             self.headline.setText("Working…")
             for text in (self.provenance, self.model_text):
@@ -101,16 +106,27 @@ class DecideStep(Step):
         if result is None:
             return self.unfinished_status(self.state.result)
         # No test figure here: it would be in sight while the size is being chosen.
-        return Status(Standing.DONE, result.path.name if result.path else "Ready")
+        return status_of(self._doubts(), result.path.name if result.path else "Ready")
 
     def take_file(self, path: Path) -> None:
         self.files.models.score(path)
 
+    def _doubts(self) -> list[Finding]:
+        result = self.state.shown_result
+        if result and result.trial:
+            return result.trial.doubts
+        stored = result.model.dossier.doubts if result and result.model.dossier else ()
+        return [Finding("doubt", Severity.WARNING, each) for each in stored]
+
+    def _apply_fix(self, fix: Fix) -> None:
+        if data := self.state.data:
+            self.state.set_roles(fix.apply(data.roles))
+
 
 def _describe(model: Model) -> str:
     text = f"{describe_size(model.forest, model.unpruned_leaves)}."
-    rare = model.rule.class_priority[0]
-    if model.population:
-        share = f"{percent(model.population.real[rare])} {quote(model.classes[rare])}"
+    if population := model.population:
+        moved = population.most_changed
+        share = f"{percent(population.real[moved])} {quote(model.classes[moved])}"
         text += f" For a population with {share}."
     return f"{text} Limit: {model.limit.describe()}." if model.limit else text

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame, QScrollArea
 
 from csdesk.engine.decisions.limits import Limit, LimitKind
@@ -61,16 +61,17 @@ class RealityTab(Tab):
         ):
             self._limit_form.addRow(name, field)
         controls = QScrollArea(widgetResizable=True)
+        controls.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         controls.setFrameShape(QFrame.Shape.NoFrame)
         controls.setWidget(
             panel(
                 column(
-                    label("Is an outcome rarer or commoner in reality?", "heading"),
-                    self._rates_form,
-                    10,
                     label("Is an action limited?", "heading"),
                     self._limit_form,
                     self.effect,
+                    10,
+                    label("Is an outcome rarer or commoner in reality?", "heading"),
+                    self._rates_form,
                     STRETCH,
                 )
             )

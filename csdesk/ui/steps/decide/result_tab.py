@@ -21,6 +21,7 @@ from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 Figures = tuple[list[TextColumn], list[str]]
 
+_WIDEST_GRID = 6
 _SMALL_TABLE = 20_000
 _BY_OUTCOME = "action and outcome"
 _NO_COLUMN = "(not in the table)"
@@ -152,16 +153,39 @@ def _comparison(spending: Spending, costs: CostTable) -> Figures:
         _money(f"{costs.accounting.capitalize()} per case", per_case, costs),
         _money("You save per case", [None, *saved], costs, highlighted=True),
         TextColumn("95% interval", intervals.__getitem__, is_number=True),
-        _money("You save in total", [None, *map(spending.total, saved)], costs),
+        _money("You save on these rows", [None, *map(spending.total, saved)], costs),
     ], ["These decisions", *rivals]
 
 
+def _by_cell(spending: Spending, costs: CostTable) -> Figures:
+    """For so many classes that a grid would be mostly empty: its dearest cells first."""
+    cells = [
+        (total, cases, action, outcome)
+        for action, *own in zip(costs.actions, spending.totals, spending.counts, strict=True)
+        for outcome, total, cases in zip(costs.outcomes, *own, strict=True)
+        if cases
+    ]
+    totals, counts, actions, outcomes = zip(*sorted(cells, reverse=True), strict=True)
+    signed = [costs.accounting.sign * total for total in totals]
+    return [
+        TextColumn("Action", actions.__getitem__),
+        TextColumn("Turned out", outcomes.__getitem__),
+        TextColumn("Cases", lambda at: amount(counts[at]), is_number=True),
+        _money(f"{costs.accounting.capitalize()} in total", signed, costs, highlighted=True),
+    ], [figure(rank + 1) for rank in range(len(cells))]
+
+
 def _by_outcome(spending: Spending, costs: CostTable) -> Figures:
+    if len(costs.outcomes) > _WIDEST_GRID:
+        return _by_cell(spending, costs)
+
     def outcome_column(outcome: int) -> TextColumn:
         def text(action: int) -> str:
             cases, total = spending.counts[action][outcome], spending.totals[action][outcome]
-            money = f", {costs.accounting} {costs.shown(total)}"
-            return count(cases, "case") + (money if cases else "")
+            if not cases:
+                return ""
+            money = f"{'gain' if total < 0 else 'cost'} {amount(abs(total), costs.unit)}"
+            return f"{count(cases, 'case')}, {money}"
 
         return TextColumn(f"Turned out {quote(costs.outcomes[outcome])}", text, is_number=True)
 
@@ -181,5 +205,5 @@ def _by_segment(segments: list[Segment], costs: CostTable) -> Figures:
         ),
         _money(f"{costs.accounting.capitalize()}\nper case", per_case, costs),
         _money("You save\nper case", [each.saved for each in segments], costs, highlighted=True),
-        _money("You save\nin total", [each.saved_in_total for each in segments], costs),
+        _money("You save on\nthese rows", [each.saved_in_total for each in segments], costs),
     ], [each.name for each in segments]

@@ -38,14 +38,14 @@ from csdesk.ui.widgets.basics import (
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 _PURPOSE = (
-    "Elkan advises to learn from the table as it is and then choose by expected cost, rather than "
-    "to rebalance the table. See whether that holds here."
+    "csdesk learns from the table as it is, and then chooses by expected cost. See whether a "
+    "simpler model would do as well here, or for two outcomes a rebalanced table."
 )
 _FIGURES = "Saved per test row against the best single action, with 95% intervals and no limit."
 _WAYS = {
     Rebalance.WEIGHTS: "With weights…",
     Rebalance.UNDERSAMPLING: "Undersampled…",
-    Rebalance.STRATIFIED: "Undersampled by strata…",
+    Rebalance.STRATIFIED: "Undersampled within a column…",
     Rebalance.OVERSAMPLING: "Oversampled…",
 }
 
@@ -63,7 +63,9 @@ class StrategiesTab(Tab):
         self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 6)
         self.table.setWordWrap(True)
         self.caption = label(kind="muted")
-        self.p0 = percent_box("p0", 1, self.follow_trial, least=0.1, most=99.9)
+        self.p0 = percent_box(
+            "Where a rebalanced learner cuts", 1, self.follow_trial, least=0.1, most=99.9
+        )
         show_value(self.p0, 50)
         self.strata = combo_box("The column to stratify by", [], self.follow_trial)
         self.factor = label()
@@ -77,7 +79,7 @@ class StrategiesTab(Tab):
             row(
                 label("A rebalanced learner cuts at", wrap=False),
                 self.p0,
-                label("Strata", wrap=False),
+                label("Sample evenly within", wrap=False),
                 self.strata,
                 STRETCH,
                 menu_button("Save the rebalanced rows", self.saving),

@@ -100,12 +100,13 @@ class ThresholdTab(Tab):
         if view == _RELIABILITY:
             self.reading.setText(_describe_reliability(study, name))
             return
+        ignored = " A threshold ignores your limit." if trial.model.limit else ""
         self.reading.setText(
             f"From {percent(threshold)} up, {action} would go to {percent(sweep.share[at])} of the "
             f"cases and {percent(sweep.recall[at])} of the {name} ones, at a {costs.accounting} of "
-            f"{costs.shown(sweep.costs[at])} per case against {costs.shown(study.cost)} now. "
-            "Trying changes no decision. Area under the ROC curve: "
-            f"{figure(sweep.area_under_roc, '.3f')}."
+            f"{costs.shown(sweep.costs[at])} per case against {costs.shown(study.cost)} "
+            f"now.{ignored} This is only a trial: the model stays as it is. Area under the ROC "
+            f"curve: {figure(sweep.area_under_roc, '.3f')}."
         )
 
 

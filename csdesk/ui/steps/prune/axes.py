@@ -15,6 +15,8 @@ from csdesk.engine.pruning.alphas import LEAST_ALPHA
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.wording import amount, figure
 
+LOSS_NAMES = {Loss.BRIER: "forecast error", Loss.ERROR: "accuracy", Loss.COST: "cost"}
+
 
 @dataclass(frozen=True)
 class Measure:

@@ -8,7 +8,7 @@ from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.recommending.selection import BY_CONTEST, WITHIN_BUDGET, Pick
 from csdesk.engine.wording import figure, file_size, percent
 from csdesk.ui.state.pruning import PruningState
-from csdesk.ui.steps.prune.axes import measures_for
+from csdesk.ui.steps.prune.axes import LOSS_NAMES, measures_for
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, row, show_value, spin_box
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
@@ -31,7 +31,6 @@ _PICKS = {
     Pick.FULL: ("The full size", "Nothing is pruned."),
     Pick.BY_HAND: ("The size I chose", ""),
 }
-_LOSSES = {Loss.BRIER: "forecast error", Loss.ERROR: "accuracy", Loss.COST: "cost"}
 _BRIER = " That (the Brier score) measures the chances themselves: a steadier guide than cost."
 _COMPARING = "csdesk is comparing the methods. Meanwhile you can explore the curve."
 _CANCELLED = "The comparison was cancelled. Choose this again to resume it."
@@ -98,7 +97,7 @@ class ChoicePanel(QWidget):
             return contest.error or (_CANCELLED if contest.cancelled else _COMPARING)
         has_budget = bool(choices.max_leaves or choices.max_bytes)
         within = " within the budget" if has_budget else ""
-        text = _PICKS[pick][1].format(loss=_LOSSES[choices.loss], budget=within)
+        text = _PICKS[pick][1].format(loss=LOSS_NAMES[choices.loss], budget=within)
         if has_budget and pick not in WITHIN_BUDGET:
             return f"{text} The budget does not apply.".lstrip()
         return text + (_BRIER if (pick, choices.loss) == (Pick.BEST, Loss.BRIER) else "")

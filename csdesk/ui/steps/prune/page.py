@@ -13,7 +13,7 @@ from csdesk.engine.recommending.selection import Pick, Track
 from csdesk.engine.wording import count, figure
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.obstacles import before_path
+from csdesk.ui.steps.obstacles import Obstacle, before_path
 from csdesk.ui.steps.prune.axes import alpha_positions
 from csdesk.ui.steps.prune.choice_panel import ChoicePanel
 from csdesk.ui.steps.prune.options import OptionsMenu
@@ -26,7 +26,9 @@ from csdesk.ui.widgets.alpha_plot import AlphaPlot
 from csdesk.ui.widgets.basics import button, column, label, menu_button, page_title, panel, row
 from csdesk.ui.widgets.rail import Standing, Status
 
-_HINT = "Drag the marker, click the plot or use the arrow keys. Scroll to zoom."
+_HINT = (
+    "Drag the marker, click the plot or use the arrow keys. Scroll to zoom. F1 explains the curves."
+)
 _HELD_OUT = (
     "Held out: each of {} is judged by a similar forest made without it. The same rows choose the "
     "size, so the figures are a little optimistic."
@@ -83,7 +85,7 @@ class PruneStep(Step):
             )
         )
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Obstacle | None:
         return before_path(self.state)
 
     def show_state(self) -> None:

@@ -18,7 +18,7 @@ from csdesk.engine.recommending.selection import Track
 from csdesk.ui.files.choosers import CSV_FILES, ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.state.pruning import PruningState
-from csdesk.ui.steps.prune.axes import Measure, Scale, measures_for
+from csdesk.ui.steps.prune.axes import LOSS_NAMES, Measure, Scale, measures_for
 from csdesk.ui.steps.prune.stops import Stops
 from csdesk.ui.theme import series_colour
 from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, menu_button, row
@@ -122,7 +122,8 @@ class SizeTab(QWidget):
         name += ", not calibrated, with its margin of error"
         plot.show_path(positions, measure.of(losses.means), spread, name)
         plot.title_axes(scale.axis_title, measure.axis_title)
-        for name, symbol, one_se in (("its best", "star", False), ("smallest as good", "t1", True)):
+        best = f"its best {LOSS_NAMES[pruning.choices.loss]}"
+        for name, symbol, one_se in ((best, "star", False), ("about as good", "t1", True)):
             step = pruning.choices.best_step(explored, one_se)
             plot.add_mark(*self._place(explored.point(step)), name, symbol)
         if explored.independent:

@@ -61,7 +61,7 @@ class _TreeModel(QAbstractItemModel):
         if role == _Role.TextAlignmentRole:
             return shown.alignment
         if role == _Role.ForegroundRole and self._is_cut(node):
-            return tint(current_theme().muted, 0.55)
+            return tint(current_theme().muted, 0.8)
         if role == _Role.BackgroundRole and not (self._is_cut(node) or self._splits(node)):
             return tint(current_theme().accent)
         return None

@@ -7,7 +7,7 @@ from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.wording import count, quote
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.obstacles import before_dataset
+from csdesk.ui.steps.obstacles import Obstacle, before_dataset
 from csdesk.ui.steps.step import Step, failure_of
 from csdesk.ui.steps.train.settings import SettingsForm
 from csdesk.ui.widgets.basics import (
@@ -66,7 +66,7 @@ class TrainStep(Step):
             )
         )
 
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Obstacle | None:
         return None if self.state.dataset.running else before_dataset(self.state)
 
     def show_state(self) -> None:

@@ -1,6 +1,6 @@
 """The forest's settings, which need no thought and so start hidden."""
 
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from csdesk.engine.forest.settings import (
     MOST_DEPTH,
@@ -12,9 +12,11 @@ from csdesk.engine.forest.settings import (
 )
 from csdesk.engine.wording import quote
 from csdesk.ui.state.project import State
-from csdesk.ui.widgets.basics import combo_box, row, show_value, spin_box
+from csdesk.ui.widgets.basics import STRETCH, combo_box, row, show_value, spin_box
+from csdesk.ui.widgets.fields import DecimalBox
 
 _MOST = 2**31 - 1  # all that a spin box holds
+_FIELD_WIDTH = 140
 _ENGINES = {Engine.NATIVE: "csdesk", Engine.SKLEARN: "scikit-learn"}
 
 
@@ -31,7 +33,7 @@ class SettingsForm(QWidget):
         self.leaf = self._number(999_999)
         self.share = self._number(100)
         self.share.setSuffix("%")
-        self.weight = QDoubleSpinBox(minimum=0.01, maximum=10_000, value=1)
+        self.weight = DecimalBox(minimum=0.01, maximum=10_000, value=1)
         self.weight.setKeyboardTracking(False)
         self.weight.valueChanged.connect(lambda _: self._apply())
         self.seed = spin_box(0, _MOST, lambda _: self._apply())
@@ -56,7 +58,7 @@ class SettingsForm(QWidget):
             ("Sample", self.share, "How many rows each tree draws, as a share of all."),
             ("Rare class weight", self.weight, ""),
         )
-        self.setLayout(row(general, for_each_tree, spacing=18))
+        self.setLayout(row(general, for_each_tree, STRETCH, spacing=18))
 
     def refresh(self) -> None:
         settings, dataset = self._state.settings, self._state.dataset.value
@@ -106,5 +108,6 @@ def _form(*fields: tuple[str, QWidget, str]) -> QFormLayout:
     for name, field, tip in fields:
         field.setToolTip(tip)
         field.setAccessibleName(name)
+        field.setFixedSize(_FIELD_WIDTH, field.fontMetrics().height() + 10)
         form.addRow(name, field)
     return form
