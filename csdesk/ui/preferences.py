@@ -25,4 +25,5 @@ def recent_files() -> list[Path]:
 
 def remember_file(path: Path) -> None:
     paths = list(dict.fromkeys([path.absolute(), *recent_files()]))
+    preferences().setValue("folder", str(paths[0].parent))
     preferences().setValue("recent", "\n".join(map(str, paths[:_MOST_RECENT])))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDir, Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from csdesk.ui.preferences import preferences
@@ -39,7 +39,7 @@ def _dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path], None
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setViewMode(QFileDialog.ViewMode.List)  # where Qt draws it, the details are cut short
-    dialog.setDirectory(str(preferences().value("folder", "")))
+    dialog.setDirectory(str(preferences().value("folder", QDir.currentPath())))
     dialog.accepted.connect(
         lambda: preferences().setValue("folder", dialog.directory().absolutePath())
     )
