@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QThread, Signal
 
+from csdesk.engine.heap import trim_heap
 from csdesk.engine.runner import Runner
 
 _SECONDS_TO_JUDGE_PACE = 0.5
+_SECONDS_OF_A_BIG_JOB = 0.5
 
 
 class Progress(NamedTuple):
@@ -24,6 +26,7 @@ class Job(QThread):
     progressed = Signal(object)
     succeeded = Signal(object)
     failed = Signal(object)
+    _has_litter = False  # from a big job, since the last collection
 
     def __init__(self, work: Callable[[Runner], object]) -> None:
         super().__init__()
@@ -42,12 +45,16 @@ class Job(QThread):
         self._runner.cancel()
 
     def run(self) -> None:
+        started = time.monotonic()
         try:
             result = self._work(self._runner)
         except Exception as error:
             self.failed.emit(error)
         else:
             self.succeeded.emit(result)
+        if time.monotonic() - started > _SECONDS_OF_A_BIG_JOB:
+            Job._has_litter = True
+            trim_heap()
 
     def _report(self, task: str, fraction: float) -> None:
         """The pace is taken from a task's first advance, which leaves out any compiling."""
@@ -63,8 +70,12 @@ class Job(QThread):
         self.wait()
         self.deleteLater()
         _running.discard(self)
+        del self._work  # it holds its inputs, which can be large
         if not _running:
             gc.enable()
+            if Job._has_litter:  # Python counts objects, not bytes, and so would wait too long
+                Job._has_litter = False
+                gc.collect()
 
 
 # Destroying a running thread aborts the process, so each is held here until it ends.

@@ -85,6 +85,7 @@ class Stage(QObject, Generic[Value]):
     def _on_success(self, job: Job, then: Callable[[Value], object] | None, value: Value) -> None:
         if job is self._job:
             self._job, self.value = None, value
+            self._restart = self.clear  # which lets go of the work's inputs
             if then:
                 then(value)
             self.changed.emit()
