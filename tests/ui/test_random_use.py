@@ -39,6 +39,7 @@ class RandomUser:
         self.analyst.pick(self.desk.data.target, "status")
         self.state.train()
         self.analyst.wait()
+        self.sound = self.state.project
         self.state.mark_saved(None, project)
         self.save()
         self.analyst.wait()
@@ -60,6 +61,7 @@ class RandomUser:
             self.save: 2,
             self.desk.files.recovery.keep_a_copy: 1,
             self.open: 2,
+            self.start_over: 3,
             self.change_theme: 0.5,
             self.close_in_mid_job: 1,
         }
@@ -108,6 +110,11 @@ class RandomUser:
 
     def open(self):
         self.desk.files.open(self.pick.choice([self.project] * 5 + [self.table]))
+
+    def start_over(self):
+        """Else a wrong target or cost, once saved, would keep the later steps out of reach."""
+        if not self.state.result.value:
+            self.state.open_project(self.sound, self.project)
 
     def change_theme(self):
         preferences().setValue("theme", self.pick.choice(["light", "dark"]))
