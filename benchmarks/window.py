@@ -141,7 +141,7 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
     report("Other costs", partial(analyst.edit_cost, "8"))
     report("Scoring", partial(files.models.score, analyst.table), choose("decided.csv"))
     report("Saving", files.projects.save, choose("work.csdesk"))
-    report("Opening", partial(files.open, folder / "work.csdesk"))
+    report("Opening", partial(files.open, folder / "work.csdesk"), show(desk.prune))
     analyst.window.close()
 
 

@@ -40,6 +40,14 @@ class Analyst:
         self.click_cell(self.desk.rail, self.desk.steps.index(step))
         self.wait()
 
+    def glance_at(self, step):
+        """A page is drawn only while it is in sight."""
+        here = self.desk.current_step
+        self.desk.show_step(step)
+        self.wait()
+        self.desk.show_step(here)
+        return step
+
     def pick(self, combo, text):
         combo.showPopup()
         assert combo.findText(text) >= 0

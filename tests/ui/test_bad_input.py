@@ -9,13 +9,13 @@ from tests.ui.analyst import cells, said
 def _work_survives(desk, analyst, with_forest):
     analyst.go_to(desk.costs)
     analyst.type_cost(1, 1, "7")
-    forest, headline = desk.state.forest, desk.decide.headline.text()
+    forest, headline = desk.state.forest, analyst.glance_at(desk.decide).headline.text()
     analyst.go_to(desk.data)
     yield
-    assert cells(desk.costs.grid)[1][:3] == ["good", "7", "0"]
+    assert cells(analyst.glance_at(desk.costs).grid)[1][:3] == ["good", "7", "0"]
     assert desk.state.forest is forest
     assert not desk.decide.waiting
-    assert desk.decide.headline.text() == headline
+    assert analyst.glance_at(desk.decide).headline.text() == headline
 
 
 @pytest.mark.parametrize("name", ["absent.csv", "absent.csmodel"])

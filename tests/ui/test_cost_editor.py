@@ -93,7 +93,7 @@ def test_benefits_and_a_unit_change_no_decision(desk, page, analyst):
     analyst.enter(page.editing.unit.lineEdit(), "$")
     assert table(page) == [["approve", "0", "-5"], ["deny", "-1", "0"]]
     assert [row[0] for row in analyst.listed_cases()] == decisions
-    assert "save $0." in desk.decide.headline.text()
+    assert "save $0." in analyst.glance_at(desk.decide).headline.text()
 
 
 def test_undo_and_redo(page, analyst):

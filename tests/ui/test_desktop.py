@@ -123,7 +123,7 @@ def test_numbers_are_typed_and_shown_in_the_locale(desk, analyst, with_forest):
         analyst.type_cost(1, 1, typed)
         assert (desk.state.costs.cells[1][0], cells(desk.costs.grid)[1][1]) == (meant, shown)
     assert "2.500,75" in desk.costs.sentence.text()
-    assert re.fullmatch(r"\d+,\d", cells(desk.prune.choice.figures)[4][0])
+    assert re.fullmatch(r"\d+,\d", cells(analyst.glance_at(desk.prune).choice.figures)[4][0])
 
 
 def test_the_theme_changes_at_once_and_the_work_stays(desk, analyst, with_forest):
@@ -134,7 +134,7 @@ def test_the_theme_changes_at_once_and_the_work_stays(desk, analyst, with_forest
     assert desk.prune.size_tab.plot.backgroundBrush().color().name() == DARK.panel
     analyst.go_to(desk.costs)
     analyst.type_cost(1, 1, "9")
-    assert desk.decide.headline.text() != headline
+    assert analyst.glance_at(desk.decide).headline.text() != headline
 
 
 def test_each_step_opens_its_own_help(desk, analyst, with_loans):

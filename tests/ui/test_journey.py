@@ -64,7 +64,7 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     main(["train", str(loans_file), "--target=status", f"--costs={costs}", f"-o{other}", "--json"])
     trained = json.loads(capsys.readouterr().out)
     assert trained["test"]["cost"] == pytest.approx(ours)
-    assert number(cells(desk.prune.choice.figures)[0][1]) == trained["leaves"]
+    assert number(cells(analyst.glance_at(desk.prune).choice.figures)[0][1]) == trained["leaves"]
 
     headline = desk.decide.headline.text()
     analyst.drop(tmp_path / "model.csmodel")

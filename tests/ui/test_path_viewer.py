@@ -149,6 +149,7 @@ def test_every_pick_and_option_reaches_the_model(desk, analyst, page):
     before = path_of(desk)
     analyst.go_to(desk.costs)
     analyst.type_cost(1, 1, "9")
+    analyst.go_to(page)
     after = path_of(desk)
     assert after.alphas.max() != before.alphas.max()
     assert kept_leaves(desk) == after.leaves[after.best_step(Loss.COST)]

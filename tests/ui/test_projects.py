@@ -32,7 +32,8 @@ def saved(analyst, worked, tmp_path):
 
 
 def shown(analyst):
-    return analyst.desk.decide.headline.text(), analyst.desk.decide.model_text.text()
+    page = analyst.glance_at(analyst.desk.decide)
+    return page.headline.text(), page.model_text.text()
 
 
 def is_modified(analyst):
@@ -61,6 +62,7 @@ def test_opening_grows_no_tree_until_the_terms_change(
     second.drop(tmp_path / "work.csdesk")
     assert (shown(second), held) == (shown(analyst), [])
     assert second.desk.state.pruning.priced.value == desk.state.pruning.priced.value
+    second.go_to(second.desk.prune)
     second.choose_from(second.desk.prune.options, "Smooth")
     assert held == [1]
 

@@ -23,6 +23,7 @@ from csdesk.ui.jobs import any_job_running
 from csdesk.ui.preferences import preferences
 from csdesk.ui.stage import Stage
 from tests.support import loans
+from tests.ui.analyst import cells
 
 STEPS = int(os.environ.get("CSDESK_STEPS", "150"))
 SEED = int(os.environ.get("CSDESK_SEED", "0"))
@@ -155,10 +156,13 @@ def check_that_all_is_current(desk):
         assert trial.pruned is state.pruning.pruned.value
         assert trial.pruned.unpruned_leaves == state.forest.forest.leaves
         assert result.model.rule.table.cells == state.costs.cells
-    if not desk.decide.waiting:
+    if desk.decide.isVisible() and not desk.decide.waiting:
         current = headline(result.model.evaluation, state.costs.unit) if result else "Working…"
         assert desk.decide.headline.text() == current
     assert desk.prune.waiting or state.forest
+    if desk.prune.isVisible() and not desk.prune.waiting and (point := state.pruning.point):
+        kept = cells(desk.prune.choice.figures)[0][1]
+        assert kept == f"{point.leaves:,}"
 
 
 def test_random_use_never_crashes_or_shows_a_stale_result(new_analyst, write, tmp_path):

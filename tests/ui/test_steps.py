@@ -1,3 +1,4 @@
+from csdesk.engine.pruning.losses import Loss
 from csdesk.ui import jobs
 from csdesk.ui.jobs import any_job_running
 from csdesk.ui.widgets.rail import Standing
@@ -15,12 +16,12 @@ def test_a_role_is_changed_in_the_columns_tab(desk, analyst, with_loans):
 
 def test_a_change_of_costs_decides_again_without_growing(desk, analyst, with_forest):
     forest, pruned = desk.state.forest, desk.state.pruning.pruned.value
-    before = cells(desk.decide.result.breakdown)
+    before = cells(analyst.glance_at(desk.decide).result.breakdown)
     analyst.go_to(desk.costs)
     analyst.type_cost(1, 1, "9")
     assert desk.state.forest is forest
     assert desk.state.pruning.pruned.value is pruned
-    assert cells(desk.decide.result.breakdown) != before
+    assert cells(analyst.glance_at(desk.decide).result.breakdown) != before
 
 
 def test_a_change_of_data_makes_the_forest_stale(desk, analyst, with_forest):
@@ -28,7 +29,7 @@ def test_a_change_of_data_makes_the_forest_stale(desk, analyst, with_forest):
     assert [status.standing for status in desk.rail.statuses[2:]] == [Standing.STALE] * 3
     assert desk.decide.waiting
     analyst.train(trees=15)
-    assert "240 test rows" in desk.decide.provenance.text()
+    assert "240 test rows" in analyst.glance_at(desk.decide).provenance.text()
 
 
 def test_cancelling_stops_the_growing_and_keeps_the_earlier_forest(
@@ -51,7 +52,7 @@ def test_closing_the_window_stops_the_growing(desk, analyst, with_loans):
 
 
 def test_cancelled_work_can_be_resumed(desk, analyst, with_forest):
-    desk.state.pruning.explored.restart()
+    desk.state.pruning.choose(loss=Loss.ERROR)
     desk.state.pruning.explored.cancel()
     assert desk.prune.waiting_text.text() == "The work was cancelled."
     analyst.click(desk.prune.resume_button)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from csdesk.engine.findings import Finding, Severity
@@ -50,8 +51,11 @@ class Step(QWidget):
         self.detour_button.setVisible(bool(obstacle and obstacle.step))
         self.detour_button.setText(f"Go to {obstacle.step}" if obstacle else "")
         self.resume_button.setVisible(self._cancelled_stage() is not None)
-        if not obstacle:
+        if not obstacle and self.isVisible():  # drawing all five at once would stall the window
             self.show_state()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
 
     def take_file(self, path: Path) -> None:
         """A table was dropped on the page."""

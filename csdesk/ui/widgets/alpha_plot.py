@@ -7,7 +7,7 @@ import pyqtgraph as pg
 
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.plot import Plot, pen
 
 
 class AlphaPlot(Plot):
@@ -23,9 +23,13 @@ class AlphaPlot(Plot):
     def draw(self, sequences: Sequence[tuple[Floats, Ints]]) -> None:
         theme = current_theme()
         self.clear_all()
-        pen = pg.mkPen(tint(theme.accent, max(0.25, 1 / len(sequences))))
-        for positions, leaves in sequences:
-            self.addItem(pg.PlotCurveItem(np.log10(leaves), positions, pen=pen, antialias=True))
+        # One item with gaps, since adding a hundred would stall the window.
+        across = np.concatenate([np.append(np.log10(leaves), np.nan) for _, leaves in sequences])
+        up = np.concatenate([np.append(positions, np.nan) for positions, _ in sequences])
+        trees = pg.PlotCurveItem(across, up, connect="finite", antialias=True)
+        trees.setPen(pen(tint(theme.accent, max(0.25, 1 / len(sequences)))))
+        trees.setSegmentedLineMode("on")
+        self.addItem(trees)
         self.addItem(self.level)
         self.add_to_legend("a tree", theme.accent, "━")
         self.add_to_legend("the chosen alpha", theme.warning, "━")

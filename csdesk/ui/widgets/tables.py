@@ -18,6 +18,7 @@ Index = QModelIndex | QPersistentModelIndex
 Titles = Sequence[object] | Ints
 NO_PARENT = QModelIndex()
 
+_PADDING = 18
 _WIDEST_COLUMN = 280
 _SORTED_AT_ONCE = 50_000
 _MOST_COPIED = 200
@@ -192,9 +193,13 @@ class RowsTable(QTableView):
 
     def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
         self._model.fill(columns, row_titles)
-        for position in range(min(len(columns), _MOST_COLUMNS_MEASURED)):
-            self.resizeColumnToContents(position)
-            self.setColumnWidth(position, min(self.columnWidth(position) + 12, _WIDEST_COLUMN))
+        metrics, header = self.fontMetrics(), self.horizontalHeader()
+        rows = self._model.rows[:_ROWS_MEASURED].tolist()
+        # Qt's own measuring asks for every role of every cell, and is several times slower.
+        for position, column in enumerate(columns[:_MOST_COLUMNS_MEASURED]):
+            widths = (metrics.horizontalAdvance(column.text(row)) + _PADDING for row in rows)
+            widest = max([header.sectionSizeHint(position), *widths])
+            self.setColumnWidth(position, min(widest + 12, _WIDEST_COLUMN))
 
 
 class FiguresTable(RowsTable):

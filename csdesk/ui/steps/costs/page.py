@@ -80,7 +80,7 @@ class CostsStep(Step):
         costs, dataset, stage = self.state.costs, self.state.dataset.value, self.state.review
         assert costs
         assert dataset
-        if self.isVisible() and costs != self.grid.costs.table:
+        if costs != self.grid.costs.table:
             self.files.transfers.reported.emit([])  # what was said about the earlier table is over
         self.grid.show_table(costs, dataset)
         self.editing.refresh()

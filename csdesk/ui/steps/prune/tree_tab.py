@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
 from csdesk.engine.decisions.nodes import NodeReader
@@ -94,10 +95,15 @@ class TreeTab(QWidget):
         self.setLayout(column(row(self.number, hint, STRETCH), self.view, spacing=6))
 
     def show_forest(self, reader: NodeReader) -> None:
-        self._reader = reader
+        self._reader, self._model = reader, None
         self.number.setMaximum(reader.forest.trees)
         self.number.setVisible(reader.forest.trees > 1)
-        self._show_tree()
+        if self.isVisible():
+            self._show_tree()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._reader and self._model is None:
+            self._show_tree()
 
     def show_cut(self, splits: Callable[[int], bool]) -> None:
         """`splits` says of a node whether it is kept as a split."""
