@@ -44,7 +44,7 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     _add_train_options(train)
     _add_compare_options(compare)
     for command in (score, export, report):
-        command.add_argument("model", metavar="MODEL", type=Path)
+        command.add_argument("model", metavar="MODEL", type=Path, help="a model or a project")
     _add_export_options(export)
     _add_output(report, "OUT", "a .pdf or .html file")
     score.add_argument("data", metavar="DATA", type=Path)

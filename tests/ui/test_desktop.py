@@ -26,6 +26,7 @@ from csdesk.engine.wording import use_marks
 from csdesk.ui.app import follow_locale
 from csdesk.ui.help import MANUAL, PAGES, anchor_of
 from csdesk.ui.theme import DARK
+from csdesk.ui.widgets.tables import FiguresTable
 from csdesk.ui.window import Window
 from tests.ui.analyst import Analyst, cells
 
@@ -73,6 +74,7 @@ def controls_of(step):
 
 def test_every_control_has_a_name_is_reached_by_tab_and_fits(desk, analyst, with_forest):
     window = desk.window()
+    window.resize(1180, 680)
     analyst.press("Ctrl+1")
     assert desk.current_step is desk.data
     for step in every_view(analyst):
@@ -86,6 +88,8 @@ def test_every_control_has_a_name_is_reached_by_tab_and_fits(desk, analyst, with
             spoken = QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)
             assert control.accessibleName() or (spoken and not isinstance(control, QComboBox))
             assert control in reached, spoken
+        for table in step.findChildren(FiguresTable):
+            assert not table.horizontalScrollBar().isVisible(), table.accessibleName()
         assert window.minimumSizeHint().width() <= 1270
         assert window.minimumSizeHint().height() <= 640
 

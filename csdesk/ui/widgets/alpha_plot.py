@@ -7,7 +7,7 @@ import pyqtgraph as pg
 
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.plot import Plot, pen
+from csdesk.ui.widgets.plot import Plot, legend_entry, pen
 
 
 class AlphaPlot(Plot):
@@ -31,10 +31,12 @@ class AlphaPlot(Plot):
         trees.setSegmentedLineMode("on")
         self.addItem(trees)
         self.addItem(self.level)
-        self.add_to_legend("a tree", theme.accent, "━")
-        self.add_to_legend("the chosen alpha", theme.warning, "━")
 
     def show_level(self, position: float | None) -> None:
+        theme = current_theme()
+        entries = [legend_entry("a tree", theme.accent, "━")]
         self.level.setVisible(position is not None)
         if position is not None:
             self.level.setValue(position)
+            entries.append(legend_entry("the chosen alpha", theme.warning, "━"))
+        self.legend.setText(" &nbsp; ".join(entries))

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QFocusEvent, QValidator, QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QComboBox, QDoubleSpinBox, QSpinBox
 
@@ -39,6 +39,11 @@ class DecimalBox(_NumberField, QDoubleSpinBox):
             mark = self.locale().decimalPoint()
             text = text.replace(",", mark).replace(".", mark)
         return super().validate(text, position)
+
+    def sizeHint(self) -> QSize:
+        """Qt measures the ends of the range, which are shown with no decimals."""
+        decimals = self.fontMetrics().horizontalAdvance("0" * self.decimals())
+        return super().sizeHint() + QSize(decimals, 0)
 
     def textFromValue(self, value: float) -> str:
         text, locale = super().textFromValue(value), self.locale()

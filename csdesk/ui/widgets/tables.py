@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 
 from csdesk.engine.arrays import Floats, Ints
@@ -210,14 +210,23 @@ class FiguresTable(RowsTable):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Maximum)
         self.setSizeAdjustPolicy(QTableView.SizeAdjustPolicy.AdjustToContents)
         self.setSelectionMode(QTableView.SelectionMode.NoSelection)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self._needed: list[int] = []
 
     def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
         self._model.fill(columns, row_titles)
-        header, positions = self.horizontalHeader(), range(len(columns))
-        header.setMinimumSectionSize(0)
-        widths = [
-            *(self.sizeHintForColumn(at) + 12 for at in positions),
-            *map(header.sectionSizeHint, positions),
+        self._needed = [
+            max(self.sizeHintForColumn(at) + 12, self.horizontalHeader().sectionSizeHint(at))
+            for at in range(len(columns))
         ]
-        header.setMinimumSectionSize(max(widths, default=0))
+        self._share_width()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_width()
+        super().resizeEvent(event)
+
+    def _share_width(self) -> None:
+        # Qt's stretching makes all columns alike, so one long title would push the last one out.
+        spare = max(self.viewport().width() - sum(self._needed), 0)
+        for at, needed in enumerate(self._needed):
+            self.setColumnWidth(at, needed + (spare + at) // len(self._needed))
