@@ -6,13 +6,14 @@ The names in `__all__` are the public API. They are imported on first use.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from csdesk.version import __version__
+
 if TYPE_CHECKING:
     from csdesk.api.estimator import PrunedForestClassifier
     from csdesk.api.fitted import prune_forest
     from csdesk.api.model import Model, load_model
     from csdesk.engine.findings import InputError
 
-__version__ = "0.1.0"
 __all__ = [
     "InputError",
     "Model",

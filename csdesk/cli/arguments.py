@@ -4,9 +4,9 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from csdesk import __version__
 from csdesk.cli.reading_arguments import add_reading_options
 from csdesk.cli.training_arguments import add_training_options, named_number, whole
+from csdesk.version import __version__
 
 _COMMANDS = {
     "inspect": "show how a table is read",

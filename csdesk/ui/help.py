@@ -15,9 +15,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
 
-from csdesk import __version__
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import button, column, row
+from csdesk.version import __version__
 
 _PACKAGE = Path(__file__).parents[1]
 _INSTALLED = _PACKAGE / "resources" / "manual"

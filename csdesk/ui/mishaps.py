@@ -13,8 +13,8 @@ from types import TracebackType
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from csdesk import __version__
 from csdesk.ui.preferences import own_folder
+from csdesk.version import __version__
 
 _NAME = "mishap"
 _LONGEST_LOG = 1_000_000  # bytes
