@@ -5,14 +5,14 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
-IN_THE_MEMO = "csdesk", "numpy", "scipy", "scikit-learn"  # which states their versions
+from csdesk.engine.memo.compile import SOFTWARE  # the memo states their versions
 
 program = Analysis(
     [str(Path(SPECPATH, "launch.py"))],
     hiddenimports=collect_submodules("csdesk"),  # commands are imported by name
     datas=[
         *collect_data_files("csdesk"),
-        *(part for name in IN_THE_MEMO for part in copy_metadata(name)),
+        *(part for name in SOFTWARE for part in copy_metadata(name)),
     ],
     # numba's cache and the Python export read csdesk's source.
     module_collection_mode={"csdesk": "py"},

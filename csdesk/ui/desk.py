@@ -100,7 +100,7 @@ class Desk(QWidget):
         for step in self.steps:
             step.refresh()
         self.rail.show_statuses([step.status() for step in self.steps])
-        self.rail.setVisible(bool(state.data or state.opened))
+        self.rail.setVisible(state.has_content)
         named = state.project_file or (state.data and state.data.table)
         self.window().setWindowTitle(f"{named.name}[*] - csdesk" if named else "csdesk[*]")
         self.window().setWindowModified(state.has_unsaved_work)

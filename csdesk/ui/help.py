@@ -13,10 +13,11 @@ from PySide6.QtGui import (
     QTextOption,
     QTextTable,
 )
-from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import button, column, row
+from csdesk.ui.widgets.dialogs import message_box
 from csdesk.version import __version__
 
 _PACKAGE = Path(__file__).parents[1]
@@ -119,12 +120,9 @@ def anchor_of(heading: str) -> str:
 
 
 def show_about(parent: QWidget) -> None:
-    box = QMessageBox(parent)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box = message_box(parent, f"csdesk {__version__}", _ABOUT)
     box.setWindowTitle("About csdesk")
     box.setIconPixmap(parent.windowIcon().pixmap(64))
-    box.setText(f"csdesk {__version__}")
-    box.setInformativeText(_ABOUT)
     box.open()
 
 

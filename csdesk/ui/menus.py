@@ -80,10 +80,12 @@ class Menus:
         add("Paste as a new &table", self._files.tables.paste, "Ctrl+Shift+V")
 
     def _fill_view(self, menu: QMenu) -> None:
-        desk = self._desk
+        desk, state = self._desk, self._state
         for at, step in enumerate(desk.steps):
             go = partial(desk.rail.setCurrentRow, at)
-            self._add(menu, f"&{at + 1} {step.title}", go, f"Ctrl+{at + 1}", self._has_steps)
+            self._add(
+                menu, f"&{at + 1} {step.title}", go, f"Ctrl+{at + 1}", lambda: state.has_content
+            )
         menu.addSeparator()
         self.themes = menu.addMenu("&Theme")
         group = QActionGroup(menu)
@@ -100,9 +102,6 @@ class Menus:
         add("&Keyboard", partial(desk.show_help, "window.md#keyboard"))
         menu.addSeparator()
         add("&About csdesk", partial(show_about, desk))
-
-    def _has_steps(self) -> bool:
-        return bool(self._state.data or self._state.opened)
 
     def _list_recent(self) -> None:
         self.recent.clear()

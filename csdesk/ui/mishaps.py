@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from csdesk.ui.preferences import own_folder
+from csdesk.ui.widgets.dialogs import message_box
 from csdesk.version import __version__
 
 _NAME = "mishap"
@@ -55,12 +55,13 @@ def _log() -> Path:
 
 
 def _show(window: QWidget, details: str, where: str) -> None:
-    box = QMessageBox(window)
+    box = message_box(
+        window,
+        "csdesk met an unexpected error.",
+        f"Your project is still open, and can be saved.{where}",
+        QMessageBox.Icon.Critical,
+    )
     box.setObjectName(_NAME)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.setIcon(QMessageBox.Icon.Critical)
-    box.setText("csdesk met an unexpected error.")
-    box.setInformativeText(f"Your project is still open, and can be saved.{where}")
     box.setDetailedText(details)
     copy = box.addButton("Copy the details and close", QMessageBox.ButtonRole.ActionRole)
     copy.clicked.connect(lambda: QApplication.clipboard().setText(details))

@@ -31,7 +31,7 @@ from csdesk.engine.wording import figure
 
 _COLUMNS_LISTED = 10
 _POINTS_KEPT = 60
-_SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
+SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
 
 
 def with_dossier(
@@ -133,6 +133,6 @@ def _facts(trial: Trial, roles: Roles, recipe: Recipe) -> dict[str, str]:
         "Options of growing": _listed(recipe.settings),
         "Options of pruning": _listed(recipe),
         "Seed": str(recipe.settings.seed),
-        "Software": ", ".join(f"{each} {version(each)}" for each in _SOFTWARE),
+        "Software": ", ".join(f"{each} {version(each)}" for each in SOFTWARE),
     }
     return {name: text for name, text in facts.items() if text}

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit,
 from csdesk.engine.export.engines import TABLE, find_engine
 from csdesk.engine.export.targets import TARGETS, Target
 from csdesk.ui.widgets.basics import column, combo_box, label
+from csdesk.ui.widgets.dialogs import accept_or_cancel
 
 _PURPOSES = {
     ".sql": "One query that adds the decision and the chances to a table in your database.",
@@ -29,11 +30,7 @@ class ExportDialog(QDialog):
         self._form = QFormLayout()
         self._form.addRow("Format", self.format)
         self._form.addRow("Table in the database", self.table)
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Save | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Save)
         self.accepted.connect(lambda: then(self._target, self.table.text().strip() or TABLE))
         self.setLayout(column(self._form, self.purpose, None, buttons, margin=16))
         self._describe()

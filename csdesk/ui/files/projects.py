@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMessageBox
 
 from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.project import PROJECT_SUFFIX, Project, load_project
+from csdesk.engine.project import PROJECT_SUFFIX, load_project
 from csdesk.engine.runner import Runner
 from csdesk.ui.files.choosers import ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import remember_file
 from csdesk.ui.state import work
 from csdesk.ui.state.project import State
+from csdesk.ui.widgets.dialogs import message_box
 
 _Role = QMessageBox.ButtonRole
 _NO_MODEL = Finding(
@@ -29,15 +29,13 @@ class ProjectFiles:
         self._state, self._transfers = state, transfers
 
     def open(self, path: Path) -> None:
-        def adopt(project: Project) -> None:
-            self.leave(partial(self._state.open_project, project, path))
-
+        read = partial(self._transfers.read, partial(load_project, path))
+        adopt = partial(self._state.open_project, path=path)
         # Saving first could change the very file that has been read.
         if path == self._state.project_file:
-            read = partial(self._transfers.read, partial(load_project, path))
-            self.leave(lambda: read(lambda project: self._state.open_project(project, path)))
+            self.leave(partial(read, adopt))
         else:
-            self._transfers.read(partial(load_project, path), adopt)
+            read(lambda project: self.leave(partial(adopt, project)))
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         if self._state.project_file:
@@ -57,11 +55,12 @@ class ProjectFiles:
         )
 
     def _ask_to_save(self, then: Callable[[], object]) -> None:
-        box = QMessageBox(self._transfers.owner)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setIcon(QMessageBox.Icon.Question)
-        box.setText("Save the project first?")
-        box.setInformativeText("Otherwise your changes are lost.")
+        box = message_box(
+            self._transfers.owner,
+            "Save the project first?",
+            "Otherwise your changes are lost.",
+            QMessageBox.Icon.Question,
+        )
         save = box.addButton("&Save", _Role.AcceptRole)
         save.clicked.connect(lambda: self.save(then))
         box.addButton("&Discard", _Role.DestructiveRole).clicked.connect(lambda: then())

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from csdesk.engine.data.options import DETECT, DateOrder, Reading
 from csdesk.engine.data.summary import DECIMAL_MARKS, SEPARATORS
 from csdesk.ui.widgets.basics import column, spin_box
+from csdesk.ui.widgets.dialogs import accept_or_cancel
 
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -86,11 +87,7 @@ class ReadingDialog(QDialog):
         self._form.addRow("Also missing", self.missing)
         self._form.addRow("Real labels", self.not_missing)
 
-        buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
         self.accepted.connect(lambda: then(self._chosen()))
         self.setLayout(
             column(self._form, self.exact_labels, self.keep_all_rows, buttons, margin=16)

@@ -18,6 +18,7 @@ from csdesk.ui.preferences import own_folder
 from csdesk.ui.stage import Stage
 from csdesk.ui.state import work
 from csdesk.ui.state.project import State
+from csdesk.ui.widgets.dialogs import message_box
 
 _LEAST_PAUSE_MS = 20_000
 _PAUSE_PER_WORK = 5  # a large project is copied less often
@@ -90,12 +91,13 @@ class Recovery(QObject):
     def _offer(self, copy: Path) -> None:
         moment = QDateTime.fromSecsSinceEpoch(int(copy.stat().st_mtime))
         when = moment.toString("d MMMM, HH:mm")
-        box = QMessageBox(self._transfers.owner)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.setIcon(QMessageBox.Icon.Warning)
+        box = message_box(
+            self._transfers.owner,
+            f"Recover your unsaved work on {quote(name_of_table(copy))}?",
+            f"csdesk did not close properly. It kept a copy from {when}.",
+            QMessageBox.Icon.Warning,
+        )
         box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setText(f"Recover your unsaved work on {quote(name_of_table(copy))}?")
-        box.setInformativeText(f"csdesk did not close properly. It kept a copy from {when}.")
         recover = box.addButton("&Recover it", _Role.AcceptRole)
         recover.clicked.connect(lambda: self._recover(copy))
         box.addButton("&Discard it", _Role.DestructiveRole).clicked.connect(lambda: _remove(copy))

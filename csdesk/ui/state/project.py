@@ -136,6 +136,10 @@ class State(QObject):
         return self.opened or self.result.value
 
     @property
+    def has_content(self) -> bool:
+        return bool(self.data or self.opened)
+
+    @property
     def project(self) -> Project | None:
         if self.data is None:
             return None

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 
 from csdesk.engine.arrays import Floats, Ints
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.plot import Plot, legend_entry, pen
+from csdesk.ui.widgets.plot import Plot, curve, legend_entry
 
 
 class AlphaPlot(Plot):
@@ -26,10 +26,8 @@ class AlphaPlot(Plot):
         # One item with gaps, since adding a hundred would stall the window.
         across = np.concatenate([np.append(np.log10(leaves), np.nan) for _, leaves in sequences])
         up = np.concatenate([np.append(positions, np.nan) for positions, _ in sequences])
-        trees = pg.PlotCurveItem(across, up, connect="finite", antialias=True)
-        trees.setPen(pen(tint(theme.accent, max(0.25, 1 / len(sequences)))))
-        trees.setSegmentedLineMode("on")
-        self.addItem(trees)
+        colour = tint(theme.accent, max(0.25, 1 / len(sequences)))
+        self.addItem(curve(colour, 1, across, up, connect="finite"))
         self.addItem(self.level)
 
     def show_level(self, position: float | None) -> None:

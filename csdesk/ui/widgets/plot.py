@@ -32,9 +32,9 @@ def pen(colour: str | QColor, width: float = 1, **options: object) -> Any:
     )
 
 
-def curve(colour: str, width: float = 1, *points: Floats) -> Any:
+def curve(colour: str | QColor, width: float = 1, *points: Floats, **options: object) -> Any:
     """Drawn piece by piece, since one wide and noisy path would take seconds."""
-    item = pg.PlotCurveItem(*points, pen=pen(colour, width), antialias=True)
+    item = pg.PlotCurveItem(*points, pen=pen(colour, width), antialias=True, **options)
     item.setSegmentedLineMode("on")
     return item
 
