@@ -44,7 +44,7 @@ def test_ways_of_saving_one_table_read_alike(read, content):
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 .* has 3 cells"),
         ('a,b\n1,"open\n3,4\n', "Line 2 .* quotation mark"),
         (b"PK\x03\x04....", "damaged"),
-        (gzip.compress(CLEAN.encode())[:-12], "incomplete gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "incomplete gzip"),
     ],
 )
 def test_an_unusable_file_is_refused_with_the_cause(read, content, cause):
