@@ -18,9 +18,9 @@ def settle(window: Window) -> None:
     # Not QTest.qWait, which holds the GIL and so starves the jobs.
     loop, busy = QEventLoop(), True
     while busy:
-        QTimer.singleShot(200, loop.quit)
-        loop.exec()
         busy = any(stage.running for stage in window.findChildren(Stage))
+        QTimer.singleShot(200, loop.quit)  # also after the last job, for the layout to follow
+        loop.exec()
 
 
 def main() -> None:
