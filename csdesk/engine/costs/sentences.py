@@ -70,9 +70,10 @@ def describe_normal_form(implied: Implications) -> str:
     if form is None:
         return ""
     negative = next(outcome for outcome in table.outcomes if outcome != implied.positive)
-    scope = " of a typical case" if table.columns else ""
+    scope = " for a typical case" if table.columns else ""
     return (
-        f"Normal form{scope}, as costs for {quote(negative)} and {quote(implied.positive)}: "
+        f"Simplest costs that decide alike{scope}, for the outcomes {quote(negative)} and "
+        f"{quote(implied.positive)}: "
         f"{quote(form.actions[0])} 0 and {amount(form.c01)}, "
         f"{quote(form.actions[1])} 1 and {amount(form.c11)}."
     )

@@ -52,7 +52,9 @@ def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
         "not, go on."
     )
     offered = table.actions if len(table.actions) <= _MOST_ACTIONS_OFFERED else ()
-    fixes = (Fix(f"Yes, {quote(each)}", partial(mark_no_cashflow, action=each)) for each in offered)
+    fixes = (
+        Fix(f"The action {quote(each)}", partial(mark_no_cashflow, action=each)) for each in offered
+    )
     yield Finding("check_baseline", Severity.NOTE, message, fixes=tuple(fixes))
 
 
