@@ -12,7 +12,7 @@ from csdesk.engine.runner import Runner
 from csdesk.engine.storage.archive import read_archive, write_archive
 from tests.formats.stored import RELEASED, decide, model_of
 
-FILES = sorted(RELEASED.glob("*-1.cs[dm]*"))
+FILES = sorted([*RELEASED.glob("forest-1.*"), *RELEASED.glob("tree-1.*")])
 
 
 def open_model(path):

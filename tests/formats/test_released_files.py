@@ -22,7 +22,10 @@ COSTS = CostTable(
 )
 
 
-@pytest.mark.parametrize("file", sorted(RELEASED.glob("*.cs[dm]*")), ids=lambda file: file.name)
+WITH_A_MODEL = sorted(set(RELEASED.glob("*.cs[dm]*")) - set(RELEASED.glob("unfinished-*")))
+
+
+@pytest.mark.parametrize("file", WITH_A_MODEL, ids=lambda file: file.name)
 def test_a_released_file_still_decides_reports_and_exports(file, tmp_path):
     decided, memo = tmp_path / "decided.csv", tmp_path / "memo.html"
     assert main(["score", str(file), str(RELEASED / "cases.csv"), "-o", str(decided)]) == 0

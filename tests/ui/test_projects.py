@@ -148,12 +148,19 @@ def test_an_unexpected_error_is_shown_and_logged_once(desk, analyst):
 
 
 @pytest.mark.parametrize("file", sorted(RELEASED.glob("*.csdesk")), ids=lambda file: file.name)
-def test_a_released_project_opens_on_the_result_that_it_was_saved_with(desk, analyst, file):
+def test_a_released_project_opens_on_the_result_that_it_was_saved_with(
+    desk, analyst, file, tmp_path
+):
     analyst.drop(file)
     assert (desk.current_step, is_modified(analyst)) == (desk.decide, False)
     restored = shown(analyst)
-    analyst.drop(file.with_suffix(".csmodel"))
-    assert (shown(analyst)[0], shown(analyst)[1].partition(": ")[2]) == restored
+    analyst.drop(RELEASED / "cases.csv")
+    analyst.choose_file(tmp_path / "decided.csv")
+    then = pd.read_csv(RELEASED / f"{file.name.partition('-')[0]}-decisions.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "decided.csv"), then, rtol=1e-9)
+    if file.with_suffix(".csmodel").exists():
+        analyst.drop(file.with_suffix(".csmodel"))
+        assert (shown(analyst)[0], shown(analyst)[1].partition(": ")[2]) == restored
 
 
 def test_the_start_page_offers_the_recent_files(saved, new_analyst):
