@@ -21,11 +21,11 @@ from sklearn.ensemble import RandomForestClassifier
 from tables import SOURCES, argument_parser, load_dataset, synthetic
 from timing import alternate
 
+from csdesk.engine.base.runner import CancelledError, Runner
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings, Kind
-from csdesk.engine.runner import CancelledError, Runner
 
 TIMED = ("synthetic", "give_me_some_credit", "adult", "letter", "covertype_sample")
 THREADS = os.cpu_count()

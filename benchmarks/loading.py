@@ -11,10 +11,10 @@ import pyarrow.csv
 from tables import synthetic
 from timing import alternate
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.checks import check_training
 from csdesk.engine.data.roles import Role, suggest_roles
-from csdesk.engine.runner import Runner
+from csdesk.engine.pipeline import workflow
 
 ROWS = 1_000_000
 

@@ -5,14 +5,14 @@ from pathlib import Path
 import numpy as np
 from tables import argument_parser, load_dataset
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import every_error_costs_one
-from csdesk.engine.decisions.calibration import Calibrate
 from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.runner import Runner
 
 KINDS = {"RF": Kind.RANDOM_FOREST, "ET": Kind.EXTRA_TREES, "BT": Kind.BAGGED_TREES}
 # From a separate implementation over scikit-learn 1.9 forests, with seeds 0 to 9: the size and

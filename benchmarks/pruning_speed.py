@@ -9,14 +9,14 @@ from sklearn.tree._tree import ccp_pruning_path  # the public method would also 
 from tables import argument_parser, load_dataset
 from timing import seconds
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import every_error_costs_one
-from csdesk.engine.exploration import explore
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.runner import Runner
+from csdesk.engine.selection.size_curve import explore
 
 REPEATS = 3
 

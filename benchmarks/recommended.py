@@ -20,20 +20,20 @@ from sklearn.model_selection import train_test_split
 from tables import COSTS, SOURCES, argument_parser, data_file, load_costs, load_dataset
 from timing import alternate
 
-from csdesk.engine import workflow
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.decisions.evaluation import evaluate
-from csdesk.engine.decisions.predictions import Predictions, Source
+from csdesk.engine.evaluation.summary import evaluate
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.recommending.contest import Terms
-from csdesk.engine.runner import Runner
+from csdesk.engine.selection.survey import Search
 
 PLAIN = ("adult", "magic", "spambase", "phoneme", "letter", "covertype_sample")
 Entry = tuple[str, Floats, int]  # a name, its probabilities for the test rows, and its leaves
@@ -43,8 +43,8 @@ def ours(dataset: Dataset, rule: CostRule, seed: int) -> Iterator[Entry]:
     runner, settings = Runner(threads=1), ForestSettings(seed=seed)
     grown = workflow.grow_forest(dataset, settings, runner)
     grown = workflow.rank_branches(grown, dataset.train, Risk.GINI, False, rule, runner)
-    contest = workflow.hold_contest(dataset, grown, Terms(settings), runner)
-    chosen = contest.finalists[workflow.recommend(contest).position].cut
+    survey = workflow.survey_sizes(dataset, grown, Search(settings), runner)
+    chosen = survey.candidates[workflow.recommend(survey).position].cut
     for name, cut in (("Recommended", chosen), ("Unpruned, calibrated", Cut())):
         pruned = workflow.prune(dataset, grown, cut, Calibrate.AUTO, rule, runner)
         yield name, pruned.test.probabilities, pruned.forest.leaves

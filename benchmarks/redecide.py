@@ -12,17 +12,17 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
 from timing import seconds
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.editing import set_cell
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.calibration import Calibrate
+from csdesk.engine.data.tables.reading import table_from_frame
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.runner import Runner
 
 TRAINING_ROWS = 50_000
 DECIDED_ROWS = 100_000
@@ -50,7 +50,7 @@ def make_dataset() -> Dataset:
     return workflow.prepare_dataset(table, roles, SplitPlan(test_share=DECIDED_ROWS / rows))
 
 
-def redecide(dataset: Dataset, pruned: workflow.Pruned, costs: CostTable) -> None:
+def redecide(dataset: Dataset, pruned: workflow.Fitted, costs: CostTable) -> None:
     """All that the window does between an edit and the new result."""
     edited = set_cell(costs, 0, 1, f"1.1 * {costs.cells[0][1]}")
     rule = workflow.review_costs(edited, dataset, Runner()).require_rule()

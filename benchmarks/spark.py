@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 from tables import argument_parser, load_costs, load_dataset
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.export.check import select_rows, typed_frame
 from csdesk.engine.export.engines import TABLE, spark_session
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.recommending.recipe import Recipe
-from csdesk.engine.runner import Runner
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.selection.options import Recipe
 
 NAME = "telco_churn"
 ROWS = 5_000_000

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import pandas as pd
 from sklearn import datasets
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.data.table import Table
-from csdesk.engine.runner import Runner
+from csdesk.engine.data.tables.reading import table_from_frame
+from csdesk.engine.data.tables.table import Table
+from csdesk.engine.pipeline import workflow
 
 _COST_COLUMNS = ("C_FP", "C_FN", "C_TP", "C_TN")
 

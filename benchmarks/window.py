@@ -42,12 +42,12 @@ def painted(*_):
     print(flush=True)
     StartPage.paintEvent = lambda *_: None
 
-def set_up_and_end(window, set_up=Window.set_up_desk):
+def set_up_and_end(window, set_up=Window.set_up_workspace):
     set_up(window)
     print(flush=True)
     os._exit(0)
 
-StartPage.paintEvent, Window.set_up_desk = painted, set_up_and_end
+StartPage.paintEvent, Window.set_up_workspace = painted, set_up_and_end
 main([])
 """
 
@@ -79,8 +79,8 @@ class Analyst:
         self._ticks.timeout.connect(self._tick)
         self._ticks.start()
         self.do(lambda: None)
-        assert self.window.desk
-        self.desk, self.state = self.window.desk, self.window.desk.state
+        assert self.window.workspace
+        self.workspace, self.state = self.window.workspace, self.window.workspace.state
 
     def do(self, act: Callable[[], object]) -> float:
         """The longest stall in seconds, from the act until all that follows is done."""
@@ -103,7 +103,7 @@ class Analyst:
         self.state.set_costs(set_cell(self.state.costs, 0, 1, text))
 
     def choose_file(self, name: str) -> None:
-        (dialog,) = filter(QFileDialog.isVisible, self.desk.findChildren(QFileDialog))
+        (dialog,) = filter(QFileDialog.isVisible, self.workspace.findChildren(QFileDialog))
         field = dialog.findChild(QLineEdit, "fileNameEdit")
         assert field
         field.setText(str(self.folder / name))
@@ -119,7 +119,7 @@ class Analyst:
 
 def stalls(folder: Path, rows: int = 1_000_000) -> None:
     analyst = Analyst(rows, folder)
-    desk, files = analyst.desk, analyst.desk.files
+    workspace, files = analyst.workspace, analyst.workspace.files
 
     def report(name: str, *acts: Callable[[], object]) -> None:
         started = time.perf_counter()
@@ -129,31 +129,31 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
     def each_tab(tabs: QTabWidget) -> list[Callable[[], None]]:
         return [partial(tabs.setCurrentIndex, at) for at in (*range(1, tabs.count()), 0)]
 
-    show, choose = (partial(partial, each) for each in (desk.show_step, analyst.choose_file))
+    show, choose = (partial(partial, each) for each in (workspace.show_step, analyst.choose_file))
     report("Loading", partial(files.open, analyst.table), analyst.choose_target)
-    report("Looking", partial(desk.data.preview.sortByColumn, 1, Qt.SortOrder.AscendingOrder))
-    report("Columns", *each_tab(desk.data.tabs))
-    report("Costs", show(desk.costs), partial(analyst.edit_cost, "5 + abs(x1)"))
-    report("Training and pruning", show(desk.train), analyst.state.train)
-    report("Exploring", *each_tab(desk.prune.tabs))
-    report("Another size", partial(desk.prune.size_tab.plot.chosen.emit, 300))
-    report("Evidence", show(desk.decide), *each_tab(desk.decide.tabs))
+    report("Looking", partial(workspace.data.preview.sortByColumn, 1, Qt.SortOrder.AscendingOrder))
+    report("Columns", *each_tab(workspace.data.tabs))
+    report("Costs", show(workspace.costs), partial(analyst.edit_cost, "5 + abs(x1)"))
+    report("Training and pruning", show(workspace.train), analyst.state.train)
+    report("Exploring", *each_tab(workspace.prune.tabs))
+    report("Another size", partial(workspace.prune.size_tab.plot.chosen.emit, 300))
+    report("Evidence", show(workspace.decide), *each_tab(workspace.decide.tabs))
     report("Other costs", partial(analyst.edit_cost, "8"))
     report("Scoring", partial(files.models.score, analyst.table), choose("decided.csv"))
     report("Saving", files.projects.save, choose("work.csdesk"))
-    report("Opening", partial(files.open, folder / "work.csdesk"), show(desk.prune))
+    report("Opening", partial(files.open, folder / "work.csdesk"), show(workspace.prune))
     analyst.window.close()
 
 
 def memory(folder: Path, rows: int = 50_000) -> None:
     analyst, used = Analyst(rows, folder), []
-    analyst.do(partial(analyst.desk.files.open, analyst.table))
+    analyst.do(partial(analyst.workspace.files.open, analyst.table))
     analyst.do(analyst.choose_target)
     for seed in range(RETRAININGS):
         analyst.do(partial(analyst.state.set_settings, ForestSettings(seed=seed)))
-        analyst.do(partial(analyst.desk.show_step, analyst.desk.train))
+        analyst.do(partial(analyst.workspace.show_step, analyst.workspace.train))
         analyst.do(analyst.state.train)
-        analyst.do(partial(analyst.desk.show_step, analyst.desk.decide))
+        analyst.do(partial(analyst.workspace.show_step, analyst.workspace.decide))
         used.append(psutil.Process().memory_info().rss / 1e6)
     print("MB after each:", *(f"{each:.0f}" for each in used))
     print(f"The last five against the second to sixth: {sum(used[-5:]) / sum(used[1:6]):.2f}")

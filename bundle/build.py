@@ -14,7 +14,7 @@ import PyInstaller.__main__
 
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
-EXAMPLES = HERE.parent / "csdesk" / "resources" / "examples"
+EXAMPLES = HERE.parent / "resources" / "examples"
 
 
 def build(scratch: Path) -> Path:

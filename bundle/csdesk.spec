@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
-from csdesk.engine.memo.compile import SOFTWARE  # the memo states their versions
+from csdesk.engine.analysis.card import SOFTWARE  # the memo states their versions
 
 program = Analysis(
     [str(Path(SPECPATH, "launch.py"))],

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from csdesk.api.estimator import PrunedForestClassifier
     from csdesk.api.fitted import prune_forest
     from csdesk.api.model import Model, load_model
-    from csdesk.engine.findings import InputError
+    from csdesk.engine.base.findings import InputError
 
 __all__ = [
     "InputError",
@@ -24,7 +24,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "InputError": "engine.findings",
+    "InputError": "engine.base.findings",
     "Model": "api.model",
     "PrunedForestClassifier": "api.estimator",
     "load_model": "api.model",

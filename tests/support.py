@@ -3,20 +3,20 @@
 import numpy as np
 import pandas as pd
 
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.dataset import prepare_dataset
-from csdesk.engine.data.reading import table_from_frame
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE
+from csdesk.engine.data.tables.reading import table_from_frame
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.model.scenario import AS_IN_THE_TABLE
+from csdesk.engine.pipeline.workflow import try_model
 from csdesk.engine.pruning.methods import rank_branches
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.recommending.recipe import Recipe
-from csdesk.engine.runner import Runner
-from csdesk.engine.workflow import try_model
+from csdesk.engine.selection.options import Recipe
 
 CREDIT = "cost,good,bad\napprove,0,5\ndeny,1,0\n"
 BY_AMOUNT = "cost,good,bad\napprove,0,0.6*amount\ndeny,0.15*amount,0\n"

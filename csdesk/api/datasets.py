@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.split import SplitMethod
-from csdesk.engine.data.table import Column, ColumnSpec, Table
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
 
 def dataset_of(

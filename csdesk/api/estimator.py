@@ -1,5 +1,6 @@
 """The recommended model as a scikit-learn classifier."""
 
+import sys
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +10,20 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from csdesk.api.datasets import dataset_of
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import error_rule
 from csdesk.engine.data.target import MOST_CLASSES
-from csdesk.engine.decisions.calibration import Calibrate, calibrated
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.recommending.recipe import Recipe
-from csdesk.engine.runner import Runner
+from csdesk.engine.model import calibration
+from csdesk.engine.model.calibration import Calibrate, calibrated
+from csdesk.engine.selection.options import Recipe
 
 _CHECKS = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
+# Estimators that version 0.1 pickled look for their calibration there.
+sys.modules["csdesk.engine.decisions.calibration"] = calibration
 _METHODS = ("auto", "none", "independent", "global", "compact")
 
 

@@ -10,17 +10,17 @@ from sklearn.utils.validation import check_is_fitted
 
 from csdesk.api.datasets import dataset_of
 from csdesk.api.model import Model
-from csdesk.engine import workflow
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import listing
 from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import LEAF
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.sklearn_trees import convert_trees
-from csdesk.engine.recommending.recipe import Recipe
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import listing
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.selection.options import Recipe
 
 _OTHER_ROWS = "X and y must be the rows that the forest was fitted on."
 

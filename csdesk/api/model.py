@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from csdesk.engine import model as engine
-from csdesk.engine import workflow
-from csdesk.engine.data.reading import table_from_frame
-from csdesk.engine.runner import Runner
-from csdesk.engine.scoring import decide_batch
-from csdesk.engine.storage.scored_file import scored_frame
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.reading import table_from_frame
+from csdesk.engine.model import model as engine
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.scoring.files import decide_batch
+from csdesk.engine.scoring.frame import scored_frame
 
 
 class Model:

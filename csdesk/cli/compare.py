@@ -6,11 +6,11 @@ from dataclasses import asdict
 
 from csdesk.cli.inputs import read_inputs
 from csdesk.cli.printing import print_result, terminal_runner
-from csdesk.engine import workflow
-from csdesk.engine.decisions.population import find_population
-from csdesk.engine.evidence.learners import usual_learners
-from csdesk.engine.evidence.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
-from csdesk.engine.evidence.strategies import Comparison, Plan, compare_strategies
+from csdesk.engine.analysis.learners import usual_learners
+from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
+from csdesk.engine.analysis.strategies import Comparison, Plan, compare_strategies
+from csdesk.engine.model.population import find_population
+from csdesk.engine.pipeline import workflow
 
 
 def run(options: Namespace) -> None:

@@ -5,7 +5,9 @@ from functools import reduce
 
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
-from csdesk.engine import workflow
+from csdesk.engine.base.files import check_output
+from csdesk.engine.base.findings import InputError, Severity
+from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.editing import mark_no_cashflow
 from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.implications import Implications
@@ -15,9 +17,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.files import check_output
-from csdesk.engine.findings import InputError, Severity
-from csdesk.engine.wording import listing, quote
+from csdesk.engine.pipeline import workflow
 
 
 def run(options: Namespace) -> None:

@@ -4,10 +4,10 @@ from argparse import Namespace
 
 from csdesk.cli.printing import print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
-from csdesk.engine import workflow
+from csdesk.engine.base.files import check_output
 from csdesk.engine.export.check import select_rows
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.files import check_output
+from csdesk.engine.pipeline import workflow
 
 
 def run(options: Namespace) -> None:

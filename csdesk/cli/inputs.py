@@ -5,26 +5,26 @@ from dataclasses import dataclass, replace
 
 from csdesk.cli.printing import print_findings
 from csdesk.cli.reading_arguments import reading_of
-from csdesk.engine import workflow
+from csdesk.engine.base.files import check_output
+from csdesk.engine.base.findings import Finding, InputError
+from csdesk.engine.base.memory import release_unused
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.review import CostReview
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.data.table import Table
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.decisions.conditions import Conditions
-from csdesk.engine.decisions.limits import Limit, LimitKind
-from csdesk.engine.files import check_output
-from csdesk.engine.findings import Finding, InputError
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.forest.settings import Criterion, Engine, ForestSettings, Kind
-from csdesk.engine.memory import release_unused
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.recommending.recipe import Recipe
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import quote
+from csdesk.engine.selection.options import Recipe
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class Inputs:
     review: CostReview
     rule: CostRule
     recipe: Recipe
-    conditions: Conditions
+    conditions: Scenario
     findings: list[Finding]
 
 
 def read_inputs(options: Namespace, runner: Runner, needs_text: bool = False) -> Inputs:
     """All that can be wrong with the input is found here, before any tree is grown."""
     recipe = _recipe(options)
-    conditions = Conditions(tuple(options.base_rate), _limit(options), options.today)
+    conditions = Scenario(tuple(options.base_rate), _limit(options), options.today)
     if options.output:
         check_output(options.output, [options.data, options.costs, options.test])
     costs = workflow.read_cost_table(options.costs) if options.costs else None

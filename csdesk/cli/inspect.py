@@ -4,11 +4,11 @@ from argparse import Namespace
 
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
-from csdesk.engine import workflow
+from csdesk.engine.base.wording import figure
 from csdesk.engine.data.checks import find_duplicates
 from csdesk.engine.data.roles import suggest_roles
 from csdesk.engine.data.summary import column_facts, describe_reading, describe_values
-from csdesk.engine.wording import figure
+from csdesk.engine.pipeline import workflow
 
 
 def run(options: Namespace) -> None:

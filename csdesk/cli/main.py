@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from csdesk.cli.arguments import parse_arguments
-from csdesk.engine.findings import OUT_OF_MEMORY, InputError
+from csdesk.engine.base.findings import OUT_OF_MEMORY, InputError
 
 _BAD_INPUT = 2
 _INTERRUPTED = 130

@@ -4,8 +4,8 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 
-from csdesk.engine.findings import Finding
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.findings import Finding
+from csdesk.engine.base.runner import Runner
 
 
 def print_result(

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from csdesk.engine.data.options import Reading
+    from csdesk.engine.data.tables.options import Reading
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
@@ -39,7 +39,7 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
 
 
 def reading_of(options: argparse.Namespace) -> "Reading":
-    from csdesk.engine.data.options import ColumnType, DateOrder, Reading
+    from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
 
     return Reading(
         options.sheet,

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from csdesk.engine import workflow
-from csdesk.engine.files import check_output, write_bytes
-from csdesk.engine.findings import InputError
-from csdesk.engine.memo.document import is_pdf, memo_html
+from csdesk.engine.base.files import check_output, write_bytes
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.report.memo import is_pdf, memo_html
 
 
 def run(options: Namespace) -> None:

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from csdesk.cli.printing import print_findings, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
-from csdesk.engine import workflow
-from csdesk.engine.files import check_output
+from csdesk.engine.base.files import check_output
+from csdesk.engine.pipeline import workflow
 
 
 def run(options: Namespace) -> None:

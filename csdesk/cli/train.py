@@ -5,11 +5,10 @@ from argparse import Namespace
 
 from csdesk.cli.inputs import read_inputs
 from csdesk.cli.printing import print_result, terminal_runner
-from csdesk.engine import workflow
+from csdesk.engine.analysis.card import with_dossier
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.evaluation import Evaluation, Rival
-from csdesk.engine.decisions.predictions import Source
-from csdesk.engine.decisions.verdict import (
+from csdesk.engine.evaluation.summary import Baseline, Evaluation
+from csdesk.engine.evaluation.verdict import (
     certainty,
     describe_cross_validation,
     describe_limit,
@@ -18,11 +17,12 @@ from csdesk.engine.decisions.verdict import (
     headline,
     provenance,
 )
-from csdesk.engine.evidence.cross_validation import cross_validate
-from csdesk.engine.memo.compile import with_dossier
-from csdesk.engine.model import Model
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.predictions import Source
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.pipeline.cross_validation import cross_validate
+from csdesk.engine.pipeline.warm_up import warm_up_growing
 from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.warm_up import warm_up_growing
 
 
 def run(options: Namespace) -> None:
@@ -81,8 +81,8 @@ def _describe(model: Model) -> list[str]:
 
 
 def _facts(evaluation: Evaluation) -> dict[str, object]:
-    def saved(rival: Rival | None) -> float | None:
-        return rival.saved if rival else None
+    def saved(baseline: Baseline | None) -> float | None:
+        return baseline.saved if baseline else None
 
     spending = evaluation.spending
     return {

@@ -10,15 +10,15 @@ from PySide6.QtCore import QLocale
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from csdesk.engine.wording import use_marks
-from csdesk.ui.mishaps import watch_for_mishaps
+from csdesk.engine.base.resources import RESOURCES
+from csdesk.engine.base.wording import use_marks
+from csdesk.ui.error_reports import watch_for_errors
 from csdesk.ui.theme import apply_theme
 from csdesk.ui.window import Window
 
 if TYPE_CHECKING:
-    from csdesk.ui.desk import Desk
+    from csdesk.ui.workspace import Workspace
 
-_ICON = Path(__file__).parents[1] / "resources" / "icon.svg"
 # The window waits this long for each busy job, every time that it takes the GIL back.
 _TURN_SECONDS = 0.0005
 
@@ -28,17 +28,17 @@ def run_app(file: Path | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl-C
     window = open_window(app)
     if file:
-        window.when_ready(lambda desk: desk.files.open(file))
+        window.when_ready(lambda workspace: workspace.files.open(file))
     app.exec()
 
 
 def open_window(app: QApplication) -> Window:
     sys.setswitchinterval(_TURN_SECONDS)
-    app.setWindowIcon(QIcon(str(_ICON)))
+    app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     follow_locale(QLocale())
     apply_theme()
     window = Window()
-    watch_for_mishaps(window)
+    watch_for_errors(window)
     window.when_ready(_begin)
     window.show()
     app.processEvents()  # so that it is drawn before the imports take the processor
@@ -52,11 +52,11 @@ def follow_locale(locale: QLocale) -> None:
     use_marks(*((decimal, thousands) if decimal in (".", ",") else (".", ",")))
 
 
-def _begin(desk: "Desk") -> None:
-    from csdesk.engine.warm_up import warm_up
+def _begin(workspace: "Workspace") -> None:
+    from csdesk.engine.pipeline.warm_up import warm_up
 
-    QApplication.styleHints().colorSchemeChanged.connect(desk.follow_theme)
-    desk.files.recovery.start()
+    QApplication.styleHints().colorSchemeChanged.connect(workspace.follow_theme)
+    workspace.files.recovery.start()
     # A full collection would walk all that the imports and numba made, and stall the window.
     gc.freeze()
-    desk.state.warming.start(warm_up, lambda _: gc.freeze())
+    workspace.state.warming.start(warm_up, lambda _: gc.freeze())

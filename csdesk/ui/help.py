@@ -1,7 +1,6 @@
 """The manual, in a window of its own. It needs no network."""
 
 import re
-from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import (
@@ -15,14 +14,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
+from csdesk.engine.base.resources import MANUAL
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import button, column, row
 from csdesk.ui.widgets.dialogs import message_box
 from csdesk.version import __version__
 
-_PACKAGE = Path(__file__).parents[1]
-_INSTALLED = _PACKAGE / "resources" / "manual"
-MANUAL = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parent / "docs"
 PAGES = (
     "tutorial.md",
     "window.md",

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QThread, Signal
 
-from csdesk.engine.heap import trim_heap
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.heap import trim_heap
+from csdesk.engine.base.runner import Runner
 
 _SECONDS_TO_JUDGE_PACE = 0.5
 _SECONDS_OF_A_BIG_JOB = 0.5

@@ -7,25 +7,25 @@ from pathlib import Path
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QMenu, QMenuBar
 
-from csdesk.ui.desk import Desk
 from csdesk.ui.help import show_about
 from csdesk.ui.preferences import preferences, recent_files
 from csdesk.ui.theme import THEME_CHOICES
 from csdesk.ui.widgets.tables import RowsTable
+from csdesk.ui.workspace import Workspace
 
 _Keys = QKeySequence.StandardKey
 _Condition = Callable[[], object]
 
 
 class Menus:
-    def __init__(self, bar: QMenuBar, desk: Desk) -> None:
-        self._desk, self._state, self._files = desk, desk.state, desk.files
+    def __init__(self, bar: QMenuBar, workspace: Workspace) -> None:
+        self._workspace, self._state, self._files = workspace, workspace.state, workspace.files
         self._conditions: list[tuple[QAction, _Condition]] = []
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
         self._fill_view(bar.addMenu("&View"))
         self._fill_help(bar.addMenu("&Help"))
-        desk.state.changed.connect(self._refresh)
+        workspace.state.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -53,7 +53,7 @@ class Menus:
         add("&Open…", files.ask_to_open, _Keys.Open)
         self.recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(self._list_recent)
-        add("S&tart page and examples", self._desk.show_start_page)
+        add("S&tart page and examples", self._workspace.show_start_page)
         menu.addSeparator()
         with_data = partial(add, when=lambda: state.data)
         with_data("&Save the project", files.projects.save, _Keys.Save)
@@ -66,7 +66,7 @@ class Menus:
         with_model("&Export the decision…", files.models.ask_to_export, "Ctrl+E")
         with_model("Write the &memo…", files.models.ask_for_memo)
         menu.addSeparator()
-        add("&Quit", self._desk.quit, "Ctrl+Q")
+        add("&Quit", self._workspace.quit, "Ctrl+Q")
 
     def _fill_edit(self, menu: QMenu) -> None:
         state, add = self._state, partial(self._add, menu)
@@ -80,9 +80,9 @@ class Menus:
         add("Paste as a new &table", self._files.tables.paste, "Ctrl+Shift+V")
 
     def _fill_view(self, menu: QMenu) -> None:
-        desk, state = self._desk, self._state
-        for at, step in enumerate(desk.steps):
-            go = partial(desk.rail.setCurrentRow, at)
+        workspace, state = self._workspace, self._state
+        for at, step in enumerate(workspace.steps):
+            go = partial(workspace.rail.setCurrentRow, at)
             self._add(
                 menu, f"&{at + 1} {step.title}", go, f"Ctrl+{at + 1}", lambda: state.has_content
             )
@@ -95,13 +95,13 @@ class Menus:
             action.setChecked(choice == preferences().value("theme", ""))
 
     def _fill_help(self, menu: QMenu) -> None:
-        desk, add = self._desk, partial(self._add, menu)
+        workspace, add = self._workspace, partial(self._add, menu)
         add("&Help on this step", self._help_on_the_step, _Keys.HelpContents)
-        add("&Tutorial", partial(desk.show_help, "tutorial.md"))
-        add("&Words", partial(desk.show_help, "words.md"))
-        add("&Keyboard", partial(desk.show_help, "window.md#keyboard"))
+        add("&Tutorial", partial(workspace.show_help, "tutorial.md"))
+        add("&Words", partial(workspace.show_help, "words.md"))
+        add("&Keyboard", partial(workspace.show_help, "window.md#keyboard"))
         menu.addSeparator()
-        add("&About csdesk", partial(show_about, desk))
+        add("&About csdesk", partial(show_about, workspace))
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -111,7 +111,7 @@ class Menus:
 
     def _on_the_costs_page(self, change: Callable[[], None]) -> None:
         """So that no cost changes unseen."""
-        self._desk.show_step(self._desk.costs)
+        self._workspace.show_step(self._workspace.costs)
         change()
 
     def _copy(self) -> None:
@@ -121,23 +121,26 @@ class Menus:
         elif isinstance(focus, QLabel) and focus.hasSelectedText():
             QApplication.clipboard().setText(focus.selectedText())
         elif self._is_editing_costs():
-            self._desk.costs.transfer.copy_selection()
+            self._workspace.costs.transfer.copy_selection()
 
     def _paste(self) -> None:
         if isinstance(focus := QApplication.focusWidget(), QLineEdit):
             focus.paste()
         elif self._is_editing_costs():
-            self._desk.costs.transfer.paste()
-        elif self._desk.current_step in (None, self._desk.data):
+            self._workspace.costs.transfer.paste()
+        elif self._workspace.current_step in (None, self._workspace.data):
             self._files.tables.paste()
 
     def _is_editing_costs(self) -> bool:
-        return self._desk.current_step is self._desk.costs and not self._desk.costs.waiting
+        return (
+            self._workspace.current_step is self._workspace.costs
+            and not self._workspace.costs.waiting
+        )
 
     def _set_theme(self, choice: str) -> None:
         preferences().setValue("theme", choice)
-        self._desk.follow_theme()
+        self._workspace.follow_theme()
 
     def _help_on_the_step(self) -> None:
-        step = self._desk.current_step
-        self._desk.show_help(step.help_topic if step else "tutorial.md")
+        step = self._workspace.current_step
+        self._workspace.show_help(step.help_topic if step else "tutorial.md")

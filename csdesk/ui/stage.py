@@ -6,8 +6,8 @@ from typing import Generic, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from csdesk.engine.findings import OUT_OF_MEMORY, InputError
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.findings import OUT_OF_MEMORY, InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.ui.jobs import Job, Progress
 
 Value = TypeVar("Value")

@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 
-from csdesk.engine.findings import InputError
+from csdesk.engine.base.findings import InputError
 
 # Each library, and the package that holds it on Debian and Ubuntu.
 _ALWAYS_NEEDED = {

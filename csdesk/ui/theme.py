@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
-from csdesk.engine.findings import Severity
+from csdesk.engine.base.findings import Severity
 from csdesk.ui.preferences import preferences
 
 

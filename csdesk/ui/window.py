@@ -1,4 +1,4 @@
-"""The window. It shows the start page at once, and becomes the desk when the engine is imported."""
+"""The window. It shows the start page at once, and the workspace once the engine is imported."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow
 
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.runner import Runner
 from csdesk.ui.jobs import stop_all_jobs
 from csdesk.ui.preferences import preferences
 from csdesk.ui.stage import Stage
@@ -17,7 +17,7 @@ from csdesk.ui.start_page import StartPage
 from csdesk.ui.widgets.basics import FOOTER_HEIGHT, column, panel
 
 if TYPE_CHECKING:
-    from csdesk.ui.desk import Desk
+    from csdesk.ui.workspace import Workspace
 
 _USUAL_SIZE = QSize(1180, 680)
 _TITLE_BAR = QSize(0, 36)
@@ -26,12 +26,14 @@ _TITLE_BAR = QSize(0, 36)
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.desk: Desk | None = None
-        self._wishes: list[Callable[[Desk], object]] = []
+        self.workspace: Workspace | None = None
+        self._wishes: list[Callable[[Workspace], object]] = []
         self.start_page = StartPage(
-            lambda: self.when_ready(lambda desk: desk.files.ask_to_open()),
-            lambda path: self.when_ready(lambda desk: desk.files.open(path)),
-            lambda example: self.when_ready(lambda desk: desk.files.tables.open_example(example)),
+            lambda: self.when_ready(lambda workspace: workspace.files.ask_to_open()),
+            lambda path: self.when_ready(lambda workspace: workspace.files.open(path)),
+            lambda example: self.when_ready(
+                lambda workspace: workspace.files.tables.open_example(example)
+            ),
         )
         self.setCentralWidget(panel(column(self.start_page, FOOTER_HEIGHT, spacing=0)))
         self.menuBar().addAction("File").setEnabled(False)  # it holds the menus' place
@@ -43,25 +45,25 @@ class Window(QMainWindow):
 
     def load(self) -> None:
         importing: Stage[None] = Stage(self)
-        importing.start(_import_the_engine, lambda _: self.set_up_desk())
+        importing.start(_import_the_engine, lambda _: self.set_up_workspace())
 
-    def set_up_desk(self) -> "Desk":
-        from csdesk.ui.desk import Desk
+    def set_up_workspace(self) -> "Workspace":
         from csdesk.ui.menus import Menus
+        from csdesk.ui.workspace import Workspace
 
-        self.desk = desk = Desk(self.start_page)
+        self.workspace = workspace = Workspace(self.start_page)
         self.menuBar().clear()
-        self._menus = Menus(self.menuBar(), desk)
-        self.setCentralWidget(desk)
-        desk.refresh()
+        self._menus = Menus(self.menuBar(), workspace)
+        self.setCentralWidget(workspace)
+        workspace.refresh()
         self.unsetCursor()
         while self._wishes:
-            self._wishes.pop(0)(desk)
-        return desk
+            self._wishes.pop(0)(workspace)
+        return workspace
 
-    def when_ready(self, wish: Callable[["Desk"], object]) -> None:
-        if self.desk:
-            wish(self.desk)
+    def when_ready(self, wish: Callable[["Workspace"], object]) -> None:
+        if self.workspace:
+            wish(self.workspace)
         else:
             self._wishes.append(wish)
             self.setCursor(Qt.CursorShape.BusyCursor)
@@ -73,25 +75,25 @@ class Window(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         path = Path(event.mimeData().urls()[0].toLocalFile())
-        self.when_ready(lambda desk: desk.take_file(path))
+        self.when_ready(lambda workspace: workspace.take_file(path))
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.desk and event.spontaneous():  # by the user, who may have work to save
+        if self.workspace and event.spontaneous():  # by the user, who may have work to save
             event.ignore()
-            self.desk.quit()
+            self.workspace.quit()
             return
         preferences().setValue("geometry", self.saveGeometry())
         for stage in self.findChildren(Stage):
             stage.cancel()
         self.hide()  # a kernel that is being compiled cannot be stopped
         stop_all_jobs()
-        if self.desk:
-            self.desk.files.recovery.stop()
+        if self.workspace:
+            self.workspace.files.recovery.stop()
         super().closeEvent(event)
 
 
 def _import_the_engine(_: Runner) -> None:
     """Not the pages: Qt's classes are safe to make only on its own thread."""
-    for module in ("warm_up", "project", "memo.compile", "export.targets", "examples.tables"):
+    for module in ("pipeline.warm_up", "storage.project_file", "export.targets", "examples.tables"):
         import_module(f"csdesk.engine.{module}")

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import train_test_split
 
-from csdesk.engine.data import pieces
+from csdesk.engine.data.tables import pieces
 from tests.support import CREDIT, REVIEW, loans
 
 DATA = "loans.csv --target status --trees 10 --prune global --costs costs.csv"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from csdesk.engine import wording
-from csdesk.engine.evidence.segments import divide
+from csdesk.engine.analysis.segments import divide
+from csdesk.engine.base import wording
 from csdesk.engine.export import targets
 from tests.support import BY_AMOUNT, dataset_of, loans
 

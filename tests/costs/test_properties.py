@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.editing import move_to_baseline, restate
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.costs.winning import find_leads, never_wins
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.runner import Runner
 from tests.support import dataset_of, review_of
 
 OUTCOMES = ("w", "x", "y", "z")

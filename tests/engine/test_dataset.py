@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.model_selection import train_test_split
 
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.findings import InputError
 from tests.support import codes, dataset_of, loans, table_of
 
 

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.evaluation import evaluate
-from csdesk.engine.decisions.predictions import Predictions, Source
-from csdesk.engine.decisions.verdict import headline, provenance
+from csdesk.engine.evaluation.summary import evaluate
+from csdesk.engine.evaluation.verdict import headline, provenance
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.runner import Runner
+from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.pipeline import workflow
 from tests.support import CREDIT, dataset_of, loans, ranked_forest, rule_of
 
 FIVE_LOANS = pd.DataFrame(

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
+from csdesk.engine.base.runner import CancelledError, Runner
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.assembly import codes_to_sets
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.forest.sklearn_trees import convert_trees
-from csdesk.engine.runner import CancelledError, Runner
 from tests.support import dataset_of, loans
 
 

@@ -1,7 +1,7 @@
 import numba
 import pytest
 
-from csdesk.engine.kernels import kernel
+from csdesk.engine.base.kernels import kernel
 
 
 def double(number):

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from csdesk.engine import memory
+from csdesk.engine.base import memory
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.native import grower
@@ -18,7 +19,6 @@ from csdesk.engine.forest.random import seed_trees
 from csdesk.engine.forest.settings import Criterion, Engine, ForestSettings, Kind
 from csdesk.engine.forest.training_rows import training_rows
 from csdesk.engine.forest.walks import node_depths
-from csdesk.engine.runner import Runner
 from tests.pruning.twins import rows_at
 from tests.support import dataset_of, loans
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from csdesk.engine import workflow
+from csdesk.engine.base.files import write_atomically
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import error_rule
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.files import write_atomically
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.recommending.contest import Terms
-from csdesk.engine.runner import Runner
+from csdesk.engine.selection.survey import Search
 from tests.support import BY_AMOUNT, costs_of, dataset_of, loans, ranked_forest, rule_of, table_of
 
 
@@ -68,7 +68,7 @@ def test_refitted_leaves_and_calibrations_are_stored_whole(target, calibrate, tm
         ranked_forest(dataset, settings),
         error_rule(dataset.classes, dataset.rarest_first),
     )
-    cut = workflow.hold_contest(dataset, grown, Terms(settings), runner).finalists[-2].cut
+    cut = workflow.survey_sizes(dataset, grown, Search(settings), runner).candidates[-2].cut
     pruned = workflow.prune(dataset, grown, cut, calibrate, rule, runner)
     workflow.save_model(workflow.build_model(dataset, pruned, rule), tmp_path / "model")
     reopened = workflow.load_model(tmp_path / "model")

@@ -6,14 +6,14 @@ from scipy.special import logit
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
+from csdesk.engine.analysis.explanation import explain_case, price_columns
+from csdesk.engine.analysis.segments import split_result
+from csdesk.engine.analysis.threshold_study import study_thresholds
+from csdesk.engine.analysis.what_if import vary_cost
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.editing import set_cell
-from csdesk.engine.decisions.evaluation import evaluate
-from csdesk.engine.evidence.explanation import explain_case, price_columns
-from csdesk.engine.evidence.segments import split_result
-from csdesk.engine.evidence.threshold_study import study_thresholds
-from csdesk.engine.evidence.what_if import vary_cost
+from csdesk.engine.evaluation.summary import evaluate
 from csdesk.engine.forest.predict import predict
-from csdesk.engine.runner import Runner
 from tests.support import BY_AMOUNT, CREDIT, REVIEW, dataset_of, loans, rule_of, trial_of
 
 BAD = 0
@@ -26,7 +26,7 @@ def trial():
 
 def test_the_sweep_equals_cutting_at_each_threshold(trial):
     study = study_thresholds(trial, BAD, Runner())
-    chances, is_bad = trial.ledger.probabilities[:, BAD], trial.ledger.cases.outcomes == BAD
+    chances, is_bad = trial.assessment.probabilities[:, BAD], trial.assessment.cases.outcomes == BAD
     for threshold in np.linspace(0, 1, 31):
         denied, at = chances >= threshold, study.sweep.at(threshold)
         assert study.sweep.costs[at] == pytest.approx(np.where(denied, ~is_bad, 5 * is_bad).mean())
@@ -42,8 +42,8 @@ def test_p_star_with_three_actions_is_where_the_last_takes_over():
 
 
 def test_the_empirical_threshold_does_not_look_at_the_test_rows(trial):
-    cases = replace(trial.ledger.cases, outcomes=1 - trial.ledger.cases.outcomes)
-    flipped = replace(trial, ledger=replace(trial.ledger, cases=cases))
+    cases = replace(trial.assessment.cases, outcomes=1 - trial.assessment.cases.outcomes)
+    flipped = replace(trial, assessment=replace(trial.assessment, cases=cases))
     before, after = (study_thresholds(each, BAD, Runner()) for each in (trial, flipped))
     assert before.empirical == after.empirical == pytest.approx(1 / 6, abs=0.1)
     assert before.sweep.cheapest_threshold != after.sweep.cheapest_threshold
@@ -60,7 +60,7 @@ def test_reliability_bands_hold_every_case_and_have_wilsons_interval(trial):
 
 @pytest.mark.parametrize("cell", [(0, BAD), (1, BAD)])
 def test_what_if_equals_editing_the_cost_table(trial, cell):
-    varied = vary_cost(trial.ledger, *cell, Runner())
+    varied = vary_cost(trial.assessment, *cell, Runner())
     for at in (10, varied.stated, 70):
         edited = set_cell(trial.model.rule.table, *cell, f"{varied.values[at]}")
         spending = evaluate(trial.predictions, rule_of(edited, trial.dataset)).spending
@@ -72,7 +72,7 @@ def test_what_if_equals_editing_the_cost_table(trial, cell):
 @pytest.mark.parametrize("column", ["job", "income", "id"])
 def test_segments_add_up_to_the_whole(trial, column):
     segments, spending = (
-        split_result(trial.ledger, column, Runner()),
+        split_result(trial.assessment, column, Runner()),
         trial.model.evaluation.spending,
     )
     assert sum(each.rows for each in segments) == 500
@@ -92,7 +92,7 @@ def test_pushes_add_up_to_the_forests_score(prune):
             model, {each.name: each.cells.iat[row] for each in test.table.columns}, Runner()
         )
         assert explained.score == pytest.approx(logit(raw[at]) if prune == "compact" else raw[at])
-        assert explained.decisions.actions[0] == trial.ledger.actions[at]
+        assert explained.decisions.actions[0] == trial.assessment.actions[at]
     poor = explain_case(
         model, {"income": "5,5", "amount": "100", "job": "", "branch": "1"}, Runner()
     )
@@ -101,6 +101,6 @@ def test_pushes_add_up_to_the_forests_score(prune):
 
 def test_the_column_that_drives_the_outcome_is_worth_about_the_saving(trial):
     income, amount, branch = map(
-        price_columns(trial.model, trial.ledger, Runner()).get, ["income", "amount", "branch"]
+        price_columns(trial.model, trial.assessment, Runner()).get, ["income", "amount", "branch"]
     )
     assert income > trial.model.evaluation.spending.saved_per_case / 2 > 3 * max(amount, branch)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.decisions.conditions import Conditions
-from csdesk.engine.decisions.limits import Limit, LimitKind
+from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.scenario import Scenario
 from tests.support import REVIEW, dataset_of, loans, rule_of, trial_of
 
 RULE = rule_of(REVIEW)
@@ -60,7 +60,7 @@ def test_a_floor_on_recall_adds_just_enough_of_the_likeliest_cases():
     ],
 )
 def test_the_saving_is_against_single_actions_that_the_limit_allows(limit, allowed):
-    trial = trial_of(dataset_of(loans()), REVIEW, Conditions(limit=limit))
+    trial = trial_of(dataset_of(loans()), REVIEW, Scenario(limit=limit))
     spending = trial.model.evaluation.spending
     assert [spending.single_action, *spending.other_singles] == allowed
     good = np.mean(trial.dataset.test.outcomes == trial.dataset.classes.index("good"))

@@ -5,14 +5,14 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import CategoricalNB
 
-from csdesk.engine.decisions.conditions import Conditions
-from csdesk.engine.decisions.evaluation import evaluate
-from csdesk.engine.decisions.population import Population, find_population
-from csdesk.engine.decisions.predictions import Predictions, Source
-from csdesk.engine.evidence.learners import naive_bayes
-from csdesk.engine.evidence.rebalancing import Rebalance, find_balance, rebalance, theorem_1_factor
-from csdesk.engine.evidence.strategies import Plan, compare_strategies
-from csdesk.engine.runner import Runner
+from csdesk.engine.analysis.learners import naive_bayes
+from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, theorem_1_factor
+from csdesk.engine.analysis.strategies import Plan, compare_strategies
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.evaluation.summary import evaluate
+from csdesk.engine.model.population import Population, find_population
+from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.scenario import Scenario
 from tests.evidence.simulation import cases_of, draw, least_cost, simulated, true_chances
 from tests.support import CREDIT, dataset_of, loans, rule_of, trial_of
 
@@ -64,7 +64,7 @@ def logistic(dataset, _):
     ("sampled", "real", "p0"), [(0.15, None, 0.5), (0.15, None, 0.05), (0.5, 0.05, 0.5)]
 )
 def test_every_strategy_but_the_half_cut_comes_near_the_known_optimum(sampled, real, p0):
-    conditions = Conditions((("bad", real),) if real else ())
+    conditions = Scenario((("bad", real),) if real else ())
     trial = trial_of(simulated(60_000, sampled), CREDIT, conditions)
     entries = compare_strategies(trial, {"logistic": logistic}, Plan(p0, "zone"), Runner()).entries
     costs = {each.strategy: each.cost for each in entries if each.learner == "logistic"}

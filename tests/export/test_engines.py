@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.table import Column
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.decisions.conditions import Conditions
+from csdesk.engine.data.tables.table import Column
 from csdesk.engine.export.check import compare, select_rows, typed_frame
 from csdesk.engine.export.engines import find_engine
 from csdesk.engine.export.made_up import make_up_cases
 from csdesk.engine.export.targets import TARGETS, export_model
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
-from csdesk.engine.recommending.recipe import Recipe
-from csdesk.engine.runner import Runner
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.selection.options import Recipe
 from tests.support import CREDIT, REVIEW, dataset_of, loans, rule_of
 
 JOB = "job \"a'b`\\ <i>日本"
@@ -92,7 +92,7 @@ def trained(case):
     dataset = dataset_of(frame, target)
     rule = rule_of(costs or every_error_costs_one(dataset.classes), dataset)
     model = workflow.build_model(
-        dataset, recipe.follow(dataset, rule, Runner()), rule, Conditions(rates)
+        dataset, recipe.follow(dataset, rule, Runner()), rule, Scenario(rates)
     )
     return model, select_rows(model, dataset.test.table, dataset.test.rows)
 

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from csdesk.engine import workflow
-from csdesk.engine.data.options import Reading
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.tables.options import Reading
 from csdesk.engine.export.engines import find_engine
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.findings import InputError
-from csdesk.engine.runner import Runner
+from csdesk.engine.pipeline import workflow
 from tests.support import CREDIT, dataset_of, loans, trial_of
 
 NO_END = "9999-12-31"

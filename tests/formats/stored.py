@@ -2,24 +2,24 @@
 
 from pathlib import Path
 
-from csdesk.engine import workflow
-from csdesk.engine.exploration import explore
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.selection.size_curve import explore
 
 RELEASED = Path(__file__).parent / "released"
 
 
 def model_of(project):
     """From the project's own parts, with no tree grown."""
-    runner, choices, contest = Runner(), project.choices, project.contest
+    runner, choices, survey = Runner(), project.choices, project.survey
     dataset = project.data.prepare(runner)
     rule = workflow.review_costs(project.costs[-1][1], dataset, runner).require_rule()
-    smoothed = contest.smoothed if contest else True
+    smoothed = survey.smoothed if survey else True
     ranked = workflow.rank_branches(
         project.grown, dataset.train, choices.risk, smoothed, rule, runner
     )
-    if contest:
-        selection = choices.select_finalist(contest)
+    if survey:
+        selection = choices.select_candidate(survey)
     else:
         explored = explore(dataset, ranked, rule, choices.loss, runner)
         selection = choices.select_by_path(explored, can_collapse=False)

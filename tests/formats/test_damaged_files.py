@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from csdesk.engine import workflow
-from csdesk.engine.findings import InputError
-from csdesk.engine.project import load_project
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.storage.archive import read_archive, write_archive
+from csdesk.engine.storage.project_file import load_project
 from tests.formats.stored import RELEASED, decide, model_of
 
 FILES = sorted([*RELEASED.glob("forest-1.*"), *RELEASED.glob("tree-1.*")])

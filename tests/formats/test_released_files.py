@@ -2,14 +2,14 @@ import pandas as pd
 import pytest
 
 from csdesk.cli.main import main
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.roles import Role
-from csdesk.engine.decisions.conditions import Conditions
-from csdesk.engine.decisions.limits import Limit, LimitKind
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.project import load_project
-from csdesk.engine.runner import Runner
+from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.storage.project_file import load_project
 from tests.formats.stored import RELEASED
 
 COSTS = CostTable(
@@ -44,7 +44,7 @@ def test_a_released_project_keeps_all_that_was_entered():
     project = load_project(RELEASED / "forest-1.csdesk", Runner())
     limit = Limit(LimitKind.SHARE, "review", 0.25, "bad")
     assert project.costs == (("status", COSTS),)
-    assert project.conditions == {"status": Conditions((("bad", 0.2),), limit, "today")}
+    assert project.conditions == {"status": Scenario((("bad", 0.2),), limit, "today")}
     assert project.settings == ForestSettings(trees=6, seed=3)
     assert project.data.roles.chosen == {"status": Role.TARGET, "today": Role.IGNORED}
     assert (project.data.table.rows, project.grown.forest.leaves) == (160, 127)

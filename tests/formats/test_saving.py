@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from csdesk.engine.files import check_output, write_bytes
-from csdesk.engine.findings import InputError
-from csdesk.engine.project import load_project, save_project
-from csdesk.engine.runner import CancelledError, Runner
+from csdesk.engine.base.files import check_output, write_bytes
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import CancelledError, Runner
+from csdesk.engine.storage.project_file import load_project, save_project
 from tests.formats.stored import RELEASED
 
 resource = pytest.importorskip("resource", reason="it needs a POSIX system")

@@ -4,13 +4,13 @@ from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.sklearn_trees import convert_trees
 from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.pruning.alphas import with_alphas
 from csdesk.engine.pruning.cut import cut_forest
 from csdesk.engine.pruning.risks import Risk, impurity_risks
-from csdesk.engine.runner import Runner
 from tests.pruning.twins import SEEDS, awkward_case, weakest_link_alphas
 from tests.support import naive_leaf
 

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.elkan import collapse_same_actions, prune_by_laplace
-from csdesk.engine.runner import Runner
 from tests.pruning import twins
 from tests.pruning.twins import CONSTANT, SEEDS, awkward_case
 from tests.support import dataset_of, ranked_forest

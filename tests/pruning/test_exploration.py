@@ -3,16 +3,16 @@ import re
 import numpy as np
 import pytest
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.exploration import explore, trace_other_rows
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.forest.tree_reader import TreeReader
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.cut import cut_forest
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
-from csdesk.engine.runner import Runner
+from csdesk.engine.selection.size_curve import explore, trace_other_rows
 from tests.pruning import twins
 from tests.support import BY_AMOUNT, dataset_of, loans, ranked_forest, rule_of
 

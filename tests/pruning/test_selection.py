@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from csdesk.engine.findings import InputError
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.settings import Kind
 from csdesk.engine.pruning import path as path_module
 from csdesk.engine.pruning.cut import cut_forest
@@ -9,7 +10,6 @@ from csdesk.engine.pruning.independent import prune_independently
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.path import PruningPath, trace_path
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.runner import Runner
 from tests.pruning.twins import SEEDS, awkward_case, last_least, mean_and_error, predict_anew
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from csdesk.engine.data.options import Reading
-from csdesk.engine.data.reading import read_table
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.options import Reading
+from csdesk.engine.data.tables.reading import read_table
 
 
 @pytest.fixture

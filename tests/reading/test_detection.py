@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from csdesk.engine.data.encoding import encode, learn_features
-from csdesk.engine.data.options import NO_HEADER, ColumnType, DateOrder
+from csdesk.engine.data.tables.options import NO_HEADER, ColumnType, DateOrder
 from tests.support import codes
 
 ROWS = "north,10,yes\nsouth,25,no\nnorth,31,no\nsouth,47,yes\nnorth,52,no\nsouth,8,no\n"

@@ -12,9 +12,9 @@ import pandas as pd
 import pytest
 import xlwt
 
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.exchange.reading import read_cost_table
-from csdesk.engine.data.formats import limits
-from csdesk.engine.findings import InputError
+from csdesk.engine.data.tables.formats import limits
 from tests.support import codes
 
 FRAME = pd.DataFrame(

@@ -3,9 +3,9 @@ import gzip
 import pytest
 
 from csdesk.cli.main import main
-from csdesk.engine import memory
-from csdesk.engine.data import pieces
-from csdesk.engine.runner import Runner
+from csdesk.engine.base import memory
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables import pieces
 from tests.support import loans
 
 

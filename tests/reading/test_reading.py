@@ -3,8 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.findings import InputError
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.data.tables.options import ColumnType
 from tests.support import codes
 
 CLEAN = "name,price,city\nÅsa,1234.5,Köln\nBob,-7.25,\nCy,,Köln\n"

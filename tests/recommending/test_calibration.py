@@ -4,7 +4,7 @@ from scipy.special import expit, logit, softmax
 from sklearn.isotonic import IsotonicRegression
 
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.decisions.calibration import Calibrate, calibrated, fit_calibration
+from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
 
 METHODS = Calibrate.SIGMOID, Calibrate.ISOTONIC
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from csdesk.engine.compaction import compactor as module
-from csdesk.engine.compaction.compactor import Compactor
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.runner import Runner
+from csdesk.engine.pruning.compaction import compactor as module
+from csdesk.engine.pruning.compaction.compactor import Compactor
 from tests.support import dataset_of, loans, naive_leaf, ranked_forest
 
 

@@ -4,28 +4,28 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.folds import hold_out
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.decisions.predictions import brier_scores
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.recommending.choice import recommend
-from csdesk.engine.recommending.contest import Terms, hold_contest
-from csdesk.engine.runner import Runner
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.model.predictions import brier_scores
+from csdesk.engine.selection.recommendation import recommend
+from csdesk.engine.selection.survey import Search, survey_sizes
 from tests.support import dataset_of, loans, ranked_forest
 
 SETTINGS = ForestSettings(15)
 
 
-def contest_of(dataset, **terms):
-    return hold_contest(
-        dataset, ranked_forest(dataset, SETTINGS), Terms(SETTINGS, **terms), Runner()
+def survey_of(dataset, **terms):
+    return survey_sizes(
+        dataset, ranked_forest(dataset, SETTINGS), Search(SETTINGS, **terms), Runner()
     )
 
 
 @pytest.fixture(scope="module")
-def contest():
-    return contest_of(dataset_of(loans()), budget=37)
+def survey():
+    return survey_of(dataset_of(loans()), budget=37)
 
 
 def test_folds_share_out_each_class_and_keep_groups_whole():
@@ -52,40 +52,38 @@ def test_no_fold_learns_from_its_future(times):
 
 
 @pytest.mark.parametrize("calibrate", [Calibrate.AUTO, Calibrate.ISOTONIC])
-def test_no_finalist_can_predict_noise_that_repeats_within_groups(calibrate):
+def test_no_candidate_can_predict_noise_that_repeats_within_groups(calibrate):
     random = np.random.default_rng(0)
     people = pd.DataFrame(random.normal(size=(200, 4))).add_prefix("x")
     people = people.assign(status=random.permutation(200) % 2, person=range(200))
     frame = people.loc[people.index.repeat(4)]
-    assert contest_of(dataset_of(frame, group="person"), calibrate=calibrate).scores.min() > 0.44
-    assert contest_of(dataset_of(frame.drop(columns="person"))).scores.min() < 0.2
+    assert survey_of(dataset_of(frame, group="person"), calibrate=calibrate).scores.min() > 0.44
+    assert survey_of(dataset_of(frame.drop(columns="person"))).scores.min() < 0.2
 
 
-def test_scores_are_paired_on_the_same_rows(contest):
-    first, last = (contest.finalists[at].held_out for at in (0, -1))
+def test_scores_are_paired_on_the_same_rows(survey):
+    first, last = (survey.candidates[at].held_out for at in (0, -1))
     assert first.cases is last.cases
     gaps = brier_scores(first.probabilities, first.cases) - brier_scores(
         last.probabilities, last.cases
     )
-    assert contest.scores[0] - contest.scores[-1] == pytest.approx(gaps.mean())
-    assert contest.errors[0, -1] == pytest.approx(gaps.std() / np.sqrt(len(gaps)))
+    assert survey.scores[0] - survey.scores[-1] == pytest.approx(gaps.mean())
+    assert survey.errors[0, -1] == pytest.approx(gaps.std() / np.sqrt(len(gaps)))
 
 
 @pytest.mark.parametrize(
     ("gap", "error", "is_as_good"),
     [(0.001, 0.0, True), (0.003, 0.002, False), (0.003, 0.004, True), (0.006, 0.1, False)],
 )
-def test_a_smaller_forest_wins_unless_it_is_measurably_worse(contest, gap, error, is_as_good):
-    scores = np.full(len(contest.scores), 2.0)
+def test_a_smaller_forest_wins_unless_it_is_measurably_worse(survey, gap, error, is_as_good):
+    scores = np.full(len(survey.scores), 2.0)
     scores[[0, -2]] = 1, 1 + gap
-    found = recommend(replace(contest, scores=scores, errors=np.full_like(contest.errors, error)))
+    found = recommend(replace(survey, scores=scores, errors=np.full_like(survey.errors, error)))
     assert found.position == (len(scores) - 2 if is_as_good else 0)
     assert ("a compact forest" if is_as_good else "the unpruned forest") in found.reason
 
 
-def test_a_budget_is_tried_as_a_size_and_gets_the_best_within_it(contest):
-    within = contest.within(37)
-    assert {36, 37} & {each.leaves for each in contest.finalists if each.is_compact}
-    assert (
-        contest.scores[recommend(contest, False, within).position] == contest.scores[within].min()
-    )
+def test_a_budget_is_tried_as_a_size_and_gets_the_best_within_it(survey):
+    within = survey.within(37)
+    assert {36, 37} & {each.leaves for each in survey.candidates if each.is_compact}
+    assert survey.scores[recommend(survey, False, within).position] == survey.scores[within].min()

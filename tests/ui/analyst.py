@@ -12,12 +12,12 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 class Analyst:
-    def __init__(self, desk, qtbot):
-        self.desk, self.qtbot = desk, qtbot
+    def __init__(self, workspace, qtbot):
+        self.workspace, self.qtbot = workspace, qtbot
 
     def wait(self):
         QApplication.processEvents()  # Return enters a cell only on the next turn of the loop
-        stages = self.desk.window().findChildren(Stage)
+        stages = self.workspace.window().findChildren(Stage)
         self.qtbot.waitUntil(
             lambda: not any_job_running() and not any(stage.running for stage in stages),
             timeout=120_000,
@@ -37,15 +37,15 @@ class Analyst:
         self.qtbot.mouseClick(view.viewport(), LEFT, pos=centre)
 
     def go_to(self, step):
-        self.click_cell(self.desk.rail, self.desk.steps.index(step))
+        self.click_cell(self.workspace.rail, self.workspace.steps.index(step))
         self.wait()
 
     def glance_at(self, step):
         """A page is drawn only while it is in sight."""
-        here = self.desk.current_step
-        self.desk.show_step(step)
+        here = self.workspace.current_step
+        self.workspace.show_step(step)
         self.wait()
-        self.desk.show_step(here)
+        self.workspace.show_step(here)
         return step
 
     def pick(self, combo, text):
@@ -62,7 +62,7 @@ class Analyst:
         self.wait()
 
     def start_editing(self, row, column):
-        grid = self.desk.costs.grid
+        grid = self.workspace.costs.grid
         self.click_cell(grid, row, column)
         self.qtbot.keyClick(grid, Qt.Key.Key_F2)
         return grid.indexWidget(grid.model().index(row, column))
@@ -71,9 +71,9 @@ class Analyst:
         self.enter(self.start_editing(row, column), text)
 
     def press(self, keys):
-        self.desk.window().activateWindow()
-        self.qtbot.waitUntil(self.desk.window().isActiveWindow)
-        QTest.keySequence(self.desk.window().focusWidget(), QKeySequence(keys))
+        self.workspace.window().activateWindow()
+        self.qtbot.waitUntil(self.workspace.window().isActiveWindow)
+        QTest.keySequence(self.workspace.window().focusWidget(), QKeySequence(keys))
         self.wait()
 
     def choose_from(self, menu, text):
@@ -82,7 +82,7 @@ class Analyst:
         self.wait()
 
     def use_menu(self, *path):
-        menu = self.desk.window().menuBar()
+        menu = self.workspace.window().menuBar()
         for text in path:
             (action,) = [each for each in menu.actions() if each.iconText().startswith(text)]
             assert action.isEnabled()
@@ -97,12 +97,14 @@ class Analyst:
         self.click(button)
 
     def click_fix(self, text):
-        buttons = self.desk.costs.messages.widget().findChildren(QPushButton)
+        buttons = self.workspace.costs.messages.widget().findChildren(QPushButton)
         (button,) = [each for each in buttons if each.text().startswith(text)]
         self.click(button)
 
     def dialog(self):
-        (dialog,) = [each for each in self.desk.window().findChildren(QDialog) if each.isVisible()]
+        (dialog,) = [
+            each for each in self.workspace.window().findChildren(QDialog) if each.isVisible()
+        ]
         return dialog
 
     def choose_file(self, path):
@@ -117,28 +119,28 @@ class Analyst:
         for kind in (QDragEnterEvent, QDropEvent):
             copy, plain = Qt.DropAction.CopyAction, Qt.KeyboardModifier.NoModifier
             QApplication.sendEvent(
-                self.desk.window(), kind(QPointF(400, 300), copy, payload, LEFT, plain)
+                self.workspace.window(), kind(QPointF(400, 300), copy, payload, LEFT, plain)
             )
         self.wait()
 
     def open_tab(self, tab):
-        self.go_to(self.desk.decide)
-        bar = self.desk.decide.tabs.tabBar()
+        self.go_to(self.workspace.decide)
+        bar = self.workspace.decide.tabs.tabBar()
         self.qtbot.mouseClick(
-            bar, LEFT, pos=bar.tabRect(self.desk.decide.tabs.indexOf(tab)).center()
+            bar, LEFT, pos=bar.tabRect(self.workspace.decide.tabs.indexOf(tab)).center()
         )
         self.wait()
         return tab
 
     def listed_cases(self):
         """And back to the step that was open."""
-        step = self.desk.current_step
-        listed = cells(self.open_tab(self.desk.decide.cases).table)
+        step = self.workspace.current_step
+        listed = cells(self.open_tab(self.workspace.decide.cases).table)
         self.go_to(step)
         return listed
 
     def train(self, trees, wait=True, kind="random forest"):
-        page = self.desk.train
+        page = self.workspace.train
         self.go_to(page)
         if not page.settings.isVisible():
             self.click(page.settings_toggle)

@@ -34,11 +34,11 @@ def new_analyst(qtbot):
     def start():
         window = Window()
         qtbot.addWidget(window)
-        desk = window.set_up_desk()
+        workspace = window.set_up_workspace()
         window.show()
         qtbot.waitExposed(window)
         windows.append(window)
-        return Analyst(desk, qtbot)
+        return Analyst(workspace, qtbot)
 
     windows = []
     return start
@@ -50,14 +50,14 @@ def analyst(new_analyst):
 
 
 @pytest.fixture
-def desk(analyst):
-    return analyst.desk
+def workspace(analyst):
+    return analyst.workspace
 
 
 @pytest.fixture
 def with_loans(analyst, loans_file):
     analyst.drop(loans_file)
-    analyst.pick(analyst.desk.data.target, "status")
+    analyst.pick(analyst.workspace.data.target, "status")
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from tests.ui.analyst import LEFT, cells, said
 
 
 @pytest.fixture
-def page(desk, analyst, with_loans, write):
+def page(workspace, analyst, with_loans, write):
     """The editor, holding the German credit table."""
-    analyst.go_to(desk.costs)
+    analyst.go_to(workspace.costs)
     analyst.drop(write(CREDIT, "costs.csv"))
-    return desk.costs
+    return workspace.costs
 
 
 def table(page):
@@ -29,9 +29,9 @@ def highlighted(page):
     ]
 
 
-def test_german_credit_opens_with_its_warning_and_one_click_repairs_it(desk, analyst):
-    page = desk.costs
-    analyst.click(desk.start_page.example_buttons["german_credit"])
+def test_german_credit_opens_with_its_warning_and_one_click_repairs_it(workspace, analyst):
+    page = workspace.costs
+    analyst.click(workspace.start_page.example_buttons["german_credit"])
     analyst.go_to(page)
     assert "a difference of 8" in said(page.messages)
     assert highlighted(page) == [(1, 1), (1, 2)]
@@ -68,11 +68,11 @@ def test_a_table_that_arrives_is_not_overwritten_by_a_half_typed_cell(page, anal
     assert table(page)[0] == ["lend", "10", "-50"]
 
 
-def test_a_refusal_goes_with_the_next_edit(desk, page, analyst):
+def test_a_refusal_goes_with_the_next_edit(workspace, page, analyst):
     analyst.type_cost(0, 0, "deny")
-    assert desk.banner.isVisible()
+    assert workspace.banner.isVisible()
     analyst.type_cost(0, 0, "lend")
-    assert not desk.banner.isVisible()
+    assert not workspace.banner.isVisible()
 
 
 def test_a_column_name_is_completed(page, analyst, qtbot):
@@ -85,7 +85,7 @@ def test_a_column_name_is_completed(page, analyst, qtbot):
     assert page.picture.tabText(1) == "Switch by case"
 
 
-def test_benefits_and_a_unit_change_no_decision(desk, page, analyst):
+def test_benefits_and_a_unit_change_no_decision(workspace, page, analyst):
     analyst.train(trees=10)
     decisions = [row[0] for row in analyst.listed_cases()]
     analyst.go_to(page)
@@ -93,7 +93,7 @@ def test_benefits_and_a_unit_change_no_decision(desk, page, analyst):
     analyst.enter(page.editing.unit.lineEdit(), "$")
     assert table(page) == [["approve", "0", "-5"], ["deny", "-1", "0"]]
     assert [row[0] for row in analyst.listed_cases()] == decisions
-    assert "save $0." in analyst.glance_at(desk.decide).headline.text()
+    assert "save $0." in analyst.glance_at(workspace.decide).headline.text()
 
 
 def test_undo_and_redo(page, analyst):
@@ -147,7 +147,7 @@ def test_copying(page, analyst):
     assert QApplication.clipboard().text() == CREDIT.replace(",", "\t")
 
 
-def test_saving_and_opening_with_decimal_commas(desk, page, analyst, tmp_path):
+def test_saving_and_opening_with_decimal_commas(workspace, page, analyst, tmp_path):
     analyst.type_cost(0, 2, "0.5*amount")
     analyst.choose_from(page.exchange.transfers, "Save with semicolons")
     analyst.choose_file(tmp_path / "saved")
@@ -166,29 +166,29 @@ def test_a_template_takes_a_column_and_the_classes(page, analyst):
     assert table(page) == [["approve", "0.1*amount", "-0.5*amount"], ["deny", "0", "0"]]
 
 
-def test_a_weka_file_is_used_only_once_confirmed(desk, page, analyst, write):
+def test_a_weka_file_is_used_only_once_confirmed(workspace, page, analyst, write):
     analyst.drop(write("2 2\n0 2\n9 0\n", "credit.cost"))
     dialog = analyst.dialog()
-    assert desk.state.costs == costs_of(CREDIT)
+    assert workspace.state.costs == costs_of(CREDIT)
     analyst.pick(dialog.classes[0], "good")
     assert dialog.sentence.text() == "Choosing “good” when “status” turns out “bad” costs 9."
     analyst.click(dialog.use_button)
-    assert desk.state.costs == costs_of("cost,good,bad\ngood,0,9\nbad,2,0")
+    assert workspace.state.costs == costs_of("cost,good,bad\ngood,0,9\nbad,2,0")
 
 
-def test_a_column_known_only_in_hindsight_gives_way_to_its_mean(desk, page, analyst, write):
+def test_a_column_known_only_in_hindsight_gives_way_to_its_mean(workspace, page, analyst, write):
     frame = loans().assign(loss=lambda rows: rows.amount.where(rows.status == "bad"))
-    desk.files.open(write(frame.to_csv(index=False)))
+    workspace.files.open(write(frame.to_csv(index=False)))
     analyst.wait()
     analyst.answer("Discard")
-    analyst.pick(desk.data.target, "status")
+    analyst.pick(workspace.data.target, "status")
     analyst.go_to(page)
     analyst.type_cost(0, 2, "loss")
     assert "gives away the outcome" in said(page.messages)
     analyst.click_fix("Use the mean")
-    mean = frame.loss[desk.state.dataset.value.train.rows].mean()
+    mean = frame.loss[workspace.state.dataset.value.train.rows].mean()
     assert float(table(page)[0][2]) == pytest.approx(mean, rel=1e-5)
-    assert desk.state.data.roles["loss"] is Role.IGNORED
+    assert workspace.state.data.roles["loss"] is Role.IGNORED
 
 
 def test_the_picture_draws_each_action_and_its_switch_points(page, analyst, write):

@@ -3,22 +3,22 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
-from csdesk.engine.memo.document import memo_html
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.report.memo import memo_html
 from csdesk.ui.state import work
 from tests.support import loans
 from tests.ui.analyst import cells, said
 
 
 @pytest.fixture
-def page(desk, analyst, write):
+def page(workspace, analyst, write):
     analyst.drop(write(loans().assign(now="good").to_csv(index=False)))
-    analyst.pick(desk.data.target, "status")
-    analyst.go_to(desk.costs)
+    analyst.pick(workspace.data.target, "status")
+    analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "4")
     analyst.train(trees=10)
-    analyst.go_to(desk.decide)
-    return desk.decide
+    analyst.go_to(workspace.decide)
+    return workspace.decide
 
 
 def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
@@ -44,7 +44,9 @@ def test_trying_a_threshold_reads_the_curve_and_changes_nothing(analyst, page):
     assert page.headline.text() == headline
 
 
-def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(desk, analyst, page):
+def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(
+    workspace, analyst, page
+):
     analyst.click(analyst.open_tab(page.strategies).compare_button)
     assert len(cells(page.strategies.table)) == 6
     tab = analyst.open_tab(page.reality)
@@ -53,19 +55,19 @@ def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(desk
     assert [row[0] for row in analyst.listed_cases()].count("bad") == 12
     analyst.open_tab(tab)
     analyst.enter(tab.rates["bad"], 10)
-    assert desk.state.result.value.model.population.real == pytest.approx((0.1, 0.9))
+    assert workspace.state.result.value.model.population.real == pytest.approx((0.1, 0.9))
     assert "they say as much as" in page.provenance.text()
     assert not analyst.open_tab(page.strategies).table.isVisible()
 
 
-def test_impossible_base_rates_are_refused_in_place(desk, analyst, with_loans):
-    analyst.pick(desk.data.target, "job")
+def test_impossible_base_rates_are_refused_in_place(workspace, analyst, with_loans):
+    analyst.pick(workspace.data.target, "job")
     analyst.train(trees=5)
-    tab = analyst.open_tab(desk.decide.reality)
+    tab = analyst.open_tab(workspace.decide.reality)
     analyst.enter(tab.rates["nurse"], 70)
     analyst.enter(tab.rates["pilot"], 40)
     assert "add up to 110%" in said(tab.messages)
-    for other in (desk.decide.threshold, desk.decide.what_if):
+    for other in (workspace.decide.threshold, workspace.decide.what_if):
         assert analyst.open_tab(other).reading.text()
 
 
@@ -98,27 +100,30 @@ def test_cases_are_sorted_filtered_explained_and_edited(analyst, qtbot, page):
 
 
 def test_an_export_is_checked_on_the_test_rows_and_the_memo_is_written(
-    desk, analyst, page, tmp_path
+    workspace, analyst, page, tmp_path
 ):
     analyst.click(page.export_button)
     analyst.pick(analyst.dialog().format, "DuckDB")
     analyst.dialog().accept()
     analyst.choose_file(tmp_path / "query")
-    assert "150 of 150 decisions match" in said(desk.banner.messages)
+    assert "150 of 150 decisions match" in said(workspace.banner.messages)
     assert "For DuckDB" in (tmp_path / "query.sql").read_text()
     analyst.click(page.memo_button)
     analyst.choose_file(tmp_path / "memo")
     assert (tmp_path / "memo.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_a_leak_stands_beside_the_headline_and_on_the_memos_first_page(desk, analyst, write):
+def test_a_leak_stands_beside_the_headline_and_on_the_memos_first_page(workspace, analyst, write):
     frame = loans()
     analyst.drop(write(frame.assign(lost=frame.amount.where(frame.status == "bad")).to_csv()))
-    analyst.pick(desk.data.target, "status")
+    analyst.pick(workspace.data.target, "status")
     analyst.train(trees=5)
-    analyst.go_to(desk.decide)
-    assert "“lost” gives away" in said(desk.decide.doubts)
-    memo = memo_html(work.completing(desk.state, desk.state.result.value)(Runner()))
+    analyst.go_to(workspace.decide)
+    assert "“lost” gives away" in said(workspace.decide.doubts)
+    memo = memo_html(work.completing(workspace.state, workspace.state.result.value)(Runner()))
     assert memo.index("“lost” gives away") < memo.index("The rule")
-    analyst.click(desk.decide.doubts.findChild(QPushButton))
-    assert (desk.state.data.roles["lost"], desk.state.forest_is_stale) == ("ignored", True)
+    analyst.click(workspace.decide.doubts.findChild(QPushButton))
+    assert (workspace.state.data.roles["lost"], workspace.state.forest_is_stale) == (
+        "ignored",
+        True,
+    )

@@ -22,9 +22,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from csdesk.engine.wording import use_marks
+from csdesk.engine.base.resources import MANUAL
+from csdesk.engine.base.wording import use_marks
 from csdesk.ui.app import follow_locale
-from csdesk.ui.help import MANUAL, PAGES, anchor_of
+from csdesk.ui.help import PAGES, anchor_of
 from csdesk.ui.theme import DARK
 from csdesk.ui.widgets.tables import FiguresTable
 from csdesk.ui.window import Window
@@ -45,14 +46,14 @@ def test_a_click_before_the_engine_is_there_is_not_lost(qtbot):
     window.show()
     window.start_page.example_buttons["german_credit"].click()
     window.load()
-    qtbot.waitUntil(lambda: window.desk is not None)
-    Analyst(window.desk, qtbot).wait()
-    assert window.desk.state.data.table.rows == 1000
+    qtbot.waitUntil(lambda: window.workspace is not None)
+    Analyst(window.workspace, qtbot).wait()
+    assert window.workspace.state.data.table.rows == 1000
 
 
 def every_view(analyst):
-    analyst.desk.train.settings_toggle.setChecked(True)
-    for step in analyst.desk.steps:
+    analyst.workspace.train.settings_toggle.setChecked(True)
+    for step in analyst.workspace.steps:
         analyst.go_to(step)
         tabs = step.findChild(QTabWidget)
         for at in filter(tabs.isTabVisible, range(tabs.count())) if tabs else [None]:
@@ -72,18 +73,18 @@ def controls_of(step):
     ]
 
 
-def test_every_control_has_a_name_is_reached_by_tab_and_fits(desk, analyst, with_forest):
-    window = desk.window()
+def test_every_control_has_a_name_is_reached_by_tab_and_fits(workspace, analyst, with_forest):
+    window = workspace.window()
     window.resize(1180, 680)
     analyst.press("Ctrl+1")
-    assert desk.current_step is desk.data
+    assert workspace.current_step is workspace.data
     for step in every_view(analyst):
-        desk.rail.setFocus()
+        workspace.rail.setFocus()
         reached = set()
         for _ in range(60):
             QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
             reached.add(window.focusWidget())
-        assert desk.rail in reached
+        assert workspace.rail in reached
         for control in controls_of(step):
             spoken = QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)
             assert control.accessibleName() or (spoken and not isinstance(control, QComboBox))
@@ -94,14 +95,14 @@ def test_every_control_has_a_name_is_reached_by_tab_and_fits(desk, analyst, with
         assert window.minimumSizeHint().height() <= 640
 
 
-def test_a_table_is_sorted_and_copied_by_keyboard(desk, analyst, with_forest):
-    analyst.go_to(desk.data)
-    analyst.click_cell(desk.data.preview, 3, 0)
+def test_a_table_is_sorted_and_copied_by_keyboard(workspace, analyst, with_forest):
+    analyst.go_to(workspace.data)
+    analyst.click_cell(workspace.data.preview, 3, 0)
     analyst.press("Alt+Down")
-    targets = [row[0] for row in cells(desk.data.preview)]
+    targets = [row[0] for row in cells(workspace.data.preview)]
     assert targets == sorted(targets, reverse=True)
 
-    table = analyst.open_tab(desk.decide.result).comparison
+    table = analyst.open_tab(workspace.decide.result).comparison
     table.setFocus()
     analyst.press("Ctrl+C")
     copied = [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
@@ -116,8 +117,8 @@ def _german():
 
 
 @pytest.mark.usefixtures("_german")
-def test_numbers_are_typed_and_shown_in_the_locale(desk, analyst, with_forest):
-    analyst.go_to(desk.costs)
+def test_numbers_are_typed_and_shown_in_the_locale(workspace, analyst, with_forest):
+    analyst.go_to(workspace.costs)
     for typed, meant, shown in (
         ("1.500", "1500", "1500"),
         ("1,125", "1.125", "1,125"),
@@ -125,24 +126,30 @@ def test_numbers_are_typed_and_shown_in_the_locale(desk, analyst, with_forest):
         ("2.500,75", "2500.75", "2500,75"),
     ):
         analyst.type_cost(1, 1, typed)
-        assert (desk.state.costs.cells[1][0], cells(desk.costs.grid)[1][1]) == (meant, shown)
-    assert "2.500,75" in desk.costs.sentence.text()
-    assert re.fullmatch(r"\d+,\d", cells(analyst.glance_at(desk.prune).choice.figures)[4][0])
+        assert (workspace.state.costs.cells[1][0], cells(workspace.costs.grid)[1][1]) == (
+            meant,
+            shown,
+        )
+    assert "2.500,75" in workspace.costs.sentence.text()
+    assert re.fullmatch(r"\d+,\d", cells(analyst.glance_at(workspace.prune).choice.figures)[4][0])
 
 
-def test_the_theme_changes_at_once_and_the_work_stays(desk, analyst, with_forest):
-    analyst.go_to(desk.decide)
-    headline = desk.decide.headline.text()
+def test_the_theme_changes_at_once_and_the_work_stays(workspace, analyst, with_forest):
+    analyst.go_to(workspace.decide)
+    headline = workspace.decide.headline.text()
     analyst.use_menu("View", "Theme", "Dark")
-    assert (desk.current_step, desk.decide.headline.text()) == (desk.decide, headline)
-    assert desk.prune.size_tab.plot.backgroundBrush().color().name() == DARK.panel
-    analyst.go_to(desk.costs)
+    assert (workspace.current_step, workspace.decide.headline.text()) == (
+        workspace.decide,
+        headline,
+    )
+    assert workspace.prune.size_tab.plot.backgroundBrush().color().name() == DARK.panel
+    analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "9")
-    assert analyst.glance_at(desk.decide).headline.text() != headline
+    assert analyst.glance_at(workspace.decide).headline.text() != headline
 
 
-def test_each_step_opens_its_own_help(desk, analyst, with_loans):
-    for step in (desk.data, desk.prune, desk.decide):
+def test_each_step_opens_its_own_help(workspace, analyst, with_loans):
+    for step in (workspace.data, workspace.prune, workspace.decide):
         analyst.go_to(step)
         analyst.use_menu("Help", "Help on this step")
         page = analyst.dialog().text
@@ -150,9 +157,9 @@ def test_each_step_opens_its_own_help(desk, analyst, with_loans):
         assert top.block().text() == step.title
 
 
-def test_every_link_of_the_manual_leads_somewhere(desk):
+def test_every_link_of_the_manual_leads_somewhere(workspace):
     texts = {page: (MANUAL / page).read_text("utf-8") for page in PAGES}
-    links = [("", step.help_topic) for step in desk.steps]
+    links = [("", step.help_topic) for step in workspace.steps]
     links += [(page, link) for page in PAGES for link in re.findall(r"\]\((.+?)\)", texts[page])]
     for source, link in links:
         page, _, anchor = link.partition("#")
@@ -163,15 +170,15 @@ def test_every_link_of_the_manual_leads_somewhere(desk):
             assert not anchor or anchor in map(anchor_of, headings), link
 
 
-def test_a_point_typed_where_a_comma_is_usual_is_no_thousands_mark(desk, analyst, with_forest):
-    field = analyst.open_tab(desk.decide.reality).rates["bad"]
+def test_a_point_typed_where_a_comma_is_usual_is_no_thousands_mark(workspace, analyst, with_forest):
+    field = analyst.open_tab(workspace.decide.reality).rates["bad"]
     field.setLocale(QLocale("de_DE"))
     analyst.enter(field, "2.5")
-    assert (field.text(), desk.state.conditions.base_rates) == ("2,5%", (("bad", 0.025),))
+    assert (field.text(), workspace.state.conditions.base_rates) == ("2,5%", (("bad", 0.025),))
 
 
-def test_a_field_ignores_the_wheel_and_takes_typing_over_its_words(desk, analyst, with_forest):
-    field, plain = desk.prune.choice.budget, Qt.KeyboardModifier.NoModifier
+def test_a_field_ignores_the_wheel_and_takes_typing_over_its_words(workspace, analyst, with_forest):
+    field, plain = workspace.prune.choice.budget, Qt.KeyboardModifier.NoModifier
     notch = QPoint(), QPoint(0, 120), Qt.MouseButton.NoButton, plain, Qt.ScrollPhase.NoScrollPhase
     QApplication.sendEvent(field, QWheelEvent(QPointF(), QPointF(), *notch, False))
     assert field.text() == "no limit"
@@ -179,10 +186,10 @@ def test_a_field_ignores_the_wheel_and_takes_typing_over_its_words(desk, analyst
     field.setFocus(Qt.FocusReason.MouseFocusReason)
     analyst.wait()
     QTest.keyClicks(field, "50\r")
-    assert desk.state.pruning.choices.max_leaves == 50
+    assert workspace.state.pruning.choices.max_leaves == 50
 
 
-def test_a_waiting_page_leads_to_the_step_that_it_waits_for(desk, analyst, with_loans):
-    analyst.go_to(desk.decide)
-    analyst.click(desk.decide.detour_button)
-    assert desk.current_step is desk.train
+def test_a_waiting_page_leads_to_the_step_that_it_waits_for(workspace, analyst, with_loans):
+    analyst.go_to(workspace.decide)
+    analyst.click(workspace.decide.detour_button)
+    assert workspace.current_step is workspace.train

@@ -17,29 +17,29 @@ def number(text):
 
 
 def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
-    desk, analyst, loans_file, tmp_path, write, capsys
+    workspace, analyst, loans_file, tmp_path, write, capsys
 ):
-    analyst.click(desk.start_page.open_button)
+    analyst.click(workspace.start_page.open_button)
     analyst.choose_file(loans_file)
-    assert desk.data.size_text.text().startswith("600 rows, 7 columns")
-    analyst.pick(desk.data.target, "status")
-    analyst.click(desk.data.next_button)
+    assert workspace.data.size_text.text().startswith("600 rows, 7 columns")
+    analyst.pick(workspace.data.target, "status")
+    analyst.click(workspace.data.next_button)
 
     for row, texts in enumerate([("deny", "0", "0.15*amount"), ("approve", "0.6*amount", "0")]):
         for column, text in enumerate(texts):
             analyst.type_cost(row, column, text)
-    assert "“deny” from 20%" in desk.costs.rule_text.text()
-    analyst.click(desk.costs.next_button)
-    analyst.click(desk.train.train_button)
-    analyst.click(desk.prune.next_button)
-    assert [status.standing for status in desk.rail.statuses] == [Standing.DONE] * 5
+    assert "“deny” from 20%" in workspace.costs.rule_text.text()
+    analyst.click(workspace.costs.next_button)
+    analyst.click(workspace.train.train_button)
+    analyst.click(workspace.prune.next_button)
+    assert [status.standing for status in workspace.rail.statuses] == [Standing.DONE] * 5
 
-    analyst.click(desk.decide.save_button)
+    analyst.click(workspace.decide.save_button)
     analyst.choose_file(tmp_path / "model")
-    analyst.click(desk.decide.score_button)
+    analyst.click(workspace.decide.score_button)
     analyst.choose_file(loans_file)
     analyst.choose_file(tmp_path / "scored.csv")
-    assert "Wrote 600 rows to scored.csv" in said(desk.banner.messages)
+    assert "Wrote 600 rows to scored.csv" in said(workspace.banner.messages)
 
     # The page's figures, worked out again from the scored file alone.
     scored = pd.read_csv(tmp_path / "scored.csv")
@@ -50,10 +50,12 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     ours = np.where(test.decision == "deny", denying, approving).mean()
     single, other = sorted([approving.mean(), denying.mean()])
     half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
-    shown = [number(row[0]) for row in cells(desk.decide.result.comparison)]
+    shown = [number(row[0]) for row in cells(workspace.decide.result.comparison)]
     assert shown == pytest.approx([ours, single, other, half_cut], abs=0.005)
-    assert f"save {single - ours:,.2f} per case" in desk.decide.headline.text()
-    counts = [[int(cell.split()[0]) for cell in row] for row in cells(desk.decide.result.breakdown)]
+    assert f"save {single - ours:,.2f} per case" in workspace.decide.headline.text()
+    counts = [
+        [int(cell.split()[0]) for cell in row] for row in cells(workspace.decide.result.breakdown)
+    ]
     assert (
         counts == pd.crosstab(test.decision, test.status).loc[["deny", "approve"]].values.tolist()
     )
@@ -64,28 +66,30 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     main(["train", str(loans_file), "--target=status", f"--costs={costs}", f"-o{other}", "--json"])
     trained = json.loads(capsys.readouterr().out)
     assert trained["test"]["cost"] == pytest.approx(ours)
-    assert number(cells(analyst.glance_at(desk.prune).choice.figures)[0][1]) == trained["leaves"]
+    assert (
+        number(cells(analyst.glance_at(workspace.prune).choice.figures)[0][1]) == trained["leaves"]
+    )
 
-    headline = desk.decide.headline.text()
+    headline = workspace.decide.headline.text()
     analyst.drop(tmp_path / "model.csmodel")
-    assert desk.decide.model_text.text().startswith("model.csmodel: ")
-    assert desk.decide.headline.text() == headline
+    assert workspace.decide.model_text.text().startswith("model.csmodel: ")
+    assert workspace.decide.headline.text() == headline
 
 
 @pytest.mark.parametrize("key", [example.key for example in EXAMPLES])
-def test_five_clicks_lead_from_an_example_to_a_saving(desk, analyst, key):
-    analyst.click(desk.start_page.example_buttons[key])
-    analyst.click(desk.data.next_button)
-    analyst.click(desk.costs.next_button)
-    analyst.click(desk.train.train_button)
-    analyst.click(desk.prune.next_button)
-    assert desk.decide.headline.isVisible()
-    assert desk.decide.headline.text().startswith("These decisions save")
-    assert desk.window().minimumSizeHint().width() <= 1280
-    assert desk.window().minimumSizeHint().height() <= 680
+def test_five_clicks_lead_from_an_example_to_a_saving(workspace, analyst, key):
+    analyst.click(workspace.start_page.example_buttons[key])
+    analyst.click(workspace.data.next_button)
+    analyst.click(workspace.costs.next_button)
+    analyst.click(workspace.train.train_button)
+    analyst.click(workspace.prune.next_button)
+    assert workspace.decide.headline.isVisible()
+    assert workspace.decide.headline.text().startswith("These decisions save")
+    assert workspace.window().minimumSizeHint().width() <= 1280
+    assert workspace.window().minimumSizeHint().height() <= 680
 
 
-def test_a_saved_model_scores_with_no_project_open(desk, analyst, loans_file, tmp_path):
+def test_a_saved_model_scores_with_no_project_open(workspace, analyst, loans_file, tmp_path):
     model = tmp_path / "loans.csmodel"
     main(["train", str(loans_file), "--target=status", "--trees=5", "-o", str(model)])
     analyst.drop(model)

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from csdesk.cli.main import main
-from csdesk.engine.recommending import standings
-from csdesk.ui.mishaps import report_mishap
+from csdesk.engine.analysis import candidates
+from csdesk.ui.error_reports import report_error
 from csdesk.ui.preferences import own_folder, recent_files
 from tests.formats.stored import RELEASED
 from tests.support import loans
@@ -15,11 +15,11 @@ from tests.ui.analyst import said
 
 
 @pytest.fixture
-def worked(desk, analyst, with_forest):
-    analyst.go_to(desk.costs)
+def worked(workspace, analyst, with_forest):
+    analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "amount / 500")
-    analyst.go_to(desk.prune)
-    desk.prune.size_tab.plot.chosen.emit(50)
+    analyst.go_to(workspace.prune)
+    workspace.prune.size_tab.plot.chosen.emit(50)
     analyst.wait()
     return shown(analyst)
 
@@ -32,12 +32,12 @@ def saved(analyst, worked, tmp_path):
 
 
 def shown(analyst):
-    page = analyst.glance_at(analyst.desk.decide)
+    page = analyst.glance_at(analyst.workspace.decide)
     return page.headline.text(), page.model_text.text()
 
 
 def is_modified(analyst):
-    return analyst.desk.window().isWindowModified()
+    return analyst.workspace.window().isWindowModified()
 
 
 def test_a_project_comes_back_whole_without_its_source_and_scores(
@@ -52,75 +52,79 @@ def test_a_project_comes_back_whole_without_its_source_and_scores(
 
 
 def test_opening_grows_no_tree_until_the_terms_change(
-    desk, analyst, with_forest, new_analyst, tmp_path, monkeypatch
+    workspace, analyst, with_forest, new_analyst, tmp_path, monkeypatch
 ):
     analyst.press("Ctrl+S")
     analyst.choose_file(tmp_path / "work")
-    held, hold = [], standings.hold_contest
-    monkeypatch.setattr(standings, "hold_contest", lambda *each: held.append(1) or hold(*each))
+    held, hold = [], candidates.survey_sizes
+    monkeypatch.setattr(candidates, "survey_sizes", lambda *each: held.append(1) or hold(*each))
     second = new_analyst()
     second.drop(tmp_path / "work.csdesk")
     assert (shown(second), held) == (shown(analyst), [])
-    assert second.desk.state.pruning.priced.value == desk.state.pruning.priced.value
-    second.go_to(second.desk.prune)
-    second.choose_from(second.desk.prune.options, "Smooth")
+    assert second.workspace.state.pruning.priced.value == workspace.state.pruning.priced.value
+    second.go_to(second.workspace.prune)
+    second.choose_from(second.workspace.prune.options, "Smooth")
     assert held == [1]
 
 
-def test_unsaved_work_is_not_left_without_asking(desk, analyst, worked, write):
+def test_unsaved_work_is_not_left_without_asking(workspace, analyst, worked, write):
     assert is_modified(analyst)
     for answer, rows in (("Cancel", 600), ("Discard", 50)):
-        analyst.go_to(desk.data)
+        analyst.go_to(workspace.data)
         analyst.drop(write(loans(50).to_csv(index=False)))
         analyst.answer(answer)
-        assert desk.state.data.table.rows == rows
+        assert workspace.state.data.table.rows == rows
 
 
-def test_quitting_waits_for_the_files_that_are_being_written(desk, analyst, saved, tmp_path):
+def test_quitting_waits_for_the_files_that_are_being_written(workspace, analyst, saved, tmp_path):
     gate, before = threading.Event(), saved.read_bytes()
-    analyst.go_to(desk.costs)
+    analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "7")
-    desk.files.transfers.write("a slow file", lambda *_: gate.wait() and None, tmp_path / "slow")
-    desk.files.projects.save()
-    desk.quit()
+    workspace.files.transfers.write(
+        "a slow file", lambda *_: gate.wait() and None, tmp_path / "slow"
+    )
+    workspace.files.projects.save()
+    workspace.quit()
     QApplication.processEvents()
-    assert desk.isVisible()
+    assert workspace.isVisible()
     gate.set()
     analyst.wait()
-    assert (desk.isVisible(), saved.read_bytes() == before) == (False, False)
+    assert (workspace.isVisible(), saved.read_bytes() == before) == (False, False)
 
 
-def test_a_failed_save_keeps_the_window_open_and_the_work_unsaved(desk, analyst, worked, tmp_path):
-    desk.state.mark_saved(None, tmp_path / "gone" / "work.csdesk")
+def test_a_failed_save_keeps_the_window_open_and_the_work_unsaved(
+    workspace, analyst, worked, tmp_path
+):
+    workspace.state.mark_saved(None, tmp_path / "gone" / "work.csdesk")
     analyst.use_menu("File", "Quit")
     analyst.answer("Save")
-    assert "does not exist" in said(desk.banner.messages)
-    assert (desk.isVisible(), is_modified(analyst)) == (True, True)
+    assert "does not exist" in said(workspace.banner.messages)
+    assert (workspace.isVisible(), is_modified(analyst)) == (True, True)
 
 
-def test_no_output_replaces_the_project(desk, analyst, saved):
+def test_no_output_replaces_the_project(workspace, analyst, saved):
     before = saved.read_bytes()
-    desk.files.transfers.write("the memo", lambda path, _: path.unlink(), saved)
+    workspace.files.transfers.write("the memo", lambda path, _: path.unlink(), saved)
     analyst.wait()
-    assert "would be overwritten" in said(desk.banner.messages)
+    assert "would be overwritten" in said(workspace.banner.messages)
     assert saved.read_bytes() == before
 
 
-def test_work_is_recovered_only_once_its_owner_is_gone(desk, analyst, worked, new_analyst):
-    desk.files.recovery.keep_a_copy()
+def test_work_is_recovered_only_once_its_owner_is_gone(workspace, analyst, worked, new_analyst):
+    workspace.files.recovery.keep_a_copy()
     analyst.wait()
     second = new_analyst()
-    second.desk.files.recovery.start()
+    second.workspace.files.recovery.start()
     assert QApplication.activeModalWidget() is None
     next(own_folder().glob("*.lock")).unlink()
-    second.desk.files.recovery.start()
+    second.workspace.files.recovery.start()
     assert "loans.csv" in second.dialog().text()
     second.answer("Recover it")
     assert (shown(second), is_modified(second)) == (worked, True)
 
 
-def test_saving_removes_the_safety_copy(desk, analyst, worked, tmp_path):
-    desk.files.recovery.keep_a_copy()
+def test_saving_removes_the_safety_copy(workspace, analyst, worked, tmp_path):
+    workspace.files.recovery.keep_a_copy()
     analyst.wait()
     assert list(own_folder().glob("*.csdesk"))
     analyst.press("Ctrl+S")
@@ -128,20 +132,20 @@ def test_saving_removes_the_safety_copy(desk, analyst, worked, tmp_path):
     assert not list(own_folder().glob("unsaved*"))
 
 
-def test_newer_data_keeps_the_roles_and_the_costs(desk, analyst, worked, write):
-    costs = desk.state.costs
+def test_newer_data_keeps_the_roles_and_the_costs(workspace, analyst, worked, write):
+    costs = workspace.state.costs
     analyst.use_menu("File", "Replace the data")
     analyst.choose_file(write(loans(300, seed=2).to_csv(index=False)))
-    assert (desk.state.costs, desk.state.forest_is_stale) == (costs, True)
-    assert len(desk.state.dataset.value.train.rows) == 225
+    assert (workspace.state.costs, workspace.state.forest_is_stale) == (costs, True)
+    assert len(workspace.state.dataset.value.train.rows) == 225
 
 
-def test_an_unexpected_error_is_shown_and_logged_once(desk, analyst):
+def test_an_unexpected_error_is_shown_and_logged_once(workspace, analyst):
     try:
         raise LookupError("no such thing")
     except LookupError:
         for _ in range(3):
-            report_mishap(desk, *sys.exc_info())
+            report_error(workspace, *sys.exc_info())
     analyst.answer("Copy the details")
     assert "LookupError: no such thing" in QApplication.clipboard().text()
     assert (own_folder() / "errors.log").read_text().count("LookupError: no such") == 1
@@ -149,10 +153,10 @@ def test_an_unexpected_error_is_shown_and_logged_once(desk, analyst):
 
 @pytest.mark.parametrize("file", sorted(RELEASED.glob("*.csdesk")), ids=lambda file: file.name)
 def test_a_released_project_opens_on_the_result_that_it_was_saved_with(
-    desk, analyst, file, tmp_path
+    workspace, analyst, file, tmp_path
 ):
     analyst.drop(file)
-    assert (desk.current_step, is_modified(analyst)) == (desk.decide, False)
+    assert (workspace.current_step, is_modified(analyst)) == (workspace.decide, False)
     restored = shown(analyst)
     analyst.drop(RELEASED / "cases.csv")
     analyst.choose_file(tmp_path / "decided.csv")
@@ -166,6 +170,6 @@ def test_a_released_project_opens_on_the_result_that_it_was_saved_with(
 def test_the_start_page_offers_the_recent_files(saved, new_analyst):
     second = new_analyst()
     second.wait()
-    buttons = filter(QPushButton.isVisible, second.desk.start_page.findChildren(QPushButton))
+    buttons = filter(QPushButton.isVisible, second.workspace.start_page.findChildren(QPushButton))
     second.click(next(each for each in buttons if each.text() == saved.name))
-    assert second.desk.state.project_file == saved
+    assert second.workspace.state.project_file == saved

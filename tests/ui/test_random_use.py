@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from csdesk.engine.costs.editing import add_action, set_cell
-from csdesk.engine.decisions.verdict import headline
+from csdesk.engine.evaluation.verdict import headline
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.ui.jobs import any_job_running
 from csdesk.ui.preferences import preferences
@@ -37,7 +37,7 @@ class RandomUser:
         self.start()
         self.state.set_settings(ForestSettings(4))
         self.analyst.drop(table)
-        self.analyst.pick(self.desk.data.target, "status")
+        self.analyst.pick(self.workspace.data.target, "status")
         self.state.train()
         self.analyst.wait()
         self.sound = self.state.project
@@ -47,7 +47,7 @@ class RandomUser:
 
     def start(self):
         self.analyst = self.new_analyst()
-        self.desk, self.state = self.analyst.desk, self.analyst.desk.state
+        self.workspace, self.state = self.analyst.workspace, self.analyst.workspace.state
 
     def act(self):
         weights = {
@@ -60,7 +60,7 @@ class RandomUser:
             self.state.undo_costs: 2,
             self.state.redo_costs: 1,
             self.save: 2,
-            self.desk.files.recovery.keep_a_copy: 1,
+            self.workspace.files.recovery.keep_a_copy: 1,
             self.open: 2,
             self.start_over: 3,
             self.change_theme: 0.5,
@@ -68,20 +68,26 @@ class RandomUser:
         }
         self.pick.choices(list(weights), list(weights.values()))[0]()
         self.analyst.wait() if self.pick.random() < 0.7 else QApplication.processEvents()
-        for dialog in filter(QDialog.isVisible, self.desk.findChildren(QDialog)):
+        for dialog in filter(QDialog.isVisible, self.workspace.findChildren(QDialog)):
             if isinstance(dialog, QMessageBox):
                 self.pick.choice(dialog.buttons()).click()
             else:
                 dialog.reject()
 
     def work_a_control(self):
-        controls = (self.desk.current_step or self.desk).findChildren(self.pick.choice(CONTROLS))
+        controls = (self.workspace.current_step or self.workspace).findChildren(
+            self.pick.choice(CONTROLS)
+        )
         if usable := [each for each in controls if each.isVisible() and each.isEnabled()]:
             work(self.pick.choice(usable), self.pick)
 
     def turn_page(self):
-        desk = self.desk
-        desk.show_step(self.pick.choice([*desk.steps, desk.prune, desk.decide, desk.decide]))
+        workspace = self.workspace
+        workspace.show_step(
+            self.pick.choice(
+                [*workspace.steps, workspace.prune, workspace.decide, workspace.decide]
+            )
+        )
 
     def train(self):
         if not self.state.forest:
@@ -93,8 +99,8 @@ class RandomUser:
             self.state.set_costs(set_cell(costs, 0, 1, text) if text else add_action(costs))
 
     def drag(self):
-        self.desk.show_step(self.desk.prune)
-        plot = self.desk.prune.size_tab.plot
+        self.workspace.show_step(self.workspace.prune)
+        plot = self.workspace.prune.size_tab.plot
         if plot.isVisible():
             plot.marker.setValue(self.pick.uniform(*plot.viewRange()[0]))
             plot.marker.sigDragged.emit(plot.marker)
@@ -102,15 +108,15 @@ class RandomUser:
             QTest.keyClick(plot, self.pick.choice([Qt.Key.Key_Left, Qt.Key.Key_Down]))
 
     def cancel(self):
-        if running := [each for each in self.desk.findChildren(Stage) if each.running]:
+        if running := [each for each in self.workspace.findChildren(Stage) if each.running]:
             self.pick.choice(running).cancel()
 
     def save(self):
         if self.state.result.value:
-            self.desk.files.projects.save()
+            self.workspace.files.projects.save()
 
     def open(self):
-        self.desk.files.open(self.pick.choice([self.project] * 5 + [self.table]))
+        self.workspace.files.open(self.pick.choice([self.project] * 5 + [self.table]))
 
     def start_over(self):
         """Else a wrong target or cost, once saved, would keep the later steps out of reach."""
@@ -119,11 +125,11 @@ class RandomUser:
 
     def change_theme(self):
         preferences().setValue("theme", self.pick.choice(["light", "dark"]))
-        self.desk.follow_theme()
+        self.workspace.follow_theme()
 
     def close_in_mid_job(self):
         self.pick.choice([self.state.train, self.save, self.edit_costs])()
-        self.desk.window().close()
+        self.workspace.window().close()
         assert not any_job_running()
         self.start()
         self.analyst.drop(self.project)
@@ -147,8 +153,8 @@ def work(control, pick):
         pick.choice(menu.actions()).trigger() if menu else control.click()
 
 
-def check_that_all_is_current(desk):
-    state, result = desk.state, desk.state.result.value
+def check_that_all_is_current(workspace):
+    state, result = workspace.state, workspace.state.result.value
     if result:
         trial = result.trial
         assert trial.dataset is state.dataset.value
@@ -156,12 +162,16 @@ def check_that_all_is_current(desk):
         assert trial.pruned is state.pruning.pruned.value
         assert trial.pruned.unpruned_leaves == state.forest.forest.leaves
         assert result.model.rule.table.cells == state.costs.cells
-    if desk.decide.isVisible() and not desk.decide.waiting:
+    if workspace.decide.isVisible() and not workspace.decide.waiting:
         current = headline(result.model.evaluation, state.costs.unit) if result else "Working…"
-        assert desk.decide.headline.text() == current
-    assert desk.prune.waiting or state.forest
-    if desk.prune.isVisible() and not desk.prune.waiting and (point := state.pruning.point):
-        kept = cells(desk.prune.choice.figures)[0][1]
+        assert workspace.decide.headline.text() == current
+    assert workspace.prune.waiting or state.forest
+    if (
+        workspace.prune.isVisible()
+        and not workspace.prune.waiting
+        and (point := state.pruning.point)
+    ):
+        kept = cells(workspace.prune.choice.figures)[0][1]
         assert kept == f"{point.leaves:,}"
 
 
@@ -170,7 +180,7 @@ def test_random_use_never_crashes_or_shows_a_stale_result(new_analyst, write, tm
     results = 0
     for _ in range(STEPS):
         user.act()
-        check_that_all_is_current(user.desk)
+        check_that_all_is_current(user.workspace)
         results += bool(user.state.result.value)
     user.close_in_mid_job()
     assert results > STEPS / 10

@@ -5,65 +5,65 @@ from csdesk.ui.widgets.rail import Standing
 from tests.ui.analyst import cells
 
 
-def test_a_role_is_changed_in_the_columns_tab(desk, analyst, with_loans):
-    roles = desk.data.columns.table
-    desk.data.tabs.setCurrentWidget(desk.data.columns)
+def test_a_role_is_changed_in_the_columns_tab(workspace, analyst, with_loans):
+    roles = workspace.data.columns.table
+    workspace.data.tabs.setCurrentWidget(workspace.data.columns)
     analyst.click_cell(roles, 4, 1)
     analyst.pick(roles.indexWidget(roles.model().index(4, 1)), "group")
     assert cells(roles)[4][:2] == ["branch", "group"]
-    assert "whole groups" in desk.data.split.summary.text()
+    assert "whole groups" in workspace.data.split.summary.text()
 
 
-def test_a_change_of_costs_decides_again_without_growing(desk, analyst, with_forest):
-    forest, pruned = desk.state.forest, desk.state.pruning.pruned.value
-    before = cells(analyst.glance_at(desk.decide).result.breakdown)
-    analyst.go_to(desk.costs)
+def test_a_change_of_costs_decides_again_without_growing(workspace, analyst, with_forest):
+    forest, pruned = workspace.state.forest, workspace.state.pruning.pruned.value
+    before = cells(analyst.glance_at(workspace.decide).result.breakdown)
+    analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "9")
-    assert desk.state.forest is forest
-    assert desk.state.pruning.pruned.value is pruned
-    assert cells(analyst.glance_at(desk.decide).result.breakdown) != before
+    assert workspace.state.forest is forest
+    assert workspace.state.pruning.pruned.value is pruned
+    assert cells(analyst.glance_at(workspace.decide).result.breakdown) != before
 
 
-def test_a_change_of_data_makes_the_forest_stale(desk, analyst, with_forest):
-    analyst.enter(desk.data.split.share, 40)
-    assert [status.standing for status in desk.rail.statuses[2:]] == [Standing.STALE] * 3
-    assert desk.decide.waiting
+def test_a_change_of_data_makes_the_forest_stale(workspace, analyst, with_forest):
+    analyst.enter(workspace.data.split.share, 40)
+    assert [status.standing for status in workspace.rail.statuses[2:]] == [Standing.STALE] * 3
+    assert workspace.decide.waiting
     analyst.train(trees=15)
-    assert "240 test rows" in analyst.glance_at(desk.decide).provenance.text()
+    assert "240 test rows" in analyst.glance_at(workspace.decide).provenance.text()
 
 
 def test_cancelling_stops_the_growing_and_keeps_the_earlier_forest(
-    desk, analyst, qtbot, with_forest
+    workspace, analyst, qtbot, with_forest
 ):
-    forest, progress = desk.state.forest, desk.train.progress
+    forest, progress = workspace.state.forest, workspace.train.progress
     analyst.train(trees=10_000, wait=False)
     qtbot.waitUntil(lambda: progress.bar.value() > 0, timeout=60_000)
     analyst.click(progress.cancel_button)
-    assert desk.train.outcome.text() == "Growing was cancelled."
-    analyst.enter(desk.train.settings.trees, 15)
-    assert desk.state.forest is forest
+    assert workspace.train.outcome.text() == "Growing was cancelled."
+    analyst.enter(workspace.train.settings.trees, 15)
+    assert workspace.state.forest is forest
 
 
-def test_closing_the_window_stops_the_growing(desk, analyst, with_loans):
+def test_closing_the_window_stops_the_growing(workspace, analyst, with_loans):
     analyst.train(trees=10_000, wait=False)
     assert any_job_running()
-    desk.window().close()
+    workspace.window().close()
     assert not any_job_running()
 
 
-def test_cancelled_work_can_be_resumed(desk, analyst, with_forest):
-    desk.state.pruning.choose(loss=Loss.ERROR)
-    desk.state.pruning.explored.cancel()
-    assert desk.prune.waiting_text.text() == "The work was cancelled."
-    analyst.click(desk.prune.resume_button)
-    assert not desk.decide.waiting
+def test_cancelled_work_can_be_resumed(workspace, analyst, with_forest):
+    workspace.state.pruning.choose(loss=Loss.ERROR)
+    workspace.state.pruning.explored.cancel()
+    assert workspace.prune.waiting_text.text() == "The work was cancelled."
+    analyst.click(workspace.prune.resume_button)
+    assert not workspace.decide.waiting
 
 
 def test_the_error_is_drawn_and_the_time_left_told_while_trees_grow(
-    desk, analyst, qtbot, with_loans, monkeypatch
+    workspace, analyst, qtbot, with_loans, monkeypatch
 ):
     monkeypatch.setattr(jobs, "_SECONDS_TO_JUDGE_PACE", 0)
-    page = desk.train
+    page = workspace.train
     analyst.train(trees=10_000, wait=False)
     qtbot.waitUntil(lambda: "left" in page.progress.task.text(), timeout=120_000)
     qtbot.waitUntil(lambda: page.plot.curve.yData is not None)
@@ -72,12 +72,12 @@ def test_the_error_is_drawn_and_the_time_left_told_while_trees_grow(
     analyst.click(page.progress.cancel_button)
 
 
-def test_the_settings_reach_the_forest(desk, analyst, with_loans):
-    page = desk.train
+def test_the_settings_reach_the_forest(workspace, analyst, with_loans):
+    page = workspace.train
     analyst.go_to(page)
     analyst.click(page.settings_toggle)
     analyst.enter(page.settings.max_depth, 2)
     analyst.enter(page.settings.share, 20)
     analyst.train(trees=5)
-    assert desk.state.forest.forest.leaves <= 20
-    assert desk.state.forest.counts.sum() == 5 * 90
+    assert workspace.state.forest.forest.leaves <= 20
+    assert workspace.state.forest.counts.sum() == 5 * 90

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
-from csdesk.engine.costs.formula import Numbers
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.costs.rule import CostRule, has_costs, select_cases
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.formula import Numbers
 
 _SAMPLE_SIZE = 4000
 

@@ -6,7 +6,7 @@ from itertools import count
 
 from csdesk.engine.costs.rewriting import negate, subtract
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.tables.labels import find_label
 
 
 def set_cell(table: CostTable, row: int, column: int, text: str) -> CostTable:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.thresholds import (

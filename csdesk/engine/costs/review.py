@@ -2,22 +2,22 @@
 
 from dataclasses import dataclass, replace
 
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.cases import price_cases
 from csdesk.engine.costs.checks.baselines import check_baselines
 from csdesk.engine.costs.checks.coherence import check_coherence
 from csdesk.engine.costs.checks.hindsight import check_hindsight
 from csdesk.engine.costs.checks.validity import check_cells, check_outcomes, report_transposed
 from csdesk.engine.costs.editing import transpose
-from csdesk.engine.costs.formula import no_data
 from csdesk.engine.costs.implications import Implications, find_implications
 from csdesk.engine.costs.rule import CostRule, has_costs, make_rule
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_rule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.formula import no_data
 from csdesk.engine.data.target import find_class
-from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import listing, quote
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import math
 import re
 
-from csdesk.engine.costs.formula import TOKEN, Apply, try_formula
-from csdesk.engine.data.labels import label_key
-from csdesk.engine.data.numbers import spell_number
+from csdesk.engine.data.formula import TOKEN, Apply, try_formula
+from csdesk.engine.data.tables.labels import label_key
+from csdesk.engine.data.tables.numbers import spell_number
 
 _TIGHT_OPERATIONS = {"*", "/", "^", "negate", "abs", "min", "max", "if"}
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Ints
-from csdesk.engine.costs.formula import no_data
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.kernels import inlined, kernel
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.data.formula import no_data
 from csdesk.engine.data.target import find_class
-from csdesk.engine.kernels import inlined, kernel
 
 UNDECIDED = -1
 TIE_TOLERANCE = 1e-9

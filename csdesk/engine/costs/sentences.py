@@ -2,14 +2,14 @@
 
 import math
 
+from csdesk.engine.base.wording import amount, listing, percent, quote
 from csdesk.engine.costs.exchange.notation import as_typed
-from csdesk.engine.costs.formula import try_formula
 from csdesk.engine.costs.implications import Implications, Win
 from csdesk.engine.costs.rewriting import negate
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.formula import try_formula
 from csdesk.engine.data.target import find_class
-from csdesk.engine.wording import amount, listing, percent, quote
 
 GENERAL_RULE = "Each case gets the action with the least expected cost."
 _MOST_OUTCOMES_NAMED = 4

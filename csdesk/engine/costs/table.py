@@ -7,12 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
-from csdesk.engine.costs.formula import Formula, Numbers, parse_formula
-from csdesk.engine.data.labels import find_label, label_key
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import amount, listing, quote
+from csdesk.engine.data.formula import Formula, Numbers, parse_formula
+from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.target import find_class
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import amount, listing, quote
 
 
 class Accounting(StrEnum):

@@ -5,7 +5,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.costs.rule import TIE_TOLERANCE, CostRule
 
 

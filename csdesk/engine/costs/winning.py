@@ -6,9 +6,9 @@ than the action does. The action is chosen at probabilities p when `leads @ p` i
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats
+from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import TIE_TOLERANCE, CostRule
-from csdesk.engine.runner import Runner
 
 # For one action. Cases that these leave unsettled are given the benefit of the doubt.
 MOST_PROGRAMS = 200

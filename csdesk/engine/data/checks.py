@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.runner import row_blocks
+from csdesk.engine.base.wording import count, figure, listing, percent, quote
 from csdesk.engine.data.giveaways import find_giveaway, tells_the_outcome
-from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.roles import Role, Roles, is_named_as_identifier
-from csdesk.engine.data.table import Column, Table
-from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.runner import row_blocks
-from csdesk.engine.wording import count, figure, listing, percent, quote
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, Table
 
 TARGET_LEAK = "target_leak"
 EVEN_CLASSES = "even_classes"

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Ints
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.wording import count, listing, quote
 from csdesk.engine.data.checks import check_training
 from csdesk.engine.data.drift import Profile, profile_features
 from csdesk.engine.data.encoding import Feature, encode, learn_features
 from csdesk.engine.data.giveaways import find_giveaway
-from csdesk.engine.data.labels import find_label
-from csdesk.engine.data.options import ColumnType
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import (
     SplitMethod,
@@ -20,10 +20,10 @@ from csdesk.engine.data.split import (
     latest_rows,
     stratified_test_rows,
 )
-from csdesk.engine.data.table import Table
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.data.target import NO_OUTCOME, find_classes, read_outcomes
-from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.wording import count, listing, quote
 
 _ROWS_PROFILED = 50_000
 

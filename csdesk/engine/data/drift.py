@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.wording import listing
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.wording import listing
+from csdesk.engine.data.tables.options import ColumnType
 
 _BINS = 10
 _MAJOR_SHIFT = 0.25  # the usual mark for the population stability index

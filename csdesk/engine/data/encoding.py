@@ -6,10 +6,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Ints
-from csdesk.engine.data.labels import EXACT, find_spellings, match_levels
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.data.table import Column, ColumnSpec, Table
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.data.tables.labels import EXACT, find_spellings, match_levels
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
 # Bounds the size of a forest's category sets. Rarer levels are treated as never seen.
 MOST_LEVELS = 10_000

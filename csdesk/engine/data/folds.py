@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools
+from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.findings import InputError
 
 FOLDS = 5
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Ints
-from csdesk.engine.wording import figure, listing, percent, quote
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.wording import figure, listing, percent, quote
 
 _NEARLY_ALL = 0.99
 _FEWEST_ROWS = 5

@@ -7,10 +7,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.data.table import Column, Table
-from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.wording import listing
+from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.wording import listing
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, Table
 
 _FEWEST_ROWS_FOR_IDENTIFIER = 20
 _DISTINCT_SHARE_OF_IDENTIFIER = 0.95

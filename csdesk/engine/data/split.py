@@ -5,10 +5,10 @@ from enum import StrEnum
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Ints
-from csdesk.engine.data.table import Table
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import figure
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import figure
+from csdesk.engine.data.tables.table import Table
 
 
 class SplitMethod(StrEnum):

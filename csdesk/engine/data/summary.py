@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.wording import count, listing, percent, quote
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.options import NO_HEADER, ColumnType
 from csdesk.engine.data.split import SplitMethod
-from csdesk.engine.data.table import Column, Table
-from csdesk.engine.wording import count, listing, percent, quote
+from csdesk.engine.data.tables.options import NO_HEADER, ColumnType
+from csdesk.engine.data.tables.table import Column, Table
 
 _MOST_LEVELS_LISTED = 1000
 _MOST_CLASSES_LISTED = 5

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Ints
-from csdesk.engine.data.labels import find_label
-from csdesk.engine.data.numbers import spell_number
-from csdesk.engine.data.table import Column
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import figure, listing, quote
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import figure, listing, quote
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.numbers import spell_number
+from csdesk.engine.data.tables.table import Column
 
 MOST_CLASSES = 100
 NO_OUTCOME = -1

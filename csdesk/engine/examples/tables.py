@@ -1,20 +1,19 @@
 """The rows of each example."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
+from csdesk.engine.base.resources import RESOURCES
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formats.source import Pasted
-from csdesk.engine.data.reading import read_table
 from csdesk.engine.data.roles import Role, Roles, suggest_roles
-from csdesk.engine.data.table import Table
+from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.reading import read_table
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.examples.catalogue import Example
-from csdesk.engine.runner import Runner
 
-_FOLDER = Path(__file__).parents[2] / "resources" / "examples"
+_FOLDER = RESOURCES / "examples"
 
 
 def load_example(example: Example, runner: Runner) -> tuple[Table, Roles, CostTable]:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from csdesk.engine.arrays import Floats, Ints
-from csdesk.engine.data.dates import SECONDS_PER_DAY
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.data.table import Column, ColumnSpec, Table
-from csdesk.engine.model import Model
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.dates import SECONDS_PER_DAY
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.model.model import Model
 
 TOLERANCE = 1e-9
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from csdesk.engine.costs.formula import Apply, Formula
-from csdesk.engine.data.labels import find_label
+from csdesk.engine.data.formula import Apply, Formula
+from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.export.expressions import Expression, Steps, When, call
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
-from csdesk.engine.data.cells import Cells, as_cells
-from csdesk.engine.data.dates import SECONDS_PER_DAY
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.data.table import Column, ColumnSpec, Table
-from csdesk.engine.model import Model
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.data.tables.cells import Cells, as_cells
+from csdesk.engine.data.tables.dates import SECONDS_PER_DAY
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.model.model import Model
 
 _ROWS = 300
 _USUAL_DAY = 19_000.0

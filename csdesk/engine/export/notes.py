@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.program import Program
 
 LIMIT_NOT_CARRIED = "The model's limit spans a batch of cases, and this export does not carry it."

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import figure
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When
 from csdesk.engine.export.notes import describe
 from csdesk.engine.export.program import Input, Program
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import figure
 
 _TYPES = {
     ColumnType.NUMBER: "double [N]",

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from csdesk.engine.arrays import Floats
-from csdesk.engine.costs.formula import Formula
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.data.encoding import DATE_CYCLES
-from csdesk.engine.data.labels import EXACT
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.data.table import ColumnSpec
-from csdesk.engine.decisions.calibration import Isotonic, Sigmoid
+from csdesk.engine.data.formula import Formula
+from csdesk.engine.data.tables.labels import EXACT
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.export.expressions import Expression, Steps, When, call, total
 from csdesk.engine.export.formulas import translate_formula
-from csdesk.engine.model import Model
+from csdesk.engine.model.calibration import Isotonic, Sigmoid
+from csdesk.engine.model.model import Model
 
 _LEAST_EXPONENT = -300.0  # PostgreSQL takes an underflow for an error
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from importlib import resources
 
-from csdesk.engine.data.labels import EXACT, label_key
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.tables.labels import EXACT, label_key
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, When
 from csdesk.engine.export.notes import describe
 from csdesk.engine.export.program import Input, Program

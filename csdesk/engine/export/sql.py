@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import figure
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When, names_in
 from csdesk.engine.export.notes import describe
 from csdesk.engine.export.program import Input, Program
 from csdesk.engine.export.sql_dialects import Dialect, Join
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import LEAF
-from csdesk.engine.wording import figure
 
 _TYPES = {
     ColumnType.NUMBER: "a number",

@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from csdesk.engine.data.table import Table
+from csdesk.engine.base.files import write_bytes
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import figure, listing
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.export.check import Agreement, compare, typed_frame
 from csdesk.engine.export.engines import TABLE, Engine, find_engine
 from csdesk.engine.export.made_up import make_up_cases
@@ -16,11 +20,7 @@ from csdesk.engine.export.program import Program
 from csdesk.engine.export.python import write_python
 from csdesk.engine.export.sql import write_sql
 from csdesk.engine.export.sql_dialects import DIALECTS
-from csdesk.engine.files import write_bytes
-from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.model import Model
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import figure, listing
+from csdesk.engine.model.model import Model
 
 
 @dataclass(frozen=True)

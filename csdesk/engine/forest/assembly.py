@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from csdesk.engine.arrays import Ints
+from csdesk.engine.base.arrays import Ints
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 
 _SPARE = 1.4

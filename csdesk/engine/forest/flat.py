@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Bytes, Floats, Indices
+from csdesk.engine.base.arrays import Bools, Bytes, Floats, Indices
 
 LEAF = -1
 NUMERIC = -1

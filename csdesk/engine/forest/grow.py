@@ -6,7 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Counts, Ints
+from csdesk.engine.base.arrays import Bools, Counts, Ints
+from csdesk.engine.base.kernels import kernel
+from csdesk.engine.base.memory import require_memory
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import count
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.assembly import Assembly, codes_to_sets
 from csdesk.engine.forest.flat import Forest
@@ -15,10 +19,6 @@ from csdesk.engine.forest.random import Random, below, seed_trees
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.forest.sklearn_trees import SklearnGrower
 from csdesk.engine.forest.training_rows import training_rows
-from csdesk.engine.kernels import kernel
-from csdesk.engine.memory import require_memory
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import count
 
 FOLDS = 10
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Counts
+from csdesk.engine.base.arrays import Counts
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.routing import find_leaves

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Indices
+from csdesk.engine.base.arrays import Bools, Floats, Indices
+from csdesk.engine.base.kernels import kernel, unsigned
+from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.forest.flat import Forest, Splits
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.kernels import kernel, unsigned
-from csdesk.engine.runner import Runner, row_blocks
 
 _LARGEST_BLOCK = 16_384
 

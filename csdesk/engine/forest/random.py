@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from csdesk.engine.kernels import inlined
+from csdesk.engine.base.kernels import inlined
 
 Random = NDArray[np.uint64]
 

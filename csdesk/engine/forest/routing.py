@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Indices
+from csdesk.engine.base.arrays import Bools, Floats, Indices
+from csdesk.engine.base.kernels import inlined, kernel, unsigned
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Splits
-from csdesk.engine.kernels import inlined, kernel, unsigned
 
 
 @kernel

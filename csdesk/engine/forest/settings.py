@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import count, figure, percent, quote
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import count, figure, percent, quote
 
 MOST_TREES = 10_000
 MOST_DEPTH = 10_000

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from csdesk.engine.arrays import Counts, Floats
+from csdesk.engine.base.arrays import Counts, Floats
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 from csdesk.engine.forest.random import Random
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.forest.training_rows import TrainingRows
-from csdesk.engine.runner import Runner
 
 
 class SklearnGrower:

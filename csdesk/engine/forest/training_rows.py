@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import require_class
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.settings import ForestSettings
 
 

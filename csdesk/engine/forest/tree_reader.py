@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
+from csdesk.engine.base.wording import figure, quote, with_marks
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.dates import iso_date
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.tables.dates import iso_date
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.wording import figure, quote, with_marks
 
 _BEYOND_ANY_VALUE = 1e38  # a split up here parts the missing values from the others
 _MOST_NAMED = 30

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Indices
+from csdesk.engine.base.arrays import Bools, Floats, Indices
+from csdesk.engine.base.kernels import kernel
 from csdesk.engine.forest.flat import LEAF, Forest, Splits
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.kernels import kernel
 
 
 def node_depths(forest: Forest) -> Indices:

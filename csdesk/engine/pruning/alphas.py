@@ -10,11 +10,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Indices
+from csdesk.engine.base.arrays import Floats, Indices
+from csdesk.engine.base.kernels import inlined, kernel
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.flat import LEAF, Forest
-from csdesk.engine.kernels import inlined, kernel
 from csdesk.engine.pruning.risks import TreeRisks
-from csdesk.engine.runner import Runner
 
 # For a split that removes no risk. Above 0, so that alpha 0 always means the unpruned forest.
 LEAST_ALPHA = 1e-15

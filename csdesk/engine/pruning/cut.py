@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools
+from csdesk.engine.base.arrays import Bools
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Indices, Ints
-from csdesk.engine.costs.formula import no_data
+from csdesk.engine.base.arrays import Bools, Floats, Indices, Ints
+from csdesk.engine.base.kernels import kernel
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.formula import no_data
 from csdesk.engine.forest.flat import LEAF, Forest
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.walks import connected_splits, sum_at_nodes
-from csdesk.engine.kernels import kernel
 from csdesk.engine.pruning.risks import costs_by_row
-from csdesk.engine.runner import Runner
 
 _ROUNDING = 1e-10
 _MIXED = -1

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Indices
+from csdesk.engine.base.arrays import Bools, Floats, Indices
+from csdesk.engine.base.kernels import lean_kernel
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.kernels import lean_kernel
 from csdesk.engine.pruning.losses import Judged, Loss, judged_rows, row_losses
 from csdesk.engine.pruning.path import last_of_the_least
 from csdesk.engine.pruning.succession import NO_HEIR, find_heirs
-from csdesk.engine.runner import Runner
 
 
 def prune_independently(

@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Indices, Ints
+from csdesk.engine.base.arrays import Bools, Floats, Indices, Ints
+from csdesk.engine.base.kernels import inlined, kernel, lean_kernel, lowest_bit, unsigned
+from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.costs.rule import (
     UNDECIDED,
     CostRule,
@@ -23,9 +25,7 @@ from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.flat import Forest, Splits
 from csdesk.engine.forest.predict import votes_in
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.kernels import inlined, kernel, lean_kernel, lowest_bit, unsigned
 from csdesk.engine.pruning.succession import NO_HEIR, find_heirs
-from csdesk.engine.runner import Runner, row_blocks
 
 
 class Loss(StrEnum):

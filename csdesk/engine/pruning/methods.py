@@ -5,10 +5,11 @@ from enum import StrEnum
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools
+from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.pruning.alphas import with_alphas
@@ -17,7 +18,6 @@ from csdesk.engine.pruning.independent import prune_independently
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.path import judging_alphas
 from csdesk.engine.pruning.risks import Risk, cost_risks, impurity_risks
-from csdesk.engine.runner import Runner
 
 
 class Method(StrEnum):

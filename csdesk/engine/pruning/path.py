@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.findings import InputError
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.pruning.losses import Loss, Losses, trace_losses
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import figure
 
 # With more distinct alphas than this, the path visits a selection, evenly spaced in log size.
 MOST_STEPS = 2000

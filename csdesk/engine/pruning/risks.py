@@ -5,7 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.costs.rule import CostRule, has_costs
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.flat import Forest

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Indices
+from csdesk.engine.base.arrays import Floats, Indices
+from csdesk.engine.base.kernels import kernel
 from csdesk.engine.forest.flat import LEAF
-from csdesk.engine.kernels import kernel
 
 NO_HEIR = -1
 

@@ -1,1 +1,1 @@
-"""The files that csdesk writes."""
+"""Model and project files."""

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from csdesk.engine.files import open_to_read, write_atomically
-from csdesk.engine.findings import InputError
-from csdesk.engine.memory import require_memory
-from csdesk.engine.runner import Runner, row_blocks
-from csdesk.engine.wording import quote
+from csdesk.engine.base.files import open_to_read, write_atomically
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.memory import require_memory
+from csdesk.engine.base.runner import Runner, row_blocks
+from csdesk.engine.base.wording import quote
 
 Member = bytes | memoryview
 Members = dict[str, Member]

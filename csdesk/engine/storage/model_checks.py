@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.labels import EXACT, find_label
-from csdesk.engine.data.options import ColumnType, DateOrder
-from csdesk.engine.data.table import ColumnSpec
-from csdesk.engine.decisions.calibration import Calibration, Sigmoid
+from csdesk.engine.data.tables.labels import EXACT, find_label
+from csdesk.engine.data.tables.options import ColumnType, DateOrder
+from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.forest.flat import NUMERIC, Forest
-from csdesk.engine.model import Model
+from csdesk.engine.model.calibration import Calibration, Sigmoid
+from csdesk.engine.model.model import Model
 
 _NOTATIONS = {
     ColumnType.NUMBER: (".", ","),

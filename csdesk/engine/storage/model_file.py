@@ -7,23 +7,23 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.table import ColumnSpec
-from csdesk.engine.decisions.calibration import Calibrate, Calibration, Isotonic, Sigmoid
-from csdesk.engine.decisions.dossier import Dossier
-from csdesk.engine.decisions.evaluation import Evaluation
-from csdesk.engine.decisions.limits import Limit
-from csdesk.engine.decisions.population import Population
-from csdesk.engine.findings import InputError
+from csdesk.engine.data.tables.table import ColumnSpec
+from csdesk.engine.evaluation.card import Dossier
+from csdesk.engine.evaluation.summary import Evaluation
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.model import Model
+from csdesk.engine.model.calibration import Calibrate, Calibration, Isotonic, Sigmoid
+from csdesk.engine.model.limits import Limit
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.population import Population
 from csdesk.engine.storage.archive import Format, Members, read_archive, write_archive
 from csdesk.engine.storage.documents import restore
 from csdesk.engine.storage.forest_arrays import forest_arrays, pack_forest, unpack_forest
 from csdesk.engine.storage.model_checks import check_model
-from csdesk.engine.wording import quote
 
 MODEL_SUFFIX = ".csmodel"
 

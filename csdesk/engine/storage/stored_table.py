@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from csdesk.engine.data.cells import arrow, as_cells
-from csdesk.engine.data.columns import Clues, read_column
-from csdesk.engine.data.formats.source import Pasted
-from csdesk.engine.data.options import ColumnType, DateOrder, Reading
-from csdesk.engine.data.table import Column, ColumnSpec, Table
-from csdesk.engine.findings import Finding
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.findings import Finding
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.cells import arrow, as_cells
+from csdesk.engine.data.tables.columns import Clues, read_column
+from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 from csdesk.engine.storage.archive import Members, as_member
 from csdesk.engine.storage.documents import restore
 from csdesk.engine.storage.model_checks import check_specs

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from csdesk.engine.project import PROJECT_SUFFIX
 from csdesk.engine.storage.model_file import MODEL_SUFFIX
+from csdesk.engine.storage.project_file import PROJECT_SUFFIX
 from csdesk.ui.files.choosers import TABLE_PATTERNS, ask_for_input
 from csdesk.ui.files.models import ModelFiles
 from csdesk.ui.files.projects import ProjectFiles

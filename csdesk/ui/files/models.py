@@ -3,14 +3,14 @@
 from functools import partial
 from pathlib import Path
 
-from csdesk.engine import workflow
-from csdesk.engine.data.options import DETECT, Reading
+from csdesk.engine.base.files import write_bytes
+from csdesk.engine.base.findings import Finding
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.export.check import select_rows
 from csdesk.engine.export.targets import Target, export_model
-from csdesk.engine.files import write_bytes
-from csdesk.engine.findings import Finding
-from csdesk.engine.memo.document import is_pdf, memo_html
-from csdesk.engine.runner import Runner
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.report.memo import is_pdf, memo_html
 from csdesk.engine.storage.model_file import MODEL_SUFFIX
 from csdesk.ui.files.choosers import TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
 from csdesk.ui.files.export_dialog import ExportDialog

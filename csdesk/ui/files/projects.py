@@ -6,9 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMessageBox
 
-from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.project import PROJECT_SUFFIX, load_project
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.storage.project_file import PROJECT_SUFFIX, load_project
 from csdesk.ui.files.choosers import ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import remember_file

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from csdesk.engine.data.options import DETECT, DateOrder, Reading
 from csdesk.engine.data.summary import DECIMAL_MARKS, SEPARATORS
+from csdesk.engine.data.tables.options import DETECT, DateOrder, Reading
 from csdesk.ui.widgets.basics import column, spin_box
 from csdesk.ui.widgets.dialogs import accept_or_cancel
 

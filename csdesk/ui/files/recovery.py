@@ -9,9 +9,9 @@ from pathlib import Path
 from PySide6.QtCore import QDateTime, QLockFile, QObject, Qt, QTimer
 from PySide6.QtWidgets import QMessageBox
 
-from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.project import PROJECT_SUFFIX, Project, load_project, name_of_table
-from csdesk.engine.wording import quote
+from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.wording import quote
+from csdesk.engine.storage.project_file import PROJECT_SUFFIX, Project, load_project, name_of_table
 from csdesk.ui.files.projects import ProjectFiles
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import own_folder

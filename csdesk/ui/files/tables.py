@@ -5,15 +5,15 @@ from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
 
-from csdesk.engine import workflow
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formats.source import Pasted
-from csdesk.engine.data.options import DETECT, Reading
 from csdesk.engine.data.roles import Roles, suggest_roles
-from csdesk.engine.data.table import Table
+from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.options import DETECT, Reading
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.examples.catalogue import Example
 from csdesk.engine.examples.tables import load_example
-from csdesk.engine.runner import Runner
+from csdesk.engine.pipeline import workflow
 from csdesk.ui.files.choosers import TABLES, ask_for_input
 from csdesk.ui.files.projects import ProjectFiles
 from csdesk.ui.files.reading_dialog import ReadingDialog

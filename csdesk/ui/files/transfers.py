@@ -10,10 +10,10 @@ from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
-from csdesk.engine.data.options import Reading
-from csdesk.engine.files import check_output
-from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.files import check_output
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.options import Reading
 from csdesk.ui.files.reading_dialog import ReadingDialog
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State

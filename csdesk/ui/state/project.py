@@ -13,22 +13,22 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from csdesk.engine import workflow
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import CostReview
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.data.table import Table
-from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE, Conditions
-from csdesk.engine.evidence.trial import Trial
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.model import Model
-from csdesk.engine.project import DataChoices, Project
-from csdesk.engine.runner import Runner
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.scenario import AS_IN_THE_TABLE, Scenario
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.storage.project_file import DataChoices, Project
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.cost_book import CostBook
 from csdesk.ui.state.history import History
@@ -38,7 +38,7 @@ from csdesk.ui.state.pruning import PruningState, Subject
 @dataclass(frozen=True, eq=False)
 class Result:
     model: Model
-    trial: Trial | None = None
+    trial: Run | None = None
     path: Path | None = None  # of a model that was opened rather than trained
 
 
@@ -62,7 +62,7 @@ class State(QObject):
         super().__init__(parent)
         self.data: DataChoices | None = None
         self.settings = ForestSettings()
-        self._conditions: dict[str, Conditions] = {}  # by target
+        self._conditions: dict[str, Scenario] = {}  # by target
         self.project_file: Path | None = None
         self._saved: Project | None = None
         self.threads: int | None = None
@@ -107,7 +107,7 @@ class State(QObject):
         return bool(self._cost_history and self._cost_history.can_redo)
 
     @property
-    def conditions(self) -> Conditions:
+    def conditions(self) -> Scenario:
         """As they were entered. A result leaves out any that the data or costs no longer allow."""
         dataset = self.dataset.value
         return self._conditions.get(dataset.target, AS_IN_THE_TABLE) if dataset else AS_IN_THE_TABLE
@@ -150,7 +150,7 @@ class State(QObject):
             self.settings,
             self.pruning.choices,
             self.forest,
-            self.pruning.latest_contest,
+            self.pruning.latest_survey,
         )
 
     @property
@@ -250,7 +250,7 @@ class State(QObject):
         self._cost_book, self._conditions = CostBook(project.costs), project.conditions.copy()
         self.settings, grown = project.settings, project.grown
         self._training = _Training(project.data, project.settings, grown, None) if grown else None
-        self.pruning.start_project(project.choices, project.contest)
+        self.pruning.start_project(project.choices, project.survey)
         self._set_data(project.data)
 
     def _set_data(self, data: DataChoices) -> None:
@@ -310,7 +310,7 @@ def _grow(
 
 
 def _decide(
-    dataset: Dataset, pruned: workflow.Pruned, rule: CostRule, conditions: Conditions, _: Runner
+    dataset: Dataset, pruned: workflow.Fitted, rule: CostRule, conditions: Scenario, _: Runner
 ) -> Result:
     trial = workflow.try_model(dataset, pruned, rule, conditions.fitted_to(dataset, rule))
     return Result(trial.model, trial)

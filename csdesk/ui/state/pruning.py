@@ -1,6 +1,6 @@
 """The pruning of the open project: the stages that follow from what the user chose.
 
-forest -> ranked -> explored -> contested -> the selection -> pruned
+forest -> ranked -> explored -> surveyed -> the selection -> pruned
                         |           `-> priced       `-> assessed, for a cut that neither has
                         `-> curves on other rows, when they are asked for
 """
@@ -11,21 +11,21 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from csdesk.engine import workflow
+from csdesk.engine.analysis.candidates import MeasuredSurvey, hold_and_measure, price_candidates
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.exploration import Exploration, Point, assess, explore, trace_other_rows
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.path import PruningPath
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.recommending.contest import Contest, Terms
-from csdesk.engine.recommending.recipe import Recipe
-from csdesk.engine.recommending.selection import WITHIN_BUDGET, Choices, Pick, Selection
-from csdesk.engine.recommending.standings import MeasuredContest, hold_and_measure, price_finalists
+from csdesk.engine.selection.options import Recipe
+from csdesk.engine.selection.selector import WITHIN_BUDGET, Choices, Pick, Selection
+from csdesk.engine.selection.size_curve import Point, SizeCurve, assess, explore, trace_other_rows
+from csdesk.engine.selection.survey import Search, Survey
 from csdesk.ui.stage import Stage
 
 _EARLIER_RUNS = 3
@@ -42,13 +42,13 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class EarlierPath:
     """A path without its forest, so that keeping it takes little memory."""
 
     name: str
     data: object
     rule: CostRule
-    exploration: Exploration
+    exploration: SizeCurve
 
 
 class PruningState(QObject):
@@ -59,26 +59,26 @@ class PruningState(QObject):
         self.choices = Choices()
         self.selection: Selection | None = None  # until what it is chosen from is known
         self._subject: Subject | None = None
-        self.latest_contest: MeasuredContest | None = None  # for these trees, on any terms
-        self._stored_contest: MeasuredContest | None = None  # the one that came with the project
+        self.latest_survey: MeasuredSurvey | None = None  # for these trees, on any terms
+        self._stored_survey: MeasuredSurvey | None = None  # the one that came with the project
         self._rule: CostRule | None = None
-        self._runs: list[Run] = []  # the latest is last
+        self._runs: list[EarlierPath] = []  # the latest is last
         # The last path, with what it was traced for. Unless cost is the loss, it picks the same
         # size under any costs, so a new result need not wait for a new path.
-        self._guide: tuple[GrownForest, CostRule | None, Exploration] | None = None
+        self._guide: tuple[GrownForest, CostRule | None, SizeCurve] | None = None
 
         self.ranked: Stage[GrownForest] = Stage(self)
-        self.explored: Stage[Exploration] = Stage(self)
-        self.contested: Stage[MeasuredContest] = Stage(self)
+        self.explored: Stage[SizeCurve] = Stage(self)
+        self.surveyed: Stage[MeasuredSurvey] = Stage(self)
         self.priced: Stage[list[Point]] = Stage(self)
-        self.pruned: Stage[workflow.Pruned] = Stage(self)
+        self.pruned: Stage[workflow.Fitted] = Stage(self)
         self.assessed: Stage[Point] = Stage(self)
         self.training_curve: Stage[Losses] = Stage(self)
         self.test_curve: Stage[Losses] = Stage(self)
         self.stages: list[Stage[Any]] = [
             self.ranked,
             self.explored,
-            self.contested,
+            self.surveyed,
             self.priced,
             self.pruned,
             self.assessed,
@@ -109,7 +109,7 @@ class PruningState(QObject):
         return ", ".join([self._subject.settings.describe(), *details])
 
     @property
-    def earlier_runs(self) -> list[Run]:
+    def earlier_runs(self) -> list[EarlierPath]:
         data = self._subject.data if self._subject else None
         return [run for run in self._runs if run.data == data and run.name != self.run_name]
 
@@ -119,8 +119,8 @@ class PruningState(QObject):
         explored, selection = self.explored.value, self.selection
         if not (explored and selection):
             return None
-        if selection.finalist is not None:
-            return self.priced.value[selection.finalist] if self.priced.value else None
+        if selection.candidate is not None:
+            return self.priced.value[selection.candidate] if self.priced.value else None
         if self.choices.pick is Pick.INDEPENDENT:
             return explored.independent
         return self.assessed.value if selection.needs_costs else explored.point(selection.step or 0)
@@ -131,11 +131,11 @@ class PruningState(QObject):
         return self.choices.usual_pick(self._subject.settings)
 
     @property
-    def field(self) -> Contest | PruningPath | None:
+    def field(self) -> Survey | PruningPath | None:
         """What the selection was chosen from."""
-        measured, explored = self.contested.value, self.explored.value
-        if measured and self.selection and self.selection.finalist is not None:
-            return measured.contest
+        measured, explored = self.surveyed.value, self.explored.value
+        if measured and self.selection and self.selection.candidate is not None:
+            return measured.survey
         return explored.path if explored else None
 
     def recipe(self, leaves: int) -> Recipe:
@@ -149,7 +149,7 @@ class PruningState(QObject):
             self._subject.settings,
             choices.method,
             choices.risk,
-            Loss.BRIER if choices.needs_contest else choices.loss,
+            Loss.BRIER if choices.needs_survey else choices.loss,
             choices.calibrate,
             self.smoothed,
             budget,
@@ -162,26 +162,26 @@ class PruningState(QObject):
         if changes.get("pick") is Pick.LAPLACE:
             self.choices = replace(choices, smoothed=True)
         elif (choices.pick is Pick.LAPLACE and not choices.smoothed) or (
-            "loss" in changes and choices.needs_contest
+            "loss" in changes and choices.needs_survey
         ):
             self.choices = replace(choices, pick=self.usual_pick)
-        if "pick" in changes and self.choices.needs_contest and self.contested.cancelled:
-            self.contested.restart()
+        if "pick" in changes and self.choices.needs_survey and self.surveyed.cancelled:
+            self.surveyed.restart()
         self.edited.emit()
 
     def forget_earlier_runs(self) -> None:
         self._runs = self._runs[-1:]
         self.edited.emit()
 
-    def start_project(self, choices: Choices, contest: MeasuredContest | None) -> None:
+    def start_project(self, choices: Choices, survey: MeasuredSurvey | None) -> None:
         """The choices were made for the project's forest, and stay with it."""
         self.choices, self._runs, self._guide = choices, [], None
-        self.latest_contest = self._stored_contest = contest
+        self.latest_survey = self._stored_survey = survey
 
     def start_forest(self, settings: ForestSettings) -> None:
         """A size that was picked for another forest means nothing for this one."""
         self.choices = replace(self.choices, pick=self.choices.usual_pick(settings))
-        self.latest_contest = self._stored_contest = self._guide = None
+        self.latest_survey = self._stored_survey = self._guide = None
 
     def follow(self, subject: Subject | None, rule: CostRule | None) -> None:
         self._subject, self._rule, self.selection = subject, rule, None
@@ -201,7 +201,7 @@ class PruningState(QObject):
             partial(explore, subject.dataset, ranked, rule, loss) if rule else None
         )
         self._follow_path(subject, ranked, rule)
-        self._follow_contest(subject, ranked, priced_by)
+        self._follow_survey(subject, ranked, priced_by)
         self._follow_cut(subject.dataset, ranked, rule)
 
     def _follow_path(self, subject: Subject, ranked: GrownForest, rule: CostRule | None) -> None:
@@ -217,32 +217,32 @@ class PruningState(QObject):
             )
         if explored and rule:
             self._guide = ranked, rule if choices.loss is Loss.COST else None, explored
-            run = Run(self.run_name, subject.data, rule, explored)
+            run = EarlierPath(self.run_name, subject.data, rule, explored)
             self._runs = [*self.earlier_runs[-_EARLIER_RUNS:], run]
 
-    def _follow_contest(
+    def _follow_survey(
         self, subject: Subject, ranked: GrownForest, priced_by: CostRule | None
     ) -> None:
         """A new one waits for the first path, so that there is soon something to look at."""
         choices = self.choices
-        is_due = self._stored_contest or (self._guide and self._guide[0] is ranked)
-        terms = Terms(
+        is_due = self._stored_survey or (self._guide and self._guide[0] is ranked)
+        terms = Search(
             subject.settings, choices.risk, priced_by, choices.calibrate, choices.max_leaves
         )
-        self.contested.follow(
-            partial(hold_and_measure, subject.dataset, ranked, terms, self._stored_contest)
+        self.surveyed.follow(
+            partial(hold_and_measure, subject.dataset, ranked, terms, self._stored_survey)
             if is_due and not self.is_single_tree
             else None
         )
-        measured, rule = self.contested.value, self._rule
-        self.latest_contest = measured or self.latest_contest
-        self.priced.follow(partial(price_finalists, measured, rule) if measured and rule else None)
+        measured, rule = self.surveyed.value, self._rule
+        self.latest_survey = measured or self.latest_survey
+        self.priced.follow(partial(price_candidates, measured, rule) if measured and rule else None)
 
     def _follow_cut(self, dataset: Dataset, ranked: GrownForest, rule: CostRule | None) -> None:
-        choices, measured = self.choices, self.contested.value
+        choices, measured = self.choices, self.surveyed.value
         traced_for = ranked, rule if choices.loss is Loss.COST else None
-        if choices.needs_contest:
-            self.selection = choices.select_finalist(measured) if measured else None
+        if choices.needs_survey:
+            self.selection = choices.select_candidate(measured) if measured else None
         elif self._guide and self._guide[:2] == traced_for:
             self.selection = choices.select_by_path(self._guide[2], self.can_collapse)
 

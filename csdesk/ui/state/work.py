@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from csdesk.engine import workflow
+from csdesk.engine.analysis.card import with_dossier
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.decisions.evaluation import Evaluation
-from csdesk.engine.evidence.cross_validation import cross_validate
-from csdesk.engine.memo.compile import with_dossier
-from csdesk.engine.model import Model
-from csdesk.engine.project import save_project
-from csdesk.engine.runner import Runner
+from csdesk.engine.evaluation.summary import Evaluation
+from csdesk.engine.model.model import Model
+from csdesk.engine.pipeline import workflow
+from csdesk.engine.pipeline.cross_validation import cross_validate
+from csdesk.engine.storage.project_file import save_project
 from csdesk.ui.state.project import Result, State
 
 

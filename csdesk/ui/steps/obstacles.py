@@ -34,7 +34,7 @@ def before_result(state: State) -> Obstacle | None:
         return None
     pruning = state.pruning
     return _before_rule_and_forest(state) or _unfinished(
-        pruning.pruned, state.result, pruning.ranked, pruning.explored, pruning.contested
+        pruning.pruned, state.result, pruning.ranked, pruning.explored, pruning.surveyed
     )
 
 

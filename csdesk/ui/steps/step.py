@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
-from csdesk.engine.findings import Finding, Severity
-from csdesk.engine.wording import count
+from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.wording import count
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.plot import Plot, curve, legend_entry
 

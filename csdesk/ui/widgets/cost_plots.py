@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
+from csdesk.engine.base.wording import percent, quote
 from csdesk.engine.costs.implications import Implications, SwitchCurves, SwitchHistogram
-from csdesk.engine.wording import percent, quote
 from csdesk.ui.theme import current_theme, series_colour, tint
 from csdesk.ui.widgets.plot import Plot, pen
 

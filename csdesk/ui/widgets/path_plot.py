@@ -11,7 +11,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.plot import Plot, curve
 

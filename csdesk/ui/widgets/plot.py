@@ -9,8 +9,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QFrame
 
-from csdesk.engine.arrays import Floats
-from csdesk.engine.wording import figure
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.wording import figure
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import label
 

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QWidget
 
-from csdesk.engine.wording import duration
+from csdesk.engine.base.wording import duration
 from csdesk.ui.stage import Stage
 from csdesk.ui.widgets.basics import button, label, row
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 
-from csdesk.engine.arrays import Floats, Ints
-from csdesk.engine.data.options import ColumnType
-from csdesk.engine.data.table import Column
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import current_theme, tint
 

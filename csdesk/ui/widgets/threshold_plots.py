@@ -4,11 +4,11 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.analysis.reliability import Band
+from csdesk.engine.analysis.threshold_study import ThresholdStudy
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.wording import figure, percent
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.evidence.reliability import Band
-from csdesk.engine.evidence.threshold_study import ThresholdStudy
-from csdesk.engine.wording import figure, percent
 from csdesk.ui.theme import current_theme, series_colour, tint
 from csdesk.ui.widgets.plot import Plot
 

@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.wording import amount, quote
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.checks.reporting import ROUNDING, row_cells, scoped
 from csdesk.engine.costs.editing import mark_no_cashflow, move_to_baseline
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.wording import amount, quote
 
 _MOST_ACTIONS_OFFERED = 3
 

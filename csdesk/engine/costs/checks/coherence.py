@@ -9,16 +9,16 @@ from functools import partial
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools
+from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import count, figure, listing, quote
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.checks.reporting import ROUNDING, cells_where, row_cells, scoped
 from csdesk.engine.costs.editing import reinterpret, remove_action
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.costs.winning import find_leads, never_wins
-from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import count, figure, listing, quote
 
 _NOTICEABLE_SHIFT = 1e-3  # of a switch point
 

@@ -4,14 +4,14 @@ from functools import partial
 
 import numpy as np
 
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.wording import quote, with_marks
 from csdesk.engine.costs.checks.reporting import cells_where
 from csdesk.engine.costs.editing import rewrite_cells
 from csdesk.engine.costs.rewriting import replace_column
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import find_class
-from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.wording import quote, with_marks
 
 
 def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 
-from csdesk.engine.arrays import Bools
+from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.wording import amount, count, figure
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.formula import Formula
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.wording import amount, count, figure
+from csdesk.engine.data.formula import Formula
 
 ROUNDING = 1e-12  # two cells this close, for their size, are equal
 _MOST_VALUES_SHOWN = 3

@@ -3,12 +3,12 @@
 import math
 from itertools import product
 
+from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
+from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.editing import transpose
-from csdesk.engine.costs.formula import parse_formula
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.findings import Finding, Fix, InputError, Severity
-from csdesk.engine.wording import listing, quote
+from csdesk.engine.data.formula import parse_formula
 
 _GREATEST_COST = 1e100  # so that sums of squares stay finite
 

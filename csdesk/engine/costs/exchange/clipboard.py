@@ -5,16 +5,16 @@ import io
 import re
 from dataclasses import replace
 
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import count
 from csdesk.engine.costs.editing import add_action, rename_action, set_cell
 from csdesk.engine.costs.exchange.notation import standardise
 from csdesk.engine.costs.exchange.reading import AS_TYPED, CORNER, CORNER_WORDS, table_from_grid
 from csdesk.engine.costs.exchange.writing import Rows, join_rows, table_rows
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formats.delimited import parse_grid
-from csdesk.engine.data.guarding import unguard
-from csdesk.engine.data.labels import label_key
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import count
+from csdesk.engine.data.tables.formats.delimited import parse_grid
+from csdesk.engine.data.tables.guarding import unguard
+from csdesk.engine.data.tables.labels import label_key
 
 _NAME = "The pasted text"
 _MOST_ROWS = 200

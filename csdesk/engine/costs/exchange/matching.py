@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.checks.validity import check_outcomes
 from csdesk.engine.costs.editing import rename_outcomes
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import find_class
-from csdesk.engine.findings import InputError
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from contextlib import suppress
 
 import pandas as pd
 
-from csdesk.engine.costs.formula import TOKEN, try_formula
-from csdesk.engine.data.numbers import read_numbers
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import decimal_mark, quote, with_marks
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import decimal_mark, quote, with_marks
+from csdesk.engine.data.formula import TOKEN, try_formula
+from csdesk.engine.data.tables.numbers import read_numbers
 
 # Names are matched only so that the digits and marks inside them are passed over.
 _PIECES = r"\[(?:[^\]]|\]\])*\] | [^\W\d]\w* | ; | (?P<number> [0-9]+ (?:[{marks}][0-9]+)+ )"

@@ -6,17 +6,17 @@ from functools import reduce
 from itertools import islice
 from pathlib import Path
 
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.editing import mark_no_cashflow
 from csdesk.engine.costs.exchange.notation import standardise
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.formats.any_format import read_grid
-from csdesk.engine.data.formats.grid import Grid
-from csdesk.engine.data.guarding import unguard
-from csdesk.engine.data.labels import label_key
-from csdesk.engine.data.options import Reading
-from csdesk.engine.findings import InputError
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import quote
+from csdesk.engine.data.tables.formats.any_format import read_grid
+from csdesk.engine.data.tables.formats.grid import Grid
+from csdesk.engine.data.tables.guarding import unguard
+from csdesk.engine.data.tables.labels import label_key
+from csdesk.engine.data.tables.options import Reading
 
 RIGHT_ACTION_ROW = "right action"
 NO_CASHFLOW_COLUMN = "no cashflow"

@@ -7,7 +7,7 @@ from csdesk.engine.costs.exchange.matching import Unmatched
 from csdesk.engine.costs.rewriting import replace_column, spell_column
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.tables.options import ColumnType
 
 _STAKE = "x"
 _FIXED_STAKE = "100"

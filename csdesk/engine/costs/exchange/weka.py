@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import count, quote
 from csdesk.engine.costs.editing import transpose
 from csdesk.engine.costs.exchange.matching import Unmatched
 from csdesk.engine.costs.exchange.notation import standardise
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.formats.text import read_utf8
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import count, quote
+from csdesk.engine.data.tables.formats.text import read_utf8
 
 
 def read_weka_costs(path: Path, dataset: Dataset) -> Unmatched:

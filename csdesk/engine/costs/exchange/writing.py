@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from csdesk.engine.base.files import write_bytes
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.exchange.notation import localise
 from csdesk.engine.costs.exchange.reading import NO_CASHFLOW_COLUMN, RIGHT_ACTION_ROW
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.guarding import guard
-from csdesk.engine.files import write_bytes
-from csdesk.engine.findings import InputError
-from csdesk.engine.wording import quote
+from csdesk.engine.data.tables.guarding import guard
 
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 

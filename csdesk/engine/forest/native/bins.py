@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Codes, Floats, Ints
-from csdesk.engine.kernels import inlined, lean_kernel
-from csdesk.engine.runner import Runner
+from csdesk.engine.base.arrays import Bools, Codes, Floats, Ints
+from csdesk.engine.base.kernels import inlined, lean_kernel
+from csdesk.engine.base.runner import Runner
 
 MISSING = 0  # the bin of missing values. Level c of a category is bin c + 1.
 NUMERIC_BINS = 512

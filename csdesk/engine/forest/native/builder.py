@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Counts, Floats, Ints
+from csdesk.engine.base.arrays import Bools, Counts, Floats, Ints
+from csdesk.engine.base.kernels import inlined, lean_kernel, unsigned
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Splits
 from csdesk.engine.forest.native.bins import MISSING, find_column
 from csdesk.engine.forest.native.cuts import Node, impurity_of
 from csdesk.engine.forest.native.histograms import class_of, pack, row_of, weight_of
 from csdesk.engine.forest.native.splitter import NO_SPLIT, Choice, Splitter, choose_split
 from csdesk.engine.forest.random import uniform
-from csdesk.engine.kernels import inlined, lean_kernel, unsigned
 
 OUT_OF_ROOM = -1
 STACK_FIELDS = 5  # a waiting node's first record, end, depth, constant features and parent

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.kernels import inlined, unsigned
 from csdesk.engine.forest.native.histograms import Histogram
-from csdesk.engine.kernels import inlined, unsigned
 
 GINI, ENTROPY, SQRT = range(3)  # in the order of `Criterion`
 _TIE = 1e-11  # of the node's impurity

@@ -4,8 +4,10 @@ import threading
 
 import numpy as np
 
-from csdesk.engine.arrays import Counts, Floats, Ints
-from csdesk.engine.findings import InputError
+from csdesk.engine.base.arrays import Counts, Floats, Ints
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import figure
 from csdesk.engine.forest.flat import LEAF, Forest, Splits
 from csdesk.engine.forest.native.bins import bin_columns
 from csdesk.engine.forest.native.builder import OUT_OF_ROOM, STACK_FIELDS, Builder, build_tree
@@ -14,8 +16,6 @@ from csdesk.engine.forest.native.splitter import Rules, Splitter
 from csdesk.engine.forest.random import Random
 from csdesk.engine.forest.settings import MOST_DEPTH, Criterion, ForestSettings, Kind
 from csdesk.engine.forest.training_rows import TrainingRows
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import figure
 
 _FIRST_ROOM = 1 << 16  # nodes
 _SET_BYTES_PER_NODE = 8

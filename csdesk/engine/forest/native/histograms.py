@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.arrays import Indices, Ints
+from csdesk.engine.base.arrays import Indices, Ints
+from csdesk.engine.base.kernels import inlined, lowest_bit, unsigned
 from csdesk.engine.forest.native.bins import Bins, find_column
-from csdesk.engine.kernels import inlined, lowest_bit, unsigned
 
 _ROW_BITS, _CLASS_BITS = 25, 7
 _WEIGHT_SHIFT = _ROW_BITS + _CLASS_BITS

@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.arrays import Bools, Floats, Indices, Ints
+from csdesk.engine.base.arrays import Bools, Floats, Indices, Ints
+from csdesk.engine.base.kernels import inlined, unsigned
 from csdesk.engine.forest.native.bins import MISSING, Bins, find_column
 from csdesk.engine.forest.native.cuts import Node, best_cut, is_better
 from csdesk.engine.forest.native.histograms import Histogram, clear, fill, row_of
 from csdesk.engine.forest.random import Random, below, uniform
-from csdesk.engine.kernels import inlined, unsigned
 
 NO_SPLIT = -1
 FEW_LEVELS = 8

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication
 
-from csdesk.engine import workflow
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import decimal_mark
 from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
 from csdesk.engine.costs.exchange.matching import Unmatched, match_by_name
 from csdesk.engine.costs.exchange.reading import WEKA_SUFFIX
@@ -15,9 +17,7 @@ from csdesk.engine.costs.exchange.weka import read_weka_costs
 from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.findings import InputError
-from csdesk.engine.runner import Runner
-from csdesk.engine.wording import decimal_mark
+from csdesk.engine.pipeline import workflow
 from csdesk.ui.files.choosers import CSV_FILES, ask_for_input, ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.state.project import State

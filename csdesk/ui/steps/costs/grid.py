@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from csdesk.engine.costs.editing import set_right_action
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.ui.steps.costs.model import CostModel
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.choice_editor import ChoiceEditor

@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QFrame, QScrollArea, QWidget
 
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.exchange.matching import Unmatched
 from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.sentences import describe_dearest_cell
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.wording import quote
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtGui import QColor
 
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.editing import mark_no_cashflow, rename_action, set_cell
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.target import find_class
-from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.wording import quote
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.tables import NO_PARENT, Index
 

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.wording import count, figure
 from csdesk.engine.costs.editing import transpose
 from csdesk.engine.costs.sentences import describe_cell
 from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.data.roles import Role
-from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.wording import count, figure
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.exchange import CostExchange

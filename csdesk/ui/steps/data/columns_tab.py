@@ -9,11 +9,11 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from csdesk.engine.arrays import Floats
-from csdesk.engine.data.options import ColumnType
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.wording import percent
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role
 from csdesk.engine.data.summary import describe_values, spread_by_class
-from csdesk.engine.wording import percent
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.theme import series_colour

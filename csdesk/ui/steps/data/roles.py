@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox
 
 from csdesk.engine.data.roles import Role
-from csdesk.engine.project import DataChoices
+from csdesk.engine.storage.project_file import DataChoices
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.fields import ComboBox
 

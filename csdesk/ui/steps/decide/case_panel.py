@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
+from csdesk.engine.analysis.explanation import Explanation, explain_case
+from csdesk.engine.base.wording import figure, percent, quote
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.evidence.explanation import Explanation, explain_case
-from csdesk.engine.model import Model
-from csdesk.engine.wording import figure, percent, quote
+from csdesk.engine.model.model import Model
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import series_colour, tint
 from csdesk.ui.widgets.basics import button, column, label, row

@@ -5,12 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QLineEdit, QSplitter, QStackedWidget
 
-from csdesk.engine.arrays import Floats, Ints
+from csdesk.engine.analysis.case_list import CaseList, filter_cases, list_cases
+from csdesk.engine.analysis.explanation import price_columns
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.wording import amount, count, percent, quote
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.evidence.case_list import CaseList, filter_cases, list_cases
-from csdesk.engine.evidence.explanation import price_columns
-from csdesk.engine.evidence.trial import Trial
-from csdesk.engine.wording import amount, count, percent, quote
 from csdesk.ui.stage import Stage
 from csdesk.ui.steps.decide.case_panel import CasePanel
 from csdesk.ui.steps.decide.tab import Tab
@@ -69,7 +69,7 @@ class CasesTab(Tab):
         if trial:
             offer(self.action, [_ANY, *trial.model.rule.table.actions])
         self._listed.follow(partial(list_cases, trial) if trial else None)
-        self._worth.follow(partial(price_columns, trial.model, trial.ledger) if trial else None)
+        self._worth.follow(partial(price_columns, trial.model, trial.assessment) if trial else None)
 
     def _show_list(self) -> None:
         listed, trial = self._listed.value, self.trial
@@ -123,7 +123,7 @@ class CasesTab(Tab):
         self.worth.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
 
-def _columns(listed: CaseList, trial: Trial) -> list[TextColumn]:
+def _columns(listed: CaseList, trial: Run) -> list[TextColumn]:
     costs, cases = trial.model.rule.table, listed.cases
 
     def decision(at: int) -> str:

@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabWidget
 
-from csdesk.engine.decisions.verdict import certainty, describe_size, headline, provenance
-from csdesk.engine.findings import Finding, Fix, Severity
-from csdesk.engine.model import Model
-from csdesk.engine.wording import percent, quote
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.wording import percent, quote
+from csdesk.engine.evaluation.verdict import certainty, describe_size, headline, provenance
+from csdesk.engine.model.model import Model
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State

@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame, QScrollArea
 
-from csdesk.engine.decisions.limits import Limit, LimitKind
-from csdesk.engine.decisions.verdict import describe_limit
-from csdesk.engine.evidence.trial import Trial
-from csdesk.engine.findings import Finding, InputError, Severity
-from csdesk.engine.wording import percent, quote
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.wording import percent, quote
+from csdesk.engine.evaluation.verdict import describe_limit
+from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.theme import current_theme
@@ -90,7 +90,7 @@ class RealityTab(Tab):
             self._show_limit(trial)
             self._draw(trial)
 
-    def _show_rates(self, trial: Trial) -> None:
+    def _show_rates(self, trial: Run) -> None:
         dataset = trial.dataset
         shares = dict(zip(dataset.classes, dataset.class_shares.tolist(), strict=True))
         if shares != self._rates_for:
@@ -106,7 +106,7 @@ class RealityTab(Tab):
         for name, field in self.rates.items():
             show_value(field, round(100 * dict(trial.conditions.base_rates).get(name, 0), 4))
 
-    def _show_limit(self, trial: Trial) -> None:
+    def _show_limit(self, trial: Run) -> None:
         model, limit, spending = trial.model, trial.model.limit, trial.model.evaluation.spending
         assert spending
         actions = [model.rule.table.actions[each] for each in model.rule.action_priority]
@@ -127,7 +127,7 @@ class RealityTab(Tab):
                 self.amount.setSuffix("" if in_cases else "%")
                 self.amount.setValue(limit.amount * (1 if in_cases else 100))
 
-    def _draw(self, trial: Trial) -> None:
+    def _draw(self, trial: Run) -> None:
         """Elkan's Figure 1, for the rarest class of those that have a rate."""
         dataset, population, theme = trial.dataset, trial.model.population, current_theme()
         name = next(

@@ -5,13 +5,13 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy
 
+from csdesk.engine.analysis.segments import Segment, split_result
+from csdesk.engine.base.wording import amount, count, figure, percent, quote
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.decisions.evaluation import Evaluation, Spending
-from csdesk.engine.decisions.today import columns_of_decisions
-from csdesk.engine.decisions.verdict import describe_cross_validation, name_rivals, span
-from csdesk.engine.evidence.segments import Segment, split_result
-from csdesk.engine.model import Model
-from csdesk.engine.wording import amount, count, figure, percent, quote
+from csdesk.engine.evaluation.summary import Evaluation, Spending
+from csdesk.engine.evaluation.today import columns_of_decisions
+from csdesk.engine.evaluation.verdict import describe_cross_validation, name_baselines, span
+from csdesk.engine.model.model import Model
 from csdesk.ui.stage import Stage
 from csdesk.ui.state import work
 from csdesk.ui.state.project import State
@@ -92,7 +92,7 @@ class ResultTab(Tab):
             bool(trial and trial.dataset.train.table.rows <= _SMALL_TABLE)
         )
         if trial:
-            table = trial.ledger.cases.table
+            table = trial.assessment.cases.table
             fitting = columns_of_decisions(table, trial.dataset.target, trial.model.rule)
             offer(self.today, [_NO_COLUMN, *fitting], trial.conditions.today or _NO_COLUMN)
             offer(self.segment, [_BY_OUTCOME, *table.names])
@@ -107,7 +107,7 @@ class ResultTab(Tab):
     def _follow_segments(self) -> None:
         trial = self.trial if self.segment.currentIndex() else None
         self._segments.follow(
-            partial(split_result, trial.ledger, self.segment.currentText()) if trial else None
+            partial(split_result, trial.assessment, self.segment.currentText()) if trial else None
         )
         self._show_breakdown()
 
@@ -142,19 +142,19 @@ def _money(
 
 
 def _comparison(spending: Spending, costs: CostTable) -> Figures:
-    rivals = name_rivals(spending, costs)
+    baselines = name_baselines(spending, costs)
     per_case = [
         costs.accounting.sign * cost
-        for cost in (spending.cost, *(each.cost for each in rivals.values()))
+        for cost in (spending.cost, *(each.cost for each in baselines.values()))
     ]
-    saved = [each.saved for each in rivals.values()]
-    intervals = ["", *(span(each.interval, costs.unit) for each in rivals.values())]
+    saved = [each.saved for each in baselines.values()]
+    intervals = ["", *(span(each.interval, costs.unit) for each in baselines.values())]
     return [
         _money(f"{costs.accounting.capitalize()} per case", per_case, costs),
         _money("You save per case", [None, *saved], costs, highlighted=True),
         TextColumn("95% interval", intervals.__getitem__, is_number=True),
         _money("You save on these rows", [None, *map(spending.total, saved)], costs),
-    ], ["These decisions", *rivals]
+    ], ["These decisions", *baselines]
 
 
 def _by_cell(spending: Spending, costs: CostTable) -> Figures:

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
-from csdesk.engine.evidence.learners import usual_learners
-from csdesk.engine.evidence.rebalancing import (
+from csdesk.engine.analysis.learners import usual_learners
+from csdesk.engine.analysis.rebalancing import (
     Balance,
     Rebalance,
     find_balance,
     rebalance,
     write_rebalanced,
 )
-from csdesk.engine.evidence.strategies import THIS_MODEL, Comparison, Plan, compare_strategies
-from csdesk.engine.evidence.trial import Trial
-from csdesk.engine.findings import InputError
-from csdesk.engine.runner import Runner
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.analysis.strategies import THIS_MODEL, Comparison, Plan, compare_strategies
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.ui.files.choosers import TABLE_OUTPUTS, ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.stage import Stage
@@ -156,7 +156,7 @@ class StrategiesTab(Tab):
         )
 
 
-def _find_balance(trial: Trial, p0: float, _: Runner) -> Balance | str:
+def _find_balance(trial: Run, p0: float, _: Runner) -> Balance | str:
     """Or why there is none, which is no error."""
     try:
         return find_balance(trial.dataset, trial.model.rule, trial.model.population, p0)

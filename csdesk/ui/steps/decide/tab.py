@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
-from csdesk.engine.evidence.trial import Trial
+from csdesk.engine.analysis.run import Run
 from csdesk.ui.stage import Stage
 from csdesk.ui.steps.step import failure_of
 from csdesk.ui.widgets.basics import column
@@ -20,12 +20,12 @@ class Tab(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.trial: Trial | None = None
+        self.trial: Run | None = None
         self.stages: list[Stage[Any]] = []
         self.messages = Messages()
-        self._offered: Trial | None = None
+        self._offered: Run | None = None
 
-    def offer(self, trial: Trial | None) -> None:
+    def offer(self, trial: Run | None) -> None:
         self._offered = trial
         taken = trial if self.isVisible() or trial is self.trial else None
         if taken is not self.trial:

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QStackedWidget
 
-from csdesk.engine.evidence.threshold_study import ThresholdStudy, study_thresholds
-from csdesk.engine.evidence.trial import Trial
-from csdesk.engine.wording import figure, percent, quote
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.analysis.threshold_study import ThresholdStudy, study_thresholds
+from csdesk.engine.base.wording import figure, percent, quote
 from csdesk.ui.stage import Stage
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import (
@@ -57,7 +57,7 @@ class ThresholdTab(Tab):
             partial(study_thresholds, trial, self._positive(trial)) if trial else None
         )
 
-    def _positive(self, trial: Trial) -> int:
+    def _positive(self, trial: Run) -> int:
         return trial.model.classes.index(self.outcome.currentText())
 
     def _draw(self) -> None:

@@ -4,9 +4,9 @@ from functools import partial
 
 import pyqtgraph as pg
 
+from csdesk.engine.analysis.what_if import NEAR_THE_BEST, WhatIf, vary_cost
+from csdesk.engine.base.wording import amount, figure, percent
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.evidence.what_if import NEAR_THE_BEST, WhatIf, vary_cost
-from csdesk.engine.wording import amount, figure, percent
 from csdesk.ui.stage import Stage
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.theme import current_theme, series_colour, tint
@@ -55,7 +55,7 @@ class WhatIfTab(Tab):
                 costs.actions.index(self.action.currentText()),
                 costs.outcomes.index(self.outcome.currentText()),
             )
-            work = partial(vary_cost, self.trial.ledger, *cell)
+            work = partial(vary_cost, self.trial.assessment, *cell)
         self._varied.follow(work)
 
     def _draw(self) -> None:

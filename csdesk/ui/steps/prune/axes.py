@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from csdesk.engine.arrays import Floats
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.wording import amount, figure
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.alphas import LEAST_ALPHA
 from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.wording import amount, figure
+from csdesk.engine.selection.size_curve import Point, SizeCurve
 
 LOSS_NAMES = {Loss.BRIER: "forecast error", Loss.ERROR: "accuracy", Loss.COST: "cost"}
 
@@ -55,19 +55,19 @@ class Scale(Enum):
     def __init__(self, label: str, axis_title: str) -> None:
         self.label, self.axis_title = label, axis_title
 
-    def positions(self, explored: Exploration) -> Floats:
+    def positions(self, explored: SizeCurve) -> Floats:
         if self is Scale.ALPHA:
             return alpha_positions(explored, explored.path.alphas)
         return np.log10(explored.path.leaves if self is Scale.LEAVES else explored.bytes / 1000)
 
-    def position(self, explored: Exploration, point: Point) -> float:
+    def position(self, explored: SizeCurve, point: Point) -> float:
         """A point that is not on the path has no one alpha, and is put with those of its size."""
         if self is Scale.ALPHA:
             return float(self.positions(explored)[explored.path.nearest_step(point.leaves)])
         return float(np.log10(point.leaves if self is Scale.LEAVES else point.bytes / 1000))
 
 
-def alpha_positions(explored: Exploration, alphas: Floats | float) -> Floats:
+def alpha_positions(explored: SizeCurve, alphas: Floats | float) -> Floats:
     """Zero and next to nothing have no place on a logarithmic axis, so they go just before it."""
     path = explored.path.alphas
     least = path[path > LEAST_ALPHA].min(initial=1.0)

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from csdesk.engine.base.wording import figure, file_size, percent
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.exploration import Point
 from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.recommending.selection import BY_CONTEST, WITHIN_BUDGET, Pick
-from csdesk.engine.wording import figure, file_size, percent
+from csdesk.engine.selection.selector import BY_SURVEY, WITHIN_BUDGET, Pick
+from csdesk.engine.selection.size_curve import Point
 from csdesk.ui.state.pruning import PruningState
 from csdesk.ui.steps.prune.axes import LOSS_NAMES, measures_for
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, row, show_value, spin_box
@@ -62,7 +62,7 @@ class ChoicePanel(QWidget):
     def refresh(self) -> None:
         choices = self._pruning.choices
         left_out = {Pick.BY_HAND} - {choices.pick}
-        left_out |= {Pick.INDEPENDENT, *BY_CONTEST} if self._pruning.is_single_tree else set()
+        left_out |= {Pick.INDEPENDENT, *BY_SURVEY} if self._pruning.is_single_tree else set()
         offered = [pick for pick in Pick if pick not in left_out]
         if offered != self._offered:
             self._offered = offered
@@ -90,11 +90,11 @@ class ChoicePanel(QWidget):
 
     def _explain(self, pick: Pick) -> str:
         pruning = self._pruning
-        choices, selection, contest = pruning.choices, pruning.selection, pruning.contested
+        choices, selection, survey = pruning.choices, pruning.selection, pruning.surveyed
         if pick is choices.pick and selection and selection.reason:
             return selection.reason
-        if pick in BY_CONTEST:
-            return contest.error or (_CANCELLED if contest.cancelled else _COMPARING)
+        if pick in BY_SURVEY:
+            return survey.error or (_CANCELLED if survey.cancelled else _COMPARING)
         has_budget = bool(choices.max_leaves or choices.max_bytes)
         within = " within the budget" if has_budget else ""
         text = _PICKS[pick][1].format(loss=LOSS_NAMES[choices.loss], budget=within)

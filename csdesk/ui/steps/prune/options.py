@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QWidget
 
-from csdesk.engine.decisions.calibration import Calibrate
+from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
 from csdesk.ui.state.pruning import PruningState

@@ -3,14 +3,14 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QSlider, QTabWidget
 
+from csdesk.engine.analysis.nodes import NodeReader
+from csdesk.engine.base.wording import count, figure
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.decisions.conditions import AS_IN_THE_TABLE
-from csdesk.engine.decisions.nodes import NodeReader
-from csdesk.engine.exploration import Exploration, Point
+from csdesk.engine.model.scenario import AS_IN_THE_TABLE
 from csdesk.engine.pruning.losses import Losses
 from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.recommending.selection import Pick, Track
-from csdesk.engine.wording import count, figure
+from csdesk.engine.selection.selector import Pick, Track
+from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.obstacles import Obstacle, before_path
@@ -126,16 +126,16 @@ class PruneStep(Step):
             return Status(Standing.DONE, count(point.leaves, "leaf", "leaves"))
         return self.unfinished_status(*pruning.stages)
 
-    def _inputs(self) -> tuple[Exploration, CostRule]:
+    def _inputs(self) -> tuple[SizeCurve, CostRule]:
         explored, review = self._pruning.explored.value, self.state.review.value
         assert explored
         assert review
         return explored, review.require_rule()
 
     def _stops(self) -> Stops:
-        measured, points = self._pruning.contested.value, self._pruning.priced.value or []
-        finalists = measured.contest.finalists if measured and points else []
-        return Stops(self._inputs()[0], finalists, points)
+        measured, points = self._pruning.surveyed.value, self._pruning.priced.value or []
+        candidates = measured.survey.candidates if measured and points else []
+        return Stops(self._inputs()[0], candidates, points)
 
     def _preview(self, stop: int) -> None:
         """Only looks things up, so that dragging is as quick for any table."""
@@ -163,7 +163,7 @@ class PruneStep(Step):
             _describe_rows(explored.path.losses, self._pruning.is_single_tree)
             if track is Track.PATH
             else _HELD_OUT.format(
-                count(len(stops.finalists[0].held_out.cases.rows), "training row")
+                count(len(stops.candidates[0].held_out.cases.rows), "training row")
             )
         )
         if self.state.conditions != AS_IN_THE_TABLE:

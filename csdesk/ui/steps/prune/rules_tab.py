@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QTimer
 
-from csdesk.engine.decisions.nodes import NodeReader
+from csdesk.engine.analysis.nodes import NodeReader
 from csdesk.ui.steps.prune.tree_tab import node_columns
 from csdesk.ui.widgets.tables import RowsTable, TextColumn
 

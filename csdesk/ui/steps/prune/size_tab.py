@@ -8,13 +8,13 @@ import numpy as np
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QWidget
 
+from csdesk.engine.base.files import write_bytes
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.decisions.calibration import Calibrate
-from csdesk.engine.exploration import Exploration, Point
-from csdesk.engine.files import write_bytes
+from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pruning.losses import Loss, Losses
-from csdesk.engine.recommending.figures_file import write_path
-from csdesk.engine.recommending.selection import Track
+from csdesk.engine.report.figures import write_path
+from csdesk.engine.selection.selector import Track
+from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.ui.files.choosers import CSV_FILES, ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.state.pruning import PruningState
@@ -77,14 +77,14 @@ class SizeTab(QWidget):
             self._draw()
 
     def show_kept(self, stop: int, point: Point | None) -> None:
-        """A finalist has no alpha, so on that scale the marker stands at the step of its size."""
+        """A candidate has no alpha, so on that scale the marker stands at the step of its size."""
         self._kept = stop, point
         if point and self._axes()[0] is Scale.ALPHA and stop >= len(self._explored.bytes):
             stop = self._explored.path.nearest_step(point.leaves)
         self.plot.show_kept(stop, self._place(point) if point else None)
 
     @property
-    def _explored(self) -> Exploration:
+    def _explored(self) -> SizeCurve:
         assert self._pruning.explored.value
         return self._pruning.explored.value
 
@@ -130,7 +130,7 @@ class SizeTab(QWidget):
             plot.add_mark(*self._place(explored.independent), "tree by tree", "s")
 
         if scale is not Scale.ALPHA:
-            self._draw_finalists()
+            self._draw_candidates()
 
         notes = []
         for rows, other in self._other_rows().items():
@@ -146,7 +146,7 @@ class SizeTab(QWidget):
         self.note.setText(" ".join(notes))
         self.note.setVisible(bool(notes))
 
-    def _draw_finalists(self) -> None:
+    def _draw_candidates(self) -> None:
         assert self._stops
         stops, method = self._stops, self._pruning.choices.calibrate
         state = "not calibrated" if method is Calibrate.NONE else "calibrated"
@@ -177,11 +177,11 @@ class SizeTab(QWidget):
 
     def _ask_to_save_figures(self) -> None:
         assert self._stops
-        finalists = {
+        candidates = {
             track.name.lower(): list(map(self._stops.point, self._stops.on_track(track)))
             for track in _TRACK_COLOURS
         }
-        save = partial(write_path, self._explored, self._other_rows(), finalists)
+        save = partial(write_path, self._explored, self._other_rows(), candidates)
         self._ask_to_save("the figures", CSV_FILES, "csv", save)
 
     def _ask_to_save(self, what: str, kind: str, suffix: str, save: Callable[[Path], None]) -> None:

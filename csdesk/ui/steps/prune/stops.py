@@ -1,17 +1,17 @@
-"""Where the marker can stop, in one numbering: the path's steps, then the finalists."""
+"""Where the marker can stop, in one numbering: the path's steps, then the candidates."""
 
 from dataclasses import dataclass
 
-from csdesk.engine.exploration import Exploration, Point
 from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.recommending.contest import Finalist
-from csdesk.engine.recommending.selection import Selection, Track
+from csdesk.engine.selection.selector import Selection, Track
+from csdesk.engine.selection.size_curve import Point, SizeCurve
+from csdesk.engine.selection.survey import Candidate
 
 
 @dataclass(frozen=True)
 class Stops:
-    explored: Exploration
-    finalists: list[Finalist]  # none until the contest is over
+    explored: SizeCurve
+    candidates: list[Candidate]  # none until the survey is over
     points: list[Point]
 
     @property
@@ -22,8 +22,8 @@ class Stops:
         """From large to small."""
         if track is Track.PATH:
             return range(self.steps)
-        middle = self.steps + sum(not each.is_compact for each in self.finalists)
-        end = self.steps + len(self.finalists)
+        middle = self.steps + sum(not each.is_compact for each in self.candidates)
+        end = self.steps + len(self.candidates)
         return range(middle, end) if track is Track.COMPACT else range(self.steps, middle)
 
     def track(self, stop: int) -> Track:
@@ -36,7 +36,7 @@ class Stops:
         """If the forest there is cut at one."""
         if stop < self.steps:
             return float(self.explored.path.alphas[stop])
-        cut = self.finalists[stop - self.steps].cut
+        cut = self.candidates[stop - self.steps].cut
         return cut.alpha if isinstance(cut, Cut) and cut.is_on_path else None
 
     def unpruned(self, stop: int) -> Point:
@@ -44,6 +44,6 @@ class Stops:
         return self.point(0 if stop < self.steps else self.steps)
 
     def find(self, selection: Selection) -> int | None:
-        if selection.finalist is None:
+        if selection.candidate is None:
             return selection.step
-        return self.steps + selection.finalist if self.finalists else None
+        return self.steps + selection.candidate if self.candidates else None

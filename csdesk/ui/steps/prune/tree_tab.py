@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractItemModel, QModelIndex, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
-from csdesk.engine.decisions.nodes import NodeReader
+from csdesk.engine.analysis.nodes import NodeReader
 from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import STRETCH, column, label, row, spin_box

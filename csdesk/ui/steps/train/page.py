@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QCheckBox
 
+from csdesk.engine.base.wording import count, quote
 from csdesk.engine.data.summary import describe_split
 from csdesk.engine.forest.settings import ForestSettings, Kind
-from csdesk.engine.wording import count, quote
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.obstacles import Obstacle, before_dataset

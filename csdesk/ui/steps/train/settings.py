@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
+from csdesk.engine.base.wording import quote
 from csdesk.engine.forest.settings import (
     MOST_DEPTH,
     MOST_TREES,
@@ -10,7 +11,6 @@ from csdesk.engine.forest.settings import (
     ForestSettings,
     Kind,
 )
-from csdesk.engine.wording import quote
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import STRETCH, combo_box, row, show_value, spin_box
 from csdesk.ui.widgets.fields import DecimalBox

@@ -1,0 +1,1 @@
+"""Studies of a finished run: thresholds, strategies, explanations and the model's card."""

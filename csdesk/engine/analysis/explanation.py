@@ -1,0 +1,115 @@
+"""Which columns pushed one case, and what each column is worth to the whole model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats, Indices
+from csdesk.engine.base.kernels import kernel
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.encoding import encode
+from csdesk.engine.data.tables.reading import table_of_one_case
+from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.forest.flat import LEAF, Splits
+from csdesk.engine.forest.routing import find_leaves
+from csdesk.engine.model.model import Decisions, Model
+
+_MOST_ROWS_SHUFFLED = 20_000
+_CASES_TO_SHUFFLE = 5000  # a small table is shuffled again and again, up to about so many
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """The start and the pushes add up to the forest's score for the outcome, before calibration:
+    a probability, or for refitted leaves the log odds."""
+
+    decisions: Decisions  # of the one case, without any limit
+    outcome: int
+    start: float
+    pushes: dict[str, float]  # by column
+    is_probability: bool
+
+    @property
+    def score(self) -> float:
+        return self.start + sum(self.pushes.values())
+
+
+def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Explanation:
+    """Each split on the case's paths is credited with the change that it makes to the score.
+
+    The outcome is the rarer of two; of more, the likeliest that the decision is right for.
+    """
+    table = table_of_one_case(cells, model.columns)
+    forest = model.forest
+    decisions = model.decide(table, runner)
+    is_binary = len(model.classes) == 2
+    if is_binary:
+        outcome = model.rule.class_priority[0]
+    else:
+        is_served = np.array(model.rule.right_actions) == decisions.actions[0]
+        outcome = int((is_served + decisions.probabilities[0] / 2).argmax())
+    if forest.scores is None:
+        scores = forest.probabilities[:, outcome] / forest.trees
+    elif is_binary:
+        scores = forest.scores[:, 0] * (1 if outcome else -1)
+    else:
+        scores = forest.scores[:, outcome] - forest.scores.mean(axis=1)
+    one_row = encode(table, model.features).matrix
+    pushes = _pushes(forest.splits, forest.tree_starts, scores, one_row)
+    by_column = {name: float(pushes[own].sum()) for name, own in _features_by_column(model).items()}
+    start = float(scores[forest.tree_starts[:-1]].sum())
+    return Explanation(decisions, outcome, start, by_column, forest.scores is None)
+
+
+def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[str, float]:
+    """How much the cost per case rises when a column is shuffled among the cases.
+
+    Cost formulas still read the true values, and no limit applies.
+    """
+    random = np.random.default_rng(0)
+    rows = len(assessment.shares)
+    chosen = np.sort(random.permutation(rows)[:_MOST_ROWS_SHUFFLED])
+    chosen = np.tile(chosen, max(1, _CASES_TO_SHUFFLE // len(chosen)))
+    cases = assessment.cases.select(chosen)
+    costs = model.rule.table.evaluate(cases.numbers)
+    sample = replace(assessment, cases=cases, limit=None, costs=costs)
+    donors = random.choice(len(chosen), len(chosen), p=sample.shares)
+
+    def cost(matrix: Floats) -> float:
+        decided = replace(sample, probabilities=model.predict(matrix, runner.quietly()))
+        return decided.cost(decided.actions)
+
+    matrix = cases.matrix.copy()
+    usual = cost(cases.matrix)
+    columns = _features_by_column(model)
+    rises = dict.fromkeys(columns, 0.0)
+    used = set(np.unique(model.forest.splits.feature).tolist())
+    for done, (name, own) in enumerate(columns.items()):
+        runner.report("Pricing the columns", done / len(columns))
+        if used & set(own):
+            matrix[:, own] = cases.matrix[:, own][donors]
+            rises[name] = cost(matrix) - usual
+            matrix[:, own] = cases.matrix[:, own]
+    return dict(sorted(rises.items(), key=lambda each: -each[1]))
+
+
+def _features_by_column(model: Model) -> dict[str, list[int]]:
+    """A date gives several."""
+    columns: dict[str, list[int]] = {}
+    for position, feature in enumerate(model.features):
+        columns.setdefault(feature.spec.name, []).append(position)
+    return columns
+
+
+@kernel
+def _pushes(splits: Splits, tree_starts: Indices, scores: Floats, one_row: Floats) -> Floats:
+    pushes, wanted = np.zeros(one_row.shape[1]), np.ones(1, np.bool_)
+    for tree in range(len(tree_starts) - 1):
+        node = tree_starts[tree]
+        leaf = find_leaves(splits, node, one_row, wanted)[0]
+        while splits.feature[node] != LEAF:
+            child = node + 1 if leaf < splits.right[node] else splits.right[node]
+            pushes[splits.feature[node]] += scores[child] - scores[node]
+            node = child
+    return pushes

@@ -1,0 +1,64 @@
+"""The learners that Elkan's paper speaks of, without calibration or pruning."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.drift import find_marks
+from csdesk.engine.forest.grow import grow_forest
+from csdesk.engine.forest.predict import predict, softmax
+from csdesk.engine.forest.settings import ForestSettings, Kind
+
+# It gives probabilities for the test rows, and a way to get honest ones for the training rows.
+Learner = Callable[[Dataset, Runner], tuple[Floats, Callable[[], Floats]]]
+
+_MOST_LEVELS = 100
+_RANGES = 10
+
+
+def usual_learners(settings: ForestSettings) -> dict[str, Learner]:
+    kind = Kind.RANDOM_FOREST if settings.kind is Kind.SINGLE_TREE else settings.kind
+    forest = replace(settings, class_weights=(), kind=kind)
+    tree = ForestSettings(seed=settings.seed, kind=Kind.SINGLE_TREE, criterion=settings.criterion)
+    return {
+        "Unpruned forest": partial(_trees, forest, 0.0),
+        "Smoothed tree": partial(_trees, tree, 1.0),
+        "Naive Bayes": naive_bayes,
+    }
+
+
+def naive_bayes(dataset: Dataset, _: Runner) -> tuple[Floats, Callable[[], Floats]]:
+    """On deciles and levels, with Laplace smoothing. It is too rigid to overfit its own rows."""
+    assert dataset.test
+    train = dataset.train
+    classes = len(dataset.classes)
+    weights = train.weights / train.weights.mean()
+    matrices = dataset.test.matrix, train.matrix
+    prior = np.log(np.bincount(train.outcomes, weights, classes) + 1e-9)
+    scores = [np.tile(prior, (len(matrix), 1)) for matrix in matrices]
+    by_class = [weights * (train.outcomes == each) for each in range(classes)]
+    for position, feature in enumerate(dataset.features):
+        values = train.matrix[:, position]
+        bins = find_marks(feature, values, _MOST_LEVELS if feature.levels else _RANGES)
+        counts = np.array([bins.count(feature, values, own) for own in by_class]).T
+        seen = counts.any(axis=1, keepdims=True)  # a bin that training lacks says nothing
+        logs = seen * np.log((counts + 1) / (counts.sum(axis=0) + seen.sum()))
+        for matrix, own in zip(matrices, scores, strict=True):
+            own += logs[bins.bin(feature, matrix[:, position])]
+    return softmax(scores[0]), partial(softmax, scores[1])
+
+
+def _trees(
+    settings: ForestSettings, smoothing: float, dataset: Dataset, runner: Runner
+) -> tuple[Floats, Callable[[], Floats]]:
+    assert dataset.test
+    grown = grow_forest(dataset, settings, runner)
+    grown = grown.transform(lambda each: replace(each.forest, smoothing=smoothing))
+    judge = grown.judge
+    unseen = partial(predict, judge.forest, dataset.train.matrix, runner, judge.out_of_bag)
+    return predict(grown.forest, dataset.test.matrix, runner), unseen

@@ -1,0 +1,61 @@
+"""The result for each part of the cases."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.evaluation.assessment import Assessment
+
+_MOST_LEVELS = 20
+_RANGES = 5
+
+
+@dataclass(frozen=True)
+class Segment:
+    name: str
+    rows: int
+    cost: float  # per case
+    saved: float  # per case, against the single action that is best for all the cases together
+    saved_in_total: float
+    actions: tuple[float, ...]  # the share that gets each
+
+
+def split_result(assessment: Assessment, column: str, _: Runner) -> list[Segment]:
+    names, parts = divide(assessment.cases, column)
+    spent = assessment.spent(assessment.actions)
+    saved = assessment.realised[assessment.single_actions[0]] - spent
+    segments = []
+    for part, name in enumerate(names):
+        if (rows := parts == part).any():
+            weights = assessment.cases.weights[rows]
+            total = weights.sum()
+            shares = tuple(
+                np.bincount(assessment.actions[rows], weights, len(assessment.realised)) / total
+            )
+            cost = float(np.average(spent[rows], weights=weights))
+            saving = float(np.average(saved[rows], weights=weights))
+            segments.append(Segment(name, len(weights), cost, saving, saving * total, shares))
+    return segments
+
+
+def divide(cases: Cases, name: str) -> tuple[list[str], Ints]:
+    """The parts' names and each case's part: by value if there are few, else by range."""
+    column = cases.table.column(name)
+    values = column.values[cases.rows]
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    if column.type is ColumnType.CATEGORY or len(distinct) <= 2 * _RANGES:
+        named = np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
+        names = [*map(column.shown, named), "(all others)"]
+        parts = np.where(np.isin(values, named), np.searchsorted(named, values), len(named))
+    else:
+        quantiles = np.arange(1, _RANGES + 1) / _RANGES
+        tops = np.unique(np.nanquantile(values, quantiles, method="lower"))
+        bottoms = distinct[np.append(0, np.searchsorted(distinct, tops[:-1], side="right"))]
+        spans = (dict.fromkeys(map(column.shown, ends)) for ends in zip(bottoms, tops, strict=True))
+        names = list(map(" to ".join, spans))
+        parts = np.searchsorted(tops, values)
+    return [*names, "(missing)"], np.where(np.isnan(values), len(names), parts)

@@ -1,0 +1,141 @@
+"""Elkan's ways of taking costs into account, side by side on the same test rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.analysis.learners import Learner
+from csdesk.engine.analysis.rebalancing import Balance, Rebalance, find_balance, rebalance
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.analysis.thresholds import sweep_thresholds, threshold_actions
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import amount, figure
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.evaluation.assessment import open_assessment
+from csdesk.engine.evaluation.intervals import Bootstrap, Interval
+from csdesk.engine.evaluation.verdict import span
+from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.scenario import Scenario
+
+THIS_MODEL = "This model"
+_REBALANCED = {
+    Rebalance.WEIGHTS: "Reweighted",
+    Rebalance.UNDERSAMPLING: "Undersampled",
+    Rebalance.STRATIFIED: "Undersampled by strata",
+    Rebalance.OVERSAMPLING: "Oversampled",
+}
+_TASK = "Comparing the strategies"
+
+
+@dataclass(frozen=True)
+class Plan:
+    p0: float = 0.5
+    strata: str | None = None  # the column for stratified undersampling
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.p0 < 1:
+            raise InputError(f"p0 is between 0 and 1, not {figure(self.p0, 'g')}.")
+
+
+@dataclass(frozen=True)
+class Entry:
+    learner: str
+    strategy: str
+    cost: float
+    saved: float  # per case, against the best single action
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    entries: list[Entry]
+    balance: Balance | None
+    left_out: list[str]  # why some strategies are missing
+
+    @property
+    def learners(self) -> list[str]:
+        return list(dict.fromkeys(each.learner for each in self.entries))
+
+    @property
+    def strategies(self) -> list[str]:
+        return list(dict.fromkeys(each.strategy for each in self.entries))
+
+    def cell(self, learner: str, strategy: str, unit: str, between: str = " ") -> str:
+        for each in self.entries:
+            if (each.learner, each.strategy) == (learner, strategy):
+                interval = span(each.interval, unit) or "no interval"
+                return f"{amount(each.saved, unit)}{between}({interval})"
+        return ""
+
+
+def compare_strategies(
+    trial: Run, learners: Mapping[str, Learner], plan: Plan, runner: Runner
+) -> Comparison:
+    """No limit applies. A rebalanced learner decides at p0, or the costs would count twice."""
+    dataset = trial.dataset
+    rule = trial.model.rule
+    conditions = trial.conditions
+    assessment = trial.assessment
+    if not (dataset.test and trial.pruned.test and len(assessment.shares)):
+        raise InputError("Comparing strategies needs test rows whose costs are known.")
+    bootstrap = Bootstrap(assessment)
+    single = assessment.single_action_costs.min()
+
+    def entry(learner: str, strategy: str, actions: Ints) -> Entry:
+        cost = assessment.cost(actions)
+        interval = bootstrap.saving(assessment.spent(actions), assessment.realised)
+        return Entry(learner, strategy, cost, float(single - cost), interval)
+
+    own = _by_probabilities(dataset, rule, conditions, trial.pruned.test, trial.pruned.validation)
+    entries = [entry(THIS_MODEL, *each) for each in own]
+    balance, rebalanced, left_out = _rebalance_all(trial, plan)
+    for number, (name, learn) in enumerate(learners.items()):
+        runner.report(_TASK, number / len(learners))
+        test, unseen = learn(dataset, runner.quietly())
+        tested = Predictions(dataset.test, Source.TEST, test)
+        validated = Predictions(dataset.train, Source.OUT_OF_BAG, unseen())
+        decided = _by_probabilities(dataset, rule, conditions, tested, validated)
+        entries += (entry(name, *each) for each in decided)
+        for done, (strategy, changed) in enumerate(rebalanced.items(), start=1):
+            assert balance
+            runner.report(_TASK, (number + done / (len(rebalanced) + 1)) / len(learners))
+            probabilities, _ = learn(changed, runner.quietly())
+            raw = open_assessment(tested.having(probabilities), rule)
+            is_positive = raw.probabilities[:, balance.positive] >= balance.p0
+            outcomes = np.where(is_positive, balance.positive, 1 - balance.positive)
+            entries.append(entry(name, strategy, np.array(rule.right_actions)[outcomes]))
+    return Comparison(entries, balance, left_out)
+
+
+def _by_probabilities(
+    dataset: Dataset, rule: CostRule, conditions: Scenario, test: Predictions, unseen: Predictions
+) -> Iterator[tuple[str, Ints]]:
+    assessment = open_assessment(conditions.carry(dataset, test), rule)
+    training = open_assessment(conditions.carry(dataset, unseen), rule)
+    half_cut = f"Cut at {figure(0.5)}" if len(dataset.classes) == 2 else "Likeliest class"
+    yield half_cut, assessment.half_cut_actions
+    yield "Least expected cost", assessment.actions
+    if len(training.shares):
+        positive = rule.class_priority[0]
+        threshold = sweep_thresholds(training, positive).cheapest_threshold
+        yield "Empirical threshold", threshold_actions(assessment, positive, threshold)
+
+
+def _rebalance_all(trial: Run, plan: Plan) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
+    dataset = trial.dataset
+    balance = None
+    datasets = {}
+    try:
+        balance = find_balance(dataset, trial.model.rule, trial.model.population, plan.p0)
+        for how, name in _REBALANCED.items():
+            if plan.strata or how is not Rebalance.STRATIFIED:
+                train = rebalance(dataset.train, balance, how, plan.strata, plan.seed)
+                datasets[name] = replace(dataset, train=train)
+    except InputError as error:
+        return balance, datasets, [str(error)]
+    return balance, datasets, []

@@ -1,0 +1,94 @@
+"""Deciding by a threshold on one outcome's probability, at every threshold (Elkan 4.1)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.evaluation.assessment import Assessment
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """An entry for each distinct way of cutting, from taking the action for all to for none."""
+
+    thresholds: Floats  # midway between the probabilities on either side
+    lowest: Floats  # of the probabilities that get the action
+    costs: Floats
+    share: Floats  # of all the cases, that get the action
+    recall: Floats  # of those with the outcome
+    false_alarms: Floats  # of those without
+
+    def at(self, threshold: float) -> int:
+        return int(np.searchsorted(self.lowest, threshold))
+
+    @property
+    def cheapest_threshold(self) -> float:
+        return float(self.thresholds[self.costs.argmin()])
+
+    @property
+    def area_under_roc(self) -> float:
+        return float(-np.trapezoid(self.recall, self.false_alarms))
+
+
+def sweep_thresholds(assessment: Assessment, positive: int) -> Sweep:
+    """From the threshold up a case gets the outcome's right action, and below it the best other."""
+    action, others = _either_side(assessment, positive)
+    # Rounded, or sums that differ in their last digit would make cuts that no threshold can.
+    chances, ranks = np.unique(assessment.probabilities[:, positive].round(12), return_inverse=True)
+
+    def from_each_up(values: Floats) -> Floats:
+        return np.append(np.bincount(ranks, values * assessment.shares)[::-1].cumsum()[::-1], 0.0)
+
+    happened = 1.0 * (assessment.cases.outcomes == positive)
+    caught = from_each_up(happened)
+    alarms = from_each_up(1 - happened)
+    return Sweep(
+        np.concatenate([[0.0], (chances[1:] + chances[:-1]) / 2, [np.nextafter(1, 2)]]),
+        np.append(chances, np.inf),
+        assessment.cost(others)
+        + from_each_up(assessment.realised[action] - assessment.spent(others)),
+        caught + alarms,
+        caught / (caught[0] or 1),
+        alarms / (alarms[0] or 1),
+    )
+
+
+def threshold_actions(assessment: Assessment, positive: int, threshold: float) -> Ints:
+    action, others = _either_side(assessment, positive)
+    return np.where(assessment.probabilities[:, positive].round(12) >= threshold, action, others)
+
+
+def operating_point(assessment: Assessment, positive: int) -> tuple[float, float, float]:
+    """The share, recall and false alarms of the decisions themselves."""
+    taken = assessment.actions == assessment.rule.right_actions[positive]
+    happened = assessment.cases.outcomes == positive
+
+    def share_taken(among: Bools) -> float:
+        return float(assessment.shares[taken & among].sum() / (assessment.shares[among].sum() or 1))
+
+    return share_taken(np.ones_like(happened)), share_taken(happened), share_taken(~happened)
+
+
+def theoretical_thresholds(assessment: Assessment, positive: int) -> Floats:
+    """Elkan's p*, for each case that has one: from there the outcome's right action is the best.
+
+    With more than two outcomes, the others share the rest as they do on average.
+    """
+    action = assessment.rule.right_actions[positive]
+    costs = assessment.costs
+    rest = np.bincount(assessment.cases.outcomes, assessment.shares, costs.shape[2]) + 1e-12
+    rest[positive] = 0
+    extra = costs[:, [action]] - costs  # against each action
+    if_not = np.einsum("nak,k->na", extra, rest / rest.sum())
+    if_so = extra[:, :, positive]
+    with np.errstate(all="ignore"):
+        switches = np.where(if_not > 0, if_not / (if_not - if_so), 0.0).max(axis=1)
+    return np.asarray(switches[(if_so <= 0).all(axis=1) & (switches > 0) & (switches < 1)])
+
+
+def _either_side(assessment: Assessment, positive: int) -> tuple[int, Ints]:
+    action = assessment.rule.right_actions[positive]
+    return action, assessment.rule.choose(
+        assessment.probabilities, assessment.costs, barred=action
+    )[0]

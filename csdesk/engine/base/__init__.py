@@ -1,0 +1,1 @@
+"""What every layer uses: findings, progress, wording, files and kernels."""

@@ -1,0 +1,86 @@
+"""Reading and writing the user's files, with failures put in plain words."""
+
+import os
+import secrets
+import shutil
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import quote
+
+_TEMPORARY = ".csdesk-{}.tmp"
+_SECONDS_UNTIL_ABANDONED = 3600
+
+
+def read_bytes(path: Path) -> bytes:
+    with open_to_read(path) as file:
+        return file.read()
+
+
+@contextmanager
+def open_to_read(path: Path) -> Iterator[BinaryIO]:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder, not a file.")
+    try:
+        with path.open("rb") as file:
+            yield file
+    except FileNotFoundError:
+        raise InputError(f"The file {path} does not exist.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written."""
+    if path.is_dir():
+        raise InputError(f"Cannot write {path}: it is a folder.")
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise InputError(f"Cannot write {path}: it is not an ordinary file.")
+    if not os.access(path, os.W_OK):  # renaming would replace it all the same
+        raise InputError(f"Cannot write {path}: it is read-only.")
+    if any(source and source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(
+            f"{quote(path.name)} is an input and would be overwritten. Choose another name."
+        )
+
+
+def write_bytes(content: bytes, path: Path) -> None:
+    with write_atomically(path) as file:
+        file.write(content)
+
+
+@contextmanager
+def write_atomically(path: Path) -> Iterator[BinaryIO]:
+    """Write under a temporary name and rename, so that a failure leaves any earlier file whole."""
+    place = Path(os.path.realpath(path))  # a link stays a link
+    _remove_abandoned(place.parent)
+    temporary = place.with_name(_TEMPORARY.format(secrets.token_hex(6)))
+    try:
+        with temporary.open("xb") as file:
+            with suppress(OSError):  # a private file stays private
+                shutil.copymode(place, temporary)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(place)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """The temporary files of writers that were killed."""
+    with suppress(OSError):
+        for path in folder.glob(_TEMPORARY.format("[0-9a-f]" * 12)):
+            if time.time() - path.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:
+                path.unlink()

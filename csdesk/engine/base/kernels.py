@@ -1,0 +1,50 @@
+"""How loops over arrays are compiled.
+
+Kernels release the GIL and are spread over plain threads: numba's `parallel=True` aborts when two
+threads call it at once, and `fastmath` breaks missing values and ties.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from csdesk.engine.base.kernel_cache import keep_on_disk
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compiled on first use, and kept on disk where that is possible."""
+    return cast(Function, keep_on_disk(numba.njit(function, nogil=True, error_model="numpy")))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that makes no array, and so need not count references to them.
+
+    Where a hot loop slices arrays or takes them from a tuple, the counting would take most of
+    the time, as threads contend for the counters.
+    """
+    compiled = numba.njit(function, nogil=True, error_model="numpy", _nrt=False)
+    return cast(Function, keep_on_disk(compiled))
+
+
+def inlined(function: Function) -> Function:
+    """A lean helper that is compiled into the kernels that call it."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return cast(Function, numba.njit(function, forceinline=True, error_model="numpy", **options))
+
+
+def _lowest_bit(_: Any, word: Any) -> tuple[Any, Any]:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.true_bit)
+
+    return word(word), generate
+
+
+# The position of the lowest bit that is set, which one must be.
+lowest_bit = cast(Callable[[int], int], intrinsic(_lowest_bit))
+# An index that cannot be negative, which spares numba's check for counting from the end.
+unsigned = cast(Callable[[Any], int], numba.uint64)

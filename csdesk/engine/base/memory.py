@@ -1,0 +1,37 @@
+"""Refusing beforehand a job that cannot fit in memory."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pyarrow as pa
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import file_size
+
+# A container's limit, in each version of Linux's control groups.
+_LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def require_memory(needed: float, job: str, advice: str) -> None:
+    if needed > (free := free_memory()):
+        raise InputError(
+            f"{job} needs about {file_size(needed)} of memory, and {file_size(free)} is free. "
+            f"{advice}"
+        )
+
+
+def release_unused() -> None:
+    """Arrow keeps the memory of text that is gone, and numpy cannot use it."""
+    pa.default_memory_pool().release_unused()
+
+
+def free_memory() -> int:
+    process = psutil.Process()
+    used, limits = process.memory_info(), [psutil.virtual_memory().available]
+    for file in _LIMIT_FILES:
+        with suppress(OSError, ValueError):  # no such file, or no limit in it
+            limits.append(int(Path(file).read_text()) - used.rss)
+    if hasattr(psutil, "RLIMIT_AS") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        limits.append(most - used.vms)
+    return max(0, min(limits))

@@ -1,0 +1,194 @@
+"""Giving a column of cell text its type and its values."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.wording import count, listing, quote
+from csdesk.engine.data.tables.cells import Cells, matches, sample_of
+from csdesk.engine.data.tables.dates import looks_like_dates, read_dates
+from csdesk.engine.data.tables.labels import (
+    EXACT,
+    find_levels,
+    find_spellings,
+    marks_a_gap,
+    match_levels,
+)
+from csdesk.engine.data.tables.numbers import currencies_in, looks_like_codes, read_numbers
+from csdesk.engine.data.tables.options import DETECT, ColumnType, DateOrder, Reading
+from csdesk.engine.data.tables.table import Column, ColumnSpec
+
+# Up to this share of a column's distinct cells may be slips without turning it into text.
+_TOLERATED_SLIPS = 0.05
+_TELLING_SAMPLE = 100
+_FEWEST_VALUES_BESIDE_A_WORD = 4
+
+Typed = tuple[Column, list[Finding]]
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What is known of a column before it is read."""
+
+    decimal_mark: str = "."
+    known: ColumnSpec | None = None  # how it was read for training
+    type: ColumnType | None = None
+    date_order: DateOrder | None = None  # as the user or the file's other columns settle it
+    reading: Reading = DETECT
+
+
+def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
+    known = clues.known
+    markers = tuple(dict.fromkeys([*(known.missing if known else ()), *clues.reading.missing]))
+    blanked = cells.mask(cells.str.strip().isin(markers), "") if markers else cells
+    kind = known.type if known else clues.type
+    if kind:
+        column, findings = _read_as(kind, name, blanked, clues)
+    else:
+        column, findings = _infer(name, blanked, clues)
+    column = replace(column, cells=cells, spec=replace(column.spec, missing=markers))
+    if len(marked_values := column.spec.missing_values):  # -999 marks -999.0 too
+        is_marked = np.isin(column.values, marked_values)
+        column = replace(column, values=np.where(is_marked, np.nan, column.values))
+    return column, findings + _report_slips(column) + _report_currencies(column)
+
+
+def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
+    if kind is ColumnType.DATE:
+        return _as_dates(name, cells, clues)
+    if kind is ColumnType.NUMBER:
+        spec = ColumnSpec(name, kind, clues.decimal_mark)
+        return _with_values(spec, cells, read_numbers(cells, clues.decimal_mark)), []
+    is_exact = clues.known.notation == EXACT if clues.known else clues.reading.exact_labels
+    spec = ColumnSpec(name, kind, EXACT if is_exact else "")
+    spellings = find_spellings(cells)
+    levels = find_levels(spellings, is_exact, clues.reading.not_missing)
+    codes, unknown = match_levels(spellings, levels, is_exact)
+    others = tuple(sorted(set(map(str.strip, spellings.distinct)) - {"", *levels}))
+    return Column(spec, cells, codes, unknown, levels, others), []
+
+
+def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
+    sample = sample_of(cells)
+    filled = sample[~marks_a_gap(sample)]
+    if len(filled) < _TELLING_SAMPLE and len(cells) > len(sample):
+        filled = sample_of(cells[~marks_a_gap(cells)])
+    if len(filled) and not matches(filled, r"\p{Nd}").any():
+        return _read_as(ColumnType.CATEGORY, name, cells, clues)
+    is_unread = np.isnan(read_numbers(filled, clues.decimal_mark))
+    is_date = 2 * is_unread.sum() > len(filled) and looks_like_dates(filled[is_unread])
+    kind = ColumnType.DATE if is_date else ColumnType.NUMBER
+    column, findings = _read_as(kind, name, cells, clues)
+    if not is_date and looks_like_codes(cells, column.values):
+        return _read_as(ColumnType.CATEGORY, name, cells, clues)
+
+    slips = _share_of_slips(column)
+    if slips <= _TOLERATED_SLIPS:
+        return column, findings
+    as_labels, _ = _read_as(ColumnType.CATEGORY, name, cells, clues)
+    if slips >= 0.5:
+        return as_labels, []
+    message = (
+        f"{quote(name)} holds {column.type}s but also text such as {_first_slip(column)}, "
+        "so each value was read as a category. If that is wrong, set its type (--type)."
+    )
+    return as_labels, [Finding("mixed_column", Severity.WARNING, message, (name,))]
+
+
+def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
+    readings = read_dates(cells)
+    order, rivals = _choose_order(readings, clues)
+    column = _with_values(ColumnSpec(name, ColumnType.DATE, order), cells, readings[order])
+    if clues.reading.dates or clues.date_order is order:
+        return column, []
+    for rival in rivals:
+        doubtful = ~np.isclose(readings[order], readings[rival], rtol=0, equal_nan=True)
+        if doubtful.any():
+            message = (
+                f"Dates in {quote(name)} such as {quote(cells[doubtful].iloc[0])} are ambiguous "
+                f"and were read as {order}. If they are {rival}, set the order of dates (--dates)."
+            )
+            return column, [Finding("ambiguous_dates", Severity.WARNING, message, (name,))]
+    return column, []
+
+
+def _choose_order(
+    readings: dict[DateOrder, Floats], clues: Clues
+) -> tuple[DateOrder, list[DateOrder]]:
+    """The order that the user set or else one that fits the most cells, and all such orders."""
+    gaps = {order: np.isnan(days).sum() for order, days in readings.items()}
+    fitting = [order for order in DateOrder if gaps[order] == min(gaps.values())]
+    presumed = clues.date_order or (DateOrder(clues.known.notation) if clues.known else None)
+    order = clues.reading.dates or (presumed if presumed in fitting else fitting[0])
+    fitting = [each for each in fitting if each is order or readings[each] is not readings[order]]
+
+    # 24-01-31 can be read either way, but days that are taken for years spread over decades.
+    year_first = DateOrder.YEAR_FIRST
+    if year_first in fitting[1:] and order is not year_first:
+        is_settled = presumed or clues.reading.dates
+        if is_settled or 3 * _span(readings[year_first]) >= _span(readings[order]):
+            fitting.remove(year_first)
+        else:
+            order = year_first
+    return order, fitting
+
+
+def _span(days: Floats) -> float:
+    known = days[~np.isnan(days)]
+    return float(np.ptp(known)) if len(known) else 0.0
+
+
+def proven_date_order(column: Column) -> DateOrder | None:
+    """Its order, if some of its dates can be read in no other."""
+    if column.type is not ColumnType.DATE or column.spec.notation == DateOrder.YEAR_FIRST:
+        return None
+    readings = read_dates(column.cells)
+    gaps = {order: np.isnan(days).sum() for order, days in readings.items()}
+    if gaps[DateOrder.DAY_FIRST] == gaps[DateOrder.MONTH_FIRST]:
+        return None
+    return DateOrder(column.spec.notation)
+
+
+def _with_values(spec: ColumnSpec, cells: Cells, values: Floats) -> Column:
+    unreadable = np.isnan(values)
+    if unreadable.any():
+        unreadable[unreadable] = ~marks_a_gap(cells[unreadable])
+    return Column(spec, cells, values, unreadable)
+
+
+def _share_of_slips(column: Column) -> float:
+    if column.missing == len(column.values):
+        return 1.0
+    if not column.unreadable.any():
+        return 0.0
+    slips = column.cells[column.unreadable].str.strip().unique()
+    values = len(column.distinct_values())
+    # One word among many figures says "not known" in some language.
+    is_one_word = len(slips) == 1 and not any(map(str.isdigit, slips[0]))
+    if is_one_word and values >= _FEWEST_VALUES_BESIDE_A_WORD:
+        return 0.0
+    return len(slips) / (len(slips) + values)
+
+
+def _first_slip(column: Column) -> str:
+    return quote(column.cells[column.unreadable].iloc[0]) if column.unreadable.any() else ""
+
+
+def _report_slips(column: Column) -> list[Finding]:
+    if not column.unreadable.any():
+        return []
+    message = (
+        f"In {quote(column.name)}, {count(int(column.unreadable.sum()), 'cell')} could not be read "
+        f"as a {column.type} and will count as missing, first {_first_slip(column)}."
+    )
+    return [Finding("unreadable_cells", Severity.WARNING, message, (column.name,))]
+
+
+def _report_currencies(column: Column) -> list[Finding]:
+    signs = currencies_in(column.cells) if column.type is ColumnType.NUMBER else []
+    if len(signs) < 2:
+        return []
+    message = f"{quote(column.name)} mixes {listing(signs)}. The amounts were not converted."
+    return [Finding("mixed_currencies", Severity.WARNING, message, (column.name,))]

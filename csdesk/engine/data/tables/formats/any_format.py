@@ -1,0 +1,85 @@
+"""A grid from whatever the user opens, whole or in pieces."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.formats.arff import is_arff, parse_arff
+from csdesk.engine.data.tables.formats.delimited import parse_grid, parse_pieces
+from csdesk.engine.data.tables.formats.grid import Grid
+from csdesk.engine.data.tables.formats.limits import check_shape
+from csdesk.engine.data.tables.formats.parquet import parquet_bytes, parquet_pieces, read_parquet
+from csdesk.engine.data.tables.formats.source import (
+    Format,
+    Pasted,
+    Source,
+    open_source,
+    report_choice,
+)
+from csdesk.engine.data.tables.formats.text import Decoder
+from csdesk.engine.data.tables.formats.workbook import read_workbook
+from csdesk.engine.data.tables.options import Reading
+
+
+def read_grid(
+    origin: Path | Pasted, reading: Reading, expected: Sequence[str], runner: Runner
+) -> Grid:
+    """`expected` are the names of columns to look for, if any are known."""
+    with open_source(origin, reading.sheet) as source:
+        if source.format is Format.WORKBOOK:
+            grid = read_workbook(source, reading, expected, runner)
+        elif source.format is Format.PARQUET:
+            grid = read_parquet(source)
+        else:
+            decoder = Decoder(source, reading.encoding, runner)
+            text = decoder.read()
+            if is_arff(text):
+                grid = parse_arff(text, source.name, runner)
+            else:
+                grid = parse_grid(text, source.name, reading, expected, runner)
+            grid = _note_encoding(grid, decoder)
+        check_shape(source.name, rows=len(grid.body))
+        return _note_member(grid, source, reading)
+
+
+def read_grid_pieces(
+    path: Path, size: int, reading: Reading, expected: Sequence[str], runner: Runner
+) -> Iterator[tuple[Grid, bool]]:
+    """Each with whether a row of totals might end it. For a file that `has_pieces`."""
+    with open_source(path, reading.sheet) as source:
+        if source.format is Format.PARQUET:
+            for grid, done in parquet_pieces(source, size):
+                runner.report(f"Reading {source.name}", done)
+                yield _note_member(grid, source, reading), False
+            return
+        decoder = Decoder(source, reading.encoding, runner)
+        blocks = decoder.blocks(size)
+        for grid, is_last in parse_pieces(blocks, source.name, reading, expected, runner):
+            yield _note_member(_note_encoding(grid, decoder), source, reading), is_last
+
+
+def has_pieces(path: Path, size: int, reading: Reading) -> bool:
+    """Whether it is larger than this, and of a format that can be read bit by bit."""
+    if not path.is_file():  # a pipe can be read only once
+        return False
+    with open_source(path, reading.sheet) as source:
+        if source.format is not Format.TEXT:
+            return source.format is Format.PARQUET and parquet_bytes(source) > size
+        head = source.file.read(size + 1)
+        return len(head) > size and not is_arff(head)
+
+
+def _note_encoding(grid: Grid, decoder: Decoder) -> Grid:
+    detected = replace(grid.detected, encoding=decoder.encoding)
+    return replace(grid, detected=detected, findings=(*decoder.findings, *grid.findings))
+
+
+def _note_member(grid: Grid, source: Source, reading: Reading) -> Grid:
+    if len(source.members) < 2:
+        return grid
+    findings = () if reading.sheet else (report_choice(source.name, source.members),)
+    detected = replace(grid.detected, sheet=source.members[0])
+    return replace(
+        grid, detected=detected, findings=findings + grid.findings, sheets=source.members
+    )

@@ -1,0 +1,100 @@
+"""Weka's ARFF files, dense or sparse. No library reads both sparse rows and dates."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import figure
+from csdesk.engine.data.tables.formats.grid import Grid, text_frame
+from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
+from csdesk.engine.data.tables.options import ColumnType
+
+_START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_TOKEN = re.compile(rf"{_QUOTED}|[{{}},]|%.*|[^\s{{}},%]+")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+
+
+class _Attribute(NamedTuple):
+    name: str
+    type: ColumnType | None
+    default: str
+
+
+def is_arff(text: bytes) -> bool:
+    return bool(_START.match(text))
+
+
+def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
+    lines = enumerate(map(_tokens, re.split(r"\r\n|\r|\n", text.decode())), start=1)
+    attributes = list(_attributes(lines, name))
+    if not attributes:
+        raise InputError(f"{name} declares no attributes.")
+    header = [each.name for each in attributes]
+    defaults = [each.default for each in attributes]
+    declared = {at: each.type for at, each in enumerate(attributes) if each.type}
+    check_shape(name, columns=len(header))
+    check_bytes(name, 8 * len(header) * text.count(b"\n"))
+
+    rows, is_weighted = [], False
+    for number, tokens in lines:
+        runner.stop_if_cancelled()
+        if len(tokens) > 4 and tokens[-4:-2] == [",", "{"]:
+            tokens = tokens[:-4]
+            is_weighted = True
+        if tokens:
+            if (row := _row([each for each in tokens if each != ","], defaults)) is None:
+                raise InputError(
+                    f"Line {figure(number)} of {name} does not fit its {figure(len(header))} "
+                    "attributes."
+                )
+            rows.append(row)
+    message = f"The row weights in {name} were not read. Put them in a column, as its weight."
+    findings = (Finding("arff_weights", Severity.WARNING, message),) if is_weighted else ()
+    return Grid(header, text_frame(rows, len(header)), findings=findings, declared=declared)
+
+
+def _attributes(lines: Iterator[tuple[int, list[str]]], name: str) -> Iterator[_Attribute]:
+    """It leaves the lines at the first row of data."""
+    for number, tokens in lines:
+        keyword, kind = (tokens[at].lower() if len(tokens) > at else "" for at in (0, 2))
+        if keyword == "@data":
+            return
+        if keyword != "@attribute":
+            continue
+        if kind in ("", "relational") or (kind == "{" and len(tokens) < 5):
+            raise InputError(
+                f"Line {figure(number)} of {name} has an attribute that cannot be read."
+            )
+        if kind == "{":
+            yield _Attribute(_value(tokens[1]), ColumnType.CATEGORY, _value(tokens[3]))
+        elif kind in ("numeric", "real", "integer"):
+            yield _Attribute(_value(tokens[1]), ColumnType.NUMBER, "0")
+        else:
+            yield _Attribute(_value(tokens[1]), None, "")
+
+
+def _tokens(line: str) -> list[str]:
+    return [each for each in _TOKEN.findall(line) if not each.startswith("%")]
+
+
+def _value(token: str) -> str:
+    if token[0] in "'\"" and len(token) > 1 and token[-1] == token[0]:
+        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+    return "" if token == "?" else token
+
+
+def _row(tokens: list[str], defaults: list[str]) -> list[str] | None:
+    """What a sparse row omits is 0, or a nominal attribute's first level."""
+    if tokens[:1] != ["{"]:
+        return list(map(_value, tokens)) if len(tokens) == len(defaults) else None
+    if tokens[-1] != "}" or len(tokens) % 2:
+        return None
+    row = defaults.copy()
+    for position, token in zip(tokens[1:-1:2], tokens[2:-1:2], strict=True):
+        if not (position.isdecimal() and len(position) < 9 and int(position) < len(row)):
+            return None
+        row[int(position)] = _value(token)
+    return row

@@ -1,0 +1,27 @@
+"""What every format is read into."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from csdesk.engine.base.findings import Finding
+from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    header: list[str]  # all empty if the file has none
+    body: pd.DataFrame  # text, with columns numbered from 0
+    detected: Reading = DETECT
+    findings: tuple[Finding, ...] = ()
+    sheets: tuple[str, ...] = ()
+    # What the format itself says of some columns. Such numbers have a decimal point.
+    declared: dict[int, ColumnType] = field(default_factory=dict)
+
+    @property
+    def separator(self) -> str | None:
+        return self.detected.separator
+
+
+def text_frame(rows: list[list[str]], width: int) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=range(width), dtype="str")

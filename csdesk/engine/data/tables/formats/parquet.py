@@ -1,0 +1,79 @@
+"""Parquet files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.data.tables.formats.grid import Grid
+from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
+from csdesk.engine.data.tables.formats.source import Source
+from csdesk.engine.data.tables.options import ColumnType
+
+_BYTES_PER_CELL = 12
+
+
+def read_parquet(source: Source) -> Grid:
+    with _open(source) as file:
+        check_shape(source.name, file.metadata.num_rows, len(file.schema_arrow))
+        check_bytes(source.name, _unpacked_bytes(file))
+        return _to_grid(file.read())
+
+
+def parquet_pieces(source: Source, size: int) -> Iterator[tuple[Grid, float]]:
+    """Of about so many bytes, each with the share of the file that has then been read."""
+    with _open(source) as file:
+        rows = file.metadata.num_rows
+        done = 0
+        for batch in file.iter_batches(max(1, size * rows // _unpacked_bytes(file))):
+            done += len(batch)
+            yield _to_grid(batch), done / rows
+
+
+def parquet_bytes(source: Source) -> int:
+    with _open(source) as file:
+        return _unpacked_bytes(file)
+
+
+@contextmanager
+def _open(source: Source) -> Iterator[Any]:
+    import pyarrow.parquet
+
+    try:
+        yield pyarrow.parquet.ParquetFile(source.seekable_file())
+    except (pa.ArrowException, OSError, UnicodeError):
+        raise InputError(f"{source.name} is a damaged or incomplete Parquet file.") from None
+
+
+def _unpacked_bytes(file: Any) -> int:
+    return int(_BYTES_PER_CELL * file.metadata.num_rows * len(file.schema_arrow))
+
+
+def _to_grid(table: Any) -> Grid:
+    # pandas stores a nameless index in a column of its own.
+    kept = [
+        at for at, name in enumerate(table.column_names) if not name.startswith("__index_level_")
+    ]
+    table = table.select(kept)
+    body = pa.table(list(map(_text, table.columns)), names=list(map(str, kept))).to_pandas()
+    declared = {
+        at: ColumnType.NUMBER
+        for at, kind in enumerate(table.schema.types)
+        if pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+    }
+    return Grid(
+        table.column_names, body.set_axis(range(len(kept)), axis="columns"), declared=declared
+    )
+
+
+def _text(column: Any) -> Any:
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("ms"), safe=False)  # in UTC
+    try:
+        return column.cast(pa.large_string()).fill_null("")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, records and raw bytes
+        return pa.array(
+            ("" if each is None else str(each) for each in column.to_pylist()), pa.large_string()
+        )

@@ -1,0 +1,88 @@
+"""From a file's bytes to UTF-8 text."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.formats.encodings import evident_encoding, guess_encoding
+from csdesk.engine.data.tables.formats.limits import check_bytes, check_cell, check_shape
+from csdesk.engine.data.tables.formats.source import BLOCK_BYTES, Source, open_source
+
+_MOST_AT_ONCE = 1_000_000_000  # a file in one block need not be copied
+
+
+class Decoder:
+    """Yields a source's text in blocks. The encoding stays open while that is valid UTF-8."""
+
+    def __init__(self, source: Source, encoding: str | None, runner: Runner) -> None:
+        self._source = source
+        self._runner = runner
+        self._is_settled = encoding is not None
+        self.encoding = encoding or "utf-8"
+        self.findings: list[Finding] = []
+
+    def read(self) -> bytes:
+        source = self._source
+        blocks = []
+        size = 0
+        lines = 0
+        check_bytes(source.name, source.stored_bytes)
+        at_once = BLOCK_BYTES if source.is_packed else min(source.stored_bytes + 1, _MOST_AT_ONCE)
+        for block in self.blocks(at_once):
+            blocks.append(block)
+            if source.is_packed:  # its size is known only as it unfolds
+                size += len(block)
+                lines += block.count(b"\n")
+                check_bytes(source.name, size)
+                check_shape(source.name, rows=lines - 1)
+        return b"".join(blocks)
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        name = self._source.name
+        decoder = None
+        try:
+            for number, block in enumerate(self._raw_blocks(size)):
+                if not self._is_settled and (b"\x00" in block or not block.isascii()):
+                    self.encoding = evident_encoding(block) or self._guess(block)
+                    self._is_settled = self.encoding != "utf-8"
+                if self._is_settled and decoder is None:
+                    decoder = codecs.getincrementaldecoder(self.encoding)()
+                text = decoder.decode(block).encode() if decoder else block
+                if b"\x00" in text:
+                    raise InputError(f"{name} is not a text file: it holds binary data.")
+                if len(block) >= BLOCK_BYTES and b"\n" not in text and b"\r" not in text:
+                    check_cell(name, len(text))
+                # Old Windows programs end a file with Ctrl-Z.
+                yield (text if number else text.removeprefix(codecs.BOM_UTF8)).rstrip(b"\x1a")
+            if decoder:
+                decoder.decode(b"", final=True)
+        except UnicodeError:
+            raise InputError(
+                f"{name} is not {self.encoding} text. Set the encoding (--encoding)."
+            ) from None
+
+    def _raw_blocks(self, size: int) -> Iterator[bytes]:
+        file = self._source.file
+        while block := file.read(size):
+            self._runner.report(f"Reading {self._source.name}", self._source.fraction_read())
+            # Up to the next ASCII byte, so that no UTF-8 character is cut in two.
+            rest = bytearray(block[-1:])
+            while rest[-1] > 127 and len(rest) < size and (byte := file.read(1)):
+                rest += byte
+            yield block + rest[1:] if len(rest) > 1 else block
+
+    def _guess(self, content: bytes) -> str:
+        encoding = guess_encoding(content)
+        message = (
+            f"{self._source.name} is not UTF-8 and was read as {encoding}. If its accented letters "
+            "look wrong, set the encoding (--encoding)."
+        )
+        self.findings.append(Finding("encoding_guessed", Severity.NOTE, message))
+        return encoding
+
+
+def read_utf8(path: Path) -> bytes:
+    with open_source(path) as source:
+        return Decoder(source, None, Runner()).read()

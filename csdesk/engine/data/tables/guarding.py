@@ -1,0 +1,20 @@
+"""Keeping a spreadsheet from running the text in a CSV file as a formula."""
+
+import numpy as np
+
+from csdesk.engine.data.tables.cells import Cells
+from csdesk.engine.data.tables.numbers import read_numbers
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def guard(cells: Cells) -> Cells:
+    """Put an apostrophe before text, but not numbers, that starts as a formula does."""
+    risky = cells.str.startswith(_FORMULA_STARTS).to_numpy(copy=True)
+    for decimal_mark in ".,":
+        risky[risky] = np.isnan(read_numbers(cells[risky], decimal_mark))
+    return cells.mask(risky, "'" + cells) if risky.any() else cells
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell

@@ -1,0 +1,128 @@
+"""Text labels: which spellings are one label, and which mean that nothing is known."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.data.tables.cells import Cells, matches
+
+EXACT = "exact"
+
+# Spreadsheet errors are translated, but keep their shape.
+_SPREADSHEET_ERROR = (
+    r"#[^0-9]{1,16}[!?]|#.{1,5}/0[!?]|#\S/\S|#nv|#yok|#hiányzik|#brak|#n\.a\.|err:[0-9]{3}|#{4,}"
+)
+_MISSING = {"", "?", "na", "n/a", "n.a.", "nan", "null", "<na>", "\\n", "(null)", "(blank)"}
+# Among labels these can be real answers; among numbers and dates they cannot.
+_MISSING_AMONG_NUMBERS = _MISSING | {
+    *("none", "missing", "unknown", "nat", "nil"),
+    *("n/d", "n.d.", "k.a.", "k. a.", "n.v.t.", "s/o", "s/d"),
+    *(".", "..", "...", "-", "--", "---", "\u2013", "\u2014", "0000-00-00", "0000-00-00 00:00:00"),
+}
+
+
+class Spellings(NamedTuple):
+    positions: Ints  # of each cell among the distinct ones
+    distinct: list[str]
+
+
+def find_spellings(cells: Cells) -> Spellings:
+    positions, distinct = pd.factorize(cells)
+    return Spellings(positions, distinct.tolist())
+
+
+def label_key(text: str) -> str:
+    """Equal for spellings that differ only in case, spacing or how letters are stored."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def find_label(label: str, known: Sequence[str]) -> str | None:
+    """The known name that `label` spells, if there is exactly one."""
+    if label in known:
+        return label
+    matches = [name for name in known if label_key(name) == label_key(label)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def unique_name(wanted: str, taken: Collection[str]) -> str:
+    name, copy = wanted, 1
+    while name in taken:
+        copy += 1
+        name = f"{wanted}_{copy}"
+    return name
+
+
+def is_gap(cell: str) -> bool:
+    """Whether a cell among numbers or dates says "no value" on purpose."""
+    key = cell.strip().lower()
+    return key in _MISSING_AMONG_NUMBERS or _is_missing_label(key)
+
+
+def marks_a_gap(cells: Cells) -> Bools:
+    keys = cells.str.strip().str.lower()
+    is_error = matches(keys, f"^({_SPREADSHEET_ERROR})$")
+    return (keys.isin(_MISSING_AMONG_NUMBERS) | is_error).to_numpy()
+
+
+def find_levels(spellings: Spellings, is_exact: bool, kept: Sequence[str]) -> tuple[str, ...]:
+    """The distinct labels, sorted, each under its most frequent spelling."""
+    key_of = str.strip if is_exact else label_key
+    counts: Counter[str] = Counter()
+    frequencies = np.bincount(spellings.positions).tolist()
+    for text, times in zip(spellings.distinct, frequencies, strict=True):
+        counts[text.strip()] += times
+    labels: dict[str, str] = {}
+    for spelling, _ in counts.most_common():
+        labels.setdefault(key_of(spelling), spelling)
+    real = set(map(key_of, kept)) - {""}
+    levels = [
+        label for key, label in labels.items() if key in real or not _is_missing_label(key.lower())
+    ]
+    if labels.get(key_of("NA")) == "NA" and "NA" not in levels and _are_region_codes(levels):
+        levels.append("NA")  # Namibia, or North America
+    return tuple(sorted(levels))
+
+
+def match_levels(
+    spellings: Spellings, levels: Sequence[str], is_exact: bool
+) -> tuple[Floats, Bools]:
+    """Each cell's position in `levels` (NaN if none), and which cells hold some other label."""
+    key_of = str.strip if is_exact else label_key
+    spelled = {level: at for at, level in enumerate(levels)}
+    positions, texts = spellings
+    codes = np.array([spelled.get(text, np.nan) for text in texts], dtype=np.float64)
+    unknown = np.zeros(len(texts), np.bool_)
+    if len(others := np.flatnonzero(np.isnan(codes))):
+        known = {key_of(level): at for level, at in spelled.items()}
+        by_number = _by_number(levels)
+        for at in others:
+            key = key_of(texts[at])
+            codes[at] = known.get(key, by_number.get(_as_number(key), np.nan))
+            unknown[at] = np.isnan(codes[at]) and not _is_missing_label(key.lower())
+    return codes.take(positions), unknown.take(positions)
+
+
+def _is_missing_label(key: str) -> bool:
+    return key in _MISSING or (key[:1] in "#e" and bool(re.fullmatch(_SPREADSHEET_ERROR, key)))
+
+
+def _as_number(key: str) -> str:
+    """A code as it survives a spreadsheet, which drops its zeros and may change its mark."""
+    found = re.fullmatch(r"(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?", key) if len(key) < 40 else None
+    return f"{found[1]}{found[2]}.{found[3] or ''}" if found else ""
+
+
+def _by_number(levels: Sequence[str]) -> dict[str, int]:
+    numbers = [_as_number(level) if level[:1] in "-0123456789" else "" for level in levels]
+    times = Counter(numbers)
+    return {number: at for at, number in enumerate(numbers) if number and times[number] == 1}
+
+
+def _are_region_codes(levels: list[str]) -> bool:
+    return len(levels) > 1 and all(re.fullmatch("[A-Z]{2}", level) for level in levels)

@@ -1,0 +1,83 @@
+"""Opening a user's file as a typed table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import count, quote
+from csdesk.engine.data.tables.columns import Clues, read_column
+from csdesk.engine.data.tables.formats.any_format import read_grid
+from csdesk.engine.data.tables.formats.grid import Grid
+from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.labels import label_key
+from csdesk.engine.data.tables.numbers import possible_decimal_marks
+from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.data.tables.total_row import ColumnSums, count_total_rows
+from csdesk.engine.data.tables.typed_grid import type_columns
+
+
+def read_table(
+    origin: Path | Pasted,
+    runner: Runner,
+    like: Sequence[ColumnSpec] = (),
+    reading: Reading = DETECT,
+) -> Table:
+    """Columns named in `like` take their type from there."""
+    runner.report(f"Reading {quote(origin.name)}", 0.0)
+    grid = read_grid(origin, reading, [spec.name for spec in like], runner)
+    return replace(type_grid(origin.name, grid, like, reading, ColumnSums(), runner), origin=origin)
+
+
+def type_grid(
+    name: str,
+    grid: Grid,
+    like: Sequence[ColumnSpec],
+    reading: Reading,
+    earlier: ColumnSums | None,
+    runner: Runner,
+) -> Table:
+    """For a file or a piece of one. With the sums of the earlier rows, it looks for totals."""
+    table = type_columns(name, grid, like, reading, runner)
+    is_typed_by_hand = grid.detected.header is not None  # Parquet and ARFF have no such rows
+    if earlier is None or reading.keep_all_rows or not is_typed_by_hand:
+        return table
+    if not (totals := count_total_rows(table.columns, earlier)):
+        return table
+    message = f"Left out {count(totals, 'row')} of totals at the foot of {quote(name)}."
+    findings = (*grid.findings, Finding("total_row", Severity.NOTE, message))
+    grid = replace(grid, body=grid.body.iloc[:-totals], findings=findings)
+    return type_columns(name, grid, like, reading, runner)
+
+
+def table_from_frame(
+    name: str, frame: pd.DataFrame, runner: Runner, like: Sequence[ColumnSpec] = ()
+) -> Table:
+    """The table that saving the frame as CSV and opening it would give."""
+    header = list(map(str, frame.columns))
+    body = frame.set_axis(range(len(header)), axis="columns").reset_index(drop=True)
+    numeric = {label_key(spec.name) for spec in like if spec.type is ColumnType.NUMBER}
+    declared = {}
+    for at, title in enumerate(header):
+        kind = pd.api.types.infer_dtype(body[at])
+        if kind == "boolean" and label_key(title) in numeric:  # as `get_dummies` makes them
+            body[at] = body[at].astype("Int8")
+        elif kind in ("floating", "mixed-integer-float", "decimal"):
+            declared[at] = ColumnType.NUMBER
+    grid = Grid(header, body.astype("str").fillna(""), declared=declared)
+    return type_columns(name, grid, like, DETECT, runner)
+
+
+def table_of_one_case(cells: Mapping[str, str], like: Sequence[ColumnSpec]) -> Table:
+    def read(spec: ColumnSpec) -> Column:
+        text = pd.Series([cells[spec.name]], dtype="str")
+        marks = possible_decimal_marks(text)
+        decimal_mark = marks if len(marks) == 1 else spec.notation
+        column, _ = read_column(spec.name, text, Clues(decimal_mark, spec))
+        return column
+
+    return Table("the case", tuple(map(read, like)))

@@ -1,0 +1,158 @@
+"""Naming and typing a grid's columns, with what each tells of the file's habits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import pyarrow.compute as pc
+
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import listing, quote
+from csdesk.engine.data.tables.cells import Cells, arrow, matches, rewrite, sample_of
+from csdesk.engine.data.tables.columns import Clues, Typed, proven_date_order, read_column
+from csdesk.engine.data.tables.formats.grid import Grid
+from csdesk.engine.data.tables.formats.limits import LONGEST_CELL, check_cell
+from csdesk.engine.data.tables.labels import label_key, unique_name
+from csdesk.engine.data.tables.numbers import possible_decimal_marks
+from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table, find_column
+
+
+def type_columns(
+    name: str, grid: Grid, like: Sequence[ColumnSpec], reading: Reading, runner: Runner
+) -> Table:
+    if grid.body.empty:
+        raise InputError(f"{quote(name)} has a header but no rows.")
+    names, findings = _name_columns(grid.header)
+    by_key = {label_key(spec.name): spec for spec in like} | {spec.name: spec for spec in like}
+    types = {find_column(wanted, names, name): kind for wanted, kind in reading.types}
+    raw = [grid.body[at] for at in grid.body]
+    texts = list(runner.map("Checking the cells", partial(_unwrapped, name=name), raw))
+    marks = list(runner.map("Recognising numbers", possible_decimal_marks, texts))
+    files_mark = _proven_mark([mark for at, mark in enumerate(marks) if at not in grid.declared])
+
+    def read(at: int, date_order: DateOrder | None = None) -> Typed:
+        spec = by_key.get(names[at]) or by_key.get(label_key(names[at]))
+        declared = grid.declared.get(at)
+        kind = types.get(at) or (declared if declared is ColumnType.CATEGORY else None)
+        own_mark = marks[at] if len(marks[at]) == 1 else None
+        settled = (
+            "." if declared is ColumnType.NUMBER else reading.decimal or own_mark or files_mark
+        )
+        clues = Clues(settled or _usual_mark(spec, grid.separator), spec, kind, date_order, reading)
+        column, found = read_column(names[at], texts[at], clues)
+        if marks[at] and not settled and column.type is ColumnType.NUMBER:
+            found += _doubt_decimal_mark(column, grid.separator)
+        return column, found
+
+    typed = list(runner.map("Recognising columns", read, range(len(names))))
+    for at, order in _settle_date_orders(typed).items():
+        typed[at] = read(at, order)
+
+    columns = tuple(column for column, _ in typed)
+    findings += [*(each for _, found in typed for each in found), *_report_labels(columns)]
+    detected = _with_notations(grid.detected, columns, marks)
+    return Table(name, columns, (*grid.findings, *findings), None, reading, detected, grid.sheets)
+
+
+def _proven_mark(marks: list[str]) -> str | None:
+    """The decimal mark that the most columns can be read with alone."""
+    return max(".,", key=marks.count) if "." in marks or "," in marks else None
+
+
+def _usual_mark(known: ColumnSpec | None, separator: str | None) -> str:
+    if known and known.type is ColumnType.NUMBER and known.notation:
+        return known.notation
+    return "," if separator == ";" else "."
+
+
+def _settle_date_orders(typed: list[Typed]) -> dict[int, DateOrder]:
+    """For the columns of ambiguous dates, the order of the others, if those agree on one."""
+    doubted = [
+        at
+        for at, (_, found) in enumerate(typed)
+        if any(each.code == "ambiguous_dates" for each in found)
+    ]
+    if not doubted:
+        return {}
+    orders = {order for column, _ in typed if (order := proven_date_order(column))}
+    return dict.fromkeys(doubted, orders.pop()) if len(orders) == 1 else {}
+
+
+def _with_notations(detected: Reading, columns: Sequence[Column], marks: list[str]) -> Reading:
+    orders = (DateOrder(each.spec.notation) for each in columns if each.type is ColumnType.DATE)
+    used = [
+        each.spec.notation
+        for each, mark in zip(columns, marks, strict=True)
+        if mark and each.type is ColumnType.NUMBER
+    ]
+    commonest = max(used, key=used.count, default=None)
+    return replace(detected, decimal=commonest, dates=next(orders, None))
+
+
+def _unwrapped(cells: Cells, name: str) -> Cells:
+    """Without the ="007" that programs write to keep Excel from dropping zeros."""
+    if pc.max(pc.binary_length(arrow(cells))).as_py() > LONGEST_CELL:  # in bytes, which is quicker
+        check_cell(quote(name), int(cells.str.len().max()))
+    if matches(sample_of(cells), '^="').any():
+        return rewrite(cells, r'^="([^"]*)"$', r"\1")
+    return cells
+
+
+def _name_columns(header: list[str]) -> tuple[list[str], list[Finding]]:
+    titles = [" ".join(title.splitlines()) for title in header]
+    names = []
+    taken = set(titles)
+    used = set()
+    for position, title in enumerate(titles, start=1):
+        name = title
+        if not title or title in used:
+            name = unique_name(title or f"column_{position}", taken)
+        names.append(name)
+        taken.add(name)
+        used.add(name)
+    renamed = tuple(name for name, title in zip(names, titles, strict=True) if name != title)
+    if not renamed or not any(titles):
+        return names, []
+    message = f"Columns with no name or a repeated one are called {listing(renamed)}."
+    return names, [Finding("renamed_columns", Severity.NOTE, message, renamed)]
+
+
+def _doubt_decimal_mark(column: Column, separator: str | None) -> list[Finding]:
+    row = int(column.cells.str.contains("[.,]").argmax())
+    cell = column.cells.iloc[row]
+    if separator in (",", None) and column.spec.notation == "." and "," not in cell:
+        return []  # 1.234 in an ordinary CSV file
+    message = (
+        f"Numbers in {quote(column.name)} are ambiguous: {quote(cell)} was read as "
+        f"{column.shown(column.values[row])}. If that is wrong, set the decimal mark (--decimal)."
+    )
+    return [Finding("ambiguous_numbers", Severity.WARNING, message, (column.name,))]
+
+
+def _report_labels(columns: Sequence[Column]) -> Iterator[Finding]:
+    """The spellings that were merged, and the words that were taken for missing values."""
+    merged: dict[str, str] = {}
+    markers: dict[str, list[str]] = {}
+    for column in (each for each in columns if each.other_spellings):
+        known = set(map(label_key, column.levels))
+        for spelling in column.other_spellings:
+            if label_key(spelling) in known:
+                merged[column.name] = spelling
+            else:
+                markers.setdefault(column.name, []).append(spelling)
+    if merged:
+        example = quote(next(iter(merged.values())))
+        message = (
+            f"Spellings that differ in case or spacing, such as {example}, were merged in "
+            f"{listing(merged)}. They can be kept apart (--exact-labels)."
+        )
+        yield Finding("merged_labels", Severity.NOTE, message, tuple(merged))
+    if markers:
+        words = listing(sorted({word for each in markers.values() for word in each}))
+        message = (
+            f"Taken for missing values in {listing(markers)}: {words}. "
+            "A real label can be kept (--not-missing)."
+        )
+        yield Finding("missing_markers", Severity.NOTE, message, tuple(markers))

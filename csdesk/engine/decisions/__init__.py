@@ -1,1 +1,0 @@
-"""Decisions for many cases, and what they cost."""

@@ -1,0 +1,1 @@
+"""Judging a model on cases whose outcomes are known."""

@@ -1,0 +1,57 @@
+"""How far a saving might be off, by the bootstrap."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.evaluation.assessment import Assessment
+
+CONFIDENCE = 0.95
+_RESAMPLES = 1000
+# Rows, or groups, are dealt at random into bundles, and those are resampled. That is as valid, and
+# the time does not grow with the table.
+_MOST_BUNDLES = 400
+
+Interval = tuple[float, float]
+
+
+class Bootstrap:
+    def __init__(self, assessment: Assessment) -> None:
+        cases, self._shares = assessment.cases, assessment.shares
+        random = np.random.default_rng(0)
+        units = cases.sampling_units
+        count = int(units.max()) + 1
+        self._bundles = min(count, _MOST_BUNDLES)
+        bundles = units
+        if count > self._bundles:
+            bundles = random.integers(0, self._bundles, count)[units]
+        # Where the class shares are known, each resample is weighted back to them.
+        strata = (
+            np.unique(cases.outcomes, return_inverse=True)[1] if assessment.is_reweighted else 0
+        )
+        self._strata = int(np.max(strata)) + 1
+        self._cells = bundles * self._strata + strata
+        drawn = random.integers(0, self._bundles, (_RESAMPLES, self._bundles))
+        drawn += self._bundles * np.arange(_RESAMPLES)[:, None]
+        self._times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape) * 1.0
+        weights = self._sums(self._shares)
+        totals = np.einsum("rb,bs->rs", self._times, weights)
+        self._usable = (totals > 0).all(axis=1)
+        self._factors = weights.sum(axis=0) / totals[self._usable]
+
+    def saving(self, spent: Floats, baselines: Iterable[Floats]) -> Interval | None:
+        """Per case, against whichever baseline is the cheapest in each resample."""
+        if self._bundles < 2 or not self._usable.any():
+            return None
+        savings = np.min([self._means(baseline - spent) for baseline in baselines], axis=0)
+        low, high = np.quantile(savings, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
+        return float(low), float(high)
+
+    def _means(self, values: Floats) -> Floats:
+        sums = np.einsum("rb,bs->rs", self._times, self._sums(values * self._shares))
+        return np.asarray((sums[self._usable] * self._factors).sum(axis=1))
+
+    def _sums(self, values: Floats) -> Floats:
+        sums = np.bincount(self._cells, values, self._bundles * self._strata)
+        return np.asarray(sums.reshape(self._bundles, self._strata), dtype=np.float64)

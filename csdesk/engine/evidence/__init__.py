@@ -1,1 +1,0 @@
-"""What an analyst needs in order to defend the decisions."""

@@ -1,0 +1,79 @@
+"""Carrying probabilities over to a population with other class shares (Elkan, Theorem 2)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.target import require_class
+from csdesk.engine.model.predictions import Predictions
+
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Population:
+    """The class shares of the training rows, and those of the cases to come."""
+
+    sample: tuple[float, ...]
+    real: tuple[float, ...]
+
+    @property
+    def factors(self) -> Floats:
+        return _ratios(np.array(self.real), np.array(self.sample))
+
+    @property
+    def most_changed(self) -> int:
+        """The class whose share moves by the greatest factor."""
+        sample, real = np.array(self.sample), np.array(self.real)
+        return int(_ratios(np.abs(real - sample), real + sample).argmax())
+
+    def adjust(self, probabilities: Floats) -> Floats:
+        odds = probabilities * self.factors
+        return np.asarray(odds / np.einsum("nk->n", odds)[:, None])
+
+    def against_the_rest(self, outcome: int, chances: Floats) -> Floats:
+        """One class's adjusted chances, if the others keep their proportions."""
+        two = Population(*((each[outcome], 1 - each[outcome]) for each in (self.sample, self.real)))
+        return two.adjust(np.column_stack([chances, 1 - chances]))[:, 0]
+
+    def carry(self, predictions: Predictions) -> Predictions:
+        """Rows are reweighted too, or their savings would be those of the wrong population."""
+        cases = predictions.cases
+        totals = np.bincount(cases.outcomes, cases.weights, len(self.real)).astype(np.float64)
+        weights = cases.weights * _ratios(np.array(self.real), totals)[cases.outcomes]
+        cases = replace(cases, weights=weights * (totals.sum() / weights.sum()))
+        return Predictions(cases, predictions.source, self.adjust(predictions.probabilities), True)
+
+
+def find_population(dataset: Dataset, rates: Sequence[tuple[str, float]]) -> Population | None:
+    """The classes that are not named share the rest in proportion."""
+    if not rates:
+        return None
+    sample = dataset.class_shares
+    real = np.zeros(len(dataset.classes))
+    for name, rate in rates:
+        position = require_class(name, dataset.classes)
+        if not 0 < rate < 1:
+            raise InputError(
+                f"The base rate of {quote(name)} is between 0 and 1, not {figure(rate, 'g')}."
+            )
+        if real[position]:
+            raise InputError(f"{quote(name)} has two base rates.")
+        if not sample[position]:
+            raise InputError(f"No training row is {quote(name)}, so it can have no base rate.")
+        real[position] = rate
+    others, rest = sample * (real == 0), 1 - real.sum()
+    if not (rest > 0 if others.any() else abs(rest) < _ROUNDING):
+        wanted = "leave room for the other classes" if others.any() else "add up to 100%"
+        raise InputError(f"The base rates add up to {percent(real.sum())}, and must {wanted}.")
+    real += others * rest / (others.sum() or 1)
+    return Population(tuple(sample.tolist()), tuple(real.tolist()))
+
+
+def _ratios(wanted: Floats, had: Floats) -> Floats:
+    return np.asarray(np.divide(wanted, had, out=np.zeros_like(wanted), where=had > 0))

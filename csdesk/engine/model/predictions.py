@@ -1,0 +1,40 @@
+"""Probabilities for cases whose outcomes are known."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.data.dataset import Cases
+
+
+class Source(StrEnum):
+    TEST = "test"
+    OUT_OF_BAG = "out-of-bag"
+    CROSS_VALIDATED = "cross-validated"
+    HELD_OUT = "held-out"
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    cases: Cases
+    source: Source
+    probabilities: Floats  # NaN for a row that no tree left out of its bag
+    is_reweighted: bool = False  # to class shares that are known, not sampled
+
+    def having(self, probabilities: Floats) -> "Predictions":
+        return replace(self, probabilities=probabilities)
+
+    def known(self) -> "Predictions":
+        """Without the rows that have no probabilities."""
+        rows = ~np.isnan(self.probabilities[:, 0])
+        if rows.all():
+            return self
+        return replace(self, cases=self.cases.select(rows), probabilities=self.probabilities[rows])
+
+
+def brier_scores(probabilities: Floats, cases: Cases) -> Floats:
+    """Each row's, summed over the classes."""
+    truths = probabilities[np.arange(len(probabilities)), cases.outcomes]
+    return np.asarray(np.einsum("nk,nk->n", probabilities, probabilities) - 2 * truths + 1)

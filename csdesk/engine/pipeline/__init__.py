@@ -1,0 +1,1 @@
+"""The stages from a table to a judged model, and their order."""

@@ -1,0 +1,141 @@
+"""Shrinking a forest by turns: fit all its leaves together, then cut the splits that add least."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.optimising import minimise
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import Cases
+from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.predict import predict
+from csdesk.engine.forest.routing import find_leaves
+from csdesk.engine.forest.walks import node_depths, sum_upwards
+from csdesk.engine.pruning.alphas import with_alphas
+from csdesk.engine.pruning.compaction.contrasts import Contrasts
+from csdesk.engine.pruning.compaction.likelihood import RoutedRows
+from csdesk.engine.pruning.cut import keep_splits, reached_nodes
+
+MOST_TREES = 100
+MOST_LEAVES = 30_000  # so that a node's number fits in 16 bits
+_MOST_SCORES = 250_000
+_STEPS = 15  # of the optimiser, which starts from the last fit
+_TOLERANCE = 1e-4
+_PRICE_OF_A_TREE = 5  # in splits
+_TRUST_IN_SMALL_NODES = 0.25  # a contrast's prior variance goes with this power of its reach
+_DAMPING = 3  # contrasts that the penalty dominates are the least in need of long steps
+
+
+@dataclass(frozen=True, eq=False)
+class Compacted:
+    forest: Forest
+    origins: Ints  # each node's number in the full forest
+
+
+class Compactor:
+    """It starts from the top of the first trees, as the forest's own alphas rank their splits."""
+
+    def __init__(self, forest: Forest, train: Cases, runner: Runner) -> None:
+        self._runner = runner
+        classes = forest.class_weights.shape[1]
+        alphas = forest.alphas.copy()
+        alphas[forest.tree_starts[min(MOST_TREES, forest.trees)] :] = 0
+        leaves = min(MOST_LEAVES, _MOST_SCORES // classes)
+        kept, self._forest = _strongest(replace(forest, alphas=alphas, smoothing=0.0), leaves)
+        self._origins = np.flatnonzero(kept)
+        self._contrasts = Contrasts(self._forest)
+
+        weights = train.weights / train.weights.mean()
+        self._rows = RoutedRows(
+            np.empty((len(weights), self._forest.trees), np.uint16), train.outcomes, weights
+        )
+        self._route(train.matrix)
+        logs = np.log(np.bincount(train.outcomes, weights, classes) + 0.5)
+        intercept = np.diff(logs) if classes == 2 else logs - logs.max()
+        self._parameters = np.zeros((len(self._contrasts.splits) + 1, len(intercept)))
+        self._parameters[-1] = intercept
+        self._penalties = np.zeros((len(self._parameters), 1))
+
+    @property
+    def result(self) -> Compacted:
+        scores = self._contrasts.node_scores(self._parameters)
+        return Compacted(replace(self._forest, scores=scores), self._origins)
+
+    def predict(self, cases: Cases) -> Floats:
+        return predict(self.result.forest, cases.matrix, self._runner)
+
+    def refit(self, spread: float) -> None:
+        """Penalised so that, a priori, a row's total score has about this standard deviation."""
+        contrasts, shape = self._contrasts, self._parameters.shape
+        variances = contrasts.reach**_TRUST_IN_SMALL_NODES
+        total = (variances * contrasts.reach).sum()
+        self._penalties = penalties = np.append(total / spread**2 / variances, 0.0)[:, None]
+        scale = 1 / np.sqrt(self._curvature() + _DAMPING * penalties + (penalties == 0))
+
+        def objective(scaled: Floats) -> tuple[float, Floats]:
+            parameters = scaled.reshape(shape) * scale
+            loss, sums = self._rows.sweep(contrasts.node_scores(parameters), self._runner)
+            pull = penalties * parameters
+            gradient = (contrasts.collect(sums, 1) + pull) * scale
+            return loss + (pull * parameters).sum() / 2, gradient.ravel()
+
+        best = minimise(objective, (self._parameters / scale).ravel(), _STEPS, _TOLERANCE)
+        self._parameters = best.reshape(shape) * scale
+
+    def shrink(self, leaves: int) -> None:
+        """Weakest-link pruning, where a split is worth what the objective would lose without it."""
+        old, splits = self._forest, self._contrasts.splits
+        worth = np.zeros(len(old.alphas))
+        worth[splits] = ((self._curvature() + self._penalties) * self._parameters**2)[:-1].sum(1)
+        risks = sum_upwards(old.splits.right, worth[:, None])[:, 0]
+        ranked = with_alphas(old, lambda tree: risks[old.nodes_of(tree)], self._runner)
+        for tree in range(old.trees):
+            _charge_for_the_tree(ranked.alphas[old.nodes_of(tree)])
+        kept, self._forest = _strongest(ranked, leaves)
+
+        # In depth-first order, the last kept node before a lost leaf is the one that replaces it.
+        renumbered = (np.cumsum(kept) - 1).astype(np.uint16)
+        columns = self._rows.leaves.compress(kept[old.tree_starts[:-1]], axis=1)
+        self._rows = replace(self._rows, leaves=renumbered[columns])
+        self._contrasts = Contrasts(self._forest)
+        self._origins = self._origins[kept]
+        remaining = np.searchsorted(splits, np.flatnonzero(kept)[self._contrasts.splits])
+        self._parameters = self._parameters[np.append(remaining, -1)]
+        self._penalties = self._penalties[np.append(remaining, -1)]
+
+    def _curvature(self) -> Floats:
+        scores = self._contrasts.node_scores(self._parameters)
+        return self._contrasts.collect(self._rows.sweep(scores, self._runner, second=True)[1], 2)
+
+    def _route(self, matrix: Floats) -> None:
+        forest = self._forest
+        everyone = np.ones(len(matrix), np.bool_)
+
+        def route(tree: int) -> None:
+            root = forest.tree_starts[tree]
+            self._rows.leaves[:, tree] = find_leaves(forest.splits, root, matrix, everyone)
+
+        list(self._runner.map("Refitting", route, range(forest.trees)))
+
+
+def _charge_for_the_tree(alphas: Floats) -> None:
+    """A tree lasts only while its best splits also pay for having it."""
+    ordered = np.sort(alphas)[::-1]
+    limit = (np.cumsum(ordered) / (np.arange(len(ordered)) + 1 + _PRICE_OF_A_TREE)).max()
+    np.minimum(alphas, limit, out=alphas)
+
+
+def _strongest(forest: Forest, leaves: int) -> tuple[Bools, Forest]:
+    """The nodes that stay within this many leaves, and their forest. Bare roots are dropped."""
+    roots = forest.tree_starts[:-1]
+    splits = np.flatnonzero(forest.alphas > 0)
+    if len(splits) > leaves:  # spares sorting them all
+        alphas = forest.alphas[splits]
+        splits = splits[alphas >= np.partition(alphas, -leaves)[-leaves]]
+    depths = node_depths(forest)[splits]
+    order = np.lexsort((depths, -forest.alphas[splits]))
+    remaining = np.zeros(len(forest.alphas), np.bool_)
+    remaining[splits[order][np.cumsum(1 + (depths[order] == 0)) <= leaves]] = True
+    trees = remaining[roots] if remaining.any() else roots == 0
+    return reached_nodes(forest, remaining, trees), keep_splits(forest, remaining, trees)

@@ -1,1 +1,0 @@
-"""The contest between all the methods, and the model that it recommends."""

@@ -1,0 +1,1 @@
+"""The memo, and figures as files."""

@@ -1,0 +1,177 @@
+"""The memo as self-contained HTML, in the plain dialect that Qt can also print."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from html import escape
+from pathlib import Path
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import amount, count, percent, quote
+from csdesk.engine.costs.exchange.notation import as_typed
+from csdesk.engine.costs.sentences import GENERAL_RULE
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.evaluation import verdict
+from csdesk.engine.evaluation.card import Curve, Dossier
+from csdesk.engine.evaluation.summary import Spending
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.predictions import Source
+from csdesk.engine.report.charts import HEIGHT, WIDTH, line_chart
+
+_STYLE = """
+body { font-family: sans-serif; color: #1c2128; max-width: 46em; margin: auto; }
+h2 { margin-top: 16px; margin-bottom: 4px; } p { margin-top: 5px; margin-bottom: 5px; }
+table { border-collapse: collapse; } th { background: #eef1f5; text-align: left; }
+td, th { border: 1px solid #c8ccd2; padding: 3px 6px; }
+"""
+_WIDEST_TABLE = 6
+_LIMITS = (
+    "If past cases were selected, as when only approved loans have an outcome, the saving holds "
+    "for cases like those, and says little about the rest.",
+    "The saving is only as right as the costs, and holds while new cases resemble these.",
+    "The interval covers the luck of which rows were tested, and no other doubt.",
+    "The model finds patterns, not causes. It has not been checked for unfair treatment of groups.",
+)
+
+
+def is_pdf(path: Path) -> bool:
+    if path.suffix.lower() not in (".pdf", ".html", ".htm"):
+        raise InputError(f"A memo's name ends in .pdf or .html, unlike {quote(path.name)}.")
+    return path.suffix.lower() == ".pdf"
+
+
+def memo_html(model: Model) -> str:
+    title = escape(f"Decision memo: {model.target}")
+    body = "\n".join([*_for_the_manager(model), *_for_the_validator(model)])
+    head = f'<meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
+    page = f"<head>{head}</head><body>\n<h1>{title}</h1>\n{body}\n</body>"
+    return f'<!DOCTYPE html>\n<html lang="en">{page}</html>\n'
+
+
+def _for_the_manager(model: Model) -> Iterator[str]:
+    evaluation = model.evaluation
+    costs = model.rule.table
+    dossier = model.dossier
+    spending = model.evaluation.spending
+    yield f"<p><b>{escape(verdict.headline(evaluation, costs.unit))}</b></p>"
+    yield _paragraph(verdict.certainty(evaluation, costs.unit), verdict.provenance(evaluation))
+    for doubt in dossier.doubts if dossier else ():
+        yield f'<p style="color: #b26200"><b>Caution.</b> {escape(doubt)}</p>'
+    yield "<h2>The rule</h2>"
+    predicts = f"For each case, the model estimates how {quote(model.target)} will turn out."
+    yield _paragraph(predicts, dossier.rule if dossier else GENERAL_RULE)
+    if model.population:
+        shares = (
+            f"{percent(share)} {quote(name)}"
+            for name, share in zip(model.classes, model.population.real, strict=True)
+        )
+        yield _paragraph(f"Chances and savings are for a population of {', '.join(shares)}.")
+    if spending:
+        if model.limit:
+            yield _paragraph(verdict.describe_limit(model.limit, spending, costs))
+        yield "<h2>Against simpler rules</h2>"
+        yield _baselines(spending, costs)
+        if spending.saved_per_case > 0:
+            total = amount(1000 * spending.saved_per_case, costs.unit)
+            yield _paragraph(f"That is a saving of {total} on every {count(1000, 'case')}.")
+    yield "<h2>Limits</h2>"
+    yield _list(_limits(model))
+
+
+def _baselines(spending: Spending, costs: CostTable) -> str:
+    header = ["", f"{costs.accounting.capitalize()} per case", "Saved per case", "95% interval"]
+    rows = [["These decisions", costs.shown(spending.cost), "", ""]]
+    for name, baseline in verdict.name_baselines(spending, costs).items():
+        saved = amount(baseline.saved, costs.unit)
+        rows.append(
+            [name, costs.shown(baseline.cost), saved, verdict.span(baseline.interval, costs.unit)]
+        )
+    return _table(header, rows)
+
+
+def _limits(model: Model) -> Iterator[str]:
+    if model.evaluation.source is not Source.TEST:
+        yield "No test rows were set aside, so the figures are optimistic."
+    yield from _LIMITS
+    if model.dossier and model.dossier.warnings:
+        yield f"See the {count(len(model.dossier.warnings), 'warning')} on the next page."
+
+
+def _for_the_validator(model: Model) -> Iterator[str]:
+    costs, dossier, spending = model.rule.table, model.dossier, model.evaluation.spending
+    yield f'<h2 style="page-break-before: always">The {costs.accounting} table</h2>'
+    yield from _grids(costs, [list(map(as_typed, row)) for row in costs.cells])
+    if dossier and dossier.warnings:
+        yield f"<h2>Warnings</h2>{_list(dossier.warnings)}"
+    if spending:
+        yield "<h2>Cases by action and outcome</h2>"
+        yield from _grids(costs, [list(map(amount, row)) for row in spending.counts])
+    yield "<h2>The model</h2>"
+    calibration = type(model.calibration).__name__.lower() if model.calibration else "none"
+    size = verdict.describe_size(model.forest, model.unpruned_leaves)
+    yield _paragraph(f"{size}. Calibration: {calibration}.", dossier.reason if dossier else "")
+    if dossier:
+        yield from _evidence(model, dossier)
+
+
+def _evidence(model: Model, dossier: Dossier) -> Iterator[str]:
+    costs = model.rule.table
+    sign = costs.accounting.sign
+    curves = [
+        replace(each, up=tuple(sign * y for y in each.up)) for each in dossier.pruning if each.up
+    ]
+    if curves:
+        title = f"{costs.accounting.capitalize()} per case"
+        chart = line_chart(curves, "Leaves", title, is_log=True, mark=model.forest.leaves)
+        yield _picture(chart, f"{title} at each size, on training rows")
+    bands = dossier.reliability
+    if bands.up:
+        ends = 0.0, max(*bands.across, *bands.up)
+        chart = line_chart(
+            [bands, Curve("as promised", ends, ends)],
+            f"Predicted chance of {quote(dossier.positive)}",
+            "How often it happened",
+        )
+        yield _picture(chart, "Whether the chances can be trusted")
+    if dossier.worth:
+        yield '<h2 style="page-break-before: always">The columns that matter</h2>'
+        yield _table(
+            ["Column", "Extra cost per case if it is scrambled"],
+            ([name, amount(rise, costs.unit)] for name, rise in dossier.worth.items()),
+        )
+    yield "<h2>To make this model again</h2>"
+    yield _table((), dossier.facts.items())
+
+
+def _paragraph(*sentences: str) -> str:
+    return f"<p>{escape(' '.join(filter(None, sentences)))}</p>"
+
+
+def _list(items: Iterable[str]) -> str:
+    return f"<ul>{''.join(f'<li>{escape(each)}</li>' for each in items)}</ul>"
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        tagged = "".join(f"<{tag}>{escape(each)}</{tag}>" for each in cells)
+        return f"<tr>{tagged}</tr>" if cells else ""
+
+    body = "".join(line("td", each) for each in rows)
+    return f'<table width="100%"><thead>{line("th", header)}</thead>{body}</table>'
+
+
+def _grids(costs: CostTable, cells: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Actions by outcomes, in parts that fit the page."""
+    for first in range(0, len(costs.outcomes), _WIDEST_TABLE):
+        part = slice(first, first + _WIDEST_TABLE)
+        rows = ([action, *row[part]] for action, row in zip(costs.actions, cells, strict=True))
+        gap = "<p></p>" if first else ""
+        yield gap + _table(
+            ["", *(f"Turns out {quote(each)}" for each in costs.outcomes[part])], rows
+        )
+
+
+def _picture(svg: str, title: str) -> str:
+    source = f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}"
+    image = f'<img alt="{escape(title)}" width="{WIDTH}" height="{HEIGHT}" src="{source}">'
+    return f"<p><em>{escape(title)}</em><br>{image}</p>"

@@ -1,0 +1,1 @@
+"""Choosing the size of the forest, and fitting the predictor."""

@@ -1,0 +1,121 @@
+"""What the path viewer shows, worked out beforehand so that moving the marker is a lookup."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.walks import node_depths
+from csdesk.engine.pruning.cut import cut_forest, keep_splits
+from csdesk.engine.pruning.losses import Loss, Losses, trace_losses
+from csdesk.engine.pruning.methods import Cut, Method, remaining_splits
+from csdesk.engine.pruning.path import PruningPath, trace_path
+from csdesk.engine.storage.model_file import estimate_bytes
+
+_SIZES_MEASURED = 7
+_TREES_DRAWN = 100
+_ALPHAS_DRAWN = 100
+
+
+@dataclass(frozen=True)
+class Point:
+    """One pruned forest. Its losses and decisions are those of training rows that it never saw."""
+
+    leaves: int
+    depth: int
+    bytes: int
+    losses: dict[Loss, float]
+    changed: int  # decisions, from those of the unpruned forest
+    decided: int
+
+
+@dataclass(frozen=True, eq=False)
+class SizeCurve:
+    path: PruningPath
+    depths: Ints
+    bytes: Ints
+    sequences: list[tuple[Floats, Ints]]  # by tree: its alphas above 0, and its leaves at each
+    independent: Point | None  # None for a single tree
+
+    def point(self, step: int) -> Point:
+        sizes = self.path.leaves[step], self.depths[step], self.bytes[step]
+        return _point(*map(int, sizes), losses=self.path.losses, step=step)
+
+    def leaves_within(self, size: int) -> int:
+        """The most leaves that a file of this many bytes holds; 0 if even bare roots do not fit."""
+        return int(self.path.leaves[self.bytes <= size].max(initial=0))
+
+
+def explore(
+    dataset: Dataset, grown: GrownForest, rule: CostRule, loss: Loss, runner: Runner
+) -> SizeCurve:
+    forest, path = grown.forest, trace_path(grown, dataset.train, rule, runner)
+    path.best_step(loss)  # which refuses a loss that no row has
+    independent = Cut(Method.INDEPENDENT, loss=loss)
+    return SizeCurve(
+        path,
+        _depths(forest, path.alphas),
+        _file_sizes(dataset, forest, path, runner),
+        [_sequence(forest, tree) for tree in range(min(forest.trees, _TREES_DRAWN))],
+        None if grown.folds else assess(dataset, grown, independent, rule, runner),
+    )
+
+
+def assess(dataset: Dataset, grown: GrownForest, cut: Cut, rule: CostRule, runner: Runner) -> Point:
+    """For a cut that is not on the path."""
+    own, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
+    judge, pruned = grown.judge, keep_splits(grown.forest, own)
+    # A path of two steps: the splits that go are gone at alpha 1, and the others never go.
+    alphas = np.where(judges, np.inf, 1.0 * ~judge.forest.is_leaf)
+    two_steps = replace(judge.forest, alphas=alphas), np.array([0.0, 1.0])
+    losses = trace_losses(*two_steps, dataset.train, judge.out_of_bag, rule, runner)
+    depth, size = int(node_depths(pruned).max()), estimate_bytes(pruned, dataset.features)
+    return _point(pruned.leaves, depth, size, losses=losses, step=1)
+
+
+def trace_other_rows(
+    grown: GrownForest, path: PruningPath, cases: Cases, rule: CostRule, runner: Runner
+) -> Losses:
+    """With every tree voting, as on the test rows or on the training rows themselves."""
+    return trace_losses(grown.forest, path.alphas, cases, None, rule, runner)
+
+
+def _point(leaves: int, depth: int, size: int, *, losses: Losses, step: int) -> Point:
+    means = {loss: float(values[step]) for loss, values in losses.means.items()}
+    return Point(
+        leaves, depth, size, means, int(losses.changed[step]), losses.rows - losses.undecided
+    )
+
+
+def _depths(forest: Forest, alphas: Floats) -> Ints:
+    splits = ~forest.is_leaf
+    last_step = np.searchsorted(alphas, forest.alphas[splits]) - 1
+    deepest = np.zeros(len(alphas), dtype=np.int64)
+    np.maximum.at(deepest, last_step, node_depths(forest)[splits].astype(np.int64) + 1)
+    return np.maximum.accumulate(deepest[::-1])[::-1]
+
+
+def _file_sizes(dataset: Dataset, forest: Forest, path: PruningPath, runner: Runner) -> Ints:
+    """Measured at a few steps, and interpolated."""
+    spaced = np.geomspace(path.leaves[-1], path.leaves[0], _SIZES_MEASURED)
+    steps = sorted({path.nearest_step(leaves) for leaves in spaced}, reverse=True)
+
+    def measure(step: int) -> int:
+        return estimate_bytes(cut_forest(forest, path.alphas[step]), dataset.features)
+
+    sizes = list(runner.map("Measuring the file", measure, steps))
+    return np.asarray(np.interp(path.leaves, path.leaves[steps], sizes)).astype(np.int64)
+
+
+def _sequence(forest: Forest, tree: int) -> tuple[Floats, Ints]:
+    alphas, nodes = np.unique(forest.alphas[forest.nodes_of(tree)], return_counts=True)
+    alphas, leaves = alphas[1:], (1 + nodes.sum() - np.cumsum(nodes))[1:]
+    if len(alphas) <= _ALPHAS_DRAWN:
+        return alphas, leaves
+    drawn = np.unique(len(alphas) - np.geomspace(1, len(alphas), _ALPHAS_DRAWN).round().astype(int))
+    return alphas[drawn], leaves[drawn]

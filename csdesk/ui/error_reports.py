@@ -1,0 +1,69 @@
+"""An unexpected error goes to the log and to a dialog, and the project stays open."""
+
+import datetime
+import faulthandler
+import platform
+import sys
+import traceback
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+
+from csdesk.ui.preferences import own_folder
+from csdesk.ui.widgets.dialogs import message_box
+from csdesk.version import __version__
+
+_NAME = "unexpected error"
+_LONGEST_LOG = 1_000_000  # bytes
+
+
+def watch_for_errors(window: QWidget) -> None:
+    sys.excepthook = partial(report_error, window)
+    with suppress(OSError):
+        log = _log()
+        if log.exists() and log.stat().st_size > _LONGEST_LOG:
+            log.replace(log.with_suffix(".old"))
+        faulthandler.enable(log.open("a"))  # for a crash, which no dialog outlives
+
+
+def report_error(
+    window: QWidget, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+) -> None:
+    """For `sys.excepthook`."""
+    moment = datetime.datetime.now().isoformat(" ", "seconds")
+    details = f"csdesk {__version__} on {platform.platform()}, {moment}\n"
+    details += "".join(traceback.format_exception(kind, error, trace))
+    print(details, file=sys.stderr)
+    if (shown := window.findChild(QMessageBox, _NAME)) and shown.detailedText().endswith(
+        details.partition("\n")[2]
+    ):
+        return  # an error in drawing comes again and again
+    where = ""
+    with suppress(OSError), _log().open("a", encoding="utf-8", errors="replace") as file:
+        print(details, file=file)
+        where = f" The details are also in {file.name}."
+    if not shown:
+        _show(window, details, where)
+
+
+def _log() -> Path:
+    own_folder().mkdir(parents=True, exist_ok=True)
+    return own_folder() / "errors.log"
+
+
+def _show(window: QWidget, details: str, where: str) -> None:
+    box = message_box(
+        window,
+        "csdesk met an unexpected error.",
+        f"Your project is still open, and can be saved.{where}",
+        QMessageBox.Icon.Critical,
+    )
+    box.setObjectName(_NAME)
+    box.setDetailedText(details)
+    copy = box.addButton("Copy the details and close", QMessageBox.ButtonRole.ActionRole)
+    copy.clicked.connect(lambda: QApplication.clipboard().setText(details))
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Close))
+    box.open()

@@ -1,0 +1,143 @@
+"""What fills the window: the start page, then the five steps beside their rail."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from csdesk.ui.files.actions import FileActions, is_own_file
+from csdesk.ui.help import HelpWindow
+from csdesk.ui.stage import Stage
+from csdesk.ui.start_page import StartPage
+from csdesk.ui.state.project import State
+from csdesk.ui.steps.costs.page import CostsStep
+from csdesk.ui.steps.data.page import DataStep
+from csdesk.ui.steps.decide.page import DecideStep
+from csdesk.ui.steps.prune.page import PruneStep
+from csdesk.ui.steps.step import Step
+from csdesk.ui.steps.train.page import TrainStep
+from csdesk.ui.theme import apply_theme
+from csdesk.ui.widgets.basics import FOOTER_HEIGHT, STRETCH, column, row
+from csdesk.ui.widgets.messages import Banner
+from csdesk.ui.widgets.progress import ProgressLine
+from csdesk.ui.widgets.rail import Rail
+
+_STEPS = (DataStep, CostsStep, TrainStep, PruneStep, DecideStep)
+_NO_STEP = -1
+
+
+class Workspace(QWidget):
+    def __init__(self, start_page: StartPage) -> None:
+        super().__init__()
+        self.state = State(self)
+        self.files = FileActions(self.state, self)
+        self.start_page = start_page
+        self.rail = Rail([step.title for step in _STEPS])
+        self.banner = Banner()
+        self._help: HelpWindow | None = None
+        self._pages = QStackedWidget()
+        self._pages.addWidget(start_page)
+        self._footer = row(STRETCH, 24)
+        self._footer.addStrut(FOOTER_HEIGHT)  # pages stay put when progress appears
+        pages = column(self.banner, self._pages, self._footer, spacing=0)
+        self.setLayout(row(self.rail, pages, spacing=0))
+        self._make_steps()
+
+        self.state.changed.connect(self.refresh)
+        self.state.trained.connect(self._leave_training)
+        self.state.project_opened.connect(self._show_project)
+        self.state.model_opened.connect(lambda: self.show_step(self.decide))
+        self.files.transfers.reported.connect(self.banner.report)
+        self.banner.messages.fix_chosen.connect(lambda fix: fix.apply(None))
+        self.rail.currentRowChanged.connect(self._turn_page)
+        self.show_start_page()
+
+    @property
+    def current_step(self) -> Step | None:
+        page = self._pages.currentWidget()
+        return page if isinstance(page, Step) else None
+
+    def show_step(self, step: Step) -> None:
+        self.rail.setCurrentRow(self.steps.index(step))
+
+    def show_start_page(self) -> None:
+        self.rail.setCurrentRow(_NO_STEP)
+
+    def show_help(self, link: str) -> None:
+        self._help = self._help or HelpWindow(self)
+        self._help.show_topic(link)
+
+    def take_file(self, path: Path) -> None:
+        """It was dropped on the window."""
+        step = self.current_step
+        if step and not step.waiting and not is_own_file(path):
+            step.take_file(path)
+        else:
+            self.files.open(path)
+
+    def quit(self) -> None:
+        # Later, since a window that is still refusing to close cannot be closed.
+        self.files.projects.leave(lambda: QTimer.singleShot(0, self, self.window().close))
+
+    def follow_theme(self) -> None:
+        """Pages take their colours when they are made, and all that matters is in the state."""
+        if not apply_theme():
+            return
+        self.costs.grid.abandon_typing()
+        for outdated in (*self.steps, self.progress):
+            for stage in outdated.findChildren(Stage):
+                stage.cancel()
+            outdated.hide()
+            outdated.deleteLater()
+        for step in self.steps:
+            self._pages.removeWidget(step)
+        self._make_steps()
+        self._turn_page(self.rail.currentRow())
+        self.refresh()
+
+    def refresh(self) -> None:
+        state = self.state
+        for step in self.steps:
+            step.refresh()
+        self.rail.show_statuses([step.status() for step in self.steps])
+        self.rail.setVisible(state.has_content)
+        named = state.project_file or (state.data and state.data.table)
+        self.window().setWindowTitle(f"{named.name}[*] - csdesk" if named else "csdesk[*]")
+        self.window().setWindowModified(state.has_unsaved_work)
+
+    def _make_steps(self) -> None:
+        state, files = self.state, self.files
+        self.data = DataStep(state, files)
+        self.costs = CostsStep(state, files)
+        self.train = TrainStep(state, files)
+        self.prune = PruneStep(state, files)
+        self.decide = DecideStep(state, files)
+        self.steps = [self.data, self.costs, self.train, self.prune, self.decide]
+        for step in self.steps:
+            self._pages.addWidget(step)
+            step.finished.connect(self._go_on)
+            step.detoured.connect(self._go_to)
+        transfers = files.transfers.reading, files.transfers.writing
+        stages = [*transfers, *state.automatic_stages, *self.decide.stages]
+        self.progress = ProgressLine(stages, compact=True)
+        self._footer.insertWidget(1, self.progress)
+
+    def _show_project(self) -> None:
+        """Where its owner is likely to have left it."""
+        self.show_step(self.decide if self.state.forest else self.data)
+
+    def _go_on(self) -> None:
+        self.rail.setCurrentRow(self.rail.currentRow() + 1)
+
+    def _go_to(self, title: str) -> None:
+        self.show_step(next(step for step in self.steps if step.title == title))
+
+    def _turn_page(self, step: int) -> None:
+        self._pages.setCurrentIndex(step + 1)
+        self.banner.report([])
+        if not self.rail.hasFocus():  # else Qt picks the page's first button, for Return to press
+            (self.current_step or self.start_page).setFocus()
+
+    def _leave_training(self) -> None:
+        if self.current_step is self.train:
+            self.show_step(self.prune)
