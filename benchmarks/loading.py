@@ -14,7 +14,7 @@ from timing import alternate
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.checks import check_training
 from csdesk.engine.data.roles import Role, suggest_roles
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.data.tables.reading import read_table
 
 ROWS = 1_000_000
 
@@ -31,7 +31,7 @@ def mixed(numbers: pd.DataFrame) -> pd.DataFrame:
 
 
 def load(path: Path) -> None:
-    table = workflow.read_table(path, Runner())
+    table = read_table(path, Runner())
     roles, outcomes = suggest_roles(table).assign("target", Role.TARGET), table.numbers("target")
     list(check_training(table, roles, np.arange(ROWS), outcomes.astype(np.int64), ("0", "1")))
 

@@ -1,18 +1,19 @@
 """Kiran and Serra's experiment: how much out-of-bag pruning removes, and what accuracy it costs."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from tables import argument_parser, load_dataset
 
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.model.calibration import Calibrate
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.pipeline.stages import train_on
 from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.risks import Risk
+from csdesk.engine.selection.options import Options, Pick
 
 KINDS = {"RF": Kind.RANDOM_FOREST, "ET": Kind.EXTRA_TREES, "BT": Kind.BAGGED_TREES}
 # From a separate implementation over scikit-learn 1.9 forests, with seeds 0 to 9: the size and
@@ -35,25 +36,17 @@ REFERENCE = {
 
 def run_once(folder: Path, table: str, kind: Kind, seed: int) -> list[float]:
     """The unpruned accuracy, then the four ratios."""
-    dataset, runner = load_dataset(folder, table, seed), Runner()
-    costs = every_error_costs_one(dataset.classes)
-    rule = workflow.review_costs(costs, dataset, runner).require_rule()
-    grown = workflow.grow_forest(dataset, ForestSettings(seed=seed, kind=kind), runner)
-    grown = workflow.rank_branches(grown, dataset.train, Risk.ERROR, False, rule, runner)
-    path = workflow.trace_path(grown, dataset.train, rule, runner)
-    cuts = (
-        Cut(Method.INDEPENDENT, loss=Loss.ERROR),
-        Cut(alpha=path.alphas[path.best_step(Loss.ERROR)]),
-    )
+    dataset, growing = load_dataset(folder, table, seed), ForestSettings(seed=seed, kind=kind)
+    options = Options(growing, risk=Risk.ERROR, loss=Loss.ERROR, calibrate=Calibrate.NONE)
+    ready = {grow_forest: grow_forest(dataset, growing, Runner())}
     full, *pruned = (
-        workflow.build_model(
-            dataset, workflow.prune(dataset, grown, cut, Calibrate.NONE, rule, runner), rule
-        )
-        for cut in (Cut(), *cuts)
+        train_on(dataset, replace(options, pick=pick), Runner(), ready=ready)
+        for pick in (Pick.FULL, Pick.INDEPENDENT, Pick.BEST)
     )
-    figures = [accuracy := full.evaluation.accuracy]
-    for model in pruned:
-        figures += [model.forest.leaves / full.forest.leaves, model.evaluation.accuracy / accuracy]
+    figures = [accuracy := full.card.evaluation.accuracy]
+    for run in pruned:
+        size = run.model.predictor.forest.leaves / run.card.unpruned_leaves
+        figures += [size, run.card.evaluation.accuracy / accuracy]
     return figures
 
 

@@ -10,11 +10,13 @@ from tables import argument_parser, load_dataset
 from timing import seconds
 
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.table import every_error_costs_one
-from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.pruning.methods import rank_branches
+from csdesk.engine.pruning.path import trace_path
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.size_curve import explore
 
@@ -24,8 +26,8 @@ REPEATS = 3
 def compare(folder: Path, name: str) -> None:
     dataset, runner = load_dataset(folder, name), Runner()
     train, costs = dataset.train, every_error_costs_one(dataset.classes)
-    rule = workflow.review_costs(costs, dataset, runner).require_rule()
-    grown = workflow.grow_forest(dataset, ForestSettings(), runner)
+    rule = review_costs(costs, dataset, runner).require_rule()
+    grown = grow_forest(dataset, ForestSettings(), runner)
     peer = RandomForestClassifier(100, n_jobs=-1, random_state=0)
 
     def peer_alphas() -> None:
@@ -33,11 +35,11 @@ def compare(folder: Path, name: str) -> None:
             list(pool.map(lambda tree: ccp_pruning_path(tree.tree_), peer.estimators_))
 
     def rank() -> GrownForest:
-        return workflow.rank_branches(grown, train, Risk.GINI, False, None, runner)
+        return rank_branches(grown, train, Risk.GINI, False, None, runner)
 
     fit = seconds(lambda: peer.fit(train.matrix, train.outcomes), REPEATS)
     theirs, alphas = seconds(peer_alphas, REPEATS), seconds(rank, REPEATS)
-    path = seconds(lambda: workflow.trace_path(rank(), train, rule, runner), REPEATS)
+    path = seconds(lambda: trace_path(rank(), train, rule, runner), REPEATS)
     viewer = seconds(lambda: explore(dataset, rank(), rule, Loss.BRIER, runner), REPEATS)
     print(f"{name}: {len(train.rows):,} rows, {grown.forest.leaves:,} leaves")
     print(f"  alphas: {alphas:.2f} s, {alphas / theirs:.3f} of scikit-learn's {theirs:.2f} s")

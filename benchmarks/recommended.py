@@ -23,31 +23,31 @@ from timing import alternate
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.writing import write_cost_table
-from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.review import review_costs
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.evaluation.summary import evaluate
+from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.summary import summarise
+from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.pipeline import workflow
-from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.selection.survey import Search
+from csdesk.engine.pipeline.stages import train_on
+from csdesk.engine.selection.options import Options, Pick
+from csdesk.engine.storage.model_file import load_model
 
 PLAIN = ("adult", "magic", "spambase", "phoneme", "letter", "covertype_sample")
 Entry = tuple[str, Floats, int]  # a name, its probabilities for the test rows, and its leaves
 
 
-def ours(dataset: Dataset, rule: CostRule, seed: int) -> Iterator[Entry]:
+def ours(dataset: Dataset, seed: int) -> Iterator[Entry]:
     runner, settings = Runner(threads=1), ForestSettings(seed=seed)
-    grown = workflow.grow_forest(dataset, settings, runner)
-    grown = workflow.rank_branches(grown, dataset.train, Risk.GINI, False, rule, runner)
-    survey = workflow.survey_sizes(dataset, grown, Search(settings), runner)
-    chosen = survey.candidates[workflow.recommend(survey).position].cut
-    for name, cut in (("Recommended", chosen), ("Unpruned, calibrated", Cut())):
-        pruned = workflow.prune(dataset, grown, cut, Calibrate.AUTO, rule, runner)
-        yield name, pruned.test.probabilities, pruned.forest.leaves
+    grown = grow_forest(dataset, settings, runner)
+    for name, pick in (("Recommended", Pick.RECOMMENDED), ("Unpruned, calibrated", Pick.FULL)):
+        fitted = train_on(
+            dataset, Options(settings, pick), runner, ready={grow_forest: grown}
+        ).fitted
+        yield name, fitted.test.probabilities, fitted.predictor.forest.leaves
     smoothed = replace(grown.forest, smoothing=1.0)
     yield "Unpruned, Laplace", predict(smoothed, dataset.test.matrix, runner), smoothed.leaves
 
@@ -92,13 +92,13 @@ def peers(dataset: Dataset, seed: int) -> Iterator[Entry]:
 def run_once(folder: Path, name: str, seed: int) -> dict[str, tuple[float, int]]:
     """Each model's savings, or with no cost table its accuracy in per cent, and its leaves."""
     dataset = load_dataset(folder, name, seed)
-    rule = workflow.review_costs(load_costs(name, dataset), dataset, Runner()).require_rule()
+    rule = review_costs(load_costs(name, dataset), dataset, Runner()).require_rule()
     figures = {}
     for model, chances, leaves in (
-        *ours(dataset, rule, seed),
+        *ours(dataset, seed),
         *(peers(dataset, seed) if name in COSTS else ()),
     ):
-        result = evaluate(Predictions(dataset.test, Source.TEST, chances), rule)
+        result = summarise(assess(Predictions(dataset.test, Source.TEST, chances), Policy(rule)))
         figures[model] = result.spending.savings if name in COSTS else 100 * result.accuracy, leaves
     return figures
 
@@ -144,7 +144,7 @@ def speed(folder: Path, _: range) -> None:
         train = partial(subprocess.run, command, check=True, capture_output=True)
         fit = partial(peer.fit, dataset.train.matrix, dataset.train.outcomes)
         (training, fitting), _ = alternate([train, fit], 3)
-        model = workflow.load_model(saved)
+        model = load_model(saved).model.predictor
     scorers = [partial(model.predict, test, Runner()), partial(peer.predict_proba, test)]
     (scoring, peer_scoring), _ = alternate(scorers, 15)
     print(f"csdesk train takes {training:.1f} s, {training / fitting:.2f} of a scikit-learn fit")

@@ -14,8 +14,8 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.export.check import select_rows, typed_frame
 from csdesk.engine.export.engines import TABLE, spark_session
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.pipeline import workflow
-from csdesk.engine.selection.options import Recipe
+from csdesk.engine.pipeline.stages import train_on
+from csdesk.engine.selection.options import Options
 
 NAME = "telco_churn"
 ROWS = 5_000_000
@@ -23,8 +23,8 @@ ROWS = 5_000_000
 
 def main() -> None:
     dataset, runner = load_dataset(argument_parser(__doc__).parse_args().data, NAME), Runner()
-    rule = workflow.review_costs(load_costs(NAME, dataset), dataset, runner).require_rule()
-    model = workflow.build_model(dataset, Recipe().follow(dataset, rule, runner), rule)
+    model = train_on(dataset, Options(), runner, load_costs(NAME, dataset)).model
+    leaves = model.predictor.forest.leaves
     table = dataset.train.table
     cases = select_rows(model, table, np.random.default_rng(0).integers(0, table.rows, ROWS))
     started = time.perf_counter()
@@ -40,7 +40,7 @@ def main() -> None:
         found = dict(spark.sql(query.read_text()).groupBy("decision").count().collect())
         seconds = time.perf_counter() - started
     assert found == expected
-    print(f"{model.forest.leaves:,} leaves: {seconds:.0f} s, {seconds / own:.1f} times csdesk's")
+    print(f"{leaves:,} leaves: {seconds:.0f} s, {seconds / own:.1f} times csdesk's")
 
 
 if __name__ == "__main__":

@@ -10,12 +10,11 @@ from sklearn import datasets
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dataset import Dataset, prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.data.tables.reading import table_from_frame
+from csdesk.engine.data.tables.reading import read_table, table_from_frame
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.pipeline import workflow
 
 _COST_COLUMNS = ("C_FP", "C_FN", "C_TP", "C_TN")
 
@@ -71,7 +70,7 @@ def load_dataset(folder: Path, name: str, seed: int = 0, test_share: float = 0.2
     roles = suggest_roles(table).assign(source.target, Role.TARGET)
     for column in source.ignored:
         roles = roles.assign(column, Role.IGNORED)
-    return workflow.prepare_dataset(table, roles, SplitPlan(test_share, seed=seed))
+    return prepare_dataset(table, roles, SplitPlan(test_share, seed=seed))
 
 
 def load_costs(name: str, dataset: Dataset) -> CostTable:
@@ -96,4 +95,4 @@ def _read(folder: Path, name: str) -> Table:
         return table_from_frame(name, synthetic(100_000), Runner())
     if name in _BUNDLED:
         return table_from_frame(name, _BUNDLED[name](as_frame=True).frame, Runner())
-    return workflow.read_table(data_file(folder, name), Runner())
+    return read_table(data_file(folder, name), Runner())

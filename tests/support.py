@@ -10,13 +10,19 @@ from csdesk.engine.data.dataset import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import table_from_frame
+from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.model.scenario import AS_IN_THE_TABLE
-from csdesk.engine.pipeline.workflow import try_model
+from csdesk.engine.model.policy import Policy
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline.stages import Immediate, prepare, require_rule, wire
 from csdesk.engine.pruning.methods import rank_branches
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.selection.options import Recipe
+from csdesk.engine.selection.fitting import fit
+from csdesk.engine.selection.options import Options, Pick
+from csdesk.engine.selection.selector import Selection, select
+from csdesk.engine.selection.spec import Spec
 
 CREDIT = "cost,good,bad\napprove,0,5\ndeny,1,0\n"
 BY_AMOUNT = "cost,good,bad\napprove,0,0.6*amount\ndeny,0.15*amount,0\n"
@@ -79,10 +85,31 @@ def ranked_forest(dataset, settings, risk=Risk.GINI, smoothed=False, rule=None):
     return rank_branches(grown, dataset.train, risk, smoothed, rule, Runner())
 
 
-def trial_of(dataset, costs, conditions=AS_IN_THE_TABLE, prune="global"):
-    rule = rule_of(costs, dataset)
-    pruned = Recipe(ForestSettings(15), prune).follow(dataset, rule, Runner())
-    return try_model(dataset, pruned, rule, conditions)
+def run_of(dataset, costs, scenario=None, prune="global"):
+    options = Options(ForestSettings(15)).with_method(prune)
+    table = costs_of(costs) if isinstance(costs, str) else costs
+    spec = Spec(None, table, options, scenario or Scenario())
+    return wire(spec, Immediate(Runner(), {prepare: dataset}))
+
+
+def run_at(dataset, grown, cut, calibrate, rule, scenario=None):
+    """The run that ends with this cut of a ranked forest."""
+    spec = Spec(
+        None, rule.table, Options(pick=Pick.FULL, calibrate=calibrate), scenario or Scenario()
+    )
+    ready = {prepare: dataset, require_rule: rule, grow_forest: grown, rank_branches: grown}
+    return wire(
+        spec,
+        Immediate(
+            Runner(),
+            ready
+            | {select: Selection(cut), fit: fit(dataset, grown, cut, calibrate, rule, Runner())},
+        ),
+    )
+
+
+def evaluate(predictions, rule, population=None):
+    return summarise(assess(predictions, Policy(rule, population=population)))
 
 
 def codes(findings):

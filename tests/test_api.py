@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from decimal import Decimal
@@ -99,3 +100,14 @@ def test_costs_move_the_cut_in_a_pipeline(form):
 def test_the_api_loads_no_qt():
     script = "import sys; from csdesk import *; assert 'PySide6' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_costs_can_be_set_after_fitting():
+    classifier = csdesk.PrunedForestClassifier(n_estimators=5, random_state=0).fit(X, Y)
+    classifier.set_params(costs=[[0, 1], [9, 0]])
+    np.testing.assert_array_equal(classifier.predict(X), classifier.predict_proba(X)[:, 1] > 0.9)
+
+
+def test_a_pickled_estimator_names_no_internal_class():
+    classifier = csdesk.PrunedForestClassifier(n_estimators=5, random_state=0).fit(X, Y)
+    assert b"csdesk.engine" not in pickle.dumps(classifier)

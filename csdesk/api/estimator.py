@@ -13,13 +13,21 @@ from csdesk.api.datasets import dataset_of
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.review import CostReview
 from csdesk.engine.costs.rule import error_rule
 from csdesk.engine.data.target import MOST_CLASSES
-from csdesk.engine.forest.predict import predict
+from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model import calibration
-from csdesk.engine.model.calibration import Calibrate, calibrated
-from csdesk.engine.selection.options import Recipe
+from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.policy import Policy
+from csdesk.engine.pipeline.stages import review, train_on
+from csdesk.engine.selection.fitting import make_predictor
+from csdesk.engine.selection.options import Options
+from csdesk.engine.storage import schema
+from csdesk.engine.storage.archive import unpack_document
+from csdesk.engine.storage.model_file import pack_model, unpack_model
 
 _CHECKS = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 # Estimators that version 0.1 pickled look for their calibration there.
@@ -31,7 +39,8 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
     """A forest that is grown, pruned and calibrated as by `csdesk train`.
 
     `costs[i][j]` is the cost of predicting `classes_[i]` when the truth is `classes_[j]`, and
-    `predict` gives the class with the least expected cost. After fitting, `n_leaves_` is its size.
+    `predict` gives the class with the least expected cost. After fitting, `n_leaves_` is its size,
+    and `seed_` is the `--seed` with which `csdesk train` grows the same forest.
     """
 
     def __init__(
@@ -63,41 +72,67 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         classes = len(self.classes_)
         if not 2 <= classes <= MOST_CLASSES:
             raise ValueError(f"It takes 2 to {MOST_CLASSES} classes, not {classes} class(es).")
-        if self.costs is not None:
-            costs = np.asarray(self.costs, dtype=np.float64)
-            if costs.shape != (classes, classes) or not np.isfinite(costs).all():
-                raise ValueError(f"costs must be {classes} by {classes} finite numbers.")
+        self._cost_matrix()
         if self.prune not in _METHODS:
             raise ValueError(f"prune must be one of {_METHODS}, not {self.prune!r}.")
         dataset = dataset_of(X, _numbered(X.shape[1]), outcomes, _numbered(classes))
-        rule = error_rule(dataset.classes, dataset.rarest_first)
-        seed = int(check_random_state(self.random_state).randint(2**31))
+        self.seed_ = int(check_random_state(self.random_state).randint(2**31))
         try:
-            settings = ForestSettings(self.n_estimators, seed=seed)
-            recipe = Recipe(
-                settings,
-                self.prune,
-                calibrate=Calibrate(self.calibrate),
-                max_leaves=self.max_leaves,
-            )
-            pruned = recipe.follow(dataset, rule, Runner())
+            growing = ForestSettings(self.n_estimators, seed=self.seed_)
+            options = Options(growing, calibrate=Calibrate(self.calibrate))
+            options = options.with_method(self.prune, self.max_leaves)
+            # None of these options reads the costs, so those can be set again after fitting.
+            plain = CostReview((), error_rule(dataset))
+            run = train_on(dataset, options, Runner(), ready={review: plain})
+            run.selection.require_budget()
         except InputError as error:
             raise ValueError(str(error)) from None
-        self._forest, self._calibration = pruned.forest, pruned.calibration
-        self.n_leaves_ = pruned.forest.leaves
+        self._is_first_release = False
+        self._model, self.n_leaves_ = run.model, run.model.predictor.forest.leaves
         return self
 
     def predict_proba(self, X: Any) -> Floats:
         check_is_fitted(self)
         matrix = np.require(validate_data(self, X, reset=False, **_CHECKS), requirements="W")
-        return calibrated(predict(self._forest, matrix, Runner()), self._calibration)
+        return self._model.predictor.predict(matrix, Runner())
 
     def predict(self, X: Any) -> Any:
-        chances = self.predict_proba(X)
-        if self.costs is None:
-            return self.classes_[chances.argmax(axis=1)]
-        expected = chances @ np.asarray(self.costs, dtype=np.float64).T
-        return self.classes_[expected.argmin(axis=1)]
+        chances, costs = self.predict_proba(X), self._cost_matrix()
+        if self._is_first_release:  # it knows no class shares to settle ties by
+            expected = -chances if self.costs is None else chances @ costs.T
+            return self.classes_[expected.argmin(axis=1)]
+        return self.classes_[self._model.policy.choose([(chances, costs[None])])]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The state, with the model in its stored format, which every later release reads."""
+        state = dict(super().__getstate__())
+        if model := state.pop("_model", None):
+            state["_members"] = {name: bytes(each) for name, each in pack_model(model).items()}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if members := state.pop("_members", None):
+            document = unpack_document("model", schema.Model, members, "the estimator")
+            state["_model"] = unpack_model(document, members)
+        elif "_forest" in state:
+            state["_model"] = _first_model(state.pop("_forest"), state.pop("_calibration"), state)
+            state["_is_first_release"] = True
+        super().__setstate__(state)
+
+    def _cost_matrix(self) -> Floats:
+        classes = len(self.classes_)
+        costs = 1 - np.eye(classes) if self.costs is None else np.array(self.costs, np.float64)
+        if costs.shape != (classes, classes) or not np.isfinite(costs).all():
+            raise ValueError(f"costs must be {classes} by {classes} finite numbers.")
+        return costs
+
+
+def _first_model(forest: Forest, fitted: calibration.Calibration, state: dict[str, Any]) -> Model:
+    """The model of an estimator that version 0.1 pickled."""
+    classes, columns = len(state["classes_"]), state["n_features_in_"]
+    blank = np.full((classes, columns), np.nan)
+    dataset = dataset_of(blank, _numbered(columns), np.arange(classes), _numbered(classes))
+    return Model(make_predictor(dataset, forest, fitted), Policy(error_rule(dataset)))
 
 
 def _numbered(count: int) -> list[str]:

@@ -13,14 +13,15 @@ from csdesk.api.model import Model
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing
-from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.flat import LEAF
-from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.sklearn_trees import convert_trees
 from csdesk.engine.model.calibration import Calibrate
-from csdesk.engine.pipeline import workflow
-from csdesk.engine.selection.options import Recipe
+from csdesk.engine.pipeline.stages import train_on
+from csdesk.engine.selection.options import Options
+from csdesk.engine.storage.model_file import SavedModel
 
 _OTHER_ROWS = "X and y must be the rows that the forest was fitted on."
 
@@ -46,17 +47,11 @@ def prune_forest(
     dataset = _fitted_rows(forest, X, y)
     grown = _adopt(forest, len(dataset.train.rows))
 
-    runner = Runner()
-    if costs:
-        table = workflow.read_cost_table(Path(costs))
-    else:
-        table = every_error_costs_one(dataset.classes)
-    rule = workflow.review_costs(table, dataset, runner).require_rule()
-    recipe = Recipe(prune=prune, calibrate=Calibrate(calibrate), max_leaves=max_leaves)
-    grown = recipe.rank(dataset, grown, rule, runner)
-    cut = recipe.choose(dataset, grown, rule, runner).cut
-    pruned = workflow.prune(dataset, grown, cut, recipe.calibrate, rule, runner)
-    return Model(workflow.build_model(dataset, pruned, rule))
+    table = read_cost_table(Path(costs)) if costs else None
+    options = Options(calibrate=Calibrate(calibrate)).with_method(prune, max_leaves)
+    run = train_on(dataset, options, Runner(), table, {grow_forest: grown})
+    run.selection.require_budget()
+    return Model(SavedModel(run.model, run.card))
 
 
 def _check_kind(fitted: Any) -> None:

@@ -7,34 +7,33 @@ import pandas as pd
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.reading import table_from_frame
-from csdesk.engine.model import model as engine
-from csdesk.engine.pipeline import workflow
-from csdesk.engine.scoring.files import decide_batch
 from csdesk.engine.scoring.frame import scored_frame
+from csdesk.engine.storage import model_file
+from csdesk.engine.storage.model_file import SavedModel
 
 
 class Model:
-    """Get one from `load_model` or `prune_forest`."""
+    """A trained model with its costs. Get one from `load_model` or `prune_forest`."""
 
-    def __init__(self, inner: engine.Model) -> None:
-        self._inner = inner
+    def __init__(self, saved: SavedModel) -> None:
+        self._saved, self._inner = saved, saved.model
 
     @property
     def columns(self) -> list[str]:
-        """Those that `decide` needs."""
+        """The columns that `decide` needs."""
         return [spec.name for spec in self._inner.columns]
 
     @property
     def classes(self) -> list[str]:
-        return list(self._inner.classes)
+        return list(self._inner.predictor.classes)
 
     @property
     def actions(self) -> list[str]:
-        return list(self._inner.rule.table.actions)
+        return list(self._inner.costs.actions)
 
     @property
     def leaves(self) -> int:
-        return self._inner.forest.leaves
+        return self._inner.predictor.forest.leaves
 
     def decide(self, cases: pd.DataFrame) -> pd.DataFrame:
         """`decision`, `p_<class>`, `cost_<action>` and `flags`, under the index of the cases.
@@ -42,12 +41,12 @@ class Model:
         They are one batch for the model's limit, if it has one.
         """
         table = table_from_frame("the DataFrame", cases, Runner(), self._inner.columns)
-        scored = scored_frame(table, decide_batch(self._inner, table, Runner()))
+        scored = scored_frame(table, self._inner.decide(table, Runner()))
         return scored.iloc[:, len(table.columns) :].set_axis(cases.index)
 
     def save(self, path: str | PathLike[str]) -> None:
-        workflow.save_model(self._inner, Path(path))
+        model_file.save_model(self._saved, Path(path))
 
 
 def load_model(path: str | PathLike[str]) -> Model:
-    return Model(workflow.load_model(Path(path)))
+    return Model(model_file.load_model(Path(path)))

@@ -9,27 +9,28 @@ from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError, Severity
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.editing import mark_no_cashflow
+from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.implications import Implications
-from csdesk.engine.costs.review import CostReview
+from csdesk.engine.costs.review import CostReview, review_costs
 from csdesk.engine.costs.sentences import describe_normal_form, describe_win
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dataset import Dataset, prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.data.tables.reading import read_table
 
 
 def run(options: Namespace) -> None:
     if options.output:
         check_output(options.output, [options.costs, options.data])
-    table = reduce(mark_no_cashflow, options.no_cashflow, workflow.read_cost_table(options.costs))
+    table = reduce(mark_no_cashflow, options.no_cashflow, read_cost_table(options.costs))
     dataset = _read_dataset(options)
     runner = terminal_runner()
-    review = workflow.review_costs(table, dataset, runner, options.positive)
+    review = review_costs(table, dataset, runner, options.positive)
     for code in options.fix:
         table = _fix(table, review, code)
-        review = workflow.review_costs(table, dataset, runner, options.positive)
+        review = review_costs(table, dataset, runner, options.positive)
     if review.rule and options.output:
         write_cost_table(table, options.output)
 
@@ -45,10 +46,10 @@ def _read_dataset(options: Namespace) -> Dataset | None:
         raise InputError("--data and --target must be given together.")
     if options.data is None:
         return None
-    table = workflow.read_table(options.data, terminal_runner(), reading=reading_of(options))
+    table = read_table(options.data, terminal_runner(), reading=reading_of(options))
     print_findings(table.findings)
     roles = suggest_roles(table).assign(table.column(options.target).name, Role.TARGET)
-    return workflow.prepare_dataset(table, roles, SplitPlan(test_share=0))
+    return prepare_dataset(table, roles, SplitPlan(test_share=0))
 
 
 def _fix(table: CostTable, review: CostReview, code: str) -> CostTable:

@@ -5,20 +5,24 @@ from argparse import Namespace
 from csdesk.cli.printing import print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine.base.files import check_output
+from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.export.check import select_rows
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.storage.model_file import load_model
 
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.model, options.check])
-    model = workflow.load_model(options.model)
+    model = load_model(options.model).model
     runner = terminal_runner()
     cases = None
     if options.check:
-        table = workflow.read_table(options.check, runner, model.columns, reading_of(options))
+        table = read_table(options.check, runner, model.columns, reading_of(options))
         cases = select_rows(model, table, slice(None))
     target = TARGETS[options.dialect if options.format == "sql" else options.format]
     agreement, findings = export_model(model, target, options.output, options.table, cases, runner)
     lines = [f"Wrote {options.output}.", *(each.message for each in findings)]
-    print_result(options.json, {"check": agreement and vars(agreement)}, lines, findings)
+    check = agreement and {
+        key: vars(agreement)[key] for key in ("rows", "matching", "greatest_gap")
+    }
+    print_result(options.json, {"check": check}, lines, findings)

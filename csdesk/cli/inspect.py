@@ -8,11 +8,11 @@ from csdesk.engine.base.wording import figure
 from csdesk.engine.data.checks import find_duplicates
 from csdesk.engine.data.roles import suggest_roles
 from csdesk.engine.data.summary import column_facts, describe_reading, describe_values
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.data.tables.reading import read_table
 
 
 def run(options: Namespace) -> None:
-    table = workflow.read_table(options.data, terminal_runner(), reading=reading_of(options))
+    table = read_table(options.data, terminal_runner(), reading=reading_of(options))
     findings = [*table.findings, *suggest_roles(table).findings(), *find_duplicates(table)]
     width = max(map(len, table.names))
     lines = [

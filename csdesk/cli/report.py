@@ -4,14 +4,15 @@ from argparse import Namespace
 
 from csdesk.engine.base.files import check_output, write_bytes
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.pipeline import workflow
 from csdesk.engine.report.memo import is_pdf, memo_html
+from csdesk.engine.storage.model_file import load_model
 
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.model])
     wants_pdf = is_pdf(options.output)
-    html = memo_html(workflow.load_model(options.model))
+    saved = load_model(options.model)
+    html = memo_html(saved.model, saved.card, options.model)
     write_bytes(_print(html) if wants_pdf else html.encode(), options.output)
     print(f"Wrote {options.output}.")
 

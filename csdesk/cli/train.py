@@ -2,11 +2,11 @@
 
 import time
 from argparse import Namespace
+from dataclasses import replace
 
-from csdesk.cli.inputs import read_inputs
+from csdesk.cli.inputs import read_spec
 from csdesk.cli.printing import print_result, terminal_runner
-from csdesk.engine.analysis.card import with_dossier
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.base.wording import figure
 from csdesk.engine.evaluation.summary import Baseline, Evaluation
 from csdesk.engine.evaluation.verdict import (
     certainty,
@@ -17,65 +17,63 @@ from csdesk.engine.evaluation.verdict import (
     headline,
     provenance,
 )
+from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Source
-from csdesk.engine.pipeline import workflow
 from csdesk.engine.pipeline.cross_validation import cross_validate
+from csdesk.engine.pipeline.stages import Immediate, package, wire
 from csdesk.engine.pipeline.warm_up import warm_up_growing
-from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.selection.options import Pick
+from csdesk.engine.storage.model_file import save_model
 
 
 def run(options: Namespace) -> None:
     started = time.perf_counter()
     runner = terminal_runner(options.threads)
-    inputs = read_inputs(options, runner)
-    dataset = inputs.dataset
-    rule = inputs.rule
-    recipe = inputs.recipe
-    conditions = inputs.conditions
+    call = Immediate(runner)
+    spec, findings = read_spec(options, call, runner)
+    warm_up_growing(spec.options.growing, runner.quietly())  # so that compiling is not timed
+    trained = wire(spec, call)
+    if options.max_leaves:
+        trained.selection.require_budget()
+    unpruned = replace(
+        spec.options, pick=Pick.FULL, smoothing=spec.options.smoothed, collapse=False
+    )
+    full = wire(replace(spec, options=unpruned), call).card.evaluation
+    saved, reason = package(trained, runner), trained.selection.reason
+    card, forest = saved.card, saved.model.predictor.forest
+    lines = [card.rule, reason, *_describe(saved.model, card.evaluation)]
+    if options.leaves and options.leaves != forest.leaves and not options.collapse:
+        lines.append(
+            f"No forest of this method has {figure(options.leaves)} leaves, so this is the nearest."
+        )
+    repeated = cross_validate(trained, runner) if options.cross_validate else None
+    if repeated:
+        lines.append(describe_cross_validation(repeated, saved.model.costs.unit))
+    save_model(saved, options.output)
+    lines.append(f"Saved {options.output}: {describe_size(forest, card.unpruned_leaves)}.")
 
-    warm_up_growing(recipe.settings, runner.quietly())  # so that compiling is not timed as growing
-    growing = time.perf_counter()
-    grown = workflow.grow_forest(dataset, recipe.settings, runner)
-    seconds_growing = time.perf_counter() - growing
-
-    grown = recipe.rank(dataset, grown, rule, runner)
-    cut, sizes, reason = recipe.choose(dataset, grown, rule, runner)
-    pruned = workflow.prune(dataset, grown, cut, recipe.calibrate, rule, runner)
-    unpruned = workflow.prune(dataset, grown, Cut(), recipe.calibrate, rule, runner)
-    full = workflow.build_model(dataset, unpruned, rule, conditions)
-    trial = workflow.try_model(dataset, pruned, rule, conditions)
-    model = with_dossier(trial, inputs.roles, inputs.review, recipe, reason, sizes, runner)
-    lines = [inputs.review.summary, reason, *_describe(model)]
-    repeated = None
-    if options.cross_validate:
-        whole = workflow.prepare_dataset(dataset.train.table, inputs.roles, SplitPlan(0))
-        repeated = cross_validate(whole, recipe, rule, conditions, runner)
-        lines.append(describe_cross_validation(repeated, rule.table.unit))
-    workflow.save_model(model, options.output)
-    lines.append(f"Saved {options.output}: {describe_size(model.forest, model.unpruned_leaves)}.")
-
-    is_tested = model.evaluation.source is Source.TEST
+    is_tested = card.evaluation.source is Source.TEST
     facts: dict[str, object] = {
-        "trees": model.forest.trees,
-        "leaves": model.forest.leaves,
-        "unpruned_leaves": model.unpruned_leaves,
+        "trees": forest.trees,
+        "leaves": forest.leaves,
+        "unpruned_leaves": card.unpruned_leaves,
         "recommendation": reason or None,
-        "seconds": {"grow": seconds_growing, "total": time.perf_counter() - started},
-        "test": _facts(model.evaluation) if is_tested else None,
-        "unpruned_test": _facts(full.evaluation) if is_tested else None,
+        "seconds": {"grow": call.seconds[grow_forest], "total": time.perf_counter() - started},
+        "test": _facts(card.evaluation) if is_tested else None,
+        "unpruned_test": _facts(full) if is_tested else None,
         "cross_validation": _facts(repeated) if repeated else None,
     }
-    print_result(options.json, facts, filter(None, lines), inputs.findings)
+    print_result(options.json, facts, filter(None, lines), findings)
 
 
-def _describe(model: Model) -> list[str]:
-    evaluation, costs, spending = model.evaluation, model.rule.table, model.evaluation.spending
+def _describe(model: Model, evaluation: Evaluation) -> list[str]:
+    costs, limit, spending = model.costs, model.policy.limit, evaluation.spending
     return [
         headline(evaluation, costs.unit),
         certainty(evaluation, costs.unit),
         describe_today(spending.today, costs.unit) if spending and spending.today else "",
-        describe_limit(model.limit, spending, costs) if spending and model.limit else "",
+        describe_limit(limit, spending, costs) if spending and limit else "",
         provenance(evaluation),
     ]
 

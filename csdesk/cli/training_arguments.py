@@ -1,4 +1,4 @@
-"""The options that say how a model is made."""
+"""The options that say how a model is made. Those not given are left empty, for `--like`."""
 
 import argparse
 from collections.abc import Callable
@@ -20,7 +20,8 @@ def add_training_options(command: argparse.ArgumentParser) -> None:
 
 def _add_problem(add: _Add) -> None:
     add("data", metavar="DATA", type=Path)
-    add("--target", metavar="COL", required=True, help="the column to predict")
+    add("--target", metavar="COL", help="the column to predict")
+    add("--like", metavar="MODEL", type=Path, help="take the defaults from this model or project")
     add("--costs", metavar="FILE", type=Path, help="default: every error costs 1")
     add("--positive", metavar="CLASS", help="the class that thresholds speak of")
     _add_list(add, "--base-rate", "CLASS=RATE", "a class's share in reality", named_number)
@@ -36,25 +37,19 @@ def _add_columns(add: _Add) -> None:
 
 def _add_test_rows(add: _Add) -> None:
     add("--test", metavar="FILE", type=Path, help="test on a second file")
-    add("--test-share", metavar="SHARE", type=float, default=0.25, help="default: 0.25")
+    add("--test-share", metavar="SHARE", type=float, help="default: 0.25")
 
 
 def _add_forest(add: _Add) -> None:
-    add("--trees", metavar="N", type=whole(1), default=100, help="default: 100")
-    add("--seed", metavar="N", type=whole(0, 2**32 - 1), default=0, help="default: 0")
+    add("--trees", metavar="N", type=whole(1), help="default: 100")
+    add("--seed", metavar="N", type=whole(0, 2**32 - 1), help="default: 0")
     for option, purpose in (
         ("--features-per-split", "default: all, or for rf and et the square root"),
         ("--max-depth", "default: no limit"),
         ("--min-leaf", "the fewest rows in a leaf (default: 1)"),
     ):
         add(option, metavar="N", type=whole(1, 2**31), help=purpose)
-    add(
-        "--sample-share",
-        metavar="SHARE",
-        type=float,
-        default=1.0,
-        help="for each tree (default: 1)",
-    )
+    add("--sample-share", metavar="SHARE", type=float, help="for each tree (default: 1)")
     purpose = "how much a class counts in choosing splits"
     _add_list(add, "--class-weight", "CLASS=WEIGHT", purpose, named_number)
     _add_choice(add, "--forest", "rf et bagged tree", "the kind of forest, or one tree")
@@ -64,6 +59,7 @@ def _add_forest(add: _Add) -> None:
 
 def _add_pruning(add: _Add) -> None:
     add("--max-leaves", metavar="N", type=whole(1), help="a size budget")
+    add("--leaves", metavar="N", type=whole(1), help="this size of the method, or the nearest")
     for flag, purpose in (
         ("--one-se", "take the smallest size within a standard error of the best"),
         ("--collapse", "in a single tree, merge the leaves that share one action"),
@@ -84,7 +80,7 @@ def _add_list(
 
 def _add_choice(add: _Add, option: str, words: str, purpose: str) -> None:
     choices = words.split()
-    add(option, choices=choices, default=choices[0], help=f"{purpose} (default: %(default)s)")
+    add(option, choices=choices, help=f"{purpose} (default: {choices[0]})")
 
 
 def named_number(text: str) -> tuple[str, float]:

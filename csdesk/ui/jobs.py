@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QThread, Signal
 
-from csdesk.engine.base.heap import trim_heap
+from csdesk.engine.base.memory import trim_heap
 from csdesk.engine.base.runner import Runner
 
 _SECONDS_TO_JUDGE_PACE = 0.5

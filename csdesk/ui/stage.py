@@ -46,16 +46,24 @@ class Stage(QObject, Generic[Value]):
         job.launch()
         self.changed.emit()
 
-    def follow(self, work: "partial[Value] | None") -> None:
-        """Start the work unless it is the same call as last time. None means inputs are lacking."""
-        call = (work.func, work.args) if work else None
-        if call == self._followed:
+    def follows(self, work: "partial[Value] | None") -> bool:
+        """Whether the work is the call that this stage was last given."""
+        return self._followed == (work and (work.func, work.args))
+
+    def follow(self, work: "partial[Value] | None", result: Value | None = None) -> None:
+        """Start the work, or take its known result, unless it is the same call as last time.
+
+        None for the work means that its inputs are lacking.
+        """
+        if self.follows(work):
             return
-        self._followed = call
-        if work:
+        self._followed = work and (work.func, work.args)
+        if work and result is None:
             self.start(work)
         else:
-            self.clear()
+            self._reset()
+            self.value = result
+            self.changed.emit()
 
     def restart(self) -> None:
         self._restart()

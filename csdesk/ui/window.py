@@ -95,5 +95,11 @@ class Window(QMainWindow):
 
 def _import_the_engine(_: Runner) -> None:
     """Not the pages: Qt's classes are safe to make only on its own thread."""
-    for module in ("pipeline.warm_up", "storage.project_file", "export.targets", "examples.tables"):
+    for module in (
+        "pipeline.warm_up",
+        "pipeline.cross_validation",
+        "storage.project_file",
+        "export.targets",
+        "examples.tables",
+    ):
         import_module(f"csdesk.engine.{module}")

@@ -110,8 +110,7 @@ def test_the_test_rows_choose_nothing(csdesk, write):
         with zipfile.ZipFile("m.csmodel") as archive:
             members = {name: archive.read(name) for name in archive.namelist()}
         document = json.loads(members.pop("model.json"))
-        assert document.pop("evaluation")["accuracy"] == accuracy
-        del document["dossier"]
+        assert document.pop("card")["evaluation"]["accuracy"] == accuracy
         models.append((accuracy, members, document))
     assert models[0][0] > models[1][0]
     assert models[0][1:] == models[1][1:]
@@ -161,6 +160,10 @@ def test_a_second_file_as_the_test_rows(csdesk, write):
         (f"{TRAIN} --prune independent --max-leaves 50", "--max-leaves cannot go with"),
         (f"{TRAIN} --prune compact --forest tree", "--forest tree cannot go with"),
         (f"{TRAIN} --forest tree --collapse --calibrate sigmoid", "cannot be calibrated"),
+        (f"{TRAIN} --prune global --max-leaves 9", "has 20 leaves"),
+        (f"{TRAIN} --prune none --leaves 50", "--leaves cannot go with"),
+        (f"{TRAIN} --max-leaves 50 --leaves 50", "--leaves cannot go with"),
+        (TRAIN.replace("--target status", ""), "--target"),
         (f"{TRAIN} --trees 0", "whole number"),
         (f"{TRAIN} -o loans.csv", "would be overwritten"),
         (f"{TRAIN} -o nowhere/m.csmodel", "does not exist"),

@@ -2,14 +2,36 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.folds import hold_out
+from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.evaluation.summary import evaluate
+from csdesk.engine.evaluation.summary import judge
 from csdesk.engine.evaluation.verdict import headline, provenance
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.pipeline import workflow
-from tests.support import CREDIT, dataset_of, loans, ranked_forest, rule_of
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline.cross_validation import cross_validate
+from csdesk.engine.pipeline.stages import Immediate, train_on, wire
+from csdesk.engine.pruning.path import trace_path
+from csdesk.engine.selection.options import Exact, Family, Options
+from csdesk.engine.selection.spec import Spec
+from csdesk.engine.storage.model_file import SavedModel, load_model, save_model
+from tests.support import (
+    BY_AMOUNT,
+    CREDIT,
+    costs_of,
+    dataset_of,
+    evaluate,
+    loans,
+    ranked_forest,
+    rule_of,
+    run_of,
+    table_of,
+)
 
 FIVE_LOANS = pd.DataFrame(
     {
@@ -63,11 +85,44 @@ def test_test_rows_choose_nothing():
     def train(frame):
         dataset = dataset_of(frame)
         grown = ranked_forest(dataset, ForestSettings(10))
-        return dataset, workflow.trace_path(
-            grown, dataset.train, rule_of(CREDIT, dataset), Runner()
-        )
+        return dataset, trace_path(grown, dataset.train, rule_of(CREDIT, dataset), Runner())
 
     frame = loans()
     dataset, path = train(frame)
     frame.loc[dataset.test.rows, ["income", "job"]] = [1e6, "astronaut"]
     np.testing.assert_array_equal(train(frame)[1].losses.means["brier"], path.losses.means["brier"])
+
+
+def test_a_saved_model_is_judged_on_any_labelled_table(tmp_path):
+    scenario = Scenario(limit=Limit(LimitKind.CASES, "deny", 40))
+    run = run_of(dataset_of(loans()), BY_AMOUNT, scenario)
+    save_model(SavedModel(run.model, run.card), tmp_path / "model")
+    model, later = load_model(tmp_path / "model").model, loans(400, seed=5)
+    denied = model.decide(table_of(later), Runner()).actions == 1
+    is_bad = later.status == "bad"
+    paid = later.amount * np.where(denied, 0.15 * ~is_bad, 0.6 * is_bad)
+    evaluation = judge(model, table_of(later), Runner())
+    assert (evaluation.rows, denied.sum()) == (400, 40)
+    assert evaluation.spending.cost == pytest.approx(paid.mean())
+    test_rows = table_of(loans().iloc[run.dataset.test.rows])
+    assert judge(model, test_rows, Runner()) == run.card.evaluation
+    with pytest.raises(InputError, match="lacks the column “status”"):
+        judge(model, table_of(later.drop(columns="status")), Runner())
+
+
+def test_cross_validation_judges_the_models_that_the_pipeline_makes():
+    frame, options = loans(300), Options(ForestSettings(5), Exact(Family.PATH, 40))
+    table = table_of(frame)
+    data = DataChoices(table, suggest_roles(table).assign("status", Role.TARGET), SplitPlan(0))
+    spec = Spec(data, costs_of(CREDIT), options, Scenario())
+    run, paid = wire(spec, Immediate(Runner())), []
+    for learn, held in hold_out(run.dataset, 0):
+        model = train_on(
+            dataset_of(frame[learn], plan=SplitPlan(0)), options, Runner(), spec.costs
+        ).model
+        denied, is_bad = (
+            model.decide(table_of(frame[held]), Runner()).actions == 1,
+            frame.status[held] == "bad",
+        )
+        paid += np.where(denied, ~is_bad, 5 * is_bad).tolist()
+    assert cross_validate(run, Runner()).spending.cost == pytest.approx(np.mean(paid))

@@ -2,6 +2,7 @@ import csv
 import json
 import zipfile
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -9,34 +10,48 @@ import pytest
 from csdesk.engine.base.files import write_atomically
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.rule import error_rule
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.calibration import Calibrate
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.pipeline.stages import train_on
 from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.selection.survey import Search
-from tests.support import BY_AMOUNT, costs_of, dataset_of, loans, ranked_forest, rule_of, table_of
+from csdesk.engine.scoring.files import score_file
+from csdesk.engine.selection.options import Exact, Family, Options
+from csdesk.engine.storage.model_file import SavedModel, load_model, save_model
+from tests.support import (
+    BY_AMOUNT,
+    costs_of,
+    dataset_of,
+    loans,
+    ranked_forest,
+    rule_of,
+    run_at,
+    table_of,
+)
 
 
 @pytest.fixture(scope="module")
-def model():
+def run():
     dataset = dataset_of(loans())
     grown = ranked_forest(dataset, ForestSettings(5), smoothed=True)
     rule = rule_of(replace(costs_of(BY_AMOUNT), unit="€"), dataset)
-    pruned = workflow.prune(dataset, grown, Cut(alpha=0.003), Calibrate.AUTO, rule, Runner())
-    return workflow.build_model(dataset, pruned, rule)
+    return run_at(dataset, grown, Cut(alpha=0.003), Calibrate.AUTO, rule)
 
 
 @pytest.fixture
-def saved(model, tmp_path):
-    workflow.save_model(model, tmp_path / "loans.csmodel")
+def model(run):
+    return run.model
+
+
+@pytest.fixture
+def saved(run, tmp_path):
+    save_model(SavedModel(run.model, run.card), tmp_path / "loans.csmodel")
     return tmp_path / "loans.csmodel"
 
 
 @pytest.fixture
 def score(model, write, tmp_path):
     def score_text(text):
-        workflow.score_file(model, write(text), tmp_path / "out.csv", Runner())
+        score_file(model, write(text), tmp_path / "out.csv", Runner())
         with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
@@ -52,8 +67,14 @@ def rewrite(path, member, change):
             archive.writestr(name, content)
 
 
-def with_fields(**fields):
-    return lambda content: json.dumps(json.loads(content) | fields)
+def with_field(path, value):
+    def change(content):
+        *parents, name = path.split(".")
+        document = json.loads(content)
+        reduce(dict.get, parents, document)[name] = value
+        return json.dumps(document)
+
+    return change
 
 
 def with_first(number):
@@ -63,43 +84,37 @@ def with_first(number):
 @pytest.mark.parametrize("target", ["status", "job"])
 @pytest.mark.parametrize("calibrate", [Calibrate.NONE, Calibrate.SIGMOID, Calibrate.ISOTONIC])
 def test_refitted_leaves_and_calibrations_are_stored_whole(target, calibrate, tmp_path):
-    dataset, settings, runner = dataset_of(loans(200), target), ForestSettings(3), Runner()
-    grown, rule = (
-        ranked_forest(dataset, settings),
-        error_rule(dataset.classes, dataset.rarest_first),
-    )
-    cut = workflow.survey_sizes(dataset, grown, Search(settings), runner).candidates[-2].cut
-    pruned = workflow.prune(dataset, grown, cut, calibrate, rule, runner)
-    workflow.save_model(workflow.build_model(dataset, pruned, rule), tmp_path / "model")
-    reopened = workflow.load_model(tmp_path / "model")
-    assert reopened.forest.scores is not None
-    assert (reopened.predict(dataset.test.matrix, runner) == pruned.test.probabilities).all()
+    options = Options(ForestSettings(3), Exact(Family.COMPACT, 20), calibrate=calibrate)
+    run = train_on(dataset_of(loans(200), target), options, Runner())
+    save_model(SavedModel(run.model, run.card), tmp_path / "model")
+    reopened, test = load_model(tmp_path / "model").model.predictor, run.fitted.test
+    assert reopened.forest.is_refitted
+    assert (reopened.predict(test.cases.matrix, Runner()) == test.probabilities).all()
 
 
-def test_a_reopened_model_is_the_same_model(model, saved):
-    reopened, table = workflow.load_model(saved), table_of(loans(seed=9))
-    before, after = model.decide(table, Runner()), reopened.decide(table, Runner())
+def test_a_reopened_model_is_the_same_model(run, saved):
+    reopened, table = load_model(saved), table_of(loans(seed=9))
+    before, after = (each.model.decide(table, Runner()) for each in (run, reopened))
     np.testing.assert_array_equal(after.probabilities, before.probabilities)
     np.testing.assert_array_equal(after.actions, before.actions)
-    assert (reopened.rule, reopened.evaluation) == (model.rule, model.evaluation)
+    assert (reopened.model.policy, reopened.card) == (run.model.policy, run.card)
+    assert reopened.model.predictor.profiles == run.model.predictor.profiles
+
+
+SIGMOID = {"method": "sigmoid", "slope": 1, "floor": 0, "offsets": [0, 0]}
 
 
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("model.json", with_fields(version=99), "newer csdesk"),
-        ("model.json", with_fields(format="other"), "not a csdesk model"),
-        ("model.json", with_fields(features=[]), "unknown column"),
-        ("model.json", with_fields(action_priority=[0, 7]), "tie rules"),
-        ("model.json", with_fields(refitted=True), "lacks 'forest/scores'"),
-        ("model.json", with_fields(calibration={"method": "magic"}), "unknown kind"),
-        (
-            "model.json",
-            with_fields(
-                calibration={"method": "sigmoid", "slope": 1, "floor": 0, "offsets": [0, 0]}
-            ),
-            "calibration is impossible",
-        ),
+        ("model.json", with_field("version", 99), "newer csdesk"),
+        ("model.json", with_field("format", "other"), "not a csdesk model"),
+        ("model.json", with_field("predictor.features", []), "unknown column"),
+        ("model.json", with_field("policy.rule.action_priority", [0, 7]), "tie rules"),
+        ("model.json", with_field("predictor.forest.is_refitted", True), "lacks 'forest/scores'"),
+        ("model.json", with_field("predictor.forest.smoothing", np.inf), "smoothing"),
+        ("model.json", with_field("predictor.calibration", {"method": "magic"}), "'magic'"),
+        ("model.json", with_field("predictor.calibration", SIGMOID), "calibration is impossible"),
         ("forest/right", with_first(0), "leads out of its tree"),
         ("forest/right", with_first(10**6), "leads out of its tree"),
         ("forest/feature", with_first(99), "unknown column"),
@@ -109,13 +124,13 @@ def test_a_reopened_model_is_the_same_model(model, saved):
 def test_an_inconsistent_model_is_refused(saved, member, change, cause):
     rewrite(saved, member, change)
     with pytest.raises(InputError, match=cause):
-        workflow.load_model(saved)
+        load_model(saved)
 
 
 def test_a_truncated_model_is_refused(saved):
     saved.write_bytes(saved.read_bytes()[:-100])
     with pytest.raises(InputError, match="damaged"):
-        workflow.load_model(saved)
+        load_model(saved)
 
 
 def test_a_failed_write_leaves_the_earlier_file_whole(write):

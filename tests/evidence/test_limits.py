@@ -6,7 +6,7 @@ import pytest
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.scenario import Scenario
-from tests.support import REVIEW, dataset_of, loans, rule_of, trial_of
+from tests.support import REVIEW, dataset_of, loans, rule_of, run_of
 
 RULE = rule_of(REVIEW)
 
@@ -15,7 +15,7 @@ def decide(limit, chances_of_bad, costs):
     probabilities = np.column_stack([1 - np.array(chances_of_bad), chances_of_bad])
     actions, expected = RULE.choose(probabilities, costs)
     limit = limit.spelled_as(RULE)
-    return limit.enforce(RULE, limit.claims(RULE, actions, probabilities, costs)), actions, expected
+    return limit.enforce(RULE, limit.claims(RULE, probabilities, costs)), actions, expected
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -60,8 +60,8 @@ def test_a_floor_on_recall_adds_just_enough_of_the_likeliest_cases():
     ],
 )
 def test_the_saving_is_against_single_actions_that_the_limit_allows(limit, allowed):
-    trial = trial_of(dataset_of(loans()), REVIEW, Scenario(limit=limit))
-    spending = trial.model.evaluation.spending
+    run = run_of(dataset_of(loans()), REVIEW, Scenario(limit=limit))
+    spending = run.card.evaluation.spending
     assert [spending.single_action, *spending.other_singles] == allowed
-    good = np.mean(trial.dataset.test.outcomes == trial.dataset.classes.index("good"))
+    good = np.mean(run.dataset.test.outcomes == run.dataset.classes.index("good"))
     assert spending.single.cost == pytest.approx(1 if allowed[0] == "review" else 4 * good)

@@ -9,12 +9,11 @@ from csdesk.engine.analysis.learners import naive_bayes
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, theorem_1_factor
 from csdesk.engine.analysis.strategies import Plan, compare_strategies
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.evaluation.summary import evaluate
 from csdesk.engine.model.population import Population, find_population
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.model.scenario import Scenario
 from tests.evidence.simulation import cases_of, draw, least_cost, simulated, true_chances
-from tests.support import CREDIT, dataset_of, loans, rule_of, trial_of
+from tests.support import CREDIT, dataset_of, evaluate, loans, rule_of, run_of
 
 
 @pytest.mark.parametrize(
@@ -64,14 +63,14 @@ def logistic(dataset, _):
     ("sampled", "real", "p0"), [(0.15, None, 0.5), (0.15, None, 0.05), (0.5, 0.05, 0.5)]
 )
 def test_every_strategy_but_the_half_cut_comes_near_the_known_optimum(sampled, real, p0):
-    conditions = Scenario((("bad", real),) if real else ())
-    trial = trial_of(simulated(60_000, sampled), CREDIT, conditions)
-    entries = compare_strategies(trial, {"logistic": logistic}, Plan(p0, "zone"), Runner()).entries
+    scenario = Scenario((("bad", real),) if real else ())
+    run = run_of(simulated(60_000, sampled), CREDIT, scenario)
+    entries = compare_strategies(run, {"logistic": logistic}, Plan(p0, "zone"), Runner()).entries
     costs = {each.strategy: each.cost for each in entries if each.learner == "logistic"}
     optimum = least_cost(real or sampled)
     assert costs.pop("Cut at 0.5") > 1.15 * optimum
     assert list(costs.values()) == pytest.approx([optimum] * 6, rel=0.05)
-    assert trial.model.evaluation.spending.cost == pytest.approx(optimum, rel=0.08)
+    assert run.card.evaluation.spending.cost == pytest.approx(optimum, rel=0.08)
 
 
 @pytest.mark.parametrize(
@@ -85,9 +84,10 @@ def test_the_interval_covers_the_true_saving_as_often_as_it_claims(rows, copies,
         predictions = Predictions(
             cases_of(is_bad, copies), Source.TEST, true_chances(score.repeat(copies), sampled)
         )
-        if sampled != real:
-            predictions = Population((sampled, 1 - sampled), (real, 1 - real)).carry(predictions)
-        low, high = evaluate(predictions, rule).spending.single.interval
+        population = Population((sampled, 1 - sampled), (real, 1 - real))
+        low, high = evaluate(
+            predictions, rule, population if sampled != real else None
+        ).spending.single.interval
         covered.append(low <= truth <= high)
     assert 0.9 <= np.mean(covered) <= 0.99
 
@@ -95,7 +95,7 @@ def test_the_interval_covers_the_true_saving_as_often_as_it_claims(rows, copies,
 def test_reweighting_shrinks_the_effective_sample():
     is_bad, rule = np.arange(100) < 50, rule_of(CREDIT, simulated(100, 0.2))
     predictions = Predictions(cases_of(is_bad), Source.TEST, np.full((100, 2), 0.5))
-    evaluation = evaluate(Population((0.5, 0.5), (0.1, 0.9)).carry(predictions), rule)
+    evaluation = evaluate(predictions, rule, Population((0.5, 0.5), (0.1, 0.9)))
     assert evaluation.effective_rows == pytest.approx(50 / (0.1**2 + 0.9**2))
     assert evaluation.spending.single.cost == pytest.approx(0.5)
 

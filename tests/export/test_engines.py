@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.tables.table import Column
 from csdesk.engine.export.check import compare, select_rows, typed_frame
 from csdesk.engine.export.engines import find_engine
@@ -17,9 +17,10 @@ from csdesk.engine.export.targets import TARGETS, export_model
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.model.scenario import Scenario
-from csdesk.engine.pipeline import workflow
-from csdesk.engine.selection.options import Recipe
-from tests.support import CREDIT, REVIEW, dataset_of, loans, rule_of
+from csdesk.engine.pipeline.stages import Immediate, prepare, wire
+from csdesk.engine.selection.options import Options, Pick
+from csdesk.engine.selection.spec import Spec
+from tests.support import CREDIT, REVIEW, costs_of, dataset_of, loans
 
 JOB = "job \"a'b`\\ <i>日本"
 EVERY_OPERATION = CostTable(
@@ -41,37 +42,37 @@ CASES = {
     "compact, formulas": (
         "status",
         EVERY_OPERATION,
-        Recipe(ForestSettings(8), "compact", max_leaves=50),
+        Options(ForestSettings(8)).with_method("compact", 50),
         (),
     ),
     "sigmoid, base rate": (
         "status",
         REVIEW,
-        Recipe(ForestSettings(22, engine=Engine.SKLEARN), "global", max_leaves=150),
+        Options(ForestSettings(22, engine=Engine.SKLEARN)).with_method("global", 150),
         (("bad", 0.1),),
     ),
     "isotonic": (
         "status",
         CREDIT,
-        Recipe(ForestSettings(6, max_depth=4), "none", calibrate=Calibrate.ISOTONIC),
+        Options(ForestSettings(6, max_depth=4), calibrate=Calibrate.ISOTONIC).with_method("none"),
         (),
     ),
     "ties": (
         JOB,
         None,
-        Recipe(ForestSettings(2, min_leaf=12), "none", calibrate=Calibrate.NONE),
+        Options(ForestSettings(2, min_leaf=12), calibrate=Calibrate.NONE).with_method("none"),
         (),
     ),
     "classes, compact": (
         JOB,
         None,
-        Recipe(ForestSettings(4), "compact", calibrate=Calibrate.ISOTONIC, max_leaves=40),
+        Options(ForestSettings(4), calibrate=Calibrate.ISOTONIC).with_method("compact", 40),
         (),
     ),
     "a bare root": (
         "status",
         CREDIT,
-        Recipe(ForestSettings(kind=Kind.SINGLE_TREE), max_leaves=1),
+        Options(ForestSettings(kind=Kind.SINGLE_TREE), Pick.BEST, max_leaves=1),
         (),
     ),
 }
@@ -79,7 +80,7 @@ CASES = {
 
 @cache
 def trained(case):
-    target, costs, recipe, rates = CASES[case]
+    target, costs, options, rates = CASES[case]
     frame = loans(500).drop(columns="id").rename(columns={"job": JOB})
     frame[JOB] = frame[JOB].replace({"farmer": 'O\'Neil \\ "é" <b>&', "pilot": "看護師"})
     frame["opened"] = pd.Timestamp("2021-03-01") + pd.to_timedelta(
@@ -90,10 +91,10 @@ def trained(case):
     ).astype(str)
     frame.loc[::17, "opened"] = None
     dataset = dataset_of(frame, target)
-    rule = rule_of(costs or every_error_costs_one(dataset.classes), dataset)
-    model = workflow.build_model(
-        dataset, recipe.follow(dataset, rule, Runner()), rule, Scenario(rates)
+    spec = Spec(
+        None, costs_of(costs) if isinstance(costs, str) else costs, options, Scenario(rates)
     )
+    model = wire(spec, Immediate(Runner(), {prepare: dataset})).model
     return model, select_rows(model, dataset.test.table, dataset.test.rows)
 
 

@@ -8,13 +8,14 @@ import pytest
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.options import Reading
+from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.export.engines import find_engine
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.pipeline import workflow
-from tests.support import CREDIT, dataset_of, loans, trial_of
+from tests.support import CREDIT, dataset_of, loans, run_of
 
 NO_END = "9999-12-31"
 
@@ -32,16 +33,16 @@ def export(model, key, path):
 
 
 def test_the_year_9999_can_be_checked_in_onnx(tmp_path):
-    model = trial_of(dataset_of(contracts()), CREDIT, prune="none").model
+    model = run_of(dataset_of(contracts()), CREDIT, prune="none").model
     assert export(model, "onnx", tmp_path / "out").is_whole
 
 
 def test_a_date_that_marks_a_gap_is_missing_in_the_export_too(write, tmp_path):
     frame = contracts()
     reading = Reading(missing=(NO_END,))
-    table = workflow.read_table(write(frame.to_csv(index=False)), Runner(), reading=reading)
+    table = read_table(write(frame.to_csv(index=False)), Runner(), reading=reading)
     roles = suggest_roles(table).assign("status", Role.TARGET)
-    model = trial_of(workflow.prepare_dataset(table, roles, SplitPlan()), CREDIT).model
+    model = run_of(prepare_dataset(table, roles, SplitPlan()), CREDIT).model
     export(model, "python", tmp_path / "out.py")
     decide = runpy.run_path(str(tmp_path / "out.py"))["decide"]
     exported = [decide(row)["p_bad"] for row in frame.to_dict("records")]
@@ -49,6 +50,6 @@ def test_a_date_that_marks_a_gap_is_missing_in_the_export_too(write, tmp_path):
 
 
 def test_an_output_that_the_engine_renames_is_reported(tmp_path):
-    model = trial_of(dataset_of(loans().rename(columns={"job": "Decision"})), CREDIT).model
+    model = run_of(dataset_of(loans().rename(columns={"job": "Decision"})), CREDIT).model
     with pytest.raises(InputError, match="cannot call an output “decision”"):
         export(model, "duckdb", tmp_path / "out")

@@ -3,31 +3,29 @@
 from pathlib import Path
 
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.pipeline import workflow
-from csdesk.engine.selection.size_curve import explore
+from csdesk.engine.data.tables.reading import read_table
+from csdesk.engine.forest.grow import grow_forest
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline.stages import Immediate, prepare, wire
+from csdesk.engine.pruning.methods import rank_branches
+from csdesk.engine.selection.fitting import fit
+from csdesk.engine.selection.selector import select
+from csdesk.engine.selection.size_curve import trace
+from csdesk.engine.selection.spec import Spec
+from csdesk.engine.selection.survey import survey_sizes
 
 RELEASED = Path(__file__).parent / "released"
 
 
-def model_of(project):
-    """From the project's own parts, with no tree grown."""
-    runner, choices, survey = Runner(), project.choices, project.survey
-    dataset = project.data.prepare(runner)
-    rule = workflow.review_costs(project.costs[-1][1], dataset, runner).require_rule()
-    smoothed = survey.smoothed if survey else True
-    ranked = workflow.rank_branches(
-        project.grown, dataset.train, choices.risk, smoothed, rule, runner
-    )
-    if survey:
-        selection = choices.select_candidate(survey)
-    else:
-        explored = explore(dataset, ranked, rule, choices.loss, runner)
-        selection = choices.select_by_path(explored, can_collapse=False)
-    pruned = workflow.prune(dataset, ranked, selection.cut, choices.calibrate, rule, runner)
-    conditions = project.conditions[dataset.target].fitted_to(dataset, rule)
-    return workflow.build_model(dataset, pruned, rule, conditions)
+def reopened_run(project):
+    """From the project's stored results, with no tree grown."""
+    own, (target, costs) = project.results, project.costs[-1]
+    stages = prepare, grow_forest, rank_branches, trace, survey_sizes, select, fit
+    ready = {stage: each for stage, each in zip(stages, vars(own).values(), strict=True) if each}
+    spec = Spec(project.data, costs, project.options, project.scenarios.get(target, Scenario()))
+    return wire(spec, Immediate(Runner(), ready))
 
 
 def decide(model):
-    cases = workflow.read_table(RELEASED / "cases.csv", Runner(), model.columns)
+    cases = read_table(RELEASED / "cases.csv", Runner(), model.columns)
     return model.decide(cases, Runner())

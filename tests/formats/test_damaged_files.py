@@ -7,17 +7,23 @@ import pytest
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.pipeline import workflow
 from csdesk.engine.storage.archive import read_archive, write_archive
+from csdesk.engine.storage.model_file import load_model
 from csdesk.engine.storage.project_file import load_project
-from tests.formats.stored import RELEASED, decide, model_of
+from tests.formats.stored import RELEASED, decide, reopened_run
 
-FILES = sorted([*RELEASED.glob("forest-1.*"), *RELEASED.glob("tree-1.*")])
+FILES = sorted(
+    [*RELEASED.glob("forest-1.*"), *RELEASED.glob("tree-1.*"), *RELEASED.glob("*-2.cs*")]
+)
 
 
 def open_model(path):
-    is_project = path.suffix == ".csdesk"
-    return model_of(load_project(path, Runner())) if is_project else workflow.load_model(path)
+    if path.suffix != ".csdesk":
+        return load_model(path).model
+    project, findings = load_project(path, Runner())
+    if findings or not project.results:
+        raise InputError(" ".join(each.message for each in findings))
+    return reopened_run(project).model
 
 
 def alter(content, pick):

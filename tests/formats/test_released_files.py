@@ -3,12 +3,13 @@ import pytest
 
 from csdesk.cli.main import main
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.exchange.reading import read_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.roles import Role
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.scenario import Scenario
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.selection.options import Options
 from csdesk.engine.storage.project_file import load_project
 from tests.formats.stored import RELEASED
 
@@ -37,14 +38,14 @@ def test_a_released_file_still_decides_reports_and_exports(file, tmp_path):
 
 
 def test_the_released_cost_file_is_read_whole():
-    assert workflow.read_cost_table(RELEASED / "costs-1.csv") == COSTS
+    assert read_cost_table(RELEASED / "costs-1.csv") == COSTS
 
 
 def test_a_released_project_keeps_all_that_was_entered():
-    project = load_project(RELEASED / "forest-1.csdesk", Runner())
+    project, _ = load_project(RELEASED / "forest-1.csdesk", Runner())
     limit = Limit(LimitKind.SHARE, "review", 0.25, "bad")
     assert project.costs == (("status", COSTS),)
-    assert project.conditions == {"status": Scenario((("bad", 0.2),), limit, "today")}
-    assert project.settings == ForestSettings(trees=6, seed=3)
+    assert project.scenarios == {"status": Scenario((("bad", 0.2),), limit, "today")}
+    assert project.options == Options(ForestSettings(trees=6, seed=3))
     assert project.data.roles.chosen == {"status": Role.TARGET, "today": Role.IGNORED}
-    assert (project.data.table.rows, project.grown.forest.leaves) == (160, 127)
+    assert (project.data.table.rows, project.results.grown.forest.leaves) == (160, 127)

@@ -31,7 +31,7 @@ def processes():
 
 @pytest.fixture(scope="module")
 def projects():
-    return [load_project(RELEASED / f"{name}-1.csdesk", Runner()) for name in ("forest", "tree")]
+    return [load_project(RELEASED / f"{name}-1.csdesk", Runner())[0] for name in ("forest", "tree")]
 
 
 @pytest.fixture
@@ -42,19 +42,15 @@ def earlier():
         yield Path(shutil.copy(RELEASED / "tree-1.csdesk", folder))
 
 
-def save(project, dataset, path, runner=None):
+def save(project, path, runner=None):
     check_output(path, [])
-    save_project(project, dataset, None, path, runner or Runner())
-
-
-def prepared(project):
-    return project, project.data.prepare(Runner())
+    save_project(project, None, path, runner or Runner())
 
 
 def keep_saving(versions, path, started):
     started.set()
     for version in itertools.cycle(versions):
-        save(*version, path)
+        save(version, path)
 
 
 def save_hindered(hindrance, version, path, errors):
@@ -66,17 +62,19 @@ def save_hindered(hindrance, version, path, errors):
         if os.getuid() == 0:  # whom nothing hinders
             os.setuid(NOBODY)
     with pytest.raises(InputError) as raised:
-        save(*version, path)
+        save(version, path)
     errors.put(str(raised.value))
 
 
 def test_a_project_is_stored_whole(projects, tmp_path):
     for project in projects:
-        save(project, None, tmp_path / "again")
-        opened = load_project(tmp_path / "again", Runner())
-        for part in ("costs", "conditions", "settings", "choices"):
+        save(project, tmp_path / "again")
+        opened = load_project(tmp_path / "again", Runner())[0]
+        for part in ("costs", "scenarios", "options", "curves"):
             assert getattr(opened, part) == getattr(project, part)
-        np.testing.assert_array_equal(opened.grown.judge.counts, project.grown.judge.counts)
+        np.testing.assert_array_equal(
+            opened.results.grown.judge.counts, project.results.grown.judge.counts
+        )
         for before, after in zip(
             project.data.table.columns, opened.data.table.columns, strict=True
         ):
@@ -84,9 +82,9 @@ def test_a_project_is_stored_whole(projects, tmp_path):
 
 
 def test_fifty_kills_in_mid_save_leave_a_whole_file(processes, projects, tmp_path):
-    path, versions, whole = tmp_path / "work.csdesk", list(map(prepared, projects)), set()
+    path, versions, whole = tmp_path / "work.csdesk", projects, set()
     for version in versions:
-        save(*version, path)
+        save(version, path)
         whole.add(path.read_bytes())
     pick = random.Random(0)
     for _ in range(50):
@@ -104,7 +102,7 @@ def test_fifty_kills_in_mid_save_leave_a_whole_file(processes, projects, tmp_pat
 @pytest.mark.parametrize("hindrance", ["full disk", "read-only folder", "read-only file"])
 def test_a_hindered_save_says_so_and_changes_nothing(processes, projects, earlier, hindrance):
     before, errors = earlier.read_bytes(), processes.SimpleQueue()
-    arguments = hindrance, prepared(projects[0]), earlier, errors
+    arguments = hindrance, projects[0], earlier, errors
     saver = processes.Process(target=save_hindered, args=arguments)
     saver.start()
     saver.join()
@@ -116,7 +114,7 @@ def test_a_hindered_save_says_so_and_changes_nothing(processes, projects, earlie
 def test_a_cancelled_save_changes_nothing(projects, earlier):
     before, runner = earlier.read_bytes(), Runner(lambda _, done: done > 0.5 and runner.cancel())
     with pytest.raises(CancelledError):
-        save(projects[0], None, earlier, runner)
+        save(projects[0], earlier, runner)
     assert (earlier.read_bytes(), list(earlier.parent.iterdir())) == (before, [earlier])
 
 

@@ -8,13 +8,13 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.forest.tree_reader import TreeReader
 from csdesk.engine.model.calibration import Calibrate
-from csdesk.engine.pipeline import workflow
 from csdesk.engine.pruning.cut import cut_forest
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.selection.size_curve import explore, trace_other_rows
+from csdesk.engine.storage.model_file import SavedModel, save_model
 from tests.pruning import twins
-from tests.support import BY_AMOUNT, dataset_of, loans, ranked_forest, rule_of
+from tests.support import BY_AMOUNT, dataset_of, loans, ranked_forest, rule_of, run_at
 
 
 def explored_loans(plan):
@@ -23,8 +23,7 @@ def explored_loans(plan):
     explored = explore(dataset, grown, rule, Loss.BRIER, Runner())
 
     def build(cut):
-        pruned = workflow.prune(dataset, grown, cut, Calibrate.NONE, rule, Runner())
-        return workflow.build_model(dataset, pruned, rule)
+        return run_at(dataset, grown, cut, Calibrate.NONE, rule)
 
     return dataset, grown, rule, explored, build
 
@@ -38,20 +37,23 @@ def test_each_point_describes_the_model_that_is_built_there(tmp_path):
     steps = [explored.path.nearest_step(leaves) for leaves in (1e9, 3000, 500, 1)]
     cuts = [(explored.point(step), Cut(alpha=explored.path.alphas[step])) for step in steps]
     for point, cut in [*cuts, (explored.independent, Cut(Method.INDEPENDENT))]:
-        model = build(cut)
-        workflow.save_model(model, tmp_path / "model")
-        assert point.leaves == model.forest.leaves
-        assert point.depth == max(depth(model.forest, at) for at in model.forest.tree_starts[:-1])
+        run = build(cut)
+        model = run.model
+        save_model(SavedModel(model, run.card), tmp_path / "model")
+        assert point.leaves == model.predictor.forest.leaves
+        assert point.depth == max(
+            depth(model.predictor.forest, at) for at in model.predictor.forest.tree_starts[:-1]
+        )
         assert point.bytes == pytest.approx((tmp_path / "model").stat().st_size, rel=0.1)
-        assert point.losses[Loss.COST] == pytest.approx(model.evaluation.spending.cost)
-        assert point.losses[Loss.ERROR] == pytest.approx(1 - model.evaluation.accuracy)
+        assert point.losses[Loss.COST] == pytest.approx(run.card.evaluation.spending.cost)
+        assert point.losses[Loss.ERROR] == pytest.approx(1 - run.card.evaluation.accuracy)
 
 
 def test_the_test_curve_is_the_test_figure_of_each_size():
     dataset, grown, rule, explored, build = explored_loans(SplitPlan())
     curve = trace_other_rows(grown, explored.path, dataset.test, rule, Runner())
     for step in range(0, len(explored.path.alphas), 300):
-        spending = build(Cut(alpha=explored.path.alphas[step])).evaluation.spending
+        spending = build(Cut(alpha=explored.path.alphas[step])).card.evaluation.spending
         assert curve.means[Loss.COST][step] == pytest.approx(spending.cost)
 
 

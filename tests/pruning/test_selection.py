@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.settings import Kind
 from csdesk.engine.pruning import path as path_module
@@ -78,5 +77,4 @@ def test_budgets_and_the_one_standard_error_rule():
     assert path.best_step(Loss.BRIER) == 2
     assert path.best_step(Loss.BRIER, one_se=True) == 3
     assert path.best_step(Loss.BRIER, max_leaves=19) == 4
-    with pytest.raises(InputError, match="cannot be pruned to 9"):
-        path.best_step(Loss.BRIER, max_leaves=9)
+    assert path.best_step(Loss.BRIER, max_leaves=9) == 4

@@ -10,7 +10,8 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.model.predictions import brier_scores
-from csdesk.engine.selection.recommendation import recommend
+from csdesk.engine.selection.options import Family
+from csdesk.engine.selection.selector import recommend
 from csdesk.engine.selection.survey import Search, survey_sizes
 from tests.support import dataset_of, loans, ranked_forest
 
@@ -19,7 +20,7 @@ SETTINGS = ForestSettings(15)
 
 def survey_of(dataset, **terms):
     return survey_sizes(
-        dataset, ranked_forest(dataset, SETTINGS), Search(SETTINGS, **terms), Runner()
+        dataset, ranked_forest(dataset, SETTINGS), Search(SETTINGS, **terms), None, Runner()
     )
 
 
@@ -79,11 +80,11 @@ def test_a_smaller_forest_wins_unless_it_is_measurably_worse(survey, gap, error,
     scores = np.full(len(survey.scores), 2.0)
     scores[[0, -2]] = 1, 1 + gap
     found = recommend(replace(survey, scores=scores, errors=np.full_like(survey.errors, error)))
-    assert found.position == (len(scores) - 2 if is_as_good else 0)
+    assert found.candidate == (len(scores) - 2 if is_as_good else 0)
     assert ("a compact forest" if is_as_good else "the unpruned forest") in found.reason
 
 
 def test_a_budget_is_tried_as_a_size_and_gets_the_best_within_it(survey):
-    within = survey.within(37)
-    assert {36, 37} & {each.leaves for each in survey.candidates if each.is_compact}
-    assert survey.scores[recommend(survey, False, within).position] == survey.scores[within].min()
+    within = np.array([each.leaves <= 37 for each in survey.candidates])
+    assert {36, 37} & {each.leaves for each in survey.candidates if each.family is Family.COMPACT}
+    assert survey.scores[recommend(survey, False, within).candidate] == survey.scores[within].min()

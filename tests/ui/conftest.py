@@ -1,3 +1,4 @@
+import gc
 import shutil
 import threading
 
@@ -18,6 +19,13 @@ def _no_leaked_threads(qtbot):
     assert not any_job_running()
     # Python lists the QThreads that it has met as daemon threads, even after they have ended.
     assert not [each for each in set(threading.enumerate()) - before if not each.daemon]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _collect_windows():
+    """Else a later test's worker thread might collect them, and deadlock in their destructors."""
+    yield
+    gc.collect()
 
 
 @pytest.fixture(autouse=True)

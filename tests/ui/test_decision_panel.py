@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.pipeline.stages import package
 from csdesk.engine.report.memo import memo_html
-from csdesk.ui.state import work
 from tests.support import loans
 from tests.ui.analyst import cells, said
 
@@ -55,7 +55,7 @@ def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(
     assert [row[0] for row in analyst.listed_cases()].count("bad") == 12
     analyst.open_tab(tab)
     analyst.enter(tab.rates["bad"], 10)
-    assert workspace.state.result.value.model.population.real == pytest.approx((0.1, 0.9))
+    assert workspace.state.result.value.model.policy.population.real == pytest.approx((0.1, 0.9))
     assert "they say as much as" in page.provenance.text()
     assert not analyst.open_tab(page.strategies).table.isVisible()
 
@@ -120,7 +120,8 @@ def test_a_leak_stands_beside_the_headline_and_on_the_memos_first_page(workspace
     analyst.train(trees=5)
     analyst.go_to(workspace.decide)
     assert "“lost” gives away" in said(workspace.decide.doubts)
-    memo = memo_html(work.completing(workspace.state, workspace.state.result.value)(Runner()))
+    saved = package(workspace.state.result.value, Runner())
+    memo = memo_html(saved.model, saved.card, None)
     assert memo.index("“lost” gives away") < memo.index("The rule")
     analyst.click(workspace.decide.doubts.findChild(QPushButton))
     assert (workspace.state.data.roles["lost"], workspace.state.forest_is_stale) == (

@@ -174,7 +174,7 @@ def test_a_point_typed_where_a_comma_is_usual_is_no_thousands_mark(workspace, an
     field = analyst.open_tab(workspace.decide.reality).rates["bad"]
     field.setLocale(QLocale("de_DE"))
     analyst.enter(field, "2.5")
-    assert (field.text(), workspace.state.conditions.base_rates) == ("2,5%", (("bad", 0.025),))
+    assert (field.text(), workspace.state.scenario.base_rates) == ("2,5%", (("bad", 0.025),))
 
 
 def test_a_field_ignores_the_wheel_and_takes_typing_over_its_words(workspace, analyst, with_forest):
@@ -186,7 +186,7 @@ def test_a_field_ignores_the_wheel_and_takes_typing_over_its_words(workspace, an
     field.setFocus(Qt.FocusReason.MouseFocusReason)
     analyst.wait()
     QTest.keyClicks(field, "50\r")
-    assert workspace.state.pruning.choices.max_leaves == 50
+    assert workspace.state.pruning.options.max_leaves == 50
 
 
 def test_a_waiting_page_leads_to_the_step_that_it_waits_for(workspace, analyst, with_loans):

@@ -19,7 +19,7 @@ def page(workspace, analyst, with_forest):
 
 def kept_leaves(workspace):
     """Of the model, which the page must agree with."""
-    leaves = workspace.state.result.value.model.forest.leaves
+    leaves = workspace.state.result.value.model.predictor.forest.leaves
     assert cells(workspace.prune.choice.figures)[0][1] == f"{leaves:,}"
     return leaves
 
@@ -75,29 +75,29 @@ def test_the_path_comes_before_the_recommendation_which_costs_do_not_repeat(
     analyst.pick(page.choice.pick, "The recommended forest")
     assert f"{kept_leaves(workspace)} leaves" in page.choice.reason.text()
     assert "compact and refitted, held out" in legend(page)
-    survey, forest = pruning.surveyed.value, workspace.state.result.value.model.forest
+    survey, forest = pruning.surveyed.value, workspace.state.result.value.model.predictor.forest
     analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "9")
     assert pruning.surveyed.value is survey
-    assert workspace.state.result.value.model.forest is forest
+    assert workspace.state.result.value.model.predictor.forest is forest
 
 
 def test_any_point_of_the_frontier_can_be_chosen_and_is_calibrated_anew(workspace, analyst, page):
     def model():
         return workspace.state.result.value.model
 
-    first = model().calibration
+    first = model().predictor.calibration
     page.size_tab.plot.setFocus()
     analyst.press("End")
-    assert model().calibration not in (first, None)
+    assert model().predictor.calibration not in (first, None)
     analyst.press("Up")
     analyst.press("Home")
-    assert model().forest.scores is not None
+    assert model().predictor.forest.scores is not None
     assert kept_leaves(workspace) in (9, 10)
     analyst.press("Right")
     assert kept_leaves(workspace) in (19, 20)
     analyst.choose_from(page.options, "Calibrate by isotonic")
-    assert (kept_leaves(workspace) in (19, 20), type(model().calibration).__name__) == (
+    assert (kept_leaves(workspace) in (19, 20), type(model().predictor.calibration).__name__) == (
         True,
         "Isotonic",
     )
@@ -139,7 +139,7 @@ def test_every_pick_and_option_reaches_the_model(workspace, analyst, page):
         analyst.pick(page.choice.pick, pick)
         sizes[pick] = kept_leaves(workspace)
     assert len(set(sizes.values())) == 5
-    assert workspace.state.result.value.model.forest.smoothing == 1
+    assert workspace.state.result.value.model.predictor.forest.smoothing == 1
     analyst.choose_from(page.options, "Smooth")
     analyst.pick(page.choice.pick, "The best size")
     assert kept_leaves(workspace) == sizes["best"]
@@ -188,7 +188,7 @@ def test_other_curves_come_on_request_and_are_saved(workspace, analyst, page, tm
         workspace.state.pruning.priced.value[-1].losses["brier"]
     )
     figures = curves.loc["path"]
-    tested = workspace.state.result.value.model.evaluation.spending.cost
+    tested = workspace.state.result.value.card.evaluation.spending.cost
     assert figures.test_cost[kept_leaves(workspace)] == pytest.approx(tested)
     assert figures.training_error.iloc[-1] < figures.error.iloc[-1]
 
@@ -226,7 +226,7 @@ def test_the_tree_greys_out_what_is_cut(workspace, analyst, page):
     ):
         choose()
         analyst.wait()
-        nodes = workspace.state.result.value.model.forest.nodes_of(2)
+        nodes = workspace.state.result.value.model.predictor.forest.nodes_of(2)
         assert nodes_in_black(model.index(0, 0)) == nodes.stop - nodes.start
 
 

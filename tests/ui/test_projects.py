@@ -6,12 +6,14 @@ import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from csdesk.cli.main import main
-from csdesk.engine.analysis import candidates
+from csdesk.engine.storage.archive import read_archive, write_archive
+from csdesk.engine.storage.model_file import load_model
 from csdesk.ui.error_reports import report_error
 from csdesk.ui.preferences import own_folder, recent_files
+from csdesk.ui.stage import Stage
 from tests.formats.stored import RELEASED
 from tests.support import loans
-from tests.ui.analyst import said
+from tests.ui.analyst import cells, said
 
 
 @pytest.fixture
@@ -51,20 +53,61 @@ def test_a_project_comes_back_whole_without_its_source_and_scores(
     assert len(pd.read_csv(tmp_path / "out.csv")) == 600
 
 
-def test_opening_grows_no_tree_until_the_terms_change(
-    workspace, analyst, with_forest, new_analyst, tmp_path, monkeypatch
+@pytest.mark.parametrize("pick", ["The recommended forest", "The best size", "Tree by tree"])
+def test_opening_computes_nothing_again_until_an_option_changes(
+    workspace, analyst, with_forest, new_analyst, tmp_path, monkeypatch, pick
 ):
+    analyst.pick(workspace.prune.choice.pick, pick)
     analyst.press("Ctrl+S")
     analyst.choose_file(tmp_path / "work")
-    held, hold = [], candidates.survey_sizes
-    monkeypatch.setattr(candidates, "survey_sizes", lambda *each: held.append(1) or hold(*each))
-    second = new_analyst()
+    second, started, start = new_analyst(), [], Stage.start
+
+    def note_start(stage, work, *more):
+        started.append(work.func.__name__)
+        start(stage, work, *more)
+
+    monkeypatch.setattr(Stage, "start", note_start)
+    for name in ("_split", "learn_features"):
+        monkeypatch.delattr(f"csdesk.engine.data.dataset.{name}")
     second.drop(tmp_path / "work.csdesk")
-    assert (shown(second), held) == (shown(analyst), [])
-    assert second.workspace.state.pruning.priced.value == workspace.state.pruning.priced.value
-    second.go_to(second.workspace.prune)
+    assert set(started) == {
+        "load_project",
+        "review",
+        "require_rule",
+        "price_candidates",
+        "conclude",
+    }
+    assert (shown(second), is_modified(second)) == (shown(analyst), False)
+    assert cells(second.glance_at(second.workspace.prune).choice.figures) == cells(
+        workspace.prune.choice.figures
+    )
     second.choose_from(second.workspace.prune.options, "Smooth")
-    assert held == [1]
+    assert ("survey_sizes" in started, "grow_forest" in started) == (True, False)
+
+
+def test_a_second_project_shows_its_own_trees(workspace, analyst):
+    page = workspace.prune
+    for name in ("forest", "tree", "groups"):
+        analyst.drop(RELEASED / f"{name}-1.csdesk")
+        analyst.go_to(page)
+        page.tabs.setCurrentWidget(page.tree)
+        page.tree.view.expandAll()
+        page.tree.grab()
+        root = page.tree.view.model().index(0, 1).data()
+        assert int(root) == round(workspace.state.forest.forest.class_weights[0].sum())
+        page.tabs.setCurrentWidget(page.size_tab)
+
+
+def test_a_project_whose_results_are_damaged_opens_without_them(workspace, analyst, tmp_path):
+    members = read_archive(RELEASED / "forest-1.csdesk")
+    write_archive(members | {"grown/right": b"none"}, tmp_path / "work.csdesk")
+    analyst.drop(tmp_path / "work.csdesk")
+    assert "must be grown again" in said(workspace.banner.messages)
+    assert (workspace.state.costs.unit, workspace.state.dataset.value.target) == ("€", "status")
+    workspace.state.train()
+    analyst.wait()
+    then = load_model(RELEASED / "forest-1.csmodel").card.evaluation.spending
+    assert workspace.state.result.value.card.evaluation.spending.cost == pytest.approx(then.cost)
 
 
 def test_unsaved_work_is_not_left_without_asking(workspace, analyst, worked, write):

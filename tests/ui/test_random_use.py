@@ -156,14 +156,13 @@ def work(control, pick):
 def check_that_all_is_current(workspace):
     state, result = workspace.state, workspace.state.result.value
     if result:
-        trial = result.trial
-        assert trial.dataset is state.dataset.value
-        assert trial.dataset.train.table is state.data.table
-        assert trial.pruned is state.pruning.pruned.value
-        assert trial.pruned.unpruned_leaves == state.forest.forest.leaves
-        assert result.model.rule.table.cells == state.costs.cells
+        assert result.dataset is state.dataset.value
+        assert result.dataset.train.table is state.data.table
+        assert result.fitted is state.pruning.fitted.value
+        assert result.card.unpruned_leaves == state.forest.forest.leaves
+        assert result.model.costs.cells == state.costs.cells
     if workspace.decide.isVisible() and not workspace.decide.waiting:
-        current = headline(result.model.evaluation, state.costs.unit) if result else "Working…"
+        current = headline(result.card.evaluation, state.costs.unit) if result else "Working…"
         assert workspace.decide.headline.text() == current
     assert workspace.prune.waiting or state.forest
     if (

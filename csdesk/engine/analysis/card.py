@@ -1,73 +1,65 @@
-"""Gathering a model's dossier while its rows are still at hand."""
+"""Building a model's card while its rows are still at hand."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib.metadata import version
 from itertools import islice
 
 import numpy as np
 
+from csdesk.engine.analysis.candidates import price_candidates
 from csdesk.engine.analysis.explanation import price_columns
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure
-from csdesk.engine.costs.review import CostReview
-from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading, describe_split
 from csdesk.engine.data.tables.options import DETECT
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.evaluation.assessment import open_assessment
-from csdesk.engine.evaluation.card import Curve, Dossier
-from csdesk.engine.model.model import Model
-from csdesk.engine.model.predictions import Predictions
-from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.pruning.path import PruningPath
-from csdesk.engine.selection.options import Recipe
+from csdesk.engine.evaluation.card import Curve, ModelCard
+from csdesk.engine.pruning.losses import Loss, trace_losses
+from csdesk.engine.pruning.path import judging_alphas, spaced_sizes
+from csdesk.engine.selection.options import Exact, Family
 from csdesk.engine.selection.survey import Survey
 
 _COLUMNS_LISTED = 10
 _POINTS_KEPT = 60
+_ROWS_TRACED = 20_000
 SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
 
 
-def with_dossier(
-    trial: Run,
-    roles: Roles,
-    review: CostReview,
-    recipe: Recipe,
-    reason: str,
-    sizes: Survey | PruningPath | None,
-    runner: Runner,
-) -> Model:
-    model, dataset, assessment = trial.model, trial.dataset, trial.assessment
-    positive = model.rule.class_priority[0]
+def build_card(run: Run, runner: Runner) -> ModelCard:
+    """The run's card with all that the memo shows."""
+    model, dataset, assessment = run.model, run.dataset, run.assessment
+    positive = model.policy.rule.class_priority[0]
     is_judged = len(assessment.shares) > 0
     bands = reliability_bands(assessment, positive) if is_judged else []
     worth = price_columns(model, assessment, runner) if is_judged else {}
-    findings = (*review.findings, *dataset.train.table.findings, *dataset.findings)
+    findings = (*run.review.findings, *dataset.train.table.findings, *dataset.findings)
     warnings = (
-        each for each in findings if each.severity is not Severity.NOTE and each not in trial.doubts
+        each for each in findings if each.severity is not Severity.NOTE and each not in run.doubts
     )
-    dossier = Dossier(
-        rule=review.summary,
-        reason=reason,
-        doubts=tuple(each.message_without_options for each in trial.doubts),
+    return replace(
+        run.card,
+        rule=run.review.summary,
+        reason=run.selection.reason,
+        doubts=tuple(each.message_without_options for each in run.doubts),
         warnings=tuple(each.message_without_options for each in warnings),
-        pruning=tuple(_curves(sizes, model.rule)),
-        positive=model.classes[positive],
+        pruning=_survey_curves(run.survey, run, runner)
+        if run.survey
+        else (_path_curve(run, runner),),
+        positive=dataset.classes[positive],
         reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
         worth=dict(islice(worth.items(), _COLUMNS_LISTED)),
-        facts=_facts(trial, roles, recipe),
+        facts=_facts(run),
     )
-    return replace(model, dossier=dossier)
 
 
 def fingerprint(table: Table) -> str:
-    """Of what was read, so that it is the same however the file was saved."""
+    """A hash of the values that were read, which is the same however the file was saved."""
     digest = hashlib.sha256()
     for column in table.columns:
         digest.update(repr((column.name, column.levels)).encode())
@@ -81,21 +73,22 @@ def _curve(name: str, points: Iterable[tuple[float, float]]) -> Curve:
     return Curve(name, tuple(x for x, _ in kept), tuple(y for _, y in kept))
 
 
-def _curves(sizes: Survey | PruningPath | None, rule: CostRule) -> Iterator[Curve]:
-    if isinstance(sizes, PruningPath):
-        wanted = np.geomspace(sizes.leaves[0], sizes.leaves[-1], _POINTS_KEPT)
-        steps = sorted(set(map(sizes.nearest_step, wanted)))
-        costs = sizes.losses.means[Loss.COST]
-        yield _curve("out of bag, not calibrated", ((sizes.leaves[at], costs[at]) for at in steps))
-    elif sizes:
-        for name, is_compact in (("pruned, held out", False), ("compact, held out", True)):
-            own = (each for each in sizes.candidates if each.is_compact == is_compact)
-            yield _curve(name, ((each.leaves, _cost(each.held_out, rule)) for each in own))
+def _survey_curves(survey: Survey, run: Run, runner: Runner) -> tuple[Curve, ...]:
+    points = price_candidates(survey, run.model.policy.rule, runner)
+    by_family: dict[Family, list[tuple[float, float]]] = {}
+    for candidate, point in zip(survey.candidates, points, strict=True):
+        by_family.setdefault(candidate.family, []).append((point.leaves, point.losses[Loss.COST]))
+    return tuple(_curve(f"{family}, held out", own) for family, own in by_family.items())
 
 
-def _cost(predictions: Predictions, rule: CostRule) -> float:
-    assessment = open_assessment(predictions, rule)
-    return assessment.cost(assessment.actions) if len(assessment.actions) else np.nan
+def _path_curve(run: Run, runner: Runner) -> Curve:
+    """A few sizes on a sample of the rows, which is enough for a picture and quick on any table."""
+    alphas, leaves = spaced_sizes(run.ranked.forest, _POINTS_KEPT)
+    train, judge, rule = run.dataset.train, run.ranked.judge, run.model.policy.rule
+    rows = np.sort(np.random.default_rng(0).permutation(len(train.rows))[:_ROWS_TRACED])
+    sample = train.select(rows), judge.counts[rows] == 0
+    losses = trace_losses(judge.forest, judging_alphas(run.ranked, alphas), *sample, rule, runner)
+    return _curve("out of bag, not calibrated", zip(leaves, losses.means[Loss.COST], strict=True))
 
 
 def _listed(settings: object, usual: object = None) -> str:
@@ -105,13 +98,15 @@ def _listed(settings: object, usual: object = None) -> str:
         for name, value in vars(settings).items()
         if value not in (None, ())
         and value is not False
-        and name not in ("settings", "seed")  # which have lines of their own
+        and name not in ("growing", "seed")  # which have lines of their own
         and (usual is None or value != vars(usual)[name])
     )
 
 
 def _spell(value: object, joint: str = " and ") -> str:
-    """A tuple is a list of values, or of names that are each paired with one."""
+    """An option's value in words. A tuple lists values, or names each paired with one."""
+    if isinstance(value, Exact):
+        return f"by hand ({value.family}, {value.leaves} leaves)"
     if isinstance(value, tuple):
         return joint.join(_spell(each, "=") for each in value)
     if value is True:
@@ -119,8 +114,9 @@ def _spell(value: object, joint: str = " and ") -> str:
     return figure(value, "") if isinstance(value, float) else str(value)
 
 
-def _facts(trial: Run, roles: Roles, recipe: Recipe) -> dict[str, str]:
-    dataset, table = trial.dataset, trial.dataset.train.table
+def _facts(run: Run) -> dict[str, str]:
+    roles, options = run.spec.data.roles, run.spec.options
+    dataset, table = run.dataset, run.dataset.train.table
     second = dataset.test.table if dataset.test and dataset.test.table is not table else None
     facts = {
         "Data": f"{table.name}: {describe_reading(table)}",
@@ -130,9 +126,9 @@ def _facts(trial: Run, roles: Roles, recipe: Recipe) -> dict[str, str]:
         "Classes": describe_classes(dataset),
         **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
         "Test rows": describe_split(dataset),
-        "Options of growing": _listed(recipe.settings),
-        "Options of pruning": _listed(recipe),
-        "Seed": str(recipe.settings.seed),
+        "Options of growing": _listed(options.growing),
+        "Options of pruning": _listed(options),
+        "Seed": str(options.growing.seed),
         "Software": ", ".join(f"{each} {version(each)}" for each in SOFTWARE),
     }
     return {name: text for name, text in facts.items() if text}

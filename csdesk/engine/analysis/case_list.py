@@ -22,10 +22,10 @@ class CaseList:
     is_mistake: Bools  # in hindsight, another action would have cost less
 
 
-def list_cases(trial: Run, _: Runner) -> CaseList:
-    cases = trial.predictions.cases
-    probabilities = trial.predictions.probabilities
-    assessment = trial.assessment
+def list_cases(run: Run, _: Runner) -> CaseList:
+    cases = run.assessment.predictions.cases
+    probabilities = run.assessment.predictions.probabilities
+    assessment = run.assessment
     actions, expected = assessment.rule.choose(
         probabilities, assessment.rule.table.evaluate(cases.numbers)
     )

@@ -8,12 +8,12 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats, Indices
 from csdesk.engine.base.kernels import kernel
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.encoding import encode
 from csdesk.engine.data.tables.reading import table_of_one_case
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.forest.flat import LEAF, Splits
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.model.model import Decisions, Model
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.policy import Decisions
 
 _MOST_ROWS_SHUFFLED = 20_000
 _CASES_TO_SHUFFLE = 5000  # a small table is shuffled again and again, up to about so many
@@ -41,13 +41,13 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
     The outcome is the rarer of two; of more, the likeliest that the decision is right for.
     """
     table = table_of_one_case(cells, model.columns)
-    forest = model.forest
-    decisions = model.decide(table, runner)
-    is_binary = len(model.classes) == 2
+    forest = model.predictor.forest
+    decisions = model.without_limit().decide(table, runner)
+    is_binary = len(model.predictor.classes) == 2
     if is_binary:
-        outcome = model.rule.class_priority[0]
+        outcome = model.policy.rule.class_priority[0]
     else:
-        is_served = np.array(model.rule.right_actions) == decisions.actions[0]
+        is_served = np.array(model.policy.rule.right_actions) == decisions.actions[0]
         outcome = int((is_served + decisions.probabilities[0] / 2).argmax())
     if forest.scores is None:
         scores = forest.probabilities[:, outcome] / forest.trees
@@ -55,7 +55,7 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
         scores = forest.scores[:, 0] * (1 if outcome else -1)
     else:
         scores = forest.scores[:, outcome] - forest.scores.mean(axis=1)
-    one_row = encode(table, model.features).matrix
+    one_row = model.encode(table).matrix
     pushes = _pushes(forest.splits, forest.tree_starts, scores, one_row)
     by_column = {name: float(pushes[own].sum()) for name, own in _features_by_column(model).items()}
     start = float(scores[forest.tree_starts[:-1]].sum())
@@ -72,19 +72,20 @@ def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[
     chosen = np.sort(random.permutation(rows)[:_MOST_ROWS_SHUFFLED])
     chosen = np.tile(chosen, max(1, _CASES_TO_SHUFFLE // len(chosen)))
     cases = assessment.cases.select(chosen)
-    costs = model.rule.table.evaluate(cases.numbers)
-    sample = replace(assessment, cases=cases, limit=None, costs=costs)
+    costs = model.costs.evaluate(cases.numbers)
+    sample = replace(assessment, cases=cases, policy=model.policy.without_limit(), costs=costs)
     donors = random.choice(len(chosen), len(chosen), p=sample.shares)
 
     def cost(matrix: Floats) -> float:
-        decided = replace(sample, probabilities=model.predict(matrix, runner.quietly()))
+        probabilities = model.policy.adjust(model.predictor.predict(matrix, runner.quietly()))
+        decided = replace(sample, probabilities=probabilities)
         return decided.cost(decided.actions)
 
     matrix = cases.matrix.copy()
     usual = cost(cases.matrix)
     columns = _features_by_column(model)
     rises = dict.fromkeys(columns, 0.0)
-    used = set(np.unique(model.forest.splits.feature).tolist())
+    used = set(np.unique(model.predictor.forest.splits.feature).tolist())
     for done, (name, own) in enumerate(columns.items()):
         runner.report("Pricing the columns", done / len(columns))
         if used & set(own):
@@ -95,9 +96,9 @@ def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[
 
 
 def _features_by_column(model: Model) -> dict[str, list[int]]:
-    """A date gives several."""
+    """The positions of each column's features. A date gives several."""
     columns: dict[str, list[int]] = {}
-    for position, feature in enumerate(model.features):
+    for position, feature in enumerate(model.predictor.features):
         columns.setdefault(feature.spec.name, []).append(position)
     return columns
 

@@ -1,33 +1,36 @@
-"""A model together with the rows that it is judged on."""
+"""One pass through the pipeline: what was entered, and each stage's result."""
 
 from dataclasses import dataclass
 
 from csdesk.engine.base.findings import Finding
+from csdesk.engine.costs.review import CostReview
 from csdesk.engine.data.checks import EVEN_CLASSES, TARGET_LEAK
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.evaluation.assessment import Assessment, open_assessment
+from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.model.model import Model
-from csdesk.engine.model.predictions import Predictions
-from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.selection.fitting import Fitted
+from csdesk.engine.selection.selector import Selection
+from csdesk.engine.selection.spec import Spec
+from csdesk.engine.selection.survey import Survey
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    model: Model
+    spec: Spec  # without any part that did not fit the data or the costs
     dataset: Dataset
-    pruned: Fitted
-    conditions: Scenario
-    predictions: Predictions
-    assessment: Assessment
+    review: CostReview
+    ranked: GrownForest
+    survey: Survey | None  # if the size was chosen from one
+    selection: Selection
+    fitted: Fitted
+    model: Model
+    assessment: Assessment  # of the reported predictions
+    card: ModelCard  # without the memo's parts
 
     @property
     def doubts(self) -> list[Finding]:
         """The findings that could make the headline false, and so must stand beside it."""
-        codes = (TARGET_LEAK,) if self.conditions.base_rates else (TARGET_LEAK, EVEN_CLASSES)
+        codes = (TARGET_LEAK,) if self.spec.scenario.base_rates else (TARGET_LEAK, EVEN_CLASSES)
         return [each for each in self.dataset.findings if each.code in codes]
-
-    def validation_assessment(self) -> Assessment:
-        """Of training rows, for what must be chosen without the test rows."""
-        predictions = self.conditions.carry(self.dataset, self.pruned.validation)
-        return open_assessment(predictions, self.model.rule)

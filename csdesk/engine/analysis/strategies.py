@@ -13,13 +13,12 @@ from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, figure
-from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.evaluation.assessment import open_assessment
+from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.intervals import Bootstrap, Interval
 from csdesk.engine.evaluation.verdict import span
+from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.model.scenario import Scenario
 
 THIS_MODEL = "This model"
 _REBALANCED = {
@@ -74,14 +73,14 @@ class Comparison:
 
 
 def compare_strategies(
-    trial: Run, learners: Mapping[str, Learner], plan: Plan, runner: Runner
+    run: Run, learners: Mapping[str, Learner], plan: Plan, runner: Runner
 ) -> Comparison:
-    """No limit applies. A rebalanced learner decides at p0, or the costs would count twice."""
-    dataset = trial.dataset
-    rule = trial.model.rule
-    conditions = trial.conditions
-    assessment = trial.assessment
-    if not (dataset.test and trial.pruned.test and len(assessment.shares)):
+    """Price each strategy, with no limit. A rebalanced learner cuts at p0, not by the costs."""
+    dataset = run.dataset
+    rule = run.model.policy.rule
+    policy = run.model.policy.without_limit()
+    assessment = run.assessment
+    if not (dataset.test and run.fitted.test and len(assessment.shares)):
         raise InputError("Comparing strategies needs test rows whose costs are known.")
     bootstrap = Bootstrap(assessment)
     single = assessment.single_action_costs.min()
@@ -91,21 +90,21 @@ def compare_strategies(
         interval = bootstrap.saving(assessment.spent(actions), assessment.realised)
         return Entry(learner, strategy, cost, float(single - cost), interval)
 
-    own = _by_probabilities(dataset, rule, conditions, trial.pruned.test, trial.pruned.validation)
+    own = _by_probabilities(policy, run.fitted.test, run.fitted.validation)
     entries = [entry(THIS_MODEL, *each) for each in own]
-    balance, rebalanced, left_out = _rebalance_all(trial, plan)
+    balance, rebalanced, left_out = _rebalance_all(run, plan)
     for number, (name, learn) in enumerate(learners.items()):
         runner.report(_TASK, number / len(learners))
         test, unseen = learn(dataset, runner.quietly())
         tested = Predictions(dataset.test, Source.TEST, test)
         validated = Predictions(dataset.train, Source.OUT_OF_BAG, unseen())
-        decided = _by_probabilities(dataset, rule, conditions, tested, validated)
+        decided = _by_probabilities(policy, tested, validated)
         entries += (entry(name, *each) for each in decided)
         for done, (strategy, changed) in enumerate(rebalanced.items(), start=1):
             assert balance
             runner.report(_TASK, (number + done / (len(rebalanced) + 1)) / len(learners))
             probabilities, _ = learn(changed, runner.quietly())
-            raw = open_assessment(tested.having(probabilities), rule)
+            raw = assess(tested.having(probabilities), Policy(rule))
             is_positive = raw.probabilities[:, balance.positive] >= balance.p0
             outcomes = np.where(is_positive, balance.positive, 1 - balance.positive)
             entries.append(entry(name, strategy, np.array(rule.right_actions)[outcomes]))
@@ -113,25 +112,24 @@ def compare_strategies(
 
 
 def _by_probabilities(
-    dataset: Dataset, rule: CostRule, conditions: Scenario, test: Predictions, unseen: Predictions
+    policy: Policy, test: Predictions, unseen: Predictions
 ) -> Iterator[tuple[str, Ints]]:
-    assessment = open_assessment(conditions.carry(dataset, test), rule)
-    training = open_assessment(conditions.carry(dataset, unseen), rule)
-    half_cut = f"Cut at {figure(0.5)}" if len(dataset.classes) == 2 else "Likeliest class"
+    assessment, training = assess(test, policy), assess(unseen, policy)
+    half_cut = f"Cut at {figure(0.5)}" if test.probabilities.shape[1] == 2 else "Likeliest class"
     yield half_cut, assessment.half_cut_actions
     yield "Least expected cost", assessment.actions
     if len(training.shares):
-        positive = rule.class_priority[0]
+        positive = policy.rule.class_priority[0]
         threshold = sweep_thresholds(training, positive).cheapest_threshold
         yield "Empirical threshold", threshold_actions(assessment, positive, threshold)
 
 
-def _rebalance_all(trial: Run, plan: Plan) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
-    dataset = trial.dataset
+def _rebalance_all(run: Run, plan: Plan) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
+    dataset = run.dataset
     balance = None
     datasets = {}
     try:
-        balance = find_balance(dataset, trial.model.rule, trial.model.population, plan.p0)
+        balance = find_balance(dataset, run.model.policy.rule, run.model.policy.population, plan.p0)
         for how, name in _REBALANCED.items():
             if plan.strata or how is not Rebalance.STRATIFIED:
                 train = rebalance(dataset.train, balance, how, plan.strata, plan.seed)

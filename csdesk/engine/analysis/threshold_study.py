@@ -13,6 +13,7 @@ from csdesk.engine.analysis.thresholds import (
     theoretical_thresholds,
 )
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.evaluation.assessment import assess
 
 _MOST_CLASSES_TO_SWITCH = 3
 
@@ -28,13 +29,13 @@ class ThresholdStudy:
     near_p_star: Band | None
 
 
-def study_thresholds(trial: Run, positive: int, _: Runner) -> ThresholdStudy:
-    assessment = trial.assessment
-    unseen = trial.validation_assessment()
+def study_thresholds(run: Run, positive: int, _: Runner) -> ThresholdStudy:
+    assessment = run.assessment
+    unseen = assess(run.fitted.validation, run.model.policy.without_limit())
     switches = theoretical_thresholds(assessment, positive)
     p_star = near_p_star = empirical = None
     # Among many outcomes a case has a few serious rivals, so no one switch describes it.
-    if len(switches) and len(trial.model.classes) <= _MOST_CLASSES_TO_SWITCH:
+    if len(switches) and len(run.model.predictor.classes) <= _MOST_CLASSES_TO_SWITCH:
         low, middle, high = np.quantile(switches, [0.1, 0.5, 0.9]).tolist()
         p_star = low, middle, high
         near_p_star = band_around(assessment, positive, middle)

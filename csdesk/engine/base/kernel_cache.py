@@ -16,7 +16,7 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 
 def keep_on_disk(dispatcher: Any) -> Any:
-    with suppress(RuntimeError, OSError):  # no folder can be written to
+    with suppress(Exception):  # no folder can be written to, or numba's private classes changed
         dispatcher._cache = _Cache(dispatcher.py_func)
     return dispatcher
 

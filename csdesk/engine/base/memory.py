@@ -1,10 +1,11 @@
-"""Refusing beforehand a job that cannot fit in memory."""
+"""Refusing a job that cannot fit in memory, and giving freed memory back to the system."""
 
+import ctypes
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import pyarrow as pa
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import file_size
@@ -23,6 +24,8 @@ def require_memory(needed: float, job: str, advice: str) -> None:
 
 def release_unused() -> None:
     """Arrow keeps the memory of text that is gone, and numpy cannot use it."""
+    import pyarrow as pa  # slow to import
+
     pa.default_memory_pool().release_unused()
 
 
@@ -35,3 +38,9 @@ def free_memory() -> int:
     if hasattr(psutil, "RLIMIT_AS") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         limits.append(most - used.vms)
     return max(0, min(limits))
+
+
+def trim_heap() -> None:
+    """glibc keeps a heap for each thread, and they would grow with every forest."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -7,6 +7,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.kernels import inlined, kernel
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.formula import no_data
 from csdesk.engine.data.target import find_class
 
@@ -57,10 +58,10 @@ def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) ->
     return CostRule(table, tuple(right_actions), class_priority, tuple(action_priority))
 
 
-def error_rule(classes: tuple[str, ...], rarest_first: tuple[str, ...]) -> CostRule:
-    """Every error costs 1."""
-    table = every_error_costs_one(classes)
-    return make_rule(table, table.evaluate(no_data), rarest_first)
+def error_rule(dataset: Dataset) -> CostRule:
+    """The rule by which every error costs 1."""
+    table = every_error_costs_one(dataset.classes)
+    return make_rule(table, table.evaluate(no_data), dataset.rarest_first)
 
 
 def has_costs(costs: Floats) -> Bools:

@@ -28,6 +28,26 @@ from csdesk.engine.data.target import NO_OUTCOME, find_classes, read_outcomes
 _ROWS_PROFILED = 50_000
 
 
+@dataclass(frozen=True)
+class DataChoices:
+    """A table, what each column is for, and where the test rows come from."""
+
+    table: Table
+    roles: Roles
+    plan: SplitPlan
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """All that preparing a table decides. A project stores it, since its forest depends on it."""
+
+    classes: tuple[str, ...]
+    features: tuple[Feature, ...]
+    split: SplitMethod
+    train_rows: Ints
+    test_rows: Ints  # none if the test rows are in a second table
+
+
 @dataclass(frozen=True, eq=False)
 class Cases:
     """Some rows of a table, with known outcomes."""
@@ -62,6 +82,8 @@ class Cases:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """The training and test cases, with the classes and features that they share."""
+
     target: str
     classes: tuple[str, ...]
     features: tuple[Feature, ...]
@@ -70,9 +92,6 @@ class Dataset:
     split: SplitMethod
     findings: tuple[Finding, ...]
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
-    _profiles: dict[tuple[float, ...], tuple[Profile, ...]] = field(
-        default_factory=dict, init=False, repr=False
-    )
 
     def giveaway(self, column: str) -> str | None:
         """How a number column reveals the outcome of the training rows, if it does."""
@@ -81,14 +100,13 @@ class Dataset:
             self._giveaways[column] = find_giveaway(values, self.train.outcomes, self.classes)
         return self._giveaways[column]
 
-    def profiles(self, class_factors: tuple[float, ...]) -> tuple[Profile, ...]:
-        """Of the features, with the classes reweighted."""
-        if class_factors not in self._profiles:
-            rows = np.random.default_rng(0).permutation(len(self.train.rows))[:_ROWS_PROFILED]
-            sample = self.train.select(rows)
-            weights = sample.weights * np.array(class_factors)[sample.outcomes]
-            self._profiles[class_factors] = profile_features(self.features, sample.matrix, weights)
-        return self._profiles[class_factors]
+    @cached_property
+    def profiles(self) -> tuple[Profile, ...]:
+        """Each feature's spread over the training rows."""
+        rows = np.random.default_rng(0).permutation(len(self.train.rows))[:_ROWS_PROFILED]
+        sample = self.train.select(rows)
+        is_class = sample.outcomes == np.arange(len(self.classes))[:, None]
+        return profile_features(self.features, sample.matrix, sample.weights * is_class)
 
     @property
     def feature_columns(self) -> list[str]:
@@ -123,35 +141,51 @@ class _Labelled:
         return Cases(self.table, rows, *own, groups, times)
 
 
-def prepare_dataset(table: Table, roles: Roles, plan: SplitPlan) -> Dataset:
-    target = roles.column(Role.TARGET)
+def prepare_dataset(
+    table: Table, roles: Roles, plan: SplitPlan, layout: Layout | None = None
+) -> Dataset:
+    """Split and encode the table, or with a stored layout lay it out as it was then."""
+    target, weight = roles.column(Role.TARGET), roles.column(Role.WEIGHT)
     if target is None:
         raise InputError("Choose the column to predict.")
-    classes = find_classes(table.column(target))
-    labelled = _label(table, target, classes, roles.column(Role.WEIGHT))
+    classes = layout.classes if layout else find_classes(table.column(target))
+    labelled = _label(table, target, classes, weight)
     groups = _groups(table, roles.column(Role.GROUP))
     times = _times(table, roles.column(Role.TIME))
+    if layout is None:
+        method, is_test = _split(labelled, groups, times, plan)
+        rows = labelled.usable[~is_test]
+        features = learn_features(table, roles.columns(Role.FEATURE), rows)
+        layout = Layout(classes, features, method, rows, labelled.usable[is_test])
+    elif not np.isin(np.append(layout.train_rows, layout.test_rows), labelled.usable).all():
+        raise InputError("its split has rows that the table lacks.")
 
-    method, is_test = _split(labelled, groups, times, plan)
-    train_rows = labelled.usable[~is_test]
-    findings = labelled.findings + _check_training_classes(labelled.outcomes[train_rows], classes)
-    findings += check_training(table, roles, train_rows, labelled.outcomes[train_rows], classes)
-    features = learn_features(table, roles.columns(Role.FEATURE), train_rows)
-    matrix = encode(table, features).matrix
+    matrix = encode(table, layout.features).matrix
+    train, test = labelled.cases(layout.train_rows, matrix, groups, times), None
+    findings = labelled.findings + _check_training_classes(train.outcomes, classes)
+    findings += check_training(table, roles, train.rows, train.outcomes, classes)
+    if len(layout.test_rows):
+        test = labelled.cases(layout.test_rows, matrix, groups, times)
+    elif second := plan.test_table:
+        group = find_label(roles.column(Role.GROUP) or "", second.names)
+        test, left_out = label_cases(second, target, classes, layout.features, weight, group)
+        findings += [*second.findings, *left_out]
+    return Dataset(target, classes, layout.features, train, test, layout.split, tuple(findings))
 
-    test = None
-    if is_test.any():
-        test = labelled.cases(labelled.usable[is_test], matrix, groups, times)
-    elif plan.test_table:
-        plan.test_table.require([target, *roles.columns(Role.FEATURE), *roles.columns(Role.WEIGHT)])
-        second = _label(plan.test_table, target, classes, roles.column(Role.WEIGHT))
-        group = find_label(roles.column(Role.GROUP) or "", plan.test_table.names)
-        encoded = encode(plan.test_table, features).matrix
-        test = second.cases(second.usable, encoded, _groups(plan.test_table, group), None)
-        findings += [*plan.test_table.findings, *second.findings]
 
-    train = labelled.cases(train_rows, matrix, groups, times)
-    return Dataset(target, classes, features, train, test, method, tuple(findings))
+def label_cases(
+    table: Table,
+    target: str,
+    classes: tuple[str, ...],
+    features: tuple[Feature, ...],
+    weight: str | None = None,
+    group: str | None = None,
+) -> tuple[Cases, list[Finding]]:
+    """The rows of another table that have an outcome, and notes on those that were left out."""
+    needed = [target, *(each.spec.name for each in features), *filter(None, [weight])]
+    table.require(list(dict.fromkeys(needed)))
+    labelled, matrix = _label(table, target, classes, weight), encode(table, features).matrix
+    return labelled.cases(labelled.usable, matrix, _groups(table, group), None), labelled.findings
 
 
 def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | None) -> _Labelled:

@@ -22,7 +22,7 @@ class Profile:
     """A feature's spread over a few bins. The last holds the missing values."""
 
     marks: tuple[float, ...]  # a number's deciles, or the codes of the commonest levels
-    shares: tuple[float, ...]
+    shares: tuple[tuple[float, ...], ...]  # classes by bins, so that base rates can reweight them
 
     def bin(self, feature: Feature, values: Floats) -> Ints:
         bins = np.searchsorted(self.marks, values)
@@ -51,34 +51,37 @@ def find_marks(feature: Feature, values: Floats, bins: int = _BINS) -> Profile:
 def profile_features(
     features: Sequence[Feature], matrix: Floats, weights: Floats
 ) -> tuple[Profile, ...]:
+    """`weights` are classes by rows, with 0 where a row is of another class."""
     profiles = []
     for feature, values in zip(features, np.ascontiguousarray(matrix.T), strict=True):
         bins = find_marks(feature, values)
-        shares = bins.count(feature, values, weights) / weights.sum()
-        profiles.append(Profile(bins.marks, tuple(shares.round(6).tolist())))
+        binned, size = bins.bin(feature, values), len(bins.marks) + 2
+        shares = np.array([np.bincount(binned, own, size) for own in weights]) / weights.sum()
+        profiles.append(Profile(bins.marks, tuple(map(tuple, shares.round(6).tolist()))))
     return tuple(profiles)
 
 
 class DriftWatch:
-    """Takes new rows piece by piece."""
+    """Counts new rows piece by piece, and compares them with the training rows."""
 
     def __init__(self, features: Sequence[Feature], profiles: Sequence[Profile], rows: int) -> None:
         self._watched = list(zip(features, profiles, strict=True))
         self._training_rows = rows
-        self._counts = [np.zeros(len(each.shares)) for each in profiles]
+        self._counts = [np.zeros(len(each.marks) + 2) for each in profiles]
 
     def add(self, matrix: Floats) -> None:
         for at, (feature, profile) in enumerate(self._watched):
             self._counts[at] += profile.count(feature, matrix[:, at])
 
-    def findings(self) -> list[Finding]:
+    def findings(self, class_factors: Floats) -> list[Finding]:
+        """The factors carry the training rows over to the real class shares."""
         rows = self._counts[0].sum()
         if rows < _FEWEST_ROWS:
             return []
         limit = max(_MAJOR_SHIFT, _BEYOND_CHANCE * (1 / rows + 1 / self._training_rows))
         floor = 0.5 / min(rows, self._training_rows)
         shifts = {
-            feature.spec.name: _stability_index(np.array(profile.shares), counts / rows, floor)
+            feature.spec.name: _stability_index(class_factors @ profile.shares, counts, floor)
             for (feature, profile), counts in zip(self._watched, self._counts, strict=True)
             if feature.spec.type is not ColumnType.DATE  # which always move on
         }
@@ -94,4 +97,5 @@ class DriftWatch:
 
 
 def _stability_index(before: Floats, now: Floats, floor: float) -> float:
+    before, now = before / before.sum(), now / now.sum()
     return float(((now - before) * np.log((now + floor) / (before + floor))).sum())

@@ -8,32 +8,34 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.costs.rule import CostRule, has_costs, select_cases
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.model.limits import Limit
+from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """Of the cases that can be decided, which may be none."""
+    """Each case's action and realised cost. Cases with unknown costs are left out."""
 
+    predictions: Predictions  # adjusted to the base rates, and with the cases left out
+    policy: Policy
     cases: Cases
     probabilities: Floats
-    is_reweighted: bool
-    rule: CostRule
-    limit: Limit | None
     costs: Floats  # as `CostTable.evaluate` gives them
+
+    @property
+    def rule(self) -> CostRule:
+        return self.policy.rule
 
     @cached_property
     def free_actions(self) -> Ints:
-        """Without the limit."""
+        """The actions without the limit."""
         return self.rule.choose(self.probabilities, self.costs)[0]
 
     @cached_property
     def actions(self) -> Ints:
-        if not (self.limit and len(self.probabilities)):
+        if not (self.policy.limit and len(self.probabilities)):
             return self.free_actions
-        claims = self.limit.claims(self.rule, self.free_actions, self.probabilities, self.costs)
-        return self.limit.enforce(self.rule, claims, self.cases.weights)
+        return self.policy.choose([(self.probabilities, self.costs)], self.cases.weights)
 
     @cached_property
     def half_cut_actions(self) -> Ints:
@@ -41,7 +43,7 @@ class Assessment:
 
     @cached_property
     def realised(self) -> Floats:
-        """Actions by cases."""
+        """What each action would really have cost: actions by cases."""
         outcomes = self.cases.outcomes
         by_cell = self.costs.transpose(1, 2, 0)
         if len(self.costs) == 1:
@@ -51,7 +53,7 @@ class Assessment:
 
     @cached_property
     def shares(self) -> Floats:
-        """Each case's, of the weight of all."""
+        """Each case's share of the total weight."""
         return np.asarray(self.cases.weights / self.cases.weights.sum())
 
     @cached_property
@@ -60,29 +62,28 @@ class Assessment:
 
     @cached_property
     def single_actions(self) -> list[int]:
-        """Those that the limit would allow for everyone, from the cheapest."""
-        names, limit, cases = self.rule.table.actions, self.limit, len(self.shares)
+        """The actions that the limit would allow for everyone, from the cheapest."""
+        names, limit, cases = self.rule.table.actions, self.policy.limit, len(self.shares)
         ranked = np.argsort(self.single_action_costs, kind="stable").tolist()
         return [at for at in ranked if limit is None or limit.allows_for_all(names[at], cases)]
 
     def spent(self, actions: Ints) -> Floats:
-        """On each case."""
+        """What these actions cost in each case."""
         return np.asarray(self.realised.take(actions * len(actions) + np.arange(len(actions))))
 
     def cost(self, actions: Ints) -> float:
-        """Per case."""
+        """What these actions cost per case."""
         return float(np.einsum("n,n->", self.spent(actions), self.shares))
 
 
-def open_assessment(
-    predictions: Predictions, rule: CostRule, limit: Limit | None = None
-) -> Assessment:
+def assess(predictions: Predictions, policy: Policy, is_adjusted: bool = False) -> Assessment:
+    """Apply a policy to probabilities from any source. Rows without any are passed over."""
     known = predictions.known()
-    cases = known.cases
-    probabilities = known.probabilities
-    costs = rule.table.evaluate(known.cases.numbers)
+    cases = policy.population.reweight(known.cases) if policy.population else known.cases
+    probabilities = known.probabilities if is_adjusted else policy.adjust(known.probabilities)
+    adjusted = Predictions(cases, known.source, probabilities)
+    costs = policy.rule.table.evaluate(cases.numbers)
     if not (priced := has_costs(costs)).all():
-        cases = cases.select(priced)
-        probabilities = probabilities[priced]
+        cases, probabilities = cases.select(priced), probabilities[priced]
         costs = select_cases(costs, priced)
-    return Assessment(cases, probabilities, known.is_reweighted, rule, limit, costs)
+    return Assessment(adjusted, policy, cases, probabilities, costs)

@@ -28,7 +28,7 @@ class Bootstrap:
             bundles = random.integers(0, self._bundles, count)[units]
         # Where the class shares are known, each resample is weighted back to them.
         strata = (
-            np.unique(cases.outcomes, return_inverse=True)[1] if assessment.is_reweighted else 0
+            np.unique(cases.outcomes, return_inverse=True)[1] if assessment.policy.population else 0
         )
         self._strata = int(np.max(strata)) + 1
         self._cells = bundles * self._strata + strata
@@ -41,7 +41,7 @@ class Bootstrap:
         self._factors = weights.sum(axis=0) / totals[self._usable]
 
     def saving(self, spent: Floats, baselines: Iterable[Floats]) -> Interval | None:
-        """Per case, against whichever baseline is the cheapest in each resample."""
+        """The interval of the saving per case, against the cheapest baseline of each resample."""
         if self._bundles < 2 or not self._usable.any():
             return None
         savings = np.min([self._means(baseline - spent) for baseline in baselines], axis=0)

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats, Ints
-from csdesk.engine.costs.rule import UNDECIDED, CostRule
-from csdesk.engine.evaluation.assessment import Assessment, open_assessment
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.data.dataset import label_cases
+from csdesk.engine.data.tables.table import Table
+from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.intervals import Bootstrap, Interval
-from csdesk.engine.evaluation.today import todays_actions
-from csdesk.engine.model.limits import Limit
+from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.today import todays_actions
 
 _MOST_OTHER_ACTIONS = 2
 
@@ -26,7 +29,7 @@ class Baseline:
 
 @dataclass(frozen=True)
 class Spending:
-    """Costs are weighted means over the decided cases, with benefits negated."""
+    """What the decisions and their baselines cost, as weighted means with benefits negated."""
 
     weight: float  # of the decided cases; their number, if rows are not weighted
     cost: float
@@ -65,24 +68,32 @@ class Evaluation:
     spending: Spending | None  # None if no row could be decided
 
 
-def evaluate(
-    predictions: Predictions, rule: CostRule, limit: Limit | None = None, today: str | None = None
+def judge(
+    model: Model,
+    table: Table,
+    runner: Runner,
+    weight: str | None = None,
+    group: str | None = None,
+    today: str | None = None,
 ) -> Evaluation:
-    """Rows without probabilities are passed over. `today` is a column of decisions."""
-    known = predictions.known()
-    return sum_up(known, open_assessment(known, rule, limit), today)
+    """Evaluate a model on any table that has its columns and its target, as one batch."""
+    own = model.predictor
+    cases, _ = label_cases(table, own.target, own.classes, own.features, weight, group)
+    predictions = Predictions(cases, Source.TEST, own.predict(cases.matrix, runner))
+    return summarise(assess(predictions, model.policy), today)
 
 
-def sum_up(known: Predictions, assessment: Assessment, today: str | None) -> Evaluation:
-    """The assessment is of these predictions."""
+def summarise(assessment: Assessment, today: str | None = None) -> Evaluation:
+    """The figures of an assessment. `today` is a column of decisions to compare with."""
+    known = assessment.predictions
     weights = known.cases.weights
     is_right = assessment.rule.most_probable(known.probabilities) == known.cases.outcomes
     return Evaluation(
         known.source,
         len(weights),
-        float(weights.sum() ** 2 / (weights**2).sum()),
+        float(weights.sum() ** 2 / ((weights**2).sum() or 1)),
         len(weights) - len(assessment.actions),
-        float(np.average(is_right, weights=weights)),
+        float((is_right * weights).sum() / (weights.sum() or 1)),
         _spending(assessment, today) if len(assessment.actions) else None,
     )
 
@@ -120,7 +131,7 @@ def _spending(assessment: Assessment, today: str | None) -> Spending:
         other_singles={table.actions[each]: baseline(np.full(len(spent), each)) for each in listed},
         half_cut=baseline(assessment.half_cut_actions),
         today=todays,
-        unlimited=baseline(assessment.free_actions) if assessment.limit else None,
+        unlimited=baseline(assessment.free_actions) if assessment.policy.limit else None,
         has_negative_costs=bool((assessment.costs < 0).any()),
         counts=by_cell(cases.weights),
         totals=by_cell(cases.weights * spent),

@@ -64,7 +64,7 @@ def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
 
 
 def describe_limit(limit: Limit, spending: Spending, costs: CostTable) -> str:
-    """What it costs and achieves on the judged rows."""
+    """What the limit costs and achieves on the judged rows."""
     assert spending.unlimited
     price = -spending.unlimited.saved
     counts = np.array(spending.counts)

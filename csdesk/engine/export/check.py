@@ -27,7 +27,7 @@ class Agreement:
 
 
 def select_rows(model: Model, table: Table, rows: Ints | slice) -> Table:
-    """Of the model's columns alone."""
+    """These rows of the table, with the model's columns alone."""
     table.require([spec.name for spec in model.columns])
 
     def select(spec: ColumnSpec) -> Column:
@@ -38,7 +38,7 @@ def select_rows(model: Model, table: Table, rows: Ints | slice) -> Table:
 
 
 def typed_frame(table: Table) -> pd.DataFrame:
-    """As a database would hold it."""
+    """The table as a database would hold it."""
 
     def typed(column: Column) -> object:
         if column.type is ColumnType.CATEGORY:
@@ -53,9 +53,9 @@ def typed_frame(table: Table) -> pd.DataFrame:
 
 
 def compare(model: Model, table: Table, result: pd.DataFrame, runner: Runner) -> Agreement:
-    own = model.decide(table, runner)
-    names = np.array([*model.rule.table.actions, ""], dtype=object)[own.actions]
-    theirs: Floats = result[[f"p_{name}" for name in model.classes]].to_numpy(float)
+    own = model.without_limit().decide(table, runner)
+    names = np.array([*model.costs.actions, ""], dtype=object)[own.actions]
+    theirs: Floats = result[[f"p_{name}" for name in model.predictor.classes]].to_numpy(float)
     gap = np.nan_to_num(np.abs(theirs - own.probabilities), nan=1.0).max()
     matching = result["decision"].fillna("").to_numpy(object) == names
     return Agreement(table.rows, int(matching.sum()), float(gap))

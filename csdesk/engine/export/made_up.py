@@ -26,7 +26,7 @@ def make_up_cases(model: Model) -> Table:
 def _made_up_labels(
     model: Model, spec: ColumnSpec, random: np.random.Generator
 ) -> tuple[Cells, Floats]:
-    levels = next((each.levels for each in model.features if each.spec == spec), ())
+    levels = next((each.levels for each in model.predictor.features if each.spec == spec), ())
     labels = np.array([*levels, *levels, "", "never seen"], object)
     cells = as_cells(random.choice(labels, _ROWS))
     return cells, np.where(cells == "", np.nan, 0.0)
@@ -35,9 +35,11 @@ def _made_up_labels(
 def _made_up_values(
     model: Model, spec: ColumnSpec, random: np.random.Generator
 ) -> tuple[Cells, Floats]:
-    splits = model.forest.splits
+    splits = model.predictor.forest.splits
     is_date = spec.type is ColumnType.DATE
-    feature = next((at for at, each in enumerate(model.features) if each.spec == spec), None)
+    feature = next(
+        (at for at, each in enumerate(model.predictor.features) if each.spec == spec), None
+    )
     marks = splits.threshold[(splits.feature == feature) & (np.abs(splits.threshold) < 1e30)]
     if not len(marks):
         marks = np.array([_USUAL_DAY] if is_date else [1.0, 20.0, 500.0])

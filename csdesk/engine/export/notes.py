@@ -16,12 +16,12 @@ def describe(program: Program, types: Mapping[ColumnType, str], missing: str) ->
         return json.dumps(text).replace("$", "\\u0024")
 
     model = program.model
-    actions = ", ".join(map(name, model.rule.table.actions))
+    actions = ", ".join(map(name, model.costs.actions))
     return [
-        f"Decides among {actions} from the chances of {name(model.target)}.",
+        f"Decides among {actions} from the chances of {name(model.predictor.target)}.",
         "Written by csdesk. It expects these inputs:",
         *(f"  {name(each.spec.name)}: {types[each.spec.type]}" for each in program.inputs),
         f"A missing value is {missing}. A label that training never saw counts as missing.",
         "A case whose costs are unknown gets no decision.",
-        *([LIMIT_NOT_CARRIED] if model.limit else []),
+        *([LIMIT_NOT_CARRIED] if model.policy.limit else []),
     ]

@@ -37,7 +37,7 @@ _MOST_SETS = 20_000
 
 def write_onnx(program: Program) -> bytes:
     graph = _Graph(program)
-    actions = program.model.rule.table.actions
+    actions = program.actions
     graph.add_steps(program.before)
     graph.add_trees()
     graph.add_steps(program.after)
@@ -94,7 +94,7 @@ class _Graph:
 
     def add_trees(self) -> None:
         """The trees only name their leaves, since ONNX would add values in single precision."""
-        forest, splits = self._program.model.forest, self._program.model.forest.splits
+        forest, splits = self._program.forest, self._program.forest.splits
         matrix, columns, thresholds = self._split_inputs()
         tree_of = np.repeat(np.arange(forest.trees), np.diff(forest.tree_starts))
         is_leaf = forest.is_leaf
@@ -128,7 +128,7 @@ class _Graph:
     def _split_inputs(self) -> tuple[str, Any, Any]:
         """The matrix, and each node's column and threshold. A set is a column: 0 goes left."""
         program = self._program
-        forest = program.model.forest
+        forest = program.forest
         parts = [
             self.node("Unsqueeze", self.values[each], self.constant([1]))
             for each in program.features
@@ -136,7 +136,7 @@ class _Graph:
         columns = forest.splits.feature.clip(0)
         thresholds = forest.splits.threshold.copy()
         width = len(parts)
-        for at, feature in enumerate(program.model.features):
+        for at, feature in enumerate(program.predictor.features):
             if not feature.levels:
                 continue
             missing_code = len(feature.levels)

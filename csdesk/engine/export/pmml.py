@@ -26,7 +26,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def write_pmml(program: Program) -> bytes:
-    if node_depths(program.model.forest).max() > _MOST_DEPTH:
+    if node_depths(program.forest).max() > _MOST_DEPTH:
         raise InputError(
             f"PMML engines take trees up to {_MOST_DEPTH} deep. Prune the model further."
         )
@@ -140,7 +140,7 @@ def _spell(expression: Expression) -> Element:
 
 
 def _sum_of_trees(program: Program, position: int) -> Element:
-    forest, splits = program.model.forest, program.model.forest.splits
+    forest, splits = program.forest, program.forest.splits
 
     def node(at: int, predicate: Element) -> Element:
         if splits.feature[at] == LEAF:
@@ -173,9 +173,9 @@ def _sum_of_trees(program: Program, position: int) -> Element:
 
 
 def _goes_left(program: Program, node: int) -> Element:
-    splits = program.model.forest.splits
+    splits = program.forest.splits
     field = _own(program.features[splits.feature[node]])
-    codes = program.model.forest.codes_going_left(node)
+    codes = program.forest.codes_going_left(node)
     if codes is None:
         threshold = repr(float(splits.threshold[node]))
         test = _tag("SimplePredicate", field=field, operator="lessOrEqual", value=threshold)
@@ -194,7 +194,7 @@ def _decision(program: Program) -> Element:
         for name in names_in(each)
         if name not in program.after
     )
-    actions = list(enumerate(program.model.rule.table.actions))
+    actions = list(enumerate(program.actions))
     decision = _look_up(_own(program.action), ((float(at), name) for at, name in actions), "string")
     outputs = [
         *(

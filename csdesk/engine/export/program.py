@@ -43,16 +43,17 @@ class Input:
 
 class Program:
     def __init__(self, model: Model) -> None:
-        self.model = model
-        levels = {each.spec: each.levels for each in model.features}
+        self.model, self.predictor, self.policy = model, model.predictor, model.policy
+        self.forest, self.actions = model.predictor.forest, model.costs.actions
+        levels = {each.spec: each.levels for each in model.predictor.features}
         self.inputs = [
             Input(f"input_{at}", spec, levels.get(spec, ()))
             for at, spec in enumerate(model.columns)
         ]
         self.before = Steps()
         self._values = {each.spec.name: self._clean(each) for each in self.inputs}
-        self.features = [self._values[each.spec.name] for each in model.features]
-        for at, feature in enumerate(model.features):
+        self.features = [self._values[each.spec.name] for each in model.predictor.features]
+        for at, feature in enumerate(model.predictor.features):
             if feature.part:
                 self.features[at] = self._cycle(self.features[at], *DATE_CYCLES[feature.part])
 
@@ -65,17 +66,21 @@ class Program:
     @cached_property
     def leaf_values(self) -> Floats:
         """Nodes by sums."""
-        forest = self.model.forest
+        forest = self.forest
         if forest.scores is not None:
             return forest.scores
-        return forest.probabilities[:, 1:] if len(self.model.classes) == 2 else forest.probabilities
+        return (
+            forest.probabilities[:, 1:]
+            if len(self.predictor.classes) == 2
+            else forest.probabilities
+        )
 
     @property
     def outputs(self) -> dict[str, str]:
         """The steps that give the probabilities, by their public names."""
         return {
             f"p_{name}": step
-            for name, step in zip(self.model.classes, self.probabilities, strict=True)
+            for name, step in zip(self.predictor.classes, self.probabilities, strict=True)
         }
 
     def _clean(self, source: Input) -> str:
@@ -93,7 +98,7 @@ class Program:
         return self.before.let("cycle", call("-", count, call("*", rounds, period)))
 
     def _link(self) -> Sequence[Expression]:
-        forest = self.model.forest
+        forest = self.forest
         is_binary = len(self.sums) == 1
         if forest.scores is not None:
             return self._softmax([0.0, *self.sums] if is_binary else self.sums)
@@ -112,7 +117,7 @@ class Program:
         return [self.after.let("share", call("/", each, whole)) for each in named]
 
     def _calibrate(self, chances: Sequence[Expression]) -> Sequence[Expression]:
-        match self.model.calibration:
+        match self.predictor.calibration:
             case Sigmoid() as sigmoid:
                 return self._sigmoid(chances, sigmoid)
             case Isotonic() as isotonic:
@@ -137,13 +142,13 @@ class Program:
         return self._normalise([When(whole, "=", 0.0, before, after) for before, after in pairs])
 
     def _adjust(self, chances: Sequence[Expression]) -> Sequence[Expression]:
-        if (population := self.model.population) is None:
+        if (population := self.policy.population) is None:
             return chances
         return self._normalise(_products(chances, population.factors.tolist()))
 
     def _decide(self) -> str:
         """The first action by priority that is within the tie margin of the cheapest."""
-        after, rule = self.after, self.model.rule
+        after, rule = self.after, self.policy.rule
         costs = [[self._cost(formula) for formula in row] for row in rule.table.formulas]
         expected = [
             after.let("expected", total(_products(self.probabilities, row))) for row in costs
@@ -170,7 +175,7 @@ class Program:
         return call("*", TIE_TOLERANCE, call("-", highest, lowest))
 
     def _cost(self, formula: Formula) -> Expression:
-        sign = float(self.model.rule.table.accounting.sign)
+        sign = float(self.policy.rule.table.accounting.sign)
         if (constant := formula.constant) is not None:
             return sign * constant
         value = translate_formula(formula, self._values, self.after)

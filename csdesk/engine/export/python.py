@@ -36,7 +36,7 @@ def write_python(program: Program) -> bytes:
         f"        'decision': None if math.isnan({action}) else ACTIONS[int({action})],",
         *(f"        {name!r}: {step}," for name, step in outputs.items()),
         "    }\n\n",
-        f"ACTIONS = {list(program.model.rule.table.actions)!r}",
+        f"ACTIONS = {list(program.actions)!r}",
         *(
             f"{each.name.upper()} = {_levels(each)!r}"
             for each in program.inputs
@@ -77,7 +77,7 @@ def _spell(expression: Expression) -> str:
 
 
 def _trees(program: Program) -> Iterator[str]:
-    forest, splits = program.model.forest, program.model.forest.splits
+    forest, splits = program.forest, program.forest.splits
     for tree in range(forest.trees):
         yield "    ["
         rights = forest.local_right(tree).tolist()

@@ -32,7 +32,7 @@ def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
     """A dot in the table's name parts a schema from it."""
     source = f"{'.'.join(map(dialect.name, table.split('.')))} AS csdesk_case"
     steps, last = _chain(_Writer(program, dialect).columns(), program, dialect, source)
-    actions = enumerate(program.model.rule.table.actions)
+    actions = enumerate(program.actions)
     whens = " ".join(f"WHEN {at} THEN {dialect.text(name)}" for at, name in actions)
     outputs = {"decision": f"CASE {program.action} {whens} END"} | program.outputs
     match dialect.join:
@@ -107,7 +107,7 @@ class _Writer:
     def __init__(self, program: Program, dialect: Dialect) -> None:
         self._program = program
         self._dialect = dialect
-        self._splits = program.model.forest.splits
+        self._splits = program.forest.splits
 
     def columns(self) -> dict[str, _Column]:
         """Every value of the program, each after those that it needs."""
@@ -158,7 +158,7 @@ class _Writer:
 
     def _sums(self) -> Iterator[tuple[str, _Column]]:
         program = self._program
-        roots = self._program.model.forest.tree_starts[:-1]
+        roots = self._program.forest.tree_starts[:-1]
         needs = frozenset(
             program.features[each] for each in set(self._splits.feature.tolist()) - {LEAF}
         )
@@ -186,7 +186,7 @@ class _Writer:
 
     def _goes_left(self, node: int) -> str:
         value = self._program.features[self._splits.feature[node]]
-        codes = self._program.model.forest.codes_going_left(node)
+        codes = self._program.forest.codes_going_left(node)
         if codes is None:
             test = f"{value} <= {self._dialect.threshold(float(self._splits.threshold[node]))}"
         else:

@@ -66,7 +66,7 @@ def export_model(
         )
     runner.stop_if_cancelled()
     write_bytes(content, path)
-    if model.limit:
+    if model.policy.limit:
         findings.append(Finding("limit_not_exported", Severity.WARNING, LIMIT_NOT_CARRIED))
     return agreement, findings
 
@@ -74,7 +74,7 @@ def export_model(
 def _check_fit(program: Program, target: Target, table_name: str) -> None:
     copies = len(program.sums) if target.repeats_trees else 1
     most = target.most_leaves // copies
-    leaves = program.model.forest.leaves
+    leaves = program.forest.leaves
     if leaves > most:
         raise InputError(
             f"This model has {figure(leaves)} leaves, and {target.title} takes {figure(most)}. "

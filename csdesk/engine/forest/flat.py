@@ -60,6 +60,10 @@ class Forest:
         return len(self.tree_starts) - 1
 
     @property
+    def is_refitted(self) -> bool:
+        return self.scores is not None
+
+    @property
     def is_leaf(self) -> Bools:
         return np.asarray(self.splits.feature == LEAF)
 

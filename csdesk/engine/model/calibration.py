@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,12 @@ class Calibrate(StrEnum):
     SIGMOID = "sigmoid"
     ISOTONIC = "isotonic"
 
+    def resolved(self, is_needed: bool) -> "Calibrate":
+        """The method to fit. AUTO is a sigmoid where calibration is needed, and none elsewhere."""
+        if self is not Calibrate.AUTO:
+            return self
+        return Calibrate.SIGMOID if is_needed else Calibrate.NONE
+
 
 @dataclass(frozen=True)
 class Sigmoid:
@@ -30,6 +37,7 @@ class Sigmoid:
     For two classes it spans Platt's sigmoid of p, with a high floor, and that of p's log odds.
     """
 
+    method: ClassVar = "sigmoid"
     slope: float
     floor: float
     offsets: tuple[float, ...]
@@ -45,6 +53,7 @@ class Isotonic:
     Two classes need only the second's.
     """
 
+    method: ClassVar = "isotonic"
     inputs: tuple[tuple[float, ...], ...]
     outputs: tuple[tuple[float, ...], ...]
 
@@ -61,14 +70,14 @@ Calibration = Sigmoid | Isotonic | None
 
 
 def calibrated(probabilities: Floats, calibration: Calibration) -> Floats:
-    """Rows without probabilities stay so."""
+    """The corrected probabilities. A row that has none stays NaN."""
     if calibration is None:
         return probabilities
     return np.where(np.isnan(probabilities), np.nan, calibration.apply(probabilities))
 
 
 def fit_calibration(method: Calibrate, probabilities: Floats, cases: Cases) -> Calibration:
-    """Rows without probabilities are passed over. One class alone gives nothing to fit."""
+    """Fit to the rows that have probabilities. One class alone gives nothing to fit."""
     known = ~np.isnan(probabilities[:, 0])
     outcomes, weights = cases.outcomes[known], cases.weights[known]
     if method is Calibrate.NONE or len(np.unique(outcomes)) < 2:

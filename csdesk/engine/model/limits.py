@@ -50,7 +50,7 @@ class Limit:
             )
 
     def spelled_as(self, rule: CostRule) -> "Limit":
-        """With the rule's own names. The usual outcome is the one that the action is right for."""
+        """This limit in the rule's own names. The default outcome is one that the action suits."""
         table = rule.table
         action = rule.table.find_action(self.action)
         if self.outcome:
@@ -77,12 +77,12 @@ class Limit:
         room = self.amount * (cases if self.kind is LimitKind.SHARE else 1)
         return action != self.action or room >= cases
 
-    def claims(self, rule: CostRule, actions: Ints, probabilities: Floats, costs: Floats) -> Claims:
+    def claims(self, rule: CostRule, probabilities: Floats, costs: Floats) -> Claims:
         limited = rule.table.actions.index(self.action)
         others, expected = rule.choose(probabilities, costs, barred=limited)
         savings = expected[np.arange(len(others)), others] - expected[:, limited]
         chances = probabilities[:, rule.table.outcomes.index(self.outcome)]
-        return Claims(actions, others, savings, chances)
+        return Claims(rule.choose(probabilities, costs)[0], others, savings, chances)
 
     def enforce(self, rule: CostRule, claims: Claims, weights: Floats | None = None) -> Ints:
         """The actions under the limit. Of cases that tie, the earlier gets the action."""
@@ -101,7 +101,7 @@ class Limit:
         return actions
 
     def _to_promote(self, claims: Claims, has_action: Bools, catches: Floats) -> Ints:
-        """New cases have no outcomes, so recall is that which their probabilities promise."""
+        """The cases that must also get the action, to reach the recall that chances promise."""
         lacking = (self.amount - _ROUNDING) * catches.sum() - catches[has_action].sum()
         queue = np.flatnonzero(~has_action & (catches > 0))
         queue = queue[np.argsort(-claims.savings[queue] / claims.chances[queue], kind="stable")]

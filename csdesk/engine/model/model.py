@@ -1,90 +1,65 @@
-"""The deployable whole: how columns are read, the forest, calibration, base rates and costs."""
+"""A model is a predictor, which gives probabilities, and a policy, which acts on them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.rule import UNDECIDED, CostRule
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
-from csdesk.engine.data.encoding import Feature, encode
+from csdesk.engine.data.encoding import Encoded, Feature, encode
 from csdesk.engine.data.tables.table import ColumnSpec, Table
-from csdesk.engine.evaluation.card import Dossier
-from csdesk.engine.evaluation.summary import Evaluation
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibration, calibrated
-from csdesk.engine.model.limits import Limit
-from csdesk.engine.model.population import Population
+from csdesk.engine.model.policy import Decisions, Policy
 
 
 @dataclass(frozen=True, eq=False)
-class Decisions:
-    rule: CostRule
-    actions: Ints  # UNDECIDED where a cost is unknown
-    probabilities: Floats
-    expected_costs: Floats
-    flags: dict[str, Bools]  # what was wrong, and in which rows
+class Predictor:
+    """How columns become features, and features probabilities. It knows no costs."""
 
-    def tally(self) -> dict[str, int]:
-        """How many cases got each action."""
-        names = self.rule.table.actions
-        return {name: int((self.actions == row).sum()) for row, name in enumerate(names)}
+    target: str
+    classes: tuple[str, ...]
+    features: tuple[Feature, ...]
+    forest: Forest
+    calibration: Calibration
+    profiles: tuple[Profile, ...]  # of the training rows, by feature
+    training_rows: int
 
-    @property
-    def undecided(self) -> int:
-        return int((self.actions == UNDECIDED).sum())
+    def predict(self, matrix: Floats, runner: Runner) -> Floats:
+        """The probabilities for encoded rows, under the class shares of the training rows."""
+        return calibrated(predict(self.forest, matrix, runner), self.calibration)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    target: str
-    features: tuple[Feature, ...]
-    cost_columns: tuple[ColumnSpec, ...]
-    forest: Forest
-    calibration: Calibration
-    population: Population | None
-    rule: CostRule
-    limit: Limit | None  # for a whole batch, so `decide` leaves it to its caller
-    unpruned_leaves: int
-    training_rows: int
-    profiles: tuple[Profile, ...]  # by feature
-    evaluation: Evaluation
-    dossier: Dossier | None = None
+    predictor: Predictor
+    policy: Policy
 
     @property
-    def classes(self) -> tuple[str, ...]:
-        return self.rule.table.outcomes
+    def costs(self) -> CostTable:
+        return self.policy.rule.table
 
     @property
     def columns(self) -> list[ColumnSpec]:
-        """What a file must have in order to be decided."""
-        return list(dict.fromkeys([*(each.spec for each in self.features), *self.cost_columns]))
+        """The columns that a table must have, and be read like, in order to be decided."""
+        features = (each.spec for each in self.predictor.features)
+        return list(dict.fromkeys([*features, *self.policy.columns]))
 
-    def predict(self, matrix: Floats, runner: Runner) -> Floats:
-        probabilities = calibrated(predict(self.forest, matrix, runner), self.calibration)
-        return self.population.adjust(probabilities) if self.population else probabilities
+    def without_limit(self) -> "Model":
+        return Model(self.predictor, self.policy.without_limit())
 
-    def decide(
-        self, table: Table, runner: Runner, watch: Callable[[Floats], None] | None = None
-    ) -> Decisions:
-        """The table must have been read like `columns`. `watch` sees its encoded features."""
+    def encode(self, table: Table) -> Encoded:
         table.require([spec.name for spec in self.columns])
-        encoded = encode(table, self.features)
-        if watch:
-            watch(encoded.matrix)
-        probabilities = self.predict(encoded.matrix, runner)
-        actions, expected = self.rule.choose(probabilities, self.rule.table.evaluate(table.numbers))
-        flags = encoded.flags | self._explain(actions == UNDECIDED, table)
-        return Decisions(self.rule, actions, probabilities, expected, flags)
+        return encode(table, self.predictor.features)
 
-    def _explain(self, undecided: Bools, table: Table) -> dict[str, Bools]:
-        reasons, unexplained = {}, undecided
-        for spec in self.cost_columns:
-            missing = undecided & np.isnan(table.numbers(spec.name))
-            reasons[f"undecided: no value for {spec.name}"] = missing
-            unexplained = unexplained & ~missing
-        reasons["undecided: a cost formula has no finite result"] = unexplained
-        return {reason: rows for reason, rows in reasons.items() if rows.any()}
+    def decide(self, table: Table, runner: Runner) -> Decisions:
+        """Decide the rows of a table as one batch."""
+        return self.decide_encoded(table, self.encode(table), runner)
+
+    def decide_encoded(
+        self, table: Table, encoded: Encoded, runner: Runner, chosen: Ints | None = None
+    ) -> Decisions:
+        """As `decide`, for a caller that also needs the features. See `Policy.decide`."""
+        own = self.policy.decide(self.predictor.predict(encoded.matrix, runner), table, chosen)
+        return replace(own, flags=encoded.flags | own.flags)

@@ -8,9 +8,8 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure, percent, quote
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.target import require_class
-from csdesk.engine.model.predictions import Predictions
 
 _ROUNDING = 1e-6
 
@@ -41,17 +40,15 @@ class Population:
         two = Population(*((each[outcome], 1 - each[outcome]) for each in (self.sample, self.real)))
         return two.adjust(np.column_stack([chances, 1 - chances]))[:, 0]
 
-    def carry(self, predictions: Predictions) -> Predictions:
-        """Rows are reweighted too, or their savings would be those of the wrong population."""
-        cases = predictions.cases
+    def reweight(self, cases: Cases) -> Cases:
+        """The cases, weighted to the real shares. Else savings would be another population's."""
         totals = np.bincount(cases.outcomes, cases.weights, len(self.real)).astype(np.float64)
         weights = cases.weights * _ratios(np.array(self.real), totals)[cases.outcomes]
-        cases = replace(cases, weights=weights * (totals.sum() / weights.sum()))
-        return Predictions(cases, predictions.source, self.adjust(predictions.probabilities), True)
+        return replace(cases, weights=weights * (totals.sum() / weights.sum()))
 
 
 def find_population(dataset: Dataset, rates: Sequence[tuple[str, float]]) -> Population | None:
-    """The classes that are not named share the rest in proportion."""
+    """The population with these base rates. Other classes share the rest in proportion."""
     if not rates:
         return None
     sample = dataset.class_shares

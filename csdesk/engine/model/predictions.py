@@ -21,13 +21,12 @@ class Predictions:
     cases: Cases
     source: Source
     probabilities: Floats  # NaN for a row that no tree left out of its bag
-    is_reweighted: bool = False  # to class shares that are known, not sampled
 
     def having(self, probabilities: Floats) -> "Predictions":
         return replace(self, probabilities=probabilities)
 
     def known(self) -> "Predictions":
-        """Without the rows that have no probabilities."""
+        """These predictions without the rows that have no probabilities."""
         rows = ~np.isnan(self.probabilities[:, 0])
         if rows.all():
             return self
@@ -35,6 +34,6 @@ class Predictions:
 
 
 def brier_scores(probabilities: Floats, cases: Cases) -> Floats:
-    """Each row's, summed over the classes."""
+    """Each row's Brier score, summed over the classes."""
     truths = probabilities[np.arange(len(probabilities)), cases.outcomes]
     return np.asarray(np.einsum("nk,nk->n", probabilities, probabilities) - 2 * truths + 1)

@@ -1,45 +1,47 @@
-"""How the world in which a model will work differs from its table."""
+"""What the user says about the setting in which a model will work."""
 
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.evaluation.today import todays_actions
 from csdesk.engine.model.limits import Limit
+from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.population import find_population
-from csdesk.engine.model.predictions import Predictions
+from csdesk.engine.model.today import todays_actions
 
 
 @dataclass(frozen=True)
 class Scenario:
     base_rates: tuple[tuple[str, float], ...] = ()
     limit: Limit | None = None
-    today: str | None = None  # the column that holds today's decisions
+    today: str | None = None  # the column of today's decisions, which only evaluation reads
 
-    def check(self, dataset: Dataset, rule: CostRule) -> None:
-        find_population(dataset, self.base_rates)
-        self.limit_for(rule)
-        if self.today:
-            todays_actions(dataset.test or dataset.train, self.today, rule)
+    def misfits(self, dataset: Dataset, rule: CostRule) -> dict[str, str]:
+        """The fields that the data or the costs do not allow, each with the reason."""
+        checks: dict[str, Callable[[], object]] = {
+            "base_rates": lambda: find_population(dataset, self.base_rates),
+            "limit": lambda: self.limit and self.limit.spelled_as(rule),
+            "today": lambda: (
+                self.today and todays_actions(dataset.test or dataset.train, self.today, rule)
+            ),
+        }
+        reasons = {}
+        for name, check in checks.items():
+            try:
+                check()
+            except InputError as error:
+                reasons[name] = str(error)
+        return reasons
 
     def fitted_to(self, dataset: Dataset, rule: CostRule) -> "Scenario":
-        """Without the parts that do not fit."""
-        fitting = {}
-        for name, value in vars(self).items():
-            with suppress(InputError):
-                Scenario(**{name: value}).check(dataset, rule)
-                fitting[name] = value
-        return Scenario(**fitting)
+        """This scenario without its misfits."""
+        misfits = self.misfits(dataset, rule)
+        return Scenario(**{name: each for name, each in vars(self).items() if name not in misfits})
 
-    def limit_for(self, rule: CostRule) -> Limit | None:
-        return self.limit.spelled_as(rule) if self.limit else None
-
-    def carry(self, dataset: Dataset, predictions: Predictions) -> Predictions:
-        """From the training rows' class shares to the real ones."""
-        population = find_population(dataset, self.base_rates)
-        return population.carry(predictions.known()) if population else predictions.known()
-
-
-AS_IN_THE_TABLE = Scenario()
+    def policy(self, dataset: Dataset, rule: CostRule) -> Policy:
+        """The policy that applies the rule here, for a predictor trained on this dataset."""
+        columns = tuple(dataset.train.table.column(name).spec for name in rule.table.columns)
+        limit = self.limit.spelled_as(rule) if self.limit else None
+        return Policy(rule, columns, find_population(dataset, self.base_rates), limit)

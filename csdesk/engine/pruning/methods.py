@@ -6,9 +6,8 @@ from enum import StrEnum
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools
-from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.rule import CostRule, error_rule
+from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
@@ -28,7 +27,7 @@ class Method(StrEnum):
 
 @dataclass(frozen=True)
 class Cut:
-    """By default it cuts nothing."""
+    """How to prune a ranked forest. By default it cuts nothing."""
 
     method: Method = Method.GLOBAL
     alpha: float = 0.0  # for the global method
@@ -37,26 +36,8 @@ class Cut:
 
     @property
     def is_on_path(self) -> bool:
-        """Any other cut depends on the cost rule."""
+        """Whether it is one alpha for all the trees, and nothing more."""
         return self.method is Method.GLOBAL and not self.collapse
-
-    def check(self, is_single_tree: bool, smoothed: bool, rule: CostRule | None) -> None:
-        if self.method is Method.INDEPENDENT and is_single_tree:
-            raise InputError(
-                "A single tree has no out-of-bag rows of its own for independent pruning. "
-                "Global pruning chooses its alpha by cross-validation."
-            )
-        if self.method is Method.LAPLACE and not smoothed:
-            raise InputError("Laplace pruning needs Laplace smoothing.")
-        if self.collapse and not is_single_tree:
-            raise InputError(
-                "Only a single tree can be collapsed: a forest averages its probabilities, so its "
-                "decisions would change."
-            )
-        if self.collapse and rule and rule.table.columns:
-            raise InputError(
-                "Collapsing needs constant costs: with formulas, a leaf has no one best action."
-            )
 
 
 def rank_branches(
@@ -81,9 +62,9 @@ def rank_branches(
 
 
 def remaining_splits(
-    grown: GrownForest, train: Cases, cut: Cut, rule: CostRule | None, runner: Runner
+    grown: GrownForest, train: Cases, cut: Cut, rule: CostRule, runner: Runner
 ) -> tuple[Bools, Bools]:
-    """Those of the forest, and those of its judge. With no rule, every error costs 1."""
+    """The splits that the cut leaves in the forest, and those that it leaves in its judge."""
     own = _remaining(grown, train, cut, rule, runner)
     if grown.folds is None:
         return own, own
@@ -92,20 +73,12 @@ def remaining_splits(
     return own, _remaining(grown.folds, train, replace(cut, alpha=alpha), rule, runner)
 
 
-def _remaining(
-    grown: GrownForest, train: Cases, cut: Cut, rule: CostRule | None, runner: Runner
-) -> Bools:
+def _remaining(grown: GrownForest, train: Cases, cut: Cut, rule: CostRule, runner: Runner) -> Bools:
     remaining = grown.forest.alphas > cut.alpha
     if cut.is_on_path:
         return remaining
-    rule = rule or _any_rule(grown.forest.class_weights.shape[1])
     if cut.method is Method.INDEPENDENT:
         remaining = prune_independently(grown, train, rule, cut.loss, runner)
     elif cut.method is Method.LAPLACE:
         remaining = prune_by_laplace(grown, train, rule, runner)
     return collapse_same_actions(grown.forest, remaining, rule) if cut.collapse else remaining
-
-
-def _any_rule(classes: int) -> CostRule:
-    names = tuple(map(str, range(classes)))
-    return error_rule(names, names)

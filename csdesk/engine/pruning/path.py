@@ -7,7 +7,6 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.flat import Forest
@@ -28,24 +27,25 @@ class PruningPath:
     losses: Losses
 
     def best_step(self, loss: Loss, max_leaves: int | None = None, one_se: bool = False) -> int:
-        """The least loss within the budget, or the last step within a standard error of that."""
+        """The step with the least loss within the budget, or the last within a standard error.
+
+        If no step is within the budget, it is the last.
+        """
         losses = self.losses.means[loss]
         if np.isnan(losses).any():
             raise InputError("No out-of-bag row has known costs, so cost cannot choose the size.")
-        first = 0 if max_leaves is None else int((self.leaves > max_leaves).sum())
-        if first == len(losses):
-            raise InputError(
-                f"A forest of {figure(self.leaves[-1])} trees has at least that many leaves, so it "
-                f"cannot be pruned to {figure(max_leaves or 0)}. Allow more leaves or grow fewer "
-                "trees."
-            )
+        first = 0 if max_leaves is None else int((self.leaves[:-1] > max_leaves).sum())
         best = first + last_of_the_least(losses[first:])
         slack = self.losses.standard_errors[loss][best] if one_se else 0.0
         return best + last_of_the_least(losses[best:], slack)
 
     def nearest_step(self, leaves: float) -> int:
-        """The step whose size is nearest on a logarithmic scale."""
-        return int(np.abs(np.log(self.leaves / leaves)).argmin())
+        return nearest_size(self.leaves, leaves)
+
+
+def nearest_size(sizes: Ints, wanted: float) -> int:
+    """The position of the size that is nearest on a logarithmic scale; of equals, the first."""
+    return int(np.abs(np.log(sizes / wanted)).argmin())
 
 
 def last_of_the_least(losses: Floats, slack: float = 0.0) -> int:
@@ -61,7 +61,7 @@ def trace_path(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner)
             "Every tree saw every training row, so nothing is left to judge the pruning on. "
             "Grow more trees, or use more rows or groups."
         )
-    alphas, leaves = _choose_steps(grown.forest)
+    alphas, leaves = spaced_sizes(grown.forest, MOST_STEPS)
     judged_at = judging_alphas(grown, alphas)
     losses = trace_losses(judge.forest, judged_at, train, judge.out_of_bag, rule, runner)
     return PruningPath(alphas, leaves, losses)
@@ -77,13 +77,17 @@ def judging_alphas(grown: GrownForest, alphas: Floats) -> Floats:
     return np.where(np.isinf(following), np.inf, middles)
 
 
-def _choose_steps(forest: Forest) -> tuple[Floats, Ints]:
-    """The alphas to visit and the number of leaves at each."""
+def all_sizes(forest: Forest) -> tuple[Floats, Ints]:
+    """Each alpha at which the forest shrinks, after 0, and the number of leaves there."""
     alphas, splits = np.unique(forest.alphas[~forest.is_leaf], return_counts=True)
-    alphas = np.append(0.0, alphas)
-    leaves = forest.leaves - np.append(0, np.cumsum(splits))
-    if len(alphas) <= MOST_STEPS:
+    return np.append(0.0, alphas), forest.leaves - np.append(0, np.cumsum(splits))
+
+
+def spaced_sizes(forest: Forest, most: int) -> tuple[Floats, Ints]:
+    """At most so many of `all_sizes`, evenly spaced in log size."""
+    alphas, leaves = all_sizes(forest)
+    if len(alphas) <= most:
         return alphas, leaves
-    sizes = np.round(np.geomspace(leaves[0], leaves[-1], MOST_STEPS))
+    sizes = np.round(np.geomspace(leaves[0], leaves[-1], most))
     chosen = np.unique(np.searchsorted(-leaves, -sizes))
     return alphas[chosen], leaves[chosen]

@@ -1,5 +1,6 @@
 """The memo as self-contained HTML, in the plain dialect that Qt can also print."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.sentences import GENERAL_RULE
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation import verdict
-from csdesk.engine.evaluation.card import Curve, Dossier
+from csdesk.engine.evaluation.card import Curve, ModelCard
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Source
@@ -40,42 +41,44 @@ def is_pdf(path: Path) -> bool:
     return path.suffix.lower() == ".pdf"
 
 
-def memo_html(model: Model) -> str:
-    title = escape(f"Decision memo: {model.target}")
-    body = "\n".join([*_for_the_manager(model), *_for_the_validator(model)])
+def memo_html(model: Model, card: ModelCard, file: Path | None) -> str:
+    """The memo of a model, which is saved as `file` if it has been saved."""
+    title = escape(f"Decision memo: {model.predictor.target}")
+    body = "\n".join([*_for_the_manager(model, card), *_for_the_validator(model, card, file)])
     head = f'<meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
     page = f"<head>{head}</head><body>\n<h1>{title}</h1>\n{body}\n</body>"
     return f'<!DOCTYPE html>\n<html lang="en">{page}</html>\n'
 
 
-def _for_the_manager(model: Model) -> Iterator[str]:
-    evaluation = model.evaluation
-    costs = model.rule.table
-    dossier = model.dossier
-    spending = model.evaluation.spending
+def _for_the_manager(model: Model, card: ModelCard) -> Iterator[str]:
+    evaluation, costs, spending = card.evaluation, model.costs, card.evaluation.spending
     yield f"<p><b>{escape(verdict.headline(evaluation, costs.unit))}</b></p>"
     yield _paragraph(verdict.certainty(evaluation, costs.unit), verdict.provenance(evaluation))
-    for doubt in dossier.doubts if dossier else ():
+    for doubt in card.doubts:
         yield f'<p style="color: #b26200"><b>Caution.</b> {escape(doubt)}</p>'
     yield "<h2>The rule</h2>"
-    predicts = f"For each case, the model estimates how {quote(model.target)} will turn out."
-    yield _paragraph(predicts, dossier.rule if dossier else GENERAL_RULE)
-    if model.population:
+    predicts = (
+        f"For each case, the model estimates how {quote(model.predictor.target)} will turn out."
+    )
+    yield _paragraph(predicts, card.rule or GENERAL_RULE)
+    if model.policy.population:
         shares = (
             f"{percent(share)} {quote(name)}"
-            for name, share in zip(model.classes, model.population.real, strict=True)
+            for name, share in zip(
+                model.predictor.classes, model.policy.population.real, strict=True
+            )
         )
         yield _paragraph(f"Chances and savings are for a population of {', '.join(shares)}.")
     if spending:
-        if model.limit:
-            yield _paragraph(verdict.describe_limit(model.limit, spending, costs))
+        if model.policy.limit:
+            yield _paragraph(verdict.describe_limit(model.policy.limit, spending, costs))
         yield "<h2>Against simpler rules</h2>"
         yield _baselines(spending, costs)
         if spending.saved_per_case > 0:
             total = amount(1000 * spending.saved_per_case, costs.unit)
             yield _paragraph(f"That is a saving of {total} on every {count(1000, 'case')}.")
     yield "<h2>Limits</h2>"
-    yield _list(_limits(model))
+    yield _list(_limits(card))
 
 
 def _baselines(spending: Spending, costs: CostTable) -> str:
@@ -89,58 +92,70 @@ def _baselines(spending: Spending, costs: CostTable) -> str:
     return _table(header, rows)
 
 
-def _limits(model: Model) -> Iterator[str]:
-    if model.evaluation.source is not Source.TEST:
+def _limits(card: ModelCard) -> Iterator[str]:
+    if card.evaluation.source is not Source.TEST:
         yield "No test rows were set aside, so the figures are optimistic."
     yield from _LIMITS
-    if model.dossier and model.dossier.warnings:
-        yield f"See the {count(len(model.dossier.warnings), 'warning')} on the next page."
+    if card.warnings:
+        yield f"See the {count(len(card.warnings), 'warning')} on the next page."
 
 
-def _for_the_validator(model: Model) -> Iterator[str]:
-    costs, dossier, spending = model.rule.table, model.dossier, model.evaluation.spending
+def _for_the_validator(model: Model, card: ModelCard, file: Path | None) -> Iterator[str]:
+    costs, spending = model.costs, card.evaluation.spending
     yield f'<h2 style="page-break-before: always">The {costs.accounting} table</h2>'
     yield from _grids(costs, [list(map(as_typed, row)) for row in costs.cells])
-    if dossier and dossier.warnings:
-        yield f"<h2>Warnings</h2>{_list(dossier.warnings)}"
+    if card.warnings:
+        yield f"<h2>Warnings</h2>{_list(card.warnings)}"
     if spending:
         yield "<h2>Cases by action and outcome</h2>"
         yield from _grids(costs, [list(map(amount, row)) for row in spending.counts])
     yield "<h2>The model</h2>"
-    calibration = type(model.calibration).__name__.lower() if model.calibration else "none"
-    size = verdict.describe_size(model.forest, model.unpruned_leaves)
-    yield _paragraph(f"{size}. Calibration: {calibration}.", dossier.reason if dossier else "")
-    if dossier:
-        yield from _evidence(model, dossier)
+    calibration = model.predictor.calibration.method if model.predictor.calibration else "none"
+    size = verdict.describe_size(model.predictor.forest, card.unpruned_leaves)
+    yield _paragraph(f"{size}. Calibration: {calibration}.", card.reason)
+    yield from _evidence(model, card)
+    if card.facts:
+        yield "<h2>To make this model again</h2>"
+        yield from _command(card, file)
+        yield _table((), card.facts.items())
 
 
-def _evidence(model: Model, dossier: Dossier) -> Iterator[str]:
-    costs = model.rule.table
+def _command(card: ModelCard, file: Path | None) -> Iterator[str]:
+    name = file.name if file else "MODEL"
+    name = name if re.fullmatch(r"[\w.]+", name) else f'"{name}"'
+    test = " --test TEST" if "Test file" in card.facts else ""
+    yield f"<p><code>{escape(f'csdesk train DATA --like {name}{test} -o OUT')}</code></p>"
+    yield _paragraph(
+        "This takes the roles, costs, settings and choice of size from the saved model or project.",
+        "DATA is the table named below, or a newer one to refresh the model.",
+    )
+
+
+def _evidence(model: Model, card: ModelCard) -> Iterator[str]:
+    costs = model.costs
     sign = costs.accounting.sign
     curves = [
-        replace(each, up=tuple(sign * y for y in each.up)) for each in dossier.pruning if each.up
+        replace(each, up=tuple(sign * y for y in each.up)) for each in card.pruning if each.up
     ]
     if curves:
         title = f"{costs.accounting.capitalize()} per case"
-        chart = line_chart(curves, "Leaves", title, is_log=True, mark=model.forest.leaves)
+        chart = line_chart(curves, "Leaves", title, is_log=True, mark=model.predictor.forest.leaves)
         yield _picture(chart, f"{title} at each size, on training rows")
-    bands = dossier.reliability
-    if bands.up:
+    bands = card.reliability
+    if bands and bands.up:
         ends = 0.0, max(*bands.across, *bands.up)
         chart = line_chart(
             [bands, Curve("as promised", ends, ends)],
-            f"Predicted chance of {quote(dossier.positive)}",
+            f"Predicted chance of {quote(card.positive)}",
             "How often it happened",
         )
         yield _picture(chart, "Whether the chances can be trusted")
-    if dossier.worth:
+    if card.worth:
         yield '<h2 style="page-break-before: always">The columns that matter</h2>'
         yield _table(
             ["Column", "Extra cost per case if it is scrambled"],
-            ([name, amount(rise, costs.unit)] for name, rise in dossier.worth.items()),
+            ([name, amount(rise, costs.unit)] for name, rise in card.worth.items()),
         )
-    yield "<h2>To make this model again</h2>"
-    yield _table((), dossier.facts.items())
 
 
 def _paragraph(*sentences: str) -> str:

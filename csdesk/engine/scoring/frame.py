@@ -5,7 +5,7 @@ import pandas as pd
 from csdesk.engine.base.arrays import Bools
 from csdesk.engine.data.tables.labels import unique_name
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.model.model import Decisions
+from csdesk.engine.model.policy import Decisions
 
 
 def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:

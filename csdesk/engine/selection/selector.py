@@ -1,156 +1,125 @@
-"""What the user can ask of pruning, and which forest that comes to."""
+"""Choosing one forest from the path or the survey, as the options ask."""
 
-from dataclasses import dataclass
-from enum import StrEnum, auto
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csdesk.engine.analysis.candidates import MeasuredSurvey
+from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, file_size
-from csdesk.engine.forest.settings import ForestSettings, Kind
-from csdesk.engine.model.calibration import Calibrate
-from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.forest.flat import Forest
 from csdesk.engine.pruning.methods import Cut, Method
-from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.selection.fitting import CompactCut
-from csdesk.engine.selection.recommendation import recommend
-from csdesk.engine.selection.size_curve import SizeCurve
-from csdesk.engine.selection.survey import Candidate
+from csdesk.engine.pruning.path import all_sizes, nearest_size
+from csdesk.engine.selection.options import Exact, Family, Options, Pick
+from csdesk.engine.selection.size_curve import Point, SizeCurve
+from csdesk.engine.selection.survey import Candidate, CompactCut, Survey
 
-
-class Pick(StrEnum):
-    RECOMMENDED = auto()
-    COMPACT = auto()
-    BEST = auto()
-    ONE_SE = auto()
-    INDEPENDENT = auto()
-    LAPLACE = auto()
-    FULL = auto()
-    BY_HAND = auto()
-
-
-BY_SURVEY = (Pick.RECOMMENDED, Pick.COMPACT)
-WITHIN_BUDGET = (*BY_SURVEY, Pick.BEST, Pick.ONE_SE)
-_METHODS = {
-    Pick.RECOMMENDED: "auto",
-    Pick.COMPACT: "compact",
-    Pick.INDEPENDENT: "independent",
-    Pick.LAPLACE: "laplace",
-    Pick.FULL: "none",
-}
-
-
-class Track(StrEnum):
-    """A series of sizes that the marker can move along."""
-
-    PATH = auto()
-    AVERAGED = auto()
-    COMPACT = auto()
-
-    @staticmethod
-    def of(candidate: Candidate) -> "Track":
-        return Track.COMPACT if candidate.is_compact else Track.AVERAGED
+# A gap in score is measurable if it exceeds its standard error, kept within these shares of the
+# best score. Nested forests differ so steadily that gaps of no value would count, and on few rows
+# gaps that lose real money would not.
+_MEASURABLE = 0.002, 0.005
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class Selection:
-    """A step of the path, a candidate, or a cut that is neither."""
+    """The chosen cut, and a sentence that says why, where csdesk had a choice to explain."""
 
     cut: Cut | CompactCut
-    step: int | None = None
-    candidate: int | None = None
+    candidate: int | None = None  # its position in the survey
     reason: str = ""
+    is_over_budget: bool = False
 
-    @property
-    def needs_costs(self) -> bool:
-        return self.candidate is None and isinstance(self.cut, Cut) and not self.cut.is_on_path
-
-
-@dataclass(frozen=True)
-class Choices:
-    pick: Pick = Pick.RECOMMENDED
-    track_by_hand: Track = Track.PATH
-    leaves_by_hand: int = 1
-    max_leaves: int | None = None
-    max_bytes: int | None = None
-    risk: Risk = Risk.GINI
-    loss: Loss = Loss.BRIER
-    calibrate: Calibrate = Calibrate.AUTO
-    smoothed: bool | None = None  # None: for a single tree only
-    collapse: bool = False
-    training_curve: bool = False
-    test_curve: bool = False
-
-    def __post_init__(self) -> None:
-        if any(
-            size < 1
-            for size in (self.leaves_by_hand, self.max_leaves, self.max_bytes)
-            if size is not None
-        ):
-            raise InputError("A size is at least 1.")
-
-    @property
-    def needs_survey(self) -> bool:
-        by_hand = self.pick is Pick.BY_HAND and self.track_by_hand is not Track.PATH
-        return by_hand or self.pick in BY_SURVEY
-
-    @property
-    def method(self) -> str:
-        """As `--prune` names it."""
-        is_compact = self.pick is Pick.BY_HAND and self.track_by_hand is Track.COMPACT
-        return "compact" if is_compact else _METHODS.get(self.pick, "global")
-
-    def usual_pick(self, settings: ForestSettings) -> Pick:
-        """A single tree has no survey, and only the path is chosen by another loss."""
-        by_path = settings.kind is Kind.SINGLE_TREE or self.loss is not Loss.BRIER
-        return Pick.BEST if by_path else Pick.RECOMMENDED
-
-    def budget(self, explored: SizeCurve) -> int | None:
-        """In leaves of the path. It can be too few for the forest."""
-        return self.max_leaves if self.max_bytes is None else explored.leaves_within(self.max_bytes)
-
-    def best_step(self, explored: SizeCurve, one_se: bool) -> int:
-        budget = self.budget(explored)
-        possible = None if budget is None else max(budget, int(explored.path.leaves[-1]))
-        return explored.path.best_step(self.loss, possible, one_se)
-
-    def select_by_path(self, explored: SizeCurve, can_collapse: bool) -> Selection:
-        collapse, step, reason = self.collapse and can_collapse, 0, ""
-        if self.pick in (Pick.INDEPENDENT, Pick.LAPLACE):
-            method = Method.LAPLACE if self.pick is Pick.LAPLACE else Method.INDEPENDENT
-            return Selection(Cut(method, loss=self.loss, collapse=collapse))
-        if self.pick is Pick.BY_HAND:
-            step = explored.path.nearest_step(self.leaves_by_hand)
-        elif self.pick is not Pick.FULL:
-            step, budget = self.best_step(explored, self.pick is Pick.ONE_SE), self.budget(explored)
-            if budget is not None and budget < explored.path.leaves[step]:
-                reason = _over_budget(int(explored.path.leaves[step]), explored.bytes[step])
-        cut = Cut(alpha=float(explored.path.alphas[step]), collapse=collapse)
-        return Selection(cut, step, reason=reason)
-
-    def select_candidate(self, measured: MeasuredSurvey) -> Selection:
-        survey, candidates = measured.survey, measured.survey.candidates
-        if self.pick is Pick.BY_HAND:
-            on_track = [
-                at for at, each in enumerate(candidates) if Track.of(each) is self.track_by_hand
-            ]
-            at = min(
-                on_track, key=lambda at: abs(np.log(candidates[at].leaves / self.leaves_by_hand))
-            )
-            return Selection(candidates[at].cut, candidate=at)
-        affordable = survey.within(self.max_leaves)
-        if self.max_bytes is not None:
-            affordable = measured.bytes <= self.max_bytes
-        if affordable is not None and not affordable[-1]:
-            reason = _over_budget(candidates[-1].leaves, measured.bytes[-1])
-            return Selection(candidates[-1].cut, candidate=len(candidates) - 1, reason=reason)
-        found = recommend(survey, self.pick is Pick.COMPACT, affordable)
-        return Selection(candidates[found.position].cut, None, found.position, found.reason)
+    def require_budget(self) -> None:
+        if self.is_over_budget:
+            raise InputError(f"{self.reason} Allow more leaves or grow fewer trees.")
 
 
-def _over_budget(leaves: int, size: int) -> str:
-    return (
-        f"The budget cannot be met: the smallest forest of this kind has "
-        f"{count(leaves, 'leaf', 'leaves')} and {file_size(size)}."
+def select(
+    forest: Forest,
+    curve: SizeCurve | None,
+    survey: Survey | None,
+    options: Options,
+    rule: CostRule | None,
+    _: Runner,
+) -> Selection:
+    """Choose from the curve or the survey, whichever the options need, or else from neither."""
+    if survey:
+        return _select_candidate(survey, options)
+    pick, cut = options.pick, Cut(collapse=options.collapse and not options.why_not_collapse(rule))
+    if isinstance(pick, Exact):
+        alphas, leaves = all_sizes(forest)
+        return Selection(replace(cut, alpha=float(alphas[nearest_size(leaves, pick.leaves)])))
+    if pick in (Pick.INDEPENDENT, Pick.LAPLACE):
+        return Selection(replace(cut, method=Method(pick), loss=options.loss))
+    if curve is None:
+        return Selection(cut)
+    step, budget = curve.best_step(options, pick is Pick.ONE_SE), curve.budget(options)
+    chosen = Selection(replace(cut, alpha=float(curve.path.alphas[step])))
+    is_within = budget is None or curve.path.leaves[step] <= budget
+    return chosen if is_within else _over_budget(chosen, curve.point(step))
+
+
+def _select_candidate(survey: Survey, options: Options) -> Selection:
+    candidates, pick = survey.candidates, options.pick
+    leaves, sizes = np.array([(each.leaves, each.bytes) for each in candidates]).T
+    if isinstance(pick, Exact):
+        own = np.flatnonzero([each.family is pick.family for each in candidates])
+        at = int(own[nearest_size(leaves[own], pick.leaves)])
+        return Selection(candidates[at].cut, at)
+    affordable = None
+    if options.max_bytes or options.max_leaves:
+        affordable = (
+            sizes <= options.max_bytes if options.max_bytes else leaves <= options.max_leaves
+        )
+        if not affordable[-1]:
+            return _over_budget(Selection(candidates[-1].cut, len(candidates) - 1), candidates[-1])
+    return recommend(survey, pick is Pick.COMPACT, affordable)
+
+
+def recommend(
+    survey: Survey, only_compact: bool = False, affordable: Bools | None = None
+) -> Selection:
+    """The smallest candidate that is not measurably worse than the best, or the best affordable."""
+    candidates, scores = survey.candidates, survey.scores
+    leaves = np.array([each.leaves for each in candidates])
+    allowed = np.array([each.family is Family.COMPACT or not only_compact for each in candidates])
+    field = count(int(allowed.sum()), "compact forest" if only_compact else "candidate")
+    if affordable is not None:
+        allowed &= affordable
+
+    best = int(np.lexsort((leaves, np.where(allowed, scores, np.inf)))[0])
+    slack = survey.errors[best].clip(*scores[best] * np.array(_MEASURABLE)) * (affordable is None)
+    as_good = allowed & (scores <= scores[best] + slack + _ROUNDING)
+    chosen = int(np.lexsort((scores, leaves, ~as_good))[0])
+
+    rows = count(len(candidates[0].held_out.cases.rows), "held-out training row")
+    if affordable is not None:
+        why = f"of {field}, none within the budget predicts {rows} better"
+    elif chosen == best:
+        why = f"it predicts {rows} best of {field}, and every smaller one is measurably worse"
+    else:
+        why = f"of {field}, it is the smallest that predicts {rows} about as well as the best"
+    return Selection(
+        candidates[chosen].cut, chosen, f"csdesk chose {_describe(candidates[chosen])}: {why}."
     )
+
+
+def _describe(candidate: Candidate) -> str:
+    cut, leaves = candidate.cut, count(candidate.leaves, "leaf", "leaves")
+    if not isinstance(cut, Cut):
+        return f"a compact forest of {count(cut.compacted.forest.trees, 'tree')} and {leaves}"
+    if cut == Cut():
+        return f"the unpruned forest of {leaves}"
+    how = " tree by tree" if cut.method is Method.INDEPENDENT else ""
+    return f"the forest pruned{how} to {leaves}"
+
+
+def _over_budget(smallest: Selection, size: Point | Candidate) -> Selection:
+    reason = (
+        "The budget cannot be met: the smallest forest of this kind has "
+        f"{count(size.leaves, 'leaf', 'leaves')} and {file_size(size.bytes)}."
+    )
+    return replace(smallest, reason=reason, is_over_budget=True)

@@ -1,4 +1,4 @@
-"""What the path viewer shows, worked out beforehand so that moving the marker is a lookup."""
+"""The pruning path with the depth and file size at each step, so that any size is a lookup."""
 
 from dataclasses import dataclass, replace
 
@@ -6,8 +6,9 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.forest.file_size import estimate_bytes
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.walks import node_depths
@@ -15,7 +16,8 @@ from csdesk.engine.pruning.cut import cut_forest, keep_splits
 from csdesk.engine.pruning.losses import Loss, Losses, trace_losses
 from csdesk.engine.pruning.methods import Cut, Method, remaining_splits
 from csdesk.engine.pruning.path import PruningPath, trace_path
-from csdesk.engine.storage.model_file import estimate_bytes
+from csdesk.engine.selection.options import Options
+from csdesk.engine.selection.survey import CompactCut
 
 _SIZES_MEASURED = 7
 _TREES_DRAWN = 100
@@ -40,34 +42,53 @@ class SizeCurve:
     depths: Ints
     bytes: Ints
     sequences: list[tuple[Floats, Ints]]  # by tree: its alphas above 0, and its leaves at each
-    independent: Point | None  # None for a single tree
+    independent: Point | None = None  # pruning tree by tree, which `explore` adds for a forest
 
     def point(self, step: int) -> Point:
         sizes = self.path.leaves[step], self.depths[step], self.bytes[step]
         return _point(*map(int, sizes), losses=self.path.losses, step=step)
 
-    def leaves_within(self, size: int) -> int:
-        """The most leaves that a file of this many bytes holds; 0 if even bare roots do not fit."""
-        return int(self.path.leaves[self.bytes <= size].max(initial=0))
+    def step_of(self, cut: Cut | CompactCut) -> int | None:
+        """The step at the cut's alpha, if it has one alpha and the path visits that."""
+        if not isinstance(cut, Cut) or cut.method is not Method.GLOBAL:
+            return None
+        return next(map(int, np.flatnonzero(self.path.alphas == cut.alpha)), None)
+
+    def budget(self, options: Options) -> int | None:
+        """The options' budget in leaves. It is 0 if even bare roots take too many bytes."""
+        if options.max_bytes is None:
+            return options.max_leaves
+        return int(self.path.leaves[self.bytes <= options.max_bytes].max(initial=0))
+
+    def best_step(self, options: Options, one_se: bool) -> int:
+        return self.path.best_step(options.loss, self.budget(options), one_se)
+
+
+def trace(dataset: Dataset, grown: GrownForest, rule: CostRule | None, runner: Runner) -> SizeCurve:
+    """The curve of a ranked forest. With no rule, every error costs 1."""
+    forest = grown.forest
+    path = trace_path(grown, dataset.train, rule or error_rule(dataset), runner)
+    sequences = [_sequence(forest, tree) for tree in range(min(forest.trees, _TREES_DRAWN))]
+    sizes = _depths(forest, path.alphas), _file_sizes(dataset, forest, path, runner)
+    return SizeCurve(path, *sizes, sequences)
 
 
 def explore(
     dataset: Dataset, grown: GrownForest, rule: CostRule, loss: Loss, runner: Runner
 ) -> SizeCurve:
-    forest, path = grown.forest, trace_path(grown, dataset.train, rule, runner)
-    path.best_step(loss)  # which refuses a loss that no row has
+    """The curve as the Prune step shows it, with the point of independent pruning."""
+    curve = trace(dataset, grown, rule, runner)
+    curve.path.best_step(loss)  # which refuses a loss that no row has
+    if grown.folds:
+        return curve
     independent = Cut(Method.INDEPENDENT, loss=loss)
-    return SizeCurve(
-        path,
-        _depths(forest, path.alphas),
-        _file_sizes(dataset, forest, path, runner),
-        [_sequence(forest, tree) for tree in range(min(forest.trees, _TREES_DRAWN))],
-        None if grown.folds else assess(dataset, grown, independent, rule, runner),
-    )
+    return replace(curve, independent=measure_cut(dataset, grown, independent, rule, runner))
 
 
-def assess(dataset: Dataset, grown: GrownForest, cut: Cut, rule: CostRule, runner: Runner) -> Point:
-    """For a cut that is not on the path."""
+def measure_cut(
+    dataset: Dataset, grown: GrownForest, cut: Cut, rule: CostRule, runner: Runner
+) -> Point:
+    """The point of a cut that is not a step of the path."""
     own, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
     judge, pruned = grown.judge, keep_splits(grown.forest, own)
     # A path of two steps: the splits that go are gone at alpha 1, and the others never go.
@@ -81,7 +102,7 @@ def assess(dataset: Dataset, grown: GrownForest, cut: Cut, rule: CostRule, runne
 def trace_other_rows(
     grown: GrownForest, path: PruningPath, cases: Cases, rule: CostRule, runner: Runner
 ) -> Losses:
-    """With every tree voting, as on the test rows or on the training rows themselves."""
+    """The path's losses with every tree voting, on the test rows or the training rows."""
     return trace_losses(grown.forest, path.alphas, cases, None, rule, runner)
 
 
@@ -101,7 +122,7 @@ def _depths(forest: Forest, alphas: Floats) -> Ints:
 
 
 def _file_sizes(dataset: Dataset, forest: Forest, path: PruningPath, runner: Runner) -> Ints:
-    """Measured at a few steps, and interpolated."""
+    """The file size at each step, measured at a few and interpolated."""
     spaced = np.geomspace(path.leaves[-1], path.leaves[0], _SIZES_MEASURED)
     steps = sorted({path.nearest_step(leaves) for leaves in spaced}, reverse=True)
 

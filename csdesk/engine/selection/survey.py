@@ -10,23 +10,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.folds import fold_dataset, hold_out
+from csdesk.engine.forest.file_size import estimate_bytes
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
+from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
 from csdesk.engine.model.predictions import Predictions, Source, brier_scores
-from csdesk.engine.pruning.compaction.compactor import Compactor
+from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.methods import Cut, Method, rank_branches, remaining_splits
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.selection.fitting import CompactCut, usual_calibration
 from csdesk.engine.selection.frontier import round_sizes, trace_frontier
+from csdesk.engine.selection.options import Family
 
 _CHANCES_TO_JUDGE = 20_000  # rows times classes, which is what a fold's time goes with
 _MOST_ROWS_TO_CALIBRATE = 20_000  # in a fold, where there are a dozen forests to calibrate
@@ -36,54 +38,65 @@ _TASK = "Comparing the methods"
 
 @dataclass(frozen=True)
 class Search:
-    """How the forest was made, for the folds to do likewise."""
+    """The options that a survey depends on. Its folds make their forests in the same way."""
 
-    settings: ForestSettings
+    growing: ForestSettings
     risk: Risk = Risk.GINI
-    priced_by: CostRule | None = None  # for cost risk
     calibrate: Calibrate = Calibrate.AUTO
     budget: int | None = None  # one more size to try
 
 
 @dataclass(frozen=True, eq=False)
+class CompactCut:
+    """A compact forest, with what its stand-ins in the folds predicted before any calibration."""
+
+    compacted: Compacted
+    held_out: Predictions
+
+
+@dataclass(frozen=True, eq=False)
 class Candidate:
+    """One method at one size."""
+
     cut: Cut | CompactCut
-    trees: int
     leaves: int
+    depth: int
+    bytes: int
     held_out: Predictions  # calibrated as the model would be
 
     @property
-    def is_compact(self) -> bool:
-        return isinstance(self.cut, CompactCut)
+    def family(self) -> Family:
+        return Family.COMPACT if isinstance(self.cut, CompactCut) else Family.PRUNED
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    candidates: list[Candidate]  # from large to small, and then the compact ones likewise
+    candidates: list[Candidate]  # the pruned ones from large to small, then the compact ones
     scores: Floats  # their mean Brier scores
     errors: Floats  # candidates by candidates: the standard error of the difference in score
 
-    def within(self, leaves: int | None) -> Bools | None:
-        return (
-            None
-            if leaves is None
-            else np.array([each.leaves <= leaves for each in self.candidates])
-        )
 
-
-def survey_sizes(dataset: Dataset, grown: GrownForest, terms: Search, runner: Runner) -> Survey:
-    with runner.keeping_threads() as quiet:
-        return _hold(dataset, grown, terms, runner, quiet)
-
-
-def _hold(
-    dataset: Dataset, grown: GrownForest, terms: Search, runner: Runner, quiet: Runner
+def survey_sizes(
+    dataset: Dataset, grown: GrownForest, search: Search, rule: CostRule | None, runner: Runner
 ) -> Survey:
-    folds = hold_out(dataset, terms.settings.seed, _CHANCES_TO_JUDGE // len(dataset.classes))
+    """Make and score the candidates of a ranked forest. Only cost risk needs a rule."""
+    with runner.keeping_threads() as quiet:
+        return _survey(dataset, grown, search, rule or error_rule(dataset), runner, quiet)
+
+
+def _survey(
+    dataset: Dataset,
+    grown: GrownForest,
+    search: Search,
+    rule: CostRule,
+    runner: Runner,
+    quiet: Runner,
+) -> Survey:
+    folds = hold_out(dataset, search.growing.seed, _CHANCES_TO_JUDGE // len(dataset.classes))
     rows = np.concatenate([np.flatnonzero(judge) for _, judge in folds])
     cases = dataset.train.select(rows)
     cuts = [
-        *(Cut(alpha=each) for each in _alphas(grown.forest, terms.budget)),
+        *(Cut(alpha=each) for each in _alphas(grown.forest, search.budget)),
         Cut(Method.INDEPENDENT),
     ]
     # The folds are half of the work, and compaction is the other.
@@ -92,35 +105,38 @@ def _hold(
     by_fold, stand_ins = [], []
     for learn, judge in folds:
         fold = fold_dataset(dataset, learn, judge)
-        predictions, compactor = _run_fold(fold, grown.forest, cuts, terms, advance, quiet)
+        predictions, compactor = _run_fold(fold, grown.forest, cuts, search, rule, advance, quiet)
         by_fold.append(predictions)
         assert fold.test
         stand_ins.append((compactor, fold.test))
 
+    def candidate(cut: Cut | CompactCut, forest: Forest, held_out: Predictions) -> Candidate:
+        depth, size = int(node_depths(forest).max()), estimate_bytes(forest, dataset.features)
+        return Candidate(cut, forest.leaves, depth, size, held_out)
+
     candidates = []
     for cut, *parts in zip(cuts, *by_fold, strict=True):
-        remaining, _ = remaining_splits(grown, dataset.train, cut, None, quiet)
-        held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
-        trees = grown.forest.trees
-        candidates.append(Candidate(cut, trees, trees + int(remaining.sum()), held_out))
-
+        forest = keep_splits(
+            grown.forest, remaining_splits(grown, dataset.train, cut, rule, quiet)[0]
+        )
+        candidates.append(
+            candidate(cut, forest, Predictions(cases, Source.HELD_OUT, np.concatenate(parts)))
+        )
     candidates.sort(key=lambda each: -each.leaves)
 
     whole = Compactor(grown.forest, dataset.train, quiet)
     frontier = trace_frontier(
-        whole, stand_ins, terms.budget, lambda done: runner.report(_TASK, (1 + done) / 2)
+        whole, stand_ins, search.budget, lambda done: runner.report(_TASK, (1 + done) / 2)
     )
     for compacted, probabilities in frontier:
-        raw, forest = Predictions(cases, Source.HELD_OUT, probabilities), compacted.forest
-        held_out = _cross_calibrated(raw, usual_calibration(terms.calibrate, True))
-        candidates.append(
-            Candidate(CompactCut(compacted, raw), forest.trees, forest.leaves, held_out)
-        )
-    return judge_candidates(candidates)
+        raw = Predictions(cases, Source.HELD_OUT, probabilities)
+        held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
+        candidates.append(candidate(CompactCut(compacted, raw), compacted.forest, held_out))
+    return score_candidates(candidates)
 
 
-def judge_candidates(candidates: list[Candidate]) -> Survey:
-    """The rows of one group do not err independently, so each group counts once."""
+def score_candidates(candidates: list[Candidate]) -> Survey:
+    """Score the candidates. The rows of one group err together, so each group counts once."""
     cases = candidates[0].held_out.cases
     shares, units = cases.weights / cases.weights.sum(), cases.sampling_units
     by_row = np.array([brier_scores(each.held_out.probabilities, cases) for each in candidates])
@@ -131,7 +147,7 @@ def judge_candidates(candidates: list[Candidate]) -> Survey:
 
 
 def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
-    """Zero, and those that just meet round sizes."""
+    """Zero, and the alphas that just meet round sizes."""
     strongest = np.sort(forest.alphas[~forest.is_leaf])[::-1]
     sizes = round_sizes(2 * forest.trees, forest.leaves, budget)
     met = [strongest[size - forest.trees] for size in sizes if size >= forest.trees]
@@ -142,23 +158,24 @@ def _run_fold(
     fold: Dataset,
     whole: Forest,
     cuts: Sequence[Cut],
-    terms: Search,
+    search: Search,
+    rule: CostRule,
     advance: Callable[[int], None],
     runner: Runner,
 ) -> tuple[list[Floats], Compactor]:
     """What each cut predicts for the held-out rows, and the start of the fold's compaction."""
     assert fold.test
-    grown = grow_forest(fold, terms.settings, runner)
+    grown = grow_forest(fold, search.growing, runner)
     smoothed = whole.smoothing > 0
-    grown = rank_branches(grown, fold.train, terms.risk, smoothed, terms.priced_by, runner)
+    grown = rank_branches(grown, fold.train, search.risk, smoothed, rule, runner)
     advance(_CUTS_PER_GROWING)
-    drawn = np.random.default_rng(terms.settings.seed).permutation(len(fold.train.rows))
+    drawn = np.random.default_rng(search.growing.seed).permutation(len(fold.train.rows))
     sample = np.sort(drawn[:_MOST_ROWS_TO_CALIBRATE])
     cases, voters = fold.train.select(sample), grown.out_of_bag[sample]
-    method, predictions = usual_calibration(terms.calibrate, False), []
+    method, predictions = search.calibrate.resolved(is_needed=True), []
     for cut in cuts:
         forest = keep_splits(
-            grown.forest, remaining_splits(grown, fold.train, cut, None, runner)[0]
+            grown.forest, remaining_splits(grown, fold.train, cut, rule, runner)[0]
         )
         calibration = fit_calibration(method, predict(forest, cases.matrix, runner, voters), cases)
         predictions.append(calibrated(predict(forest, fold.test.matrix, runner), calibration))
@@ -167,7 +184,7 @@ def _run_fold(
 
 
 def _cross_calibrated(raw: Predictions, method: Calibrate) -> Predictions:
-    """Refitted leaves have no out-of-bag rows, so each half of the rows calibrates the other."""
+    """Calibrate each half of the rows by the other, as refitted leaves have no out-of-bag rows."""
     if method is Calibrate.NONE:
         return raw
     probabilities, is_odd = raw.probabilities.copy(), np.arange(len(raw.probabilities)) % 2 == 1

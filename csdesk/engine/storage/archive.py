@@ -1,14 +1,16 @@
 """The container of models and projects: a zip archive of one JSON document and plain arrays."""
 
 import json
+import math
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
@@ -17,65 +19,78 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.memory import require_memory
 from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.base.wording import quote
+from csdesk.engine.storage.migrations import MIGRATIONS
 
 Member = bytes | memoryview
 Members = dict[str, Member]
+Kind = TypeVar("Kind")
 
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-_MISFITS = (InputError, AttributeError, IndexError, OverflowError, TypeError, ValueError)
+_MISFITS = (InputError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
 _PIECE = 2_000_000  # bytes, between two chances to cancel
 
 
-@dataclass(frozen=True)
-class Format:
-    kind: str
-    version: int
+def convert(value: object, kind: type[Kind]) -> Kind:
+    """A working object as its schema class, or the reverse. Fields are matched by name."""
+    return msgspec.convert(value, kind, from_attributes=True)
 
-    @property
-    def document(self) -> str:
-        return f"{self.kind}.json"
 
-    def pack(self, document: Mapping[str, object]) -> Members:
-        whole = {"format": f"csdesk {self.kind}", "version": self.version, **document}
-        text = json.dumps(whole, indent=1, ensure_ascii=False, default=sorted)
-        return {self.document: text.encode(errors="backslashreplace")}  # a path may be no UTF-8
+def pack_document(kind: str, document: msgspec.Struct) -> Members:
+    """The JSON member of a model or a project, in the current version."""
+    header = {"format": f"csdesk {kind}", "version": len(MIGRATIONS[kind]) + 1}
+    text = json.dumps(header | msgspec.to_builtins(document), indent=1, ensure_ascii=False)
+    return {f"{kind}.json": text.encode(errors="backslashreplace")}  # a path may be no UTF-8
 
-    @contextmanager
-    def unpack(self, members: Members, path: Path) -> Iterator[dict[str, Any]]:
-        """The document. Whatever misfit its reader then meets is reported as damage."""
-        name = quote(path.name)
-        try:
-            document = json.loads(bytes(members[self.document]))
-            version = document["version"] if document["format"] == f"csdesk {self.kind}" else None
-        except (KeyError, TypeError, ValueError, RecursionError):
-            version = None
-        if not isinstance(version, int):
-            raise InputError(f"{name} is not a csdesk {self.kind}, or it is damaged.")
-        if version > self.version:
-            raise InputError(
-                f"{name} was saved by a newer csdesk, in format {version}. "
-                "Update csdesk to open it."
-            )
-        try:
-            yield document
-        except KeyError as error:
-            raise InputError(f"{name} is damaged: it lacks {error}.") from None
-        except _MISFITS as error:
-            raise InputError(f"{name} is damaged: {error}") from None
+
+def unpack_document(kind: str, into: type[Kind], members: Members, name: str) -> Kind:
+    """The JSON member of the file with this name, migrated and checked against its schema."""
+    try:
+        text = bytes(members[f"{kind}.json"])
+        document = json.loads(text, parse_float=_finite, parse_constant=_finite)
+        version = document["version"] if document["format"] == f"csdesk {kind}" else None
+    except (KeyError, TypeError, ValueError, RecursionError):
+        version = None
+    if not isinstance(version, int) or version < 1:
+        raise InputError(f"{quote(name)} is not a csdesk {kind}, or it is damaged.")
+    if version > len(MIGRATIONS[kind]) + 1:
+        raise InputError(
+            f"{quote(name)} was saved by a newer csdesk, in format {version}. "
+            "Update csdesk to open it."
+        )
+    with reporting_damage(name):
+        for migrate in MIGRATIONS[kind][version - 1 :]:
+            document = migrate(document, members)
+        return msgspec.convert(document, into)
+
+
+@contextmanager
+def reporting_damage(name: str) -> Iterator[None]:
+    """Turn any misfit that a reader meets into an InputError that names the file."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{quote(name)} is damaged: it lacks {error}.") from None
+    except _MISFITS as error:
+        raise InputError(f"{quote(name)} is damaged: {str(error).rstrip('.')}.") from None
+
+
+def _finite(text: str) -> float | None:
+    """JSON's number, or null in place of one that is not finite."""
+    return number if math.isfinite(number := float(text)) else None
 
 
 def as_member(array: NDArray[Any], dtype: DTypeLike) -> memoryview:
-    """Without a copy where none is needed, since a forest can fill much of the memory."""
+    """An array's bytes, uncopied where possible, since a forest can fill much of the memory."""
     return np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8).data
 
 
 def as_array(member: Member, dtype: DTypeLike) -> NDArray[Any]:
-    """Writable and in native byte order, as the kernels expect."""
+    """A member as an array that is writable and in native byte order, as the kernels expect."""
     return np.require(np.frombuffer(member, dtype), np.dtype(dtype).type, ["W", "A"])
 
 
 def write_archive(members: Members, path: Path, runner: Runner | None = None) -> None:
-    """It holds no clock time, so the same content gives the same bytes."""
+    """Write the members with no clock time, so that the same content gives the same bytes."""
     advance = (runner or Runner()).counter("Saving", sum(map(len, members.values())))
     with (
         write_atomically(path) as file,
@@ -92,7 +107,7 @@ def write_archive(members: Members, path: Path, runner: Runner | None = None) ->
 def read_archive(
     path: Path, runner: Runner | None = None, prefixes: tuple[str, ...] = ("",)
 ) -> Members:
-    """Those members whose names start so; none if it is no sound archive."""
+    """The sound members whose names start so. There are none if the file is no archive."""
     with open_to_read(path) as file:
         if not file.read(1):
             raise InputError(f"{quote(path.name)} is empty.")
@@ -101,18 +116,18 @@ def read_archive(
                 wanted = [each for each in archive.infolist() if each.filename.startswith(prefixes)]
                 size = sum(each.file_size for each in wanted)
                 require_memory(2 * size, f"Opening {quote(path.name)}", "It may be damaged.")
-                advance = (runner or Runner()).counter("Opening", size)
-                return {each.filename: _read_member(archive, each, advance) for each in wanted}
+                contents = (runner or Runner()).map(
+                    "Opening", partial(_read_member, archive), wanted
+                )
+                return {name: each for name, each in contents if each is not None}
         except _UNREADABLE:
             return {}
 
 
-def _read_member(
-    archive: zipfile.ZipFile, entry: zipfile.ZipInfo, advance: Callable[[int], None]
-) -> memoryview:
+def _read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> tuple[str, Member | None]:
     content = np.empty(entry.file_size, np.uint8).data
-    with archive.open(entry) as member:
+    with suppress(*_UNREADABLE), archive.open(entry) as member:
         for piece in row_blocks(entry.file_size, _PIECE):
             content[piece] = member.read(piece.stop - piece.start)  # ValueError if it is short
-            advance(piece.stop - piece.start)
-    return content
+        return entry.filename, content
+    return entry.filename, None

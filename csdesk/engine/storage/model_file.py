@@ -1,128 +1,139 @@
-"""The .csmodel file."""
+"""The .csmodel file, and the forests and calibrations that projects store in the same way."""
 
-import json
-import zlib
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
-from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.tables.table import ColumnSpec
-from csdesk.engine.evaluation.card import Dossier
-from csdesk.engine.evaluation.summary import Evaluation
-from csdesk.engine.forest.flat import Forest
-from csdesk.engine.model.calibration import Calibrate, Calibration, Isotonic, Sigmoid
-from csdesk.engine.model.limits import Limit
-from csdesk.engine.model.model import Model
-from csdesk.engine.model.population import Population
-from csdesk.engine.storage.archive import Format, Members, read_archive, write_archive
-from csdesk.engine.storage.documents import restore
-from csdesk.engine.storage.forest_arrays import forest_arrays, pack_forest, unpack_forest
-from csdesk.engine.storage.model_checks import check_model
+from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.forest.flat import Forest, Splits
+from csdesk.engine.model.calibration import Calibration, Isotonic, Sigmoid
+from csdesk.engine.model.model import Model, Predictor
+from csdesk.engine.model.policy import Policy
+from csdesk.engine.selection.spec import Template
+from csdesk.engine.storage import schema
+from csdesk.engine.storage.archive import (
+    Members,
+    as_array,
+    as_member,
+    convert,
+    pack_document,
+    read_archive,
+    reporting_damage,
+    unpack_document,
+    write_archive,
+)
+from csdesk.engine.storage.validation import (
+    check_calibration,
+    check_card,
+    check_forest,
+    check_model,
+)
 
 MODEL_SUFFIX = ".csmodel"
+MODEL_MEMBERS = "model.json", "forest/", "project.json"  # what to read of a model or a project
 
-_FORMAT = Format("model", version=1)
-_BYTES_PER_PROFILE = 70
-_OVERHEAD_BYTES = 1750  # the zip headers, and the document apart from its names
-_ENTRIES_SAMPLED = 20_000
-
-
-def save_model(model: Model, path: Path) -> None:
-    write_archive(pack_model(model), path)
-
-
-def pack_model(model: Model) -> Members:
-    return _FORMAT.pack(_to_document(model)) | pack_forest(model.forest, "forest")
-
-
-def estimate_bytes(forest: Forest, features: Sequence[Feature]) -> int:
-    """About the size of a model file with this forest, from compressing the start of each array."""
-    names = json.dumps([(each.spec.name, each.levels) for each in features], ensure_ascii=False)
-    size = float(
-        _OVERHEAD_BYTES + _BYTES_PER_PROFILE * len(features) + len(zlib.compress(names.encode()))
-    )
-    for array in forest_arrays(forest).values():
-        sample = array[:_ENTRIES_SAMPLED]
-        size += len(zlib.compress(sample.tobytes())) * len(array) / max(len(sample), 1)
-    return round(size)
+_FOREST_ARRAYS = {
+    "tree_starts": "<i4",
+    "feature": "<i4",
+    "right": "<i4",
+    "threshold": "<f8",
+    "missing_left": "?",
+    "category_set": "<i4",
+    "set_starts": "<i4",
+    "set_bits": "u1",
+    "class_weights": "<f8",
+    "alphas": "<f8",
+    "scores": "<f8",
+}
 
 
-def load_model(path: Path) -> Model:
-    """From a model file, or from a project that was saved with a result."""
-    members = read_archive(path, prefixes=(_FORMAT.document, "forest/", "project.json"))
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    """All that a model file holds."""
+
+    model: Model
+    card: ModelCard
+    template: Template | None = None  # None if csdesk did not grow the forest
+
+
+def save_model(saved: SavedModel, path: Path) -> None:
+    write_archive(pack_model(saved.model, saved.card, saved.template), path)
+
+
+def load_model(path: Path) -> SavedModel:
+    """Open a model file, or the model of a project that was saved with a result."""
+    members = read_archive(path, prefixes=MODEL_MEMBERS)
     if members.keys() == {"project.json"}:
         raise InputError(
             f"The project {quote(path.name)} has no model: it was saved before the Decide step "
             "had a result."
         )
-    with _FORMAT.unpack(members, path) as document:
-        model = _from_document(document, members)
-        check_model(model)
-        return model
+    document = unpack_document("model", schema.Model, members, path.name)
+    with reporting_damage(path.name):
+        model, card = unpack_model(document, members), convert(document.card, ModelCard)
+        check_card(card, model.costs)
+        return SavedModel(
+            model, card, convert(document.template, Template) if document.template else None
+        )
 
 
-def _to_document(model: Model) -> dict[str, object]:
-    rule, features = model.rule, zip(model.features, model.profiles, strict=True)
+def pack_model(
+    model: Model, card: ModelCard | None = None, template: Template | None = None
+) -> Members:
+    document = convert(vars(model) | {"card": card, "template": template}, schema.Model)
+    return pack_document("model", document) | pack_forest(model.predictor.forest, "forest")
+
+
+def unpack_model(document: schema.Model, members: Members) -> Model:
+    own = document.predictor
+    features = convert(own.features, tuple[Feature, ...])
+    parts = unpack_calibrated(own, members, features, len(own.classes))
+    profiles = convert(own.profiles, tuple[Profile, ...])
+    predictor = Predictor(own.target, own.classes, features, *parts, profiles, own.training_rows)
+    check_model(model := Model(predictor, convert(document.policy, Policy)))
+    return model
+
+
+def unpack_calibrated(
+    entry: schema.Calibrated, members: Members, features: Sequence[Feature], classes: int
+) -> tuple[Forest, Calibration]:
+    """The model's forest and its calibration."""
+    calibration: Calibration = None
+    if isinstance(entry.calibration, schema.Sigmoid):
+        calibration = convert(entry.calibration, Sigmoid)
+    elif entry.calibration:
+        calibration = convert(entry.calibration, Isotonic)
+    check_calibration(calibration, classes)
+    return unpack_forest(entry.forest, members, "forest", features, classes), calibration
+
+
+def pack_forest(forest: Forest, folder: str) -> Members:
+    arrays = vars(forest) | forest.splits._asdict()
     return {
-        "target": model.target,
-        "features": [
-            asdict(each.spec) | {"levels": each.levels, "part": each.part} | asdict(profile)
-            for each, profile in features
-        ],
-        "cost_columns": [asdict(spec) for spec in model.cost_columns],
-        "costs": asdict(rule.table),
-        "right_actions": rule.right_actions,
-        "class_priority": rule.class_priority,
-        "action_priority": rule.action_priority,
-        "smoothing": model.forest.smoothing,
-        "refitted": model.forest.scores is not None,
-        "calibration": model.calibration
-        and {"method": type(model.calibration).__name__.lower()} | asdict(model.calibration),
-        "population": model.population and asdict(model.population),
-        "limit": model.limit and asdict(model.limit),
-        "unpruned_leaves": model.unpruned_leaves,
-        "training_rows": model.training_rows,
-        "evaluation": asdict(model.evaluation),
-        "dossier": model.dossier and asdict(model.dossier),
+        f"{folder}/{name}": as_member(arrays[name], dtype)
+        for name, dtype in _FOREST_ARRAYS.items()
+        if arrays[name] is not None
     }
 
 
-def _from_document(document: dict[str, Any], members: Members) -> Model:
-    rule = restore(CostRule, document | {"table": document["costs"]})
-    features = document["features"]
-    return Model(
-        restore(str, document["target"]),
-        tuple(restore(Feature, each | {"spec": each}) for each in features),
-        restore(tuple[ColumnSpec, ...], document["cost_columns"]),
-        unpack_forest(
-            members,
-            "forest",
-            len(rule.table.outcomes),
-            restore(float, document["smoothing"]),
-            restore(bool, document["refitted"]),
-        ),
-        _calibration(document["calibration"]),
-        restore(Population | None, document["population"]),
-        rule,
-        restore(Limit | None, document["limit"]),
-        restore(int, document["unpruned_leaves"]),
-        restore(int, document["training_rows"]),
-        restore(tuple[Profile, ...], features),
-        restore(Evaluation, document["evaluation"]),
-        restore(Dossier | None, document["dossier"]),
+def unpack_forest(
+    entry: schema.Forest, members: Members, folder: str, features: Sequence[Feature], classes: int
+) -> Forest:
+    def array(name: str) -> Any:
+        return as_array(members[f"{folder}/{name}"], _FOREST_ARRAYS[name])
+
+    splits, weights = (
+        Splits(*map(array, Splits._fields)),
+        array("class_weights").reshape(-1, classes),
     )
-
-
-def _calibration(entry: dict[str, Any] | None) -> Calibration:
-    kinds = {Calibrate.SIGMOID: Sigmoid, Calibrate.ISOTONIC: Isotonic}
-    if entry is None:
-        return None
-    if entry["method"] not in kinds:
-        raise ValueError("its calibration is of an unknown kind.")
-    return cast(Calibration, restore(kinds[entry["method"]], entry))
+    scores = (
+        array("scores").reshape(-1, 1 if classes == 2 else classes) if entry.is_refitted else None
+    )
+    forest = Forest(array("tree_starts"), splits, weights, array("alphas"), entry.smoothing, scores)
+    check_forest(forest, features)
+    return forest

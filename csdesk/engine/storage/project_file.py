@@ -1,151 +1,134 @@
-"""All that the user has entered, with the forest, and its .csdesk file."""
+"""The .csdesk file: all that the user has entered, and what was computed from it."""
 
-import zlib
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from csdesk.engine.analysis.candidates import MeasuredSurvey
-from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import Dataset, prepare_dataset
+from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.data.tables.table import Table
-from csdesk.engine.forest.grow import GrownForest
-from csdesk.engine.forest.settings import ForestSettings, Kind
-from csdesk.engine.model.model import Model
 from csdesk.engine.model.scenario import Scenario
-from csdesk.engine.selection.selector import Choices
+from csdesk.engine.selection.options import Options
+from csdesk.engine.selection.spec import Template
+from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import (
-    Format,
-    Members,
-    as_array,
-    as_member,
+    convert,
+    pack_document,
     read_archive,
+    reporting_damage,
+    unpack_document,
     write_archive,
 )
-from csdesk.engine.storage.documents import restore
-from csdesk.engine.storage.forest_arrays import pack_forest, unpack_forest
-from csdesk.engine.storage.model_checks import check_forest, require
-from csdesk.engine.storage.model_file import pack_model
-from csdesk.engine.storage.results import pack_survey, unpack_survey
+from csdesk.engine.storage.model_file import MODEL_MEMBERS, SavedModel, load_model, pack_model
+from csdesk.engine.storage.results import Results, pack_results, unpack_results
 from csdesk.engine.storage.stored_table import pack_table, unpack_table
+from csdesk.engine.storage.validation import require
 
 PROJECT_SUFFIX = ".csdesk"
-
-_FORMAT = Format("project", version=1)
-
-
-@dataclass(frozen=True)
-class DataChoices:
-    table: Table
-    roles: Roles
-    plan: SplitPlan
-
-    def prepare(self, _: Runner) -> Dataset:
-        return prepare_dataset(self.table, self.roles, self.plan)
 
 
 @dataclass(frozen=True)
 class Project:
     data: DataChoices
     costs: tuple[tuple[str, CostTable], ...] = ()  # each with its target
-    conditions: dict[str, Scenario] = field(default_factory=dict)  # by target
-    settings: ForestSettings = field(default_factory=ForestSettings)
-    choices: Choices = field(default_factory=Choices)
-    grown: GrownForest | None = None
-    # It follows from the rest, so its arrival is no unsaved work.
-    survey: MeasuredSurvey | None = field(default=None, compare=False)
+    scenarios: dict[str, Scenario] = field(default_factory=dict)  # by target
+    options: Options = field(default_factory=Options)
+    curves: tuple[str, ...] = ()  # the rows for which the Prune step draws further curves
+    results: Results | None = None
 
 
-def save_project(
-    project: Project, dataset: Dataset | None, model: Model | None, path: Path, runner: Runner
-) -> None:
-    """`dataset` only spares preparing it again. With a model, the file serves as a model file."""
-    data, plan, grown = project.data, project.data.plan, project.grown
-    members = pack_model(model) if model else {}
-
-    def include(entry: dict[str, object], more: Members) -> dict[str, object]:
-        members.update(more)
-        return entry
-
-    document = {
-        "table": include(*pack_table(data.table, "table")),
-        "test_table": plan.test_table and include(*pack_table(plan.test_table, "test_table")),
-        "roles": asdict(data.roles),
+def save_project(project: Project, saved: SavedModel | None, path: Path, runner: Runner) -> None:
+    """Write a project. With its model, the file serves as a model file too."""
+    data, plan = project.data, project.data.plan
+    members = pack_model(saved.model, saved.card, saved.template) if saved else {}
+    entry = vars(project) | {
+        "table": pack_table(data.table, "table", members),
+        "test_table": plan.test_table and pack_table(plan.test_table, "test_table", members),
+        "roles": data.roles,
         "test_share": plan.test_share,
         "split_seed": plan.seed,
-        "costs": [(target, asdict(each)) for target, each in project.costs],
-        "conditions": {target: asdict(each) for target, each in project.conditions.items()},
-        "settings": asdict(project.settings),
-        "pruning": asdict(project.choices),
-        "grown_on": grown and _checksum(dataset or data.prepare(runner)),
-        "contest": grown and project.survey and include(*pack_survey(project.survey)),
+        "results": project.results and pack_results(project.results, members),
     }
-    members |= _pack_grown(grown, "grown") | _pack_grown(grown and grown.folds, "folds")
-    write_archive(_FORMAT.pack(document) | members, path, runner)
+    write_archive(pack_document("project", convert(entry, schema.Project)) | members, path, runner)
 
 
-def load_project(path: Path, runner: Runner) -> Project:
+def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
+    """Open a project. If its results cannot be used it opens without them, with a warning."""
     members = read_archive(path, runner)
-    with _FORMAT.unpack(members, path) as document:
-        project = Project(
-            _unpack_data(document, members, runner),
-            restore(tuple[tuple[str, CostTable], ...], document["costs"]),
-            restore(dict[str, Scenario], document["conditions"]),
-            restore(ForestSettings, document["settings"]),
-            restore(Choices, document["pruning"]),
+    entry = unpack_document("project", schema.Project, members, path.name)
+    with reporting_damage(path.name):
+        table, roles = (
+            unpack_table(entry.table, members, "table", runner),
+            convert(entry.roles, Roles),
         )
-        if document["grown_on"] is None:
-            return project
-        dataset, survey = project.data.prepare(runner), document["contest"]
-        require(document["grown_on"] == _checksum(dataset), "its forest was grown on other rows")
-        is_single_tree = project.settings.kind is Kind.SINGLE_TREE
-        require(not (is_single_tree and project.choices.needs_survey), "its pruning is impossible")
-        has_folds = is_single_tree and "folds/counts" in members
-        folds = _unpack_grown(members, "folds", dataset) if has_folds else None
-        grown = replace(_unpack_grown(members, "grown", dataset), folds=folds)
-        if survey is not None:
-            survey = unpack_survey(survey, members, dataset, grown.forest)
-        return replace(project, grown=grown, survey=survey)
+        second = (
+            unpack_table(entry.test_table, members, "test_table", runner)
+            if entry.test_table
+            else None
+        )
+        fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
+        require(fit, "its roles do not fit its table")
+        project = Project(
+            DataChoices(table, roles, SplitPlan(entry.test_share, second, entry.split_seed)),
+            convert(entry.costs, tuple[tuple[str, CostTable], ...]),
+            convert(entry.scenarios, dict[str, Scenario]),
+            convert(entry.options, Options),
+            entry.curves,
+        )
+    if entry.results is None:
+        return project, []
+    try:
+        with reporting_damage(path.name):
+            project.options.check()
+            is_impossible = project.options.is_single_tree and project.options.needs_survey
+            require(not is_impossible, "its pruning is impossible")
+            stored = convert(entry.results, schema.Results)
+            return replace(
+                project, results=unpack_results(stored, members, project.data, runner)
+            ), []
+    except InputError as error:
+        message = (
+            f"{error} Its table, roles and costs are whole, but the forest must be grown again."
+        )
+        return project, [Finding("results_lost", Severity.WARNING, message)]
+
+
+def load_template(path: Path) -> Template:
+    """How a model was made, or how a project is set to make one. No table is read."""
+    members = read_archive(path, prefixes=MODEL_MEMBERS)
+    if "project.json" not in members:
+        if template := load_model(path).template:
+            return template
+        raise InputError(
+            f"{quote(path.name)} does not say how it was made: csdesk did not grow it."
+        )
+    entry = unpack_document("project", schema.Project, members, path.name)
+    used = load_model(path) if "model.json" in members else None
+    if used and used.template and used.template.is_whole:
+        return used.template
+    roles = entry.roles.suggested | entry.roles.chosen
+    target = next((name for name, role in roles.items() if role == "target"), "")
+    fields = {
+        "columns": entry.table.columns,
+        "roles": roles,
+        "reading": entry.table.reading,
+        "test_share": 0.0 if entry.test_table else entry.test_share,
+        "test_file": entry.test_table and entry.test_table.name,
+        "costs": used.model.costs if used else dict(entry.costs).get(target),
+        "options": entry.options,
+        "scenario": entry.scenarios.get(target, Scenario()),
+    }
+    with reporting_damage(path.name):
+        return convert(fields, Template)
 
 
 def name_of_table(path: Path) -> str:
-    """Without opening the project. If even this cannot be read, the file's own name."""
-    with (
-        suppress(InputError),
-        _FORMAT.unpack(read_archive(path, prefixes=(_FORMAT.document,)), path) as document,
-    ):
-        return str(document["table"]["name"])
+    """The name of a project's table, read quickly. If that fails, the file's own name."""
+    with suppress(InputError):
+        members = read_archive(path, prefixes=("project.json",))
+        return unpack_document("project", schema.Project, members, path.name).table.name
     return path.name
-
-
-def _unpack_data(document: dict[str, Any], members: Members, runner: Runner) -> DataChoices:
-    table, test_table = unpack_table(document["table"], members, "table", runner), None
-    if document["test_table"] is not None:
-        test_table = unpack_table(document["test_table"], members, "test_table", runner)
-    roles = restore(Roles, document["roles"])
-    fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
-    require(fit, "its roles do not fit its table")
-    share, seed = restore(float, document["test_share"]), restore(int, document["split_seed"])
-    return DataChoices(table, roles, SplitPlan(share, test_table, seed))
-
-
-def _checksum(dataset: Dataset) -> int:
-    return zlib.crc32(as_member(dataset.train.rows, "<i8"))
-
-
-def _pack_grown(grown: GrownForest | None, folder: str) -> Members:
-    if grown is None:
-        return {}
-    return pack_forest(grown.forest, folder) | {f"{folder}/counts": as_member(grown.counts.T, "u1")}
-
-
-def _unpack_grown(members: Members, folder: str, dataset: Dataset) -> GrownForest:
-    forest = unpack_forest(members, folder, len(dataset.classes))
-    check_forest(forest, dataset.features)
-    counts = as_array(members[f"{folder}/counts"], "u1")
-    return GrownForest(forest, counts.reshape(forest.trees, len(dataset.train.rows)).T)

@@ -1,96 +1,235 @@
-"""The survey inside a project, so that opening one grows no tree and finds the same choice."""
+"""What a project has computed, stored so that opening it computes none of it again."""
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from csdesk.engine.analysis.candidates import MeasuredSurvey
-from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import Cases, DataChoices, Dataset, Layout, prepare_dataset
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.pruning.compaction.compactor import Compacted
-from csdesk.engine.pruning.methods import Cut, Method
-from csdesk.engine.selection.fitting import CompactCut
-from csdesk.engine.selection.survey import Candidate, Search, judge_candidates
-from csdesk.engine.storage.archive import Member, Members, as_array, as_member
-from csdesk.engine.storage.documents import restore
-from csdesk.engine.storage.forest_arrays import pack_forest, unpack_forest
-from csdesk.engine.storage.model_checks import check_forest, require
+from csdesk.engine.pruning.losses import Loss, Losses
+from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.pruning.path import PruningPath
+from csdesk.engine.selection.fitting import Fitted, make_predictor
+from csdesk.engine.selection.selector import Selection
+from csdesk.engine.selection.size_curve import Point, SizeCurve
+from csdesk.engine.selection.survey import Candidate, CompactCut, Survey, score_candidates
+from csdesk.engine.storage import schema
+from csdesk.engine.storage.archive import Member, Members, as_array, as_member, convert
+from csdesk.engine.storage.first_layout import first_layout
+from csdesk.engine.storage.model_file import pack_forest, unpack_calibrated, unpack_forest
+from csdesk.engine.storage.validation import check_ranking, require
 
-_ROWS = "contest/rows"
+_COMPACT = schema.Forest(smoothing=0.0, is_refitted=True)
 
 
-def pack_survey(measured: MeasuredSurvey) -> tuple[dict[str, object], Members]:
-    candidates = measured.survey.candidates
-    members: Members = {_ROWS: as_member(candidates[0].held_out.cases.rows, "<i8")}
-    for at, candidate in enumerate(candidates):
-        folder, cut = f"contest/{at}", candidate.cut
+@dataclass(frozen=True)
+class Results:
+    """A grown forest with its dataset, and the later stages' results where they are finished.
+
+    Those follow from the rest, so their arrival does not make a project differ from its file.
+    """
+
+    dataset: Dataset
+    grown: GrownForest
+    ranked: GrownForest | None = field(default=None, compare=False)
+    curve: SizeCurve | None = field(default=None, compare=False)
+    survey: Survey | None = field(default=None, compare=False)
+    selection: Selection | None = field(default=None, compare=False)
+    fitted: Fitted | None = field(default=None, compare=False)
+
+
+def pack_results(results: Results, members: Members) -> schema.Results:
+    """The results' entry in the document. Their arrays are added to the members."""
+    dataset, grown, chosen = results.dataset, results.ranked or results.grown, results.selection
+    is_split = dataset.test and dataset.split is not SplitMethod.FILE
+    members["rows/train"] = as_member(dataset.train.rows, "<i8")
+    members["rows/test"] = as_member(dataset.test.rows, "<i8") if dataset.test and is_split else b""
+    for folder, own in (("grown", grown), ("folds", grown.folds)):
+        if own:
+            members |= pack_forest(own.forest, folder)
+            members[f"{folder}/counts"] = as_member(own.counts.T, "u1")
+    entry = {
+        "layout": dataset,
+        "forest": grown.forest,
+        "is_ranked": results.ranked is not None,
+        "curve": results.curve and _pack_curve(results.curve, members),
+        "survey": results.survey and _pack_survey(results.survey, members),
+        "selection": chosen and vars(chosen) | ({} if chosen.candidate is None else {"cut": None}),
+        "fitted": results.fitted and _pack_fitted(results.fitted, members),
+    }
+    return convert(entry, schema.Results)
+
+
+def unpack_results(
+    entry: schema.Results, members: Members, data: DataChoices, runner: Runner
+) -> Results:
+    runner.report("Opening the forest", 0.0)
+    dataset = prepare_dataset(
+        data.table, data.roles, data.plan, _layout(entry.layout, members, data)
+    )
+
+    def unpack_grown(folder: str, folds: GrownForest | None = None) -> GrownForest:
+        runner.stop_if_cancelled()
+        forest = unpack_forest(
+            entry.forest, members, folder, dataset.features, len(dataset.classes)
+        )
+        require(not forest.is_refitted, "its full forest is refitted")
+        if entry.is_ranked:
+            check_ranking(forest)
+        counts = as_array(members[f"{folder}/counts"], "u1")
+        return GrownForest(forest, counts.reshape(forest.trees, len(dataset.train.rows)).T, folds)
+
+    has_folds = any(name.startswith("folds/") for name in members)
+    grown = unpack_grown("grown", unpack_grown("folds") if has_folds else None)
+    survey = _unpack_survey(entry.survey, members, dataset, grown.forest) if entry.survey else None
+    return Results(
+        dataset,
+        grown,
+        grown if entry.is_ranked else None,
+        _unpack_curve(entry.curve, members) if entry.curve else None,
+        survey,
+        _unpack_selection(entry.selection, survey) if entry.selection else None,
+        _unpack_fitted(entry.fitted, members, dataset, grown.forest, survey)
+        if entry.fitted
+        else None,
+    )
+
+
+def _layout(entry: schema.Layout | int, members: Members, data: DataChoices) -> Layout:
+    if isinstance(entry, int):
+        return first_layout(data, checksum=entry)
+    features = convert(entry.features, tuple[Feature, ...])
+    require({each.spec for each in features} <= set(data.table.specs), "its features are unknown")
+    rows = (as_array(members[f"rows/{name}"], "<i8") for name in ("train", "test"))
+    return Layout(entry.classes, features, SplitMethod(entry.split), *rows)
+
+
+def _pack_curve(curve: SizeCurve, members: Members) -> dict[str, object]:
+    path, losses = curve.path, curve.path.losses
+    by_loss = (own[loss] for own in (losses.means, losses.standard_errors) for loss in Loss)
+    sizes = path.leaves, curve.depths, curve.bytes, losses.changed
+    members["curve"] = as_member(np.array([path.alphas, *sizes, *by_loss]), "<f8")
+    sequences = [(alphas.tolist(), leaves.tolist()) for alphas, leaves in curve.sequences]
+    return vars(losses) | {"sequences": sequences, "independent": curve.independent}
+
+
+def _unpack_curve(entry: schema.SizeCurve, members: Members) -> SizeCurve:
+    by_step = as_array(members["curve"], "<f8").reshape(11, -1)
+    is_sound = (
+        np.isfinite(by_step[:7]).all() and 0 <= by_step[:5].min() <= by_step[1:5].max() < 1e15
+    )
+    require(is_sound and by_step[[1, 3]].min() > 0, "its pruning path is impossible")
+    leaves, depths, sizes, changed = by_step[1:5].astype(np.int64)
+    means, errors = (dict(zip(Loss, rows, strict=True)) for rows in (by_step[5:8], by_step[8:]))
+    losses = Losses(means, errors, changed, entry.rows, entry.rows_without_voters, entry.undecided)
+    sequences = [(np.array(alphas), np.array(sizes)) for alphas, sizes in entry.sequences]
+    point = None
+    if own := entry.independent:
+        known = {
+            loss: np.nan if (each := own.losses[loss.value]) is None else each for loss in Loss
+        }
+        point = Point(own.leaves, own.depth, own.bytes, known, own.changed, own.decided)
+    return SizeCurve(PruningPath(by_step[0], leaves, losses), depths, sizes, sequences, point)
+
+
+def _pack_survey(survey: Survey, members: Members) -> list[dict[str, object]]:
+    members["survey/rows"] = as_member(survey.candidates[0].held_out.cases.rows, "<i8")
+    entries = []
+    for at, candidate in enumerate(survey.candidates):
+        folder, cut = f"survey/{at}", candidate.cut
         members[f"{folder}/chances"] = as_member(candidate.held_out.probabilities, "<f8")
         if isinstance(cut, CompactCut):
             members[f"{folder}/raw_chances"] = as_member(cut.held_out.probabilities, "<f8")
             members[f"{folder}/origins"] = as_member(cut.compacted.origins, "<i8")
             members |= pack_forest(cut.compacted.forest, folder)
-    return {
-        "terms": asdict(measured.terms),
-        "smoothed": measured.smoothed,
-        "cuts": [asdict(each.cut) if isinstance(each.cut, Cut) else None for each in candidates],
-        "leaves": [each.leaves for each in candidates],
-        "depths": measured.depths.tolist(),
-        "bytes": measured.bytes.tolist(),
-    }, members
+        entries.append(vars(candidate) | {"cut": cut if isinstance(cut, Cut) else None})
+    return entries
 
 
-def unpack_survey(
-    entry: dict[str, Any], members: Members, dataset: Dataset, whole: Forest
-) -> MeasuredSurvey:
-    cuts: list[Cut | None] = restore(list[Cut | None], entry["cuts"])
-    sizes = [restore(list[int], entry[key]) for key in ("leaves", "depths", "bytes")]
-    leaves, depths, file_sizes = np.array(sizes, np.int64).reshape(len(sizes), len(cuts))
-    require(leaves.min() > 0 and file_sizes.min() > 0, "a candidate has an impossible size")
-    _check_cuts(cuts)
-    cases = _held_out_cases(members[_ROWS], dataset.train)
+def _unpack_survey(
+    entries: Sequence[schema.Candidate], members: Members, dataset: Dataset, whole: Forest
+) -> Survey:
+    is_compact = [each.cut is None for each in entries]
+    is_in_order = is_compact == sorted(is_compact) and is_compact[0] != is_compact[-1]
+    are_sized = all(each.leaves > 0 and each.bytes > 0 for each in entries)
+    require(is_in_order and are_sized, "its candidates are impossible")
+    rows, classes = as_array(members["survey/rows"], "<i8"), len(dataset.classes)
+    require(len(rows) > 0 and np.isin(rows, dataset.train.rows).all(), "it held out unknown rows")
+    cases = dataset.train.select(np.searchsorted(dataset.train.rows, rows))
 
     def predictions(name: str) -> Predictions:
-        chances = as_array(members[name], "<f8").reshape(len(cases.rows), len(dataset.classes))
-        require(np.allclose(np.abs(chances).sum(axis=1), 1), "a candidate has impossible chances")
-        return Predictions(cases, Source.HELD_OUT, chances)
+        return _predictions(members[name], cases, Source.HELD_OUT, classes)
 
-    def candidate(at: int) -> Candidate:
-        folder = f"contest/{at}"
-        held_out = predictions(f"{folder}/chances")
-        if cut := cuts[at]:
-            return Candidate(cut, whole.trees, int(leaves[at]), held_out)
-        compacted = _compacted(members, folder, dataset, whole)
-        compact = CompactCut(compacted, predictions(f"{folder}/raw_chances"))
-        return Candidate(compact, compacted.forest.trees, compacted.forest.leaves, held_out)
+    def compact_cut(folder: str) -> CompactCut:
+        forest = unpack_forest(_COMPACT, members, folder, dataset.features, classes)
+        origins = as_array(members[f"{folder}/origins"], "<i8")
+        are_known = ((origins >= 0) & (origins < len(whole.alphas))).all()
+        require(
+            len(origins) == len(forest.alphas) and are_known, "a candidate is of another forest"
+        )
+        return CompactCut(Compacted(forest, origins), predictions(f"{folder}/raw_chances"))
 
-    survey = judge_candidates([candidate(at) for at in range(len(cuts))])
-    terms, smoothed = restore(Search, entry["terms"]), restore(bool, entry["smoothed"])
-    return MeasuredSurvey(terms, smoothed, survey, depths, file_sizes)
+    def candidate(at: int, entry: schema.Candidate) -> Candidate:
+        cut = _unpack_cut(entry.cut) if entry.cut else compact_cut(f"survey/{at}")
+        return Candidate(
+            cut, entry.leaves, entry.depth, entry.bytes, predictions(f"survey/{at}/chances")
+        )
+
+    return score_candidates([candidate(*each) for each in enumerate(entries)])
 
 
-def _check_cuts(cuts: list[Cut | None]) -> None:
-    """None stands for a compact forest, and those come last."""
-    pruned = cuts[: cuts.index(None)]
-    are_plain = all(
-        cut and cut.alpha >= 0 and cut.method is not Method.LAPLACE and not cut.collapse
-        for cut in pruned
+def _unpack_cut(entry: schema.Cut) -> Cut:
+    require(entry.alpha >= 0, "a cut is impossible")
+    return convert(entry, Cut)
+
+
+def _unpack_selection(entry: schema.Selection, survey: Survey | None) -> Selection:
+    if entry.cut:
+        return Selection(_unpack_cut(entry.cut), None, entry.reason, entry.is_over_budget)
+    if survey is None or entry.candidate is None or entry.candidate < 0:
+        raise ValueError("its chosen forest is unknown.")
+    cut = survey.candidates[entry.candidate].cut
+    return Selection(cut, entry.candidate, entry.reason, entry.is_over_budget)
+
+
+def _pack_fitted(fitted: Fitted, members: Members) -> dict[str, object]:
+    members |= pack_forest(fitted.predictor.forest, "forest")  # the model's own members
+    members["fitted/remaining"] = as_member(np.packbits(fitted.remaining), "u1")
+    for name, own in (("validation", fitted.validation), ("test", fitted.test)):
+        if own:
+            members[f"fitted/{name}"] = as_member(own.probabilities, "<f8")
+    return {"predictor": fitted.predictor, "source": fitted.validation.source}
+
+
+def _unpack_fitted(
+    entry: schema.Fitted, members: Members, dataset: Dataset, whole: Forest, survey: Survey | None
+) -> Fitted:
+    classes, source, test = len(dataset.classes), Source(entry.source), None
+    parts = unpack_calibrated(entry.predictor, members, dataset.features, classes)
+    remaining = np.unpackbits(as_array(members["fitted/remaining"], "u1")).view(np.bool_)
+    require(len(remaining) >= len(whole.alphas), "its chosen forest is of another forest")
+    cases = (
+        survey.candidates[0].held_out.cases
+        if survey and source is Source.HELD_OUT
+        else dataset.train
     )
-    is_in_order = bool(pruned) and not any(cuts[len(pruned) :])
-    require(are_plain and is_in_order, "its candidates are impossible")
+    validation = _predictions(members["fitted/validation"], cases, source, classes)
+    if dataset.test:
+        test = _predictions(members["fitted/test"], dataset.test, Source.TEST, classes)
+    return Fitted(make_predictor(dataset, *parts), remaining[: len(whole.alphas)], validation, test)
 
 
-def _held_out_cases(member: Member, train: Cases) -> Cases:
-    rows = as_array(member, "<i8")
-    require(len(rows) > 0 and np.isin(rows, train.rows).all(), "it held out unknown rows")
-    return train.select(np.searchsorted(train.rows, rows))
-
-
-def _compacted(members: Members, folder: str, dataset: Dataset, whole: Forest) -> Compacted:
-    forest = unpack_forest(members, folder, len(dataset.classes), is_refitted=True)
-    check_forest(forest, dataset.features)
-    origins = as_array(members[f"{folder}/origins"], "<i8")
-    are_known = ((origins >= 0) & (origins < len(whole.alphas))).all()
-    require(len(origins) == len(forest.alphas) and are_known, "a candidate is of another forest")
-    return Compacted(forest, origins)
+def _predictions(member: Member, cases: Cases, source: Source, classes: int) -> Predictions:
+    chances = as_array(member, "<f8").reshape(len(cases.rows), classes)
+    is_sound = np.isclose(np.abs(chances).sum(axis=1), 1)
+    if source in (Source.OUT_OF_BAG, Source.CROSS_VALIDATED):  # a row may have no voters
+        is_sound |= np.isnan(chances).all(axis=1)
+    require(is_sound.all(), "it has impossible chances")
+    return Predictions(cases, source, chances)

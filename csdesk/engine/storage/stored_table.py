@@ -1,26 +1,25 @@
 """A table inside a project, as its cells' text and how each column was read."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from csdesk.engine.base.findings import Finding
+from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.cells import arrow, as_cells
 from csdesk.engine.data.tables.columns import Clues, read_column
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
-from csdesk.engine.storage.archive import Members, as_member
-from csdesk.engine.storage.documents import restore
-from csdesk.engine.storage.model_checks import check_specs
+from csdesk.engine.storage import schema
+from csdesk.engine.storage.archive import Members, as_member, convert
+from csdesk.engine.storage.validation import check_specs
 
 
-def pack_table(table: Table, folder: str) -> tuple[dict[str, object], Members]:
-    members: Members = {}
+def pack_table(table: Table, folder: str, members: Members) -> schema.Table:
+    """The table's entry in the document. Its cells are added to the members."""
     if isinstance(table.origin, Pasted):
         members[f"{folder}/pasted"] = table.origin.content
     for at, column in enumerate(table.columns):
@@ -28,20 +27,12 @@ def pack_table(table: Table, folder: str) -> tuple[dict[str, object], Members]:
         ends = np.frombuffer(text.buffers()[1], np.int64)[: len(text) + 1]
         members[f"{folder}/{at}/lengths"] = as_member(np.diff(ends), "<u4")
         members[f"{folder}/{at}/text"] = memoryview(text.buffers()[2][: ends[-1]]).cast("B")
-    return {
-        "name": table.name,
-        "path": table.path and str(table.path.absolute()),
-        "reading": asdict(table.reading),
-        "detected": asdict(table.detected),
-        "sheets": table.sheets,
-        "columns": list(map(asdict, table.specs)),
-        "findings": [asdict(replace(each, fixes=())) for each in table.findings],
-    }, members
+    path = table.path and str(table.path.absolute())
+    return convert(vars(table) | {"path": path, "columns": table.specs}, schema.Table)
 
 
-def unpack_table(entry: dict[str, Any], members: Members, folder: str, runner: Runner) -> Table:
-    name, reading = restore(str, entry["name"]), restore(Reading, entry["reading"])
-    specs: tuple[ColumnSpec, ...] = restore(tuple[ColumnSpec, ...], entry["columns"])
+def unpack_table(entry: schema.Table, members: Members, folder: str, runner: Runner) -> Table:
+    reading, specs = convert(entry.reading, Reading), convert(entry.columns, list[ColumnSpec])
     check_specs(specs)
 
     def read(at: int) -> Column:
@@ -60,13 +51,13 @@ def unpack_table(entry: dict[str, Any], members: Members, folder: str, runner: R
     lengths = {len(each.values) for each in columns}
     if len(lengths) != 1 or 0 in lengths or len({each.name for each in specs}) != len(specs):
         raise ValueError("its columns do not make a table.")
-    path, pasted = restore(str | None, entry["path"]), members.get(f"{folder}/pasted")
-    return Table(
-        name,
-        columns,
-        tuple(restore(Finding, each | {"fixes": []}) for each in entry["findings"]),
-        Path(path) if path else Pasted(name, bytes(pasted)) if pasted else None,
-        reading,
-        restore(Reading, entry["detected"]),
-        restore(tuple[str, ...], entry["sheets"]),
+    pasted = members.get(f"{folder}/pasted")
+    origin = (
+        Path(entry.path) if entry.path else Pasted(entry.name, bytes(pasted)) if pasted else None
     )
+    findings = tuple(
+        Finding(each.code, Severity(each.severity), each.message, each.columns)
+        for each in entry.findings
+    )
+    detected = convert(entry.detected, Reading)
+    return Table(entry.name, columns, findings, origin, reading, detected, entry.sheets)

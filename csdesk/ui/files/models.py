@@ -3,25 +3,28 @@
 from functools import partial
 from pathlib import Path
 
+from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.files import write_bytes
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.export.check import select_rows
 from csdesk.engine.export.targets import Target, export_model
-from csdesk.engine.pipeline import workflow
+from csdesk.engine.pipeline.stages import package
 from csdesk.engine.report.memo import is_pdf, memo_html
-from csdesk.engine.storage.model_file import MODEL_SUFFIX
+from csdesk.engine.scoring.files import score_file
+from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from csdesk.ui.files.choosers import TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
 from csdesk.ui.files.export_dialog import ExportDialog
 from csdesk.ui.files.transfers import Retry, Transfers, Writer
 from csdesk.ui.printing import as_pdf
-from csdesk.ui.state import work
-from csdesk.ui.state.project import Result, State
+from csdesk.ui.state.project import State
 
 _MODELS = f"csdesk models (*{MODEL_SUFFIX})"
 _MEMOS = "PDF documents (*.pdf);;Web pages (*.html)"
 _MOST_ROWS_CHECKED = 20_000
+
+Shown = SavedModel | Run
 
 
 class ModelFiles:
@@ -30,29 +33,27 @@ class ModelFiles:
 
     def open(self, path: Path) -> None:
         self._transfers.read(
-            lambda _: Result(workflow.load_model(path), path=path), self._state.show_saved_model
+            lambda _: load_model(path), partial(self._state.show_saved_model, path=path)
         )
 
     def ask_to_save(self) -> None:
-        if not (result := self._state.shown_result):
-            return
-        complete = work.completing(self._state, result)
+        def save(result: Shown, path: Path, runner: Runner) -> None:
+            save_model(_packaged(result, runner), path)
 
-        def save(path: Path, runner: Runner) -> None:
-            workflow.save_model(complete(runner), path)
-
-        self._ask_where(result, "the model", _MODELS, MODEL_SUFFIX, save)
+        if result := self._state.shown_result:
+            self._ask_where("the model", _MODELS, MODEL_SUFFIX, partial(save, result))
 
     def ask_for_memo(self) -> None:
-        if not (result := self._state.shown_result):
-            return
-        complete = work.completing(self._state, result)
+        state = self._state
+        file = state.opened_file or (None if state.has_unsaved_work else state.project_file)
 
-        def save(path: Path, runner: Runner) -> None:
-            wants_pdf, html = is_pdf(path), memo_html(complete(runner))
+        def save(result: Shown, path: Path, runner: Runner) -> None:
+            wants_pdf, saved = is_pdf(path), _packaged(result, runner)
+            html = memo_html(saved.model, saved.card, file)
             write_bytes(as_pdf(html) if wants_pdf else html.encode(), path)
 
-        self._ask_where(result, "the memo", _MEMOS, ".pdf", save)
+        if result := state.shown_result:
+            self._ask_where("the memo", _MEMOS, ".pdf", partial(save, result))
 
     def ask_to_export(self) -> None:
         if result := self._state.shown_result:
@@ -67,29 +68,32 @@ class ModelFiles:
             score, owner = partial(self._score, result, source), self._transfers.owner
             ask_for_output(owner, "Save the decisions", TABLE_OUTPUTS, suggestion, score)
 
-    def _score(self, result: Result, source: Path, output: Path, reading: Reading = DETECT) -> None:
+    def _score(self, result: Shown, source: Path, output: Path, reading: Reading = DETECT) -> None:
         self._transfers.produce(
             output,
-            lambda runner: workflow.score_file(result.model, source, output, runner, reading),
+            lambda runner: score_file(result.model, source, output, runner, reading),
             lambda scored: self._transfers.confirm(scored.summary, scored.findings, output),
             Retry(reading, partial(self._score, result, source, output)),
         )
 
-    def _export(self, result: Result, target: Target, table_name: str) -> None:
+    def _export(self, result: Shown, target: Target, table_name: str) -> None:
         def save(path: Path, runner: Runner) -> list[Finding]:
             cases = None
-            if result.trial:
-                judged = result.trial.predictions.cases
+            if isinstance(result, Run):
+                judged = result.assessment.predictions.cases
                 cases = select_rows(result.model, judged.table, judged.rows[:_MOST_ROWS_CHECKED])
             _, findings = export_model(result.model, target, path, table_name, cases, runner)
             return findings
 
         kind = f"{target.title} (*{target.suffix})"
-        self._ask_where(result, "the export", kind, target.suffix, save)
+        self._ask_where("the export", kind, target.suffix, save)
 
-    def _ask_where(self, result: Result, what: str, kind: str, suffix: str, writer: Writer) -> None:
-        transfers = self._transfers
-        beside_the_model = result.path and result.path.with_suffix(suffix)
-        suggestion = beside_the_model or transfers.beside_the_data(suffix)
+    def _ask_where(self, what: str, kind: str, suffix: str, writer: Writer) -> None:
+        transfers, opened = self._transfers, self._state.opened_file
+        suggestion = opened.with_suffix(suffix) if opened else transfers.beside_the_data(suffix)
         write = partial(transfers.write, what, writer)
         ask_for_output(transfers.owner, f"Save {what}", kind, suggestion, write)
+
+
+def _packaged(result: Shown, runner: Runner) -> SavedModel:
+    return package(result, runner) if isinstance(result, Run) else result

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QMessageBox
 
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.storage.project_file import PROJECT_SUFFIX, load_project
+from csdesk.engine.pipeline.stages import package
+from csdesk.engine.storage.project_file import PROJECT_SUFFIX, Project, load_project, save_project
 from csdesk.ui.files.choosers import ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import remember_file
-from csdesk.ui.state import work
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.dialogs import message_box
 
@@ -30,12 +30,17 @@ class ProjectFiles:
 
     def open(self, path: Path) -> None:
         read = partial(self._transfers.read, partial(load_project, path))
-        adopt = partial(self._state.open_project, path=path)
+        adopt = partial(self.adopt, path)
         # Saving first could change the very file that has been read.
         if path == self._state.project_file:
             self.leave(partial(read, adopt))
         else:
-            read(lambda project: self.leave(partial(adopt, project)))
+            read(lambda loaded: self.leave(partial(adopt, loaded)))
+
+    def adopt(self, path: Path | None, loaded: tuple[Project, list[Finding]]) -> None:
+        """Show a project that has been read, with any warning about it."""
+        self._state.open_project(loaded[0], path)
+        self._transfers.reported.emit(loaded[1])
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
         if self._state.project_file:
@@ -72,11 +77,11 @@ class ProjectFiles:
         state, project = self._state, self._state.project
         if project is None:
             return
-        save, lacks_model = work.saving(state), project.grown and not state.result.value
+        run = None if state.draft_costs else state.result.value
 
         def write(path: Path, runner: Runner) -> list[Finding]:
-            save(path, runner)
-            return [_NO_MODEL] if lacks_model else []
+            save_project(project, package(run, runner) if run else None, path, runner)
+            return [_NO_MODEL] if project.results and not run else []
 
         def note_saved() -> None:
             state.mark_saved(project, path)

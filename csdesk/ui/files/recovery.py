@@ -11,12 +11,17 @@ from PySide6.QtWidgets import QMessageBox
 
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import quote
-from csdesk.engine.storage.project_file import PROJECT_SUFFIX, Project, load_project, name_of_table
+from csdesk.engine.storage.project_file import (
+    PROJECT_SUFFIX,
+    Project,
+    load_project,
+    name_of_table,
+    save_project,
+)
 from csdesk.ui.files.projects import ProjectFiles
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import own_folder
 from csdesk.ui.stage import Stage
-from csdesk.ui.state import work
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.dialogs import message_box
 
@@ -47,10 +52,11 @@ class Recovery(QObject):
 
     def keep_a_copy(self) -> None:
         self._drop_needless_copy()
-        if self._state.has_unsaved_work and not (self._is_current or self._saving.running):
+        project, is_due = self._state.project, not (self._is_current or self._saving.running)
+        if project and is_due and self._state.has_unsaved_work:
             self._claim()
             self._is_current = True
-            save = partial(work.saving(self._state, with_model=False), self._copy)
+            save = partial(save_project, project, None, self._copy)
             self._saving.start(save, partial(self._pace, time.monotonic()))
 
     def stop(self) -> None:
@@ -106,15 +112,14 @@ class Recovery(QObject):
         box.open()
 
     def _recover(self, copy: Path) -> None:
-        def adopt(project: Project) -> None:
-            self._state.open_project(project, None)
+        def adopt(loaded: tuple[Project, list[Finding]]) -> None:
+            self._projects.adopt(None, loaded)
             self._claim()
             with suppress(OSError):
                 copy.replace(self._copy)
 
         self._transfers.read(
-            partial(load_project, copy),
-            lambda project: self._projects.leave(partial(adopt, project)),
+            partial(load_project, copy), lambda loaded: self._projects.leave(partial(adopt, loaded))
         )
 
 

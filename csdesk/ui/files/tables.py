@@ -10,10 +10,10 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.roles import Roles, suggest_roles
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.options import DETECT, Reading
+from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.examples.catalogue import Example
 from csdesk.engine.examples.tables import load_example
-from csdesk.engine.pipeline import workflow
 from csdesk.ui.files.choosers import TABLES, ask_for_input
 from csdesk.ui.files.projects import ProjectFiles
 from csdesk.ui.files.reading_dialog import ReadingDialog
@@ -79,12 +79,12 @@ class TableFiles:
     def _open_test_table(self, path: Path, reading: Reading = DETECT) -> None:
         if data := self._state.data:
             self._transfers.read(
-                lambda runner: workflow.read_table(path, runner, data.table.specs, reading),
+                lambda runner: read_table(path, runner, data.table.specs, reading),
                 lambda table: self._state.change_plan(test_table=table),
                 Retry(reading, partial(self._open_test_table, path)),
             )
 
 
 def _read(origin: Path | Pasted, reading: Reading, runner: Runner) -> tuple[Table, Roles]:
-    table = workflow.read_table(origin, runner, reading=reading)
+    table = read_table(origin, runner, reading=reading)
     return table, suggest_roles(table)

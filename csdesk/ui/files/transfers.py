@@ -55,8 +55,12 @@ class Transfers(QObject):
 
     @property
     def _inputs(self) -> list[Path | None]:
-        model_file = self._state.opened.path if self._state.opened else None
-        return [*self._data_files, self.cost_file, self._state.project_file, model_file]
+        return [
+            *self._data_files,
+            self.cost_file,
+            self._state.project_file,
+            self._state.opened_file,
+        ]
 
     def beside_the_data(self, ending: str) -> Path:
         table = self._state.data.table if self._state.data else None

@@ -1,9 +1,7 @@
-"""The open project, and the stages that follow from it.
+"""The open project: what the user entered, and the results of the pipeline's stages.
 
-    data -> dataset -> review ---------.----------.
-               `-----> forest -> pruning (its own stages) -> result
-
-Only the forest waits for a click. The rest is worked out again as soon as its inputs change.
+After every edit the pipeline is wired again, which starts the stages whose inputs changed. Only the
+forest waits for a click.
 """
 
 from dataclasses import dataclass, replace
@@ -14,40 +12,43 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.review import CostReview
-from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dataset import DataChoices, Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.model.model import Model
-from csdesk.engine.model.scenario import AS_IN_THE_TABLE, Scenario
-from csdesk.engine.pipeline import workflow
-from csdesk.engine.storage.project_file import DataChoices, Project
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline.stages import conclude, prepare, require_rule, review, wire
+from csdesk.engine.pruning.methods import rank_branches
+from csdesk.engine.selection.fitting import fit
+from csdesk.engine.selection.options import Options
+from csdesk.engine.selection.selector import select
+from csdesk.engine.selection.size_curve import explore
+from csdesk.engine.selection.spec import Spec
+from csdesk.engine.selection.survey import survey_sizes
+from csdesk.engine.storage.model_file import SavedModel
+from csdesk.engine.storage.project_file import Project
+from csdesk.engine.storage.results import Results
 from csdesk.ui.stage import Stage
+from csdesk.ui.state.calls import PENDING, StageCalls
 from csdesk.ui.state.cost_book import CostBook
 from csdesk.ui.state.history import History
-from csdesk.ui.state.pruning import PruningState, Subject
-
-
-@dataclass(frozen=True, eq=False)
-class Result:
-    model: Model
-    trial: Run | None = None
-    path: Path | None = None  # of a model that was opened rather than trained
+from csdesk.ui.state.pruning import PruningState
 
 
 @dataclass(frozen=True, eq=False)
 class _Training:
+    """The last forest that was grown, and what it was grown from."""
+
     data: DataChoices
     settings: ForestSettings
-    grown: GrownForest
-    curve: LearningCurve | None
+    results: Results
+    curve: LearningCurve | None = None
 
 
 class State(QObject):
@@ -61,33 +62,35 @@ class State(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.data: DataChoices | None = None
-        self.settings = ForestSettings()
-        self._conditions: dict[str, Scenario] = {}  # by target
+        self._scenarios: dict[str, Scenario] = {}  # by target
         self.project_file: Path | None = None
         self._saved: Project | None = None
         self.threads: int | None = None
-        self.opened: Result | None = None
+        self.opened: SavedModel | None = None  # a model file that is shown in front of the project
+        self.opened_file: Path | None = None
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         self._cost_book = CostBook()
         self._training: _Training | None = None
         self._growing_curve: LearningCurve | None = None
-        self._updating = False
+        self._is_updating = self._is_outdated = False
 
         self.warming: Stage[None] = Stage(self)
-        self.dataset: Stage[Dataset] = Stage(self)
-        self.review: Stage[CostReview] = Stage(self)
         self.growing: Stage[GrownForest] = Stage(self)
-        self.pruning = PruningState(self)
+        self._call = call = StageCalls(self)
+        self.dataset = call.add(prepare)
+        self.review = call.add(review)
+        self.rule = call.add(require_rule)
+        call.add(grow_forest)
+        self.pruning = PruningState(self, call)
         self.pruning.edited.connect(self._edited)
-        self.result: Stage[Result] = Stage(self)
-        self.automatic_stages: list[Stage[Any]] = [
-            self.dataset,
-            self.review,
-            *self.pruning.stages,
-            self.result,
-        ]
+        self.result = call.add(conclude)
+        self.automatic_stages = list(call.stages.values())
         for stage in (*self.automatic_stages, self.growing, self.warming):
             stage.changed.connect(self._update)
+
+    @property
+    def settings(self) -> ForestSettings:
+        return self.pruning.options.growing
 
     @property
     def _cost_history(self) -> History[CostTable] | None:
@@ -107,18 +110,17 @@ class State(QObject):
         return bool(self._cost_history and self._cost_history.can_redo)
 
     @property
-    def conditions(self) -> Scenario:
-        """As they were entered. A result leaves out any that the data or costs no longer allow."""
+    def scenario(self) -> Scenario:
+        """The scenario as entered. A result leaves out what the data or costs no longer allow."""
         dataset = self.dataset.value
-        return self._conditions.get(dataset.target, AS_IN_THE_TABLE) if dataset else AS_IN_THE_TABLE
+        return self._scenarios.get(dataset.target, Scenario()) if dataset else Scenario()
 
     @property
     def forest(self) -> GrownForest | None:
         """The forest, unless it is stale. Undoing the change that outdated it brings it back."""
         last = self._training
-        if last and (last.data, last.settings) == (self.data, self.settings):
-            return last.grown
-        return None
+        is_current = last and (last.data, last.settings) == (self.data, self.settings)
+        return last.results.grown if last and is_current else None
 
     @property
     def learning_curve(self) -> LearningCurve | None:
@@ -132,7 +134,7 @@ class State(QObject):
         return self._training is not None and self.forest is None
 
     @property
-    def shown_result(self) -> Result | None:
+    def shown_result(self) -> SavedModel | Run | None:
         return self.opened or self.result.value
 
     @property
@@ -143,33 +145,42 @@ class State(QObject):
     def project(self) -> Project | None:
         if self.data is None:
             return None
-        return Project(
-            self.data,
-            self._cost_book.entered,
-            self._conditions.copy(),
-            self.settings,
-            self.pruning.choices,
-            self.forest,
-            self.pruning.latest_survey,
+        pruning, results = (
+            self.pruning,
+            self._training.results if self._training and self.forest else None,
         )
+        if (
+            results and not self.draft_costs
+        ):  # later stages may have read costs that are not entered
+            later = (
+                pruning.ranked,
+                pruning.explored,
+                pruning.surveyed,
+                pruning.selected,
+                pruning.fitted,
+            )
+            values: list[Any] = [each.value for each in later]
+            results = Results(results.dataset, results.grown, *values)
+        entered = self._cost_book.entered, self._scenarios.copy(), pruning.options, pruning.curves
+        return Project(self.data, *entered, results)
 
     @property
     def has_unsaved_work(self) -> bool:
         return self.project != self._saved
 
     def start_project(self, table: Table, roles: Roles, costs: CostTable | None = None) -> None:
-        """Costs that were typed for another table stay, in case this one has the same target."""
+        """Start on a new table. Earlier costs stay, in case it has the same target."""
         entered, target = self._cost_book.entered, roles.column(Role.TARGET)
         if costs and target:
             entered = (*entered, (target, costs))
         settings = replace(self.settings, class_weights=())
         data = DataChoices(table, roles, SplitPlan(seed=settings.seed))
-        self._adopt_project(Project(data, entered, {}, settings))
+        self._adopt_project(Project(data, entered, {}, Options(settings)))
         self.mark_saved(self.project, None)  # there is nothing to lose yet
         self.project_opened.emit()
 
     def open_project(self, project: Project, path: Path | None) -> None:
-        """With no path it counts as unsaved."""
+        """Open a stored project. With no path it counts as unsaved."""
         self._adopt_project(project)
         self.mark_saved(self.project if path else None, path)
         self.project_opened.emit()
@@ -180,7 +191,7 @@ class State(QObject):
         self.changed.emit()
 
     def replace_table(self, table: Table, suggested: Roles) -> None:
-        """All else is kept, as far as the new table has the same columns."""
+        """Change the table and keep all else, as far as the new one has the same columns."""
         if self.data:
             self._set_data(
                 replace(self.data, table=table, roles=self.data.roles.carried_to(suggested))
@@ -189,7 +200,7 @@ class State(QObject):
     def set_roles(self, roles: Roles) -> None:
         if self.data:
             if roles.column(Role.TARGET) != self.data.roles.column(Role.TARGET):
-                self.settings = replace(self.settings, class_weights=())
+                self.pruning.set_growing(replace(self.settings, class_weights=()))
             self._set_data(replace(self.data, roles=roles))
 
     def change_plan(self, **changes: Any) -> None:
@@ -197,7 +208,7 @@ class State(QObject):
             self._set_data(replace(self.data, plan=replace(self.data.plan, **changes)))
 
     def set_settings(self, settings: ForestSettings) -> None:
-        self.settings = settings
+        self.pruning.set_growing(settings)
         self.change_plan(seed=settings.seed)
 
     def set_costs(self, costs: CostTable) -> None:
@@ -205,13 +216,14 @@ class State(QObject):
             self._cost_history.record(costs)
         self._edited()
 
-    def change_conditions(self, **changes: Any) -> None:
-        """Raises InputError, and changes nothing, if they are impossible."""
-        dataset, review = self.dataset.value, self.review.value
-        if dataset and review and review.rule:
-            conditions = replace(self.conditions.fitted_to(dataset, review.rule), **changes)
-            conditions.check(dataset, review.rule)
-            self._conditions[dataset.target] = conditions
+    def change_scenario(self, **changes: Any) -> None:
+        """Change the scenario, or raise InputError and change nothing if that is impossible."""
+        dataset, rule = self.dataset.value, self.rule.value
+        if dataset and rule:
+            scenario = replace(self.scenario.fitted_to(dataset, rule), **changes)
+            if misfits := scenario.misfits(dataset, rule):
+                raise InputError(" ".join(misfits.values()))
+            self._scenarios[dataset.target] = scenario
             self._edited()
 
     def undo_costs(self) -> None:
@@ -227,7 +239,7 @@ class State(QObject):
     def try_costs(self, draft: CostTable | None) -> None:
         """Follow a table without entering it. None goes back to the entered one."""
         if draft != self.draft_costs:
-            self.draft_costs = draft
+            self.draft_costs, self._call.stored = draft, {}
             self._update()
 
     def train(self) -> None:
@@ -236,22 +248,30 @@ class State(QObject):
             self._growing_curve = curve = LearningCurve(dataset)
             self.growing.start(
                 partial(_grow, dataset, settings, self.threads, curve),
-                then=lambda grown: self._adopt_forest(_Training(data, settings, grown, curve)),
+                then=lambda grown: self._adopt_forest(
+                    _Training(data, settings, Results(dataset, grown), curve)
+                ),
             )
 
-    def show_saved_model(self, opened: Result | None) -> None:
-        """The project stays as it is behind the saved model, and None goes back to it."""
-        self.opened = opened
+    def show_saved_model(self, opened: SavedModel | None, path: Path | None = None) -> None:
+        """Show a saved model in front of the project, or with None go back to the project."""
+        self.opened, self.opened_file = opened, path
         self._update()
         if opened:
             self.model_opened.emit()
 
     def _adopt_project(self, project: Project) -> None:
-        self._cost_book, self._conditions = CostBook(project.costs), project.conditions.copy()
-        self.settings, grown = project.settings, project.grown
-        self._training = _Training(project.data, project.settings, grown, None) if grown else None
-        self.pruning.start_project(project.choices, project.survey)
-        self._set_data(project.data)
+        self._cost_book, self._scenarios = CostBook(project.costs), project.scenarios.copy()
+        self.pruning.start_project(project.options, project.curves)
+        self.data = self._training = None
+        self._edited()  # which clears every stage
+        self.data = project.data
+        if own := project.results:
+            self._training = _Training(project.data, self.settings, Results(own.dataset, own.grown))
+            stages = rank_branches, explore, survey_sizes, select, fit
+            values = own.ranked, own.curve, own.survey, own.selection, own.fitted
+            self._call.stored = dict(zip(stages, values, strict=True))
+        self.growing.clear()
 
     def _set_data(self, data: DataChoices) -> None:
         self.data = data
@@ -260,42 +280,41 @@ class State(QObject):
 
     def _adopt_forest(self, training: _Training) -> None:
         self._training = training
-        self.pruning.start_forest(training.settings)
+        self.pruning.start_forest()
         self._edited()
         self.trained.emit()
 
     def _edited(self) -> None:
-        self.opened = self.draft_costs = None
+        self.opened = self.opened_file = self.draft_costs = None
+        self._call.stored = {}
         self.edited.emit()
         self._update()
 
     def _update(self) -> None:
-        if self._updating:  # a stage that this pass has just started
+        """Wire the pipeline until no stage changes. One that does calls this again meanwhile."""
+        self._is_outdated = True
+        if self._is_updating:
             return
-        self._updating = True
+        self._is_updating = True
         try:
-            self._follow_inputs()
+            while self._is_outdated:
+                self._is_outdated = False
+                if self.data and self.data.roles.column(Role.TARGET):
+                    self._wire(self.data)
+                self._call.clear_uncalled()
         finally:
-            self._updating = False
+            self._is_updating = False
         self.changed.emit()
 
-    def _follow_inputs(self) -> None:
-        data = self.data if self.data and self.data.roles.column(Role.TARGET) else None
-        self.dataset.follow(partial(DataChoices.prepare, data) if data else None)
-
-        dataset, costs, grown = self.dataset.value, self.draft_costs or self.costs, self.forest
-        self.review.follow(partial(workflow.review_costs, costs, dataset) if costs else None)
-
-        rule = self.review.value.rule if self.review.value else None
-        subject = Subject(data, dataset, self.settings, grown) if dataset and grown else None
-        self.pruning.follow(subject, rule)
-
-        pruned = self.pruning.pruned.value
-        self.result.follow(
-            partial(_decide, dataset, pruned, rule, self.conditions)
-            if dataset and pruned and rule
-            else None
-        )
+    def _wire(self, data: DataChoices) -> None:
+        call, pruning, last = self._call, self.pruning, self._training
+        call.supplied = {grow_forest: self.forest, **pruning.supplied}
+        if last and last.data == data:  # a forest fits only the split and features that it grew on
+            call.supplied[prepare] = last.results.dataset
+        if call(prepare, data) is not PENDING:
+            spec = Spec(data, self.draft_costs or self.costs, pruning.options, self.scenario)
+            wire(spec, call, always_survey=not spec.options.is_single_tree)
+            pruning.follow(call, spec)
 
 
 def _grow(
@@ -306,11 +325,4 @@ def _grow(
     runner: Runner,
 ) -> GrownForest:
     runner.threads = threads or runner.threads
-    return workflow.grow_forest(dataset, settings, runner, curve.add_tree)
-
-
-def _decide(
-    dataset: Dataset, pruned: workflow.Fitted, rule: CostRule, conditions: Scenario, _: Runner
-) -> Result:
-    trial = workflow.try_model(dataset, pruned, rule, conditions.fitted_to(dataset, rule))
-    return Result(trial.model, trial)
+    return grow_forest(dataset, settings, runner, curve.add_tree)

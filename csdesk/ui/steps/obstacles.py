@@ -34,7 +34,12 @@ def before_result(state: State) -> Obstacle | None:
         return None
     pruning = state.pruning
     return _before_rule_and_forest(state) or _unfinished(
-        pruning.pruned, state.result, pruning.ranked, pruning.explored, pruning.surveyed
+        pruning.fitted,
+        state.result,
+        pruning.selected,
+        pruning.ranked,
+        pruning.explored,
+        pruning.surveyed,
     )
 
 
@@ -52,7 +57,7 @@ def _before_rule_and_forest(state: State) -> Obstacle | None:
         return Obstacle("Grow a forest first, in the Train step.", "Train")
     if state.review.value and not state.review.value.rule:
         return Obstacle("Correct the cost table first, in the Costs step.", "Costs")
-    return _unfinished(state.review)
+    return _unfinished(state.review, state.rule)
 
 
 def _unfinished(*stages: Stage[Any]) -> Obstacle | None:

@@ -11,13 +11,12 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import decimal_mark
 from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
 from csdesk.engine.costs.exchange.matching import Unmatched, match_by_name
-from csdesk.engine.costs.exchange.reading import WEKA_SUFFIX
+from csdesk.engine.costs.exchange.reading import WEKA_SUFFIX, read_cost_table
 from csdesk.engine.costs.exchange.templates import offer_template
 from csdesk.engine.costs.exchange.weka import read_weka_costs
 from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.pipeline import workflow
 from csdesk.ui.files.choosers import CSV_FILES, ask_for_input, ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.state.project import State
@@ -91,4 +90,4 @@ class CostExchange:
 def _read(path: Path, dataset: Dataset, _: Runner) -> CostTable | Unmatched:
     if path.suffix.lower() == WEKA_SUFFIX:
         return read_weka_costs(path, dataset)
-    return match_by_name(workflow.read_cost_table(path), dataset)
+    return match_by_name(read_cost_table(path), dataset)

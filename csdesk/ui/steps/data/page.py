@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QTabWidget
 
 from csdesk.engine.base.findings import Finding, Fix
 from csdesk.engine.base.wording import count
+from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading
-from csdesk.engine.storage.project_file import DataChoices
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.data.columns_tab import ColumnsTab

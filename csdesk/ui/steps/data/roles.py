@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QComboBox
 
+from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role
-from csdesk.engine.storage.project_file import DataChoices
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.fields import ComboBox
 

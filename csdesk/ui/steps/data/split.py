@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_split
-from csdesk.engine.storage.project_file import DataChoices
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.data.roles import RolePicker

@@ -78,17 +78,20 @@ class CasePanel(QWidget):
         start, end = (
             _spell(each, explained).lstrip("+") for each in (explained.start, explained.score)
         )
-        outcome, flags = quote(model.classes[explained.outcome]), explained.decisions.flags
+        outcome, flags = (
+            quote(model.predictor.classes[explained.outcome]),
+            explained.decisions.flags,
+        )
         self.sum.setText(
             f"The pushes take the forest's score for {outcome} from {start} to {end}, in {unit} "
             "and before any adjustment." + "".join(f" Flagged: {flag}." for flag in flags)
         )
 
     def _describe(self, explained: Explanation, model: Model) -> str:
-        action, names = int(explained.decisions.actions[0]), model.rule.table.actions
+        action, names = int(explained.decisions.actions[0]), model.costs.actions
         decision = "Undecided" if action == UNDECIDED else quote(names[action])
         chance = percent(explained.decisions.probabilities[0, explained.outcome])
-        text = f"{decision}, with {quote(model.classes[explained.outcome])} at {chance}"
+        text = f"{decision}, with {quote(model.predictor.classes[explained.outcome])} at {chance}"
         if self._is_edited:
             return f"As edited: {text}"
         return (

@@ -64,17 +64,17 @@ class CasesTab(Tab):
         sides.setSizes([600, 380])
         self.set_content(column(sides))
 
-    def follow_trial(self) -> None:
-        trial = self.trial
-        if trial:
-            offer(self.action, [_ANY, *trial.model.rule.table.actions])
-        self._listed.follow(partial(list_cases, trial) if trial else None)
-        self._worth.follow(partial(price_columns, trial.model, trial.assessment) if trial else None)
+    def follow_run(self) -> None:
+        run = self.run
+        if run:
+            offer(self.action, [_ANY, *run.model.costs.actions])
+        self._listed.follow(partial(list_cases, run) if run else None)
+        self._worth.follow(partial(price_columns, run.model, run.assessment) if run else None)
 
     def _show_list(self) -> None:
-        listed, trial = self._listed.value, self.trial
-        if listed and trial:
-            self.table.fill(_columns(listed, trial), listed.cases.rows + 1)
+        listed, run = self._listed.value, self.run
+        if listed and run:
+            self.table.fill(_columns(listed, run), listed.cases.rows + 1)
         else:
             self.table.fill([], [])
         self._follow_filter()
@@ -96,23 +96,22 @@ class CasesTab(Tab):
         self.tally.setText("" if rows is None else count(len(rows), "row"))
 
     def _show_selected(self) -> None:
-        at, listed, trial = self.table.selected_row(), self._listed.value, self.trial
-        if at is not None and listed and trial:
+        at, listed, run = self.table.selected_row(), self._listed.value, self.run
+        if at is not None and listed and run:
             table, own = listed.cases.table, listed.cases.rows[at]
             cells = {
-                each.name: str(table.column(each.name).cells.iat[own])
-                for each in trial.model.columns
+                each.name: str(table.column(each.name).cells.iat[own]) for each in run.model.columns
             }
-            self.case.show_case(trial.model, cells, int(listed.actions[at]))
+            self.case.show_case(run.model, cells, int(listed.actions[at]))
         self._side.setCurrentIndex(int(at is not None))
 
     def _show_worth(self) -> None:
-        rises, trial = self._worth.value, self.trial
-        if rises is None or trial is None:
+        rises, run = self._worth.value, self.run
+        if rises is None or run is None:
             self.worth.fill([], [])
             return
         names = list(rises)
-        texts = [amount(each, trial.model.rule.table.unit) for each in rises.values()]
+        texts = [amount(each, run.model.costs.unit) for each in rises.values()]
         self.worth.fill(
             [
                 TextColumn("Column", names.__getitem__),
@@ -123,8 +122,8 @@ class CasesTab(Tab):
         self.worth.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
 
-def _columns(listed: CaseList, trial: Run) -> list[TextColumn]:
-    costs, cases = trial.model.rule.table, listed.cases
+def _columns(listed: CaseList, run: Run) -> list[TextColumn]:
+    costs, cases = run.model.costs, listed.cases
 
     def decision(at: int) -> str:
         return (
@@ -134,7 +133,7 @@ def _columns(listed: CaseList, trial: Run) -> list[TextColumn]:
     def numbers(title: str, values: Floats, spell: Callable[[float], str]) -> TextColumn:
         return TextColumn(title, lambda at: spell(values[at]), is_number=True, keys=lambda: values)
 
-    outcome, rule = cases.table.column(trial.dataset.target), trial.model.rule
+    outcome, rule = cases.table.column(run.dataset.target), run.model.policy.rule
     shown = rule.class_priority[:1] if len(costs.outcomes) == 2 else range(len(costs.outcomes))
     money = partial(amount, unit=costs.unit)
     expected = costs.accounting.sign * listed.expected_costs

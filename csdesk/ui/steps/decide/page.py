@@ -5,8 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QTabWidget
 
+from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import percent, quote
+from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.verdict import certainty, describe_size, headline, provenance
 from csdesk.engine.model.model import Model
 from csdesk.ui.files.actions import FileActions
@@ -69,9 +71,9 @@ class DecideStep(Step):
 
     def refresh(self) -> None:
         result = self.state.shown_result
-        trial = result.trial if result and result.model.evaluation.spending else None
+        run = result if isinstance(result, Run) and result.card.evaluation.spending else None
         for tab in self._tabs:
-            tab.offer(trial)
+            tab.offer(run)
         super().refresh()
 
     def obstacle(self) -> Obstacle | None:
@@ -83,39 +85,36 @@ class DecideStep(Step):
         self.back_button.setVisible(bool(self.state.opened and self.state.data))
         for control in self._outputs:
             control.setEnabled(bool(result))
-        self.result.show_model(result.model if result else None)
+        self.result.show_result(result)
         self.doubts.show_findings(self._doubts())
         if result is None:
             self.headline.setText("Working…")
             for text in (self.provenance, self.model_text):
                 text.clear()
             return
-        model, unit = result.model, result.model.rule.table.unit
-        self.headline.setText(headline(model.evaluation, unit))
-        self.provenance.setText(
-            f"{certainty(model.evaluation, unit)} {provenance(model.evaluation)}".strip()
-        )
-        self.model_text.setText(
-            f"{result.path.name}: {_describe(model)}" if result.path else _describe(model)
-        )
+        evaluation, unit = result.card.evaluation, result.model.costs.unit
+        self.headline.setText(headline(evaluation, unit))
+        self.provenance.setText(f"{certainty(evaluation, unit)} {provenance(evaluation)}".strip())
+        file, size = self.state.opened_file, _describe(result.model, result.card)
+        self.model_text.setText(f"{file.name}: {size}" if file else size)
         for position in range(1, len(self._tabs)):
-            self.tabs.setTabVisible(position, bool(result.trial and model.evaluation.spending))
+            self.tabs.setTabVisible(position, bool(isinstance(result, Run) and evaluation.spending))
 
     def status(self) -> Status:
-        result = self.state.shown_result
+        result, file = self.state.shown_result, self.state.opened_file
         if result is None:
             return self.unfinished_status(self.state.result)
         # No test figure here: it would be in sight while the size is being chosen.
-        return status_of(self._doubts(), result.path.name if result.path else "Ready")
+        return status_of(self._doubts(), file.name if file else "Ready")
 
     def take_file(self, path: Path) -> None:
         self.files.models.score(path)
 
     def _doubts(self) -> list[Finding]:
         result = self.state.shown_result
-        if result and result.trial:
-            return result.trial.doubts
-        stored = result.model.dossier.doubts if result and result.model.dossier else ()
+        if isinstance(result, Run):
+            return result.doubts
+        stored = result.card.doubts if result else ()
         return [Finding("doubt", Severity.WARNING, each) for each in stored]
 
     def _apply_fix(self, fix: Fix) -> None:
@@ -123,10 +122,10 @@ class DecideStep(Step):
             self.state.set_roles(fix.apply(data.roles))
 
 
-def _describe(model: Model) -> str:
-    text = f"{describe_size(model.forest, model.unpruned_leaves)}."
-    if population := model.population:
+def _describe(model: Model, card: ModelCard) -> str:
+    text = f"{describe_size(model.predictor.forest, card.unpruned_leaves)}."
+    if population := model.policy.population:
         moved = population.most_changed
-        share = f"{percent(population.real[moved])} {quote(model.classes[moved])}"
+        share = f"{percent(population.real[moved])} {quote(model.predictor.classes[moved])}"
         text += f" For a population with {share}."
-    return f"{text} Limit: {model.limit.describe()}." if model.limit else text
+    return f"{text} Limit: {model.policy.limit.describe()}." if model.policy.limit else text

@@ -81,17 +81,17 @@ class RealityTab(Tab):
             sides.setStretch(side, 1)
         self.set_content(sides)
 
-    def follow_trial(self) -> None:
+    def follow_run(self) -> None:
         self.plot.clear_all()
         self.effect.clear()
-        if trial := self.trial:
+        if run := self.run:
             self.messages.show_findings([])
-            self._show_rates(trial)
-            self._show_limit(trial)
-            self._draw(trial)
+            self._show_rates(run)
+            self._show_limit(run)
+            self._draw(run)
 
-    def _show_rates(self, trial: Run) -> None:
-        dataset = trial.dataset
+    def _show_rates(self, run: Run) -> None:
+        dataset = run.dataset
         shares = dict(zip(dataset.classes, dataset.class_shares.tolist(), strict=True))
         if shares != self._rates_for:
             self._rates_for, self.rates = shares, {}
@@ -104,21 +104,19 @@ class RealityTab(Tab):
                 text = f"{quote(name)}: {percent(shares[name])} here, and really"
                 self._rates_form.addRow(label(text, wrap=False), field)
         for name, field in self.rates.items():
-            show_value(field, round(100 * dict(trial.conditions.base_rates).get(name, 0), 4))
+            show_value(field, round(100 * dict(run.spec.scenario.base_rates).get(name, 0), 4))
 
-    def _show_limit(self, trial: Run) -> None:
-        model, limit, spending = trial.model, trial.model.limit, trial.model.evaluation.spending
+    def _show_limit(self, run: Run) -> None:
+        model, limit, spending = run.model, run.model.policy.limit, run.card.evaluation.spending
         assert spending
-        actions = [model.rule.table.actions[each] for each in model.rule.action_priority]
+        actions = [model.costs.actions[each] for each in model.policy.rule.action_priority]
         self.kind.setCurrentText(_KINDS[limit.kind if limit else None])
         offer(self.action, actions, limit.action if limit else None)
-        offer(self.outcome, trial.dataset.rarest_first, limit.outcome if limit else None)
+        offer(self.outcome, run.dataset.rarest_first, limit.outcome if limit else None)
         for field in (self.action, self.amount, self.outcome):
             is_needed = limit and (field is not self.outcome or limit.kind is LimitKind.RECALL)
             self._limit_form.setRowVisible(field, bool(is_needed))
-        self.effect.setText(
-            describe_limit(limit, spending, model.rule.table) if limit else _NO_LIMIT
-        )
+        self.effect.setText(describe_limit(limit, spending, model.costs) if limit else _NO_LIMIT)
         if limit:
             in_cases = limit.kind is LimitKind.CASES
             with QSignalBlocker(self.amount):
@@ -127,9 +125,9 @@ class RealityTab(Tab):
                 self.amount.setSuffix("" if in_cases else "%")
                 self.amount.setValue(limit.amount * (1 if in_cases else 100))
 
-    def _draw(self, trial: Run) -> None:
+    def _draw(self, run: Run) -> None:
         """Elkan's Figure 1, for the rarest class of those that have a rate."""
-        dataset, population, theme = trial.dataset, trial.model.population, current_theme()
+        dataset, population, theme = run.dataset, run.model.policy.population, current_theme()
         name = next(
             (name for name, field in self.rates.items() if field.value()), dataset.rarest_first[0]
         )
@@ -155,7 +153,7 @@ class RealityTab(Tab):
         self._apply(limit=self._limit(kind, _FIRST_AMOUNTS[kind]) if kind else None)
 
     def _apply_limit(self) -> None:
-        if limit := self._state.conditions.limit:
+        if limit := self._state.scenario.limit:
             amount = self.amount.value() / (1 if limit.kind is LimitKind.CASES else 100)
             self._apply(limit=self._limit(limit.kind, amount))
 
@@ -164,7 +162,7 @@ class RealityTab(Tab):
 
     def _apply(self, **changes: Any) -> None:
         try:
-            self._state.change_conditions(**changes)
+            self._state.change_scenario(**changes)
         except InputError as error:
             message = f"{error} The result is still for the earlier ones."
             self.messages.show_findings([Finding("bad_input", Severity.ERROR, message)])

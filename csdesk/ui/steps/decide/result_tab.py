@@ -5,15 +5,16 @@ from functools import partial
 
 from PySide6.QtWidgets import QSizePolicy
 
+from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.segments import Segment, split_result
 from csdesk.engine.base.wording import amount, count, figure, percent, quote
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.summary import Evaluation, Spending
-from csdesk.engine.evaluation.today import columns_of_decisions
 from csdesk.engine.evaluation.verdict import describe_cross_validation, name_baselines, span
-from csdesk.engine.model.model import Model
+from csdesk.engine.model.today import columns_of_decisions
+from csdesk.engine.pipeline.cross_validation import cross_validate
+from csdesk.engine.storage.model_file import SavedModel
 from csdesk.ui.stage import Stage
-from csdesk.ui.state import work
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, offer, panel, row
@@ -33,7 +34,7 @@ class ResultTab(Tab):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._model: Model | None = None
+        self._result: SavedModel | Run | None = None
         self._segments: Stage[list[Segment]] = self.add_stage(self._show_breakdown)
         self._repeated: Stage[Evaluation] = self.add_stage(self._show_repeated)
         self.comparison = FiguresTable("Against simpler rules")
@@ -70,31 +71,28 @@ class ResultTab(Tab):
                 spacing=6,
             )
         )
-        self.follow_trial()
+        self.follow_run()
         self._show_repeated()
 
-    def show_model(self, model: Model | None) -> None:
-        """A saved model has these figures too, though it has no rows."""
-        if model is not self._model:
-            self._model = model
-            spending = model.evaluation.spending if model else None
+    def show_result(self, result: SavedModel | Run | None) -> None:
+        """Show the figures of a result's card, which a saved model has too."""
+        if result is not self._result:
+            self._result, spending = result, result and result.card.evaluation.spending
             self.comparison.fill(
-                *(_comparison(spending, model.rule.table) if model and spending else ([], []))
+                *(_comparison(spending, result.model.costs) if result and spending else ([], []))
             )
             self._show_breakdown()
 
-    def follow_trial(self) -> None:
-        trial = self.trial
+    def follow_run(self) -> None:
+        run = self.run
         self._repeated.clear()
         self._today.setVisible(not self._state.opened)
         self.segment.setEnabled(not self._state.opened)
-        self.repeat_button.setVisible(
-            bool(trial and trial.dataset.train.table.rows <= _SMALL_TABLE)
-        )
-        if trial:
-            table = trial.assessment.cases.table
-            fitting = columns_of_decisions(table, trial.dataset.target, trial.model.rule)
-            offer(self.today, [_NO_COLUMN, *fitting], trial.conditions.today or _NO_COLUMN)
+        self.repeat_button.setVisible(bool(run and run.dataset.train.table.rows <= _SMALL_TABLE))
+        if run:
+            table = run.assessment.cases.table
+            fitting = columns_of_decisions(table, run.dataset.target, run.model.policy.rule)
+            offer(self.today, [_NO_COLUMN, *fitting], run.spec.scenario.today or _NO_COLUMN)
             offer(self.segment, [_BY_OUTCOME, *table.names])
         elif self._state.opened:
             self.segment.setCurrentIndex(0)
@@ -102,36 +100,34 @@ class ResultTab(Tab):
 
     def _choose_today(self) -> None:
         name = self.today.currentText() if self.today.currentIndex() else None
-        self._state.change_conditions(today=name)
+        self._state.change_scenario(today=name)
 
     def _follow_segments(self) -> None:
-        trial = self.trial if self.segment.currentIndex() else None
+        run = self.run if self.segment.currentIndex() else None
         self._segments.follow(
-            partial(split_result, trial.assessment, self.segment.currentText()) if trial else None
+            partial(split_result, run.assessment, self.segment.currentText()) if run else None
         )
         self._show_breakdown()
 
     def _show_breakdown(self) -> None:
-        model = self._model
+        result = self._result
         figures: Figures = [], []
-        if model and self._segments.value:
-            figures = _by_segment(self._segments.value, model.rule.table)
-        elif model and model.evaluation.spending and not self.segment.currentIndex():
-            figures = _by_outcome(model.evaluation.spending, model.rule.table)
+        if result and self._segments.value:
+            figures = _by_segment(self._segments.value, result.model.costs)
+        elif result and result.card.evaluation.spending and not self.segment.currentIndex():
+            figures = _by_outcome(result.card.evaluation.spending, result.model.costs)
         self.breakdown.fill(*figures)
 
     def _cross_validate(self) -> None:
         if result := self._state.result.value:
-            self._repeated.start(work.cross_validating(self._state, result))
+            self._repeated.start(partial(cross_validate, result))
 
     def _show_repeated(self) -> None:
-        evaluation, trial = self._repeated.value, self.trial
+        evaluation, run = self._repeated.value, self.run
         self.repeat_button.setEnabled(not (self._repeated.running or evaluation))
         self.repeated_text.setVisible(evaluation is not None)
-        if evaluation and trial:
-            self.repeated_text.setText(
-                describe_cross_validation(evaluation, trial.model.rule.table.unit)
-            )
+        if evaluation and run:
+            self.repeated_text.setText(describe_cross_validation(evaluation, run.model.costs.unit))
 
 
 def _money(

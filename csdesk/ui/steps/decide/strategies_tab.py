@@ -64,10 +64,10 @@ class StrategiesTab(Tab):
         self.table.setWordWrap(True)
         self.caption = label(kind="muted")
         self.p0 = percent_box(
-            "Where a rebalanced learner cuts", 1, self.follow_trial, least=0.1, most=99.9
+            "Where a rebalanced learner cuts", 1, self.follow_run, least=0.1, most=99.9
         )
         show_value(self.p0, 50)
-        self.strata = combo_box("The column to stratify by", [], self.follow_trial)
+        self.strata = combo_box("The column to stratify by", [], self.follow_run)
         self.factor = label()
         self.saving = QMenu(self)
         self._ways = {
@@ -93,13 +93,13 @@ class StrategiesTab(Tab):
             )
         )
 
-    def follow_trial(self) -> None:
-        trial = self.trial
+    def follow_run(self) -> None:
+        run = self.run
         self._comparison.clear()
-        if trial:
-            offer(self.strata, ["(none)", *trial.dataset.feature_columns])
+        if run:
+            offer(self.strata, ["(none)", *run.dataset.feature_columns])
         self._ways[Rebalance.STRATIFIED].setEnabled(self._plan.strata is not None)
-        self._balance.follow(partial(_find_balance, trial, self._plan.p0) if trial else None)
+        self._balance.follow(partial(_find_balance, run, self._plan.p0) if run else None)
 
     @property
     def _plan(self) -> Plan:
@@ -107,17 +107,17 @@ class StrategiesTab(Tab):
         return Plan(self.p0.value() / 100, strata, self._state.settings.seed)
 
     def _compare(self) -> None:
-        if self.trial:
+        if self.run:
             learners = usual_learners(self._state.settings)
-            self._comparison.start(partial(compare_strategies, self.trial, learners, self._plan))
+            self._comparison.start(partial(compare_strategies, self.run, learners, self._plan))
 
     def _show_comparison(self) -> None:
-        comparison, trial = self._comparison.value, self.trial
+        comparison, run = self._comparison.value, self.run
         self.compare_button.setEnabled(not (self._comparison.running or comparison))
         for part in (self.table, self.caption):
             part.setVisible(comparison is not None)
-        if comparison and trial:
-            unit, strategies = trial.model.rule.table.unit, comparison.strategies
+        if comparison and run:
+            unit, strategies = run.model.costs.unit, comparison.strategies
             texts = {
                 each: [comparison.cell(each, name, unit, "\n") for name in strategies]
                 for each in comparison.learners
@@ -130,20 +130,20 @@ class StrategiesTab(Tab):
             self.caption.setText(" ".join([_FIGURES, *comparison.left_out]))
 
     def _show_balance(self) -> None:
-        balance, trial = self._balance.value, self.trial
+        balance, run = self._balance.value, self.run
         self._rebalancing.setVisible(not isinstance(balance, str))
         self.factor.setText(
-            balance.describe(trial.dataset) if isinstance(balance, Balance) and trial else ""
+            balance.describe(run.dataset) if isinstance(balance, Balance) and run else ""
         )
 
     def _ask_to_save(self, how: Rebalance) -> None:
-        trial, balance, plan = self.trial, self._balance.value, self._plan
-        if not (trial and isinstance(balance, Balance)):
+        run, balance, plan = self.run, self._balance.value, self._plan
+        if not (run and isinstance(balance, Balance)):
             return
 
         def save(path: Path, runner: Runner) -> None:
             write_rebalanced(
-                rebalance(trial.dataset.train, balance, how, plan.strata, plan.seed), path, runner
+                rebalance(run.dataset.train, balance, how, plan.strata, plan.seed), path, runner
             )
 
         write = partial(self._transfers.write, "the rebalanced training rows", save)
@@ -156,9 +156,9 @@ class StrategiesTab(Tab):
         )
 
 
-def _find_balance(trial: Run, p0: float, _: Runner) -> Balance | str:
+def _find_balance(run: Run, p0: float, _: Runner) -> Balance | str:
     """Or why there is none, which is no error."""
     try:
-        return find_balance(trial.dataset, trial.model.rule, trial.model.population, p0)
+        return find_balance(run.dataset, run.model.policy.rule, run.model.policy.population, p0)
     except InputError as error:
         return str(error)

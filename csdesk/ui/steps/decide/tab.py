@@ -14,28 +14,28 @@ from csdesk.ui.widgets.messages import Messages
 
 
 class Tab(QWidget):
-    """It works only while it is in sight, and drops a trial as soon as that is outdated."""
+    """It works only while it is in sight, and drops a run as soon as that is outdated."""
 
     title: ClassVar[str]
 
     def __init__(self) -> None:
         super().__init__()
-        self.trial: Run | None = None
+        self.run: Run | None = None
         self.stages: list[Stage[Any]] = []
         self.messages = Messages()
         self._offered: Run | None = None
 
-    def offer(self, trial: Run | None) -> None:
-        self._offered = trial
-        taken = trial if self.isVisible() or trial is self.trial else None
-        if taken is not self.trial:
-            self.trial = taken
-            self.follow_trial()
+    def offer(self, run: Run | None) -> None:
+        self._offered = run
+        taken = run if self.isVisible() or run is self.run else None
+        if taken is not self.run:
+            self.run = taken
+            self.follow_run()
 
     def showEvent(self, event: QShowEvent) -> None:
         self.offer(self._offered)
 
-    def follow_trial(self) -> None:
+    def follow_run(self) -> None:
         raise NotImplementedError
 
     def set_content(self, layout: QLayout) -> None:

@@ -46,31 +46,29 @@ class ThresholdTab(Tab):
         controls = row(self.view, label("for", wrap=False), self.outcome, STRETCH, self._trying)
         self.set_content(column(controls, self._plots, self.reading, spacing=6))
 
-    def follow_trial(self) -> None:
-        if self.trial:
-            offer(self.outcome, self.trial.dataset.rarest_first)
+    def follow_run(self) -> None:
+        if self.run:
+            offer(self.outcome, self.run.dataset.rarest_first)
         self._follow_study()
 
     def _follow_study(self) -> None:
-        trial = self.trial
-        self._study.follow(
-            partial(study_thresholds, trial, self._positive(trial)) if trial else None
-        )
+        run = self.run
+        self._study.follow(partial(study_thresholds, run, self._positive(run)) if run else None)
 
-    def _positive(self, trial: Run) -> int:
-        return trial.model.classes.index(self.outcome.currentText())
+    def _positive(self, run: Run) -> int:
+        return run.model.predictor.classes.index(self.outcome.currentText())
 
     def _draw(self) -> None:
-        study, trial = self._study.value, self.trial
+        study, run = self._study.value, self.run
         for plot in (self.cost, self.reliability, self.roc, self.gains):
             plot.clear_all()
         self.reading.clear()
-        if not (study and trial):
+        if not (study and run):
             return
         name, sweep = quote(self.outcome.currentText()), study.sweep
         share, recall, alarms = study.operating_point
         caught = f"{name} cases that get the action, in %"
-        self.cost.draw(study, trial.model.rule.table, name)
+        self.cost.draw(study, run.model.costs, name)
         self.reliability.draw(study, name)
         self.roc.draw(
             sweep.false_alarms,
@@ -86,21 +84,21 @@ class ThresholdTab(Tab):
         self._show_threshold()
 
     def _show_threshold(self) -> None:
-        study, trial, view = self._study.value, self.trial, self.view.currentIndex()
+        study, run, view = self._study.value, self.run, self.view.currentIndex()
         self._plots.setCurrentIndex(view)
         self._trying.setEnabled(view != _RELIABILITY)
-        if not (study and trial):
+        if not (study and run):
             return
-        threshold, sweep, costs = self.threshold.value() / 100, study.sweep, trial.model.rule.table
+        threshold, sweep, costs = self.threshold.value() / 100, study.sweep, run.model.costs
         at, name = sweep.at(threshold), quote(self.outcome.currentText())
         self.cost.show_threshold(threshold)
         self.roc.show_tried(sweep.false_alarms[at], sweep.recall[at])
         self.gains.show_tried(sweep.share[at], sweep.recall[at])
-        action = quote(costs.actions[trial.model.rule.right_actions[self._positive(trial)]])
+        action = quote(costs.actions[run.model.policy.rule.right_actions[self._positive(run)]])
         if view == _RELIABILITY:
             self.reading.setText(_describe_reliability(study, name))
             return
-        ignored = " A threshold ignores your limit." if trial.model.limit else ""
+        ignored = " A threshold ignores your limit." if run.model.policy.limit else ""
         self.reading.setText(
             f"From {percent(threshold)} up, {action} would go to {percent(sweep.share[at])} of the "
             f"cases and {percent(sweep.recall[at])} of the {name} ones, at a {costs.accounting} of "

@@ -37,25 +37,25 @@ class WhatIfTab(Tab):
         plots.setStretch(1, 2)
         self.set_content(column(cell, plots, self.savings.legend, self.reading, spacing=6))
 
-    def follow_trial(self) -> None:
+    def follow_run(self) -> None:
         """It starts with missing the rarest outcome, which is most often the guess."""
-        if self.trial:
-            rule = self.trial.model.rule
+        if self.run:
+            rule = self.run.model.policy.rule
             usual = rule.right_actions[rule.class_priority[-1]]
             order = sorted(rule.action_priority, key=lambda action: action != usual)
             offer(self.action, [rule.table.actions[action] for action in order])
-            offer(self.outcome, self.trial.dataset.rarest_first)
+            offer(self.outcome, self.run.dataset.rarest_first)
         self._follow_cell()
 
     def _follow_cell(self) -> None:
         work = None
-        if self.trial:
-            costs = self.trial.model.rule.table
+        if self.run:
+            costs = self.run.model.costs
             cell = (
                 costs.actions.index(self.action.currentText()),
                 costs.outcomes.index(self.outcome.currentText()),
             )
-            work = partial(vary_cost, self.trial.assessment, *cell)
+            work = partial(vary_cost, self.run.assessment, *cell)
         self._varied.follow(work)
 
     def _draw(self) -> None:
@@ -63,9 +63,9 @@ class WhatIfTab(Tab):
         self.reading.clear()
         for plot in (self.savings, self.changes):
             plot.clear_all()
-        if not (varied and self.trial):
+        if not (varied and self.run):
             return
-        costs, values = self.trial.model.rule.table, varied.values
+        costs, values = self.run.model.costs, varied.values
         stated = f"its {costs.accounting}"
         bottom = (
             f"Times {stated} in the table"

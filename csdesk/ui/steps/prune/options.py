@@ -47,7 +47,7 @@ class OptionsMenu(QMenu):
                 self._alternatives[choice, value] = group.addAction(action)
             self.addSeparator()
         self._smoothed = self._add(
-            "Smooth the chances (Laplace)", lambda on: pruning.choose(smoothed=on)
+            "Smooth the chances (Laplace)", lambda on: pruning.choose(smoothing=on)
         )
         self._collapse = self._add(
             "Merge leaves that share an action", lambda on: pruning.choose(collapse=on)
@@ -58,10 +58,11 @@ class OptionsMenu(QMenu):
     def refresh(self) -> None:
         pruning = self._pruning
         for choice in _ALTERNATIVES:
-            self._alternatives[choice, vars(pruning.choices)[choice]].setChecked(True)
-        self._smoothed.setChecked(pruning.smoothed)
-        self._collapse.setEnabled(pruning.can_collapse)
-        self._collapse.setChecked(pruning.can_collapse and pruning.choices.collapse)
+            self._alternatives[choice, vars(pruning.options)[choice]].setChecked(True)
+        self._smoothed.setChecked(pruning.options.smoothed)
+        can_collapse = not pruning.options.why_not_collapse(pruning.rule)
+        self._collapse.setEnabled(can_collapse)
+        self._collapse.setChecked(can_collapse and pruning.options.collapse)
 
     def _add(self, text: str, on_choice: Callable[[bool], None]) -> QAction:
         action = self.addAction(text)

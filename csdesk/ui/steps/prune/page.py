@@ -6,10 +6,9 @@ from PySide6.QtWidgets import QSlider, QTabWidget
 from csdesk.engine.analysis.nodes import NodeReader
 from csdesk.engine.base.wording import count, figure
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.model.scenario import AS_IN_THE_TABLE
+from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.pruning.losses import Losses
-from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.selection.selector import Pick, Track
+from csdesk.engine.selection.options import Exact, Family, Pick
 from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
@@ -90,35 +89,33 @@ class PruneStep(Step):
 
     def show_state(self) -> None:
         pruning, dataset, (explored, rule) = self._pruning, self.state.dataset.value, self._inputs()
-        ranked, pruned = pruning.ranked.value, pruning.pruned.value
+        ranked, fitted = pruning.ranked.value, pruning.fitted.value
         assert dataset
         assert ranked
         if explored is not self._shown_path:
             self._shown_path = explored
-            self.tabs.setTabVisible(self.tabs.indexOf(self.rules), pruning.is_single_tree)
+            self.tabs.setTabVisible(self.tabs.indexOf(self.rules), pruning.options.is_single_tree)
             self.tree.show_forest(NodeReader(ranked.forest, dataset, rule))
             self.alphas.draw(
                 [(alpha_positions(explored, each), leaves) for each, leaves in explored.sequences]
             )
             self.size_tab.plot.reset_zoom()
-        if pruning.is_single_tree and (pruned, rule) != self._shown_rules:
-            self._shown_rules = pruned, rule
-            self.rules.show_rules(NodeReader(pruned.forest, dataset, rule) if pruned else None)
+        if pruning.options.is_single_tree and (fitted, rule) != self._shown_rules:
+            self._shown_rules = fitted, rule
+            self.rules.show_rules(
+                NodeReader(fitted.predictor.forest, dataset, rule) if fitted else None
+            )
         stops = self._stops()
         self.size_tab.refresh(stops, rule, has_test_rows=dataset.test is not None)
         self.choice.refresh()
         self.options.refresh()
 
-        selection = pruning.selection
-        self._show(
-            pruning.point, stops.find(selection) if selection else None, pruning.choices.pick
-        )
-        if (
-            pruned
-            and selection
-            and not (isinstance(selection.cut, Cut) and selection.cut.is_on_path)
-        ):
-            self.tree.show_cut(pruned.remaining.item)
+        selection, pick = pruning.selected.value, pruning.options.pick
+        if not pruning.selected.running:  # else the marker would jump away and back
+            stop = stops.find(selection) if selection else None
+            self._show(pruning.point, stop, pick if isinstance(pick, Pick) else None)
+        if fitted:
+            self.tree.show_cut(fitted.remaining.item)
 
     def status(self) -> Status:
         pruning = self._pruning
@@ -127,27 +124,27 @@ class PruneStep(Step):
         return self.unfinished_status(*pruning.stages)
 
     def _inputs(self) -> tuple[SizeCurve, CostRule]:
-        explored, review = self._pruning.explored.value, self.state.review.value
+        explored, rule = self._pruning.explored.value, self.state.rule.value
         assert explored
-        assert review
-        return explored, review.require_rule()
+        assert rule
+        return explored, rule
 
     def _stops(self) -> Stops:
-        measured, points = self._pruning.surveyed.value, self._pruning.priced.value or []
-        candidates = measured.survey.candidates if measured and points else []
+        survey, points = self._pruning.surveyed.value, self._pruning.priced.value or []
+        candidates = survey.candidates if survey and points else []
         return Stops(self._inputs()[0], candidates, points)
 
     def _preview(self, stop: int) -> None:
         """Only looks things up, so that dragging is as quick for any table."""
         if self._pruning.explored.value:
-            self._show(self._stops().point(stop), stop, Pick.BY_HAND)
+            self._show(self._stops().point(stop), stop, None)
 
     def _choose(self, stop: int) -> None:
         if self._pruning.explored.value:
             track, leaves = self._stops().track(stop), self._stops().point(stop).leaves
-            self._pruning.choose(pick=Pick.BY_HAND, track_by_hand=track, leaves_by_hand=leaves)
+            self._pruning.choose(pick=Exact(track, leaves))
 
-    def _show(self, point: Point | None, stop: int | None, pick: Pick) -> None:
+    def _show(self, point: Point | None, stop: int | None, pick: Pick | None) -> None:
         """The stop is None for a pick that no track has, and the point until it is known."""
         (explored, rule), ranked, stops = self._inputs(), self._pruning.ranked.value, self._stops()
         assert ranked
@@ -160,13 +157,13 @@ class PruneStep(Step):
         self.size_tab.show_kept(stop, point)
         track = stops.track(stop)
         self._source.setText(
-            _describe_rows(explored.path.losses, self._pruning.is_single_tree)
-            if track is Track.PATH
+            _describe_rows(explored.path.losses, self._pruning.options.is_single_tree)
+            if track is Family.PATH
             else _HELD_OUT.format(
                 count(len(stops.candidates[0].held_out.cases.rows), "training row")
             )
         )
-        if self.state.conditions != AS_IN_THE_TABLE:
+        if self.state.scenario != Scenario():
             self._source.setText(f"{self._source.text()} Real shares and limits do not apply here.")
         if not self.slider.isSliderDown():
             with QSignalBlocker(self.slider):

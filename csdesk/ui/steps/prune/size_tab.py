@@ -13,7 +13,7 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.report.figures import write_path
-from csdesk.engine.selection.selector import Track
+from csdesk.engine.selection.options import Family
 from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.ui.files.choosers import CSV_FILES, ask_for_output
 from csdesk.ui.files.transfers import Transfers
@@ -27,7 +27,8 @@ from csdesk.ui.widgets.pictures import as_png, as_svg
 from csdesk.ui.widgets.plot import Plot
 
 _COLOURS = {"training": series_colour(7), "test": series_colour(1)}
-_TRACK_COLOURS = {Track.AVERAGED: series_colour(3), Track.COMPACT: series_colour(2)}
+_TRACK_COLOURS = {Family.PRUNED: series_colour(3), Family.COMPACT: series_colour(2)}
+_CSV_NAMES = {Family.PRUNED: "averaged", Family.COMPACT: "compact"}
 _FIRST_RUN_COLOUR = 4
 
 
@@ -48,10 +49,10 @@ class SizeTab(QWidget):
         self.note = label(kind="heading")
 
         self.curves = QMenu(self)
-        self._training = self._add_toggle("Training rows", "training_curve")
-        self._test = self._add_toggle("Test rows", "test_curve")
+        self._training = self._add_toggle("Training rows", "training")
+        self._test = self._add_toggle("Test rows", "test")
         self.curves.addSeparator()
-        self._forget = self.curves.addAction("Forget earlier runs", pruning.forget_earlier_runs)
+        self._forget = self.curves.addAction("Forget earlier runs", pruning.forget_earlier_paths)
         self.saving = QMenu(self)
         self.saving.addAction("PNG picture…", partial(self._ask_to_save_picture, "png", as_png))
         self.saving.addAction("SVG picture…", partial(self._ask_to_save_picture, "svg", as_svg))
@@ -66,12 +67,12 @@ class SizeTab(QWidget):
         pruning, self._rule, self._stops = self._pruning, rule, stops
         for item, measure in enumerate(measures_for(rule.table)):
             self.measure.setItemText(item, measure.title)
-        self._training.setChecked(pruning.choices.training_curve)
-        self._test.setChecked(pruning.choices.test_curve and has_test_rows)
+        self._training.setChecked("training" in pruning.curves)
+        self._test.setChecked("test" in pruning.curves and has_test_rows)
         self._test.setEnabled(has_test_rows)
-        self._forget.setEnabled(bool(pruning.earlier_runs))
-        steps = [pruning.choices.best_step(self._explored, one_se) for one_se in (False, True)]
-        inputs = stops, steps, self._other_rows(), pruning.earlier_runs
+        self._forget.setEnabled(bool(pruning.earlier_paths))
+        steps = [self._explored.best_step(pruning.options, one_se) for one_se in (False, True)]
+        inputs = stops, steps, self._other_rows(), pruning.earlier_paths
         if inputs != self._drawn:
             self._drawn = inputs
             self._draw()
@@ -98,13 +99,13 @@ class SizeTab(QWidget):
         return scale.position(self._explored, point), measure.of(point.losses)
 
     def _other_rows(self) -> dict[str, Losses]:
-        stages = {"training": self._pruning.training_curve, "test": self._pruning.test_curve}
+        stages = self._pruning.other_rows
         return {name: stage.value for name, stage in stages.items() if stage.value}
 
-    def _add_toggle(self, text: str, choice: str) -> QAction:
+    def _add_toggle(self, text: str, rows: str) -> QAction:
         action = self.curves.addAction(text)
         action.setCheckable(True)
-        action.triggered.connect(lambda shown: self._pruning.choose(**{choice: shown}))
+        action.triggered.connect(lambda shown: self._pruning.show_curve(rows, shown))
         return action
 
     def _change_axes(self) -> None:
@@ -117,14 +118,14 @@ class SizeTab(QWidget):
         (scale, measure), losses = self._axes(), explored.path.losses
         positions = scale.positions(explored)
         spread = abs(measure.factor) * losses.standard_errors[measure.loss]
-        rows = "cross-validated" if pruning.is_single_tree else "out of bag"
-        name = pruning.run_name if pruning.earlier_runs else rows
+        rows = "cross-validated" if pruning.options.is_single_tree else "out of bag"
+        name = pruning.path_name if pruning.earlier_paths else rows
         name += ", not calibrated, with its margin of error"
         plot.show_path(positions, measure.of(losses.means), spread, name)
         plot.title_axes(scale.axis_title, measure.axis_title)
-        best = f"its best {LOSS_NAMES[pruning.choices.loss]}"
+        best = f"its best {LOSS_NAMES[pruning.options.loss]}"
         for name, symbol, one_se in ((best, "star", False), ("about as good", "t1", True)):
-            step = pruning.choices.best_step(explored, one_se)
+            step = explored.best_step(pruning.options, one_se)
             plot.add_mark(*self._place(explored.point(step)), name, symbol)
         if explored.independent:
             plot.add_mark(*self._place(explored.independent), "tree by tree", "s")
@@ -139,7 +140,7 @@ class SizeTab(QWidget):
             )
         if "test" in self._other_rows():
             notes.append("Choosing a size by the test curve spoils the test figure.")
-        if not self._draw_earlier_runs():
+        if not self._draw_earlier_paths():
             notes.append(
                 "Earlier runs with other costs appear only for accuracy and forecast error."
             )
@@ -148,25 +149,25 @@ class SizeTab(QWidget):
 
     def _draw_candidates(self) -> None:
         assert self._stops
-        stops, method = self._stops, self._pruning.choices.calibrate
+        stops, method = self._stops, self._pruning.options.calibrate
         state = "not calibrated" if method is Calibrate.NONE else "calibrated"
         refitted = "refitted" if method in (Calibrate.AUTO, Calibrate.NONE) else state
         for track, name in (
-            (Track.AVERAGED, f"pruned and {state}, held out"),
-            (Track.COMPACT, f"compact and {refitted}, held out"),
+            (Family.PRUNED, f"pruned and {state}, held out"),
+            (Family.COMPACT, f"compact and {refitted}, held out"),
         ):
             if places := [self._place(stops.point(stop)) for stop in stops.on_track(track)]:
                 (positions, values), colour = np.array(places).T, _TRACK_COLOURS[track]
-                self.plot.add_track(positions, values, name, colour, track is Track.COMPACT)
+                self.plot.add_track(positions, values, name, colour, track is Family.COMPACT)
 
-    def _draw_earlier_runs(self) -> bool:
+    def _draw_earlier_paths(self) -> bool:
         """Whether all could be drawn."""
-        (scale, measure), runs = self._axes(), self._pruning.earlier_runs
+        (scale, measure), runs = self._axes(), self._pruning.earlier_paths
         comparable = [
             run for run in runs if measure.loss is not Loss.COST or run.rule == self._rule
         ]
         for run in comparable:
-            positions, losses = scale.positions(run.exploration), run.exploration.path.losses
+            positions, losses = scale.positions(run.curve), run.curve.path.losses
             colour = series_colour(_FIRST_RUN_COLOUR + runs.index(run))
             self.plot.add_curve(positions, measure.of(losses.means), run.name, colour)
         return comparable == runs
@@ -178,7 +179,7 @@ class SizeTab(QWidget):
     def _ask_to_save_figures(self) -> None:
         assert self._stops
         candidates = {
-            track.name.lower(): list(map(self._stops.point, self._stops.on_track(track)))
+            _CSV_NAMES[track]: list(map(self._stops.point, self._stops.on_track(track)))
             for track in _TRACK_COLOURS
         }
         save = partial(write_path, self._explored, self._other_rows(), candidates)

@@ -95,7 +95,8 @@ class TreeTab(QWidget):
         self.setLayout(column(row(self.number, hint, STRETCH), self.view, spacing=6))
 
     def show_forest(self, reader: NodeReader) -> None:
-        self._reader, self._model = reader, None
+        self.view.setModel(None)  # it would look up the last forest's nodes in this one
+        self._reader, self._model, self._splits = reader, None, lambda _: True
         self.number.setMaximum(reader.forest.trees)
         self.number.setVisible(reader.forest.trees > 1)
         if self.isVisible():

@@ -1,16 +1,19 @@
-"""Checking a model that came from a file. Kernels do not check bounds, so this comes first."""
+"""Checking what came from a file. Kernels do not check bounds, so this comes first."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.tables.labels import EXACT, find_label
 from csdesk.engine.data.tables.options import ColumnType, DateOrder
 from csdesk.engine.data.tables.table import ColumnSpec
+from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.model.calibration import Calibration, Sigmoid
 from csdesk.engine.model.model import Model
+from csdesk.engine.model.policy import Policy
 
 _NOTATIONS = {
     ColumnType.NUMBER: (".", ","),
@@ -21,11 +24,28 @@ _NOTATIONS = {
 
 def check_model(model: Model) -> None:
     """Raise ValueError, with the reason, if the parts do not fit together."""
+    predictor, classes = model.predictor, len(model.predictor.classes)
     check_specs(model.columns)
-    _check_rule(model)
-    _check_conditions(model)
-    check_forest(model.forest, model.features)
-    _check_calibration(model.calibration, len(model.classes))
+    require(predictor.classes == model.costs.outcomes, "its classes do not fit its cost table")
+    _check_policy(model.policy, classes)
+    require(
+        predictor.training_rows > 0
+        and len(predictor.profiles) == len(predictor.features)
+        and all(
+            np.shape(each.shares) == (classes, len(each.marks) + 2) for each in predictor.profiles
+        ),
+        "its summary of the training rows is impossible",
+    )
+
+
+def check_card(card: ModelCard, costs: CostTable) -> None:
+    if spending := card.evaluation.spending:
+        shapes = np.shape(spending.counts), np.shape(spending.totals), np.shape(costs.cells)
+        require(len(set(shapes)) == 1, "its test figures do not fit its cost table")
+    curves = filter(None, (*card.pruning, card.reliability))
+    are_paired = all(len(each.across) == len(each.up) for each in curves)
+    are_sizes = all(x > 0 for each in card.pruning for x in each.across)
+    require(are_paired and are_sizes and card.unpruned_leaves > 0, "its curves are impossible")
 
 
 def check_specs(specs: Sequence[ColumnSpec]) -> None:
@@ -40,53 +60,33 @@ def check_forest(forest: Forest, features: Sequence[Feature]) -> None:
     _check_splits(forest, features)
 
 
-def _check_rule(model: Model) -> None:
-    rule = model.rule
-    actions, classes = list(range(len(rule.table.actions))), list(range(len(model.classes)))
+def check_ranking(forest: Forest) -> None:
+    """Cutting relies on no split outlasting its parent."""
+    inner, alphas = np.flatnonzero(~forest.is_leaf), forest.alphas
+    below = np.maximum(alphas[inner + 1], alphas[forest.splits.right[inner]])
+    is_sound = (below <= alphas[inner]).all() and (np.sign(alphas) == ~forest.is_leaf).all()
+    require(is_sound and np.isfinite(alphas).all(), "its branches are ranked impossibly")
+
+
+def _check_policy(policy: Policy, classes: int) -> None:
+    rule, actions = policy.rule, list(range(len(policy.rule.table.actions)))
     require(
         sorted(rule.action_priority) == actions
-        and sorted(rule.class_priority) == classes
-        and len(rule.right_actions) == len(classes)
+        and sorted(rule.class_priority) == list(range(classes))
+        and len(rule.right_actions) == classes
         and set(rule.right_actions) <= set(actions),
         "its tie rules do not fit its cost table",
     )
-    stored = [spec.name for spec in model.cost_columns]
-    require(
-        all(find_label(name, stored) for name in rule.table.columns),
-        "a cost formula reads an unknown column",
-    )
-    if spending := model.evaluation.spending:
-        require(
-            np.shape(spending.counts) == np.shape(spending.totals) == (len(actions), len(classes)),
-            "its test figures do not fit its cost table",
-        )
-
-
-def _check_conditions(model: Model) -> None:
-    if dossier := model.dossier:
-        are_paired = all(
-            len(each.across) == len(each.up) for each in (*dossier.pruning, dossier.reliability)
-        )
-        require(
-            are_paired and all(x > 0 for each in dossier.pruning for x in each.across),
-            "its curves are impossible",
-        )
-    if population := model.population:
+    stored = [spec.name for spec in policy.columns]
+    are_known = all(find_label(name, stored) for name in rule.table.columns)
+    require(are_known, "a cost formula reads an unknown column")
+    if population := policy.population:
         sample, real = np.array(population.sample), np.array(population.real)
-        fits = len(sample) == len(real) == len(model.classes) and (sample >= 0).all()
-        require(
-            fits and (np.sign(sample) == np.sign(real)).all() and real.any(),
-            "its base rates are impossible",
-        )
-    if model.limit:
-        require(
-            model.limit.spelled_as(model.rule) == model.limit, "its limit does not fit its costs"
-        )
-    require(
-        model.training_rows > 0
-        and all(len(each.shares) == len(each.marks) + 2 for each in model.profiles),
-        "its summary of the training rows is impossible",
-    )
+        fits = len(sample) == len(real) == classes and (sample >= 0).all()
+        fits = fits and (np.sign(sample) == np.sign(real)).all() and real.any()
+        require(fits, "its base rates are impossible")
+    if policy.limit:
+        require(policy.limit.spelled_as(rule) == policy.limit, "its limit does not fit its costs")
 
 
 def _check_trees(forest: Forest) -> None:
@@ -143,7 +143,7 @@ def _check_splits(forest: Forest, known: Sequence[Feature]) -> None:
     )
 
 
-def _check_calibration(calibration: Calibration, classes: int) -> None:
+def check_calibration(calibration: Calibration, classes: int) -> None:
     fault = "its calibration is impossible"
     if isinstance(calibration, Sigmoid):
         sizes = np.abs([calibration.slope, calibration.floor, *calibration.offsets])

@@ -13,7 +13,7 @@ from csdesk.engine.data.target import find_class
 
 
 def todays_actions(cases: Cases, name: str, rule: CostRule) -> Ints:
-    """UNDECIDED where the column is empty. A class's name stands for its right action."""
+    """Each case's recorded action, or UNDECIDED. A class's name stands for its right action."""
     column = cases.table.column(name)
     values = column.values[cases.rows]
     actions = np.full(len(cases.rows), UNDECIDED)

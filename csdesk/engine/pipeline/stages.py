@@ -1,0 +1,149 @@
+"""The stages from a table to a judged model. Only `wire` knows their order.
+
+A stage is a pure function that takes a Runner last. It is given the cost rule only if the options
+make it read that, so by default a change of costs repeats only the review and the conclusion.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
+
+from csdesk.engine.analysis.card import build_card
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.review import CostReview, review_costs
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.data.dataset import DataChoices, Dataset, prepare_dataset
+from csdesk.engine.data.roles import Roles
+from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.summary import summarise
+from csdesk.engine.forest.grow import GrownForest, grow_forest
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pruning.losses import Loss
+from csdesk.engine.pruning.methods import Cut, rank_branches
+from csdesk.engine.pruning.risks import Risk
+from csdesk.engine.selection.fitting import Fitted, fit
+from csdesk.engine.selection.options import Options
+from csdesk.engine.selection.selector import Selection, select
+from csdesk.engine.selection.size_curve import trace
+from csdesk.engine.selection.spec import Spec, template_of
+from csdesk.engine.selection.survey import Search, Survey, survey_sizes
+from csdesk.engine.storage.model_file import SavedModel
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+Ready = Mapping[Callable[..., object], object]  # results that are known already, by their stage
+
+
+class Call(Protocol):
+    """A way to run stages: at once, or in the window as jobs whose results may be pending."""
+
+    def __call__(
+        self, stage: Callable[[*Arguments, Runner], Result], *arguments: *Arguments
+    ) -> Result: ...
+
+
+def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
+    """Call each stage with its inputs. The window wants a survey even where none is needed."""
+    options = spec.options
+    dataset, checked, rule = wire_inputs(spec, call)
+    ranking_rule = rule if options.risk is Risk.COST else None
+    tracing_rule = rule if options.loss is Loss.COST else None
+    cutting_rule = rule if options.cuts_by_cost else None
+
+    grown = call(grow_forest, dataset, options.growing)
+    ranked = call(rank_branches, grown, dataset.train, options.risk, options.smoothed, ranking_rule)
+    curve = call(trace, dataset, ranked, tracing_rule) if options.needs_path else None
+    survey = None
+    if options.needs_survey or always_survey:
+        search = Search(options.growing, options.risk, options.calibrate, options.max_leaves)
+        found = call(survey_sizes, dataset, ranked, search, ranking_rule)
+        survey = found if options.needs_survey else None
+    chosen = call(select, ranked.forest, curve, survey, options, cutting_rule)
+    fitted = call(fit, dataset, ranked, chosen.cut, options.calibrate, cutting_rule)
+    return call(conclude, spec, dataset, checked, ranked, survey, chosen, fitted, rule)
+
+
+def wire_inputs(spec: Spec, call: Call) -> tuple[Dataset, CostReview, CostRule]:
+    """The first stages, which find what is wrong with the input before any tree is grown."""
+    dataset = call(prepare, spec.data)
+    checked = call(review, dataset, spec.costs, spec.positive)
+    return dataset, checked, call(require_rule, checked)
+
+
+def prepare(data: DataChoices, _: Runner) -> Dataset:
+    return prepare_dataset(data.table, data.roles, data.plan)
+
+
+def review(
+    dataset: Dataset, costs: CostTable | None, positive: str | None, runner: Runner
+) -> CostReview:
+    return review_costs(costs or every_error_costs_one(dataset.classes), dataset, runner, positive)
+
+
+def require_rule(checked: CostReview, _: Runner) -> CostRule:
+    return checked.require_rule()
+
+
+def conclude(
+    spec: Spec,
+    dataset: Dataset,
+    checked: CostReview,
+    ranked: GrownForest,
+    survey: Survey | None,
+    chosen: Selection,
+    fitted: Fitted,
+    rule: CostRule,
+    _: Runner,
+) -> Run:
+    """Give the predictor its policy and judge the model. It walks no tree."""
+    scenario = spec.scenario.fitted_to(dataset, rule)
+    options = replace(spec.options, collapse=isinstance(chosen.cut, Cut) and chosen.cut.collapse)
+    model = Model(fitted.predictor, scenario.policy(dataset, rule))
+    assessment = assess(fitted.reported_predictions, model.policy)
+    card = ModelCard(summarise(assessment, scenario.today), ranked.forest.leaves)
+    spec = replace(spec, options=options, scenario=scenario)
+    return Run(spec, dataset, checked, ranked, survey, chosen, fitted, model, assessment, card)
+
+
+def package(run: Run, runner: Runner) -> SavedModel:
+    """The run's model with all that its file holds."""
+    return SavedModel(run.model, build_card(run, runner), template_of(run.spec))
+
+
+class Immediate:
+    """A `Call` that runs a stage at once, unless it is ready or was last run on equal arguments."""
+
+    def __init__(self, runner: Runner, ready: Ready | None = None) -> None:
+        self.seconds: dict[object, float] = {}  # by stage
+        self._runner, self._ready = runner, ready or {}
+        self._last: dict[object, tuple[object, Any]] = {}
+
+    def __call__(
+        self, stage: Callable[[*Arguments, Runner], Result], *arguments: *Arguments
+    ) -> Result:
+        if stage in self._ready:
+            return cast(Result, self._ready[stage])
+        if stage not in self._last or self._last[stage][0] != arguments:
+            started = time.perf_counter()
+            self._last[stage] = arguments, stage(*arguments, self._runner)
+            self.seconds[stage] = time.perf_counter() - started
+        return cast(Result, self._last[stage][1])
+
+
+def train_on(
+    dataset: Dataset,
+    options: Options,
+    runner: Runner,
+    costs: CostTable | None = None,
+    ready: Ready | None = None,
+) -> Run:
+    """Run the pipeline on a dataset that was prepared elsewhere."""
+    data = DataChoices(dataset.train.table, Roles({}), SplitPlan())
+    call = Immediate(runner, {prepare: dataset, **(ready or {})})
+    return wire(Spec(data, costs, options, Scenario()), call)

@@ -1,0 +1,54 @@
+"""All that the user entered to make a model."""
+
+from dataclasses import dataclass, field
+
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.roles import Role
+from csdesk.engine.data.tables.options import DETECT, Reading
+from csdesk.engine.data.tables.table import ColumnSpec
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.selection.options import Options
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The input of the pipeline."""
+
+    data: DataChoices
+    costs: CostTable | None  # None: every error costs 1
+    options: Options
+    scenario: Scenario
+    positive: str | None = None  # the class that the rule's sentence speaks of
+
+
+@dataclass(frozen=True)
+class Template:
+    """A spec without its rows. A model keeps it, so that it can be trained again on others."""
+
+    columns: tuple[ColumnSpec, ...] = ()
+    roles: dict[str, Role] = field(default_factory=dict)
+    reading: Reading = DETECT
+    test_share: float = 0.25
+    test_file: str | None = None  # the name of the second table, if it had one
+    costs: CostTable | None = None
+    options: Options = field(default_factory=Options)
+    scenario: Scenario = field(default_factory=Scenario)
+    positive: str | None = None
+    is_whole: bool = True  # false if it was pieced together from a format 1 model's memo
+
+
+def template_of(spec: Spec) -> Template:
+    table, roles, plan = spec.data.table, spec.data.roles, spec.data.plan
+    is_default = spec.costs and spec.costs == every_error_costs_one(spec.costs.outcomes)
+    return Template(
+        tuple(table.specs),
+        {name: roles[name] for name in table.names},
+        table.reading,
+        0.0 if plan.test_table else plan.test_share,
+        plan.test_table.name if plan.test_table else None,
+        None if is_default else spec.costs,
+        spec.options,
+        spec.scenario,
+        spec.positive,
+    )

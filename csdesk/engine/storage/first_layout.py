@@ -1,0 +1,92 @@
+"""The split and the features of a format 1 project, which did not store them.
+
+This is a frozen copy of what version 0.1 did on opening one. Do not make it follow `data/`.
+"""
+
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.data.dataset import DataChoices, Layout
+from csdesk.engine.data.encoding import DatePart, Feature
+from csdesk.engine.data.roles import Role
+from csdesk.engine.data.split import SplitMethod
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column
+from csdesk.engine.storage.archive import as_member
+from csdesk.engine.storage.validation import require
+
+_CYCLES = {
+    "weekday, 0 is Monday": (1, 3, 7),
+    "day of the year": (1, 0, 365.25),
+    "hour": (24, 1e-6, 24),
+}
+
+
+def first_layout(data: DataChoices, checksum: int) -> Layout:
+    table, roles, plan = data.table, data.roles, data.plan
+    target = table.column(roles.column(Role.TARGET) or "")
+    ranks, classes = _ranked(target)
+    weight = roles.column(Role.WEIGHT)
+    rows = np.flatnonzero(~np.isnan(ranks) & (table.numbers(weight) > 0 if weight else True))
+    method, is_test = (
+        SplitMethod.FILE if plan.test_table else SplitMethod.NONE,
+        np.zeros(len(rows), bool),
+    )
+    if plan.test_share and not plan.test_table:
+        method, is_test = _split(data, rows, ranks[rows].astype(np.int64))
+    train = rows[~is_test]
+    require(zlib.crc32(as_member(train, "<i8")) == checksum, "its forest was grown on other rows")
+    columns = map(table.column, roles.columns(Role.FEATURE))
+    features = tuple(each for column in columns for each in _features(column, train))
+    return Layout(classes, features, method, train, rows[is_test])
+
+
+def _ranked(column: Column) -> tuple[Floats, tuple[str, ...]]:
+    """Each row's position among the sorted values, and their labels."""
+    values = column.values
+    if column.type is ColumnType.CATEGORY:
+        ranks: Floats = np.append(np.argsort(np.argsort(np.array(column.levels, object))), np.nan)
+        return ranks[np.nan_to_num(values, nan=-1).astype(np.int64)], tuple(sorted(column.levels))
+    distinct = column.distinct_values()
+    ranks = np.where(np.isnan(values), np.nan, np.searchsorted(distinct, values))
+    return ranks, tuple(map(column.label, distinct))
+
+
+def _split(data: DataChoices, rows: Ints, outcomes: Ints) -> tuple[SplitMethod, Bools]:
+    from sklearn.model_selection import train_test_split  # slow to import
+
+    table, share, seed = data.table, data.plan.test_share, data.plan.seed
+    if time := data.roles.column(Role.TIME):
+        method, keys = SplitMethod.TIME, np.nan_to_num(table.column(time).values[rows], nan=-np.inf)
+    elif group := data.roles.column(Role.GROUP):
+        groups = np.unique(_ranked(table.column(group))[0], return_inverse=True, equal_nan=False)[1]
+        names, positions = np.unique(groups[rows], return_inverse=True)
+        order = np.random.default_rng(seed).permutation(len(names))
+        method, keys = SplitMethod.GROUP, order[positions].astype(np.float64)
+    else:
+        some = np.flatnonzero(np.bincount(outcomes)[outcomes] > 1)
+        _, chosen = train_test_split(
+            some, test_size=share, stratify=outcomes[some], random_state=seed
+        )
+        return SplitMethod.STRATIFIED, np.isin(np.arange(len(rows)), chosen)
+    distinct, counts = np.unique(keys, return_counts=True)
+    above = len(keys) - np.cumsum(counts)[:-1]
+    return method, keys > distinct[np.abs(above - share * len(keys)).argmin()]
+
+
+def _features(column: Column, rows: Ints) -> Iterator[Feature]:
+    levels: tuple[str, ...] = ()
+    if column.type is ColumnType.CATEGORY:
+        ranks, labels = _ranked(column)
+        counts = np.bincount(ranks[rows][~np.isnan(ranks[rows])].astype(np.int64))
+        commonest = np.sort(np.argsort(-counts, kind="stable")[:10_000])
+        levels = tuple(labels[at] for at in commonest if counts[at])
+    yield Feature(column.spec, levels)
+    if column.type is ColumnType.DATE and len(days := np.unique(column.values[rows])[:-1]):
+        for part, (scale, shift, period) in _CYCLES.items():
+            varies = np.ptp(np.floor(days * scale + shift) % period) >= 1
+            if varies and np.ptp(days) * scale > 1.5 * period:
+                yield Feature(column.spec, (), DatePart(part))

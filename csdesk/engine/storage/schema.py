@@ -1,0 +1,326 @@
+"""The JSON documents of format 2. No other class says what a file holds.
+
+Fields are matched to those of the working classes by name. A new field that only describes takes a
+default, so that older files still open. One that changes decisions raises the version in
+migrations.py, so that older releases refuse it.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+Texts = tuple[str, ...]
+Numbers = tuple[float, ...]
+Positions = tuple[int, ...]
+ColumnType = Literal["number", "category", "date"]
+Role = Literal["feature", "target", "identifier", "group", "time", "weight", "ignored"]
+Loss = Literal["brier", "error", "cost"]
+Source = Literal["test", "out-of-bag", "cross-validated", "held-out"]
+
+
+class Column(Struct):
+    name: str
+    type: ColumnType
+    notation: str
+    missing: Texts
+
+
+class Feature(Struct):
+    spec: Column
+    levels: Texts
+    part: Literal["", "weekday, 0 is Monday", "day of the year", "hour"]
+
+
+class Profile(Struct):
+    marks: Numbers
+    shares: tuple[Numbers, ...]
+
+
+class Forest(Struct):
+    smoothing: float
+    is_refitted: bool
+
+
+class Sigmoid(Struct, tag_field="method", tag="sigmoid"):
+    slope: float
+    floor: float
+    offsets: Numbers
+
+
+class Isotonic(Struct, tag_field="method", tag="isotonic"):
+    inputs: tuple[Numbers, ...]
+    outputs: tuple[Numbers, ...]
+
+
+class Calibrated(Struct):
+    forest: Forest
+    calibration: Sigmoid | Isotonic | None
+
+
+class Predictor(Calibrated):
+    target: str
+    classes: Texts
+    features: tuple[Feature, ...]
+    profiles: tuple[Profile, ...]
+    training_rows: int
+
+
+class Costs(Struct):
+    actions: Texts
+    outcomes: Texts
+    cells: tuple[Texts, ...]
+    accounting: Literal["cost", "benefit"]
+    right_actions: dict[str, str]
+    no_cashflow: list[str]
+    unit: str
+
+    def __post_init__(self) -> None:
+        self.no_cashflow.sort()  # a set's order would differ from run to run
+
+
+class Rule(Struct):
+    table: Costs
+    right_actions: Positions
+    class_priority: Positions
+    action_priority: Positions
+
+
+class Population(Struct):
+    sample: Numbers
+    real: Numbers
+
+
+class Limit(Struct):
+    kind: Literal["cases", "share", "recall"]
+    action: str
+    amount: float
+    outcome: str
+
+
+class Policy(Struct):
+    rule: Rule
+    columns: tuple[Column, ...]
+    population: Population | None
+    limit: Limit | None
+
+
+class Baseline(Struct):
+    cost: float
+    saved: float
+    interval: tuple[float, float] | None
+
+
+class Spending(Struct):
+    weight: float
+    cost: float
+    single_action: str
+    single: Baseline
+    other_singles: dict[str, Baseline]
+    half_cut: Baseline
+    today: Baseline | None
+    unlimited: Baseline | None
+    has_negative_costs: bool
+    counts: tuple[Numbers, ...]
+    totals: tuple[Numbers, ...]
+
+
+class Evaluation(Struct):
+    source: Source
+    rows: int
+    effective_rows: float
+    undecided: int
+    accuracy: float
+    spending: Spending | None
+
+
+class Curve(Struct):
+    name: str
+    across: Numbers
+    up: Numbers
+
+
+class Card(Struct):
+    evaluation: Evaluation
+    unpruned_leaves: int
+    doubts: Texts = ()
+    rule: str = ""
+    reason: str = ""
+    warnings: Texts = ()
+    pruning: tuple[Curve, ...] = ()
+    positive: str = ""
+    reliability: Curve | None = None
+    worth: dict[str, float] = field(default_factory=dict)
+    facts: dict[str, str] = field(default_factory=dict)
+
+
+class Reading(Struct):
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: int | None = None
+    keep_all_rows: bool = False
+    decimal: str | None = None
+    dates: Literal["day/month", "month/day", "year/month/day"] | None = None
+    missing: Texts = ()
+    not_missing: Texts = ()
+    exact_labels: bool = False
+    types: tuple[tuple[str, ColumnType], ...] = ()
+
+
+class Growing(Struct):
+    trees: int
+    criterion: Literal["gini", "entropy", "sqrt"]
+    seed: int
+    kind: Literal["rf", "et", "bagged", "tree"]
+    engine: Literal["native", "sklearn"]
+    features_per_split: int | None
+    max_depth: int | None
+    min_leaf: int
+    sample_share: float
+    class_weights: tuple[tuple[str, float], ...]
+
+
+class Exact(Struct):
+    family: Literal["path", "pruned", "compact"]
+    leaves: int
+
+
+class Options(Struct):
+    growing: Growing
+    pick: (
+        Literal["recommended", "compact", "best", "one_se", "independent", "laplace", "full"]
+        | Exact
+    )
+    max_leaves: int | None
+    max_bytes: int | None
+    risk: Literal["gini", "error", "cost"]
+    loss: Loss
+    calibrate: Literal["auto", "none", "sigmoid", "isotonic"]
+    smoothing: bool | None
+    collapse: bool
+
+
+class Scenario(Struct):
+    base_rates: tuple[tuple[str, float], ...]
+    limit: Limit | None
+    today: str | None
+
+
+class Template(Struct):
+    columns: tuple[Column, ...]
+    roles: dict[str, Role]
+    reading: Reading
+    test_share: float
+    test_file: str | None
+    costs: Costs | None
+    options: Options
+    scenario: Scenario
+    positive: str | None
+    is_whole: bool
+
+
+class Model(Struct):
+    """model.json. A pickled estimator's has no card."""
+
+    predictor: Predictor
+    policy: Policy
+    card: Card | None = None
+    template: Template | None = None
+
+
+class Finding(Struct):
+    code: str
+    severity: Literal["error", "warning", "note"]
+    message: str
+    columns: Texts
+
+
+class Table(Struct):
+    name: str
+    path: str | None
+    reading: Reading
+    detected: Reading
+    sheets: Texts
+    columns: tuple[Column, ...]
+    findings: tuple[Finding, ...]
+
+
+class Roles(Struct):
+    suggested: dict[str, Role]
+    chosen: dict[str, Role]
+
+
+class Project(Struct):
+    """project.json."""
+
+    table: Table
+    test_table: Table | None
+    roles: Roles
+    test_share: float
+    split_seed: int
+    costs: tuple[tuple[str, Costs], ...]
+    scenarios: dict[str, Scenario]
+    options: Options
+    curves: Texts
+    results: Any  # null or Results, which is read apart so that a fault in it loses nothing else
+
+
+class Layout(Struct):
+    classes: Texts
+    features: tuple[Feature, ...]
+    split: Literal["none", "stratified", "group", "time", "file"]
+
+
+class Cut(Struct):
+    method: Literal["global", "independent", "laplace"]
+    alpha: float
+    loss: Loss
+    collapse: bool
+
+
+class Point(Struct):
+    leaves: int
+    depth: int
+    bytes: int
+    losses: dict[Loss, float | None]
+    changed: int
+    decided: int
+
+
+class SizeCurve(Struct):
+    rows: int
+    rows_without_voters: int
+    undecided: int
+    sequences: tuple[tuple[Numbers, Positions], ...]
+    independent: Point | None
+
+
+class Candidate(Struct):
+    cut: Cut | None  # null for a compact forest
+    leaves: int
+    depth: int
+    bytes: int
+
+
+class Selection(Struct):
+    cut: Cut | None  # null for a candidate
+    candidate: int | None
+    reason: str
+    is_over_budget: bool
+
+
+class Fitted(Struct):
+    predictor: Calibrated
+    source: Source  # of the validation rows
+
+
+class Results(Struct):
+    """What was computed. Each part after the forest is null if it was not finished."""
+
+    layout: Layout | int  # format 1 had only a checksum of the training rows
+    forest: Forest
+    is_ranked: bool
+    curve: SizeCurve | None = None
+    survey: tuple[Candidate, ...] | None = None
+    selection: Selection | None = None
+    fitted: Fitted | None = None
