@@ -121,16 +121,19 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
     analyst = Analyst(rows, folder)
     workspace, files = analyst.workspace, analyst.workspace.files
 
-    def report(name: str, *acts: Callable[[], object]) -> None:
+    def report(name: str, *acts: Callable[[], object]) -> float:
         started = time.perf_counter()
         longest = " ".join(f"{1000 * analyst.do(act):.0f}" for act in acts)
-        print(f"{name}: {time.perf_counter() - started:.0f} s, stalls of {longest} ms", flush=True)
+        seconds = time.perf_counter() - started
+        print(f"{name}: {seconds:.1f} s, stalls of {longest} ms", flush=True)
+        return seconds
 
     def each_tab(tabs: QTabWidget) -> list[Callable[[], None]]:
         return [partial(tabs.setCurrentIndex, at) for at in (*range(1, tabs.count()), 0)]
 
     show, choose = (partial(partial, each) for each in (workspace.show_step, analyst.choose_file))
-    report("Loading", partial(files.open, analyst.table), analyst.choose_target)
+    loading = report("Loading", partial(files.open, analyst.table))
+    report("Splitting", analyst.choose_target)
     report("Looking", partial(workspace.data.preview.sortByColumn, 1, Qt.SortOrder.AscendingOrder))
     report("Columns", *each_tab(workspace.data.tabs))
     report("Costs", show(workspace.costs), partial(analyst.edit_cost, "5 + abs(x1)"))
@@ -141,7 +144,8 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
     report("Other costs", partial(analyst.edit_cost, "8"))
     report("Scoring", partial(files.models.score, analyst.table), choose("decided.csv"))
     report("Saving", files.projects.save, choose("work.csdesk"))
-    report("Opening", partial(files.open, folder / "work.csdesk"), show(workspace.prune))
+    opening = report("Opening", partial(files.open, folder / "work.csdesk"), show(workspace.prune))
+    print(f"Opening the project takes {opening / loading:.2f} times as long as loading its CSV")
     analyst.window.close()
 
 

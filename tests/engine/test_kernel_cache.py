@@ -1,3 +1,6 @@
+import sys
+from pathlib import Path
+
 import numba
 import pytest
 
@@ -37,3 +40,20 @@ def test_with_nowhere_to_write_kernels_still_run(monkeypatch):
 
     monkeypatch.setattr("tempfile.TemporaryFile", refuse)  # which is how numba tries a folder
     assert [run_afresh(), run_afresh()] == [False, False]
+
+
+def test_without_numbas_private_classes_kernels_still_run(monkeypatch):
+    monkeypatch.delattr("numba.core.caching.IndexDataCacheFile")
+    monkeypatch.delitem(sys.modules, "csdesk.engine.base.kernel_cache", raising=False)
+    assert [run_afresh(), run_afresh()] == [False, False]
+
+
+def test_the_cache_is_stamped_with_the_kernels_of_every_package(monkeypatch):
+    from csdesk.engine.base import kernel_cache
+
+    read, stamp = Path.read_bytes, kernel_cache._kernel_sources.__wrapped__
+    before = stamp()
+    monkeypatch.setattr(
+        Path, "read_bytes", lambda path: read(path) + b"#" * (path.name == "routing.py")
+    )
+    assert stamp() != before

@@ -1,9 +1,11 @@
 """Stored files stay readable while the code changes."""
 
 import json
+import zipfile
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+import pyarrow as pa
 import pytest
 
 from csdesk.engine.base.runner import Runner
@@ -152,3 +154,17 @@ def test_a_path_that_is_no_utf8_is_stored(tmp_path):
     table = replace(project.data.table, name="caf\udce9", origin=Path("/caf\udce9.csv"))
     save_project(Project(replace(project.data, table=table)), None, tmp_path / "work", Runner())
     assert load_project(tmp_path / "work", Runner())[0].data.table.path.name == "caf\udce9.csv"
+
+
+def test_large_members_come_back_and_a_model_stays_plain_zip(monkeypatch, tmp_path):
+    monkeypatch.setattr("csdesk.engine.storage.archive._PIECE", 500)
+    members, path = read_archive(RELEASED / "picked-2.csdesk"), tmp_path / "work"
+    write_archive(members, path)
+    assert read_archive(path) == members
+    with zipfile.ZipFile(path) as archive:
+        assert archive.read("forest/threshold") == members["forest/threshold"]
+        size = int(archive.getinfo("grown/right.zst").comment)
+        assert (
+            pa.decompress(archive.read("grown/right.zst"), size, "zstd", True)
+            == members["grown/right"]
+        )

@@ -74,7 +74,6 @@ def test_opening_computes_nothing_again_until_an_option_changes(
         "load_project",
         "review",
         "require_rule",
-        "price_candidates",
         "conclude",
     }
     assert (shown(second), is_modified(second)) == (shown(analyst), False)

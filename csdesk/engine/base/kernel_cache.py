@@ -15,13 +15,7 @@ from typing import Any
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 
-def keep_on_disk(dispatcher: Any) -> Any:
-    with suppress(Exception):  # no folder can be written to, or numba's private classes changed
-        dispatcher._cache = _Cache(dispatcher.py_func)
-    return dispatcher
-
-
-class _Cache(FunctionCache):  # type: ignore[misc]
+class KernelCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__(function)
         stamp = self._impl.locator.get_source_stamp(), _kernel_sources()
@@ -33,7 +27,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, *arguments: Any) -> None:
-        with suppress(OSError):
+        with suppress(Exception):
             super().save_overload(*arguments)
 
 

@@ -5,20 +5,19 @@ threads call it at once, and `fastmath` breaks missing values and ties.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from csdesk.engine.base.kernel_cache import keep_on_disk
-
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compiled on first use, and kept on disk where that is possible."""
-    return cast(Function, keep_on_disk(numba.njit(function, nogil=True, error_model="numpy")))
+    return cast(Function, _keep_on_disk(numba.njit(function, nogil=True, error_model="numpy")))
 
 
 def lean_kernel(function: Function) -> Function:
@@ -28,13 +27,21 @@ def lean_kernel(function: Function) -> Function:
     the time, as threads contend for the counters.
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy", _nrt=False)
-    return cast(Function, keep_on_disk(compiled))
+    return cast(Function, _keep_on_disk(compiled))
 
 
 def inlined(function: Function) -> Function:
     """A lean helper that is compiled into the kernels that call it."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(function, forceinline=True, error_model="numpy", **options))
+
+
+def _keep_on_disk(dispatcher: Any) -> Any:
+    with suppress(Exception):  # no folder can be written to, or numba's private classes changed
+        from csdesk.engine.base.kernel_cache import KernelCache
+
+        dispatcher._cache = KernelCache(dispatcher.py_func)
+    return dispatcher
 
 
 def _lowest_bit(_: Any, word: Any) -> tuple[Any, Any]:

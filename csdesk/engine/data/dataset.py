@@ -1,5 +1,6 @@
 """A table made ready for training: classes, encoded features, weights and the split."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -136,9 +137,13 @@ class _Labelled:
     usable: Ints
     findings: list[Finding]
 
-    def cases(self, rows: Ints, matrix: Floats, groups: Ints | None, times: Floats | None) -> Cases:
-        own = matrix[rows], self.outcomes[rows], self.weights[rows]
-        return Cases(self.table, rows, *own, groups, times)
+    def cases(
+        self, rows: Ints, features: Sequence[Feature], groups: Ints | None, times: Floats | None
+    ) -> Cases:
+        matrix = encode(self.table, features, rows).matrix
+        return Cases(
+            self.table, rows, matrix, self.outcomes[rows], self.weights[rows], groups, times
+        )
 
 
 def prepare_dataset(
@@ -160,12 +165,11 @@ def prepare_dataset(
     elif not np.isin(np.append(layout.train_rows, layout.test_rows), labelled.usable).all():
         raise InputError("its split has rows that the table lacks.")
 
-    matrix = encode(table, layout.features).matrix
-    train, test = labelled.cases(layout.train_rows, matrix, groups, times), None
+    train, test = labelled.cases(layout.train_rows, layout.features, groups, times), None
     findings = labelled.findings + _check_training_classes(train.outcomes, classes)
     findings += check_training(table, roles, train.rows, train.outcomes, classes)
     if len(layout.test_rows):
-        test = labelled.cases(layout.test_rows, matrix, groups, times)
+        test = labelled.cases(layout.test_rows, layout.features, groups, times)
     elif second := plan.test_table:
         group = find_label(roles.column(Role.GROUP) or "", second.names)
         test, left_out = label_cases(second, target, classes, layout.features, weight, group)
@@ -184,8 +188,8 @@ def label_cases(
     """The rows of another table that have an outcome, and notes on those that were left out."""
     needed = [target, *(each.spec.name for each in features), *filter(None, [weight])]
     table.require(list(dict.fromkeys(needed)))
-    labelled, matrix = _label(table, target, classes, weight), encode(table, features).matrix
-    return labelled.cases(labelled.usable, matrix, _groups(table, group), None), labelled.findings
+    labelled = _label(table, target, classes, weight)
+    return labelled.cases(labelled.usable, features, _groups(table, group), None), labelled.findings
 
 
 def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | None) -> _Labelled:

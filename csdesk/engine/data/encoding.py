@@ -7,6 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.runner import row_blocks
 from csdesk.engine.data.tables.labels import EXACT, find_spellings, match_levels
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
@@ -74,15 +75,22 @@ def learn_features(table: Table, names: Sequence[str], rows: Ints) -> tuple[Feat
     )
 
 
-def encode(table: Table, features: Sequence[Feature]) -> Encoded:
-    """The table must have been read with the features' specs."""
-    matrix = np.empty((table.rows, len(features)))
-    flags = {}
-    for position, feature in enumerate(features):
-        matrix[:, position], lost = feature.encode(table)
+def encode(table: Table, features: Sequence[Feature], rows: Ints | None = None) -> Encoded:
+    """Encode a table that was read with the features' specs, or these rows of it in this order."""
+    columns, flags = [], {}
+    for feature in features:
+        values, lost = feature.encode(table)
+        columns.append(values)
         if lost.any():
             fault = "unseen" if feature.spec.type is ColumnType.CATEGORY else "unreadable"
-            flags[f"{fault} {feature.spec.type} in {feature.spec.name}"] = lost
+            flags[f"{fault} {feature.spec.type} in {feature.spec.name}"] = (
+                lost if rows is None else lost[rows]
+            )
+    matrix = np.empty((table.rows if rows is None else len(rows), len(features)))
+    for block in row_blocks(len(matrix)):  # a block stays in the cache while its columns are filled
+        own = block if rows is None else rows[block]
+        for position, values in enumerate(columns):
+            matrix[block, position] = values[own]
     return Encoded(matrix, flags)
 
 

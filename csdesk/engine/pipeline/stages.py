@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
 
+from csdesk.engine.analysis.candidates import price_candidates
 from csdesk.engine.analysis.card import build_card
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
@@ -30,7 +31,7 @@ from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.fitting import Fitted, fit
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.selector import Selection, select
-from csdesk.engine.selection.size_curve import trace
+from csdesk.engine.selection.size_curve import explore, trace
 from csdesk.engine.selection.spec import Spec, template_of
 from csdesk.engine.selection.survey import Search, Survey, survey_sizes
 from csdesk.engine.storage.model_file import SavedModel
@@ -38,6 +39,15 @@ from csdesk.engine.storage.model_file import SavedModel
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 Ready = Mapping[Callable[..., object], object]  # results that are known already, by their stage
+# The stages after growing whose results a project stores, by their names in `Results`.
+STORED_STAGES: dict[str, Callable[..., object]] = {
+    "ranked": rank_branches,
+    "curve": explore,
+    "survey": survey_sizes,
+    "priced": price_candidates,
+    "selection": select,
+    "fitted": fit,
+}
 
 
 class Call(Protocol):

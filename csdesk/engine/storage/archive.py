@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
 from csdesk.engine.base.files import open_to_read, write_atomically
@@ -24,10 +25,13 @@ from csdesk.engine.storage.migrations import MIGRATIONS
 Member = bytes | memoryview
 Members = dict[str, Member]
 Kind = TypeVar("Kind")
+MODEL_MEMBERS = "model.json", "forest/", "project.json"  # what to read of a model or a project
 
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _MISFITS = (InputError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
 _PIECE = 2_000_000  # bytes, between two chances to cancel
+# The ending of a project's large members. Inflating them would take as long as reading the table.
+_ZSTD = ".zst"
 
 
 def convert(value: object, kind: type[Kind]) -> Kind:
@@ -98,6 +102,12 @@ def write_archive(members: Members, path: Path, runner: Runner | None = None) ->
     ):
         for name, content in members.items():
             is_large = len(content) > _PIECE
+            if is_large and not name.startswith(MODEL_MEMBERS):
+                entry = zipfile.ZipInfo(name + _ZSTD)
+                entry.comment = str(len(content)).encode()
+                archive.writestr(entry, pa.compress(content, "zstd", asbytes=True))
+                advance(len(content))
+                continue
             archive.compresslevel = 1 if is_large else None
             with archive.open(name, "w", force_zip64=is_large) as member:
                 for piece in row_blocks(len(content), _PIECE):
@@ -111,23 +121,26 @@ def read_archive(
     with open_to_read(path) as file:
         if not file.read(1):
             raise InputError(f"{quote(path.name)} is empty.")
-        try:
-            with zipfile.ZipFile(file) as archive:
-                wanted = [each for each in archive.infolist() if each.filename.startswith(prefixes)]
-                size = sum(each.file_size for each in wanted)
-                require_memory(2 * size, f"Opening {quote(path.name)}", "It may be damaged.")
-                contents = (runner or Runner()).map(
-                    "Opening", partial(_read_member, archive), wanted
-                )
-                return {name: each for name, each in contents if each is not None}
-        except _UNREADABLE:
-            return {}
+        with suppress(*_UNREADABLE), zipfile.ZipFile(file) as archive:
+            wanted = [each for each in archive.infolist() if each.filename.startswith(prefixes)]
+            size = sum(map(_size, wanted))
+            require_memory(2 * size, f"Opening {quote(path.name)}", "It may be damaged.")
+            read = (runner or Runner()).map("Opening", partial(_read_member, archive), wanted)
+            return {name: content for name, content in read if content is not None}
+    return {}
+
+
+def _size(entry: zipfile.ZipInfo) -> int:
+    return int(entry.comment) if entry.comment.isdigit() else entry.file_size
 
 
 def _read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> tuple[str, Member | None]:
-    content = np.empty(entry.file_size, np.uint8).data
-    with suppress(*_UNREADABLE), archive.open(entry) as member:
-        for piece in row_blocks(entry.file_size, _PIECE):
+    name, content = entry.filename.removesuffix(_ZSTD), np.empty(_size(entry), np.uint8).data
+    with suppress(*_UNREADABLE), archive.open(entry) as own:
+        member = (
+            own if name == entry.filename else pa.input_stream(pa.py_buffer(own.read()), "zstd")
+        )
+        for piece in row_blocks(len(content), _PIECE):
             content[piece] = member.read(piece.stop - piece.start)  # ValueError if it is short
-        return entry.filename, content
-    return entry.filename, None
+        return name, None if member.read(1) else content
+    return name, None

@@ -103,7 +103,7 @@ def _options_from_memo(facts: dict[str, str], leaves: int, smoothed: bool) -> Do
         "pick": pick,
         "max_leaves": numbers["max_leaves"],
         "max_bytes": None,
-        "smoothing": smoothed or (False if "smoothing" in said or said["kind"] == "tree" else None),
+        "smoothing": smoothed or (False if said["kind"] == "tree" else None),
         "collapse": "collapse" in said,
     }
 

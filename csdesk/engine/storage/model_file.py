@@ -1,4 +1,4 @@
-"""The .csmodel file, and the forests and calibrations that projects store in the same way."""
+"""The .csmodel file, and the forests and predictors that projects store in the same way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from csdesk.engine.model.policy import Policy
 from csdesk.engine.selection.spec import Template
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import (
+    MODEL_MEMBERS,
     Members,
     as_array,
     as_member,
@@ -27,15 +28,9 @@ from csdesk.engine.storage.archive import (
     unpack_document,
     write_archive,
 )
-from csdesk.engine.storage.validation import (
-    check_calibration,
-    check_card,
-    check_forest,
-    check_model,
-)
+from csdesk.engine.storage.validation import check_card, check_forest, check_policy, check_predictor
 
 MODEL_SUFFIX = ".csmodel"
-MODEL_MEMBERS = "model.json", "forest/", "project.json"  # what to read of a model or a project
 
 _FOREST_ARRAYS = {
     "tree_starts": "<i4",
@@ -89,27 +84,24 @@ def pack_model(
     return pack_document("model", document) | pack_forest(model.predictor.forest, "forest")
 
 
-def unpack_model(document: schema.Model, members: Members) -> Model:
-    own = document.predictor
-    features = convert(own.features, tuple[Feature, ...])
-    parts = unpack_calibrated(own, members, features, len(own.classes))
-    profiles = convert(own.profiles, tuple[Profile, ...])
-    predictor = Predictor(own.target, own.classes, features, *parts, profiles, own.training_rows)
-    check_model(model := Model(predictor, convert(document.policy, Policy)))
+def unpack_model(entry: schema.Model, members: Members) -> Model:
+    model = Model(unpack_predictor(entry.predictor, members), convert(entry.policy, Policy))
+    check_policy(model.policy, model.predictor.classes)
     return model
 
 
-def unpack_calibrated(
-    entry: schema.Calibrated, members: Members, features: Sequence[Feature], classes: int
-) -> tuple[Forest, Calibration]:
-    """The model's forest and its calibration."""
+def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
+    features = convert(entry.features, tuple[Feature, ...])
+    forest = unpack_forest(entry.forest, members, "forest", features, len(entry.classes))
     calibration: Calibration = None
     if isinstance(entry.calibration, schema.Sigmoid):
         calibration = convert(entry.calibration, Sigmoid)
     elif entry.calibration:
         calibration = convert(entry.calibration, Isotonic)
-    check_calibration(calibration, classes)
-    return unpack_forest(entry.forest, members, "forest", features, classes), calibration
+    rows = convert(entry.profiles, tuple[Profile, ...]), entry.training_rows
+    predictor = Predictor(entry.target, entry.classes, features, forest, calibration, *rows)
+    check_predictor(predictor)
+    return predictor
 
 
 def pack_forest(forest: Forest, folder: str) -> Members:

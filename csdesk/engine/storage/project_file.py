@@ -16,6 +16,7 @@ from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.spec import Template
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import (
+    MODEL_MEMBERS,
     convert,
     pack_document,
     read_archive,
@@ -23,7 +24,7 @@ from csdesk.engine.storage.archive import (
     unpack_document,
     write_archive,
 )
-from csdesk.engine.storage.model_file import MODEL_MEMBERS, SavedModel, load_model, pack_model
+from csdesk.engine.storage.model_file import SavedModel, load_model, pack_model
 from csdesk.engine.storage.results import Results, pack_results, unpack_results
 from csdesk.engine.storage.stored_table import pack_table, unpack_table
 from csdesk.engine.storage.validation import require
@@ -107,7 +108,9 @@ def load_template(path: Path) -> Template:
             f"{quote(path.name)} does not say how it was made: csdesk did not grow it."
         )
     entry = unpack_document("project", schema.Project, members, path.name)
-    used = load_model(path) if "model.json" in members else None
+    used = None
+    with suppress(InputError):  # it has no model, or none that can be used
+        used = load_model(path)
     if used and used.template and used.template.is_whole:
         return used.template
     roles = entry.roles.suggested | entry.roles.chosen

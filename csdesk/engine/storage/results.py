@@ -16,14 +16,14 @@ from csdesk.engine.pruning.compaction.compactor import Compacted
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.path import PruningPath
-from csdesk.engine.selection.fitting import Fitted, make_predictor
+from csdesk.engine.selection.fitting import Fitted
 from csdesk.engine.selection.selector import Selection
 from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.engine.selection.survey import Candidate, CompactCut, Survey, score_candidates
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import Member, Members, as_array, as_member, convert
 from csdesk.engine.storage.first_layout import first_layout
-from csdesk.engine.storage.model_file import pack_forest, unpack_calibrated, unpack_forest
+from csdesk.engine.storage.model_file import pack_forest, unpack_forest, unpack_predictor
 from csdesk.engine.storage.validation import check_ranking, require
 
 _COMPACT = schema.Forest(smoothing=0.0, is_refitted=True)
@@ -41,6 +41,7 @@ class Results:
     ranked: GrownForest | None = field(default=None, compare=False)
     curve: SizeCurve | None = field(default=None, compare=False)
     survey: Survey | None = field(default=None, compare=False)
+    priced: list[Point] | None = field(default=None, compare=False)  # the survey's candidates
     selection: Selection | None = field(default=None, compare=False)
     fitted: Fitted | None = field(default=None, compare=False)
 
@@ -61,6 +62,7 @@ def pack_results(results: Results, members: Members) -> schema.Results:
         "is_ranked": results.ranked is not None,
         "curve": results.curve and _pack_curve(results.curve, members),
         "survey": results.survey and _pack_survey(results.survey, members),
+        "priced": results.priced,
         "selection": chosen and vars(chosen) | ({} if chosen.candidate is None else {"cut": None}),
         "fitted": results.fitted and _pack_fitted(results.fitted, members),
     }
@@ -88,6 +90,9 @@ def unpack_results(
 
     has_folds = any(name.startswith("folds/") for name in members)
     grown = unpack_grown("grown", unpack_grown("folds") if has_folds else None)
+    require(
+        len(entry.priced or ()) in (0, len(entry.survey or ())), "its candidates are impossible"
+    )
     survey = _unpack_survey(entry.survey, members, dataset, grown.forest) if entry.survey else None
     return Results(
         dataset,
@@ -95,6 +100,7 @@ def unpack_results(
         grown if entry.is_ranked else None,
         _unpack_curve(entry.curve, members) if entry.curve else None,
         survey,
+        list(map(_unpack_point, entry.priced)) if entry.priced else None,
         _unpack_selection(entry.selection, survey) if entry.selection else None,
         _unpack_fitted(entry.fitted, members, dataset, grown.forest, survey)
         if entry.fitted
@@ -130,16 +136,18 @@ def _unpack_curve(entry: schema.SizeCurve, members: Members) -> SizeCurve:
     means, errors = (dict(zip(Loss, rows, strict=True)) for rows in (by_step[5:8], by_step[8:]))
     losses = Losses(means, errors, changed, entry.rows, entry.rows_without_voters, entry.undecided)
     sequences = [(np.array(alphas), np.array(sizes)) for alphas, sizes in entry.sequences]
-    point = None
-    if own := entry.independent:
-        known = {
-            loss: np.nan if (each := own.losses[loss.value]) is None else each for loss in Loss
-        }
-        point = Point(own.leaves, own.depth, own.bytes, known, own.changed, own.decided)
+    point = _unpack_point(entry.independent) if entry.independent else None
     return SizeCurve(PruningPath(by_step[0], leaves, losses), depths, sizes, sequences, point)
 
 
+def _unpack_point(entry: schema.Point) -> Point:
+    require(entry.leaves > 0 and entry.bytes > 0, "a forest has an impossible size")
+    losses = {loss: np.nan if (each := entry.losses[loss.value]) is None else each for loss in Loss}
+    return Point(entry.leaves, entry.depth, entry.bytes, losses, entry.changed, entry.decided)
+
+
 def _pack_survey(survey: Survey, members: Members) -> list[dict[str, object]]:
+    members["survey/scores"] = as_member(np.vstack([survey.scores, survey.errors]), "<f8")
     members["survey/rows"] = as_member(survey.candidates[0].held_out.cases.rows, "<i8")
     entries = []
     for at, candidate in enumerate(survey.candidates):
@@ -182,7 +190,11 @@ def _unpack_survey(
             cut, entry.leaves, entry.depth, entry.bytes, predictions(f"survey/{at}/chances")
         )
 
-    return score_candidates([candidate(*each) for each in enumerate(entries)])
+    candidates = [candidate(*each) for each in enumerate(entries)]
+    if "survey/scores" not in members:  # format 1 did not store them
+        return score_candidates(candidates)
+    scores = as_array(members["survey/scores"], "<f8").reshape(1 + len(entries), len(entries))
+    return Survey(candidates, scores[0], scores[1:])
 
 
 def _unpack_cut(entry: schema.Cut) -> Cut:
@@ -212,9 +224,12 @@ def _unpack_fitted(
     entry: schema.Fitted, members: Members, dataset: Dataset, whole: Forest, survey: Survey | None
 ) -> Fitted:
     classes, source, test = len(dataset.classes), Source(entry.source), None
-    parts = unpack_calibrated(entry.predictor, members, dataset.features, classes)
+    predictor = unpack_predictor(entry.predictor, members)
     remaining = np.unpackbits(as_array(members["fitted/remaining"], "u1")).view(np.bool_)
-    require(len(remaining) >= len(whole.alphas), "its chosen forest is of another forest")
+    is_alike = (predictor.classes, predictor.features) == (dataset.classes, dataset.features)
+    require(
+        is_alike and len(remaining) >= len(whole.alphas), "its chosen forest is of another forest"
+    )
     cases = (
         survey.candidates[0].held_out.cases
         if survey and source is Source.HELD_OUT
@@ -223,12 +238,12 @@ def _unpack_fitted(
     validation = _predictions(members["fitted/validation"], cases, source, classes)
     if dataset.test:
         test = _predictions(members["fitted/test"], dataset.test, Source.TEST, classes)
-    return Fitted(make_predictor(dataset, *parts), remaining[: len(whole.alphas)], validation, test)
+    return Fitted(predictor, remaining[: len(whole.alphas)], validation, test)
 
 
 def _predictions(member: Member, cases: Cases, source: Source, classes: int) -> Predictions:
     chances = as_array(member, "<f8").reshape(len(cases.rows), classes)
-    is_sound = np.isclose(np.abs(chances).sum(axis=1), 1)
+    is_sound = np.abs(np.einsum("nk->n", np.abs(chances)) - 1) < 1e-6
     if source in (Source.OUT_OF_BAG, Source.CROSS_VALIDATED):  # a row may have no voters
         is_sound |= np.isnan(chances).all(axis=1)
     require(is_sound.all(), "it has impossible chances")

@@ -52,15 +52,12 @@ class Isotonic(Struct, tag_field="method", tag="isotonic"):
     outputs: tuple[Numbers, ...]
 
 
-class Calibrated(Struct):
-    forest: Forest
-    calibration: Sigmoid | Isotonic | None
-
-
-class Predictor(Calibrated):
+class Predictor(Struct):
     target: str
     classes: Texts
     features: tuple[Feature, ...]
+    forest: Forest
+    calibration: Sigmoid | Isotonic | None
     profiles: tuple[Profile, ...]
     training_rows: int
 
@@ -310,7 +307,7 @@ class Selection(Struct):
 
 
 class Fitted(Struct):
-    predictor: Calibrated
+    predictor: Predictor
     source: Source  # of the validation rows
 
 
@@ -322,5 +319,6 @@ class Results(Struct):
     is_ranked: bool
     curve: SizeCurve | None = None
     survey: tuple[Candidate, ...] | None = None
+    priced: tuple[Point, ...] | None = None
     selection: Selection | None = None
     fitted: Fitted | None = None

@@ -1,4 +1,7 @@
-"""Checking what came from a file. Kernels do not check bounds, so this comes first."""
+"""Checking what came from a file. Each check raises ValueError with the reason.
+
+Kernels do not check bounds, so these come first.
+"""
 
 from collections.abc import Sequence
 
@@ -12,7 +15,7 @@ from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.model.calibration import Calibration, Sigmoid
-from csdesk.engine.model.model import Model
+from csdesk.engine.model.model import Predictor
 from csdesk.engine.model.policy import Policy
 
 _NOTATIONS = {
@@ -22,20 +25,13 @@ _NOTATIONS = {
 }
 
 
-def check_model(model: Model) -> None:
-    """Raise ValueError, with the reason, if the parts do not fit together."""
-    predictor, classes = model.predictor, len(model.predictor.classes)
-    check_specs(model.columns)
-    require(predictor.classes == model.costs.outcomes, "its classes do not fit its cost table")
-    _check_policy(model.policy, classes)
-    require(
-        predictor.training_rows > 0
-        and len(predictor.profiles) == len(predictor.features)
-        and all(
-            np.shape(each.shares) == (classes, len(each.marks) + 2) for each in predictor.profiles
-        ),
-        "its summary of the training rows is impossible",
-    )
+def check_predictor(predictor: Predictor) -> None:
+    check_specs([each.spec for each in predictor.features])
+    classes, profiles = len(predictor.classes), predictor.profiles
+    _check_calibration(predictor.calibration, classes)
+    fit = all(np.shape(each.shares) == (classes, len(each.marks) + 2) for each in profiles)
+    is_whole = len(profiles) == len(predictor.features) and predictor.training_rows > 0
+    require(fit and is_whole, "its summary of the training rows is impossible")
 
 
 def check_card(card: ModelCard, costs: CostTable) -> None:
@@ -68,7 +64,10 @@ def check_ranking(forest: Forest) -> None:
     require(is_sound and np.isfinite(alphas).all(), "its branches are ranked impossibly")
 
 
-def _check_policy(policy: Policy, classes: int) -> None:
+def check_policy(policy: Policy, outcomes: tuple[str, ...]) -> None:
+    check_specs(policy.columns)
+    require(policy.rule.table.outcomes == outcomes, "its classes do not fit its cost table")
+    classes = len(outcomes)
     rule, actions = policy.rule, list(range(len(policy.rule.table.actions)))
     require(
         sorted(rule.action_priority) == actions
@@ -143,7 +142,7 @@ def _check_splits(forest: Forest, known: Sequence[Feature]) -> None:
     )
 
 
-def check_calibration(calibration: Calibration, classes: int) -> None:
+def _check_calibration(calibration: Calibration, classes: int) -> None:
     fault = "its calibration is impossible"
     if isinstance(calibration, Sigmoid):
         sizes = np.abs([calibration.slope, calibration.floor, *calibration.offsets])

@@ -23,14 +23,16 @@ from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.scenario import Scenario
-from csdesk.engine.pipeline.stages import conclude, prepare, require_rule, review, wire
-from csdesk.engine.pruning.methods import rank_branches
-from csdesk.engine.selection.fitting import fit
+from csdesk.engine.pipeline.stages import (
+    STORED_STAGES,
+    conclude,
+    prepare,
+    require_rule,
+    review,
+    wire,
+)
 from csdesk.engine.selection.options import Options
-from csdesk.engine.selection.selector import select
-from csdesk.engine.selection.size_curve import explore
 from csdesk.engine.selection.spec import Spec
-from csdesk.engine.selection.survey import survey_sizes
 from csdesk.engine.storage.model_file import SavedModel
 from csdesk.engine.storage.project_file import Project
 from csdesk.engine.storage.results import Results
@@ -145,24 +147,15 @@ class State(QObject):
     def project(self) -> Project | None:
         if self.data is None:
             return None
-        pruning, results = (
-            self.pruning,
-            self._training.results if self._training and self.forest else None,
-        )
-        if (
-            results and not self.draft_costs
-        ):  # later stages may have read costs that are not entered
-            later = (
-                pruning.ranked,
-                pruning.explored,
-                pruning.surveyed,
-                pruning.selected,
-                pruning.fitted,
-            )
-            values: list[Any] = [each.value for each in later]
-            results = Results(results.dataset, results.grown, *values)
-        entered = self._cost_book.entered, self._scenarios.copy(), pruning.options, pruning.curves
-        return Project(self.data, *entered, results)
+        stages = self._call.stages
+        results = self._training.results if self._training and self.forest else None
+        if results and not self.draft_costs:  # else later stages may have read unentered costs
+            later: dict[str, Any] = {
+                name: stages[each].value for name, each in STORED_STAGES.items()
+            }
+            results = replace(results, **later)
+        entered = self._cost_book.entered, self._scenarios.copy(), self.pruning.options
+        return Project(self.data, *entered, self.pruning.curves, results)
 
     @property
     def has_unsaved_work(self) -> bool:
@@ -268,9 +261,7 @@ class State(QObject):
         self.data = project.data
         if own := project.results:
             self._training = _Training(project.data, self.settings, Results(own.dataset, own.grown))
-            stages = rank_branches, explore, survey_sizes, select, fit
-            values = own.ranked, own.curve, own.survey, own.selection, own.fitted
-            self._call.stored = dict(zip(stages, values, strict=True))
+            self._call.stored = {stage: vars(own)[name] for name, stage in STORED_STAGES.items()}
         self.growing.clear()
 
     def _set_data(self, data: DataChoices) -> None:
