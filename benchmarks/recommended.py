@@ -22,7 +22,7 @@ from timing import alternate
 
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.exchange.writing import write_cost_table
+from csdesk.engine.costs.exchange.files import write_cost_table
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.evaluation.assessment import assess

@@ -13,7 +13,7 @@ from csdesk.api.model import Model
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing
-from csdesk.engine.costs.exchange.reading import read_cost_table
+from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.flat import LEAF
 from csdesk.engine.forest.grow import GrownForest, grow_forest

@@ -9,8 +9,7 @@ from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError, Severity
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.editing import mark_no_cashflow
-from csdesk.engine.costs.exchange.reading import read_cost_table
-from csdesk.engine.costs.exchange.writing import write_cost_table
+from csdesk.engine.costs.exchange.files import read_cost_table, write_cost_table
 from csdesk.engine.costs.implications import Implications
 from csdesk.engine.costs.review import CostReview, review_costs
 from csdesk.engine.costs.sentences import describe_normal_form, describe_win

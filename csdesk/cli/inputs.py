@@ -14,7 +14,7 @@ from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.memory import release_unused
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
-from csdesk.engine.costs.exchange.reading import read_cost_table
+from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role, Roles, suggest_roles
 from csdesk.engine.data.split import SplitPlan

@@ -13,7 +13,7 @@ from types import TracebackType
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from csdesk.ui.preferences import own_folder
-from csdesk.ui.widgets.dialogs import message_box
+from csdesk.ui.widgets.basics import message_box
 from csdesk.version import __version__
 
 _NAME = "unexpected error"

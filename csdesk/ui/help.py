@@ -16,8 +16,7 @@ from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
 
 from csdesk.engine.base.resources import MANUAL
 from csdesk.ui.theme import current_theme
-from csdesk.ui.widgets.basics import button, column, row
-from csdesk.ui.widgets.dialogs import message_box
+from csdesk.ui.widgets.basics import button, column, message_box, row
 from csdesk.version import __version__
 
 PAGES = (

@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from csdesk.engine.analysis.explanation import explain_case, price_columns
 from csdesk.engine.analysis.segments import split_result
-from csdesk.engine.analysis.threshold_study import study_thresholds
+from csdesk.engine.analysis.thresholds import study_thresholds
 from csdesk.engine.analysis.what_if import vary_cost
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.editing import set_cell

@@ -10,9 +10,8 @@ import pytest
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.tables.table import Column
-from csdesk.engine.export.check import compare, select_rows, typed_frame
+from csdesk.engine.export.check import compare, make_up_cases, select_rows, typed_frame
 from csdesk.engine.export.engines import find_engine
-from csdesk.engine.export.made_up import make_up_cases
 from csdesk.engine.export.targets import TARGETS, export_model
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.model.calibration import Calibrate

@@ -3,7 +3,7 @@ import pytest
 
 from csdesk.cli.main import main
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.exchange.reading import read_cost_table
+from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.roles import Role
 from csdesk.engine.forest.settings import ForestSettings

@@ -13,7 +13,7 @@ import pytest
 import xlwt
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.costs.exchange.reading import read_cost_table
+from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.data.tables.formats import limits
 from tests.support import codes
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from csdesk.engine.base.resources import RESOURCES
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.exchange.reading import read_cost_table
+from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.roles import Role, Roles, suggest_roles
 from csdesk.engine.data.tables.formats.source import Pasted

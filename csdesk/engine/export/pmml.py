@@ -8,8 +8,7 @@ from xml.etree.ElementTree import Element
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, When, names_in
-from csdesk.engine.export.notes import describe
-from csdesk.engine.export.program import Input, Program
+from csdesk.engine.export.program import Input, Program, describe
 from csdesk.engine.forest.flat import LEAF
 from csdesk.engine.forest.walks import node_depths
 

@@ -1,7 +1,8 @@
 """A model as inputs, arithmetic, trees and more arithmetic. Each format only spells these out."""
 
+import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -19,6 +20,7 @@ from csdesk.engine.model.calibration import Isotonic, Sigmoid
 from csdesk.engine.model.model import Model
 
 _LEAST_EXPONENT = -300.0  # PostgreSQL takes an underflow for an error
+LIMIT_NOT_CARRIED = "The model's limit spans a batch of cases, and this export does not carry it."
 
 
 @dataclass(frozen=True)
@@ -196,3 +198,21 @@ def _interpolate(
             on_ramp = call("*", call("-", value, start), rise / (end - start))
             ramps.append(When(value, "<=", start, 0.0, When(value, "<", end, on_ramp, rise)))
     return total([outputs[0], *ramps])
+
+
+def describe(program: Program, types: Mapping[ColumnType, str], missing: str) -> list[str]:
+    """Lines in which the user's names are escaped, so that none can end a comment."""
+
+    def name(text: str) -> str:
+        return json.dumps(text).replace("$", "\\u0024")
+
+    model = program.model
+    actions = ", ".join(map(name, model.costs.actions))
+    return [
+        f"Decides among {actions} from the chances of {name(model.predictor.target)}.",
+        "Written by csdesk. It expects these inputs:",
+        *(f"  {name(each.spec.name)}: {types[each.spec.type]}" for each in program.inputs),
+        f"A missing value is {missing}. A label that training never saw counts as missing.",
+        "A case whose costs are unknown gets no decision.",
+        *([LIMIT_NOT_CARRIED] if model.policy.limit else []),
+    ]

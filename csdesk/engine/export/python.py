@@ -7,8 +7,7 @@ from importlib import resources
 from csdesk.engine.data.tables.labels import EXACT, label_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, When
-from csdesk.engine.export.notes import describe
-from csdesk.engine.export.program import Input, Program
+from csdesk.engine.export.program import Input, Program, describe
 from csdesk.engine.forest.flat import LEAF
 
 _TYPES = {

@@ -8,8 +8,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When, names_in
-from csdesk.engine.export.notes import describe
-from csdesk.engine.export.program import Input, Program
+from csdesk.engine.export.program import Input, Program, describe
 from csdesk.engine.export.sql_dialects import Dialect, Join
 from csdesk.engine.forest.flat import LEAF
 

@@ -11,12 +11,10 @@ from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure, listing
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.export.check import Agreement, compare, typed_frame
+from csdesk.engine.export.check import Agreement, compare, make_up_cases, typed_frame
 from csdesk.engine.export.engines import TABLE, Engine, find_engine
-from csdesk.engine.export.made_up import make_up_cases
-from csdesk.engine.export.notes import LIMIT_NOT_CARRIED
 from csdesk.engine.export.pmml import write_pmml
-from csdesk.engine.export.program import Program
+from csdesk.engine.export.program import LIMIT_NOT_CARRIED, Program
 from csdesk.engine.export.python import write_python
 from csdesk.engine.export.sql import write_sql
 from csdesk.engine.export.sql_dialects import DIALECTS

@@ -9,9 +9,8 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.pruning.losses import Judged, Loss, judged_rows, row_losses
+from csdesk.engine.pruning.losses import NO_HEIR, Judged, Loss, find_heirs, judged_rows, row_losses
 from csdesk.engine.pruning.path import last_of_the_least
-from csdesk.engine.pruning.succession import NO_HEIR, find_heirs
 
 
 def prune_independently(

@@ -22,10 +22,11 @@ from csdesk.engine.costs.rule import (
     tie_margins,
 )
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.forest.flat import Forest, Splits
+from csdesk.engine.forest.flat import LEAF, Forest, Splits
 from csdesk.engine.forest.predict import votes_in
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.pruning.succession import NO_HEIR, find_heirs
+
+NO_HEIR = -1
 
 
 class Loss(StrEnum):
@@ -233,3 +234,20 @@ def _follow_shifts(rows: Judged, row: int, voting: int, space: _Space, changes: 
             differs = int(action != first_action)
             changes[step, 3, 0] += differs - differed
             before, differed = now, differs
+
+
+@kernel
+def find_heirs(right: Indices, alphas: Floats, steps: Floats) -> Indices:
+    """For each node, the next node above it to be a leaf, and from which step: two columns.
+
+    A node that is cut off at the very step at which it would be a leaf is passed over.
+    """
+    heirs = np.full((len(right), 2), NO_HEIR, dtype=np.int32)
+    for node in range(len(right)):
+        if right[node] != LEAF:
+            step = np.searchsorted(steps, alphas[node])
+            is_passed_over = heirs[node, 1] == step
+            for child in (node + 1, np.int64(right[node])):
+                heirs[child, 0] = heirs[node, 0] if is_passed_over else node
+                heirs[child, 1] = step
+    return heirs

@@ -1,4 +1,4 @@
-"""Deciding every row of a file, however large."""
+"""Deciding every row of a file, however large, and the columns of the scored file."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, figure, quote
 from csdesk.engine.data.drift import DriftWatch
+from csdesk.engine.data.tables.labels import unique_name
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.pieces import is_one_piece, read_pieces
 from csdesk.engine.data.tables.reading import read_table
@@ -21,7 +22,6 @@ from csdesk.engine.data.tables.table import Table
 from csdesk.engine.data.tables.writing import write_table
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import LIMITED, Decisions
-from csdesk.engine.scoring.frame import scored_frame
 
 
 @dataclass(frozen=True)
@@ -102,3 +102,30 @@ def score_file(
     summary = f"Wrote {count(tally.rows, 'row')} to {output.name}: {tally.describe()}."
     factors = policy.population.factors if policy.population else np.ones(len(predictor.classes))
     return ScoredFile(summary, (*tally.findings(), *drift.findings(factors)))
+
+
+def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
+    costs = decisions.rule.table
+    choices = pd.Series([*costs.actions, ""], dtype="str")  # UNDECIDED is -1, the last
+    added = {
+        "decision": choices.take(decisions.actions).reset_index(drop=True),
+        **{f"p_{name}": decisions.probabilities[:, at] for at, name in enumerate(costs.outcomes)},
+        **{
+            f"cost_{name}": decisions.expected_costs[:, at] for at, name in enumerate(costs.actions)
+        },
+        "flags": _join_flags(decisions.flags, table.rows),
+    }
+    own: dict[str, object] = {}
+    for column in table.columns:
+        name = column.name
+        if name in added:
+            name = unique_name(f"{name}_input", [*table.names, *added, *own])
+        own[name] = column.cells
+    return pd.DataFrame(own | added)
+
+
+def _join_flags(flags: dict[str, Bools], rows: int) -> "pd.Series[str]":
+    joined = pd.Series([""] * rows, dtype="str")
+    for flag, flagged in flags.items():
+        joined[flagged] += f"; {flag}"
+    return joined.str.removeprefix("; ")

@@ -1,7 +1,11 @@
 """Model files, and the files that the shown model makes: decisions, exports and its memo."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.files import write_bytes
@@ -9,22 +13,29 @@ from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.export.check import select_rows
-from csdesk.engine.export.targets import Target, export_model
+from csdesk.engine.export.engines import TABLE, find_engine
+from csdesk.engine.export.targets import TARGETS, Target, export_model
 from csdesk.engine.pipeline.stages import package
 from csdesk.engine.report.memo import is_pdf, memo_html
 from csdesk.engine.scoring.files import score_file
 from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from csdesk.ui.files.choosers import TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
-from csdesk.ui.files.export_dialog import ExportDialog
 from csdesk.ui.files.transfers import Retry, Transfers, Writer
 from csdesk.ui.printing import as_pdf
 from csdesk.ui.state.project import State
+from csdesk.ui.widgets.basics import accept_or_cancel, column, combo_box, label
 
 _MODELS = f"csdesk models (*{MODEL_SUFFIX})"
 _MEMOS = "PDF documents (*.pdf);;Web pages (*.html)"
 _MOST_ROWS_CHECKED = 20_000
 
 Shown = SavedModel | Run
+_PURPOSES = {
+    ".sql": "One query that adds the decision and the chances to a table in your database.",
+    ".py": "One file that needs nothing but Python, to call or to run over a CSV file.",
+    ".onnx": "For ONNX Runtime, in nearly any programming language.",
+    ".pmml": "For scoring servers that read PMML 4.4.",
+}
 
 
 class ModelFiles:
@@ -97,3 +108,35 @@ class ModelFiles:
 
 def _packaged(result: Shown, runner: Runner) -> SavedModel:
     return package(result, runner) if isinstance(result, Run) else result
+
+
+class ExportDialog(QDialog):
+    def __init__(self, parent: QWidget, then: Callable[[Target, str], None]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Export the decision")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumSize(440, 220)
+        self.format = combo_box("Format", (each.title for each in TARGETS.values()), self._describe)
+        self.table = QLineEdit(TABLE)
+        self.purpose = label(kind="muted")
+        self._form = QFormLayout()
+        self._form.addRow("Format", self.format)
+        self._form.addRow("Table in the database", self.table)
+        buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Save)
+        self.accepted.connect(lambda: then(self._target, self.table.text().strip() or TABLE))
+        self.setLayout(column(self._form, self.purpose, None, buttons, margin=16))
+        self._describe()
+
+    @property
+    def _target(self) -> Target:
+        return list(TARGETS.values())[self.format.currentIndex()]
+
+    def _describe(self) -> None:
+        target = self._target
+        self.table.setEnabled(target.suffix == ".sql")
+        check = (
+            "It will be run here and compared with csdesk."
+            if find_engine(target.key)
+            else "It cannot be checked: its engine is not installed here."
+        )
+        self.purpose.setText(f"{_PURPOSES[target.suffix]} {check}")

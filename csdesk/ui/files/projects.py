@@ -14,7 +14,7 @@ from csdesk.ui.files.choosers import ask_for_output
 from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import remember_file
 from csdesk.ui.state.project import State
-from csdesk.ui.widgets.dialogs import message_box
+from csdesk.ui.widgets.basics import message_box
 
 _Role = QMessageBox.ButtonRole
 _NO_MODEL = Finding(

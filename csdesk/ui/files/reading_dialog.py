@@ -17,8 +17,7 @@ from PySide6.QtWidgets import (
 
 from csdesk.engine.data.summary import DECIMAL_MARKS, SEPARATORS
 from csdesk.engine.data.tables.options import DETECT, DateOrder, Reading
-from csdesk.ui.widgets.basics import column, spin_box
-from csdesk.ui.widgets.dialogs import accept_or_cancel
+from csdesk.ui.widgets.basics import accept_or_cancel, column, spin_box
 
 _ENCODINGS = {
     "utf-8": "UTF-8",

@@ -23,7 +23,7 @@ from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import own_folder
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
-from csdesk.ui.widgets.dialogs import message_box
+from csdesk.ui.widgets.basics import message_box
 
 _LEAST_PAUSE_MS = 20_000
 _PAUSE_PER_WORK = 5  # a large project is copied less often

@@ -38,8 +38,7 @@ from csdesk.engine.storage.project_file import Project
 from csdesk.engine.storage.results import Results
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.calls import PENDING, StageCalls
-from csdesk.ui.state.cost_book import CostBook
-from csdesk.ui.state.history import History
+from csdesk.ui.state.cost_book import CostBook, History
 from csdesk.ui.state.pruning import PruningState
 
 

@@ -1,8 +1,8 @@
-"""What the five pages have in common."""
+"""What the five pages have in common, and what they say while a result is not there yet."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
@@ -13,9 +13,86 @@ from csdesk.engine.base.wording import count
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.obstacles import Obstacle
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 from csdesk.ui.widgets.rail import Standing, Status
+
+
+def status_of(findings: Sequence[Finding], caption: str) -> Status:
+    """Done, with this caption, unless a finding is more than a note."""
+    for severity, standing in (
+        (Severity.ERROR, Standing.FAILED),
+        (Severity.WARNING, Standing.ATTENTION),
+    ):
+        if found := sum(finding.severity is severity for finding in findings):
+            return Status(standing, count(found, severity))
+    return Status(Standing.DONE, caption)
+
+
+def failure_of(stage: Stage[Any]) -> list[Finding]:
+    return [Finding("bad_input", Severity.ERROR, stage.error)] if stage.error else []
+
+
+class Obstacle(NamedTuple):
+    text: str
+    step: str | None = None  # the title of the one that removes it
+
+
+def before_dataset(state: State) -> Obstacle | None:
+    if state.data is None:
+        return Obstacle("Open a table first, in the Data step.", "Data")
+    if state.dataset.error:
+        return Obstacle(f"The Data step needs attention. {state.dataset.error}", "Data")
+    if state.dataset.value:
+        return None
+    return _unfinished(state.dataset) or Obstacle(
+        "Choose the column to predict first, in the Data step.", "Data"
+    )
+
+
+def before_path(state: State) -> Obstacle | None:
+    return _before_rule_and_forest(state) or _unfinished(
+        state.pruning.ranked, state.pruning.explored
+    )
+
+
+def before_result(state: State) -> Obstacle | None:
+    if state.result.value:
+        return None
+    pruning = state.pruning
+    return _before_rule_and_forest(state) or _unfinished(
+        pruning.fitted,
+        state.result,
+        pruning.selected,
+        pruning.ranked,
+        pruning.explored,
+        pruning.surveyed,
+    )
+
+
+def _before_rule_and_forest(state: State) -> Obstacle | None:
+    if obstacle := before_dataset(state):
+        return obstacle
+    if state.forest is None:
+        if state.growing.running:
+            return Obstacle("The forest is growing…", "Train")
+        if state.forest_is_stale:
+            return Obstacle(
+                "The data or the settings have changed. Grow the forest again in the Train step.",
+                "Train",
+            )
+        return Obstacle("Grow a forest first, in the Train step.", "Train")
+    if state.review.value and not state.review.value.rule:
+        return Obstacle("Correct the cost table first, in the Costs step.", "Costs")
+    return _unfinished(state.review, state.rule)
+
+
+def _unfinished(*stages: Stage[Any]) -> Obstacle | None:
+    for stage in stages:
+        if stage.running:
+            return Obstacle("Working…")
+        if stage.cancelled or stage.error:
+            return Obstacle(stage.error or "The work was cancelled.")
+    return None
 
 
 class Step(QWidget):
@@ -92,18 +169,3 @@ class Step(QWidget):
     def _resume(self) -> None:
         if stage := self._cancelled_stage():
             stage.restart()
-
-
-def status_of(findings: Sequence[Finding], caption: str) -> Status:
-    """Done, with this caption, unless a finding is more than a note."""
-    for severity, standing in (
-        (Severity.ERROR, Standing.FAILED),
-        (Severity.WARNING, Standing.ATTENTION),
-    ):
-        if found := sum(finding.severity is severity for finding in findings):
-            return Status(standing, count(found, severity))
-    return Status(Standing.DONE, caption)
-
-
-def failure_of(stage: Stage[Any]) -> list[Finding]:
-    return [Finding("bad_input", Severity.ERROR, stage.error)] if stage.error else []

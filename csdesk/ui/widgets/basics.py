@@ -1,4 +1,4 @@
-"""Short ways to make the plain widgets and layouts that every page uses."""
+"""Short ways to make the plain widgets, layouts and dialogs that every page uses."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeVar
@@ -7,12 +7,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QDialog,
+    QDialogButtonBox,
     QDoubleSpinBox,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QMenu,
+    QMessageBox,
     QPushButton,
     QSpinBox,
     QVBoxLayout,
@@ -137,4 +140,22 @@ def _fill(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:
             box.addStretch(1)
         else:
             box.addSpacing(part)
+    return box
+
+
+def accept_or_cancel(dialog: QDialog, accept: QDialogButtonBox.StandardButton) -> QDialogButtonBox:
+    buttons = QDialogButtonBox(accept | QDialogButtonBox.StandardButton.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
+def message_box(
+    parent: QWidget, text: str, more: str, icon: QMessageBox.Icon = QMessageBox.Icon.NoIcon
+) -> QMessageBox:
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setIcon(icon)
+    box.setText(text)
+    box.setInformativeText(more)
     return box

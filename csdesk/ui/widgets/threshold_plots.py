@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
 from csdesk.engine.analysis.reliability import Band
-from csdesk.engine.analysis.threshold_study import ThresholdStudy
+from csdesk.engine.analysis.thresholds import ThresholdStudy
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.wording import figure, percent
 from csdesk.engine.costs.table import CostTable

@@ -8,9 +8,16 @@ from dataclasses import replace
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import count
 from csdesk.engine.costs.editing import add_action, rename_action, set_cell
+from csdesk.engine.costs.exchange.files import (
+    AS_TYPED,
+    CORNER,
+    CORNER_WORDS,
+    Rows,
+    join_rows,
+    table_from_grid,
+    table_rows,
+)
 from csdesk.engine.costs.exchange.notation import standardise
-from csdesk.engine.costs.exchange.reading import AS_TYPED, CORNER, CORNER_WORDS, table_from_grid
-from csdesk.engine.costs.exchange.writing import Rows, join_rows, table_rows
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.tables.formats.delimited import parse_grid
 from csdesk.engine.data.tables.guarding import unguard

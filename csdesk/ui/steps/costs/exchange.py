@@ -10,11 +10,10 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import decimal_mark
 from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
+from csdesk.engine.costs.exchange.files import WEKA_SUFFIX, read_cost_table, write_cost_table
 from csdesk.engine.costs.exchange.matching import Unmatched, match_by_name
-from csdesk.engine.costs.exchange.reading import WEKA_SUFFIX, read_cost_table
 from csdesk.engine.costs.exchange.templates import offer_template
 from csdesk.engine.costs.exchange.weka import read_weka_costs
-from csdesk.engine.costs.exchange.writing import write_cost_table
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.ui.files.choosers import CSV_FILES, ask_for_input, ask_for_output

@@ -14,8 +14,7 @@ from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.steps.costs.picture import Picture
 from csdesk.ui.steps.costs.toolbars import EditingBar, ExchangeBar
-from csdesk.ui.steps.obstacles import Obstacle, before_dataset
-from csdesk.ui.steps.step import Step, failure_of, status_of
+from csdesk.ui.steps.step import Obstacle, Step, before_dataset, failure_of, status_of
 from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status

@@ -12,10 +12,8 @@ from csdesk.engine.data.summary import describe_classes, describe_reading
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.data.columns_tab import ColumnsTab
-from csdesk.ui.steps.data.roles import RolePicker
-from csdesk.ui.steps.data.split import SplitPanel
-from csdesk.ui.steps.obstacles import Obstacle
-from csdesk.ui.steps.step import Step, failure_of, status_of
+from csdesk.ui.steps.data.split import RolePicker, SplitPanel
+from csdesk.ui.steps.step import Obstacle, Step, failure_of, status_of
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status

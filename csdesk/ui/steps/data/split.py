@@ -1,14 +1,14 @@
-"""Controls for which rows are set aside to test on."""
+"""Controls for the target, group and time columns, and for which rows are set aside to test on."""
 
-from PySide6.QtWidgets import QFormLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_split
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.data.roles import RolePicker
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, show_value, spin_box
+from csdesk.ui.widgets.fields import ComboBox
 
 
 class SplitPanel(QWidget):
@@ -45,3 +45,28 @@ class SplitPanel(QWidget):
 
     def _set_share(self, percent: int) -> None:
         self._state.change_plan(test_share=percent / 100)
+
+
+class RolePicker(ComboBox):
+    """Picks the column for a role that only one column can have."""
+
+    def __init__(self, state: State, role: Role, if_none: str) -> None:
+        super().__init__()
+        self._state, self._role, self._if_none = state, role, if_none
+        self.setAccessibleName(f"The {role} column")
+        self.setMinimumContentsLength(22)
+        self.setMaxVisibleItems(25)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.activated.connect(self._pick)
+
+    def refresh(self, data: DataChoices) -> None:
+        names, chosen = data.table.names, data.roles.column(self._role)
+        if [self.itemText(item) for item in range(1, self.count())] != names:
+            self.clear()
+            self.addItems([self._if_none, *names])
+        self.setCurrentIndex(names.index(chosen) + 1 if chosen else 0)
+
+    def _pick(self, item: int) -> None:
+        if data := self._state.data:
+            roles = data.roles.release(self._role)
+            self._state.set_roles(roles.assign(self.itemText(item), self._role) if item else roles)

@@ -21,8 +21,7 @@ from csdesk.ui.steps.decide.strategies_tab import StrategiesTab
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.steps.decide.threshold_tab import ThresholdTab
 from csdesk.ui.steps.decide.what_if_tab import WhatIfTab
-from csdesk.ui.steps.obstacles import Obstacle, before_result
-from csdesk.ui.steps.step import Step, status_of
+from csdesk.ui.steps.step import Obstacle, Step, before_result, status_of
 from csdesk.ui.widgets.basics import button, column, label, row
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Status

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.analysis.threshold_study import ThresholdStudy, study_thresholds
+from csdesk.engine.analysis.thresholds import ThresholdStudy, study_thresholds
 from csdesk.engine.base.wording import figure, percent, quote
 from csdesk.ui.stage import Stage
 from csdesk.ui.steps.decide.tab import Tab

@@ -12,17 +12,15 @@ from csdesk.engine.selection.options import Exact, Family, Pick
 from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.obstacles import Obstacle, before_path
 from csdesk.ui.steps.prune.axes import alpha_positions
 from csdesk.ui.steps.prune.choice_panel import ChoicePanel
 from csdesk.ui.steps.prune.options import OptionsMenu
-from csdesk.ui.steps.prune.rules_tab import RulesTab
 from csdesk.ui.steps.prune.size_tab import SizeTab
 from csdesk.ui.steps.prune.stops import Stops
-from csdesk.ui.steps.prune.tree_tab import TreeTab
-from csdesk.ui.steps.step import Step
-from csdesk.ui.widgets.alpha_plot import AlphaPlot
+from csdesk.ui.steps.prune.tree_tab import RulesTab, TreeTab
+from csdesk.ui.steps.step import Obstacle, Step, before_path
 from csdesk.ui.widgets.basics import button, column, label, menu_button, page_title, panel, row
+from csdesk.ui.widgets.path_plot import AlphaPlot
 from csdesk.ui.widgets.rail import Standing, Status
 
 _HINT = (

@@ -1,8 +1,10 @@
-"""One tree of the forest, with the branches that are cut in grey."""
+"""One tree of the forest, as branches with the cut ones in grey, or as a list of rules."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, Qt
+import numpy as np
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QWidget
 
@@ -10,7 +12,7 @@ from csdesk.engine.analysis.nodes import NodeReader
 from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import STRETCH, column, label, row, spin_box
-from csdesk.ui.widgets.tables import NO_PARENT, Index, TextColumn
+from csdesk.ui.widgets.tables import NO_PARENT, Index, RowsTable, TextColumn
 
 _OPEN_LEVELS = 4
 _Role = Qt.ItemDataRole
@@ -120,3 +122,38 @@ class TreeTab(QWidget):
         header = self.view.header()
         header.moveSection(header.visualIndex(0), model.columnCount() - 1)
         self.view.expandToDepth(_OPEN_LEVELS - 1)
+
+
+class RulesTab(RowsTable):
+    def __init__(self) -> None:
+        super().__init__("The tree's rules")
+        self.setWordWrap(True)
+        self.horizontalHeader().setStretchLastSection(True)
+        self._fitting = QTimer(self, singleShot=True, interval=0)
+        self._fitting.timeout.connect(self._fit_rows_in_sight)
+        self.verticalScrollBar().valueChanged.connect(lambda: self._fitting.start())
+        self.horizontalHeader().sectionResized.connect(lambda: self._fitting.start())
+
+    def show_rules(self, reader: NodeReader | None) -> None:
+        """The rules with the most cases come first. With no reader there are none yet."""
+        if reader is None:
+            self.fill([], [])
+            return
+        leaves = np.flatnonzero(reader.forest.is_leaf)
+        leaves = leaves[np.argsort(-reader.forest.class_weights[leaves].sum(axis=1), kind="stable")]
+
+        def by_row(shown: TextColumn) -> TextColumn:
+            return replace(shown, text=lambda row: shown.text(int(leaves[row])))
+
+        columns = *node_columns(reader), TextColumn("When", reader.rule)
+        self.fill(list(map(by_row, columns)), range(1, len(leaves) + 1))
+        self.setColumnWidth(len(columns) - 1, 0)  # so that it takes just the space that is left
+        self._fitting.start()
+
+    def _fit_rows_in_sight(self) -> None:
+        """Fitting all the rows of an unpruned tree would take too long."""
+        row = max(self.rowAt(0), 0)
+        while row < self.model().rowCount() and self.rowViewportPosition(row) < self.height():
+            self.resizeRowToContents(row)
+            self.setRowHeight(row, self.rowHeight(row) + 8)
+            row += 1

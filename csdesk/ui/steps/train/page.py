@@ -1,5 +1,6 @@
 """The page: one button, and the error as the trees arrive."""
 
+import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from csdesk.engine.base.wording import count, quote
@@ -7,9 +8,9 @@ from csdesk.engine.data.summary import describe_split
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.obstacles import Obstacle, before_dataset
-from csdesk.ui.steps.step import Step, failure_of
+from csdesk.ui.steps.step import Obstacle, Step, before_dataset, failure_of
 from csdesk.ui.steps.train.settings import SettingsForm
+from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
@@ -18,8 +19,8 @@ from csdesk.ui.widgets.basics import (
     label,
     row,
 )
-from csdesk.ui.widgets.learning_plot import LearningPlot
 from csdesk.ui.widgets.messages import Messages
+from csdesk.ui.widgets.plot import Plot, pen
 from csdesk.ui.widgets.progress import ProgressLine
 from csdesk.ui.widgets.rail import Standing, Status
 
@@ -126,3 +127,14 @@ def _learner(settings: ForestSettings) -> str:
     if settings.kind is Kind.RANDOM_FOREST:
         return f"A random forest of {count(settings.trees, 'tree')}"
     return f"A forest of {count(settings.trees, settings.kind.in_words.removesuffix('s'))}"
+
+
+class LearningPlot(Plot):
+    def __init__(self) -> None:
+        super().__init__("Out-of-bag error against the number of trees")
+        self.title_axes("Trees", "Out-of-bag error in %")
+        self.curve = self.plot(pen=pen(current_theme().accent), antialias=True)
+
+    def draw(self, errors: list[float], trees: int) -> None:
+        self.curve.setData(np.arange(1, len(errors) + 1), 100 * np.array(errors), connect="finite")
+        self.setXRange(0, trees)
