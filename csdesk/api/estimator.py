@@ -30,9 +30,10 @@ from csdesk.engine.storage.archive import unpack_document
 from csdesk.engine.storage.model_file import pack_model, unpack_model
 
 _CHECKS = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
-# Estimators that version 0.1 pickled look for their calibration there.
-sys.modules["csdesk.engine.decisions.calibration"] = calibration
 _METHODS = ("auto", "none", "independent", "global", "compact")
+
+# Estimators that version 0.1 pickled look for their calibration under this name.
+sys.modules["csdesk.engine.decisions.calibration"] = calibration
 
 
 class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -72,7 +73,7 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         classes = len(self.classes_)
         if not 2 <= classes <= MOST_CLASSES:
             raise ValueError(f"It takes 2 to {MOST_CLASSES} classes, not {classes} class(es).")
-        self._cost_matrix()
+        self._cost_matrix()  # bad costs fail before any tree is grown
         if self.prune not in _METHODS:
             raise ValueError(f"prune must be one of {_METHODS}, not {self.prune!r}.")
         dataset = dataset_of(X, _numbered(X.shape[1]), outcomes, _numbered(classes))

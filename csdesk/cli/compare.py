@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from csdesk.cli.inputs import read_spec
-from csdesk.cli.printing import print_result, terminal_runner
+from csdesk.cli.printing import keys_of, print_result, terminal_runner
 from csdesk.engine.analysis.learners import usual_learners
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
 from csdesk.engine.analysis.strategies import Comparison, Plan, compare_strategies
@@ -37,20 +37,10 @@ def run(options: Namespace) -> None:
     lines = [title, *_as_markdown(comparison, rule.table.unit), "", *comparison.left_out]
     if comparison.balance:
         lines.append(comparison.balance.describe(dataset))
-    print_result(options.json, _facts(comparison), lines, findings)
-
-
-def _facts(comparison: Comparison) -> dict[str, object]:
-    def keys(source: object, names: str) -> dict[str, object]:
-        return {name: getattr(source, name) for name in names.split()}
-
-    return {
-        "entries": [
-            keys(each, "learner strategy cost saved interval") for each in comparison.entries
-        ],
-        "balance": comparison.balance and keys(comparison.balance, "positive p_star p0 factor"),
-        "left_out": comparison.left_out,
-    }
+    entries = [keys_of(each, "learner strategy cost saved interval") for each in comparison.entries]
+    balanced = keys_of(comparison.balance, "positive p_star p0 factor")
+    facts = {"entries": entries, "balance": balanced, "left_out": comparison.left_out}
+    print_result(options.json, facts, lines, findings)
 
 
 def _as_markdown(comparison: Comparison, unit: str) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from csdesk.cli.printing import print_result, terminal_runner
+from csdesk.cli.printing import keys_of, print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine.base.files import check_output
 from csdesk.engine.data.tables.reading import read_table
@@ -22,7 +22,5 @@ def run(options: Namespace) -> None:
     target = TARGETS[options.dialect if options.format == "sql" else options.format]
     agreement, findings = export_model(model, target, options.output, options.table, cases, runner)
     lines = [f"Wrote {options.output}.", *(each.message for each in findings)]
-    check = agreement and {
-        key: vars(agreement)[key] for key in ("rows", "matching", "greatest_gap")
-    }
+    check = keys_of(agreement, "rows matching greatest_gap")
     print_result(options.json, {"check": check}, lines, findings)

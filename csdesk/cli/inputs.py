@@ -4,8 +4,6 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import msgspec
-
 from csdesk.cli.like import read_like, roles_like
 from csdesk.cli.printing import print_findings
 from csdesk.cli.reading_arguments import reading_of
@@ -23,20 +21,11 @@ from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.pipeline.stages import Call, wire_inputs
-from csdesk.engine.selection.options import METHODS, WITHIN_BUDGET, Options, Pick
+from csdesk.engine.selection.options import BY_SURVEY, METHODS, WITHIN_BUDGET, Options, Pick
 from csdesk.engine.selection.spec import Spec, Template
+from csdesk.engine.storage.archive import convert
 from csdesk.engine.storage.project_file import load_template
 
-_GROWING = (
-    "trees",
-    "criterion",
-    "seed",
-    "engine",
-    "features_per_split",
-    "max_depth",
-    "min_leaf",
-    "sample_share",
-)
 Settings = TypeVar("Settings")
 _ONE_COLUMN = Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT
 
@@ -68,9 +57,8 @@ def read_spec(
         )
         notes.append(Finding("no_test_file", Severity.WARNING, message))
     data = DataChoices(table, roles, SplitPlan(share, test_table, options.growing.seed))
-    spec = Spec(
-        data, costs, options, replace(like.scenario, **scenario), given.positive or like.positive
-    )
+    positive = given.positive or like.positive
+    spec = Spec(data, costs, options, replace(like.scenario, **scenario), positive)
 
     dataset, checked, rule = wire_inputs(spec, call)
     misfits = spec.scenario.misfits(dataset, rule)
@@ -87,19 +75,12 @@ def read_spec(
 
 
 def _options(given: Namespace, like: Options) -> Options:
-    growing = {name: getattr(given, name) for name in _GROWING}
-    growing |= {"kind": given.forest, "class_weights": given.class_weight or None}
-    options = _overridden(
-        like,
-        growing=_overridden(like.growing, **growing),
-        risk=given.risk,
-        loss=given.loss,
-        calibrate=given.calibrate,
-        collapse=given.collapse or None,
-    )
-    if given.smoothing:
-        options = replace(options, smoothing={"none": False, "laplace": True}.get(given.smoothing))
-    is_outdated = options.needs_survey and (options.is_single_tree or options.loss is not like.loss)
+    smoothing = {"auto": None, "none": False, "laplace": True}.get(given.smoothing, like.smoothing)
+    options = _overridden(like, vars(given) | {"smoothing": None, "max_leaves": None})
+    options = replace(options, growing=_overridden(like.growing, vars(given)), smoothing=smoothing)
+    # A new kind of forest or a new loss can rule out the survey that the earlier size came from.
+    is_outdated = like.needs_survey and options.is_single_tree
+    is_outdated |= like.pick in BY_SURVEY and options.loss is not like.loss
     if given.prune or given.max_leaves or given.one_se or given.leaves or is_outdated:
         options = _with_size(options, given, "auto" if is_outdated else like.method)
     options.check()
@@ -108,25 +89,20 @@ def _options(given: Namespace, like: Options) -> Options:
 
 def _with_size(options: Options, given: Namespace, earlier: str) -> Options:
     """A new choice of size. It keeps the earlier method and budget, where they can still apply."""
-    wants = (
-        (Pick.BEST,)
-        if given.one_se
-        else WITHIN_BUDGET
-        if given.max_leaves or given.leaves
-        else Pick
-    )
-    method = given.prune or (earlier if METHODS[earlier] in wants else "auto")
+    is_sized = given.max_leaves or given.leaves
+    if given.one_se or (is_sized and METHODS[earlier] not in WITHIN_BUDGET):
+        earlier = "auto"
     one_se = given.one_se or (options.pick is Pick.ONE_SE and not (given.prune or given.leaves))
-    sized = options.with_method(method, given.max_leaves, one_se, given.leaves)
+    sized = options.with_method(given.prune or earlier, given.max_leaves, one_se, given.leaves)
     if options.pick in WITHIN_BUDGET and sized.pick in WITHIN_BUDGET and not given.max_leaves:
         return replace(sized, max_leaves=options.max_leaves, max_bytes=options.max_bytes)
     return sized
 
 
-def _overridden(usual: Settings, **given: object) -> Settings:
-    """A copy with the values that are not None, each converted to its field's type."""
-    changes = {name: value for name, value in given.items() if value is not None}
-    return msgspec.convert(vars(usual) | changes, type(usual), from_attributes=True)
+def _overridden(usual: Settings, given: dict[str, object]) -> Settings:
+    """A copy in which each field takes the given option of its name, converted to its type."""
+    changes = {name: given[name] for name in vars(usual) if given.get(name) is not None}
+    return convert(vars(usual) | changes, type(usual))
 
 
 def _scenario(given: Namespace) -> dict[str, Any]:
@@ -137,17 +113,17 @@ def _scenario(given: Namespace) -> dict[str, Any]:
     elif given.at_most:
         action, most, is_share = given.at_most
         limit = Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
-    fields = {"base_rates": tuple(given.base_rate), "limit": limit, "today": given.today}
+    fields = {"base_rates": tuple(given.base_rate or ()), "limit": limit, "today": given.today}
     return {name: value for name, value in fields.items() if value}
 
 
 def _assign_roles(table: Table, given: Namespace, like: Template) -> tuple[Roles, list[Finding]]:
-    chosen = {table.column(name).name: Role.FEATURE for name in given.feature}
-    replaced = [role for role in _ONE_COLUMN if getattr(given, role)]
-    for name in filter(None, [*given.ignore, given.today]):
+    ignored = given.ignore or []
+    chosen = {table.column(name).name: Role.FEATURE for name in given.feature or ()}
+    for name in filter(None, [*ignored, given.today]):
         if not find_label(name, list(like.roles)) or find_label(name, table.names):
             chosen[table.column(name).name] = Role.IGNORED
-    for role in replaced:
+    for role in (each for each in _ONE_COLUMN if getattr(given, each) is not None):
         name = table.column(getattr(given, role)).name
         earlier = chosen.get(name)
         # Ignoring a group, time or weight column is no conflict: none of them is a feature.
@@ -155,5 +131,5 @@ def _assign_roles(table: Table, given: Namespace, like: Template) -> tuple[Roles
             raise InputError(f"The column {quote(name)} cannot be both {earlier} and {role}.")
         chosen[name] = role
     if not given.like:
-        return Roles(suggest_roles(table).suggested, chosen), []
-    return roles_like(like, table, chosen, given.ignore)
+        return replace(suggest_roles(table), chosen=chosen), []
+    return roles_like(like, table, chosen, ignored)

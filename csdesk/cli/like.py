@@ -43,29 +43,24 @@ def roles_like(
     """The earlier roles under the given ones. A column that is new is not used unless given."""
     taken = ONE_COLUMN_ONLY & set(given.values())
     earlier = {name: Role.IGNORED if role in taken else role for name, role in like.roles.items()}
-    needed = (name for name, role in earlier.items() if role not in _UNUSED)
-    if lacking := [
-        name for name in needed if not (find_label(name, table.names) or find_label(name, ignored))
-    ]:
+    absent = (name for name in earlier if not find_label(name, table.names))
+    needed = (name for name in absent if earlier[name] not in _UNUSED)
+    if lacking := [name for name in needed if not find_label(name, ignored)]:
         raise InputError(
             f"{quote(table.name)} lacks {listing(lacking)}, which the earlier model used. "
             "To train without a column, name it with --ignore."
         )
     roles = suggest_roles(table)
-    kept = {
-        found: role for name, role in earlier.items() if (found := find_label(name, table.names))
-    }
-    new = [name for name in roles.columns(Role.FEATURE) if name not in kept | dict(given)]
+    kept = {own: role for name, role in earlier.items() if (own := find_label(name, table.names))}
+    kept |= given
     findings = []
-    if new:
-        message = (
-            f"Not used, because the earlier model did not have them (--feature): {listing(new)}."
-        )
-        findings.append(Finding("new_columns", Severity.NOTE, message, tuple(new)))
+    if new := tuple(name for name in roles.columns(Role.FEATURE) if name not in kept):
+        message = f"Not used, as the earlier model lacked them (--feature): {listing(new)}."
+        findings.append(Finding("new_columns", Severity.NOTE, message, new))
     if not like.is_whole:
         message = (
             "The earlier model is in format 1, which kept its settings only in its memo's words. "
             "Options of reading and --today must be given again. Its project has them all."
         )
         findings.append(Finding("settings_from_memo", Severity.NOTE, message))
-    return Roles(roles.suggested, dict.fromkeys(new, Role.IGNORED) | kept | dict(given)), findings
+    return Roles(roles.suggested, dict.fromkeys(new, Role.IGNORED) | kept), findings

@@ -2,14 +2,14 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
 
 
 def print_result(
-    as_json: bool, facts: dict[str, object], lines: Iterable[str], findings: Sequence[Finding]
+    as_json: bool, facts: Mapping[str, object], lines: Iterable[str], findings: Sequence[Finding]
 ) -> None:
     if not as_json:
         print(*lines, sep="\n")
@@ -17,7 +17,7 @@ def print_result(
     listed = [
         {"code": each.code, "severity": each.severity, "message": each.message} for each in findings
     ]
-    print(json.dumps(facts | {"findings": listed}, indent=2, allow_nan=False))
+    print(json.dumps(dict(facts) | {"findings": listed}, indent=2, allow_nan=False))
 
 
 def print_findings(findings: Iterable[Finding]) -> None:
@@ -33,3 +33,8 @@ def terminal_runner(threads: int | None = None) -> Runner:
         print(f"\r{line:<70.70}\r", end="", file=sys.stderr, flush=True)
 
     return Runner(show if sys.stderr.isatty() else None, threads)
+
+
+def keys_of(source: object, names: str) -> dict[str, object] | None:
+    """These fields alone, so that no change to a class changes the JSON."""
+    return None if source is None else {name: getattr(source, name) for name in names.split()}

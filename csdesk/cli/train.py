@@ -5,7 +5,8 @@ from argparse import Namespace
 from dataclasses import replace
 
 from csdesk.cli.inputs import read_spec
-from csdesk.cli.printing import print_result, terminal_runner
+from csdesk.cli.printing import print_findings, print_result, terminal_runner
+from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
 from csdesk.engine.evaluation.summary import Baseline, Evaluation
 from csdesk.engine.evaluation.verdict import (
@@ -36,17 +37,17 @@ def run(options: Namespace) -> None:
     trained = wire(spec, call)
     if options.max_leaves:
         trained.selection.require_budget()
-    unpruned = replace(
-        spec.options, pick=Pick.FULL, smoothing=spec.options.smoothed, collapse=False
-    )
-    full = wire(replace(spec, options=unpruned), call).card.evaluation
+    whole = replace(spec.options, pick=Pick.FULL, smoothing=spec.options.smoothed, collapse=False)
+    full = wire(replace(spec, options=whole), call).card.evaluation
     saved, reason = package(trained, runner), trained.selection.reason
     card, forest = saved.card, saved.model.predictor.forest
     lines = [card.rule, reason, *_describe(saved.model, card.evaluation)]
     if options.leaves and options.leaves != forest.leaves and not options.collapse:
-        lines.append(
-            f"No forest of this method has {figure(options.leaves)} leaves, so this is the nearest."
+        message = (
+            f"This method's nearest size to {figure(options.leaves)} is {figure(forest.leaves)}."
         )
+        findings.append(Finding("nearest_size", Severity.NOTE, message))
+        print_findings(findings[-1:])
     repeated = cross_validate(trained, runner) if options.cross_validate else None
     if repeated:
         lines.append(describe_cross_validation(repeated, saved.model.costs.unit))

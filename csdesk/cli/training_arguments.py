@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 _Add = Callable[..., object]  # a parser's or a group's `add_argument`
@@ -51,8 +52,9 @@ def _add_forest(add: _Add) -> None:
         add(option, metavar="N", type=whole(1, 2**31), help=purpose)
     add("--sample-share", metavar="SHARE", type=float, help="for each tree (default: 1)")
     purpose = "how much a class counts in choosing splits"
-    _add_list(add, "--class-weight", "CLASS=WEIGHT", purpose, named_number)
-    _add_choice(add, "--forest", "rf et bagged tree", "the kind of forest, or one tree")
+    weights = partial(add, dest="class_weights")
+    _add_list(weights, "--class-weight", "CLASS=WEIGHT", purpose, named_number)
+    _add_choice(partial(add, dest="kind"), "--forest", "rf et bagged tree", "a forest, or one tree")
     _add_choice(add, "--engine", "native sklearn", "what grows the trees")
     _add_choice(add, "--criterion", "gini entropy sqrt", "what chooses the splits")
 
@@ -64,7 +66,7 @@ def _add_pruning(add: _Add) -> None:
         ("--one-se", "take the smallest size within a standard error of the best"),
         ("--collapse", "in a single tree, merge the leaves that share one action"),
     ):
-        add(flag, action="store_true", help=purpose)
+        add(flag, action="store_true", default=None, help=purpose)
     _add_choice(add, "--prune", "auto none independent global compact laplace", "the method")
     _add_choice(add, "--calibrate", "auto none sigmoid isotonic", "of the probabilities")
     _add_choice(add, "--risk", "gini error cost", "what ranks the branches")
@@ -75,7 +77,7 @@ def _add_pruning(add: _Add) -> None:
 def _add_list(
     add: _Add, option: str, metavar: str, purpose: str, parse: Callable[[str], object] = str
 ) -> None:
-    add(option, metavar=metavar, type=parse, nargs="+", action="extend", default=[], help=purpose)
+    add(option, metavar=metavar, type=parse, nargs="+", action="extend", help=purpose)
 
 
 def _add_choice(add: _Add, option: str, words: str, purpose: str) -> None:

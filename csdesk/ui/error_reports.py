@@ -32,7 +32,7 @@ def watch_for_errors(window: QWidget) -> None:
 def report_error(
     window: QWidget, kind: type[BaseException], error: BaseException, trace: TracebackType | None
 ) -> None:
-    """For `sys.excepthook`."""
+    """Log an unexpected error and show it. It serves as `sys.excepthook`."""
     moment = datetime.datetime.now().isoformat(" ", "seconds")
     details = f"csdesk {__version__} on {platform.platform()}, {moment}\n"
     details += "".join(traceback.format_exception(kind, error, trace))

@@ -68,7 +68,7 @@ class Workspace(QWidget):
         self._help.show_topic(link)
 
     def take_file(self, path: Path) -> None:
-        """It was dropped on the window."""
+        """Open a file that was dropped on the window."""
         step = self.current_step
         if step and not step.waiting and not is_own_file(path):
             step.take_file(path)
@@ -80,7 +80,7 @@ class Workspace(QWidget):
         self.files.projects.leave(lambda: QTimer.singleShot(0, self, self.window().close))
 
     def follow_theme(self) -> None:
-        """Pages take their colours when they are made, and all that matters is in the state."""
+        """Make the pages again if the theme changed, as they take their colours when made."""
         if not apply_theme():
             return
         self.costs.grid.abandon_typing()
@@ -123,7 +123,7 @@ class Workspace(QWidget):
         self._footer.insertWidget(1, self.progress)
 
     def _show_project(self) -> None:
-        """Where its owner is likely to have left it."""
+        """Show the step at which the project's owner is likely to have left it."""
         self.show_step(self.decide if self.state.forest else self.data)
 
     def _go_on(self) -> None:

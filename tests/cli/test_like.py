@@ -46,7 +46,7 @@ def test_the_same_data_gives_the_same_file(csdesk, options):
 @pytest.mark.parametrize(("method", "leaves"), [("global", 77), ("compact", 32), ("auto", 20)])
 def test_leaves_is_a_size_and_not_a_budget(csdesk, method, leaves):
     assert csdesk(f"{TRAIN} --prune {method} --leaves {leaves} --json").json["leaves"] == leaves
-    assert "is the nearest" in csdesk(f"{TRAIN} --prune {method} --leaves 99999").out
+    assert "nearest size" in csdesk(f"{TRAIN} --prune {method} --leaves 99999").err
 
 
 def test_the_memos_command_makes_the_model_again_with_its_test_file(csdesk, write):
@@ -74,6 +74,7 @@ def test_the_memos_command_makes_the_model_again_with_its_test_file(csdesk, writ
         ("--max-leaves 40", "--loss error", Pick.BEST, 40),
         ("--prune compact --leaves 33", "--prune auto", Pick.RECOMMENDED, None),
         ("--prune compact --leaves 33", "--max-leaves 60", Pick.COMPACT, 60),
+        ("--prune compact --leaves 32", "--loss cost", Exact(Family.COMPACT, 32), 32),
         ("--prune compact", "--one-se", Pick.ONE_SE, None),
         ("--one-se", "--max-leaves 60", Pick.ONE_SE, 60),
         ("--one-se", "--leaves 60", Exact(Family.PATH, 60), None),

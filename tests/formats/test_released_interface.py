@@ -31,9 +31,12 @@ def test_every_python_name_and_parameter_is_still_there():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-@pytest.mark.parametrize("name", ["compact", "sigmoid", "isotonic", "ties"])
-def test_a_pickled_estimator_predicts_as_it_did_and_can_be_pickled_again(name):
-    estimator = pickle.loads((RELEASED / "estimators-1.pickle").read_bytes())[name]
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(1, "compact"), (1, "sigmoid"), (1, "isotonic"), (1, "ties"), (2, "sigmoid")],
+)
+def test_a_pickled_estimator_predicts_as_it_did_and_can_be_pickled_again(version, name):
+    estimator = pickle.loads((RELEASED / f"estimators-{version}.pickle").read_bytes())[name]
     cases = pd.read_csv(RELEASED / "loans.csv")[["income", "amount", "branch"]][:40]
     then = pd.read_csv(RELEASED / "estimators-decisions.csv").query("estimator == @name")
     for each in (estimator, pickle.loads(pickle.dumps(estimator))):

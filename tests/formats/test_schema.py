@@ -163,8 +163,8 @@ def test_large_members_come_back_and_a_model_stays_plain_zip(monkeypatch, tmp_pa
     assert read_archive(path) == members
     with zipfile.ZipFile(path) as archive:
         assert archive.read("forest/threshold") == members["forest/threshold"]
-        size = int(archive.getinfo("grown/right.zst").comment)
+        size = len(members["grown/right"])
         assert (
-            pa.decompress(archive.read("grown/right.zst"), size, "zstd", True)
+            pa.decompress(archive.read(f"grown/right.{size}.zst"), size, "zstd", True)
             == members["grown/right"]
         )

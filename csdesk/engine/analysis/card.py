@@ -39,18 +39,15 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
     bands = reliability_bands(assessment, positive) if is_judged else []
     worth = price_columns(model, assessment, runner) if is_judged else {}
     findings = (*run.review.findings, *dataset.train.table.findings, *dataset.findings)
-    warnings = (
-        each for each in findings if each.severity is not Severity.NOTE and each not in run.doubts
-    )
+    others = [each for each in findings if each not in run.doubts]
+    warnings = (each for each in others if each.severity is not Severity.NOTE)
     return replace(
         run.card,
         rule=run.review.summary,
         reason=run.selection.reason,
         doubts=tuple(each.message_without_options for each in run.doubts),
         warnings=tuple(each.message_without_options for each in warnings),
-        pruning=_survey_curves(run.survey, run, runner)
-        if run.survey
-        else (_path_curve(run, runner),),
+        pruning=_survey_curves(run.survey, run, runner) if run.survey else _path_curve(run, runner),
         positive=dataset.classes[positive],
         reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
         worth=dict(islice(worth.items(), _COLUMNS_LISTED)),
@@ -81,14 +78,15 @@ def _survey_curves(survey: Survey, run: Run, runner: Runner) -> tuple[Curve, ...
     return tuple(_curve(f"{family}, held out", own) for family, own in by_family.items())
 
 
-def _path_curve(run: Run, runner: Runner) -> Curve:
-    """A few sizes on a sample of the rows, which is enough for a picture and quick on any table."""
+def _path_curve(run: Run, runner: Runner) -> tuple[Curve]:
+    """The cost at a few sizes, on a sample of the rows so that it is quick for any table."""
     alphas, leaves = spaced_sizes(run.ranked.forest, _POINTS_KEPT)
     train, judge, rule = run.dataset.train, run.ranked.judge, run.model.policy.rule
     rows = np.sort(np.random.default_rng(0).permutation(len(train.rows))[:_ROWS_TRACED])
     sample = train.select(rows), judge.counts[rows] == 0
     losses = trace_losses(judge.forest, judging_alphas(run.ranked, alphas), *sample, rule, runner)
-    return _curve("out of bag, not calibrated", zip(leaves, losses.means[Loss.COST], strict=True))
+    points = zip(leaves, losses.means[Loss.COST], strict=True)
+    return (_curve("out of bag, not calibrated", points),)
 
 
 def _listed(settings: object, usual: object = None) -> str:

@@ -21,8 +21,10 @@ _CASES_TO_SHUFFLE = 5000  # a small table is shuffled again and again, up to abo
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """The start and the pushes add up to the forest's score for the outcome, before calibration:
-    a probability, or for refitted leaves the log odds."""
+    """How each column pushed one case.
+
+    The start and the pushes add up to the forest's score for the outcome, before calibration.
+    """
 
     decisions: Decisions  # of the one case, without any limit
     outcome: int
@@ -36,7 +38,7 @@ class Explanation:
 
 
 def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Explanation:
-    """Each split on the case's paths is credited with the change that it makes to the score.
+    """Explain a case, crediting each split on its paths with the change that it makes.
 
     The outcome is the rarer of two; of more, the likeliest that the decision is right for.
     """

@@ -33,7 +33,7 @@ def usual_learners(settings: ForestSettings) -> dict[str, Learner]:
 
 
 def naive_bayes(dataset: Dataset, _: Runner) -> tuple[Floats, Callable[[], Floats]]:
-    """On deciles and levels, with Laplace smoothing. It is too rigid to overfit its own rows."""
+    """Smoothed naive Bayes on deciles and levels. It is too rigid to overfit its own rows."""
     assert dataset.test
     train = dataset.train
     classes = len(dataset.classes)

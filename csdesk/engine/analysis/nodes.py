@@ -20,7 +20,7 @@ class NodeReader(TreeReader):
 
     @property
     def decides(self) -> bool:
-        """With formulas, the action depends on the case as well as on the leaf."""
+        """Whether a leaf has one action. With formulas, that depends on the case too."""
         return not self._rule.table.columns
 
     def cases(self, node: int) -> str:

@@ -52,7 +52,7 @@ def theorem_1_factor(p_star: float, p0: float) -> float:
 def find_balance(
     dataset: Dataset, rule: CostRule, population: Population | None, p0: float
 ) -> Balance:
-    """Between the two right actions. Costs that vary count at their mean over each class's rows."""
+    """Theorem 1's factor for the two right actions. Costs that vary count at their mean."""
     if len(dataset.classes) != 2:
         raise InputError("Rebalancing is for two classes.")
     train = dataset.train
@@ -80,7 +80,7 @@ def find_balance(
 def rebalance(
     train: Cases, balance: Balance, how: Rebalance, strata: str | None, seed: int
 ) -> Cases:
-    """Undersampling thins the class that must weigh less; oversampling copies the other.
+    """The training cases, reweighted or resampled to the balance.
 
     Stratified undersampling keeps the shares of the `strata` column's values within that class.
     """
@@ -102,7 +102,7 @@ def rebalance(
 
 
 def write_rebalanced(cases: Cases, path: Path, runner: Runner) -> None:
-    """The user's own cells, and the weights if they differ."""
+    """Write the user's own cells, and the weights if they differ."""
     table = cases.table
     frame = pd.DataFrame({each.name: each.cells for each in table.columns}).take(cases.rows)
     if np.ptp(cases.weights):
@@ -111,7 +111,7 @@ def write_rebalanced(cases: Cases, path: Path, runner: Runner) -> None:
 
 
 def _whole_copies(wanted: Floats, outcomes: Ints, parts: Ints, random: np.random.Generator) -> Ints:
-    """Systematic sampling, which is within one row of exact for each class and each part."""
+    """How often to copy each row, by systematic sampling within each class and each part."""
     copies = np.empty(len(wanted), np.int64)
     for outcome in (0, 1):
         rows = random.permutation(np.flatnonzero(outcomes == outcome))

@@ -23,7 +23,7 @@ class Band(NamedTuple):
 
 
 def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
-    """Narrower where the outcome is in doubt, or most would say that near 0 is near 0."""
+    """Bands of cases with similar chances. They are narrower where the outcome is in doubt."""
     order = np.argsort(assessment.probabilities[:, positive], kind="stable")
     chances = assessment.probabilities[order, positive]
     bands = _bands(assessment)
@@ -34,7 +34,7 @@ def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
 
 
 def band_around(assessment: Assessment, positive: int, threshold: float) -> Band:
-    """Of the cases nearest to it, whose decisions an error would change."""
+    """The band of the cases nearest to a threshold, whose decisions an error would change."""
     chances = assessment.probabilities[:, positive]
     distances = np.abs(np.arcsin(np.sqrt(chances.clip(0, 1))) - np.arcsin(np.sqrt(threshold)))
     cases = max(_FEWEST_CASES, len(chances) // (2 * _MOST_BANDS))

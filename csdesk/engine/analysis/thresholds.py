@@ -15,7 +15,7 @@ _MOST_CLASSES_TO_SWITCH = 3
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """An entry for each distinct way of cutting, from taking the action for all to for none."""
+    """The figures at each distinct threshold, from the action for all to the action for none."""
 
     thresholds: Floats  # midway between the probabilities on either side
     lowest: Floats  # of the probabilities that get the action
@@ -37,7 +37,7 @@ class Sweep:
 
 
 def sweep_thresholds(assessment: Assessment, positive: int) -> Sweep:
-    """From the threshold up a case gets the outcome's right action, and below it the best other."""
+    """Try each threshold: from it up the outcome's right action, and below it the best other."""
     action, others = _either_side(assessment, positive)
     # Rounded, or sums that differ in their last digit would make cuts that no threshold can.
     chances, ranks = np.unique(assessment.probabilities[:, positive].round(12), return_inverse=True)

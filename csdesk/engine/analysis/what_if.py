@@ -15,7 +15,7 @@ _STATED = int(np.flatnonzero(_FACTORS == 1)[0])
 
 @dataclass(frozen=True, eq=False)
 class WhatIf:
-    """An entry for each value. Savings are against the best single action at that value."""
+    """The result at each value of one cost, against the best single action at that value."""
 
     values: Floats  # of the cell as the table would state it, or of a factor on its formula
     is_factor: bool
@@ -27,7 +27,7 @@ class WhatIf:
 
 
 def vary_cost(assessment: Assessment, action: int, outcome: int, runner: Runner) -> WhatIf:
-    """A cell runs from 0 to four times its value; a 0 runs both ways by its outcome's spread."""
+    """Vary a cell from 0 to four times its value, or a 0 both ways by its outcome's spread."""
     table = assessment.rule.table
     cell = assessment.costs[:, action, outcome]
     is_factor = bool(table.formulas[action][outcome].columns)
@@ -60,7 +60,7 @@ def vary_cost(assessment: Assessment, action: int, outcome: int, runner: Runner)
 
 
 def _is_near(varied: Assessment, actions: Ints) -> bool:
-    """By expected costs, which luck does not move as it does the realised ones."""
+    """Whether the actions are near the best by expected costs, which luck does not move."""
     weighted = varied.rule.choose(varied.probabilities, varied.costs)[1] * varied.shares[:, None]
     now, anew = (weighted[np.arange(len(each)), each].sum() for each in (actions, varied.actions))
     saving = max(0, weighted.sum(axis=0)[varied.single_actions].min() - anew)

@@ -39,7 +39,7 @@ class Finding:
 
     @property
     def options(self) -> set[str]:
-        """Those of the command line that the message names, in brackets, as a remedy."""
+        """The command-line options that the message names, in brackets, as a remedy."""
         return {name for found in _OPTIONS.findall(self.message) for name in found.split(", ")}
 
     @property

@@ -36,7 +36,7 @@ class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
         super().save(key, (key, data))
 
     def load(self, key: Any) -> Any:
-        """Two processes that compile at once can give one file's name to different code."""
+        """The key's code, unless another process gave that file's name to different code."""
         stored_key, data = super().load(key) or (None, None)
         return data if stored_key == key else None
 

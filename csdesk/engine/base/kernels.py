@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """Compiled on first use, and kept on disk where that is possible."""
+    """A function that is compiled on first use, and kept on disk where that is possible."""
     return cast(Function, _keep_on_disk(numba.njit(function, nogil=True, error_model="numpy")))
 
 

@@ -23,7 +23,7 @@ def require_memory(needed: float, job: str, advice: str) -> None:
 
 
 def release_unused() -> None:
-    """Arrow keeps the memory of text that is gone, and numpy cannot use it."""
+    """Free the memory that Arrow keeps for text that is gone, so that numpy can use it."""
     import pyarrow as pa  # slow to import
 
     pa.default_memory_pool().release_unused()
@@ -41,6 +41,6 @@ def free_memory() -> int:
 
 
 def trim_heap() -> None:
-    """glibc keeps a heap for each thread, and they would grow with every forest."""
+    """Shrink glibc's heaps, one for each thread, which would else grow with every forest."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -18,7 +18,7 @@ def minimise(
     tolerance: float,
     bounds: Bounds | None = None,
 ) -> Floats:
-    """The objective gives its value and its gradient. A step must gain this share of the value."""
+    """The minimum of an objective that gives its value and gradient, found by L-BFGS-B."""
     from scipy.optimize import minimize  # slow to import
 
     options = {"maxiter": steps, "ftol": tolerance, "maxcor": 6}
@@ -32,5 +32,5 @@ def minimise(
 
 @cache
 def _libraries() -> ThreadpoolController:
-    """Those that are loaded by now."""
+    """The threaded libraries that are loaded by now."""
     return ThreadpoolController()

@@ -31,11 +31,11 @@ class Runner:
         self._pool: ThreadPoolExecutor | None = None
 
     def cancel(self) -> None:
-        """Safe to call from any thread."""
+        """Ask the work to stop. It is safe to call from any thread."""
         self.stop_flag[0] = True
 
     def quietly(self) -> "Runner":
-        """For part of a task whose progress is reported as a whole. Cancelling stops both."""
+        """A runner that reports no progress, for part of a task. Cancelling stops both."""
         part = Runner(None, self.threads)
         part.stop_flag = self.stop_flag
         return part
@@ -53,7 +53,7 @@ class Runner:
             self._on_progress(task, fraction)
 
     def counter(self, task: str, total: float) -> Callable[[int], None]:
-        """Reports each time that it is told of more work done."""
+        """A function that reports progress each time that it is told of more work done."""
         done = 0
 
         def advance(by: int) -> None:

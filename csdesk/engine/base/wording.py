@@ -45,7 +45,7 @@ def listing(names: Iterable[str]) -> str:
 
 
 def count(number: float, singular: str, plural: str = "") -> str:
-    """Weighted cases can be a fraction."""
+    """A number with its noun. Weighted cases can be a fraction."""
     digits = figure(number, ".2g" if 0 < number < 10 else ",.0f")
     return f"{digits} {singular if number == 1 else plural or singular + 's'}"
 
@@ -61,7 +61,7 @@ def amount(value: float, unit: str = "") -> str:
 
 
 def _digits(value: float) -> str:
-    """Whole if the value is whole or large, else to cents or three significant digits."""
+    """A sum's digits: whole if it is whole or large, else to cents or three digits."""
     if abs(value) >= 10_000 or abs(value - round(value)) < 1e-9:
         return figure(round(value))
     decimals = max(2, 2 - math.floor(math.log10(abs(value))))
@@ -69,14 +69,14 @@ def _digits(value: float) -> str:
 
 
 def file_size(size: float) -> str:
-    """To two significant digits or so."""
+    """A size in kB, MB or GB, to about two significant digits."""
     power = 3 if size >= 1e9 else 2 if size >= 1e6 else 1
     value, unit = size / 1000**power, ("kB", "MB", "GB")[power - 1]
     return f"{figure(value, '.1f' if value < 10 else ',.0f')} {unit}"
 
 
 def duration(seconds: float) -> str:
-    """Roughly."""
+    """A time in rounded seconds, minutes or hours."""
     if seconds < 90:
         return count(max(1, round(seconds)), "second")
     if seconds < 5400:

@@ -76,7 +76,7 @@ def judge(
     group: str | None = None,
     today: str | None = None,
 ) -> Evaluation:
-    """Evaluate a model on any table that has its columns and its target, as one batch."""
+    """Evaluate a model on any labelled table that was read like its columns, as one batch."""
     own = model.predictor
     cases, _ = label_cases(table, own.target, own.classes, own.features, weight, group)
     predictions = Predictions(cases, Source.TEST, own.predict(cases.matrix, runner))

@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.forest.flat import Forest
 
-_OVERHEAD_BYTES = 1800  # the zip headers, and the document apart from its names
-_BYTES_PER_PROFILE = 35  # for its marks, and again for each class
+_OVERHEAD_BYTES = 1750  # the zip headers, and the document apart from its names
+_BYTES_PER_PROFILE = 70
 _ENTRIES_SAMPLED = 20_000
 
 
 def estimate_bytes(forest: Forest, features: Sequence[Feature]) -> int:
     """The size without the memo's parts, from compressing the start of each array."""
     names = json.dumps([(each.spec.name, each.levels) for each in features], ensure_ascii=False)
-    profiles = _BYTES_PER_PROFILE * len(features) * (1 + forest.class_weights.shape[1])
-    size = float(_OVERHEAD_BYTES + profiles + len(zlib.compress(names.encode())))
+    size: float = _OVERHEAD_BYTES + _BYTES_PER_PROFILE * len(features)
+    size += len(zlib.compress(names.encode()))
     arrays = forest.tree_starts, *forest.splits, forest.class_weights, forest.alphas, forest.scores
     for array in (each for each in arrays if each is not None):
         sample = array[:_ENTRIES_SAMPLED]

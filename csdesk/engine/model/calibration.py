@@ -96,7 +96,7 @@ def _fit_sigmoid(probabilities: Floats, outcomes: Ints, weights: Floats) -> Sigm
     targets = weights * np.where(happened, 1 - doubt, doubt * _blame(outcomes, classes))
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
-        """The logarithms are scaled to run from 0 to 1, so that rise and floor hardly interact."""
+        """The loss and its gradient. Logarithms run from 0 to 1, to part rise from floor."""
         rise = parameters[0]
         floor = np.exp(parameters[1])
         offsets = parameters[2:]

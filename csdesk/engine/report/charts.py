@@ -17,7 +17,7 @@ _COLOURS = ("#0072b2", "#009e73", "#8c8c8c")
 def line_chart(
     curves: Sequence[Curve], bottom: str, left: str, is_log: bool = False, mark: float | None = None
 ) -> str:
-    """`mark` is a place on the horizontal axis."""
+    """The curves as SVG, with an upright line at `mark`."""
     scale = math.log10 if is_log else float
     across = [scale(x) for each in curves for x in each.across]
     if mark:

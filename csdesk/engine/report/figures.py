@@ -16,7 +16,7 @@ def write_path(
     candidates: Mapping[str, Sequence[Point]],
     file: Path,
 ) -> None:
-    """`others` are the path's losses on further rows, by the name that their columns start with."""
+    """Write the path and the candidates. `others` are the path's losses on further rows."""
     path = explored.path
     columns: dict[str, object] = {
         "curve": "path",

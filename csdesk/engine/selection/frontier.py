@@ -17,7 +17,7 @@ _SPREADS = 2.0 ** np.arange(-1, 7)
 
 
 def round_sizes(least: int, below: int, budget: int | None) -> list[int]:
-    """Of the series 10, 20, 50, 100 and so on, and the budget, from large to small."""
+    """The sizes to try, from large to small: 10, 20, 50, 100 and so on, and the budget."""
     series = (digit * 10**power for power in range(10) for digit in (1, 2, 5))
     sizes = {size for size in series if least <= size < _NOTICEABLY * below} | {budget or below}
     return sorted((size for size in sizes if size < below), reverse=True)

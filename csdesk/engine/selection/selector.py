@@ -69,13 +69,10 @@ def _select_candidate(survey: Survey, options: Options) -> Selection:
         own = np.flatnonzero([each.family is pick.family for each in candidates])
         at = int(own[nearest_size(leaves[own], pick.leaves)])
         return Selection(candidates[at].cut, at)
-    affordable = None
-    if options.max_bytes or options.max_leaves:
-        affordable = (
-            sizes <= options.max_bytes if options.max_bytes else leaves <= options.max_leaves
-        )
-        if not affordable[-1]:
-            return _over_budget(Selection(candidates[-1].cut, len(candidates) - 1), candidates[-1])
+    budget = options.max_bytes or options.max_leaves
+    affordable = (sizes if options.max_bytes else leaves) <= budget if budget else None
+    if affordable is not None and not affordable[-1]:
+        return _over_budget(Selection(candidates[-1].cut, len(candidates) - 1), candidates[-1])
     return recommend(survey, pick is Pick.COMPACT, affordable)
 
 
@@ -102,9 +99,8 @@ def recommend(
         why = f"it predicts {rows} best of {field}, and every smaller one is measurably worse"
     else:
         why = f"of {field}, it is the smallest that predicts {rows} about as well as the best"
-    return Selection(
-        candidates[chosen].cut, chosen, f"csdesk chose {_describe(candidates[chosen])}: {why}."
-    )
+    reason = f"csdesk chose {_describe(candidates[chosen])}: {why}."
+    return Selection(candidates[chosen].cut, chosen, reason)
 
 
 def _describe(candidate: Candidate) -> str:

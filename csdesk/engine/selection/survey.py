@@ -80,58 +80,41 @@ def survey_sizes(
     dataset: Dataset, grown: GrownForest, search: Search, rule: CostRule | None, runner: Runner
 ) -> Survey:
     """Make and score the candidates of a ranked forest. Only cost risk needs a rule."""
-    with runner.keeping_threads() as quiet:
-        return _survey(dataset, grown, search, rule or error_rule(dataset), runner, quiet)
-
-
-def _survey(
-    dataset: Dataset,
-    grown: GrownForest,
-    search: Search,
-    rule: CostRule,
-    runner: Runner,
-    quiet: Runner,
-) -> Survey:
+    rule = rule or error_rule(dataset)
     folds = hold_out(dataset, search.growing.seed, _CHANCES_TO_JUDGE // len(dataset.classes))
-    rows = np.concatenate([np.flatnonzero(judge) for _, judge in folds])
-    cases = dataset.train.select(rows)
-    cuts = [
-        *(Cut(alpha=each) for each in _alphas(grown.forest, search.budget)),
-        Cut(Method.INDEPENDENT),
-    ]
+    cases = dataset.train.select(np.concatenate([np.flatnonzero(judge) for _, judge in folds]))
+    cuts = [Cut(alpha=each) for each in _alphas(grown.forest, search.budget)]
+    cuts.append(Cut(Method.INDEPENDENT))
     # The folds are half of the work, and compaction is the other.
     advance = runner.counter(_TASK, 2 * len(folds) * (len(cuts) + _CUTS_PER_GROWING))
-
-    by_fold, stand_ins = [], []
-    for learn, judge in folds:
-        fold = fold_dataset(dataset, learn, judge)
-        predictions, compactor = _run_fold(fold, grown.forest, cuts, search, rule, advance, quiet)
-        by_fold.append(predictions)
-        assert fold.test
-        stand_ins.append((compactor, fold.test))
 
     def candidate(cut: Cut | CompactCut, forest: Forest, held_out: Predictions) -> Candidate:
         depth, size = int(node_depths(forest).max()), estimate_bytes(forest, dataset.features)
         return Candidate(cut, forest.leaves, depth, size, held_out)
 
-    candidates = []
-    for cut, *parts in zip(cuts, *by_fold, strict=True):
-        forest = keep_splits(
-            grown.forest, remaining_splits(grown, dataset.train, cut, rule, quiet)[0]
-        )
-        candidates.append(
-            candidate(cut, forest, Predictions(cases, Source.HELD_OUT, np.concatenate(parts)))
-        )
-    candidates.sort(key=lambda each: -each.leaves)
+    def report(done: float) -> None:
+        runner.report(_TASK, (1 + done) / 2)
 
-    whole = Compactor(grown.forest, dataset.train, quiet)
-    frontier = trace_frontier(
-        whole, stand_ins, search.budget, lambda done: runner.report(_TASK, (1 + done) / 2)
-    )
-    for compacted, probabilities in frontier:
-        raw = Predictions(cases, Source.HELD_OUT, probabilities)
-        held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
-        candidates.append(candidate(CompactCut(compacted, raw), compacted.forest, held_out))
+    by_fold, stand_ins, candidates = [], [], []
+    with runner.keeping_threads() as quiet:
+        for learn, judge in folds:
+            fold = fold_dataset(dataset, learn, judge)
+            chances, compactor = _run_fold(fold, grown.forest, cuts, search, rule, advance, quiet)
+            by_fold.append(chances)
+            assert fold.test
+            stand_ins.append((compactor, fold.test))
+
+        for cut, *parts in zip(cuts, *by_fold, strict=True):
+            remaining, _ = remaining_splits(grown, dataset.train, cut, rule, quiet)
+            held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
+            candidates.append(candidate(cut, keep_splits(grown.forest, remaining), held_out))
+        candidates.sort(key=lambda each: -each.leaves)
+
+        whole = Compactor(grown.forest, dataset.train, quiet)
+        for compacted, probabilities in trace_frontier(whole, stand_ins, search.budget, report):
+            raw = Predictions(cases, Source.HELD_OUT, probabilities)
+            held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
+            candidates.append(candidate(CompactCut(compacted, raw), compacted.forest, held_out))
     return score_candidates(candidates)
 
 
@@ -174,9 +157,8 @@ def _run_fold(
     cases, voters = fold.train.select(sample), grown.out_of_bag[sample]
     method, predictions = search.calibrate.resolved(is_needed=True), []
     for cut in cuts:
-        forest = keep_splits(
-            grown.forest, remaining_splits(grown, fold.train, cut, rule, runner)[0]
-        )
+        remaining, _ = remaining_splits(grown, fold.train, cut, rule, runner)
+        forest = keep_splits(grown.forest, remaining)
         calibration = fit_calibration(method, predict(forest, cases.matrix, runner, voters), cases)
         predictions.append(calibrated(predict(forest, fold.test.matrix, runner), calibration))
         advance(1)

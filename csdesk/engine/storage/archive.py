@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -30,8 +31,8 @@ MODEL_MEMBERS = "model.json", "forest/", "project.json"  # what to read of a mod
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _MISFITS = (InputError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
 _PIECE = 2_000_000  # bytes, between two chances to cancel
-# The ending of a project's large members. Inflating them would take as long as reading the table.
-_ZSTD = ".zst"
+# A project's large members have Zstandard, as inflating them takes as long as reading the table.
+_ZSTD = re.compile(r"(.*)\.([0-9]+)\.zst")  # the name and the unpacked size
 
 
 def convert(value: object, kind: type[Kind]) -> Kind:
@@ -42,7 +43,9 @@ def convert(value: object, kind: type[Kind]) -> Kind:
 def pack_document(kind: str, document: msgspec.Struct) -> Members:
     """The JSON member of a model or a project, in the current version."""
     header = {"format": f"csdesk {kind}", "version": len(MIGRATIONS[kind]) + 1}
-    text = json.dumps(header | msgspec.to_builtins(document), indent=1, ensure_ascii=False)
+    text = json.dumps(
+        header | msgspec.to_builtins(document), separators=(",", ":"), ensure_ascii=False
+    )
     return {f"{kind}.json": text.encode(errors="backslashreplace")}  # a path may be no UTF-8
 
 
@@ -103,8 +106,7 @@ def write_archive(members: Members, path: Path, runner: Runner | None = None) ->
         for name, content in members.items():
             is_large = len(content) > _PIECE
             if is_large and not name.startswith(MODEL_MEMBERS):
-                entry = zipfile.ZipInfo(name + _ZSTD)
-                entry.comment = str(len(content)).encode()
+                entry = zipfile.ZipInfo(f"{name}.{len(content)}.zst")
                 archive.writestr(entry, pa.compress(content, "zstd", asbytes=True))
                 advance(len(content))
                 continue
@@ -123,24 +125,25 @@ def read_archive(
             raise InputError(f"{quote(path.name)} is empty.")
         with suppress(*_UNREADABLE), zipfile.ZipFile(file) as archive:
             wanted = [each for each in archive.infolist() if each.filename.startswith(prefixes)]
-            size = sum(map(_size, wanted))
+            size = sum(_name_and_size(each)[1] for each in wanted)
             require_memory(2 * size, f"Opening {quote(path.name)}", "It may be damaged.")
             read = (runner or Runner()).map("Opening", partial(_read_member, archive), wanted)
             return {name: content for name, content in read if content is not None}
     return {}
 
 
-def _size(entry: zipfile.ZipInfo) -> int:
-    return int(entry.comment) if entry.comment.isdigit() else entry.file_size
+def _name_and_size(entry: zipfile.ZipInfo) -> tuple[str, int]:
+    packed = _ZSTD.fullmatch(entry.filename)
+    return (packed[1], int(packed[2])) if packed else (entry.filename, entry.file_size)
 
 
 def _read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> tuple[str, Member | None]:
-    name, content = entry.filename.removesuffix(_ZSTD), np.empty(_size(entry), np.uint8).data
-    with suppress(*_UNREADABLE), archive.open(entry) as own:
-        member = (
-            own if name == entry.filename else pa.input_stream(pa.py_buffer(own.read()), "zstd")
-        )
+    name, size = _name_and_size(entry)
+    content = np.empty(size, np.uint8).data
+    with suppress(*_UNREADABLE), archive.open(entry) as member:
+        if name != entry.filename:
+            member = pa.input_stream(pa.py_buffer(member.read()), "zstd")
         for piece in row_blocks(len(content), _PIECE):
             content[piece] = member.read(piece.stop - piece.start)  # ValueError if it is short
-        return name, None if member.read(1) else content
+        return name, content
     return name, None

@@ -31,10 +31,8 @@ def first_layout(data: DataChoices, checksum: int) -> Layout:
     ranks, classes = _ranked(target)
     weight = roles.column(Role.WEIGHT)
     rows = np.flatnonzero(~np.isnan(ranks) & (table.numbers(weight) > 0 if weight else True))
-    method, is_test = (
-        SplitMethod.FILE if plan.test_table else SplitMethod.NONE,
-        np.zeros(len(rows), bool),
-    )
+    method = SplitMethod.FILE if plan.test_table else SplitMethod.NONE
+    is_test = np.zeros(len(rows), bool)
     if plan.test_share and not plan.test_table:
         method, is_test = _split(data, rows, ranks[rows].astype(np.int64))
     train = rows[~is_test]
@@ -55,7 +53,7 @@ def _ranked(column: Column) -> tuple[Floats, tuple[str, ...]]:
     return ranks, tuple(map(column.label, distinct))
 
 
-def _split(data: DataChoices, rows: Ints, outcomes: Ints) -> tuple[SplitMethod, Bools]:
+def _split(data: DataChoices, rows: Ints, codes: Ints) -> tuple[SplitMethod, Bools]:
     from sklearn.model_selection import train_test_split  # slow to import
 
     table, share, seed = data.table, data.plan.test_share, data.plan.seed
@@ -67,11 +65,9 @@ def _split(data: DataChoices, rows: Ints, outcomes: Ints) -> tuple[SplitMethod, 
         order = np.random.default_rng(seed).permutation(len(names))
         method, keys = SplitMethod.GROUP, order[positions].astype(np.float64)
     else:
-        some = np.flatnonzero(np.bincount(outcomes)[outcomes] > 1)
-        _, chosen = train_test_split(
-            some, test_size=share, stratify=outcomes[some], random_state=seed
-        )
-        return SplitMethod.STRATIFIED, np.isin(np.arange(len(rows)), chosen)
+        some = np.flatnonzero(np.bincount(codes)[codes] > 1)
+        _, test = train_test_split(some, test_size=share, stratify=codes[some], random_state=seed)
+        return SplitMethod.STRATIFIED, np.isin(np.arange(len(rows)), test)
     distinct, counts = np.unique(keys, return_counts=True)
     above = len(keys) - np.cumsum(counts)[:-1]
     return method, keys > distinct[np.abs(above - share * len(keys)).argmin()]

@@ -28,22 +28,16 @@ def _model_1_to_2(old: Document, members: dict[str, Any]) -> Document:
         "profiles": [each | {"shares": [each["shares"]] * len(classes)} for each in features],
     }
     rule = _part(old, *_TIE_RULES) | {"table": old["costs"]}
-    template = None
+    policy = _part(old, "population", "limit") | {"rule": rule, "columns": old["cost_columns"]}
+    card, template = _part(old, "evaluation", "unpruned_leaves") | (dossier or {}), None
     with suppress(LookupError, TypeError, ValueError):  # it has no memo, or an unreadable one
         template = _template_from_memo(old, _leaves(members))
-    return {
-        "predictor": predictor,
-        "policy": _part(old, "population", "limit")
-        | {"rule": rule, "columns": old["cost_columns"]},
-        "card": _part(old, "evaluation", "unpruned_leaves") | (dossier or {}),
-        "template": template,
-    }
+    return {"predictor": predictor, "policy": policy, "card": card, "template": template}
 
 
 def _template_from_memo(old: Document, leaves: int) -> Document:
-    """Format 1 said how a model was made only in its memo's words, and not all of it."""
+    """The template, as far as the memo's words give it. Format 1 has it nowhere else."""
     facts, tested, population = old["dossier"]["facts"], old["evaluation"], old["population"]
-    columns = [*old["features"], *old["cost_columns"]]
     roles: Document = {}
     for role in ("identifier", "ignored", "target", "group", "time", "weight"):
         if names := facts.get(f"Role: {role}"):
@@ -51,20 +45,17 @@ def _template_from_memo(old: Document, leaves: int) -> Document:
             roles |= dict.fromkeys(names.split(", ") if is_list else [names], role)
     test_file = facts.get("Test file", "").rpartition(", ")[0] or None
     test_rows = tested["rows"] if tested["source"] == "test" and not test_file else 0
-    rates = zip(old["costs"]["outcomes"], population["real"], strict=True) if population else ()
+    rates = zip(old["costs"]["outcomes"], population["real"] if population else (), strict=False)
+    base_rates = [(name, rate) for name, rate in rates if rate]
     return {
-        "columns": columns,
+        "columns": [*old["features"], *old["cost_columns"]],
         "roles": roles | {each["name"]: "feature" for each in old["features"]},
         "reading": {},
         "test_share": _round_share(test_rows, test_rows + old["training_rows"]),
         "test_file": test_file,
         "costs": old["costs"],
         "options": _options_from_memo(facts, leaves, old["smoothing"] > 0),
-        "scenario": {
-            "base_rates": [each for each in rates if each[1]],
-            "limit": old["limit"],
-            "today": None,
-        },
+        "scenario": {"base_rates": base_rates, "limit": old["limit"], "today": None},
         "positive": None,
         "is_whole": False,
     }
@@ -78,21 +69,14 @@ def _round_share(part: int, whole: int) -> float:
 
 def _options_from_memo(facts: dict[str, str], leaves: int, smoothed: bool) -> Document:
     text, _, weights = facts["Options of growing"].partition(", class weights ")
-    said = dict(
-        each.rsplit(" ", 1) for each in f"{text}, {facts['Options of pruning']}".split(", ")
-    )
+    phrases = f"{text}, {facts['Options of pruning']}".split(", ")
+    said = dict(each.rsplit(" ", 1) for each in phrases)
     counts = "trees", "features per split", "max depth", "min leaf", "max leaves"
     numbers = {name.replace(" ", "_"): int(said.get(name, 0)) or None for name in counts}
     pairs = re.findall(r"(.+?)=([\d.,e+-]+)(?: and |$)", weights)
-    growing = (
-        _part(said, "criterion", "kind", "engine")
-        | numbers
-        | {
-            "seed": int(facts["Seed"]),
-            "sample_share": float(said["sample share"].replace(",", ".")),
-            "class_weights": [(name, float(each.replace(",", "."))) for name, each in pairs],
-        }
-    )
+    growing = _part(said, "criterion", "kind", "engine") | numbers | {"seed": int(facts["Seed"])}
+    growing["sample_share"] = float(said["sample share"].replace(",", "."))
+    growing["class_weights"] = [(name, float(each.replace(",", "."))) for name, each in pairs]
     pick: object = "one_se" if "one se" in said else _PICKS.get(said["prune"], said["prune"])
     if pick == "recommended" and (said["kind"] == "tree" or said["loss"] != "brier"):
         pick = "best"
@@ -112,8 +96,10 @@ def _project_1_to_2(old: Document, members: dict[str, Any]) -> Document:
     choices = old["pruning"]
     options = choices | {"growing": old["settings"], "smoothing": choices["smoothed"]}
     if choices["pick"] == "by_hand":
-        family = _FAMILIES[choices["track_by_hand"]]
-        options["pick"] = {"family": family, "leaves": choices["leaves_by_hand"]}
+        leaves = choices["leaves_by_hand"]
+        if {"forest/feature", "forest/tree_starts"} <= members.keys() and not choices["collapse"]:
+            leaves = _leaves(members)  # the size that it came to
+        options["pick"] = {"family": _FAMILIES[choices["track_by_hand"]], "leaves": leaves}
     results: Document | None = {}  # which the reader reports as unusable
     with suppress(LookupError, TypeError, ValueError):
         results = None if old["grown_on"] is None else _results_1_to_2(old, members)

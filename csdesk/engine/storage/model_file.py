@@ -72,9 +72,8 @@ def load_model(path: Path) -> SavedModel:
     with reporting_damage(path.name):
         model, card = unpack_model(document, members), convert(document.card, ModelCard)
         check_card(card, model.costs)
-        return SavedModel(
-            model, card, convert(document.template, Template) if document.template else None
-        )
+        template = convert(document.template, Template) if document.template else None
+    return SavedModel(model, card, template)
 
 
 def pack_model(
@@ -119,13 +118,10 @@ def unpack_forest(
     def array(name: str) -> Any:
         return as_array(members[f"{folder}/{name}"], _FOREST_ARRAYS[name])
 
-    splits, weights = (
-        Splits(*map(array, Splits._fields)),
-        array("class_weights").reshape(-1, classes),
-    )
-    scores = (
-        array("scores").reshape(-1, 1 if classes == 2 else classes) if entry.is_refitted else None
-    )
+    splits, scores = Splits(*map(array, Splits._fields)), None
+    weights = array("class_weights").reshape(-1, classes)
+    if entry.is_refitted:
+        scores = array("scores").reshape(-1, 1 if classes == 2 else classes)
     forest = Forest(array("tree_starts"), splits, weights, array("alphas"), entry.smoothing, scores)
     check_forest(forest, features)
     return forest

@@ -56,8 +56,8 @@ def save_project(project: Project, saved: SavedModel | None, path: Path, runner:
     data, plan = project.data, project.data.plan
     members = pack_model(saved.model, saved.card, saved.template) if saved else {}
     entry = vars(project) | {
-        "table": pack_table(data.table, "table", members),
-        "test_table": plan.test_table and pack_table(plan.test_table, "test_table", members),
+        "table": _pack_table(data.table, "table", members),
+        "test_table": plan.test_table and _pack_table(plan.test_table, "test_table", members),
         "roles": data.roles,
         "test_share": plan.test_share,
         "split_seed": plan.seed,
@@ -71,15 +71,10 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
     members = read_archive(path, runner)
     entry = unpack_document("project", schema.Project, members, path.name)
     with reporting_damage(path.name):
-        table, roles = (
-            unpack_table(entry.table, members, "table", runner),
-            convert(entry.roles, Roles),
-        )
-        second = (
-            unpack_table(entry.test_table, members, "test_table", runner)
-            if entry.test_table
-            else None
-        )
+        table, second = _unpack_table(entry.table, members, "table", runner), None
+        if entry.test_table:
+            second = _unpack_table(entry.test_table, members, "test_table", runner)
+        roles = convert(entry.roles, Roles)
         fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
         require(fit, "its roles do not fit its table")
         project = Project(
@@ -97,14 +92,11 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
             is_impossible = project.options.is_single_tree and project.options.needs_survey
             require(not is_impossible, "its pruning is impossible")
             stored = convert(entry.results, schema.Results)
-            return replace(
-                project, results=unpack_results(stored, members, project.data, runner)
-            ), []
+            results = unpack_results(stored, members, project.data, runner)
     except InputError as error:
-        message = (
-            f"{error} Its table, roles and costs are whole, but the forest must be grown again."
-        )
+        message = f"{error} Its table, roles and costs are whole. The forest must be grown again."
         return project, [Finding("results_lost", Severity.WARNING, message)]
+    return replace(project, results=results), []
 
 
 def load_template(path: Path) -> Template:
@@ -113,9 +105,7 @@ def load_template(path: Path) -> Template:
     if "project.json" not in members:
         if template := load_model(path).template:
             return template
-        raise InputError(
-            f"{quote(path.name)} does not say how it was made: csdesk did not grow it."
-        )
+        raise InputError(f"{quote(path.name)} does not say how its forest was grown.")
     entry = unpack_document("project", schema.Project, members, path.name)
     used = None
     with suppress(InputError):  # it has no model, or none that can be used
@@ -146,7 +136,7 @@ def name_of_table(path: Path) -> str:
     return path.name
 
 
-def pack_table(table: Table, folder: str, members: Members) -> schema.Table:
+def _pack_table(table: Table, folder: str, members: Members) -> schema.Table:
     """The table's entry in the document. Its cells are added to the members."""
     if isinstance(table.origin, Pasted):
         members[f"{folder}/pasted"] = table.origin.content
@@ -159,7 +149,7 @@ def pack_table(table: Table, folder: str, members: Members) -> schema.Table:
     return convert(vars(table) | {"path": path, "columns": table.specs}, schema.Table)
 
 
-def unpack_table(entry: schema.Table, members: Members, folder: str, runner: Runner) -> Table:
+def _unpack_table(entry: schema.Table, members: Members, folder: str, runner: Runner) -> Table:
     reading, specs = convert(entry.reading, Reading), convert(entry.columns, list[ColumnSpec])
     check_specs(specs)
 

@@ -73,38 +73,32 @@ def unpack_results(
     entry: schema.Results, members: Members, data: DataChoices, runner: Runner
 ) -> Results:
     runner.report("Opening the forest", 0.0)
-    dataset = prepare_dataset(
-        data.table, data.roles, data.plan, _layout(entry.layout, members, data)
-    )
+    layout = _layout(entry.layout, members, data)
+    dataset = prepare_dataset(data.table, data.roles, data.plan, layout)
 
     def unpack_grown(folder: str, folds: GrownForest | None = None) -> GrownForest:
         runner.stop_if_cancelled()
-        forest = unpack_forest(
-            entry.forest, members, folder, dataset.features, len(dataset.classes)
-        )
+        forest = unpack_forest(entry.forest, members, folder, layout.features, len(layout.classes))
         require(not forest.is_refitted, "its full forest is refitted")
         if entry.is_ranked:
             check_ranking(forest)
         counts = as_array(members[f"{folder}/counts"], "u1")
-        return GrownForest(forest, counts.reshape(forest.trees, len(dataset.train.rows)).T, folds)
+        return GrownForest(forest, counts.reshape(forest.trees, len(layout.train_rows)).T, folds)
 
     has_folds = any(name.startswith("folds/") for name in members)
     grown = unpack_grown("grown", unpack_grown("folds") if has_folds else None)
-    require(
-        len(entry.priced or ()) in (0, len(entry.survey or ())), "its candidates are impossible"
-    )
-    survey = _unpack_survey(entry.survey, members, dataset, grown.forest) if entry.survey else None
+    whole, priced = grown.forest, list(map(_unpack_point, entry.priced or ()))
+    require(len(priced) in (0, len(entry.survey or ())), "its candidates are impossible")
+    survey = _unpack_survey(entry.survey, members, dataset, whole) if entry.survey else None
     return Results(
         dataset,
         grown,
         grown if entry.is_ranked else None,
         _unpack_curve(entry.curve, members) if entry.curve else None,
         survey,
-        list(map(_unpack_point, entry.priced)) if entry.priced else None,
+        priced or None,
         _unpack_selection(entry.selection, survey) if entry.selection else None,
-        _unpack_fitted(entry.fitted, members, dataset, grown.forest, survey)
-        if entry.fitted
-        else None,
+        _unpack_fitted(entry.fitted, members, dataset, whole, survey) if entry.fitted else None,
     )
 
 
@@ -128,10 +122,9 @@ def _pack_curve(curve: SizeCurve, members: Members) -> dict[str, object]:
 
 def _unpack_curve(entry: schema.SizeCurve, members: Members) -> SizeCurve:
     by_step = as_array(members["curve"], "<f8").reshape(11, -1)
-    is_sound = (
-        np.isfinite(by_step[:7]).all() and 0 <= by_step[:5].min() <= by_step[1:5].max() < 1e15
-    )
-    require(is_sound and by_step[[1, 3]].min() > 0, "its pruning path is impossible")
+    is_sound = np.isfinite(by_step[:7]).all() and by_step[:5].min() >= 0
+    are_sizes = by_step[[1, 3]].min() > 0 and by_step[1:5].max() < 1e15
+    require(is_sound and are_sizes, "its pruning path is impossible")
     leaves, depths, sizes, changed = by_step[1:5].astype(np.int64)
     means, errors = (dict(zip(Loss, rows, strict=True)) for rows in (by_step[5:8], by_step[8:]))
     losses = Losses(means, errors, changed, entry.rows, entry.rows_without_voters, entry.undecided)
@@ -178,17 +171,14 @@ def _unpack_survey(
     def compact_cut(folder: str) -> CompactCut:
         forest = unpack_forest(_COMPACT, members, folder, dataset.features, classes)
         origins = as_array(members[f"{folder}/origins"], "<i8")
-        are_known = ((origins >= 0) & (origins < len(whole.alphas))).all()
-        require(
-            len(origins) == len(forest.alphas) and are_known, "a candidate is of another forest"
-        )
+        fit = len(origins) == len(forest.alphas) and origins.min() >= 0
+        require(fit and origins.max() < len(whole.alphas), "a candidate is of another forest")
         return CompactCut(Compacted(forest, origins), predictions(f"{folder}/raw_chances"))
 
     def candidate(at: int, entry: schema.Candidate) -> Candidate:
         cut = _unpack_cut(entry.cut) if entry.cut else compact_cut(f"survey/{at}")
-        return Candidate(
-            cut, entry.leaves, entry.depth, entry.bytes, predictions(f"survey/{at}/chances")
-        )
+        held_out = predictions(f"survey/{at}/chances")
+        return Candidate(cut, entry.leaves, entry.depth, entry.bytes, held_out)
 
     candidates = [candidate(*each) for each in enumerate(entries)]
     if "survey/scores" not in members:  # format 1 did not store them
@@ -227,14 +217,10 @@ def _unpack_fitted(
     predictor = unpack_predictor(entry.predictor, members)
     remaining = np.unpackbits(as_array(members["fitted/remaining"], "u1")).view(np.bool_)
     is_alike = (predictor.classes, predictor.features) == (dataset.classes, dataset.features)
-    require(
-        is_alike and len(remaining) >= len(whole.alphas), "its chosen forest is of another forest"
-    )
-    cases = (
-        survey.candidates[0].held_out.cases
-        if survey and source is Source.HELD_OUT
-        else dataset.train
-    )
+    require(is_alike and len(remaining) >= len(whole.alphas), "its model is of another forest")
+    cases = dataset.train
+    if survey and source is Source.HELD_OUT:
+        cases = survey.candidates[0].held_out.cases
     validation = _predictions(members["fitted/validation"], cases, source, classes)
     if dataset.test:
         test = _predictions(members["fitted/test"], dataset.test, Source.TEST, classes)

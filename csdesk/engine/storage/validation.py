@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from csdesk.engine.base.arrays import Indices
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.tables.labels import EXACT, find_label
@@ -45,10 +46,8 @@ def check_card(card: ModelCard, costs: CostTable) -> None:
 
 
 def check_specs(specs: Sequence[ColumnSpec]) -> None:
-    require(
-        all(each.notation in _NOTATIONS[each.type] for each in specs),
-        "a column has an unknown notation",
-    )
+    are_known = all(each.notation in _NOTATIONS[each.type] for each in specs)
+    require(are_known, "a column has an unknown notation")
 
 
 def check_forest(forest: Forest, features: Sequence[Feature]) -> None:
@@ -57,7 +56,7 @@ def check_forest(forest: Forest, features: Sequence[Feature]) -> None:
 
 
 def check_ranking(forest: Forest) -> None:
-    """Cutting relies on no split outlasting its parent."""
+    """Check that no split outlasts its parent, which cutting relies on."""
     inner, alphas = np.flatnonzero(~forest.is_leaf), forest.alphas
     below = np.maximum(alphas[inner + 1], alphas[forest.splits.right[inner]])
     is_sound = (below <= alphas[inner]).all() and (np.sign(alphas) == ~forest.is_leaf).all()
@@ -90,18 +89,9 @@ def check_policy(policy: Policy, outcomes: tuple[str, ...]) -> None:
 
 def _check_trees(forest: Forest) -> None:
     splits, starts, nodes = forest.splits, forest.tree_starts, len(forest.alphas)
-    by_node = splits.feature, splits.right, splits.threshold, splits.missing_left
-    require(
-        all(len(array) == nodes for array in (*by_node, splits.category_set, forest.class_weights)),
-        "its node arrays differ in length",
-    )
-    require(
-        len(starts) > 1
-        and starts[0] == 0
-        and starts[-1] == nodes
-        and (starts[1:] > starts[:-1]).all(),
-        "its trees do not cover its nodes",
-    )
+    by_node = *splits[:5], forest.class_weights
+    require(all(len(array) == nodes for array in by_node), "its node arrays differ in length")
+    require(len(starts) > 1 and _divides(starts, nodes), "its trees do not cover its nodes")
     # Children that come later in the same tree mean that every walk ends at a leaf.
     inner = np.flatnonzero(~forest.is_leaf)
     right, tree_ends = splits.right[inner], np.repeat(starts[1:], np.diff(starts))[inner]
@@ -113,42 +103,34 @@ def _check_trees(forest: Forest) -> None:
         is_sound = len(forest.scores) == nodes and (np.abs(forest.scores) < 1e100).all()
         require(is_sound, "its leaves have impossible scores")
     weights = forest.class_weights
-    require(
-        np.isfinite(weights).all() and (weights >= 0).all() and weights.any(axis=1).all(),
-        "a node has impossible class weights",
-    )
+    are_weights = np.isfinite(weights).all() and (weights >= 0).all() and weights.any(axis=1).all()
+    require(are_weights, "a node has impossible class weights")
+
+
+def _divides(starts: Indices, length: int) -> bool:
+    """Whether the starts cut this length into parts, none of them empty."""
+    is_whole = len(starts) > 0 and starts[0] == 0 and starts[-1] == length
+    return bool(is_whole and (starts[1:] > starts[:-1]).all())
 
 
 def _check_splits(forest: Forest, known: Sequence[Feature]) -> None:
     splits, inner = forest.splits, ~forest.is_leaf
     features, sets, starts = splits.feature[inner], splits.category_set[inner], splits.set_starts
-    require(
-        ((features >= 0) & (features < len(known))).all(),
-        "a split reads an unknown column",
-    )
+    require(((features >= 0) & (features < len(known))).all(), "a split reads an unknown column")
     has_levels = np.array([bool(feature.levels) for feature in known])
     is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in known])
-    require(
-        (has_levels <= is_category).all() and ((sets != NUMERIC) == has_levels[features]).all(),
-        "a split does not suit its column's type",
-    )
-    require(
-        len(starts) > 0
-        and starts[0] == 0
-        and starts[-1] == len(splits.set_bits)
-        and (starts[1:] > starts[:-1]).all()
-        and ((sets >= NUMERIC) & (sets < len(starts) - 1)).all(),
-        "its category sets are out of range",
-    )
+    suit = (has_levels <= is_category).all() and ((sets != NUMERIC) == has_levels[features]).all()
+    require(suit, "a split does not suit its column's type")
+    are_known = ((sets >= NUMERIC) & (sets < len(starts) - 1)).all()
+    require(are_known and _divides(starts, len(splits.set_bits)), "its category sets are unsound")
 
 
 def _check_calibration(calibration: Calibration, classes: int) -> None:
     fault = "its calibration is impossible"
     if isinstance(calibration, Sigmoid):
         sizes = np.abs([calibration.slope, calibration.floor, *calibration.offsets])
-        require(
-            len(sizes) == classes + 2 and (sizes < 1e100).all() and calibration.floor > 0, fault
-        )
+        is_sound = len(sizes) == classes + 2 and (sizes < 1e100).all() and calibration.floor > 0
+        require(is_sound, fault)
     elif calibration:
         lines = list(zip(calibration.inputs, calibration.outputs, strict=True))
         require(len(lines) == (1 if classes == 2 else classes), fault)

@@ -125,7 +125,7 @@ class State(QObject):
 
     @property
     def learning_curve(self) -> LearningCurve | None:
-        """Of the forest that is growing, or else of the current one."""
+        """The curve of the forest that is growing, or else of the current one."""
         if self.growing.running:
             return self._growing_curve
         return self._training.curve if self._training and self.forest else None

@@ -26,7 +26,6 @@ from csdesk.engine.selection.size_curve import (
 )
 from csdesk.engine.selection.spec import Spec
 from csdesk.engine.selection.survey import CompactCut, survey_sizes
-from csdesk.ui.stage import Stage
 from csdesk.ui.state.calls import PENDING, StageCalls
 
 _EARLIER_PATHS = 3
@@ -53,6 +52,7 @@ class PruningState(QObject):
         self.rule: CostRule | None = None
         self._paths: list[NamedPath] = []  # the latest is last
 
+        first = len(call.stages)
         self.ranked = call.add(rank_branches)
         self.explored = call.add(explore)
         self.surveyed = call.add(survey_sizes)
@@ -62,15 +62,7 @@ class PruningState(QObject):
         self.measured = call.add(measure_cut)
         self.other_rows = {name: call.add(tracer) for name, tracer in _TRACERS.items()}
         call.add(trace)
-        self.stages: list[Stage[Any]] = [
-            self.ranked,
-            self.explored,
-            self.surveyed,
-            self.selected,
-            self.fitted,
-            self.priced,
-            self.measured,
-        ]
+        self.stages = list(call.stages.values())[first:]
 
     @property
     def supplied(self) -> dict[object, object]:
@@ -134,9 +126,8 @@ class PruningState(QObject):
 
     def follow(self, call: StageCalls, spec: Spec) -> None:
         """Call the stages that the plots need, once the pipeline's own have been called."""
-        dataset, rule, ranked, survey, chosen = map(
-            call.result, (prepare, require_rule, rank_branches, survey_sizes, select)
-        )
+        dataset, rule, ranked = map(call.result, (prepare, require_rule, rank_branches))
+        survey, chosen = call.result(survey_sizes), call.result(select)
         self.rule = None if rule is PENDING else rule
         call(price_candidates, survey, rule)
         explored = call(explore, dataset, ranked, rule, spec.options.loss)
@@ -147,13 +138,9 @@ class PruningState(QObject):
                 call(_TRACERS[name], ranked, explored.path, cases, rule)
         if chosen.candidate is None and not self._point_on(explored, chosen.cut):
             call(measure_cut, dataset, ranked, chosen.cut, rule)
-        others = [
-            each for each in self._paths if each.data == spec.data and each.name != self.path_name
-        ]
-        self._paths = [
-            *others[-_EARLIER_PATHS:],
-            NamedPath(self.path_name, spec.data, rule, explored),
-        ]
+        latest = NamedPath(self.path_name, spec.data, rule, explored)
+        kept = [each for each in self._paths if each.data == spec.data and each.name != latest.name]
+        self._paths = [*kept[-_EARLIER_PATHS:], latest]
 
     def _point_on(self, explored: SizeCurve, cut: Cut | CompactCut) -> Point | None:
         """The cut's figures, if they came with the path."""

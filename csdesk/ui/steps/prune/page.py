@@ -100,9 +100,8 @@ class PruneStep(Step):
             self.size_tab.plot.reset_zoom()
         if pruning.options.is_single_tree and (fitted, rule) != self._shown_rules:
             self._shown_rules = fitted, rule
-            self.rules.show_rules(
-                NodeReader(fitted.predictor.forest, dataset, rule) if fitted else None
-            )
+            reader = NodeReader(fitted.predictor.forest, dataset, rule) if fitted else None
+            self.rules.show_rules(reader)
         stops = self._stops()
         self.size_tab.refresh(stops, rule, has_test_rows=dataset.test is not None)
         self.choice.refresh()
@@ -154,15 +153,13 @@ class PruneStep(Step):
         self.choice.show_point(stops.unpruned(stop), point, pick, rule.table)
         self.size_tab.show_kept(stop, point)
         track = stops.track(stop)
-        self._source.setText(
-            _describe_rows(explored.path.losses, self._pruning.options.is_single_tree)
-            if track is Family.PATH
-            else _HELD_OUT.format(
-                count(len(stops.candidates[0].held_out.cases.rows), "training row")
-            )
-        )
+        source = _describe_rows(explored.path.losses, self._pruning.options.is_single_tree)
+        if track is not Family.PATH:
+            rows = len(stops.candidates[0].held_out.cases.rows)
+            source = _HELD_OUT.format(count(rows, "training row"))
         if self.state.scenario != Scenario():
-            self._source.setText(f"{self._source.text()} Real shares and limits do not apply here.")
+            source += " Real shares and limits do not apply here."
+        self._source.setText(source)
         if not self.slider.isSliderDown():
             with QSignalBlocker(self.slider):
                 self.slider.setRange(-stops.on_track(track)[-1], -stops.on_track(track)[0])
