@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 
@@ -8,6 +9,13 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # So that no test reads or writes the user's own preferences.
 _HOME = tempfile.TemporaryDirectory()
 os.environ.update(XDG_CONFIG_HOME=_HOME.name, XDG_DATA_HOME=_HOME.name)
+# One worker compiles the kernels while the others run tests that need none. Slow files come next.
+_FIRST = "tests/test_api", "tests/costs", "tests/reading", "tests/export", "tests/ui", ""
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: [item.nodeid.startswith(each) for each in _FIRST].index(True))
+    gc.freeze()  # else each collection after a window's job would walk all the imported modules
 
 
 @pytest.fixture

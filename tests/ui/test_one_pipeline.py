@@ -36,32 +36,18 @@ def test_each_way_of_choosing_a_size_is_made_again_bit_for_bit(
     workspace, analyst, with_loans, loans_file, tmp_path
 ):
     state, again, sizes = workspace.state, tmp_path / "again.csmodel", set()
+    model, project = tmp_path / "m.csmodel", tmp_path / "p.csdesk"
     state.set_costs(costs_of(BY_AMOUNT))
     analyst.train(trees=8)
     state.change_scenario(base_rates=(("bad", 0.1),), limit=Limit(LimitKind.SHARE, "deny", 0.1))
     for at, choice in enumerate(PICKS):
         state.pruning.choose(**choice)
         analyst.wait()
-        saved, model, project = (
-            package(state.result.value, Runner()),
-            tmp_path / "m.csmodel",
-            tmp_path / "p.csdesk",
-        )
+        saved = package(state.result.value, Runner())
         save_model(saved, model)
         save_project(state.project, None, project, Runner())
-        assert (
-            main(
-                [
-                    "train",
-                    str(loans_file),
-                    "--like",
-                    str((model, project)[at % 2]),
-                    "-o",
-                    str(again),
-                ]
-            )
-            == 0
-        )
+        like = (model, project)[at % 2]
+        assert main(["train", str(loans_file), f"--like={like}", "-o", str(again)]) == 0
         assert again.read_bytes() == model.read_bytes(), choice
         sizes.add(saved.model.predictor.forest.leaves)
     assert len(sizes) > 8
@@ -82,17 +68,8 @@ def test_all_three_give_the_same_decisions_even_in_ties(
     data, costs = write(frame.to_csv(index=False)), "cost,good,risky\ngood,0,3\nrisky,1,0\n"
     model, scored = str(tmp_path / "model"), str(tmp_path / "scored.csv")
     options = f"--target status --trees 4 --test-share 0 --prune {prune} --calibrate {calibrate}"
-    main(
-        [
-            "train",
-            str(data),
-            *options.split(),
-            f"--seed={estimator.seed_}",
-            f"--costs={write(costs, 'costs.csv')}",
-            "-o",
-            model,
-        ]
-    )
+    options = [*options.split(), f"--seed={estimator.seed_}", f"--costs={write(costs, 'costs')}"]
+    main(["train", str(data), *options, "-o", model])
     main(["score", model, str(data), "-o", scored])
 
     state = workspace.state

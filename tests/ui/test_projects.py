@@ -70,12 +70,7 @@ def test_opening_computes_nothing_again_until_an_option_changes(
     for name in ("_split", "learn_features"):
         monkeypatch.delattr(f"csdesk.engine.data.dataset.{name}")
     second.drop(tmp_path / "work.csdesk")
-    assert set(started) == {
-        "load_project",
-        "review",
-        "require_rule",
-        "conclude",
-    }
+    assert set(started) == {"load_project", "review", "require_rule", "conclude"}
     assert (shown(second), is_modified(second)) == (shown(analyst), False)
     assert cells(second.glance_at(second.workspace.prune).choice.figures) == cells(
         workspace.prune.choice.figures

@@ -12,7 +12,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.model.population import Population, find_population
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.model.scenario import Scenario
-from tests.evidence.simulation import cases_of, draw, least_cost, simulated, true_chances
+from tests.analysis.simulation import cases_of, draw, least_cost, simulated, true_chances
 from tests.support import CREDIT, dataset_of, evaluate, loans, rule_of, run_of
 
 
