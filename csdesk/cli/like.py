@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from csdesk.cli.printing import print_findings
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing, quote
@@ -15,6 +16,7 @@ from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.selection.spec import Template
 
 _UNUSED = Role.IGNORED, Role.IDENTIFIER
+_OF_THE_FILE = "sheet", "encoding", "separator", "header", "decimal", "dates"
 
 
 def read_like(like: Template, path: Path, given: Reading, runner: Runner) -> Table:
@@ -23,6 +25,11 @@ def read_like(like: Template, path: Path, given: Reading, runner: Runner) -> Tab
     retyped = [name for name, _ in given.types]
     kept = [each for each in like.reading.types if not find_label(each[0], retyped)]
     reading = replace(replace(like.reading, **changes), types=(*kept, *given.types))
+    if earlier := [name for name in _OF_THE_FILE if vars(reading)[name] != vars(given)[name]]:
+        # Said before reading, since a file that was saved in another way may fail because of it.
+        flags = listing(f"--{name}" for name in earlier)
+        message = f"Reading {quote(path.name)} with the earlier model's {flags}."
+        print_findings([Finding("earlier_reading", Severity.NOTE, message)])
     table = read_table(path, runner, reading=reading)
 
     def is_read_otherwise(spec: ColumnSpec) -> bool:

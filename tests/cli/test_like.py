@@ -125,6 +125,15 @@ def test_a_format_1_file_is_made_again(csdesk, write, name):
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), then, rtol=1e-6)
 
 
+def test_an_inherited_option_of_reading_is_named_and_can_be_replaced(csdesk, write):
+    write(loans(300).to_csv(index=False, sep=";", decimal=","), "loans.csv")
+    csdesk(f"{TRAIN} --prune none --separator semicolon --decimal comma")
+    write(loans(300).to_csv(index=False), "loans.csv")
+    assert "with the earlier model's “--separator” and “--decimal”" in csdesk(AGAIN).err
+    again = csdesk(f"{AGAIN} --separator comma --decimal point")
+    assert (again.status, "earlier model's" in again.err) == (0, False)
+
+
 def test_the_earlier_model_is_never_overwritten(csdesk):
     csdesk(f"{TRAIN} --prune none")
     assert "would be overwritten" in csdesk("train loans.csv --like m.csmodel -o m.csmodel").err
