@@ -14,7 +14,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.data.dataset import DataChoices
-from csdesk.engine.data.roles import Role, Roles, suggest_roles
+from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.reading import read_table
@@ -27,7 +27,6 @@ from csdesk.engine.storage.archive import convert
 from csdesk.engine.storage.project_file import load_template
 
 Settings = TypeVar("Settings")
-_ONE_COLUMN = Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT
 
 
 def read_spec(
@@ -123,7 +122,8 @@ def _assign_roles(table: Table, given: Namespace, like: Template) -> tuple[Roles
     for name in filter(None, [*ignored, given.today]):
         if not find_label(name, list(like.roles)) or find_label(name, table.names):
             chosen[table.column(name).name] = Role.IGNORED
-    for role in (each for each in _ONE_COLUMN if getattr(given, each) is not None):
+    single = (role for role in Role if role in ONE_COLUMN_ONLY)
+    for role in (each for each in single if getattr(given, each) is not None):
         name = table.column(getattr(given, role)).name
         earlier = chosen.get(name)
         # Ignoring a group, time or weight column is no conflict: none of them is a feature.

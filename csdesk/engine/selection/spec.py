@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role
+from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.model.scenario import Scenario
@@ -29,7 +30,7 @@ class Template:
     columns: tuple[ColumnSpec, ...] = ()
     roles: dict[str, Role] = field(default_factory=dict)
     reading: Reading = DETECT
-    test_share: float = 0.25
+    test_share: float = SplitPlan.test_share
     test_file: str | None = None  # the name of the second table, if it had one
     costs: CostTable | None = None
     options: Options = field(default_factory=Options)

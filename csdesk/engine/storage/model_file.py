@@ -62,14 +62,17 @@ def save_model(saved: SavedModel, path: Path) -> None:
 
 def load_model(path: Path) -> SavedModel:
     """Open a model file, or the model of a project that was saved with a result."""
-    members = read_archive(path, prefixes=MODEL_MEMBERS)
+    return unpack_saved_model(read_archive(path, prefixes=MODEL_MEMBERS), path.name)
+
+
+def unpack_saved_model(members: Members, name: str) -> SavedModel:
     if members.keys() == {"project.json"}:
         raise InputError(
-            f"The project {quote(path.name)} has no model: it was saved before the Decide step "
+            f"The project {quote(name)} has no model: it was saved before the Decide step "
             "had a result."
         )
-    document = unpack_document("model", schema.Model, members, path.name)
-    with reporting_damage(path.name):
+    document = unpack_document("model", schema.Model, members, name)
+    with reporting_damage(name):
         model, card = unpack_model(document, members), convert(document.card, ModelCard)
         check_card(card, model.costs)
         template = convert(document.template, Template) if document.template else None

@@ -34,7 +34,7 @@ from csdesk.engine.storage.archive import (
     unpack_document,
     write_archive,
 )
-from csdesk.engine.storage.model_file import SavedModel, load_model, pack_model
+from csdesk.engine.storage.model_file import SavedModel, pack_model, unpack_saved_model
 from csdesk.engine.storage.results import Results, pack_results, unpack_results
 from csdesk.engine.storage.validation import check_specs, require
 
@@ -103,13 +103,13 @@ def load_template(path: Path) -> Template:
     """How a model was made, or how a project is set to make one. No table is read."""
     members = read_archive(path, prefixes=MODEL_MEMBERS)
     if "project.json" not in members:
-        if template := load_model(path).template:
+        if template := unpack_saved_model(members, path.name).template:
             return template
         raise InputError(f"{quote(path.name)} does not say how its forest was grown.")
     entry = unpack_document("project", schema.Project, members, path.name)
     used = None
     with suppress(InputError):  # it has no model, or none that can be used
-        used = load_model(path)
+        used = unpack_saved_model(members, path.name)
     if used and used.template and used.template.is_whole:
         return used.template
     roles = entry.roles.suggested | entry.roles.chosen
