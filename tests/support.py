@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.exchange.files import AS_TYPED, CORNER_WORDS, table_from_grid
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.dataset import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.tables.formats.delimited import parse_grid
 from csdesk.engine.data.tables.reading import table_from_frame
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.summary import summarise
@@ -27,6 +29,18 @@ from csdesk.engine.selection.spec import Spec
 CREDIT = "cost,good,bad\napprove,0,5\ndeny,1,0\n"
 BY_AMOUNT = "cost,good,bad\napprove,0,0.6*amount\ndeny,0.15*amount,0\n"
 FRAUD = "benefit,fraud,legitimate\nrefuse,20,-20\napprove,-amount,0.02*amount\n"
+MAILING = """benefit,silent,gives,spend
+mail,-postage,expected(gift)-postage,postage
+skip,0,0,0
+let,postage,3,
+"""
+CAMPAIGN = """benefit,silent,gives,spend
+mail,-postage,reach*expected(gift)-postage,postage
+visit,-1-km/8,expected(gift)-1-km/8,1+km/8
+skip,0,0,0
+let,postage,1,
+let,reach,50%,
+"""
 REVIEW = "cost,good,bad\napprove,0,10\nreview,1,1\ndeny,4,0\n"
 
 
@@ -50,6 +64,29 @@ def loans(rows=600, seed=0):
             "status": np.where(is_bad, "bad", "good"),
         }
     )
+
+
+def donors(rows=1200, seed=0):
+    """Those who give often are the likeliest to give again, and give the least."""
+    random = np.random.default_rng(seed)
+    gifts, area = random.integers(1, 12, rows), random.choice(["city", "town", "farm"], rows)
+    gives = random.random(rows) < 0.05 + 0.04 * gifts
+    gift = (40 / gifts + 15 * (area == "farm")) * random.lognormal(0, 0.2, rows)
+    return pd.DataFrame(
+        {
+            "gifts": gifts,
+            "area": pd.Series(area).mask(random.random(rows) < 0.05),
+            "age": np.where(random.random(rows) < 0.1, np.nan, random.integers(20, 90, rows)),
+            "km": random.uniform(1, 30, rows).round(3),
+            "gift": np.where(gives, gift.round(2), np.nan),
+            "status": np.where(gives, "gives", "silent"),
+        }
+    )
+
+
+def cost_file(text):
+    """A cost table as its file would be read."""
+    return table_from_grid(parse_grid(text.encode(), "costs", AS_TYPED, CORNER_WORDS), "costs")
 
 
 def table_of(frame):

@@ -102,7 +102,7 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         if self._is_first_release:  # it knows no class shares to settle ties by
             expected = -chances if self.costs is None else chances @ costs.T
             return self.classes_[expected.argmin(axis=1)]
-        return self.classes_[self._model.policy.choose([(chances, costs[None])])]
+        return self.classes_[self._model.policy.rule.choose(chances, costs[None])[0]]
 
     def __getstate__(self) -> dict[str, Any]:
         """The state, with the model in its stored format, which every later release reads."""

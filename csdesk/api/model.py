@@ -38,7 +38,7 @@ class Model:
     def decide(self, cases: pd.DataFrame) -> pd.DataFrame:
         """`decision`, `p_<class>`, `cost_<action>` and `flags`, under the index of the cases.
 
-        They are one batch for the model's limit, if it has one.
+        They are one batch for the model's limits, if it has any.
         """
         table = table_from_frame("the DataFrame", cases, Runner(), self._inner.columns)
         scored = scored_frame(table, self._inner.decide(table, Runner()))

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from csdesk.cli.reading_arguments import add_reading_options
-from csdesk.cli.training_arguments import add_training_options, named_number, whole
+from csdesk.cli.training_arguments import (
+    add_list,
+    add_training_options,
+    named_number,
+    named_text,
+    whole,
+)
 from csdesk.version import __version__
 
 _COMMANDS = {
@@ -51,6 +57,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     _add_output(score, "OUT", "a .csv, .xlsx or .parquet file")
     for command in (inspect, costs, train, compare, score, export):
         add_reading_options(command)
+    for command in (costs, train, compare, score, export):
+        add_list(command.add_argument, "--set", "NAME=VALUE", "change an assumption", named_text)
     for command in (train, compare, score):
         command.add_argument(
             "--threads", metavar="N", type=whole(1, 1024), help="default: one for each core"
@@ -88,12 +96,30 @@ def _add_costs_options(command: argparse.ArgumentParser) -> None:
 def _add_train_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     _add_output(command, "MODEL", "a .csmodel file")
-    add("--today", metavar="COL", help="compare with the decisions in this column")
     add("--cross-validate", action="store_true", help="also repeat it all on five folds")
-    limits = command.add_argument_group("a limit on one action").add_mutually_exclusive_group()
-    add = limits.add_argument
-    add("--at-most", metavar="ACTION=N", type=_capacity, help="cases in a file, or below 1 a share")
-    add("--recall", metavar="ACTION=SHARE", type=named_number, help="at least so much of its class")
+    add("--threshold", metavar="P|empirical", type=_threshold, help="act from this chance")
+
+    add = command.add_argument_group("limits, of which several can hold at once").add_argument
+    for option, metavar, parse, purpose in (
+        ("--at-most", "ACTION=N", _capacity, "cases in a batch, or below 1 a share"),
+        ("--recall", "ACTION=SHARE", named_number, "at least so much of its class"),
+    ):
+        add(option, metavar=metavar, type=parse, action="append", help=purpose)
+    add("--budget", metavar="AMOUNT", type=float, help="the most that a batch may spend")
+    add("--batch", metavar="N", type=whole(1, 10**12), help="how many cases a batch has")
+
+    add = command.add_argument_group("the headline").add_argument
+    add("--today", metavar="COL", help="compare with the decisions in this column")
+    add_list(add, "--today-as", "LABEL=ACTION", "what a label in that column means", named_text)
+    add("--baseline", metavar="ACTION|today", help="default: today, or else the best action")
+    add("--volume", metavar="N", type=whole(1, 10**12), help="cases a year, for a yearly total")
+
+
+def _threshold(text: str) -> float | str:
+    try:
+        return text if text == "empirical" else named_number(f"P={text}")[1]
+    except argparse.ArgumentTypeError:
+        raise argparse.ArgumentTypeError(f"needs a chance or empirical, not {text!r}") from None
 
 
 def _capacity(text: str) -> tuple[str, float, bool]:
@@ -103,7 +129,8 @@ def _capacity(text: str) -> tuple[str, float, bool]:
 
 
 def _add_compare_options(command: argparse.ArgumentParser) -> None:
-    command.set_defaults(today=None, at_most=None, recall=None)  # which only `train` has
+    only_in_train = "at_most recall budget batch threshold today today_as baseline volume"
+    command.set_defaults(**dict.fromkeys(only_in_train.split()))
     add = command.add_argument_group("rebalancing").add_argument
     add("--p0", metavar="P", type=float, default=0.5, help="where a rebalanced learner cuts")
     add("--stratify", metavar="COL", help="also undersample within this column's values")

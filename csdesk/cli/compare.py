@@ -22,7 +22,7 @@ def run(options: Namespace) -> None:
         dataset.train.table.column(plan.strata)  # a wrong name fails before any tree is grown
     rebalanced = None
     if options.output:
-        population = find_population(dataset, spec.scenario.fitted_to(dataset, rule).base_rates)
+        population = find_population(dataset, spec.scenario.fitted_to(dataset, rule)[0].base_rates)
         balance = find_balance(dataset, rule, population, plan.p0)
         how = Rebalance(options.by)
         rebalanced = rebalance(dataset.train, balance, how, plan.strata, plan.seed)

@@ -3,32 +3,36 @@
 from argparse import Namespace
 from functools import reduce
 
+from csdesk.cli.inputs import without_estimated
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError, Severity
 from csdesk.engine.base.wording import listing, quote
-from csdesk.engine.costs.editing import mark_no_cashflow
+from csdesk.engine.costs.editing import mark_no_cashflow, set_assumptions
 from csdesk.engine.costs.exchange.files import read_cost_table, write_cost_table
 from csdesk.engine.costs.implications import Implications
 from csdesk.engine.costs.review import CostReview, review_costs
-from csdesk.engine.costs.sentences import describe_normal_form, describe_win
+from csdesk.engine.costs.sentences import describe_fit, describe_normal_form, describe_win
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset, prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import read_table
+from csdesk.engine.model.predictions import Source
 
 
 def run(options: Namespace) -> None:
     if options.output:
         check_output(options.output, [options.costs, options.data])
     table = reduce(mark_no_cashflow, options.no_cashflow, read_cost_table(options.costs))
-    dataset = _read_dataset(options)
+    table = set_assumptions(table, options.set or ())
+    dataset = _read_dataset(options, table)
     runner = terminal_runner()
     review = review_costs(table, dataset, runner, options.positive)
     for code in options.fix:
         table = _fix(table, review, code)
+        dataset = _read_dataset(options, table, dataset)
         review = review_costs(table, dataset, runner, options.positive)
     if review.rule and options.output:
         write_cost_table(table, options.output)
@@ -40,15 +44,20 @@ def run(options: Namespace) -> None:
     print_findings(review.findings)
 
 
-def _read_dataset(options: Namespace) -> Dataset | None:
+def _read_dataset(
+    options: Namespace, costs: CostTable, earlier: Dataset | None = None
+) -> Dataset | None:
     if (options.data is None) != (options.target is None):
         raise InputError("--data and --target must be given together.")
     if options.data is None:
         return None
-    table = read_table(options.data, terminal_runner(), reading=reading_of(options))
-    print_findings(table.findings)
+    if earlier:
+        table = earlier.train.table
+    else:
+        table = read_table(options.data, terminal_runner(), reading=reading_of(options))
+        print_findings(table.findings)
     roles = suggest_roles(table).assign(table.column(options.target).name, Role.TARGET)
-    return prepare_dataset(table, roles, SplitPlan(test_share=0))
+    return prepare_dataset(table, without_estimated(roles, costs), SplitPlan(test_share=0))
 
 
 def _fix(table: CostTable, review: CostReview, code: str) -> CostTable:
@@ -67,7 +76,7 @@ def _fix(table: CostTable, review: CostReview, code: str) -> CostTable:
 def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
     implied = review.implied
     switch_points, form = [], None
-    if implied and not table.columns:
+    if implied and not table.variables:
         switch_points = [band.start for band in implied.bands[1:]]
         form = implied.normal_form
     is_two_by_two = len(table.actions) == len(table.outcomes) == 2
@@ -77,6 +86,8 @@ def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
         "cells": table.cells,
         "accounting": table.accounting,
         "unit": table.unit,
+        "assumptions": dict(table.assumptions),
+        "spend": table.spend or None,
         "positive": implied and implied.positive,
         "rule": review.summary or None,
         "switch_points": switch_points,
@@ -88,7 +99,8 @@ def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
 
 def _lines(review: CostReview) -> list[str]:
     details = _describe_details(review.implied) if review.implied else []
-    return [review.summary, *filter(None, details)]
+    fits = (describe_fit(each, Source.OUT_OF_BAG) for each in review.amounts)
+    return [review.summary, *filter(None, details), *fits]
 
 
 def _describe_details(implied: Implications) -> list[str]:

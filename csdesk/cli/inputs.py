@@ -1,6 +1,7 @@
 """From the training options to a spec. Each overrides the default, or the model of `--like`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -12,14 +13,22 @@ from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.memory import release_unused
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
+from csdesk.engine.costs.checks.baselines import CHECK_BASELINE
+from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.exchange.files import read_cost_table
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.checks import EVEN_CLASSES
 from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.formula import Amount, try_formula
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import Table
+from csdesk.engine.evaluation.doubts import LEFT_OUT
 from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.threshold import Threshold
+from csdesk.engine.model.today import Today
 from csdesk.engine.pipeline.stages import Call, wire_inputs
 from csdesk.engine.selection.options import BY_SURVEY, METHODS, WITHIN_BUDGET, Options, Pick
 from csdesk.engine.selection.spec import Spec, Template
@@ -36,15 +45,17 @@ def read_spec(
     if given.output:
         check_output(given.output, [given.data, given.costs, given.test, given.like])
     like = load_template(given.like) if given.like else Template()
-    options, scenario = _options(given, like.options), _scenario(given)
+    options, scenario = _options(given, like.options), _scenario(given, like)
     if not (given.target or Role.TARGET in like.roles.values()):
         raise InputError("Name the column to predict with --target.")
-    costs = read_cost_table(given.costs) if given.costs else like.costs
+    costs = _costs(given, like)
     table = read_like(like, given.data, reading_of(given), runner)
     if not needs_text:
         table = table.without_number_text()
         release_unused()
     roles, notes = _assign_roles(table, given, like)
+    if costs:
+        roles = without_estimated(roles, costs, given.feature or ())
     share, test_table = like.test_share if given.test_share is None else given.test_share, None
     if given.test:
         alike = replace(table.reading, sheet=None, types=())
@@ -60,17 +71,29 @@ def read_spec(
     spec = Spec(data, costs, options, replace(like.scenario, **scenario), positive)
 
     dataset, checked, rule = wire_inputs(spec, call)
-    misfits = spec.scenario.misfits(dataset, rule)
+    _, misfits = spec.scenario.fitted_to(dataset, rule)
     if options.collapse and (reason := options.why_not_collapse(rule)):
-        misfits["collapse"] = reason
-    for name, reason in misfits.items():
+        misfits.append(("collapse", reason))
+    for name, reason in misfits:
         if name in scenario or (name == "collapse" and given.collapse):
             raise InputError(reason)
         message = f"Left out a setting of {quote(given.like.name)}. {reason}"
-        notes.append(Finding("setting_left_out", Severity.WARNING, message))
+        notes.append(Finding(LEFT_OUT, Severity.WARNING, message))
     findings = [*notes, *table.findings, *roles.findings(), *dataset.findings, *checked.findings]
+    # One asks what only the `costs` command can answer, and base rates answer the other.
+    needless = CHECK_BASELINE, spec.scenario.base_rates and EVEN_CLASSES
+    findings = [each for each in findings if each.code not in needless]
     print_findings(findings)
     return spec, findings
+
+
+def _costs(given: Namespace, like: Template) -> CostTable | None:
+    costs = read_cost_table(given.costs) if given.costs else like.costs
+    if given.set and not costs:
+        raise InputError(
+            "--set changes an assumption of a cost table, and there is none (--costs)."
+        )
+    return costs and set_assumptions(costs, given.set or ())
 
 
 def _options(given: Namespace, like: Options) -> Options:
@@ -104,16 +127,55 @@ def _overridden(usual: Settings, given: dict[str, object]) -> Settings:
     return convert(vars(usual) | changes, type(usual))
 
 
-def _scenario(given: Namespace) -> dict[str, Any]:
+def _scenario(given: Namespace, like: Template) -> dict[str, Any]:
     """The fields of the scenario that were given."""
-    limit, outcome = None, given.positive or ""
-    if given.recall:
-        limit = Limit(LimitKind.RECALL, given.recall[0], given.recall[1], outcome)
-    elif given.at_most:
-        action, most, is_share = given.at_most
-        limit = Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
-    fields = {"base_rates": tuple(given.base_rate or ()), "limit": limit, "today": given.today}
+    outcome, earlier = given.positive or like.positive or "", like.scenario
+    threshold, today = None, Today(given.today) if given.today else None
+    if given.threshold is not None:
+        is_empirical = given.threshold == "empirical"
+        threshold = Threshold(0.5 if is_empirical else given.threshold, outcome, is_empirical)
+    if given.today_as:
+        if not (own := today or earlier.today):
+            raise InputError("--today-as needs --today, which names the column.")
+        today = Today(own.column, tuple(given.today_as))
+    fields = {name: vars(given)[name] for name in ("batch", "baseline", "volume")} | {
+        "base_rates": tuple(given.base_rate or ()),
+        "limits": _limits(given, outcome, earlier.limits),
+        "threshold": threshold,
+        "today": today,
+    }
     return {name: value for name, value in fields.items() if value}
+
+
+def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple[Limit, ...]:
+    """None if none is given. A budget leaves the earlier limits on actions, and they leave it."""
+    on_actions = [
+        Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
+        for action, most, is_share in given.at_most or ()
+    ]
+    on_actions += (
+        Limit(LimitKind.RECALL, action, least, outcome) for action, least in given.recall or ()
+    )
+    budget = [] if given.budget is None else [Limit(LimitKind.BUDGET, "", given.budget)]
+    if not (on_actions or budget):
+        return ()
+    on_actions = on_actions or [each for each in earlier if each.kind is not LimitKind.BUDGET]
+    return *on_actions, *(budget or (each for each in earlier if each.kind is LimitKind.BUDGET))
+
+
+def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = ()) -> Roles:
+    """A column that is estimated is no feature, unless it was asked to be, which is an error."""
+    formulas = filter(None, (try_formula(text) for row in costs.cells for text in row))
+    estimated = [
+        each.column
+        for formula in formulas
+        for each in formula.variables
+        if isinstance(each, Amount)
+    ]
+    for name in roles.columns(Role.FEATURE):
+        if any(find_label(each, [name]) for each in estimated) and not find_label(name, features):
+            roles = roles.assign(name, Role.IGNORED)
+    return roles
 
 
 def _assign_roles(table: Table, given: Namespace, like: Template) -> tuple[Roles, list[Finding]]:

@@ -11,7 +11,7 @@ from csdesk.engine.storage.model_file import load_model
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.model])
-    model = load_model(options.model).model
+    model = load_model(options.model).model.assuming(options.set or ())
     runner = terminal_runner(options.threads)
     scored = score_file(model, options.data, options.output, runner, reading_of(options))
     print_findings(scored.findings)

@@ -5,16 +5,19 @@ from argparse import Namespace
 from dataclasses import replace
 
 from csdesk.cli.inputs import read_spec
-from csdesk.cli.printing import print_findings, print_result, terminal_runner
+from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
-from csdesk.engine.evaluation.summary import Baseline, Evaluation
+from csdesk.engine.costs.sentences import describe_fit
+from csdesk.engine.evaluation.baselines import Baseline
+from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.doubts import LEFT_OUT
+from csdesk.engine.evaluation.summary import Evaluation
 from csdesk.engine.evaluation.verdict import (
     certainty,
     describe_cross_validation,
-    describe_limit,
+    describe_effects,
     describe_size,
-    describe_today,
     headline,
     provenance,
 )
@@ -37,11 +40,15 @@ def run(options: Namespace) -> None:
     trained = wire(spec, call)
     if options.max_leaves:
         trained.selection.require_budget()
+    trained.model.policy.require(trained.assessment.choice)
+    doubts = [each for each in trained.doubts if each not in findings and each.code != LEFT_OUT]
+    print_findings(doubts)
+    findings += doubts
     whole = replace(spec.options, pick=Pick.FULL, smoothing=spec.options.smoothed, collapse=False)
-    full = wire(replace(spec, options=whole), call).card.evaluation
+    full = wire(replace(spec, options=whole, scenario=trained.scenario), call).card.evaluation
     saved, reason = package(trained, runner), trained.selection.reason
-    card, forest = saved.card, saved.model.predictor.forest
-    lines = [card.rule, reason, *_describe(saved.model, card.evaluation)]
+    card, forest, policy = saved.card, saved.model.predictor.forest, saved.model.policy
+    lines = [card.rule, reason, *_describe(saved.model, card)]
     if options.leaves and options.leaves != forest.leaves and not options.collapse:
         message = (
             f"This method's nearest size to {figure(options.leaves)} is {figure(forest.leaves)}."
@@ -61,6 +68,12 @@ def run(options: Namespace) -> None:
         "unpruned_leaves": card.unpruned_leaves,
         "recommendation": reason or None,
         "seconds": {"grow": call.seconds[grow_forest], "total": time.perf_counter() - started},
+        "threshold": policy.threshold and policy.threshold.chance,
+        "limits": [keys_of(each, "kind action amount") for each in policy.limits],
+        "amounts": [
+            vars(each.amount) | (keys_of(each, "rows estimated real explained") or {})
+            for each in card.amounts
+        ],
         "test": _facts(card.evaluation) if is_tested else None,
         "unpruned_test": _facts(full) if is_tested else None,
         "cross_validation": _facts(repeated) if repeated else None,
@@ -68,13 +81,13 @@ def run(options: Namespace) -> None:
     print_result(options.json, facts, filter(None, lines), findings)
 
 
-def _describe(model: Model, evaluation: Evaluation) -> list[str]:
-    costs, limit, spending = model.costs, model.policy.limit, evaluation.spending
+def _describe(model: Model, card: ModelCard) -> list[str]:
+    evaluation, unit = card.evaluation, model.costs.unit
     return [
-        headline(evaluation, costs.unit),
-        certainty(evaluation, costs.unit),
-        describe_today(spending.today, costs.unit) if spending and spending.today else "",
-        describe_limit(limit, spending, costs) if spending and limit else "",
+        headline(evaluation, unit),
+        certainty(evaluation, unit),
+        *(describe_effects(model.policy, evaluation.spending) if evaluation.spending else ()),
+        *(describe_fit(each, evaluation.source) for each in card.amounts),
         provenance(evaluation),
     ]
 
@@ -97,4 +110,12 @@ def _facts(evaluation: Evaluation) -> dict[str, object]:
         "saved_against_half_cut": spending and saved(spending.half_cut),
         "saved_against_today": spending and saved(spending.today),
         "cost_without_limit": spending and spending.unlimited and spending.unlimited.cost,
+        "cost_without_threshold": spending and spending.by_costs and spending.by_costs.cost,
+        "baseline": spending and spending.baseline,
+        "saved_against_baseline": spending and spending.against.saved,
+        "baseline_interval": spending and spending.against.interval,
+        "saved_per_year": spending and spending.saved_per_year,
+        "without_today": spending and spending.without_today,
+        "unpriced": evaluation.unpriced,
+        "limits": spending and [keys_of(each, "used worth") for each in spending.limits],
     }

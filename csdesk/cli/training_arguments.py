@@ -25,12 +25,12 @@ def _add_problem(add: _Add) -> None:
     add("--like", metavar="MODEL", type=Path, help="take the defaults from this model or project")
     add("--costs", metavar="FILE", type=Path, help="default: every error costs 1")
     add("--positive", metavar="CLASS", help="the class that thresholds speak of")
-    _add_list(add, "--base-rate", "CLASS=RATE", "a class's share in reality", named_number)
+    add_list(add, "--base-rate", "CLASS=RATE", "a class's share in reality", named_number)
 
 
 def _add_columns(add: _Add) -> None:
-    _add_list(add, "--ignore", "COL", "not features")
-    _add_list(add, "--feature", "COL", "use though it looks like an identifier")
+    add_list(add, "--ignore", "COL", "not features")
+    add_list(add, "--feature", "COL", "use though it looks like an identifier")
     add("--group", metavar="COL", help="rows with the same value stay together")
     add("--time", metavar="COL", help="test on the latest rows")
     add("--weight", metavar="COL", help="how much each row counts")
@@ -53,7 +53,7 @@ def _add_forest(add: _Add) -> None:
     add("--sample-share", metavar="SHARE", type=float, help="for each tree (default: 1)")
     purpose = "how much a class counts in choosing splits"
     weights = partial(add, dest="class_weights")
-    _add_list(weights, "--class-weight", "CLASS=WEIGHT", purpose, named_number)
+    add_list(weights, "--class-weight", "CLASS=WEIGHT", purpose, named_number)
     _add_choice(partial(add, dest="kind"), "--forest", "rf et bagged tree", "a forest, or one tree")
     _add_choice(add, "--engine", "native sklearn", "what grows the trees")
     _add_choice(add, "--criterion", "gini entropy sqrt", "what chooses the splits")
@@ -74,7 +74,7 @@ def _add_pruning(add: _Add) -> None:
     _add_choice(add, "--smoothing", "auto none laplace", "of the leaves' probabilities")
 
 
-def _add_list(
+def add_list(
     add: _Add, option: str, metavar: str, purpose: str, parse: Callable[[str], object] = str
 ) -> None:
     add(option, metavar=metavar, type=parse, nargs="+", action="extend", help=purpose)
@@ -91,6 +91,13 @@ def named_number(text: str) -> tuple[str, float]:
         if name:
             return name, float(f"{number[:-1]}e-2" if number.endswith("%") else number)
     raise argparse.ArgumentTypeError(f"needs a name, = and a number, not {text!r}")
+
+
+def named_text(text: str) -> tuple[str, str]:
+    name, _, value = text.rpartition("=")
+    if not (name.strip() and value.strip()):
+        raise argparse.ArgumentTypeError(f"needs a name, = and a value, not {text!r}")
+    return name.strip(), value.strip()
 
 
 def whole(least: int, most: int | None = None) -> Callable[[str], int]:

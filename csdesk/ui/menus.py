@@ -70,10 +70,10 @@ class Menus:
 
     def _fill_edit(self, menu: QMenu) -> None:
         state, add = self._state, partial(self._add, menu)
-        undo = partial(self._on_the_costs_page, state.undo_costs)
-        redo = partial(self._on_the_costs_page, state.redo_costs)
-        add("&Undo the change of costs", undo, _Keys.Undo, lambda: state.can_undo_costs)
-        add("&Redo it", redo, _Keys.Redo, lambda: state.can_redo_costs)
+        undo = partial(self._in_sight, state.undo)
+        redo = partial(self._in_sight, state.redo)
+        add("&Undo", undo, _Keys.Undo, lambda: state.can_undo)
+        add("&Redo", redo, _Keys.Redo, lambda: state.can_redo)
         menu.addSeparator()
         add("&Copy", self._copy, _Keys.Copy)
         add("&Paste", self._paste, _Keys.Paste)
@@ -109,10 +109,13 @@ class Menus:
             self._add(self.recent, str(path).replace("&", "&&"), partial(self._files.open, path))
         self.recent.setEnabled(not self.recent.isEmpty())
 
-    def _on_the_costs_page(self, change: Callable[[], None]) -> None:
-        """So that no cost changes unseen."""
-        self._workspace.show_step(self._workspace.costs)
+    def _in_sight(self, change: Callable[[], None]) -> None:
+        """Make the change, and turn to the page that shows it."""
+        workspace, state = self._workspace, self._state
+        earlier = state.costs
         change()
+        is_of_scenario = state.costs == earlier or workspace.current_step is workspace.decide
+        workspace.show_step(workspace.decide if is_of_scenario else workspace.costs)
 
     def _copy(self) -> None:
         focus = QApplication.focusWidget()

@@ -51,7 +51,7 @@ class StartPage(QWidget):
                 spacing=12,
             )
         )
-        content.setMaximumWidth(900)
+        content.setMaximumWidth(1040)
         self.setLayout(row(content, margin=24))
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -7,13 +7,31 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from csdesk.engine.analysis.explanation import explain_case, price_columns
+from csdesk.engine.analysis.scenarios import compare_scenarios, vary_limit
 from csdesk.engine.analysis.segments import split_result
 from csdesk.engine.analysis.thresholds import study_thresholds
-from csdesk.engine.analysis.what_if import vary_cost
+from csdesk.engine.analysis.what_if import rank_subjects, vary
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.editing import set_cell
+from csdesk.engine.costs.editing import set_assumptions, set_cell
+from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.predict import predict
-from tests.support import BY_AMOUNT, CREDIT, REVIEW, dataset_of, evaluate, loans, rule_of, run_of
+from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.policy import Policy
+from csdesk.engine.model.scenario import NamedScenario, Scenario
+from csdesk.engine.pruning.losses import trace_losses
+from tests.support import (
+    BY_AMOUNT,
+    CAMPAIGN,
+    CREDIT,
+    REVIEW,
+    cost_file,
+    dataset_of,
+    donors,
+    loans,
+    rule_of,
+    run_of,
+)
 
 BAD = 0
 
@@ -42,7 +60,8 @@ def test_p_star_with_three_actions_is_where_the_last_takes_over():
 
 def test_the_empirical_threshold_does_not_look_at_the_test_rows(run):
     cases = replace(run.assessment.cases, outcomes=1 - run.assessment.cases.outcomes)
-    flipped = replace(run, assessment=replace(run.assessment, cases=cases))
+    predictions = replace(run.assessment.predictions, cases=cases)
+    flipped = replace(run, assessment=assess(predictions, run.model.policy))
     before, after = (study_thresholds(each, BAD, Runner()) for each in (run, flipped))
     assert before.empirical == after.empirical == pytest.approx(1 / 6, abs=0.1)
     assert before.sweep.cheapest_threshold != after.sweep.cheapest_threshold
@@ -59,11 +78,12 @@ def test_reliability_bands_hold_every_case_and_have_wilsons_interval(run):
 
 @pytest.mark.parametrize("cell", [(0, BAD), (1, BAD)])
 def test_what_if_equals_editing_the_cost_table(run, cell):
-    varied = vary_cost(run.assessment, *cell, Runner())
-    for at in (10, varied.stated, 70):
+    varied = vary(run.assessment, run.scenario, cell, Runner())
+    for at in (5, varied.stated, 35):
         edited = set_cell(run.model.costs, *cell, f"{varied.values[at]}")
-        spending = evaluate(run.assessment.predictions, rule_of(edited, run.dataset)).spending
-        assert varied.saved_anew[at] == pytest.approx(spending.saved_per_case)
+        judged = assess(run.assessment.predictions, Policy(rule_of(edited, run.dataset)))
+        saved = summarise(judged, run.scenario).spending.against.saved
+        assert varied.saved_anew[at] == pytest.approx(saved)
     assert varied.changed[varied.stated] == 0
     assert 0 < varied.steady[0] < varied.stated < varied.steady[1] < len(varied.values) - 1
 
@@ -71,7 +91,7 @@ def test_what_if_equals_editing_the_cost_table(run, cell):
 @pytest.mark.parametrize("column", ["job", "income", "id"])
 def test_segments_add_up_to_the_whole(run, column):
     segments, spending = (
-        split_result(run.assessment, column, Runner()),
+        split_result(run.assessment, run.scenario, column, Runner()),
         run.card.evaluation.spending,
     )
     assert sum(each.rows for each in segments) == 500
@@ -103,3 +123,68 @@ def test_the_column_that_drives_the_outcome_is_worth_about_the_saving(run):
         price_columns(run.model, run.assessment, Runner()).get, ["income", "amount", "branch"]
     )
     assert income > run.card.evaluation.spending.saved_per_case / 2 > 3 * max(amount, branch)
+
+
+@pytest.fixture(scope="module")
+def campaign():
+    slump = NamedScenario(
+        "slump", {"postage": "2"}, (("gives", 0.1),), (Limit(LimitKind.SHARE, "visit", 0.05),)
+    )
+    broken = NamedScenario("broken", {"reach": "much"})
+    limits = (Limit(LimitKind.BUDGET, "", 300),)
+    scenario = Scenario(limits=limits, batch=500, baseline="skip", named=(slump, broken))
+    return run_of(dataset_of(donors(), ignored="gift"), cost_file(CAMPAIGN), scenario)
+
+
+def saved_anew(run, assumptions=(), **changes):
+    costs, scenario = (
+        set_assumptions(run.model.costs, assumptions),
+        replace(run.scenario, **changes),
+    )
+    return run_of(run.dataset, costs, scenario).card.evaluation.spending.against.saved
+
+
+def test_figures_are_ranked_by_the_money_that_they_move(campaign):
+    swings = rank_subjects(campaign.assessment, campaign.scenario, Runner())
+    mailed, saved = (
+        campaign.assessment.actions == 0,
+        campaign.card.evaluation.spending.against.saved,
+    )
+    gifts = np.nan_to_num(campaign.assessment.cases.numbers("gift"))
+    by_subject = {each.subject: each[1:] for each in swings}
+    for name, move in (
+        ("postage", -0.25 * mailed.mean()),
+        ("reach", 0.125 * (gifts * mailed).mean()),
+    ):
+        assert by_subject[name] == pytest.approx((saved - move, saved + move))
+    widths = [abs(high - low) for low, high in by_subject.values()]
+    assert widths == sorted(widths, reverse=True)
+
+
+def test_varying_an_assumption_or_a_limit_equals_training_with_it(campaign):
+    varied = vary(campaign.assessment, campaign.scenario, "reach", Runner())
+    assert (varied.values[[0, varied.stated, -1]] == [0, 0.5, 1]).all()
+    assert varied.saved_anew[7] == pytest.approx(
+        saved_anew(campaign, [("reach", str(varied.values[7]))])
+    )
+    curve = vary_limit(campaign.assessment, campaign.scenario, 0, Runner())
+    limits = (Limit(LimitKind.BUDGET, "", curve.amounts[9]),)
+    assert curve.saved[[0, 9]] == pytest.approx([0, saved_anew(campaign, limits=limits)])
+
+
+def test_a_named_scenario_equals_training_with_it_or_says_why_not(campaign):
+    slump, broken = compare_scenarios(campaign, Runner())
+    own = campaign.scenario.named[0]
+    wanted = saved_anew(
+        campaign, own.assumptions.items(), base_rates=own.base_rates, limits=own.limits
+    )
+    assert (slump.against.saved, "must be a number" in broken) == (pytest.approx(wanted), True)
+
+
+def test_the_pruning_path_decides_by_estimates_and_counts_real_amounts(campaign):
+    test, rule, forest = campaign.dataset.test, campaign.model.policy.rule, campaign.ranked.forest
+    losses = trace_losses(forest, np.zeros(1), test, None, rule, Runner())
+    actions, _ = rule.choose(predict(forest, test.matrix, Runner()), rule.price(test))
+    gift, km = np.nan_to_num(test.numbers("gift")), test.numbers("km")
+    earned = np.choose(actions, [gift / 2 - 1, gift - 1 - km / 8, 0])
+    assert losses.means["cost"][0] == pytest.approx(-earned.mean())

@@ -24,7 +24,7 @@ def finding(code, costs, dataset):
         ("cost,good,bad\napprove,-1,5\ndeny,0,0", set()),
         (CREDIT, {"check_baseline"}),
         (REVIEW, {"check_baseline"}),
-        (BY_AMOUNT, {"check_baseline"}),
+        (BY_AMOUNT, set()),
         (IDLE_REVIEW, {"never_optimal", "check_baseline"}),
         (CREDIT + "sue,2,6", {"dominated_action", "check_baseline"}),
         (CREDIT + "sue,2,999999999999", {"extreme_cost", "dominated_action", "check_baseline"}),
@@ -35,6 +35,9 @@ def finding(code, costs, dataset):
             {"wrong_is_cheaper", "dominated_action", "always_same_action"},
         ),
         ("cost,good,bad\napprove,-1,2+abs(income)\ndeny,0,0", {"unknown_costs"}),
+        ("cost,good,bad\ngood,0,5\nbad,1,0", set()),
+        ("cost,good,bad\napprove,0,amount\ndeny,400,400\n", set()),  # some amounts are below 400
+        ("cost,good,bad\napprove,0,amount\ndeny,4500,4500\n", {"wrong_is_cheaper"}),
         (every_error_costs_one(("bad", "good")), set()),
     ],
 )
@@ -88,11 +91,11 @@ def test_the_two_scenarios_are_chosen_to_disagree():
 
 def test_formulas_are_checked_row_by_row(dataset):
     amounts = loans().amount
-    table = "cost,good,bad\napprove,0,amount\nreview,300,300\ndeny,amount,0"
+    table = "cost,good,bad\napprove,0,amount\nreview,2400,2400\ndeny,amount,0"
     # Reviewing pays only if it costs less than half the amount.
     for code, failing in [
-        ("dominated_action", amounts <= 300),
-        ("never_optimal", amounts.between(301, 600)),
+        ("dominated_action", amounts <= 2400),
+        ("never_optimal", amounts.between(2401, 4800)),
     ]:
         found, first = finding(code, table, dataset), failing.idxmax()
         scope = f"In {failing.sum()} of 600 rows, such as row {first + 1} (amount {amounts[first]})"
@@ -162,10 +165,10 @@ def test_a_column_that_gives_away_the_outcome_is_an_error(make):
         None,
     )
 
-    training = frame.iloc[dataset.train.rows]
     repaired = found.fixes[0].apply(costs_of(BY_LOSS))
-    mean = training.loss[training.status == "bad"].mean()
-    assert float(repaired.cells[0][1]) == pytest.approx(2 * mean, rel=1e-5)
+    assert repaired.cells[0] == ("0", "2*expected(loss)")
+    assert codes(review_of(repaired, dataset).findings) == ["estimated_feature"]
+    assert review_of(repaired, dataset_of(frame, ignored="loss")).rule
     assert found.fixes[0].ignores == ("loss",)
 
 

@@ -6,6 +6,7 @@ from sklearn.model_selection import train_test_split
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split_checks import SHARED_ROWS
 from tests.support import codes, dataset_of, loans, table_of
 
 
@@ -72,3 +73,27 @@ def test_rows_without_a_target_or_a_weight_are_left_out_and_counted():
 def test_unusable_roles_are_refused_with_the_cause(choices, cause):
     with pytest.raises(InputError, match=cause):
         dataset_of(loans(), **choices)
+
+
+def test_test_rows_that_are_training_rows_are_noticed_and_chance_repeats_are_not():
+    def found(frame, test=None):
+        plan = SplitPlan(test_table=None if test is None else table_of(test))
+        return [
+            each.message
+            for each in dataset_of(frame, plan=plan).findings
+            if each.code == SHARED_ROWS
+        ]
+
+    frame, new = loans(), loans(200, seed=1)
+    assert found(frame, pd.concat([new, frame[:15]]))[0].startswith("15 of the 215 test rows")
+    assert found(pd.concat([frame, frame], ignore_index=True))
+    coarse = ["job", "branch", "status"]
+    assert found(frame, new) == found(frame[coarse], new[coarse]) == found(frame[coarse]) == []
+
+
+def test_a_lopsided_time_split_and_a_class_without_test_rows_are_noticed():
+    frame = loans().assign(year=np.where(np.arange(600) < 60, 2022, 2023), day=range(600))
+    assert "uneven_split" in codes(dataset_of(frame, time="year").findings)
+    assert "uneven_split" not in codes(dataset_of(frame, time="day").findings)
+    plan = SplitPlan(test_table=table_of(loans(seed=1).query("status == 'good'")))
+    assert "class_not_in_test" in codes(dataset_of(loans(), plan=plan).findings)

@@ -94,7 +94,7 @@ def test_test_rows_choose_nothing():
 
 
 def test_a_saved_model_is_judged_on_any_labelled_table(tmp_path):
-    scenario = Scenario(limit=Limit(LimitKind.CASES, "deny", 40))
+    scenario = Scenario(limits=(Limit(LimitKind.CASES, "deny", 40),))
     run = run_of(dataset_of(loans()), BY_AMOUNT, scenario)
     save_model(SavedModel(run.model, run.card), tmp_path / "model")
     model, later = load_model(tmp_path / "model").model, loans(400, seed=5)

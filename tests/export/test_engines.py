@@ -7,19 +7,37 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from csdesk.cli.inputs import without_estimated
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.roles import Role, suggest_roles
+from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.table import Column
 from csdesk.engine.export.check import compare, make_up_cases, select_rows, typed_frame
 from csdesk.engine.export.engines import find_engine
 from csdesk.engine.export.targets import TARGETS, export_model
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.policy import LIMITED
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.model.threshold import Threshold
 from csdesk.engine.pipeline.stages import Immediate, prepare, wire
 from csdesk.engine.selection.options import Options, Pick
 from csdesk.engine.selection.spec import Spec
-from tests.support import CREDIT, REVIEW, costs_of, dataset_of, loans
+from tests.support import (
+    CAMPAIGN,
+    CREDIT,
+    REVIEW,
+    codes,
+    cost_file,
+    costs_of,
+    dataset_of,
+    donors,
+    loans,
+    table_of,
+)
 
 JOB = "job \"a'b`\\ <i>日本"
 EVERY_OPERATION = CostTable(
@@ -133,3 +151,53 @@ def test_the_check_notices_an_export_of_another_model(tmp_path):
     assert list(result)[-3:] == ["decision", "p_bad", "p_good"]
     assert len(result.columns) == len(table.columns) + 4
     assert compare(model, table, result, Runner()).matching < table.rows
+
+
+BY_KM = "benefit,silent,gives\nmail,-km/5,expected(gift)-km/5+0*age\nskip,0,0\n"
+FLAT = "cost,silent,gives\nmail,1,0\nvisit,3,-2\nskip,0,6\n"
+VISITS, BUDGET = Limit(LimitKind.CASES, "visit", 25), Limit(LimitKind.BUDGET, "", 170)
+POLICIES = {
+    "a share, with many ties": (FLAT, Scenario(limits=(Limit(LimitKind.SHARE, "mail", 0.23),))),
+    "a budget, two amounts": (
+        CAMPAIGN.replace("mail,-postage", "mail,expected(km)/90-postage").replace(
+            "km/8", "gifts/3"
+        ),
+        Scenario(limits=(BUDGET,), batch=500),
+    ),
+    "a threshold and recall": (
+        BY_KM,
+        Scenario(limits=(Limit(LimitKind.RECALL, "mail", 0.8),), threshold=Threshold(0.4)),
+    ),
+    "several": (CAMPAIGN, Scenario((("gives", 0.2),), (VISITS, BUDGET), batch=500)),
+}
+
+
+@cache
+def with_policy(case):
+    costs, scenario = POLICIES[case]
+    table = table_of(donors())
+    roles = suggest_roles(table).assign("status", Role.TARGET).assign("gift", Role.IGNORED)
+    data = DataChoices(table, without_estimated(roles, cost_file(costs)), SplitPlan())
+    options = Options(ForestSettings(4)).with_method("global", leaves=14)
+    model = wire(Spec(data, cost_file(costs), options, scenario), Immediate(Runner())).model
+    return model, select_rows(
+        model, table_of(donors(200, seed=1).drop(columns="gift")), slice(None)
+    )
+
+
+@pytest.mark.parametrize("case", POLICIES)
+@pytest.mark.parametrize("key", TARGETS)
+def test_amounts_thresholds_and_limits_hold_in_the_engine(key, case, tmp_path, monkeypatch):
+    if not find_engine(key):
+        pytest.skip(f"no engine for {TARGETS[key].title} is installed")
+    monkeypatch.setattr("csdesk.engine.forest.regression.TREES", 3)  # engines plan slowly
+    model, table = with_policy(case)
+    cases = with_made_up(model, table)
+    agreement, findings = export_model(
+        model, TARGETS[key], tmp_path / "out", "cases", cases, Runner()
+    )
+    assert model.decide(cases, Runner()).flags[LIMITED].sum() > 20
+    if case == "several" or key in ("onnx", "pmml"):
+        assert (agreement.matching_alone, codes(findings)[1]) == (500, "limits_as_cutoffs")
+    else:
+        assert (agreement.matching, codes(findings)[1]) == (500, "limit_exported")

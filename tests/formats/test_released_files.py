@@ -9,6 +9,7 @@ from csdesk.engine.data.roles import Role
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.model.today import Today
 from csdesk.engine.selection.options import Options
 from csdesk.engine.storage.project_file import load_project
 from tests.formats.stored import RELEASED
@@ -45,7 +46,9 @@ def test_a_released_project_keeps_all_that_was_entered():
     project, _ = load_project(RELEASED / "forest-1.csdesk", Runner())
     limit = Limit(LimitKind.SHARE, "review", 0.25, "bad")
     assert project.costs == (("status", COSTS),)
-    assert project.scenarios == {"status": Scenario((("bad", 0.2),), limit, "today")}
+    assert project.scenarios == {
+        "status": Scenario((("bad", 0.2),), (limit,), today=Today("today"))
+    }
     assert project.options == Options(ForestSettings(trees=6, seed=3))
     assert project.data.roles.chosen == {"status": Role.TARGET, "today": Role.IGNORED}
     assert (project.data.table.rows, project.results.grown.forest.leaves) == (160, 127)

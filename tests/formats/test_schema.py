@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
@@ -18,13 +19,15 @@ from csdesk.engine.data.tables.labels import find_levels
 from csdesk.engine.data.tables.options import Reading
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
-from csdesk.engine.evaluation.summary import Evaluation, Spending
+from csdesk.engine.evaluation.summary import Evaluation, LimitEffect, Spending
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.limits import Limit
 from csdesk.engine.model.model import Predictor
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.population import Population
-from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.model.scenario import NamedScenario, Scenario
+from csdesk.engine.model.threshold import Threshold
+from csdesk.engine.model.today import Today
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.selector import Selection
@@ -80,6 +83,11 @@ def test_a_new_stored_field_leaves_files_readable_in_both_directions(monkeypatch
         CostTable,
         CostRule,
         Limit,
+        Threshold,
+        Today,
+        NamedScenario,
+        LimitEffect,
+        AmountFit,
         Population,
         Policy,
         Predictor,

@@ -132,6 +132,14 @@ class Analyst:
         self.wait()
         return tab
 
+    def name_today(self, column, **actions_by_label):
+        self.pick(self.workspace.decide.against.baseline, "a column of today's decisions…")
+        dialog = self.dialog()
+        self.pick(dialog.column, column)
+        for label, action in actions_by_label.items():
+            self.pick(dialog.actions_by_label[label], action)
+        self.answer("OK")
+
     def listed_cases(self):
         """And back to the step that was open."""
         step = self.workspace.current_step

@@ -23,13 +23,13 @@ def page(workspace, analyst, write):
 
 def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
     tab = page.result
-    analyst.pick(tab.today, "now")
+    analyst.name_today("now")
     assert len(cells(tab.comparison)) == 5
     analyst.pick(tab.segment, "job")
     assert sum(int(row[0]) for row in cells(tab.breakdown)) == 150
     analyst.click(tab.repeat_button)
     assert "over 600 rows" in tab.repeated_text.text()
-    analyst.pick(tab.today, "(not in the table)")
+    analyst.name_today("(none)")
     assert not tab.repeated_text.isVisible()
 
 
@@ -50,8 +50,10 @@ def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(
     analyst.click(analyst.open_tab(page.strategies).compare_button)
     assert len(cells(page.strategies.table)) == 6
     tab = analyst.open_tab(page.reality)
-    analyst.pick(tab.kind, "At most so many cases in a file")
-    analyst.enter(tab.amount, 12)
+    analyst.choose_from(tab.limits.adding, "At most so many")
+    assert "size of a batch is not stated" in said(page.doubts)
+    analyst.enter(tab.limits.rows[0].amount, 120)
+    analyst.enter(tab.limits.batch, 1500)
     assert [row[0] for row in analyst.listed_cases()].count("bad") == 12
     analyst.open_tab(tab)
     analyst.enter(tab.rates["bad"], 10)

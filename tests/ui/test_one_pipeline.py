@@ -39,7 +39,7 @@ def test_each_way_of_choosing_a_size_is_made_again_bit_for_bit(
     model, project = tmp_path / "m.csmodel", tmp_path / "p.csdesk"
     state.set_costs(costs_of(BY_AMOUNT))
     analyst.train(trees=8)
-    state.change_scenario(base_rates=(("bad", 0.1),), limit=Limit(LimitKind.SHARE, "deny", 0.1))
+    state.change_scenario(base_rates=(("bad", 0.1),), limits=(Limit(LimitKind.SHARE, "deny", 0.1),))
     for at, choice in enumerate(PICKS):
         state.pruning.choose(**choice)
         analyst.wait()

@@ -16,7 +16,7 @@ def price_candidates(survey: Survey, rule: CostRule, runner: Runner) -> list[Poi
     """Each candidate's figures on the held-out rows."""
     unpruned = survey.candidates[0].held_out
     cases = unpruned.cases
-    costs = rule.table.evaluate(cases.numbers)
+    costs = rule.price(cases)
     unpruned_actions, _ = rule.choose(unpruned.probabilities, costs)
 
     def price(candidate: Candidate) -> Point:

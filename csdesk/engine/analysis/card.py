@@ -15,11 +15,13 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure
+from csdesk.engine.costs.amounts import compare_amounts
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading, describe_split
 from csdesk.engine.data.tables.options import DETECT
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.card import Curve, ModelCard
+from csdesk.engine.evaluation.verdict import describe_policy
 from csdesk.engine.pruning.losses import Loss, trace_losses
 from csdesk.engine.pruning.path import judging_alphas, spaced_sizes
 from csdesk.engine.selection.options import Exact, Family
@@ -43,7 +45,7 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
     warnings = (each for each in others if each.severity is not Severity.NOTE)
     return replace(
         run.card,
-        rule=run.review.summary,
+        rule=describe_policy(model.policy, run.review.summary),
         reason=run.selection.reason,
         doubts=tuple(each.message_without_options for each in run.doubts),
         warnings=tuple(each.message_without_options for each in warnings),
@@ -52,6 +54,9 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
         reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
         worth=dict(islice(worth.items(), _COLUMNS_LISTED)),
         facts=_facts(run),
+        amounts=compare_amounts(
+            model.policy.rule.amounts, assessment.predictions.cases, dataset.classes
+        ),
     )
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.tables.table import Column
 
@@ -23,16 +22,14 @@ class CaseList:
 
 
 def list_cases(run: Run, _: Runner) -> CaseList:
-    cases = run.assessment.predictions.cases
-    probabilities = run.assessment.predictions.probabilities
-    assessment = run.assessment
-    actions, expected = assessment.rule.choose(
-        probabilities, assessment.rule.table.evaluate(cases.numbers)
-    )
-    decided = actions != UNDECIDED
+    assessment, rule = run.assessment, run.assessment.rule
+    cases, probabilities = assessment.predictions.cases, assessment.predictions.probabilities
+    actions = assessment.choice.actions
+    expected = rule.choose(probabilities, rule.price(cases))[1]
     is_mistake = np.zeros(len(actions), np.bool_)
-    actions[decided] = assessment.actions
-    is_mistake[decided] = assessment.spent(assessment.actions) > assessment.realised.min(axis=0)
+    is_mistake[assessment.is_counted] = assessment.spent(
+        assessment.actions
+    ) > assessment.realised.min(axis=0)
     is_taken = actions[:, None] == np.arange(expected.shape[1])
     margins = np.where(is_taken, np.inf, expected).min(axis=1) - (expected * is_taken).sum(axis=1)
     return CaseList(cases, probabilities, expected, actions, margins, is_mistake)

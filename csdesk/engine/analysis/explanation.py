@@ -1,13 +1,14 @@
 """Which columns pushed one case, and what each column is worth to the whole model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats, Indices
 from csdesk.engine.base.kernels import kernel
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.amounts import with_estimates
 from csdesk.engine.data.tables.reading import table_of_one_case
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.forest.flat import LEAF, Splits
@@ -44,7 +45,7 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
     """
     table = table_of_one_case(cells, model.columns)
     forest = model.predictor.forest
-    decisions = model.without_limit().decide(table, runner)
+    decisions = model.without_limits().decide(table, runner)
     is_binary = len(model.predictor.classes) == 2
     if is_binary:
         outcome = model.policy.rule.class_priority[0]
@@ -67,27 +68,30 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
 def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[str, float]:
     """How much the cost per case rises when a column is shuffled among the cases.
 
-    Cost formulas still read the true values, and no limit applies.
+    Amounts are estimated from the shuffled values, but formulas read the true ones.
+    No limit applies.
     """
     random = np.random.default_rng(0)
     rows = len(assessment.shares)
     chosen = np.sort(random.permutation(rows)[:_MOST_ROWS_SHUFFLED])
     chosen = np.tile(chosen, max(1, _CASES_TO_SHUFFLE // len(chosen)))
     cases = assessment.cases.select(chosen)
-    costs = model.costs.evaluate(cases.numbers)
-    sample = replace(assessment, cases=cases, policy=model.policy.without_limit(), costs=costs)
-    donors = random.choice(len(chosen), len(chosen), p=sample.shares)
+    policy = model.policy.without_limits()
+    realised, shares = assessment.realised[:, chosen], cases.weights / cases.weights.sum()
+    donors = random.choice(len(chosen), len(chosen), p=shares)
 
     def cost(matrix: Floats) -> float:
-        probabilities = model.policy.adjust(model.predictor.predict(matrix, runner.quietly()))
-        decided = replace(sample, probabilities=probabilities)
-        return decided.cost(decided.actions)
+        probabilities = policy.adjust(model.predictor.predict(matrix, runner.quietly()))
+        estimates = {each.amount: each.estimate(matrix) for each in policy.rule.amounts}
+        actions = policy.claims(probabilities, with_estimates(cases.numbers, estimates)).actions
+        return float(np.einsum("n,n->", realised[actions, np.arange(len(actions))], shares))
 
     matrix = cases.matrix.copy()
     usual = cost(cases.matrix)
     columns = _features_by_column(model)
     rises = dict.fromkeys(columns, 0.0)
-    used = set(np.unique(model.predictor.forest.splits.feature).tolist())
+    forests = model.predictor.forest, *(each.forest for each in policy.rule.amounts)
+    used = {at for forest in forests for at in np.unique(forest.splits.feature).tolist()}
     for done, (name, own) in enumerate(columns.items()):
         runner.report("Pricing the columns", done / len(columns))
         if used & set(own):

@@ -21,7 +21,7 @@ class NodeReader(TreeReader):
     @property
     def decides(self) -> bool:
         """Whether a leaf has one action. With formulas, that depends on the case too."""
-        return not self._rule.table.columns
+        return not self._rule.table.variables
 
     def cases(self, node: int) -> str:
         return figure(self.forest.class_weights[node].sum(), ",.0f")

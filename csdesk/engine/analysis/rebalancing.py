@@ -58,7 +58,7 @@ def find_balance(
     train = dataset.train
     positive, negative = rule.class_priority
     shape = len(train.rows), len(rule.table.actions), 2
-    costs = np.broadcast_to(rule.table.evaluate(train.numbers), shape)
+    costs = np.broadcast_to(rule.price(train), shape)
 
     def regret(outcome: int) -> float:
         rows = (train.outcomes == outcome) & has_costs(costs)

@@ -1,15 +1,15 @@
 """One pass through the pipeline: what was entered, and each stage's result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.costs.review import CostReview
-from csdesk.engine.data.checks import EVEN_CLASSES, TARGET_LEAK
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.model.model import Model
+from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.selection.fitting import Fitted
 from csdesk.engine.selection.selector import Selection
 from csdesk.engine.selection.spec import Spec
@@ -28,9 +28,10 @@ class Run:
     model: Model
     assessment: Assessment  # of the reported predictions
     card: ModelCard  # without the memo's parts
+    doubts: tuple[Finding, ...]  # which could make the headline false, and so stand beside it
 
     @property
-    def doubts(self) -> list[Finding]:
-        """The findings that could make the headline false, and so must stand beside it."""
-        codes = (TARGET_LEAK,) if self.spec.scenario.base_rates else (TARGET_LEAK, EVEN_CLASSES)
-        return [each for each in self.dataset.findings if each.code in codes]
+    def scenario(self) -> Scenario:
+        """The scenario with the baseline that it came to, so that a variant is measured alike."""
+        spending = self.card.evaluation.spending
+        return replace(self.spec.scenario, baseline=spending.baseline if spending else None)

@@ -6,9 +6,12 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.evaluation.baselines import baseline_actions
+from csdesk.engine.model.scenario import Scenario
 
 _MOST_LEVELS = 20
 _RANGES = 5
@@ -19,15 +22,19 @@ class Segment:
     name: str
     rows: int
     cost: float  # per case
-    saved: float  # per case, against the single action that is best for all the cases together
+    saved: float  # per case, against the headline's baseline
     saved_in_total: float
     actions: tuple[float, ...]  # the share that gets each
 
 
-def split_result(assessment: Assessment, column: str, _: Runner) -> list[Segment]:
+def split_result(
+    assessment: Assessment, scenario: Scenario, column: str, _: Runner
+) -> list[Segment]:
     names, parts = divide(assessment.cases, column)
     spent = assessment.spent(assessment.actions)
-    saved = assessment.realised[assessment.single_actions[0]] - spent
+    baseline = baseline_actions(assessment, scenario)
+    compared = assessment.cases.weights * (baseline != UNDECIDED)
+    saved = compared * (assessment.spent(baseline.clip(0)) - spent)
     segments = []
     for part, name in enumerate(names):
         if (rows := parts == part).any():
@@ -37,8 +44,9 @@ def split_result(assessment: Assessment, column: str, _: Runner) -> list[Segment
                 np.bincount(assessment.actions[rows], weights, len(assessment.realised)) / total
             )
             cost = float(np.average(spent[rows], weights=weights))
-            saving = float(np.average(saved[rows], weights=weights))
-            segments.append(Segment(name, len(weights), cost, saving, saving * total, shares))
+            in_total = float(saved[rows].sum())
+            saving = in_total / float(compared[rows].sum() or np.nan)
+            segments.append(Segment(name, len(weights), cost, saving, in_total, shares))
     return segments
 
 

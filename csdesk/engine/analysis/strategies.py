@@ -75,11 +75,11 @@ class Comparison:
 def compare_strategies(
     run: Run, learners: Mapping[str, Learner], plan: Plan, runner: Runner
 ) -> Comparison:
-    """Price each strategy, with no limit. A rebalanced learner cuts at p0, not by the costs."""
+    """Price each strategy, with no limit or threshold. A rebalanced learner cuts at p0."""
     dataset = run.dataset
     rule = run.model.policy.rule
-    policy = run.model.policy.without_limit()
-    assessment = run.assessment
+    policy = run.model.policy.by_costs_alone()
+    assessment = run.assessment.under(policy)
     if not (dataset.test and run.fitted.test and len(assessment.shares)):
         raise InputError("Comparing strategies needs test rows whose costs are known.")
     bootstrap = Bootstrap(assessment)

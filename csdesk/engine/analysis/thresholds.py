@@ -112,7 +112,7 @@ class ThresholdStudy:
 
 def study_thresholds(run: Run, positive: int, _: Runner) -> ThresholdStudy:
     assessment = run.assessment
-    unseen = assess(run.fitted.validation, run.model.policy.without_limit())
+    unseen = assess(run.fitted.validation, run.model.policy.by_costs_alone())
     switches = theoretical_thresholds(assessment, positive)
     p_star = near_p_star = empirical = None
     # Among many outcomes a case has a few serious rivals, so no one switch describes it.

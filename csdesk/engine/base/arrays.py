@@ -10,3 +10,4 @@ Bools = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Counts = NDArray[np.uint8]  # a bootstrap draws one row some ten times at most
 Codes = NDArray[np.uint16]
+Hashes = NDArray[np.uint64]

@@ -8,20 +8,20 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.costs.rule import CostRule, has_costs, select_cases
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formula import Numbers
+from csdesk.engine.data.formula import Values, Variable
 
 _SAMPLE_SIZE = 4000
 
 
 @dataclass(frozen=True, eq=False)
 class PricedCases:
-    """The rows whose costs are all known. A table without columns has one, which stands for all."""
+    """The rows whose costs are all known. With constant costs, one stands for all."""
 
     rule: CostRule
     costs: Floats
     rows: Ints  # where each case is in the data
     unpriced_rows: Ints
-    _numbers: Numbers
+    _values: Values
 
     @property
     def table(self) -> CostTable:
@@ -37,16 +37,21 @@ class PricedCases:
         """Each cell's median."""
         return np.asarray(np.median(self.costs[self.sample], axis=0))
 
-    def numbers(self, column: str) -> Floats:
-        return self._numbers(column)[self.rows]
+    @cached_property
+    def stakes(self) -> Floats:
+        """The most that each case's decision can change its cost."""
+        return np.asarray(np.ptp(self.costs, axis=1).max(axis=1))
 
-    def unpriced_numbers(self, column: str) -> Floats:
-        return self._numbers(column)[self.unpriced_rows]
+    def values(self, variable: Variable) -> Floats:
+        return self._values(variable)[self.rows]
+
+    def unpriced_values(self, variable: Variable) -> Floats:
+        return self._values(variable)[self.unpriced_rows]
 
 
-def price_cases(rule: CostRule, numbers: Numbers) -> PricedCases:
-    costs = rule.table.evaluate(numbers)
+def price_cases(rule: CostRule, values: Values) -> PricedCases:
+    costs = rule.table.evaluate(values)
     known = has_costs(costs)
     rows = np.flatnonzero(known)
     unpriced = np.flatnonzero(~known)
-    return PricedCases(rule, select_cases(costs, known), rows, unpriced, numbers)
+    return PricedCases(rule, select_cases(costs, known), rows, unpriced, values)

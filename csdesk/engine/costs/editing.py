@@ -1,12 +1,15 @@
 """Changes to a cost table. Each returns a new table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
-from csdesk.engine.costs.rewriting import negate, subtract
-from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import quote
+from csdesk.engine.costs.rewriting import as_factor, negate, replace_column, spell_column, subtract
+from csdesk.engine.costs.table import SPEND, Accounting, CostTable
+from csdesk.engine.data.tables.labels import find_label, label_key, unique_name
+from csdesk.engine.data.target import find_class
 
 
 def set_cell(table: CostTable, row: int, column: int, text: str) -> CostTable:
@@ -26,19 +29,65 @@ def add_action(table: CostTable) -> CostTable:
     names = (f"action {number}" for number in count(len(table.actions) + 1))
     name = next(name for name in names if not find_label(name, table.actions))
     empty = ("",) * len(table.outcomes)
-    return replace(table, actions=(*table.actions, name), cells=(*table.cells, empty))
+    spend = table.spend and (*table.spend, "0")
+    return replace(table, actions=(*table.actions, name), cells=(*table.cells, empty), spend=spend)
+
+
+def set_spend(table: CostTable, row: int, text: str) -> CostTable:
+    spend = table.spend or ("0",) * len(table.actions)
+    return replace(table, spend=(*spend[:row], text.strip() or "0", *spend[row + 1 :]))
+
+
+def set_assumptions(table: CostTable, values: Iterable[tuple[str, str]]) -> CostTable:
+    """Give new values to assumptions that the table has."""
+    changes = {table.find_assumption(name): text.strip() for name, text in values}
+    return replace(table, assumptions={**table.assumptions, **changes})
+
+
+def add_assumption(table: CostTable) -> CostTable:
+    name = unique_name("assumption", list(map(label_key, table.assumptions)))
+    return replace(table, assumptions={**table.assumptions, name: "1"})
+
+
+def rename_assumption(table: CostTable, old: str, new: str) -> CostTable:
+    """The formulas follow."""
+    new = new.strip()
+    if new != old and new in table.assumptions:
+        raise InputError(f"There is an assumption {quote(new)} already.")
+    renamed = {new if name == old else name: text for name, text in table.assumptions.items()}
+    return replace(_substitute(table, old, spell_column(new)), assumptions=renamed)
+
+
+def remove_assumption(table: CostTable, name: str) -> CostTable:
+    """The formulas take its value, so no cost changes."""
+    kept = {each: text for each, text in table.assumptions.items() if each != name}
+    return replace(_substitute(table, name, as_factor(table.assumptions[name])), assumptions=kept)
+
+
+def _substitute(table: CostTable, name: str, replacement: str) -> CostTable:
+    spend = tuple(replace_column(text, name, replacement) for text in table.spend)
+    rewritten = rewrite_cells(table, lambda text, _: replace_column(text, name, replacement))
+    return replace(rewritten, spend=spend)
+
+
+def spend_as_outcome(table: CostTable, classes: tuple[str, ...]) -> CostTable:
+    """A file's last column is a class after all, if the data has one that is called “spend”."""
+    if not (table.spend and find_class(SPEND, classes)) or find_label(SPEND, table.outcomes):
+        return table
+    cells = tuple((*row, text) for row, text in zip(table.cells, table.spend, strict=True))
+    return replace(table, outcomes=(*table.outcomes, SPEND), cells=cells, spend=())
 
 
 def rename_action(table: CostTable, row: int, name: str) -> CostTable:
     names = [*table.actions[:row], name.strip(), *table.actions[row + 1 :]]
-    return _rename(table, names, table.outcomes)
+    return rename(table, names, table.outcomes)
 
 
 def rename_outcomes(table: CostTable, names: Sequence[str]) -> CostTable:
     """Actions that were all named after the outcomes follow them."""
     renamed = dict(zip(table.outcomes, names, strict=True))
     follow = set(table.actions) == set(table.outcomes)
-    return _rename(table, [renamed[each] if follow else each for each in table.actions], names)
+    return rename(table, [renamed[each] if follow else each for each in table.actions], names)
 
 
 def remove_action(table: CostTable, action: str) -> CostTable:
@@ -48,6 +97,7 @@ def remove_action(table: CostTable, action: str) -> CostTable:
         table,
         actions=table.actions[:row] + table.actions[row + 1 :],
         cells=table.cells[:row] + table.cells[row + 1 :],
+        spend=table.spend[:row] + table.spend[row + 1 :],
         right_actions={outcome: right for outcome, right in rights.items() if right != action},
         no_cashflow=table.no_cashflow - {action},
     )
@@ -80,9 +130,8 @@ def reinterpret(table: CostTable) -> CostTable:
 def transpose(table: CostTable) -> CostTable:
     cells = tuple(zip(*table.cells, strict=True))
     rights = {action: outcome for outcome, action in table.right_actions.items()}
-    return CostTable(
-        table.outcomes, table.actions, cells, table.accounting, rights, unit=table.unit
-    )
+    turned = CostTable(table.outcomes, table.actions, cells, table.accounting, rights)
+    return replace(turned, unit=table.unit, assumptions=table.assumptions)
 
 
 def move_to_baseline(table: CostTable, action: str) -> CostTable:
@@ -91,7 +140,7 @@ def move_to_baseline(table: CostTable, action: str) -> CostTable:
     return rewrite_cells(table, lambda text, column: subtract(text, baseline[column]))
 
 
-def _rename(table: CostTable, actions: Sequence[str], outcomes: Sequence[str]) -> CostTable:
+def rename(table: CostTable, actions: Sequence[str], outcomes: Sequence[str]) -> CostTable:
     action = dict(zip(table.actions, actions, strict=True))
     outcome = dict(zip(table.outcomes, outcomes, strict=True))
     return replace(

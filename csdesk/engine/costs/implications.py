@@ -82,9 +82,9 @@ def find_implications(cases: PricedCases, positive: str) -> Implications:
     two_by_two = len(table.actions) == 2
     switches = _varying_switches(rule, cases.costs[cases.sample], column)
     curves = None
-    if switches and len(table.columns) == 1:
-        (name,) = table.columns
-        curves = _curves(name, cases.numbers(name)[cases.sample], switches)
+    if switches and len(table.variables) == 1:
+        (only,) = table.variables
+        curves = _curves(str(only), cases.values(only)[cases.sample], switches)
     return Implications(
         rule,
         positive,

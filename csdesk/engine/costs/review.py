@@ -5,18 +5,24 @@ from dataclasses import dataclass, replace
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing, quote
+from csdesk.engine.costs.amounts import AmountFit, compare_amounts, learn_amounts, with_estimates
 from csdesk.engine.costs.cases import price_cases
 from csdesk.engine.costs.checks.baselines import check_baselines
 from csdesk.engine.costs.checks.coherence import check_coherence
-from csdesk.engine.costs.checks.hindsight import check_hindsight
-from csdesk.engine.costs.checks.validity import check_cells, check_outcomes, report_transposed
-from csdesk.engine.costs.editing import transpose
+from csdesk.engine.costs.checks.hindsight import check_estimates, check_hindsight
+from csdesk.engine.costs.checks.validity import (
+    check_assumptions,
+    check_cells,
+    check_outcomes,
+    report_transposed,
+)
+from csdesk.engine.costs.editing import spend_as_outcome, transpose
 from csdesk.engine.costs.implications import Implications, find_implications
 from csdesk.engine.costs.rule import CostRule, has_costs, make_rule
-from csdesk.engine.costs.sentences import GENERAL_RULE, describe_rule
+from csdesk.engine.costs.sentences import GENERAL_RULE, describe_rule, list_variables
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.formula import no_data
+from csdesk.engine.data.formula import Values, no_data
 from csdesk.engine.data.target import find_class
 
 
@@ -25,6 +31,7 @@ class CostReview:
     findings: tuple[Finding, ...]
     rule: CostRule | None = None  # None if a finding is an error
     implied: Implications | None = None  # None also for formulas with no data
+    amounts: tuple[AmountFit, ...] = ()  # on the training rows, out of bag
 
     @property
     def summary(self) -> str:
@@ -42,36 +49,48 @@ def review_costs(
     table: CostTable, dataset: Dataset | None, runner: Runner, positive: str | None = None
 ) -> CostReview:
     """Without a dataset, the last outcome is taken for the rarest and formulas go unchecked."""
-    if dataset and table.is_transposed(dataset.classes):
+    table = spend_as_outcome(table, dataset.classes) if dataset else table
+    if table.is_transposed(dataset.classes) if dataset else table.rows_are_actual:
         review = review_costs(transpose(table), dataset, runner, positive)
         # The other findings' cells and fixes suit the table only once it has been turned.
         others = (replace(finding, cells=(), fixes=()) for finding in review.findings)
-        return replace(review, findings=(report_transposed(table, dataset), *others))
+        return replace(review, findings=(report_transposed(table), *others))
 
-    errors = (check_outcomes(table, dataset) if dataset else []) + check_cells(table, dataset)
+    errors = check_outcomes(table, dataset) if dataset else []
+    errors += check_assumptions(table, dataset) or check_cells(table, dataset)
     if dataset and not errors:
         table = table.for_classes(dataset.classes)
         errors = check_hindsight(table, dataset)
     if errors:
         return CostReview(tuple(errors))
 
-    training_costs = table.evaluate(dataset.train.numbers if dataset else no_data)
+    amounts = learn_amounts(table, dataset, runner) if dataset else ()
+    values: Values = no_data
+    if dataset:
+        whole = dataset.train.table
+        values = with_estimates(
+            whole.numbers, {each.amount: each.unseen[whole] for each in amounts}
+        )
+    training_costs = table.evaluate(
+        (lambda each: values(each)[dataset.train.rows]) if dataset else no_data
+    )
     rarest_first = dataset.rarest_first if dataset else table.outcomes[::-1]
-    rule = make_rule(table, training_costs, rarest_first)
+    rule = make_rule(table, training_costs, rarest_first, amounts)
     positive = _find_outcome(positive, table) if positive else rarest_first[0]
-    if table.columns and not dataset:
-        message = f"The formulas read {listing(table.columns)} and can only be checked with data."
+    if table.variables and not dataset:
+        message = f"The formulas read {list_variables(table)} and can only be checked with data."
         return CostReview((Finding("formulas_unchecked", Severity.NOTE, message),), rule)
     if not has_costs(training_costs).any():
         message = (
-            f"The formulas over {listing(table.columns)} have no finite value for any training "
+            f"The formulas over {list_variables(table)} have no finite value for any training "
             "row. Do they divide by zero?"
         )
         return CostReview((Finding("unknown_costs", Severity.ERROR, message),))
 
-    cases = price_cases(rule, dataset.train.table.numbers if dataset else no_data)
-    findings = (*check_coherence(cases, runner), *check_baselines(cases))
-    return CostReview(findings, rule, find_implications(cases, positive))
+    cases = price_cases(rule, values)
+    findings = (*check_coherence(cases, runner), *check_baselines(cases), *check_estimates(table))
+    fits = compare_amounts(rule.amounts, dataset.train, dataset.classes) if dataset else ()
+    return CostReview(findings, rule, find_implications(cases, positive), fits)
 
 
 def _find_outcome(name: str, table: CostTable) -> str:

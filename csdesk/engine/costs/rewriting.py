@@ -10,6 +10,15 @@ from csdesk.engine.data.tables.numbers import spell_number
 _TIGHT_OPERATIONS = {"*", "/", "^", "negate", "abs", "min", "max", "if"}
 
 
+_OPEN_ESTIMATE = re.compile(r"\bexpected\s*\(\s*$", re.IGNORECASE)
+
+
+def as_factor(text: str) -> str:
+    """In brackets, unless it is a single number or name."""
+    formula = try_formula(text)
+    return _bare(text) if formula and len(formula.terms) == 1 else f"({_bare(text)})"
+
+
 def spell_column(name: str) -> str:
     return name if re.fullmatch(r"[^\W\d]\w*", name) else f"[{name.replace(']', ']]')}]"
 
@@ -47,12 +56,13 @@ def subtract(text: str, other: str) -> str:
 
 
 def replace_column(text: str, column: str, replacement: str) -> str:
-    """`replacement` is a number or a spelled column. A result with no column becomes a number."""
+    """`replacement` can stand as a factor. A result with no name in it becomes a number."""
 
     def substitute(token: re.Match[str]) -> str:
         is_call = text[token.end() :].lstrip().startswith("(")
         name = token["bracketed"][1:-1].replace("]]", "]") if token["bracketed"] else token["name"]
-        if is_call or not name or label_key(name) != label_key(column):
+        is_estimated = _OPEN_ESTIMATE.search(text[: token.start()])
+        if is_call or is_estimated or not name or label_key(name) != label_key(column):
             return token[0]
         return f"({replacement})" if replacement.startswith("-") else replacement
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.kernels import inlined, kernel
+from csdesk.engine.costs.amounts import AmountForest, with_estimates
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.formula import no_data
+from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.data.formula import Values, in_hindsight, no_data
 from csdesk.engine.data.target import find_class
 
 UNDECIDED = -1
@@ -23,6 +24,25 @@ class CostRule:
     right_actions: tuple[int, ...]  # for each class
     class_priority: tuple[int, ...]  # rarest first
     action_priority: tuple[int, ...]
+    amounts: tuple[AmountForest, ...] = ()  # one for each of the table's
+
+    def known_of(self, cases: Cases) -> Values:
+        """What is known of these cases when they are decided."""
+        estimates = {each.amount: each.estimate_cases(cases) for each in self.amounts}
+        return with_estimates(cases.numbers, estimates)
+
+    def price(self, cases: Cases) -> Floats:
+        """The costs by which the cases are decided, in which amounts are estimated."""
+        return self.table.evaluate(self.known_of(cases))
+
+    def realised(self, cases: Cases) -> Floats:
+        """What each action would really have cost, at the real amounts: actions by cases."""
+        by_cell = self.table.evaluate(in_hindsight(cases.numbers)).transpose(1, 2, 0)
+        outcomes = cases.outcomes
+        if by_cell.shape[2] == 1:
+            return by_cell[:, :, 0].take(outcomes, axis=1)
+        cells = outcomes * len(outcomes) + np.arange(len(outcomes))
+        return by_cell.reshape(len(by_cell), -1).take(cells, axis=1)
 
     def choose(
         self, probabilities: Floats, costs: Floats, barred: int | None = None
@@ -40,7 +60,12 @@ class CostRule:
         return _most_probable_all(probabilities, np.array(self.class_priority))
 
 
-def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) -> CostRule:
+def make_rule(
+    table: CostTable,
+    costs: Floats,
+    rarest_first: tuple[str, ...],
+    amounts: tuple[AmountForest, ...] = (),
+) -> CostRule:
     """`costs` are those of the training rows. Nothing depends on the order of the actions."""
     by_name = sorted(range(len(table.actions)), key=table.actions.__getitem__)
     known = select_cases(costs, has_costs(costs))
@@ -55,7 +80,7 @@ def make_rule(table: CostTable, costs: Floats, rarest_first: tuple[str, ...]) ->
 
     class_priority = tuple(map(table.outcomes.index, rarest_first))
     action_priority = dict.fromkeys([right_actions[column] for column in class_priority] + by_name)
-    return CostRule(table, tuple(right_actions), class_priority, tuple(action_priority))
+    return CostRule(table, tuple(right_actions), class_priority, tuple(action_priority), amounts)
 
 
 def error_rule(dataset: Dataset) -> CostRule:

@@ -1,8 +1,11 @@
 """A cost table and what it implies, read back in words."""
 
 import math
+from contextlib import suppress
 
-from csdesk.engine.base.wording import amount, listing, percent, quote
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import amount, count, listing, percent, quote
+from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.implications import Implications, Win
 from csdesk.engine.costs.rewriting import negate
@@ -22,7 +25,9 @@ def describe_cell(
     outcome = table.outcomes[column]
     text = table.cells[row][column]
     case = f"Choosing {quote(action)} when {quote(target)} turns out {quote(outcome)}"
-    formula = try_formula(text)
+    formula = None
+    with suppress(InputError):
+        formula = table.formula(text)
     if formula is None or math.isnan(formula.constant or 0):
         return f"{case} has no valid {table.accounting} yet."
     if formula.constant is not None:
@@ -47,21 +52,25 @@ def describe_dearest_cell(table: CostTable, target: str) -> str:
     return describe_cell(table, *divmod(costs.index(max(costs)), len(table.outcomes)), target)
 
 
+def list_variables(table: CostTable) -> str:
+    return listing(dict.fromkeys(map(str, table.variables)))
+
+
 def describe_rule(implied: Implications) -> str:
     table = implied.rule.table
     if not implied.bands:
         return GENERAL_RULE
-    if not table.columns:
+    if not table.variables:
         return f"Choose {_describe_bands(implied)}."
     typical = f"For a typical case, choose {_describe_bands(implied)}."
     least, greatest = implied.threshold_range or (0.0, 0.0)
     if greatest - least > TIE_TOLERANCE:
         return (
-            f"{typical} The switch varies with {listing(table.columns)}, "
+            f"{typical} The switch varies with {list_variables(table)}, "
             f"from {percent(least)} to {percent(greatest)}."
         )
     if implied.histogram:
-        return f"{typical} That varies with {listing(table.columns)}."
+        return f"{typical} That varies with {list_variables(table)}."
     return f"Choose {_describe_bands(implied)}."
 
 
@@ -70,7 +79,7 @@ def describe_normal_form(implied: Implications) -> str:
     if form is None:
         return ""
     negative = next(outcome for outcome in table.outcomes if outcome != implied.positive)
-    scope = " for a typical case" if table.columns else ""
+    scope = " for a typical case" if table.variables else ""
     return (
         f"Simplest costs that decide alike{scope}, for the outcomes {quote(negative)} and "
         f"{quote(implied.positive)}: "
@@ -93,6 +102,16 @@ def describe_win(win: Win, outcomes: tuple[str, ...]) -> str:
     parts = [f"{percent(chance)} {quote(name)}" for chance, name in likely if chance > 0.001]
     more = "…" if len(parts) > _MOST_OUTCOMES_NAMED else ""
     return f"Only in doubt, as at {', '.join(parts[:_MOST_OUTCOMES_NAMED])}{more}"
+
+
+def describe_fit(fit: AmountFit, rows: str) -> str:
+    """`rows` says of which kind the rows are."""
+    return (
+        f"In the {count(fit.rows, f'{rows} row')} that turned out {quote(fit.amount.outcome)}, "
+        f"{quote(fit.amount.column)} was estimated at {amount(fit.estimated)} on average and "
+        f"really came to {amount(fit.real)}. The estimates explain {percent(fit.explained)} of "
+        "its variance."
+    )
 
 
 def _verb(cost: float) -> str:

@@ -1,5 +1,6 @@
 """A cost table as the user typed it: named actions (rows) by named outcomes (columns)."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -10,9 +11,19 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import amount, listing, quote
-from csdesk.engine.data.formula import Formula, Numbers, parse_formula
+from csdesk.engine.data.formula import (
+    Amount,
+    Formula,
+    Term,
+    Values,
+    Variable,
+    parse_formula,
+    try_formula,
+)
 from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.target import find_class
+
+SPEND = "spend"
 
 
 class Accounting(StrEnum):
@@ -40,29 +51,78 @@ class CostTable:
     right_actions: Mapping[str, str] = field(default_factory=dict)  # by outcome, where stated
     no_cashflow: frozenset[str] = frozenset()  # actions in which no money changes hands
     unit: str = ""
+    assumptions: Mapping[str, str] = field(default_factory=dict)  # named numbers, as typed
+    spend: tuple[str, ...] = ()  # by action, what it takes from a budget; none if not stated
+    rows_are_actual: bool = False  # its file said so, though both sides name the classes
 
     def __post_init__(self) -> None:
         _check_names(self.actions, "action")
         _check_names(self.outcomes, "outcome")
         if [len(row) for row in self.cells] != [len(self.outcomes)] * len(self.actions):
             raise InputError("A cost table needs one cell for each action and outcome.")
+        if len(self.spend) not in (0, len(self.actions)):
+            raise InputError("A cost table needs one spend for each action, or none.")
+        _check_distinct(tuple(self.assumptions), "assumption")
 
     @cached_property
     def formulas(self) -> list[list[Formula]]:
-        return [[parse_formula(cell) for cell in row] for row in self.cells]
+        return [list(map(self.formula, row, self.outcomes)) for row in self.cells]
+
+    @cached_property
+    def spend_formulas(self) -> list[Formula]:
+        return [self.formula(text or "0") for text in self.spend]
+
+    def formula(self, text: str, outcome: str = "") -> Formula:
+        """A cell under this outcome, with a number in place of each assumption."""
+
+        def bind(term: Term) -> Term:
+            if isinstance(term, Amount):
+                return Amount(term.column, outcome)
+            name = isinstance(term, str) and find_label(term, list(self.assumptions))
+            return self.assumed(name) if name else term
+
+        return Formula(tuple(map(bind, parse_formula(text).terms)))
+
+    def assumed(self, name: str) -> float:
+        formula = try_formula(text := self.assumptions[name])
+        if formula is None or formula.constant is None or math.isnan(formula.constant):
+            raise InputError(
+                f"The assumption {quote(name)} must be a number, such as 12 or 35%, and "
+                + (f"not {quote(text)}." if text else "is empty.")
+            )
+        return formula.constant
+
+    @cached_property
+    def variables(self) -> list[Variable]:
+        """What makes the costs vary by case."""
+        found = (each for row in self.formulas for formula in row for each in formula.variables)
+        return list(dict.fromkeys(found))
 
     @property
     def columns(self) -> list[str]:
-        """The data columns that the formulas read."""
-        names = (name for row in self.formulas for formula in row for name in formula.columns)
-        return list(dict.fromkeys(names))
+        """The data columns that the cells read when a case is decided."""
+        return [each for each in self.variables if isinstance(each, str)]
 
-    def evaluate(self, numbers: Numbers) -> Floats:
+    @property
+    def amounts(self) -> list[Amount]:
+        return [each for each in self.variables if isinstance(each, Amount)]
+
+    @property
+    def spend_columns(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.spend_formulas for name in each.columns))
+
+    def evaluate_spend(self, values: Values) -> Floats:
+        """What each action takes from a budget, as cases by actions. One case may stand for all."""
+        return np.stack(
+            np.broadcast_arrays(*(each.evaluate(values) for each in self.spend_formulas))
+        ).T
+
+    def evaluate(self, values: Values) -> Floats:
         """Costs as cases by actions by outcomes, with benefits negated.
 
-        A table without columns gives a single case, which stands for all.
+        A table without variables gives a single case, which stands for all.
         """
-        cells = [formula.evaluate(numbers) for row in self.formulas for formula in row]
+        cells = [formula.evaluate(values) for row in self.formulas for formula in row]
         # Each cell's values lie together in memory, where numpy compares cells many times faster.
         planes = np.stack(np.broadcast_arrays(*cells))
         planes *= self.accounting.sign
@@ -80,11 +140,18 @@ class CostTable:
             f"The cost table has no action {quote(name)}, only {listing(self.actions)}."
         )
 
+    def find_assumption(self, name: str) -> str:
+        if found := find_label(name, list(self.assumptions)):
+            return found
+        others = f"only {listing(self.assumptions)}" if self.assumptions else "nor any other"
+        raise InputError(f"The cost table has no assumption {quote(name)}, {others}.")
+
     def fits(self, classes: tuple[str, ...]) -> bool:
         return _names_the_classes(self.outcomes, classes)
 
     def is_transposed(self, classes: tuple[str, ...]) -> bool:
-        return _names_the_classes(self.actions, classes) and not self.fits(classes)
+        is_in_doubt = self.rows_are_actual or not self.fits(classes)
+        return is_in_doubt and _names_the_classes(self.actions, classes)
 
     def for_classes(self, classes: tuple[str, ...]) -> "CostTable":
         """The same table with its outcomes spelled and ordered as the classes, which must fit."""
@@ -112,6 +179,10 @@ def _names_the_classes(names: Sequence[str], classes: tuple[str, ...]) -> bool:
 def _check_names(names: tuple[str, ...], kind: str) -> None:
     if len(names) < 2:
         raise InputError(f"A cost table needs at least two {kind}s.")
+    _check_distinct(names, kind)
+
+
+def _check_distinct(names: tuple[str, ...], kind: str) -> None:
     keys = [label_key(name) for name in names]
     if "" in keys:
         raise InputError(f"Every {kind} in a cost table needs a name.")

@@ -1,11 +1,11 @@
 """Warnings about a table that would give a misleading model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats, Hashes, Ints
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import row_blocks
 from csdesk.engine.base.wording import count, figure, listing, percent, quote
@@ -22,7 +22,7 @@ _FEWEST_OF_A_CLASS = 10
 _EVEN_FROM = 100  # rows of a class, below which a tie can well be luck
 _MANY_VALUES = 20
 _MANY_DUPLICATES = 0.01
-_ROWS_IN_CACHE = 32_768
+_ROWS_IN_CACHE = 8192
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -44,14 +44,19 @@ def check_training(
     yield from find_duplicates(table)
 
 
-def find_duplicates(table: Table) -> Iterator[Finding]:
-    hashes = np.zeros(table.rows, np.uint64)
-    for rows in row_blocks(table.rows, _ROWS_IN_CACHE):
+def hash_rows(columns: Sequence[Floats]) -> Hashes:
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for rows in row_blocks(len(hashes), _ROWS_IN_CACHE):
         own = hashes[rows]
-        for column in table.columns:
-            own += column.values[rows].view(np.uint64)
+        for values in columns:
+            own += values[rows].view(np.uint64)
             own ^= own >> np.uint64(32)
             own *= _MIXER
+    return hashes
+
+
+def find_duplicates(table: Table) -> Iterator[Finding]:
+    hashes = hash_rows([column.values for column in table.columns])
     hashes.sort()
     if repeats := int((hashes[1:] == hashes[:-1]).sum()):
         share = repeats / table.rows

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ from csdesk.engine.data.split import (
     latest_rows,
     stratified_test_rows,
 )
+from csdesk.engine.data.split_checks import check_share, check_shared_rows, check_test_classes
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
@@ -93,6 +95,8 @@ class Dataset:
     split: SplitMethod
     findings: tuple[Finding, ...]
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
+    # What was learned for the costs, so that editing them does not learn it again.
+    learned: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def giveaway(self, column: str) -> str | None:
         """How a number column reveals the outcome of the training rows, if it does."""
@@ -174,6 +178,12 @@ def prepare_dataset(
         group = find_label(roles.column(Role.GROUP) or "", second.names)
         test, left_out = label_cases(second, target, classes, layout.features, weight, group)
         findings += [*second.findings, *left_out]
+    if test:
+        share = len(test.rows) / len(labelled.usable)
+        both = train.matrix, train.outcomes, test.matrix, test.outcomes
+        findings += check_shared_rows(*both, is_second_file=layout.split is SplitMethod.FILE)
+        findings += check_share(layout.split, plan.test_share, share)
+        findings += check_test_classes(test.outcomes, classes)
     return Dataset(target, classes, layout.features, train, test, layout.split, tuple(findings))
 
 

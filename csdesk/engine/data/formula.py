@@ -4,7 +4,9 @@
     sum        = product {("+" | "-") product}
     product    = signed {("*" | "/") signed}
     signed     = ("+" | "-") signed | atom ["^" signed]
-    atom       = number | name | "[" name "]" | function "(" arguments ")" | "(" comparison ")"
+    atom       = number ["%"] | column | "expected" "(" column ")" | function "(" arguments ")"
+                 | "(" comparison ")"
+    column     = name | "[" name "]"
 
 A formula is kept in postfix order, so evaluating it needs no recursion and never runs Python code.
 """
@@ -24,13 +26,12 @@ from csdesk.engine.base.wording import count, figure, quote, with_marks
 LONGEST_FORMULA = 1000
 DEEPEST_NESTING = 40
 
-Numbers = Callable[[str], Floats]  # a column's values, given its name
 
 TOKEN = re.compile(
     r"""(?P<number> (?:[0-9]+\.?[0-9]* | \.[0-9]+) (?:[eE][+-]?[0-9]+)? )
       | (?P<name> [^\W\d]\w* )
       | (?P<bracketed> \[ (?:[^\]] | \]\])+ \] )
-      | (?P<symbol> <= | >= | <> | != | == | [-+*/^(),<>=] )
+      | (?P<symbol> <= | >= | <> | != | == | [-+*/^(),<>=%] )
       | (?P<stray> \S )""",
     re.VERBOSE,
 )
@@ -65,7 +66,21 @@ class Apply:
     arguments: int
 
 
-Term = float | str | Apply  # a number, a column's name, or an operation on the terms before it
+@dataclass(frozen=True)
+class Amount:
+    """A column that is known only afterwards, as a cell under this outcome reads it."""
+
+    column: str
+    outcome: str = ""  # which the formula's table fills in
+
+    def __str__(self) -> str:
+        return f"expected({self.column})"
+
+
+Variable = str | Amount  # a name is a column's or an assumption's
+Term = float | Variable | Apply  # an operation applies to the terms before it
+Numbers = Callable[[str], Floats]  # a column's values, given its name
+Values = Callable[[Variable], Floats]
 
 
 @dataclass(frozen=True)
@@ -77,23 +92,46 @@ class Formula:
         return [term for term in self.terms if isinstance(term, str)]
 
     @property
+    def variables(self) -> list[Variable]:
+        return [term for term in self.terms if isinstance(term, Variable)]
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether its value at the mean amounts is its mean value."""
+        varies: list[bool] = []
+        for term in self.terms:
+            if not isinstance(term, Apply):
+                varies.append(isinstance(term, Amount))
+                continue
+            own = varies[-term.arguments :]
+            if not _keeps_linear(term.operation, own):
+                return False
+            varies[-term.arguments :] = [any(own)]
+        return True
+
+    @property
     def constant(self) -> float | None:
         """The value of a formula that reads no column; NaN if that is not finite."""
-        return None if self.columns else float(self.evaluate(no_data)[0])
+        return None if self.variables else float(self.evaluate(no_data)[0])
 
-    def evaluate(self, numbers: Numbers) -> Floats:
+    def evaluate(self, values: Values) -> Floats:
         """A value for each row, or one for all; NaN where there is no finite answer."""
         stack: list[Floats] = []
         for term in self.terms:
             if isinstance(term, Apply):
                 stack[-term.arguments :] = [_apply(term.operation, stack[-term.arguments :])]
             else:
-                stack.append(numbers(term) if isinstance(term, str) else np.array([term]))
+                stack.append(values(term) if isinstance(term, Variable) else np.array([term]))
         return stack[0]
 
 
-def no_data(column: str) -> Floats:
-    """As `Numbers`: one case, in which every column is unknown."""
+def in_hindsight(numbers: Numbers) -> Values:
+    """The values with each amount as it really turned out."""
+    return lambda each: numbers(each.column if isinstance(each, Amount) else each)
+
+
+def no_data(variable: Variable) -> Floats:
+    """As `Values`: one case, in which every column is unknown."""
     return np.array([np.nan])
 
 
@@ -111,6 +149,19 @@ def try_formula(text: str) -> Formula | None:
         return parse_formula(text)
     except InputError:
         return None
+
+
+def _keeps_linear(operation: str, varies: list[bool]) -> bool:
+    match operation:
+        case "+" | "-" | "negate":
+            return True
+        case "*":
+            return not all(varies)
+        case "/":
+            return not varies[1]
+        case "if":
+            return not varies[0]
+    return not any(varies)
 
 
 def _apply(operation: str, arguments: list[Floats]) -> Floats:
@@ -179,7 +230,7 @@ class _Parser:
         if kind == "number":
             if math.isinf(float(text)):
                 raise InputError(f"The number {quote(text)} is too large.")
-            self._terms.append(float(text))
+            self._terms.append(float(text) / 100 if self._take("%") else float(text))
         elif kind == "bracketed":
             self._terms.append(text[1:-1].replace("]]", "]"))
         elif self._take("("):
@@ -187,9 +238,22 @@ class _Parser:
         else:
             self._terms.append(text)
 
+    def _amount(self) -> None:
+        first = len(self._terms)
+        self._comparison()
+        self._close_bracket()
+        if len(self._terms) > first + 1 or not isinstance(column := self._terms.pop(), str):
+            raise InputError("“expected” takes one column, as in 0.6 * expected(loss).")
+        self._terms.append(Amount(column))
+
     def _call(self, function: str) -> None:
+        if function == "expected":
+            self._amount()
+            return
         if function not in _FUNCTION_ARGUMENTS:
-            raise InputError(f"There is no function {quote(function)}, only min, max, abs and if.")
+            raise InputError(
+                f"There is no function {quote(function)}, only min, max, abs, if and expected."
+            )
         given = 0
         while not given or self._take(","):
             self._comparison()
@@ -222,7 +286,7 @@ class _Parser:
         if kind == "name":
             hint = " Multiply with *, and put a name with spaces in [square brackets]."
         elif text == "%":
-            hint = f" In a formula, write 5% as {figure(0.05)}."
+            hint = " A per cent sign follows a number, as in 5% * amount."
         elif text == ",":
             hint = f" Write numbers as {with_marks('1234.5')}, with no thousands marks."
         return InputError(f"{quote(text)} is not expected here.{hint}")

@@ -1,55 +1,54 @@
-"""What each action would have cost for each case, and which action it got."""
+"""Which action each case got, and what each action would really have cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats, Ints
-from csdesk.engine.costs.rule import CostRule, has_costs, select_cases
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.model.policy import Policy
+from csdesk.engine.model.allocation.problem import Problem
+from csdesk.engine.model.policy import Choice, Claims, Policy
 from csdesk.engine.model.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    """Each case's action and realised cost. Cases with unknown costs are left out."""
+    """Decisions go by estimated amounts, and are priced at the real ones.
 
-    predictions: Predictions  # adjusted to the base rates, and with the cases left out
+    All the predicted cases are decided together. The other fields are for the counted ones: those
+    that were decided, and whose real costs are known.
+    """
+
+    predictions: Predictions  # adjusted to the base rates
     policy: Policy
+    claims: Claims
+    choice: Choice
+    is_counted: Bools
     cases: Cases
-    probabilities: Floats
-    costs: Floats  # as `CostTable.evaluate` gives them
+    realised: Floats  # actions by cases
 
     @property
     def rule(self) -> CostRule:
         return self.policy.rule
 
     @cached_property
-    def free_actions(self) -> Ints:
-        """The actions without the limit."""
-        return self.rule.choose(self.probabilities, self.costs)[0]
+    def actions(self) -> Ints:
+        return self.choice.actions[self.is_counted]
 
     @cached_property
-    def actions(self) -> Ints:
-        if not (self.policy.limit and len(self.probabilities)):
-            return self.free_actions
-        return self.policy.choose([(self.probabilities, self.costs)], self.cases.weights)
+    def probabilities(self) -> Floats:
+        return self.predictions.probabilities.compress(self.is_counted, axis=0)
+
+    @cached_property
+    def costs(self) -> Floats:
+        """Those by which the cases were decided, as `CostTable.evaluate` gives them."""
+        return self.rule.price(self.cases)
 
     @cached_property
     def half_cut_actions(self) -> Ints:
         return np.array(self.rule.right_actions)[self.rule.most_probable(self.probabilities)]
-
-    @cached_property
-    def realised(self) -> Floats:
-        """What each action would really have cost: actions by cases."""
-        outcomes = self.cases.outcomes
-        by_cell = self.costs.transpose(1, 2, 0)
-        if len(self.costs) == 1:
-            return by_cell[:, :, 0].take(outcomes, axis=1)
-        cells = outcomes * len(outcomes) + np.arange(len(outcomes))
-        return by_cell.reshape(len(by_cell), -1).take(cells, axis=1)
 
     @cached_property
     def shares(self) -> Floats:
@@ -62,10 +61,24 @@ class Assessment:
 
     @cached_property
     def single_actions(self) -> list[int]:
-        """The actions that the limit would allow for everyone, from the cheapest."""
-        names, limit, cases = self.rule.table.actions, self.policy.limit, len(self.shares)
-        ranked = np.argsort(self.single_action_costs, kind="stable").tolist()
-        return [at for at in ranked if limit is None or limit.allows_for_all(names[at], cases)]
+        """Every action, from the cheapest to take for everyone."""
+        return list(map(int, np.argsort(self.single_action_costs, kind="stable")))
+
+    @cached_property
+    def problem(self) -> Problem:
+        return self.policy.problem(self.claims, self.predictions.cases.weights)
+
+    @cached_property
+    def allowed_actions(self) -> list[int]:
+        """Those of the single actions that the limits would allow for everyone."""
+        if not self.policy.limits:
+            return self.single_actions
+        cases = len(self.problem.sizes)
+        return [at for at in self.single_actions if self.problem.fits(np.full(cases, at))]
+
+    def under(self, policy: Policy) -> "Assessment":
+        """The same cases under another policy for the same base rates."""
+        return assess_adjusted(self.predictions, policy)
 
     def spent(self, actions: Ints) -> Floats:
         """What these actions cost in each case."""
@@ -76,14 +89,37 @@ class Assessment:
         return float(np.einsum("n,n->", self.spent(actions), self.shares))
 
 
-def assess(predictions: Predictions, policy: Policy, is_adjusted: bool = False) -> Assessment:
+def assess(predictions: Predictions, policy: Policy) -> Assessment:
     """Apply a policy to probabilities from any source. Rows without any are passed over."""
     known = predictions.known()
     cases = policy.population.reweight(known.cases) if policy.population else known.cases
-    probabilities = known.probabilities if is_adjusted else policy.adjust(known.probabilities)
-    adjusted = Predictions(cases, known.source, probabilities)
-    costs = policy.rule.table.evaluate(cases.numbers)
-    if not (priced := has_costs(costs)).all():
-        cases, probabilities = cases.select(priced), probabilities[priced]
-        costs = select_cases(costs, priced)
-    return Assessment(adjusted, policy, cases, probabilities, costs)
+    return assess_adjusted(
+        Predictions(cases, known.source, policy.adjust(known.probabilities)), policy
+    )
+
+
+def assess_adjusted(
+    adjusted: Predictions, policy: Policy, claims: Claims | None = None
+) -> Assessment:
+    """For predictions that have the base rates in them, and whose claims may be known."""
+    cases, realised = adjusted.cases, policy.rule.realised(adjusted.cases)
+    claims = claims or policy.claims(adjusted.probabilities, policy.rule.known_of(cases))
+    choice = policy.choose(claims, cases.weights)
+    is_decided = choice.actions != UNDECIDED
+    is_counted = is_decided & ~np.isnan(realised).any(axis=0)
+    if not is_counted.all():
+        cases = _stand_in(cases, is_counted, is_decided).select(is_counted)
+        realised = realised.compress(is_counted, axis=1)
+    return Assessment(adjusted, policy, claims, choice, is_counted, cases, realised)
+
+
+def _stand_in(cases: Cases, is_counted: Bools, is_decided: Bools) -> Cases:
+    """The counted cases take the weight of those of their outcome that lack a real amount.
+
+    Else leaving out the defaults whose loss is not recorded would make defaults look rare.
+    """
+    wanted, had = (
+        np.bincount(cases.outcomes, cases.weights * each) for each in (is_decided, is_counted)
+    )
+    factors = np.divide(wanted, had, out=np.ones(len(had)), where=had > 0)
+    return replace(cases, weights=cases.weights * factors[cases.outcomes])

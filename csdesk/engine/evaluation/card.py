@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.evaluation.summary import Evaluation
 
 
@@ -27,3 +28,4 @@ class ModelCard:
     reliability: Curve | None = None
     worth: dict[str, float] = field(default_factory=dict)  # of the most important columns
     facts: dict[str, str] = field(default_factory=dict)  # how it was made, for people
+    amounts: tuple[AmountFit, ...] = ()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.evaluation.assessment import Assessment
 
 CONFIDENCE = 0.95
@@ -40,11 +40,17 @@ class Bootstrap:
         self._usable = (totals > 0).all(axis=1)
         self._factors = weights.sum(axis=0) / totals[self._usable]
 
-    def saving(self, spent: Floats, baselines: Iterable[Floats]) -> Interval | None:
+    def saving(
+        self, spent: Floats, baselines: Iterable[Floats], among: Bools | None = None
+    ) -> Interval | None:
         """The interval of the saving per case, against the cheapest baseline of each resample."""
         if self._bundles < 2 or not self._usable.any():
             return None
-        savings = np.min([self._means(baseline - spent) for baseline in baselines], axis=0)
+        counted = 1.0 if among is None else among
+        savings = np.min([self._means((each - spent) * counted) for each in baselines], axis=0)
+        if among is not None:
+            shares = self._means(among.astype(np.float64))
+            savings = savings[shares > 0] / shares[shares > 0]
         low, high = np.quantile(savings, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
         return float(low), float(high)
 

@@ -1,30 +1,36 @@
 """What decisions cost on cases whose outcomes are known, and what simpler rules would have cost."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import label_cases
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import Assessment, assess
-from csdesk.engine.evaluation.intervals import Bootstrap, Interval
+from csdesk.engine.evaluation.baselines import Baseline, choose_baseline, compare_with
+from csdesk.engine.evaluation.intervals import Bootstrap
+from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.model.today import todays_actions
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.model.today import TODAY
 
-_MOST_OTHER_ACTIONS = 2
+_MOST_ACTIONS = 3  # to list each as a baseline
+_USUAL = Scenario()
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """Another way to decide the same cases."""
+class LimitEffect:
+    """How a limit works out on the judged rows."""
 
-    cost: float
-    saved: float  # per case, by the model's decisions against it
-    interval: Interval | None
+    used: float  # in the terms of its amount; for recall, what was really caught
+    # What one more case or unit of money is expected to save, or one more catch to cost. None
+    # under a threshold, which does not go by money.
+    worth: float | None
 
 
 @dataclass(frozen=True)
@@ -33,15 +39,29 @@ class Spending:
 
     weight: float  # of the decided cases; their number, if rows are not weighted
     cost: float
-    single_action: str  # the cheapest action to take for everyone, within any limit
+    single_action: str  # the cheapest action to take for everyone, within any limits
     single: Baseline
     other_singles: dict[str, Baseline]  # by action, if there are few
     half_cut: Baseline  # the right action for the most probable class
-    today: Baseline | None  # where today's decision is not recorded, the model's stands in
-    unlimited: Baseline | None  # the model without its limit
+    today: Baseline | None  # on the cases whose decision is recorded
+    unlimited: Baseline | None  # the model without its limits
     has_negative_costs: bool
     counts: list[list[float]]  # actions by outcomes, by weight
     totals: list[list[float]]
+    baseline: str  # the headline's: an action, or TODAY
+    against: Baseline
+    volume: int | None = None  # cases a year
+    without_today: int = 0  # the rows whose decision of today is blank
+    by_costs: Baseline | None = None  # the model without its threshold
+    limits: tuple[LimitEffect, ...] = ()
+
+    @property
+    def is_against_today(self) -> bool:
+        return self.baseline == TODAY and self.today is not None
+
+    @property
+    def saved_per_year(self) -> float | None:
+        return self.volume * self.against.saved if self.volume else None
 
     @property
     def saved_per_case(self) -> float:
@@ -66,6 +86,8 @@ class Evaluation:
     undecided: int
     accuracy: float  # of the most probable class, over all the rows
     spending: Spending | None  # None if no row could be decided
+    unpriced: int = 0  # decided, but lacking the real amount
+    is_unseen: bool = True  # false if many of the rows are training rows too
 
 
 def judge(
@@ -74,40 +96,49 @@ def judge(
     runner: Runner,
     weight: str | None = None,
     group: str | None = None,
-    today: str | None = None,
+    scenario: Scenario = _USUAL,
 ) -> Evaluation:
-    """Evaluate a model on any labelled table that was read like its columns, as one batch."""
+    """Evaluate a model on any labelled table that was read like its columns."""
     own = model.predictor
     cases, _ = label_cases(table, own.target, own.classes, own.features, weight, group)
     predictions = Predictions(cases, Source.TEST, own.predict(cases.matrix, runner))
-    return summarise(assess(predictions, model.policy), today)
+    return summarise(assess(predictions, model.policy), scenario)
 
 
-def summarise(assessment: Assessment, today: str | None = None) -> Evaluation:
-    """The figures of an assessment. `today` is a column of decisions to compare with."""
-    known = assessment.predictions
+def summarise(
+    assessment: Assessment, scenario: Scenario = _USUAL, by_costs: Assessment | None = None
+) -> Evaluation:
+    """The figures of an assessment, against the scenario's baseline and for its volume.
+
+    `by_costs` is the assessment without the threshold, if the policy's rule cannot give that.
+    """
+    known, policy = assessment.predictions, assessment.policy
     weights = known.cases.weights
     is_right = assessment.rule.most_probable(known.probabilities) == known.cases.outcomes
+    undecided = int((assessment.choice.actions == UNDECIDED).sum())
+    if policy.threshold:
+        by_costs = by_costs or assessment.under(replace(policy, threshold=None))
     return Evaluation(
         known.source,
         len(weights),
         float(weights.sum() ** 2 / ((weights**2).sum() or 1)),
-        len(weights) - len(assessment.actions),
+        undecided,
         float((is_right * weights).sum() / (weights.sum() or 1)),
-        _spending(assessment, today) if len(assessment.actions) else None,
+        _spending(assessment, scenario, by_costs) if len(assessment.actions) else None,
+        len(weights) - undecided - len(assessment.actions),
     )
 
 
-def _spending(assessment: Assessment, today: str | None) -> Spending:
-    table = assessment.rule.table
-    cases = assessment.cases
+def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment | None) -> Spending:
+    table, cases, policy = assessment.rule.table, assessment.cases, assessment.policy
     bootstrap = Bootstrap(assessment)
     spent = assessment.spent(assessment.actions)
     cost = assessment.cost(assessment.actions)
+    compare = partial(compare_with, assessment, bootstrap=bootstrap)
 
-    def baseline(actions: Ints) -> Baseline:
-        own = assessment.cost(actions)
-        return Baseline(own, own - cost, bootstrap.saving(spent, [assessment.spent(actions)]))
+    def best_of(actions: list[int]) -> Baseline:
+        own = float(assessment.single_action_costs[actions[0]])
+        return Baseline(own, own - cost, bootstrap.saving(spent, assessment.realised[actions]))
 
     def by_cell(values: Floats) -> list[list[float]]:
         shape = len(table.actions), len(table.outcomes)
@@ -115,24 +146,57 @@ def _spending(assessment: Assessment, today: str | None) -> Spending:
         sums = np.bincount(cells, values, shape[0] * shape[1])
         return [row.tolist() for row in sums.astype(np.float64).reshape(shape)]
 
-    todays = None
-    if today:
-        recorded = todays_actions(cases, today, assessment.rule)
-        todays = baseline(np.where(recorded == UNDECIDED, assessment.actions, recorded))
-    best, *others = assessment.single_actions
-    single = float(assessment.single_action_costs[best])
-    against_any = bootstrap.saving(spent, (assessment.realised[each] for each in (best, *others)))
-    listed = others if len(others) <= _MOST_OTHER_ACTIONS else []
+    every, allowed = (
+        assessment.single_actions,
+        assessment.allowed_actions or assessment.single_actions,
+    )
+    name = choose_baseline(assessment, scenario)
+    single = best_of(allowed)
+    recorded = scenario.today.actions(cases, policy.rule) if scenario.today else None
+    today = None if recorded is None else compare(recorded)
+    against = today if today and name == TODAY else best_of([table.actions.index(name)])
+    listed = (each for each in every if len(every) <= _MOST_ACTIONS or table.actions[each] == name)
+    others = {table.actions[each]: best_of([each]) for each in listed if each != allowed[0]}
     return Spending(
         weight=float(cases.weights.sum()),
         cost=cost,
-        single_action=table.actions[best],
-        single=Baseline(single, single - cost, against_any),
-        other_singles={table.actions[each]: baseline(np.full(len(spent), each)) for each in listed},
-        half_cut=baseline(assessment.half_cut_actions),
-        today=todays,
-        unlimited=baseline(assessment.free_actions) if assessment.policy.limit else None,
-        has_negative_costs=bool((assessment.costs < 0).any()),
+        single_action=table.actions[allowed[0]],
+        single=single,
+        other_singles=others,
+        half_cut=compare(assessment.half_cut_actions),
+        today=today,
+        unlimited=compare(assessment.claims.actions[assessment.is_counted])
+        if policy.limits
+        else None,
+        has_negative_costs=bool((assessment.costs < 0).any() or (assessment.realised < 0).any()),
         counts=by_cell(cases.weights),
         totals=by_cell(cases.weights * spent),
+        baseline=name,
+        against=against,
+        volume=scenario.volume,
+        without_today=0 if recorded is None else int((recorded == UNDECIDED).sum()),
+        by_costs=compare(by_costs.actions) if by_costs else None,
+        limits=measure_limits(assessment),
     )
+
+
+def measure_limits(assessment: Assessment) -> tuple[LimitEffect, ...]:
+    policy, table, choice = assessment.policy, assessment.rule.table, assessment.choice
+    if not policy.limits:
+        return ()
+    problem, rows = assessment.problem, len(choice.actions)
+    uses = problem.used(choice.actions[choice.actions != UNDECIDED]).tolist()
+
+    def measure(limit: Limit, used: float, price: float) -> LimitEffect:
+        if limit.kind is LimitKind.RECALL:
+            shares = assessment.shares * (
+                assessment.cases.outcomes == table.outcomes.index(limit.outcome)
+            )
+            used = shares[assessment.actions == table.actions.index(limit.action)].sum() / (
+                shares.sum() or 1
+            )
+        else:
+            used *= (policy.batch or rows) / rows if limit.is_per_batch else 1 / problem.sizes.sum()
+        return LimitEffect(float(used), None if policy.threshold else price)
+
+    return tuple(map(measure, policy.limits, uses, choice.prices))

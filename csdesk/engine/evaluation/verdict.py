@@ -1,39 +1,72 @@
 """A result in plain words."""
 
-import numpy as np
+import math
 
 from csdesk.engine.base.wording import amount, count, figure, percent, quote
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.intervals import CONFIDENCE, Interval
-from csdesk.engine.evaluation.summary import Baseline, Evaluation, Spending
+from csdesk.engine.evaluation.summary import Evaluation, LimitEffect, Spending
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.model.limits import Limit
+from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Source
 
 _NOTICEABLY = 0.98
 
 
 def headline(evaluation: Evaluation, unit: str) -> str:
-    """The result in one sentence."""
+    """The result in one sentence, against the baseline. Bad news leads where it is the news."""
     spending = evaluation.spending
     if spending is None:
-        return f"None of the {_rows(evaluation)} could be decided: their costs are unknown."
-    baseline = f"choosing {quote(spending.single_action)} for everyone"
-    saved = spending.saved_per_case
+        cause = (
+            "priced: their real amounts are" if evaluation.unpriced else "decided: their costs are"
+        )
+        return f"None of the {_rows(evaluation)} could be {cause} unknown."
+    baseline, saved, interval = (
+        name_baseline(spending),
+        spending.against.saved,
+        spending.against.interval,
+    )
     if amount(saved) == "0":
         return f"These decisions cost the same as {baseline}."
+    size, reach = f"{amount(abs(saved), unit)} per case", ""
+    if volume := spending.volume:
+        size = f"{_roughly(abs(saved) * volume, unit)} a year"
+        if interval:
+            ends = sorted(volume * end * math.copysign(1, saved) for end in interval)
+            reach = f" ({' to '.join(_roughly(end, '') for end in ends)})"
+    about = "about " * bool(volume)
     if saved < 0:
-        return f"These decisions cost {amount(-saved, unit)} more per case than {baseline}."
-    share = "" if spending.savings is None else f" ({percent(spending.savings)})"
-    return f"These decisions save {amount(saved, unit)} per case{share} against {baseline}."
+        return f"These decisions lose money: {about}{size}{reach} against {baseline}."
+    if interval and interval[0] <= 0:
+        return f"No clear saving against {baseline}: {about}{size}{reach}, which could be luck."
+    if volume:
+        return f"About {size}{reach} better than {baseline}."
+    share = ""
+    if not spending.has_negative_costs and spending.against.cost > 0:
+        share = f" ({percent(saved / spending.against.cost)})"
+    return f"These decisions save {size}{share} against {baseline}."
+
+
+def name_baseline(spending: Spending) -> str:
+    if spending.is_against_today:
+        return "today's decisions"
+    return f"choosing {quote(spending.baseline)} for everyone"
 
 
 def certainty(evaluation: Evaluation, unit: str) -> str:
-    interval = evaluation.spending.single.interval if evaluation.spending else None
+    interval = evaluation.spending.against.interval if evaluation.spending else None
     if interval is None:
         return ""
     doubt = ", so there may be none" if interval[0] <= 0 < interval[1] else ""
-    return f"With {percent(CONFIDENCE)} confidence the saving is {span(interval, unit)}{doubt}."
+    reach = f"{span(interval, unit)} per case"
+    return f"With {percent(CONFIDENCE)} confidence the saving is {reach}{doubt}."
+
+
+def _roughly(value: float, unit: str) -> str:
+    """To two digits, since a year's total is no surer than that."""
+    return amount(float(f"{value:.2g}"), unit)
 
 
 def span(interval: Interval | None, unit: str) -> str:
@@ -44,18 +77,16 @@ def name_baselines(spending: Spending, costs: CostTable) -> dict[str, Baseline]:
     is_binary = len(costs.outcomes) == 2
     half_cut = f"Ignoring the costs (a cut at {figure(0.5)})" if is_binary else "Ignoring the costs"
     singles = {spending.single_action: spending.single, **spending.other_singles}
+    if not spending.is_against_today:
+        singles[spending.baseline] = spending.against
     named = {
         **{f"{quote(action)} for everyone": baseline for action, baseline in singles.items()},
         f"{half_cut}, with no limit" if spending.unlimited else half_cut: spending.half_cut,
-        "Today's decisions": spending.today,
-        "These without the limit": spending.unlimited,
+        "Today's decisions" + ", where recorded" * bool(spending.without_today): spending.today,
+        "These without the limits": spending.unlimited,
+        "These without the threshold": spending.by_costs,
     }
     return {name: baseline for name, baseline in named.items() if baseline}
-
-
-def describe_today(today: Baseline, unit: str) -> str:
-    sure = f" ({span(today.interval, unit)})" if today.interval else ""
-    return f"Against today's decisions the saving is {amount(today.saved, unit)} per case{sure}."
 
 
 def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
@@ -63,26 +94,55 @@ def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
     return f"Cross-validated over {count(evaluation.rows, 'row')}: {' '.join(sentences)}".strip()
 
 
-def describe_limit(limit: Limit, spending: Spending, costs: CostTable) -> str:
-    """What the limit costs and achieves on the judged rows."""
-    assert spending.unlimited
-    price = -spending.unlimited.saved
-    counts = np.array(spending.counts)
-    action = costs.actions.index(limit.action)
-    outcome = costs.outcomes.index(limit.outcome)
-    verb = "costs" if price >= 0 else "happens to save"
-    effect = f"{verb} {amount(abs(price), costs.unit)} per case"
-    recall = counts[action, outcome] / (counts[:, outcome].sum() or 1)
+def describe_policy(policy: Policy, by_costs: str) -> str:
+    """The rule with its threshold and limits, given the sentence for the costs alone."""
+    text = policy.threshold.describe(policy.rule) if policy.threshold else by_costs
+    if not policy.limits:
+        return text
+    order = "with the highest chance" if policy.threshold else "that are expected to gain the most"
     return (
-        f"The limit of {limit.describe()} {effect}. That action then goes to "
-        f"{percent(counts[action].sum() / spending.weight)} of the cases, and to {percent(recall)} "
-        f"of those that turn out {quote(limit.outcome)}."
+        f"{text} But keep to {policy.describe_limits()}. Where that binds, the cases {order} "
+        "come first."
     )
+
+
+def describe_effects(policy: Policy, spending: Spending) -> list[str]:
+    """What the limits and the threshold cost and achieve on the judged rows."""
+    unit, sentences = policy.rule.table.unit, []
+
+    def effect(without: Baseline) -> str:
+        verb = "costs" if without.saved <= 0 else "happens to save"
+        return f"{verb} {amount(abs(without.saved), unit)} per case"
+
+    if spending.unlimited:
+        sentences.append(f"Keeping to {policy.describe_limits()} {effect(spending.unlimited)}.")
+    pairs = zip(policy.limits, spending.limits, strict=False)  # earlier formats lack the effects
+    sentences += (describe_limit(limit, own, unit) for limit, own in pairs)
+    if policy.threshold and (without := spending.by_costs):
+        sure = f" (its saving is {span(without.interval, unit)})" if without.interval else ""
+        sentences.append(
+            f"Against the switch point of the costs, the threshold {effect(without)}{sure}."
+        )
+    return sentences
+
+
+def describe_limit(limit: Limit, effect: LimitEffect, unit: str) -> str:
+    text, worth = limit.describe_use(effect.used, unit), amount(effect.worth or 0, unit)
+    text = text[0].upper() + text[1:]
+    if effect.worth is None:
+        return f"{text}."
+    more = {
+        LimitKind.RECALL: f"catching one more is expected to cost {worth}",
+        LimitKind.BUDGET: f"each further {amount(1, unit)} is expected to gain {worth} net",
+    }.get(limit.kind, f"one more is expected to be worth {worth}")
+    return f"{text}, and {more if effect.worth else 'easing that limit would gain nothing'}."
 
 
 def provenance(evaluation: Evaluation) -> str:
     """Which rows the figures come from, and how far to trust them."""
-    if evaluation.source is Source.TEST:
+    if not evaluation.is_unseen:
+        trust = "some of which are training rows too, so this is optimistic"
+    elif evaluation.source is Source.TEST:
         trust = "which played no part in growing or pruning the forest"
     else:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"

@@ -30,6 +30,14 @@ EXAMPLES = (
         target="outcome",
     ),
     Example(
+        "mailing",
+        "Mailing (simulated)",
+        "Choose whom of 20,000 past donors to write to, when a gift is known only afterwards.",
+        "Simulated data",
+        target="response",
+        ignored=("gift",),
+    ),
+    Example(
         "wine",
         "Wine cultivars",
         "Label 178 wines as one of three grapes, when some mix-ups cost more than others.",

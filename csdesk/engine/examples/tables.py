@@ -18,7 +18,12 @@ _FOLDER = RESOURCES / "examples"
 
 def load_example(example: Example, runner: Runner) -> tuple[Table, Roles, CostTable]:
     """Through text, so that it can be read again in another way."""
-    makers = {"german_credit": _german_credit, "card_fraud": _card_fraud, "wine": _wine}
+    makers = {
+        "german_credit": _german_credit,
+        "card_fraud": _card_fraud,
+        "mailing": _mailing,
+        "wine": _wine,
+    }
     table = read_table(Pasted(example.title, makers[example.key]().encode()), runner)
     roles = suggest_roles(table).assign(example.target, Role.TARGET)
     for column in example.ignored:
@@ -67,6 +72,31 @@ def _card_fraud() -> str:
         "outcome": np.where(is_fraud, "fraud", "legitimate"),
     }
     return pd.DataFrame(payments).to_csv(index=False)
+
+
+def _mailing() -> str:
+    """Donors, of whom those who give often are the likeliest to answer and give the least."""
+    rows = 20_000
+    random = np.random.default_rng(0)
+    gifts = 1 + random.poisson(random.gamma(1.5, 2.5, rows))
+    months = random.integers(2, 37, rows)
+    area = random.choice(["city", "suburb", "town", "country"], rows)
+    owns_home = random.random(rows) < 0.55
+    usual = np.exp(3.2 - 0.5 * np.log(gifts) + 0.3 * owns_home + random.normal(0, 0.6, rows))
+    log_odds = -2.6 + 0.55 * np.log(gifts) - 0.06 * months + 0.3 * (area == "country")
+    gives = random.random(rows) < 1 / (1 + np.exp(-log_odds))
+    last_gift, gift = np.ceil(usual * random.lognormal(0, 0.25, (2, rows)))
+    donors = {
+        "gifts_so_far": gifts,
+        "last_gift": last_gift.astype(int),
+        "months_since": months,
+        "age": random.integers(25, 90, rows),
+        "area": area,
+        "owns_home": np.where(owns_home, "yes", "no"),
+        "gift": pd.Series(gift, dtype="Int64").where(gives),
+        "response": np.where(gives, "gives", "silent"),
+    }
+    return pd.DataFrame(donors).to_csv(index=False)
 
 
 def _wine() -> str:

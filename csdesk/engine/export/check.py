@@ -7,10 +7,12 @@ import pandas as pd
 
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.tables.cells import Cells, as_cells
 from csdesk.engine.data.tables.dates import SECONDS_PER_DAY
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.model import Model
 
 TOLERANCE = 1e-9
@@ -21,12 +23,16 @@ _USUAL_DAY = 19_000.0
 @dataclass(frozen=True)
 class Agreement:
     rows: int
-    matching: int
+    matching: int  # the decisions that `score` writes for these rows as one batch
     greatest_gap: float  # in a probability
+    # For an export that decides each case alone under limits, and so cannot match in every row:
+    matching_alone: int | None = None  # csdesk's own decisions by the same cut-offs
+    used: tuple[float, ...] = ()  # of each limit by the export, in the terms of its amount
 
     @property
     def is_whole(self) -> bool:
-        return self.matching == self.rows and self.greatest_gap <= TOLERANCE
+        matching = self.matching if self.matching_alone is None else self.matching_alone
+        return matching == self.rows and self.greatest_gap <= TOLERANCE
 
 
 def select_rows(model: Model, table: Table, rows: Ints | slice) -> Table:
@@ -55,13 +61,27 @@ def typed_frame(table: Table) -> pd.DataFrame:
     return pd.DataFrame({each.name: typed(each) for each in table.columns})
 
 
-def compare(model: Model, table: Table, result: pd.DataFrame, runner: Runner) -> Agreement:
-    own = model.without_limit().decide(table, runner)
-    names = np.array([*model.costs.actions, ""], dtype=object)[own.actions]
+def compare(
+    model: Model, table: Table, result: pd.DataFrame, runner: Runner, is_exact: bool = True
+) -> Agreement:
+    """An exact export keeps these rows to the model's limits, as one batch."""
+    policy, claims = model.policy, model.claims(table, runner)
     theirs: Floats = result[[f"p_{name}" for name in model.predictor.classes]].to_numpy(float)
-    gap = np.nan_to_num(np.abs(theirs - own.probabilities), nan=1.0).max()
-    matching = result["decision"].fillna("").to_numpy(object) == names
-    return Agreement(table.rows, int(matching.sum()), float(gap))
+    gap = float(np.nan_to_num(np.abs(theirs - claims.probabilities), nan=1.0).max())
+    names = np.array([*model.costs.actions, ""], dtype=object)
+    decisions = result["decision"].fillna("").to_numpy(object)
+    matching = int((decisions == names[policy.choose(claims).actions]).sum())
+    if is_exact or not policy.limits:
+        return Agreement(table.rows, matching, gap)
+    alone, problem = policy.choose_by_cutoffs(claims), policy.problem(claims)
+    totals = problem.used(alone[alone != UNDECIDED]).tolist()
+
+    def in_its_terms(limit: Limit, use: Floats, used: float) -> float:
+        whole = use.sum() if limit.kind is LimitKind.RECALL else len(problem.sizes)
+        return used if limit.is_per_batch else float(used / (whole or 1))
+
+    used = tuple(map(in_its_terms, policy.limits, problem.uses, totals))
+    return Agreement(table.rows, matching, gap, int((decisions == names[alone]).sum()), used)
 
 
 def make_up_cases(model: Model) -> Table:

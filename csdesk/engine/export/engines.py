@@ -59,7 +59,7 @@ def _numbered(cases: pd.DataFrame) -> pd.DataFrame:
 
 
 def _python(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(map(runpy.run_path(str(file))["decide"], _records(cases)))
+    return pd.DataFrame(runpy.run_path(str(file))["decide_batch"](_records(cases)))
 
 
 def _sqlite(file: Path, cases: pd.DataFrame) -> pd.DataFrame:

@@ -37,6 +37,10 @@ def total(terms: Sequence[Expression]) -> Expression:
     return call("+", total(terms[: len(terms) // 2]), total(terms[len(terms) // 2 :]))
 
 
+def products(values: Sequence[Expression], factors: Sequence[Expression]) -> list[Expression]:
+    return [call("*", value, factor) for value, factor in zip(values, factors, strict=True)]
+
+
 def names_in(expression: Expression) -> Iterator[str]:
     match expression:
         case str():

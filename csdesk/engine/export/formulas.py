@@ -2,20 +2,19 @@
 
 from collections.abc import Mapping
 
-from csdesk.engine.data.formula import Apply, Formula
-from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.formula import Apply, Formula, Variable
 from csdesk.engine.export.expressions import Expression, Steps, When, call
 
 
-def translate_formula(formula: Formula, columns: Mapping[str, str], steps: Steps) -> Expression:
-    """`columns` names the step that holds each column's value."""
+def translate_formula(formula: Formula, values: Mapping[Variable, str], steps: Steps) -> Expression:
+    """`values` names the step that holds each variable."""
     stack: list[Expression] = []
     for term in formula.terms:
         if isinstance(term, Apply):
             operation = _operation(term.operation, stack[-term.arguments :], steps)
             stack[-term.arguments :] = [steps.let("term", operation)]
-        elif isinstance(term, str):
-            stack.append(columns[find_label(term, list(columns)) or term])
+        elif isinstance(term, Variable):
+            stack.append(values[term])
         else:
             stack.append(term)
     return stack[0]

@@ -9,7 +9,8 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When
-from csdesk.engine.export.program import Input, Program, describe
+from csdesk.engine.export.program import Input, Program, Trees, describe
+from csdesk.engine.forest.flat import Forest
 
 _TYPES = {
     ColumnType.NUMBER: "double [N]",
@@ -38,7 +39,8 @@ def write_onnx(program: Program) -> bytes:
     graph = _Graph(program)
     actions = program.actions
     graph.add_steps(program.before)
-    graph.add_trees()
+    for trees in program.all_trees:
+        graph.add_trees(trees)
     graph.add_steps(program.after)
     names = graph.constant(np.array([*actions, ""], dtype=object))
     chosen = graph.position(graph.values[program.action], len(actions))
@@ -91,10 +93,10 @@ class _Graph:
         for name, expression in steps.items():
             self.values[name] = self._spell(expression)
 
-    def add_trees(self) -> None:
+    def add_trees(self, trees: Trees) -> None:
         """The trees only name their leaves, since ONNX would add values in single precision."""
-        forest, splits = self._program.forest, self._program.forest.splits
-        matrix, columns, thresholds = self._split_inputs()
+        forest, splits = trees.forest, trees.forest.splits
+        matrix, columns, thresholds = self._split_inputs(forest)
         tree_of = np.repeat(np.arange(forest.trees), np.diff(forest.tree_starts))
         is_leaf = forest.is_leaf
         roots = forest.tree_starts[tree_of]
@@ -119,15 +121,14 @@ class _Graph:
             target_weights_as_tensor=numpy_helper.from_array(leaf_numbers),
         )
         leaves = self.node("Cast", leaves, to=TensorProto.INT64)
-        by_sum = self._program.leaf_values[is_leaf].T
-        for name, values in zip(self._program.sums, by_sum, strict=True):
+        by_sum = trees.leaf_values[is_leaf].T
+        for name, values in zip(trees.sums, by_sum, strict=True):
             found = self.node("Gather", self.constant(values), leaves)
             self.values[name] = self.node("ReduceSum", found, self.constant([1]), keepdims=0)
 
-    def _split_inputs(self) -> tuple[str, Any, Any]:
+    def _split_inputs(self, forest: Forest) -> tuple[str, Any, Any]:
         """The matrix, and each node's column and threshold. A set is a column: 0 goes left."""
         program = self._program
-        forest = program.forest
         parts = [
             self.node("Unsqueeze", self.values[each], self.constant([1]))
             for each in program.features

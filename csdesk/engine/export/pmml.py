@@ -8,8 +8,8 @@ from xml.etree.ElementTree import Element
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, When, names_in
-from csdesk.engine.export.program import Input, Program, describe
-from csdesk.engine.forest.flat import LEAF
+from csdesk.engine.export.program import Input, Program, Trees, describe
+from csdesk.engine.forest.flat import LEAF, Forest
 from csdesk.engine.forest.walks import node_depths
 
 _TYPES = {
@@ -25,7 +25,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def write_pmml(program: Program) -> bytes:
-    if node_depths(program.forest).max() > _MOST_DEPTH:
+    if node_depths(program.trees.forest).max() > _MOST_DEPTH:
         raise InputError(
             f"PMML engines take trees up to {_MOST_DEPTH} deep. Prune the model further."
         )
@@ -35,7 +35,11 @@ def write_pmml(program: Program) -> bytes:
         *(_derived(name, _spell(each)) for name, each in program.before.items()),
     ]
     segments = [
-        *(_sum_of_trees(program, at) for at in range(len(program.sums))),
+        *(
+            _sum_of_trees(program, trees, at)
+            for trees in program.all_trees
+            for at in range(len(trees.sums))
+        ),
         _decision(program),
     ]
     chain = _tag(
@@ -138,13 +142,13 @@ def _spell(expression: Expression) -> Element:
     return _tag("Constant", text=repr(expression), dataType="double")
 
 
-def _sum_of_trees(program: Program, position: int) -> Element:
-    forest, splits = program.forest, program.forest.splits
+def _sum_of_trees(program: Program, trees: Trees, position: int) -> Element:
+    forest, splits = trees.forest, trees.forest.splits
 
     def node(at: int, predicate: Element) -> Element:
         if splits.feature[at] == LEAF:
-            return _tag("Node", predicate, score=repr(float(program.leaf_values[at, position])))
-        left = node(at + 1, _goes_left(program, at))
+            return _tag("Node", predicate, score=repr(float(trees.leaf_values[at, position])))
+        left = node(at + 1, _goes_left(program, forest, at))
         right = node(splits.right[at], _tag("True"))
         return _tag("Node", predicate, left, right)
 
@@ -156,25 +160,25 @@ def _sum_of_trees(program: Program, position: int) -> Element:
 
     output = _tag(
         "OutputField",
-        name=_own(program.sums[position]),
+        name=_own(trees.sums[position]),
         feature="predictedValue",
         isFinalResult="false",
         **_NUMBER,
     )
-    trees = _segmentation("sum", map(tree, range(forest.trees)))
+    added = _segmentation("sum", map(tree, range(forest.trees)))
     return _tag(
         "MiningModel",
         _schema(map(_own, program.features)),
         _tag("Output", output),
-        trees,
+        added,
         functionName="regression",
     )
 
 
-def _goes_left(program: Program, node: int) -> Element:
-    splits = program.forest.splits
+def _goes_left(program: Program, forest: Forest, node: int) -> Element:
+    splits = forest.splits
     field = _own(program.features[splits.feature[node]])
-    codes = program.forest.codes_going_left(node)
+    codes = forest.codes_going_left(node)
     if codes is None:
         threshold = repr(float(splits.threshold[node]))
         test = _tag("SimplePredicate", field=field, operator="lessOrEqual", value=threshold)

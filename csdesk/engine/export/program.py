@@ -2,25 +2,32 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.data.encoding import DATE_CYCLES
-from csdesk.engine.data.formula import Formula
-from csdesk.engine.data.tables.labels import EXACT
+from csdesk.engine.data.formula import Variable
+from csdesk.engine.data.tables.labels import EXACT, find_label
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import ColumnSpec
-from csdesk.engine.export.expressions import Expression, Steps, When, call, total
-from csdesk.engine.export.formulas import translate_formula
+from csdesk.engine.export.choosing import Chooser
+from csdesk.engine.export.expressions import Expression, Steps, When, call, products, total
+from csdesk.engine.forest.flat import Forest
 from csdesk.engine.model.calibration import Isotonic, Sigmoid
-from csdesk.engine.model.model import Model
+from csdesk.engine.model.model import Model, Predictor
 
 _LEAST_EXPONENT = -300.0  # PostgreSQL takes an underflow for an error
-LIMIT_NOT_CARRIED = "The model's limit spans a batch of cases, and this export does not carry it."
+BY_CUTOFFS = (
+    "Each case is decided alone, by cut-offs that were learned on the training rows. A batch like "
+    "those comes near the limits, but can pass them."
+)
+LIMIT_NOT_CARRIED = (
+    "A case that is decided alone does not keep to the limits, since the model has no cut-offs "
+    "for these costs. Train it again to learn them (--like)."
+)
 
 
 @dataclass(frozen=True)
@@ -43,10 +50,19 @@ class Input:
         }
 
 
+class Trees(NamedTuple):
+    """A forest whose leaves' values are added up."""
+
+    forest: Forest
+    leaf_values: Floats  # nodes by sums
+    sums: list[str]  # their names
+
+
 class Program:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, sees_batches: bool = False) -> None:
+        """A format that sees a whole batch at once can keep to a single limit exactly."""
         self.model, self.predictor, self.policy = model, model.predictor, model.policy
-        self.forest, self.actions = model.predictor.forest, model.costs.actions
+        self.actions = model.costs.actions
         levels = {each.spec: each.levels for each in model.predictor.features}
         self.inputs = [
             Input(f"input_{at}", spec, levels.get(spec, ()))
@@ -59,23 +75,25 @@ class Program:
             if feature.part:
                 self.features[at] = self._cycle(self.features[at], *DATE_CYCLES[feature.part])
 
-        self.sums = [f"sum_{at}" for at in range(self.leaf_values.shape[1])]
+        self.trees = _class_trees(model.predictor)
+        self.all_trees = [self.trees]
+        variables: dict[Variable, str] = {
+            name: self._values[find_label(name, list(self._values)) or name]
+            for name in model.costs.columns
+            + (model.costs.spend_columns if self.policy.has_budget else [])
+        }
+        for at, each in enumerate(self.policy.rule.amounts):
+            assert each.forest.scores is not None
+            variables[each.amount] = f"amount_{at}"
+            self.all_trees.append(Trees(each.forest, each.forest.scores, [f"amount_{at}"]))
+
         self.after = Steps()
         chances = self._adjust(self._calibrate(self._link()))
         self.probabilities = [self.after.let("chance", each) for each in chances]
-        self.action = self._decide()  # its position, or unknown
-
-    @cached_property
-    def leaf_values(self) -> Floats:
-        """Nodes by sums."""
-        forest = self.forest
-        if forest.scores is not None:
-            return forest.scores
-        return (
-            forest.probabilities[:, 1:]
-            if len(self.predictor.classes) == 2
-            else forest.probabilities
-        )
+        chooser = Chooser(self.policy, self.probabilities, variables, self.after)
+        has_queue = sees_batches and len(self.policy.limits) == 1
+        self.queue = chooser.queue(self.policy.limits[0]) if has_queue else None
+        self.action = chooser.by_cutoffs()  # its position, or unknown
 
     @property
     def outputs(self) -> dict[str, str]:
@@ -100,11 +118,11 @@ class Program:
         return self.before.let("cycle", call("-", count, call("*", rounds, period)))
 
     def _link(self) -> Sequence[Expression]:
-        forest = self.forest
-        is_binary = len(self.sums) == 1
+        forest, _, sums = self.trees
+        is_binary = len(sums) == 1
         if forest.scores is not None:
-            return self._softmax([0.0, *self.sums] if is_binary else self.sums)
-        means = [self.after.let("mean", call("/", each, float(forest.trees))) for each in self.sums]
+            return self._softmax([0.0, *sums] if is_binary else sums)
+        means = [self.after.let("mean", call("/", each, float(forest.trees))) for each in sums]
         return [self.after.let("mean", call("-", 1.0, means[0])), *means] if is_binary else means
 
     def _softmax(self, scores: Sequence[Expression]) -> list[str]:
@@ -146,46 +164,16 @@ class Program:
     def _adjust(self, chances: Sequence[Expression]) -> Sequence[Expression]:
         if (population := self.policy.population) is None:
             return chances
-        return self._normalise(_products(chances, population.factors.tolist()))
-
-    def _decide(self) -> str:
-        """The first action by priority that is within the tie margin of the cheapest."""
-        after, rule = self.after, self.policy.rule
-        costs = [[self._cost(formula) for formula in row] for row in rule.table.formulas]
-        expected = [
-            after.let("expected", total(_products(self.probabilities, row))) for row in costs
-        ]
-        margin = self._tie_margin([cell for row in costs for cell in row])
-        least = after.extreme("least", expected, greatest=False)
-        limit = after.let("limit", call("+", least, margin))
-
-        ranked = [(float(rank), action) for rank, action in enumerate(rule.action_priority)]
-        beyond_all = float(len(ranked))
-        ranks = [
-            after.let("rank", When(expected[action], "<=", limit, rank, beyond_all))
-            for rank, action in ranked
-        ]
-        first = after.extreme("first", ranks, greatest=False)
-        actions = [When(first, "=", rank, float(action), 0.0) for rank, action in ranked]
-        return after.let("action", total(actions))
-
-    def _tie_margin(self, cells: list[Expression]) -> Expression:
-        constants = sorted(each for each in cells if isinstance(each, float))
-        varying = [each for each in cells if not isinstance(each, float)]
-        highest = self.after.extreme("highest", [*varying, *constants[-1:]], greatest=True)
-        lowest = self.after.extreme("lowest", [*varying, *constants[:1]], greatest=False)
-        return call("*", TIE_TOLERANCE, call("-", highest, lowest))
-
-    def _cost(self, formula: Formula) -> Expression:
-        sign = float(self.policy.rule.table.accounting.sign)
-        if (constant := formula.constant) is not None:
-            return sign * constant
-        value = translate_formula(formula, self._values, self.after)
-        return self.after.let("cost", call("*", sign, value))
+        return self._normalise(products(chances, population.factors.tolist()))
 
 
-def _products(values: Sequence[Expression], factors: Sequence[Expression]) -> list[Expression]:
-    return [call("*", value, factor) for value, factor in zip(values, factors, strict=True)]
+def _class_trees(predictor: Predictor) -> Trees:
+    forest, values = predictor.forest, predictor.forest.scores
+    if values is None:
+        values = (
+            forest.probabilities[:, 1:] if len(predictor.classes) == 2 else forest.probabilities
+        )
+    return Trees(forest, values, [f"sum_{at}" for at in range(values.shape[1])])
 
 
 def _interpolate(
@@ -214,5 +202,18 @@ def describe(program: Program, types: Mapping[ColumnType, str], missing: str) ->
         *(f"  {name(each.spec.name)}: {types[each.spec.type]}" for each in program.inputs),
         f"A missing value is {missing}. A label that training never saw counts as missing.",
         "A case whose costs are unknown gets no decision.",
-        *([LIMIT_NOT_CARRIED] if model.policy.limit else []),
+        *(f"It estimates {name(each.column)} itself." for each in model.costs.amounts),
+        *_describe_limits(program, name),
     ]
+
+
+def _describe_limits(program: Program, name: Callable[[str], str]) -> Iterator[str]:
+    policy = program.policy
+    if not policy.limits:
+        return
+    words = policy.describe_limits().translate({ord("“"): "'", ord("”"): "'"})
+    yield f"The model's limits: {name(words)}."
+    if program.queue:
+        yield "All the rows together are one batch, and keep to the limit exactly."
+    else:
+        yield BY_CUTOFFS if policy.cutoffs else LIMIT_NOT_CARRIED

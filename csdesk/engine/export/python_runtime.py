@@ -71,16 +71,37 @@ def add_up(trees: list[list[Any]], features: list[float]) -> list[float]:
     return [sum(scores) for scores in zip(*leaves)]  # noqa: B905
 
 
-def decide_file(decide: Callable[[dict[str, Any]], dict[str, Any]], outputs: list[str]) -> None:
+def follow_queue(cases: list[list[float]], room: float, later_first: bool) -> list[float]:
+    """Each case is its action, what that uses beyond its share of the limit, and then for each
+    step back its place in the queue, the room that it frees and its action."""
+    actions = [case[0] for case in cases]
+    decided = [at for at, action in enumerate(actions) if not math.isnan(action)]
+    excess = math.fsum(cases[at][1] for at in decided) - room
+    steps = sorted(
+        (cases[at][first], -at if later_first else at, first)
+        for at in decided
+        for first in range(2, len(cases[at]), 3)
+    )
+    for _, turn, first in steps:
+        if excess <= 0:
+            break
+        relief, actions[abs(turn)] = cases[abs(turn)][first + 1 : first + 3]
+        excess -= relief
+    return actions
+
+
+def decide_file(decide: Callable[[list[Any]], list[dict[str, Any]]], outputs: list[str]) -> None:
     if not 2 <= len(sys.argv) <= 3:
         sys.exit(f"usage: python {sys.argv[0]} CASES.csv [DECISIONS.csv]")
     with open(sys.argv[1], newline="", encoding="utf-8-sig") as source:  # noqa: PTH123
         reader = csv.DictReader(source)
         header = list(reader.fieldnames or ())
+        cases = list(reader)
         try:
-            rows = [[*map(row.get, header), *decide(row).values()] for row in reader]
+            pairs = zip(cases, decide(cases))  # noqa: B905
         except KeyError as error:
             sys.exit(f"{sys.argv[1]} lacks the column {error}.")
+    rows = [[*map(case.get, header), *decided.values()] for case, decided in pairs]
     destination = sys.argv[2] if len(sys.argv) == 3 else sys.stdout.fileno()
     with open(destination, "w", newline="", encoding="utf-8") as file:  # noqa: PTH123
         csv.writer(file).writerows([header + outputs, *rows])

@@ -4,13 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When, names_in
-from csdesk.engine.export.program import Input, Program, describe
-from csdesk.engine.export.sql_dialects import Dialect, Join
-from csdesk.engine.forest.flat import LEAF
+from csdesk.engine.export.program import Input, Program, Trees, describe
+from csdesk.engine.export.sql_dialects import Dialect, Join, aliased
+from csdesk.engine.export.sql_queue import NUMBERED, POSITION, write_queue
+from csdesk.engine.forest.flat import LEAF, Forest
 
 _TYPES = {
     ColumnType.NUMBER: "a number",
@@ -29,14 +31,40 @@ class _Column(NamedTuple):
 
 def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
     """A dot in the table's name parts a schema from it."""
-    source = f"{'.'.join(map(dialect.name, table.split('.')))} AS csdesk_case"
-    steps, last = _chain(_Writer(program, dialect).columns(), program, dialect, source)
+    source = ".".join(map(dialect.name, table.split(".")))
     actions = enumerate(program.actions)
     whens = " ".join(f"WHEN {at} THEN {dialect.text(name)}" for at, name in actions)
-    outputs = {"decision": f"CASE {program.action} {whens} END"} | program.outputs
+    notes = [f"For {dialect.title}.", *describe(program, _TYPES, "NULL")]
+    if queue := program.queue:
+        values = [*queue.names, *program.probabilities]
+        scored = _select(
+            program, dialect, NUMBERED, {name: name for name in values}, values, POSITION
+        )
+        query = write_queue(queue, dialect, source, scored, whens, program.outputs)
+        notes.append(
+            f"{POSITION} numbers the rows as they are read. Of equal cases, the earlier wins."
+        )
+    else:
+        outputs = {"decision": f"CASE {program.action} {whens} END"} | program.outputs
+        query = _select(program, dialect, source, outputs, [program.action, *program.probabilities])
+    comment = "".join(f"-- {line}\n" for line in notes)
+    return f"{comment}{query}\n".encode()
+
+
+def _select(
+    program: Program,
+    dialect: Dialect,
+    table: str,
+    outputs: dict[str, str],
+    needed: list[str],
+    kept: str = "*",
+) -> str:
+    """The table's kept columns beside the outputs, which are worked out from the needed values."""
+    source = f"{table} AS csdesk_case"
+    steps, last = _chain(_Writer(program, dialect).columns(), needed, dialect, source)
     match dialect.join:
         case Join.WHOLE_ROW:
-            query = f"{steps}\nSELECT csdesk_row.*,\n{_aliased(outputs, dialect)}\nFROM {last}"
+            return f"{steps}\nSELECT csdesk_row.{kept},\n{aliased(outputs, dialect)}\nFROM {last}"
         case Join.JSON:
             values = ", ".join(outputs.values())
             packed = f"{steps}\nSELECT json_array(json_array({values})) FROM {last}"
@@ -44,22 +72,23 @@ def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
             fields = {
                 name: f"json_extract(csdesk.value, '$[{at}]')" for at, name in enumerate(outputs)
             }
-            query = f"SELECT csdesk_case.*,\n{_aliased(fields, dialect)}\nFROM {joined}"
+            return f"SELECT csdesk_case.{kept},\n{aliased(fields, dialect)}\nFROM {joined}"
         case Join.LATERAL:
-            inner = f"{steps}\nSELECT\n{_aliased(outputs, dialect)}\nFROM {last}"
+            inner = f"{steps}\nSELECT\n{aliased(outputs, dialect)}\nFROM {last}"
             joined = f"{source} CROSS JOIN LATERAL (\n{inner}\n) AS csdesk"
-            query = f"SELECT csdesk_case.*, csdesk.*\nFROM {joined}"
-    notes = [f"For {dialect.title}.", *describe(program, _TYPES, "NULL")]
-    comment = "".join(f"-- {line}\n" for line in notes)
-    return f"{comment}{query}\n".encode()
+            return f"SELECT csdesk_case.{kept}, csdesk.*\nFROM {joined}"
 
 
 def _chain(
-    columns: dict[str, _Column], program: Program, dialect: Dialect, source: str
+    columns: dict[str, _Column], needed: list[str], dialect: Dialect, source: str
 ) -> tuple[str, str]:
     """A WITH clause, each step working out what those before allow, and the last's name."""
     depths: dict[str, int] = {}
-    results = dict.fromkeys([program.action, *program.probabilities], len(columns))
+    used = set(needed)
+    for name in reversed(columns):
+        used |= columns[name].needs if name in used else set()
+    columns = {name: column for name, column in columns.items() if name in used}
+    results = dict.fromkeys(needed, len(columns))
     last_use = defaultdict(int, results)
     for name, column in columns.items():
         depths[name] = 1 + max((depths[each] for each in column.needs), default=0)
@@ -87,10 +116,6 @@ def _chain(
     return f"WITH {', '.join(steps)}", f"csdesk_{len(steps)}"
 
 
-def _aliased(columns: dict[str, str], dialect: Dialect) -> str:
-    return ",\n".join(f"  {sql} AS {dialect.name(name)}" for name, sql in columns.items())
-
-
 def _is_among(value: str, codes: list[int]) -> str:
     """Never a long IN list, of which DuckDB would make a join."""
     if codes == list(range(len(codes))):
@@ -106,14 +131,14 @@ class _Writer:
     def __init__(self, program: Program, dialect: Dialect) -> None:
         self._program = program
         self._dialect = dialect
-        self._splits = program.forest.splits
 
     def columns(self) -> dict[str, _Column]:
         """Every value of the program, each after those that it needs."""
         program = self._program
         columns = {name: column for each in program.inputs for name, column in self._input(each)}
         columns.update(self._arithmetic(program.before))
-        columns.update(self._sums())
+        for trees in program.all_trees:
+            columns.update(self._sums(trees))
         columns.update(self._arithmetic(program.after))
         return columns
 
@@ -155,46 +180,45 @@ class _Writer:
                 return f"CAST(NULL AS {self._dialect.double})"
         return expression if isinstance(expression, str) else self._dialect.number(expression)
 
-    def _sums(self) -> Iterator[tuple[str, _Column]]:
-        program = self._program
-        roots = self._program.forest.tree_starts[:-1]
+    def _sums(self, summed: Trees) -> Iterator[tuple[str, _Column]]:
+        program, (forest, leaf_values, sums) = self._program, summed
         needs = frozenset(
-            program.features[each] for each in set(self._splits.feature.tolist()) - {LEAF}
+            program.features[each] for each in set(forest.splits.feature.tolist()) - {LEAF}
         )
-        trees = [list(self._leaves(int(root))) for root in roots]
-        for position, name in enumerate(program.sums):
+        trees = [list(self._leaves(forest, int(root))) for root in forest.tree_starts[:-1]]
+        for position, name in enumerate(sums):
             parts = [f"{name}_{first}" for first in range(0, len(trees), _TREES_IN_A_SUM)]
             for at, part in enumerate(parts):
                 batch = trees[at * _TREES_IN_A_SUM :][:_TREES_IN_A_SUM]
-                sql = "\n    + ".join(self._case(tree, position) for tree in batch)
+                sql = "\n    + ".join(self._case(tree, leaf_values[:, position]) for tree in batch)
                 yield part, _Column(sql, needs or frozenset([program.inputs[0].name]))
             yield name, _Column(" + ".join(parts), frozenset(parts))
 
-    def _leaves(self, root: int) -> Iterator[tuple[int, str]]:
+    def _leaves(self, forest: Forest, root: int) -> Iterator[tuple[int, str]]:
         """Each with the tests that send a row left on its way. Earlier leaves imply the rest."""
         waiting: list[tuple[int, tuple[str, ...]]] = [(root, ())]
         while waiting:
             node, tests = waiting.pop()
-            if self._splits.feature[node] == LEAF:
+            if forest.splits.feature[node] == LEAF:
                 yield node, " AND ".join(tests)
             else:
                 waiting += [
-                    (int(self._splits.right[node]), tests),
-                    (node + 1, (*tests, self._goes_left(node))),
+                    (int(forest.splits.right[node]), tests),
+                    (node + 1, (*tests, self._goes_left(forest, node))),
                 ]
 
-    def _goes_left(self, node: int) -> str:
-        value = self._program.features[self._splits.feature[node]]
-        codes = self._program.forest.codes_going_left(node)
+    def _goes_left(self, forest: Forest, node: int) -> str:
+        value = self._program.features[forest.splits.feature[node]]
+        codes = forest.codes_going_left(node)
         if codes is None:
-            test = f"{value} <= {self._dialect.threshold(float(self._splits.threshold[node]))}"
+            test = f"{value} <= {self._dialect.threshold(float(forest.splits.threshold[node]))}"
         else:
             test = _is_among(value, codes)
-        return f"({test} OR {value} IS NULL)" if self._splits.missing_left[node] else test
+        return f"({test} OR {value} IS NULL)" if forest.splits.missing_left[node] else test
 
-    def _case(self, leaves: list[tuple[int, str]], position: int) -> str:
+    def _case(self, leaves: list[tuple[int, str]], values: Floats) -> str:
         def value(leaf: int) -> str:
-            return self._dialect.number(float(self._program.leaf_values[leaf, position]))
+            return self._dialect.number(float(values[leaf]))
 
         *earlier, (last, _) = leaves
         whens = "".join(f"\n      WHEN {tests} THEN {value(leaf)}" for leaf, tests in earlier)

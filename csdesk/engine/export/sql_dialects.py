@@ -58,6 +58,8 @@ class Dialect:
     # It keeps a step from being merged into the next, which would repeat the trees for each use.
     barrier: str = ""
     blank_as_null: str = "{}"  # a template for a number, before it is cast
+    row_order: str = ""  # for a window that numbers the rows as they are read
+    once: str = "MATERIALIZED "  # before a subquery that must not be worked out twice
     most_leaves: int = 30_000
     number: Callable[[float], str] = _double
     threshold: Callable[[float], str] = _double
@@ -101,8 +103,14 @@ DIALECTS = {
         " / 86400000e0",
         Join.WHOLE_ROW,
         whole_row="struct(csdesk_case.*)",
+        row_order="ORDER BY monotonically_increasing_id()",
+        once="",
         most_leaves=10_000,
         name=partial(_quote, "`"),
         text=_spark_text,
     ),
 }
+
+
+def aliased(columns: dict[str, str], dialect: Dialect) -> str:
+    return ",\n".join(f"  {sql} AS {dialect.name(name)}" for name, sql in columns.items())

@@ -1,6 +1,7 @@
 """Writing an export, after checking it wherever its engine is installed."""
 
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from csdesk.engine.data.tables.table import Table
 from csdesk.engine.export.check import Agreement, compare, make_up_cases, typed_frame
 from csdesk.engine.export.engines import TABLE, Engine, find_engine
 from csdesk.engine.export.pmml import write_pmml
-from csdesk.engine.export.program import LIMIT_NOT_CARRIED, Program
+from csdesk.engine.export.program import BY_CUTOFFS, LIMIT_NOT_CARRIED, Program
 from csdesk.engine.export.python import write_python
 from csdesk.engine.export.sql import write_sql
 from csdesk.engine.export.sql_dialects import DIALECTS
 from csdesk.engine.model.model import Model
+from csdesk.engine.model.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Target:
     suffix: str
     most_leaves: int
     repeats_trees: bool = True  # for each class, when there are more than two
+
+    @property
+    def sees_batches(self) -> bool:
+        return self.suffix in (".sql", ".py")
+
+    def is_exact_for(self, policy: Policy) -> bool:
+        """Whether it decides a batch just as `score` does."""
+        return len(policy.limits) <= self.sees_batches
 
 
 TARGETS = {
@@ -45,7 +55,7 @@ def export_model(
     model: Model, target: Target, path: Path, table_name: str, cases: Table | None, runner: Runner
 ) -> tuple[Agreement | None, list[Finding]]:
     """With no cases, it is checked on made-up ones. An export that disagrees is not written."""
-    program = Program(model)
+    program = Program(model, target.sees_batches)
     _check_fit(program, target, table_name)
     runner.report(f"Writing {target.title}", 0.0)
     content = _write(program, target, table_name)
@@ -56,23 +66,38 @@ def export_model(
         for_engine = content if table_name == TABLE else _write(program, target, TABLE)
         result = _run(engine, target, for_engine, cases)
         _check_outputs(program, target, result)
-        agreement = compare(model, cases, result, runner)
-    findings = [_report(agreement, target, cases)]
+        agreement = compare(model, cases, result, runner, target.is_exact_for(model.policy))
+    findings = [_report(agreement, target, cases, model.policy)]
     if agreement and not agreement.is_whole:
         raise InputError(
             f"{findings[0].message} It was not written. Are labels spelled as in training?"
         )
     runner.stop_if_cancelled()
     write_bytes(content, path)
-    if model.policy.limit:
-        findings.append(Finding("limit_not_exported", Severity.WARNING, LIMIT_NOT_CARRIED))
-    return agreement, findings
+    return agreement, [*findings, *_report_limits(model.policy, target)]
+
+
+def _report_limits(policy: Policy, target: Target) -> Iterator[Finding]:
+    if not policy.limits:
+        return
+    if target.is_exact_for(policy):
+        batch = "Each query" if target.suffix == ".sql" else "Each file or call of decide_batch"
+        message = f"{batch} is one batch, and keeps exactly to {policy.describe_limits()}."
+        if target.suffix == ".py":
+            way = "goes by a cut-off" if policy.cutoffs else "knows no limit"
+            message += f" A single call of decide {way}."
+        yield Finding("limit_exported", Severity.NOTE, message)
+    elif policy.cutoffs:
+        yield Finding("limits_as_cutoffs", Severity.WARNING, BY_CUTOFFS)
+    else:
+        yield Finding("limit_not_exported", Severity.WARNING, LIMIT_NOT_CARRIED)
 
 
 def _check_fit(program: Program, target: Target, table_name: str) -> None:
-    copies = len(program.sums) if target.repeats_trees else 1
-    most = target.most_leaves // copies
-    leaves = program.forest.leaves
+    copies = len(program.trees.sums) if target.repeats_trees else 1
+    for_amounts = sum(each.forest.leaves for each in program.all_trees[1:])
+    most = max(0, target.most_leaves - for_amounts) // copies
+    leaves = program.trees.forest.leaves
     if leaves > most:
         raise InputError(
             f"This model has {figure(leaves)} leaves, and {target.title} takes {figure(most)}. "
@@ -118,7 +143,9 @@ def _write(program: Program, target: Target, table_name: str) -> bytes:
     return write_pmml(program) if target.key == "pmml" else write_python(program)
 
 
-def _report(agreement: Agreement | None, target: Target, cases: Table | None) -> Finding:
+def _report(
+    agreement: Agreement | None, target: Target, cases: Table | None, policy: Policy
+) -> Finding:
     if not (agreement and cases):
         message = f"It was not checked: no engine for {target.title} is installed here."
         return Finding("export_unchecked", Severity.WARNING, message)
@@ -127,4 +154,11 @@ def _report(agreement: Agreement | None, target: Target, cases: Table | None) ->
         f"{figure(agreement.rows)} decisions match, and chances differ by "
         f"{figure(agreement.greatest_gap, '.0e')} at most."
     )
+    if agreement.matching_alone is not None:
+        pairs = zip(policy.limits, agreement.used, strict=True)
+        uses = (each.describe_use(used, policy.rule.table.unit) for each, used in pairs)
+        message += (
+            f" That is against these rows as one batch under the limits. Against each case "
+            f"decided alone, {figure(agreement.matching_alone)} match, and {' and '.join(uses)}."
+        )
     return Finding("export_checked", Severity.NOTE, message)

@@ -32,6 +32,8 @@ class Assembly:
             set_starts=own.set_starts[1:] + np.int32(used["set_bits"]),
         )
         arrays = own._asdict() | {"class_weights": tree.class_weights, "alphas": tree.alphas}
+        if tree.scores is not None:
+            arrays["scores"] = tree.scores
         for name, array in arrays.items():
             self._append(name, array)
         self._tree_starts.append(used["right"])
@@ -41,7 +43,8 @@ class Assembly:
         arrays["set_starts"] = np.insert(arrays["set_starts"], 0, 0)
         splits = Splits._make(arrays[name] for name in Splits._fields)
         starts = np.array(self._tree_starts, dtype=np.int32)
-        return Forest(starts, splits, arrays["class_weights"], arrays["alphas"])
+        weights, alphas = arrays["class_weights"], arrays["alphas"]
+        return Forest(starts, splits, weights, alphas, scores=arrays.get("scores"))
 
     def _append(self, name: str, part: NDArray[Any]) -> None:
         start = self._used[name]

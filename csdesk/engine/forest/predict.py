@@ -1,6 +1,7 @@
 """Class probabilities from a flat forest."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,18 +21,40 @@ def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None
     """
     leaf_values = forest.probabilities if forest.scores is None else forest.scores
 
-    def predict_block(rows: slice) -> Floats:
-        votes = votes_in(rows, voters, forest.trees)
-        sums = _sum_leaves(forest.splits, forest.tree_starts, leaf_values, matrix[rows], votes)
+    def finish(sums: Floats, votes: Bools) -> Floats:
         if forest.scores is not None:
             return from_scores(sums)
         with np.errstate(invalid="ignore"):
             return np.asarray(sums / votes.sum(axis=0)[:, None])
 
+    return _walk(forest, leaf_values, matrix, voters, finish, runner)
+
+
+def add_scores(
+    forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None = None
+) -> Floats:
+    """The sum of the scores of each row's leaves."""
+    assert forest.scores is not None
+    return _walk(forest, forest.scores, matrix, voters, lambda sums, _: sums, runner)
+
+
+def _walk(
+    forest: Forest,
+    leaf_values: Floats,
+    matrix: Floats,
+    voters: Bools | None,
+    finish: Callable[[Floats, Bools], Floats],
+    runner: Runner,
+) -> Floats:
+    def walk_block(rows: slice) -> Floats:
+        votes = votes_in(rows, voters, forest.trees)
+        sums = _sum_leaves(forest.splits, forest.tree_starts, leaf_values, matrix[rows], votes)
+        return finish(sums, votes)
+
     # No sum runs across rows, so blocks can be as large as keeps every thread equally busy.
     rounds = math.ceil(len(matrix) / (runner.threads * _LARGEST_BLOCK))
     blocks = row_blocks(len(matrix), math.ceil(len(matrix) / (runner.threads * rounds)))
-    return np.concatenate(list(runner.map("Scoring", predict_block, blocks)))
+    return np.concatenate(list(runner.map("Scoring", walk_block, blocks)))
 
 
 def from_scores(sums: Floats) -> Floats:

@@ -55,7 +55,7 @@ def convert_trees(trees: Sequence[Any], classes: int) -> Forest:
     splits = Splits(
         feature.astype(np.int32),
         np.where(is_leaf, LEAF, right + np.repeat(tree_starts[:-1], sizes)).astype(np.int32),
-        np.where(is_leaf, 0.0, _as_double_threshold(gather("threshold"))),
+        np.where(is_leaf, 0.0, as_double_threshold(gather("threshold"))),
         gather("missing_go_to_left").astype(np.bool_) & ~is_leaf,
         np.full(len(feature), NUMERIC, dtype=np.int32),
         np.zeros(1, dtype=np.int32),
@@ -75,7 +75,7 @@ def _class_weights(tree: Any, classes: int) -> Floats:
     return np.where(np.isclose(weights, whole, rtol=1e-12, atol=0), whole, weights)
 
 
-def _as_double_threshold(threshold: Floats) -> Floats:
+def as_double_threshold(threshold: Floats) -> Floats:
     """The greatest double that scikit-learn, which first rounds to float32, would send left.
 
     With it, nothing that reads the flat forest needs to know about float32.

@@ -1,9 +1,13 @@
 """A model is a predictor, which gives probabilities, and a policy, which acts on them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.checks.validity import check_assumptions, check_cells
+from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Encoded, Feature, encode
@@ -11,7 +15,7 @@ from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibration, calibrated
-from csdesk.engine.model.policy import Decisions, Policy
+from csdesk.engine.model.policy import Claims, Decisions, Policy
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,12 +50,24 @@ class Model:
         features = (each.spec for each in self.predictor.features)
         return list(dict.fromkeys([*features, *self.policy.columns]))
 
-    def without_limit(self) -> "Model":
-        return Model(self.predictor, self.policy.without_limit())
+    def without_limits(self) -> "Model":
+        return Model(self.predictor, self.policy.without_limits())
+
+    def assuming(self, values: Iterable[tuple[str, str]]) -> "Model":
+        """This model with other values for some assumptions."""
+        table = set_assumptions(self.costs, values)
+        if faults := check_assumptions(table, None) or check_cells(table, None):
+            raise InputError(" ".join(each.message for each in faults))
+        return Model(self.predictor, self.policy.with_costs(table))
 
     def encode(self, table: Table) -> Encoded:
         table.require([spec.name for spec in self.columns])
         return encode(table, self.predictor.features)
+
+    def claims(self, table: Table, runner: Runner) -> Claims:
+        matrix, policy = self.encode(table).matrix, self.policy
+        probabilities = policy.adjust(self.predictor.predict(matrix, runner))
+        return policy.claims(probabilities, policy.values_of(table, matrix))
 
     def decide(self, table: Table, runner: Runner) -> Decisions:
         """Decide the rows of a table as one batch."""
@@ -61,5 +77,8 @@ class Model:
         self, table: Table, encoded: Encoded, runner: Runner, chosen: Ints | None = None
     ) -> Decisions:
         """As `decide`, for a caller that also needs the features. See `Policy.decide`."""
-        own = self.policy.decide(self.predictor.predict(encoded.matrix, runner), table, chosen)
+        probabilities = self.predictor.predict(encoded.matrix, runner)
+        own = self.policy.decide(
+            probabilities, self.policy.values_of(table, encoded.matrix), chosen
+        )
         return replace(own, flags=encoded.flags | own.flags)

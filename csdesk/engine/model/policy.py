@@ -1,15 +1,24 @@
-"""From probabilities to actions: the base rates, the cost rule and the limit."""
+"""From probabilities to actions: the base rates, the cost rule, a threshold and the limits."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
-from csdesk.engine.costs.rule import UNDECIDED, CostRule
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.costs.amounts import with_estimates
+from csdesk.engine.costs.rule import TIE_TOLERANCE, UNDECIDED, CostRule, tie_margins
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.formula import Amount, Values
 from csdesk.engine.data.tables.table import ColumnSpec, Table
-from csdesk.engine.model.limits import Claims, Limit
+from csdesk.engine.model.allocation.problem import Problem
+from csdesk.engine.model.allocation.solve import allocate
+from csdesk.engine.model.limits import ROUNDING, Limit, LimitKind, describe_limits
 from csdesk.engine.model.population import Population
+from csdesk.engine.model.threshold import Threshold
 
 LIMITED = "changed by the limit"
 
@@ -22,6 +31,7 @@ class Decisions:
     actions: Ints  # UNDECIDED where a cost is unknown
     probabilities: Floats
     expected_costs: Floats
+    estimates: Mapping[Amount, Floats]
     flags: dict[str, Bools]  # what was wrong, and in which rows
 
     def tally(self) -> dict[str, int]:
@@ -34,42 +44,162 @@ class Decisions:
         return int((self.actions == UNDECIDED).sum())
 
 
+class Claims(NamedTuple):
+    """All that the limits need to know of each case, so that a batch can come in pieces."""
+
+    actions: Ints  # without the limits
+    costs: Floats  # cases by actions: the expected ones, or those that a threshold puts instead
+    margins: Floats
+    probabilities: Floats
+    spend: Floats  # cases by actions, or by none without a budget
+
+
+def join_claims(pieces: Iterable[Claims]) -> Claims:
+    return Claims._make(map(np.concatenate, zip(*pieces, strict=True)))
+
+
+class Choice(NamedTuple):
+    """The actions of one batch."""
+
+    actions: Ints
+    prices: tuple[float, ...] = ()  # by limit
+    keeps_limits: bool = True
+
+
 @dataclass(frozen=True)
 class Policy:
-    """How cases are decided, given their probabilities. It knows no forest."""
+    """How cases are decided, given their probabilities and their values for the cost formulas."""
 
     rule: CostRule
-    columns: tuple[ColumnSpec, ...] = ()  # those that the cost formulas read
+    columns: tuple[ColumnSpec, ...] = ()  # those that the formulas read when deciding
     population: Population | None = None
-    limit: Limit | None = None
+    threshold: Threshold | None = None
+    limits: tuple[Limit, ...] = ()
+    batch: int | None = None  # the cases for which a count or a budget is meant
+    # A price on each limit, for deciding one case at a time. Empty if they were not learned.
+    cutoffs: tuple[float, ...] = ()
 
-    def without_limit(self) -> "Policy":
-        return replace(self, limit=None)
+    @property
+    def has_budget(self) -> bool:
+        return any(each.kind is LimitKind.BUDGET for each in self.limits)
+
+    @property
+    def priority(self) -> tuple[int, ...]:
+        return self.threshold.priority(self.rule) if self.threshold else self.rule.action_priority
+
+    def describe_limits(self) -> str:
+        return describe_limits(self.limits, self.batch, self.rule.table.unit)
+
+    def without_limits(self) -> "Policy":
+        return replace(self, limits=(), cutoffs=())
+
+    def by_costs_alone(self) -> "Policy":
+        return replace(self.without_limits(), threshold=None)
+
+    def with_costs(self, table: CostTable) -> "Policy":
+        """With other numbers in the same table. The cut-offs were learned for the old ones."""
+        if table == self.rule.table:
+            return self
+        return replace(self, rule=replace(self.rule, table=table), cutoffs=())
 
     def adjust(self, probabilities: Floats) -> Floats:
         """A predictor's probabilities, carried over to the real class shares."""
         return self.population.adjust(probabilities) if self.population else probabilities
 
-    def choose(self, batch: Iterable[tuple[Floats, Floats]], weights: Floats | None = None) -> Ints:
-        """The actions for one batch, which comes in pieces of adjusted probabilities and costs."""
-        if self.limit is None:
-            return np.concatenate([self.rule.choose(*piece)[0] for piece in batch])
-        pieces = (self.limit.claims(self.rule, *piece) for piece in batch)
-        claims = Claims._make(map(np.concatenate, zip(*pieces, strict=True)))
-        return self.limit.enforce(self.rule, claims, weights)
+    def claims(self, probabilities: Floats, values: Values) -> Claims:
+        """For cases with these adjusted probabilities."""
+        table, cases = self.rule.table, len(probabilities)
+        cells = table.evaluate(values)
+        actions, costs = self.rule.choose(probabilities, cells)
+        margins, spend = tie_margins(cells), np.empty((cases, 0))
+        if self.has_budget:
+            spend = np.broadcast_to(table.evaluate_spend(values), costs.shape)
+            actions[np.isnan(spend).any(axis=1)] = UNDECIDED
+        if self.threshold:
+            chances = probabilities[:, table.outcomes.index(self.threshold.outcome)]
+            (above, below), short = self.priority, self.threshold.chance - chances
+            costs[:, above], costs[:, below], margins = short, 0.0, np.array([TIE_TOLERANCE])
+            by_threshold = np.where(short <= TIE_TOLERANCE, above, below)
+            actions = np.where(actions == UNDECIDED, UNDECIDED, by_threshold)
+        return Claims(actions, costs, np.broadcast_to(margins, cases), probabilities, spend)
 
-    def decide(self, probabilities: Floats, table: Table, chosen: Ints | None = None) -> Decisions:
-        """Decide a table as one batch. For a piece of a batch, pass what `choose` gave its rows."""
-        probabilities, costs = self.adjust(probabilities), self.rule.table.evaluate(table.numbers)
-        free, expected = self.rule.choose(probabilities, costs)
+    def problem(self, claims: Claims, weights: Floats | None = None) -> Problem:
+        """The decided cases of one batch under the limits.
+
+        Cases with weights are a sample. They get the share of a count or a budget that they are
+        of a batch.
+        """
+        table, is_decided = self.rule.table, claims.actions != UNDECIDED
+        sizes = np.ones(len(is_decided)) if weights is None else weights / weights.mean()
+        batches = len(sizes) / self.batch if self.batch and weights is not None else 1.0
+        if not is_decided.all():
+            claims, sizes = Claims._make(each[is_decided] for each in claims), sizes[is_decided]
+        uses = tuple(
+            np.ascontiguousarray(each.use(table, claims.probabilities, claims.spend).T)
+            for each in self.limits
+        )
+
+        def room(limit: Limit, use: Floats) -> float:
+            if limit.kind is LimitKind.RECALL:
+                return limit.room * float(-use.sum(axis=0) @ sizes)
+            size = limit.room * (batches if limit.is_per_batch else float(sizes.sum()))
+            return (
+                math.floor(size) + ROUNDING if limit.counts_cases and (sizes == 1).all() else size
+            )
+
+        costs, rooms = np.ascontiguousarray(claims.costs.T), list(map(room, self.limits, uses))
+        return Problem(
+            costs, claims.margins, self.priority, sizes, self.limits, uses, np.array(rooms)
+        )
+
+    def choose(self, claims: Claims, weights: Floats | None = None) -> Choice:
+        """The actions for one batch, or for a sample with these weights."""
+        is_decided = claims.actions != UNDECIDED
+        if not (self.limits and is_decided.any()):
+            return Choice(claims.actions, (0.0,) * len(self.limits))
+        problem, actions = self.problem(claims, weights), claims.actions.copy()
+        actions[is_decided], prices = allocate(problem)
+        return Choice(actions, tuple(prices.tolist()), problem.fits(actions[is_decided]))
+
+    def require(self, choice: Choice) -> Ints:
+        """The choice's actions, if they keep to the limits."""
+        if not choice.keeps_limits:
+            raise InputError(
+                f"csdesk found no way to decide these cases within the limits: "
+                f"{self.describe_limits()}. Ease one of them."
+            )
+        return choice.actions
+
+    def choose_by_cutoffs(self, claims: Claims) -> Ints:
+        """The actions if each case is decided alone, as some exports must."""
+        is_decided, actions = claims.actions != UNDECIDED, claims.actions.copy()
+        if self.cutoffs:
+            actions[is_decided] = self.problem(claims).priced(np.array(self.cutoffs)).cheapest()
+        return actions
+
+    def values_of(self, table: Table, matrix: Floats) -> Values:
+        """What the formulas read of a table with these features."""
+        estimates = {each.amount: each.estimate(matrix) for each in self.rule.amounts}
+        return with_estimates(table.numbers, estimates)
+
+    def decide(
+        self, probabilities: Floats, values: Values, chosen: Ints | None = None
+    ) -> Decisions:
+        """Decide cases as one batch. For a piece of a batch, pass what `choose` gave its rows."""
+        probabilities, table = self.adjust(probabilities), self.rule.table
+        claims = self.claims(probabilities, values)
         if chosen is None:
-            chosen = self.choose([(probabilities, costs)]) if self.limit else free
+            chosen = self.require(self.choose(claims))
+        free, expected = claims.actions, claims.costs
+        if self.threshold:
+            _, expected = self.rule.choose(probabilities, table.evaluate(values))
         flags, unexplained = {}, free == UNDECIDED
         for spec in self.columns:
-            missing = (free == UNDECIDED) & np.isnan(table.numbers(spec.name))
+            missing = (free == UNDECIDED) & np.isnan(values(spec.name))
             flags[f"undecided: no value for {spec.name}"] = missing
             unexplained &= ~missing
         flags["undecided: a cost formula has no finite result"] = unexplained
         flags[LIMITED] = chosen != free
         flags = {flag: rows for flag, rows in flags.items() if rows.any()}
-        return Decisions(self.rule, chosen, probabilities, expected, flags)
+        estimates = {each: values(each) for each in table.amounts}
+        return Decisions(self.rule, chosen, probabilities, expected, estimates, flags)

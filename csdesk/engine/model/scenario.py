@@ -1,47 +1,148 @@
 """What the user says about the setting in which a model will work."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.base.wording import quote
+from csdesk.engine.costs.editing import set_assumptions
+from csdesk.engine.costs.rule import UNDECIDED, CostRule
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.model.limits import Limit
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.population import find_population
-from csdesk.engine.model.today import todays_actions
+from csdesk.engine.model.threshold import Threshold
+from csdesk.engine.model.today import TODAY, Today
+
+BaseRates = tuple[tuple[str, float], ...]
+
+
+@dataclass(frozen=True)
+class NamedScenario:
+    """Assumptions, base rates and limits that are kept for comparison, such as a recession's."""
+
+    name: str
+    assumptions: Mapping[str, str] = field(default_factory=dict)
+    base_rates: BaseRates = ()
+    limits: tuple[Limit, ...] = ()
+    batch: int | None = None
+
+    def costs(self, table: CostTable) -> CostTable:
+        """The table with these values, for the assumptions that it still has."""
+        known = list(table.assumptions)
+        kept = (each for each in self.assumptions.items() if find_label(each[0], known))
+        return set_assumptions(table, kept)
+
+    def scenario(self, usual: "Scenario") -> "Scenario":
+        return replace(usual, base_rates=self.base_rates, limits=self.limits, batch=self.batch)
 
 
 @dataclass(frozen=True)
 class Scenario:
-    base_rates: tuple[tuple[str, float], ...] = ()
-    limit: Limit | None = None
-    today: str | None = None  # the column of today's decisions, which only evaluation reads
+    """The first four fields change decisions, and the others only how they are reported."""
 
-    def misfits(self, dataset: Dataset, rule: CostRule) -> dict[str, str]:
-        """The fields that the data or the costs do not allow, each with the reason."""
-        checks: dict[str, Callable[[], object]] = {
-            "base_rates": lambda: find_population(dataset, self.base_rates),
-            "limit": lambda: self.limit and self.limit.spelled_as(rule),
-            "today": lambda: (
-                self.today and todays_actions(dataset.test or dataset.train, self.today, rule)
-            ),
-        }
-        reasons = {}
-        for name, check in checks.items():
+    base_rates: BaseRates = ()
+    limits: tuple[Limit, ...] = ()
+    batch: int | None = None  # the cases for which a count or a budget is meant
+    threshold: Threshold | None = None
+    today: Today | None = None
+    baseline: str | None = None  # an action or TODAY; by default today, else the best action
+    volume: int | None = None  # cases a year
+    named: tuple[NamedScenario, ...] = ()
+
+    def __post_init__(self) -> None:
+        if any(each is not None and each < 1 for each in (self.batch, self.volume)):
+            raise InputError("A batch or a year has at least 1 case.")
+
+    def as_named(self, name: str, table: CostTable) -> NamedScenario:
+        return NamedScenario(name, table.assumptions, self.base_rates, self.limits, self.batch)
+
+    def following(self, earlier: CostTable, table: CostTable) -> "Scenario":
+        """This scenario for an edited table: a renamed action or assumption keeps its settings."""
+        actions = _renamed(earlier.actions, table.actions)
+        assumptions = _renamed(tuple(earlier.assumptions), tuple(table.assumptions))
+
+        def follow(limits: tuple[Limit, ...]) -> tuple[Limit, ...]:
+            return tuple(
+                replace(each, action=actions.get(each.action, each.action)) for each in limits
+            )
+
+        def follow_named(named: NamedScenario) -> NamedScenario:
+            values = {assumptions.get(name, name): text for name, text in named.assumptions.items()}
+            return replace(named, assumptions=values, limits=follow(named.limits))
+
+        today = self.today
+        if today:
+            pairs = tuple((label, actions.get(each, each)) for label, each in today.mapped)
+            today = replace(today, mapped=pairs)
+        return replace(
+            self,
+            limits=follow(self.limits),
+            today=today,
+            baseline=actions.get(self.baseline or "", self.baseline),
+            named=tuple(map(follow_named, self.named)),
+        )
+
+    def find_baseline(self, rule: CostRule) -> str | None:
+        if self.today and label_key(self.baseline or TODAY) == TODAY:
+            return TODAY
+        if self.baseline == TODAY and not find_label(TODAY, rule.table.actions):
+            raise InputError(
+                "Today's decisions are the baseline only if a column holds them (--today)."
+            )
+        return self.baseline and rule.table.find_action(self.baseline)
+
+    def fitted_to(
+        self, dataset: Dataset, rule: CostRule
+    ) -> tuple["Scenario", list[tuple[str, str]]]:
+        """This scenario without what the data or the costs do not allow, and for each such part
+        its field and the reason."""
+        misfits = []
+
+        def fits(name: str, check: Callable[..., object], *arguments: object) -> bool:
             try:
-                check()
+                check(*arguments)
             except InputError as error:
-                reasons[name] = str(error)
-        return reasons
+                misfits.append((name, str(error)))
+                return False
+            return True
 
-    def fitted_to(self, dataset: Dataset, rule: CostRule) -> "Scenario":
-        """This scenario without its misfits."""
-        misfits = self.misfits(dataset, rule)
-        return Scenario(**{name: each for name, each in vars(self).items() if name not in misfits})
+        limits = tuple(each for each in self.limits if fits("limits", each.spelled_as, rule))
+        fitted = replace(self, limits=limits)
+        if not fits("base_rates", find_population, dataset, self.base_rates):
+            fitted = replace(fitted, base_rates=())
+        if self.threshold and not fits("threshold", self.threshold.spelled_as, rule):
+            fitted = replace(fitted, threshold=None)
+        if self.today and not fits("today", _check_today, self.today, dataset, rule):
+            fitted = replace(fitted, today=None)
+        if not fits("baseline", fitted.find_baseline, rule):
+            fitted = replace(fitted, baseline=None)
+        return fitted, misfits
 
     def policy(self, dataset: Dataset, rule: CostRule) -> Policy:
-        """The policy that applies the rule here, for a predictor trained on this dataset."""
-        columns = tuple(dataset.train.table.column(name).spec for name in rule.table.columns)
-        limit = self.limit.spelled_as(rule) if self.limit else None
-        return Policy(rule, columns, find_population(dataset, self.base_rates), limit)
+        """The policy that applies the rule here, before anything is learned for it."""
+        policy = Policy(
+            rule,
+            population=find_population(dataset, self.base_rates),
+            threshold=self.threshold and self.threshold.spelled_as(rule),
+            limits=tuple(each.spelled_as(rule) for each in self.limits),
+            batch=self.batch,
+        )
+        names = rule.table.columns + (rule.table.spend_columns if policy.has_budget else [])
+        specs = dict.fromkeys(dataset.train.table.column(name).spec for name in names)
+        return replace(policy, columns=tuple(specs))
+
+
+def _renamed(earlier: tuple[str, ...], now: tuple[str, ...]) -> dict[str, str]:
+    """The new name by the old, if that is all that has changed."""
+    changes = {old: new for old, new in zip(earlier, now, strict=False) if old != new}
+    return changes if len(changes) == 1 and len(earlier) == len(now) else {}
+
+
+def _check_today(today: Today, dataset: Dataset, rule: CostRule) -> None:
+    for _, action in today.mapped:
+        rule.table.find_action(action)
+    if (today.actions(dataset.test or dataset.train, rule) == UNDECIDED).all():
+        raise InputError(f"{quote(today.column)} is blank in every row that measures the result.")

@@ -1,4 +1,6 @@
-"""Columns that record the decisions that are taken today."""
+"""The column that records the decisions that are taken today."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -7,44 +9,51 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import Column, Table
+from csdesk.engine.data.tables.table import Column
 from csdesk.engine.data.target import find_class
 
-
-def todays_actions(cases: Cases, name: str, rule: CostRule) -> Ints:
-    """Each case's recorded action, or UNDECIDED. A class's name stands for its right action."""
-    column = cases.table.column(name)
-    values = column.values[cases.rows]
-    actions = np.full(len(cases.rows), UNDECIDED)
-    for value in column.distinct_values():
-        if (action := _find_action(column, value, rule)) is None:
-            raise InputError(
-                f"{quote(column.name)} holds {quote(column.label(value))}, but today's decisions "
-                f"must be named as the actions are: {listing(rule.table.actions)}."
-            )
-        actions[values == value] = action
-    return actions
+TODAY = "today"  # as a baseline
+_MOST_LABELS = 20
 
 
-def columns_of_decisions(table: Table, target: str, rule: CostRule) -> list[str]:
-    def holds_decisions(column: Column) -> bool:
-        # The first rows rule out most number columns, without sorting them whole.
-        values = column.values if column.type is ColumnType.CATEGORY else column.values[:1000]
-        labels = len(column.levels) or len(np.unique(values[~np.isnan(values)]))
-        if not 0 < labels <= len(rule.table.actions) + len(rule.table.outcomes):
-            return False
-        return all(
-            _find_action(column, each, rule) is not None for each in column.distinct_values()
-        )
+@dataclass(frozen=True)
+class Today:
+    """A label that is not mapped must name an action, or a class for its right action."""
 
-    return [each.name for each in table.columns if each.name != target and holds_decisions(each)]
+    column: str
+    mapped: tuple[tuple[str, str], ...] = ()  # labels, each with its action
+
+    def actions(self, cases: Cases, rule: CostRule) -> Ints:
+        """Each case's recorded action, or UNDECIDED if its cell is blank."""
+        column = cases.table.column(self.column)
+        values = column.values[cases.rows]
+        actions = np.full(len(cases.rows), UNDECIDED)
+        for value in column.distinct_values():
+            label = column.label(value)
+            if (action := self.action_of(label, rule)) is None:
+                raise InputError(
+                    f"{quote(column.name)} holds {quote(label)}. Say which action that is "
+                    f"(--today-as), of {listing(rule.table.actions)}."
+                )
+            actions[values == value] = rule.table.actions.index(action)
+        return actions
+
+    def action_of(self, label: str, rule: CostRule) -> str | None:
+        table = rule.table
+        for given, action in self.mapped:
+            if find_class(given, (label,)):
+                return table.find_action(action)
+        if named := find_class(label, table.actions):
+            return named
+        outcome = find_class(label, table.outcomes)
+        return outcome and table.actions[rule.right_actions[table.outcomes.index(outcome)]]
 
 
-def _find_action(column: Column, value: float, rule: CostRule) -> int | None:
-    label = column.label(value)
-    table = rule.table
-    if action := find_class(label, table.actions):
-        return table.actions.index(action)
-    outcome = find_class(label, table.outcomes)
-    return rule.right_actions[table.outcomes.index(outcome)] if outcome else None
+def labels_of_decisions(column: Column) -> list[str]:
+    """The column's labels, if they are so few that they could be decisions."""
+    # The first rows rule out most number columns, without sorting them whole.
+    first = column.values[:1000]
+    if len(column.levels or np.unique(first[~np.isnan(first)])) > _MOST_LABELS:
+        return []
+    values = column.distinct_values()
+    return list(map(column.label, values)) if len(values) <= _MOST_LABELS else []

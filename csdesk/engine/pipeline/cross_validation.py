@@ -6,12 +6,13 @@ import numpy as np
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.amounts import learn_amounts
 from csdesk.engine.data.dataset import prepare_dataset
 from csdesk.engine.data.folds import fold_dataset, hold_out
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.assessment import Assessment, assess_adjusted
 from csdesk.engine.evaluation.summary import Evaluation, summarise
-from csdesk.engine.model.limits import LimitKind
+from csdesk.engine.model.policy import Claims, join_claims
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.pipeline.stages import Immediate, Ready, prepare, review, wire
 
@@ -19,18 +20,32 @@ from csdesk.engine.pipeline.stages import Immediate, Ready, prepare, review, wir
 def cross_validate(run: Run, runner: Runner) -> Evaluation:
     """Make a model like the run's on each fold of its table, and judge them together.
 
-    A limit in cases is left out: it is for a batch, and this one is larger than the test rows.
+    Each fold learns its own amounts and threshold. The limits span the rows of all the folds.
     """
-    spec, rule, scenario = run.spec, run.model.policy.rule, run.spec.scenario
+    spec, rule = run.spec, run.model.policy.rule
     whole = prepare_dataset(spec.data.table, spec.data.roles, SplitPlan(0))
     folds = hold_out(whole, spec.options.growing.seed)
-    chances = np.full((len(whole.train.rows), len(whole.classes)), np.nan)
+    scenario = replace(run.scenario, batch=spec.scenario.batch or run.card.evaluation.rows)
+    plain = replace(spec, scenario=replace(scenario, today=None, baseline=None))
+    adopted, by_costs = [], []
     for done, (learn, judge) in enumerate(folds):
         runner.report("Cross-validating", done / len(folds))
-        ready: Ready = {prepare: fold_dataset(whole, learn, judge), review: run.review}
-        fold = wire(spec, Immediate(runner.quietly(), ready))
-        chances[judge] = fold.assessment.predictions.probabilities
-    if scenario.limit and scenario.limit.kind is LimitKind.CASES:
-        scenario = replace(scenario, limit=None)
-    predictions = Predictions(whole.train, Source.CROSS_VALIDATED, chances)
-    return summarise(assess(predictions, scenario.policy(whole, rule), is_adjusted=True))
+        dataset = fold_dataset(whole, learn, judge)
+        own = replace(rule, amounts=learn_amounts(rule.table, dataset, runner.quietly()))
+        ready: Ready = {prepare: dataset, review: replace(run.review, rule=own)}
+        fold = wire(plain, Immediate(runner.quietly(), ready)).assessment
+        adopted.append(fold.claims)
+        by_costs.append(fold.under(replace(fold.policy, threshold=None)).claims)
+
+    policy = scenario.policy(whole, rule)
+    rows = np.concatenate([np.flatnonzero(judge) for _, judge in folds])
+    cases = whole.train.select(np.sort(rows))
+    cases = policy.population.reweight(cases) if policy.population else cases
+
+    def together(parts: list[Claims]) -> Assessment:
+        claims = Claims._make(each[np.argsort(rows)] for each in join_claims(parts))
+        predictions = Predictions(cases, Source.CROSS_VALIDATED, claims.probabilities)
+        own = policy if parts is adopted else replace(policy, threshold=None)
+        return assess_adjusted(predictions, own, claims)
+
+    return summarise(together(adopted), scenario, together(by_costs) if policy.threshold else None)

@@ -11,6 +11,7 @@ from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
 
 from csdesk.engine.analysis.candidates import price_candidates
 from csdesk.engine.analysis.card import build_card
+from csdesk.engine.analysis.policy import learn_cutoffs, learn_threshold
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import CostReview, review_costs
@@ -19,8 +20,10 @@ from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import DataChoices, Dataset, prepare_dataset
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split_checks import SHARED_ROWS
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.doubts import doubt_input, find_doubts
 from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.model.model import Model
@@ -109,16 +112,22 @@ def conclude(
     chosen: Selection,
     fitted: Fitted,
     rule: CostRule,
-    _: Runner,
+    runner: Runner,
 ) -> Run:
-    """Give the predictor its policy and judge the model. It walks no tree."""
-    scenario = spec.scenario.fitted_to(dataset, rule)
+    """Give the predictor its policy and judge the model."""
+    scenario, misfits = spec.scenario.fitted_to(dataset, rule)
     options = replace(spec.options, collapse=isinstance(chosen.cut, Cut) and chosen.cut.collapse)
-    model = Model(fitted.predictor, scenario.policy(dataset, rule))
+    policy = learn_threshold(scenario.policy(dataset, rule), fitted.validation)
+    model = Model(fitted.predictor, learn_cutoffs(policy, dataset, fitted, runner))
     assessment = assess(fitted.reported_predictions, model.policy)
-    card = ModelCard(summarise(assessment, scenario.today), ranked.forest.leaves)
+    is_unseen = all(each.code != SHARED_ROWS for each in dataset.findings)
+    evaluation = replace(summarise(assessment, scenario), is_unseen=is_unseen)
+    doubts = *doubt_input(dataset, scenario, misfits), *find_doubts(assessment, evaluation)
+    card = ModelCard(evaluation, ranked.forest.leaves)
     spec = replace(spec, options=options, scenario=scenario)
-    return Run(spec, dataset, checked, ranked, survey, chosen, fitted, model, assessment, card)
+    return Run(
+        spec, dataset, checked, ranked, survey, chosen, fitted, model, assessment, card, doubts
+    )
 
 
 def package(run: Run, runner: Runner) -> SavedModel:

@@ -25,7 +25,7 @@ def prune_by_laplace(grown: GrownForest, train: Cases, rule: CostRule, runner: R
     forest = grown.forest
     costs, weights = costs_by_row(train, rule)
     probabilities = forest.probabilities
-    by_row = bool(rule.table.columns)
+    by_row = bool(rule.table.variables)
     values = np.ascontiguousarray(costs).reshape(len(costs), -1) if by_row else None
 
     def expected_costs(tree: int) -> Floats:

@@ -54,6 +54,7 @@ class Judged(NamedTuple):
     outcomes: Ints
     weights: Floats
     costs: Floats
+    realised: Floats  # rows by actions, or for constant costs outcomes by actions
     margins: Floats
     class_priority: Ints
     action_priority: Ints
@@ -74,13 +75,18 @@ class _Space(NamedTuple):
 
 
 def judged_rows(cases: Cases, rule: CostRule) -> Judged:
-    costs = rule.table.evaluate(cases.numbers)
+    costs = rule.price(cases)
+    realised, margins = costs[0].T, tie_margins(costs)
+    if len(costs) > 1:
+        realised = rule.realised(cases).T
+        margins[np.isnan(realised).any(axis=1)] = np.nan
     return Judged(
         cases.matrix,
         cases.outcomes,
         cases.weights,
         np.ascontiguousarray(costs),
-        tie_margins(costs),
+        np.ascontiguousarray(realised),
+        margins,
         np.array(rule.class_priority),
         np.array(rule.action_priority),
     )
@@ -148,7 +154,7 @@ def row_losses(
     if not np.isnan(rows.margins[case]):
         costs, margin = rows.costs[case], rows.margins[case]
         action = cheapest_action(prediction, costs, margin, rows.action_priority, expected)
-        cost = costs[action, truth]
+        cost = rows.realised[row if len(rows.costs) > 1 else truth, action]
     return (brier, error, cost), action
 
 

@@ -38,8 +38,8 @@ def impurity_risks(forest: Forest, risk: Risk) -> TreeRisks:
 
 def cost_risks(grown: GrownForest, train: Cases, rule: CostRule) -> TreeRisks:
     """What the node's rows cost under their cheapest single action, per row of the sample."""
-    costs, weights = costs_by_row(train, rule)
-    realised = costs[np.arange(len(costs)), :, train.outcomes]
+    realised = rule.realised(train).T
+    weights = costs_by_row(train, rule)[1] * ~np.isnan(realised).any(axis=1)
 
     def of_tree(tree: int) -> Floats:
         sample = weights * grown.counts[:, tree]
@@ -51,6 +51,6 @@ def cost_risks(grown: GrownForest, train: Cases, rule: CostRule) -> TreeRisks:
 
 def costs_by_row(train: Cases, rule: CostRule) -> tuple[Floats, Floats]:
     """Each row's costs, and its weight, which is 0 if they are unknown."""
-    costs = rule.table.evaluate(train.numbers)
+    costs = rule.price(train)
     weights = train.weights * has_costs(costs)
     return np.broadcast_to(costs, (len(weights), *costs.shape[1:])), weights

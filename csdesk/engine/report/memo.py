@@ -8,9 +8,10 @@ from html import escape
 from pathlib import Path
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import amount, count, percent, quote
+from csdesk.engine.base.wording import amount, count, listing, percent, quote
+from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.exchange.notation import as_typed
-from csdesk.engine.costs.sentences import GENERAL_RULE
+from csdesk.engine.costs.sentences import GENERAL_RULE, describe_fit
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation import verdict
 from csdesk.engine.evaluation.card import Curve, ModelCard
@@ -60,6 +61,8 @@ def _for_the_manager(model: Model, card: ModelCard) -> Iterator[str]:
     predicts = (
         f"For each case, the model estimates how {quote(model.predictor.target)} will turn out."
     )
+    if names := listing(dict.fromkeys(each.column for each in costs.amounts)):
+        predicts += f" It also estimates {names}, but the saving is counted at the real amounts."
     yield _paragraph(predicts, card.rule or GENERAL_RULE)
     if model.policy.population:
         shares = (
@@ -70,14 +73,22 @@ def _for_the_manager(model: Model, card: ModelCard) -> Iterator[str]:
         )
         yield _paragraph(f"Chances and savings are for a population of {', '.join(shares)}.")
     if spending:
-        if model.policy.limit:
-            yield _paragraph(verdict.describe_limit(model.policy.limit, spending, costs))
+        if effects := verdict.describe_effects(model.policy, spending):
+            yield _paragraph(*effects)
         yield "<h2>Against simpler rules</h2>"
         yield _baselines(spending, costs)
-        if spending.saved_per_case > 0:
-            total = amount(1000 * spending.saved_per_case, costs.unit)
-            yield _paragraph(f"That is a saving of {total} on every {count(1000, 'case')}.")
-    yield "<h2>Limits</h2>"
+        if spending.against.saved > 0:
+            cases = spending.volume or 1000
+            total = amount(cases * spending.against.saved, costs.unit)
+            many = (
+                f"the {count(cases, 'case')} of a year"
+                if spending.volume
+                else f"every {count(cases, 'case')}"
+            )
+            yield _paragraph(
+                f"Against {verdict.name_baseline(spending)}, that is {total} on {many}."
+            )
+    yield "<h2>Limits of the evidence</h2>"
     yield _list(_limits(card))
 
 
@@ -104,6 +115,15 @@ def _for_the_validator(model: Model, card: ModelCard, file: Path | None) -> Iter
     costs, spending = model.costs, card.evaluation.spending
     yield f'<h2 style="page-break-before: always">The {costs.accounting} table</h2>'
     yield from _grids(costs, [list(map(as_typed, row)) for row in costs.cells])
+    if costs.assumptions:
+        values = (f"{name} = {as_typed(text)}" for name, text in costs.assumptions.items())
+        yield _paragraph(f"Assumptions: {'; '.join(values)}.")
+    if costs.spend:
+        spends = (
+            f"{quote(name)} {as_typed(text)}"
+            for name, text in zip(costs.actions, costs.spend, strict=True)
+        )
+        yield _paragraph(f"Taken from a budget: {'; '.join(spends)}.")
     if card.warnings:
         yield f"<h2>Warnings</h2>{_list(card.warnings)}"
     if spending:
@@ -150,12 +170,23 @@ def _evidence(model: Model, card: ModelCard) -> Iterator[str]:
             "How often it happened",
         )
         yield _picture(chart, "Whether the chances can be trusted")
+    for fit in card.amounts:
+        yield from _amount(fit, card.evaluation.source)
     if card.worth:
         yield '<h2 style="page-break-before: always">The columns that matter</h2>'
         yield _table(
             ["Column", "Extra cost per case if it is scrambled"],
             ([name, amount(rise, costs.unit)] for name, rise in card.worth.items()),
         )
+
+
+def _amount(fit: AmountFit, source: Source) -> Iterator[str]:
+    means = *fit.estimated_by_band, *fit.real_by_band
+    ends, name = (min(means), max(means)), quote(fit.amount.column)
+    bands = Curve("similar cases", fit.estimated_by_band, fit.real_by_band)
+    chart = line_chart([bands, Curve("as estimated", ends, ends)], f"Estimated {name}", "Real")
+    yield _picture(chart, f"Estimated against real amounts of {name}")
+    yield _paragraph(describe_fit(fit, source))
 
 
 def _paragraph(*sentences: str) -> str:

@@ -8,12 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, figure, quote
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import DriftWatch
+from csdesk.engine.data.formula import Amount
 from csdesk.engine.data.tables.labels import unique_name
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.pieces import is_one_piece, read_pieces
@@ -21,7 +23,9 @@ from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.data.tables.writing import write_table
 from csdesk.engine.model.model import Model
-from csdesk.engine.model.policy import LIMITED, Decisions
+from csdesk.engine.model.policy import LIMITED, Decisions, join_claims
+
+_OTHER_SIZE = 1.25
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,18 @@ class _Tally:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._findings
-        if limit := self._model.policy.limit:
+        policy = self._model.policy
+        if policy.limits:
             changed = count(self._flagged[LIMITED], "decision")
-            message = f"The limit of {limit.describe()} changed {changed} in this file."
+            message = f"Keeping to {policy.describe_limits()} changed {changed} in this file."
             yield Finding("limit_applied", Severity.NOTE, message)
+        batch = policy.batch if any(each.is_per_batch for each in policy.limits) else None
+        if batch and not batch / _OTHER_SIZE <= self.rows <= batch * _OTHER_SIZE:
+            message = (
+                f"This file of {count(self.rows, 'row')} was taken as one batch and got the whole "
+                f"of each limit. The saving was measured for batches of {figure(batch)}."
+            )
+            yield Finding("other_batch_size", Severity.WARNING, message)
         for flag, rows in self._flagged.items():
             if flag != LIMITED:
                 message = f"Flagged {count(rows, 'row')}: {flag}."
@@ -81,12 +93,10 @@ def score_file(
 
     predictor, policy = model.predictor, model.policy
 
-    def price(table: Table) -> tuple[Floats, Floats]:
-        probabilities = predictor.predict(model.encode(table).matrix, runner.quietly())
-        return policy.adjust(probabilities), model.costs.evaluate(table.numbers)
-
-    # A limit spans the file, so it takes a pass of its own.
-    actions = policy.choose(map(price, pieces())) if policy.limit else None
+    actions = None
+    if policy.limits and not whole:  # they span the file, so they take a pass of their own
+        claims = join_claims(model.claims(each, runner.quietly()) for each in pieces())
+        actions = policy.require(policy.choose(claims))
     tally = _Tally(model)
     drift = DriftWatch(predictor.features, predictor.profiles, predictor.training_rows)
 
@@ -113,6 +123,7 @@ def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
         **{
             f"cost_{name}": decisions.expected_costs[:, at] for at, name in enumerate(costs.actions)
         },
+        **{_title(each, costs): values for each, values in decisions.estimates.items()},
         "flags": _join_flags(decisions.flags, table.rows),
     }
     own: dict[str, object] = {}
@@ -122,6 +133,11 @@ def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
             name = unique_name(f"{name}_input", [*table.names, *added, *own])
         own[name] = column.cells
     return pd.DataFrame(own | added)
+
+
+def _title(estimated: Amount, costs: CostTable) -> str:
+    is_only = [each.column for each in costs.amounts].count(estimated.column) == 1
+    return f"expected_{estimated.column}" + ("" if is_only else f"_{estimated.outcome}")
 
 
 def _join_flags(flags: dict[str, Bools], rows: int) -> "pd.Series[str]":

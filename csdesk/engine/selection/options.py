@@ -111,7 +111,7 @@ class Options:
                 "Only a single tree can be collapsed: a forest averages its probabilities, so its "
                 "decisions would change."
             )
-        if rule is None or rule.table.columns:
+        if rule is None or rule.table.variables:
             return "Collapsing needs constant costs: with formulas, a leaf has no one best action."
         if self.calibrate not in (Calibrate.AUTO, Calibrate.NONE):
             return "A collapsed tree cannot be calibrated: its decisions would change."

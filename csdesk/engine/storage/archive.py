@@ -26,7 +26,8 @@ from csdesk.engine.storage.migrations import MIGRATIONS
 Member = bytes | memoryview
 Members = dict[str, Member]
 Kind = TypeVar("Kind")
-MODEL_MEMBERS = "model.json", "forest/", "project.json"  # what to read of a model or a project
+# What to read of a model or a project.
+MODEL_MEMBERS = "model.json", "forest/", "amounts/", "project.json"
 
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _MISFITS = (InputError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError)

@@ -143,6 +143,27 @@ def _is_current(contest: Document, choices: Document, model: Document) -> bool:
     return then == now and (priced_by is None or priced_by["table"] == model.get("costs"))
 
 
+def _model_2_to_3(old: Document, _: dict[str, Any]) -> Document:
+    policy, card, template = old["policy"], old.get("card"), old.get("template")
+    policy["limits"] = [policy["limit"]] if policy["limit"] else []
+    if card and (spending := card["evaluation"]["spending"]):
+        spending["baseline"] = "today" if spending["today"] else spending["single_action"]
+        spending["against"] = spending["today"] or spending["single"]
+    if template:
+        template["scenario"] = _scenario_2_to_3(template["scenario"])
+    return old
+
+
+def _project_2_to_3(old: Document, _: dict[str, Any]) -> Document:
+    scenarios = {target: _scenario_2_to_3(each) for target, each in old["scenarios"].items()}
+    return old | {"scenarios": scenarios}
+
+
+def _scenario_2_to_3(old: Document) -> Document:
+    today = {"column": old["today"]} if old["today"] else None
+    return old | {"limits": [old["limit"]] if old["limit"] else [], "today": today}
+
+
 def _leaves(members: dict[str, Any]) -> int:
     nodes, trees = len(members["forest/feature"]) // 4, len(members["forest/tree_starts"]) // 4 - 1
     return (nodes + trees) // 2
@@ -153,4 +174,7 @@ def _part(document: Document, *keys: str) -> Document:
 
 
 # The first of each migrates from version 1, so the current version is one more than their number.
-MIGRATIONS: dict[str, list[Migration]] = {"model": [_model_1_to_2], "project": [_project_1_to_2]}
+MIGRATIONS: dict[str, list[Migration]] = {
+    "model": [_model_1_to_2, _model_2_to_3],
+    "project": [_project_1_to_2, _project_2_to_3],
+}

@@ -7,13 +7,21 @@ from typing import Any
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
+from csdesk.engine.costs.amounts import AmountForest
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.formula import Amount
+from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.flat import Forest, Splits
 from csdesk.engine.model.calibration import Calibration, Isotonic, Sigmoid
+from csdesk.engine.model.limits import Limit
 from csdesk.engine.model.model import Model, Predictor
 from csdesk.engine.model.policy import Policy
+from csdesk.engine.model.population import Population
+from csdesk.engine.model.threshold import Threshold
 from csdesk.engine.selection.spec import Template
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import (
@@ -31,6 +39,7 @@ from csdesk.engine.storage.archive import (
 from csdesk.engine.storage.validation import check_card, check_forest, check_policy, check_predictor
 
 MODEL_SUFFIX = ".csmodel"
+SCORED = schema.Forest(smoothing=0.0, is_refitted=True)  # one whose leaves add up
 
 _FOREST_ARRAYS = {
     "tree_starts": "<i4",
@@ -83,13 +92,33 @@ def pack_model(
     model: Model, card: ModelCard | None = None, template: Template | None = None
 ) -> Members:
     document = convert(vars(model) | {"card": card, "template": template}, schema.Model)
-    return pack_document("model", document) | pack_forest(model.predictor.forest, "forest")
+    members = pack_document("model", document) | pack_forest(model.predictor.forest, "forest")
+    for at, each in enumerate(model.policy.rule.amounts):
+        members |= pack_forest(each.forest, f"amounts/{at}")
+    return members
 
 
 def unpack_model(entry: schema.Model, members: Members) -> Model:
-    model = Model(unpack_predictor(entry.predictor, members), convert(entry.policy, Policy))
-    check_policy(model.policy, model.predictor.classes)
-    return model
+    predictor, stored = unpack_predictor(entry.predictor, members), entry.policy
+    amounts = tuple(
+        AmountForest(
+            convert(each.amount, Amount),
+            unpack_forest(SCORED, members, f"amounts/{at}", predictor.features, classes=1),
+        )
+        for at, each in enumerate(stored.rule.amounts)
+    )
+    ties = stored.rule.right_actions, stored.rule.class_priority, stored.rule.action_priority
+    policy = Policy(
+        CostRule(convert(stored.rule.table, CostTable), *ties, amounts),
+        convert(stored.columns, tuple[ColumnSpec, ...]),
+        convert(stored.population, Population) if stored.population else None,
+        convert(stored.threshold, Threshold) if stored.threshold else None,
+        convert(stored.limits, tuple[Limit, ...]),
+        stored.batch,
+        stored.cutoffs,
+    )
+    check_policy(policy, predictor.classes)
+    return Model(predictor, policy)
 
 
 def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:

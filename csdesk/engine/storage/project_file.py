@@ -10,6 +10,7 @@ import pyarrow as pa
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
+from csdesk.engine.costs.amounts import adopt_amount
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Roles
@@ -93,6 +94,10 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
             require(not is_impossible, "its pruning is impossible")
             stored = convert(entry.results, schema.Results)
             results = unpack_results(stored, members, project.data, runner)
+            if any(name.startswith("amounts/") for name in members):
+                # A later release might grow them otherwise, and so decide otherwise.
+                for each in unpack_saved_model(members, path.name).model.policy.rule.amounts:
+                    adopt_amount(each, results.dataset, runner)
     except InputError as error:
         message = f"{error} Its table, roles and costs are whole. The forest must be grown again."
         return project, [Finding("results_lost", Severity.WARNING, message)]

@@ -23,10 +23,8 @@ from csdesk.engine.selection.survey import Candidate, CompactCut, Survey, score_
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import Member, Members, as_array, as_member, convert
 from csdesk.engine.storage.first_layout import first_layout
-from csdesk.engine.storage.model_file import pack_forest, unpack_forest, unpack_predictor
+from csdesk.engine.storage.model_file import SCORED, pack_forest, unpack_forest, unpack_predictor
 from csdesk.engine.storage.validation import check_ranking, require
-
-_COMPACT = schema.Forest(smoothing=0.0, is_refitted=True)
 
 
 @dataclass(frozen=True)
@@ -169,7 +167,7 @@ def _unpack_survey(
         return _predictions(members[name], cases, Source.HELD_OUT, classes)
 
     def compact_cut(folder: str) -> CompactCut:
-        forest = unpack_forest(_COMPACT, members, folder, dataset.features, classes)
+        forest = unpack_forest(SCORED, members, folder, dataset.features, classes)
         origins = as_array(members[f"{folder}/origins"], "<i8")
         fit = len(origins) == len(forest.alphas) and origins.min() >= 0
         require(fit and origins.max() < len(whole.alphas), "a candidate is of another forest")

@@ -1,4 +1,4 @@
-"""The JSON documents of format 2. No other class says what a file holds.
+"""The JSON documents of format 3. No other class says what a file holds.
 
 Fields are matched to those of the working classes by name. A new field that only describes takes a
 default, so that older files still open. One that changes decisions raises the version in
@@ -70,9 +70,21 @@ class Costs(Struct):
     right_actions: dict[str, str]
     no_cashflow: list[str]
     unit: str
+    assumptions: dict[str, str] = field(default_factory=dict)
+    spend: Texts = ()
+    rows_are_actual: bool = False
 
     def __post_init__(self) -> None:
         self.no_cashflow.sort()  # a set's order would differ from run to run
+
+
+class Amount(Struct):
+    column: str
+    outcome: str
+
+
+class AmountForest(Struct):
+    amount: Amount
 
 
 class Rule(Struct):
@@ -80,6 +92,7 @@ class Rule(Struct):
     right_actions: Positions
     class_priority: Positions
     action_priority: Positions
+    amounts: tuple[AmountForest, ...] = ()
 
 
 class Population(Struct):
@@ -88,23 +101,37 @@ class Population(Struct):
 
 
 class Limit(Struct):
-    kind: Literal["cases", "share", "recall"]
+    kind: Literal["cases", "share", "recall", "budget"]
     action: str
     amount: float
     outcome: str
+
+
+class Threshold(Struct):
+    chance: float
+    outcome: str
+    is_empirical: bool
 
 
 class Policy(Struct):
     rule: Rule
     columns: tuple[Column, ...]
     population: Population | None
-    limit: Limit | None
+    limits: tuple[Limit, ...]
+    threshold: Threshold | None = None
+    batch: int | None = None
+    cutoffs: Numbers = ()
 
 
 class Baseline(Struct):
     cost: float
     saved: float
     interval: tuple[float, float] | None
+
+
+class LimitEffect(Struct):
+    used: float
+    worth: float | None
 
 
 class Spending(Struct):
@@ -119,6 +146,12 @@ class Spending(Struct):
     has_negative_costs: bool
     counts: tuple[Numbers, ...]
     totals: tuple[Numbers, ...]
+    baseline: str
+    against: Baseline
+    volume: int | None = None
+    without_today: int = 0
+    by_costs: Baseline | None = None
+    limits: tuple[LimitEffect, ...] = ()
 
 
 class Evaluation(Struct):
@@ -128,12 +161,24 @@ class Evaluation(Struct):
     undecided: int
     accuracy: float
     spending: Spending | None
+    unpriced: int = 0
+    is_unseen: bool = True
 
 
 class Curve(Struct):
     name: str
     across: Numbers
     up: Numbers
+
+
+class AmountFit(Struct):
+    amount: Amount
+    rows: int
+    estimated: float
+    real: float
+    explained: float
+    estimated_by_band: Numbers
+    real_by_band: Numbers
 
 
 class Card(Struct):
@@ -148,6 +193,7 @@ class Card(Struct):
     reliability: Curve | None = None
     worth: dict[str, float] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
+    amounts: tuple[AmountFit, ...] = ()
 
 
 class Reading(Struct):
@@ -197,10 +243,28 @@ class Options(Struct):
     collapse: bool
 
 
+class Today(Struct):
+    column: str
+    mapped: tuple[tuple[str, str], ...] = ()
+
+
+class NamedScenario(Struct):
+    name: str
+    assumptions: dict[str, str]
+    base_rates: tuple[tuple[str, float], ...]
+    limits: tuple[Limit, ...]
+    batch: int | None
+
+
 class Scenario(Struct):
     base_rates: tuple[tuple[str, float], ...]
-    limit: Limit | None
-    today: str | None
+    limits: tuple[Limit, ...]
+    today: Today | None
+    batch: int | None = None
+    threshold: Threshold | None = None
+    baseline: str | None = None
+    volume: int | None = None
+    named: tuple[NamedScenario, ...] = ()
 
 
 class Template(Struct):

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from csdesk.engine.base.arrays import Indices
+from csdesk.engine.costs.checks.validity import check_cells
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.tables.labels import EXACT, find_label
@@ -39,6 +40,14 @@ def check_card(card: ModelCard, costs: CostTable) -> None:
     if spending := card.evaluation.spending:
         shapes = np.shape(spending.counts), np.shape(spending.totals), np.shape(costs.cells)
         require(len(set(shapes)) == 1, "its test figures do not fit its cost table")
+        require(
+            spending.is_against_today or spending.baseline in costs.actions,
+            "its baseline is unknown",
+        )
+    require(
+        all(len(each.real_by_band) == len(each.estimated_by_band) > 0 for each in card.amounts),
+        "its amounts are impossible",
+    )
     curves = filter(None, (*card.pruning, card.reliability))
     are_paired = all(len(each.across) == len(each.up) for each in curves)
     are_sizes = all(x > 0 for each in card.pruning for x in each.across)
@@ -76,15 +85,28 @@ def check_policy(policy: Policy, outcomes: tuple[str, ...]) -> None:
         "its tie rules do not fit its cost table",
     )
     stored = [spec.name for spec in policy.columns]
-    are_known = all(find_label(name, stored) for name in rule.table.columns)
+    read = rule.table.columns + (rule.table.spend_columns if policy.has_budget else [])
+    are_known = all(find_label(name, stored) for name in read)
+    require([each.amount for each in rule.amounts] == rule.table.amounts, "it lacks an estimate")
+    require(not check_cells(rule.table, None), "a cost formula is impossible")
     require(are_known, "a cost formula reads an unknown column")
     if population := policy.population:
         sample, real = np.array(population.sample), np.array(population.real)
         fits = len(sample) == len(real) == classes and (sample >= 0).all()
         fits = fits and (np.sign(sample) == np.sign(real)).all() and real.any()
         require(fits, "its base rates are impossible")
-    if policy.limit:
-        require(policy.limit.spelled_as(rule) == policy.limit, "its limit does not fit its costs")
+    _check_limits(policy)
+
+
+def _check_limits(policy: Policy) -> None:
+    rule, threshold = policy.rule, policy.threshold
+    fit = all(each.spelled_as(rule) == each for each in policy.limits)
+    require(fit and (policy.batch is None or policy.batch > 0), "its limits do not fit its costs")
+    are_prices = all(0 <= each < 1e200 for each in policy.cutoffs)
+    require(
+        are_prices and len(policy.cutoffs) in (0, len(policy.limits)), "its cut-offs are impossible"
+    )
+    require(not threshold or threshold.spelled_as(rule) == threshold, "its threshold is impossible")
 
 
 def _check_trees(forest: Forest) -> None:

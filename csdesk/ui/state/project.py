@@ -14,7 +14,7 @@ from PySide6.QtCore import QObject, Signal
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import DataChoices, Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.split import SplitPlan
@@ -38,7 +38,7 @@ from csdesk.engine.storage.project_file import Project
 from csdesk.engine.storage.results import Results
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.calls import PENDING, StageCalls
-from csdesk.ui.state.cost_book import CostBook, History
+from csdesk.ui.state.history import Histories, History, Terms
 from csdesk.ui.state.pruning import PruningState
 
 
@@ -63,14 +63,14 @@ class State(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.data: DataChoices | None = None
-        self._scenarios: dict[str, Scenario] = {}  # by target
         self.project_file: Path | None = None
         self._saved: Project | None = None
         self.threads: int | None = None
         self.opened: SavedModel | None = None  # a model file that is shown in front of the project
         self.opened_file: Path | None = None
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
-        self._cost_book = CostBook()
+        self.seen_baseline: str | None = None  # the one that the Decide step last showed
+        self._histories = Histories()
         self._training: _Training | None = None
         self._growing_curve: LearningCurve | None = None
         self._is_updating = self._is_outdated = False
@@ -94,27 +94,26 @@ class State(QObject):
         return self.pruning.options.growing
 
     @property
-    def _cost_history(self) -> History[CostTable] | None:
+    def _history(self) -> History[Terms] | None:
         dataset = self.dataset.value
-        return self._cost_book.history_for(dataset) if dataset else None
+        return self._histories.history_for(dataset) if dataset else None
 
     @property
     def costs(self) -> CostTable | None:
-        return self._cost_history.current if self._cost_history else None
-
-    @property
-    def can_undo_costs(self) -> bool:
-        return bool(self._cost_history and self._cost_history.can_undo)
-
-    @property
-    def can_redo_costs(self) -> bool:
-        return bool(self._cost_history and self._cost_history.can_redo)
+        return self._history.current.costs if self._history else None
 
     @property
     def scenario(self) -> Scenario:
         """The scenario as entered. A result leaves out what the data or costs no longer allow."""
-        dataset = self.dataset.value
-        return self._scenarios.get(dataset.target, Scenario()) if dataset else Scenario()
+        return self._history.current.scenario if self._history else Scenario()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._history and self._history.can_undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._history and self._history.can_redo)
 
     @property
     def forest(self) -> GrownForest | None:
@@ -153,7 +152,7 @@ class State(QObject):
                 name: stages[each].value for name, each in STORED_STAGES.items()
             }
             results = replace(results, **later)
-        entered = self._cost_book.entered, self._scenarios.copy(), self.pruning.options
+        entered = self._histories.costs, self._histories.scenarios, self.pruning.options
         return Project(self.data, *entered, self.pruning.curves, results)
 
     @property
@@ -162,7 +161,7 @@ class State(QObject):
 
     def start_project(self, table: Table, roles: Roles, costs: CostTable | None = None) -> None:
         """Start on a new table. Earlier costs stay, in case it has the same target."""
-        entered, target = self._cost_book.entered, roles.column(Role.TARGET)
+        entered, target = self._histories.costs, roles.column(Role.TARGET)
         if costs and target:
             entered = (*entered, (target, costs))
         settings = replace(self.settings, class_weights=())
@@ -204,28 +203,35 @@ class State(QObject):
         self.change_plan(seed=settings.seed)
 
     def set_costs(self, costs: CostTable) -> None:
-        if self._cost_history:
-            self._cost_history.record(costs)
-        self._edited()
+        earlier, scenario = self.costs, self.scenario
+        if earlier and earlier != costs and earlier != every_error_costs_one(earlier.outcomes):
+            scenario = self._with_seen_baseline(scenario)
+        self.seen_baseline = None
+        self._record(Terms(costs, scenario.following(earlier, costs) if earlier else scenario))
 
-    def change_scenario(self, **changes: Any) -> None:
-        """Change the scenario, or raise InputError and change nothing if that is impossible."""
+    def change_scenario(self, costs: CostTable | None = None, **changes: Any) -> None:
+        """Change the scenario, and perhaps the assumptions with it in one step.
+
+        If that is impossible, raise InputError and change nothing.
+        """
         dataset, rule = self.dataset.value, self.rule.value
-        if dataset and rule:
-            scenario = replace(self.scenario.fitted_to(dataset, rule), **changes)
-            if misfits := scenario.misfits(dataset, rule):
-                raise InputError(" ".join(misfits.values()))
-            self._scenarios[dataset.target] = scenario
-            self._edited()
+        if dataset and rule and self.costs:
+            usable, _ = self._with_seen_baseline(self.scenario).fitted_to(dataset, rule)
+            scenario = replace(usable, **changes)
+            if misfits := scenario.fitted_to(dataset, rule)[1]:
+                raise InputError(" ".join(reason for _, reason in misfits))
+            self._record(Terms(costs or self.costs, scenario))
 
-    def undo_costs(self) -> None:
-        if self._cost_history:
-            self._cost_history.undo()
+    def undo(self) -> None:
+        if self._history:
+            self._history.undo()
+        self.seen_baseline = None
         self._edited()
 
-    def redo_costs(self) -> None:
-        if self._cost_history:
-            self._cost_history.redo()
+    def redo(self) -> None:
+        if self._history:
+            self._history.redo()
+        self.seen_baseline = None
         self._edited()
 
     def try_costs(self, draft: CostTable | None) -> None:
@@ -253,7 +259,7 @@ class State(QObject):
             self.model_opened.emit()
 
     def _adopt_project(self, project: Project) -> None:
-        self._cost_book, self._scenarios = CostBook(project.costs), project.scenarios.copy()
+        self._histories, self.seen_baseline = Histories(project.costs, project.scenarios), None
         self.pruning.start_project(project.options, project.curves)
         self.data = self._training = None
         self._edited()  # which clears every stage
@@ -263,8 +269,17 @@ class State(QObject):
             self._call.stored = {stage: vars(own)[name] for name, stage in STORED_STAGES.items()}
         self.growing.clear()
 
+    def _record(self, terms: Terms) -> None:
+        if self._history:
+            self._history.record(terms)
+        self._edited()
+
+    def _with_seen_baseline(self, scenario: Scenario) -> Scenario:
+        """Once a headline has been read, no edit may change what it is measured against."""
+        return replace(scenario, baseline=scenario.baseline or self.seen_baseline)
+
     def _set_data(self, data: DataChoices) -> None:
-        self.data = data
+        self.data, self.seen_baseline = data, None
         self._edited()
         self.growing.clear()
 

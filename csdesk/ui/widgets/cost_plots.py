@@ -1,5 +1,7 @@
 """Pictures of what a cost table implies. Chances are drawn in per cent."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
@@ -7,6 +9,7 @@ from PySide6.QtGui import QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from csdesk.engine.base.wording import percent, quote
+from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.implications import Implications, SwitchCurves, SwitchHistogram
 from csdesk.ui.theme import current_theme, series_colour, tint
 from csdesk.ui.widgets.plot import Plot, pen
@@ -116,3 +119,19 @@ class RegionsPlot(_ActionsPlot):
             text.setPos(*corner)
             self.addItem(text)
         self.setRange(xRange=(0, 1), yRange=(-0.12, 1))
+
+
+class AmountsPlot(Plot):
+    def __init__(self) -> None:
+        super().__init__("Estimated against real amounts")
+
+    def draw(self, fits: Sequence[AmountFit]) -> None:
+        self.clear_all()
+        means = [mean for each in fits for mean in (*each.estimated_by_band, *each.real_by_band)]
+        ends = np.array([min(means), max(means)])
+        for at, fit in enumerate(fits):
+            name = f"{fit.amount.column} when {quote(fit.amount.outcome)}, similar cases"
+            bands = np.array(fit.estimated_by_band), np.array(fit.real_by_band)
+            self.add_points(*bands, name, series_colour(at))
+        self.add_curve(ends, ends, "as estimated", current_theme().muted)
+        self.title_axes("Estimated amount", "Real amount")

@@ -14,8 +14,10 @@ from csdesk.engine.base.wording import amount, quote
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.checks.reporting import ROUNDING, row_cells, scoped
 from csdesk.engine.costs.editing import mark_no_cashflow, move_to_baseline
-from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.target import find_class
 
+CHECK_BASELINE = "check_baseline"
 _MOST_ACTIONS_OFFERED = 3
 
 
@@ -43,8 +45,9 @@ def check_baselines(cases: PricedCases) -> Iterator[Finding]:
 def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
     table, rights = cases.table, cases.rule.right_actions
     right_costs = cases.costs[:, rights, range(len(rights))]
-    is_default = table == every_error_costs_one(table.outcomes)  # which speaks of no money
-    if is_default or right_costs.any() or len(set(rights)) < len(rights):
+    # Naming a class moves no money, and formulas are written from the money that does move.
+    only_labels = all(find_class(action, table.outcomes) for action in table.actions)
+    if only_labels or table.variables or right_costs.any() or len(set(rights)) < len(rights):
         return
     message = (
         "Every right decision is entered as 0. Such tables often count a missed gain as a cost, "
@@ -55,7 +58,7 @@ def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
     fixes = (
         Fix(f"The action {quote(each)}", partial(mark_no_cashflow, action=each)) for each in offered
     )
-    yield Finding("check_baseline", Severity.NOTE, message, fixes=tuple(fixes))
+    yield Finding(CHECK_BASELINE, Severity.NOTE, message, fixes=tuple(fixes))
 
 
 def _compare_scenarios(table: CostTable, costs: Floats, baseline: int) -> str:

@@ -1,6 +1,8 @@
 """Warnings about a cost table that can be used but is probably not what was meant (Elkan 1.1).
 
-Costs given by formulas are checked case by case.
+Costs given by formulas are checked case by case. Where some amounts are tiny, one action wins
+there whatever happens, and that is no fault. So such a table gets only the findings that concern
+much of the money, and one for the same cases.
 """
 
 from collections.abc import Iterator
@@ -21,12 +23,31 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.costs.winning import find_leads, never_wins
 
 _NOTICEABLE_SHIFT = 1e-3  # of a switch point
+_MUCH_OF_THE_MONEY = 0.25
+
+Fault = tuple[Finding, Bools]  # with the cases in which it holds
 
 
 def check_coherence(cases: PricedCases, runner: Runner) -> Iterator[Finding]:
     yield from _check_unknown_costs(cases)
     out_of_scale = list(_check_scale(cases))
     yield from out_of_scale
+    # An action that loses only to a swollen tie is sound, and must not be dropped.
+    faults = (
+        (finding, failing)
+        for finding, failing in _find_faults(cases, runner)
+        if not (out_of_scale and finding.code == "never_optimal")
+    )
+    unreported = np.ones(len(cases.costs), np.bool_)
+    for finding, failing in faults:
+        at_stake = cases.stakes[failing & unreported].sum()
+        is_costly = at_stake >= _MUCH_OF_THE_MONEY * cases.stakes.sum()
+        if is_costly or not cases.table.variables:
+            unreported &= ~failing
+            yield finding
+
+
+def _find_faults(cases: PricedCases, runner: Runner) -> Iterator[Fault]:
     yield from _check_reasonableness(cases)
     # [action][case, rival] is true where the action is never better than the rival.
     dearest = cases.costs + ROUNDING * np.abs(cases.costs)
@@ -38,10 +59,7 @@ def check_coherence(cases: PricedCases, runner: Runner) -> Iterator[Finding]:
     for row, beaten_by in enumerate(never_better):
         runner.report("Checking the costs", row / len(never_better))
         beaten_by[:, row] = False
-        for finding in _check_use_of_action(cases, row, beaten_by, runner):
-            # An action that loses only to a swollen tie is sound, and must not be dropped.
-            if not (out_of_scale and finding.code == "never_optimal"):
-                yield finding
+        yield from _check_use_of_action(cases, row, beaten_by, runner)
 
 
 def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
@@ -49,13 +67,13 @@ def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
     if not len(rows):
         return
     cells = cells_where(
-        table, lambda each: bool(np.isnan(each.evaluate(cases.unpriced_numbers)).any())
+        table, lambda each: bool(np.isnan(each.evaluate(cases.unpriced_values)).any())
     )
-    blank = {name: np.isnan(cases.unpriced_numbers(name)) for name in table.columns}
+    blank = {name: np.isnan(cases.unpriced_values(name)) for name in table.columns}
     causes = [
         f"{quote(name)} is missing in {figure(at.sum())}" for name, at in blank.items() if at.any()
     ]
-    if others := int((~np.logical_or.reduce(list(blank.values()))).sum()):
+    if others := len(rows) - int(np.logical_or.reduce(list(blank.values())).sum()):
         causes.append(f"a formula divides by zero or has no finite result in {figure(others)}")
     message = (
         f"The costs cannot be worked out for {count(len(rows), 'row')}, first row "
@@ -80,7 +98,7 @@ def _check_scale(cases: PricedCases) -> Iterator[Finding]:
         yield Finding("extreme_cost", Severity.WARNING, message, cells=cells)
 
 
-def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
+def _check_reasonableness(cases: PricedCases) -> Iterator[Fault]:
     """For each outcome, its right action should be cheaper than any other."""
     table, costs, right_actions = cases.table, cases.costs, cases.rule.right_actions
     right_cells = np.array(right_actions), np.arange(len(table.outcomes))
@@ -103,7 +121,7 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
         message = scoped(message, cases, swapped)
         flip = (Fix(f"Read as {meant}s", reinterpret),) if swapped.mean() > 0.5 else ()
         cells = _cells(table, is_right)
-        yield Finding("labels_swapped", Severity.WARNING, message, (), cells, flip + fixes)
+        yield Finding("labels_swapped", Severity.WARNING, message, (), cells, flip + fixes), swapped
 
     cells = _cells(table, np.asarray(no_dearer.any(axis=0)))
     action, outcome = cells[0]
@@ -114,11 +132,12 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Finding]:
     )
     if len(cells) > 1:
         message += f" The same goes for {count(len(cells) - 1, 'other cell')}."
-    message = scoped(message, cases, np.asarray(no_dearer.any(axis=(1, 2))))
-    yield Finding("wrong_is_cheaper", Severity.WARNING, message, cells=cells)
+    failing = np.asarray(no_dearer.any(axis=(1, 2)))
+    message = scoped(message, cases, failing)
+    yield Finding("wrong_is_cheaper", Severity.WARNING, message, cells=cells), failing
 
 
-def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Finding]:
+def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Fault]:
     """`always_best` is cases by actions."""
     if not always_best.any():
         return
@@ -126,14 +145,13 @@ def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Fi
     action, failing = cases.table.actions[row], always_best[:, row]
     message = f"{quote(action)} is best whatever the outcome, so no model is needed to decide."
     message = scoped(message, cases, failing)
-    # That one action wins outright for the odd tiny amount is no fault.
-    severity = Severity.WARNING if failing.mean() > 0.5 else Severity.NOTE
-    yield Finding("always_same_action", severity, message, cells=row_cells(cases.table, action))
+    cells = row_cells(cases.table, action)
+    yield Finding("always_same_action", Severity.WARNING, message, cells=cells), failing
 
 
 def _check_use_of_action(
     cases: PricedCases, row: int, beaten_by: Bools, runner: Runner
-) -> Iterator[Finding]:
+) -> Iterator[Fault]:
     table = cases.table
     action = cases.table.actions[row]
     dominated = np.asarray(beaten_by.any(axis=1))
@@ -155,14 +173,14 @@ def _check_use_of_action(
             "reason to choose it."
         )
         message = scoped(message, cases, dominated)
-        yield Finding("dominated_action", Severity.WARNING, message, (), cells, fixes)
+        yield Finding("dominated_action", Severity.WARNING, message, (), cells, fixes), dominated
     if never.any():
         message = (
             f"{quote(action)} will never be chosen. No single action beats it for every outcome, "
             "but at any chances some action does."
         )
         message = scoped(message, cases, never, is_exact)
-        yield Finding("never_optimal", Severity.WARNING, message, (), cells, fixes)
+        yield Finding("never_optimal", Severity.WARNING, message, (), cells, fixes), never
 
 
 def _cells(table: CostTable, chosen: Bools) -> tuple[tuple[str, str], ...]:

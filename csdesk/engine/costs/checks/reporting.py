@@ -15,7 +15,7 @@ _MOST_VALUES_SHOWN = 3
 
 def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = True) -> str:
     """For costs that vary by row, the message after how many rows it holds in, and an example."""
-    if not cases.table.columns:
+    if not cases.table.variables:
         return message
     share = f"{figure(failing.sum())} of {count(len(failing), 'row')}"
     if not is_exact:
@@ -24,7 +24,7 @@ def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = Tr
 
 
 def _name_case(cases: PricedCases, case: int) -> str:
-    values = {name: cases.numbers(name)[case] for name in cases.table.columns[:_MOST_VALUES_SHOWN]}
+    values = {name: cases.values(name)[case] for name in cases.table.variables[:_MOST_VALUES_SHOWN]}
     facts = (
         f"{name} {'blank' if math.isnan(value) else amount(value)}"
         for name, value in values.items()

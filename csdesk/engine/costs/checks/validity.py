@@ -6,9 +6,10 @@ from itertools import product
 from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.editing import transpose
-from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.table import SPEND, CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.formula import parse_formula
+from csdesk.engine.data.formula import Amount, Formula
+from csdesk.engine.data.tables.labels import find_label
 
 _GREATEST_COST = 1e100  # so that sums of squares stay finite
 
@@ -23,41 +24,71 @@ def check_outcomes(table: CostTable, dataset: Dataset) -> list[Finding]:
     return [Finding("outcomes_not_classes", Severity.ERROR, message)]
 
 
-def report_transposed(table: CostTable, dataset: Dataset) -> Finding:
-    """Only a warning, since the names leave no doubt about what was meant."""
+def report_transposed(table: CostTable) -> Finding:
+    """Only a warning, since the names or the titles leave no doubt about what was meant."""
+    clue = (
+        "its file says that its rows are the actual"
+        if table.rows_are_actual
+        else "its rows are the"
+    )
     message = (
-        f"The cost table is transposed: its rows are the classes of {quote(dataset.target)}. "
-        f"It is read the other way round, with {listing(table.outcomes)} as the actions."
+        f"The cost table is transposed: {clue} classes. It is read the other way round, with "
+        "its columns as the actions."
     )
     cells = tuple(product(table.actions, table.outcomes))
     fix = Fix("Transpose", transpose)
     return Finding("transposed", Severity.WARNING, message, (), cells, (fix,))
 
 
+def check_assumptions(table: CostTable, dataset: Dataset | None) -> list[Finding]:
+    faults = []
+    for name in table.assumptions:
+        try:
+            table.assumed(name)
+        except InputError as error:
+            faults.append(str(error))
+        if dataset and find_label(name, dataset.train.table.names):
+            faults.append(
+                f"{quote(name)} is both an assumption and a column. Rename the assumption."
+            )
+    return [Finding("bad_assumption", Severity.ERROR, each) for each in faults]
+
+
 def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
     """One finding for each kind of fault, with all the cells that have it."""
-    faults: dict[str, list[tuple[str, str]]] = {}
-    for action, row in zip(table.actions, table.cells, strict=True):
-        for outcome, text in zip(table.outcomes, row, strict=True):
+    faults: dict[tuple[str, bool], list[tuple[str, str]]] = {}
+    for at, action in enumerate(table.actions):
+        texts = *table.cells[at], *table.spend[at : at + 1]
+        for position, (outcome, text) in enumerate(
+            zip((*table.outcomes, SPEND), texts, strict=False)
+        ):
+            is_spend = position == len(table.outcomes)
             try:
-                _check_cell(text, dataset)
+                _check_formula(table.formula(text), dataset, is_spend)
             except InputError as error:
-                faults.setdefault(str(error), []).append((action, outcome))
+                faults.setdefault((str(error), is_spend), []).append((action, outcome))
     return [
-        Finding("bad_formula", Severity.ERROR, f"{_locate(cells)}: {fault}", cells=tuple(cells))
-        for fault, cells in faults.items()
+        Finding(
+            "bad_formula",
+            Severity.ERROR,
+            f"{_locate(cells, is_spend)}: {fault}",
+            cells=tuple(cells),
+        )
+        for (fault, is_spend), cells in faults.items()
     ]
 
 
-def _check_cell(text: str, dataset: Dataset | None) -> None:
-    formula = parse_formula(text)
+def _check_formula(formula: Formula, dataset: Dataset | None, is_spend: bool) -> None:
     if math.isnan(formula.constant or 0):
         raise InputError("The formula has no finite value. Does it divide by zero?")
     if abs(formula.constant or 0) > _GREATEST_COST:
         raise InputError("The amount is too large to calculate with.")
+    if is_spend and formula.variables != formula.columns:
+        raise InputError("What an action spends must be known when deciding, and not estimated.")
     if dataset is None:
         return
-    for name in formula.columns:
+    for each in formula.variables:
+        name = each.column if isinstance(each, Amount) else each
         if dataset.train.table.column(name).name == dataset.target:
             raise InputError(f"{quote(name)} is the outcome, which is not known when deciding.")
         dataset.train.table.numbers(name)
@@ -65,7 +96,8 @@ def _check_cell(text: str, dataset: Dataset | None) -> None:
             dataset.test.table.numbers(name)
 
 
-def _locate(cells: list[tuple[str, str]]) -> str:
+def _locate(cells: list[tuple[str, str]], is_spend: bool) -> str:
     action, outcome = cells[0]
     others = f" (and {len(cells) - 1} more)" if len(cells) > 1 else ""
-    return f"Action {quote(action)}, outcome {quote(outcome)}{others}"
+    place = "its spend" if is_spend else f"outcome {quote(outcome)}"
+    return f"Action {quote(action)}, {place}{others}"

@@ -70,7 +70,8 @@ def _paste_table(table: CostTable, text: str) -> CostTable:
     if not CORNER.fullmatch(grid.header[0]):
         grid = replace(grid, header=[table.accounting, *grid.header[1:]])
     pasted = table_from_grid(grid, _NAME)
-    return replace(pasted, unit=pasted.unit or table.unit)
+    assumptions = pasted.assumptions or table.assumptions
+    return replace(pasted, unit=pasted.unit or table.unit, assumptions=assumptions)
 
 
 def _paste_block(table: CostTable, block: Rows, row: int, column: int) -> CostTable:

@@ -16,20 +16,26 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.editing import mark_no_cashflow
 from csdesk.engine.costs.exchange.notation import localise, standardise
-from csdesk.engine.costs.table import Accounting, CostTable
+from csdesk.engine.costs.exchange.orientation import note_orientation
+from csdesk.engine.costs.table import SPEND, Accounting, CostTable
+from csdesk.engine.data.formula import try_formula
 from csdesk.engine.data.tables.formats.any_format import read_grid
 from csdesk.engine.data.tables.formats.grid import Grid
 from csdesk.engine.data.tables.guarding import guard, unguard
-from csdesk.engine.data.tables.labels import label_key
+from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.options import Reading
 
 RIGHT_ACTION_ROW = "right action"
 NO_CASHFLOW_COLUMN = "no cashflow"
+LET = "let"
 WEKA_SUFFIX = ".cost"
 AS_TYPED = Reading(keep_all_rows=True)
 CORNER_WORDS = ("cost", "benefit")
 CORNER = re.compile(r"(?P<kind>cost|benefit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
+
+
+Rows = list[list[str]]
 
 
 def read_cost_table(path: Path) -> CostTable:
@@ -55,32 +61,74 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
         )
     rows = [[unguard(cell.strip()) for cell in row] for row in grid.body.to_numpy().tolist()]
 
-    rights = rows.pop()[1:] if rows and label_key(rows[-1][0]) == RIGHT_ACTION_ROW else []
-    marked = []
-    if outcomes and label_key(outcomes[-1]) == NO_CASHFLOW_COLUMN:
-        outcomes.pop()
-        marked = [row[0] for row in rows if _is_marked(row.pop())]
+    rows, assumptions = _part_assumptions(rows)
+    rights = dict(zip(outcomes, _take_right_actions(rows), strict=False))
+    marks = _take_column(NO_CASHFLOW_COLUMN, outcomes, rows)
+    has_spend = len(outcomes) > 2 and not rights.get(find_label(SPEND, outcomes) or "")
+    spend = _take_column(SPEND, outcomes, rows) if has_spend else []
+    marks = marks or _take_column(NO_CASHFLOW_COLUMN, outcomes, rows)
 
-    cells = iter(standardise([cell for row in rows for cell in row[1:]], grid.separator == ","))
+    typed = [*(cell for row in rows for cell in row[1:]), *spend, *assumptions.values()]
+    texts = iter(standardise(typed, grid.separator == ","))
     table = CostTable(
         actions=tuple(row[0] for row in rows),
         outcomes=tuple(outcomes),
-        cells=tuple(tuple(islice(cells, len(outcomes))) for _ in rows),
+        cells=tuple(tuple(islice(texts, len(outcomes))) for _ in rows),
         accounting=Accounting(heading["kind"].lower()),
         unit=(heading["unit"] or "").strip(),
+        spend=tuple(text or "0" for text in islice(texts, len(spend))),
+        assumptions=dict(zip(assumptions, texts, strict=True)),
     )
-    stated = zip(outcomes, rights, strict=False)
-    right_actions = {outcome: table.find_action(action) for outcome, action in stated if action}
-    return reduce(mark_no_cashflow, marked, replace(table, right_actions=right_actions))
+    right_actions = {name: table.find_action(rights[name]) for name in outcomes if rights.get(name)}
+    marked = [row[0] for row, mark in zip(rows, marks, strict=False) if _is_marked(mark)]
+    table = reduce(mark_no_cashflow, marked, replace(table, right_actions=right_actions))
+    return note_orientation(table, grid.titles)
+
+
+def _part_assumptions(rows: Rows) -> tuple[Rows, dict[str, str]]:
+    lets = [row for row in rows if label_key(row[0]) == LET and len(row) > 2]
+    others = [row for row in rows if row not in lets]
+    if len(lets) == 1 and _is_an_action(lets[0], rows):
+        return rows, {}
+    assumptions = {}
+    for _, name, value, *rest in lets:
+        if name in assumptions:
+            raise InputError(f"Two assumptions in the cost table are both called {quote(name)}.")
+        if any(rest):
+            raise InputError(
+                f"The assumption {quote(name)} has more than one value. Write it as: "
+                "let, its name, its value."
+            )
+        assumptions[name] = value
+    return others, assumptions
+
+
+def _is_an_action(let: list[str], rows: Rows) -> bool:
+    """A landlord may call an action “let”. No formula then reads its first cell as a name."""
+    if not re.fullmatch(r"[^\W\d][\w ]*", let[1]):
+        return bool(try_formula(standardise([let[1]], trust_points=True)[0]))
+    actions = [row for row in rows if label_key(row[0]) != RIGHT_ACTION_ROW]
+    cells = (label_key(cell) for row in actions if row is not let for cell in row[1:])
+    is_read = any(label_key(let[1]) in cell for cell in cells)
+    return len(actions) < 3 or not (is_read or let is actions[-1])
+
+
+def _take_right_actions(rows: Rows) -> list[str]:
+    return rows.pop()[1:] if rows and label_key(rows[-1][0]) == RIGHT_ACTION_ROW else []
+
+
+def _take_column(title: str, outcomes: list[str], rows: Rows) -> list[str]:
+    """Remove the last column and return its cells, if it has this title."""
+    if not outcomes or label_key(outcomes[-1]) != title:
+        return []
+    outcomes.pop()
+    return [row.pop() for row in rows]
 
 
 def _is_marked(cell: str) -> bool:
     if label_key(cell) not in ("yes", "no", ""):
         raise InputError(f"The “no cashflow” column takes “yes” or “no”, not {quote(cell)}.")
     return label_key(cell) == "yes"
-
-
-Rows = list[list[str]]
 
 
 def write_cost_table(table: CostTable, path: Path, decimal_mark: str = ".") -> None:
@@ -93,17 +141,23 @@ def write_cost_table(table: CostTable, path: Path, decimal_mark: str = ".") -> N
 
 
 def table_rows(table: CostTable, decimal_mark: str) -> Rows:
-    corner = f"{table.accounting} ({table.unit})" if table.unit else table.accounting.value
+    unit = "actual \\ predicted" if table.rows_are_actual else table.unit
+    corner = f"{table.accounting} ({unit})" if unit else table.accounting.value
     rows = [[corner, *table.outcomes]]
     for action, cells in zip(table.actions, table.cells, strict=True):
         rows.append([action, *(localise(cell, decimal_mark) for cell in cells)])
     if table.right_actions:
         rights = (table.right_actions.get(outcome, "") for outcome in table.outcomes)
         rows.append([RIGHT_ACTION_ROW, *rights])
+    if table.spend:
+        spend = [SPEND, *(localise(text, decimal_mark) for text in table.spend), ""]
+        rows = [[*row, text] for row, text in zip(rows, spend, strict=False)]
     if table.no_cashflow:
         rows[0].append(NO_CASHFLOW_COLUMN)
         for row in rows[1:]:
             row.append("yes" if row[0] in table.no_cashflow else "")
+    for name, value in table.assumptions.items():
+        rows.append([LET, name, localise(value, decimal_mark), *[""] * (len(rows[0]) - 3)])
     return rows
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.checks.validity import check_outcomes
-from csdesk.engine.costs.editing import rename_outcomes
+from csdesk.engine.costs.editing import rename_outcomes, spend_as_outcome
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import find_class
@@ -28,6 +28,7 @@ class Unmatched:
 
 def match_by_name(table: CostTable, dataset: Dataset) -> CostTable | Unmatched:
     """The table itself, if its names say which class is which."""
+    table = spend_as_outcome(table, dataset.classes)
     faults = check_outcomes(table, dataset)
     if not faults:
         return table

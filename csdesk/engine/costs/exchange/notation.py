@@ -16,6 +16,8 @@ from csdesk.engine.data.tables.numbers import read_numbers
 _PIECES = r"\[(?:[^\]]|\]\])*\] | [^\W\d]\w* | ; | (?P<number> [0-9]+ (?:[{marks}][0-9]+)+ )"
 _LOOKS_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
+_PER_CENT = re.compile(r"[0-9]+([.,][0-9]{1,2})? ?%")
+
 Readings = dict[str, float]  # by the decimal marks that can read a number
 
 
@@ -28,6 +30,7 @@ def standardise(cells: Sequence[str], trust_points: bool) -> list[str]:
     """
     inner = [found["number"] for cell in cells for found in _pieces(cell).finditer(cell)]
     readings = _read_each([*cells, *filter(None, inner)])
+    readings |= {cell: {} for cell in cells if _PER_CENT.fullmatch(cell)}  # which stay as typed
     numbers = [
         number
         for cell in cells

@@ -51,7 +51,7 @@ class CostGrid(QTableView):
             f".CostGrid {{ selection-background-color: {pale}; selection-color: {theme.text}; }}"
         )
         self.verticalHeader().hide()
-        self.horizontalHeader().setMinimumSectionSize(130)
+        self.horizontalHeader().setMinimumSectionSize(110)
         self.horizontalHeader().setHighlightSections(False)
 
     def show_table(self, table: CostTable, dataset: Dataset) -> None:
@@ -59,7 +59,7 @@ class CostGrid(QTableView):
             column.name
             for column in dataset.train.table.columns
             if column.type is ColumnType.NUMBER and column.name != dataset.target
-        ]
+        ] + list(table.assumptions)
         if len(table.actions) != self.costs.actions:
             self.setItemDelegateForRow(self.costs.actions, self.itemDelegate())
             self.setItemDelegateForRow(len(table.actions), self._right_action_editor)
@@ -67,6 +67,8 @@ class CostGrid(QTableView):
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.ResizeToContents)
+        if table.spend:
+            header.setSectionResizeMode(header.count() - 2, QHeaderView.ResizeMode.ResizeToContents)
         self.viewport().update()  # dataChanged would overwrite a cell that is being typed in
 
     def focusInEvent(self, event: QFocusEvent) -> None:
@@ -115,7 +117,7 @@ class _CellEditor(QStyledItemDelegate):
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         grid, cell = self._grid, QPersistentModelIndex(index)
-        if not grid.costs.is_cell(index):
+        if not (grid.costs.is_cell(index) or grid.costs.is_spend(index)):
             return FormulaEdit(parent, ())
         editor = FormulaEdit(parent, grid.formula_columns)
         editor.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -1,4 +1,4 @@
-"""A cost table laid out as in its file: names, cells, the cashflow marks, the right actions."""
+"""A cost table laid out as in its file: names, cells, spend, cashflow marks and right actions."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import quote
-from csdesk.engine.costs.editing import mark_no_cashflow, rename_action, set_cell
+from csdesk.engine.costs.editing import mark_no_cashflow, rename_action, set_cell, set_spend
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
@@ -31,7 +31,10 @@ class CostModel(QAbstractTableModel):
 
     def show_table(self, table: CostTable, classes: tuple[str, ...]) -> None:
         # A reset closes the editor and loses the selection, so it is kept for a change of shape.
-        reshaped = (len(table.actions), table.outcomes) != (self.actions, self.table.outcomes)
+        shapes = [
+            (len(each.actions), each.outcomes, len(each.spend)) for each in (table, self.table)
+        ]
+        reshaped = shapes[0] != shapes[1]
         if reshaped:
             self.beginResetModel()
         self.table, self.classes = table, classes
@@ -54,19 +57,27 @@ class CostModel(QAbstractTableModel):
     def is_cell(self, index: Index) -> bool:
         return 0 <= index.row() < self.actions and 0 < index.column() <= len(self.table.outcomes)
 
+    def is_spend(self, index: Index) -> bool:
+        return (
+            0 <= index.row() < len(self.table.spend)
+            and index.column() == len(self.table.outcomes) + 1
+        )
+
     def is_cashflow_mark(self, index: Index) -> bool:
-        return index.row() < self.actions and index.column() == len(self.table.outcomes) + 1
+        return index.row() < self.actions and index.column() == self.columnCount() - 1
 
     def with_text(self, index: Index, text: str) -> CostTable:
         if self.is_cell(index):
             return set_cell(self.table, index.row(), index.column() - 1, standardise_typed(text))
+        if self.is_spend(index):
+            return set_spend(self.table, index.row(), standardise_typed(text))
         return rename_action(self.table, index.row(), text)
 
     def rowCount(self, parent: Index = NO_PARENT) -> int:
         return self.actions + 1
 
     def columnCount(self, parent: Index = NO_PARENT) -> int:
-        return len(self.table.outcomes) + 2
+        return len(self.table.outcomes) + 2 + bool(self.table.spend)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
         flags = super().flags(index)
@@ -82,6 +93,8 @@ class CostModel(QAbstractTableModel):
         if role != _Role.DisplayRole or orientation != Qt.Orientation.Horizontal:
             return None
         outcomes = self.table.outcomes
+        if self.table.spend and section == len(outcomes) + 1:
+            return "Spends"
         if not 0 < section <= len(outcomes):
             return "No money moves" if section else "Action"
         name = outcomes[section - 1]
@@ -123,8 +136,10 @@ class CostModel(QAbstractTableModel):
 
     def _text(self, row: int, column: int) -> str | None:
         table = self.table
-        if column == len(table.outcomes):
-            return None
+        if column >= len(table.outcomes):
+            return (
+                as_typed(table.spend[row]) if self.is_spend(self.index(row, column + 1)) else None
+            )
         if row < self.actions:
             return table.actions[row] if column < 0 else as_typed(table.cells[row][column])
         if column < 0:

@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Qt
+
 from csdesk.engine.base.findings import Finding, Fix, Severity
-from csdesk.engine.base.wording import count, figure
+from csdesk.engine.base.wording import count
 from csdesk.engine.costs.editing import transpose
 from csdesk.engine.costs.sentences import describe_cell
 from csdesk.engine.costs.table import every_error_costs_one
 from csdesk.engine.data.roles import Role
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.costs.assumptions import Assumptions
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.steps.costs.picture import Picture
@@ -25,7 +28,13 @@ _NOTHING_ENTERED = Finding(
     "For now every mistake costs 1. Type your own costs and name the actions after what you do, "
     "or start from a template.",
 )
-_ABOUT_CELLS = "A cell is a number, or a formula over columns such as {} * amount."
+_ABOUT_CELLS = (
+    "A cell is a number, or a formula such as 2% * amount. For an amount that is known only "
+    "afterwards, write expected(loss)."
+)
+_ABOUT_SPEND = (
+    "What the action takes from a budget. It only counts against that, and is no further cost."
+)
 _ABOUT_CASHFLOW = "Tick an action after which no money changes hands, such as denying a loan."
 _ABOUT_RIGHT_ACTIONS = (
     "What you would do if you knew the outcome. Automatic is the action of that name, else the "
@@ -40,16 +49,18 @@ class CostsStep(Step):
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.grid = CostGrid()
+        self.assumptions = Assumptions()
         self.transfer = CostExchange(state, files.transfers, self.grid)
-        self.editing = EditingBar(state, self.grid)
+        self.editing = EditingBar(state, self.grid, self.assumptions)
         self.exchange = ExchangeBar(self.transfer)
         self.sentence = label()
         self.rule_text = label(kind="heading")
         self.messages = Messages(tallest=None)
         self.picture = Picture()
         self.next_button = button("Next: train", self.finished.emit, kind="primary")
-        self.grid.costs.edited.connect(state.set_costs)
-        self.grid.costs.refused.connect(files.transfers.refuse)
+        for editor in (self.grid.costs, self.assumptions):
+            editor.edited.connect(state.set_costs)
+            editor.refused.connect(files.transfers.refuse)
         self.grid.drafted.connect(state.try_costs)
         self.grid.selectionModel().currentChanged.connect(self._read_back)
         self.messages.fix_chosen.connect(self._apply_fix)
@@ -61,10 +72,13 @@ class CostsStep(Step):
         halves.setStretch(0, 1)
         halves.setStretch(1, 1)
         self._implications = panel(halves)
+        tables = row(self.grid, self.assumptions)
+        for each in (self.grid, self.assumptions):
+            tables.setAlignment(each, Qt.AlignmentFlag.AlignTop)
         content = column(
             label("What does each action cost?", "title"),
             self.editing,
-            self.grid,
+            tables,
             self.sentence,
             self._implications,
             row(self.exchange, STRETCH, self.next_button),
@@ -82,6 +96,7 @@ class CostsStep(Step):
         if costs != self.grid.costs.table:
             self.files.transfers.reported.emit([])  # what was said about the earlier table is over
         self.grid.show_table(costs, dataset)
+        self.assumptions.show_table(costs)
         self.editing.refresh()
         self.exchange.refresh(dataset)
         self._read_back()
@@ -98,7 +113,7 @@ class CostsStep(Step):
         self.picture.setVisible(implied is not None)
         if review and implied:
             self.rule_text.setText(review.summary)
-            self.picture.draw(implied)
+            self.picture.draw(implied, review.amounts)
 
     def status(self) -> Status:
         costs = self.state.costs
@@ -130,12 +145,13 @@ class CostsStep(Step):
                 table, action, outcome = transpose(table), outcome, action
             implied = review.implied if review else None
             self.sentence.setText(describe_cell(table, action, outcome, dataset.target, implied))
+        elif model.is_spend(index):
+            self.sentence.setText(_ABOUT_SPEND)
         elif model.is_cashflow_mark(index):
             self.sentence.setText(_ABOUT_CASHFLOW)
         else:
             is_last_row = index.row() == model.actions
-            about_cells = _ABOUT_CELLS.format(figure(0.02))
-            self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else about_cells)
+            self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else _ABOUT_CELLS)
 
     def _apply_fix(self, fix: Fix) -> None:
         self.state.set_costs(fix.apply(self.state.draft_costs or self.state.costs))

@@ -1,11 +1,15 @@
 """The pictures that suit the current table, one at a time."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.implications import Implications
-from csdesk.engine.costs.sentences import describe_normal_form, describe_win
+from csdesk.engine.costs.sentences import describe_fit, describe_normal_form, describe_win
 from csdesk.ui.widgets.basics import column, label, panel
 from csdesk.ui.widgets.cost_plots import (
+    AmountsPlot,
     ExpectedCostPlot,
     RegionsPlot,
     SwitchCurvePlot,
@@ -28,14 +32,22 @@ class Picture(QTabWidget):
         self.wins.horizontalHeader().setStretchLastSection(True)
         plots = self.curves, self.histogram, self.regions
         self._page_of = {plot: panel(column(plot.legend, plot, spacing=4)) for plot in plots}
+        self.amounts, self.amounts_text = AmountsPlot(), label(kind="muted")
+        self._amounts_page = panel(
+            column(self.amounts.legend, self.amounts, self.amounts_text, spacing=4)
+        )
         self._lines_page = panel(column(self.lines.legend, self.lines, self.normal_form, spacing=4))
 
-    def draw(self, implied: Implications) -> None:
+    def draw(self, implied: Implications, amounts: Sequence[AmountFit] = ()) -> None:
         if implied is self._shown:
             return
         self._shown, table = implied, implied.rule.table
-        typical = ", typical case" if table.columns else ""
+        typical = ", typical case" if table.variables else ""
         pages: dict[str, QWidget] = {}
+        if amounts:
+            self.amounts.draw(amounts)
+            self.amounts_text.setText(describe_fit(amounts[0], "training"))
+            pages["Estimates"] = self._amounts_page
         if implied.bands:
             self.lines.draw(implied)
             self.normal_form.setText(describe_normal_form(implied))

@@ -5,11 +5,18 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
-from csdesk.engine.costs.editing import add_action, remove_action, restate
+from csdesk.engine.costs.editing import (
+    add_action,
+    add_assumption,
+    remove_action,
+    restate,
+    set_spend,
+)
 from csdesk.engine.costs.exchange.templates import TEMPLATES, template_suits
 from csdesk.engine.costs.table import Accounting
 from csdesk.engine.data.dataset import Dataset
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.costs.assumptions import Assumptions
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.widgets.basics import STRETCH, button, combo_box, label, menu_button, row
@@ -19,13 +26,22 @@ _UNITS = ("", "€", "$", "£", "hours")
 
 
 class EditingBar(QWidget):
-    def __init__(self, state: State, grid: CostGrid) -> None:
+    def __init__(self, state: State, grid: CostGrid, assumptions: Assumptions) -> None:
         super().__init__()
-        self._state, self._grid = state, grid
-        self.add_button = button("Add an action", self._add_action)
+        self._state, self._grid, self._assumptions = state, grid, assumptions
+        self.adding = QMenu(self)
+        self.adding.addAction("An action", self._add_action)
+        self.adding.addAction(
+            "An assumption, such as a rate to use in formulas", self._add_assumption
+        )
+        self._spend = self.adding.addAction(
+            "What each action spends from a budget", self._toggle_spend
+        )
+        self._spend.setCheckable(True)
+        self.add_button = menu_button("Add", self.adding)
         self.remove_button = button("Remove the action", self._remove_action)
-        self.undo_button = button("Undo", state.undo_costs)
-        self.redo_button = button("Redo", state.redo_costs)
+        self.undo_button = button("Undo", state.undo)
+        self.redo_button = button("Redo", state.redo)
         kinds = (f"{kind}s" for kind in Accounting)
         self.accounting = combo_box("Show as costs or as benefits", kinds, self._restate)
         self.accounting.setToolTip("Switching changes every sign, and so no decision.")
@@ -45,12 +61,13 @@ class EditingBar(QWidget):
 
     def refresh(self) -> None:
         costs = self._grid.costs
-        self.undo_button.setEnabled(self._state.can_undo_costs)
-        self.redo_button.setEnabled(self._state.can_redo_costs)
+        self.undo_button.setEnabled(self._state.can_undo)
+        self.redo_button.setEnabled(self._state.can_redo)
         is_on_action = 0 <= self._grid.currentIndex().row() < costs.actions
         rows_are_actions = not costs.table.is_transposed(costs.classes)
         self.add_button.setEnabled(rows_are_actions)
         self.remove_button.setEnabled(rows_are_actions and is_on_action and costs.actions > 2)
+        self._spend.setChecked(bool(costs.table.spend))
         self.accounting.setCurrentIndex(list(Accounting).index(costs.table.accounting))
         if not (self._unit_text and self._unit_text.isModified()):
             self.unit.setEditText(costs.table.unit)
@@ -61,6 +78,14 @@ class EditingBar(QWidget):
         name = costs.index(costs.actions - 1, 0)
         self._grid.setCurrentIndex(name)
         self._grid.edit(name)
+
+    def _add_assumption(self) -> None:
+        self._state.set_costs(add_assumption(self._grid.costs.table))
+        self._assumptions.name_the_last()
+
+    def _toggle_spend(self) -> None:
+        table = self._grid.costs.table
+        self._state.set_costs(replace(table, spend=()) if table.spend else set_spend(table, 0, "0"))
 
     def _remove_action(self) -> None:
         table = self._grid.costs.table

@@ -12,6 +12,7 @@ from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.wording import amount, count, percent, quote
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.ui.stage import Stage
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.case_panel import CasePanel
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import column, combo_box, label, offer, panel, row
@@ -27,8 +28,8 @@ _WORTH = (
 class CasesTab(Tab):
     title = "Cases"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
         self._listed: Stage[CaseList] = self.add_stage(self._show_list)
         self._filtered: Stage[Ints] = self.add_stage(self._show_filtered)
         self._worth: Stage[dict[str, float]] = self.add_stage(self._show_worth)
@@ -147,6 +148,10 @@ def _columns(listed: CaseList, run: Run) -> list[TextColumn]:
             for at, name in enumerate(costs.actions)
         ),
     ]
+    details += (
+        numbers(f"Estimated\n{each.amount.column}", each.estimate_cases(cases), amount)
+        for each in rule.amounts
+    )
     if len(shown) > _FEW_CLASSES:
 
         def likeliest(at: int) -> str:

@@ -3,17 +3,20 @@
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import percent, quote
 from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.doubts import LIMITS_NOT_MET
 from csdesk.engine.evaluation.verdict import certainty, describe_size, headline, provenance
 from csdesk.engine.model.model import Model
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.baseline_bar import BaselineBar
 from csdesk.ui.steps.decide.cases_tab import CasesTab
 from csdesk.ui.steps.decide.reality_tab import RealityTab
 from csdesk.ui.steps.decide.result_tab import ResultTab
@@ -35,6 +38,7 @@ class DecideStep(Step):
         super().__init__(state, files)
         self.headline = label(kind="title")
         self.provenance = label(kind="muted")
+        self.against = BaselineBar(state)
         self.doubts = Messages(tallest=76)
         self.doubts.fix_chosen.connect(self._apply_fix)
         self.model_text = label(kind="muted")
@@ -44,9 +48,9 @@ class DecideStep(Step):
         self.memo_button = button("Memo…", files.models.ask_for_memo)
         self.score_button = button("Decide new cases…", files.models.ask_to_score, kind="primary")
 
-        self.result, self.threshold = ResultTab(state), ThresholdTab()
-        self.reality, self.what_if = RealityTab(state), WhatIfTab()
-        self.strategies, self.cases = StrategiesTab(state, files.transfers), CasesTab()
+        self.result, self.threshold = ResultTab(state), ThresholdTab(state)
+        self.reality, self.what_if = RealityTab(state), WhatIfTab(state)
+        self.strategies, self.cases = StrategiesTab(state, files.transfers), CasesTab(state)
         self._tabs: list[Tab] = [
             self.result,
             self.threshold,
@@ -58,10 +62,13 @@ class DecideStep(Step):
         self.tabs = QTabWidget()
         for tab in self._tabs:
             self.tabs.addTab(tab, tab.title)
+        self.reality.wants_costs.connect(lambda: self.detoured.emit("Costs"))
         self._outputs = self.memo_button, self.export_button, self.save_button, self.score_button
         footer = row(self.model_text, self.back_button, *self._outputs)
         footer.setStretch(0, 1)
-        heading = column(self.headline, self.provenance, spacing=2)
+        heading = row(column(self.headline, self.provenance, spacing=2), self.against, spacing=20)
+        heading.setStretch(0, 1)
+        heading.setAlignment(self.against, Qt.AlignmentFlag.AlignTop)
         self.set_content(column(heading, self.doubts, self.tabs, footer, spacing=8))
 
     @property
@@ -77,20 +84,26 @@ class DecideStep(Step):
 
     def obstacle(self) -> Obstacle | None:
         """The page stays up while its own controls have the result worked out again."""
-        return None if self.state.opened or self.state.result.running else before_result(self.state)
+        return None if self.state.opened or self._is_deciding_again() else before_result(self.state)
 
     def show_state(self) -> None:
         result = self.state.shown_result
         self.back_button.setVisible(bool(self.state.opened and self.state.data))
+        doubts = self._doubts()
         for control in self._outputs:
-            control.setEnabled(bool(result))
+            control.setEnabled(bool(result) and all(each.code != LIMITS_NOT_MET for each in doubts))
         self.result.show_result(result)
-        self.doubts.show_findings(self._doubts())
+        if result:  # else the tabs would jump while their controls are being used
+            self.doubts.show_findings(doubts)
         if result is None:
             self.headline.setText("Working…")
             for text in (self.provenance, self.model_text):
                 text.clear()
             return
+        self.against.setVisible(bool(isinstance(result, Run) and result.card.evaluation.spending))
+        if isinstance(result, Run) and result.card.evaluation.spending:
+            self.against.show_run(result)
+            self.state.seen_baseline = result.scenario.baseline
         evaluation, unit = result.card.evaluation, result.model.costs.unit
         self.headline.setText(headline(evaluation, unit))
         self.provenance.setText(f"{certainty(evaluation, unit)} {provenance(evaluation)}".strip())
@@ -109,10 +122,15 @@ class DecideStep(Step):
     def take_file(self, path: Path) -> None:
         self.files.models.score(path)
 
+    def _is_deciding_again(self) -> bool:
+        state = self.state
+        is_repricing = state.review.running or state.rule.running
+        return state.result.running or bool(is_repricing and state.forest and self.isVisible())
+
     def _doubts(self) -> list[Finding]:
         result = self.state.shown_result
         if isinstance(result, Run):
-            return result.doubts
+            return list(result.doubts)
         stored = result.card.doubts if result else ()
         return [Finding("doubt", Severity.WARNING, each) for each in stored]
 
@@ -127,4 +145,6 @@ def _describe(model: Model, card: ModelCard) -> str:
         moved = population.most_changed
         share = f"{percent(population.real[moved])} {quote(model.predictor.classes[moved])}"
         text += f" For a population with {share}."
-    return f"{text} Limit: {model.policy.limit.describe()}." if model.policy.limit else text
+    if threshold := model.policy.threshold:
+        text += f" Threshold: {percent(threshold.chance)}."
+    return f"{text} Limits: {model.policy.describe_limits()}." if model.policy.limits else text

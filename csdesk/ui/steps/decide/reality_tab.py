@@ -1,17 +1,23 @@
 """How the cases to come differ from the table: in their class shares, or by a limit."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame, QScrollArea
 
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.analysis.scenarios import LimitCurve, vary_limit
+from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import percent, quote
-from csdesk.engine.evaluation.verdict import describe_limit
-from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.costs.editing import set_spend
+from csdesk.engine.evaluation.verdict import describe_effects, name_baseline
+from csdesk.engine.model.limits import LimitKind
+from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.limits_form import LimitsForm
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import (
@@ -27,47 +33,41 @@ from csdesk.ui.widgets.basics import (
 )
 from csdesk.ui.widgets.plot import Plot
 
-_KINDS = {
-    None: "No limit",
-    LimitKind.CASES: "At most so many cases in a file",
-    LimitKind.SHARE: "At most a share of the cases",
-    LimitKind.RECALL: "At least a share of one outcome",
-}
-_FIRST_AMOUNTS = {LimitKind.CASES: 100.0, LimitKind.SHARE: 0.1, LimitKind.RECALL: 0.9}
 _NO_LIMIT = "Without one, every case gets the action that is cheapest for it."
+_ADJUSTED = "The chances at the real shares"
+_AXES = {
+    LimitKind.CASES: "Most cases in a batch",
+    LimitKind.SHARE: "Greatest share of the cases, in %",
+    LimitKind.BUDGET: "Budget for a batch",
+    LimitKind.RECALL: "Least share of the outcome, in %",
+}
 
 
 class RealityTab(Tab):
     title = "Shares and limits"
 
+    wants_costs = Signal()
+
     def __init__(self, state: State) -> None:
-        super().__init__()
-        self._state = state
+        super().__init__(state)
+        self._curve: Stage[LimitCurve] = self.add_stage(self._draw)
         self.rates: dict[str, QDoubleSpinBox] = {}
         self._rates_form, self._rates_for = QFormLayout(), object()
-        self.plot = Plot("The adjusted chance against the forest's")
-        self.kind = combo_box("Kind of limit", _KINDS.values(), self._change_kind)
-        self.action = combo_box("The limited action", [], self._apply_limit)
-        self.outcome = combo_box("The outcome to catch", [], self._apply_limit)
-        self.amount = percent_box("Amount", 0, self._apply_limit)
+        self.plot = Plot("The saving against a limit, or the adjusted chance")
+        self.view = combo_box("What the plot shows", [], self._follow_view)
+        self.view.setMaximumWidth(440)
+        self.limits = LimitsForm()
+        self.limits.edited.connect(self._edit_limits)
         self.effect = label()
+        self.messages.fix_chosen.connect(self._add_spend)
 
-        self._limit_form = QFormLayout()
-        for name, field in (
-            ("Limit", self.kind),
-            ("Action", self.action),
-            ("Amount", self.amount),
-            ("Outcome", self.outcome),
-        ):
-            self._limit_form.addRow(name, field)
         controls = QScrollArea(widgetResizable=True)
         controls.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         controls.setFrameShape(QFrame.Shape.NoFrame)
         controls.setWidget(
             panel(
                 column(
-                    label("Is an action limited?", "heading"),
-                    self._limit_form,
+                    self.limits,
                     self.effect,
                     10,
                     label("Is an outcome rarer or commoner in reality?", "heading"),
@@ -76,19 +76,18 @@ class RealityTab(Tab):
                 )
             )
         )
-        sides = row(controls, column(self.plot, self.plot.legend, spacing=4), spacing=24)
+        sides = row(controls, column(self.view, self.plot, self.plot.legend, spacing=4), spacing=24)
         for side in (0, 1):
             sides.setStretch(side, 1)
         self.set_content(sides)
 
     def follow_run(self) -> None:
-        self.plot.clear_all()
         self.effect.clear()
         if run := self.run:
             self.messages.show_findings([])
             self._show_rates(run)
-            self._show_limit(run)
-            self._draw(run)
+            self._show_limits(run)
+        self._follow_view()
 
     def _show_rates(self, run: Run) -> None:
         dataset = run.dataset
@@ -106,26 +105,45 @@ class RealityTab(Tab):
         for name, field in self.rates.items():
             show_value(field, round(100 * dict(run.spec.scenario.base_rates).get(name, 0), 4))
 
-    def _show_limit(self, run: Run) -> None:
-        model, limit, spending = run.model, run.model.policy.limit, run.card.evaluation.spending
+    def _show_limits(self, run: Run) -> None:
+        policy, spending = run.model.policy, run.card.evaluation.spending
         assert spending
-        actions = [model.costs.actions[each] for each in model.policy.rule.action_priority]
-        self.kind.setCurrentText(_KINDS[limit.kind if limit else None])
-        offer(self.action, actions, limit.action if limit else None)
-        offer(self.outcome, run.dataset.rarest_first, limit.outcome if limit else None)
-        for field in (self.action, self.amount, self.outcome):
-            is_needed = limit and (field is not self.outcome or limit.kind is LimitKind.RECALL)
-            self._limit_form.setRowVisible(field, bool(is_needed))
-        self.effect.setText(describe_limit(limit, spending, model.costs) if limit else _NO_LIMIT)
-        if limit:
-            in_cases = limit.kind is LimitKind.CASES
-            with QSignalBlocker(self.amount):
-                self.amount.setDecimals(0 if in_cases else 2)
-                self.amount.setMaximum(1e9 if in_cases else 100)
-                self.amount.setSuffix("" if in_cases else "%")
-                self.amount.setValue(limit.amount * (1 if in_cases else 100))
+        self.limits.show_policy(policy)
+        effects = describe_effects(replace(policy, threshold=None), spending)
+        self.effect.setText(" ".join(effects) or _NO_LIMIT)
+        views = [
+            f"The saving against {each.describe(policy.rule.table.unit)}" for each in policy.limits
+        ]
+        at = self.view.currentIndex() if self.view.count() == len(views) + 1 else len(views) - 1
+        offer(self.view, [*views, _ADJUSTED])
+        self.view.setCurrentIndex(max(at, 0))
+        self.view.setVisible(bool(views))
 
-    def _draw(self, run: Run) -> None:
+    def _follow_view(self) -> None:
+        run, at = self.run, self.view.currentIndex()
+        is_limit = run and at < len(run.model.policy.limits)
+        self._curve.follow(
+            partial(vary_limit, run.assessment, run.scenario, at) if run and is_limit else None
+        )
+        self._draw()
+
+    def _draw(self) -> None:
+        self.plot.clear_all()
+        if self.run and self._curve.value:
+            self._draw_limit(self.run, self._curve.value)
+        elif self.run and self.view.currentText() == _ADJUSTED:
+            self._draw_rates(self.run)
+
+    def _draw_limit(self, run: Run, curve: LimitCurve) -> None:
+        theme, limit, spending = current_theme(), curve.limit, run.card.evaluation.spending
+        assert spending
+        scale, volume = 1 if limit.is_per_batch else 100, spending.volume
+        name = f"against {name_baseline(spending)}"
+        self.plot.add_curve(scale * curve.amounts, curve.saved * (volume or 1), name, theme.accent)
+        self.plot.add_line(scale * limit.amount, 90, "your limit", theme.warning)
+        self.plot.title_axes(_AXES[limit.kind], "Saved a year" if volume else "Saved per case")
+
+    def _draw_rates(self, run: Run) -> None:
         """Elkan's Figure 1, for the rarest class of those that have a rate."""
         dataset, population, theme = run.dataset, run.model.policy.population, current_theme()
         name = next(
@@ -146,25 +164,17 @@ class RealityTab(Tab):
         rates = tuple(
             (name, field.value() / 100) for name, field in self.rates.items() if field.value()
         )
-        self._apply(base_rates=rates)
+        self.change(base_rates=rates)
 
-    def _change_kind(self) -> None:
-        kind = list(_KINDS)[self.kind.currentIndex()]
-        self._apply(limit=self._limit(kind, _FIRST_AMOUNTS[kind]) if kind else None)
-
-    def _apply_limit(self) -> None:
-        if limit := self._state.scenario.limit:
-            amount = self.amount.value() / (1 if limit.kind is LimitKind.CASES else 100)
-            self._apply(limit=self._limit(limit.kind, amount))
-
-    def _limit(self, kind: LimitKind, amount: float) -> Limit:
-        return Limit(kind, self.action.currentText(), amount, self.outcome.currentText())
-
-    def _apply(self, **changes: Any) -> None:
-        try:
-            self._state.change_scenario(**changes)
-        except InputError as error:
-            message = f"{error} The result is still for the earlier ones."
-            self.messages.show_findings([Finding("bad_input", Severity.ERROR, message)])
+    def _edit_limits(self, changes: dict[str, Any]) -> None:
+        has_budget = any(each.kind is LimitKind.BUDGET for each in changes.get("limits", ()))
+        if has_budget and self.state.costs and not self.state.costs.spend:
+            message = "A budget needs to know what each action takes from it."
+            fix = Fix("Enter that with the costs", partial(set_spend, row=0, text="0"))
+            self.messages.show_findings([Finding("no_spend", Severity.NOTE, message, fixes=(fix,))])
         else:
-            self.messages.show_findings([])
+            self.change(**changes)
+
+    def _add_spend(self, fix: Fix) -> None:
+        self.state.set_costs(fix.apply(self.state.costs))
+        self.wants_costs.emit()

@@ -11,13 +11,12 @@ from csdesk.engine.base.wording import amount, count, figure, percent, quote
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.summary import Evaluation, Spending
 from csdesk.engine.evaluation.verdict import describe_cross_validation, name_baselines, span
-from csdesk.engine.model.today import columns_of_decisions
 from csdesk.engine.pipeline.cross_validation import cross_validate
 from csdesk.engine.storage.model_file import SavedModel
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.tab import Tab
-from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, offer, panel, row
+from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, offer, row
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 Figures = tuple[list[TextColumn], list[str]]
@@ -25,25 +24,19 @@ Figures = tuple[list[TextColumn], list[str]]
 _WIDEST_GRID = 6
 _SMALL_TABLE = 20_000
 _BY_OUTCOME = "action and outcome"
-_NO_COLUMN = "(not in the table)"
 
 
 class ResultTab(Tab):
     title = "Result"
 
     def __init__(self, state: State) -> None:
-        super().__init__()
-        self._state = state
+        super().__init__(state)
         self._result: SavedModel | Run | None = None
         self._segments: Stage[list[Segment]] = self.add_stage(self._show_breakdown)
         self._repeated: Stage[Evaluation] = self.add_stage(self._show_repeated)
         self.comparison = FiguresTable("Against simpler rules")
         self.comparison.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.breakdown = FiguresTable("The result in parts")
-        self.today = combo_box("The column of today's decisions", [], self._choose_today)
-        self.today.setToolTip(
-            "A column is offered if its values are the names of actions or outcomes."
-        )
         self.segment = combo_box(
             "What to break the result down by", [_BY_OUTCOME], self._follow_segments
         )
@@ -53,13 +46,11 @@ class ResultTab(Tab):
         )
         self.repeated_text = label()
 
-        self._today = panel(row(label("Today's decisions", wrap=False), self.today))
         self.set_content(
             column(
                 row(
                     label("Against simpler rules", "heading", False),
                     STRETCH,
-                    self._today,
                     self.repeat_button,
                 ),
                 self.comparison,
@@ -86,26 +77,21 @@ class ResultTab(Tab):
     def follow_run(self) -> None:
         run = self.run
         self._repeated.clear()
-        self._today.setVisible(not self._state.opened)
-        self.segment.setEnabled(not self._state.opened)
+        self.segment.setEnabled(not self.state.opened)
         self.repeat_button.setVisible(bool(run and run.dataset.train.table.rows <= _SMALL_TABLE))
         if run:
             table = run.assessment.cases.table
-            fitting = columns_of_decisions(table, run.dataset.target, run.model.policy.rule)
-            offer(self.today, [_NO_COLUMN, *fitting], run.spec.scenario.today or _NO_COLUMN)
             offer(self.segment, [_BY_OUTCOME, *table.names])
-        elif self._state.opened:
+        elif self.state.opened:
             self.segment.setCurrentIndex(0)
         self._follow_segments()
-
-    def _choose_today(self) -> None:
-        name = self.today.currentText() if self.today.currentIndex() else None
-        self._state.change_scenario(today=name)
 
     def _follow_segments(self) -> None:
         run = self.run if self.segment.currentIndex() else None
         self._segments.follow(
-            partial(split_result, run.assessment, self.segment.currentText()) if run else None
+            partial(split_result, run.assessment, run.scenario, self.segment.currentText())
+            if run
+            else None
         )
         self._show_breakdown()
 
@@ -119,7 +105,7 @@ class ResultTab(Tab):
         self.breakdown.fill(*figures)
 
     def _cross_validate(self) -> None:
-        if result := self._state.result.value:
+        if result := self.state.result.value:
             self._repeated.start(partial(cross_validate, result))
 
     def _show_repeated(self) -> None:

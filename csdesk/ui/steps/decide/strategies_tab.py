@@ -41,7 +41,10 @@ _PURPOSE = (
     "csdesk learns from the table as it is, and then chooses by expected cost. See whether a "
     "simpler model would do as well here, or for two outcomes a rebalanced table."
 )
-_FIGURES = "Saved per test row against the best single action, with 95% intervals and no limit."
+_FIGURES = (
+    "Saved per test row against the best single action, with 95% intervals."
+    " Limits and an adopted threshold are left aside."
+)
 _WAYS = {
     Rebalance.WEIGHTS: "With weights…",
     Rebalance.UNDERSAMPLING: "Undersampled…",
@@ -54,8 +57,8 @@ class StrategiesTab(Tab):
     title = "Strategies"
 
     def __init__(self, state: State, transfers: Transfers) -> None:
-        super().__init__()
-        self._state, self._transfers = state, transfers
+        super().__init__(state)
+        self._transfers = transfers
         self._comparison: Stage[Comparison] = self.add_stage(self._show_comparison)
         self._balance: Stage[Balance | str] = self.add_stage(self._show_balance)
         self.compare_button = button("Compare the strategies", self._compare)
@@ -104,11 +107,11 @@ class StrategiesTab(Tab):
     @property
     def _plan(self) -> Plan:
         strata = self.strata.currentText() if self.strata.currentIndex() > 0 else None
-        return Plan(self.p0.value() / 100, strata, self._state.settings.seed)
+        return Plan(self.p0.value() / 100, strata, self.state.settings.seed)
 
     def _compare(self) -> None:
         if self.run:
-            learners = usual_learners(self._state.settings)
+            learners = usual_learners(self.state.settings)
             self._comparison.start(partial(compare_strategies, self.run, learners, self._plan))
 
     def _show_comparison(self) -> None:

@@ -7,7 +7,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
 from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.ui.stage import Stage
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.step import failure_of
 from csdesk.ui.widgets.basics import column
 from csdesk.ui.widgets.messages import Messages
@@ -18,8 +20,9 @@ class Tab(QWidget):
 
     title: ClassVar[str]
 
-    def __init__(self) -> None:
+    def __init__(self, state: State) -> None:
         super().__init__()
+        self.state = state
         self.run: Run | None = None
         self.stages: list[Stage[Any]] = []
         self.messages = Messages()
@@ -47,6 +50,18 @@ class Tab(QWidget):
         stage.changed.connect(self._show_failures)
         self.stages.append(stage)
         return stage
+
+    def change(self, **changes: Any) -> None:
+        """Change the scenario, or say why that is impossible."""
+        try:
+            self.state.change_scenario(**changes)
+        except InputError as error:
+            self.refuse(f"{error} The result is still for the earlier settings.")
+        else:
+            self.messages.show_findings([])
+
+    def refuse(self, reason: str) -> None:
+        self.messages.show_findings([Finding("bad_input", Severity.ERROR, reason)])
 
     def _show_failures(self) -> None:
         self.messages.show_findings([found for stage in self.stages for found in failure_of(stage)])

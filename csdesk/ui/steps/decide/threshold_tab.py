@@ -2,18 +2,22 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.thresholds import ThresholdStudy, study_thresholds
 from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.evaluation.verdict import describe_effects
+from csdesk.engine.model.threshold import Threshold, can_take_threshold
 from csdesk.ui.stage import Stage
+from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.widgets.basics import (
     STRETCH,
     column,
     combo_box,
     label,
+    menu_button,
     offer,
     panel,
     percent_box,
@@ -29,8 +33,8 @@ _RELIABILITY = 1
 class ThresholdTab(Tab):
     title = "Threshold"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
         self._study: Stage[ThresholdStudy] = self.add_stage(self._draw)
         self.cost, self.reliability = CostPlot(), ReliabilityPlot()
         self.roc, self.gains = RankingPlot("ROC curve"), RankingPlot("Gains curve")
@@ -42,14 +46,29 @@ class ThresholdTab(Tab):
         self.threshold = percent_box("A threshold to try", 3, self._show_threshold)
         self.cost.dragged.connect(lambda chance: self.threshold.setValue(100 * chance))
         self.reading = label()
-        self._trying = panel(row(label("Try a threshold of", wrap=False), self.threshold))
+        self.adopting = QMenu(self)
+        self.adopting.addAction("The threshold that I am trying", partial(self._adopt, False))
+        self.adopting.addAction("The best on the training rows", partial(self._adopt, True))
+        self._by_costs = self.adopting.addAction(
+            "None: go by the costs", partial(self.change, threshold=None)
+        )
+        self.adopt_button = menu_button("Adopt", self.adopting)
+        self._trying = panel(
+            row(label("Try a threshold of", wrap=False), self.threshold, self.adopt_button)
+        )
         controls = row(self.view, label("for", wrap=False), self.outcome, STRETCH, self._trying)
         self.set_content(column(controls, self._plots, self.reading, spacing=6))
 
     def follow_run(self) -> None:
         if self.run:
             offer(self.outcome, self.run.dataset.rarest_first)
+            self.adopt_button.setVisible(can_take_threshold(self.run.model.costs))
+            self._by_costs.setEnabled(self.run.model.policy.threshold is not None)
         self._follow_study()
+
+    def _adopt(self, is_empirical: bool) -> None:
+        chance = 0.5 if is_empirical else self.threshold.value() / 100
+        self.change(threshold=Threshold(chance, self.outcome.currentText(), is_empirical))
 
     def _follow_study(self) -> None:
         run = self.run
@@ -80,7 +99,14 @@ class ThresholdTab(Tab):
         self.gains.draw(
             sweep.share, sweep.recall, (share, recall), "All cases that get it, in %", caught
         )
-        show_value(self.threshold, 100 * (study.p_star[1] if study.p_star else 0.5))
+        start, adopted = study.p_star[1] if study.p_star else 0.5, run.model.policy.threshold
+        if adopted:
+            start = (
+                adopted.chance
+                if adopted.outcome == self.outcome.currentText()
+                else 1 - adopted.chance
+            )
+        show_value(self.threshold, 100 * start)
         self._show_threshold()
 
     def _show_threshold(self) -> None:
@@ -98,14 +124,23 @@ class ThresholdTab(Tab):
         if view == _RELIABILITY:
             self.reading.setText(_describe_reliability(study, name))
             return
-        ignored = " A threshold ignores your limit." if run.model.policy.limit else ""
+        ignored = " The curve ignores your limits." if run.model.policy.limits else ""
         self.reading.setText(
             f"From {percent(threshold)} up, {action} would go to {percent(sweep.share[at])} of the "
             f"cases and {percent(sweep.recall[at])} of the {name} ones, at a {costs.accounting} of "
             f"{costs.shown(sweep.costs[at])} per case against {costs.shown(study.cost)} "
-            f"now.{ignored} This is only a trial: the model stays as it is. Area under the ROC "
-            f"curve: {figure(sweep.area_under_roc, '.3f')}."
+            f"now.{ignored} {_describe_adopted(run)} Area under the ROC curve: "
+            f"{figure(sweep.area_under_roc, '.3f')}."
         )
+
+
+def _describe_adopted(run: Run) -> str:
+    policy, spending = run.model.policy, run.card.evaluation.spending
+    if not (policy.threshold and spending):
+        caution = " A threshold that is read off this curve flatters the result."
+        return "This is only a trial." + caution * can_take_threshold(run.model.costs)
+    adopted = f"You have adopted {percent(policy.threshold.chance)}."
+    return f"{adopted} {describe_effects(policy, spending)[-1]}"
 
 
 def _describe_reliability(study: ThresholdStudy, name: str) -> str:

@@ -1,62 +1,139 @@
-"""What follows if one cost is wrong."""
+"""What follows if an assumption or a cost is wrong, or the times change."""
 
 from functools import partial
+from itertools import product
+from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
+from PySide6.QtWidgets import QStackedWidget
 
-from csdesk.engine.analysis.what_if import NEAR_THE_BEST, WhatIf, vary_cost
+from csdesk.engine.analysis.scenarios import compare_scenarios
+from csdesk.engine.analysis.what_if import (
+    NEAR_THE_BEST,
+    SWING,
+    Subject,
+    Swing,
+    WhatIf,
+    is_share,
+    name_subject,
+    rank_subjects,
+    vary,
+)
 from csdesk.engine.base.wording import amount, figure, percent
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.evaluation.summary import Spending
+from csdesk.engine.evaluation.verdict import span
 from csdesk.ui.stage import Stage
+from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.scenario_table import ScenarioTable
 from csdesk.ui.steps.decide.tab import Tab
 from csdesk.ui.theme import current_theme, series_colour, tint
-from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, offer, row
+from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, offer, panel, row
 from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.swing_plot import SwingPlot
+
+_VIEWS = "Which figures matter most", "Vary one figure", "Scenarios side by side"
+_RANKING, _VARYING, _SCENARIOS = range(3)
+_MOST_BARS = 10
 
 
 class WhatIfTab(Tab):
     title = "What if"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self._ranked: Stage[list[Swing]] = self.add_stage(self._draw_ranking)
         self._varied: Stage[WhatIf] = self.add_stage(self._draw)
-        self.action = combo_box("The action whose cost varies", [], self._follow_cell)
-        self.outcome = combo_box("The outcome whose cost varies", [], self._follow_cell)
-        self.savings = Plot("Saving as the cost varies")
+        self._compared: Stage[list[Spending | str]] = self.add_stage(self._show_scenarios)
+        self._subjects: list[Subject] = []
+        self.view = combo_box("What to show", _VIEWS, self._follow_view)
+        self.subject = combo_box("The assumption or cell that varies", [], self._follow_view)
+        self.swings = SwingPlot()
+        self.swings.chosen.connect(self._vary_bar)
+        self.savings = Plot("Saving as the figure varies")
         self.changes = Plot("Decisions that change")
+        self.scenarios = ScenarioTable(state)
+        self.scenarios.edited.connect(lambda changes: self.change(**changes))
+        self.scenarios.refused.connect(self._refuse_edit)
         self.reading = label()
-        cell = row(
-            label("Vary the figure for", wrap=False),
-            self.action,
-            label("when it turns out", wrap=False),
-            self.outcome,
-            STRETCH,
-        )
+
         plots = row(self.savings, self.changes)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
-        self.set_content(column(cell, plots, self.savings.legend, self.reading, spacing=6))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(panel(column(self.swings, self.swings.legend, spacing=4)))
+        self._pages.addWidget(panel(column(plots, self.savings.legend, spacing=4)))
+        self._pages.addWidget(self.scenarios)
+        self.set_content(
+            column(row(self.view, self.subject, STRETCH), self._pages, self.reading, spacing=6)
+        )
 
     def follow_run(self) -> None:
-        """It starts with missing the rarest outcome, which is most often the guess."""
+        """The cells start with missing the rarest outcome, which is most often the guess."""
         if self.run:
             rule = self.run.model.policy.rule
             usual = rule.right_actions[rule.class_priority[-1]]
-            order = sorted(rule.action_priority, key=lambda action: action != usual)
-            offer(self.action, [rule.table.actions[action] for action in order])
-            offer(self.outcome, self.run.dataset.rarest_first)
-        self._follow_cell()
+            actions = sorted(rule.action_priority, key=lambda action: action != usual)
+            self._subjects = [*rule.table.assumptions, *product(actions, rule.class_priority)]
+            offer(self.subject, [name_subject(each, rule.table) for each in self._subjects])
+        self._follow_view()
 
-    def _follow_cell(self) -> None:
-        work = None
-        if self.run:
-            costs = self.run.model.costs
-            cell = (
-                costs.actions.index(self.action.currentText()),
-                costs.outcomes.index(self.outcome.currentText()),
+    def _follow_view(self) -> None:
+        run, view = self.run, self.view.currentIndex()
+        self._pages.setCurrentIndex(view)
+        self.subject.setVisible(view == _VARYING)
+        self.reading.setVisible(view != _SCENARIOS)
+        stages: list[Stage[Any]] = [self._ranked, self._varied, self._compared]
+        for at, stage in enumerate(stages):
+            if not run or at != view:
+                stage.follow(None)
+        if run:
+            judged, subject = (
+                (run.assessment, run.scenario),
+                self._subjects[self.subject.currentIndex()],
             )
-            work = partial(vary_cost, self.run.assessment, *cell)
-        self._varied.follow(work)
+            work = (
+                partial(rank_subjects, *judged),
+                partial(vary, *judged, subject),
+                partial(compare_scenarios, run),
+            )
+            stages[view].follow(work[view])
+
+    def _vary_bar(self, at: int) -> None:
+        if swings := self._ranked.value:
+            self.subject.setCurrentIndex(self._subjects.index(swings[at].subject))
+            self.view.setCurrentIndex(_VARYING)
+            self._follow_view()
+
+    def _draw_ranking(self) -> None:
+        swings, run = (self._ranked.value or [])[:_MOST_BARS], self.run
+        self.swings.clear_all()
+        self.reading.clear()
+        if not (swings and run and (spending := run.card.evaluation.spending)):
+            return
+        costs, scale = run.model.costs, spending.volume or 1
+        names = [name_subject(each.subject, costs) for each in swings]
+        lower, higher = scale * np.array([each[1:] for each in swings]).T
+        ends = {
+            f"if it is {percent(SWING)} smaller": lower,
+            f"if it is {percent(SWING)} larger": higher,
+        }
+        period = "a year" if spending.volume else "per case"
+        self.swings.draw(names, scale * spending.against.saved, ends, f"Saved {period}")
+        reach = span((min(lower[0], higher[0]), max(lower[0], higher[0])), costs.unit)
+        self.reading.setText(
+            f"The figure for {names[0]} matters most: if it is wrong by a quarter, these same "
+            f"decisions save {reach} {period}. Click a bar to vary its figure."
+        )
+
+    def _show_scenarios(self) -> None:
+        if self.run and self._compared.value is not None:
+            self.scenarios.show_results(self.run, self._compared.value)
+
+    def _refuse_edit(self, reason: str) -> None:
+        self._show_scenarios()
+        self.refuse(reason)
 
     def _draw(self) -> None:
         varied, theme = self._varied.value, current_theme()
@@ -65,12 +142,13 @@ class WhatIfTab(Tab):
             plot.clear_all()
         if not (varied and self.run):
             return
-        costs, values = self.run.model.costs, varied.values
-        stated = f"its {costs.accounting}"
+        costs, subject = self.run.model.costs, self._subjects[self.subject.currentIndex()]
+        in_percent = is_share(subject, costs)
+        values, bottom = varied.values * (100 if in_percent else 1), name_subject(subject, costs)
         bottom = (
-            f"Times {stated} in the table"
+            f"Times the formula for {bottom}"
             if varied.is_factor
-            else f"{costs.accounting.capitalize()} of that case"
+            else bottom + ", in %" * in_percent
         )
         self.savings.add_curve(values, varied.saved_as_now, "deciding as now", theme.accent)
         self.savings.add_curve(values, varied.saved_anew, "deciding anew", series_colour(1))
@@ -88,17 +166,20 @@ class WhatIfTab(Tab):
             plot.add_line(values[varied.stated], 90, "as in the table", theme.muted)
             plot.title_axes(bottom, left)
         self.savings.add_to_legend("where the present rule is near the best", theme.good)
-        self.reading.setText(_describe(varied, costs))
+        self.reading.setText(_describe(varied, subject, costs))
 
 
-def _describe(varied: WhatIf, costs: CostTable) -> str:
+def _describe(varied: WhatIf, subject: Subject, costs: CostTable) -> str:
     low, high = sorted(varied.values[list(varied.steady)])
     if varied.is_factor:
         reach = f"from {figure(low, 'g')} to {figure(high, 'g')} times the formula"
+    elif is_share(subject, costs):
+        reach = f"from {percent(low)} to {percent(high)}"
     else:
-        reach = f"from {amount(low, costs.unit)} to {amount(high, costs.unit)}"
+        unit = "" if isinstance(subject, str) else costs.unit
+        reach = f"from {amount(low, unit)} to {amount(high, unit)}"
     whole = ", which is all that was tried" if varied.steady == (0, len(varied.values) - 1) else ""
     return (
         f"The present rule is expected to keep {percent(1 - NEAR_THE_BEST)} of the possible saving "
-        f"{reach}{whole}. Savings are against the best single action at each value."
+        f"{reach}{whole}. Savings are against the headline's baseline."
     )

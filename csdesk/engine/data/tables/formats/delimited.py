@@ -153,7 +153,7 @@ def _parse(text: bytes, layout: _Layout, runner: Runner) -> Grid:
             )
             findings += (Finding("short_rows", Severity.WARNING, message),)
     detected = replace(DETECT, separator=layout.separator, header=layout.top.header_line)
-    return Grid(layout.top.header, body, detected, findings)
+    return Grid(layout.top.header, body, detected, findings, titles=layout.top.titles)
 
 
 def _records(

@@ -17,6 +17,7 @@ class Grid:
     sheets: tuple[str, ...] = ()
     # What the format itself says of some columns. Such numbers have a decimal point.
     declared: dict[int, ColumnType] = field(default_factory=dict)
+    titles: str = ""  # the text above the table
 
     @property
     def separator(self) -> str | None:

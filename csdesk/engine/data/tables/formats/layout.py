@@ -34,6 +34,7 @@ class Top(NamedTuple):
     record: Record
     is_header: bool
     findings: tuple[Finding, ...] = ()
+    titles: str = ""
 
     @property
     def header(self) -> list[str]:
@@ -70,7 +71,8 @@ def find_top(sample: list[Record], name: str, line: int | None, expected: Sequen
         )
         findings.append(Finding("no_header", Severity.WARNING, message))
         is_header = False
-    return Top(sample[first], is_header, tuple(findings))
+    titles = " ".join(cell for each in sample[:first] for cell in each.cells)
+    return Top(sample[first], is_header, tuple(findings), titles)
 
 
 def _is_figure(cell: str) -> bool:

@@ -128,7 +128,9 @@ def _to_grid(rows: Rows, name: str, reading: Reading, expected: Sequence[str]) -
     }
     body = text_frame(texts[first:], len(top.header))
     detected = Reading(header=top.header_line)
-    grid = Grid(top.header, body, detected, top.findings, declared=with_fractions)
+    grid = Grid(
+        top.header, body, detected, top.findings, declared=with_fractions, titles=top.titles
+    )
     return without_blank_columns(tidy_rows(grid, name, reading.keep_all_rows))
 
 

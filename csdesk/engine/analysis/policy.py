@@ -1,0 +1,59 @@
+"""What a policy learns from training rows: the empirical threshold, and cut-offs for its limits."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from csdesk.engine.analysis.thresholds import sweep_thresholds
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.model.allocation.solve import find_cutoffs
+from csdesk.engine.model.policy import Policy
+from csdesk.engine.model.predictions import Predictions
+from csdesk.engine.selection.fitting import Fitted
+
+_MOST_ROWS = 50_000
+_ROWS_FOR_A_LEAF = 10
+
+
+def learn_threshold(policy: Policy, validation: Predictions) -> Policy:
+    """The policy with the chance of an empirical threshold filled in."""
+    if not (policy.threshold and policy.threshold.is_empirical):
+        return policy
+    unseen = assess(validation, policy.by_costs_alone())
+    if not len(unseen.shares):
+        raise InputError("No training row is left to learn a threshold from. Grow more trees.")
+    sweep = sweep_thresholds(unseen, policy.rule.table.outcomes.index(policy.threshold.outcome))
+    chance = min(sweep.cheapest_threshold, 1.0)
+    return replace(policy, threshold=replace(policy.threshold, chance=chance))
+
+
+def learn_cutoffs(policy: Policy, dataset: Dataset, fitted: Fitted, runner: Runner) -> Policy:
+    """The policy with cut-offs at which training rows just keep to its limits."""
+    if not policy.limits:
+        return policy
+    # With no batch stated, a count is for as many cases as the result is measured on.
+    batch = policy.batch or len(fitted.reported_predictions.cases.rows)
+    sample = _like_new_cases(dataset, fitted, runner)
+    problem = assess(sample, replace(policy, batch=batch)).problem
+    return (
+        replace(policy, cutoffs=tuple(find_cutoffs(problem).tolist()))
+        if len(problem.sizes)
+        else policy
+    )
+
+
+def _like_new_cases(dataset: Dataset, fitted: Fitted, runner: Runner) -> Predictions:
+    """Training rows with chances that are spread as those of new cases will be.
+
+    A large forest is too sure of its own rows, which therefore get their validation chances. A
+    small one is not, and gives few distinct chances, which those of other trees would miss.
+    """
+    validation = fitted.validation
+    if fitted.predictor.forest.leaves * _ROWS_FOR_A_LEAF > len(dataset.train.rows):
+        return validation
+    rows = np.random.default_rng(0).permutation(len(dataset.train.rows))[:_MOST_ROWS]
+    cases = dataset.train.select(np.sort(rows))
+    return Predictions(cases, validation.source, fitted.predictor.predict(cases.matrix, runner))

@@ -1,0 +1,121 @@
+"""Estimating amounts that are known only afterwards, such as a gift or a loss.
+
+A cell prices one outcome, so its amount is learned from the training rows with that outcome
+(Zadrozny and Elkan, 2001).
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.data.encoding import encode
+from csdesk.engine.data.formula import Amount, Numbers, Values
+from csdesk.engine.data.tables.table import Table
+from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.regression import estimate, estimate_unseen, grow_regression
+
+_MOST_BANDS = 10
+_ROWS_IN_A_BAND = 10
+
+
+@dataclass(frozen=True, eq=False)
+class AmountForest:
+    """The regression forest that estimates one amount."""
+
+    amount: Amount
+    forest: Forest
+    # For the tables of its dataset, each row's estimate by trees that did not learn from it.
+    unseen: Mapping[Table, Floats] = field(default_factory=dict)
+
+    def estimate(self, matrix: Floats) -> Floats:
+        return estimate(self.forest, matrix, Runner())
+
+    def estimate_cases(self, cases: Cases) -> Floats:
+        if cases.table in self.unseen:
+            return self.unseen[cases.table][cases.rows]
+        return self.estimate(cases.matrix)
+
+
+@dataclass(frozen=True)
+class AmountFit:
+    """An amount's estimates against its real values, in the rows that have one."""
+
+    amount: Amount
+    rows: int
+    estimated: float  # the means
+    real: float
+    explained: float  # the share of the variance, which is 0 if the mean would do as well
+    estimated_by_band: tuple[float, ...]  # the means, from the lowest estimates to the highest
+    real_by_band: tuple[float, ...]
+
+
+def learn_amounts(table: CostTable, dataset: Dataset, runner: Runner) -> tuple[AmountForest, ...]:
+    """A forest for each amount of a table whose outcomes are the classes.
+
+    The dataset keeps them, so that editing the costs grows none again.
+    """
+    for amount in table.amounts:
+        if amount not in dataset.learned:
+            cases = rows_with(amount, dataset.train, dataset.classes)
+            if not len(cases.rows):
+                raise InputError(f"No training row has a value for {amount}.")
+            levels = np.array([len(each.levels) for each in dataset.features])
+            forest = grow_regression(cases, levels, cases.numbers(amount.column), runner)
+            adopt_amount(AmountForest(amount, forest), dataset, runner)
+    return tuple(dataset.learned[amount] for amount in table.amounts)
+
+
+def adopt_amount(grown: AmountForest, dataset: Dataset, runner: Runner) -> None:
+    """Let the dataset keep a forest that was grown on it, with an estimate for each of its rows."""
+    tables = dict.fromkeys(each.table for each in (dataset.train, dataset.test) if each)
+    unseen = {
+        table: estimate(grown.forest, encode(table, dataset.features).matrix, runner)
+        for table in tables
+    }
+    own = rows_with(grown.amount, dataset.train, dataset.classes)
+    unseen[own.table][own.rows] = estimate_unseen(grown.forest, own, runner)
+    dataset.learned.setdefault(grown.amount, replace(grown, unseen=unseen))
+
+
+def rows_with(amount: Amount, cases: Cases, classes: tuple[str, ...]) -> Cases:
+    """The cases that had the amount's outcome, and whose amount is recorded."""
+    is_own = cases.outcomes == classes.index(amount.outcome)
+    return cases.select(is_own & ~np.isnan(cases.numbers(amount.column)))
+
+
+def compare_amounts(
+    forests: Sequence[AmountForest], cases: Cases, classes: tuple[str, ...]
+) -> tuple[AmountFit, ...]:
+    """For each amount that some of the cases have."""
+    pairs = ((each, rows_with(each.amount, cases, classes)) for each in forests)
+    return tuple(_compare(forest, own) for forest, own in pairs if len(own.rows))
+
+
+def _compare(forest: AmountForest, cases: Cases) -> AmountFit:
+    estimated, real = forest.estimate_cases(cases), cases.numbers(forest.amount.column)
+
+    def mean(values: Floats, rows: Ints | slice = slice(None)) -> float:
+        return float(np.average(values[rows], weights=cases.weights[rows]))
+
+    count = int(np.clip(len(real) // _ROWS_IN_A_BAND, 1, _MOST_BANDS))
+    bands = np.array_split(np.argsort(estimated, kind="stable"), count)
+    variance = mean((real - mean(real)) ** 2)
+    return AmountFit(
+        forest.amount,
+        len(real),
+        mean(estimated),
+        mean(real),
+        max(0.0, 1 - mean((real - estimated) ** 2) / variance) if variance else 0.0,
+        *(tuple(mean(values, rows) for rows in bands) for values in (estimated, real)),
+    )
+
+
+def with_estimates(numbers: Numbers, estimates: Mapping[Amount, Floats]) -> Values:
+    """What is known when a case is decided."""
+    return lambda each: estimates[each] if isinstance(each, Amount) else numbers(each)

@@ -1,0 +1,53 @@
+"""Other ways to decide the same cases, and the one that the headline is measured against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.evaluation.intervals import Bootstrap, Interval
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.model.today import TODAY
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Another way to decide the same cases."""
+
+    cost: float
+    saved: float  # per case, by the model's decisions against it
+    interval: Interval | None
+
+
+def choose_baseline(assessment: Assessment, scenario: Scenario) -> str:
+    """TODAY or an action. By default the best action for everyone, which no limit changes."""
+    rule = assessment.rule
+    return scenario.find_baseline(rule) or rule.table.actions[assessment.single_actions[0]]
+
+
+def baseline_actions(assessment: Assessment, scenario: Scenario) -> Ints:
+    """Each counted case's action under the baseline, or UNDECIDED if none is recorded."""
+    name, rule = choose_baseline(assessment, scenario), assessment.rule
+    if scenario.today and name == TODAY:
+        return scenario.today.actions(assessment.cases, rule)
+    return np.full(len(assessment.actions), rule.table.actions.index(name))
+
+
+def saving_against(assessment: Assessment, baseline: Ints, actions: Ints) -> float:
+    """Per case, among those that have an action under the baseline."""
+    shares = assessment.shares * (baseline != UNDECIDED)
+    gaps = assessment.spent(baseline.clip(0)) - assessment.spent(actions)
+    return float(np.einsum("n,n->", gaps, shares) / (shares.sum() or 1))
+
+
+def compare_with(assessment: Assessment, baseline: Ints, bootstrap: Bootstrap) -> Baseline:
+    """The decisions against a baseline, on the cases that have an action under it."""
+    among, own = baseline != UNDECIDED, assessment.spent(baseline.clip(0))
+    interval = None
+    if among.any():
+        spent = assessment.spent(assessment.actions)
+        interval = bootstrap.saving(spent, [own], None if among.all() else among)
+    cost = (own * assessment.shares)[among].sum() / (assessment.shares[among].sum() or 1)
+    return Baseline(float(cost), saving_against(assessment, baseline, assessment.actions), interval)

@@ -1,0 +1,94 @@
+"""Findings about a result that must stand beside its headline."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
+from csdesk.engine.base.wording import amount, count, figure, listing, quote
+from csdesk.engine.data.checks import EVEN_CLASSES, TARGET_LEAK
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.split_checks import UNFIT_TEST_ROWS
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.evaluation.summary import Evaluation, Spending
+from csdesk.engine.evaluation.verdict import name_baseline
+from csdesk.engine.model.scenario import Scenario
+
+LIMITS_NOT_MET = "limits_not_met"
+LEFT_OUT = "setting_left_out"
+_SETTINGS = {
+    "limits": "a limit",
+    "base_rates": "the base rates",
+    "threshold": "the threshold",
+    "today": "today's decisions",
+    "baseline": "the chosen baseline",
+}
+
+
+def doubt_input(
+    dataset: Dataset, scenario: Scenario, misfits: Sequence[tuple[str, str]]
+) -> Iterator[Finding]:
+    """What is doubtful about the table, and what of the scenario was left out. Fixes take roles."""
+    codes = TARGET_LEAK, *UNFIT_TEST_ROWS, *(() if scenario.base_rates else (EVEN_CLASSES,))
+    yield from (each for each in dataset.findings if each.code in codes)
+    for setting, reason in misfits:
+        yield Finding(LEFT_OUT, Severity.WARNING, f"Left out {_SETTINGS[setting]}. {reason}")
+    if scenario.today and (name := find_label(scenario.today.column, dataset.feature_columns)):
+        message = (
+            f"The model predicts from today's decision, {quote(name)}, which new cases will lack."
+        )
+        fix = Fix(
+            f"Do not use {quote(name)}", partial(Roles.assign, column=name, role=Role.IGNORED)
+        )
+        yield Finding("today_is_a_feature", Severity.WARNING, message, (name,), fixes=(fix,))
+
+
+def find_doubts(assessment: Assessment, evaluation: Evaluation) -> Iterator[Finding]:
+    policy, spending = assessment.policy, evaluation.spending
+    try:
+        policy.require(assessment.choice)
+    except InputError as error:
+        yield Finding(LIMITS_NOT_MET, Severity.ERROR, str(error))
+    if not policy.batch and any(each.is_per_batch for each in policy.limits):
+        message = (
+            "A count or a budget is for one batch, but the size of a batch is not stated "
+            f"(--batch). The saving holds only for batches of {count(evaluation.rows, 'case')}, as "
+            "many as were tested."
+        )
+        yield Finding("batch_not_stated", Severity.WARNING, message)
+    if evaluation.unpriced:
+        names = listing(dict.fromkeys(each.column for each in policy.rule.table.amounts))
+        message = (
+            f"{count(evaluation.unpriced, 'row')} had no real amount in {names} to be priced at. "
+            "The other rows with the same outcome stand in for them. If a blank means nothing, "
+            "write 0 there."
+        )
+        yield Finding("amounts_missing", Severity.WARNING, message)
+    if spending:
+        yield from _check_baseline(assessment, spending)
+
+
+def _check_baseline(assessment: Assessment, spending: Spending) -> Iterator[Finding]:
+    table, rows = assessment.rule.table, len(assessment.actions)
+    if blank := spending.without_today:
+        message = (
+            f"Today's decision is blank in {figure(blank)} of {count(rows, 'row')}. They are left "
+            f"out of the comparison with today, which rests on the other {figure(rows - blank)}."
+        )
+        yield Finding("today_blank", Severity.WARNING, message)
+    everyone = f"choosing {quote(spending.single_action)} for everyone"
+    rivals = {"today's decisions": spending.today, everyone: spending.single}
+    for name, rival in rivals.items():
+        is_worse = rival and rival.saved < 0 and amount(rival.saved) != "0"
+        if rival and is_worse and name != name_baseline(spending):
+            loss = amount(-rival.saved, table.unit)
+            message = f"These decisions cost {loss} more per case than {name}."
+            yield Finding("worse_than_another", Severity.WARNING, message)
+    allowed = [table.actions[each] for each in assessment.allowed_actions]
+    if allowed and not (spending.is_against_today or spending.baseline in allowed):
+        message = (
+            f"The limits would not allow the baseline. Against {everyone}, which they do allow, "
+            f"the saving is {amount(spending.single.saved, table.unit)} per case (--baseline)."
+        )
+        yield Finding("baseline_beyond_limits", Severity.NOTE, message)

@@ -1,0 +1,54 @@
+"""Keeping all the rows of a query to one limit, with window functions."""
+
+from collections.abc import Iterable
+
+from csdesk.engine.export.choosing import Queue
+from csdesk.engine.export.sql_dialects import Dialect, aliased
+
+NUMBERED = "csdesk_numbered"
+POSITION = "csdesk_position"
+
+
+def write_queue(
+    queue: Queue, dialect: Dialect, source: str, scored: str, whens: str, chances: dict[str, str]
+) -> str:
+    """`scored` selects each numbered row's position, chances and values for the queue.
+
+    Each row is repeated for each of its steps, so that one window can run over them all.
+    """
+    numbers = range(1, len(queue.steps) + 1)
+
+    def by_step(number: str, values: Iterable[str], otherwise: str = "NULL") -> str:
+        cases = " ".join(f"WHEN {at} THEN {each}" for at, each in enumerate(values, start=1))
+        return f"CASE {number} {cases} ELSE {otherwise} END"
+
+    places, reliefs, actions = zip(*queue.steps, strict=True)
+    relief, action = by_step("csdesk_step", reliefs), by_step("csdesk_taken", actions, queue.action)
+    order = (
+        f"{by_step('csdesk_step', places)}, {POSITION}{' DESC' * queue.later_first}, csdesk_step"
+    )
+    outputs = {"decision": f"CASE csdesk_action {whens} END"}
+    outputs |= {name: f"csdesk_decided.{step}" for name, step in chances.items()}
+    return f"""WITH {NUMBERED} AS {dialect.once}(
+  SELECT *, row_number() OVER ({dialect.row_order}) AS {POSITION} FROM {source}
+), csdesk_scored AS {dialect.once}(
+{scored}
+), csdesk_queued AS (
+  SELECT *,
+    sum({relief}) OVER (ORDER BY {order} ROWS UNBOUNDED PRECEDING) - {relief} AS csdesk_freed,
+    sum(CASE csdesk_step WHEN 1 THEN {queue.excess} END) OVER () AS csdesk_needed
+  FROM csdesk_scored
+  CROSS JOIN ({" UNION ALL ".join(f"SELECT {at} AS csdesk_step" for at in numbers)}) AS csdesk_steps
+), csdesk_stepped AS (
+  SELECT *,
+    max(CASE WHEN csdesk_freed < csdesk_needed - {dialect.number(queue.room)} THEN csdesk_step END)
+      OVER (PARTITION BY {POSITION}) AS csdesk_taken
+  FROM csdesk_queued
+), csdesk_decided AS (
+  SELECT {POSITION}, {action} AS csdesk_action, {", ".join(chances.values())}
+  FROM csdesk_stepped WHERE csdesk_step = 1
+)
+SELECT {NUMBERED}.*,
+{aliased(outputs, dialect)}
+FROM {NUMBERED} JOIN csdesk_decided ON csdesk_decided.{POSITION} = {NUMBERED}.{POSITION}
+ORDER BY {NUMBERED}.{POSITION}"""

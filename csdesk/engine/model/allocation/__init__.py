@@ -1,0 +1,1 @@
+"""Choosing the actions of a batch so that it keeps to its limits."""

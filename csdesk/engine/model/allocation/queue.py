@@ -1,0 +1,89 @@
+"""Meeting one limit by a queue, in a way that SQL can follow exactly.
+
+Each case starts at its best action, and can step back to actions that use less of the limit. The
+steps that lose the least for the room that they free are taken first, until all fits.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.model.allocation.problem import Problem, first_allowed, of_actions
+from csdesk.engine.model.limits import Limit, LimitKind
+
+LEAST_RELIEF = 1e-12
+# Steps queue by this many times the logarithm of their loss, rounded. Else the last digit of a sum,
+# which differs between engines, would order the steps that really tie.
+RESOLUTION = 1e9
+NO_LOSS = -1e14  # the place of a step that loses nothing
+NO_STEP = 1e200  # as a loss
+
+
+class StepList(NamedTuple):
+    cases: Ints
+    actions: Ints
+    reliefs: Floats  # the room that each frees
+    rates: Floats  # what it loses for each unit of that
+    places: Floats
+
+
+def most_steps(limit: Limit, table: CostTable) -> int:
+    return len(set(table.spend_formulas)) - 1 if limit.kind is LimitKind.BUDGET else 1
+
+
+def later_steps_back_first(limit: Limit) -> bool:
+    """Of cases that tie, the earlier gets the action that the limit is about."""
+    return limit.kind is not LimitKind.RECALL
+
+
+def follow_queue(problem: Problem) -> tuple[Ints, float, float]:
+    """For a problem with one limit: the actions, the limit's price, and its cut-off.
+
+    The cut-off is a little above the price, so that no case that tied with the last step ties.
+    """
+    actions = problem.cheapest()
+    excess = problem.used(actions)[0] - problem.rooms[0]
+    if excess <= 0:
+        return actions, 0.0, 0.0
+    steps = _list_steps(problem, actions)
+    in_turn = -steps.cases if later_steps_back_first(problem.limits[0]) else steps.cases
+    order = np.lexsort((in_turn, steps.places))
+    freed = (steps.reliefs * problem.sizes[steps.cases])[order]
+    taken = order[np.cumsum(freed) - freed < excess]
+    if not len(taken):
+        return actions, 0.0, 0.0
+    in_order = np.sort(taken)  # a case's later steps overwrite its earlier ones
+    actions[steps.cases[in_order]] = steps.actions[in_order]
+    price = float(steps.rates[taken[-1]])
+    dearer = steps.rates[steps.places > steps.places[taken[-1]]]
+    beyond = (
+        dearer.min() if len(dearer) else 2 * price + np.ptp(problem.costs) / steps.reliefs.max()
+    )
+    return actions, price, float(price + beyond) / 2
+
+
+def _list_steps(problem: Problem, actions: Ints) -> StepList:
+    """Every case's first step, then every second one, and so on."""
+    every_use = np.broadcast_to(problem.uses[0], problem.costs.shape)
+    cases, places = np.arange(len(actions)), np.full(len(actions), NO_LOSS)
+    rounds: list[StepList] = []
+    while not rounds or len(cases):
+        use = every_use[:, cases]
+        reliefs = of_actions(np.ascontiguousarray(use), actions) - use
+        can_step = (reliefs > LEAST_RELIEF).any(axis=0)
+        cases, actions, places = cases[can_step], actions[can_step], places[can_step]
+        reliefs, costs = reliefs.compress(can_step, axis=1), problem.costs.take(cases, axis=1)
+        own, margins = np.arange(len(cases)), problem.margins[cases]
+        losses, frees = costs - costs[actions, own], reliefs > LEAST_RELIEF
+        rates = np.divide(losses, reliefs, out=np.full_like(losses, NO_STEP), where=frees).min(
+            axis=0
+        )
+        actions = first_allowed(frees & (losses - rates * reliefs <= margins), problem.priority)
+        loses = (losses[actions, own] > margins) & (rates > 0)
+        rates = rates * loses
+        with np.errstate(divide="ignore"):
+            places = np.maximum(places, np.floor(RESOLUTION * np.log(rates) + 0.5))
+        rounds.append(StepList(cases, actions, reliefs[actions, own], rates, places))
+    return StepList._make(map(np.concatenate, zip(*rounds, strict=True)))

@@ -1,0 +1,51 @@
+"""A threshold on one outcome's chance, adopted in place of the one that the costs imply."""
+
+from dataclasses import dataclass, replace
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.costs.rule import CostRule
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.target import require_class
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """From this chance of the outcome up, a case gets that outcome's right action."""
+
+    chance: float
+    outcome: str = ""  # by default the rarer
+    is_empirical: bool = False  # then the chance is learned from training rows (Elkan 4.1)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.chance <= 1:
+            raise InputError(
+                f"A threshold is from 0% to 100%, not {figure(100 * self.chance, 'g')}%."
+            )
+
+    def spelled_as(self, rule: CostRule) -> "Threshold":
+        table = rule.table
+        if not can_take_threshold(table):
+            raise InputError(
+                "A threshold is for two actions and two classes. Here there are "
+                f"{len(table.actions)} actions and {len(table.outcomes)} classes."
+            )
+        at = require_class(self.outcome, table.outcomes) if self.outcome else rule.class_priority[0]
+        return replace(self, outcome=table.outcomes[at])
+
+    def priority(self, rule: CostRule) -> tuple[int, int]:
+        """The action from the threshold up, and the one below it."""
+        action = rule.right_actions[rule.table.outcomes.index(self.outcome)]
+        return action, 1 - action
+
+    def describe(self, rule: CostRule) -> str:
+        above, below = (quote(rule.table.actions[each]) for each in self.priority(rule))
+        source = "did best on the training rows" if self.is_empirical else "was set by hand"
+        return (
+            f"Choose {below} when the chance of {quote(self.outcome)} is below "
+            f"{percent(self.chance)}, and {above} from there. This threshold {source}."
+        )
+
+
+def can_take_threshold(table: CostTable) -> bool:
+    return len(table.actions) == len(table.outcomes) == 2

@@ -1,0 +1,78 @@
+"""The named assumptions, beside the cost grid."""
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.costs.editing import remove_assumption, rename_assumption, set_assumptions
+from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
+from csdesk.engine.costs.table import CostTable
+
+_NAME, _VALUE, _REMOVE = range(3)
+
+
+class Assumptions(QTableWidget):
+    edited = Signal(object)  # the new cost table
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__(0, 3)
+        self._table: CostTable | None = None
+        self.setAccessibleName("Assumptions")
+        self.setHorizontalHeaderLabels(["Assumption", "Value", ""])
+        self.setFixedWidth(290)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.setSizeAdjustPolicy(QTableWidget.SizeAdjustPolicy.AdjustToContents)
+        self.setMaximumHeight(220)
+        self.setTabKeyNavigation(False)
+        self.verticalHeader().hide()
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
+        self.setColumnWidth(_VALUE, 85)
+        self.setColumnWidth(_REMOVE, 32)
+        self.itemChanged.connect(self._edit)
+        self.cellClicked.connect(self._remove)
+
+    def show_table(self, table: CostTable) -> None:
+        self._table = table
+        self.setVisible(bool(table.assumptions))
+        with QSignalBlocker(self):
+            self.setRowCount(len(table.assumptions))
+            for at, (name, value) in enumerate(table.assumptions.items()):
+                for position, text in enumerate((name, as_typed(value), "✕")):
+                    self._item(at, position).setText(text)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Delete and self.currentRow() >= 0:
+            self._remove(self.currentRow(), _REMOVE)
+        else:
+            super().keyPressEvent(event)
+
+    def name_the_last(self) -> None:
+        self.setCurrentCell(self.rowCount() - 1, _NAME)
+        self.edit(self.currentIndex())
+
+    def _item(self, at: int, position: int) -> QTableWidgetItem:
+        if (item := self.item(at, position)) is None:
+            self.setItem(at, position, item := QTableWidgetItem())
+            if position == _REMOVE:
+                item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+                item.setToolTip("Remove it. The formulas take its value.")
+        return item
+
+    def _edit(self, item: QTableWidgetItem) -> None:
+        assert self._table
+        table, name = self._table, list(self._table.assumptions)[item.row()]
+        try:
+            if item.column() == _NAME:
+                self.edited.emit(rename_assumption(table, name, item.text()))
+            else:
+                self.edited.emit(set_assumptions(table, [(name, standardise_typed(item.text()))]))
+        except InputError as error:
+            self.show_table(table)
+            self.refused.emit(str(error))
+
+    def _remove(self, at: int, position: int) -> None:
+        if self._table and position == _REMOVE and at < len(self._table.assumptions):
+            self.edited.emit(remove_assumption(self._table, list(self._table.assumptions)[at]))

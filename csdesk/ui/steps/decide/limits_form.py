@@ -1,0 +1,143 @@
+"""The limits, each as a sentence with fields in it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QWidget
+
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.model.limits import Limit, LimitKind
+from csdesk.engine.model.policy import Policy
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    combo_box,
+    label,
+    menu_button,
+    offer,
+    panel,
+    percent_box,
+    row,
+    show_value,
+    spin_box,
+)
+
+_KINDS = {
+    LimitKind.CASES: "At most so many cases in a batch",
+    LimitKind.SHARE: "At most a share of the cases",
+    LimitKind.BUDGET: "A budget for a batch",
+    LimitKind.RECALL: "At least a share of one outcome",
+}
+_FIRST_AMOUNTS = {
+    LimitKind.CASES: 100.0,
+    LimitKind.SHARE: 0.1,
+    LimitKind.BUDGET: 1000.0,
+    LimitKind.RECALL: 0.9,
+}
+
+
+class LimitRow(QWidget):
+    def __init__(
+        self, kind: LimitKind, on_change: Callable[[], None], on_remove: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self.kind = kind
+        self._scale = 100 if kind in (LimitKind.SHARE, LimitKind.RECALL) else 1
+        self.action = combo_box("The limited action", [], on_change)
+        self.outcome = combo_box("The outcome to catch", [], on_change)
+        decimals, most = 2 * (kind is not LimitKind.CASES), 100 if self._scale > 1 else 1e12
+        self.amount = percent_box("The limit's amount", decimals, on_change, most=most)
+        self.amount.setSuffix("%" * (self._scale > 1))
+        self.amount.setFixedWidth(80 if self._scale > 1 else 110)
+        self.remove_button = button("Remove", on_remove, kind="link")
+        sentences: dict[LimitKind, Sequence[QWidget | str]] = {
+            LimitKind.CASES: (self.action, "for at most", self.amount, "cases"),
+            LimitKind.SHARE: (self.action, "for at most", self.amount, "of the cases"),
+            LimitKind.BUDGET: ("Spend at most", self.amount),
+            LimitKind.RECALL: (self.action, "for at least", self.amount, "of", self.outcome),
+        }
+        parts = (
+            label(each, wrap=False) if isinstance(each, str) else each for each in sentences[kind]
+        )
+        self.setLayout(row(*parts, STRETCH, self.remove_button, spacing=6))
+        for choice in (self.action, self.outcome):
+            choice.setMaximumWidth(140)
+
+    @property
+    def limit(self) -> Limit:
+        size = self.amount.value() / self._scale
+        return Limit(self.kind, self.action.currentText(), size, self.outcome.currentText())
+
+    def show_limit(self, limit: Limit, table: CostTable) -> None:
+        offer(self.action, table.actions, limit.action)
+        offer(self.outcome, table.outcomes, limit.outcome)
+        show_value(self.amount, round(limit.amount * self._scale, 2))
+
+
+class LimitsForm(QWidget):
+    edited = Signal(object)  # changes to the scenario
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._policy: Policy | None = None
+        self._limits: tuple[Limit, ...] = ()  # with the edits that have no result yet
+        self.rows: list[LimitRow] = []
+        self.adding = QMenu(self)
+        for kind, text in _KINDS.items():
+            self.adding.addAction(text, partial(self._add, kind))
+        self.batch = spin_box(
+            0, 2_000_000_000, lambda cases: self.edited.emit({"batch": cases or None})
+        )
+        self.batch.setAccessibleName("The cases in a batch")
+        self.batch.setSpecialValueText("how many?")
+        self.batch.setGroupSeparatorShown(True)
+        self._batch_row = panel(
+            row(
+                label("One batch, such as a week, has", wrap=False),
+                self.batch,
+                label("cases", wrap=False),
+                STRETCH,
+                spacing=6,
+            )
+        )
+        self._list = column(spacing=4)
+        top = row(
+            label("Is an action limited?", "heading"), menu_button("Add a limit", self.adding)
+        )
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self._list, self._batch_row, spacing=4))
+
+    def show_policy(self, policy: Policy) -> None:
+        self._policy, self._limits = policy, policy.limits
+        if [each.kind for each in self.rows] != [each.kind for each in policy.limits]:
+            for outdated in self.rows:
+                outdated.hide()
+                outdated.deleteLater()
+            self.rows = [
+                LimitRow(each.kind, partial(self._edit, at), partial(self._remove, at))
+                for at, each in enumerate(policy.limits)
+            ]
+            for own in self.rows:
+                self._list.addWidget(own)
+        for own, limit in zip(self.rows, policy.limits, strict=True):
+            own.show_limit(limit, policy.rule.table)
+        self._batch_row.setVisible(any(each.is_per_batch for each in policy.limits))
+        show_value(self.batch, min(policy.batch or 0, self.batch.maximum()))
+
+    def _add(self, kind: LimitKind) -> None:
+        if self._policy:
+            rule, limited = self._policy.rule, {each.action for each in self._limits}
+            actions = [rule.table.actions[each] for each in rule.action_priority]
+            # The usual action is the last to need a limit, and one that has a limit is next.
+            usual = rule.table.actions[rule.right_actions[rule.class_priority[-1]]]
+            action = min(actions, key=lambda each: (each == usual, each in limited))
+            self.edited.emit({"limits": (*self._limits, Limit(kind, action, _FIRST_AMOUNTS[kind]))})
+
+    def _edit(self, at: int) -> None:
+        self._limits = *self._limits[:at], self.rows[at].limit, *self._limits[at + 1 :]
+        self.edited.emit({"limits": self._limits})
+
+    def _remove(self, at: int) -> None:
+        self.edited.emit({"limits": self._limits[:at] + self._limits[at + 1 :]})
