@@ -12,6 +12,7 @@ from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import Claims, Policy
 from csdesk.engine.model.scenario import Scenario
 from tests.support import (
+    BY_AMOUNT,
     CAMPAIGN,
     REVIEW,
     codes,
@@ -151,6 +152,12 @@ def test_limits_that_cannot_all_hold_are_noticed():
     limits = [Limit(LimitKind.SHARE, action, 0.3) for action in RULE.table.actions]
     _, chances, costs, _ = random_batch(1, 200)
     assert not decide(limits, chances, costs)[-1].keeps_limits
+    run = run_of(
+        dataset_of(loans()),
+        BY_AMOUNT,
+        Scenario(limits=(limits[2], Limit(LimitKind.RECALL, "deny", 0.99))),
+    )
+    assert (codes(run.doubts)[0], run.model.policy.cutoffs) == ("limits_not_met", ())
 
 
 @pytest.mark.parametrize(
@@ -185,6 +192,7 @@ def test_cutoffs_come_near_the_limits_on_new_cases_and_read_no_test_row(prune):
     policy = run.model.policy
     actions = policy.choose_by_cutoffs(run.model.claims(table_of(new), Runner()))
     spent = np.choose(actions, [1, 1 + new.km / 8, 0]).sum()
-    assert ((actions == 1).sum() / 10, spent / 10) == pytest.approx((100, 450), rel=0.15)
+    # A tenth of 2,250 training rows has a standard error of 6%.
+    assert ((actions == 1).sum() / 10, spent / 10) == pytest.approx((100, 450), rel=3 * 0.06)
     frame.loc[run.dataset.test.rows, ["km", "gifts"]] = 1
     assert train(frame).model.policy.cutoffs == policy.cutoffs

@@ -77,7 +77,7 @@ def test_no_warning_blocks_training(check, csdesk, table, code):
     assert code in messages(check(table, WITH_DATA))
     trained = csdesk("train loans.csv --target status --costs costs.csv --trees 3 -o m --json")
     assert trained.status == 0
-    assert code in messages(trained)
+    assert (code in messages(trained)) == (code != "check_baseline")
 
 
 def test_a_column_that_gives_away_the_outcome_blocks_training(check, csdesk, write):
@@ -89,7 +89,7 @@ def test_a_column_that_gives_away_the_outcome_blocks_training(check, csdesk, wri
     assert trained.status == 2
     assert "“loss” gives away the outcome" in trained.err
     fixed = check(CREDIT.replace("5", "loss"), f"{WITH_DATA} --fix gives_away_outcome").json
-    assert float(fixed["cells"][0][1]) == pytest.approx(frame.loss.mean(), rel=1e-5)
+    assert fixed["cells"][0][1] == "expected(loss)"
 
 
 def test_a_fix_that_does_not_apply_is_refused(check):

@@ -42,9 +42,9 @@ def test_an_export_says_what_it_does_not_carry_or_check(csdesk, monkeypatch):
     facts = csdesk("export m.csmodel --format pmml -o m.pmml --json").json
     assert (facts["check"], [each["code"] for each in facts["findings"]]) == (
         None,
-        ["export_unchecked", "limit_not_exported"],
+        ["export_unchecked", "limits_as_cutoffs"],
     )
-    assert "does not carry it" in Path("m.pmml").read_text()
+    assert "by cut-offs" in Path("m.pmml").read_text()
 
 
 def test_a_model_that_is_too_large_is_refused_with_the_size_that_fits(csdesk, monkeypatch):
@@ -57,7 +57,7 @@ def test_a_model_that_is_too_large_is_refused_with_the_size_that_fits(csdesk, mo
 
 @pytest.mark.usefixtures("qapp")
 def test_the_memo_has_the_figures_and_shows_markup_as_text(csdesk):
-    headline = next(line for line in csdesk(TRAIN).out.splitlines() if line.startswith("These"))
+    headline = next(line for line in csdesk(TRAIN).out.splitlines() if " against " in line)
     assert [csdesk(f"report m.csmodel -o m.{each}").status for each in ("html", "pdf", "doc")] == [
         0,
         0,

@@ -37,7 +37,7 @@ def finding(code, costs, dataset):
         ("cost,good,bad\napprove,-1,2+abs(income)\ndeny,0,0", {"unknown_costs"}),
         ("cost,good,bad\ngood,0,5\nbad,1,0", set()),
         ("cost,good,bad\napprove,0,amount\ndeny,400,400\n", set()),  # some amounts are below 400
-        ("cost,good,bad\napprove,0,amount\ndeny,4500,4500\n", {"wrong_is_cheaper"}),
+        ("cost,good,bad\napprove,0,amount\ndeny,4500,4500\n", {"always_same_action"}),
         (every_error_costs_one(("bad", "good")), set()),
     ],
 )
@@ -98,7 +98,9 @@ def test_formulas_are_checked_row_by_row(dataset):
         ("never_optimal", amounts.between(2401, 4800)),
     ]:
         found, first = finding(code, table, dataset), failing.idxmax()
-        scope = f"In {failing.sum()} of 600 rows, such as row {first + 1} (amount {amounts[first]})"
+        scope = (
+            f"In {failing.sum()} of 600 rows, such as row {first + 1} (amount {amounts[first]:,})"
+        )
         assert found.message.startswith(scope)
         assert not found.fixes
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,7 +60,9 @@ def test_five_loans_worked_by_hand():
     assert (spending.cost, spending.single.cost, spending.half_cut.cost) == pytest.approx(
         (1 / 5, 3 / 5, 5 / 5)
     )
-    assert headline(evaluation, "€") == (
+    assert headline(evaluation, "€").startswith("No clear saving against choosing “deny”")
+    sure = replace(spending, against=replace(spending.against, interval=(0.1, 0.6)))
+    assert headline(replace(evaluation, spending=sure), "€") == (
         "These decisions save €0.400 per case (66.7%) against choosing “deny” for everyone."
     )
 

@@ -38,6 +38,12 @@ def test_a_released_file_still_decides_reports_and_exports(file, tmp_path):
     assert main(["export", str(file), "--format", "python", "-o", str(tmp_path / "rule.py")]) == 0
 
 
+def test_a_first_format_model_has_no_cutoffs_and_its_exports_say_so(tmp_path, capsys):
+    export = ["export", str(RELEASED / "forest-1.csmodel"), "-o", str(tmp_path / "out"), "--format"]
+    assert (main([*export, "sql"]), "keeps exactly" in capsys.readouterr().out) == (0, True)
+    assert (main([*export, "onnx"]), "has no cut-offs" in capsys.readouterr().out) == (0, True)
+
+
 def test_the_released_cost_file_is_read_whole():
     assert read_cost_table(RELEASED / "costs-1.csv") == COSTS
 

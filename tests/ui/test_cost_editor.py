@@ -93,7 +93,7 @@ def test_benefits_and_a_unit_change_no_decision(workspace, page, analyst):
     analyst.enter(page.editing.unit.lineEdit(), "$")
     assert table(page) == [["approve", "0", "-5"], ["deny", "-1", "0"]]
     assert [row[0] for row in analyst.listed_cases()] == decisions
-    assert "save $0." in analyst.glance_at(workspace.decide).headline.text()
+    assert "$0." in analyst.glance_at(workspace.decide).headline.text()
 
 
 def test_undo_and_redo(page, analyst):
@@ -110,7 +110,7 @@ def test_undo_and_redo(page, analyst):
 
 
 def test_adding_and_removing_an_action(page, analyst):
-    analyst.click(page.editing.add_button)
+    analyst.choose_from(page.editing.adding, "An action")
     for column, text in enumerate(["sue", "2", "3"]):
         analyst.type_cost(2, column, text)
     assert "“sue” is never better" in said(page.messages)
@@ -176,7 +176,7 @@ def test_a_weka_file_is_used_only_once_confirmed(workspace, page, analyst, write
     assert workspace.state.costs == costs_of("cost,good,bad\ngood,0,9\nbad,2,0")
 
 
-def test_a_column_known_only_in_hindsight_gives_way_to_its_mean(workspace, page, analyst, write):
+def test_a_column_known_only_in_hindsight_is_estimated(workspace, page, analyst, write):
     frame = loans().assign(loss=lambda rows: rows.amount.where(rows.status == "bad"))
     workspace.files.open(write(frame.to_csv(index=False)))
     analyst.wait()
@@ -185,9 +185,8 @@ def test_a_column_known_only_in_hindsight_gives_way_to_its_mean(workspace, page,
     analyst.go_to(page)
     analyst.type_cost(0, 2, "loss")
     assert "gives away the outcome" in said(page.messages)
-    analyst.click_fix("Use the mean")
-    mean = frame.loss[workspace.state.dataset.value.train.rows].mean()
-    assert float(table(page)[0][2]) == pytest.approx(mean, rel=1e-5)
+    analyst.click_fix("Estimate it")
+    assert table(page)[0][2] == "expected(loss)"
     assert workspace.state.data.roles["loss"] is Role.IGNORED
 
 

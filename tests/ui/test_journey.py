@@ -52,7 +52,7 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
     shown = [number(row[0]) for row in cells(workspace.decide.result.comparison)]
     assert shown == pytest.approx([ours, single, other, half_cut], abs=0.005)
-    assert f"save {single - ours:,.2f} per case" in workspace.decide.headline.text()
+    assert f" {single - ours:,.2f} per case" in workspace.decide.headline.text()
     counts = [
         [int(cell.split()[0]) for cell in row] for row in cells(workspace.decide.result.breakdown)
     ]

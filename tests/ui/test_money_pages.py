@@ -1,7 +1,5 @@
 """Amounts, assumptions, limits, thresholds, scenarios and the baseline, through the window."""
 
-import re
-
 import numpy as np
 import pytest
 from PySide6.QtWidgets import QPushButton
@@ -60,9 +58,8 @@ def test_todays_labels_are_mapped_and_lead_the_yearly_headline(analyst, workspac
     analyst.dialog().reject()
     analyst.name_today("now", Y="mail", N="skip")
     analyst.enter(page.against.volume, 100_000)
-    assert re.fullmatch(
-        r"About [\d,]+ a year \(.*\) better than today's decisions.", page.headline.text()
-    )
+    yearly = float(f"{100_000 * spending(workspace).today.saved:.2g}")
+    assert f"today's decisions: about {yearly:,.0f} a year" in page.headline.text()
     assert "predicts from today's decision" in said(page.doubts)
 
 
@@ -111,7 +108,7 @@ def test_a_threshold_is_adopted_saved_and_given_up(analyst, workspace, page, tmp
     tab, before = analyst.open_tab(page.threshold), spending(workspace).cost
     analyst.enter(tab.threshold, 30)
     analyst.choose_from(tab.adopting, "The threshold")
-    assert spending(workspace).by_costs.cost == before != spending(workspace).cost
+    assert spending(workspace).by_costs.cost == pytest.approx(before) != spending(workspace).cost
     assert "You have adopted 30%. Against the switch point" in tab.reading.text()
     analyst.click(page.save_button)
     analyst.choose_file(tmp_path / "m.csmodel")

@@ -55,6 +55,7 @@ class RandomUser:
             self.turn_page: 10,
             self.train: 8,
             self.edit_costs: 4,
+            self.change_scenario: 6,
             self.drag: 4,
             self.cancel: 2,
             self.state.undo: 2,
@@ -95,8 +96,18 @@ class RandomUser:
 
     def edit_costs(self):
         if costs := self.state.costs:
-            text = self.pick.choice(["3", "8", "amount / 900", "oops", None])
+            text = self.pick.choice(
+                ["3", "8", "amount / 900", "oops", "expected(amount) / 900", None]
+            )
             self.state.set_costs(set_cell(costs, 0, 1, text) if text else add_action(costs))
+
+    def change_scenario(self):
+        decide = self.workspace.decide
+        self.workspace.show_step(decide)
+        decide.tabs.setCurrentWidget(self.pick.choice([decide.reality, decide.what_if]))
+        self.analyst.wait()
+        decide.what_if.scenarios.name.setText(self.pick.choice(["base", "slump"]))
+        self.pick.choice(decide.reality.limits.adding.actions()).trigger()
 
     def drag(self):
         self.workspace.show_step(self.workspace.prune)

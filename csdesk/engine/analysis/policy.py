@@ -38,11 +38,7 @@ def learn_cutoffs(policy: Policy, dataset: Dataset, fitted: Fitted, runner: Runn
     batch = policy.batch or len(fitted.reported_predictions.cases.rows)
     sample = _like_new_cases(dataset, fitted, runner)
     problem = assess(sample, replace(policy, batch=batch)).problem
-    return (
-        replace(policy, cutoffs=tuple(find_cutoffs(problem).tolist()))
-        if len(problem.sizes)
-        else policy
-    )
+    return replace(policy, cutoffs=find_cutoffs(problem)) if len(problem.sizes) else policy
 
 
 def _like_new_cases(dataset: Dataset, fitted: Fitted, runner: Runner) -> Predictions:

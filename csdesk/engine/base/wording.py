@@ -89,3 +89,8 @@ def percent(share: float) -> str:
     if 0 < abs(share) < 0.01:
         return figure(share, f".{-1 - math.floor(math.log10(abs(share)))}%")
     return with_marks(f"{share:.1%}".replace(".0%", "%"))
+
+
+def roughly(value: float, unit: str = "") -> str:
+    """A sum to two digits, for a yearly total, which is no surer than that."""
+    return amount(float(f"{value:.2g}"), unit)

@@ -2,7 +2,7 @@
 
 import math
 
-from csdesk.engine.base.wording import amount, count, figure, percent, quote
+from csdesk.engine.base.wording import amount, count, figure, percent, quote, roughly
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.intervals import CONFIDENCE, Interval
@@ -32,10 +32,10 @@ def headline(evaluation: Evaluation, unit: str) -> str:
         return f"These decisions cost the same as {baseline}."
     size, reach = f"{amount(abs(saved), unit)} per case", ""
     if volume := spending.volume:
-        size = f"{_roughly(abs(saved) * volume, unit)} a year"
+        size = f"{roughly(abs(saved) * volume, unit)} a year"
         if interval:
             ends = sorted(volume * end * math.copysign(1, saved) for end in interval)
-            reach = f" ({' to '.join(_roughly(end, '') for end in ends)})"
+            reach = f" ({' to '.join(roughly(end) for end in ends)})"
     about = "about " * bool(volume)
     if saved < 0:
         return f"These decisions lose money: {about}{size}{reach} against {baseline}."
@@ -62,11 +62,6 @@ def certainty(evaluation: Evaluation, unit: str) -> str:
     doubt = ", so there may be none" if interval[0] <= 0 < interval[1] else ""
     reach = f"{span(interval, unit)} per case"
     return f"With {percent(CONFIDENCE)} confidence the saving is {reach}{doubt}."
-
-
-def _roughly(value: float, unit: str) -> str:
-    """To two digits, since a year's total is no surer than that."""
-    return amount(float(f"{value:.2g}"), unit)
 
 
 def span(interval: Interval | None, unit: str) -> str:
@@ -115,7 +110,8 @@ def describe_effects(policy: Policy, spending: Spending) -> list[str]:
         return f"{verb} {amount(abs(without.saved), unit)} per case"
 
     if spending.unlimited:
-        sentences.append(f"Keeping to {policy.describe_limits()} {effect(spending.unlimited)}.")
+        limits = "limit" if len(policy.limits) == 1 else "limits"
+        sentences.append(f"Keeping to the {limits} {effect(spending.unlimited)}.")
     pairs = zip(policy.limits, spending.limits, strict=False)  # earlier formats lack the effects
     sentences += (describe_limit(limit, own, unit) for limit, own in pairs)
     if policy.threshold and (without := spending.by_costs):

@@ -14,13 +14,14 @@ from csdesk.engine.export.formulas import translate_formula
 from csdesk.engine.model.allocation.queue import (
     LEAST_RELIEF,
     NO_LOSS,
-    NO_STEP,
     RESOLUTION,
     later_steps_back_first,
     most_steps,
 )
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import Policy
+
+_NO_STEP = 1e200  # as a loss
 
 
 class QueueStep(NamedTuple):
@@ -119,13 +120,13 @@ class Chooser:
         rates = [
             let(
                 "rate",
-                if_it_frees(relief, call("/", loss, if_it_frees(relief, relief, 1.0)), NO_STEP),
+                if_it_frees(relief, call("/", loss, if_it_frees(relief, relief, 1.0)), _NO_STEP),
             )
             for loss, relief in pairs
         ]
         rate = self._steps.extreme("least", rates, greatest=False)
         gaps = [
-            if_it_frees(relief, call("-", loss, call("*", rate, relief)), NO_STEP)
+            if_it_frees(relief, call("-", loss, call("*", rate, relief)), _NO_STEP)
             for loss, relief in pairs
         ]
         action = self._first_within(gaps, self._margin, start)

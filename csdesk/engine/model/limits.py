@@ -121,6 +121,5 @@ class Limit:
 
 
 def describe_limits(limits: Sequence[Limit], batch: int | None, unit: str) -> str:
-    text = " and ".join(each.describe(unit) for each in limits)
-    is_sized = batch and any(each.is_per_batch for each in limits)
-    return f"{text}, in a batch of {figure(batch)}" if batch and is_sized else text
+    size = f" in a batch of {figure(batch)}" if batch else ""
+    return ", and ".join(each.describe(unit) + size * each.is_per_batch for each in limits)

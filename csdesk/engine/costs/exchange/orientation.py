@@ -11,7 +11,7 @@ _WORDS = {
     "rows": r"rows?|down",
     "columns": r"col(?:umn)?s?|across",
     "actual": r"actuals?|true|truth|real|reality|observed",
-    "predicted": r"predict(?:ed|ions?)|pred|classified(?: as)?",
+    "predicted": r"predict(?:ed|ions?)?|pred|classified(?: as)?",
 }
 _ANY_WORD = re.compile(
     "|".join(rf"\b(?P<{name}>{words})\b" for name, words in _WORDS.items()), re.IGNORECASE

@@ -18,7 +18,6 @@ LEAST_RELIEF = 1e-12
 # which differs between engines, would order the steps that really tie.
 RESOLUTION = 1e9
 NO_LOSS = -1e14  # the place of a step that loses nothing
-NO_STEP = 1e200  # as a loss
 
 
 class StepList(NamedTuple):
@@ -69,7 +68,7 @@ def _list_steps(problem: Problem, actions: Ints) -> StepList:
     every_use = np.broadcast_to(problem.uses[0], problem.costs.shape)
     cases, places = np.arange(len(actions)), np.full(len(actions), NO_LOSS)
     rounds: list[StepList] = []
-    while not rounds or len(cases):
+    for _ in problem.priority[1:]:
         use = every_use[:, cases]
         reliefs = of_actions(np.ascontiguousarray(use), actions) - use
         can_step = (reliefs > LEAST_RELIEF).any(axis=0)
@@ -77,10 +76,10 @@ def _list_steps(problem: Problem, actions: Ints) -> StepList:
         reliefs, costs = reliefs.compress(can_step, axis=1), problem.costs.take(cases, axis=1)
         own, margins = np.arange(len(cases)), problem.margins[cases]
         losses, frees = costs - costs[actions, own], reliefs > LEAST_RELIEF
-        rates = np.divide(losses, reliefs, out=np.full_like(losses, NO_STEP), where=frees).min(
-            axis=0
-        )
-        actions = first_allowed(frees & (losses - rates * reliefs <= margins), problem.priority)
+        every_rate = np.divide(losses, reliefs, out=np.full_like(losses, np.inf), where=frees)
+        rates = every_rate.min(axis=0)
+        ties = (every_rate == rates) | (losses - rates * reliefs <= margins)
+        actions = first_allowed(frees & ties, problem.priority)
         loses = (losses[actions, own] > margins) & (rates > 0)
         rates = rates * loses
         with np.errstate(divide="ignore"):

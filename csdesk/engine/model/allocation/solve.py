@@ -7,7 +7,7 @@ from csdesk.engine.model.allocation.problem import Problem
 from csdesk.engine.model.allocation.queue import follow_queue
 from csdesk.engine.model.allocation.several import allocate_several
 
-_MOST_RAISES = 50
+_MOST_RAISES = 20
 
 
 def allocate(problem: Problem) -> tuple[Ints, Floats]:
@@ -20,16 +20,20 @@ def allocate(problem: Problem) -> tuple[Ints, Floats]:
     return (actions, prices) if problem.fits(actions) else allocate_several(problem)
 
 
-def find_cutoffs(problem: Problem) -> Floats:
-    """Prices at which these cases keep to the limits, though each is decided alone.
+def find_cutoffs(problem: Problem) -> tuple[float, ...]:
+    """Prices at which these cases keep to the limits though each is decided alone.
 
     Cases that tie must then all go one way, so a price is raised until they all step back.
+    There are none if the limits cannot be met.
     """
-    prices = allocate(problem)[1] if len(problem.limits) > 1 else np.zeros(1)
+    actions, first = allocate(problem)
+    if not problem.fits(actions):
+        return ()
+    prices = first.copy() if len(first) > 1 else np.zeros(1)
     for _ in range(_MOST_RAISES):
         priced = problem.priced(prices)
         over = np.flatnonzero(problem.used(priced.cheapest()) > problem.rooms)
         if not len(over):
-            break
+            return tuple(prices.tolist())
         prices[over[0]] += follow_queue(priced.only(over[0]))[2]
-    return prices
+    return tuple(first.tolist())  # the limits leave too little room for whole groups of ties

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.editing import remove_assumption, rename_assumption, set_assumptions
@@ -22,9 +22,6 @@ class Assumptions(QTableWidget):
         self.setAccessibleName("Assumptions")
         self.setHorizontalHeaderLabels(["Assumption", "Value", ""])
         self.setFixedWidth(290)
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
-        self.setSizeAdjustPolicy(QTableWidget.SizeAdjustPolicy.AdjustToContents)
-        self.setMaximumHeight(220)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.horizontalHeader().setHighlightSections(False)
@@ -42,6 +39,8 @@ class Assumptions(QTableWidget):
             for at, (name, value) in enumerate(table.assumptions.items()):
                 for position, text in enumerate((name, as_typed(value), "✕")):
                     self._item(at, position).setText(text)
+        rows = self.verticalHeader().length() + self.horizontalHeader().sizeHint().height()
+        self.setFixedHeight(min(rows + 2 * self.frameWidth(), 220))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete and self.currentRow() >= 0:

@@ -66,9 +66,8 @@ class CostGrid(QTableView):
         self.costs.show_table(table, dataset.classes)
         header = self.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        header.setSectionResizeMode(header.count() - 1, QHeaderView.ResizeMode.ResizeToContents)
-        if table.spend:
-            header.setSectionResizeMode(header.count() - 2, QHeaderView.ResizeMode.ResizeToContents)
+        for section in (0, *range(len(table.outcomes) + 1, header.count())):
+            header.setSectionResizeMode(section, QHeaderView.ResizeMode.ResizeToContents)
         self.viewport().update()  # dataChanged would overwrite a cell that is being typed in
 
     def focusInEvent(self, event: QFocusEvent) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
-from csdesk.engine.base.wording import percent, quote
+from csdesk.engine.base.wording import count, percent, quote
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import LIMITS_NOT_MET
 from csdesk.engine.evaluation.verdict import certainty, describe_size, headline, provenance
@@ -108,6 +108,8 @@ class DecideStep(Step):
         self.headline.setText(headline(evaluation, unit))
         self.provenance.setText(f"{certainty(evaluation, unit)} {provenance(evaluation)}".strip())
         file, size = self.state.opened_file, _describe(result.model, result.card)
+        if file and result.model.policy.limits:  # a saved model has no tab that lists them
+            size += f" It keeps to {result.model.policy.describe_limits()}."
         self.model_text.setText(f"{file.name}: {size}" if file else size)
         for position in range(1, len(self._tabs)):
             self.tabs.setTabVisible(position, bool(isinstance(result, Run) and evaluation.spending))
@@ -147,4 +149,5 @@ def _describe(model: Model, card: ModelCard) -> str:
         text += f" For a population with {share}."
     if threshold := model.policy.threshold:
         text += f" Threshold: {percent(threshold.chance)}."
-    return f"{text} Limits: {model.policy.describe_limits()}." if model.policy.limits else text
+    limits = model.policy.limits
+    return f"{text} {count(len(limits), 'limit')}." if limits else text

@@ -110,9 +110,9 @@ class RealityTab(Tab):
         assert spending
         self.limits.show_policy(policy)
         effects = describe_effects(replace(policy, threshold=None), spending)
-        self.effect.setText(" ".join(effects) or _NO_LIMIT)
+        self.effect.setText("\n".join(effects) or _NO_LIMIT)
         views = [
-            f"The saving against {each.describe(policy.rule.table.unit)}" for each in policy.limits
+            f"Vary the limit: {each.describe(policy.rule.table.unit)}" for each in policy.limits
         ]
         at = self.view.currentIndex() if self.view.count() == len(views) + 1 else len(views) - 1
         offer(self.view, [*views, _ADJUSTED])

@@ -10,12 +10,11 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import amount, figure, percent, quote
+from csdesk.engine.base.wording import amount, figure, percent, quote, roughly
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.formula import try_formula
 from csdesk.engine.evaluation.summary import Spending
-from csdesk.engine.evaluation.verdict import span
 from csdesk.engine.model.limits import describe_limits
 from csdesk.engine.model.scenario import NamedScenario
 from csdesk.ui.state.project import State
@@ -46,6 +45,7 @@ class ScenarioTable(QWidget):
         self._lines: list[_Line] = []
         self.name = QLineEdit(placeholderText="A name, such as recession", maxLength=40)
         self.name.setAccessibleName("The scenario's name")
+        self.name.setMinimumWidth(220)
         self.name.returnPressed.connect(self._keep)
         self.keep_button = button("Keep the present settings", self._keep)
         self.use_button, self.remove_button = (
@@ -57,7 +57,10 @@ class ScenarioTable(QWidget):
         self.table.setTabKeyNavigation(False)
         self.table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().sectionResized.connect(
+            lambda *_: self.table.resizeRowsToContents()
+        )
+        self.table.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.table.itemChanged.connect(self._edit)
         self.table.currentCellChanged.connect(lambda *_: self._enable())
         self.hint = label(_HINT, "muted")
@@ -86,6 +89,7 @@ class ScenarioTable(QWidget):
                     if not at:
                         item.setBackground(tint(current_theme().accent))
                     self.table.setItem(at, position, item)
+        self.table.resizeRowsToContents()
         self._enable()
 
     def _selected(self) -> NamedScenario | None:
@@ -135,9 +139,9 @@ def _lines(run: Run, spending: Spending) -> Iterator[_Line]:
         return _Line(title, lambda _, own: spell(own) if own else "")
 
     def saved(own: Spending) -> str:
-        against, scale = own.against, volume or 1
-        ends = against.interval and (scale * against.interval[0], scale * against.interval[1])
-        return amount(scale * against.saved, costs.unit) + (f" ({span(ends, '')})" if ends else "")
+        spell, scale = (roughly, volume) if volume else (amount, 1)
+        ends = " to ".join(spell(scale * end) for end in own.against.interval or ())
+        return spell(scale * own.against.saved, costs.unit) + (f" ({ends})" if ends else "")
 
     def share(action: int, own: Spending) -> str:
         return percent(sum(own.counts[action]) / own.weight)

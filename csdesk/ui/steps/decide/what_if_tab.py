@@ -20,10 +20,9 @@ from csdesk.engine.analysis.what_if import (
     rank_subjects,
     vary,
 )
-from csdesk.engine.base.wording import amount, figure, percent
+from csdesk.engine.base.wording import amount, figure, percent, roughly
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.summary import Spending
-from csdesk.engine.evaluation.verdict import span
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.scenario_table import ScenarioTable
@@ -121,7 +120,8 @@ class WhatIfTab(Tab):
         }
         period = "a year" if spending.volume else "per case"
         self.swings.draw(names, scale * spending.against.saved, ends, f"Saved {period}")
-        reach = span((min(lower[0], higher[0]), max(lower[0], higher[0])), costs.unit)
+        spell = roughly if spending.volume else amount
+        reach = " to ".join(spell(each, costs.unit) for each in sorted([lower[0], higher[0]]))
         self.reading.setText(
             f"The figure for {names[0]} matters most: if it is wrong by a quarter, these same "
             f"decisions save {reach} {period}. Click a bar to vary its figure."
