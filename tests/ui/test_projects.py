@@ -1,3 +1,4 @@
+import re
 import sys
 import threading
 
@@ -201,7 +202,8 @@ def test_a_released_project_opens_on_the_result_that_it_was_saved_with(
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "decided.csv"), then, rtol=1e-9)
     if file.with_suffix(".csmodel").exists():
         analyst.drop(file.with_suffix(".csmodel"))
-        assert (shown(analyst)[0], shown(analyst)[1].partition(": ")[2]) == restored
+        assert shown(analyst)[0] == restored[0]
+        assert re.sub(r" \d limits?\.$", "", restored[1]) in shown(analyst)[1]
 
 
 def test_the_start_page_offers_the_recent_files(saved, new_analyst):

@@ -108,8 +108,9 @@ class DecideStep(Step):
         self.headline.setText(headline(evaluation, unit))
         self.provenance.setText(f"{certainty(evaluation, unit)} {provenance(evaluation)}".strip())
         file, size = self.state.opened_file, _describe(result.model, result.card)
-        if file and result.model.policy.limits:  # a saved model has no tab that lists them
-            size += f" It keeps to {result.model.policy.describe_limits()}."
+        if limits := result.model.policy.limits:
+            kept = result.model.policy.describe_limits()  # a saved model has no tab that lists them
+            size += f" It keeps to {kept}." if file else f" {count(len(limits), 'limit')}."
         self.model_text.setText(f"{file.name}: {size}" if file else size)
         for position in range(1, len(self._tabs)):
             self.tabs.setTabVisible(position, bool(isinstance(result, Run) and evaluation.spending))
@@ -149,5 +150,4 @@ def _describe(model: Model, card: ModelCard) -> str:
         text += f" For a population with {share}."
     if threshold := model.policy.threshold:
         text += f" Threshold: {percent(threshold.chance)}."
-    limits = model.policy.limits
-    return f"{text} {count(len(limits), 'limit')}." if limits else text
+    return text
