@@ -15,7 +15,7 @@ from csdesk.engine.model.allocation.problem import Problem, of_actions
 
 _PENALTY = 1e6  # for going over a limit by one case's use, in typical stakes
 _MOST_PLANS = 200
-_SETTLED = 1e-4  # of a typical stake
+_SETTLED = 1e-4, 1e-7  # of a typical stake, or of all the stakes if that is more
 _BUNDLES = 100
 _NEAR_TIES = 300  # moves, of which every pair is tried
 _WHOLE = 1 - 1e-9
@@ -41,11 +41,12 @@ def _mix_plans(problem: Problem) -> tuple[Ints, Floats]:
     """The plans of the best mix, as plans by cases, and the prices."""
     prices = np.zeros(len(problem.rooms))
     tried, best = [], np.inf
+    settled = max(_SETTLED[0], _SETTLED[1] * problem.sizes.sum())
     totals: list[list[float]] = []
     for _ in range(_MOST_PLANS):
         plan = problem.priced(prices).cheapest()
         cost, used = problem.total(problem.costs, plan), problem.used(plan)
-        if cost + prices @ (used - problem.rooms) >= best - _SETTLED:
+        if cost + prices @ (used - problem.rooms) >= best - settled:
             break
         is_known = any(np.array_equal([cost, *used], each) for each in totals)
         if is_known:  # the solver's own tolerance has been reached
