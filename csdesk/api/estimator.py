@@ -14,7 +14,8 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import CostReview
-from csdesk.engine.costs.rule import error_rule
+from csdesk.engine.costs.rule import error_rule, make_rule
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.target import MOST_CLASSES
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.settings import ForestSettings
@@ -73,7 +74,7 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         classes = len(self.classes_)
         if not 2 <= classes <= MOST_CLASSES:
             raise ValueError(f"It takes 2 to {MOST_CLASSES} classes, not {classes} class(es).")
-        self._cost_matrix()  # bad costs fail before any tree is grown
+        costs = self._cost_matrix()  # bad costs fail before any tree is grown
         if self.prune not in _METHODS:
             raise ValueError(f"prune must be one of {_METHODS}, not {self.prune!r}.")
         dataset = dataset_of(X, _numbered(X.shape[1]), outcomes, _numbered(classes))
@@ -82,9 +83,11 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             growing = ForestSettings(self.n_estimators, seed=self.seed_)
             options = Options(growing, calibrate=Calibrate(self.calibrate))
             options = options.with_method(self.prune, self.max_leaves)
-            # None of these options reads the costs, so those can be set again after fitting.
-            plain = CostReview((), error_rule(dataset))
-            run = train_on(dataset, options, Runner(), ready={review: plain})
+            # The costs choose only the size, so they can be set again after fitting.
+            cells = tuple(tuple(map(repr, row)) for row in costs.tolist())
+            table = CostTable(dataset.classes, dataset.classes, cells)
+            unchecked = CostReview((), make_rule(table, costs[None], dataset.rarest_first))
+            run = train_on(dataset, options, Runner(), ready={review: unchecked})
             run.selection.require_budget()
         except InputError as error:
             raise ValueError(str(error)) from None

@@ -6,15 +6,18 @@ from csdesk.cli.printing import keys_of, print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import quote
 from csdesk.engine.data.tables.reading import read_table
+from csdesk.engine.evaluation.card import best_that_fits
 from csdesk.engine.export.check import select_rows
-from csdesk.engine.export.targets import TARGETS, export_model
+from csdesk.engine.export.targets import TARGETS, export_model, most_leaves, why_too_large
 from csdesk.engine.storage.model_file import load_model
 
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.model, options.check])
-    saved = load_model(options.model).model
+    stored = load_model(options.model)
+    saved = stored.model
     model = saved.assuming(options.set or ())
     runner = terminal_runner()
     cases = None
@@ -22,6 +25,14 @@ def run(options: Namespace) -> None:
         table = read_table(options.check, runner, model.columns, reading_of(options))
         cases = select_rows(model, table, slice(None))
     target = TARGETS[options.dialect if options.format == "sql" else options.format]
+    if reason := why_too_large(model, target):
+        most = most_leaves(model, target)
+        best = best_that_fits(stored.card.smaller, most)
+        size = f"--leaves {best.leaves}" if best else f"--max-leaves {max(most, 1)}"
+        raise InputError(
+            f"{reason} {best.offer if best else 'A smaller forest may decide as well.'} "
+            f"To make it, train again with --like {quote(options.model.name)} --prune auto {size}."
+        )
     if saved.policy.cutoffs and not (model.policy.cutoffs or target.is_exact_for(model.policy)):
         raise InputError(
             "This export keeps the limits by cut-offs, which were learned for the model's own "

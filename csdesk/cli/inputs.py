@@ -30,7 +30,14 @@ from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.threshold import Threshold
 from csdesk.engine.model.today import Today
 from csdesk.engine.pipeline.stages import Call, wire_inputs
-from csdesk.engine.selection.options import BY_SURVEY, METHODS, WITHIN_BUDGET, Options, Pick
+from csdesk.engine.selection.options import (
+    BY_SURVEY,
+    METHODS,
+    WITHIN_BUDGET,
+    Allowance,
+    Options,
+    Pick,
+)
 from csdesk.engine.selection.spec import Spec, Template
 from csdesk.engine.storage.archive import convert
 from csdesk.engine.storage.project_file import load_template
@@ -98,12 +105,16 @@ def _costs(given: Namespace, like: Template) -> CostTable | None:
 
 def _options(given: Namespace, like: Options) -> Options:
     smoothing = {"auto": None, "none": False, "laplace": True}.get(given.smoothing, like.smoothing)
-    options = _overridden(like, vars(given) | {"smoothing": None, "max_leaves": None})
+    sizes = dict.fromkeys(("smoothing", "max_leaves", "lose_at_most", "rules"))
+    options = _overridden(like, vars(given) | sizes)
     options = replace(options, growing=_overridden(like.growing, vars(given)), smoothing=smoothing)
-    # A new kind of forest or a new loss can rule out the survey that the earlier size came from.
-    is_outdated = like.needs_survey and options.is_single_tree
-    is_outdated |= like.pick in BY_SURVEY and options.loss is not like.loss
-    if given.prune or given.max_leaves or given.one_se or given.leaves or is_outdated:
+    is_outdated = like.needs_survey and options.is_single_tree  # which has no survey
+    is_sized = given.max_leaves or given.one_se or given.leaves or given.lose_at_most
+    if given.rules and (is_sized or given.prune not in (None, "auto")):
+        raise InputError("--rules chooses the size itself, and goes with no other way to do that.")
+    if given.rules:
+        options = options.with_rules(given.rules)
+    elif given.prune or is_sized or is_outdated:
         options = _with_size(options, given, "auto" if is_outdated else like.method)
     options.check()
     return options
@@ -111,11 +122,16 @@ def _options(given: Namespace, like: Options) -> Options:
 
 def _with_size(options: Options, given: Namespace, earlier: str) -> Options:
     """A new choice of size. It keeps the earlier method and budget, where they can still apply."""
-    is_sized = given.max_leaves or given.leaves
-    if given.one_se or (is_sized and METHODS[earlier] not in WITHIN_BUDGET):
+    allowance = given.lose_at_most and Allowance(*given.lose_at_most)
+    is_sized = given.max_leaves or given.leaves or allowance
+    if given.one_se or (
+        is_sized and METHODS[earlier] not in (BY_SURVEY if allowance else WITHIN_BUDGET)
+    ):
         earlier = "auto"
-    one_se = given.one_se or (options.pick is Pick.ONE_SE and not (given.prune or given.leaves))
-    sized = options.with_method(given.prune or earlier, given.max_leaves, one_se, given.leaves)
+    is_new_way = given.prune or given.leaves or allowance
+    one_se = given.one_se or (options.pick is Pick.ONE_SE and not is_new_way)
+    method = given.prune or earlier
+    sized = options.with_method(method, given.max_leaves, one_se, given.leaves, allowance)
     if options.pick in WITHIN_BUDGET and sized.pick in WITHIN_BUDGET and not given.max_leaves:
         return replace(sized, max_leaves=options.max_leaves, max_bytes=options.max_bytes)
     return sized

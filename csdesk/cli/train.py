@@ -2,6 +2,7 @@
 
 import time
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 
 from csdesk.cli.inputs import read_spec
@@ -10,7 +11,7 @@ from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.sentences import describe_fit
 from csdesk.engine.evaluation.baselines import Baseline
-from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.card import LeafRule, ModelCard
 from csdesk.engine.evaluation.doubts import LEFT_OUT
 from csdesk.engine.evaluation.summary import Evaluation
 from csdesk.engine.evaluation.verdict import (
@@ -27,7 +28,9 @@ from csdesk.engine.model.predictions import Source
 from csdesk.engine.pipeline.cross_validation import cross_validate
 from csdesk.engine.pipeline.stages import Immediate, package, wire
 from csdesk.engine.pipeline.warm_up import warm_up_growing
+from csdesk.engine.report.rule_table import rule_table
 from csdesk.engine.selection.options import Pick
+from csdesk.engine.selection.sentences import describe_candidate
 from csdesk.engine.storage.model_file import save_model
 
 
@@ -48,7 +51,10 @@ def run(options: Namespace) -> None:
     full = wire(replace(spec, options=whole, scenario=trained.scenario), call).card.evaluation
     saved, reason = package(trained, runner), trained.selection.reason
     card, forest, policy = saved.card, saved.model.predictor.forest, saved.model.policy
-    lines = [card.rule, reason, *_describe(saved.model, card)]
+    tradeoff, chosen = trained.tradeoff, trained.selection.candidate
+    size = describe_candidate(tradeoff, chosen) if tradeoff and chosen else ""
+    rules = _list_rules(card.leaf_rules) if trained.spec.options.pick is Pick.RULES else ()
+    lines = [card.rule, reason, size, *rules, *_describe(saved.model, card)]
     if options.leaves and options.leaves != forest.leaves and not options.collapse:
         message = (
             f"This method's nearest size to {figure(options.leaves)} is {figure(forest.leaves)}."
@@ -66,6 +72,7 @@ def run(options: Namespace) -> None:
         "trees": forest.trees,
         "leaves": forest.leaves,
         "unpruned_leaves": card.unpruned_leaves,
+        "rules": list(map(vars, card.leaf_rules)),
         "recommendation": reason or None,
         "seconds": {"grow": call.seconds[grow_forest], "total": time.perf_counter() - started},
         "threshold": policy.threshold and policy.threshold.chance,
@@ -79,6 +86,11 @@ def run(options: Namespace) -> None:
         "cross_validation": _facts(repeated) if repeated else None,
     }
     print_result(options.json, facts, filter(None, lines), findings)
+
+
+def _list_rules(rules: Sequence[LeafRule]) -> list[str]:
+    rows = rule_table(rules)[1:]
+    return [f"{number}. When {when}: {action}." for number, when, action, *_ in rows]
 
 
 def _describe(model: Model, card: ModelCard) -> list[str]:

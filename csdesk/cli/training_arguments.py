@@ -62,6 +62,9 @@ def _add_forest(add: _Add) -> None:
 def _add_pruning(add: _Add) -> None:
     add("--max-leaves", metavar="N", type=whole(1), help="a size budget")
     add("--leaves", metavar="N", type=whole(1), help="this size of the method, or the nearest")
+    purpose = "the smallest forest within 0.5 points of accuracy, or 2%% of the saving"
+    add("--lose-at-most", metavar="0.5|2%", type=_allowance, help=purpose)
+    add("--rules", metavar="N", type=whole(1, 100), help="a single tree of at most N rules")
     for flag, purpose in (
         ("--one-se", "take the smallest size within a standard error of the best"),
         ("--collapse", "in a single tree, merge the leaves that share one action"),
@@ -70,7 +73,8 @@ def _add_pruning(add: _Add) -> None:
     _add_choice(add, "--prune", "auto none independent global compact laplace", "the method")
     _add_choice(add, "--calibrate", "auto none sigmoid isotonic", "of the probabilities")
     _add_choice(add, "--risk", "gini error cost", "what ranks the branches")
-    _add_choice(add, "--loss", "brier error cost", "what chooses a global or independent size")
+    purpose = "what chooses the size (default: cost, or brier for global and independent pruning)"
+    add("--loss", choices=["brier", "error", "cost"], help=purpose)
     _add_choice(add, "--smoothing", "auto none laplace", "of the leaves' probabilities")
 
 
@@ -83,6 +87,16 @@ def add_list(
 def _add_choice(add: _Add, option: str, words: str, purpose: str) -> None:
     choices = words.split()
     add(option, choices=choices, help=f"{purpose} (default: {choices[0]})")
+
+
+def _allowance(text: str) -> tuple[float, bool]:
+    """The number, and whether it is a share of the saving."""
+    with suppress(ValueError):
+        if 0 <= (number := float(text.strip().removesuffix("%"))) <= 100:
+            return number, "%" in text
+    raise argparse.ArgumentTypeError(
+        f"needs points of accuracy, such as 0.5, or a share of the saving, such as 2%, not {text!r}"
+    )
 
 
 def named_number(text: str) -> tuple[str, float]:

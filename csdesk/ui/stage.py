@@ -28,6 +28,8 @@ class Stage(QObject, Generic[Value]):
         self._job: Job | None = None
         self._restart: Callable[[], None] = self.clear
         self._followed: object = None
+        self.keeps_last = False  # its last result, in case the same call comes again
+        self._last: tuple[object, Value | None] = None, None
 
     @property
     def running(self) -> bool:
@@ -57,13 +59,22 @@ class Stage(QObject, Generic[Value]):
         """
         if self.follows(work):
             return
+        if self.keeps_last and self.value is not None:
+            self._last = self._followed, self.value
         self._followed = work and (work.func, work.args)
+        if work and self._followed == self._last[0]:
+            result = self._last[1]
         if work and result is None:
             self.start(work)
         else:
             self._reset()
             self.value = result
             self.changed.emit()
+
+    def forget(self) -> None:
+        """Let go of the last result and its inputs, which will not come again."""
+        self._last, self._followed = (None, None), None if self.value else self._followed
+        self.value = None
 
     def restart(self) -> None:
         self._restart()

@@ -56,6 +56,7 @@ THEME_CHOICES = {"": "As the &desktop", "light": "&Light", "dark": "D&ark"}
 
 # For series in plots: most of Okabe and Ito's set, which colour-blind people can tell apart.
 _SERIES = ("#0082cc", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8f6fd6", "#8c8c8c")
+SERIES_COLOURS = len(_SERIES)
 
 _STYLE_SHEET = """
 QLabel[kind="title"] {{ font-size: 20px; font-weight: 600; }}

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QGraphicsView, QStackedWidget, QWidget
 
 from csdesk.ui.files.actions import FileActions, is_own_file
+from csdesk.ui.files.pictures import PictureMenu
 from csdesk.ui.help import HelpWindow
 from csdesk.ui.stage import Stage
 from csdesk.ui.start_page import StartPage
@@ -74,6 +76,14 @@ class Workspace(QWidget):
             step.take_file(path)
         else:
             self.files.open(path)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Every plot and diagram offers its picture."""
+        child = self.childAt(event.pos())
+        if child and isinstance(view := child.parentWidget(), QGraphicsView):
+            menu = PictureMenu(self, lambda: [view], self.files.transfers)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.popup(event.globalPos())
 
     def quit(self) -> None:
         # Later, since a window that is still refusing to close cannot be closed.

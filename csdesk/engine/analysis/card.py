@@ -8,24 +8,25 @@ from itertools import islice
 
 import numpy as np
 
-from csdesk.engine.analysis.candidates import price_candidates
 from csdesk.engine.analysis.explanation import price_columns
+from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import figure
+from csdesk.engine.base.wording import count, figure
 from csdesk.engine.costs.amounts import compare_amounts
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading, describe_split
 from csdesk.engine.data.tables.options import DETECT
 from csdesk.engine.data.tables.table import Table
+from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import Curve, ModelCard
 from csdesk.engine.evaluation.verdict import describe_policy
 from csdesk.engine.pruning.losses import Loss, trace_losses
 from csdesk.engine.pruning.path import judging_alphas, spaced_sizes
-from csdesk.engine.selection.options import Exact, Family
-from csdesk.engine.selection.survey import Survey
+from csdesk.engine.selection.options import Exact, Options, Pick
+from csdesk.engine.selection.sentences import list_smaller
 
 _COLUMNS_LISTED = 10
 _POINTS_KEPT = 60
@@ -36,6 +37,7 @@ SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
 def build_card(run: Run, runner: Runner) -> ModelCard:
     """The run's card with all that the memo shows."""
     model, dataset, assessment = run.model, run.dataset, run.assessment
+    own, tradeoff, chosen = model.predictor, run.tradeoff, run.selection.candidate
     positive = model.policy.rule.class_priority[0]
     is_judged = len(assessment.shares) > 0
     bands = reliability_bands(assessment, positive) if is_judged else []
@@ -49,7 +51,16 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
         reason=run.selection.reason,
         doubts=tuple(each.message_without_options for each in run.doubts),
         warnings=tuple(each.message_without_options for each in warnings),
-        pruning=_survey_curves(run.survey, run, runner) if run.survey else _path_curve(run, runner),
+        pruning=_size_curves(run, runner),
+        smaller=list_smaller(tradeoff, chosen) if tradeoff and chosen is not None else (),
+        leaf_rules=list_rules(
+            own.forest,
+            own.calibration,
+            model.policy,
+            dataset,
+            dataset.test or dataset.train,
+            runner,
+        ),
         positive=dataset.classes[positive],
         reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
         worth=dict(islice(worth.items(), _COLUMNS_LISTED)),
@@ -75,12 +86,17 @@ def _curve(name: str, points: Iterable[tuple[float, float]]) -> Curve:
     return Curve(name, tuple(x for x, _ in kept), tuple(y for _, y in kept))
 
 
-def _survey_curves(survey: Survey, run: Run, runner: Runner) -> tuple[Curve, ...]:
-    points = price_candidates(survey, run.model.policy.rule, runner)
-    by_family: dict[Family, list[tuple[float, float]]] = {}
-    for candidate, point in zip(survey.candidates, points, strict=True):
-        by_family.setdefault(candidate.family, []).append((point.leaves, point.losses[Loss.COST]))
-    return tuple(_curve(f"{family}, held out", own) for family, own in by_family.items())
+def _size_curves(run: Run, runner: Runner) -> tuple[Curve, ...]:
+    """The cost per case at each size of the forest. Rules are no size of it."""
+    if run.spec.options.pick is Pick.RULES:
+        return ()
+    if not (tradeoff := run.tradeoff):
+        return _path_curve(run, runner)
+    full = assess(tradeoff.candidates[0].held_out, tradeoff.policy)
+    cost = full.cost(full.actions) if len(full.actions) else np.nan
+    shown = tradeoff.curve(run.selection.candidate)
+    points = ((tradeoff.leaves[at], cost - tradeoff.saving.gap(at)) for at in shown)
+    return (_curve("held out", points),)
 
 
 def _path_curve(run: Run, runner: Runner) -> tuple[Curve]:
@@ -101,7 +117,7 @@ def _listed(settings: object, usual: object = None) -> str:
         for name, value in vars(settings).items()
         if value not in (None, ())
         and value is not False
-        and name not in ("growing", "seed")  # which have lines of their own
+        and name not in ("growing", "seed", "rules")  # which have lines of their own
         and (usual is None or value != vars(usual)[name])
     )
 
@@ -117,6 +133,18 @@ def _spell(value: object, joint: str = " and ") -> str:
     return figure(value, "") if isinstance(value, float) else str(value)
 
 
+def _option_facts(options: Options) -> dict[str, str]:
+    if options.pick is Pick.RULES:
+        return {"Options": f"one tree of at most {count(options.rules, 'rule')}"}
+    growing = options.growing
+    return {
+        "Options of growing": _listed(
+            replace(growing, trees=1) if options.is_single_tree else growing
+        ),
+        "Options of pruning": _listed(options),
+    }
+
+
 def _facts(run: Run) -> dict[str, str]:
     roles, options = run.spec.data.roles, run.spec.options
     dataset, table = run.dataset, run.dataset.train.table
@@ -129,8 +157,7 @@ def _facts(run: Run) -> dict[str, str]:
         "Classes": describe_classes(dataset),
         **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
         "Test rows": describe_split(dataset),
-        "Options of growing": _listed(options.growing),
-        "Options of pruning": _listed(options),
+        **_option_facts(options),
         "Seed": str(options.growing.seed),
         "Software": ", ".join(f"{each} {version(each)}" for each in SOFTWARE),
     }

@@ -1,39 +1,117 @@
 """What each node of a tree says, for reading the tree or its rules."""
 
+import math
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure, percent, quote
-from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.formula import no_data
+from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.card import LeafRule
 from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.predict import predict
+from csdesk.engine.forest.routing import find_leaves
 from csdesk.engine.forest.tree_reader import TreeReader
+from csdesk.engine.model.calibration import Calibration, calibrated
+from csdesk.engine.model.policy import Policy
+from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.selection.options import MOST_RULES
+
+_ROWS_FOR_TYPICAL_COSTS = 2000
 
 
 class NodeReader(TreeReader):
-    def __init__(self, forest: Forest, dataset: Dataset, rule: CostRule) -> None:
+    def __init__(self, forest: Forest, dataset: Dataset, policy: Policy) -> None:
         super().__init__(forest, dataset)
-        self._rule, self._classes = rule, dataset.classes
-        self._positive = dataset.rarest_first[0] if len(dataset.classes) == 2 else None
+        self.classes, self._policy = dataset.classes, policy
+        stride = math.ceil(len(dataset.train.rows) / _ROWS_FOR_TYPICAL_COSTS)
+        self._values = policy.rule.known_of(
+            dataset.train.select(np.arange(0, len(dataset.train.rows), stride))
+        )
 
-    @property
-    def chance_title(self) -> str:
-        return f"Chance of\n{quote(self._positive)}" if self._positive else "Likeliest"
+    def cases(self, node: int) -> float:
+        return float(self.forest.class_weights[node].sum())
 
-    @property
-    def decides(self) -> bool:
-        """Whether a leaf has one action. With formulas, that depends on the case too."""
-        return not self._rule.table.variables
-
-    def cases(self, node: int) -> str:
-        return figure(self.forest.class_weights[node].sum(), ",.0f")
+    def shares(self, node: int) -> Floats:
+        """Of the classes, in the real population."""
+        weights = self.forest.class_weights[[node]] + self.forest.smoothing
+        return np.asarray(self._policy.adjust(weights / weights.sum())[0])
 
     def chance(self, node: int) -> str:
-        chances = self.forest.probabilities[[node]]
-        if self._positive:
-            return percent(chances[0, self._classes.index(self._positive)])
-        likeliest = self._rule.most_probable(chances)[0]
-        return f"{self._classes[likeliest]} ({percent(chances[0, likeliest])})"
+        """Of the rarer of two classes, or else of the likeliest."""
+        shares, rule = self.shares(node), self._policy.rule
+        shown = rule.class_priority[0] if len(shares) == 2 else rule.most_probable(shares[None])[0]
+        return f"{figure(shares[shown], '.0%')} {quote(self.classes[shown])}"
 
     def action(self, node: int) -> str:
-        costs = self._rule.table.evaluate(no_data)
-        actions, _ = self._rule.choose(self.forest.probabilities[[node]], costs)
-        return self._rule.table.actions[int(actions[0])]
+        """What these shares call for, with no limit. With formulas it can depend on the case."""
+        table = self._policy.rule.table
+        cases = len(table.evaluate(self._values))
+        chances = np.tile(self.shares(node), (cases, 1))
+        actions = self._policy.without_limits().claims(chances, self._values).actions
+        counts = np.bincount(actions[actions != UNDECIDED], minlength=1)
+        name = table.actions[counts.argmax()] if counts.any() else "undecided"
+        return name if counts.max() == counts.sum() else f"mostly {name}"
+
+
+def list_rules(
+    forest: Forest,
+    calibration: Calibration,
+    policy: Policy,
+    dataset: Dataset,
+    cases: Cases,
+    runner: Runner,
+) -> tuple[LeafRule, ...]:
+    """The leaves of a forest that is one small tree, by falling chance of their class."""
+    if forest.trees > 1 or forest.is_refitted or forest.leaves > MOST_RULES:
+        return ()
+    chances = calibrated(predict(forest, cases.matrix, runner), calibration)
+    judged = assess(Predictions(cases, Source.TEST, chances), policy)
+    weights, actions = judged.predictions.cases.weights, judged.choice.actions
+    reached = find_leaves(forest.splits, 0, cases.matrix, np.ones(len(weights), np.bool_))
+    by_node = policy.adjust(calibrated(forest.probabilities, calibration))
+    classes = policy.rule.most_probable(by_node)
+    if len(dataset.classes) == 2:
+        classes[:] = policy.rule.class_priority[0]
+    reader = TreeReader(forest, dataset)
+
+    def share(part: Bools, whole: Bools) -> float | None:
+        total = weights[whole].sum()
+        return float(weights[part & whole].sum() / total) if total else None
+
+    def describe(leaf: int) -> LeafRule:
+        is_here, is_class = reached == leaf, cases.outcomes == classes[leaf]
+        return LeafRule(
+            reader.conditions(leaf),
+            _describe_actions(actions[is_here], by_node[[leaf]], policy),
+            dataset.classes[classes[leaf]],
+            int(is_here.sum()),
+            share(is_class, is_here),
+            share(is_here, is_class),
+            share(~is_here, ~is_class),
+        )
+
+    leaves = map(int, np.flatnonzero(forest.is_leaf))
+    return tuple(
+        map(describe, sorted(leaves, key=lambda at: (classes[at], -by_node[at, classes[at]])))
+    )
+
+
+def _describe_actions(actions: Ints, chances: Floats, policy: Policy) -> str:
+    """A leaf's cases can get different actions, by their own costs or under a limit."""
+    table, actions = policy.rule.table, actions[actions != UNDECIDED]
+    if not len(actions):
+        if table.variables or policy.limits:
+            return "depends on the case"
+        actions = policy.claims(chances, no_data).actions
+    counts = np.bincount(actions)
+    name = table.actions[counts.argmax()]
+    return (
+        name
+        if counts.max() == len(actions)
+        else f"{name} for {percent(counts.max() / len(actions))}"
+    )

@@ -13,7 +13,7 @@ from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.selection.fitting import Fitted
 from csdesk.engine.selection.selector import Selection
 from csdesk.engine.selection.spec import Spec
-from csdesk.engine.selection.survey import Survey
+from csdesk.engine.selection.tradeoff import Tradeoff
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Run:
     dataset: Dataset
     review: CostReview
     ranked: GrownForest
-    survey: Survey | None  # if the size was chosen from one
+    tradeoff: Tradeoff | None  # if the size was chosen from the survey
     selection: Selection
     fitted: Fitted
     model: Model

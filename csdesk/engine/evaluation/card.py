@@ -1,7 +1,9 @@
 """What is saved beside a model to describe it: figures and curves, and no rows of data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from csdesk.engine.base.wording import count
 from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.evaluation.summary import Evaluation
 
@@ -11,6 +13,32 @@ class Curve:
     name: str
     across: tuple[float, ...]
     up: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class SmallerModel:
+    """A size to offer when the model is too large for an export."""
+
+    leaves: int
+    loss: str  # against the model, in words
+
+    @property
+    def offer(self) -> str:
+        size = count(self.leaves, "leaf", "leaves")
+        return f"The best forest that fits has {size}. Against this one: {self.loss}."
+
+
+@dataclass(frozen=True)
+class LeafRule:
+    """One leaf of a single tree, and how it fares on some rows. A share of no rows is None."""
+
+    when: tuple[str, ...]
+    action: str
+    outcome: str  # the class that the shares speak of
+    cases: int
+    rate: float | None
+    sensitivity: float | None
+    specificity: float | None
 
 
 @dataclass(frozen=True)
@@ -29,3 +57,9 @@ class ModelCard:
     worth: dict[str, float] = field(default_factory=dict)  # of the most important columns
     facts: dict[str, str] = field(default_factory=dict)  # how it was made, for people
     amounts: tuple[AmountFit, ...] = ()
+    smaller: tuple[SmallerModel, ...] = ()  # from small to large
+    leaf_rules: tuple[LeafRule, ...] = ()  # if it is one small tree
+
+
+def best_that_fits(smaller: Sequence[SmallerModel], leaves: int) -> SmallerModel | None:
+    return next((each for each in reversed(smaller) if each.leaves <= leaves), None)

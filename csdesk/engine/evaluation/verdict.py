@@ -50,9 +50,11 @@ def headline(evaluation: Evaluation, unit: str) -> str:
 
 
 def name_baseline(spending: Spending) -> str:
-    if spending.is_against_today:
-        return "today's decisions"
-    return f"choosing {quote(spending.baseline)} for everyone"
+    return word_baseline(spending.baseline, spending.is_against_today)
+
+
+def word_baseline(action: str, is_today: bool) -> str:
+    return "today's decisions" if is_today else f"choosing {quote(action)} for everyone"
 
 
 def certainty(evaluation: Evaluation, unit: str) -> str:
@@ -154,8 +156,9 @@ def describe_size(forest: Forest, unpruned_leaves: int) -> str:
     size = f"{count(forest.trees, 'tree')} with {count(forest.leaves, 'leaf', 'leaves')}"
     if forest.leaves == unpruned_leaves:
         return f"{size}, {'unpruned' if forest.scores is None else 'refitted'}"
-    whole = "forest" if forest.trees > 1 else "tree"
-    return f"{size}, {percent(forest.leaves / unpruned_leaves)} of the full {whole}"
+    if forest.trees == 1:
+        return size
+    return f"{size}, {percent(forest.leaves / unpruned_leaves)} of the full forest"
 
 
 def _rows(evaluation: Evaluation) -> str:

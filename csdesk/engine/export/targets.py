@@ -56,7 +56,9 @@ def export_model(
 ) -> tuple[Agreement | None, list[Finding]]:
     """With no cases, it is checked on made-up ones. An export that disagrees is not written."""
     program = Program(model, target.sees_batches)
-    _check_fit(program, target, table_name)
+    if reason := why_too_large(model, target):
+        raise InputError(reason)
+    _check_names(program, target, table_name)
     runner.report(f"Writing {target.title}", 0.0)
     content = _write(program, target, table_name)
     agreement = None
@@ -93,16 +95,22 @@ def _report_limits(policy: Policy, target: Target) -> Iterator[Finding]:
         yield Finding("limit_not_exported", Severity.WARNING, LIMIT_NOT_CARRIED)
 
 
-def _check_fit(program: Program, target: Target, table_name: str) -> None:
-    copies = len(program.trees.sums) if target.repeats_trees else 1
-    for_amounts = sum(each.forest.leaves for each in program.all_trees[1:])
-    most = max(0, target.most_leaves - for_amounts) // copies
-    leaves = program.trees.forest.leaves
-    if leaves > most:
-        raise InputError(
-            f"This model has {figure(leaves)} leaves, and {target.title} takes {figure(most)}. "
-            "Prune it to that size (--max-leaves)."
-        )
+def most_leaves(model: Model, target: Target) -> int:
+    """How many leaves the target takes in the place of this model's."""
+    classes = len(model.predictor.classes)
+    copies = classes if target.repeats_trees and classes > 2 else 1
+    for_amounts = sum(each.forest.leaves for each in model.policy.rule.amounts)
+    return max(0, target.most_leaves - for_amounts) // copies
+
+
+def why_too_large(model: Model, target: Target) -> str:
+    leaves, most = model.predictor.forest.leaves, most_leaves(model, target)
+    if leaves <= most:
+        return ""
+    return f"This model has {figure(leaves)} leaves, and {target.title} takes {figure(most)}."
+
+
+def _check_names(program: Program, target: Target, table_name: str) -> None:
     taken = {"decision", *program.outputs} & {each.spec.name for each in program.inputs}
     if taken and target.key != "python":
         raise InputError(

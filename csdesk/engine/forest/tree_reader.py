@@ -40,10 +40,13 @@ class TreeReader:
         feature = int(self.forest.splits.feature[steps[-1][0]])
         return self._describe(feature, self._narrow(steps)[feature])
 
-    def rule(self, node: int) -> str:
-        """All that holds of the rows that reach a node, with a line for each column."""
+    def conditions(self, node: int) -> tuple[str, ...]:
+        """All that holds of the rows that reach a node, column by column."""
         allowed = self._narrow(self._steps_to(node))
-        return "\nand ".join(self._describe(*each) for each in allowed.items()) or "always"
+        return tuple(self._describe(*each) for each in allowed.items()) or ("always",)
+
+    def rule(self, node: int) -> str:
+        return "\nand ".join(self.conditions(node))
 
     def parent(self, node: int) -> int | None:
         steps = self._steps_to(node)

@@ -56,6 +56,10 @@ class Scenario:
         if any(each is not None and each < 1 for each in (self.batch, self.volume)):
             raise InputError("A batch or a year has at least 1 case.")
 
+    def for_choosing_a_size(self) -> "Scenario":
+        """Without the threshold, which is set for the chances of one model, and the extras."""
+        return replace(self, threshold=None, volume=None, named=())
+
     def as_named(self, name: str, table: CostTable) -> NamedScenario:
         return NamedScenario(name, table.assumptions, self.base_rates, self.limits, self.batch)
 

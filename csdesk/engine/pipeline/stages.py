@@ -1,7 +1,8 @@
 """The stages from a table to a judged model. Only `wire` knows their order.
 
 A stage is a pure function that takes a Runner last. It is given the cost rule only if the options
-make it read that, so by default a change of costs repeats only the review and the conclusion.
+make it read that, so by default a change of costs grows and prunes nothing: it only weighs the
+survey's candidates again.
 """
 
 import time
@@ -9,7 +10,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
 
-from csdesk.engine.analysis.candidates import price_candidates
 from csdesk.engine.analysis.card import build_card
 from csdesk.engine.analysis.policy import learn_cutoffs, learn_threshold
 from csdesk.engine.analysis.run import Run
@@ -32,11 +32,13 @@ from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, rank_branches
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.fitting import Fitted, fit
-from csdesk.engine.selection.options import Options
+from csdesk.engine.selection.options import Options, Pick
+from csdesk.engine.selection.rules import find_rules
 from csdesk.engine.selection.selector import Selection, select
 from csdesk.engine.selection.size_curve import explore, trace
 from csdesk.engine.selection.spec import Spec, template_of
-from csdesk.engine.selection.survey import Search, Survey, survey_sizes
+from csdesk.engine.selection.survey import Search, survey_sizes
+from csdesk.engine.selection.tradeoff import Tradeoff, weigh_survey
 from csdesk.engine.storage.model_file import SavedModel
 
 Arguments = TypeVarTuple("Arguments")
@@ -47,7 +49,6 @@ STORED_STAGES: dict[str, Callable[..., object]] = {
     "ranked": rank_branches,
     "curve": explore,
     "survey": survey_sizes,
-    "priced": price_candidates,
     "selection": select,
     "fitted": fit,
 }
@@ -72,14 +73,18 @@ def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
     grown = call(grow_forest, dataset, options.growing)
     ranked = call(rank_branches, grown, dataset.train, options.risk, options.smoothed, ranking_rule)
     curve = call(trace, dataset, ranked, tracing_rule) if options.needs_path else None
-    survey = None
+    tradeoff = rules = None
     if options.needs_survey or always_survey:
         search = Search(options.growing, options.risk, options.calibrate, options.max_leaves)
-        found = call(survey_sizes, dataset, ranked, search, ranking_rule)
-        survey = found if options.needs_survey else None
-    chosen = call(select, ranked.forest, curve, survey, options, cutting_rule)
+        survey = call(survey_sizes, dataset, ranked, search, ranking_rule)
+        setting = spec.scenario.for_choosing_a_size()
+        weighed = call(weigh_survey, dataset, survey, rule, setting, options.loss)
+        tradeoff = weighed if options.needs_survey else None
+        if options.pick is Pick.RULES:
+            rules = call(find_rules, dataset, weighed, options.rules, options.growing.seed)
+    chosen = call(select, ranked.forest, curve, tradeoff, rules, options, cutting_rule)
     fitted = call(fit, dataset, ranked, chosen.cut, options.calibrate, cutting_rule)
-    return call(conclude, spec, dataset, checked, ranked, survey, chosen, fitted, rule)
+    return call(conclude, spec, dataset, checked, ranked, tradeoff, chosen, fitted, rule)
 
 
 def wire_inputs(spec: Spec, call: Call) -> tuple[Dataset, CostReview, CostRule]:
@@ -108,7 +113,7 @@ def conclude(
     dataset: Dataset,
     checked: CostReview,
     ranked: GrownForest,
-    survey: Survey | None,
+    tradeoff: Tradeoff | None,
     chosen: Selection,
     fitted: Fitted,
     rule: CostRule,
@@ -126,7 +131,7 @@ def conclude(
     card = ModelCard(evaluation, ranked.forest.leaves)
     spec = replace(spec, options=options, scenario=scenario)
     return Run(
-        spec, dataset, checked, ranked, survey, chosen, fitted, model, assessment, card, doubts
+        spec, dataset, checked, ranked, tradeoff, chosen, fitted, model, assessment, card, doubts
     )
 
 

@@ -1,22 +1,30 @@
-"""A pruning path as CSV, for plotting elsewhere."""
+"""The figures of the Prune step as CSV, for plotting elsewhere."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
 
 from csdesk.engine.base.files import write_bytes
 from csdesk.engine.pruning.losses import Loss, Losses
-from csdesk.engine.selection.size_curve import Point, SizeCurve
+from csdesk.engine.selection.size_curve import SizeCurve
+from csdesk.engine.selection.tradeoff import Tradeoff
 
 
-def write_path(
-    explored: SizeCurve,
-    others: Mapping[str, Losses],
-    candidates: Mapping[str, Sequence[Point]],
-    file: Path,
-) -> None:
-    """Write the path and the candidates. `others` are the path's losses on further rows."""
+def write_tradeoff(tradeoff: Tradeoff, file: Path) -> None:
+    """Write the candidates. The errors are those of the gaps from the full forest."""
+    columns: dict[str, object] = {
+        "family": [str(each.family) for each in tradeoff.candidates],
+        "leaves": tradeoff.leaves,
+        "bytes": [each.bytes for each in tradeoff.candidates],
+    }
+    for name, means in (("accuracy", tradeoff.accuracy), ("saving", tradeoff.saving)):
+        columns |= {name: means.values, f"{name}_standard_error": means.errors[0]}
+    write_bytes(pd.DataFrame(columns).to_csv(index=False).encode(), file)
+
+
+def write_path(explored: SizeCurve, others: Mapping[str, Losses], file: Path) -> None:
+    """Write the path. `others` are its losses on further rows."""
     path = explored.path
     columns: dict[str, object] = {
         "curve": "path",
@@ -30,17 +38,4 @@ def write_path(
             columns[f"{rows}{loss}"] = losses.means[loss]
             columns[f"{rows}{loss}_standard_error"] = losses.standard_errors[loss]
         columns[f"{rows}changed_decisions"] = losses.changed
-    points = [
-        {
-            "curve": name,
-            "leaves": each.leaves,
-            "bytes": each.bytes,
-            "changed_decisions": each.changed,
-        }
-        | {str(loss): value for loss, value in each.losses.items()}
-        for name, own in candidates.items()
-        for each in own
-    ]
-    write_bytes(
-        pd.concat([pd.DataFrame(columns), pd.DataFrame(points)]).to_csv(index=False).encode(), file
-    )
+    write_bytes(pd.DataFrame(columns).to_csv(index=False).encode(), file)

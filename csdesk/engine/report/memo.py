@@ -19,6 +19,7 @@ from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Source
 from csdesk.engine.report.charts import HEIGHT, WIDTH, line_chart
+from csdesk.engine.report.rule_table import explain_rule_table, rule_table
 
 _STYLE = """
 body { font-family: sans-serif; color: #1c2128; max-width: 46em; margin: auto; }
@@ -44,8 +45,29 @@ def is_pdf(path: Path) -> bool:
 
 def memo_html(model: Model, card: ModelCard, file: Path | None) -> str:
     """The memo of a model, which is saved as `file` if it has been saved."""
-    title = escape(f"Decision memo: {model.predictor.target}")
-    body = "\n".join([*_for_the_manager(model, card), *_for_the_validator(model, card, file)])
+    parts = list(_for_the_manager(model, card))
+    if card.leaf_rules:
+        parts += ['<h2 style="page-break-before: always">The rules</h2>', *_rules(card)]
+    parts += _for_the_validator(model, card, file)
+    return _document(f"Decision memo: {model.predictor.target}", parts)
+
+
+def rules_html(model: Model, card: ModelCard) -> str:
+    """The rules of a model that is one small tree, as a page of their own."""
+    lead = _paragraph(verdict.headline(card.evaluation, model.costs.unit))
+    return _document(f"Rules for {model.predictor.target}", [lead, *_rules(card)])
+
+
+def _rules(card: ModelCard) -> Iterator[str]:
+    rows = "test" if card.evaluation.source is Source.TEST else "training"
+    header, *cells = rule_table(card.leaf_rules)
+    yield _paragraph("Each case meets exactly one rule.", card.rule)
+    yield f'<div style="font-size: 10px">{_table(header, cells)}</div>'
+    yield _paragraph(explain_rule_table(card.leaf_rules, rows))
+
+
+def _document(title: str, parts: Iterable[str]) -> str:
+    title, body = escape(title), "\n".join(parts)
     head = f'<meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
     page = f"<head>{head}</head><body>\n<h1>{title}</h1>\n{body}\n</body>"
     return f'<!DOCTYPE html>\n<html lang="en">{page}</html>\n'

@@ -44,7 +44,7 @@ def fit(
     if isinstance(cut, CompactCut):
         forest, unseen = cut.compacted.forest, cut.held_out
         remaining = np.zeros(len(grown.forest.alphas), np.bool_)
-        remaining[cut.compacted.origins] = ~forest.is_leaf
+        remaining[cut.compacted.origins] = ~forest.is_leaf[: len(cut.compacted.origins)]
     else:
         rule = rule or error_rule(dataset)
         remaining, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
@@ -55,7 +55,7 @@ def fit(
         unseen = Predictions(dataset.train, source, votes)
 
     # Refitted leaves are calibrated already, and a single tree is there to be read as it is.
-    method = calibrate.resolved(is_needed=not (forest.is_refitted or grown.folds))
+    method = calibrate.resolved(is_needed=isinstance(cut, Cut) and not grown.folds)
     calibration = fit_calibration(method, unseen.probabilities, unseen.cases)
     predictor, test = make_predictor(dataset, forest, calibration), None
     if cases := dataset.test:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.model.calibration import Calibrate
@@ -21,6 +22,7 @@ class Pick(StrEnum):
     INDEPENDENT = auto()
     LAPLACE = auto()
     FULL = auto()
+    RULES = auto()
 
 
 class Family(StrEnum):
@@ -39,6 +41,25 @@ class Exact:
     leaves: int
 
 
+@dataclass(frozen=True)
+class Allowance:
+    """The most that may be lost against the full forest."""
+
+    per_cent: float
+    of_saving: bool  # or else points of accuracy
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.per_cent <= 100:
+            raise InputError(f"A forest can lose from 0 to 100, not {figure(self.per_cent, 'g')}.")
+
+    def __str__(self) -> str:
+        size = figure(self.per_cent, "g")
+        points = "point" if self.per_cent == 1 else "points"
+        return f"{size}% of the saving" if self.of_saving else f"{size} {points} of accuracy"
+
+
+USUAL_RULES = 12
+MOST_RULES = 100
 BY_SURVEY = (Pick.RECOMMENDED, Pick.COMPACT)
 WITHIN_BUDGET = (*BY_SURVEY, Pick.BEST, Pick.ONE_SE)
 METHODS = {  # as `--prune` and the Python API name them
@@ -58,15 +79,23 @@ class Options:
     max_leaves: int | None = None  # a budget, and one more size for the survey to try
     max_bytes: int | None = None
     risk: Risk = Risk.GINI
-    loss: Loss = Loss.BRIER  # the survey always goes by the Brier score
+    loss: Loss | None = None  # None: the survey goes by cost, and the path by the Brier score
     calibrate: Calibrate = Calibrate.AUTO
     smoothing: bool | None = None  # None: for a single tree and for Laplace pruning
     collapse: bool = False
+    lose_at_most: Allowance | None = None
+    rules: int = USUAL_RULES  # the most that Pick.RULES may have
 
     def __post_init__(self) -> None:
         exact = self.pick.leaves if isinstance(self.pick, Exact) else None
         if any(size is not None and size < 1 for size in (exact, self.max_leaves, self.max_bytes)):
             raise InputError("A forest has at least 1 leaf.")
+        if not 1 <= self.rules <= MOST_RULES:
+            raise InputError(f"There can be from 1 to {MOST_RULES} rules, not {self.rules}.")
+
+    @property
+    def path_loss(self) -> Loss:
+        return self.loss or Loss.BRIER
 
     @property
     def is_single_tree(self) -> bool:
@@ -79,20 +108,22 @@ class Options:
 
     @property
     def usual_pick(self) -> Pick:
-        """The default pick. A single tree has no survey, and only the path goes by another loss."""
-        return Pick.BEST if self.is_single_tree or self.loss is not Loss.BRIER else Pick.RECOMMENDED
+        """The default pick. A single tree has no survey."""
+        return Pick.BEST if self.is_single_tree else Pick.RECOMMENDED
 
     @property
     def method(self) -> str:
         """The name in METHODS of the method that the pick belongs to."""
         if isinstance(self.pick, Exact):
             return "compact" if self.pick.family is Family.COMPACT else "global"
-        return next((name for name, pick in METHODS.items() if pick is self.pick), "global")
+        usual = "auto" if self.pick is Pick.RULES else "global"
+        return next((name for name, pick in METHODS.items() if pick is self.pick), usual)
 
     @property
     def needs_survey(self) -> bool:
-        pick = self.pick
-        return pick.family is not Family.PATH if isinstance(pick, Exact) else pick in BY_SURVEY
+        if isinstance(self.pick, Exact):
+            return self.pick.family is not Family.PATH
+        return self.pick in (*BY_SURVEY, Pick.RULES)
 
     @property
     def needs_path(self) -> bool:
@@ -123,8 +154,11 @@ class Options:
         max_leaves: int | None = None,
         one_se: bool = False,
         leaves: int | None = None,
+        lose_at_most: Allowance | None = None,
     ) -> "Options":
         """These options with one of METHODS in place of their pick and budget."""
+        if lose_at_most and (self.is_single_tree or one_se):
+            raise InputError("--lose-at-most cannot go with --forest tree or --one-se.")
         if method == "auto" and (one_se or self.usual_pick is Pick.BEST):
             method = "global"
         pick: Pick | Exact = Pick.ONE_SE if one_se else METHODS[method]
@@ -133,17 +167,25 @@ class Options:
             "--leaves": leaves and METHODS[method] not in WITHIN_BUDGET,
             "--one-se": one_se and method != "global",
             "--forest tree": self.is_single_tree and method == "compact",
-            f"--loss {self.loss}": self.loss is not Loss.BRIER and method == "compact",
+            "--lose-at-most": lose_at_most and METHODS[method] not in BY_SURVEY,
         }.items():
             if is_misplaced:
                 raise InputError(f"{option} cannot go with --prune {method}.")
-        if leaves and (max_leaves or one_se):
-            raise InputError("--leaves cannot go with --max-leaves or --one-se.")
+        if leaves and (max_leaves or one_se or lose_at_most):
+            raise InputError("--leaves cannot go with --max-leaves, --lose-at-most or --one-se.")
         if leaves and method == "global":
             pick = Exact(Family.PATH, leaves)
         elif leaves:
             pick, max_leaves = Exact(Family.COMPACT, leaves), leaves
-        return replace(self, pick=pick, max_leaves=max_leaves, max_bytes=None)
+        return replace(
+            self, pick=pick, max_leaves=max_leaves, max_bytes=None, lose_at_most=lose_at_most
+        )
+
+    def with_rules(self, most: int) -> "Options":
+        """These options for one tree of few leaves. A single tree is just pruned to that size."""
+        if self.is_single_tree:
+            return self.with_method("global", most)
+        return replace(self.with_method("auto"), pick=Pick.RULES, rules=most)
 
     def check(self) -> None:
         """Refuse a pick that this kind of forest does not allow."""

@@ -4,23 +4,31 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, file_size
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.forest.flat import Forest
+from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.path import all_sizes, nearest_size
 from csdesk.engine.selection.options import Exact, Family, Options, Pick
 from csdesk.engine.selection.size_curve import Point, SizeCurve
-from csdesk.engine.selection.survey import Candidate, CompactCut, Survey
+from csdesk.engine.selection.survey import Candidate, CompactCut
+from csdesk.engine.selection.tradeoff import Tradeoff
 
 # A gap in score is measurable if it exceeds its standard error, kept within these shares of the
 # best score. Nested forests differ so steadily that gaps of no value would count, and on few rows
 # gaps that lose real money would not.
 _MEASURABLE = 0.002, 0.005
+_LEAST_SCALE = 0.05  # of what is at stake, for a model that is nearly always right
+# Any engine runs a forest of this size. Each doubling beyond it must cut the score by a share.
+SMALL_ENOUGH = 8_000
+_PRICE_OF_DOUBLING = 0.05
+_SAME_SIZE = 0.1
 _ROUNDING = 1e-12
+_AIMS = {Loss.COST: "saves", Loss.ERROR: "classifies", Loss.BRIER: "predicts"}
 
 
 @dataclass(frozen=True)
@@ -40,20 +48,21 @@ class Selection:
 def select(
     forest: Forest,
     curve: SizeCurve | None,
-    survey: Survey | None,
+    tradeoff: Tradeoff | None,
+    rules: Selection | None,
     options: Options,
     rule: CostRule | None,
     _: Runner,
 ) -> Selection:
-    """Choose from the curve or the survey, whichever the options need, or else from neither."""
-    if survey:
-        return _select_candidate(survey, options)
+    """Choose from the curve, the tradeoff or the rules, whichever the options need, if any."""
+    if chosen := rules or (tradeoff and _select_candidate(tradeoff, options)):
+        return chosen
     pick, cut = options.pick, Cut(collapse=options.collapse and not options.why_not_collapse(rule))
     if isinstance(pick, Exact):
         alphas, leaves = all_sizes(forest)
         return Selection(replace(cut, alpha=float(alphas[nearest_size(leaves, pick.leaves)])))
     if pick in (Pick.INDEPENDENT, Pick.LAPLACE):
-        return Selection(replace(cut, method=Method(pick), loss=options.loss))
+        return Selection(replace(cut, method=Method(pick), loss=options.path_loss))
     if curve is None:
         return Selection(cut)
     step, budget = curve.best_step(options, pick is Pick.ONE_SE), curve.budget(options)
@@ -62,45 +71,60 @@ def select(
     return chosen if is_within else _over_budget(chosen, curve.point(step))
 
 
-def _select_candidate(survey: Survey, options: Options) -> Selection:
-    candidates, pick = survey.candidates, options.pick
-    leaves, sizes = np.array([(each.leaves, each.bytes) for each in candidates]).T
+def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:
+    """None for a size of the pruned forest that the survey did not try, which the path has."""
+    candidates, pick, leaves = tradeoff.candidates, options.pick, tradeoff.leaves
+    families = np.array([each.family for each in candidates])
     if isinstance(pick, Exact):
-        own = np.flatnonzero([each.family is pick.family for each in candidates])
+        own = np.flatnonzero(families == pick.family)
         at = int(own[nearest_size(leaves[own], pick.leaves)])
-        return Selection(candidates[at].cut, at)
-    budget = options.max_bytes or options.max_leaves
-    affordable = (sizes if options.max_bytes else leaves) <= budget if budget else None
-    if affordable is not None and not affordable[-1]:
-        return _over_budget(Selection(candidates[-1].cut, len(candidates) - 1), candidates[-1])
-    return recommend(survey, pick is Pick.COMPACT, affordable)
+        is_tried = pick.family is Family.COMPACT or abs(leaves[at] / pick.leaves - 1) < _SAME_SIZE
+        return Selection(candidates[at].cut, at) if is_tried else None
 
+    allowed = (families == Family.COMPACT) | (pick is not Pick.COMPACT)
+    field = count(int(allowed.sum()), "compact forest" if pick is Pick.COMPACT else "candidate")
+    if budget := options.max_bytes or options.max_leaves:
+        sizes = np.array([each.bytes for each in candidates]) if options.max_bytes else leaves
+        allowed &= sizes <= budget
+        if not allowed.any():
+            smallest = Selection(candidates[-1].cut, len(candidates) - 1)
+            return _over_budget(smallest, candidates[-1])
 
-def recommend(
-    survey: Survey, only_compact: bool = False, affordable: Bools | None = None
-) -> Selection:
-    """The smallest candidate that is not measurably worse than the best, or the best affordable."""
-    candidates, scores = survey.candidates, survey.scores
-    leaves = np.array([each.leaves for each in candidates])
-    allowed = np.array([each.family is Family.COMPACT or not only_compact for each in candidates])
-    field = count(int(allowed.sum()), "compact forest" if only_compact else "candidate")
-    if affordable is not None:
-        allowed &= affordable
-
-    best = int(np.lexsort((leaves, np.where(allowed, scores, np.inf)))[0])
-    slack = survey.errors[best].clip(*scores[best] * np.array(_MEASURABLE)) * (affordable is None)
-    as_good = allowed & (scores <= scores[best] + slack + _ROUNDING)
-    chosen = int(np.lexsort((scores, leaves, ~as_good))[0])
-
-    rows = count(len(candidates[0].held_out.cases.rows), "held-out training row")
-    if affordable is not None:
-        why = f"of {field}, none within the budget predicts {rows} better"
-    elif chosen == best:
-        why = f"it predicts {rows} best of {field}, and every smaller one is measurably worse"
+    rows, allowance = count(tradeoff.rows, "held-out training row"), options.lose_at_most
+    scores, aim = tradeoff.scores.values, _AIMS[tradeoff.goal]
+    if allowance and (enough := allowed & tradeoff.within(allowance)).any():
+        at = int(np.lexsort((scores, leaves, ~enough))[0])
+        why = f"it is the smallest that loses at most {allowance} on {rows}"
+    elif budget or allowance:
+        at = int(np.lexsort((leaves, scores, ~allowed))[0])
+        why = f"none {'within the budget ' * bool(budget)}{aim} better on {rows}"
+        why += f", though it loses more than {allowance}" if allowance else ""
     else:
-        why = f"of {field}, it is the smallest that predicts {rows} about as well as the best"
-    reason = f"csdesk chose {_describe(candidates[chosen])}: {why}."
-    return Selection(candidates[chosen].cut, chosen, reason)
+        at = recommend(tradeoff, allowed)
+        why = f"it is the smallest that {aim} about as well as the best on {rows}"
+        if not _as_good(tradeoff, allowed, scores)[at]:
+            why = f"no larger one {aim} enough better on {rows} to be worth its size"
+    reason = f"csdesk chose {_describe(candidates[at])}: of {field}, {why}."
+    return Selection(candidates[at].cut, at, reason)
+
+
+def recommend(tradeoff: Tradeoff, allowed: Bools | None = None) -> int:
+    """The smallest candidate that is not measurably worse than the best, once size is paid for."""
+    leaves, scores = tradeoff.leaves, tradeoff.scores.values
+    allowed = np.ones(len(leaves), np.bool_) if allowed is None else allowed
+    price = _PRICE_OF_DOUBLING * _scale(tradeoff, allowed)
+    charged = scores + price * np.log2(leaves / SMALL_ENOUGH).clip(0)
+    return int(np.lexsort((scores, leaves, ~_as_good(tradeoff, allowed, charged)))[0])
+
+
+def _as_good(tradeoff: Tradeoff, allowed: Bools, scores: Floats) -> Bools:
+    best = np.lexsort((tradeoff.leaves, scores, ~allowed))[0]
+    slack = tradeoff.scores.errors[best].clip(*_scale(tradeoff, allowed) * np.array(_MEASURABLE))
+    return np.asarray(allowed & (scores <= scores[best] + slack + _ROUNDING))
+
+
+def _scale(tradeoff: Tradeoff, allowed: Bools) -> float:
+    return float(max(tradeoff.scores.values[allowed].min(), _LEAST_SCALE * tradeoff.at_stake))
 
 
 def _describe(candidate: Candidate) -> str:

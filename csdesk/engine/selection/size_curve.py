@@ -7,6 +7,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule, error_rule
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.forest.file_size import estimate_bytes
 from csdesk.engine.forest.flat import Forest
@@ -22,6 +23,7 @@ from csdesk.engine.selection.survey import CompactCut
 _SIZES_MEASURED = 7
 _TREES_DRAWN = 100
 _ALPHAS_DRAWN = 100
+_STEPS_OUTLINED = 200
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,38 @@ class SizeCurve:
         return int(self.path.leaves[self.bytes <= options.max_bytes].max(initial=0))
 
     def best_step(self, options: Options, one_se: bool) -> int:
-        return self.path.best_step(options.loss, self.budget(options), one_se)
+        return self.path.best_step(options.path_loss, self.budget(options), one_se)
+
+
+@dataclass(frozen=True)
+class EarlierPath:
+    """Some steps of another forest's path on the same rows, kept for comparison."""
+
+    name: str
+    costs: CostTable
+    alphas: tuple[float, ...]
+    leaves: tuple[int, ...]
+    bytes: tuple[int, ...]
+    losses: dict[Loss, tuple[float | None, ...]]  # None where no row could be judged
+
+    def __post_init__(self) -> None:
+        lists = self.leaves, self.bytes, *(self.losses.get(loss, ()) for loss in Loss)
+        if {len(self.alphas)} != set(map(len, lists)) or min(self.leaves + self.bytes) < 1:
+            raise ValueError("an earlier path is impossible.")
+
+
+def outline(curve: SizeCurve, name: str, costs: CostTable) -> EarlierPath:
+    path = curve.path
+    spaced = np.geomspace(path.leaves[-1], path.leaves[0], _STEPS_OUTLINED)
+    steps = np.unique(np.searchsorted(-path.leaves, -spaced.round()))
+    losses = {
+        loss: tuple(each if np.isfinite(each) else None for each in values[steps].tolist())
+        for loss, values in path.losses.means.items()
+    }
+    alphas, leaves, sizes = (
+        each[steps].tolist() for each in (path.alphas, path.leaves, curve.bytes)
+    )
+    return EarlierPath(name, costs, tuple(alphas), tuple(leaves), tuple(sizes), losses)
 
 
 def trace(dataset: Dataset, grown: GrownForest, rule: CostRule | None, runner: Runner) -> SizeCurve:

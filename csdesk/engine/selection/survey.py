@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.data.dataset import Dataset
@@ -22,8 +22,8 @@ from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
-from csdesk.engine.model.predictions import Predictions, Source, brier_scores
-from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor
+from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor, real_examples
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.methods import Cut, Method, rank_branches, remaining_splits
 from csdesk.engine.pruning.risks import Risk
@@ -48,7 +48,7 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class CompactCut:
-    """A compact forest, with what its stand-ins in the folds predicted before any calibration."""
+    """A compact forest or a tree of rules, with what its stand-ins predicted, uncalibrated."""
 
     compacted: Compacted
     held_out: Predictions
@@ -72,8 +72,6 @@ class Candidate:
 @dataclass(frozen=True, eq=False)
 class Survey:
     candidates: list[Candidate]  # the pruned ones from large to small, then the compact ones
-    scores: Floats  # their mean Brier scores
-    errors: Floats  # candidates by candidates: the standard error of the difference in score
 
 
 def survey_sizes(
@@ -81,16 +79,12 @@ def survey_sizes(
 ) -> Survey:
     """Make and score the candidates of a ranked forest. Only cost risk needs a rule."""
     rule = rule or error_rule(dataset)
-    folds = hold_out(dataset, search.growing.seed, _CHANCES_TO_JUDGE // len(dataset.classes))
+    folds = survey_folds(dataset, search.growing.seed)
     cases = dataset.train.select(np.concatenate([np.flatnonzero(judge) for _, judge in folds]))
     cuts = [Cut(alpha=each) for each in _alphas(grown.forest, search.budget)]
     cuts.append(Cut(Method.INDEPENDENT))
     # The folds are half of the work, and compaction is the other.
     advance = runner.counter(_TASK, 2 * len(folds) * (len(cuts) + _CUTS_PER_GROWING))
-
-    def candidate(cut: Cut | CompactCut, forest: Forest, held_out: Predictions) -> Candidate:
-        depth, size = int(node_depths(forest).max()), estimate_bytes(forest, dataset.features)
-        return Candidate(cut, forest.leaves, depth, size, held_out)
 
     def report(done: float) -> None:
         runner.report(_TASK, (1 + done) / 2)
@@ -107,26 +101,30 @@ def survey_sizes(
         for cut, *parts in zip(cuts, *by_fold, strict=True):
             remaining, _ = remaining_splits(grown, dataset.train, cut, rule, quiet)
             held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
-            candidates.append(candidate(cut, keep_splits(grown.forest, remaining), held_out))
+            candidates.append(
+                make_candidate(cut, keep_splits(grown.forest, remaining), held_out, dataset)
+            )
         candidates.sort(key=lambda each: -each.leaves)
 
-        whole = Compactor(grown.forest, dataset.train, quiet)
+        whole = Compactor(grown.forest, real_examples(dataset.train, len(dataset.classes)), quiet)
         for compacted, probabilities in trace_frontier(whole, stand_ins, search.budget, report):
             raw = Predictions(cases, Source.HELD_OUT, probabilities)
             held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
-            candidates.append(candidate(CompactCut(compacted, raw), compacted.forest, held_out))
-    return score_candidates(candidates)
+            candidates.append(
+                make_candidate(CompactCut(compacted, raw), compacted.forest, held_out, dataset)
+            )
+    return Survey(candidates)
 
 
-def score_candidates(candidates: list[Candidate]) -> Survey:
-    """Score the candidates. The rows of one group err together, so each group counts once."""
-    cases = candidates[0].held_out.cases
-    shares, units = cases.weights / cases.weights.sum(), cases.sampling_units
-    by_row = np.array([brier_scores(each.held_out.probabilities, cases) for each in candidates])
-    means = (by_row * shares).sum(axis=1)
-    by_unit = np.array([np.bincount(units, shares * each) for each in by_row - means[:, None]])
-    errors = np.array([np.linalg.norm(by_unit - each, axis=1) for each in by_unit])
-    return Survey(candidates, means, errors)
+def survey_folds(dataset: Dataset, seed: int) -> list[tuple[Bools, Bools]]:
+    return hold_out(dataset, seed, _CHANCES_TO_JUDGE // len(dataset.classes))
+
+
+def make_candidate(
+    cut: Cut | CompactCut, forest: Forest, held_out: Predictions, dataset: Dataset
+) -> Candidate:
+    depth, size = int(node_depths(forest).max()), estimate_bytes(forest, dataset.features)
+    return Candidate(cut, forest.leaves, depth, size, held_out)
 
 
 def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
@@ -162,7 +160,9 @@ def _run_fold(
         calibration = fit_calibration(method, predict(forest, cases.matrix, runner, voters), cases)
         predictions.append(calibrated(predict(forest, fold.test.matrix, runner), calibration))
         advance(1)
-    return predictions, Compactor(grown.forest, fold.train, runner)
+    return predictions, Compactor(
+        grown.forest, real_examples(fold.train, len(fold.classes)), runner
+    )
 
 
 def _cross_calibrated(raw: Predictions, method: Calibrate) -> Predictions:

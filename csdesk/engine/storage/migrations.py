@@ -151,12 +151,18 @@ def _model_2_to_3(old: Document, _: dict[str, Any]) -> Document:
         spending["against"] = spending["today"] or spending["single"]
     if template:
         template["scenario"] = _scenario_2_to_3(template["scenario"])
+        template["options"] = _options_2_to_3(template["options"])
     return old
 
 
 def _project_2_to_3(old: Document, _: dict[str, Any]) -> Document:
     scenarios = {target: _scenario_2_to_3(each) for target, each in old["scenarios"].items()}
-    return old | {"scenarios": scenarios}
+    return old | {"scenarios": scenarios, "options": _options_2_to_3(old["options"])}
+
+
+def _options_2_to_3(old: Document) -> Document:
+    """The Brier score was the default, and so is no wish for it."""
+    return old | {"loss": None if old["loss"] == "brier" else old["loss"]}
 
 
 def _scenario_2_to_3(old: Document) -> Document:

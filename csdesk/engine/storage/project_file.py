@@ -22,6 +22,7 @@ from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.selection.options import Options
+from csdesk.engine.selection.size_curve import EarlierPath
 from csdesk.engine.selection.spec import Template
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import (
@@ -50,6 +51,7 @@ class Project:
     options: Options = field(default_factory=Options)
     curves: tuple[str, ...] = ()  # the rows for which the Prune step draws further curves
     results: Results | None = None
+    earlier_paths: tuple[EarlierPath, ...] = ()
 
 
 def save_project(project: Project, saved: SavedModel | None, path: Path, runner: Runner) -> None:
@@ -84,6 +86,7 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
             convert(entry.scenarios, dict[str, Scenario]),
             convert(entry.options, Options),
             entry.curves,
+            earlier_paths=convert(entry.earlier_paths, tuple[EarlierPath, ...]),
         )
     if entry.results is None:
         return project, []

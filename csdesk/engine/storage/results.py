@@ -19,7 +19,7 @@ from csdesk.engine.pruning.path import PruningPath
 from csdesk.engine.selection.fitting import Fitted
 from csdesk.engine.selection.selector import Selection
 from csdesk.engine.selection.size_curve import Point, SizeCurve
-from csdesk.engine.selection.survey import Candidate, CompactCut, Survey, score_candidates
+from csdesk.engine.selection.survey import Candidate, CompactCut, Survey
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import Member, Members, as_array, as_member, convert
 from csdesk.engine.storage.first_layout import first_layout
@@ -39,7 +39,6 @@ class Results:
     ranked: GrownForest | None = field(default=None, compare=False)
     curve: SizeCurve | None = field(default=None, compare=False)
     survey: Survey | None = field(default=None, compare=False)
-    priced: list[Point] | None = field(default=None, compare=False)  # the survey's candidates
     selection: Selection | None = field(default=None, compare=False)
     fitted: Fitted | None = field(default=None, compare=False)
 
@@ -60,8 +59,7 @@ def pack_results(results: Results, members: Members) -> schema.Results:
         "is_ranked": results.ranked is not None,
         "curve": results.curve and _pack_curve(results.curve, members),
         "survey": results.survey and _pack_survey(results.survey, members),
-        "priced": results.priced,
-        "selection": chosen and vars(chosen) | ({} if chosen.candidate is None else {"cut": None}),
+        "selection": chosen and _pack_selection(chosen, members),
         "fitted": results.fitted and _pack_fitted(results.fitted, members),
     }
     return convert(entry, schema.Results)
@@ -85,8 +83,7 @@ def unpack_results(
 
     has_folds = any(name.startswith("folds/") for name in members)
     grown = unpack_grown("grown", unpack_grown("folds") if has_folds else None)
-    whole, priced = grown.forest, list(map(_unpack_point, entry.priced or ()))
-    require(len(priced) in (0, len(entry.survey or ())), "its candidates are impossible")
+    whole = grown.forest
     survey = _unpack_survey(entry.survey, members, dataset, whole) if entry.survey else None
     return Results(
         dataset,
@@ -94,8 +91,7 @@ def unpack_results(
         grown if entry.is_ranked else None,
         _unpack_curve(entry.curve, members) if entry.curve else None,
         survey,
-        priced or None,
-        _unpack_selection(entry.selection, survey) if entry.selection else None,
+        _unpack_selection(entry.selection, members, dataset, survey) if entry.selection else None,
         _unpack_fitted(entry.fitted, members, dataset, whole, survey) if entry.fitted else None,
     )
 
@@ -138,7 +134,6 @@ def _unpack_point(entry: schema.Point) -> Point:
 
 
 def _pack_survey(survey: Survey, members: Members) -> list[dict[str, object]]:
-    members["survey/scores"] = as_member(np.vstack([survey.scores, survey.errors]), "<f8")
     members["survey/rows"] = as_member(survey.candidates[0].held_out.cases.rows, "<i8")
     entries = []
     for at, candidate in enumerate(survey.candidates):
@@ -178,11 +173,7 @@ def _unpack_survey(
         held_out = predictions(f"survey/{at}/chances")
         return Candidate(cut, entry.leaves, entry.depth, entry.bytes, held_out)
 
-    candidates = [candidate(*each) for each in enumerate(entries)]
-    if "survey/scores" not in members:  # format 1 did not store them
-        return score_candidates(candidates)
-    scores = as_array(members["survey/scores"], "<f8").reshape(1 + len(entries), len(entries))
-    return Survey(candidates, scores[0], scores[1:])
+    return Survey([candidate(*each) for each in enumerate(entries)])
 
 
 def _unpack_cut(entry: schema.Cut) -> Cut:
@@ -190,12 +181,30 @@ def _unpack_cut(entry: schema.Cut) -> Cut:
     return convert(entry, Cut)
 
 
-def _unpack_selection(entry: schema.Selection, survey: Survey | None) -> Selection:
+def _pack_selection(chosen: Selection, members: Members) -> dict[str, object]:
+    cut = chosen.cut
+    if chosen.candidate is None and isinstance(cut, CompactCut):
+        members |= pack_forest(cut.compacted.forest, "rules")
+        members["rules/chances"] = as_member(cut.held_out.probabilities, "<f8")
+    is_own = chosen.candidate is None and isinstance(cut, Cut)
+    return vars(chosen) | {"cut": cut if is_own else None}
+
+
+def _unpack_selection(
+    entry: schema.Selection, members: Members, dataset: Dataset, survey: Survey | None
+) -> Selection:
+    cut: Cut | CompactCut
     if entry.cut:
         return Selection(_unpack_cut(entry.cut), None, entry.reason, entry.is_over_budget)
-    if survey is None or entry.candidate is None or entry.candidate < 0:
+    if survey is None or (entry.candidate or 0) < 0:
         raise ValueError("its chosen forest is unknown.")
-    cut = survey.candidates[entry.candidate].cut
+    if entry.candidate is None:
+        classes, cases = len(dataset.classes), survey.candidates[0].held_out.cases
+        tree = unpack_forest(schema.Forest(1.0, False), members, "rules", dataset.features, classes)
+        held_out = _predictions(members["rules/chances"], cases, Source.HELD_OUT, classes)
+        cut = CompactCut(Compacted(tree, np.arange(0)), held_out)
+    else:
+        cut = survey.candidates[entry.candidate].cut
     return Selection(cut, entry.candidate, entry.reason, entry.is_over_budget)
 
 

@@ -181,6 +181,21 @@ class AmountFit(Struct):
     real_by_band: Numbers
 
 
+class SmallerModel(Struct):
+    leaves: int
+    loss: str
+
+
+class LeafRule(Struct):
+    when: Texts
+    action: str
+    outcome: str
+    cases: int
+    rate: float | None
+    sensitivity: float | None
+    specificity: float | None
+
+
 class Card(Struct):
     evaluation: Evaluation
     unpruned_leaves: int
@@ -194,6 +209,8 @@ class Card(Struct):
     worth: dict[str, float] = field(default_factory=dict)
     facts: dict[str, str] = field(default_factory=dict)
     amounts: tuple[AmountFit, ...] = ()
+    smaller: tuple[SmallerModel, ...] = ()
+    leaf_rules: tuple[LeafRule, ...] = ()
 
 
 class Reading(Struct):
@@ -228,19 +245,28 @@ class Exact(Struct):
     leaves: int
 
 
+class Allowance(Struct):
+    per_cent: float
+    of_saving: bool
+
+
 class Options(Struct):
     growing: Growing
     pick: (
-        Literal["recommended", "compact", "best", "one_se", "independent", "laplace", "full"]
+        Literal[
+            "recommended", "compact", "best", "one_se", "independent", "laplace", "full", "rules"
+        ]
         | Exact
     )
     max_leaves: int | None
     max_bytes: int | None
     risk: Literal["gini", "error", "cost"]
-    loss: Loss
+    loss: Loss | None
     calibrate: Literal["auto", "none", "sigmoid", "isotonic"]
     smoothing: bool | None
     collapse: bool
+    lose_at_most: Allowance | None = None
+    rules: int = 12
 
 
 class Today(Struct):
@@ -311,6 +337,15 @@ class Roles(Struct):
     chosen: dict[str, Role]
 
 
+class EarlierPath(Struct):
+    name: str
+    costs: Costs
+    alphas: Numbers
+    leaves: Positions
+    bytes: Positions
+    losses: dict[Loss, tuple[float | None, ...]]
+
+
 class Project(Struct):
     """project.json."""
 
@@ -324,6 +359,7 @@ class Project(Struct):
     options: Options
     curves: Texts
     results: Any  # null or Results, which is read apart so that a fault in it loses nothing else
+    earlier_paths: tuple[EarlierPath, ...] = ()
 
 
 class Layout(Struct):
@@ -364,7 +400,7 @@ class Candidate(Struct):
 
 
 class Selection(Struct):
-    cut: Cut | None  # null for a candidate
+    cut: Cut | None  # null for a candidate, or with no candidate for a tree of rules
     candidate: int | None
     reason: str
     is_over_budget: bool
@@ -383,6 +419,5 @@ class Results(Struct):
     is_ranked: bool
     curve: SizeCurve | None = None
     survey: tuple[Candidate, ...] | None = None
-    priced: tuple[Point, ...] | None = None
     selection: Selection | None = None
     fitted: Fitted | None = None

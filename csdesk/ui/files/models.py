@@ -9,15 +9,19 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit,
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.files import write_bytes
-from csdesk.engine.base.findings import Finding
+from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.options import DETECT, Reading
+from csdesk.engine.evaluation.card import best_that_fits
 from csdesk.engine.export.check import select_rows
 from csdesk.engine.export.engines import TABLE, find_engine
-from csdesk.engine.export.targets import TARGETS, Target, export_model
+from csdesk.engine.export.targets import TARGETS, Target, export_model, most_leaves, why_too_large
 from csdesk.engine.pipeline.stages import package
-from csdesk.engine.report.memo import is_pdf, memo_html
+from csdesk.engine.pruning.path import nearest_size
+from csdesk.engine.report.memo import is_pdf, memo_html, rules_html
 from csdesk.engine.scoring.files import score_file
+from csdesk.engine.selection.options import Exact, Family
+from csdesk.engine.selection.sentences import list_smaller
 from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from csdesk.ui.files.choosers import TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
 from csdesk.ui.files.transfers import Retry, Transfers, Writer
@@ -54,17 +58,20 @@ class ModelFiles:
         if result := self._state.shown_result:
             self._ask_where("the model", _MODELS, MODEL_SUFFIX, partial(save, result))
 
-    def ask_for_memo(self) -> None:
+    def ask_for_memo(self, only_rules: bool = False) -> None:
         state = self._state
         file = state.opened_file or (None if state.has_unsaved_work else state.project_file)
 
         def save(result: Shown, path: Path, runner: Runner) -> None:
             wants_pdf, saved = is_pdf(path), _packaged(result, runner)
-            html = memo_html(saved.model, saved.card, file)
+            parts = saved.model, saved.card
+            html = rules_html(*parts) if only_rules else memo_html(*parts, file)
             write_bytes(as_pdf(html) if wants_pdf else html.encode(), path)
 
         if result := state.shown_result:
-            self._ask_where("the memo", _MEMOS, ".pdf", partial(save, result))
+            self._ask_where(
+                "the rules" if only_rules else "the memo", _MEMOS, ".pdf", partial(save, result)
+            )
 
     def ask_to_export(self) -> None:
         if result := self._state.shown_result:
@@ -97,7 +104,24 @@ class ModelFiles:
             return findings
 
         kind = f"{target.title} (*{target.suffix})"
-        self._ask_where("the export", kind, target.suffix, save)
+        if reason := why_too_large(result.model, target):
+            self._offer_smaller(result, reason, most_leaves(result.model, target))
+        else:
+            self._ask_where("the export", kind, target.suffix, save)
+
+    def _offer_smaller(self, result: Shown, reason: str, most: int) -> None:
+        pruning, smaller = self._state.pruning, result.card.smaller
+        if isinstance(result, Run) and (tradeoff := pruning.weighed.value):
+            chosen = nearest_size(tradeoff.leaves, result.model.predictor.forest.leaves)
+            smaller = list_smaller(tradeoff, chosen)
+        best, fixes = best_that_fits(smaller, most), []
+        if best and isinstance(result, Run):
+            pick = Exact(Family.COMPACT, best.leaves)
+            fixes.append(Fix("Keep that forest", lambda _: pruning.choose(pick=pick)))
+        message = f"{reason} {best.offer if best else 'Keep fewer in the Prune step.'}"
+        self._transfers.reported.emit(
+            [Finding("too_large", Severity.ERROR, message, fixes=tuple(fixes))]
+        )
 
     def _ask_where(self, what: str, kind: str, suffix: str, writer: Writer) -> None:
         transfers, opened = self._transfers, self._state.opened_file

@@ -14,6 +14,7 @@ from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.options import Reading
+from csdesk.ui.files.choosers import ask_for_output
 from csdesk.ui.files.reading_dialog import ReadingDialog
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
@@ -91,6 +92,11 @@ class Transfers(QObject):
             then()
 
         self.produce(path, partial(writer, path), confirm, may_replace=may_replace)
+
+    def ask_to_write(self, what: str, kind: str, ending: str, save: Callable[[Path], None]) -> None:
+        """Ask where a quick file should go, suggesting a name beside the data."""
+        write = partial(self.write, what, lambda path, _: save(path))
+        ask_for_output(self.owner, f"Save {what}", kind, self.beside_the_data(ending), write)
 
     def produce(
         self,

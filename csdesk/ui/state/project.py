@@ -84,6 +84,7 @@ class State(QObject):
         call.add(grow_forest)
         self.pruning = PruningState(self, call)
         self.pruning.edited.connect(self._edited)
+        self.pruning.needed.connect(self._update)
         self.result = call.add(conclude)
         self.automatic_stages = list(call.stages.values())
         for stage in (*self.automatic_stages, self.growing, self.warming):
@@ -153,7 +154,8 @@ class State(QObject):
             }
             results = replace(results, **later)
         entered = self._histories.costs, self._histories.scenarios, self.pruning.options
-        return Project(self.data, *entered, self.pruning.curves, results)
+        earlier = self.pruning.earlier_paths(self.data)
+        return Project(self.data, *entered, self.pruning.curves, results, earlier)
 
     @property
     def has_unsaved_work(self) -> bool:
@@ -260,7 +262,7 @@ class State(QObject):
 
     def _adopt_project(self, project: Project) -> None:
         self._histories, self.seen_baseline = Histories(project.costs, project.scenarios), None
-        self.pruning.start_project(project.options, project.curves)
+        self.pruning.start_project(project)
         self.data = self._training = None
         self._edited()  # which clears every stage
         self.data = project.data

@@ -6,59 +6,73 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from csdesk.engine.analysis.candidates import price_candidates
+from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.dataset import DataChoices, Dataset
 from csdesk.engine.forest.settings import ForestSettings
-from csdesk.engine.pipeline.stages import prepare, require_rule
+from csdesk.engine.pipeline.stages import conclude, prepare, require_rule
 from csdesk.engine.pruning.methods import Cut, rank_branches
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.fitting import fit
 from csdesk.engine.selection.options import Options, Pick
+from csdesk.engine.selection.rules import find_rules
 from csdesk.engine.selection.selector import select
 from csdesk.engine.selection.size_curve import (
+    EarlierPath,
     Point,
     SizeCurve,
     explore,
     measure_cut,
+    outline,
     trace,
     trace_other_rows,
 )
 from csdesk.engine.selection.spec import Spec
 from csdesk.engine.selection.survey import CompactCut, survey_sizes
+from csdesk.engine.selection.tradeoff import weigh_survey
+from csdesk.engine.storage.project_file import Project
 from csdesk.ui.state.calls import PENDING, StageCalls
 
 _EARLIER_PATHS = 3
 _TRACERS = {name: partial(trace_other_rows) for name in ("training", "test")}  # a stage each
 
 
-@dataclass(frozen=True, eq=False)
-class NamedPath:
-    """A path without its forest, so that keeping it for comparison takes little memory."""
+@dataclass
+class PruneView:
+    """How the Prune step is being looked at. It outlives the page, which a new theme remakes."""
 
-    name: str
-    data: DataChoices  # paths can be compared when theirs are equal
-    rule: CostRule
-    curve: SizeCurve
+    tab: int = 0
+    measure: int = 0
+    scale: int = 0
+    zoom: list[list[float]] | None = None  # the path plot's two ranges
+    shows_alphas: bool = False
 
 
 class PruningState(QObject):
     edited = Signal()
+    needed = Signal()  # a further result, though nothing was entered
 
     def __init__(self, parent: QObject, call: StageCalls) -> None:
         super().__init__(parent)
         self.options = Options()
         self.curves: tuple[str, ...] = ()  # the further rows to draw the path for
         self.rule: CostRule | None = None
-        self._paths: list[NamedPath] = []  # the latest is last
+        self.view = PruneView()
+        self._wants_rules = False
+        self._paths: dict[str, EarlierPath] = {}  # by name; the latest is last
+        self._paths_data: DataChoices | None = None  # paths can be compared on equal data
+        self._outlined: SizeCurve | None = None
 
         first = len(call.stages)
         self.ranked = call.add(rank_branches)
         self.explored = call.add(explore)
         self.surveyed = call.add(survey_sizes)
+        self.weighed = call.add(weigh_survey)
+        self.offered_rules = call.add(find_rules)
         self.selected = call.add(select)
         self.fitted = call.add(fit)
-        self.priced = call.add(price_candidates)
+        self.fitted.keeps_last = True  # new costs usually choose the same forest again
+        self.listed_rules = call.add(list_rules)
         self.measured = call.add(measure_cut)
         self.other_rows = {name: call.add(tracer) for name, tracer in _TRACERS.items()}
         call.add(trace)
@@ -79,18 +93,35 @@ class PruningState(QObject):
         return ", ".join([options.growing.describe(), *details])
 
     @property
-    def earlier_paths(self) -> list[NamedPath]:
-        return self._paths[:-1]
+    def leaves(self) -> int | None:
+        """The size of the chosen forest, once it is known."""
+        return self.fitted.value.predictor.forest.leaves if self.fitted.value else None
+
+    @property
+    def candidate(self) -> int | None:
+        """The chosen forest's place in the survey, if it is there."""
+        selection = self.selected.value
+        if selection and self.options.pick is Pick.FULL and not self.options.is_single_tree:
+            return 0
+        return selection.candidate if selection else None
 
     @property
     def point(self) -> Point | None:
-        """The figures of the chosen forest, once they are known."""
+        """The chosen forest's out-of-bag figures, if it has them and they are known."""
         explored, selection = self.explored.value, self.selected.value
         if not (explored and selection):
             return None
-        if selection.candidate is not None:
-            return self.priced.value[selection.candidate] if self.priced.value else None
         return self._point_on(explored, selection.cut) or self.measured.value
+
+    def earlier_paths(self, data: DataChoices | None) -> tuple[EarlierPath, ...]:
+        others = [each for name, each in self._paths.items() if name != self.path_name]
+        return tuple(others[-_EARLIER_PATHS:]) if data == self._paths_data else ()
+
+    def want_rules(self, is_wanted: bool) -> None:
+        """Rules are worked out only while someone looks at them."""
+        if is_wanted != self._wants_rules:
+            self._wants_rules = is_wanted
+            self.needed.emit()
 
     def set_growing(self, growing: ForestSettings) -> None:
         self.options = replace(self.options, growing=growing)
@@ -99,9 +130,7 @@ class PruningState(QObject):
         options = replace(self.options, **changes)
         if changes.get("pick") is Pick.LAPLACE:
             options = replace(options, smoothing=True)
-        elif (options.pick is Pick.LAPLACE and not options.smoothed) or (
-            "loss" in changes and options.needs_survey
-        ):
+        elif options.pick is Pick.LAPLACE and not options.smoothed:
             options = replace(options, pick=options.usual_pick)
         self.options = options
         if "pick" in changes and options.needs_survey and self.surveyed.cancelled:
@@ -114,33 +143,55 @@ class PruningState(QObject):
         self.edited.emit()
 
     def forget_earlier_paths(self) -> None:
-        self._paths = self._paths[-1:]
+        self._paths = {name: each for name, each in self._paths.items() if name == self.path_name}
         self.edited.emit()
 
-    def start_project(self, options: Options, curves: tuple[str, ...]) -> None:
-        self.options, self.curves, self._paths = options, curves, []
+    def start_project(self, project: Project) -> None:
+        self.options, self.curves, self._paths_data = project.options, project.curves, project.data
+        self._paths = {each.name: each for each in project.earlier_paths}
+        self.view.zoom = None
+        self.fitted.forget()
 
     def start_forest(self) -> None:
         """Go back to the usual pick, as a size chosen for another forest means nothing here."""
         self.options = replace(self.options, pick=self.options.usual_pick)
+        self.view.zoom = None
+        self.fitted.forget()
 
     def follow(self, call: StageCalls, spec: Spec) -> None:
         """Call the stages that the plots need, once the pipeline's own have been called."""
         dataset, rule, ranked = map(call.result, (prepare, require_rule, rank_branches))
-        survey, chosen = call.result(survey_sizes), call.result(select)
+        chosen = call.result(select)
         self.rule = None if rule is PENDING else rule
-        call(price_candidates, survey, rule)
-        explored = call(explore, dataset, ranked, rule, spec.options.loss)
+        if self._wants_rules:
+            self._follow_rules(call, dataset)
+        explored = call(explore, dataset, ranked, rule, spec.options.path_loss)
         if explored is PENDING:
             return
         for name, cases in (("training", dataset.train), ("test", dataset.test)):
             if cases and name in self.curves:
                 call(_TRACERS[name], ranked, explored.path, cases, rule)
-        if chosen.candidate is None and not self._point_on(explored, chosen.cut):
+        if isinstance(chosen.cut, Cut) and not self._point_on(explored, chosen.cut):
             call(measure_cut, dataset, ranked, chosen.cut, rule)
-        latest = NamedPath(self.path_name, spec.data, rule, explored)
-        kept = [each for each in self._paths if each.data == spec.data and each.name != latest.name]
-        self._paths = [*kept[-_EARLIER_PATHS:], latest]
+        if explored is not self._outlined:
+            earlier = self.earlier_paths(spec.data)
+            latest = outline(explored, self.path_name, rule.table)
+            self._paths = {each.name: each for each in (*earlier, latest)}
+            self._paths_data, self._outlined = spec.data, explored
+
+    def _follow_rules(self, call: StageCalls, dataset: Dataset) -> None:
+        """The model's own rules, or else those that are on offer."""
+        options, model = self.options, call.result(conclude).model
+        tree, calibration, policy = (
+            model.predictor.forest,
+            model.predictor.calibration,
+            model.policy,
+        )
+        if not (options.is_single_tree or options.pick is Pick.RULES):
+            weighed = call.result(weigh_survey)
+            offered: Any = call(find_rules, dataset, weighed, options.rules, options.growing.seed)
+            tree, calibration, policy = offered.cut.compacted.forest, None, weighed.policy
+        call(list_rules, tree, calibration, policy, dataset, dataset.train)
 
     def _point_on(self, explored: SizeCurve, cut: Cut | CompactCut) -> Point | None:
         """The cut's figures, if they came with the path."""

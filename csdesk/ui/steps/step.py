@@ -66,6 +66,8 @@ def before_result(state: State) -> Obstacle | None:
         pruning.ranked,
         pruning.explored,
         pruning.surveyed,
+        pruning.weighed,
+        pruning.offered_rules,
     )
 
 

@@ -1,6 +1,5 @@
-"""Curves against a forest's size, with a marker that moves along one of them.
+"""A curve against a forest's size, with a marker that rests at its numbered points.
 
-The marker rests at numbered stops. Each curve that it can follow is a track: a range of those.
 The horizontal axis is logarithmic, and every position on it is given as a logarithm.
 """
 
@@ -9,17 +8,18 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.plot import Plot, curve, legend_entry
+from csdesk.ui.widgets.plot import Plot, curve, legend_entry, pen
 
-_GLYPHS = {"star": "★", "t1": "▲", "s": "■", "o": "●", "d": "◆"}
+_GLYPHS = {"star": "★", "t1": "▲", "s": "■"}
 _KEY_PRESSES_ACROSS = 100
 _ZOOM_KEYS = {Qt.Key.Key_Plus: 0.7, Qt.Key.Key_Equal: 0.7, Qt.Key.Key_Minus: 1 / 0.7}
 _MOST_ZOOM = 1000
+_AXIS_WIDTH = 70
 
 
 class PathPlot(Plot):
@@ -27,10 +27,10 @@ class PathPlot(Plot):
     chosen = Signal(int)
     zoomed = Signal(bool)
 
-    def __init__(self) -> None:
-        super().__init__("Pruning path")
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
         theme = current_theme()
-        self._positions, self._values, self._tracks = np.zeros(1), np.zeros(1), [range(1)]
+        self._positions, self._values = np.zeros(1), np.zeros(1)
         self._step, self._keyed = 0, False
         self.getAxis("bottom").setLogMode(True)
         self.setMouseEnabled(x=True, y=True)
@@ -46,10 +46,10 @@ class PathPlot(Plot):
         self.scene().sigMouseClicked.connect(self._on_click)
         self.getViewBox().sigRangeChangedManually.connect(lambda: self.zoomed.emit(True))
 
-    def show_path(self, positions: Floats, values: Floats, spread: Floats, name: str) -> None:
-        """Start a new picture with the first track."""
+    def show_path(self, positions: Floats, values: Floats, spread: Floats) -> None:
+        """Start a new picture."""
         theme, self._positions, self._values = current_theme(), positions, values
-        self._tracks, self._step = [range(len(positions))], 0
+        self._step = 0
         self.clear_all()
         edges = (pg.PlotCurveItem(positions, values + side * spread) for side in (-1, 1))
         self.addItem(pg.FillBetweenItem(*edges, brush=tint(theme.accent)))
@@ -63,24 +63,6 @@ class PathPlot(Plot):
             xMax=positions.max() + 3 * width,
             minXRange=width / _MOST_ZOOM,
         )
-        self.add_to_legend(name, theme.accent, "━")
-        self.add_line(values[0], 0, "its full size", theme.muted)
-
-    def add_track(
-        self, positions: Floats, values: Floats, name: str, colour: str, joined: bool
-    ) -> None:
-        """Its stops are numbered on from those before."""
-        first = len(self._positions)
-        self._tracks.append(range(first, first + len(positions)))
-        self._positions = np.append(self._positions, positions)
-        self._values = np.append(self._values, values)
-        if joined:
-            self.addItem(curve(colour, 2, positions, values))
-        symbol = "o" if joined else "d"
-        self.addItem(
-            pg.ScatterPlotItem(positions, values, symbol=symbol, size=9, pen=None, brush=colour)
-        )
-        self.add_to_legend(name, colour, _GLYPHS[symbol])
 
     def add_mark(self, position: float, value: float, name: str, symbol: str) -> None:
         theme = current_theme()
@@ -97,8 +79,7 @@ class PathPlot(Plot):
         self._step = step
         self._kept.setData(pos=[place] if place else [])
         if not self.marker.moving:
-            along = self._positions[self._track]
-            self.marker.setBounds((along.min(), along.max()))
+            self.marker.setBounds((self._positions.min(), self._positions.max()))
             self.marker.setValue(self._positions[step])
 
     def reset_zoom(self) -> None:
@@ -126,42 +107,95 @@ class PathPlot(Plot):
             self._keyed = False
             self.chosen.emit(self._step)
 
-    @property
-    def _track(self) -> range:
-        return next(track for track in self._tracks if self._step in track)
-
     def _step_for_key(self, key: Qt.Key, finely: bool) -> int | None:
-        track, here = self._track, self._positions[self._step]
-        along = self._positions[track]
+        along, here = self._positions, self._positions[self._step]
         if key in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            return track[along.argmax() if key == Qt.Key.Key_End else along.argmin()]
-        if key in (Qt.Key.Key_Up, Qt.Key.Key_Down):
-            other = self._tracks.index(track) + (1 if key == Qt.Key.Key_Down else -1)
-            return self._step_at(here, self._tracks[other % len(self._tracks)])
+            return int(along.argmax() if key == Qt.Key.Key_End else along.argmin())
         if key not in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             return None
         ahead = (along - here) * (1 if key == Qt.Key.Key_Right else -1)
         stride = 0 if finely else np.ptp(self.viewRange()[0]) / _KEY_PRESSES_ACROSS
         beyond = np.flatnonzero(ahead > 0)
-        return track[beyond[np.abs(ahead[beyond] - stride).argmin()]] if len(beyond) else self._step
+        return int(beyond[np.abs(ahead[beyond] - stride).argmin()]) if len(beyond) else self._step
 
-    def _step_at(self, position: float, track: range) -> int:
-        return track[np.abs(self._positions[track] - position).argmin()]
+    def _step_at(self, position: float) -> int:
+        return int(np.abs(self._positions - position).argmin())
+
+    def _step_under_mouse(self, place: QPointF) -> int | None:
+        view = self.getViewBox()
+        is_inside = view.sceneBoundingRect().contains(place)
+        return self._step_at(view.mapSceneToView(place).x()) if is_inside else None
 
     def _step_under_marker(self) -> int:
-        return self._step_at(self.marker.value(), self._track)
+        return self._step_at(self.marker.value())
 
     def _on_click(self, event: Any) -> None:
-        """At that size, on the track that is nearest on the screen."""
-        view = self.getViewBox()
-        is_inside = view.sceneBoundingRect().contains(event.scenePos())
-        if is_inside and event.button() == Qt.MouseButton.LeftButton:
-            click, (across, up) = view.mapSceneToView(event.scenePos()), view.viewPixelSize()
-            pixels = np.hypot(
-                (self._positions - click.x()) / across, (self._values - click.y()) / up
+        step = self._step_under_mouse(event.scenePos())
+        if step is not None and event.button() == Qt.MouseButton.LeftButton:
+            self.chosen.emit(step)
+
+
+class SizePlot(PathPlot):
+    """A few sizes against the full forest. Its lines carry their own labels, and it has no zoom."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        theme = current_theme()
+        self.setMouseEnabled(x=False, y=False)
+        self.getAxis("left").setWidth(_AXIS_WIDTH)  # so that stacked plots line up
+        self._notes: Sequence[str] = ()
+        self.note = pg.TextItem(color=theme.text, border=theme.line, fill=theme.page)
+        self.note.setZValue(4)
+        self.scene().sigMouseMoved.connect(self._hover)
+
+    def show_sizes(
+        self, leaves: Ints, values: Floats, noise: Floats, full: str, notes: Sequence[str]
+    ) -> None:
+        """The last is the full forest. Each has a note, which is shown under the mouse."""
+        theme, positions, self._notes = current_theme(), np.log10(leaves), notes
+        self.show_path(positions, values, noise)
+        self.curve.setPen(pen(theme.accent, 2))
+        self.addItem(pg.ScatterPlotItem(positions, values, size=7, pen=None, brush=theme.accent))
+        dashes = pen(theme.muted, 1.5, style=Qt.PenStyle.DashLine)
+        place = {"position": 0.0, "color": theme.text, "anchors": [(0, 1), (0, 1)]}
+        self.addItem(pg.InfiniteLine(values[-1], 0, dashes, label=_literal(full), labelOpts=place))
+        self.addItem(self.note, ignoreBounds=True)
+        self.note.hide()
+
+    def show_kept(self, step: int, place: tuple[float, float] | None) -> None:
+        """The smallest forests may fall off the plot, so that the gaps that matter can be seen."""
+        super().show_kept(step, place)
+        values, top = self._values, self._values.max()
+        low = max(values.min(), top - 2 * (top - np.quantile(values, 0.25)))
+        low = min(low, values[-1], values[step])
+        room = (top - low) or 1.0
+        self.setRange(yRange=(low - 0.1 * room, top + 0.25 * room), padding=0)
+        self.setXRange(self._positions[0], self._positions[-1], padding=0.03)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() not in (*_ZOOM_KEYS, Qt.Key.Key_0):
+            super().keyPressEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.note.hide()
+        super().leaveEvent(event)
+
+    def _hover(self, place: QPointF) -> None:
+        step = self._step_under_mouse(place)
+        self.note.setVisible(step is not None and bool(self._notes))
+        if step is not None and self._notes:
+            (left, right), (low, high) = self.viewRange()
+            across, up = self._positions[step], max(self._values[step], low)
+            self.note.setText(self._notes[step])
+            self.note.setAnchor(
+                (1.1 if 2 * across > left + right else -0.1, 1.1 if 2 * up < low + high else -0.1)
             )
-            stops = (self._step_at(click.x(), track) for track in self._tracks)
-            self.chosen.emit(min(stops, key=pixels.__getitem__))
+            self.note.setPos(across, up)
+
+
+def _literal(text: str) -> str:
+    """pyqtgraph takes a line's label for a format string."""
+    return text.replace("{", "{{").replace("}", "}}")
 
 
 class AlphaPlot(Plot):

@@ -1,8 +1,11 @@
-"""A plot and its legend as the bytes of a picture file."""
+"""Plots with their legends, or a whole diagram, as a picture."""
 
-from PySide6.QtCore import QBuffer, QRect, QRectF, QSize
+from collections.abc import Sequence
+
+from PySide6.QtCore import QBuffer, QPointF, QRect, QRectF, QSize
 from PySide6.QtGui import QAbstractTextDocumentLayout, QImage, QPainter, QTextDocument
 from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QGraphicsView
 
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.plot import Plot
@@ -10,28 +13,33 @@ from csdesk.ui.widgets.plot import Plot
 _PNG_SCALE = 2
 _MARGIN = 10
 
+Views = Sequence[QGraphicsView]  # drawn one below the other
 
-def as_png(plot: Plot) -> bytes:
-    legend, buffer = _legend(plot), QBuffer()
-    image = QImage(_size(plot, legend) * _PNG_SCALE, QImage.Format.Format_RGB32)
+
+def as_image(views: Views) -> QImage:
+    image = QImage(_size(views) * _PNG_SCALE, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_PNG_SCALE)
     with QPainter(image) as painter:
-        _paint(plot, legend, painter)
-    image.save(buffer, "PNG")  # type: ignore[call-overload]
+        _paint(views, painter)
+    return image
+
+
+def as_png(views: Views) -> bytes:
+    buffer = QBuffer()
+    as_image(views).save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 
-def as_svg(plot: Plot) -> bytes:
-    legend, buffer, generator = _legend(plot), QBuffer(), QSvgGenerator()
-    size = _size(plot, legend)
+def as_svg(views: Views) -> bytes:
+    buffer, generator, size = QBuffer(), QSvgGenerator(), _size(views)
     generator.setOutputDevice(buffer)
     generator.setSize(size)
     generator.setViewBox(QRect(0, 0, size.width(), size.height()))
-    generator.setResolution(plot.logicalDpiX())
-    generator.setTitle(plot.accessibleName())
+    generator.setResolution(views[0].logicalDpiX())
+    generator.setTitle(views[0].accessibleName())
     generator.setDescription("")
     with QPainter(generator) as painter:
-        _paint(plot, legend, painter)
+        _paint(views, painter)
     return bytes(buffer.data().data())
 
 
@@ -42,18 +50,37 @@ def _legend(plot: Plot) -> QTextDocument:
     return document
 
 
-def _size(plot: Plot, legend: QTextDocument) -> QSize:
-    return QSize(plot.viewport().width(), plot.viewport().height() + round(legend.size().height()))
+def _size_of(view: QGraphicsView) -> QSize:
+    if not isinstance(view, Plot):
+        return view.sceneRect().size().toSize()
+    legend = round(_legend(view).size().height()) if view.legend.text() else 0
+    return QSize(view.viewport().width(), view.viewport().height() + legend)
 
 
-def _paint(plot: Plot, legend: QTextDocument, painter: QPainter) -> None:
-    size, view = _size(plot, legend), plot.viewport().rect()
-    painter.fillRect(0, 0, size.width(), size.height(), current_theme().panel)
+def _size(views: Views) -> QSize:
+    sizes = list(map(_size_of, views))
+    return QSize(max(each.width() for each in sizes), sum(each.height() for each in sizes))
+
+
+def _paint(views: Views, painter: QPainter) -> None:
+    painter.fillRect(QRectF(QPointF(), _size(views)), current_theme().panel)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for view in views:
+        if isinstance(view, Plot):
+            _paint_plot(view, painter)
+        else:
+            view.scene().render(painter, QRectF(QPointF(), _size_of(view)), view.sceneRect())
+        painter.translate(0, _size_of(view).height())
+
+
+def _paint_plot(plot: Plot, painter: QPainter) -> None:
+    area = plot.viewport().rect()
     symbols = [item for item in plot.scene().items() if hasattr(item, "setExportMode")]
     for item in symbols:  # else they are drawn from small cached bitmaps
         item.setExportMode(True, {"antialias": True, "painter": painter})
-    plot.render(painter, QRectF(view), view)
+    plot.render(painter, QRectF(area), area)
     for item in symbols:
         item.setExportMode(False)
-    painter.translate(0, view.height())
-    legend.documentLayout().draw(painter, QAbstractTextDocumentLayout.PaintContext())
+    painter.translate(0, area.height())
+    _legend(plot).documentLayout().draw(painter, QAbstractTextDocumentLayout.PaintContext())
+    painter.translate(0, -area.height())

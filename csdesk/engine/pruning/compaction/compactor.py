@@ -1,6 +1,7 @@
 """Shrinking a forest by turns: fit all its leaves together, then cut the splits that add least."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from csdesk.engine.pruning.cut import keep_splits, reached_nodes
 
 MOST_TREES = 100
 MOST_LEAVES = 30_000  # so that a node's number fits in 16 bits
-_MOST_SCORES = 250_000
 _STEPS = 15  # of the optimiser, which starts from the last fit
 _TOLERANCE = 1e-4
 _PRICE_OF_A_TREE = 5  # in splits
@@ -30,28 +30,40 @@ _DAMPING = 3  # contrasts that the penalty dominates are the least in need of lo
 @dataclass(frozen=True, eq=False)
 class Compacted:
     forest: Forest
-    origins: Ints  # each node's number in the full forest
+    origins: Ints  # each node's number in the full forest; empty if it is no part of that
+
+
+class Examples(NamedTuple):
+    """The rows that leaves are fitted to."""
+
+    matrix: Floats
+    chances: Floats  # rows by classes
+    weights: Floats
+
+
+def real_examples(cases: Cases, classes: int) -> Examples:
+    chances = np.eye(classes)[cases.outcomes]
+    return Examples(cases.matrix, chances, cases.weights / cases.weights.mean())
 
 
 class Compactor:
     """It starts from the top of the first trees, as the forest's own alphas rank their splits."""
 
-    def __init__(self, forest: Forest, train: Cases, runner: Runner) -> None:
+    def __init__(self, forest: Forest, examples: Examples, runner: Runner) -> None:
         self._runner = runner
-        classes = forest.class_weights.shape[1]
+        matrix, chances, weights = examples
+        classes = chances.shape[1]
         alphas = forest.alphas.copy()
         alphas[forest.tree_starts[min(MOST_TREES, forest.trees)] :] = 0
-        leaves = min(MOST_LEAVES, _MOST_SCORES // classes)
-        kept, self._forest = _strongest(replace(forest, alphas=alphas, smoothing=0.0), leaves)
+        kept, self._forest = _strongest(replace(forest, alphas=alphas, smoothing=0.0), MOST_LEAVES)
         self._origins = np.flatnonzero(kept)
         self._contrasts = Contrasts(self._forest)
 
-        weights = train.weights / train.weights.mean()
-        self._rows = RoutedRows(
-            np.empty((len(weights), self._forest.trees), np.uint16), train.outcomes, weights
-        )
-        self._route(train.matrix)
-        logs = np.log(np.bincount(train.outcomes, weights, classes) + 0.5)
+        targets = np.ascontiguousarray(chances[:, 1:] if classes == 2 else chances)
+        leaves = np.empty((len(weights), self._forest.trees), np.uint16)
+        self._rows = RoutedRows(leaves, targets, weights)
+        self._route(matrix)
+        logs = np.log(np.einsum("nk,n->k", chances, weights) + 0.5)
         intercept = np.diff(logs) if classes == 2 else logs - logs.max()
         self._parameters = np.zeros((len(self._contrasts.splits) + 1, len(intercept)))
         self._parameters[-1] = intercept

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Codes, Floats, Ints
+from csdesk.engine.base.arrays import Codes, Floats
 from csdesk.engine.base.kernels import inlined, kernel, lean_kernel, unsigned
 from csdesk.engine.base.runner import Runner, row_blocks
 
@@ -17,7 +17,7 @@ _LEAST_ROWS = 2048
 @dataclass(frozen=True, eq=False)
 class RoutedRows:
     leaves: Codes  # rows by trees
-    outcomes: Ints
+    targets: Floats  # rows by scores: the chances to fit, which for a real row are 0 or 1
     weights: Floats
 
     def sweep(self, scores: Floats, runner: Runner, second: bool = False) -> tuple[float, Floats]:
@@ -26,11 +26,11 @@ class RoutedRows:
         def sweep_block(rows: slice) -> tuple[float, Floats]:
             sums = np.zeros_like(scores)
             space = np.empty(scores.shape[1])
-            own = self.leaves[rows], self.outcomes[rows], self.weights[rows]
+            own = self.leaves[rows], self.targets[rows], self.weights[rows]
             sweep_rows = _sweep_two_classes if len(space) == 1 else _sweep_more_classes
             return sweep_rows(*own, scores, second, sums, space), sums
 
-        rows = len(self.outcomes)
+        rows = len(self.targets)
         pairs = min(max(rows // (2 * _LEAST_ROWS), 0.5), _MOST_BLOCKS // 2)
         blocks = row_blocks(rows, math.ceil(rows / (2 * pairs)))
         (loss, sums), *others = runner.map("Refitting", sweep_block, blocks)
@@ -41,8 +41,8 @@ class RoutedRows:
 
 
 @inlined
-def _derivative(chance: float, happened: bool, second: bool) -> float:
-    return chance * (1 - chance) if second else chance - happened
+def _derivative(chance: float, target: float, second: bool) -> float:
+    return chance * (1 - chance) if second else chance - target
 
 
 @inlined
@@ -64,7 +64,7 @@ def _total(scores: Floats, leaves: Codes) -> float:
 @kernel
 def _sweep_two_classes(
     leaves: Codes,
-    outcomes: Ints,
+    targets: Floats,
     weights: Floats,
     scores: Floats,
     second: bool,
@@ -74,10 +74,10 @@ def _sweep_two_classes(
     loss, flat_scores, flat_sums = 0.0, scores.reshape(scores.size), sums.reshape(sums.size)
     for row in range(len(leaves)):
         score = _total(flat_scores, leaves[row])
-        small = math.exp(-abs(score))
-        loss += weights[row] * (max(score, 0.0) + math.log1p(small) - score * outcomes[row])
+        small, target = math.exp(-abs(score)), targets[row, 0]
+        loss += weights[row] * (max(score, 0.0) + math.log1p(small) - score * target)
         chance = (1.0 if score > 0 else small) / (1 + small)
-        derivative = weights[row] * _derivative(chance, outcomes[row] == 1, second)
+        derivative = weights[row] * _derivative(chance, target, second)
         for tree in range(leaves.shape[1]):
             flat_sums[leaves[row, tree]] += derivative
     return loss
@@ -86,7 +86,7 @@ def _sweep_two_classes(
 @lean_kernel
 def _sweep_more_classes(
     leaves: Codes,
-    outcomes: Ints,
+    targets: Floats,
     weights: Floats,
     scores: Floats,
     second: bool,
@@ -98,16 +98,17 @@ def _sweep_more_classes(
         own[:] = 0.0
         for tree in range(leaves.shape[1]):
             _add(scores[leaves[row, tree]], own)
-        greatest, total, truth = own[0], 0.0, own[outcomes[row]]
-        for score in own:
-            greatest = max(greatest, score)
+        greatest, total, truth = own[0], 0.0, 0.0
+        for outcome in range(classes):
+            greatest = max(greatest, own[outcome])
+            truth += own[outcome] * targets[row, outcome]
         for outcome in range(classes):
             own[outcome] = math.exp(own[outcome] - greatest)
             total += own[outcome]
         loss += weights[row] * (greatest + math.log(total) - truth)
         for outcome in range(classes):
-            happened = outcome == outcomes[row]
-            own[outcome] = weights[row] * _derivative(own[outcome] / total, happened, second)
+            chance = own[outcome] / total
+            own[outcome] = weights[row] * _derivative(chance, targets[row, outcome], second)
         for tree in range(leaves.shape[1]):
             _add(own, sums[leaves[row, tree]])
     return loss

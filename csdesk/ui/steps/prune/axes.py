@@ -13,8 +13,9 @@ from csdesk.engine.base.wording import amount, figure
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.pruning.alphas import LEAST_ALPHA
 from csdesk.engine.pruning.losses import Loss
-from csdesk.engine.selection.size_curve import Point, SizeCurve
+from csdesk.engine.selection.size_curve import EarlierPath, Point, SizeCurve
 
+PANEL_WIDTH = 330
 LOSS_NAMES = {Loss.BRIER: "forecast error", Loss.ERROR: "accuracy", Loss.COST: "cost"}
 
 
@@ -60,6 +61,11 @@ class Scale(Enum):
             return alpha_positions(explored, explored.path.alphas)
         return np.log10(explored.path.leaves if self is Scale.LEAVES else explored.bytes / 1000)
 
+    def earlier_positions(self, earlier: EarlierPath) -> Floats:
+        if self is Scale.ALPHA:
+            return _alpha_positions(np.array(earlier.alphas), np.array(earlier.alphas))
+        return np.log10(earlier.leaves if self is Scale.LEAVES else np.array(earlier.bytes) / 1000)
+
     def position(self, explored: SizeCurve, point: Point) -> float:
         """A point that is not on the path has no one alpha, and is put with those of its size."""
         if self is Scale.ALPHA:
@@ -68,7 +74,10 @@ class Scale(Enum):
 
 
 def alpha_positions(explored: SizeCurve, alphas: Floats | float) -> Floats:
+    return _alpha_positions(explored.path.alphas, alphas)
+
+
+def _alpha_positions(path: Floats, alphas: Floats | float) -> Floats:
     """Zero and next to nothing have no place on a logarithmic axis, so they go just before it."""
-    path = explored.path.alphas
     least = path[path > LEAST_ALPHA].min(initial=1.0)
     return np.asarray(np.log10(np.where(alphas > 0, np.maximum(alphas, least / 1.5), least / 2)))

@@ -18,6 +18,7 @@ _RISKS = {
     Risk.COST: "Rank branches by cost",
 }
 _LOSSES = {
+    None: "Choose the size in the usual way",
     Loss.BRIER: "Choose the size by forecast error (Brier score)",
     Loss.ERROR: "Choose the size by accuracy",
     Loss.COST: "Choose the size by cost",

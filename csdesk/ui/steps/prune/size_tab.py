@@ -1,191 +1,216 @@
-"""The path: how well the forest does at each size."""
+"""Accuracy and saving against the forest's size, and the ways to choose one."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from csdesk.engine.base.files import write_bytes
-from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.model.calibration import Calibrate
-from csdesk.engine.pruning.losses import Loss, Losses
-from csdesk.engine.report.figures import write_path
-from csdesk.engine.selection.options import Family
-from csdesk.engine.selection.size_curve import Point, SizeCurve
-from csdesk.ui.files.choosers import CSV_FILES, ask_for_output
-from csdesk.ui.files.transfers import Transfers
+from csdesk.engine.base.wording import amount, count, figure, file_size
+from csdesk.engine.report.figures import write_tradeoff
+from csdesk.engine.selection.options import BY_SURVEY, Allowance, Exact, Pick
+from csdesk.engine.selection.sentences import describe_candidate
+from csdesk.engine.selection.tradeoff import Means, Tradeoff
 from csdesk.ui.state.pruning import PruningState
-from csdesk.ui.steps.prune.axes import LOSS_NAMES, Measure, Scale, measures_for
-from csdesk.ui.steps.prune.stops import Stops
-from csdesk.ui.theme import series_colour
-from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, menu_button, row
-from csdesk.ui.widgets.path_plot import PathPlot
-from csdesk.ui.widgets.pictures import as_png, as_svg
-from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.steps.prune.axes import PANEL_WIDTH
+from csdesk.ui.steps.prune.budget import BudgetField
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    combo_box,
+    label,
+    panel,
+    row,
+    show_value,
+)
+from csdesk.ui.widgets.fields import DecimalBox
+from csdesk.ui.widgets.path_plot import SizePlot
+from csdesk.ui.widgets.pictures import Views
+from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
-_COLOURS = {"training": series_colour(7), "test": series_colour(1)}
-_TRACK_COLOURS = {Family.PRUNED: series_colour(3), Family.COMPACT: series_colour(2)}
-_CSV_NAMES = {Family.PRUNED: "averaged", Family.COMPACT: "compact"}
-_FIRST_RUN_COLOUR = 4
+_COMPARING = "csdesk is comparing forests of every size. Meanwhile you can look at the last tab."
+_CANCELLED = "The comparison of the sizes was cancelled."
+_NOT_HERE = "The kept model is not on this curve. Click the curve to keep a forest that is."
+_UNITS = ("points of accuracy", "% of the saving")
 
 
 class SizeTab(QWidget):
-    def __init__(self, pruning: PruningState, transfers: Transfers) -> None:
+    previewed = Signal(str)  # the sentence for the size under the marker
+
+    def __init__(self, pruning: PruningState) -> None:
         super().__init__()
-        self._pruning, self._transfers = pruning, transfers
-        self._rule: CostRule | None = None
-        self._stops: Stops | None = None
-        self._kept: tuple[int, Point | None] = 0, None
-        self._drawn: object = None
-        self.plot = PathPlot()
-        self.measure = combo_box("What the plot shows", ["", "", ""], self._change_axes)
-        self.scale = combo_box("Against what", (each.label for each in Scale), self._change_axes)
-        self.reset_button = button("Reset zoom", self.plot.reset_zoom)
-        self.reset_button.hide()
-        self.plot.zoomed.connect(self.reset_button.setVisible)
-        self.note = label(kind="heading")
+        self._pruning = pruning
+        self._tradeoff: Tradeoff | None = None
+        self.stops: list[int] = []  # the candidates on the curve, from small to large
+        self.accuracy = SizePlot("Accuracy against size")
+        self.saving = SizePlot("Saving against size")
+        for plot in (self.accuracy, self.saving):
+            plot.previewed.connect(self._preview)
+            plot.chosen.connect(self.choose)
+        self.saving.hide()
 
-        self.curves = QMenu(self)
-        self._training = self._add_toggle("Training rows", "training")
-        self._test = self._add_toggle("Test rows", "test")
-        self.curves.addSeparator()
-        self._forget = self.curves.addAction("Forget earlier runs", pruning.forget_earlier_paths)
-        self.saving = QMenu(self)
-        self.saving.addAction("PNG picture…", partial(self._ask_to_save_picture, "png", as_png))
-        self.saving.addAction("SVG picture…", partial(self._ask_to_save_picture, "svg", as_svg))
-        self.saving.addAction("CSV figures…", self._ask_to_save_figures)
-
-        axes = self.measure, label("by", wrap=False), self.scale
-        menus = menu_button("Curves", self.curves), menu_button("Save", self.saving)
-        controls = row(*axes, STRETCH, self.reset_button, *menus, spacing=6)
-        self.setLayout(column(controls, self.plot, self.plot.legend, self.note, spacing=6))
-
-    def refresh(self, stops: Stops, rule: CostRule, has_test_rows: bool) -> None:
-        pruning, self._rule, self._stops = self._pruning, rule, stops
-        for item, measure in enumerate(measures_for(rule.table)):
-            self.measure.setItemText(item, measure.title)
-        self._training.setChecked("training" in pruning.curves)
-        self._test.setChecked("test" in pruning.curves and has_test_rows)
-        self._test.setEnabled(has_test_rows)
-        self._forget.setEnabled(bool(pruning.earlier_paths))
-        steps = [self._explored.best_step(pruning.options, one_se) for one_se in (False, True)]
-        inputs = stops, steps, self._other_rows(), pruning.earlier_paths
-        if inputs != self._drawn:
-            self._drawn = inputs
-            self._draw()
-
-    def show_kept(self, stop: int, point: Point | None) -> None:
-        """A candidate has no alpha, so on that scale the marker stands at the step of its size."""
-        self._kept = stop, point
-        if point and self._axes()[0] is Scale.ALPHA and stop >= len(self._explored.bytes):
-            stop = self._explored.path.nearest_step(point.leaves)
-        self.plot.show_kept(stop, self._place(point) if point else None)
+        self.allowance = DecimalBox(decimals=2, minimum=-0.1, maximum=100, singleStep=0.1)
+        self.allowance.setAccessibleName("The most to lose")
+        self.allowance.setSpecialValueText("not set")
+        self.allowance.setKeyboardTracking(False)
+        self.allowance.valueChanged.connect(lambda _: self._choose_allowance())
+        self.unit = combo_box("What may be lost", _UNITS, self._choose_allowance)
+        self.budget = BudgetField(pruning, BY_SURVEY)
+        self.figures = FiguresTable("The full forest against the one kept")
+        self.reason = label(kind="muted")
+        self.reset_button = button("Back to the recommended size", self._recommend, kind="link")
+        choices = column(
+            label("Lose at most"),
+            row(self.allowance, self.unit, spacing=6),
+            label("Keep at most"),
+            self.budget,
+            spacing=4,
+        )
+        side = panel(
+            column(self.figures, choices, self.reason, row(self.reset_button, STRETCH), STRETCH)
+        )
+        side.setFixedWidth(PANEL_WIDTH)
+        self.waiting = label(kind="muted")
+        self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.resume_button = button("Resume", pruning.surveyed.restart)
+        self._pages = QStackedWidget()
+        resume = row(STRETCH, self.resume_button, STRETCH)
+        self._pages.addWidget(panel(column(STRETCH, self.waiting, resume, STRETCH)))
+        self._pages.addWidget(panel(column(self.accuracy, self.saving, spacing=4)))
+        self.setLayout(row(self._pages, side, spacing=18))
 
     @property
-    def _explored(self) -> SizeCurve:
-        assert self._pruning.explored.value
-        return self._pruning.explored.value
+    def views(self) -> Views:
+        if not self._tradeoff:
+            return []
+        return [self.accuracy, self.saving] if self._tradeoff.has_costs else [self.accuracy]
 
-    def _axes(self) -> tuple[Scale, Measure]:
-        assert self._rule
-        measure = measures_for(self._rule.table)[self.measure.currentIndex()]
-        return list(Scale)[self.scale.currentIndex()], measure
+    @property
+    def source(self) -> str:
+        if not (tradeoff := self._tradeoff):
+            return ""
+        text = f"Measured on {count(tradeoff.rows, 'training row')}, held out in turn."
+        if tradeoff.has_costs and tradeoff.baseline:
+            text += f" Savings are against {tradeoff.baseline}."
+        return f"{text} Where the band covers the dashed line, the gap is within the noise."
 
-    def _place(self, point: Point) -> tuple[float, float]:
-        scale, measure = self._axes()
-        return scale.position(self._explored, point), measure.of(point.losses)
+    def refresh(self) -> None:
+        pruning = self._pruning
+        options, tradeoff = pruning.options, pruning.weighed.value
+        survey, selection, at = pruning.surveyed, pruning.selected.value, pruning.candidate
+        failure = survey.error or pruning.weighed.error
+        self.waiting.setText(failure or (_CANCELLED if survey.cancelled else _COMPARING))
+        self.resume_button.setVisible(survey.cancelled)
+        self._pages.setCurrentIndex(int(tradeoff is not None))
+        self.budget.refresh()
+        is_usual = options.pick is Pick.RECOMMENDED
+        self.reset_button.setVisible(
+            not is_usual or any((options.max_leaves, options.max_bytes, options.lose_at_most))
+        )
+        if not tradeoff:
+            self._tradeoff, self.stops = None, []
+            self.figures.hide()
+            self.reason.clear()
+            self._show_allowance(None)
+            return
+        if not selection and tradeoff is self._tradeoff:  # else the marker would jump away and back
+            return
+        stops = tradeoff.curve(at)
+        if (tradeoff, stops) != (self._tradeoff, self.stops):
+            self._show_allowance(tradeoff)
+            self._tradeoff, self.stops = tradeoff, stops
+            self._draw(tradeoff)
+        self._show_allowance(None)
+        self._show(at)
+        is_elsewhere = selection and at is None
+        self.reason.setText(_NOT_HERE if is_elsewhere else selection.reason if selection else "")
 
-    def _other_rows(self) -> dict[str, Losses]:
-        stages = self._pruning.other_rows
-        return {name: stage.value for name, stage in stages.items() if stage.value}
+    def choose(self, stop: int) -> None:
+        if self._tradeoff:
+            kept = self._tradeoff.candidates[self.stops[stop]]
+            self._pruning.choose(pick=Exact(kept.family, kept.leaves), lose_at_most=None)
 
-    def _add_toggle(self, text: str, rows: str) -> QAction:
-        action = self.curves.addAction(text)
-        action.setCheckable(True)
-        action.triggered.connect(lambda shown: self._pruning.show_curve(rows, shown))
-        return action
+    def write_figures(self) -> Callable[[Path], None]:
+        assert self._tradeoff
+        return partial(write_tradeoff, self._tradeoff)
 
-    def _change_axes(self) -> None:
-        self._draw()
-        self.plot.reset_zoom()
-        self.show_kept(*self._kept)
-
-    def _draw(self) -> None:
-        pruning, explored, plot = self._pruning, self._explored, self.plot
-        (scale, measure), losses = self._axes(), explored.path.losses
-        positions = scale.positions(explored)
-        spread = abs(measure.factor) * losses.standard_errors[measure.loss]
-        rows = "cross-validated" if pruning.options.is_single_tree else "out of bag"
-        name = pruning.path_name if pruning.earlier_paths else rows
-        name += ", not calibrated, with its margin of error"
-        plot.show_path(positions, measure.of(losses.means), spread, name)
-        plot.title_axes(scale.axis_title, measure.axis_title)
-        best = f"its best {LOSS_NAMES[pruning.options.loss]}"
-        for name, symbol, one_se in ((best, "star", False), ("about as good", "t1", True)):
-            step = explored.best_step(pruning.options, one_se)
-            plot.add_mark(*self._place(explored.point(step)), name, symbol)
-        if explored.independent:
-            plot.add_mark(*self._place(explored.independent), "tree by tree", "s")
-
-        if scale is not Scale.ALPHA:
-            self._draw_candidates()
-
-        notes = []
-        for rows, other in self._other_rows().items():
-            plot.add_curve(
-                positions, measure.of(other.means), f"{rows} rows, not calibrated", _COLOURS[rows]
+    def _show_allowance(self, new: Tradeoff | None) -> None:
+        """With none set, a new tradeoff suggests the unit."""
+        allowance = self._pruning.options.lose_at_most
+        show_value(self.allowance, allowance.per_cent if allowance else self.allowance.minimum())
+        if allowance or new:
+            self.unit.setCurrentIndex(
+                int(allowance.of_saving if allowance else bool(new and new.has_costs))
             )
-        if "test" in self._other_rows():
-            notes.append("Choosing a size by the test curve spoils the test figure.")
-        if not self._draw_earlier_paths():
-            notes.append(
-                "Earlier runs with other costs appear only for accuracy and forecast error."
+
+    def _choose_allowance(self) -> None:
+        size, options = self.allowance.value(), self._pruning.options
+        allowance = Allowance(size, self.unit.currentIndex() == 1) if size >= 0 else None
+        if allowance != options.lose_at_most:
+            is_kept = options.pick in BY_SURVEY or not allowance
+            self._pruning.choose(
+                pick=options.pick if is_kept else Pick.RECOMMENDED, lose_at_most=allowance
             )
-        self.note.setText(" ".join(notes))
-        self.note.setVisible(bool(notes))
 
-    def _draw_candidates(self) -> None:
-        assert self._stops
-        stops, method = self._stops, self._pruning.options.calibrate
-        state = "not calibrated" if method is Calibrate.NONE else "calibrated"
-        refitted = "refitted" if method in (Calibrate.AUTO, Calibrate.NONE) else state
-        for track, name in (
-            (Family.PRUNED, f"pruned and {state}, held out"),
-            (Family.COMPACT, f"compact and {refitted}, held out"),
-        ):
-            if places := [self._place(stops.point(stop)) for stop in stops.on_track(track)]:
-                (positions, values), colour = np.array(places).T, _TRACK_COLOURS[track]
-                self.plot.add_track(positions, values, name, colour, track is Family.COMPACT)
+    def _recommend(self) -> None:
+        self._pruning.choose(
+            pick=Pick.RECOMMENDED, max_leaves=None, max_bytes=None, lose_at_most=None
+        )
 
-    def _draw_earlier_paths(self) -> bool:
-        """Whether all could be drawn."""
-        (scale, measure), runs = self._axes(), self._pruning.earlier_paths
-        comparable = [
-            run for run in runs if measure.loss is not Loss.COST or run.rule == self._rule
+    def _preview(self, stop: int) -> None:
+        if self._tradeoff:
+            self._show(self.stops[stop])
+            self.previewed.emit(describe_candidate(self._tradeoff, self.stops[stop]))
+
+    def _measures(self, tradeoff: Tradeoff) -> list[tuple[SizePlot, str, Means, float]]:
+        """Each plot, with its title, its figures and the factor by which they are drawn."""
+        unit = tradeoff.policy.rule.table.unit
+        money = "Saving per case" + f" in {unit}" * bool(unit)
+        return [
+            (self.accuracy, "Accuracy in %", tradeoff.accuracy, 100),
+            (self.saving, money, tradeoff.saving, 1),
         ]
-        for run in comparable:
-            positions, losses = scale.positions(run.curve), run.curve.path.losses
-            colour = series_colour(_FIRST_RUN_COLOUR + runs.index(run))
-            self.plot.add_curve(positions, measure.of(losses.means), run.name, colour)
-        return comparable == runs
 
-    def _ask_to_save_picture(self, suffix: str, render: Callable[[Plot], bytes]) -> None:
-        kind = f"{suffix.upper()} pictures (*.{suffix})"
-        self._ask_to_save("the plot", kind, suffix, partial(write_bytes, render(self.plot)))
+    def _draw(self, tradeoff: Tradeoff) -> None:
+        stops, figures = self.stops, [_figures(tradeoff, at) for at in self.stops]
+        notes = ["\n".join(f"{name}: {text}" for name, text in each.items()) for each in figures]
+        full = figures[-1]["Accuracy"], figures[-1].get("Saving per case", "")
+        self.saving.setVisible(tradeoff.has_costs)
+        for (plot, title, means, factor), value in zip(self._measures(tradeoff), full, strict=True):
+            values, noise = factor * means.values[stops], factor * means.noise()[stops]
+            plot.show_sizes(tradeoff.leaves[stops], values, noise, f"full forest: {value}", notes)
+            plot.title_axes("Size of the forest, in leaves", title)
+            is_lowest = plot is self.views[-1]
+            plot.getAxis("bottom").showLabel(is_lowest)
+            plot.getAxis("bottom").setStyle(showValues=is_lowest)
 
-    def _ask_to_save_figures(self) -> None:
-        assert self._stops
-        candidates = {
-            _CSV_NAMES[track]: list(map(self._stops.point, self._stops.on_track(track)))
-            for track in _TRACK_COLOURS
-        }
-        save = partial(write_path, self._explored, self._other_rows(), candidates)
-        self._ask_to_save("the figures", CSV_FILES, "csv", save)
+    def _show(self, at: int | None) -> None:
+        """Mark a candidate, or with None no place at all."""
+        tradeoff = self._tradeoff
+        assert tradeoff
+        for plot, _, means, factor in self._measures(tradeoff):
+            place = np.log10(tradeoff.leaves[at or 0]), factor * means.values[at or 0]
+            plot.show_kept(self.stops.index(at or 0), None if at is None else place)
+            plot.marker.setVisible(at is not None)
+        shown = {"Full": 0} if at is None else {"Full": 0, "Kept": at}
+        columns = [
+            TextColumn(
+                title, list(_figures(tradeoff, own).values()).__getitem__, True, title == "Kept"
+            )
+            for title, own in shown.items()
+        ]
+        self.figures.fill(columns, list(_figures(tradeoff, 0)))
+        self.figures.show()
 
-    def _ask_to_save(self, what: str, kind: str, suffix: str, save: Callable[[Path], None]) -> None:
-        suggestion = self._transfers.beside_the_data(f"_pruning.{suffix}")
-        write = partial(self._transfers.write, what, lambda path, _: save(path))
-        ask_for_output(self, f"Save {what}", kind, suggestion, write)
+
+def _figures(tradeoff: Tradeoff, at: int) -> dict[str, str]:
+    figures = {
+        "Leaves": figure(tradeoff.leaves[at]),
+        "File size": file_size(tradeoff.candidates[at].bytes),
+        "Accuracy": figure(tradeoff.accuracy.values[at], ".1%"),
+    }
+    saving = amount(tradeoff.saving.values[at], tradeoff.policy.rule.table.unit)
+    return figures | {"Saving per case": saving} if tradeoff.has_costs else figures

@@ -1,11 +1,14 @@
-"""The page: one button, and the error as the trees arrive."""
+"""The page: what will be trained on which rows, one button, and what came out."""
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox
 
-from csdesk.engine.base.wording import count, quote
+from csdesk.engine.base.wording import count, figure, listing, percent, quote
+from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.summary import describe_split
 from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.selection.sentences import describe_candidate
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.step import Obstacle, Step, before_dataset, failure_of
@@ -17,14 +20,22 @@ from csdesk.ui.widgets.basics import (
     card,
     column,
     label,
+    panel,
     row,
 )
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.plot import Plot, pen
 from csdesk.ui.widgets.progress import ProgressLine
 from csdesk.ui.widgets.rail import Standing, Status
+from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 _COMPILING = "csdesk is still tuning itself to this machine. That takes up to a minute, once."
+_STEPS = (
+    "1. Each tree grows on its own sample of the rows.\n\n"
+    "2. Forests of many sizes are compared on rows that they did not learn from.\n\n"
+    "3. The smallest one that decides about as well as the best is kept.\n\n"
+    "The test rows play no part in any of this. They measure the result."
+)
 
 
 class TrainStep(Step):
@@ -38,6 +49,9 @@ class TrainStep(Step):
         self.train_button = button("Grow the forest", state.train, kind="primary")
         self.progress = ProgressLine([state.growing])
         self.outcome = label()
+        self.rows = FiguresTable("The rows of each class")
+        self.columns = label()
+        self._shown: Dataset | None = None
         self.messages = Messages()
         self.settings = SettingsForm(state)
         self.settings.hide()
@@ -47,7 +61,14 @@ class TrainStep(Step):
         self.plot = LearningPlot()
         self.plot.hide()
         state.growing.progressed.connect(self._draw)
-        details = row(column(self.settings_toggle, self.settings, STRETCH), self.plot, spacing=24)
+        self._inputs = panel(column(self.rows, self.columns))
+        self.settings_toggle.toggled.connect(self._inputs.setHidden)
+        side = column(self.settings_toggle, self.settings, self._inputs, STRETCH)
+        self._steps = label(_STEPS, "muted")
+        self._steps.setAlignment(Qt.AlignmentFlag.AlignTop)
+        details = row(side, self._steps, self.plot, spacing=24)
+        for part in range(3):
+            details.setStretch(part, 1)
         self.set_content(
             column(
                 label("Learn from the past cases", "title"),
@@ -78,6 +99,8 @@ class TrainStep(Step):
                 f"{quote(dataset.target)} from {count(len(dataset.feature_columns), 'column')}."
             )
             self._split.setText(describe_split(dataset))
+            if dataset is not self._shown:
+                self._show_inputs(dataset)
         self.train_button.setEnabled(not (state.growing.running or state.forest))
         self.settings.setEnabled(not state.growing.running)
         self.settings.refresh()
@@ -101,11 +124,42 @@ class TrainStep(Step):
             else Status(Standing.TO_DO)
         )
 
+    def _show_inputs(self, dataset: Dataset) -> None:
+        self._shown, classes = dataset, len(dataset.classes)
+
+        def rows_of(title: str, cases: Cases) -> TextColumn:
+            counts = np.bincount(cases.outcomes, minlength=classes)
+            return TextColumn(title, lambda at: figure(counts[at]), is_number=True)
+
+        columns = [rows_of("Rows to learn from", dataset.train)]
+        if dataset.test:
+            columns.append(rows_of("Rows to test on", dataset.test))
+        self.rows.fill(columns, dataset.classes)
+        used = dataset.feature_columns
+        unused = [name for name in dataset.train.table.names if name not in (*used, dataset.target)]
+        left_out = f"\n\nIt does not read {listing(unused)}." if unused else ""
+        self.columns.setText(f"It reads {listing(used)}.{left_out}")
+
     def _draw(self) -> None:
         curve, settings = self.state.learning_curve, self.state.settings
         self.plot.setVisible(curve is not None and settings.kind is not Kind.SINGLE_TREE)
+        self._steps.setVisible(self.plot.isHidden() and settings.kind is not Kind.SINGLE_TREE)
         if curve:
             self.plot.draw(curve.errors.copy(), settings.trees)
+
+    def _results(self) -> str:
+        pruning, dataset = self.state.pruning, self._shown
+        tradeoff, at = pruning.weighed.value, pruning.candidate
+        if not (tradeoff and dataset):
+            return ""
+        population = tradeoff.policy.population
+        shares = np.array(population.real) if population else dataset.class_shares
+        right, commonest = percent(tradeoff.accuracy.values[0]), dataset.classes[shares.argmax()]
+        text = (
+            f"It classifies {right} of held-out rows correctly, where always guessing "
+            f"{quote(commonest)} gets {percent(shares.max())}. "
+        )
+        return f"{text}Kept are {describe_candidate(tradeoff, at)} " if at else text
 
     def _outcome(self) -> str:
         state = self.state
@@ -113,7 +167,8 @@ class TrainStep(Step):
             return _COMPILING if state.warming.running else ""
         if state.forest:
             leaves = count(state.forest.forest.leaves, "leaf", "leaves")
-            return f"The forest is grown, with {leaves}. A change of costs needs no new forest."
+            grown = f"The forest is grown, with {leaves}. {self._results()}"
+            return f"{grown}A change of costs needs no new forest."
         if state.growing.cancelled:
             return "Growing was cancelled."
         if state.forest_is_stale:

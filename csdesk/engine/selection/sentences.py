@@ -1,0 +1,49 @@
+"""What a smaller model loses, in plain words."""
+
+import numpy as np
+
+from csdesk.engine.base.wording import amount, count, figure, percent
+from csdesk.engine.evaluation.card import SmallerModel
+from csdesk.engine.selection.tradeoff import Tradeoff
+
+
+def describe_candidate(tradeoff: Tradeoff, at: int) -> str:
+    """Its size, and what it loses against the full forest."""
+    leaves = tradeoff.leaves[at]
+    size = count(leaves, "leaf", "leaves")
+    if at == 0:
+        return f"{size}: this is the full forest."
+    ratio = tradeoff.leaves[0] / leaves
+    share = f"1/{figure(round(float(f'{ratio:.2g}')))}" if ratio >= 3 else percent(1 / ratio)
+    return f"{size}, {share} of the forest: {describe_loss(tradeoff, at)}."
+
+
+def describe_loss(tradeoff: Tradeoff, at: int, reference: int = 0) -> str:
+    """As in "0.1 points less accurate, which is within the noise"."""
+    means, gap = tradeoff.accuracy, tradeoff.accuracy.gap(at, reference)
+    points = figure(100 * abs(gap), ".1f")
+    text = f"{points} points {_direction(gap)} accurate" if abs(gap) >= 5e-4 else ""
+    same = "just as accurate"
+    if tradeoff.has_costs:
+        means, gap, same = tradeoff.saving, tradeoff.saving.gap(at, reference), "saves just as much"
+        size, whole = amount(abs(gap), tradeoff.policy.rule.table.unit), means.values[reference]
+        share = f" ({percent(abs(gap) / whole)})" if abs(gap) < 10 * whole else ""
+        text = f"saves {size} {_direction(gap)} per case{share}" if amount(gap) != "0" else ""
+    is_noise = abs(gap) <= means.noise(reference)[at]
+    return text + ", which is within the noise" * bool(is_noise) if text else same
+
+
+def list_smaller(tradeoff: Tradeoff, chosen: int) -> tuple[SmallerModel, ...]:
+    """The smaller candidates that beat all those that are smaller still, from small to large."""
+    found, best = [], np.inf
+    for at in tradeoff.curve():
+        if tradeoff.leaves[at] < tradeoff.leaves[chosen] and tradeoff.scores.values[at] < best:
+            best = tradeoff.scores.values[at]
+            found.append(
+                SmallerModel(int(tradeoff.leaves[at]), describe_loss(tradeoff, at, chosen))
+            )
+    return tuple(found)
+
+
+def _direction(gap: float) -> str:
+    return "more" if gap > 0 else "less"

@@ -1,0 +1,155 @@
+"""One tree as boxes from left to right, which open and close on a click."""
+
+import html
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtWidgets import (
+    QGraphicsRectItem,
+    QGraphicsScene,
+    QGraphicsSimpleTextItem,
+    QGraphicsView,
+)
+
+from csdesk.engine.analysis.nodes import NodeReader
+from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.wording import count
+from csdesk.engine.forest.flat import LEAF
+from csdesk.ui.theme import current_theme, series_colour, tint
+
+_WIDTH, _HEIGHT, _GAP, _STEP = 178, 44, 6, 198
+_BAR, _PADDING = 5, 6
+_TIPS_AT_FIRST = 12
+_NODE = 0  # the key under which an item holds its node
+
+
+class TreeDiagram(QGraphicsView):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setScene(QGraphicsScene(self))
+        self.setAccessibleName("The tree")
+        self.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.setAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.setBackgroundBrush(QColor(current_theme().panel))
+        self._font = self.font()
+        self._font.setPixelSize(11)
+        self._reader: NodeReader | None = None
+        self._root, self._is_kept = 0, np.zeros(0, np.bool_)
+        self._open: set[int] = set()
+
+    def show_tree(self, reader: NodeReader, tree: int, is_kept: Bools) -> None:
+        """`is_kept` marks the splits that stay. Those with the most cases are open at first."""
+        self._reader, self._is_kept = reader, is_kept
+        self._root = int(reader.forest.tree_starts[tree])
+        self._open, waiting = set(), [self._root]
+        while len(self._open) < _TIPS_AT_FIRST - 1 and (
+            splits := [at for at in waiting if is_kept[at]]
+        ):
+            self._open.add(node := max(splits, key=reader.cases))
+            waiting = [at for at in (*waiting, *self._children(node)) if at != node]
+        self._draw()
+        self.centerOn(0, self.sceneRect().center().y())
+
+    def open_all(self) -> None:
+        """As far as the tree is kept."""
+        waiting = [self._root]
+        while waiting:
+            if self._is_kept[node := waiting.pop()]:
+                self._open.add(node)
+                waiting += self._children(node)
+        self._draw()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        item = self.itemAt(event.position().toPoint())
+        node = item.topLevelItem().data(_NODE) if item else None
+        if node is not None and self._is_kept[node] and event.button() == Qt.MouseButton.LeftButton:
+            self._open ^= {node}
+            self._draw()
+
+    def _children(self, node: int) -> tuple[int, ...]:
+        assert self._reader
+        right = int(self._reader.forest.splits.right[node])
+        return () if right == LEAF else (node + 1, right)
+
+    def _draw(self) -> None:
+        self.scene().clear()
+        self._place(self._root, 0, itertools.count(0, _HEIGHT + _GAP))
+        self.setSceneRect(self.scene().itemsBoundingRect().adjusted(-12, -8, 12, 8))
+
+    def _place(self, node: int, depth: int, tops: Iterator[int]) -> float:
+        """Draw a node with all that is open below it. Gives the top of its box."""
+        left, children = depth * _STEP, self._children(node)
+        if node in self._open:
+            below = [self._place(child, depth + 1, tops) for child in children]
+            top, ends = sum(below) / 2, [each + _HEIGHT / 2 for each in below]
+        else:
+            top, ends = next(tops), []
+            for at, child in enumerate(() if self._is_kept[node] else children):
+                area = QRectF(left + _STEP, top + at * (_HEIGHT / 2 + 1), _WIDTH, _HEIGHT / 2 - 2)
+                self._add_cut(child, area)
+                ends.append(area.center().y())
+        theme, bend = current_theme(), left + (_WIDTH + _STEP) / 2
+        for end in ends:
+            line = QPainterPath(QPointF(left + _WIDTH, top + _HEIGHT / 2))
+            for corner in ((bend, top + _HEIGHT / 2), (bend, end), (left + _STEP, end)):
+                line.lineTo(*corner)
+            self.scene().addPath(
+                line, QPen(QColor(theme.muted if node in self._open else theme.line))
+            )
+        self._add_kept(node, QRectF(left, top, _WIDTH, _HEIGHT))
+        return top
+
+    def _add_kept(self, node: int, area: QRectF) -> None:
+        reader, theme, is_leaf = self._reader, current_theme(), not self._is_kept[node]
+        assert reader
+        cases, chance = count(round(reader.cases(node)), "case"), reader.chance(node)
+        fill = tint(theme.accent) if is_leaf else QColor(theme.panel)
+        box = self._add_box(node, area, theme.accent if is_leaf else theme.muted, fill)
+        self._add_text(box, reader.branch(node), 2, theme.text)
+        if is_leaf:
+            self._add_text(box, f"{reader.action(node)} · {chance}", 19, theme.text, is_bold=True)
+        else:
+            self._add_text(box, f"{cases} · {chance}", 19, theme.muted)
+            box.setCursor(Qt.CursorShape.PointingHandCursor)
+        if not (is_leaf or node in self._open):
+            more = QGraphicsSimpleTextItem("+ more", box)
+            more.setFont(self._font)
+            more.setBrush(QColor(theme.accent))
+            more.setPos(area.right() + _PADDING, area.center().y() - 8)
+        left = area.left() + 1
+        for at, width in enumerate(reader.shares(node) * (_WIDTH - 2)):
+            part = QGraphicsRectItem(left, area.bottom() - _BAR - 1, width, _BAR, box)
+            part.setPen(Qt.PenStyle.NoPen)
+            part.setBrush(QColor(series_colour(at)))
+            left += width
+
+    def _add_cut(self, node: int, area: QRectF) -> None:
+        assert self._reader
+        theme = current_theme()
+        box = self._add_box(node, area, theme.line, QColor(theme.page))
+        self._add_text(box, self._reader.branch(node), 3, theme.muted)
+
+    def _add_box(self, node: int, area: QRectF, edge: str, fill: QColor) -> QGraphicsRectItem:
+        reader, box = self._reader, self.scene().addRect(area, QPen(QColor(edge)), fill)
+        assert reader
+        facts = f"{count(round(reader.cases(node)), 'case')}, {reader.chance(node)}"
+        text = html.escape(f"{reader.rule(node)}\n{facts}: {reader.action(node)}")
+        box.setToolTip(f'<p style="white-space: pre-wrap">{text}</p>')
+        box.setData(_NODE, node)
+        return box
+
+    def _add_text(
+        self, box: QGraphicsRectItem, text: str, down: int, colour: str, is_bold: bool = False
+    ) -> None:
+        font = QFont(self._font)
+        font.setBold(is_bold)
+        room, middle = _WIDTH - 2 * _PADDING, Qt.TextElideMode.ElideMiddle
+        item = QGraphicsSimpleTextItem(
+            QFontMetrics(font).elidedText(" ".join(text.split()), middle, room), box
+        )
+        item.setFont(font)
+        item.setBrush(QColor(colour))
+        item.setPos(box.rect().topLeft() + QPointF(_PADDING, down))
