@@ -139,7 +139,7 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
     report("Costs", show(workspace.costs), partial(analyst.edit_cost, "5 + abs(x1)"))
     report("Training and pruning", show(workspace.train), analyst.state.train)
     report("Exploring", *each_tab(workspace.prune.tabs))
-    report("Another size", partial(workspace.prune.size_tab.plot.chosen.emit, 300))
+    report("Another size", partial(workspace.prune.path_tab.plot.chosen.emit, 300))
     report("Evidence", show(workspace.decide), *each_tab(workspace.decide.tabs))
     report("Other costs", partial(analyst.edit_cost, "8"))
     report("Scoring", partial(files.models.score, analyst.table), choose("decided.csv"))

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.compaction import compactor as module
-from csdesk.engine.pruning.compaction.compactor import Compactor
+from csdesk.engine.pruning.compaction.compactor import Compactor, Examples, real_examples
 from tests.support import dataset_of, loans, naive_leaf, ranked_forest
 
 
@@ -15,7 +15,11 @@ def start(classes, rows=400, threads=None):
         frame["status"] = frame.status.mask(frame.amount > 4000, "large")
     dataset = dataset_of(frame, weight="weight")
     forest = ranked_forest(dataset, ForestSettings(12)).forest
-    return dataset, forest, Compactor(forest, dataset.train, Runner(None, threads))
+    return (
+        dataset,
+        forest,
+        Compactor(forest, real_examples(dataset.train, classes), Runner(None, threads)),
+    )
 
 
 def contrast_features(forest, matrix):
@@ -53,7 +57,7 @@ def test_the_refit_is_scikit_learns_ridge_on_one_contrast_for_each_split(classes
         train.weights / train.weights.mean(),
     )
     expected = peer.predict_proba(prior * contrast_features(forest, dataset.test.matrix))
-    assert compactor.predict(dataset.test) == pytest.approx(expected, abs=1e-4)
+    assert compactor.predict(dataset.test.matrix) == pytest.approx(expected, abs=1e-4)
 
 
 def test_each_size_is_met_by_the_tops_of_ever_fewer_of_the_forests_own_trees():
@@ -68,7 +72,9 @@ def test_each_size_is_met_by_the_tops_of_ever_fewer_of_the_forests_own_trees():
         assert (origins[forest.splits.right[splits]] == full.splits.right[origins[splits]]).all()
         assert (forest.splits.threshold[splits] == full.splits.threshold[origins[splits]]).all()
     compactor.refit(3)
-    assert compactor.predict(dataset.test)[0] == pytest.approx(dataset.class_shares, abs=0.005)
+    assert compactor.predict(dataset.test.matrix)[0] == pytest.approx(
+        dataset.class_shares, abs=0.005
+    )
 
 
 def test_threads_do_not_change_the_scores():
@@ -76,3 +82,19 @@ def test_threads_do_not_change_the_scores():
     for each in compactors:
         each.refit(2)
     np.testing.assert_array_equal(*(each.result.forest.scores for each in compactors))
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_row_with_chances_counts_as_a_weighted_row_of_each_class(classes):
+    dataset, forest, _ = start(classes)
+    matrix = dataset.train.matrix
+    chances = np.random.default_rng(0).dirichlet(np.ones(classes), len(matrix))
+    certain = np.tile(np.eye(classes), (len(matrix), 1))
+    soft = Examples(matrix, chances, np.ones(len(matrix)))
+    hard = Examples(matrix.repeat(classes, axis=0), certain, chances.ravel())
+    compactors = [Compactor(forest, each, Runner()) for each in (soft, hard)]
+    for each in compactors:
+        each.refit(3)
+    assert compactors[0].predict(dataset.test.matrix) == pytest.approx(
+        compactors[1].predict(dataset.test.matrix)
+    )

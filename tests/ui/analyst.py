@@ -168,3 +168,7 @@ def cells(view):
 def said(messages):
     assert messages.isVisible()
     return " ".join(finding.message for finding in messages.findings)
+
+
+def texts(view):
+    return [each.text() for each in view.scene().items() if hasattr(each, "text")]

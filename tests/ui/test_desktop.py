@@ -131,7 +131,9 @@ def test_numbers_are_typed_and_shown_in_the_locale(workspace, analyst, with_fore
             shown,
         )
     assert "2.500,75" in workspace.costs.sentence.text()
-    assert re.fullmatch(r"\d+,\d", cells(analyst.glance_at(workspace.prune).choice.figures)[4][0])
+    assert re.fullmatch(
+        r"\d+,\d", cells(analyst.glance_at(workspace.prune).path_tab.panel.figures)[4][0]
+    )
 
 
 def test_the_theme_changes_at_once_and_the_work_stays(workspace, analyst, with_forest):
@@ -142,7 +144,7 @@ def test_the_theme_changes_at_once_and_the_work_stays(workspace, analyst, with_f
         workspace.decide,
         headline,
     )
-    assert workspace.prune.size_tab.plot.backgroundBrush().color().name() == DARK.panel
+    assert workspace.prune.path_tab.plot.backgroundBrush().color().name() == DARK.panel
     analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "9")
     assert analyst.glance_at(workspace.decide).headline.text() != headline
@@ -178,7 +180,7 @@ def test_a_point_typed_where_a_comma_is_usual_is_no_thousands_mark(workspace, an
 
 
 def test_a_field_ignores_the_wheel_and_takes_typing_over_its_words(workspace, analyst, with_forest):
-    field, plain = workspace.prune.choice.budget, Qt.KeyboardModifier.NoModifier
+    field, plain = workspace.prune.size_tab.budget.most, Qt.KeyboardModifier.NoModifier
     notch = QPoint(), QPoint(0, 120), Qt.MouseButton.NoButton, plain, Qt.ScrollPhase.NoScrollPhase
     QApplication.sendEvent(field, QWheelEvent(QPointF(), QPointF(), *notch, False))
     assert field.text() == "no limit"

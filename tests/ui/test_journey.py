@@ -67,7 +67,8 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     trained = json.loads(capsys.readouterr().out)
     assert trained["test"]["cost"] == pytest.approx(ours)
     assert (
-        number(cells(analyst.glance_at(workspace.prune).choice.figures)[0][1]) == trained["leaves"]
+        number(cells(analyst.glance_at(workspace.prune).size_tab.figures)[0][1])
+        == trained["leaves"]
     )
 
     headline = workspace.decide.headline.text()

@@ -14,7 +14,7 @@ from csdesk.ui.preferences import own_folder, recent_files
 from csdesk.ui.stage import Stage
 from tests.formats.stored import RELEASED
 from tests.support import loans
-from tests.ui.analyst import cells, said
+from tests.ui.analyst import cells, said, texts
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def worked(workspace, analyst, with_forest):
     analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "amount / 500")
     analyst.go_to(workspace.prune)
-    workspace.prune.size_tab.plot.chosen.emit(50)
+    workspace.prune.path_tab.plot.chosen.emit(50)
     analyst.wait()
     return shown(analyst)
 
@@ -58,7 +58,7 @@ def test_a_project_comes_back_whole_without_its_source_and_scores(
 def test_opening_computes_nothing_again_until_an_option_changes(
     workspace, analyst, with_forest, new_analyst, tmp_path, monkeypatch, pick
 ):
-    analyst.pick(workspace.prune.choice.pick, pick)
+    analyst.pick(workspace.prune.path_tab.panel.pick, pick)
     analyst.press("Ctrl+S")
     analyst.choose_file(tmp_path / "work")
     second, started, start = new_analyst(), [], Stage.start
@@ -71,10 +71,10 @@ def test_opening_computes_nothing_again_until_an_option_changes(
     for name in ("_split", "learn_features"):
         monkeypatch.delattr(f"csdesk.engine.data.dataset.{name}")
     second.drop(tmp_path / "work.csdesk")
-    assert set(started) == {"load_project", "review", "require_rule", "conclude"}
+    assert set(started) == {"load_project", "review", "require_rule", "weigh_survey", "conclude"}
     assert (shown(second), is_modified(second)) == (shown(analyst), False)
-    assert cells(second.glance_at(second.workspace.prune).choice.figures) == cells(
-        workspace.prune.choice.figures
+    assert cells(second.glance_at(second.workspace.prune).path_tab.panel.figures) == cells(
+        workspace.prune.path_tab.panel.figures
     )
     second.choose_from(second.workspace.prune.options, "Smooth")
     assert ("survey_sizes" in started, "grow_forest" in started) == (True, False)
@@ -86,11 +86,10 @@ def test_a_second_project_shows_its_own_trees(workspace, analyst):
         analyst.drop(RELEASED / f"{name}-1.csdesk")
         analyst.go_to(page)
         page.tabs.setCurrentWidget(page.tree)
-        page.tree.view.expandAll()
-        page.tree.grab()
-        root = page.tree.view.model().index(0, 1).data()
-        assert int(root) == round(workspace.state.forest.forest.class_weights[0].sum())
-        page.tabs.setCurrentWidget(page.size_tab)
+        page.tree.diagram.open_all()
+        cases = round(workspace.state.forest.forest.class_weights[0].sum())
+        assert any(each.startswith(f"{cases} cases") for each in texts(page.tree.diagram))
+        page.tabs.setCurrentWidget(page.path_tab)
 
 
 def test_a_project_whose_results_are_damaged_opens_without_them(workspace, analyst, tmp_path):

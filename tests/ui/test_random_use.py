@@ -111,7 +111,8 @@ class RandomUser:
 
     def drag(self):
         self.workspace.show_step(self.workspace.prune)
-        plot = self.workspace.prune.size_tab.plot
+        page = self.workspace.prune
+        plot = page.path_tab.plot if page.path_tab.isVisible() else page.size_tab.accuracy
         if plot.isVisible():
             plot.marker.setValue(self.pick.uniform(*plot.viewRange()[0]))
             plot.marker.sigDragged.emit(plot.marker)
@@ -181,7 +182,7 @@ def check_that_all_is_current(workspace):
         and not workspace.prune.waiting
         and (point := state.pruning.point)
     ):
-        kept = cells(workspace.prune.choice.figures)[0][1]
+        kept = cells(workspace.prune.path_tab.panel.figures)[0][1]
         assert kept == f"{point.leaves:,}"
 
 

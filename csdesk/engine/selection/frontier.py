@@ -1,55 +1,99 @@
 """Compact forests of falling size, each with what its stand-ins in the folds predict."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.data.dataset import Cases
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.forest.grow import GrownForest
+from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.predictions import brier_scores
-from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor
+from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor, real_examples
+from csdesk.engine.selection.distillation import MOST_ROWS, Teacher
 
-StandIn = tuple[Compactor, Cases]  # with the rows that it never sees
-
-_FEWEST_LEAVES = 10
+_SIZES = 10, 20, 50, 100, 200, 500, 1_000, 2_000, 4_000, 8_000, 16_000
 _NOTICEABLY = 0.65
 _SPREADS = 2.0 ** np.arange(-1, 7)
+_CLEARLY = 2  # standard errors by which a teacher must be worse to be passed over
+_FREEDOM_OF_A_PUPIL = 3  # times the spread, as made-up rows now do much of the penalty's work
 
 
-def round_sizes(least: int, below: int, budget: int | None) -> list[int]:
-    """The sizes to try, from large to small: 10, 20, 50, 100 and so on, and the budget."""
-    series = (digit * 10**power for power in range(10) for digit in (1, 2, 5))
-    sizes = {size for size in series if least <= size < _NOTICEABLY * below} | {budget or below}
+class Training(NamedTuple):
+    """A ranked forest and its rows. Those of a fold have its held-out rows as test rows."""
+
+    dataset: Dataset
+    grown: GrownForest
+
+
+def round_sizes(below: int, budget: int | None) -> list[int]:
+    """The sizes to try, from large to small, with the budget among them."""
+    series = *_SIZES, *(digit * 10**power for power in range(4, 10) for digit in (5, 10, 20))
+    sizes = {size for size in series if size < _NOTICEABLY * below} | {budget or below}
     return sorted((size for size in sizes if size < below), reverse=True)
 
 
 def trace_frontier(
-    whole: Compactor,
-    stand_ins: Sequence[StandIn],
+    whole: Training,
+    folds: Sequence[Training],
+    settings: ForestSettings,
     budget: int | None,
     report: Callable[[float], None],
+    runner: Runner,
 ) -> Iterator[tuple[Compacted, Floats]]:
-    spread = _choose_spread(stand_ins, lambda done: report(0.3 * done))
-    whole.refit(spread)  # twice in all, as it starts from nothing
-    largest = whole.result.forest.leaves
-    sizes = [largest, *round_sizes(_FEWEST_LEAVES, largest, budget)]
+    trainings, classes = [*folds, whole], len(whole.dataset.classes)
+    held_out = [each.dataset.test for each in folds if each.dataset.test]
+    compactors = [
+        Compactor(grown.forest, real_examples(dataset.train, classes), runner)
+        for dataset, grown in trainings
+    ]
+    stand_ins = compactors[:-1]
+    spread = _choose_spread(stand_ins, held_out, lambda done: report(0.2 * done))
+    compactors[-1].refit(spread)  # twice in all, as it starts from nothing
+
+    def make_teacher(at: int) -> Teacher:
+        compactors[at].refit(spread)
+        report(0.2 + 0.1 * at / len(trainings))
+        return Teacher(*trainings[at], compactors[at].result.forest, settings, runner)
+
+    if len(whole.dataset.train.rows) <= MOST_ROWS:
+        teachers = list(map(make_teacher, range(len(folds))))
+        gaps = _briers(teachers, held_out) - _briers(stand_ins, held_out)
+        if gaps.mean() < _CLEARLY * gaps.std() / np.sqrt(len(gaps)):
+            teachers.append(make_teacher(len(folds)))
+            spread *= _FREEDOM_OF_A_PUPIL
+            for at, compactor in enumerate(compactors):
+                compactor.learn_from(teachers.pop(0).examples())
+                compactor.refit(spread)
+                report(0.3 + 0.2 * at / len(trainings))
+
+    largest = compactors[-1].result.forest.leaves
+    sizes = round_sizes(largest, budget)
+    if not sizes or largest < _NOTICEABLY * whole.grown.forest.leaves:
+        sizes.insert(0, largest)
     for done, size in enumerate(sizes, start=1):
-        for compactor in (whole, *(each for each, _ in stand_ins)):
+        for compactor in compactors:
             if size < largest:
                 compactor.shrink(size)
             compactor.refit(spread)
-        report(0.3 + 0.7 * done / len(sizes))
-        yield whole.result, np.concatenate([each.predict(cases) for each, cases in stand_ins])
+        report(0.5 + 0.5 * done / len(sizes))
+        chances = [
+            each.predict(cases.matrix) for each, cases in zip(stand_ins, held_out, strict=True)
+        ]
+        yield compactors[-1].result, np.concatenate(chances)
 
 
-def _choose_spread(stand_ins: Sequence[StandIn], report: Callable[[float], None]) -> float:
+def _choose_spread(
+    stand_ins: Sequence[Compactor], held_out: Sequence[Cases], report: Callable[[float], None]
+) -> float:
     """Ease the penalty until the held-out score worsens, then interpolate by a parabola."""
     losses: list[float] = []
     for spread in _SPREADS:
-        losses.append(0.0)
-        for compactor, cases in stand_ins:
+        for compactor in stand_ins:
             compactor.refit(spread)
-            losses[-1] += (cases.weights * brier_scores(compactor.predict(cases), cases)).sum()
+        losses.append(_briers(stand_ins, held_out).sum())
         report(len(losses) / len(_SPREADS))
         if len(losses) > 1 and losses[-1] >= losses[-2]:
             break
@@ -58,3 +102,11 @@ def _choose_spread(stand_ins: Sequence[StandIn], report: Callable[[float], None]
         return float(_SPREADS[best])
     before, least, after = losses[best - 1 : best + 2]
     return float(_SPREADS[best] * 2 ** ((before - after) / (2 * (before - 2 * least + after))))
+
+
+def _briers(models: Sequence[Compactor | Teacher], held_out: Sequence[Cases]) -> Floats:
+    """Each held-out row's weighted score."""
+    pairs = zip(models, held_out, strict=True)
+    return np.concatenate(
+        [cases.weights * brier_scores(model.predict(cases.matrix), cases) for model, cases in pairs]
+    )

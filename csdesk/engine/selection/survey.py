@@ -23,16 +23,17 @@ from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor, real_examples
+from csdesk.engine.pruning.compaction.compactor import Compacted
 from csdesk.engine.pruning.cut import keep_splits
-from csdesk.engine.pruning.methods import Cut, Method, rank_branches, remaining_splits
+from csdesk.engine.pruning.methods import Cut, rank_branches, remaining_splits
 from csdesk.engine.pruning.risks import Risk
-from csdesk.engine.selection.frontier import round_sizes, trace_frontier
+from csdesk.engine.selection.frontier import Training, round_sizes, trace_frontier
 from csdesk.engine.selection.options import Family
 
 _CHANCES_TO_JUDGE = 20_000  # rows times classes, which is what a fold's time goes with
 _MOST_ROWS_TO_CALIBRATE = 20_000  # in a fold, where there are a dozen forests to calibrate
 _CUTS_PER_GROWING = 4  # in time
+_LEAST_PRUNED = 30_000
 _TASK = "Comparing the methods"
 
 
@@ -82,37 +83,34 @@ def survey_sizes(
     folds = survey_folds(dataset, search.growing.seed)
     cases = dataset.train.select(np.concatenate([np.flatnonzero(judge) for _, judge in folds]))
     cuts = [Cut(alpha=each) for each in _alphas(grown.forest, search.budget)]
-    cuts.append(Cut(Method.INDEPENDENT))
-    # The folds are half of the work, and compaction is the other.
-    advance = runner.counter(_TASK, 2 * len(folds) * (len(cuts) + _CUTS_PER_GROWING))
+    share_of_folds = 0.2  # of the time
+    steps = len(folds) * (len(cuts) + _CUTS_PER_GROWING)
+    advance = runner.counter(_TASK, steps / share_of_folds)
 
     def report(done: float) -> None:
-        runner.report(_TASK, (1 + done) / 2)
+        runner.report(_TASK, share_of_folds + (1 - share_of_folds) * done)
 
-    by_fold, stand_ins, candidates = [], [], []
+    by_fold, trainings, candidates = [], [], []
     with runner.keeping_threads() as quiet:
         for learn, judge in folds:
             fold = fold_dataset(dataset, learn, judge)
-            chances, compactor = _run_fold(fold, grown.forest, cuts, search, rule, advance, quiet)
+            chances, own = _run_fold(fold, grown.forest, cuts, search, rule, advance, quiet)
             by_fold.append(chances)
-            assert fold.test
-            stand_ins.append((compactor, fold.test))
+            trainings.append(Training(fold, own))
 
         for cut, *parts in zip(cuts, *by_fold, strict=True):
             remaining, _ = remaining_splits(grown, dataset.train, cut, rule, quiet)
+            forest = keep_splits(grown.forest, remaining)
             held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
-            candidates.append(
-                make_candidate(cut, keep_splits(grown.forest, remaining), held_out, dataset)
-            )
-        candidates.sort(key=lambda each: -each.leaves)
+            candidates.append(make_candidate(cut, forest, held_out, dataset))
 
-        whole = Compactor(grown.forest, real_examples(dataset.train, len(dataset.classes)), quiet)
-        for compacted, probabilities in trace_frontier(whole, stand_ins, search.budget, report):
+        whole, settings = Training(dataset, grown), search.growing
+        frontier = trace_frontier(whole, trainings, settings, search.budget, report, quiet)
+        for compacted, probabilities in frontier:
             raw = Predictions(cases, Source.HELD_OUT, probabilities)
             held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
-            candidates.append(
-                make_candidate(CompactCut(compacted, raw), compacted.forest, held_out, dataset)
-            )
+            cut_down = CompactCut(compacted, raw)
+            candidates.append(make_candidate(cut_down, compacted.forest, held_out, dataset))
     return Survey(candidates)
 
 
@@ -130,7 +128,7 @@ def make_candidate(
 def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
     """Zero, and the alphas that just meet round sizes."""
     strongest = np.sort(forest.alphas[~forest.is_leaf])[::-1]
-    sizes = round_sizes(2 * forest.trees, forest.leaves, budget)
+    sizes = [size for size in round_sizes(forest.leaves, budget) if size > _LEAST_PRUNED]
     met = [strongest[size - forest.trees] for size in sizes if size >= forest.trees]
     return np.unique([0.0, *met]).tolist()  # type: ignore[no-any-return]
 
@@ -143,8 +141,8 @@ def _run_fold(
     rule: CostRule,
     advance: Callable[[int], None],
     runner: Runner,
-) -> tuple[list[Floats], Compactor]:
-    """What each cut predicts for the held-out rows, and the start of the fold's compaction."""
+) -> tuple[list[Floats], GrownForest]:
+    """What each cut predicts for the held-out rows, and the fold's ranked forest."""
     assert fold.test
     grown = grow_forest(fold, search.growing, runner)
     smoothed = whole.smoothing > 0
@@ -160,9 +158,7 @@ def _run_fold(
         calibration = fit_calibration(method, predict(forest, cases.matrix, runner, voters), cases)
         predictions.append(calibrated(predict(forest, fold.test.matrix, runner), calibration))
         advance(1)
-    return predictions, Compactor(
-        grown.forest, real_examples(fold.train, len(fold.classes)), runner
-    )
+    return predictions, grown
 
 
 def _cross_calibrated(raw: Predictions, method: Calibrate) -> Predictions:

@@ -144,6 +144,7 @@ class SizePlot(PathPlot):
         self.setMouseEnabled(x=False, y=False)
         self.getAxis("left").setWidth(_AXIS_WIDTH)  # so that stacked plots line up
         self._notes: Sequence[str] = ()
+        self._noise = 0.0  # the band's usual half width
         self.note = pg.TextItem(color=theme.text, border=theme.line, fill=theme.page)
         self.note.setZValue(4)
         self.scene().sigMouseMoved.connect(self._hover)
@@ -154,6 +155,7 @@ class SizePlot(PathPlot):
         """The last is the full forest. Each has a note, which is shown under the mouse."""
         theme, positions, self._notes = current_theme(), np.log10(leaves), notes
         self.show_path(positions, values, noise)
+        self._noise = float(np.median(noise))
         self.curve.setPen(pen(theme.accent, 2))
         self.addItem(pg.ScatterPlotItem(positions, values, size=7, pen=None, brush=theme.accent))
         dashes = pen(theme.muted, 1.5, style=Qt.PenStyle.DashLine)
@@ -167,9 +169,9 @@ class SizePlot(PathPlot):
         super().show_kept(step, place)
         values, top = self._values, self._values.max()
         low = max(values.min(), top - 2 * (top - np.quantile(values, 0.25)))
-        low = min(low, values[-1], values[step])
+        low, top = min(low, values[-1], values[step]) - self._noise, top + self._noise
         room = (top - low) or 1.0
-        self.setRange(yRange=(low - 0.1 * room, top + 0.25 * room), padding=0)
+        self.setRange(yRange=(low - 0.05 * room, top + 0.15 * room), padding=0)
         self.setXRange(self._positions[0], self._positions[-1], padding=0.03)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

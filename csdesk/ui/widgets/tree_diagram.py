@@ -20,9 +20,9 @@ from csdesk.engine.base.wording import count
 from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, series_colour, tint
 
-_WIDTH, _HEIGHT, _GAP, _STEP = 178, 44, 6, 198
+_WIDTH, _HEIGHT, _GAP, _STEP = 232, 44, 6, 252
 _BAR, _PADDING = 5, 6
-_TIPS_AT_FIRST = 12
+_LEVELS_AT_FIRST = 3  # which a small window shows without scrolling
 _NODE = 0  # the key under which an item holds its node
 
 
@@ -41,26 +41,22 @@ class TreeDiagram(QGraphicsView):
         self._open: set[int] = set()
 
     def show_tree(self, reader: NodeReader, tree: int, is_kept: Bools) -> None:
-        """`is_kept` marks the splits that stay. Those with the most cases are open at first."""
+        """`is_kept` marks the splits that stay."""
         self._reader, self._is_kept = reader, is_kept
         self._root = int(reader.forest.tree_starts[tree])
-        self._open, waiting = set(), [self._root]
-        while len(self._open) < _TIPS_AT_FIRST - 1 and (
-            splits := [at for at in waiting if is_kept[at]]
-        ):
-            self._open.add(node := max(splits, key=reader.cases))
-            waiting = [at for at in (*waiting, *self._children(node)) if at != node]
-        self._draw()
-        self.centerOn(0, self.sceneRect().center().y())
+        self._open_levels(_LEVELS_AT_FIRST)
 
     def open_all(self) -> None:
         """As far as the tree is kept."""
-        waiting = [self._root]
-        while waiting:
-            if self._is_kept[node := waiting.pop()]:
-                self._open.add(node)
-                waiting += self._children(node)
+        self._open_levels(len(self._is_kept))
+
+    def _open_levels(self, levels: int) -> None:
+        self._open, level = set(), [self._root]
+        while levels and (splits := [node for node in level if self._is_kept[node]]):
+            self._open.update(splits)
+            level, levels = [child for node in splits for child in self._children(node)], levels - 1
         self._draw()
+        self.centerOn(0, self.sceneRect().center().y())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         item = self.itemAt(event.position().toPoint())

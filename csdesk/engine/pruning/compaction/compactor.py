@@ -51,7 +51,7 @@ class Compactor:
 
     def __init__(self, forest: Forest, examples: Examples, runner: Runner) -> None:
         self._runner = runner
-        matrix, chances, weights = examples
+        _, chances, weights = examples
         classes = chances.shape[1]
         alphas = forest.alphas.copy()
         alphas[forest.tree_starts[min(MOST_TREES, forest.trees)] :] = 0
@@ -59,10 +59,7 @@ class Compactor:
         self._origins = np.flatnonzero(kept)
         self._contrasts = Contrasts(self._forest)
 
-        targets = np.ascontiguousarray(chances[:, 1:] if classes == 2 else chances)
-        leaves = np.empty((len(weights), self._forest.trees), np.uint16)
-        self._rows = RoutedRows(leaves, targets, weights)
-        self._route(matrix)
+        self.learn_from(examples)
         logs = np.log(np.einsum("nk,n->k", chances, weights) + 0.5)
         intercept = np.diff(logs) if classes == 2 else logs - logs.max()
         self._parameters = np.zeros((len(self._contrasts.splits) + 1, len(intercept)))
@@ -74,8 +71,21 @@ class Compactor:
         scores = self._contrasts.node_scores(self._parameters)
         return Compacted(replace(self._forest, scores=scores), self._origins)
 
-    def predict(self, cases: Cases) -> Floats:
-        return predict(self.result.forest, cases.matrix, self._runner)
+    def predict(self, matrix: Floats) -> Floats:
+        return predict(self.result.forest, matrix, self._runner)
+
+    def learn_from(self, examples: Examples) -> None:
+        """These rows take the place of the last."""
+        (matrix, chances, weights), forest = examples, self._forest
+        leaves = np.empty((len(matrix), forest.trees), np.uint16)
+        everyone = np.ones(len(matrix), np.bool_)
+
+        def route(tree: int) -> None:
+            leaves[:, tree] = find_leaves(forest.splits, forest.tree_starts[tree], matrix, everyone)
+
+        list(self._runner.map("Refitting", route, range(forest.trees)))
+        targets = np.ascontiguousarray(chances[:, 1:] if chances.shape[1] == 2 else chances)
+        self._rows = RoutedRows(leaves, targets, weights)
 
     def refit(self, spread: float) -> None:
         """Penalised so that, a priori, a row's total score has about this standard deviation."""
@@ -119,16 +129,6 @@ class Compactor:
     def _curvature(self) -> Floats:
         scores = self._contrasts.node_scores(self._parameters)
         return self._contrasts.collect(self._rows.sweep(scores, self._runner, second=True)[1], 2)
-
-    def _route(self, matrix: Floats) -> None:
-        forest = self._forest
-        everyone = np.ones(len(matrix), np.bool_)
-
-        def route(tree: int) -> None:
-            root = forest.tree_starts[tree]
-            self._rows.leaves[:, tree] = find_leaves(forest.splits, root, matrix, everyone)
-
-        list(self._runner.map("Refitting", route, range(forest.trees)))
 
 
 def _charge_for_the_tree(alphas: Floats) -> None:

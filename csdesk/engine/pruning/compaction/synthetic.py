@@ -1,0 +1,53 @@
+"""Made-up rows that lie among the real ones, for a teacher to label."""
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.routing import find_leaves
+
+_TREES_ASKED = 25
+_NEIGHBOURS = 5
+_SWAPPED = 0.35  # the chance that a cell is the neighbour's
+_NOISE = 0.35  # of the difference between the two
+_COMMON = 0.2  # a value that fills this share of its column, such as 0, means something
+
+
+def make_up_rows(
+    forest: Forest, matrix: Floats, is_category: Bools, rows: int, seed: int
+) -> tuple[Ints, Floats]:
+    """The real rows that new ones start from, and the new ones: each a blend with a neighbour."""
+    random, neighbours = np.random.default_rng(seed), _neighbours(forest, matrix, is_category)
+    starts = random.permutation(max(rows, len(matrix)))[:rows] % len(matrix)
+    others = neighbours[starts, random.integers(neighbours.shape[1], size=rows)]
+    made = np.empty((rows, matrix.shape[1]))
+    for at, column in enumerate(matrix.T):
+        own, other = column[starts], column[others]
+        made[:, at] = cells = np.where(random.random(rows) < _SWAPPED, other, own)
+        values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
+        if len(values) and not is_category[at]:
+            noise = _NOISE * np.nan_to_num(own - other) * random.standard_normal(rows)
+            noise[np.isin(cells, values[counts > _COMMON * len(column)])] = 0
+            made[:, at] = (cells + noise).clip(values[0], values[-1])
+    return starts, made
+
+
+def _neighbours(forest: Forest, matrix: Floats, is_category: Bools) -> Ints:
+    """For each row, the nearest of those that lie beside it in the leaves of some tree.
+
+    That takes linear time, and favours rows that are alike in the columns that matter.
+    """
+    everyone, beside = np.ones(len(matrix), np.bool_), []
+    for root in forest.tree_starts[:-1][:_TREES_ASKED]:
+        order = np.argsort(find_leaves(forest.splits, root, matrix, everyone), kind="stable")
+        places = np.argsort(order)
+        beside += [order[(places + step) % len(order)] for step in (-1, 1)]
+    found = np.sort(np.stack(beside, axis=1))
+    distances = np.zeros(found.shape)
+    for column, is_named in zip(matrix.T, is_category, strict=True):
+        ranks = np.searchsorted(np.sort(column), column) / len(column)
+        gaps = ranks[found] - ranks[:, None]
+        distances += (gaps != 0) / 6 if is_named else gaps**2  # as far as two random ranks
+    distances[:, 1:][found[:, 1:] == found[:, :-1]] = np.inf
+    nearest = np.argsort(distances, axis=1, kind="stable")[:, :_NEIGHBOURS]
+    return np.take_along_axis(found, nearest, axis=1)

@@ -1,0 +1,68 @@
+"""Teaching a compact forest with made-up rows, which the mean of three large models labels.
+
+Refitted leaves fit a small table's rows too closely, and lose the smoothness that averaging gave
+the forest. The made-up rows show them what lies between the real ones.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.forest.flat import Forest
+from csdesk.engine.forest.grow import GrownForest, grow_forest
+from csdesk.engine.forest.predict import predict
+from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
+from csdesk.engine.model.calibration import Calibrate, Calibration, calibrated, fit_calibration
+from csdesk.engine.pruning.compaction.compactor import MOST_TREES, Examples, real_examples
+from csdesk.engine.pruning.compaction.synthetic import make_up_rows
+
+MOST_ROWS = 50_000  # a larger table has enough of its own
+_MADE_UP_ROWS = 30_000
+_MOST_MADE_UP_PER_ROW = 40
+
+
+class Teacher:
+    """The mean of the forest, extra trees and the forest with refitted leaves."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        grown: GrownForest,
+        refitted: Forest,
+        settings: ForestSettings,
+        runner: Runner,
+    ) -> None:
+        self._dataset, self._forest = dataset, grown.forest
+        self._seed, self._runner = settings.seed, runner
+        columns, train = len(dataset.features), dataset.train
+        extra = replace(
+            settings,
+            kind=Kind.EXTRA_TREES,
+            engine=Engine.NATIVE,
+            trees=min(settings.trees, MOST_TREES),
+            features_per_split=max(columns // 3, math.isqrt(columns)),
+        )
+        self._models: list[tuple[Forest, Calibration]] = []
+        for each in (grown, grow_forest(dataset, extra, runner)):
+            votes = predict(each.forest, train.matrix, runner, each.out_of_bag)
+            self._models.append((each.forest, fit_calibration(Calibrate.SIGMOID, votes, train)))
+        self._models.append((refitted, None))
+
+    def predict(self, matrix: Floats) -> Floats:
+        chances = (calibrated(predict(each, matrix, self._runner), by) for each, by in self._models)
+        return np.asarray(sum(chances) / len(self._models))
+
+    def examples(self) -> Examples:
+        """The real rows, then the made-up ones."""
+        dataset = self._dataset
+        real = real_examples(dataset.train, len(dataset.classes))
+        is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in dataset.features])
+        rows = min(_MADE_UP_ROWS, _MOST_MADE_UP_PER_ROW * len(real.matrix))
+        starts, matrix = make_up_rows(self._forest, real.matrix, is_category, rows, self._seed)
+        made_up = Examples(matrix, self.predict(matrix), real.weights[starts])
+        return Examples(*map(np.concatenate, zip(real, made_up, strict=True)))
