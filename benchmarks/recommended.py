@@ -24,6 +24,7 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.files import write_cost_table
 from csdesk.engine.costs.review import review_costs
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.summary import summarise
@@ -40,13 +41,12 @@ PLAIN = ("adult", "magic", "spambase", "phoneme", "letter", "covertype_sample")
 Entry = tuple[str, Floats, int]  # a name, its probabilities for the test rows, and its leaves
 
 
-def ours(dataset: Dataset, seed: int) -> Iterator[Entry]:
+def ours(dataset: Dataset, costs: CostTable, seed: int) -> Iterator[Entry]:
     runner, settings = Runner(threads=1), ForestSettings(seed=seed)
     grown = grow_forest(dataset, settings, runner)
     for name, pick in (("Recommended", Pick.RECOMMENDED), ("Unpruned, calibrated", Pick.FULL)):
-        fitted = train_on(
-            dataset, Options(settings, pick), runner, ready={grow_forest: grown}
-        ).fitted
+        options = Options(settings, pick)
+        fitted = train_on(dataset, options, runner, costs, {grow_forest: grown}).fitted
         yield name, fitted.test.probabilities, fitted.predictor.forest.leaves
     smoothed = replace(grown.forest, smoothing=1.0)
     yield "Unpruned, Laplace", predict(smoothed, dataset.test.matrix, runner), smoothed.leaves
@@ -92,10 +92,11 @@ def peers(dataset: Dataset, seed: int) -> Iterator[Entry]:
 def run_once(folder: Path, name: str, seed: int) -> dict[str, tuple[float, int]]:
     """Each model's savings, or with no cost table its accuracy in per cent, and its leaves."""
     dataset = load_dataset(folder, name, seed)
-    rule = review_costs(load_costs(name, dataset), dataset, Runner()).require_rule()
+    costs = load_costs(name, dataset)
+    rule = review_costs(costs, dataset, Runner()).require_rule()
     figures = {}
     for model, chances, leaves in (
-        *ours(dataset, seed),
+        *ours(dataset, costs, seed),
         *(peers(dataset, seed) if name in COSTS else ()),
     ):
         result = summarise(assess(Predictions(dataset.test, Source.TEST, chances), Policy(rule)))

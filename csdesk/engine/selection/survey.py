@@ -1,4 +1,4 @@
-"""Every method at every size, judged on the same held-out training rows.
+"""Forests of every size, judged on the same held-out training rows.
 
 Out-of-bag scores flatter the forests that those rows pruned, and compaction has none. So each fold
 grows a forest of its own, and repeats each candidate's pruning and calibration without the rows
@@ -23,7 +23,7 @@ from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.pruning.compaction.compactor import Compacted
+from csdesk.engine.pruning.compaction.compactor import MOST_LEAVES, Compacted
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.methods import Cut, rank_branches, remaining_splits
 from csdesk.engine.pruning.risks import Risk
@@ -31,10 +31,10 @@ from csdesk.engine.selection.frontier import Training, round_sizes, trace_fronti
 from csdesk.engine.selection.options import Family
 
 _CHANCES_TO_JUDGE = 20_000  # rows times classes, which is what a fold's time goes with
-_MOST_ROWS_TO_CALIBRATE = 20_000  # in a fold, where there are a dozen forests to calibrate
+_MOST_ROWS_TO_CALIBRATE = 20_000  # in a fold, where there are several forests to calibrate
 _CUTS_PER_GROWING = 4  # in time
-_LEAST_PRUNED = 30_000
-_TASK = "Comparing the methods"
+_SHARE_OF_FOLDS = 0.2  # of the time
+_TASK = "Comparing the sizes"
 
 
 @dataclass(frozen=True)
@@ -83,12 +83,11 @@ def survey_sizes(
     folds = survey_folds(dataset, search.growing.seed)
     cases = dataset.train.select(np.concatenate([np.flatnonzero(judge) for _, judge in folds]))
     cuts = [Cut(alpha=each) for each in _alphas(grown.forest, search.budget)]
-    share_of_folds = 0.2  # of the time
     steps = len(folds) * (len(cuts) + _CUTS_PER_GROWING)
-    advance = runner.counter(_TASK, steps / share_of_folds)
+    advance = runner.counter(_TASK, steps / _SHARE_OF_FOLDS)
 
     def report(done: float) -> None:
-        runner.report(_TASK, share_of_folds + (1 - share_of_folds) * done)
+        runner.report(_TASK, _SHARE_OF_FOLDS + (1 - _SHARE_OF_FOLDS) * done)
 
     by_fold, trainings, candidates = [], [], []
     with runner.keeping_threads() as quiet:
@@ -126,9 +125,9 @@ def make_candidate(
 
 
 def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
-    """Zero, and the alphas that just meet round sizes."""
+    """Zero, and the alphas that just meet the round sizes that no compact forest reaches."""
     strongest = np.sort(forest.alphas[~forest.is_leaf])[::-1]
-    sizes = [size for size in round_sizes(forest.leaves, budget) if size > _LEAST_PRUNED]
+    sizes = [size for size in round_sizes(forest.leaves, budget) if size > MOST_LEAVES]
     met = [strongest[size - forest.trees] for size in sizes if size >= forest.trees]
     return np.unique([0.0, *met]).tolist()  # type: ignore[no-any-return]
 
