@@ -2,12 +2,15 @@ import html
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.selection.options import Exact, Family, Pick
 from csdesk.engine.storage.archive import read_archive
 from csdesk.engine.storage.model_file import load_model
+from csdesk.engine.storage.project_file import load_project
 from tests.formats.stored import RELEASED
 from tests.support import CREDIT, costs_of, loans
 
@@ -71,7 +74,7 @@ def test_the_memos_command_makes_the_model_again_with_its_test_file(csdesk, writ
         ("--max-leaves 40", "--prune global", Pick.BEST, 40),
         ("--max-leaves 40", "--prune none", Pick.FULL, None),
         ("--max-leaves 40", "--forest tree", Pick.BEST, 40),
-        ("--max-leaves 40", "--loss error", Pick.BEST, 40),
+        ("--max-leaves 40", "--loss error", Pick.RECOMMENDED, 40),
         ("--prune compact --leaves 33", "--prune auto", Pick.RECOMMENDED, None),
         ("--prune compact --leaves 33", "--max-leaves 60", Pick.COMPACT, 60),
         ("--prune compact --leaves 32", "--loss cost", Exact(Family.COMPACT, 32), 32),
@@ -109,20 +112,35 @@ def test_next_months_table_may_differ_in_its_columns(csdesk, write):
     assert (template().roles["lost"], template().roles["branch"]) == ("feature", "time")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        *(f"{each}-1.csdesk" for each in ("forest", "groups", "times", "candidate", "unfinished")),
-        *(f"{each}-1.csmodel" for each in ("forest", "groups", "times")),
-    ],
-)
-def test_a_format_1_file_is_made_again(csdesk, write, name):
+def train_like_released(csdesk, write, name, options=""):
     for each in (name, "loans.csv", "cases.csv"):
         write((RELEASED / each).read_bytes(), each)
-    assert csdesk(f"train loans.csv --like {name} -o again.csmodel").status == 0
+    assert csdesk(f"train loans.csv --like {name} -o again.csmodel {options}").status == 0
+
+
+@pytest.mark.parametrize(
+    "name", ["groups-1.csmodel", "groups-1.csdesk", "candidate-1.csdesk", "unfinished-1.csdesk"]
+)
+def test_a_format_1_file_is_made_again(csdesk, write, name):
+    train_like_released(csdesk, write, name)
     csdesk("score again.csmodel cases.csv -o out.csv")
     then = pd.read_csv(RELEASED / f"{name.partition('-')[0]}-decisions.csv")
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), then, rtol=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["csmodel", "csdesk"])
+@pytest.mark.parametrize("name", ["forest", "times"])
+def test_a_format_1_compact_forest_is_made_anew_from_the_same_forest(csdesk, write, name, suffix):
+    project, _ = load_project(RELEASED / f"{name}-1.csdesk", Runner())
+    train_like_released(csdesk, write, f"{name}-1.{suffix}")
+    now, then = (
+        load_model(each) for each in (Path("again.csmodel"), RELEASED / f"{name}-1.csmodel")
+    )
+    assert now.template.options.pick == project.options.pick
+    assert now.model.policy.rule.table == then.model.policy.rule.table
+    train_like_released(csdesk, write, f"{name}-1.{suffix}", "--prune none")
+    grown = load_model(Path("again.csmodel")).model.predictor.forest
+    assert np.array_equal(grown.class_weights, project.results.grown.forest.class_weights)
 
 
 def test_an_inherited_option_of_reading_is_named_and_can_be_replaced(csdesk, write):

@@ -1,7 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_digits
 
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pruning.compaction.synthetic import make_up_rows
 from csdesk.engine.selection import frontier
@@ -25,14 +29,15 @@ def test_made_up_rows_keep_categories_gaps_ranges_and_common_values():
     assert new.income.corr(real.income[starts].reset_index(drop=True)) > 0.9
 
 
-def test_distilling_helps_a_compact_forest_on_a_table_with_little_noise(monkeypatch):
-    points = pd.DataFrame(np.random.default_rng(0).normal(size=(800, 4))).add_prefix("x")
-    dataset = dataset_of(points.assign(status=np.sin(2 * points.x0) + points.x1 * points.x2 > 0))
+def test_distilling_helps_small_compact_forests_to_read_digits(monkeypatch):
+    dataset = dataset_of(load_digits(as_frame=True).frame, "target", SplitPlan(0.8))
 
     def accuracy():
-        held_out = survey_of(dataset).candidates[1].held_out
-        return np.mean(held_out.probabilities.argmax(axis=1) == held_out.cases.outcomes)
+        small = [each for each in survey_of(dataset).candidates[1:] if each.leaves <= 500]
+        forests = [each.cut.compacted.forest for each in small]
+        chances = np.array([predict(each, dataset.test.matrix, Runner()) for each in forests])
+        return np.mean(chances.argmax(axis=2) == dataset.test.outcomes)
 
     distilled = accuracy()
-    monkeypatch.setattr(frontier, "MOST_ROWS", 0)
+    monkeypatch.setattr(frontier, "ROWS_TO_DISTIL", ())
     assert distilled > accuracy()

@@ -38,7 +38,7 @@ def invented(tradeoff, leaves, scores, error=0.0):
 
 
 def test_accuracy_and_saving_are_those_of_the_held_out_decisions(weighed):
-    tradeoff, saved = weighed(BY_AMOUNT, Scenario(baseline="always approve")), []
+    tradeoff, saved = weighed(BY_AMOUNT, Scenario(baseline="approve")), []
     for at, candidate in enumerate(tradeoff.candidates):
         cases, chance = candidate.held_out.cases, candidate.held_out.probabilities[:, 0]
         is_bad, amount = cases.outcomes == 0, cases.numbers("amount")

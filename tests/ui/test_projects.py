@@ -7,8 +7,9 @@ import pytest
 from PySide6.QtWidgets import QApplication, QPushButton
 
 from csdesk.cli.main import main
+from csdesk.engine.base.runner import Runner
 from csdesk.engine.storage.archive import read_archive, write_archive
-from csdesk.engine.storage.model_file import load_model
+from csdesk.engine.storage.project_file import load_project
 from csdesk.ui.error_reports import report_error
 from csdesk.ui.preferences import own_folder, recent_files
 from csdesk.ui.stage import Stage
@@ -87,8 +88,10 @@ def test_a_second_project_shows_its_own_trees(workspace, analyst):
         analyst.go_to(page)
         page.tabs.setCurrentWidget(page.tree)
         page.tree.diagram.open_all()
-        cases = round(workspace.state.forest.forest.class_weights[0].sum())
-        assert any(each.startswith(f"{cases} cases") for each in texts(page.tree.diagram))
+        forest = workspace.state.forest.forest
+        roots = forest.class_weights[forest.tree_starts[:-1]].sum(axis=1)
+        shown = {each.partition(" cases")[0] for each in texts(page.tree.diagram)}
+        assert shown & {f"{cases:.0f}" for cases in roots}
         page.tabs.setCurrentWidget(page.path_tab)
 
 
@@ -100,8 +103,9 @@ def test_a_project_whose_results_are_damaged_opens_without_them(workspace, analy
     assert (workspace.state.costs.unit, workspace.state.dataset.value.target) == ("€", "status")
     workspace.state.train()
     analyst.wait()
-    then = load_model(RELEASED / "forest-1.csmodel").card.evaluation.spending
-    assert workspace.state.result.value.card.evaluation.spending.cost == pytest.approx(then.cost)
+    then = load_project(RELEASED / "forest-1.csdesk", Runner())[0].results.grown.forest
+    assert (workspace.state.forest.forest.class_weights == then.class_weights).all()
+    assert not workspace.decide.waiting
 
 
 def test_unsaved_work_is_not_left_without_asking(workspace, analyst, worked, write):

@@ -177,7 +177,7 @@ def test_a_model_too_large_to_export_comes_with_the_best_that_fits(
     page.size_tab.accuracy.chosen.emit(len(page.size_tab.stops) - 1)
     analyst.wait()
     analyst.use_menu("File", "Export")
-    analyst.answer("Export")
+    analyst.answer("Save")
     assert "accurate" in said(workspace.banner.messages)
     (fix,) = [each for each in workspace.banner.findChildren(QPushButton) if "Keep" in each.text()]
     analyst.click(fix)

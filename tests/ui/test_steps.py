@@ -15,12 +15,12 @@ def test_a_role_is_changed_in_the_columns_tab(workspace, analyst, with_loans):
 
 
 def test_a_change_of_costs_decides_again_without_growing(workspace, analyst, with_forest):
-    forest, pruned = workspace.state.forest, workspace.state.pruning.fitted.value
+    forest, survey = workspace.state.forest, workspace.state.pruning.surveyed.value
     before = cells(analyst.glance_at(workspace.decide).result.breakdown)
     analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "9")
     assert workspace.state.forest is forest
-    assert workspace.state.pruning.fitted.value is pruned
+    assert workspace.state.pruning.surveyed.value is survey
     assert cells(analyst.glance_at(workspace.decide).result.breakdown) != before
 
 

@@ -21,7 +21,8 @@ from csdesk.engine.model.calibration import Calibrate, Calibration, calibrated, 
 from csdesk.engine.pruning.compaction.compactor import MOST_TREES, Examples, real_examples
 from csdesk.engine.pruning.compaction.synthetic import make_up_rows
 
-MOST_ROWS = 50_000  # a larger table has enough of its own
+# Fewer rows cannot calibrate a teacher or show that it is poor, and more need no made-up ones.
+ROWS_TO_DISTIL = range(100, 50_001)
 _MADE_UP_ROWS = 30_000
 _MOST_MADE_UP_PER_ROW = 40
 

@@ -12,7 +12,7 @@ from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.predictions import brier_scores
 from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor, real_examples
-from csdesk.engine.selection.distillation import MOST_ROWS, Teacher
+from csdesk.engine.selection.distillation import ROWS_TO_DISTIL, Teacher
 
 _SIZES = 10, 20, 50, 100, 200, 500, 1_000, 2_000, 4_000, 8_000, 16_000
 _NOTICEABLY = 0.65
@@ -58,7 +58,7 @@ def trace_frontier(
         report(0.2 + 0.1 * at / len(trainings))
         return Teacher(*trainings[at], compactors[at].result.forest, settings, runner)
 
-    if len(whole.dataset.train.rows) <= MOST_ROWS:
+    if len(whole.dataset.train.rows) in ROWS_TO_DISTIL:
         teachers = list(map(make_teacher, range(len(folds))))
         gaps = _briers(teachers, held_out) - _briers(stand_ins, held_out)
         if gaps.mean() < _CLEARLY * gaps.std() / np.sqrt(len(gaps)):

@@ -20,7 +20,7 @@ from csdesk.engine.selection.tradeoff import Tradeoff
 
 # A gap in score is measurable if it exceeds its standard error, kept within these shares of the
 # best score. Nested forests differ so steadily that gaps of no value would count, and on few rows
-# gaps that lose real money would not.
+# gaps that lose real money would not. Accuracy is steadier than money, and takes the least share.
 _MEASURABLE = 0.002, 0.005
 _LEAST_SCALE = 0.05  # of what is at stake, for a model that is nearly always right
 # Any engine runs a forest of this size. Each doubling beyond it must cut the score by a share.
@@ -119,7 +119,8 @@ def recommend(tradeoff: Tradeoff, allowed: Bools | None = None) -> int:
 
 def _as_good(tradeoff: Tradeoff, allowed: Bools, scores: Floats) -> Bools:
     best = np.lexsort((tradeoff.leaves, scores, ~allowed))[0]
-    slack = tradeoff.scores.errors[best].clip(*_scale(tradeoff, allowed) * np.array(_MEASURABLE))
+    least, most = _scale(tradeoff, allowed) * np.array(_MEASURABLE)
+    slack = least if tradeoff.goal is Loss.ERROR else tradeoff.scores.errors[best].clip(least, most)
     return np.asarray(allowed & (scores <= scores[best] + slack + _ROUNDING))
 
 

@@ -82,5 +82,6 @@ def _paint_plot(plot: Plot, painter: QPainter) -> None:
     for item in symbols:
         item.setExportMode(False)
     painter.translate(0, area.height())
-    _legend(plot).documentLayout().draw(painter, QAbstractTextDocumentLayout.PaintContext())
+    legend = _legend(plot)  # named, as its layout dies with it
+    legend.documentLayout().draw(painter, QAbstractTextDocumentLayout.PaintContext())
     painter.translate(0, -area.height())
