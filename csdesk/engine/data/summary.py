@@ -98,7 +98,7 @@ def describe_classes(dataset: Dataset) -> str:
 
 
 def describe_split(dataset: Dataset) -> str:
-    training = f"The forest learns from {count(len(dataset.train.rows), 'row')}."
+    training = f"The model learns from {count(len(dataset.train.rows), 'row')}."
     if dataset.test is None:
         return f"{training} None is set aside to test it, so its figures will be optimistic."
     others = count(len(dataset.test.rows), "other")

@@ -141,7 +141,7 @@ def provenance(evaluation: Evaluation) -> str:
     if not evaluation.is_unseen:
         trust = "some of which are training rows too, so this is optimistic"
     elif evaluation.source is Source.TEST:
-        trust = "which played no part in growing or pruning the forest"
+        trust = "which played no part in making the model"
     else:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"
     text = f"Measured on {_rows(evaluation)}, {trust}."

@@ -159,7 +159,9 @@ class SizePlot(PathPlot):
         self.curve.setPen(pen(theme.accent, 2))
         self.addItem(pg.ScatterPlotItem(positions, values, size=7, pen=None, brush=theme.accent))
         dashes = pen(theme.muted, 1.5, style=Qt.PenStyle.DashLine)
-        place = {"position": 0.0, "color": theme.text, "anchors": [(0, 1), (0, 1)]}
+        # At the line's right end, on the side that the curve does not come from.
+        anchor = 1, int(values[-3:].mean() <= values[-1])
+        place = {"position": 1.0, "color": theme.text, "anchors": [anchor, anchor]}
         self.addItem(pg.InfiniteLine(values[-1], 0, dashes, label=_literal(full), labelOpts=place))
         self.addItem(self.note, ignoreBounds=True)
         self.note.hide()
@@ -171,8 +173,8 @@ class SizePlot(PathPlot):
         low = max(values.min(), top - 2 * (top - np.quantile(values, 0.25)))
         low, top = min(low, values[-1], values[step]) - self._noise, top + self._noise
         room = (top - low) or 1.0
-        self.setRange(yRange=(low - 0.05 * room, top + 0.15 * room), padding=0)
-        self.setXRange(self._positions[0], self._positions[-1], padding=0.03)
+        self.setRange(yRange=(low - 0.1 * room, top + 0.15 * room), padding=0)
+        self.setXRange(self._positions[0], self._positions[-1], padding=0.05)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in (*_ZOOM_KEYS, Qt.Key.Key_0):

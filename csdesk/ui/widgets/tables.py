@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 
@@ -200,6 +200,30 @@ class RowsTable(QTableView):
             widths = (metrics.horizontalAdvance(column.text(row)) + _PADDING for row in rows)
             widest = max([header.sectionSizeHint(position), *widths])
             self.setColumnWidth(position, min(widest + 12, _WIDEST_COLUMN))
+
+
+class WrappingTable(RowsTable):
+    """For a few rows of long texts, each of which is shown whole."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.setWordWrap(True)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        later = Qt.ConnectionType.QueuedConnection  # the signal comes before the new width
+        self.horizontalHeader().sectionResized.connect(self._fit_rows, later)
+
+    def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
+        super().fill(columns, row_titles)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self._fit_rows()
+
+    def _fit_rows(self) -> None:
+        # Qt's own measuring leaves out the style sheet's padding, and so cuts some texts short.
+        room, metrics = QRect(0, 0, self.columnWidth(0) - _PADDING, 0), self.fontMetrics()
+        for row in range(self._model.rowCount()):
+            text = str(self._model.index(row, 0).data())
+            height = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
+            self.setRowHeight(row, height + _PADDING // 2)
 
 
 class FiguresTable(RowsTable):

@@ -20,7 +20,7 @@ from csdesk.engine.base.wording import count
 from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, series_colour, tint
 
-_WIDTH, _HEIGHT, _GAP, _STEP = 232, 44, 6, 252
+_WIDTH, _HEIGHT, _GAP, _STEP = 224, 44, 6, 240
 _BAR, _PADDING = 5, 6
 _LEVELS_AT_FIRST = 3  # which a small window shows without scrolling
 _NODE = 0  # the key under which an item holds its node

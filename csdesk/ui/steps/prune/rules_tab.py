@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
+from PySide6.QtWidgets import QWidget
 
 from csdesk.engine.base.wording import count
 from csdesk.engine.evaluation.card import LeafRule
@@ -11,7 +11,7 @@ from csdesk.engine.selection.options import MOST_RULES, Pick
 from csdesk.ui.state.pruning import PruningState
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, show_value, spin_box
 from csdesk.ui.widgets.pictures import Views
-from csdesk.ui.widgets.tables import RowsTable, TextColumn
+from csdesk.ui.widgets.tables import TextColumn, WrappingTable
 
 
 class RulesTab(QWidget):
@@ -24,12 +24,7 @@ class RulesTab(QWidget):
         self.most.setAccessibleName("The most rules")
         self.use_button = button("Use these rules as the model", self._adopt)
         self.print_button = button("Save as one page…", print_rules)
-        self.table = RowsTable("The rules")
-        self.table.setWordWrap(True)
-        self.table.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
-        self.table.horizontalHeader().sectionResized.connect(
-            lambda: self.table.resizeRowsToContents()
-        )
+        self.table = WrappingTable("The rules")
         self._note = label(kind="muted")
         most = label("At most", wrap=False), self.most, label("rules", wrap=False)
         controls = row(*most, STRETCH, self.use_button, self.print_button)
@@ -50,6 +45,7 @@ class RulesTab(QWidget):
             summary = f"The tree has {count(leaves, 'rule')}." if leaves else "Working…"
         show_value(self.most, options.rules)
         self.summary.setText(summary)
+        self.summary.setVisible(options.pick is not Pick.RULES)  # else the heading says it
         self.use_button.setText(
             "Prune the tree to that" if options.is_single_tree else "Use these rules as the model"
         )
@@ -66,8 +62,6 @@ class RulesTab(QWidget):
             for at, (title, *cells) in enumerate(texts)
         ]
         self.table.fill(columns, numbers[1:])
-        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.table.resizeRowsToContents()
         self._note.setText(explain_rule_table(rules, "training") if rules else "")
 
     def _choose_most(self, most: int) -> None:
