@@ -23,8 +23,9 @@ from csdesk.engine.pruning.compaction.synthetic import make_up_rows
 
 # Fewer rows cannot calibrate a teacher or show that it is poor, and more need no made-up ones.
 ROWS_TO_DISTIL = range(100, 50_001)
-_MADE_UP_ROWS = 30_000
-_MOST_MADE_UP_PER_ROW = 40
+_USUAL_MADE_UP_ROWS = 30_000
+_MADE_UP_PER_ROW = 5, 40  # with fewer, the real rows' noise drowns the teacher
+_MOST_SCORES = 100_000  # made-up rows times the scores in a leaf, which the time goes with
 
 
 class Teacher:
@@ -63,7 +64,13 @@ class Teacher:
         dataset = self._dataset
         real = real_examples(dataset.train, len(dataset.classes))
         is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in dataset.features])
-        rows = min(_MADE_UP_ROWS, _MOST_MADE_UP_PER_ROW * len(real.matrix))
+        rows = _rows_to_make_up(*real.chances.shape)
         starts, matrix = make_up_rows(self._forest, real.matrix, is_category, rows, self._seed)
         made_up = Examples(matrix, self.predict(matrix), real.weights[starts])
         return Examples(*map(np.concatenate, zip(real, made_up, strict=True)))
+
+
+def _rows_to_make_up(real_rows: int, classes: int) -> int:
+    fewest, most = (real_rows * each for each in _MADE_UP_PER_ROW)
+    affordable = _MOST_SCORES // (classes if classes > 2 else 1)
+    return min(max(_USUAL_MADE_UP_ROWS, min(fewest, affordable)), most)
