@@ -9,10 +9,14 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from csdesk.engine.base.arrays import Singles
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+LANES = 8  # single-precision numbers in one vector register
 
 
 def kernel(function: Function) -> Function:
@@ -51,6 +55,24 @@ def _lowest_bit(_: Any, word: Any) -> tuple[Any, Any]:
     return word(word), generate
 
 
+def _add_lanes(_: Any, values: Any, start: Any, totals: Any, place: Any) -> tuple[Any, Any]:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def vector_at(at: int) -> Any:
+            array = context.make_array(signature.args[at])(context, builder, arguments[at])
+            first = builder.gep(array.data, [arguments[at + 1]])
+            return builder.bitcast(first, ir.VectorType(ir.FloatType(), LANES).as_pointer())
+
+        source, target = vector_at(0), vector_at(2)
+        total = builder.fadd(builder.load(source, align=4), builder.load(target, align=4))
+        builder.store(total, target, align=4)
+        return context.get_dummy_value()
+
+    return numba.void(values, start, totals, place), generate
+
+
+# `totals.flat[place : place + LANES] += values.flat[start : start + LANES]` in one instruction,
+# which the compiler does not find for so short a loop.
+add_lanes = cast(Callable[[Singles, int, Singles, int], None], intrinsic(_add_lanes))
 # The position of the lowest bit that is set, which one must be.
 lowest_bit = cast(Callable[[int], int], intrinsic(_lowest_bit))
 # An index that cannot be negative, which spares numba's check for counting from the end.

@@ -1,7 +1,9 @@
 """Minimising a smooth function."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
+from typing import cast
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -22,15 +24,23 @@ def minimise(
     from scipy.optimize import minimize  # slow to import
 
     options = {"maxiter": steps, "ftol": tolerance, "maxcor": 6}
-    # Idle BLAS threads spin, and would take the cores from the objective's own threads.
-    with _libraries().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         found = minimize(
             objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
         )
     return np.asarray(found.x)
 
 
+def one_blas_thread() -> AbstractContextManager[object]:
+    """Idle BLAS threads spin, and would take the cores from the objective's own threads.
+
+    The limit is for the whole process, so minimising on several threads needs it round them all.
+    """
+    return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
+
+
 @cache
 def _libraries() -> ThreadpoolController:
-    """The threaded libraries that are loaded by now."""
+    import scipy.optimize  # noqa: F401  # only a library that is loaded can be limited
+
     return ThreadpoolController()

@@ -1,12 +1,14 @@
 """Compact forests of falling size, each with what its stand-ins in the folds predict."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.optimising import one_blas_thread
+from csdesk.engine.base.runner import Item, Result, Runner
 from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings
@@ -50,49 +52,62 @@ def trace_frontier(
         for dataset, grown in trainings
     ]
     stand_ins = compactors[:-1]
-    spread = _choose_spread(stand_ins, held_out, lambda done: report(0.2 * done))
+    spread = _choose_spread(stand_ins, held_out, lambda done: report(0.2 * done), runner)
     compactors[-1].refit(spread)  # twice in all, as it starts from nothing
 
     def make_teacher(at: int) -> Teacher:
         compactors[at].refit(spread)
-        report(0.2 + 0.1 * at / len(trainings))
         return Teacher(*trainings[at], compactors[at].result.forest, settings, runner)
 
+    def teach(at: int) -> None:
+        compactors[at].learn_from(teachers.pop(at).examples())
+        compactors[at].refit(spread)
+
+    def refit_within(size: int, compactor: Compactor) -> None:
+        if size < largest:
+            compactor.shrink(size)
+        compactor.refit(spread)
+
     if len(whole.dataset.train.rows) in ROWS_TO_DISTIL:
-        teachers = list(map(make_teacher, range(len(folds))))
-        gaps = _briers(teachers, held_out) - _briers(stand_ins, held_out)
+        teachers = dict(enumerate(_side_by_side(make_teacher, range(len(folds)), runner)))
+        report(0.3)
+        gaps = _briers(list(teachers.values()), held_out) - _briers(stand_ins, held_out)
         if gaps.mean() < _CLEARLY * gaps.std() / np.sqrt(len(gaps)):
-            teachers.append(make_teacher(len(folds)))
+            teachers[len(folds)] = make_teacher(len(folds))
             spread *= _FREEDOM_OF_A_PUPIL
-            for at, compactor in enumerate(compactors):
-                compactor.learn_from(teachers.pop(0).examples())
-                compactor.refit(spread)
-                report(0.3 + 0.2 * at / len(trainings))
+            _side_by_side(teach, range(len(trainings)), runner)
 
     largest = compactors[-1].result.forest.leaves
     sizes = round_sizes(largest, budget)
     if not sizes or largest < _NOTICEABLY * whole.grown.forest.leaves:
         sizes.insert(0, largest)
-    for done, size in enumerate(sizes, start=1):
-        for compactor in compactors:
-            if size < largest:
-                compactor.shrink(size)
-            compactor.refit(spread)
+    for done, size in enumerate(sizes):
         report(0.5 + 0.5 * done / len(sizes))
+        _side_by_side(partial(refit_within, size), compactors, runner)
         chances = [
             each.predict(cases.matrix) for each, cases in zip(stand_ins, held_out, strict=True)
         ]
         yield compactors[-1].result, np.concatenate(chances)
 
 
+def _side_by_side(
+    work: Callable[[Item], Result], items: Sequence[Item], runner: Runner
+) -> list[Result]:
+    """A third of a refit runs on one thread, so the others work on another refit meanwhile."""
+    with one_blas_thread():
+        return list(runner.quietly().map("Refitting", work, items))
+
+
 def _choose_spread(
-    stand_ins: Sequence[Compactor], held_out: Sequence[Cases], report: Callable[[float], None]
+    stand_ins: Sequence[Compactor],
+    held_out: Sequence[Cases],
+    report: Callable[[float], None],
+    runner: Runner,
 ) -> float:
     """Ease the penalty until the held-out score worsens, then interpolate by a parabola."""
     losses: list[float] = []
     for spread in _SPREADS:
-        for compactor in stand_ins:
-            compactor.refit(spread)
+        _side_by_side(partial(Compactor.refit, spread=spread), stand_ins, runner)
         losses.append(_briers(stand_ins, held_out).sum())
         report(len(losses) / len(_SPREADS))
         if len(losses) > 1 and losses[-1] >= losses[-2]:

@@ -77,11 +77,11 @@ class Compactor:
     def learn_from(self, examples: Examples) -> None:
         """These rows take the place of the last."""
         (matrix, chances, weights), forest = examples, self._forest
-        leaves = np.empty((len(matrix), forest.trees), np.uint16)
+        leaves = np.empty((forest.trees, len(matrix)), np.uint16)
         everyone = np.ones(len(matrix), np.bool_)
 
         def route(tree: int) -> None:
-            leaves[:, tree] = find_leaves(forest.splits, forest.tree_starts[tree], matrix, everyone)
+            leaves[tree] = find_leaves(forest.splits, forest.tree_starts[tree], matrix, everyone)
 
         list(self._runner.map("Refitting", route, range(forest.trees)))
         targets = np.ascontiguousarray(chances[:, 1:] if chances.shape[1] == 2 else chances)
@@ -118,8 +118,8 @@ class Compactor:
 
         # In depth-first order, the last kept node before a lost leaf is the one that replaces it.
         renumbered = (np.cumsum(kept) - 1).astype(np.uint16)
-        columns = self._rows.leaves.compress(kept[old.tree_starts[:-1]], axis=1)
-        self._rows = replace(self._rows, leaves=renumbered[columns])
+        routes = self._rows.leaves[kept[old.tree_starts[:-1]]]
+        self._rows = replace(self._rows, leaves=renumbered[routes])
         self._contrasts = Contrasts(self._forest)
         self._origins = self._origins[kept]
         remaining = np.searchsorted(splits, np.flatnonzero(kept)[self._contrasts.splits])
