@@ -23,7 +23,8 @@ ROWS = 5_000_000
 
 def main() -> None:
     dataset, runner = load_dataset(argument_parser(__doc__).parse_args().data, NAME), Runner()
-    model = train_on(dataset, Options(), runner, load_costs(NAME, dataset)).model
+    options = Options().with_method("compact", leaves=500)
+    model = train_on(dataset, options, runner, load_costs(NAME, dataset)).model
     leaves = model.predictor.forest.leaves
     table = dataset.train.table
     cases = select_rows(model, table, np.random.default_rng(0).integers(0, table.rows, ROWS))
