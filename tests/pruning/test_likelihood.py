@@ -20,4 +20,4 @@ def test_the_loss_and_its_derivatives_equal_those_of_plain_numpy(classes):
         np.add.at(expected, leaves, (weights[:, None] * by_row)[:, None])
         loss, sums = rows.sweep(scores[:, kept].copy(), Runner(), bool(second))
         assert loss == pytest.approx(-weights @ (targets * logs).sum(axis=1))
-        assert sums == pytest.approx(expected[:, kept], abs=1e-3)
+        assert sums == pytest.approx(expected[:, kept], abs=1e-4)

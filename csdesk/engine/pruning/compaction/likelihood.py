@@ -1,6 +1,6 @@
 """The log loss of leaf scores that add up, with its derivatives summed at each node.
 
-Sweeps go tree by tree, so that its scores stay in the cache and no addition waits for the last.
+Sweeps go tree by tree, so that a tree's scores stay in the cache and no addition waits for another.
 """
 
 import math

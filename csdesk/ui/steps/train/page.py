@@ -187,7 +187,7 @@ def _learner(settings: ForestSettings) -> str:
 class LearningPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Out-of-bag error against the number of trees")
-        self.title_axes("Trees", "Out-of-bag error in %")
+        self.title_axes("Trees", "Wrong guesses in %")
         self.curve = self.plot(pen=pen(current_theme().accent), antialias=True)
 
     def draw(self, errors: list[float], trees: int) -> None:
