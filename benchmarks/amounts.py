@@ -14,7 +14,7 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.pipeline.stages import Immediate, prepare, wire
-from csdesk.engine.scoring.files import scored_frame
+from csdesk.engine.scoring.columns import scored_frame
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.spec import Spec
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.reading import table_from_frame
-from csdesk.engine.scoring.files import scored_frame
+from csdesk.engine.scoring.columns import scored_frame
 from csdesk.engine.storage import model_file
 from csdesk.engine.storage.model_file import SavedModel
 

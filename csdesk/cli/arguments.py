@@ -52,9 +52,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     for command in (score, export, report):
         command.add_argument("model", metavar="MODEL", type=Path, help="a model or a project")
     _add_export_options(export)
-    _add_output(report, "OUT", "a .pdf or .html file")
-    score.add_argument("data", metavar="DATA", type=Path)
-    _add_output(score, "OUT", "a .csv, .xlsx or .parquet file")
+    _add_report_options(report)
+    _add_score_options(score)
     for command in (inspect, costs, train, compare, score, export):
         add_reading_options(command)
     for command in (costs, train, compare, score, export):
@@ -137,6 +136,26 @@ def _add_compare_options(command: argparse.ArgumentParser) -> None:
     add("-o", "--output", metavar="OUT", type=Path, help="save the rebalanced training rows")
     ways = ["weights", "undersampling", "stratified", "oversampling"]
     add("--by", choices=ways, default=ways[0], help="how those are rebalanced (default: weights)")
+
+
+def _add_score_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument("data", metavar="DATA", type=Path)
+    _add_output(command, "OUT", "a .csv, .xlsx or .parquet file")
+    add = command.add_argument_group("a work list").add_argument
+    add("--rank", action="store_true", help="add rank and gain, and sort by rank")
+    add("--baseline", metavar="ACTION", help="measure the gains against this action")
+    add("--reasons", metavar="N", type=whole(0, 20), default=0, help="add so many reasons in words")
+    add_list(add, "--columns", "COL", "of DATA, keep only these and the identifiers")
+
+
+def _add_report_options(command: argparse.ArgumentParser) -> None:
+    _add_output(command, "OUT", "a .pdf or .html file")
+    add = command.add_argument
+    add("--title", metavar="TEXT", default="")
+    add("--author", metavar="TEXT", default="")
+    add("--request", metavar="TEXT", default="", help="the decision that the reader is asked for")
+    add("--volume", metavar="N", type=whole(1, 10**12), help="cases a year, for a yearly total")
+    add("--one-page", action="store_true", help="leave out the validator's pages")
 
 
 def _add_export_options(command: argparse.ArgumentParser) -> None:

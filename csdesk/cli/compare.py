@@ -34,7 +34,13 @@ def run(options: Namespace) -> None:
     if rebalanced:
         write_rebalanced(rebalanced, options.output, runner)
     title = "Saved per test row against the best single action, with 95% intervals:\n"
-    lines = [title, *_as_markdown(comparison, rule.table.unit), "", *comparison.left_out]
+    lines = [
+        comparison.verdict(rule.table.unit),
+        title,
+        *_as_markdown(comparison, rule.table.unit),
+        "",
+        *comparison.left_out,
+    ]
     if comparison.balance:
         lines.append(comparison.balance.describe(dataset))
     entries = [keys_of(each, "learner strategy cost saved interval") for each in comparison.entries]

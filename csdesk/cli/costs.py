@@ -19,7 +19,6 @@ from csdesk.engine.data.dataset import Dataset, prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import read_table
-from csdesk.engine.model.predictions import Source
 
 
 def run(options: Namespace) -> None:
@@ -99,7 +98,7 @@ def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
 
 def _lines(review: CostReview) -> list[str]:
     details = _describe_details(review.implied) if review.implied else []
-    fits = (describe_fit(each, Source.OUT_OF_BAG) for each in review.amounts)
+    fits = (describe_fit(each, "training") for each in review.amounts)
     return [review.summary, *filter(None, details), *fits]
 
 

@@ -73,7 +73,9 @@ def read_spec(
             "Give --test or --test-share."
         )
         notes.append(Finding("no_test_file", Severity.WARNING, message))
-    data = DataChoices(table, roles, SplitPlan(share, test_table, options.growing.seed))
+    data = DataChoices(
+        table, roles, SplitPlan(share, test_table, options.growing.seed), like.shaping
+    )
     positive = given.positive or like.positive
     spec = Spec(data, costs, options, replace(like.scenario, **scenario), positive)
 

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from csdesk.engine.base.files import check_output, write_bytes
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.report.memo import is_pdf, memo_html
+from csdesk.engine.report.memo import Cover, is_pdf, memo_html
 from csdesk.engine.storage.model_file import load_model
 
 
@@ -12,7 +12,10 @@ def run(options: Namespace) -> None:
     check_output(options.output, [options.model])
     wants_pdf = is_pdf(options.output)
     saved = load_model(options.model)
-    html = memo_html(saved.model, saved.card, options.model)
+    cover = Cover(
+        options.title, options.author, options.request, options.volume, not options.one_page
+    )
+    html = memo_html(saved.model, saved.card, options.model, cover)
     write_bytes(_print(html) if wants_pdf else html.encode(), options.output)
     print(f"Wrote {options.output}.")
 

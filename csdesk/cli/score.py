@@ -1,18 +1,47 @@
 """`csdesk score`"""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from csdesk.cli.printing import print_findings, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine.base.files import check_output
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import quote
+from csdesk.engine.evaluation.gains import default_action
+from csdesk.engine.report.work_list import WorkList
 from csdesk.engine.scoring.files import score_file
 from csdesk.engine.storage.model_file import load_model
+
+_CHANGED = (
+    "Assumptions were changed for this list. The saving on past cases is for the earlier ones."
+)
 
 
 def run(options: Namespace) -> None:
     check_output(options.output, [options.model])
-    model = load_model(options.model).model.assuming(options.set or ())
-    runner = terminal_runner(options.threads)
-    scored = score_file(model, options.data, options.output, runner, reading_of(options))
+    if options.baseline and not options.rank:
+        raise InputError(
+            "--baseline says what the gains of --rank are against, and needs that too."
+        )
+    saved = load_model(options.model)
+    model = saved.model.assuming(options.set or ())
+    runner, reading = terminal_runner(options.threads), reading_of(options)
+    default = default_action(model.policy, saved.card) if options.rank else None
+    if options.baseline:
+        default = model.costs.actions.index(model.costs.find_action(options.baseline))
+    if options.rank or options.reasons or options.columns:
+        # The card's sentences are for the assumptions that the model was saved with.
+        card = (
+            replace(saved.card, rule="", doubts=(*saved.card.doubts, _CHANGED))
+            if options.set
+            else saved.card
+        )
+        work = WorkList(model, card, saved.roles, default, options.columns)
+        scored = work.write_file(options.data, options.output, options.reasons, reading, runner)
+    else:
+        scored = score_file(model, options.data, options.output, runner, reading)
     print_findings(scored.findings)
     print(scored.summary)
+    if default is not None:
+        print(f"The gains are against {quote(model.costs.actions[default])} (--baseline).")

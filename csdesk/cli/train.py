@@ -16,6 +16,7 @@ from csdesk.engine.evaluation.doubts import LEFT_OUT
 from csdesk.engine.evaluation.summary import Evaluation
 from csdesk.engine.evaluation.verdict import (
     certainty,
+    describe_accuracy,
     describe_cross_validation,
     describe_effects,
     describe_size,
@@ -99,8 +100,8 @@ def _describe(model: Model, card: ModelCard) -> list[str]:
         headline(evaluation, unit),
         certainty(evaluation, unit),
         *(describe_effects(model.policy, evaluation.spending) if evaluation.spending else ()),
-        *(describe_fit(each, evaluation.source) for each in card.amounts),
-        provenance(evaluation),
+        *(describe_fit(each, evaluation.source.in_words) for each in card.amounts),
+        f"{provenance(evaluation)} {describe_accuracy(evaluation)}",
     ]
 
 

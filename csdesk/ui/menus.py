@@ -61,7 +61,8 @@ class Menus:
         with_data("Replace the data with a &newer file…", files.tables.ask_for_newer)
         menu.addSeparator()
         with_model = partial(add, when=lambda: state.shown_result)
-        with_model("&Decide new cases…", files.models.ask_to_score, "Ctrl+D")
+        with_model("&Decide new cases…", files.cases.ask_to_open, "Ctrl+D")
+        with_model("Decide a file too lar&ge to show…", files.cases.ask_for_large_file)
         with_model("Save the mode&l…", files.models.ask_to_save)
         with_model("&Export the decision…", files.models.ask_to_export, "Ctrl+E")
         with_model("Write the &memo…", files.models.ask_for_memo)
@@ -131,6 +132,8 @@ class Menus:
             focus.paste()
         elif self._is_editing_costs():
             self._workspace.costs.transfer.paste()
+        elif self._workspace.current_step is self._workspace.decide and self._state.shown_result:
+            self._files.cases.paste()
         elif self._workspace.current_step in (None, self._workspace.data):
             self._files.tables.paste()
 

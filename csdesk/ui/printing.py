@@ -8,15 +8,14 @@ from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfW
 from PySide6.QtSvg import QSvgRenderer
 
 _PICTURE = re.compile(r'(?<= src=")data:image/svg\+xml;base64,([^"]+)')
+_TYPE_SIZES = 10.0, 9.5, 9.0, 8.5, 8.0, 7.5  # points
 _SHARPNESS = 3
 _DOTS_PER_INCH = 96
 
 
 def as_pdf(html: str) -> bytes:
+    """On A4. The type shrinks a little if the part before the first page break then fits a page."""
     document, buffer = QTextDocument(), QBuffer()
-    font = QFont()
-    font.setPixelSize(13)
-    document.setDefaultFont(font)
 
     def draw(picture: re.Match[str]) -> str:
         renderer = QSvgRenderer(b64decode(picture[1]))
@@ -28,16 +27,31 @@ def as_pdf(html: str) -> bytes:
         return name
 
     pictures: dict[str, QImage] = {}
-    document.setHtml(_PICTURE.sub(draw, html))
-    for name, image in pictures.items():
-        document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
+    html = _PICTURE.sub(draw, html)
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
     writer.setResolution(_DOTS_PER_INCH)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF(18, 16, 18, 16), QPageLayout.Unit.Millimeter)
-    writer.setTitle(document.metaInformation(QTextDocument.MetaInformation.DocumentTitle))
     document.documentLayout().setPaintDevice(writer)
-    document.setPageSize(QSizeF(writer.width(), writer.height()))
+    for size in _TYPE_SIZES:
+        font = QFont()
+        font.setPointSizeF(size)
+        document.setDefaultFont(font)
+        document.setHtml(html)
+        for name, image in pictures.items():
+            document.addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
+        document.setPageSize(QSizeF(writer.width(), writer.height()))
+        if _end_of_first_part(document) <= writer.height():
+            break
+    writer.setTitle(document.metaInformation(QTextDocument.MetaInformation.DocumentTitle))
     document.print_(writer)
     return bytes(buffer.data().data())
+
+
+def _end_of_first_part(document: QTextDocument) -> float:
+    block = document.firstBlock()
+    while block.next().isValid() and not block.next().blockFormat().pageBreakPolicy():
+        block = block.next()
+    # Qt keeps a margin at the foot of each page as well.
+    return document.documentLayout().blockBoundingRect(block).bottom() + document.documentMargin()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from csdesk.engine.examples.catalogue import EXAMPLES, Example
 from csdesk.ui.preferences import recent_files
-from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
+from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row, tooltip
 
 _RECENT_SHOWN = 3
 
@@ -64,7 +64,7 @@ class StartPage(QWidget):
             for path in paths:
                 name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, 220)
                 link = button(name, partial(self._open_file, path), kind="link")
-                link.setToolTip(str(path))
+                link.setToolTip(tooltip(str(path)))
                 self._recent.addWidget(link)
             self._recent.addStretch()
 

@@ -96,6 +96,8 @@ QTabBar::tab {{ color: {muted}; padding: 6px 14px; border-bottom: 2px solid {lin
 QTabBar::tab:selected {{ color: {text}; border-color: {accent}; }}
 QTabBar::tab:focus {{ color: {accent}; text-decoration: underline; }}
 QFrame[kind="card"] {{ background: {panel}; border: 1px solid {line}; border-radius: 6px; }}
+QFrame[kind="banner"] {{ background: {page}; border: 1px solid {muted}; border-radius: 6px; }}
+QFrame[kind="line"] {{ border: none; border-bottom: 1px solid {line}; }}
 #rail {{ background: {panel}; border: none; border-right: 1px solid {line}; }}
 """
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtGui import QContextMenuEvent, QResizeEvent
 from PySide6.QtWidgets import QGraphicsView, QStackedWidget, QWidget
 
 from csdesk.ui.files.actions import FileActions, is_own_file
@@ -35,13 +35,13 @@ class Workspace(QWidget):
         self.files = FileActions(self.state, self)
         self.start_page = start_page
         self.rail = Rail([step.title for step in _STEPS])
-        self.banner = Banner()
+        self.banner = Banner(self)
         self._help: HelpWindow | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(start_page)
         self._footer = row(STRETCH, 24)
         self._footer.addStrut(FOOTER_HEIGHT)  # pages stay put when progress appears
-        pages = column(self.banner, self._pages, self._footer, spacing=0)
+        pages = column(self._pages, self._footer, spacing=0)
         self.setLayout(row(self.rail, pages, spacing=0))
         self._make_steps()
 
@@ -49,6 +49,7 @@ class Workspace(QWidget):
         self.state.trained.connect(self._leave_training)
         self.state.project_opened.connect(self._show_project)
         self.state.model_opened.connect(lambda: self.show_step(self.decide))
+        self.state.cases_opened.connect(self._show_new_cases)
         self.files.transfers.reported.connect(self.banner.report)
         self.banner.messages.fix_chosen.connect(lambda fix: fix.apply(None))
         self.rail.currentRowChanged.connect(self._turn_page)
@@ -84,6 +85,9 @@ class Workspace(QWidget):
             menu = PictureMenu(self, lambda: [view], self.files.transfers)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.popup(event.globalPos())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.banner.place()
 
     def quit(self) -> None:
         # Later, since a window that is still refusing to close cannot be closed.
@@ -135,6 +139,10 @@ class Workspace(QWidget):
     def _show_project(self) -> None:
         """Show the step at which the project's owner is likely to have left it."""
         self.show_step(self.decide if self.state.forest else self.data)
+
+    def _show_new_cases(self) -> None:
+        self.show_step(self.decide)
+        self.decide.show_new_cases()
 
     def _go_on(self) -> None:
         self.rail.setCurrentRow(self.rail.currentRow() + 1)

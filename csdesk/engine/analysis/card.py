@@ -8,10 +8,11 @@ from itertools import islice
 
 import numpy as np
 
-from csdesk.engine.analysis.explanation import price_columns
+from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.run import Run
+from csdesk.engine.analysis.what_if import Subject, name_subject, rank_subjects
 from csdesk.engine.base.findings import Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, figure
@@ -21,7 +22,7 @@ from csdesk.engine.data.summary import describe_classes, describe_reading, descr
 from csdesk.engine.data.tables.options import DETECT
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import assess
-from csdesk.engine.evaluation.card import Curve, ModelCard
+from csdesk.engine.evaluation.card import Assumption, Curve, ModelCard
 from csdesk.engine.evaluation.verdict import describe_policy
 from csdesk.engine.pruning.losses import Loss, trace_losses
 from csdesk.engine.pruning.path import judging_alphas, spaced_sizes
@@ -29,6 +30,7 @@ from csdesk.engine.selection.options import Exact, Options, Pick
 from csdesk.engine.selection.sentences import list_smaller
 
 _COLUMNS_LISTED = 10
+_ASSUMPTIONS_LISTED = 3
 _POINTS_KEPT = 60
 _ROWS_TRACED = 20_000
 SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
@@ -64,6 +66,7 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
         positive=dataset.classes[positive],
         reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
         worth=dict(islice(worth.items(), _COLUMNS_LISTED)),
+        assumptions=_main_assumptions(run, runner) if is_judged else (),
         facts=_facts(run),
         amounts=compare_amounts(
             model.policy.rule.amounts, assessment.predictions.cases, dataset.classes
@@ -81,6 +84,21 @@ def fingerprint(table: Table) -> str:
     return digest.hexdigest()
 
 
+def _main_assumptions(run: Run, runner: Runner) -> tuple[Assumption, ...]:
+    costs = run.model.costs
+
+    def stated(subject: Subject) -> str:
+        if isinstance(subject, str):
+            return costs.assumptions[subject]
+        return costs.cells[subject[0]][subject[1]]
+
+    swings = rank_subjects(run.assessment, run.scenario, runner)[:_ASSUMPTIONS_LISTED]
+    return tuple(
+        Assumption(name_subject(subject, costs), stated(subject), *ends)
+        for subject, *ends in swings
+    )
+
+
 def _curve(name: str, points: Iterable[tuple[float, float]]) -> Curve:
     kept = [(float(x), float(f"{y:.6g}")) for x, y in points if np.isfinite(y)]
     return Curve(name, tuple(x for x, _ in kept), tuple(y for _, y in kept))
@@ -96,7 +114,7 @@ def _size_curves(run: Run, runner: Runner) -> tuple[Curve, ...]:
     cost = full.cost(full.actions) if len(full.actions) else np.nan
     shown = tradeoff.curve(run.selection.candidate)
     points = ((tradeoff.leaves[at], cost - tradeoff.saving.gap(at)) for at in shown)
-    return (_curve("held out", points),)
+    return (_curve("on training rows that were held out", points),)
 
 
 def _path_curve(run: Run, runner: Runner) -> tuple[Curve]:
@@ -107,7 +125,7 @@ def _path_curve(run: Run, runner: Runner) -> tuple[Curve]:
     sample = train.select(rows), judge.counts[rows] == 0
     losses = trace_losses(judge.forest, judging_alphas(run.ranked, alphas), *sample, rule, runner)
     points = zip(leaves, losses.means[Loss.COST], strict=True)
-    return (_curve("out of bag, not calibrated", points),)
+    return (_curve("on training rows, not calibrated", points),)
 
 
 def _listed(settings: object, usual: object = None) -> str:
@@ -149,12 +167,15 @@ def _facts(run: Run) -> dict[str, str]:
     roles, options = run.spec.data.roles, run.spec.options
     dataset, table = run.dataset, run.dataset.train.table
     second = dataset.test.table if dataset.test and dataset.test.table is not table else None
+    renamed = dataset.shaping.names_for(dataset.target)
     facts = {
         "Data": f"{table.name}: {describe_reading(table)}",
         "Read with": _listed(table.reading, DETECT),
         "Fingerprint (SHA-256)": fingerprint(table),
         "Test file": f"{second.name}, {fingerprint(second)}" if second else "",
+        "Row filter": dataset.shaping.describe_filter(),
         "Classes": describe_classes(dataset),
+        "Names of classes": ", ".join(f"{label} is {name}" for label, name in renamed.items()),
         **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
         "Test rows": describe_split(dataset),
         **_option_facts(options),

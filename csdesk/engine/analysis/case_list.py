@@ -1,53 +1,114 @@
-"""The decision for each judged row, in arrays that can be sorted and filtered."""
+"""Test cases or new ones with their decisions, to be ranked, filtered and looked at."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.arrays import Bools, Ints
+from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.tables.table import Column
+from csdesk.engine.base.wording import amount, count, figure, quote
+from csdesk.engine.data.tables.cells import Cells
+from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.options import Reading
+from csdesk.engine.data.tables.reading import read_table
+from csdesk.engine.data.tables.table import ColumnSpec, Table
+from csdesk.engine.evaluation.gains import expected_gains, ranking_keys
+from csdesk.engine.model.model import Model
+from csdesk.engine.scoring.batch import Batch, Decided, describe_counts
+from csdesk.engine.scoring.reasons import find_reasons
+
+REASONS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class NewCases:
+    table: Table
+    like: tuple[ColumnSpec, ...]  # the columns of the model that it was read for
 
 
 @dataclass(frozen=True, eq=False)
 class CaseList:
-    cases: Cases
-    probabilities: Floats
-    expected_costs: Floats
-    actions: Ints
-    margins: Floats  # by how much the best other action is dearer; negative if a limit barred it
-    is_mistake: Bools  # in hindsight, another action would have cost less
+    decided: Decided
+    row_numbers: Ints  # in their file, from 1
+    findings: tuple[Finding, ...] = ()
+    is_mistake: Bools | None = None  # for test cases: another action would have cost less
 
 
-def list_cases(run: Run, _: Runner) -> CaseList:
-    assessment, rule = run.assessment, run.assessment.rule
-    cases, probabilities = assessment.predictions.cases, assessment.predictions.probabilities
-    actions = assessment.choice.actions
-    expected = rule.choose(probabilities, rule.price(cases))[1]
-    is_mistake = np.zeros(len(actions), np.bool_)
-    is_mistake[assessment.is_counted] = assessment.spent(
-        assessment.actions
-    ) > assessment.realised.min(axis=0)
-    is_taken = actions[:, None] == np.arange(expected.shape[1])
-    margins = np.where(is_taken, np.inf, expected).min(axis=1) - (expected * is_taken).sum(axis=1)
-    return CaseList(cases, probabilities, expected, actions, margins, is_mistake)
+class Wishes(NamedTuple):
+    """Which of the cases to show."""
+
+    action: int | None = None
+    only_mistakes: bool = False
+    text: str = ""  # in any cell or reason
+    most: int | None = None
 
 
-def filter_cases(
-    listed: CaseList, action: int | None, only_mistakes: bool, text: str, runner: Runner
-) -> Ints:
-    """The positions of the cases with this action and with the text in any of their cells."""
-    wanted = listed.is_mistake | (not only_mistakes)
-    if action is not None:
-        wanted &= listed.actions == action
-    if text:
+def read_new_cases(
+    model: Model, origin: Path | Pasted, reading: Reading, runner: Runner
+) -> NewCases:
+    table = read_table(origin, runner, model.columns, reading)
+    table.require([spec.name for spec in model.columns])
+    return NewCases(table, tuple(model.columns))
 
-        def has_text(column: Column) -> Bools:
-            cells = column.cells.take(listed.cases.rows)
-            return cells.str.contains(text, case=False, regex=False).to_numpy()
 
-        found = runner.map("Searching", has_text, listed.cases.table.columns)
-        wanted &= np.any(list(found), axis=0)
-    return np.flatnonzero(wanted)
+def list_new_cases(model: Model, cases: NewCases, runner: Runner) -> CaseList:
+    """Decide them as one batch. A model with other columns reads their file again."""
+    table = cases.table
+    if table.origin and not set(model.columns) <= set(cases.like):
+        table = read_new_cases(model, table.origin, table.reading, runner).table
+    batch = Batch(model, REASONS)
+    decided = batch.decide(table, runner)
+    return CaseList(decided, np.arange(1, table.rows + 1), tuple(batch.findings()))
+
+
+def list_test_cases(run: Run, runner: Runner) -> CaseList:
+    """The judged rows, with the very decisions that the headline counts."""
+    model, assessment, known = run.model, run.assessment, run.fitted.reported_predictions.known()
+    cases, choice = known.cases, assessment.choice._replace(keeps_limits=True)
+    decisions = model.policy.decide(known.probabilities, model.policy.rule.known_of(cases), choice)
+    table = cases.table.take(cases.rows)
+    reasons = find_reasons(model, table, cases.matrix, decisions, REASONS, runner)
+    is_mistake = np.zeros(table.rows, np.bool_)
+    spent = assessment.spent(assessment.actions)
+    is_mistake[assessment.is_counted] = spent > assessment.realised.min(axis=0)
+    return CaseList(Decided(table, decisions, reasons), cases.rows + 1, (), is_mistake)
+
+
+def rank_cases(listed: CaseList, default: int, wishes: Wishes, runner: Runner) -> Ints:
+    """The positions of the wanted cases, the greatest gain first."""
+    decided = listed.decided
+    wanted = np.ones(decided.table.rows, np.bool_)
+    if wishes.only_mistakes and listed.is_mistake is not None:
+        wanted &= listed.is_mistake
+    if wishes.action is not None:
+        wanted &= decided.decisions.actions == wishes.action
+    if wishes.text:
+
+        def has_text(cells: Cells) -> Bools:
+            return cells.str.contains(wishes.text, case=False, regex=False).to_numpy()
+
+        searched = [*(each.cells for each in decided.table.columns), *decided.reasons]
+        wanted &= np.any(list(runner.map("Searching", has_text, searched)), axis=0)
+    order = np.lexsort(ranking_keys(decided.decisions, default))
+    return order[wanted[order]][: wishes.most]
+
+
+def describe_list(listed: CaseList, rows: Ints, default: int) -> str:
+    """How many cases get each action, and what those in these rows are expected to gain."""
+    table, decisions = listed.decided.table, listed.decided.decisions
+    costs, is_test = decisions.rule.table, listed.is_mistake is not None
+    cases = (
+        count(table.rows, "past case")
+        if is_test
+        else f"{count(table.rows, 'case')} of {quote(table.name)}"
+    )
+    shown = "They" if len(rows) == table.rows else f"The {figure(len(rows))} shown"
+    gain = amount(float(np.nansum(expected_gains(decisions, default)[rows])), costs.unit)
+    return (
+        f"{cases}: {describe_counts(decisions.tally(), decisions.undecided)}. {shown} can be "
+        f"expected to gain {gain} against {quote(costs.actions[default])}."
+    )

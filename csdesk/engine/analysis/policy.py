@@ -1,4 +1,4 @@
-"""What a policy learns from training rows: the empirical threshold, and cut-offs for its limits."""
+"""What a policy learns from training rows: an empirical threshold, cut-offs, usual amounts."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from csdesk.engine.analysis.thresholds import sweep_thresholds
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.formula import key_of
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.model.allocation.solve import find_cutoffs
 from csdesk.engine.model.policy import Policy
@@ -16,6 +17,7 @@ from csdesk.engine.selection.fitting import Fitted
 
 _MOST_ROWS = 50_000
 _ROWS_FOR_A_LEAF = 10
+_ROWS_FOR_DECILES = 5000
 
 
 def learn_threshold(policy: Policy, validation: Predictions) -> Policy:
@@ -39,6 +41,21 @@ def learn_cutoffs(policy: Policy, dataset: Dataset, fitted: Fitted, runner: Runn
     sample = _like_new_cases(dataset, fitted, runner)
     problem = assess(sample, replace(policy, batch=batch)).problem
     return replace(policy, cutoffs=find_cutoffs(problem)) if len(problem.sizes) else policy
+
+
+def learn_deciles(policy: Policy, dataset: Dataset) -> Policy:
+    """The policy with the spread of each amount that its costs depend on."""
+    rows = len(dataset.train.rows)
+    values = policy.rule.known_of(
+        dataset.train.select(np.arange(0, rows, rows // _ROWS_FOR_DECILES + 1))
+    )
+    known = {key_of(each): values(each) for each in policy.rule.table.variables}
+    deciles = {
+        key: tuple(np.nanquantile(own, np.arange(1, 10) / 10, method="lower").tolist())
+        for key, own in known.items()
+        if not np.isnan(own).all()
+    }
+    return replace(policy, deciles=deciles)
 
 
 def _like_new_cases(dataset: Dataset, fitted: Fitted, runner: Runner) -> Predictions:

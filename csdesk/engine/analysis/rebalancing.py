@@ -40,8 +40,8 @@ class Balance:
         negative = quote(dataset.classes[1 - self.positive])
         return (
             f"To make a cut at {percent(self.p0)} for {positive} act as one at "
-            f"{percent(self.p_star)} (p*, from the mean costs), multiply the {negative} rows by "
-            f"{figure(self.factor, '.3g')}."
+            f"{percent(self.p_star)} (the switch point of the mean costs), "
+            f"multiply the {negative} rows by {figure(self.factor, '.3g')}."
         )
 
 

@@ -1,12 +1,15 @@
 """One pass through the pipeline: what was entered, and each stage's result."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.costs.review import CostReview
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.roles import Role
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.scenario import Scenario
@@ -31,7 +34,18 @@ class Run:
     doubts: tuple[Finding, ...]  # which could make the headline false, and so stand beside it
 
     @property
+    def roles(self) -> Mapping[str, Role]:
+        roles = self.spec.data.roles
+        return {**roles.suggested, **roles.chosen}
+
+    @property
     def scenario(self) -> Scenario:
         """The scenario with the baseline that it came to, so that a variant is measured alike."""
         spending = self.card.evaluation.spending
         return replace(self.spec.scenario, baseline=spending.baseline if spending else None)
+
+    @property
+    def spending(self) -> Spending:
+        """For a run in which some case could be priced."""
+        assert self.card.evaluation.spending
+        return self.card.evaluation.spending

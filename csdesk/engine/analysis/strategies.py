@@ -12,11 +12,10 @@ from csdesk.engine.analysis.thresholds import sweep_thresholds, threshold_action
 from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import amount, figure
+from csdesk.engine.base.wording import amount, amounts_like, count, figure
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.intervals import Bootstrap, Interval
-from csdesk.engine.evaluation.verdict import span
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Predictions, Source
 
@@ -27,6 +26,7 @@ _REBALANCED = {
     Rebalance.STRATIFIED: "Undersampled by strata",
     Rebalance.OVERSAMPLING: "Oversampled",
 }
+_BY_COSTS = "Least expected cost"
 _TASK = "Comparing the strategies"
 
 
@@ -48,6 +48,7 @@ class Entry:
     cost: float
     saved: float  # per case, against the best single action
     interval: Interval | None
+    lead: Interval | None  # of its saving over this model's own decisions, on the same rows
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,35 @@ class Comparison:
         return list(dict.fromkeys(each.strategy for each in self.entries))
 
     def cell(self, learner: str, strategy: str, unit: str, between: str = " ") -> str:
+        spell = amounts_like((each.saved for each in self.entries), unit)
         for each in self.entries:
             if (each.learner, each.strategy) == (learner, strategy):
-                interval = span(each.interval, unit) or "no interval"
-                return f"{amount(each.saved, unit)}{between}({interval})"
+                interval = " to ".join(map(spell, each.interval or ())) or "no interval"
+                return f"{spell(each.saved)}{between}({interval})"
         return ""
+
+    def verdict(self, unit: str) -> str:
+        (own,) = (
+            each
+            for each in self.entries
+            if (each.learner, each.strategy) == (THIS_MODEL, _BY_COSTS)
+        )
+        others = [each for each in self.entries if each is not own]
+        ahead = [each for each in others if each.lead and each.lead[0] > 0]
+        best = max(ahead or others, key=lambda each: each.saved)
+        name, gap = (
+            f"{best.learner.lower()}, {best.strategy.lower()}",
+            amount(abs(best.saved - own.saved), unit),
+        )
+        if ahead:
+            better = count(len(ahead), "other way does", "other ways do")
+            return f"{better} better here: the best ({name}) saves {gap} more per case."
+        tried = f"None of {len(others)} other ways does clearly better"
+        if best.saved > own.saved:
+            return f"{tried}: the best ({name}) leads by {gap} per case, which could be luck."
+        if best.saved == own.saved:
+            return f"{tried}: the best ({name}) saves the same."
+        return f"{tried}: the best ({name}) saves {gap} less per case."
 
 
 def compare_strategies(
@@ -87,8 +112,10 @@ def compare_strategies(
 
     def entry(learner: str, strategy: str, actions: Ints) -> Entry:
         cost = assessment.cost(actions)
-        interval = bootstrap.saving(assessment.spent(actions), assessment.realised)
-        return Entry(learner, strategy, cost, float(single - cost), interval)
+        spent = assessment.spent(actions)
+        interval = bootstrap.saving(spent, assessment.realised)
+        lead = bootstrap.saving(spent, [assessment.spent(assessment.actions)])
+        return Entry(learner, strategy, cost, float(single - cost), interval, lead)
 
     own = _by_probabilities(policy, run.fitted.test, run.fitted.validation)
     entries = [entry(THIS_MODEL, *each) for each in own]
@@ -117,7 +144,7 @@ def _by_probabilities(
     assessment, training = assess(test, policy), assess(unseen, policy)
     half_cut = f"Cut at {figure(0.5)}" if test.probabilities.shape[1] == 2 else "Likeliest class"
     yield half_cut, assessment.half_cut_actions
-    yield "Least expected cost", assessment.actions
+    yield _BY_COSTS, assessment.actions
     if len(training.shares):
         positive = policy.rule.class_priority[0]
         threshold = sweep_thresholds(training, positive).cheapest_threshold

@@ -1,8 +1,9 @@
 """Names and numbers as they appear in sentences."""
 
 import math
+import statistics
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import SupportsFloat
 
 _LONGEST_QUOTE = 60
@@ -52,20 +53,36 @@ def count(number: float, singular: str, plural: str = "") -> str:
 
 def amount(value: float, unit: str = "") -> str:
     """A sum such as -€12.50 or 3 hours."""
-    if not math.isfinite(value):
-        return "n/a"
-    digits = _digits(value)
-    if unit and unicodedata.category(unit[-1]) == "Sc":  # a currency sign
-        return f"-{unit}{digits[1:]}" if digits.startswith("-") else unit + digits
-    return f"{digits} {unit}".rstrip()
+    return amounts_like([value], unit)(value)
 
 
-def _digits(value: float) -> str:
-    """A sum's digits: whole if it is whole or large, else to cents or three digits."""
-    if abs(value) >= 10_000 or abs(value - round(value)) < 1e-9:
-        return figure(round(value))
-    decimals = max(2, 2 - math.floor(math.log10(abs(value))))
-    return figure(value, f",.{decimals}f")
+def amounts_like(values: Iterable[float], unit: str = "") -> Callable[[float], str]:
+    """Spells sums that stand together, all with the same decimals."""
+    decimals = decimals_for(values, unit)
+
+    def spell(value: float) -> str:
+        if not math.isfinite(value):
+            return "n/a"
+        digits = figure(value, f"z,.{decimals}f")
+        if is_currency(unit):
+            return f"-{unit}{digits[1:]}" if digits.startswith("-") else unit + digits
+        return f"{digits} {unit}".rstrip()
+
+    return spell
+
+
+def decimals_for(values: Iterable[float], unit: str = "") -> int:
+    """None for sums that are whole or large, else cents, or more where those would say little."""
+    sizes = [abs(each) for each in values if math.isfinite(each) and abs(each) >= 1e-9]
+    if all(abs(each - round(each)) < 1e-9 for each in sizes):
+        return 0
+    usual = statistics.median_high(sizes)
+    digits = 2 if is_currency(unit) else 3
+    return 0 if usual >= 10_000 else max(2, digits - 1 - math.floor(math.log10(usual)))
+
+
+def is_currency(unit: str) -> bool:
+    return bool(unit) and unicodedata.category(unit[-1]) == "Sc"
 
 
 def file_size(size: float) -> str:
@@ -91,6 +108,22 @@ def percent(share: float) -> str:
     return with_marks(f"{share:.1%}".replace(".0%", "%"))
 
 
+def percents_like(shares: Iterable[float]) -> Callable[[float], str]:
+    """Spells shares that stand together, all with the same decimals."""
+    decimals = percent_decimals(shares)
+    return lambda share: figure(share, f".{decimals}%") if math.isfinite(share) else "n/a"
+
+
+def percent_decimals(shares: Iterable[float]) -> int:
+    """One, or up to three where most of the shares would otherwise read as zero."""
+    usual = statistics.median_high([each for each in shares if each > 0] or [1])
+    return min(3, max(1, -1 - math.floor(math.log10(usual))))
+
+
 def roughly(value: float, unit: str = "") -> str:
-    """A sum to two digits, for a yearly total, which is no surer than that."""
-    return amount(float(f"{value:.2g}"), unit)
+    return amount(two_digits(value), unit)
+
+
+def two_digits(value: float) -> float:
+    """For a yearly total, which is no surer than that."""
+    return float(f"{value:.2g}")

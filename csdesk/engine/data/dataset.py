@@ -9,12 +9,13 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
-from csdesk.engine.base.wording import count, listing, quote
+from csdesk.engine.base.wording import count, figure, listing, quote
 from csdesk.engine.data.checks import check_training
 from csdesk.engine.data.drift import Profile, profile_features
 from csdesk.engine.data.encoding import Feature, encode, learn_features
 from csdesk.engine.data.giveaways import find_giveaway
 from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.shaping import UNSHAPED, Shaping
 from csdesk.engine.data.split import (
     SplitMethod,
     SplitPlan,
@@ -33,11 +34,12 @@ _ROWS_PROFILED = 50_000
 
 @dataclass(frozen=True)
 class DataChoices:
-    """A table, what each column is for, and where the test rows come from."""
+    """A table, what each column is for, where the test rows come from, and how it is shaped."""
 
     table: Table
     roles: Roles
     plan: SplitPlan
+    shaping: Shaping = UNSHAPED
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,7 @@ class Dataset:
     test: Cases | None
     split: SplitMethod
     findings: tuple[Finding, ...]
+    shaping: Shaping = UNSHAPED
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
     # What was learned for the costs, so that editing them does not learn it again.
     learned: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
@@ -151,14 +154,19 @@ class _Labelled:
 
 
 def prepare_dataset(
-    table: Table, roles: Roles, plan: SplitPlan, layout: Layout | None = None
+    table: Table,
+    roles: Roles,
+    plan: SplitPlan,
+    shaping: Shaping = UNSHAPED,
+    layout: Layout | None = None,
 ) -> Dataset:
     """Split and encode the table, or with a stored layout lay it out as it was then."""
     target, weight = roles.column(Role.TARGET), roles.column(Role.WEIGHT)
     if target is None:
         raise InputError("Choose the column to predict.")
-    classes = layout.classes if layout else find_classes(table.column(target))
-    labelled = _label(table, target, classes, weight)
+    labels = table.column(target), _kept_rows(table, shaping), shaping.names_for(target)
+    classes = layout.classes if layout else find_classes(*labels)
+    labelled = _label(table, target, classes, weight, shaping)
     groups = _groups(table, roles.column(Role.GROUP))
     times = _times(table, roles.column(Role.TIME))
     if layout is None:
@@ -176,7 +184,9 @@ def prepare_dataset(
         test = labelled.cases(layout.test_rows, layout.features, groups, times)
     elif second := plan.test_table:
         group = find_label(roles.column(Role.GROUP) or "", second.names)
-        test, left_out = label_cases(second, target, classes, layout.features, weight, group)
+        test, left_out = label_cases(
+            second, target, classes, layout.features, weight, group, shaping
+        )
         findings += [*second.findings, *left_out]
     if test:
         share = len(test.rows) / len(labelled.usable)
@@ -184,7 +194,9 @@ def prepare_dataset(
         findings += check_shared_rows(*both, is_second_file=layout.split is SplitMethod.FILE)
         findings += check_share(layout.split, plan.test_share, share)
         findings += check_test_classes(test.outcomes, classes)
-    return Dataset(target, classes, layout.features, train, test, layout.split, tuple(findings))
+    return Dataset(
+        target, classes, layout.features, train, test, layout.split, tuple(findings), shaping
+    )
 
 
 def label_cases(
@@ -194,16 +206,29 @@ def label_cases(
     features: tuple[Feature, ...],
     weight: str | None = None,
     group: str | None = None,
+    shaping: Shaping = UNSHAPED,
 ) -> tuple[Cases, list[Finding]]:
     """The rows of another table that have an outcome, and notes on those that were left out."""
     needed = [target, *(each.spec.name for each in features), *filter(None, [weight])]
     table.require(list(dict.fromkeys(needed)))
-    labelled = _label(table, target, classes, weight)
+    labelled = _label(table, target, classes, weight, shaping)
     return labelled.cases(labelled.usable, features, _groups(table, group), None), labelled.findings
 
 
-def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | None) -> _Labelled:
-    outcomes = read_outcomes(table.column(target), classes)
+def _kept_rows(table: Table, shaping: Shaping) -> Bools:
+    kept = shaping.kept_rows(table)
+    if not kept.any():
+        raise InputError(
+            f"No row of {quote(table.name)} meets the filter, that {shaping.describe_filter()}."
+        )
+    return kept
+
+
+def _label(
+    table: Table, target: str, classes: tuple[str, ...], weight: str | None, shaping: Shaping
+) -> _Labelled:
+    kept = _kept_rows(table, shaping)
+    outcomes = read_outcomes(table.column(target), classes, kept, shaping.names_for(target))
     weights = table.numbers(weight) if weight else np.ones(table.rows)
     if weight and (faulty := int((~(weights >= 0) & (outcomes != NO_OUTCOME)).sum())):
         raise InputError(
@@ -211,11 +236,17 @@ def _label(table: Table, target: str, classes: tuple[str, ...], weight: str | No
             f"{quote(table.name)}."
         )
     findings = []
+    if shaping.conditions:
+        message = (
+            f"Using {figure(kept.sum())} of the {count(table.rows, 'row')} of {quote(table.name)}: "
+            f"those where {shaping.describe_filter()}."
+        )
+        findings.append(Finding("filtered_rows", Severity.NOTE, message))
     for code, rows, reason in (
         ("missing_target", outcomes == NO_OUTCOME, f"no value for {quote(target)}"),
         ("zero_weight", weights == 0, "a weight of 0"),
     ):
-        if left_out := int(rows.sum()):
+        if left_out := int((rows & kept).sum()):
             message = f"Left out {count(left_out, 'row')} of {quote(table.name)} with {reason}."
             findings.append(Finding(code, Severity.NOTE, message))
     usable = np.flatnonzero((outcomes != NO_OUTCOME) & (weights > 0))

@@ -24,6 +24,13 @@ class Profile:
     marks: tuple[float, ...]  # a number's deciles, or the codes of the commonest levels
     shares: tuple[tuple[float, ...], ...]  # classes by bins, so that base rates can reweight them
 
+    @property
+    def deciles(self) -> tuple[float, ...]:
+        """A number's nine. The marks have each value only once, however many deciles it is."""
+        reached = np.sum(self.shares, axis=0)[:-1].cumsum()
+        bins = np.searchsorted(reached, reached[-1] * (np.arange(1, 10) / 10 - 1e-3))
+        return tuple(self.marks[min(at, len(self.marks) - 1)] for at in bins if self.marks)
+
     def bin(self, feature: Feature, values: Floats) -> Ints:
         bins = np.searchsorted(self.marks, values)
         if feature.levels:

@@ -125,6 +125,11 @@ class Formula:
         return stack[0]
 
 
+def key_of(variable: Variable) -> str:
+    """A text that tells apart the amounts of one column under different outcomes."""
+    return f"{variable} if {variable.outcome}" if isinstance(variable, Amount) else variable
+
+
 def in_hindsight(numbers: Numbers) -> Values:
     """The values with each amount as it really turned out."""
     return lambda each: numbers(each.column if isinstance(each, Amount) else each)

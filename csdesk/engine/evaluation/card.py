@@ -42,6 +42,16 @@ class LeafRule:
 
 
 @dataclass(frozen=True)
+class Assumption:
+    """A figure of the cost table, and the saving per case if it is really lower or higher."""
+
+    name: str
+    value: str  # as in the table
+    if_lower: float
+    if_higher: float
+
+
+@dataclass(frozen=True)
 class ModelCard:
     """A model's test figures, and the memo's parts, which `build_card` fills in."""
 
@@ -59,6 +69,7 @@ class ModelCard:
     amounts: tuple[AmountFit, ...] = ()
     smaller: tuple[SmallerModel, ...] = ()  # from small to large
     leaf_rules: tuple[LeafRule, ...] = ()  # if it is one small tree
+    assumptions: tuple[Assumption, ...] = ()  # those that matter most
 
 
 def best_that_fits(smaller: Sequence[SmallerModel], leaves: int) -> SmallerModel | None:

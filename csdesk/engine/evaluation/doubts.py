@@ -45,6 +45,7 @@ def doubt_input(
 
 
 def find_doubts(assessment: Assessment, evaluation: Evaluation) -> Iterator[Finding]:
+    """What is doubtful about the result. Fixes give changes to the scenario."""
     policy, spending = assessment.policy, evaluation.spending
     try:
         policy.require(assessment.choice)
@@ -91,4 +92,5 @@ def _check_baseline(assessment: Assessment, spending: Spending) -> Iterator[Find
             f"The limits would not allow the baseline. Against {everyone}, which they do allow, "
             f"the saving is {amount(spending.single.saved, table.unit)} per case (--baseline)."
         )
-        yield Finding("baseline_beyond_limits", Severity.NOTE, message)
+        fix = Fix("Measure against that", lambda _: {"baseline": spending.single_action})
+        yield Finding("baseline_beyond_limits", Severity.NOTE, message, fixes=(fix,))

@@ -1,8 +1,18 @@
 """A result in plain words."""
 
 import math
+from collections.abc import Callable, Iterable
 
-from csdesk.engine.base.wording import amount, count, figure, percent, quote, roughly
+from csdesk.engine.base.wording import (
+    amount,
+    amounts_like,
+    count,
+    figure,
+    percent,
+    quote,
+    roughly,
+    two_digits,
+)
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.intervals import CONFIDENCE, Interval
@@ -22,7 +32,7 @@ def headline(evaluation: Evaluation, unit: str) -> str:
         cause = (
             "priced: their real amounts are" if evaluation.unpriced else "decided: their costs are"
         )
-        return f"None of the {_rows(evaluation)} could be {cause} unknown."
+        return f"None of the {name_rows(evaluation)} could be {cause} unknown."
     baseline, saved, interval = (
         name_baseline(spending),
         spending.against.saved,
@@ -67,21 +77,40 @@ def certainty(evaluation: Evaluation, unit: str) -> str:
 
 
 def span(interval: Interval | None, unit: str) -> str:
-    return " to ".join(amount(end, unit) for end in interval or ())
+    return " to ".join(map(amounts_like(interval or (), unit), interval or ()))
+
+
+def savings_like(savings: Iterable[float], spending: Spending, unit: str) -> Callable[[float], str]:
+    """Spells savings per case alike: as rough yearly totals, if the cases in a year are known."""
+    if volume := spending.volume:
+        spell = amounts_like((two_digits(volume * each) for each in savings), unit)
+        return lambda saved: spell(two_digits(volume * saved))
+    return amounts_like(savings, unit)
+
+
+def name_period(spending: Spending) -> str:
+    return "a year" if spending.volume else "per case"
 
 
 def name_baselines(spending: Spending, costs: CostTable) -> dict[str, Baseline]:
     is_binary = len(costs.outcomes) == 2
-    half_cut = f"Ignoring the costs (a cut at {figure(0.5)})" if is_binary else "Ignoring the costs"
+    half_cut = (
+        f"Ignoring the costs (a cut at {percent(0.5)})" if is_binary else "Ignoring the costs"
+    )
     singles = {spending.single_action: spending.single, **spending.other_singles}
     if not spending.is_against_today:
         singles[spending.baseline] = spending.against
+
+    def name_single(action: str) -> str:
+        is_barred = spending.unlimited and singles[action].cost < spending.single.cost
+        return f"{quote(action)} for everyone" + ", with no limit" * bool(is_barred)
+
     named = {
-        **{f"{quote(action)} for everyone": baseline for action, baseline in singles.items()},
+        **{name_single(action): baseline for action, baseline in singles.items()},
         f"{half_cut}, with no limit" if spending.unlimited else half_cut: spending.half_cut,
         "Today's decisions" + ", where recorded" * bool(spending.without_today): spending.today,
-        "These without the limits": spending.unlimited,
-        "These without the threshold": spending.by_costs,
+        "These decisions without the limits": spending.unlimited,
+        "These decisions without the threshold": spending.by_costs,
     }
     return {name: baseline for name, baseline in named.items() if baseline}
 
@@ -144,12 +173,16 @@ def provenance(evaluation: Evaluation) -> str:
         trust = "which played no part in making the model"
     else:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"
-    text = f"Measured on {_rows(evaluation)}, {trust}."
+    text = f"Measured on {name_rows(evaluation)}, {trust}."
     if evaluation.effective_rows < _NOTICEABLY * evaluation.rows:
         text += f" Weighted, they say as much as {count(evaluation.effective_rows, 'row')} would."
     if evaluation.undecided:
         text += f" Left undecided because their costs are unknown: {figure(evaluation.undecided)}."
-    return f"{text} Accuracy of the likeliest class: {percent(evaluation.accuracy)}."
+    return text
+
+
+def describe_accuracy(evaluation: Evaluation) -> str:
+    return f"Accuracy of the likeliest class: {percent(evaluation.accuracy)}."
 
 
 def describe_size(forest: Forest, unpruned_leaves: int) -> str:
@@ -161,5 +194,5 @@ def describe_size(forest: Forest, unpruned_leaves: int) -> str:
     return f"{size}, {percent(forest.leaves / unpruned_leaves)} of the full forest"
 
 
-def _rows(evaluation: Evaluation) -> str:
-    return count(evaluation.rows, f"{evaluation.source} row")
+def name_rows(evaluation: Evaluation) -> str:
+    return count(evaluation.rows, f"{evaluation.source.in_words} row")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.checks.validity import check_assumptions, check_cells
@@ -11,11 +11,12 @@ from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Encoded, Feature, encode
+from csdesk.engine.data.shaping import UNSHAPED, Shaping
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibration, calibrated
-from csdesk.engine.model.policy import Claims, Decisions, Policy
+from csdesk.engine.model.policy import Choice, Claims, Decisions, Policy
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,7 @@ class Predictor:
     calibration: Calibration
     profiles: tuple[Profile, ...]  # of the training rows, by feature
     training_rows: int
+    shaping: Shaping = UNSHAPED  # by which they were chosen, and their classes named
 
     def predict(self, matrix: Floats, runner: Runner) -> Floats:
         """The probabilities for encoded rows, under the class shares of the training rows."""
@@ -74,11 +76,14 @@ class Model:
         return self.decide_encoded(table, self.encode(table), runner)
 
     def decide_encoded(
-        self, table: Table, encoded: Encoded, runner: Runner, chosen: Ints | None = None
+        self, table: Table, encoded: Encoded, runner: Runner, choice: Choice | None = None
     ) -> Decisions:
         """As `decide`, for a caller that also needs the features. See `Policy.decide`."""
         probabilities = self.predictor.predict(encoded.matrix, runner)
         own = self.policy.decide(
-            probabilities, self.policy.values_of(table, encoded.matrix), chosen
+            probabilities, self.policy.values_of(table, encoded.matrix), choice
         )
-        return replace(own, flags=encoded.flags | own.flags)
+        flags = encoded.flags | own.flags
+        if (outside := self.predictor.shaping.rows_outside(table, self.predictor.target)).any():
+            flags["outside the filter that chose the training rows"] = outside
+        return replace(own, flags=flags)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,18 @@ class Decisions:
     expected_costs: Floats
     estimates: Mapping[Amount, Floats]
     flags: dict[str, Bools]  # what was wrong, and in which rows
+    prices: tuple[float, ...]  # of the limits, in this batch
+
+    def take(self, rows: Ints) -> "Decisions":
+        return Decisions(
+            self.rule,
+            self.actions[rows],
+            self.probabilities[rows],
+            self.expected_costs[rows],
+            {amount: each[rows] for amount, each in self.estimates.items()},
+            {flag: each[rows] for flag, each in self.flags.items() if each[rows].any()},
+            self.prices,
+        )
 
     def tally(self) -> dict[str, int]:
         """How many cases got each action."""
@@ -78,6 +90,8 @@ class Policy:
     batch: int | None = None  # the cases for which a count or a budget is meant
     # A price on each limit, for deciding one case at a time. Empty if they were not learned.
     cutoffs: tuple[float, ...] = ()
+    # The deciles on the training rows of what the formulas read, to tell an unusual amount by.
+    deciles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
 
     @property
     def has_budget(self) -> bool:
@@ -183,13 +197,13 @@ class Policy:
         return with_estimates(table.numbers, estimates)
 
     def decide(
-        self, probabilities: Floats, values: Values, chosen: Ints | None = None
+        self, probabilities: Floats, values: Values, choice: Choice | None = None
     ) -> Decisions:
         """Decide cases as one batch. For a piece of a batch, pass what `choose` gave its rows."""
         probabilities, table = self.adjust(probabilities), self.rule.table
         claims = self.claims(probabilities, values)
-        if chosen is None:
-            chosen = self.require(self.choose(claims))
+        choice = choice or self.choose(claims)
+        chosen = self.require(choice)
         free, expected = claims.actions, claims.costs
         if self.threshold:
             _, expected = self.rule.choose(probabilities, table.evaluate(values))
@@ -202,4 +216,6 @@ class Policy:
         flags[LIMITED] = chosen != free
         flags = {flag: rows for flag, rows in flags.items() if rows.any()}
         estimates = {each: values(each) for each in table.amounts}
-        return Decisions(self.rule, chosen, probabilities, expected, estimates, flags)
+        return Decisions(
+            self.rule, chosen, probabilities, expected, estimates, flags, choice.prices
+        )

@@ -15,6 +15,10 @@ class Source(StrEnum):
     CROSS_VALIDATED = "cross-validated"
     HELD_OUT = "held-out"
 
+    @property
+    def in_words(self) -> str:
+        return "training" if self in (Source.OUT_OF_BAG, Source.HELD_OUT) else self.value
+
 
 @dataclass(frozen=True, eq=False)
 class Predictions:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
@@ -17,6 +18,8 @@ from csdesk.engine.model.threshold import Threshold
 from csdesk.engine.model.today import TODAY, Today
 
 BaseRates = tuple[tuple[str, float], ...]
+Names = Mapping[str, str]  # the new by the old
+Setting = TypeVar("Setting", "Scenario", "NamedScenario")
 
 
 @dataclass(frozen=True)
@@ -65,25 +68,38 @@ class Scenario:
 
     def following(self, earlier: CostTable, table: CostTable) -> "Scenario":
         """This scenario for an edited table: a renamed action or assumption keeps its settings."""
-        actions = _renamed(earlier.actions, table.actions)
         assumptions = _renamed(tuple(earlier.assumptions), tuple(table.assumptions))
+        return self.renamed(_renamed(earlier.actions, table.actions), assumptions, {})
 
-        def follow(limits: tuple[Limit, ...]) -> tuple[Limit, ...]:
-            return tuple(
-                replace(each, action=actions.get(each.action, each.action)) for each in limits
+    def renamed(self, actions: Names, assumptions: Names, classes: Names) -> "Scenario":
+        def follow(own: Setting) -> Setting:
+            limits = (
+                replace(
+                    each,
+                    action=actions.get(each.action, each.action),
+                    outcome=classes.get(each.outcome, each.outcome),
+                )
+                for each in own.limits
             )
+            rates = ((classes.get(name, name), rate) for name, rate in own.base_rates)
+            return replace(own, limits=tuple(limits), base_rates=tuple(rates))
 
         def follow_named(named: NamedScenario) -> NamedScenario:
             values = {assumptions.get(name, name): text for name, text in named.assumptions.items()}
-            return replace(named, assumptions=values, limits=follow(named.limits))
+            return replace(follow(named), assumptions=values)
 
+        threshold = self.threshold
+        if threshold:
+            threshold = replace(
+                threshold, outcome=classes.get(threshold.outcome, threshold.outcome)
+            )
         today = self.today
         if today:
             pairs = tuple((label, actions.get(each, each)) for label, each in today.mapped)
             today = replace(today, mapped=pairs)
         return replace(
-            self,
-            limits=follow(self.limits),
+            follow(self),
+            threshold=threshold,
             today=today,
             baseline=actions.get(self.baseline or "", self.baseline),
             named=tuple(map(follow_named, self.named)),

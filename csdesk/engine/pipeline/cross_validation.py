@@ -23,7 +23,7 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
     Each fold learns its own amounts and threshold. The limits span the rows of all the folds.
     """
     spec, rule = run.spec, run.model.policy.rule
-    whole = prepare_dataset(spec.data.table, spec.data.roles, SplitPlan(0))
+    whole = prepare_dataset(spec.data.table, spec.data.roles, SplitPlan(0), spec.data.shaping)
     folds = hold_out(whole, spec.options.growing.seed)
     scenario = replace(run.scenario, batch=spec.scenario.batch or run.card.evaluation.rows)
     plain = replace(spec, scenario=replace(scenario, today=None, baseline=None))

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
 
 from csdesk.engine.analysis.card import build_card
-from csdesk.engine.analysis.policy import learn_cutoffs, learn_threshold
+from csdesk.engine.analysis.policy import learn_cutoffs, learn_deciles, learn_threshold
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import CostReview, review_costs
@@ -95,7 +95,7 @@ def wire_inputs(spec: Spec, call: Call) -> tuple[Dataset, CostReview, CostRule]:
 
 
 def prepare(data: DataChoices, _: Runner) -> Dataset:
-    return prepare_dataset(data.table, data.roles, data.plan)
+    return prepare_dataset(data.table, data.roles, data.plan, data.shaping)
 
 
 def review(
@@ -123,7 +123,8 @@ def conclude(
     scenario, misfits = spec.scenario.fitted_to(dataset, rule)
     options = replace(spec.options, collapse=isinstance(chosen.cut, Cut) and chosen.cut.collapse)
     policy = learn_threshold(scenario.policy(dataset, rule), fitted.validation)
-    model = Model(fitted.predictor, learn_cutoffs(policy, dataset, fitted, runner))
+    policy = learn_deciles(learn_cutoffs(policy, dataset, fitted, runner), dataset)
+    model = Model(fitted.predictor, policy)
     assessment = assess(fitted.reported_predictions, model.policy)
     is_unseen = all(each.code != SHARED_ROWS for each in dataset.findings)
     evaluation = replace(summarise(assessment, scenario), is_unseen=is_unseen)

@@ -33,7 +33,7 @@ class PruningPath:
         """
         losses = self.losses.means[loss]
         if np.isnan(losses).any():
-            raise InputError("No out-of-bag row has known costs, so cost cannot choose the size.")
+            raise InputError("No row that a tree left out has known costs to choose the size by.")
         first = 0 if max_leaves is None else int((self.leaves[:-1] > max_leaves).sum())
         best = first + last_of_the_least(losses[first:])
         slack = self.losses.standard_errors[loss][best] if one_se else 0.0

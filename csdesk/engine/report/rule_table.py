@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.base.wording import figure, quote
 from csdesk.engine.evaluation.card import LeafRule
 
 
@@ -11,7 +11,7 @@ def rule_table(rules: Sequence[LeafRule], joint: str = ", and ") -> list[list[st
     outcome = _common_outcome(rules)
 
     def spell(share: float | None) -> str:
-        return "" if share is None else percent(share)
+        return "" if share is None else figure(share, ".1%")
 
     def cells(number: int, rule: LeafRule) -> list[str]:
         rate = spell(rule.rate) if outcome else f"{spell(rule.rate)} {quote(rule.outcome)}".strip()

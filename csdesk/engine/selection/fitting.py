@@ -66,4 +66,6 @@ def fit(
 
 def make_predictor(dataset: Dataset, forest: Forest, calibration: Calibration) -> Predictor:
     names = dataset.target, dataset.classes, dataset.features
-    return Predictor(*names, forest, calibration, dataset.profiles, len(dataset.train.rows))
+    return Predictor(
+        *names, forest, calibration, dataset.profiles, len(dataset.train.rows), dataset.shaping
+    )

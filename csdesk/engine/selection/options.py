@@ -191,7 +191,7 @@ class Options:
         """Refuse a pick that this kind of forest does not allow."""
         if self.pick is Pick.INDEPENDENT and self.is_single_tree:
             raise InputError(
-                "A single tree has no out-of-bag rows of its own for independent pruning. "
+                "A single tree learns from every row, so none is left for independent pruning. "
                 "Global pruning chooses its alpha by cross-validation."
             )
         if self.pick is Pick.LAPLACE and not self.smoothed:

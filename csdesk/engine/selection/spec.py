@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role
+from csdesk.engine.data.shaping import UNSHAPED, Shaping
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.table import ColumnSpec
@@ -37,6 +38,7 @@ class Template:
     scenario: Scenario = field(default_factory=Scenario)
     positive: str | None = None
     is_whole: bool = True  # false if it was pieced together from a format 1 model's memo
+    shaping: Shaping = UNSHAPED
 
 
 def template_of(spec: Spec) -> Template:
@@ -52,4 +54,5 @@ def template_of(spec: Spec) -> Template:
         spec.options,
         spec.scenario,
         spec.positive,
+        shaping=spec.data.shaping,
     )

@@ -1,6 +1,6 @@
 """The .csmodel file, and the forests and predictors that projects store in the same way."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.formula import Amount
+from csdesk.engine.data.roles import Role
+from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.flat import Forest, Splits
@@ -63,6 +65,10 @@ class SavedModel:
     model: Model
     card: ModelCard
     template: Template | None = None  # None if csdesk did not grow the forest
+
+    @property
+    def roles(self) -> Mapping[str, Role]:
+        return self.template.roles if self.template else {}
 
 
 def save_model(saved: SavedModel, path: Path) -> None:
@@ -116,6 +122,7 @@ def unpack_model(entry: schema.Model, members: Members) -> Model:
         convert(stored.limits, tuple[Limit, ...]),
         stored.batch,
         stored.cutoffs,
+        stored.deciles,
     )
     check_policy(policy, predictor.classes)
     return Model(predictor, policy)
@@ -129,7 +136,11 @@ def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
         calibration = convert(entry.calibration, Sigmoid)
     elif entry.calibration:
         calibration = convert(entry.calibration, Isotonic)
-    rows = convert(entry.profiles, tuple[Profile, ...]), entry.training_rows
+    rows = (
+        convert(entry.profiles, tuple[Profile, ...]),
+        entry.training_rows,
+        convert(entry.shaping, Shaping),
+    )
     predictor = Predictor(entry.target, entry.classes, features, forest, calibration, *rows)
     check_predictor(predictor)
     return predictor

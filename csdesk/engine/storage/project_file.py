@@ -14,6 +14,7 @@ from csdesk.engine.costs.amounts import adopt_amount
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Roles
+from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.cells import arrow, as_cells
 from csdesk.engine.data.tables.columns import Clues, read_column
@@ -62,6 +63,7 @@ def save_project(project: Project, saved: SavedModel | None, path: Path, runner:
         "table": _pack_table(data.table, "table", members),
         "test_table": plan.test_table and _pack_table(plan.test_table, "test_table", members),
         "roles": data.roles,
+        "shaping": data.shaping,
         "test_share": plan.test_share,
         "split_seed": plan.seed,
         "results": project.results and pack_results(project.results, members),
@@ -80,8 +82,9 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
         roles = convert(entry.roles, Roles)
         fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
         require(fit, "its roles do not fit its table")
+        plan = SplitPlan(entry.test_share, second, entry.split_seed)
         project = Project(
-            DataChoices(table, roles, SplitPlan(entry.test_share, second, entry.split_seed)),
+            DataChoices(table, roles, plan, convert(entry.shaping, Shaping)),
             convert(entry.costs, tuple[tuple[str, CostTable], ...]),
             convert(entry.scenarios, dict[str, Scenario]),
             convert(entry.options, Options),
@@ -130,6 +133,7 @@ def load_template(path: Path) -> Template:
         "test_file": entry.test_table and entry.test_table.name,
         "costs": used.model.costs if used else dict(entry.costs).get(target),
         "options": entry.options,
+        "shaping": entry.shaping,
         "scenario": entry.scenarios.get(target, Scenario()),
     }
     with reporting_damage(path.name):

@@ -70,7 +70,7 @@ def unpack_results(
 ) -> Results:
     runner.report("Opening the forest", 0.0)
     layout = _layout(entry.layout, members, data)
-    dataset = prepare_dataset(data.table, data.roles, data.plan, layout)
+    dataset = prepare_dataset(data.table, data.roles, data.plan, data.shaping, layout)
 
     def unpack_grown(folder: str, folds: GrownForest | None = None) -> GrownForest:
         runner.stop_if_cancelled()

@@ -52,6 +52,26 @@ class Isotonic(Struct, tag_field="method", tag="isotonic"):
     outputs: tuple[Numbers, ...]
 
 
+class Condition(Struct):
+    column: str
+    relation: Literal[
+        "is",
+        "is not",
+        "is at least",
+        "is at most",
+        "is above",
+        "is below",
+        "is missing",
+        "is not missing",
+    ]
+    value: str
+
+
+class Shaping(Struct):
+    conditions: tuple[Condition, ...] = ()
+    class_names: dict[str, dict[str, str]] = field(default_factory=dict)
+
+
 class Predictor(Struct):
     target: str
     classes: Texts
@@ -60,6 +80,7 @@ class Predictor(Struct):
     calibration: Sigmoid | Isotonic | None
     profiles: tuple[Profile, ...]
     training_rows: int
+    shaping: Shaping = field(default_factory=Shaping)
 
 
 class Costs(Struct):
@@ -121,6 +142,7 @@ class Policy(Struct):
     threshold: Threshold | None = None
     batch: int | None = None
     cutoffs: Numbers = ()
+    deciles: dict[str, Numbers] = field(default_factory=dict)
 
 
 class Baseline(Struct):
@@ -196,6 +218,13 @@ class LeafRule(Struct):
     specificity: float | None
 
 
+class Assumption(Struct):
+    name: str
+    value: str
+    if_lower: float
+    if_higher: float
+
+
 class Card(Struct):
     evaluation: Evaluation
     unpruned_leaves: int
@@ -211,6 +240,7 @@ class Card(Struct):
     amounts: tuple[AmountFit, ...] = ()
     smaller: tuple[SmallerModel, ...] = ()
     leaf_rules: tuple[LeafRule, ...] = ()
+    assumptions: tuple[Assumption, ...] = ()
 
 
 class Reading(Struct):
@@ -304,6 +334,7 @@ class Template(Struct):
     scenario: Scenario
     positive: str | None
     is_whole: bool
+    shaping: Shaping = field(default_factory=Shaping)
 
 
 class Model(Struct):
@@ -360,6 +391,7 @@ class Project(Struct):
     curves: Texts
     results: Any  # null or Results, which is read apart so that a fault in it loses nothing else
     earlier_paths: tuple[EarlierPath, ...] = ()
+    shaping: Shaping = field(default_factory=Shaping)
 
 
 class Layout(Struct):

@@ -95,6 +95,7 @@ def check_policy(policy: Policy, outcomes: tuple[str, ...]) -> None:
         fits = len(sample) == len(real) == classes and (sample >= 0).all()
         fits = fits and (np.sign(sample) == np.sign(real)).all() and real.any()
         require(fits, "its base rates are impossible")
+    require(all(len(each) == 9 for each in policy.deciles.values()), "its deciles are impossible")
     _check_limits(policy)
 
 

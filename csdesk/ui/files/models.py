@@ -1,33 +1,35 @@
-"""Model files, and the files that the shown model makes: decisions, exports and its memo."""
+"""Model files, and the files that the shown model makes: exports and its memo."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.files import write_bytes
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.tables.options import DETECT, Reading
-from csdesk.engine.evaluation.card import best_that_fits
+from csdesk.engine.evaluation.card import ModelCard, best_that_fits
 from csdesk.engine.export.check import select_rows
 from csdesk.engine.export.engines import TABLE, find_engine
 from csdesk.engine.export.targets import TARGETS, Target, export_model, most_leaves, why_too_large
+from csdesk.engine.model.model import Model
 from csdesk.engine.pipeline.stages import package
 from csdesk.engine.pruning.path import nearest_size
-from csdesk.engine.report.memo import is_pdf, memo_html, rules_html
-from csdesk.engine.scoring.files import score_file
+from csdesk.engine.report.memo import Cover, default_cover, is_pdf, memo_html, rules_html
 from csdesk.engine.selection.options import Exact, Family
 from csdesk.engine.selection.sentences import list_smaller
 from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
-from csdesk.ui.files.choosers import TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
-from csdesk.ui.files.transfers import Retry, Transfers, Writer
+from csdesk.ui.files.choosers import ask_for_output
+from csdesk.ui.files.memo_dialog import MemoDialog
+from csdesk.ui.files.transfers import Transfers, Writer
+from csdesk.ui.preferences import preferences
 from csdesk.ui.printing import as_pdf
 from csdesk.ui.state.project import State
-from csdesk.ui.widgets.basics import accept_or_cancel, column, combo_box, label
+from csdesk.ui.widgets.basics import accept_or_cancel, column, combo_box, label, prepare_dialog
 
 _MODELS = f"csdesk models (*{MODEL_SUFFIX})"
 _MEMOS = "PDF documents (*.pdf);;Web pages (*.html)"
@@ -45,6 +47,7 @@ _PURPOSES = {
 class ModelFiles:
     def __init__(self, state: State, transfers: Transfers) -> None:
         self._state, self._transfers = state, transfers
+        self._typed: dict[str, dict[str, Any]] = {}  # by target, the changes to its memo's cover
 
     def open(self, path: Path) -> None:
         self._transfers.read(
@@ -53,46 +56,46 @@ class ModelFiles:
 
     def ask_to_save(self) -> None:
         def save(result: Shown, path: Path, runner: Runner) -> None:
-            save_model(_packaged(result, runner), path)
+            save_model(packaged(result, runner), path)
 
         if result := self._state.shown_result:
             self._ask_where("the model", _MODELS, MODEL_SUFFIX, partial(save, result))
 
-    def ask_for_memo(self, only_rules: bool = False) -> None:
-        state = self._state
-        file = state.opened_file or (None if state.has_unsaved_work else state.project_file)
+    def ask_for_memo(self) -> None:
+        if result := self._state.shown_result:
+            usual = default_cover(result.model, result.card)
+            usual = replace(usual, author=str(preferences().value("author", "")), is_whole=False)
+            cover = replace(usual, **self._typed.get(result.model.predictor.target, {}))
+            MemoDialog(
+                self._transfers.owner, cover, partial(self._write_memo, result, usual)
+            ).open()
 
-        def save(result: Shown, path: Path, runner: Runner) -> None:
-            wants_pdf, saved = is_pdf(path), _packaged(result, runner)
-            parts = saved.model, saved.card
-            html = rules_html(*parts) if only_rules else memo_html(*parts, file)
-            write_bytes(as_pdf(html) if wants_pdf else html.encode(), path)
-
-        if result := state.shown_result:
-            self._ask_where(
-                "the rules" if only_rules else "the memo", _MEMOS, ".pdf", partial(save, result)
-            )
+    def ask_for_rules(self) -> None:
+        if result := self._state.shown_result:
+            self._ask_for_page("the rules", result, rules_html)
 
     def ask_to_export(self) -> None:
         if result := self._state.shown_result:
             ExportDialog(self._transfers.owner, partial(self._export, result)).open()
 
-    def ask_to_score(self) -> None:
-        ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, self.score)
+    def _write_memo(self, result: Shown, usual: Cover, cover: Cover) -> None:
+        state = self._state
+        preferences().setValue("author", cover.author)
+        typed = {name: each for name, each in vars(cover).items() if each != vars(usual)[name]}
+        if result is state.result.value and "volume" in typed:
+            state.change_scenario(volume=typed.pop("volume"))
+        self._typed[result.model.predictor.target] = typed
+        file = state.opened_file or (None if state.has_unsaved_work else state.project_file)
+        self._ask_for_page("the memo", result, partial(memo_html, file=file, cover=cover))
 
-    def score(self, source: Path) -> None:
-        if result := self._state.shown_result:
-            suggestion = source.with_name(f"{source.name.partition('.')[0]}_decisions.csv")
-            score, owner = partial(self._score, result, source), self._transfers.owner
-            ask_for_output(owner, "Save the decisions", TABLE_OUTPUTS, suggestion, score)
+    def _ask_for_page(
+        self, what: str, result: Shown, render: Callable[[Model, ModelCard], str]
+    ) -> None:
+        def save(path: Path, runner: Runner) -> None:
+            wants_pdf, html = is_pdf(path), render(result.model, packaged(result, runner).card)
+            write_bytes(as_pdf(html) if wants_pdf else html.encode(), path)
 
-    def _score(self, result: Shown, source: Path, output: Path, reading: Reading = DETECT) -> None:
-        self._transfers.produce(
-            output,
-            lambda runner: score_file(result.model, source, output, runner, reading),
-            lambda scored: self._transfers.confirm(scored.summary, scored.findings, output),
-            Retry(reading, partial(self._score, result, source, output)),
-        )
+        self._ask_where(what, _MEMOS, ".pdf", save)
 
     def _export(self, result: Shown, target: Target, table_name: str) -> None:
         def save(path: Path, runner: Runner) -> list[Finding]:
@@ -130,16 +133,15 @@ class ModelFiles:
         ask_for_output(transfers.owner, f"Save {what}", kind, suggestion, write)
 
 
-def _packaged(result: Shown, runner: Runner) -> SavedModel:
+def packaged(result: Shown, runner: Runner) -> SavedModel:
     return package(result, runner) if isinstance(result, Run) else result
 
 
 class ExportDialog(QDialog):
     def __init__(self, parent: QWidget, then: Callable[[Target, str], None]) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Export the decision")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumSize(440, 220)
+        prepare_dialog(self, "Export the decision", 440)
+        self.setMinimumHeight(220)
         self.format = combo_box("Format", (each.title for each in TARGETS.values()), self._describe)
         self.table = QLineEdit(TABLE)
         self.purpose = label(kind="muted")

@@ -3,8 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QGuiApplication
-
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.roles import Roles, suggest_roles
@@ -33,10 +31,8 @@ class TableFiles:
         self._transfers.read(partial(load_example, example), self._start_project)
 
     def paste(self) -> None:
-        if (text := QGuiApplication.clipboard().text()).strip():
-            self.open(Pasted("Pasted table", text.encode(errors="replace")))
-        else:
-            self._transfers.refuse("There is no text to paste. Copy a table with its header first.")
+        if pasted := self._transfers.take_pasted("Pasted table"):
+            self.open(pasted)
 
     def ask_for_newer(self) -> None:
         """Everything else is kept."""

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.options import Reading
 from csdesk.ui.files.choosers import ask_for_output
 from csdesk.ui.files.reading_dialog import ReadingDialog
@@ -61,6 +62,7 @@ class Transfers(QObject):
             self.cost_file,
             self._state.project_file,
             self._state.opened_file,
+            self._state.new_cases.table.path if self._state.new_cases else None,
         ]
 
     def beside_the_data(self, ending: str) -> Path:
@@ -68,6 +70,12 @@ class Transfers(QObject):
         if table and table.path and table.path.parent.is_dir():
             return table.path.with_name(table.name.partition(".")[0] + ending)
         return Path((table.name.partition(".")[0] if table else "csdesk") + ending)
+
+    def take_pasted(self, name: str) -> Pasted | None:
+        if (text := QGuiApplication.clipboard().text()).strip():
+            return Pasted(name, text.encode(errors="replace"))
+        self.refuse("There is no text to paste. Copy a table with its header first.")
+        return None
 
     def read(
         self,

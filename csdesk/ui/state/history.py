@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Generic, NamedTuple, TypeVar
 
+from csdesk.engine.costs.editing import rename_outcomes
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.tables.labels import label_key
+from csdesk.engine.data.target import find_class
 from csdesk.engine.model.scenario import Scenario
 
 Value = TypeVar("Value")
@@ -72,6 +75,24 @@ class Histories:
             )
         self._latest[dataset.target] = self._histories[key]
         return self._histories[key]
+
+    def follow_names(self, dataset: Dataset, renamed: Iterable[tuple[str, str]]) -> None:
+        """Carry the terms over to the classes' new names, if each keeps one of its own."""
+        pairs = {
+            (old, name) for label, name in renamed if (old := find_class(label, dataset.classes))
+        }
+        names, (costs, scenario) = dict(pairs), self.history_for(dataset).current
+        is_one_to_one = (
+            len(pairs) == len(dataset.classes) == len({label_key(each) for each in names.values()})
+        )
+        if is_one_to_one and costs.fits(dataset.classes):
+            table = costs.for_classes(dataset.classes)
+            followed = rename_outcomes(table, [names[each] for each in table.outcomes])
+            actions = dict(zip(table.actions, followed.actions, strict=True))
+            del self._histories[dataset.target, frozenset(dataset.classes)]
+            history = History(Terms(followed, scenario.renamed(actions, {}, names)))
+            self._histories[dataset.target, frozenset(followed.outcomes)] = history
+            self._latest[dataset.target] = history
 
     @property
     def costs(self) -> tuple[tuple[str, CostTable], ...]:

@@ -11,14 +11,17 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
+from csdesk.engine.analysis.case_list import NewCases
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import DataChoices, Dataset
 from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.shaping import Condition
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.table import Table
+from csdesk.engine.data.target import name_class
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
@@ -59,6 +62,7 @@ class State(QObject):
     saved = Signal()
     project_opened = Signal()
     model_opened = Signal()
+    cases_opened = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -68,6 +72,7 @@ class State(QObject):
         self.threads: int | None = None
         self.opened: SavedModel | None = None  # a model file that is shown in front of the project
         self.opened_file: Path | None = None
+        self.new_cases: NewCases | None = None  # which the shown model decides
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         self.seen_baseline: str | None = None  # the one that the Decide step last showed
         self._histories = Histories()
@@ -196,6 +201,31 @@ class State(QObject):
                 self.pruning.set_growing(replace(self.settings, class_weights=()))
             self._set_data(replace(self.data, roles=roles))
 
+    def set_conditions(self, conditions: tuple[Condition, ...]) -> None:
+        if data := self.data:
+            self._set_data(replace(data, shaping=replace(data.shaping, conditions=conditions)))
+
+    def name_classes(self, names: dict[str, str]) -> None:
+        """Give each of the target's labels a name. Unless classes merge, the costs follow."""
+        data, dataset = self.data, self.dataset.value
+        if not (data and (target := data.roles.column(Role.TARGET))):
+            return
+        earlier = data.shaping.names_for(target)
+        changed = {label: name for label, name in names.items() if name != label}
+        if changed == earlier:
+            return
+        if dataset:
+            self._histories.follow_names(
+                dataset, [(name_class(each, earlier), names[each]) for each in names]
+            )
+        self.pruning.set_growing(replace(self.settings, class_weights=()))
+        every = {
+            name: each
+            for name, each in {**data.shaping.class_names, target: changed}.items()
+            if each
+        }
+        self._set_data(replace(data, shaping=replace(data.shaping, class_names=every)))
+
     def change_plan(self, **changes: Any) -> None:
         if self.data:
             self._set_data(replace(self.data, plan=replace(self.data.plan, **changes)))
@@ -260,10 +290,14 @@ class State(QObject):
         if opened:
             self.model_opened.emit()
 
+    def show_new_cases(self, cases: NewCases) -> None:
+        self.new_cases = cases
+        self.cases_opened.emit()
+
     def _adopt_project(self, project: Project) -> None:
         self._histories, self.seen_baseline = Histories(project.costs, project.scenarios), None
         self.pruning.start_project(project)
-        self.data = self._training = None
+        self.data = self._training = self.new_cases = None
         self._edited()  # which clears every stage
         self.data = project.data
         if own := project.results:

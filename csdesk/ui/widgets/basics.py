@@ -1,5 +1,6 @@
 """Short ways to make the plain widgets, layouts and dialogs that every page uses."""
 
+import html
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, TypeVar
 
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QMessageBox,
     QPushButton,
+    QScrollArea,
     QSpinBox,
     QVBoxLayout,
     QWidget,
@@ -52,6 +54,26 @@ def button(
     return widget
 
 
+def tooltip(text: str) -> str:
+    """Qt would take a tooltip that looks like HTML for HTML, so every one is made that, escaped."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>'
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setWidget(panel(layout))
+    return area
+
+
+def stretching(box: Box, *shares: int) -> Box:
+    """The layout, with its spare room shared among its parts in these proportions."""
+    for at, share in enumerate(shares):
+        box.setStretch(at, share)
+    return box
+
+
 def menu_button(text: str, menu: QMenu) -> QPushButton:
     widget = QPushButton(text)
     widget.setMenu(menu)
@@ -76,10 +98,19 @@ def offer(widget: QComboBox, items: Sequence[str], chosen: str | None = None) ->
     widget.setCurrentText(chosen)
 
 
-def spin_box(least: int, most: int, on_change: Callable[[int], None]) -> QSpinBox:
+def spin_box(least: int, most: int, on_change: Callable[[int], object]) -> QSpinBox:
     widget = SpinBox(minimum=least, maximum=most)
     widget.setKeyboardTracking(False)  # else typing 250 would apply 2 and 25 on the way
     widget.valueChanged.connect(on_change)
+    return widget
+
+
+def count_box(name: str, if_none: str, on_change: Callable[[int], object]) -> QSpinBox:
+    """For a number of cases, where 0 stands for the given words."""
+    widget = spin_box(0, 2_000_000_000, on_change)
+    widget.setAccessibleName(name)
+    widget.setSpecialValueText(if_none)
+    widget.setGroupSeparatorShown(True)
     return widget
 
 
@@ -143,6 +174,12 @@ def _fill(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:
     return box
 
 
+def prepare_dialog(dialog: QDialog, title: str, width: int) -> None:
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setMinimumWidth(width)
+
+
 def accept_or_cancel(dialog: QDialog, accept: QDialogButtonBox.StandardButton) -> QDialogButtonBox:
     buttons = QDialogButtonBox(accept | QDialogButtonBox.StandardButton.Cancel)
     buttons.accepted.connect(dialog.accept)
@@ -156,6 +193,7 @@ def message_box(
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setIcon(icon)
+    box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
     box.setInformativeText(more)
     return box

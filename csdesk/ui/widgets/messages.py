@@ -1,5 +1,6 @@
 """Findings as coloured message bars."""
 
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
@@ -10,7 +11,10 @@ from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
+from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row, stretching
+
+_LETTERS_IN_A_BUTTON = 44
+_WIDEST_BANNER, _BANNER_MARGIN, _ABOVE_THE_FOOT = 820, 32, 76
 
 
 class Messages(QScrollArea):
@@ -59,11 +63,20 @@ class Messages(QScrollArea):
         kind = label(finding.severity.capitalize(), "heading", wrap=False)
         kind.setAlignment(Qt.AlignmentFlag.AlignTop)
         body = column(label(finding.message_without_options), spacing=6)
-        if finding.fixes:
-            fixes = (button(fix.label, partial(self.fix_chosen.emit, fix)) for fix in finding.fixes)
+        layout = stretching(row(kind, body, margin=7), 0, 1)
+        fixes = [
+            button(
+                textwrap.fill(fix.label, _LETTERS_IN_A_BUTTON), partial(self.fix_chosen.emit, fix)
+            )
+            for fix in finding.fixes
+        ]
+        if len(fixes) == 1 and self._tallest:  # such a bar is wide, and has no height to spare
+            layout.addWidget(fixes[0], alignment=Qt.AlignmentFlag.AlignTop)
+        elif sum(len(fix.label) + 4 for fix in finding.fixes) > _LETTERS_IN_A_BUTTON:
+            for each in fixes:
+                body.addWidget(each, alignment=Qt.AlignmentFlag.AlignLeft)
+        elif fixes:
             body.addLayout(row(*fixes, STRETCH, spacing=6))
-        layout = row(kind, body, margin=7)
-        layout.setStretch(1, 1)
         bar = QFrame()
         bar.setLayout(layout)
         pale = tint(colour).name(QColor.NameFormat.HexArgb)
@@ -74,17 +87,32 @@ class Messages(QScrollArea):
         return bar
 
 
-class Banner(QWidget):
-    """Messages about something that just happened, until they are dismissed."""
+class Banner(QFrame):
+    """Messages about what just happened. They float over the page, and so move nothing on it."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._page = parent
         self.messages = Messages(tallest=190)
-        layout = row(self.messages, button("Dismiss", lambda: self.report([])))
-        layout.setContentsMargins(24, 12, 24, 0)
-        self.setLayout(layout)
+        dismiss = button("Dismiss", lambda: self.report([]))
+        self.setProperty("kind", "banner")
+        self.setLayout(row(self.messages, dismiss, margin=6))
         self.hide()
 
     def report(self, findings: Sequence[Finding]) -> None:
         self.messages.show_findings(findings)
         self.setVisible(bool(findings))
+        self.place()
+
+    def place(self) -> None:
+        """At the bottom right, above the page's buttons."""
+        if (layout := self.layout()) and not self.isHidden():
+            width = min(_WIDEST_BANNER, self._page.width() - 2 * _BANNER_MARGIN)
+            for _ in range(2):  # the width settles the height of the messages
+                self.resize(width, layout.sizeHint().height() + 2 * self.frameWidth())
+                layout.activate()
+            self.move(
+                self._page.width() - width - _BANNER_MARGIN,
+                self._page.height() - self.height() - _ABOVE_THE_FOOT,
+            )
+            self.raise_()

@@ -9,19 +9,23 @@ from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 
 from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.wording import amounts_like
+from csdesk.engine.data.tables.cells import Cells
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import current_theme, tint
+from csdesk.ui.widgets.basics import label, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
-Titles = Sequence[object] | Ints
+Titles = Sequence[object] | Ints | Cells
 NO_PARENT = QModelIndex()
 
 _PADDING = 18
-_WIDEST_COLUMN = 280
+_WIDEST_COLUMN, _WIDEST_NAME = 420, 280
 _SORTED_AT_ONCE = 50_000
 _MOST_COPIED = 200
+_LONG_TEXT = 24
 _SORTING_KEYS = {
     Qt.Key.Key_Up: Qt.SortOrder.AscendingOrder,
     Qt.Key.Key_Down: Qt.SortOrder.DescendingOrder,
@@ -55,6 +59,14 @@ def own_column(source: Column, rows: Ints | None = None) -> TextColumn:
     )
 
 
+def money_column(
+    title: str, values: Sequence[float | None], unit: str, highlighted: bool = False
+) -> TextColumn:
+    spell = amounts_like((each for each in values if each is not None), unit)
+    texts = ["" if each is None else spell(each) for each in values]
+    return TextColumn(title, texts.__getitem__, is_number=True, highlighted=highlighted)
+
+
 class ColumnsModel(QAbstractTableModel):
     """It sorts and filters with numpy, since Qt's proxy would take minutes on a long table."""
 
@@ -67,15 +79,17 @@ class ColumnsModel(QAbstractTableModel):
         self._wanted = self.rows
         self._sorter: Stage[Ints] = Stage(self)
 
-    def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
+    def fill(
+        self, columns: Sequence[TextColumn], row_titles: Titles, rows: Ints | None = None
+    ) -> None:
         self.beginResetModel()
         self._columns, self._row_titles = columns, row_titles
-        self.rows = np.arange(len(row_titles))
+        self.rows = np.arange(len(row_titles)) if rows is None else rows
         self.endResetModel()
         self.show_only(self.rows)
 
     def show_only(self, rows: Ints) -> None:
-        """In ascending order."""
+        """In this order, unless the user has sorted by a column."""
         self._wanted, (position, order) = rows, self._sorting
         keys = self._columns[position].keys if 0 <= position < len(self._columns) else None
         self._sorter.clear()
@@ -106,6 +120,8 @@ class ColumnsModel(QAbstractTableModel):
         column = self._columns[index.column()]
         if role == Qt.ItemDataRole.DisplayRole:
             return column.text(int(self.rows[index.row()]))
+        if role == Qt.ItemDataRole.ToolTipRole and len(text := str(index.data())) > _LONG_TEXT:
+            return tooltip(text)  # which its column may have cut short
         if role == Qt.ItemDataRole.TextAlignmentRole:
             return column.alignment
         if role == Qt.ItemDataRole.BackgroundRole and column.highlighted:
@@ -192,7 +208,10 @@ class RowsTable(QTableView):
         return None if selected.isEmpty() else int(self._model.rows[selected.first().top()])
 
     def fill(self, columns: Sequence[TextColumn], row_titles: Titles) -> None:
-        self._model.fill(columns, row_titles)
+        self.fill_with(columns, row_titles, np.arange(len(row_titles)))
+
+    def fill_with(self, columns: Sequence[TextColumn], row_titles: Titles, shown: Ints) -> None:
+        self._model.fill(columns, row_titles, shown)
         metrics, header = self.fontMetrics(), self.horizontalHeader()
         rows = self._model.rows[:_ROWS_MEASURED].tolist()
         # Qt's own measuring asks for every role of every cell, and is several times slower.
@@ -200,6 +219,33 @@ class RowsTable(QTableView):
             widths = (metrics.horizontalAdvance(column.text(row)) + _PADDING for row in rows)
             widest = max([header.sectionSizeHint(position), *widths])
             self.setColumnWidth(position, min(widest + 12, _WIDEST_COLUMN))
+
+
+class NamedRowsTable(RowsTable):
+    """Its row titles are names, which stay in view under a heading of their own."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, sortable=True)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setCornerButtonEnabled(False)
+        self.verticalHeader().setHighlightSections(False)
+        self.verticalHeader().setStyleSheet(
+            f"QHeaderView::section {{ color: {current_theme().text}; }}"
+        )
+        self.corner = label(kind="muted", wrap=False)
+        self.corner.setParent(self)
+
+    def title_rows(self, title: str) -> None:
+        self.corner.setText(
+            self.fontMetrics().elidedText(
+                title, Qt.TextElideMode.ElideRight, _WIDEST_NAME - _PADDING
+            )
+        )
+        self.corner.adjustSize()
+        self.corner.move(_PADDING // 2, 5)
+        self.verticalHeader().setMinimumWidth(self.corner.width() + _PADDING)
+        self.verticalHeader().setMaximumWidth(_WIDEST_NAME)
+        self.updateGeometries()
 
 
 class WrappingTable(RowsTable):

@@ -119,12 +119,6 @@ class ReliabilityPlot(_ChancePlot):
 
 
 class RankingPlot(Plot):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self._tried = pg.ScatterPlotItem(
-            brush=None, pen=pg.mkPen(current_theme().warning, width=2), size=18
-        )
-
     def draw(
         self, across: Floats, up: Floats, point: tuple[float, float], bottom: str, left: str
     ) -> None:
@@ -137,12 +131,7 @@ class RankingPlot(Plot):
         self.add_points(
             np.array([100 * point[0]]), np.array([100 * point[1]]), "these decisions", theme.text
         )
-        self.addItem(self._tried)
-        self.add_to_legend("the threshold that you try", theme.warning, "○")
         self.title_axes(bottom, left)
-
-    def show_tried(self, across: float, up: float) -> None:
-        self._tried.setData([100 * across], [100 * up])
 
 
 def _log_odds(chance: float) -> float:

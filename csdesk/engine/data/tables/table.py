@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import Finding, InputError
 from csdesk.engine.base.wording import listing, quote, with_marks
 from csdesk.engine.data.tables.cells import Cells, as_cells
@@ -114,6 +114,19 @@ class Table:
         if column.type is not ColumnType.NUMBER:
             raise InputError(f"The column {quote(column.name)} does not hold numbers.")
         return column.values
+
+    def take(self, rows: Ints) -> "Table":
+        """These rows, in this order."""
+        columns = (
+            replace(
+                each,
+                cells=each.cells.take(rows).reset_index(drop=True),
+                values=each.values[rows],
+                unreadable=each.unreadable[rows],
+            )
+            for each in self.columns
+        )
+        return replace(self, columns=tuple(columns))
 
     def without_number_text(self) -> "Table":
         """For work that shows and writes no cell: that text takes more memory than all the rest."""

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.base.wording import percent
+from csdesk.engine.base.wording import percents_like
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role
 from csdesk.engine.data.summary import describe_values, spread_by_class
 from csdesk.engine.data.tables.options import ColumnType
@@ -73,13 +73,14 @@ class ColumnsTab(QWidget):
             " &nbsp; ".join(legend_entry(name, series_colour(at)) for at, name in enumerate(names))
             or ("The colours stand for the classes." if dataset else "")
         )
+        missing = percents_like(each.missing / data.table.rows for each in columns)
         self.table.fill(
             [
                 TextColumn("Column", lambda at: columns[at].name),
                 TextColumn("Role (click)", lambda at: data.roles[columns[at].name].value),
                 TextColumn("Type (click)", lambda at: columns[at].type.value),
                 TextColumn(
-                    "Missing", lambda at: percent(columns[at].missing / data.table.rows), True
+                    "Missing", lambda at: missing(columns[at].missing / data.table.rows), True
                 ),
                 TextColumn("Spread by class", lambda _: ""),
                 TextColumn("Values", cache(lambda at: describe_values(columns[at])), dimmed=True),

@@ -13,10 +13,11 @@ from csdesk.ui.widgets.basics import (
     accept_or_cancel,
     column,
     combo_box,
+    count_box,
     label,
     offer,
+    prepare_dialog,
     show_value,
-    spin_box,
 )
 
 _CHOOSE_COLUMN = "a column of today's decisions…"
@@ -31,11 +32,9 @@ class BaselineBar(QWidget):
         self._baselines: dict[str, str] = {}  # by their words
         self.baseline = combo_box("What the saving is measured against", [], self._choose)
         self.baseline.setFixedWidth(230)
-        self.volume = spin_box(
-            0, 2_000_000_000, lambda cases: state.change_scenario(volume=cases or None)
+        self.volume = count_box(
+            "Cases a year", "not stated", lambda cases: state.change_scenario(volume=cases or None)
         )
-        self.volume.setSpecialValueText("not stated")
-        self.volume.setGroupSeparatorShown(True)
         form = QFormLayout(verticalSpacing=4, labelAlignment=Qt.AlignmentFlag.AlignRight)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Against", self.baseline)
@@ -43,8 +42,7 @@ class BaselineBar(QWidget):
         self.setLayout(form)
 
     def show_run(self, run: Run) -> None:
-        scenario, spending = run.spec.scenario, run.card.evaluation.spending
-        assert spending
+        scenario, spending = run.spec.scenario, run.spending
         singles = {f"{quote(each)} for everyone": each for each in run.model.costs.actions}
         self._baselines = {"today's decisions": TODAY, **singles} if scenario.today else singles
         chosen = next(words for words, each in self._baselines.items() if each == spending.baseline)
@@ -66,9 +64,7 @@ class TodayDialog(QDialog):
     def __init__(self, parent: QWidget, run: Run, state: State) -> None:
         super().__init__(parent)
         self._run, self._state = run, state
-        self.setWindowTitle("Today's decisions")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(460)
+        prepare_dialog(self, "Today's decisions", 460)
         today, table = run.spec.scenario.today, run.assessment.cases.table
         columns = (each for each in table.columns if each.name != run.dataset.target)
         self._labels = {each.name: own for each in columns if (own := labels_of_decisions(each))}

@@ -1,33 +1,34 @@
-"""The page: one sentence of result, and the evidence in tabs."""
+"""The step's page: the result in a sentence, and three questions about it."""
 
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import count, percent, quote
+from csdesk.engine.data.roles import Roles
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import LIMITS_NOT_MET
-from csdesk.engine.evaluation.verdict import certainty, describe_size, headline, provenance
+from csdesk.engine.evaluation.verdict import describe_size, headline, provenance
 from csdesk.engine.model.model import Model
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.acting.cases import CasesView
+from csdesk.ui.steps.decide.acting.rule import RuleView
 from csdesk.ui.steps.decide.baseline_bar import BaselineBar
-from csdesk.ui.steps.decide.cases_tab import CasesTab
-from csdesk.ui.steps.decide.reality_tab import RealityTab
-from csdesk.ui.steps.decide.result_tab import ResultTab
-from csdesk.ui.steps.decide.strategies_tab import StrategiesTab
-from csdesk.ui.steps.decide.tab import Tab
-from csdesk.ui.steps.decide.threshold_tab import ThresholdTab
-from csdesk.ui.steps.decide.what_if_tab import WhatIfTab
+from csdesk.ui.steps.decide.saving import SavingPage
+from csdesk.ui.steps.decide.sureness.page import SurenessPage
+from csdesk.ui.steps.decide.view import View
 from csdesk.ui.steps.step import Obstacle, Step, before_result, status_of
-from csdesk.ui.widgets.basics import button, column, label, row
+from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, stretching
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Status
+
+_HEADING_HEIGHT = 70  # two lines of headline and one below, so that the tabs stay put
 
 
 class DecideStep(Step):
@@ -39,47 +40,55 @@ class DecideStep(Step):
         self.headline = label(kind="title")
         self.provenance = label(kind="muted")
         self.against = BaselineBar(state)
-        self.doubts = Messages(tallest=76)
+        self.doubts = Messages(tallest=84)
         self.doubts.fix_chosen.connect(self._apply_fix)
         self.model_text = label(kind="muted")
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
-        self.save_button = button("Save the model…", files.models.ask_to_save)
-        self.export_button = button("Export…", files.models.ask_to_export)
         self.memo_button = button("Memo…", files.models.ask_for_memo)
-        self.score_button = button("Decide new cases…", files.models.ask_to_score, kind="primary")
+        self.export_button = button("Export…", files.models.ask_to_export)
+        self.save_button = button("Save the model…", files.models.ask_to_save)
+        self.score_button = button("Decide new cases…", files.cases.ask_to_open, kind="primary")
 
-        self.result, self.threshold = ResultTab(state), ThresholdTab(state)
-        self.reality, self.what_if = RealityTab(state), WhatIfTab(state)
-        self.strategies, self.cases = StrategiesTab(state, files.transfers), CasesTab(state)
-        self._tabs: list[Tab] = [
-            self.result,
-            self.threshold,
-            self.reality,
-            self.what_if,
-            self.strategies,
-            self.cases,
-        ]
+        self.saving, self.sureness = SavingPage(state, files), SurenessPage(state, files)
+        self.rule, self.cases = RuleView(state, files), CasesView(state, files)
+        self.list_button = button("Save the work list…", self.cases.ask_to_save, kind="primary")
+        self.acting = QStackedWidget()
+        self.acting.setContentsMargins(0, 8, 0, 0)
+        for view in (self.rule, self.cases):
+            self.acting.addWidget(view)
         self.tabs = QTabWidget()
-        for tab in self._tabs:
-            self.tabs.addTab(tab, tab.title)
-        self.reality.wants_costs.connect(lambda: self.detoured.emit("Costs"))
+        self.tabs.addTab(self.saving, "What does it save?")
+        self.tabs.addTab(self.sureness, "How sure is that?")
+        self.tabs.addTab(self.acting, "What do I do?")
+        self.rule.wants_costs.connect(lambda: self.detoured.emit("Costs"))
+        self.rule.wants_cases.connect(self._show_cases)
+        self.cases.left.connect(lambda: self.acting.setCurrentWidget(self.rule))
+        for signal in (self.tabs.currentChanged, self.acting.currentChanged, self.cases.changed):
+            signal.connect(lambda *_: self._show_foot())
+
         self._outputs = self.memo_button, self.export_button, self.save_button, self.score_button
-        footer = row(self.model_text, self.back_button, *self._outputs)
-        footer.setStretch(0, 1)
-        heading = row(column(self.headline, self.provenance, spacing=2), self.against, spacing=20)
-        heading.setStretch(0, 1)
+        footer = row(self.model_text, self.back_button, *self._outputs, self.list_button)
+        heading = row(
+            column(self.headline, self.provenance, STRETCH, spacing=2), self.against, spacing=20
+        )
         heading.setAlignment(self.against, Qt.AlignmentFlag.AlignTop)
-        self.set_content(column(heading, self.doubts, self.tabs, footer, spacing=8))
+        heading.addStrut(_HEADING_HEIGHT)
+        content = column(
+            stretching(heading, 1), self.tabs, self.doubts, stretching(footer, 1), spacing=8
+        )
+        self.set_content(stretching(content, 0, 1))
 
     @property
     def stages(self) -> list[Stage[Any]]:
-        return [stage for tab in self._tabs for stage in tab.stages]
+        return list(self.findChildren(Stage))
+
+    def show_new_cases(self) -> None:
+        self.tabs.setCurrentWidget(self.acting)
+        self._show_cases(new=True)
 
     def refresh(self) -> None:
-        result = self.state.shown_result
-        run = result if isinstance(result, Run) and result.card.evaluation.spending else None
-        for tab in self._tabs:
-            tab.offer(run)
+        for view in self.findChildren(View):
+            view.offer(self.state.shown_result)
         super().refresh()
 
     def obstacle(self) -> Obstacle | None:
@@ -89,31 +98,24 @@ class DecideStep(Step):
     def show_state(self) -> None:
         result = self.state.shown_result
         self.back_button.setVisible(bool(self.state.opened and self.state.data))
-        doubts = self._doubts()
-        for control in self._outputs:
-            control.setEnabled(bool(result) and all(each.code != LIMITS_NOT_MET for each in doubts))
-        self.result.show_result(result)
-        if result:  # else the tabs would jump while their controls are being used
-            self.doubts.show_findings(doubts)
+        self._show_foot()
         if result is None:
             self.headline.setText("Working…")
             for text in (self.provenance, self.model_text):
                 text.clear()
             return
-        self.against.setVisible(bool(isinstance(result, Run) and result.card.evaluation.spending))
-        if isinstance(result, Run) and result.card.evaluation.spending:
+        evaluation, unit = result.card.evaluation, result.model.costs.unit
+        has_rows = isinstance(result, Run) and evaluation.spending is not None
+        self.against.setVisible(has_rows)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.saving), evaluation.spending is not None)
+        self.tabs.setTabVisible(self.tabs.indexOf(self.sureness), has_rows)
+        if isinstance(result, Run) and has_rows:
             self.against.show_run(result)
             self.state.seen_baseline = result.scenario.baseline
-        evaluation, unit = result.card.evaluation, result.model.costs.unit
         self.headline.setText(headline(evaluation, unit))
-        self.provenance.setText(f"{certainty(evaluation, unit)} {provenance(evaluation)}".strip())
+        self.provenance.setText(provenance(evaluation))
         file, size = self.state.opened_file, _describe(result.model, result.card)
-        if limits := result.model.policy.limits:
-            kept = result.model.policy.describe_limits()  # a saved model has no tab that lists them
-            size += f" It keeps to {kept}." if file else f" {count(len(limits), 'limit')}."
         self.model_text.setText(f"{file.name}: {size}" if file else size)
-        for position in range(1, len(self._tabs)):
-            self.tabs.setTabVisible(position, bool(isinstance(result, Run) and evaluation.spending))
 
     def status(self) -> Status:
         result, file = self.state.shown_result, self.state.opened_file
@@ -123,7 +125,28 @@ class DecideStep(Step):
         return status_of(self._doubts(), file.name if file else "Ready")
 
     def take_file(self, path: Path) -> None:
-        self.files.models.score(path)
+        self.files.cases.open(path)
+
+    def _show_cases(self, new: bool) -> None:
+        self.cases.show_cases(new)
+        self.acting.setCurrentWidget(self.cases)
+
+    def _show_foot(self) -> None:
+        """The messages and the buttons, which depend on whether a list of cases is in sight."""
+        result, doubts = self.state.shown_result, self._doubts()
+        is_list = (self.tabs.currentWidget(), self.acting.currentWidget()) == (
+            self.acting,
+            self.cases,
+        )
+        for control in self._outputs:
+            control.setEnabled(bool(result) and all(each.code != LIMITS_NOT_MET for each in doubts))
+        self.score_button.setVisible(not is_list)
+        self.list_button.setVisible(is_list)
+        self.list_button.setEnabled(self.cases.can_save)
+        if is_list and (listed := self.cases.listed.value):
+            doubts = [*listed.findings, *doubts]
+        if result:  # else the messages would flicker while the controls are being used
+            self.doubts.show_findings(doubts)
 
     def _is_deciding_again(self) -> bool:
         state = self.state
@@ -139,7 +162,11 @@ class DecideStep(Step):
 
     def _apply_fix(self, fix: Fix) -> None:
         if data := self.state.data:
-            self.state.set_roles(fix.apply(data.roles))
+            fixed = fix.apply(data.roles)
+            if isinstance(fixed, Roles):
+                self.state.set_roles(fixed)
+            else:
+                self.state.change_scenario(**fixed)
 
 
 def _describe(model: Model, card: ModelCard) -> str:
@@ -150,4 +177,6 @@ def _describe(model: Model, card: ModelCard) -> str:
         text += f" For a population with {share}."
     if threshold := model.policy.threshold:
         text += f" Threshold: {percent(threshold.chance)}."
+    if model.policy.limits:
+        text += f" {count(len(model.policy.limits), 'limit')}."
     return text

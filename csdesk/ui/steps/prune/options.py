@@ -19,7 +19,7 @@ _RISKS = {
 }
 _LOSSES = {
     None: "Choose the size in the usual way",
-    Loss.BRIER: "Choose the size by forecast error (Brier score)",
+    Loss.BRIER: "Choose the size by forecast error",
     Loss.ERROR: "Choose the size by accuracy",
     Loss.COST: "Choose the size by cost",
 }

@@ -1,7 +1,5 @@
 """The page: one sentence on the kept model, and tabs that show it in four ways."""
 
-from functools import partial
-
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QTabWidget
@@ -33,7 +31,7 @@ class PruneStep(Step):
         self.sentence = label(kind="lead")
         self.size_tab, self.path_tab = SizeTab(pruning), PathTab(state)
         self.tree = TreeTab(self._resize)
-        self.rules = RulesTab(pruning, partial(files.models.ask_for_memo, only_rules=True))
+        self.rules = RulesTab(pruning, files.models.ask_for_rules)
         self.size_tab.previewed.connect(self.sentence.setText)
         self._tabs = self.size_tab, self.tree, self.rules, self.path_tab
         self.tabs = QTabWidget()

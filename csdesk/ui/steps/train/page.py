@@ -81,8 +81,8 @@ class TrainStep(Step):
                         self.outcome,
                     )
                 ),
-                self.messages,
                 details,
+                self.messages,
                 row(STRETCH, self.next_button),
                 spacing=12,
             )
@@ -156,7 +156,7 @@ class TrainStep(Step):
         shares = np.array(population.real) if population else dataset.class_shares
         right, commonest = percent(tradeoff.accuracy.values[0]), dataset.classes[shares.argmax()]
         text = (
-            f"It classifies {right} of held-out rows correctly, where always guessing "
+            f"On rows that it did not learn from, it guesses {right} right, where always guessing "
             f"{quote(commonest)} gets {percent(shares.max())}. "
         )
         return f"{text}Kept are {describe_candidate(tradeoff, at)} " if at else text
@@ -186,7 +186,7 @@ def _learner(settings: ForestSettings) -> str:
 
 class LearningPlot(Plot):
     def __init__(self) -> None:
-        super().__init__("Out-of-bag error against the number of trees")
+        super().__init__("Wrong guesses against the number of trees")
         self.title_axes("Trees", "Wrong guesses in %")
         self.curve = self.plot(pen=pen(current_theme().accent), antialias=True)
 

@@ -12,7 +12,7 @@ from csdesk.engine.forest.settings import (
     Kind,
 )
 from csdesk.ui.state.project import State
-from csdesk.ui.widgets.basics import STRETCH, combo_box, row, show_value, spin_box
+from csdesk.ui.widgets.basics import STRETCH, combo_box, row, show_value, spin_box, tooltip
 from csdesk.ui.widgets.fields import DecimalBox
 
 _MOST = 2**31 - 1  # all that a spin box holds
@@ -77,7 +77,7 @@ class SettingsForm(QWidget):
         if dataset:
             rarest = dataset.rarest_first[0]
             show_value(self.weight, dict(settings.class_weights).get(rarest, 1))
-            self.weight.setToolTip(f"How much {quote(rarest)} counts in choosing splits.")
+            self.weight.setToolTip(tooltip(f"How much {quote(rarest)} counts in choosing splits."))
 
     def _number(self, most: int, for_none: str = "") -> QSpinBox:
         field = spin_box(0 if for_none else 1, most, lambda _: self._apply())

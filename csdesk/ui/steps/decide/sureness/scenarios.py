@@ -1,23 +1,28 @@
 """The present settings and the named scenarios, side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
 from csdesk.engine.analysis.run import Run
+from csdesk.engine.analysis.scenarios import compare_scenarios
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import amount, figure, percent, quote, roughly
+from csdesk.engine.base.wording import amounts_like, figure, quote
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.formula import try_formula
 from csdesk.engine.evaluation.summary import Spending
+from csdesk.engine.evaluation.verdict import name_period, savings_like
 from csdesk.engine.model.limits import describe_limits
 from csdesk.engine.model.scenario import NamedScenario
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row
 
@@ -35,13 +40,10 @@ class _Line(NamedTuple):
     edit: Edit | None = None
 
 
-class ScenarioTable(QWidget):
-    edited = Signal(object)  # changes to the scenario
-    refused = Signal(str)
-
-    def __init__(self, state: State) -> None:
-        super().__init__()
-        self._state = state
+class ScenariosView(View):
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self._compared: Stage[list[Spending | str]] = self.add_stage(self._show_results)
         self._lines: list[_Line] = []
         self.name = QLineEdit(placeholderText="A name, such as recession", maxLength=40)
         self.name.setAccessibleName("The scenario's name")
@@ -67,9 +69,14 @@ class ScenarioTable(QWidget):
         controls = row(self.name, self.keep_button, STRETCH, self.use_button, self.remove_button)
         self.setLayout(column(self.table, controls, self.hint, spacing=6))
 
-    def show_results(self, run: Run, results: Sequence[Spending | str]) -> None:
-        scenario, spending = run.spec.scenario, run.card.evaluation.spending
-        assert spending
+    def follow_result(self) -> None:
+        self._compared.follow(partial(compare_scenarios, self.run) if self.run else None)
+
+    def _show_results(self) -> None:
+        run, results = self.run, self._compared.value
+        if not run or results is None:
+            return
+        scenario, spending = run.spec.scenario, run.spending
         columns = [scenario.as_named("Now", run.model.costs), *scenario.named]
         self._lines = list(_lines(run, spending))
         with QSignalBlocker(self.table):
@@ -92,8 +99,12 @@ class ScenarioTable(QWidget):
         self.table.resizeRowsToContents()
         self._enable()
 
+    def _refuse(self, reason: str) -> None:
+        self._show_results()
+        self.files.transfers.refuse(reason)
+
     def _selected(self) -> NamedScenario | None:
-        named, at = self._state.scenario.named, self.table.currentColumn() - 1
+        named, at = self.state.scenario.named, self.table.currentColumn() - 1
         return named[at] if 0 <= at < len(named) else None
 
     def _enable(self) -> None:
@@ -101,53 +112,57 @@ class ScenarioTable(QWidget):
             control.setEnabled(self._selected() is not None)
 
     def _keep(self) -> None:
-        scenario, costs, selected = self._state.scenario, self._state.costs, self._selected()
+        scenario, costs, selected = self.state.scenario, self.state.costs, self._selected()
         name = self.name.text().strip() or (selected.name if selected else "")
         if not name:
-            self.refused.emit("Type a name for the scenario first.")
+            self._refuse("Type a name for the scenario first.")
         elif costs:
             self.name.clear()
             self._put(scenario.as_named(name, costs))
 
     def _put(self, named: NamedScenario) -> None:
         """It takes the place of the scenario with its name."""
-        by_name = {each.name: each for each in (*self._state.scenario.named, named)}
-        self.edited.emit({"named": tuple(by_name.values())})
+        by_name = {each.name: each for each in (*self.state.scenario.named, named)}
+        self.change(named=tuple(by_name.values()))
 
     def _use(self) -> None:
-        if (named := self._selected()) and self._state.costs:
+        if (named := self._selected()) and self.state.costs:
             own = {"base_rates": named.base_rates, "limits": named.limits, "batch": named.batch}
-            self.edited.emit(own | {"costs": named.costs(self._state.costs)})
+            self.change(**own, costs=named.costs(self.state.costs))
 
     def _remove(self) -> None:
-        kept = tuple(each for each in self._state.scenario.named if each is not self._selected())
-        self.edited.emit({"named": kept})
+        kept = tuple(each for each in self.state.scenario.named if each is not self._selected())
+        self.change(named=kept)
 
     def _edit(self, item: QTableWidgetItem) -> None:
-        named, edit = self._state.scenario.named, self._lines[item.row()].edit
+        named, edit = self.state.scenario.named, self._lines[item.row()].edit
         if edit and 0 < item.column() <= len(named):
             try:
                 self._put(edit(named[item.column() - 1], standardise_typed(item.text())))
             except InputError as error:
-                self.refused.emit(str(error))
+                self._refuse(str(error))
 
 
 def _lines(run: Run, spending: Spending) -> Iterator[_Line]:
-    costs, volume = run.model.costs, spending.volume
+    costs = run.model.costs
+    spell_saving = savings_like([spending.against.saved], spending, costs.unit)
+    spell_cost = amounts_like([spending.cost], costs.unit)
 
     def result(title: str, spell: Callable[[Spending], str]) -> _Line:
         return _Line(title, lambda _, own: spell(own) if own else "")
 
     def saved(own: Spending) -> str:
-        spell, scale = (roughly, volume) if volume else (amount, 1)
-        ends = " to ".join(spell(scale * end) for end in own.against.interval or ())
-        return spell(scale * own.against.saved, costs.unit) + (f" ({ends})" if ends else "")
+        ends = " to ".join(map(spell_saving, own.against.interval or ()))
+        return spell_saving(own.against.saved) + (f" ({ends})" if ends else "")
 
     def share(action: int, own: Spending) -> str:
-        return percent(sum(own.counts[action]) / own.weight)
+        return figure(sum(own.counts[action]) / own.weight, ".1%")
 
-    yield result("Saved a year" if volume else "Saved per case", saved)
-    yield result(f"{costs.accounting.capitalize()} per case", lambda own: costs.shown(own.cost))
+    yield result(f"Saved {name_period(spending)}", saved)
+    yield result(
+        f"{costs.accounting.capitalize()} per case",
+        lambda own: spell_cost(costs.accounting.sign * own.cost),
+    )
     for at, action in enumerate(costs.actions if len(costs.actions) <= _MOST_ACTIONS else ()):
         yield result(f"Given {quote(action)}", partial(share, at))
     for name in costs.assumptions:

@@ -1,14 +1,12 @@
-"""What follows if an assumption or a cost is wrong, or the times change."""
+"""What follows if an assumption or a cost is wrong."""
 
 from functools import partial
 from itertools import product
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtWidgets import QStackedWidget
 
-from csdesk.engine.analysis.scenarios import compare_scenarios
 from csdesk.engine.analysis.what_if import (
     NEAR_THE_BEST,
     SWING,
@@ -20,31 +18,28 @@ from csdesk.engine.analysis.what_if import (
     rank_subjects,
     vary,
 )
-from csdesk.engine.base.wording import amount, figure, percent, roughly
+from csdesk.engine.base.wording import amount, figure, percent
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.evaluation.summary import Spending
+from csdesk.engine.evaluation.verdict import name_period
+from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.decide.scenario_table import ScenarioTable
-from csdesk.ui.steps.decide.tab import Tab
+from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme, series_colour, tint
+from csdesk.ui.widgets.bar_plots import SwingPlot
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, offer, panel, row
 from csdesk.ui.widgets.plot import Plot
-from csdesk.ui.widgets.swing_plot import SwingPlot
 
-_VIEWS = "Which figures matter most", "Vary one figure", "Scenarios side by side"
-_RANKING, _VARYING, _SCENARIOS = range(3)
-_MOST_BARS = 10
+_VIEWS = "Which figures matter most", "Vary one figure"
+_VARYING = 1
+_MOST_BARS = 8
 
 
-class WhatIfTab(Tab):
-    title = "What if"
-
-    def __init__(self, state: State) -> None:
-        super().__init__(state)
+class WhatIfView(View):
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
         self._ranked: Stage[list[Swing]] = self.add_stage(self._draw_ranking)
         self._varied: Stage[WhatIf] = self.add_stage(self._draw)
-        self._compared: Stage[list[Spending | str]] = self.add_stage(self._show_scenarios)
         self._subjects: list[Subject] = []
         self.view = combo_box("What to show", _VIEWS, self._follow_view)
         self.subject = combo_box("The assumption or cell that varies", [], self._follow_view)
@@ -52,9 +47,6 @@ class WhatIfTab(Tab):
         self.swings.chosen.connect(self._vary_bar)
         self.savings = Plot("Saving as the figure varies")
         self.changes = Plot("Decisions that change")
-        self.scenarios = ScenarioTable(state)
-        self.scenarios.edited.connect(lambda changes: self.change(**changes))
-        self.scenarios.refused.connect(self._refuse_edit)
         self.reading = label()
 
         plots = row(self.savings, self.changes)
@@ -63,12 +55,11 @@ class WhatIfTab(Tab):
         self._pages = QStackedWidget()
         self._pages.addWidget(panel(column(self.swings, self.swings.legend, spacing=4)))
         self._pages.addWidget(panel(column(plots, self.savings.legend, spacing=4)))
-        self._pages.addWidget(self.scenarios)
-        self.set_content(
+        self.setLayout(
             column(row(self.view, self.subject, STRETCH), self._pages, self.reading, spacing=6)
         )
 
-    def follow_run(self) -> None:
+    def follow_result(self) -> None:
         """The cells start with missing the rarest outcome, which is most often the guess."""
         if self.run:
             rule = self.run.model.policy.rule
@@ -82,22 +73,15 @@ class WhatIfTab(Tab):
         run, view = self.run, self.view.currentIndex()
         self._pages.setCurrentIndex(view)
         self.subject.setVisible(view == _VARYING)
-        self.reading.setVisible(view != _SCENARIOS)
-        stages: list[Stage[Any]] = [self._ranked, self._varied, self._compared]
-        for at, stage in enumerate(stages):
-            if not run or at != view:
-                stage.follow(None)
-        if run:
-            judged, subject = (
-                (run.assessment, run.scenario),
-                self._subjects[self.subject.currentIndex()],
+        ranking = varying = None
+        if run and view == _VARYING:
+            varying = partial(
+                vary, run.assessment, run.scenario, self._subjects[self.subject.currentIndex()]
             )
-            work = (
-                partial(rank_subjects, *judged),
-                partial(vary, *judged, subject),
-                partial(compare_scenarios, run),
-            )
-            stages[view].follow(work[view])
+        elif run:
+            ranking = partial(rank_subjects, run.assessment, run.scenario)
+        self._ranked.follow(ranking)
+        self._varied.follow(varying)
 
     def _vary_bar(self, at: int) -> None:
         if swings := self._ranked.value:
@@ -118,22 +102,10 @@ class WhatIfTab(Tab):
             f"if it is {percent(SWING)} smaller": lower,
             f"if it is {percent(SWING)} larger": higher,
         }
-        period = "a year" if spending.volume else "per case"
-        self.swings.draw(names, scale * spending.against.saved, ends, f"Saved {period}")
-        spell = roughly if spending.volume else amount
-        reach = " to ".join(spell(each, costs.unit) for each in sorted([lower[0], higher[0]]))
-        self.reading.setText(
-            f"The figure for {names[0]} matters most: if it is wrong by a quarter, these same "
-            f"decisions save {reach} {period}. Click a bar to vary its figure."
+        self.swings.draw(
+            names, scale * spending.against.saved, ends, f"Saved {name_period(spending)}"
         )
-
-    def _show_scenarios(self) -> None:
-        if self.run and self._compared.value is not None:
-            self.scenarios.show_results(self.run, self._compared.value)
-
-    def _refuse_edit(self, reason: str) -> None:
-        self._show_scenarios()
-        self.refuse(reason)
+        self.reading.setText("The decisions stay as they are. Click a bar to vary its figure.")
 
     def _draw(self) -> None:
         varied, theme = self._varied.value, current_theme()

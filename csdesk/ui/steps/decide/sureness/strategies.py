@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu
 
 from csdesk.engine.analysis.learners import usual_learners
@@ -17,11 +18,11 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.strategies import THIS_MODEL, Comparison, Plan, compare_strategies
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.ui.files.actions import FileActions
 from csdesk.ui.files.choosers import TABLE_OUTPUTS, ask_for_output
-from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.decide.tab import Tab
+from csdesk.ui.steps.decide.view import View
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
@@ -34,12 +35,14 @@ from csdesk.ui.widgets.basics import (
     percent_box,
     row,
     show_value,
+    stretching,
 )
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
+_SMALL_TABLE = 20_000  # training rows, up to which the comparison starts unasked
 _PURPOSE = (
-    "csdesk learns from the table as it is, and then chooses by expected cost. See whether a "
-    "simpler model would do as well here, or for two outcomes a rebalanced table."
+    "Comparing grows simpler models on this table, and for two outcomes on rebalanced ones. On so "
+    "many rows that takes a while."
 )
 _FIGURES = (
     "Saved per test row against the best single action, with 95% intervals."
@@ -53,12 +56,11 @@ _WAYS = {
 }
 
 
-class StrategiesTab(Tab):
-    title = "Strategies"
+class StrategiesView(View):
+    judged = Signal()
 
-    def __init__(self, state: State, transfers: Transfers) -> None:
-        super().__init__(state)
-        self._transfers = transfers
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
         self._comparison: Stage[Comparison] = self.add_stage(self._show_comparison)
         self._balance: Stage[Balance | str] = self.add_stage(self._show_balance)
         self.compare_button = button("Compare the strategies", self._compare)
@@ -67,10 +69,10 @@ class StrategiesTab(Tab):
         self.table.setWordWrap(True)
         self.caption = label(kind="muted")
         self.p0 = percent_box(
-            "Where a rebalanced learner cuts", 1, self.follow_run, least=0.1, most=99.9
+            "Where a rebalanced learner cuts", 1, self.follow_result, least=0.1, most=99.9
         )
         show_value(self.p0, 50)
-        self.strata = combo_box("The column to stratify by", [], self.follow_run)
+        self.strata = combo_box("The column to stratify by", [], self.follow_result)
         self.factor = label()
         self.saving = QMenu(self)
         self._ways = {
@@ -78,31 +80,35 @@ class StrategiesTab(Tab):
             for how, text in _WAYS.items()
         }
 
-        self._rebalancing = panel(
-            row(
-                label("A rebalanced learner cuts at", wrap=False),
-                self.p0,
-                label("Sample evenly within", wrap=False),
-                self.strata,
-                STRETCH,
-                menu_button("Save the rebalanced rows", self.saving),
-            )
+        controls = row(
+            label("A rebalanced learner cuts at", wrap=False),
+            self.p0,
+            label("Sample evenly within", wrap=False),
+            self.strata,
+            STRETCH,
+            menu_button("Save the rebalanced rows", self.saving),
         )
-        top = row(label(_PURPOSE), self.compare_button)
-        top.setStretch(0, 1)
-        self.set_content(
-            column(
-                top, self.table, self.caption, STRETCH, self._rebalancing, self.factor, spacing=6
-            )
-        )
+        self._rebalancing = panel(column(controls, self.factor, spacing=4))
+        self.more_button = button("Rebalancing…", self._show_rebalancing, kind="link")
+        self._rebalancing.hide()
+        self._offer = panel(stretching(row(label(_PURPOSE), self.compare_button), 1))
+        foot = stretching(row(self.caption, self.more_button), 1)
+        self.setLayout(column(self._offer, self.table, foot, STRETCH, self._rebalancing, spacing=6))
 
-    def follow_run(self) -> None:
+    @property
+    def verdict(self) -> str:
+        comparison, run = self._comparison.value, self.run
+        return comparison.verdict(run.model.costs.unit) if comparison and run else ""
+
+    def follow_result(self) -> None:
         run = self.run
         self._comparison.clear()
         if run:
             offer(self.strata, ["(none)", *run.dataset.feature_columns])
         self._ways[Rebalance.STRATIFIED].setEnabled(self._plan.strata is not None)
         self._balance.follow(partial(_find_balance, run, self._plan.p0) if run else None)
+        if run and run.dataset.test and len(run.dataset.train.rows) <= _SMALL_TABLE:
+            self._compare()
 
     @property
     def _plan(self) -> Plan:
@@ -116,9 +122,10 @@ class StrategiesTab(Tab):
 
     def _show_comparison(self) -> None:
         comparison, run = self._comparison.value, self.run
-        self.compare_button.setEnabled(not (self._comparison.running or comparison))
-        for part in (self.table, self.caption):
-            part.setVisible(comparison is not None)
+        self._offer.setVisible(bool(run) and not (self._comparison.running or comparison))
+        self.table.setVisible(comparison is not None)
+        self.caption.setText("Growing other models to compare with…" * self._comparison.running)
+        self.judged.emit()
         if comparison and run:
             unit, strategies = run.model.costs.unit, comparison.strategies
             texts = {
@@ -134,10 +141,17 @@ class StrategiesTab(Tab):
 
     def _show_balance(self) -> None:
         balance, run = self._balance.value, self.run
-        self._rebalancing.setVisible(not isinstance(balance, str))
+        if isinstance(balance, str):
+            self._rebalancing.hide()
+        self.more_button.setVisible(isinstance(balance, Balance) and self._rebalancing.isHidden())
         self.factor.setText(
             balance.describe(run.dataset) if isinstance(balance, Balance) and run else ""
         )
+
+    def _show_rebalancing(self) -> None:
+        self._rebalancing.show()
+        self.p0.setFocus()
+        self.more_button.hide()
 
     def _ask_to_save(self, how: Rebalance) -> None:
         run, balance, plan = self.run, self._balance.value, self._plan
@@ -149,12 +163,12 @@ class StrategiesTab(Tab):
                 rebalance(run.dataset.train, balance, how, plan.strata, plan.seed), path, runner
             )
 
-        write = partial(self._transfers.write, "the rebalanced training rows", save)
+        write = partial(self.files.transfers.write, "the rebalanced training rows", save)
         ask_for_output(
             self,
             "Save the rebalanced rows",
             TABLE_OUTPUTS,
-            self._transfers.beside_the_data("_rebalanced.csv"),
+            self.files.transfers.beside_the_data("_rebalanced.csv"),
             write,
         )
 

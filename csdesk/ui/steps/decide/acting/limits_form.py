@@ -14,6 +14,7 @@ from csdesk.ui.widgets.basics import (
     button,
     column,
     combo_box,
+    count_box,
     label,
     menu_button,
     offer,
@@ -21,7 +22,6 @@ from csdesk.ui.widgets.basics import (
     percent_box,
     row,
     show_value,
-    spin_box,
 )
 
 _KINDS = {
@@ -87,12 +87,11 @@ class LimitsForm(QWidget):
         self.adding = QMenu(self)
         for kind, text in _KINDS.items():
             self.adding.addAction(text, partial(self._add, kind))
-        self.batch = spin_box(
-            0, 2_000_000_000, lambda cases: self.edited.emit({"batch": cases or None})
+        self.batch = count_box(
+            "The cases in a batch",
+            "how many?",
+            lambda cases: self.edited.emit({"batch": cases or None}),
         )
-        self.batch.setAccessibleName("The cases in a batch")
-        self.batch.setSpecialValueText("how many?")
-        self.batch.setGroupSeparatorShown(True)
         self._batch_row = panel(
             row(
                 label("One batch, such as a week, has", wrap=False),

@@ -1,0 +1,56 @@
+"""What each column is worth to the whole model."""
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.amounts import with_estimates
+from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.model.model import Model
+
+_MOST_ROWS_SHUFFLED = 20_000
+_CASES_TO_SHUFFLE = 5000  # a small table is shuffled again and again, up to about so many
+
+
+def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[str, float]:
+    """How much the cost per case rises when a column is shuffled among the cases.
+
+    Amounts are estimated from the shuffled values, but formulas read the true ones.
+    No limit applies.
+    """
+    random = np.random.default_rng(0)
+    rows = len(assessment.shares)
+    chosen = np.sort(random.permutation(rows)[:_MOST_ROWS_SHUFFLED])
+    chosen = np.tile(chosen, max(1, _CASES_TO_SHUFFLE // len(chosen)))
+    cases = assessment.cases.select(chosen)
+    policy = model.policy.without_limits()
+    realised, shares = assessment.realised[:, chosen], cases.weights / cases.weights.sum()
+    donors = random.choice(len(chosen), len(chosen), p=shares)
+
+    def cost(matrix: Floats) -> float:
+        probabilities = policy.adjust(model.predictor.predict(matrix, runner.quietly()))
+        estimates = {each.amount: each.estimate(matrix) for each in policy.rule.amounts}
+        actions = policy.claims(probabilities, with_estimates(cases.numbers, estimates)).actions
+        return float(np.einsum("n,n->", realised[actions, np.arange(len(actions))], shares))
+
+    matrix = cases.matrix.copy()
+    usual = cost(cases.matrix)
+    columns = _features_by_column(model)
+    rises = dict.fromkeys(columns, 0.0)
+    forests = model.predictor.forest, *(each.forest for each in policy.rule.amounts)
+    used = {at for forest in forests for at in np.unique(forest.splits.feature).tolist()}
+    for done, (name, own) in enumerate(columns.items()):
+        runner.report("Pricing the columns", done / len(columns))
+        if used & set(own):
+            matrix[:, own] = cases.matrix[:, own][donors]
+            rises[name] = cost(matrix) - usual
+            matrix[:, own] = cases.matrix[:, own]
+    return dict(sorted(rises.items(), key=lambda each: -each[1]))
+
+
+def _features_by_column(model: Model) -> dict[str, list[int]]:
+    """The positions of each column's features. A date gives several."""
+    columns: dict[str, list[int]] = {}
+    for position, feature in enumerate(model.predictor.features):
+        columns.setdefault(feature.spec.name, []).append(position)
+    return columns

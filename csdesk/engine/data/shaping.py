@@ -1,0 +1,135 @@
+"""What the user changes about a table before learning from it: which rows, and which classes."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.wording import quote, with_marks
+from csdesk.engine.data.tables.cells import as_cells
+from csdesk.engine.data.tables.dates import read_dates
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.numbers import read_numbers
+from csdesk.engine.data.tables.options import ColumnType, DateOrder
+from csdesk.engine.data.tables.table import Column, Table
+from csdesk.engine.data.target import find_class
+
+
+class Relation(StrEnum):
+    IS = "is"
+    IS_NOT = "is not"
+    AT_LEAST = "is at least"
+    AT_MOST = "is at most"
+    ABOVE = "is above"
+    BELOW = "is below"
+    MISSING = "is missing"
+    PRESENT = "is not missing"
+
+    @property
+    def takes_a_value(self) -> bool:
+        return self not in (Relation.MISSING, Relation.PRESENT)
+
+    def suits(self, kind: ColumnType) -> bool:
+        """Labels have no order."""
+        is_unordered = self in (Relation.IS, Relation.IS_NOT) or not self.takes_a_value
+        return is_unordered or kind is not ColumnType.CATEGORY
+
+
+_TESTS: dict[Relation, Callable[[Floats, float], Bools]] = {
+    Relation.IS: np.equal,
+    Relation.IS_NOT: np.not_equal,
+    Relation.AT_LEAST: np.greater_equal,
+    Relation.AT_MOST: np.less_equal,
+    Relation.ABOVE: np.greater,
+    Relation.BELOW: np.less,
+    Relation.MISSING: lambda values, _: np.isnan(values),
+    Relation.PRESENT: lambda values, _: ~np.isnan(values),
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    column: str
+    relation: Relation
+    value: str = ""  # a label, a number with a decimal point, or a date as 2025-12-31
+
+    def holds(self, table: Table) -> Bools:
+        """For each row. A missing cell meets only "is missing" and "is not"."""
+        column = table.column(self.column)
+        if not self.relation.suits(column.type):
+            raise InputError(
+                f"The filter cannot test that {quote(column.name)} {self.relation} "
+                f"{quote(self.value)}, because that column holds labels, which have no order."
+            )
+        value = self._read_value(column) if self.relation.takes_a_value else np.nan
+        # A day includes all of its hours.
+        is_day = column.type is ColumnType.DATE and value % 1 == 0
+        return _TESTS[self.relation](np.floor(column.values) if is_day else column.values, value)
+
+    def _read_value(self, column: Column) -> float:
+        if column.type is ColumnType.CATEGORY:
+            level = find_class(self.value, column.levels)
+            return np.nan if level is None else column.levels.index(level)
+        text, is_date = as_cells([self.value]), column.type is ColumnType.DATE
+        value = (read_dates(text)[DateOrder.YEAR_FIRST] if is_date else read_numbers(text, "."))[0]
+        if np.isnan(value):
+            wanted = (
+                "a date such as 2025-12-31" if is_date else f"a number such as {with_marks('1.5')}"
+            )
+            raise InputError(
+                f"The filter on {quote(column.name)} needs {wanted}, not {quote(self.value)}."
+            )
+        return float(value)
+
+
+@dataclass(frozen=True)
+class Shaping:
+    """The row filter, and new names for classes. Classes that get the same name are merged."""
+
+    conditions: tuple[Condition, ...] = ()
+    # By target, each renamed label with its name.
+    class_names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def names_for(self, target: str) -> Mapping[str, str]:
+        return self.class_names.get(find_label(target, list(self.class_names)) or "", {})
+
+    def kept_rows(self, table: Table) -> Bools:
+        kept = np.ones(table.rows, np.bool_)
+        for alternatives in self._clauses():
+            kept &= np.any([each.holds(table) for each in alternatives], axis=0)
+        return kept
+
+    def rows_outside(self, table: Table, target: str) -> Bools:
+        """The new cases that fail the filter, as far as their columns can tell."""
+        outside = np.zeros(table.rows, np.bool_)
+        for alternatives in (each for each in self._clauses() if each[0].column != target):
+            with suppress(InputError):
+                is_known = ~np.isnan(table.column(alternatives[0].column).values)
+                outside |= is_known & ~Shaping(tuple(alternatives)).kept_rows(table)
+        return outside
+
+    def describe_filter(self) -> str:
+        def describe(alternatives: list[Condition]) -> str:
+            first = alternatives[0]
+            values = " or ".join(quote(each.value) for each in alternatives)
+            return (
+                f"{first.column} {first.relation} {values * first.relation.takes_a_value}".strip()
+            )
+
+        return ", and ".join(map(describe, self._clauses()))
+
+    def _clauses(self) -> list[list[Condition]]:
+        """A row must meet one condition of each. Those that say what a column is go together."""
+        clauses: dict[object, list[Condition]] = {}
+        for each in self.conditions:
+            clauses.setdefault(each.column if each.relation is Relation.IS else each, []).append(
+                each
+            )
+        return list(clauses.values())
+
+
+UNSHAPED = Shaping()

@@ -1,0 +1,50 @@
+"""Sorting a table that comes in pieces and need not fit in memory."""
+
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.runner import Runner, row_blocks
+
+
+def sort_pieces(
+    pieces: Iterable[tuple[pd.DataFrame, Sequence[Floats]]], runner: Runner
+) -> Iterator[pd.DataFrame]:
+    """Frames with the same rows, by rising keys. Each piece has its keys, the last deciding first.
+
+    Each piece is sorted into a temporary file. Only the keys stay in memory, and any run of the
+    final order is then one run of rows from each file.
+    """
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        files: list[str] = []
+        sorted_keys = []
+        for frame, keys in pieces:
+            order = np.lexsort(keys)
+            rows = pa.Table.from_pandas(frame, preserve_index=False).take(order)
+            files.append(str(Path(folder, str(len(files)))))
+            with pa.ipc.new_file(files[-1], rows.schema) as writer:
+                writer.write_table(rows)
+            sorted_keys.append(np.array(keys)[:, order])
+        lengths = [each.shape[1] for each in sorted_keys]
+        starts, order = np.cumsum([0, *lengths]), np.lexsort(np.hstack(sorted_keys))
+        for block in row_blocks(len(order), max(lengths)):
+            runner.report("Writing in order", block.start / len(order))
+            yield _gather(files, starts, order[block])
+
+
+def _gather(files: list[str], starts: Ints, rows: Ints) -> pd.DataFrame:
+    """These rows, numbered through all the files. Those are closed again, to spare memory."""
+    ascending, runs = np.sort(rows), []
+    for file, start, own in zip(
+        files, starts, np.split(ascending, np.searchsorted(ascending, starts[1:-1])), strict=False
+    ):
+        if len(own):
+            with pa.memory_map(file) as source:
+                runs.append(pa.ipc.open_file(source).read_all().slice(own[0] - start, len(own)))
+    frame: pd.DataFrame = pa.concat_tables(runs).take(np.searchsorted(ascending, rows)).to_pandas()
+    return frame

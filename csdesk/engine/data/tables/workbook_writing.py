@@ -1,0 +1,160 @@
+"""Writing a table as an Excel workbook, plain or styled to be read by people."""
+
+import math
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, BinaryIO
+
+import pandas as pd
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import decimals_for, figure, is_currency, percent_decimals
+
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+# What a spreadsheet shows as it was written: no leading zero, and no more digits than it keeps.
+_PLAIN_NUMBER = re.compile(r"-?(?=.{1,15}$)(0|[1-9][0-9]*)(\.[0-9]+)?")
+_ROWS_MEASURED = 2000
+_WIDEST, _FILTER_BUTTON, _MARGIN = 70, 4, 2  # in characters
+_SUMMARY_WIDTHS = 28, 16, 16, 22, 30
+_LINE_HEIGHT = 15  # points
+_HEADER = {"bold": True, "bg_color": "#e8edf4", "bottom": 1}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A sheet with a few figures, and notes below them."""
+
+    title: str
+    figures: pd.DataFrame
+    notes: Sequence[tuple[str, str]]  # each with its heading
+
+
+@dataclass(frozen=True)
+class SheetStyle:
+    """The sheet gets filters and fitting widths, and a summary follows it."""
+
+    name: str
+    frozen_columns: int
+    units: Mapping[str, str]  # by column: "%" for a share, or else the unit of its sums
+    summarise: Callable[[], Summary]  # called once all the rows are written
+
+
+def write_workbook(
+    frames: Iterator[pd.DataFrame], file: BinaryIO, runner: Runner, style: SheetStyle | None
+) -> None:
+    import xlsxwriter
+
+    first = next(frames)
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        xlsxwriter.Workbook(
+            file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        ) as book,
+    ):
+        sheet, written = book.add_worksheet(style and style.name), 1
+        sheet.freeze_panes(1, style.frozen_columns if style else 0)
+        formats = _formats(book, first, style.units if style else {})
+        _write_header(sheet, 0, first, book.add_format(_HEADER))
+        for frame in chain([first], frames):
+            if written + len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
+                raise InputError(
+                    f"A worksheet holds {figure(_SHEET_ROWS - 1)} rows of "
+                    f"{figure(_SHEET_COLUMNS)} columns. Write this table as .csv or .parquet."
+                )
+            _write_rows(sheet, written, frame, formats, runner)
+            written += len(frame)
+        if style:
+            sheet.autofilter(0, 0, written - 1, first.shape[1] - 1)
+            sheet.repeat_rows(0)
+            _fit_to_paper(sheet)
+            for at, width in enumerate(_widths(first, style.units)):
+                sheet.set_column(at, at, width)
+            _write_summary(book, style.summarise(), style.units, runner)
+
+
+def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner: Runner) -> None:
+    sheet, figures = book.add_worksheet("Summary"), summary.figures
+    sheet.hide_gridlines(2)
+    _fit_to_paper(sheet)
+    widths = list(_SUMMARY_WIDTHS)
+    for at, width in enumerate(_widths(figures, units)):
+        widths[at] = max(widths[at], width)
+    for at, width in enumerate(widths):
+        sheet.set_column(at, at, width)
+    sheet.write_string(0, 0, summary.title, book.add_format({"bold": True, "font_size": 14}))
+    _write_header(sheet, 2, figures, book.add_format(_HEADER))
+    _write_rows(sheet, 3, figures, _formats(book, figures, units), runner)
+    bold, wrapped = (
+        book.add_format({each: True, "valign": "top"}) for each in ("bold", "text_wrap")
+    )
+    for row, (heading, text) in enumerate(summary.notes, start=4 + len(figures)):
+        # Spreadsheets do not fit the height of merged cells.
+        sheet.set_row(row, _LINE_HEIGHT * math.ceil(1.1 * len(text) / sum(widths[1:])) + 4)
+        sheet.write_string(row, 0, heading, bold)
+        sheet.merge_range(row, 1, row, len(widths) - 1, "", wrapped)
+        sheet.write_string(row, 1, text, wrapped)
+
+
+def _fit_to_paper(sheet: Any) -> None:
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+
+
+def _formats(book: Any, frame: pd.DataFrame, units: Mapping[str, str]) -> list[Any]:
+    """For each column, the format of its numbers or None."""
+    return [
+        book.add_format(
+            {"num_format": _number_format(frame[name].iloc[_sample(frame)], units[name])}
+        )
+        if name in units
+        else None
+        for name in frame.columns
+    ]
+
+
+def _number_format(values: Iterable[float], unit: str) -> str:
+    if unit == "%":
+        return f"0.{'0' * percent_decimals(values)}%"
+    digits = f"#,##0.{'0' * decimals_for(values, unit)}".rstrip(".")
+    literal = '"' + unit.replace('"', "'") + '"'
+    if is_currency(unit):
+        return f"{literal}{digits};-{literal}{digits}"
+    return f"{digits} {literal}" if unit else digits
+
+
+def _sample(frame: pd.DataFrame) -> slice:
+    return slice(None, None, len(frame) // _ROWS_MEASURED + 1)
+
+
+def _widths(frame: pd.DataFrame, units: Mapping[str, str]) -> Iterator[int]:
+    for name, cells in frame.iloc[_sample(frame)].items():
+        unit = units.get(str(name))
+        texts = map(str, cells) if unit is None else (f"{each:,.3f}{unit}" for each in cells)
+        longest = max(map(len, texts), default=0) + _MARGIN
+        yield min(_WIDEST, max(longest, math.ceil(1.1 * len(str(name))) + _FILTER_BUTTON))
+
+
+def _write_header(sheet: Any, row: int, frame: pd.DataFrame, style: Any) -> None:
+    for position, name in enumerate(frame.columns):
+        sheet.write_string(row, position, name, style)
+
+
+def _write_rows(
+    sheet: Any, first: int, frame: pd.DataFrame, formats: list[Any], runner: Runner
+) -> None:
+    for row, cells in enumerate(frame.itertuples(index=False, name=None), start=first):
+        runner.stop_if_cancelled()
+        for position, cell in enumerate(cells):
+            if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell):
+                if len(cell) > _CELL_LENGTH:
+                    raise InputError(
+                        f"Row {figure(row)} has a text too long for a worksheet. Write a .csv file."
+                    )
+                if cell:
+                    sheet.write_string(row, position, cell)
+            elif not pd.isna(cell):
+                sheet.write_number(row, position, float(cell), formats[position])

@@ -1,0 +1,80 @@
+"""The columns of a list of cases, in the window and in a file."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from csdesk.engine.base.wording import quote
+from csdesk.engine.data.roles import Role, is_named_as_identifier
+from csdesk.engine.data.tables.cells import as_cells
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.table import Table
+from csdesk.engine.evaluation.gains import expected_gains
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.policy import Decisions
+from csdesk.engine.scoring.batch import Decided
+from csdesk.engine.scoring.columns import join_flags, name_actions, name_estimate
+
+_MOST_CHANCES = 3
+
+
+class ListColumn(NamedTuple):
+    name: str  # for programs
+    title: str  # for people; empty if they do not need it
+    values: Any
+    unit: str | None = None  # "%" for a chance, or the unit of a sum
+
+
+def find_identifiers(model: Model, table: Table, roles: Mapping[str, Role]) -> list[str]:
+    """The columns that say who a case is, by their roles in training or else by their names."""
+    used = [each.name for each in model.columns]
+    known = [name for name, role in roles.items() if role in (Role.IDENTIFIER, Role.GROUP)]
+    unused = [name for name in table.names if not find_label(name, used)]
+    by_role = [name for name in unused if find_label(name, known)]
+    return by_role or [name for name in unused if is_named_as_identifier(name)][:1]
+
+
+def decision_columns(decided: Decided, default: int | None) -> list[ListColumn]:
+    """What a list says about each case. It has gains if it has a default action."""
+    decisions, rule = decided.decisions, decided.decisions.rule
+    costs, unit = rule.table, rule.table.unit
+    shown = rule.class_priority[: 1 if len(costs.outcomes) == 2 else _MOST_CHANCES]
+    columns = [ListColumn("decision", "Decision", name_actions(decisions))]
+    if default is not None:
+        columns.append(
+            ListColumn("gain", "Expected gain", expected_gains(decisions, default), unit)
+        )
+    columns += (
+        ListColumn(
+            f"p_{name}",
+            f"Chance of {quote(name)}" * (at in shown),
+            decisions.probabilities[:, at],
+            "%",
+        )
+        for at, name in enumerate(costs.outcomes)
+        if len(costs.outcomes) <= _MOST_CHANCES
+    )
+    if len(costs.outcomes) > _MOST_CHANCES:
+        columns += _likeliest(decisions)
+    columns += (
+        ListColumn(f"reason_{number}", f"Reason {number}", texts)
+        for number, texts in enumerate(decided.reasons, start=1)
+    )
+    for amount, values in decisions.estimates.items():
+        name = name_estimate(amount, costs)
+        columns.append(ListColumn(name, name.replace("expected_", "Estimated ", 1), values, ""))
+    columns += (
+        ListColumn(f"cost_{name}", "", decisions.expected_costs[:, at], unit)
+        for at, name in enumerate(costs.actions)
+    )
+    return [*columns, ListColumn("flags", "Flags", join_flags(decisions.flags, decided.table.rows))]
+
+
+def _likeliest(decisions: Decisions) -> list[ListColumn]:
+    """Among many classes people get only the likeliest, and programs them all."""
+    outcomes, chances = decisions.rule.table.outcomes, decisions.probabilities
+    names = as_cells(outcomes).take(chances.argmax(axis=1)).reset_index(drop=True)
+    return [
+        ListColumn("", "Likeliest", names),
+        ListColumn("", "Its chance", chances.max(axis=1), "%"),
+        *(ListColumn(f"p_{name}", "", chances[:, at], "%") for at, name in enumerate(outcomes)),
+    ]

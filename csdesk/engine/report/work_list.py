@@ -1,0 +1,205 @@
+"""The work list: who gets which action, in what order, and why."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.files import check_output
+from csdesk.engine.base.findings import Finding
+from csdesk.engine.base.runner import Runner, row_blocks
+from csdesk.engine.base.wording import count, decimals_for, figure, quote
+from csdesk.engine.costs.sentences import GENERAL_RULE
+from csdesk.engine.data.roles import Role
+from csdesk.engine.data.tables.cells import Cells, as_cells, matches
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.options import ColumnType, Reading
+from csdesk.engine.data.tables.sorting import sort_pieces
+from csdesk.engine.data.tables.table import Column
+from csdesk.engine.data.tables.workbook_writing import SheetStyle, Summary
+from csdesk.engine.data.tables.writing import write_table
+from csdesk.engine.evaluation import verdict
+from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.gains import ranking_keys
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.policy import LIMITED
+from csdesk.engine.report.list_columns import ListColumn, decision_columns, find_identifiers
+from csdesk.engine.scoring.batch import Decided
+from csdesk.engine.scoring.columns import input_names
+from csdesk.engine.scoring.files import ScoredFile, decide_file, describe_output
+
+_ROWS_AT_ONCE = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class WorkList:
+    """How a model's decisions are to be listed."""
+
+    model: Model
+    card: ModelCard
+    roles: Mapping[str, Role]  # of the columns in training
+    default: int | None  # the action that gains are against; None for a list that is not ranked
+    inputs: Sequence[str] | None = None  # the input's columns to keep, beside the identifiers
+    for_people: bool = False  # then it has titles, rounded figures and no columns for programs
+
+    def write_file(
+        self, source: Path, output: Path, reasons: int, reading: Reading, runner: Runner
+    ) -> ScoredFile:
+        """List every row of a file, however large."""
+        check_output(output, [source])
+        batch, pieces = decide_file(self.model, source, runner, reading, reasons)
+        first, default = next(pieces), self.default
+        layout, pieces = _Layout(self, first, output, keeps_flags=True), chain([first], pieces)
+        del first  # so that it goes once it is written
+        if default is None:
+            frames: Iterable[pd.DataFrame] = map(layout.frame, pieces)
+        else:
+            keyed = ((layout.frame(each), ranking_keys(each.decisions, default)) for each in pieces)
+            frames = sort_pieces(keyed, runner)
+        layout.write(frames, source.name, lambda: (batch.rows, batch.findings()), runner)
+        return describe_output(batch, output)
+
+    def write_rows(
+        self,
+        decided: Decided,
+        rows: Ints,
+        findings: Sequence[Finding],
+        output: Path,
+        runner: Runner,
+    ) -> None:
+        """List some of these cases, in the given order."""
+        flags = (own for flag, own in decided.decisions.flags.items() if flag != LIMITED)
+        layout = _Layout(self, decided, output, keeps_flags=any(each[rows].any() for each in flags))
+        whole = layout.frame(decided)
+
+        def frames() -> Iterator[pd.DataFrame]:
+            for block in row_blocks(len(rows), _ROWS_AT_ONCE):
+                runner.report("Writing the list", block.start / len(rows))
+                yield whole.take(rows[block])
+
+        layout.write(frames(), decided.table.name, lambda: (decided.table.rows, findings), runner)
+
+
+class _Layout:
+    """The columns of one file, which its first piece settles, and its summary."""
+
+    def __init__(self, work: WorkList, first: Decided, output: Path, keeps_flags: bool) -> None:
+        self._work, self._output, self._keeps_flags = work, output, keeps_flags
+        table = first.table
+        self._identifiers = find_identifiers(work.model, table, work.roles)
+        wanted = (
+            table.names
+            if work.inputs is None
+            else [table.column(each).name for each in work.inputs]
+        )
+        inputs = list(dict.fromkeys([*self._identifiers, *wanted]))
+        self._is_workbook = output.suffix.lower() == ".xlsx"
+        added = self._added(first)
+        self._rank, self._row = ("Rank", "Row") if work.for_people else ("rank", "")
+        taken = [*added, *[self._rank] * (work.default is not None), self._row]
+        self._inputs = dict(zip(inputs, input_names(inputs, taken), strict=True))
+        self._decision, self._gain = list(added)[:2]
+        self._units = {name: each.unit for name, each in added.items() if each.unit is not None}
+        self._framed = 0
+        self._totals: list[pd.DataFrame] = []
+
+    def frame(self, decided: Decided) -> pd.DataFrame:
+        """The next piece, without its ranks."""
+        table = decided.table
+        own = {title: self._cells(table.column(name)) for name, title in self._inputs.items()}
+        leading: dict[str, Any] = dict(list(own.items())[: len(self._identifiers)])
+        if self._row and not leading:
+            leading[self._row] = self._framed + np.arange(1, table.rows + 1)
+        self._framed += table.rows
+        added = {name: self._rounded(each) for name, each in self._added(decided).items()}
+        return pd.DataFrame(leading | added | own, copy=False)
+
+    def write(
+        self,
+        frames: Iterable[pd.DataFrame],
+        source: str,
+        outcome: Callable[[], tuple[int, Iterable[Finding]]],
+        runner: Runner,
+    ) -> None:
+        """`outcome` gives the size of the batch and the findings, once it has been decided."""
+        frozen = (self._work.default is not None) + bool(self._identifiers or self._row)
+        style = SheetStyle(
+            "Work list", frozen, self._units, lambda: self._summary(source, *outcome())
+        )
+        write_table(self._numbered(frames), self._output, runner, style, self._work.for_people)
+
+    def _added(self, decided: Decided) -> dict[str, ListColumn]:
+        columns = decision_columns(decided, self._work.default)[: None if self._keeps_flags else -1]
+        named = ((each.title if self._work.for_people else each.name, each) for each in columns)
+        return {name: each for name, each in named if name}
+
+    def _rounded(self, column: ListColumn) -> Any:
+        """A workbook rounds by its formats."""
+        if column.unit is None or self._is_workbook or not self._work.for_people:
+            return column.values
+        return column.values.round(
+            4
+            if column.unit == "%"
+            else max(2, decimals_for(column.values[:_ROWS_AT_ONCE].tolist()))
+        )
+
+    def _cells(self, column: Column) -> Cells:
+        """In a workbook, the numbers that the model reads are numbers however they were typed."""
+        used = [each.name for each in self._work.model.columns if each.type is ColumnType.NUMBER]
+        if not (self._is_workbook and find_label(column.name, used)):
+            return column.cells
+        stays = np.isnan(column.values) | matches(column.cells, "%")
+        return column.cells.where(stays, as_cells(pc.cast(column.values, pa.large_string())))
+
+    def _numbered(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        """Add the ranks, and keep count for the summary."""
+        done, is_ranked = 0, self._work.default is not None
+        for frame in frames:
+            totals = pd.DataFrame({"Cases": 1}, index=frame.index)
+            if is_ranked:
+                totals[self._gain] = frame[self._gain]
+                frame.insert(0, self._rank, np.arange(done, done + len(frame)) + 1)
+            self._totals.append(totals.groupby(frame[self._decision]).sum())
+            done += len(frame)
+            yield frame
+
+    def _summary(self, source: str, rows: int, findings: Iterable[Finding]) -> Summary:
+        totals = pd.concat(self._totals).groupby(level=0).sum()
+        listed = int(totals["Cases"].sum())
+        figures = pd.concat([totals.rename({"": "(undecided)"}), totals.sum().to_frame("In all").T])
+        part = f"{figure(listed)} of the " * (listed < rows)
+        made = f"{part}{count(rows, 'case')} of {quote(source)}, decided on {date.today()}."
+        notes = [("Cases", made), *_notes(self._work, findings)]
+        title = f"Work list for {self._work.model.predictor.target}"
+        return Summary(title, figures.reset_index(names="Decision"), notes)
+
+
+def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
+    model, card = work.model, work.card
+    unit, evaluation = model.costs.unit, card.evaluation
+    if work.default is not None:
+        meaning = (
+            "How much better a decision is expected to do than "
+            f"{quote(model.costs.actions[work.default])}, by the model's chances and the costs "
+            "that were entered. It is an average, and a single case can turn out otherwise."
+        )
+        yield "Expected gain", meaning
+    yield "The rule", card.rule or GENERAL_RULE
+    size = verdict.describe_size(model.predictor.forest, card.unpruned_leaves)
+    yield "The model", f"It predicts {quote(model.predictor.target)}, by {size}."
+    tested = (
+        verdict.headline(evaluation, unit),
+        verdict.certainty(evaluation, unit),
+        verdict.provenance(evaluation),
+    )
+    yield "On past cases", " ".join(filter(None, tested))
+    yield from (("Warning", each) for each in card.doubts)
+    yield from ((each.severity.capitalize(), each.message_without_options) for each in findings)

@@ -1,0 +1,54 @@
+"""The columns of a scored file."""
+
+import pandas as pd
+
+from csdesk.engine.base.arrays import Bools
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.formula import Amount
+from csdesk.engine.data.tables.cells import Cells
+from csdesk.engine.data.tables.labels import unique_name
+from csdesk.engine.data.tables.table import Table
+from csdesk.engine.model.policy import Decisions
+
+
+def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
+    costs = decisions.rule.table
+    added = {
+        "decision": name_actions(decisions),
+        **{f"p_{name}": decisions.probabilities[:, at] for at, name in enumerate(costs.outcomes)},
+        **{
+            f"cost_{name}": decisions.expected_costs[:, at] for at, name in enumerate(costs.actions)
+        },
+        **{name_estimate(each, costs): values for each, values in decisions.estimates.items()},
+        "flags": join_flags(decisions.flags, table.rows),
+    }
+    names = input_names(table.names, list(added))
+    own = {name: column.cells for name, column in zip(names, table.columns, strict=True)}
+    return pd.DataFrame(own | added)
+
+
+def input_names(names: list[str], added: list[str]) -> list[str]:
+    """The input's names, with a suffix on each that an added column needs."""
+    kept: list[str] = []
+    for name in names:
+        kept.append(
+            unique_name(f"{name}_input", [*names, *added, *kept]) if name in added else name
+        )
+    return kept
+
+
+def name_actions(decisions: Decisions) -> Cells:
+    names = pd.Series([*decisions.rule.table.actions, ""], dtype="str")  # UNDECIDED is -1, the last
+    return names.take(decisions.actions).reset_index(drop=True)
+
+
+def name_estimate(estimated: Amount, costs: CostTable) -> str:
+    is_only = [each.column for each in costs.amounts].count(estimated.column) == 1
+    return f"expected_{estimated.column}" + ("" if is_only else f"_{estimated.outcome}")
+
+
+def join_flags(flags: dict[str, Bools], rows: int) -> Cells:
+    joined = pd.Series("", index=pd.RangeIndex(rows), dtype="str")
+    for flag, flagged in flags.items():
+        joined[flagged] += f"; {flag}"
+    return joined.str.removeprefix("; ")

@@ -1,0 +1,129 @@
+"""The reasons for each decision, in words such as "tenure is 2, lower than most"."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.runner import Runner, row_blocks
+from csdesk.engine.base.wording import decimal_mark
+from csdesk.engine.data.formula import Amount, Variable
+from csdesk.engine.data.tables.cells import Cells, arrow, as_cells
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Table
+from csdesk.engine.model.limits import LimitKind, describe_limits
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.policy import Decisions, Policy
+from csdesk.engine.scoring.pushes import deciles_of, find_pushes
+
+_LEAST_PUSH = 0.1  # of the case's greatest; below it a push is mostly the noise of the trees
+_MOST = 6  # deciles that must lie on one side of a value, for "most" to be true
+_LARGEST_BLOCK, _CELLS_IN_A_BLOCK = 16_384, 2_000_000
+_NO_REASON = -1
+
+
+def find_reasons(
+    model: Model, table: Table, matrix: Floats, decisions: Decisions, most: int, runner: Runner
+) -> list[Cells]:
+    """A column for each of so many reasons, the strongest first. A limit that decided leads."""
+    if not most:
+        return []
+
+    def explain(rows: slice) -> list[Any]:
+        pushes, actions = (
+            find_pushes(model, table, matrix, decisions, rows),
+            decisions.actions[rows],
+        )
+        is_limited = actions != pushes.unlimited
+        picks = _strongest(pushes.sizes, most, ~is_limited)
+        picks[is_limited] = np.roll(picks[is_limited], 1, axis=1)
+        picks[is_limited, 0] = _NO_REASON
+
+        # Each cell gets the position of its text among all the texts of the block.
+        texts, places = [_texts([""])], np.zeros(picks.shape, np.int64)
+        for at in np.setdiff1d(picks, [_NO_REASON]).tolist():
+            cases = np.nonzero(picks == at)
+            places[cases] = sum(map(len, texts)) + np.arange(len(cases[0]))
+            texts.append(
+                state_values(model, table, decisions, pushes.subjects[at], rows.start + cases[0])
+            )
+        changes, which = np.unique(
+            np.column_stack([pushes.unlimited, actions])[is_limited], axis=0, return_inverse=True
+        )
+        places[is_limited, 0] = sum(map(len, texts)) + which.ravel()
+        texts.append(_texts([name_limits(model.policy, *each) for each in changes.tolist()]))
+        joined = pa.concat_arrays(texts)
+        return [joined.take(each) for each in places.T]
+
+    size = min(_LARGEST_BLOCK, _CELLS_IN_A_BLOCK // len(model.columns))
+    blocks = runner.map("Finding the reasons", explain, row_blocks(table.rows, size))
+    return [as_cells(pa.chunked_array(each)) for each in zip(*blocks, strict=True)]
+
+
+def name_limits(policy: Policy, unlimited: int, chosen: int) -> str:
+    """The reason of a case that the limits moved from one action to another."""
+    table = policy.rule.table
+    bearing = [
+        each
+        for each in policy.limits
+        if each.kind is LimitKind.BUDGET
+        or each.action == table.actions[unlimited if each.counts_cases else chosen]
+    ]
+    return f"The limit decided: {describe_limits(bearing or policy.limits, None, table.unit)}"
+
+
+def state_values(
+    model: Model, table: Table, decisions: Decisions, subject: Variable, rows: Ints
+) -> Any:
+    """An Arrow array that says what a column or an estimated amount is in each of these rows."""
+    if isinstance(subject, Amount):
+        values = decisions.estimates[subject][rows]
+        opening, words = f"{subject.column} is expected to be ", _spell_numbers(values, 3)
+    else:
+        column = table.column(subject)
+        values, opening = column.values[rows], f"{subject} is "
+        words = pc.utf8_trim_whitespace(arrow(column.cells).take(rows).combine_chunks())
+        if column.type is ColumnType.NUMBER:  # a share keeps its sign, and so its scale
+            words = pc.if_else(pc.ends_with(words, "%"), words, _spell_numbers(values, 4))
+        else:
+            distinct, which = np.unique(np.nan_to_num(values), return_inverse=True)
+            if not np.isnan(values).all():
+                words = _texts([column.label(each) for each in distinct]).take(which)
+    words = pc.if_else(np.isnan(values), _text("missing"), words)
+    deciles = np.array(deciles_of(model, subject))
+    above, below = (
+        compare(deciles, values[:, None]).sum(axis=1) for compare in (np.greater, np.less)
+    )
+    sides = _texts(["", ", lower than most", ", higher than most"])
+    side = sides.take((above >= _MOST) + 2 * (below >= _MOST))
+    return pc.binary_join_element_wise(_text(opening), words, side, _text(""))
+
+
+def _strongest(sizes: Floats, most: int, needs_one: Bools) -> Ints:
+    """Cases by reasons: the subjects that pushed towards the action, and then none."""
+    order = np.argsort(-sizes, axis=1, kind="stable")[:, :most]
+    ranked = np.take_along_axis(sizes, order, axis=1)
+    picks = np.full((len(sizes), most), _NO_REASON)
+    counts = ranked >= _LEAST_PUSH * np.abs(sizes).max(axis=1, keepdims=True)
+    counts[:, 0] |= needs_one
+    picks[:, : order.shape[1]] = np.where(counts & (ranked > 0), order, _NO_REASON)
+    return picks
+
+
+def _spell_numbers(values: Floats, digits: int) -> Any:
+    """To cents, or to so many digits where that is finer."""
+    with np.errstate(all="ignore"):
+        decimals = np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values)))).clip(2, 15)
+        rounded = np.round(values * 10**decimals) / 10**decimals + 0.0
+    spelled = pc.cast(np.where(np.abs(values) < 1e12, rounded, values), pa.large_string())
+    return pc.replace_substring(spelled, ".", decimal_mark())
+
+
+def _text(text: str) -> Any:
+    return pa.scalar(text, pa.large_string())
+
+
+def _texts(texts: list[str]) -> Any:
+    return pa.array(texts, pa.large_string())

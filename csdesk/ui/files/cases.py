@@ -1,0 +1,169 @@
+"""New cases coming in, and work lists going out."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
+
+from csdesk.engine.analysis.case_list import REASONS, CaseList, read_new_cases
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import count, listing
+from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.options import DETECT, Reading
+from csdesk.engine.evaluation.gains import default_action
+from csdesk.engine.report.list_columns import find_identifiers
+from csdesk.engine.report.work_list import WorkList
+from csdesk.engine.scoring.files import ScoredFile
+from csdesk.ui.files.choosers import CSV_FILES, TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
+from csdesk.ui.files.models import Shown, packaged
+from csdesk.ui.files.transfers import Retry, Transfers
+from csdesk.ui.state.project import State
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    accept_or_cancel,
+    column,
+    label,
+    prepare_dialog,
+    row,
+    spin_box,
+)
+
+_LISTS = f"Excel workbooks (*.xlsx);;{CSV_FILES};;Parquet files (*.parquet)"
+
+
+class CaseFiles:
+    def __init__(self, state: State, transfers: Transfers) -> None:
+        self._state, self._transfers = state, transfers
+
+    def ask_to_open(self) -> None:
+        ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, self.open)
+
+    def open(self, origin: Path | Pasted, reading: Reading = DETECT) -> None:
+        if result := self._state.shown_result:
+            read = partial(read_new_cases, result.model, origin, reading)
+            retry = Retry(reading, partial(self.open, origin))
+            self._transfers.read(read, self._state.show_new_cases, retry)
+
+    def paste(self) -> None:
+        if pasted := self._transfers.take_pasted("Pasted cases"):
+            self.open(pasted)
+
+    def ask_to_save(self, result: Shown, listed: CaseList, rows: Ints, default: int) -> None:
+        """Ask which columns the list of these rows should have, and then where it should go."""
+        table, transfers = listed.decided.table, self._transfers
+
+        def save(inputs: Sequence[str], reasons: int, path: Path, runner: Runner) -> None:
+            work = WorkList(
+                result.model,
+                packaged(result, runner).card,
+                result.roles,
+                default,
+                inputs,
+                for_people=True,
+            )
+            decided = replace(listed.decided, reasons=listed.decided.reasons[:reasons])
+            work.write_rows(decided, rows, listed.findings, path, runner)
+
+        def ask_where(inputs: Sequence[str], reasons: int) -> None:
+            write = partial(transfers.write, "the work list", partial(save, inputs, reasons))
+            suggestion = (
+                _beside(table.path, "_work_list.xlsx")
+                if table.path
+                else transfers.beside_the_data("_work_list.xlsx")
+            )
+            ask_for_output(transfers.owner, "Save the work list", _LISTS, suggestion, write)
+
+        identifiers = find_identifiers(result.model, table, result.roles)
+        own = result.model.predictor
+        learned = [own.target, *(each.spec.name for each in own.features)]
+        # The reasons cover the model's columns. The others may say how to reach a case.
+        wanted = {
+            name: not (identifiers and find_label(name, learned))
+            for name in table.names
+            if name not in identifiers
+        }
+        WorkListDialog(transfers.owner, len(rows), identifiers, wanted, ask_where).open()
+
+    def ask_for_large_file(self) -> None:
+        """For a file that does not fit in memory, and so goes straight to another."""
+
+        def ask_where(source: Path) -> None:
+            if result := self._state.shown_result:
+                write, suggestion = (
+                    partial(self._list_file, result, source),
+                    _beside(source, "_work_list.csv"),
+                )
+                ask_for_output(
+                    self._transfers.owner, "Save the work list", TABLE_OUTPUTS, suggestion, write
+                )
+
+        ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, ask_where)
+
+    def _list_file(
+        self, result: Shown, source: Path, output: Path, reading: Reading = DETECT
+    ) -> None:
+        def write(runner: Runner) -> ScoredFile:
+            model, card = result.model, packaged(result, runner).card
+            work = WorkList(
+                model, card, result.roles, default_action(model.policy, card), for_people=True
+            )
+            return work.write_file(source, output, REASONS, reading, runner)
+
+        self._transfers.produce(
+            output,
+            write,
+            lambda scored: self._transfers.confirm(scored.summary, scored.findings, output),
+            Retry(reading, partial(self._list_file, result, source, output)),
+        )
+
+
+def _beside(source: Path, ending: str) -> Path:
+    return source.with_name(source.name.partition(".")[0] + ending)
+
+
+class WorkListDialog(QDialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        cases: int,
+        identifiers: Sequence[str],
+        wanted: Mapping[str, bool],
+        then: Callable[[Sequence[str], int], None],
+    ) -> None:
+        super().__init__(parent)
+        prepare_dialog(self, "Save the work list", 460)
+        self.reasons = spin_box(0, REASONS, lambda _: None)
+        self.reasons.setAccessibleName("Reasons for each case")
+        self.reasons.setValue(REASONS)
+        self.columns = QListWidget()
+        self.columns.setAccessibleName("Further columns to keep")
+        self._items = {name: QListWidgetItem(name, self.columns) for name in wanted}
+        for name, item in self._items.items():
+            item.setCheckState(Qt.CheckState.Checked if wanted[name] else Qt.CheckState.Unchecked)
+        about = (
+            f"The list has the {count(cases, 'case')} shown, in order of rank. Each has "
+            f"its {listing(identifiers) or 'row number'}, decision, expected gain and chance."
+        )
+        reasons = row(label("Reasons for each case", wrap=False), self.reasons, STRETCH)
+        buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Save)
+        self.accepted.connect(lambda: then(self._ticked(), self.reasons.value()))
+        self.setLayout(
+            column(
+                label(about),
+                reasons,
+                label("Further columns to keep"),
+                self.columns,
+                buttons,
+                margin=16,
+            )
+        )
+
+    def _ticked(self) -> list[str]:
+        return [
+            name for name, item in self._items.items() if item.checkState() is Qt.CheckState.Checked
+        ]

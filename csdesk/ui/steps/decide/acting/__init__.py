@@ -1,0 +1,1 @@
+"""What do I do? The rule with its limits, and the cases with their decisions."""

@@ -1,0 +1,85 @@
+"""One case: why it gets its decision, and a form to try other values in."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
+
+from csdesk.engine.analysis.explanation import Explanation, explain_case, typical_case
+from csdesk.engine.base.wording import quote
+from csdesk.engine.model.model import Model
+from csdesk.engine.report.charts import Bar
+from csdesk.ui.stage import Stage
+from csdesk.ui.theme import current_theme, series_colour
+from csdesk.ui.widgets.bar_plots import BarPlot
+from csdesk.ui.widgets.basics import column, label, prepare_dialog, row, scrolling, stretching
+from csdesk.ui.widgets.fields import ComboBox
+
+_MOST_LABELS_OFFERED = 500
+
+
+class ReasonsPanel(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.explained: Stage[Explanation] = Stage(self)
+        self.explained.changed.connect(self._show)
+        self.verdict, self.notes = label(kind="heading"), label(kind="muted")
+        self.chart = BarPlot("How each value pushed the decision", 220)
+        self.setMinimumWidth(380)
+        self.setLayout(column(self.verdict, self.notes, self.chart, self.chart.legend, spacing=4))
+
+    def _show(self) -> None:
+        if self.explained.running:  # which is brief, so the earlier case stays meanwhile
+            return
+        explained, against = self.explained.value, series_colour(1)
+        self.verdict.setText(explained.verdict if explained else self.explained.error or "")
+        self.notes.setText(" ".join(explained.notes) if explained else "")
+        self.notes.setVisible(bool(self.notes.text()))
+        pushes = explained.pushes if explained else {}
+        self.chart.draw([Bar(words, push, "") for words, push in pushes.items()], negative=against)
+        if explained and pushes:
+            self.chart.add_to_legend(f"pushes to {quote(explained.rival)}", against)
+            self.chart.add_to_legend(f"pushes to {quote(explained.action)}", current_theme().accent)
+
+
+class CaseDialog(QDialog):
+    """It starts from the given cells, or else from a typical case."""
+
+    def __init__(
+        self, parent: QWidget, model: Model, cells: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(parent)
+        prepare_dialog(self, "Decide one case", 900)
+        self.resize(900, 520)
+        self._model, self.reasons = model, ReasonsPanel()
+        self.fields: dict[str, QLineEdit] = {}
+        levels = {each.spec.name: each.levels for each in model.predictor.features}
+        form = QFormLayout()
+        for name, text in (cells or typical_case(model)).items():
+            choice = ComboBox(editable=True, minimumContentsLength=12) if levels.get(name) else None
+            self.fields[name] = field = QLineEdit(placeholderText="missing")
+            if choice:
+                choice.setSizeAdjustPolicy(
+                    ComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+                )
+                choice.setLineEdit(field)
+                choice.addItems(levels[name][:_MOST_LABELS_OFFERED])
+            (choice or field).setAccessibleName(name)
+            field.setText(text)
+            field.textChanged.connect(lambda _: self._decide())
+            title = label(name)
+            title.setFixedWidth(170)
+            form.addRow(title, choice or field)
+        start = "" if cells else "These are the values of a typical case. "
+        about = label(f"{start}Change any of them, and the decision follows.", "muted")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.button(QDialogButtonBox.StandardButton.Close).setAutoDefault(False)
+        buttons.rejected.connect(self.reject)
+        self.finished.connect(lambda _: self.reasons.explained.cancel())
+        sides = stretching(row(scrolling(form), self.reasons, spacing=20), 1, 1)
+        self.setLayout(column(about, sides, buttons, margin=16))
+        self._decide()
+
+    def _decide(self) -> None:
+        cells = {name: field.text() for name, field in self.fields.items()}
+        self.reasons.explained.start(partial(explain_case, self._model, cells))

@@ -1,0 +1,111 @@
+"""The rule in words, its limits, and the ways to get cases decided."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.wording import figure
+from csdesk.engine.costs.editing import set_spend
+from csdesk.engine.costs.sentences import GENERAL_RULE
+from csdesk.engine.evaluation.verdict import describe_effects, describe_policy
+from csdesk.engine.model.limits import LimitKind
+from csdesk.engine.report.charts import Bar
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.acting.limits_form import LimitsForm
+from csdesk.ui.steps.decide.acting.one_case import CaseDialog
+from csdesk.ui.steps.decide.view import View
+from csdesk.ui.widgets.bar_plots import BarPlot
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    label,
+    row,
+    scrolling,
+    stretching,
+)
+
+_NO_LIMIT = "Add one if you can act on only so many cases, or have a budget."
+_MOST_BARS = 8
+
+
+class RuleView(View):
+    wants_costs = Signal()
+    wants_cases = Signal(bool)  # whether the new ones
+
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self.rule_text, self.effect = label(), label(kind="muted")
+        self.limits = LimitsForm()
+        self.limits.edited.connect(self._edit_limits)
+        self.chart = BarPlot("How many cases get each action", 140)
+        self.new_button = button("Show the new cases", partial(self.wants_cases.emit, True))
+        self.test_button = button("Show the test cases", partial(self.wants_cases.emit, False))
+        self.paste_button = button("Paste new cases", files.cases.paste)
+        self.one_button = button("Type one case…", self._ask_for_a_case)
+        words = scrolling(column(card(column(self.rule_text)), self.limits, self.effect, STRETCH))
+        cases = row(self.new_button, self.test_button, self.paste_button, self.one_button, STRETCH)
+        self.setLayout(column(stretching(row(words, self.chart, spacing=20), 4, 3), cases))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.new_button.setVisible(self.state.new_cases is not None)
+
+    def follow_result(self) -> None:
+        if (result := self.result) is None:
+            self.chart.draw([])
+            self.rule_text.setEnabled(False)  # not emptied, or the limits below it would jump
+            self.effect.clear()
+            return
+        policy, spending = result.model.policy, result.card.evaluation.spending
+        text = (
+            describe_policy(policy, result.review.summary)
+            if isinstance(result, Run)
+            else result.card.rule
+        )
+        self.rule_text.setText(text or describe_policy(policy, GENERAL_RULE))
+        self.rule_text.setEnabled(True)
+        self.new_button.setVisible(self.state.new_cases is not None)
+        for part in (self.limits, self.test_button):
+            part.setVisible(isinstance(result, Run))
+        self.limits.show_policy(policy)
+        effects = describe_effects(replace(policy, threshold=None), spending) if spending else []
+        self.effect.setText(" ".join(effects) or _NO_LIMIT * isinstance(result, Run))
+        self.chart.setVisible(spending is not None)
+        if spending:
+            shares = zip(
+                policy.rule.table.actions,
+                np.sum(spending.counts, axis=1) / spending.weight,
+                strict=True,
+            )
+            commonest = sorted(shares, key=lambda each: -each[1])[:_MOST_BARS]
+            bars = [Bar(name, 100 * share, figure(share, ".1%")) for name, share in commonest]
+            self.chart.draw(bars, f"Per cent of the {result.card.evaluation.source.in_words} cases")
+
+    def _ask_for_a_case(self) -> None:
+        if self.result:
+            CaseDialog(self.window(), self.result.model).open()
+
+    def _edit_limits(self, changes: dict[str, Any]) -> None:
+        has_budget = any(each.kind is LimitKind.BUDGET for each in changes.get("limits", ()))
+        if has_budget and self.state.costs and not self.state.costs.spend:
+            message = "A budget needs to know what each action takes from it."
+            fix = Fix("Enter that with the costs", self._add_spend)
+            self.files.transfers.reported.emit(
+                [Finding("no_spend", Severity.NOTE, message, fixes=(fix,))]
+            )
+        else:
+            self.change(**changes)
+
+    def _add_spend(self, _: None) -> None:
+        if self.state.costs:
+            self.state.set_costs(set_spend(self.state.costs, 0, "0"))
+            self.wants_costs.emit()

@@ -1,0 +1,91 @@
+"""The result as tables of figures."""
+
+from collections.abc import Callable
+
+from csdesk.engine.analysis.segments import Segment
+from csdesk.engine.base.wording import amounts_like, count, figure, quote
+from csdesk.engine.costs.table import CostTable
+from csdesk.engine.evaluation.summary import Spending
+from csdesk.engine.evaluation.verdict import name_baselines
+from csdesk.ui.widgets.tables import TextColumn, money_column
+
+Figures = tuple[list[TextColumn], list[str]]
+
+_WIDEST_GRID = 6
+
+
+def against_baselines(spending: Spending, costs: CostTable) -> Figures:
+    baselines = name_baselines(spending, costs)
+    per_case = [
+        costs.accounting.sign * cost
+        for cost in (spending.cost, *(each.cost for each in baselines.values()))
+    ]
+    saved = [each.saved for each in baselines.values()]
+    spell = amounts_like(saved, costs.unit)
+    intervals = ["", *(" to ".join(map(spell, each.interval or ())) for each in baselines.values())]
+    return [
+        money_column(f"{costs.accounting.capitalize()} per case", per_case, costs.unit),
+        money_column("You save per case", [None, *saved], costs.unit, highlighted=True),
+        TextColumn("95% interval", intervals.__getitem__, is_number=True),
+        money_column("You save on these rows", [None, *map(spending.total, saved)], costs.unit),
+    ], ["These decisions", *baselines]
+
+
+def _by_cell(spending: Spending, costs: CostTable) -> Figures:
+    """For so many classes that a grid would be mostly empty: its dearest cells first."""
+    cells = [
+        (total, cases, action, outcome)
+        for action, *own in zip(costs.actions, spending.totals, spending.counts, strict=True)
+        for outcome, total, cases in zip(costs.outcomes, *own, strict=True)
+        if cases
+    ]
+    totals, counts, actions, outcomes = zip(*sorted(cells, reverse=True), strict=True)
+    signed = [costs.accounting.sign * total for total in totals]
+    return [
+        TextColumn("Action", actions.__getitem__),
+        TextColumn("Turned out", outcomes.__getitem__),
+        money_column("Cases", counts, ""),
+        money_column(
+            f"{costs.accounting.capitalize()} in total", signed, costs.unit, highlighted=True
+        ),
+    ], [figure(rank + 1) for rank in range(len(cells))]
+
+
+def by_outcome(spending: Spending, costs: CostTable) -> Figures:
+    if len(costs.outcomes) > _WIDEST_GRID:
+        return _by_cell(spending, costs)
+
+    spell = amounts_like((each for row in spending.totals for each in row), costs.unit)
+
+    def outcome_column(outcome: int) -> TextColumn:
+        def text(action: int) -> str:
+            cases, total = spending.counts[action][outcome], spending.totals[action][outcome]
+            if not cases:
+                return ""
+            money = f"{'gain' if total < 0 else 'cost'} {spell(abs(total))}"
+            return f"{count(cases, 'case')}, {money}"
+
+        return TextColumn(f"Turned out {quote(costs.outcomes[outcome])}", text, is_number=True)
+
+    return list(map(outcome_column, range(len(costs.outcomes)))), list(costs.actions)
+
+
+def by_segment(segments: list[Segment], costs: CostTable) -> Figures:
+    def share(action: int) -> Callable[[int], str]:
+        return lambda at: figure(segments[at].actions[action], ".1%")
+
+    per_case = [costs.accounting.sign * each.cost for each in segments]
+    return [
+        TextColumn("Rows", lambda at: figure(segments[at].rows), is_number=True),
+        *(
+            TextColumn(quote(name), share(at), is_number=True)
+            for at, name in enumerate(costs.actions)
+        ),
+        money_column(f"{costs.accounting.capitalize()}\nper case", per_case, costs.unit),
+        money_column(
+            "You save\nper case", [each.saved for each in segments], costs.unit, highlighted=True
+        ),
+        money_column(
+            "You save on\nthese rows", [each.saved_in_total for each in segments], costs.unit
+        ),
+    ], [each.name for each in segments]

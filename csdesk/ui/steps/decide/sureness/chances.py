@@ -1,0 +1,197 @@
+"""One outcome's chance: where to cut it, how many that catches, and how far to trust it."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QMenu
+
+from csdesk.engine.analysis.answers import hit_rates
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.analysis.thresholds import ThresholdStudy, study_thresholds
+from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.evaluation.verdict import describe_accuracy
+from csdesk.engine.model.threshold import Threshold, can_take_threshold
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.stage import Stage
+from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.view import View
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    column,
+    combo_box,
+    label,
+    menu_button,
+    offer,
+    percent_box,
+    row,
+    show_value,
+    stretching,
+)
+from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.threshold_plots import CostPlot, RankingPlot, ReliabilityPlot
+
+_RATES = {
+    "Sensitivity": "of the {outcome} cases get {action}",
+    "Specificity": "of the other cases do not",
+    "Precision": "of the cases that get {action} turn out {outcome}",
+}
+
+
+class _ChanceView(View):
+    """A view of the study of one outcome, which the user picks."""
+
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self._study: Stage[ThresholdStudy] = self.add_stage(self._redraw)
+        self.outcome = combo_box("For which outcome", [], self._follow_study)
+        self.reading = label()
+        self.controls = row(label("For the outcome", wrap=False), self.outcome, STRETCH)
+
+    def follow_result(self) -> None:
+        if self.run:
+            offer(self.outcome, self.run.dataset.rarest_first)
+        self._follow_study()
+
+    def draw(self, study: ThresholdStudy, run: Run, outcome: str) -> None:
+        raise NotImplementedError
+
+    def positive(self, run: Run) -> int:
+        return run.model.predictor.classes.index(self.outcome.currentText())
+
+    def right_action(self, run: Run) -> str:
+        return quote(
+            run.model.costs.actions[run.model.policy.rule.right_actions[self.positive(run)]]
+        )
+
+    def _follow_study(self) -> None:
+        run = self.run
+        self._study.follow(partial(study_thresholds, run, self.positive(run)) if run else None)
+
+    def _redraw(self) -> None:
+        for plot in self.findChildren(Plot):
+            plot.clear_all()
+        self.reading.clear()
+        if self._study.value and self.run:
+            self.draw(self._study.value, self.run, quote(self.outcome.currentText()))
+
+
+class ReliabilityView(_ChanceView):
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self.plot = ReliabilityPlot()
+        self.setLayout(column(self.controls, self.plot, self.plot.legend, self.reading, spacing=4))
+
+    def draw(self, study: ThresholdStudy, run: Run, outcome: str) -> None:
+        self.plot.draw(study, outcome)
+        self.reading.setText(_describe_reliability(study, outcome))
+
+
+class HitsView(_ChanceView):
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self.plot = RankingPlot("How many are caught at each threshold")
+        self.view = combo_box("Which curve", ["Gains curve", "ROC curve"], self._redraw)
+        self.rates = {name: label() for name in _RATES}
+        figures = column(self.controls, spacing=4)
+        for name, text in self.rates.items():
+            figures.addSpacing(8)
+            figures.addWidget(label(name, "heading"))
+            figures.addWidget(text)
+        curve = column(row(self.view, STRETCH), self.plot, self.plot.legend, spacing=4)
+        self.setLayout(
+            stretching(row(column(figures, self.reading, STRETCH), curve, spacing=24), 2, 3)
+        )
+
+    def draw(self, study: ThresholdStudy, run: Run, outcome: str) -> None:
+        rates, action = (
+            hit_rates(run.spending, run.model.policy.rule, self.positive(run)),
+            self.right_action(run),
+        )
+        for (name, words), rate in zip(_RATES.items(), rates, strict=True):
+            meaning = words.format(outcome=outcome, action=action)
+            self.rates[name].setText(
+                "There are no such cases." if np.isnan(rate) else f"{percent(rate)} {meaning}."
+            )
+        sweep, (share, recall, alarms) = study.sweep, study.operating_point
+        across, point, among = (
+            (sweep.false_alarms, alarms, "Other")
+            if self.view.currentIndex()
+            else (sweep.share, share, "All")
+        )
+        self.plot.draw(
+            across,
+            sweep.recall,
+            (point, recall),
+            f"{among} cases that get {action}, in %",
+            "Caught, in %",
+        )
+        area = figure(sweep.area_under_roc, ".3f")
+        self.reading.setText(
+            f"The area under the ROC curve is {area}. {describe_accuracy(run.card.evaluation)}"
+        )
+
+
+class ThresholdView(_ChanceView):
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self.plot = CostPlot()
+        self.threshold = percent_box("A threshold to try", 3, self._show_threshold)
+        self.plot.dragged.connect(lambda chance: self.threshold.setValue(100 * chance))
+        self.adopting = QMenu(self)
+        self.adopting.addAction("The threshold that I am trying", partial(self._adopt, False))
+        self.adopting.addAction("The best on the training rows", partial(self._adopt, True))
+        self._by_costs = self.adopting.addAction(
+            "None: go by the costs", partial(self.change, threshold=None)
+        )
+        self.adopt_button = menu_button("Adopt", self.adopting)
+        self.controls.addLayout(
+            row(label("Try a threshold of", wrap=False), self.threshold, self.adopt_button)
+        )
+        self.setLayout(column(self.controls, self.plot, self.plot.legend, self.reading, spacing=4))
+
+    def draw(self, study: ThresholdStudy, run: Run, outcome: str) -> None:
+        start, adopted = study.p_star[1] if study.p_star else 0.5, run.model.policy.threshold
+        self.adopt_button.setVisible(can_take_threshold(run.model.costs))
+        self._by_costs.setEnabled(adopted is not None)
+        self.plot.draw(study, run.model.costs, outcome)
+        if adopted:
+            is_same = adopted.outcome == self.outcome.currentText()
+            start = adopted.chance if is_same else 1 - adopted.chance
+        show_value(self.threshold, 100 * start)
+        self._show_threshold()
+
+    def _adopt(self, is_empirical: bool) -> None:
+        chance = 0.5 if is_empirical else self.threshold.value() / 100
+        self.change(threshold=Threshold(chance, self.outcome.currentText(), is_empirical))
+
+    def _show_threshold(self) -> None:
+        study, run = self._study.value, self.run
+        if not (study and run):
+            return
+        threshold, sweep, costs = self.threshold.value() / 100, study.sweep, run.model.costs
+        at, name = sweep.at(threshold), quote(self.outcome.currentText())
+        self.plot.show_threshold(threshold)
+        caution = " The curve ignores your limits." * bool(run.model.policy.limits)
+        if not run.model.policy.threshold:
+            caution += " This is only a trial."
+            caution += (
+                " A threshold that is read off this curve flatters the result."
+                * can_take_threshold(costs)
+            )
+        self.reading.setText(
+            f"From {percent(threshold)} up, {self.right_action(run)} would go to "
+            f"{percent(sweep.share[at])} of the cases and {percent(sweep.recall[at])} of the "
+            f"{name} ones, at a {costs.accounting} of {costs.shown(sweep.costs[at])} per case "
+            f"against {costs.shown(study.cost)} now.{caution}"
+        )
+
+
+def _describe_reliability(study: ThresholdStudy, name: str) -> str:
+    text = "Chances can be trusted where the bars cross the diagonal."
+    if band := study.near_p_star:
+        text += (
+            f" The {figure(band.cases)} rows nearest to the switch point were given "
+            f"{percent(band.predicted)} on average, and {percent(band.observed)} turned out "
+            f"{name} ({percent(band.low)} to {percent(band.high)})."
+        )
+    return text

@@ -1,0 +1,53 @@
+"""The saving with its interval, on the test rows and on every row in turn."""
+
+from functools import partial
+
+from csdesk.engine.evaluation.summary import Evaluation
+from csdesk.engine.evaluation.verdict import describe_cross_validation, name_period, name_rows
+from csdesk.engine.pipeline.cross_validation import cross_validate
+from csdesk.engine.report.charts import baseline_bars
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.stage import Stage
+from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.view import View
+from csdesk.ui.widgets.bar_plots import BarPlot
+from csdesk.ui.widgets.basics import button, column, label, row, stretching
+
+_ABOUT = (
+    "Cross-validating repeats all of the training five times, so that every row is tested once."
+)
+
+
+class LuckView(View):
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self._repeated: Stage[Evaluation] = self.add_stage(self._draw)
+        self.chart = BarPlot("The saving and its interval")
+        self.repeat_button = button("Cross-validate", self._cross_validate)
+        self.reading = label()
+        self.setLayout(
+            column(self.chart, stretching(row(self.reading, self.repeat_button), 1), spacing=6)
+        )
+
+    def follow_result(self) -> None:
+        self._repeated.clear()
+
+    def _cross_validate(self) -> None:
+        if self.run:
+            self._repeated.start(partial(cross_validate, self.run))
+
+    def _draw(self) -> None:
+        repeated, run = self._repeated.value, self.run
+        self.repeat_button.setEnabled(bool(run) and not (self._repeated.running or repeated))
+        if not run:
+            self.chart.draw([])
+            return
+        bars = [
+            baseline_bars(each.spending, run.model.costs)[0]._replace(name=f"On {name_rows(each)}")
+            for each in (run.card.evaluation, repeated)
+            if each and each.spending
+        ]
+        self.chart.draw(bars, f"Saved {name_period(run.spending)}, with the 95% interval")
+        self.reading.setText(
+            describe_cross_validation(repeated, run.model.costs.unit) if repeated else _ABOUT
+        )

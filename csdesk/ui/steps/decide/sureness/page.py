@@ -1,0 +1,119 @@
+"""The list of questions, and the one that is open."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QFrame, QStackedWidget
+
+from csdesk.engine.analysis import answers
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.runner import Runner
+from csdesk.ui.files.actions import FileActions
+from csdesk.ui.stage import Stage
+from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.sureness.chances import HitsView, ReliabilityView, ThresholdView
+from csdesk.ui.steps.decide.sureness.columns import ColumnsView
+from csdesk.ui.steps.decide.sureness.luck import LuckView
+from csdesk.ui.steps.decide.sureness.scenarios import ScenariosView
+from csdesk.ui.steps.decide.sureness.shares import SharesView
+from csdesk.ui.steps.decide.sureness.strategies import StrategiesView
+from csdesk.ui.steps.decide.sureness.what_if import WhatIfView
+from csdesk.ui.steps.decide.view import View
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    stretching,
+)
+
+_QUESTION_WIDTH = 300
+
+
+class Question(QFrame):
+    """A row of the list."""
+
+    def __init__(
+        self,
+        text: str,
+        answer: Callable[[Run, Runner], str],
+        view: View,
+        on_open: Callable[["Question"], None],
+    ) -> None:
+        super().__init__()
+        self.text, self.find_answer, self.view = text, answer, view
+        self.stage: Stage[str] = Stage(self)
+        self.answer = label()
+        self.button = button(text, partial(on_open, self), kind="link")
+        self.button.setFixedWidth(_QUESTION_WIDTH)
+        self.button.setStyleSheet("text-align: left;")
+        self.stage.changed.connect(self._show_answer)
+        self.setProperty("kind", "line")
+        self.setMinimumHeight(2 * self.fontMetrics().height() + 8)  # rows stay put as answers come
+        self.setLayout(stretching(row(self.button, self.answer), 0, 1))
+
+    def _show_answer(self) -> None:
+        stage = self.stage
+        self.answer.setText(stage.value or stage.error or "Working…" * stage.running)
+
+
+class SurenessPage(View):
+    def __init__(self, state: State, files: FileActions) -> None:
+        super().__init__(state, files)
+        self.luck, self.what_if = LuckView(state, files), WhatIfView(state, files)
+        self.shares, self.scenarios = SharesView(state, files), ScenariosView(state, files)
+        self.hits, self.reliability = HitsView(state, files), ReliabilityView(state, files)
+        self.threshold, self.columns = ThresholdView(state, files), ColumnsView(state, files)
+        self.strategies = StrategiesView(state, files)
+        self.questions = [
+            Question(text, answer, view, self.open)
+            for text, answer, view in (
+                ("Could it be luck?", answers.about_luck, self.luck),
+                ("What if a cost is wrong?", answers.about_costs, self.what_if),
+                ("Is an outcome rarer in reality?", answers.about_shares, self.shares),
+                ("What if times change?", answers.about_scenarios, self.scenarios),
+                ("How many does it catch?", answers.about_hits, self.hits),
+                ("Can the chances be trusted?", answers.about_chances, self.reliability),
+                ("Would another threshold do better?", answers.about_thresholds, self.threshold),
+                ("Would another strategy do better?", answers.about_strategies, self.strategies),
+                ("Which columns matter?", answers.about_columns, self.columns),
+            )
+        ]
+        self.opened: Question | None = None
+        self.back_button = button("‹ All questions", partial(self.open, None), kind="link")
+        self._heading, self.answer = label(kind="heading", wrap=False), label()
+        self._views, self._pages = QStackedWidget(), QStackedWidget()
+        for question in self.questions:
+            self._views.addWidget(question.view)
+            question.stage.changed.connect(self._show_answer)
+        self.strategies.judged.connect(self._show_answer)
+        top = row(self.back_button, self._heading, STRETCH)
+        self._pages.addWidget(scrolling(column(*self.questions, STRETCH, spacing=0)))
+        self._pages.addWidget(
+            panel(stretching(column(top, self.answer, self._views, spacing=6), 0, 0, 1))
+        )
+        self.setLayout(column(6, self._pages, spacing=0))
+
+    def open(self, question: Question | None) -> None:
+        earlier, self.opened = self.opened, question
+        if question:
+            self._views.setCurrentWidget(question.view)
+            self._heading.setText(question.text)
+        self._pages.setCurrentIndex(int(question is not None))
+        (earlier.button if earlier and not question else self.back_button).setFocus()
+        self.follow_result()
+
+    def follow_result(self) -> None:
+        for each in self.questions:
+            work = partial(each.find_answer, self.run) if self.run else None
+            is_wanted = self.opened in (None, each) or each.stage.follows(work)
+            each.stage.follow(work if is_wanted else None)
+        self._show_answer()
+
+    def _show_answer(self) -> None:
+        if self.opened:
+            verdict = self.strategies.verdict if self.opened.view is self.strategies else ""
+            self.answer.setText(verdict or self.opened.answer.text() or "Working…")
