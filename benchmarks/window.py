@@ -19,7 +19,7 @@ import psutil
 import pyarrow as pa
 import pyarrow.csv
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QTabWidget
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QTabWidget
 from tables import synthetic
 
 from csdesk.engine.costs.editing import set_cell
@@ -109,6 +109,10 @@ class Analyst:
         field.setText(str(self.folder / name))
         dialog.accept()
 
+    def accept(self) -> None:
+        (dialog,) = filter(QDialog.isVisible, self.window.findChildren(QDialog))
+        dialog.accept()
+
     def _stages(self) -> list[Stage[object]]:
         return list(self.window.findChildren(Stage))
 
@@ -141,8 +145,24 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
     report("Exploring", *each_tab(workspace.prune.tabs))
     report("Another size", partial(workspace.prune.path_tab.plot.chosen.emit, 300))
     report("Evidence", show(workspace.decide), *each_tab(workspace.decide.tabs))
+    decide = workspace.decide
+    report(
+        "Questions",
+        partial(decide.tabs.setCurrentIndex, 1),
+        *(each.button.click for each in decide.sureness.questions),
+    )
+    report("Test cases", partial(decide.tabs.setCurrentIndex, 2), decide.rule.test_button.click)
     report("Other costs", partial(analyst.edit_cost, "8"))
-    report("Scoring", partial(files.models.score, analyst.table), choose("decided.csv"))
+    report("New cases", partial(files.cases.open, analyst.table))
+    listing = decide.cases.table
+    report(
+        "Looking at them",
+        partial(listing.selectRow, 3),
+        partial(listing.sortByColumn, 4, Qt.SortOrder.AscendingOrder),
+        partial(decide.cases.search.setText, "x1"),
+        decide.cases.search.clear,
+    )
+    report("The work list", decide.list_button.click, analyst.accept, choose("decided.csv"))
     report("Saving", files.projects.save, choose("work.csdesk"))
     opening = report("Opening", partial(files.open, folder / "work.csdesk"), show(workspace.prune))
     print(f"Opening the project takes {opening / loading:.2f} times as long as loading its CSV")

@@ -83,7 +83,7 @@ QTableView, QTreeView, QGraphicsView {{ border: 1px solid {line}; gridline-color
 QTableView:focus, QTreeView:focus, QGraphicsView:focus {{ border-color: {accent}; }}
 QTableView::item {{ padding: 0 5px; }}
 QTreeView::item {{ padding: 3px 6px; }}
-QTableView::indicator:unchecked, QCheckBox::indicator:unchecked {{
+QTableView::indicator:unchecked, QListView::indicator:unchecked, QCheckBox::indicator:unchecked {{
     border: 1px solid {muted}; background: {panel};
 }}
 QHeaderView {{ background: {panel}; }}

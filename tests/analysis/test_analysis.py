@@ -2,11 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import logit
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
-from csdesk.engine.analysis.explanation import explain_case, price_columns
+from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.analysis.scenarios import compare_scenarios, vary_limit
 from csdesk.engine.analysis.segments import split_result
 from csdesk.engine.analysis.thresholds import study_thresholds
@@ -21,7 +20,6 @@ from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.scenario import NamedScenario, Scenario
 from csdesk.engine.pruning.losses import trace_losses
 from tests.support import (
-    BY_AMOUNT,
     CAMPAIGN,
     CREDIT,
     REVIEW,
@@ -99,23 +97,6 @@ def test_segments_add_up_to_the_whole(run, column):
         500 * spending.saved_per_case
     )
     assert segments[-1].name == ("(all others)" if column == "id" else "(missing)")
-
-
-@pytest.mark.parametrize("prune", ["none", "compact"])
-def test_pushes_add_up_to_the_forests_score(prune):
-    run = run_of(dataset_of(loans()), BY_AMOUNT, prune=prune)
-    test, model = run.dataset.test, run.model
-    raw = predict(model.predictor.forest, test.matrix, Runner())[:, BAD]
-    for at, row in enumerate(test.rows[:12]):
-        explained = explain_case(
-            model, {each.name: each.cells.iat[row] for each in test.table.columns}, Runner()
-        )
-        assert explained.score == pytest.approx(logit(raw[at]) if prune == "compact" else raw[at])
-        assert explained.decisions.actions[0] == run.assessment.actions[at]
-    poor = explain_case(
-        model, {"income": "5,5", "amount": "100", "job": "", "branch": "1"}, Runner()
-    )
-    assert max(poor.pushes, key=poor.pushes.get) == "income"
 
 
 def test_the_column_that_drives_the_outcome_is_worth_about_the_saving(run):

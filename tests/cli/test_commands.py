@@ -98,7 +98,7 @@ def test_collapsing_shrinks_a_tree_and_changes_no_decision(csdesk, write):
 
 def test_with_no_test_rows_the_figures_are_out_of_bag(csdesk):
     assert csdesk(f"{TRAIN} --test-share 0 --json").json["test"] is None
-    assert "out-of-bag rows" in csdesk(f"{TRAIN} --test-share 0 --prune global").out
+    assert "training rows, as no test rows" in csdesk(f"{TRAIN} --test-share 0 --prune global").out
     assert "held-out rows" in csdesk(f"{TRAIN} --test-share 0 --prune compact").out
 
 
@@ -155,7 +155,7 @@ def test_a_second_file_as_the_test_rows(csdesk, write):
         (f"{TRAIN} --class-weight bad=0", "must be above 0"),
         (f"{TRAIN} --sample-share 2", "sample share"),
         (f"{TRAIN} --collapse", "Only a single tree"),
-        (f"{TRAIN} --forest tree --prune independent", "no out-of-bag rows"),
+        (f"{TRAIN} --forest tree --prune independent", "learns from every row"),
         (f"{TRAIN} --prune laplace --smoothing none", "needs Laplace smoothing"),
         (f"{TRAIN} --prune independent --max-leaves 50", "--max-leaves cannot go with"),
         (f"{TRAIN} --prune compact --forest tree", "--forest tree cannot go with"),

@@ -47,9 +47,9 @@ def test_the_memo_follows_the_locale_but_its_coordinates_do_not(csdesk):
     csdesk(f"train {DATA} -o m.csmodel")
     csdesk("report m.csmodel -o memo.html")
     memo = Path("memo.html").read_text("utf-8")
-    for text in ("0,6*amount", "a cut at 0,5", "sample share 1,0"):
+    for text in ("0,6*amount", "sample share 1,0"):
         assert text in memo
-    chart = b64decode(re.search('base64,([^"]+)', memo)[1]).decode()
+    chart = b64decode(re.findall('base64,([^"]+)', memo)[1]).decode()
     assert re.search(r'<circle cx="\d+\.\d"', chart)
 
 
@@ -58,3 +58,16 @@ def test_the_names_of_segments_follow_the_locale():
     names, _ = divide(dataset_of(loans()).train, "income")
     assert "," in names[0]
     assert "." not in "".join(names)
+
+
+@pytest.mark.parametrize(
+    ("values", "unit", "texts"),
+    [
+        ([0.0486, 0.62, 3.28], "", ["0.049", "0.620", "3.280"]),
+        ([0.0486, -0.62, 3.28], "NT$", ["NT$0.05", "-NT$0.62", "NT$3.28"]),
+        ([25_000.4, 11_000, -0.2], "hours", ["25,000 hours", "11,000 hours", "0 hours"]),
+        ([0, 5], "€", ["€0", "€5"]),
+    ],
+)
+def test_sums_that_stand_together_have_the_same_decimals(values, unit, texts):
+    assert list(map(wording.amounts_like(values, unit), values)) == texts

@@ -15,10 +15,11 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.roles import Roles
+from csdesk.engine.data.shaping import Condition, Shaping
 from csdesk.engine.data.tables.labels import find_levels
 from csdesk.engine.data.tables.options import Reading
 from csdesk.engine.data.tables.table import ColumnSpec
-from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.card import Assumption, ModelCard
 from csdesk.engine.evaluation.summary import Evaluation, LimitEffect, Spending
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.limits import Limit
@@ -100,6 +101,9 @@ def test_a_new_stored_field_leaves_files_readable_in_both_directions(monkeypatch
         Spending,
         Cut,
         Selection,
+        Shaping,
+        Condition,
+        Assumption,
     ],
 )
 def test_no_field_of_a_stored_class_is_missing_from_the_schema(working):

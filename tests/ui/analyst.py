@@ -123,14 +123,26 @@ class Analyst:
             )
         self.wait()
 
-    def open_tab(self, tab):
-        self.go_to(self.workspace.decide)
-        bar = self.workspace.decide.tabs.tabBar()
-        self.qtbot.mouseClick(
-            bar, LEFT, pos=bar.tabRect(self.workspace.decide.tabs.indexOf(tab)).center()
-        )
+    def open_view(self, view):
+        """Any part of the Decide step. The list of cases opens on the test cases."""
+        page = self.workspace.decide
+        self.go_to(page)
+        bar = page.tabs.tabBar()
+        (at,) = [at for at in range(3) if page.tabs.widget(at).isAncestorOf(view)]
+        self.qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(at).center())
         self.wait()
-        return tab
+        for back in (page.sureness.back_button, page.cases.back_button):
+            if back.isVisible():
+                self.click(back)
+        ways = {each.view: each.button for each in page.sureness.questions}
+        if way := (ways | {page.cases: page.rule.test_button}).get(view):
+            self.click(way)
+        return view
+
+    def figures(self, view="The same in figures"):
+        page = self.open_view(self.workspace.decide.saving)
+        self.pick(page.view, view)
+        return cells(page.table)
 
     def name_today(self, column, **actions_by_label):
         self.pick(self.workspace.decide.against.baseline, "a column of today's decisions…")
@@ -140,12 +152,18 @@ class Analyst:
             self.pick(dialog.actions_by_label[label], action)
         self.answer("OK")
 
-    def listed_cases(self):
-        """And back to the step that was open."""
+    def listed_decisions(self):
+        """Of the test cases, in the order of their rows. And back to the step that was open."""
         step = self.workspace.current_step
-        listed = cells(self.open_tab(self.workspace.decide.cases).table)
+        table = self.open_view(self.workspace.decide.cases).table
+        listed = sorted(zip(table.model().rows, column_of(table, "Decision"), strict=True))
         self.go_to(step)
-        return listed
+        return [decision for _, decision in listed]
+
+    def save_work_list(self, path):
+        self.click(self.workspace.decide.list_button)
+        self.answer("Save")
+        self.choose_file(path)
 
     def train(self, trees, wait=True, kind="random forest"):
         page = self.workspace.train
@@ -163,6 +181,13 @@ def cells(view):
         [model.index(row, column).data() for column in range(model.columnCount())]
         for row in range(model.rowCount())
     ]
+
+
+def column_of(view, title):
+    model = view.model()
+    titles = [model.headerData(at, Qt.Orientation.Horizontal) for at in range(model.columnCount())]
+    at = [" ".join(each.split()) for each in titles].index(title)
+    return [model.index(row, at).data() for row in range(model.rowCount())]
 
 
 def said(messages):

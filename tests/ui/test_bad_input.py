@@ -68,9 +68,8 @@ def test_a_bad_formula(workspace, analyst):
     analyst.type_cost(1, 1, "7")
 
 
-def test_scoring_a_file_that_lacks_a_column(workspace, analyst, write, tmp_path):
+def test_scoring_a_file_that_lacks_a_column(workspace, analyst, write):
     analyst.go_to(workspace.decide)
     analyst.drop(write("income,amount,job\n1,2,clerk\n"))
-    analyst.choose_file(tmp_path / "scored.csv")
     assert "lacks the column “branch”" in said(workspace.banner.messages)
-    assert not (tmp_path / "scored.csv").exists()
+    assert workspace.state.new_cases is None

@@ -87,12 +87,12 @@ def test_a_column_name_is_completed(page, analyst, qtbot):
 
 def test_benefits_and_a_unit_change_no_decision(workspace, page, analyst):
     analyst.train(trees=10)
-    decisions = [row[0] for row in analyst.listed_cases()]
+    decisions = analyst.listed_decisions()
     analyst.go_to(page)
     analyst.pick(page.editing.accounting, "benefits")
     analyst.enter(page.editing.unit.lineEdit(), "$")
     assert table(page) == [["approve", "0", "-5"], ["deny", "-1", "0"]]
-    assert [row[0] for row in analyst.listed_cases()] == decisions
+    assert analyst.listed_decisions() == decisions
     assert "$0." in analyst.glance_at(workspace.decide).headline.text()
 
 

@@ -1,13 +1,17 @@
+import re
+
+import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QPushButton
+from sklearn.metrics import precision_recall_fscore_support
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.pipeline.stages import package
 from csdesk.engine.report.memo import memo_html
 from tests.support import loans
-from tests.ui.analyst import cells, said
+from tests.ui.analyst import cells, column_of, said
 
 
 @pytest.fixture
@@ -22,59 +26,89 @@ def page(workspace, analyst, write):
 
 
 def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
-    tab = page.result
     analyst.name_today("now")
-    assert len(cells(tab.comparison)) == 5
-    analyst.pick(tab.segment, "job")
-    assert sum(int(row[0]) for row in cells(tab.breakdown)) == 150
-    analyst.click(tab.repeat_button)
-    assert "over 600 rows" in tab.repeated_text.text()
+    assert page.saving.chart.bars[0].name == "Today's decisions"
+    assert len(analyst.figures()) == 5
+    analyst.figures("The saving by a column")
+    analyst.pick(page.saving.subject, "job")
+    assert sum(int(row[0]) for row in cells(page.saving.table)) == 150
+    view = analyst.open_view(page.sureness.luck)
+    analyst.click(view.repeat_button)
+    assert ("over 600 rows" in view.reading.text(), len(view.chart.bars)) == (True, 2)
     analyst.name_today("(none)")
-    assert not tab.repeated_text.isVisible()
+    assert len(view.chart.bars) == 1
+
+
+def test_every_question_has_its_answer_before_it_is_opened(analyst, page):
+    analyst.open_view(page.sureness)
+    answers = {each.text: each.answer.text() for each in page.sureness.questions}
+    assert all(each.endswith(".") and "error" not in each for each in answers.values())
+    assert "“income”" in answers["Which columns matter?"]
+    assert analyst.open_view(page.sureness.columns).chart.bars[0].name == "income"
+    analyst.open_view(page.sureness.strategies)
+    assert "other way" in page.sureness.answer.text()
+
+
+def test_sensitivity_specificity_and_precision_are_scikit_learns(workspace, analyst, page):
+    test = workspace.state.dataset.value.test
+    truth, decided = np.array(["bad", "good"])[test.outcomes], analyst.listed_decisions()
+    precision, recall, *_ = precision_recall_fscore_support(truth, decided)
+    shown = [
+        float(each.text().partition("%")[0]) / 100
+        for each in analyst.open_view(page.sureness.hits).rates.values()
+    ]
+    assert shown == pytest.approx([recall[0], recall[1], precision[0]], abs=0.0005)
 
 
 def test_trying_a_threshold_reads_the_curve_and_changes_nothing(analyst, page):
-    tab, headline = analyst.open_tab(page.threshold), page.headline.text()
-    assert tab.threshold.value() == 20
-    tab.cost.marker.setValue(0)
-    tab.cost.marker.sigDragged.emit(tab.cost.marker)
-    assert f"cost of {cells(page.result.comparison)[3][0]} per case" in tab.reading.text()
-    analyst.pick(tab.view, "Reliability")
-    assert "nearest to the switch point" in tab.reading.text()
+    at_a_half, headline = float(analyst.figures()[3][0]), page.headline.text()
+    view = analyst.open_view(page.sureness.threshold)
+    assert view.threshold.value() == 20
+    view.plot.marker.setValue(0)
+    view.plot.marker.sigDragged.emit(view.plot.marker)
+    assert float(re.search(r"cost of (\S+)", view.reading.text())[1]) == pytest.approx(
+        at_a_half, abs=0.005
+    )
+    assert (
+        "nearest to the switch point" in analyst.open_view(page.sureness.reliability).reading.text()
+    )
     assert page.headline.text() == headline
 
 
-def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_tabs(
+def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_views(
     workspace, analyst, page
 ):
-    analyst.click(analyst.open_tab(page.strategies).compare_button)
-    assert len(cells(page.strategies.table)) == 6
-    tab = analyst.open_tab(page.reality)
-    analyst.choose_from(tab.limits.adding, "At most so many")
+    before = cells(analyst.open_view(page.sureness.strategies).table)
+    assert len(before) == 6
+    limits = analyst.open_view(page.rule).limits
+    top = limits.mapTo(page, QPoint())
+    analyst.choose_from(limits.adding, "At most so many")
     assert "size of a batch is not stated" in said(page.doubts)
-    analyst.enter(tab.limits.rows[0].amount, 120)
-    analyst.enter(tab.limits.batch, 1500)
-    assert [row[0] for row in analyst.listed_cases()].count("bad") == 12
-    analyst.open_tab(tab)
-    analyst.enter(tab.rates["bad"], 10)
+    assert page.rule.mapTo(page, QPoint()).y() < top.y() < page.doubts.mapTo(page, QPoint()).y()
+    analyst.enter(limits.rows[0].amount, 120)
+    analyst.enter(limits.batch, 1500)
+    assert analyst.listed_decisions().count("bad") == 12
+    analyst.enter(analyst.open_view(page.sureness.shares).rates["bad"], 10)
     assert workspace.state.result.value.model.policy.population.real == pytest.approx((0.1, 0.9))
     assert "they say as much as" in page.provenance.text()
-    assert not analyst.open_tab(page.strategies).table.isVisible()
+    assert cells(analyst.open_view(page.sureness.strategies).table) != before
 
 
-def test_impossible_base_rates_are_refused_in_place(workspace, analyst, with_loans):
+def test_impossible_base_rates_are_refused_without_moving_the_page(workspace, analyst, with_loans):
     analyst.pick(workspace.data.target, "job")
     analyst.train(trees=5)
-    tab = analyst.open_tab(workspace.decide.reality)
-    analyst.enter(tab.rates["nurse"], 70)
-    analyst.enter(tab.rates["pilot"], 40)
-    assert "add up to 110%" in said(tab.messages)
-    for other in (workspace.decide.threshold, workspace.decide.what_if):
-        assert analyst.open_tab(other).reading.text()
+    view = analyst.open_view(workspace.decide.sureness.shares)
+    analyst.enter(view.rates["nurse"], 70)
+    place = view.mapTo(workspace, QPoint()), view.size()
+    analyst.enter(view.rates["pilot"], 40)
+    assert "add up to 110%" in said(workspace.banner.messages)
+    assert (view.mapTo(workspace, QPoint()), view.size()) == place
+    assert analyst.open_view(workspace.decide.sureness.threshold).reading.text()
 
 
 def test_the_rebalanced_rows_are_saved(analyst, page, tmp_path):
-    tab = analyst.open_tab(page.strategies)
+    tab = analyst.open_view(page.sureness.strategies)
+    analyst.click(tab.more_button)
     assert "rows by 0.25" in tab.factor.text()
     analyst.choose_from(tab.saving, "Oversampled")
     analyst.choose_file(tmp_path / "rows.csv")
@@ -82,23 +116,23 @@ def test_the_rebalanced_rows_are_saved(analyst, page, tmp_path):
 
 
 def test_cases_are_sorted_filtered_explained_and_edited(analyst, qtbot, page):
-    tab = analyst.open_tab(page.cases)
-    assert cells(tab.worth)[0][0] == "income"
-    tab.table.sortByColumn(3, Qt.SortOrder.DescendingOrder)
-    qtbot.keyClicks(tab.search, "FARM")
+    view = analyst.open_view(page.cases)
+    view.table.sortByColumn(4, Qt.SortOrder.DescendingOrder)
+    qtbot.keyClicks(view.search, "FARM")
     analyst.wait()
-    rows = cells(tab.table)
-    chances = [float(row[3].rstrip("%")) for row in rows]
+    chances = [float(each.rstrip("%")) for each in column_of(view.table, "Chance of “bad”")]
     assert chances == sorted(chances, reverse=True)
-    assert all("farmer" in row for row in rows)
+    assert set(column_of(view.table, "job")) == {"farmer"}
 
-    analyst.click_cell(tab.table, 0)
+    analyst.click_cell(view.table, 0)
     analyst.wait()
-    assert tab.case.verdict.text() == f"“bad”, with “bad” at {rows[0][3]}"
-    assert cells(tab.case.table)[0][0] == "income"
-    tab.case.table.item(0, 1).setText("95")
-    analyst.wait()
-    assert tab.case.verdict.text().startswith("As edited: “good”")
+    assert view.reasons.verdict.text() == f"Choose “bad”. The chance of “bad” is {chances[0]:g}%."
+    assert view.reasons.chart.bars[0].name == column_of(view.table, "Reason 1")[0]
+    analyst.click(view.try_button)
+    form = analyst.dialog()
+    assert form.reasons.verdict.text() == view.reasons.verdict.text()
+    analyst.enter(form.fields["income"], 95)
+    assert form.reasons.verdict.text().startswith("Choose “good”")
 
 
 def test_an_export_is_checked_on_the_test_rows_and_the_memo_is_written(
@@ -111,6 +145,7 @@ def test_an_export_is_checked_on_the_test_rows_and_the_memo_is_written(
     assert "150 of 150 decisions match" in said(workspace.banner.messages)
     assert "For DuckDB" in (tmp_path / "query.sql").read_text()
     analyst.click(page.memo_button)
+    analyst.answer("Save")
     analyst.choose_file(tmp_path / "memo")
     assert (tmp_path / "memo.pdf").read_bytes().startswith(b"%PDF")
 
@@ -124,7 +159,7 @@ def test_a_leak_stands_beside_the_headline_and_on_the_memos_first_page(workspace
     assert "“lost” gives away" in said(workspace.decide.doubts)
     saved = package(workspace.state.result.value, Runner())
     memo = memo_html(saved.model, saved.card, None)
-    assert memo.index("“lost” gives away") < memo.index("The rule")
+    assert memo.index("“lost” gives away") < memo.index("<h2>The rule")
     analyst.click(workspace.decide.doubts.findChild(QPushButton))
     assert (workspace.state.data.roles["lost"], workspace.state.forest_is_stale) == (
         "ignored",

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from PySide6.QtCore import QLocale, QPoint, QPointF, Qt
-from PySide6.QtGui import QAccessible, QWheelEvent
+from PySide6.QtGui import QAccessible, QAction, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -15,7 +15,9 @@ from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
     QHeaderView,
+    QLabel,
     QLineEdit,
+    QPushButton,
     QSlider,
     QTabWidget,
     QToolButton,
@@ -29,6 +31,7 @@ from csdesk.ui.help import PAGES, anchor_of
 from csdesk.ui.theme import DARK
 from csdesk.ui.widgets.tables import FiguresTable
 from csdesk.ui.window import Window
+from tests.support import loans
 from tests.ui.analyst import Analyst, cells
 
 CONTROLS = QAbstractButton | QAbstractItemView | QAbstractSpinBox | QComboBox | QLineEdit | QSlider
@@ -61,6 +64,10 @@ def every_view(analyst):
                 tabs.setCurrentIndex(at)
             analyst.wait()
             yield step
+    page = analyst.workspace.decide
+    for view in (*(each.view for each in page.sureness.questions), page.cases):
+        analyst.open_view(view)
+        yield page
 
 
 def controls_of(step):
@@ -95,6 +102,34 @@ def test_every_control_has_a_name_is_reached_by_tab_and_fits(workspace, analyst,
         assert window.minimumSizeHint().height() <= 640
 
 
+def test_no_page_uses_jargon_and_no_tooltip_takes_a_label_for_markup(workspace, analyst, write):
+    analyst.drop(write(loans().replace({"bad": "<h1>bad</h1>"}).to_csv(index=False)))
+    analyst.pick(workspace.data.target, "status")
+    analyst.go_to(workspace.data)
+    workspace.state.change_plan(test_share=0)
+    analyst.train(trees=10)
+    jargon = re.compile(r"p\*|\bSE\b|(?i:brier|log.odds|out.of.bag)")
+    for step in every_view(analyst):
+        texts = [each.text() for each in step.findChildren(QLabel) if each.isVisible()]
+        texts += (each.text() for each in step.findChildren(QAction))
+        assert workspace.prune.path_tab.isVisible() or not list(filter(jargon.search, texts))
+        assert not [each for each in step.findChildren(QWidget) if "<h1>" in each.toolTip()]
+
+
+def test_a_warnings_buttons_fit_with_long_names_of_actions(workspace, analyst, with_loans, write):
+    workspace.window().resize(1180, 680)
+    analyst.go_to(workspace.costs)
+    rows = (
+        "approve the application,0,50",
+        "decline the application,10,0",
+        "send to manual review,3,6",
+    )
+    analyst.drop(write("\n".join(["cost,good,bad", *rows]), "costs.csv"))
+    messages = workspace.costs.messages
+    assert len(messages.widget().findChildren(QPushButton)) > 1
+    assert messages.widget().width() <= messages.viewport().width()
+
+
 def test_a_table_is_sorted_and_copied_by_keyboard(workspace, analyst, with_forest):
     analyst.go_to(workspace.data)
     analyst.click_cell(workspace.data.preview, 3, 0)
@@ -102,7 +137,8 @@ def test_a_table_is_sorted_and_copied_by_keyboard(workspace, analyst, with_fores
     targets = [row[0] for row in cells(workspace.data.preview)]
     assert targets == sorted(targets, reverse=True)
 
-    table = analyst.open_tab(workspace.decide.result).comparison
+    analyst.figures()
+    table = workspace.decide.saving.table
     table.setFocus()
     analyst.press("Ctrl+C")
     copied = [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
@@ -173,7 +209,7 @@ def test_every_link_of_the_manual_leads_somewhere(workspace):
 
 
 def test_a_point_typed_where_a_comma_is_usual_is_no_thousands_mark(workspace, analyst, with_forest):
-    field = analyst.open_tab(workspace.decide.reality).rates["bad"]
+    field = analyst.open_view(workspace.decide.sureness.shares).rates["bad"]
     field.setLocale(QLocale("de_DE"))
     analyst.enter(field, "2.5")
     assert (field.text(), workspace.state.scenario.base_rates) == ("2,5%", (("bad", 0.025),))

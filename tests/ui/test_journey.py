@@ -9,7 +9,7 @@ from csdesk.cli.main import main
 from csdesk.engine.examples.catalogue import EXAMPLES
 from csdesk.ui.widgets.rail import Standing
 from tests.support import BY_AMOUNT
-from tests.ui.analyst import cells, said
+from tests.ui.analyst import cells
 
 
 def number(text):
@@ -38,11 +38,14 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     analyst.choose_file(tmp_path / "model")
     analyst.click(workspace.decide.score_button)
     analyst.choose_file(loans_file)
-    analyst.choose_file(tmp_path / "scored.csv")
-    assert "Wrote 600 rows to scored.csv" in said(workspace.banner.messages)
+    analyst.save_work_list(tmp_path / "list.csv")
+    main(["score", str(tmp_path / "model.csmodel"), str(loans_file), f"-o{tmp_path}/scored.csv"])
+    capsys.readouterr()
 
     # The page's figures, worked out again from the scored file alone.
     scored = pd.read_csv(tmp_path / "scored.csv")
+    listed = pd.read_csv(tmp_path / "list.csv", index_col="id")
+    assert listed.Decision[scored.id].tolist() == scored.decision.tolist()
     assert ((scored.decision == "deny") == (scored.p_bad >= 0.2)).all()
     test = train_test_split(scored, stratify=scored.status, random_state=0)[1].sort_index()
     approving = 0.6 * test.amount * (test.status == "bad")
@@ -50,16 +53,17 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     ours = np.where(test.decision == "deny", denying, approving).mean()
     single, other = sorted([approving.mean(), denying.mean()])
     half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
-    shown = [number(row[0]) for row in cells(workspace.decide.result.comparison)]
+    shown = [number(row[0]) for row in analyst.figures()]
     assert shown == pytest.approx([ours, single, other, half_cut], abs=0.005)
     assert f" {single - ours:,.2f} per case" in workspace.decide.headline.text()
     counts = [
-        [int(cell.split()[0]) for cell in row] for row in cells(workspace.decide.result.breakdown)
+        [int(cell.split()[0]) for cell in row]
+        for row in analyst.figures("The cases by action and outcome")
     ]
     assert (
         counts == pd.crosstab(test.decision, test.status).loc[["deny", "approve"]].values.tolist()
     )
-    assert [row[0] for row in analyst.listed_cases()] == test.decision.tolist()
+    assert analyst.listed_decisions() == test.decision.tolist()
 
     # The command line comes to the same model.
     costs, other = write(BY_AMOUNT, "costs.csv"), tmp_path / "other.csmodel"
@@ -95,5 +99,5 @@ def test_a_saved_model_scores_with_no_project_open(workspace, analyst, loans_fil
     main(["train", str(loans_file), "--target=status", "--trees=5", "-o", str(model)])
     analyst.drop(model)
     analyst.drop(loans_file)
-    analyst.choose_file(tmp_path / "scored.csv")
-    assert set(pd.read_csv(tmp_path / "scored.csv").decision) == {"bad", "good"}
+    analyst.save_work_list(tmp_path / "list.csv")
+    assert set(pd.read_csv(tmp_path / "list.csv").Decision) == {"bad", "good"}

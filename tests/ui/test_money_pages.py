@@ -65,9 +65,9 @@ def test_todays_labels_are_mapped_and_lead_the_yearly_headline(analyst, workspac
 
 def test_no_edit_changes_the_baseline_and_each_undoes(analyst, workspace, page):
     first, before = spending(workspace).baseline, page.headline.text()
-    tab = analyst.open_tab(page.reality)
+    tab = analyst.open_view(page.rule)
     analyst.choose_from(tab.limits.adding, "At most a share")
-    analyst.enter(tab.rates["gives"], 2)
+    analyst.enter(analyst.open_view(page.sureness.shares).rates["gives"], 2)
     assert (first, spending(workspace).baseline, spending(workspace).single_action) == (
         "mail",
         "mail",
@@ -75,17 +75,20 @@ def test_no_edit_changes_the_baseline_and_each_undoes(analyst, workspace, page):
     )
     for _ in range(2):
         analyst.use_menu("Edit", "Undo")
-    assert (page.headline.text(), workspace.current_step, tab.limits.rows) == (before, page, [])
+    assert (page.headline.text(), workspace.current_step) == (before, page)
+    assert analyst.open_view(tab).limits.rows == []
 
 
 def test_limits_follow_a_renamed_action_and_impossible_ones_stop_the_outputs(
     analyst, workspace, page
 ):
-    tab = analyst.open_tab(page.reality)
+    tab = analyst.open_view(page.rule)
     analyst.choose_from(tab.limits.adding, "A budget")
     analyst.enter(tab.limits.batch, 3000)
     assert "The decisions spend 990, and each further 1" in tab.effect.text()
-    assert tab.plot.listDataItems()
+    analyst.figures("The saving as a limit changes")
+    assert page.saving.limit_plot.listDataItems()
+    analyst.open_view(tab)
     for _ in range(2):
         analyst.choose_from(tab.limits.adding, "At most a share")
     analyst.pick(tab.limits.rows[2].action, "skip")
@@ -97,19 +100,19 @@ def test_limits_follow_a_renamed_action_and_impossible_ones_stop_the_outputs(
 
 
 def test_a_budget_leads_to_the_spend_column(analyst, workspace, with_forest):
-    tab = analyst.open_tab(workspace.decide.reality)
+    tab = analyst.open_view(workspace.decide.rule)
     analyst.choose_from(tab.limits.adding, "A budget")
-    analyst.click(tab.messages.findChild(QPushButton))
+    analyst.click(workspace.banner.messages.findChild(QPushButton))
     analyst.type_cost(0, 3, "2% * amount")
     assert workspace.state.costs.spend == ("2% * amount", "0")
 
 
 def test_a_threshold_is_adopted_saved_and_given_up(analyst, workspace, page, tmp_path):
-    tab, before = analyst.open_tab(page.threshold), spending(workspace).cost
+    tab, before = analyst.open_view(page.sureness.threshold), spending(workspace).cost
     analyst.enter(tab.threshold, 30)
     analyst.choose_from(tab.adopting, "The threshold")
     assert spending(workspace).by_costs.cost == pytest.approx(before) != spending(workspace).cost
-    assert "You have adopted 30%. Against the switch point" in tab.reading.text()
+    assert "You have adopted 30%. Against the switch point" in page.sureness.answer.text()
     analyst.click(page.save_button)
     analyst.choose_file(tmp_path / "m.csmodel")
     assert load_model(tmp_path / "m.csmodel").model.policy.threshold == Threshold(0.3, "gives")
@@ -118,10 +121,9 @@ def test_a_threshold_is_adopted_saved_and_given_up(analyst, workspace, page, tmp
 
 
 def test_scenarios_are_kept_edited_used_and_stored(analyst, workspace, page, tmp_path):
-    tab = analyst.open_tab(page.what_if)
-    assert "matters most" in tab.reading.text()
-    analyst.pick(tab.view, "Scenarios side by side")
-    scenarios = tab.scenarios
+    analyst.open_view(page.sureness.what_if)
+    assert "matters most" in page.sureness.answer.text()
+    scenarios = analyst.open_view(page.sureness.scenarios)
     analyst.enter(scenarios.name, "recession")
     for line, text in ((4, "4"), (5, "20%")):
         scenarios.table.item(line, 1).setText(text)
@@ -130,7 +132,8 @@ def test_scenarios_are_kept_edited_used_and_stored(analyst, workspace, page, tmp
     assert shown != [line[0] for line in cells(scenarios.table)]
     analyst.click_cell(scenarios.table, 0, 1)
     analyst.click(scenarios.use_button)
-    assert [line[0] for line in cells(scenarios.table)] == shown
+    now, kept = zip(*cells(scenarios.table), strict=True)
+    assert (now, kept[2:]) == (kept, tuple(shown[2:]))
     analyst.use_menu("Edit", "Undo")
     state = workspace.state
     assert (state.costs.assumptions, state.scenario.base_rates) == ({"postage": "3"}, ())

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QApplication, QPushButton
 
 from csdesk.cli.main import main
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.data.tables.writing import write_table
+from csdesk.engine.scoring.columns import scored_frame
 from csdesk.engine.storage.archive import read_archive, write_archive
 from csdesk.engine.storage.project_file import load_project
 from csdesk.ui.error_reports import report_error
@@ -200,7 +202,11 @@ def test_a_released_project_opens_on_the_result_that_it_was_saved_with(
     assert (workspace.current_step, is_modified(analyst)) == (workspace.decide, False)
     restored = shown(analyst)
     analyst.drop(RELEASED / "cases.csv")
-    analyst.choose_file(tmp_path / "decided.csv")
+    decided = workspace.decide.cases.listed.value.decided
+    write_table(
+        [scored_frame(decided.table, decided.decisions)], tmp_path / "decided.csv", Runner()
+    )
+    assert (decided.reasons[0] != "").any()
     then = pd.read_csv(RELEASED / f"{file.name.partition('-')[0]}-decisions.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "decided.csv"), then, rtol=1e-9)
     if file.with_suffix(".csmodel").exists():

@@ -158,15 +158,12 @@ def test_a_single_tree_reads_as_rules_and_can_be_collapsed(workspace, analyst, w
     page.path_tab.choose(workspace.state.pruning.explored.value.path.nearest_step(12))
     page.tabs.setCurrentWidget(page.rules)
     analyst.wait()
-    rules, decided = (
-        cells(page.rules.table),
-        cells(analyst.glance_at(workspace.decide).result.breakdown),
-    )
+    rules, decided = cells(page.rules.table), analyst.listed_decisions()
     assert len(rules) == model_of(workspace).predictor.forest.leaves
     assert all("income is" in rule[0] for rule in rules)
     analyst.choose_from(page.options, "Merge leaves")
     assert len(cells(page.rules.table)) == model_of(workspace).predictor.forest.leaves < len(rules)
-    assert cells(analyst.glance_at(workspace.decide).result.breakdown) == decided
+    assert analyst.listed_decisions() == decided
 
 
 def test_a_model_too_large_to_export_comes_with_the_best_that_fits(

@@ -56,6 +56,7 @@ class RandomUser:
             self.train: 8,
             self.edit_costs: 4,
             self.change_scenario: 6,
+            self.open_new_cases: 2,
             self.drag: 4,
             self.cancel: 2,
             self.state.undo: 2,
@@ -104,10 +105,13 @@ class RandomUser:
     def change_scenario(self):
         decide = self.workspace.decide
         self.workspace.show_step(decide)
-        decide.tabs.setCurrentWidget(self.pick.choice([decide.reality, decide.what_if]))
+        decide.tabs.setCurrentWidget(self.pick.choice([decide.acting, decide.sureness]))
         self.analyst.wait()
-        decide.what_if.scenarios.name.setText(self.pick.choice(["base", "slump"]))
-        self.pick.choice(decide.reality.limits.adding.actions()).trigger()
+        decide.sureness.scenarios.name.setText(self.pick.choice(["base", "slump"]))
+        self.pick.choice(decide.rule.limits.adding.actions()).trigger()
+
+    def open_new_cases(self):
+        self.workspace.files.cases.open(self.table)
 
     def drag(self):
         self.workspace.show_step(self.workspace.prune)

@@ -16,12 +16,12 @@ def test_a_role_is_changed_in_the_columns_tab(workspace, analyst, with_loans):
 
 def test_a_change_of_costs_decides_again_without_growing(workspace, analyst, with_forest):
     forest, survey = workspace.state.forest, workspace.state.pruning.surveyed.value
-    before = cells(analyst.glance_at(workspace.decide).result.breakdown)
+    before = analyst.listed_decisions()
     analyst.go_to(workspace.costs)
     analyst.type_cost(1, 1, "9")
     assert workspace.state.forest is forest
     assert workspace.state.pruning.surveyed.value is survey
-    assert cells(analyst.glance_at(workspace.decide).result.breakdown) != before
+    assert analyst.listed_decisions() != before
 
 
 def test_a_change_of_data_makes_the_forest_stale(workspace, analyst, with_forest):

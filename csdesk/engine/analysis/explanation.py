@@ -26,7 +26,7 @@ class Explanation:
     verdict: str
     action: str  # empty if the case is undecided
     rival: str  # what it might have got instead
-    pushes: dict[str, float]  # by the value in words, the strongest first; below 0 to the rival
+    pushes: dict[str, float]  # by the value in words, in falling order; below 0 to the rival
     notes: tuple[str, ...]  # a limit that decided, and flags
 
 
@@ -70,11 +70,12 @@ def _explain(model: Model, table: Table, decisions: Decisions) -> Explanation:
     if LIMITED in decisions.flags:
         notes.insert(0, f"{name_limits(model.policy, int(found.unlimited[0]), action)}.")
     sizes, only = found.sizes[0], np.zeros(1, np.int64)
+    strongest = np.argsort(-np.abs(sizes), kind="stable")[
+        : min(_MOST_PUSHES, np.count_nonzero(sizes))
+    ]
     pushes = {
         state_values(model, table, decisions, found.subjects[at], only)[0].as_py(): float(sizes[at])
-        for at in np.argsort(-np.abs(sizes), kind="stable")[
-            : min(_MOST_PUSHES, np.count_nonzero(sizes))
-        ]
+        for at in sorted(strongest, key=lambda at: -sizes[at])
     }
     name, rival = rule.table.actions[action], rule.table.actions[found.rivals[0]]
     return Explanation(f"Choose {quote(name)}. {chance}", name, rival, pushes, tuple(notes))

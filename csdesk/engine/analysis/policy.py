@@ -49,7 +49,7 @@ def learn_deciles(policy: Policy, dataset: Dataset) -> Policy:
     values = policy.rule.known_of(
         dataset.train.select(np.arange(0, rows, rows // _ROWS_FOR_DECILES + 1))
     )
-    known = {key_of(each): values(each) for each in policy.rule.table.variables}
+    known = {key_of(each): values(each) for each in policy.variables}
     deciles = {
         key: tuple(np.nanquantile(own, np.arange(1, 10) / 10, method="lower").tolist())
         for key, own in known.items()

@@ -12,7 +12,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.amounts import with_estimates
 from csdesk.engine.costs.rule import TIE_TOLERANCE, UNDECIDED, CostRule, tie_margins
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formula import Amount, Values
+from csdesk.engine.data.formula import Amount, Values, Variable
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.model.allocation.problem import Problem
 from csdesk.engine.model.allocation.solve import allocate
@@ -96,6 +96,11 @@ class Policy:
     @property
     def has_budget(self) -> bool:
         return any(each.kind is LimitKind.BUDGET for each in self.limits)
+
+    @property
+    def variables(self) -> list[Variable]:
+        """What the costs and the spending of a case depend on."""
+        return [*(each.name for each in self.columns), *self.rule.table.amounts]
 
     @property
     def priority(self) -> tuple[int, ...]:

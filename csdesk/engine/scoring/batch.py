@@ -16,6 +16,7 @@ from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import LIMITED, Choice, Decisions
 from csdesk.engine.scoring.reasons import find_reasons
 
+LIMIT_APPLIED = "limit_applied"
 _OTHER_SIZE = 1.25
 _MOST_ACTIONS_NAMED = 7
 
@@ -65,7 +66,7 @@ class Batch:
         if policy.limits:
             changed = count(self._flagged[LIMITED], "decision")
             message = f"Keeping to {policy.describe_limits()} changed {changed} in this file."
-            yield Finding("limit_applied", Severity.NOTE, message)
+            yield Finding(LIMIT_APPLIED, Severity.NOTE, message)
         batch = policy.batch if any(each.is_per_batch for each in policy.limits) else None
         if batch and not batch / _OTHER_SIZE <= self.rows <= batch * _OTHER_SIZE:
             message = (

@@ -2,10 +2,13 @@
 
 Every split on a case's paths is credited with the change that it makes to the forest's scores, and
 the case's own costs say what such a change is worth to its action against a rival. An amount in the
-costs pushes only if the case would have got another action with the usual amount.
+costs is credited with how far it moves the switch point from where a usual amount has it.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from statistics import fmean
 
 import numpy as np
 
@@ -14,7 +17,7 @@ from csdesk.engine.base.kernels import kernel, unsigned
 from csdesk.engine.costs.amounts import with_estimates
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.formula import Values, Variable, key_of
-from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.forest.flat import Splits
@@ -55,20 +58,20 @@ def find_pushes(
         [subjects.index(each.spec.name) for each in model.predictor.features], np.int32
     )
     sizes = np.zeros((len(actions), len(subjects)))
-    scores, worth = _worth_of_scores(
-        model, (chances + usual) / 2, _stakes(policy, values, actions, rivals)
-    )
+    stakes = _stakes(policy, values, actions, rivals)
+    scores, worth = _worth_of_scores(model, (chances + usual) / 2, stakes)
     _add_pushes(forest.splits, forest.tree_starts, scores, matrix[rows], worth, places, sizes)
 
-    at_prices = replace(policy, cutoffs=decisions.prices)
-    names = [each.name for each in model.columns]
-    for variable in policy.rule.table.variables:
-        if deciles := deciles_of(model, variable):
-            subject = find_label(variable, names) if isinstance(variable, str) else variable
-            usual_values = _with_value(values, variable, deciles[4], len(actions))
-            sizes[:, subjects.index(subject or "")] += _amount_push(
-                at_prices, chances, values, usual_values, actions
-            )
+    if not policy.threshold:  # which is the same for any amount
+        lead = partial(_lead, policy, decisions.prices, chances, actions, rivals)
+        for variable in policy.variables:
+            if deciles := deciles_of(model, variable):
+                moved = lead(values) - lead(
+                    _with_value(values, variable, fmean(deciles), len(actions))
+                )
+                sizes[:, subjects.index(variable)] += np.nan_to_num(moved.round(9)) * np.ptp(
+                    stakes, axis=1
+                )
     sizes[(actions == UNDECIDED)[:, None] | ~np.isfinite(sizes)] = 0
     return Pushes(subjects, sizes, rivals, unlimited)
 
@@ -80,7 +83,7 @@ def deciles_of(model: Model, variable: Variable) -> tuple[float, ...]:
     own = model.predictor
     for feature, profile in zip(own.features, own.profiles, strict=True):
         is_number = feature.spec.type is ColumnType.NUMBER
-        if is_number and isinstance(variable, str) and find_label(variable, [feature.spec.name]):
+        if is_number and variable == feature.spec.name:
             return profile.deciles
     return ()
 
@@ -110,19 +113,33 @@ def _worth_of_scores(model: Model, chances: Floats, stakes: Floats) -> tuple[Flo
 
 
 def _with_value(values: Values, variable: Variable, value: float, cases: int) -> Values:
-    return lambda each: np.full(cases, value) if each == variable else values(each)
+    def is_same(other: Variable) -> bool:
+        return label_key(key_of(other)) == label_key(key_of(variable))
+
+    return lambda each: np.full(cases, value) if is_same(each) else values(each)
 
 
-def _amount_push(
-    policy: Policy, chances: Floats, values: Values, usual: Values, actions: Ints
+def _lead(
+    policy: Policy,
+    prices: Sequence[float],
+    chances: Floats,
+    actions: Ints,
+    rivals: Ints,
+    values: Values,
 ) -> Floats:
-    """What an amount adds to the action's lead over the one that a usual amount would get."""
-    alone, otherwise = (
-        policy.choose_by_cutoffs(policy.claims(chances, each)) for each in (values, usual)
+    """How far each case lies beyond the switch from its rival, in points of chance."""
+    table, stakes, cases = (
+        policy.rule.table,
+        _stakes(policy, values, actions, rivals),
+        np.arange(len(actions)),
     )
-    own, without = (_stakes(policy, each, actions, otherwise) for each in (values, usual))
-    decided = (alone == actions) & (otherwise != actions) & (otherwise != UNDECIDED)
-    return np.where(decided, np.einsum("nk,nk->n", own - without, chances), 0.0)
+    lead = np.einsum("nk,nk->n", stakes, chances)
+    spend = table.evaluate_spend(values) if policy.has_budget else np.empty((1, 0))
+    for limit, price in zip(policy.limits, prices, strict=False):
+        use = np.broadcast_to(limit.use(table, chances, spend), (len(cases), len(table.actions)))
+        lead += price * (use[cases, rivals] - use[cases, actions])
+    with np.errstate(all="ignore"):
+        return np.asarray((lead / np.ptp(stakes, axis=1)).clip(-1, 1))
 
 
 @kernel

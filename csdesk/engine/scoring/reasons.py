@@ -1,5 +1,6 @@
 """The reasons for each decision, in words such as "tenure is 2, lower than most"."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.base.wording import decimal_mark
 from csdesk.engine.data.formula import Amount, Variable
 from csdesk.engine.data.tables.cells import Cells, arrow, as_cells
+from csdesk.engine.data.tables.dates import iso_date
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.model.limits import LimitKind, describe_limits
@@ -82,23 +84,36 @@ def state_values(
         values = decisions.estimates[subject][rows]
         opening, words = f"{subject.column} is expected to be ", _spell_numbers(values, 3)
     else:
-        column = table.column(subject)
-        values, opening = column.values[rows], f"{subject} is "
-        words = pc.utf8_trim_whitespace(arrow(column.cells).take(rows).combine_chunks())
-        if column.type is ColumnType.NUMBER:  # a share keeps its sign, and so its scale
-            words = pc.if_else(pc.ends_with(words, "%"), words, _spell_numbers(values, 4))
-        else:
-            distinct, which = np.unique(np.nan_to_num(values), return_inverse=True)
-            if not np.isnan(values).all():
-                words = _texts([column.label(each) for each in distinct]).take(which)
-    words = pc.if_else(np.isnan(values), _text("missing"), words)
+        own = Table("", (table.column(subject),)).take(rows)
+        values, opening, words = (
+            own.columns[0].values,
+            f"{subject} is ",
+            _spell_cells(model, subject, own),
+        )
     deciles = np.array(deciles_of(model, subject))
     above, below = (
         compare(deciles, values[:, None]).sum(axis=1) for compare in (np.greater, np.less)
     )
     sides = _texts(["", ", lower than most", ", higher than most"])
     side = sides.take((above >= _MOST) + 2 * (below >= _MOST))
-    return pc.binary_join_element_wise(_text(opening), words, side, _text(""))
+    return pc.binary_join_element_wise(_text(opening), words.fill_null("missing"), side, _text(""))
+
+
+def _spell_cells(model: Model, name: str, table: Table) -> Any:
+    """A column's values, the same however the file spells them. A missing one is null."""
+    column = table.column(name)
+    typed = pc.utf8_trim_whitespace(arrow(column.cells).combine_chunks())
+    if column.type is ColumnType.NUMBER:  # a share keeps its sign, and so its scale
+        return pc.if_else(pc.ends_with(typed, "%"), typed, _spell_numbers(column.values, 4))
+    if column.type is ColumnType.DATE:
+        return _texts(
+            [None if np.isnan(each) else iso_date(each) for each in column.values.tolist()]
+        )
+    feature = next(each for each in model.predictor.features if each.spec.name == name)
+    codes, is_unseen = feature.encode(table)
+    known = _texts(feature.levels).take(pa.array(codes, from_pandas=True).cast(pa.int64()))
+    new = pc.binary_join_element_wise(typed, _text("which is new"), _text(", "))
+    return pc.if_else(is_unseen, new, known)
 
 
 def _strongest(sizes: Floats, most: int, needs_one: Bools) -> Ints:
@@ -117,7 +132,8 @@ def _spell_numbers(values: Floats, digits: int) -> Any:
     with np.errstate(all="ignore"):
         decimals = np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values)))).clip(2, 15)
         rounded = np.round(values * 10**decimals) / 10**decimals + 0.0
-    spelled = pc.cast(np.where(np.abs(values) < 1e12, rounded, values), pa.large_string())
+    numbers = pa.array(np.where(np.abs(values) < 1e12, rounded, values), from_pandas=True)
+    spelled = numbers.cast(pa.large_string())
     return pc.replace_substring(spelled, ".", decimal_mark())
 
 
@@ -125,5 +141,5 @@ def _text(text: str) -> Any:
     return pa.scalar(text, pa.large_string())
 
 
-def _texts(texts: list[str]) -> Any:
+def _texts(texts: Sequence[str | None]) -> Any:
     return pa.array(texts, pa.large_string())

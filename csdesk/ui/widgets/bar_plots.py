@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor
 
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.report.charts import Bar
 from csdesk.ui.theme import current_theme, series_colour, tint
 from csdesk.ui.widgets.plot import Plot, pen
 
-_FEWEST_ROWS = 4  # so that a lone bar is not as thick as the plot
+_TALLEST_ROW, _SCALE_HEIGHT = 90, 80  # pixels, so that a lone bar does not fill the page
 _THICKNESS = 0.55
 
 
@@ -40,7 +41,8 @@ class _RowsPlot(Plot):
         axis.setTicks([[(at, "\n".join(each)) for at, each in enumerate(lines)]])
         widths = (metrics.horizontalAdvance(line) for each in lines for line in each)
         axis.setWidth(14 + max(widths, default=0))
-        self.setYRange(-0.6, max(len(names), _FEWEST_ROWS) - 0.4, padding=0)
+        self.setYRange(-0.6, len(names) - 0.4, padding=0)
+        self.setMaximumHeight(_SCALE_HEIGHT + _TALLEST_ROW * len(names))
 
     def add_bars(self, starts: Floats | float, ends: Floats, **colours: object) -> None:
         low, high, rows = np.minimum(starts, ends), np.maximum(starts, ends), np.arange(len(ends))
@@ -78,15 +80,15 @@ class BarPlot(_RowsPlot):
         self.showAxis("bottom", bool(bottom and bars))
         if not bars:
             return
-        colours = [
-            tint(theme.muted, 0.45)
-            if not each.is_main
-            else theme.accent
-            if each.value >= 0
-            else negative or theme.error
-            for each in bars
-        ]
-        self.add_bars(0.0, np.array([each.value for each in bars]), brushes=colours)
+
+        def colour_of(bar: Bar) -> QColor:
+            own = theme.accent if bar.value >= 0 else negative or theme.error
+            # Pale enough for an interval to show on it.
+            return tint(own, 0.6 if bar.interval else 1) if bar.is_main else tint(theme.muted, 0.4)
+
+        self.add_bars(
+            0.0, np.array([each.value for each in bars]), brushes=list(map(colour_of, bars))
+        )
         self.addItem(pg.InfiniteLine(0, 90, pen(theme.muted)), ignoreBounds=True)
         reach = [0.0, *(each.value for each in bars)]
         for at, bar in enumerate(bars):

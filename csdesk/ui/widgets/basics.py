@@ -67,6 +67,11 @@ def scrolling(layout: QLayout) -> QScrollArea:
     return area
 
 
+def from_the_top(main: QWidget, *below: Part) -> QVBoxLayout:
+    """The main part takes as much of the height as it will, and the rest follow it closely."""
+    return stretching(column(main, *below, STRETCH, spacing=4), 1000)
+
+
 def stretching(box: Box, *shares: int) -> Box:
     """The layout, with its spare room shared among its parts in these proportions."""
     for at, share in enumerate(shares):

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QResizeEvent
@@ -13,6 +13,7 @@ from csdesk.engine.base.findings import Finding, Severity
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row, stretching
 
+_GAP = 4
 _LETTERS_IN_A_BUTTON = 44
 _WIDEST_BANNER, _BANNER_MARGIN, _ABOVE_THE_FOOT = 820, 32, 76
 
@@ -26,6 +27,7 @@ class Messages(QScrollArea):
         super().__init__()
         self.findings: list[Finding] = []
         self._tallest = tallest
+        self._bars: list[QFrame] = []
         self.setAccessibleName("Messages")
         self.setWidgetResizable(True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -38,7 +40,8 @@ class Messages(QScrollArea):
             self.findings = ordered
             if earlier := self.takeWidget():
                 earlier.deleteLater()  # one of its buttons may be what brought us here
-            self.setWidget(panel(column(*map(self._bar, ordered), STRETCH, spacing=4)))
+            self._bars = list(map(self._bar, ordered))
+            self.setWidget(panel(column(*self._bars, STRETCH, spacing=_GAP)))
             for earlier_stop, stop in pairwise([self, *self._buttons()]):
                 self.setTabOrder(earlier_stop, stop)  # else they would come last in the window
             self.setVisible(bool(ordered) or self._tallest is None)
@@ -53,10 +56,21 @@ class Messages(QScrollArea):
         return list(bars.findChildren(QPushButton)) if bars else []
 
     def _fit(self) -> None:
-        if self._tallest and (bars := self.widget()):
+        """If not all of the bars fit, it ends with a whole one, and the others scroll into view."""
+        if self._tallest and self._bars:
             frame = 2 * self.frameWidth()
-            needed = max(0, bars.heightForWidth(self.width() - frame)) + frame
-            self.setFixedHeight(min(needed, self._tallest))
+
+            def ends(width: int) -> list[int]:
+                heights = (each.heightForWidth(width - frame) + _GAP for each in self._bars)
+                return [each - _GAP + frame for each in accumulate(heights)]
+
+            needed = ends(self.width())[-1]
+            if needed > self._tallest:
+                narrower = ends(self.width() - self.verticalScrollBar().sizeHint().width())
+                needed = max(
+                    (each for each in narrower if each <= self._tallest), default=self._tallest
+                )
+            self.setFixedHeight(needed)
 
     def _bar(self, finding: Finding) -> QFrame:
         colour = current_theme().colour_of(finding.severity)

@@ -14,6 +14,7 @@ from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import LIMITS_NOT_MET
 from csdesk.engine.evaluation.verdict import describe_size, headline, provenance
 from csdesk.engine.model.model import Model
+from csdesk.engine.scoring.batch import LIMIT_APPLIED
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
@@ -40,7 +41,7 @@ class DecideStep(Step):
         self.headline = label(kind="title")
         self.provenance = label(kind="muted")
         self.against = BaselineBar(state)
-        self.doubts = Messages(tallest=84)
+        self.doubts = Messages(tallest=100)
         self.doubts.fix_chosen.connect(self._apply_fix)
         self.model_text = label(kind="muted")
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
@@ -144,7 +145,7 @@ class DecideStep(Step):
         self.list_button.setVisible(is_list)
         self.list_button.setEnabled(self.cases.can_save)
         if is_list and (listed := self.cases.listed.value):
-            doubts = [*listed.findings, *doubts]
+            doubts += (each for each in listed.findings if each.code != LIMIT_APPLIED)
         if result:  # else the messages would flicker while the controls are being used
             self.doubts.show_findings(doubts)
 

@@ -17,7 +17,16 @@ from csdesk.ui.steps.decide.result_tables import Figures, against_baselines, by_
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.bar_plots import BarPlot
-from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, offer, panel, row
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    column,
+    combo_box,
+    from_the_top,
+    label,
+    offer,
+    panel,
+    row,
+)
 from csdesk.ui.widgets.plot import Plot
 from csdesk.ui.widgets.tables import FiguresTable
 
@@ -45,7 +54,7 @@ class SavingPage(View):
         self.chart, self.limit_plot = BarPlot(_CHART, 300), Plot(_BY_LIMIT)
         self.table = FiguresTable("The result in figures")
         self._pages = QStackedWidget()
-        self._pages.addWidget(panel(column(self.chart, self.chart.legend, spacing=4)))
+        self._pages.addWidget(panel(from_the_top(self.chart, self.chart.legend)))
         self._pages.addWidget(panel(column(self.limit_plot, self.limit_plot.legend, spacing=4)))
         self._pages.addWidget(panel(column(self.table, STRETCH)))
         controls = row(label("Show", wrap=False), self.view, self.subject, STRETCH)

@@ -1,5 +1,6 @@
 """New cases or test cases with their decisions, ranked, and beside them the reasons for one."""
 
+import textwrap
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -218,6 +219,5 @@ def _as_text(column: ListColumn) -> TextColumn:
         )
     sample = values[:: len(values) // _ROWS_SAMPLED + 1].tolist()
     spell = percents_like(sample) if column.unit == "%" else amounts_like(sample, column.unit)
-    return TextColumn(
-        column.title, lambda at: spell(values[at]), is_number=True, keys=lambda: values
-    )
+    title = textwrap.fill(column.title, len(column.title) // 2 + 4, break_long_words=False)
+    return TextColumn(title, lambda at: spell(values[at]), is_number=True, keys=lambda: values)

@@ -12,7 +12,15 @@ from csdesk.engine.report.charts import Bar
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import current_theme, series_colour
 from csdesk.ui.widgets.bar_plots import BarPlot
-from csdesk.ui.widgets.basics import column, label, prepare_dialog, row, scrolling, stretching
+from csdesk.ui.widgets.basics import (
+    column,
+    from_the_top,
+    label,
+    prepare_dialog,
+    row,
+    scrolling,
+    stretching,
+)
 from csdesk.ui.widgets.fields import ComboBox
 
 _MOST_LABELS_OFFERED = 500
@@ -26,7 +34,9 @@ class ReasonsPanel(QWidget):
         self.verdict, self.notes = label(kind="heading"), label(kind="muted")
         self.chart = BarPlot("How each value pushed the decision", 220)
         self.setMinimumWidth(380)
-        self.setLayout(column(self.verdict, self.notes, self.chart, self.chart.legend, spacing=4))
+        self.setLayout(
+            column(self.verdict, self.notes, from_the_top(self.chart, self.chart.legend), spacing=4)
+        )
 
     def _show(self) -> None:
         if self.explained.running:  # which is brief, so the earlier case stays meanwhile

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QGridLayout
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
@@ -27,6 +28,7 @@ from csdesk.ui.widgets.basics import (
     button,
     card,
     column,
+    from_the_top,
     label,
     row,
     scrolling,
@@ -52,8 +54,13 @@ class RuleView(View):
         self.paste_button = button("Paste new cases", files.cases.paste)
         self.one_button = button("Type one case…", self._ask_for_a_case)
         words = scrolling(column(card(column(self.rule_text)), self.limits, self.effect, STRETCH))
-        cases = row(self.new_button, self.test_button, self.paste_button, self.one_button, STRETCH)
-        self.setLayout(column(stretching(row(words, self.chart, spacing=20), 4, 3), cases))
+        ways = QGridLayout()
+        for at, each in enumerate(
+            (self.paste_button, self.one_button, self.test_button, self.new_button)
+        ):
+            ways.addWidget(each, *divmod(at, 2))
+        sides = row(words, from_the_top(self.chart, 6, ways), spacing=20)
+        self.setLayout(stretching(sides, 4, 3))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

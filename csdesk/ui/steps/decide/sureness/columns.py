@@ -11,7 +11,7 @@ from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.bar_plots import BarPlot
-from csdesk.ui.widgets.basics import column, label
+from csdesk.ui.widgets.basics import from_the_top, label
 
 _MOST_BARS = 10
 
@@ -22,7 +22,7 @@ class ColumnsView(View):
         self._worth: Stage[dict[str, float]] = self.add_stage(self._draw)
         self.chart = BarPlot("What each column is worth")
         caution = label("Columns that can stand in for each other all look cheap.", "muted")
-        self.setLayout(column(self.chart, caution, spacing=4))
+        self.setLayout(from_the_top(self.chart, caution))
 
     def follow_result(self) -> None:
         run = self.run

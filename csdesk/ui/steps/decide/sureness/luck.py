@@ -11,7 +11,7 @@ from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.widgets.bar_plots import BarPlot
-from csdesk.ui.widgets.basics import button, column, label, row, stretching
+from csdesk.ui.widgets.basics import button, from_the_top, label, row, stretching
 
 _ABOUT = (
     "Cross-validating repeats all of the training five times, so that every row is tested once."
@@ -26,7 +26,7 @@ class LuckView(View):
         self.repeat_button = button("Cross-validate", self._cross_validate)
         self.reading = label()
         self.setLayout(
-            column(self.chart, stretching(row(self.reading, self.repeat_button), 1), spacing=6)
+            from_the_top(self.chart, 4, stretching(row(self.reading, self.repeat_button), 1))
         )
 
     def follow_result(self) -> None:

@@ -46,7 +46,7 @@ _PURPOSE = (
 )
 _FIGURES = (
     "Saved per test row against the best single action, with 95% intervals."
-    " Limits and an adopted threshold are left aside."
+    " Limits and an adopted threshold are left aside, and only the other models are rebalanced."
 )
 _WAYS = {
     Rebalance.WEIGHTS: "With weights…",

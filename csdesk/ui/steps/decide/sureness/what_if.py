@@ -27,12 +27,22 @@ from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme, series_colour, tint
 from csdesk.ui.widgets.bar_plots import SwingPlot
-from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label, offer, panel, row
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    column,
+    combo_box,
+    from_the_top,
+    label,
+    offer,
+    panel,
+    row,
+)
 from csdesk.ui.widgets.plot import Plot
 
 _VIEWS = "Which figures matter most", "Vary one figure"
 _VARYING = 1
 _MOST_BARS = 8
+_ABOUT_BARS = "The decisions stay as they are. Click a bar to vary its figure."
 
 
 class WhatIfView(View):
@@ -53,11 +63,11 @@ class WhatIfView(View):
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
         self._pages = QStackedWidget()
-        self._pages.addWidget(panel(column(self.swings, self.swings.legend, spacing=4)))
-        self._pages.addWidget(panel(column(plots, self.savings.legend, spacing=4)))
-        self.setLayout(
-            column(row(self.view, self.subject, STRETCH), self._pages, self.reading, spacing=6)
+        self._pages.addWidget(
+            panel(from_the_top(self.swings, self.swings.legend, label(_ABOUT_BARS, "muted")))
         )
+        self._pages.addWidget(panel(column(plots, self.savings.legend, self.reading, spacing=4)))
+        self.setLayout(column(row(self.view, self.subject, STRETCH), self._pages, spacing=6))
 
     def follow_result(self) -> None:
         """The cells start with missing the rarest outcome, which is most often the guess."""
@@ -92,7 +102,6 @@ class WhatIfView(View):
     def _draw_ranking(self) -> None:
         swings, run = (self._ranked.value or [])[:_MOST_BARS], self.run
         self.swings.clear_all()
-        self.reading.clear()
         if not (swings and run and (spending := run.card.evaluation.spending)):
             return
         costs, scale = run.model.costs, spending.volume or 1
@@ -105,7 +114,6 @@ class WhatIfView(View):
         self.swings.draw(
             names, scale * spending.against.saved, ends, f"Saved {name_period(spending)}"
         )
-        self.reading.setText("The decisions stay as they are. Click a bar to vary its figure.")
 
     def _draw(self) -> None:
         varied, theme = self._varied.value, current_theme()
