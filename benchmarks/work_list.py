@@ -43,9 +43,8 @@ def main() -> None:
             options = "", "--reasons 4", "--rank --reasons 4"
             runs = [csdesk(f"score {model} new.csv {each} -o out.csv", folder) for each in options]
             for given, (seconds, peak) in zip(options, runs, strict=True):
-                print(
-                    f"{model} {given}: {seconds:.0f} s, {seconds / runs[0][0]:.2f} times, {peak:.2f} GB"
-                )
+                ratio = seconds / runs[0][0]
+                print(f"{model} {given}: {seconds:.0f} s, {ratio:.2f} times, {peak:.2f} GB")
         _, peak = csdesk("score recommended twice.csv --rank --reasons 4 -o out.csv", folder)
         print(f"recommended --rank --reasons 4 on twice the rows: {peak:.2f} GB")
 

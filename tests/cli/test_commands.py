@@ -99,7 +99,7 @@ def test_collapsing_shrinks_a_tree_and_changes_no_decision(csdesk, write):
 def test_with_no_test_rows_the_figures_are_out_of_bag(csdesk):
     assert csdesk(f"{TRAIN} --test-share 0 --json").json["test"] is None
     assert "training rows, as no test rows" in csdesk(f"{TRAIN} --test-share 0 --prune global").out
-    assert "held-out rows" in csdesk(f"{TRAIN} --test-share 0 --prune compact").out
+    assert "is optimistic" in csdesk(f"{TRAIN} --test-share 0 --prune compact").out
 
 
 def test_the_test_rows_choose_nothing(csdesk, write):

@@ -6,7 +6,7 @@ import pandas as pd
 import pypdf
 import pytest
 
-from csdesk.engine.data.tables import pieces
+from csdesk.engine.data.tables import pieces, sorting
 from tests.support import BY_AMOUNT, CREDIT, loans
 
 TRAIN = "train loans.csv --target status --costs costs.csv --trees 10 --prune global -o m.csmodel"
@@ -77,6 +77,7 @@ def test_a_file_in_pieces_gives_the_same_list(csdesk, monkeypatch, suffix):
     csdesk(f"{TRAIN} --at-most deny=30 --batch 400")
     csdesk(f"{SCORE} --rank --reasons 3 -o whole.{suffix}")
     monkeypatch.setattr(pieces, "PIECE_BYTES", 2000)
+    monkeypatch.setattr(sorting, "_ROWS_IN_A_BATCH", 7)
     csdesk(f"{SCORE} --rank --reasons 3 -o pieces.{suffix}")
     load = read if suffix == "csv" else pd.read_parquet
     pd.testing.assert_frame_equal(load(f"pieces.{suffix}"), load(f"whole.{suffix}"))

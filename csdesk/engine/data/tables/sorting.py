@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ import pyarrow as pa
 
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.runner import Runner, row_blocks
+
+_ROWS_IN_A_BATCH = 512  # the fewest that are read back at once
 
 
 def sort_pieces(
@@ -20,7 +23,7 @@ def sort_pieces(
     Each piece is sorted into a temporary file. Only the keys stay in memory, and any run of the
     final order is then one run of rows from each file.
     """
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory() as folder:
         files: list[str] = []
         sorted_keys = []
         for frame, keys in pieces:
@@ -28,7 +31,7 @@ def sort_pieces(
             rows = pa.Table.from_pandas(frame, preserve_index=False).take(order)
             files.append(str(Path(folder, str(len(files)))))
             with pa.ipc.new_file(files[-1], rows.schema) as writer:
-                writer.write_table(rows)
+                writer.write_table(rows.combine_chunks(), _ROWS_IN_A_BATCH)
             sorted_keys.append(np.array(keys)[:, order])
         lengths = [each.shape[1] for each in sorted_keys]
         starts, order = np.cumsum([0, *lengths]), np.lexsort(np.hstack(sorted_keys))
@@ -38,13 +41,20 @@ def sort_pieces(
 
 
 def _gather(files: list[str], starts: Ints, rows: Ints) -> pd.DataFrame:
-    """These rows, numbered through all the files. Those are closed again, to spare memory."""
-    ascending, runs = np.sort(rows), []
-    for file, start, own in zip(
-        files, starts, np.split(ascending, np.searchsorted(ascending, starts[1:-1])), strict=False
-    ):
-        if len(own):
-            with pa.memory_map(file) as source:
-                runs.append(pa.ipc.open_file(source).read_all().slice(own[0] - start, len(own)))
+    """These rows, which are numbered through all the files."""
+    ascending = np.sort(rows)
+    by_file = np.split(ascending, np.searchsorted(ascending, starts[1:-1]))
+    runs = [
+        _read_run(file, int(own[0] - start), len(own))
+        for file, start, own in zip(files, starts, by_file, strict=False)
+        if len(own)
+    ]
     frame: pd.DataFrame = pa.concat_tables(runs).take(np.searchsorted(ascending, rows)).to_pandas()
     return frame
+
+
+def _read_run(file: str, first: int, rows: int) -> Any:
+    with pa.OSFile(file) as source:
+        wanted = range(first // _ROWS_IN_A_BATCH, (first + rows - 1) // _ROWS_IN_A_BATCH + 1)
+        batches = map(pa.ipc.open_file(source).get_batch, wanted)
+        return pa.Table.from_batches(batches).slice(first % _ROWS_IN_A_BATCH, rows)
