@@ -36,7 +36,7 @@ def try_out(program: Path, scratch: Path) -> None:
     run(*train, "--engine", "sklearn", "--calibrate", "isotonic")
     trained = json.loads(run(*train))
     for name in ("decided.xlsx", "decided.parquet"):
-        run("score", "model", table, "-o", name)
+        run("score", "model", table, "--rank", "--reasons", 2, "-o", name)
         run("inspect", name)
     for kind in ("python", "onnx"):
         run("export", "model", "--format", kind, "--check", table, "-o", f"model.{kind}")

@@ -24,6 +24,7 @@ PAGES = (
     "window.md",
     "costs.md",
     "words.md",
+    "hand-over.md",
     "exports.md",
     "formats.md",
     "methods.md",

@@ -60,6 +60,7 @@ SERIES_COLOURS = len(_SERIES)
 
 _STYLE_SHEET = """
 QLabel[kind="title"] {{ font-size: 20px; font-weight: 600; }}
+QLabel[kind="headline"] {{ font-size: 17px; font-weight: 600; }}
 QLabel[kind="lead"] {{ font-size: 16px; }}
 QLabel[kind="heading"] {{ font-weight: 600; }}
 QLabel[kind="muted"] {{ color: {muted}; }}

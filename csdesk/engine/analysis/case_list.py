@@ -35,7 +35,8 @@ class CaseList:
     decided: Decided
     row_numbers: Ints  # in their file, from 1
     findings: tuple[Finding, ...] = ()
-    is_mistake: Bools | None = None  # for test cases: another action would have cost less
+    outcomes: Ints | None = None  # of test cases
+    is_mistake: Bools | None = None  # likewise: another action would have cost less
 
 
 class Wishes(NamedTuple):
@@ -75,7 +76,9 @@ def list_test_cases(run: Run, runner: Runner) -> CaseList:
     is_mistake = np.zeros(table.rows, np.bool_)
     spent = assessment.spent(assessment.actions)
     is_mistake[assessment.is_counted] = spent > assessment.realised.min(axis=0)
-    return CaseList(Decided(table, decisions, reasons), cases.rows + 1, (), is_mistake)
+    return CaseList(
+        Decided(table, decisions, reasons), cases.rows + 1, (), cases.outcomes, is_mistake
+    )
 
 
 def rank_cases(listed: CaseList, default: int, wishes: Wishes, runner: Runner) -> Ints:

@@ -78,7 +78,7 @@ def decimals_for(values: Iterable[float], unit: str = "") -> int:
         return 0
     usual = statistics.median_high(sizes)
     digits = 2 if is_currency(unit) else 3
-    return 0 if usual >= 10_000 else max(2, digits - 1 - math.floor(math.log10(usual)))
+    return 0 if usual >= 1000 else max(2, digits - 1 - math.floor(math.log10(usual)))
 
 
 def is_currency(unit: str) -> bool:

@@ -115,10 +115,9 @@ class Shaping:
     def describe_filter(self) -> str:
         def describe(alternatives: list[Condition]) -> str:
             first = alternatives[0]
-            values = " or ".join(quote(each.value) for each in alternatives)
-            return (
-                f"{first.column} {first.relation} {values * first.relation.takes_a_value}".strip()
-            )
+            is_label = first.relation in (Relation.IS, Relation.IS_NOT)
+            values = (quote(each.value) if is_label else each.value for each in alternatives)
+            return f"{first.column} {first.relation} {' or '.join(values)}".strip()
 
         return ", and ".join(map(describe, self._clauses()))
 

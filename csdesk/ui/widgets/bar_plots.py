@@ -14,7 +14,7 @@ from csdesk.engine.report.charts import Bar
 from csdesk.ui.theme import current_theme, series_colour, tint
 from csdesk.ui.widgets.plot import Plot, pen
 
-_TALLEST_ROW, _SCALE_HEIGHT = 90, 80  # pixels, so that a lone bar does not fill the page
+_TALLEST_ROW, _SCALE_HEIGHT = 110, 80  # pixels, so that a lone bar does not fill the page
 _THICKNESS = 0.55
 
 

@@ -34,7 +34,9 @@ Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def label(
-    text: str = "", kind: Literal["", "title", "lead", "heading", "muted"] = "", wrap: bool = True
+    text: str = "",
+    kind: Literal["", "title", "headline", "lead", "heading", "muted"] = "",
+    wrap: bool = True,
 ) -> QLabel:
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)  # the user's names may look like HTML

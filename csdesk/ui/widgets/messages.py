@@ -85,7 +85,8 @@ class Messages(QScrollArea):
             for fix in finding.fixes
         ]
         if len(fixes) == 1 and self._tallest:  # such a bar is wide, and has no height to spare
-            layout.addWidget(fixes[0], alignment=Qt.AlignmentFlag.AlignTop)
+            layout.addWidget(fixes[0])
+            kind.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         elif sum(len(fix.label) + 4 for fix in finding.fixes) > _LETTERS_IN_A_BUTTON:
             for each in fixes:
                 body.addWidget(each, alignment=Qt.AlignmentFlag.AlignLeft)

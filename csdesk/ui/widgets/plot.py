@@ -104,6 +104,8 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.logMode:
             return [figure(10**value, ",.10g" if value >= 0 else "g") for value in values]
+        if spacing >= 1e6:  # else the labels would run into each other
+            return [f"{figure(value / 1e6, 'z,.0f')}{'M' * bool(value)}" for value in values]
         decimals = max(0, math.ceil(-math.log10(spacing)))
         return [figure(value, f"z,.{decimals}f" if decimals < 7 else "g") for value in values]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
+from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView, QWidget
 
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.wording import amounts_like
@@ -291,6 +291,13 @@ class FiguresTable(RowsTable):
             for at in range(len(columns))
         ]
         self._share_width()
+
+    def widen(self, panel: QWidget) -> None:
+        """Give its panel room for the figures. It never shrinks, so a plot beside it stays put."""
+        needed = (
+            sum(self._needed) + self.verticalHeader().sizeHint().width() + 2 * self.frameWidth()
+        )
+        panel.setFixedWidth(max(panel.minimumWidth(), needed))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()

@@ -29,7 +29,7 @@ from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, stretc
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Status
 
-_HEADING_HEIGHT = 70  # two lines of headline and one below, so that the tabs stay put
+_HEADING_HEIGHT = 62  # two lines of headline and one below, so that the tabs stay put
 
 
 class DecideStep(Step):
@@ -38,7 +38,7 @@ class DecideStep(Step):
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self.headline = label(kind="title")
+        self.headline = label(kind="headline")
         self.provenance = label(kind="muted")
         self.against = BaselineBar(state)
         self.doubts = Messages(tallest=100)

@@ -80,6 +80,7 @@ class PathPanel(QWidget):
         self.figures.fill(
             [figures("Full", full), figures("Kept" if is_kept else "Marker", kept)], titles
         )
+        self.figures.widen(self)
         changes = (
             f"{figure(kept.changed)} of {figure(kept.decided)} decisions change." if kept else ""
         )

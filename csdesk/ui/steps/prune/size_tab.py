@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from csdesk.engine.base.wording import amount, count, figure, file_size
+from csdesk.engine.base.wording import amounts_like, count, figure, file_size
 from csdesk.engine.report.figures import write_tradeoff
 from csdesk.engine.selection.options import BY_SURVEY, Allowance, Exact, Pick
 from csdesk.engine.selection.sentences import describe_candidate
@@ -73,6 +73,7 @@ class SizeTab(QWidget):
             column(self.figures, choices, self.reason, row(self.reset_button, STRETCH), STRETCH)
         )
         side.setFixedWidth(PANEL_WIDTH)
+        self._side = side
         self.waiting = label(kind="muted")
         self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.resume_button = button("Resume", pruning.surveyed.restart)
@@ -196,13 +197,13 @@ class SizeTab(QWidget):
             plot.show_kept(self.stops.index(at or 0), None if at is None else place)
             plot.marker.setVisible(at is not None)
         shown = {"Full": 0} if at is None else {"Full": 0, "Kept": at}
+        figures = {title: _figures(tradeoff, own) for title, own in shown.items()}
         columns = [
-            TextColumn(
-                title, list(_figures(tradeoff, own).values()).__getitem__, True, title == "Kept"
-            )
-            for title, own in shown.items()
+            TextColumn(title, list(own.values()).__getitem__, True, title == "Kept")
+            for title, own in figures.items()
         ]
-        self.figures.fill(columns, list(_figures(tradeoff, 0)))
+        self.figures.fill(columns, list(figures["Full"]))
+        self.figures.widen(self._side)
         self.figures.show()
 
 
@@ -212,5 +213,6 @@ def _figures(tradeoff: Tradeoff, at: int) -> dict[str, str]:
         "File size": file_size(tradeoff.candidates[at].bytes),
         "Accuracy": figure(tradeoff.accuracy.values[at], ".1%"),
     }
-    saving = amount(tradeoff.saving.values[at], tradeoff.policy.rule.table.unit)
+    spell = amounts_like(tradeoff.saving.values[:1], tradeoff.policy.rule.table.unit)
+    saving = spell(tradeoff.saving.values[at])
     return figures | {"Saving per case": saving} if tradeoff.has_costs else figures

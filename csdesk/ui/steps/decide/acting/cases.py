@@ -193,15 +193,22 @@ def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) ->
         _as_text(each) for each in decision_columns(listed.decided, default) if each.title
     )
     identifiers = find_identifiers(model, table, result.roles)
-    outcome = [model.predictor.target] * (listed.is_mistake is not None)
+    known, apart = [], list(identifiers)
+    if (outcomes := listed.outcomes) is not None:
+        known.append(
+            TextColumn(
+                "Turned out", lambda at: model.costs.outcomes[outcomes[at]], keys=lambda: outcomes
+            )
+        )
+        apart.append(model.predictor.target)
     columns = [
         *(own_column(table.column(name)) for name in identifiers[1:]),
         TextColumn("Rank", lambda at: figure(ranks[at]), is_number=True, keys=lambda: ranks),
         replace(decided[0], highlighted=True),
-        *(replace(own_column(table.column(name)), title="Turned out") for name in outcome),
+        *known,
         *decided[1:],
         *[flags] * bool(listed.decided.decisions.flags.keys() - {LIMITED}),
-        *(own_column(each) for each in table.columns if each.name not in identifiers + outcome),
+        *(own_column(each) for each in table.columns if each.name not in apart),
     ]
     titles: tuple[str, Titles] = "Row", listed.row_numbers
     if identifiers:
