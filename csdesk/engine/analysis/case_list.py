@@ -109,9 +109,12 @@ def describe_list(listed: CaseList, rows: Ints, default: int) -> str:
         if is_test
         else f"{count(table.rows, 'case')} of {quote(table.name)}"
     )
-    shown = "They" if len(rows) == table.rows else f"The {figure(len(rows))} shown"
-    gain = amount(float(np.nansum(expected_gains(decisions, default)[rows])), costs.unit)
+    text = f"{cases}: {describe_counts(decisions.tally(), decisions.undecided)}."
+    gain = float(np.nansum(expected_gains(decisions, default)[rows]))
+    if amount(gain) == "0":
+        return text
+    shown = "They" if len(rows) == table.rows > 1 else f"The {figure(len(rows))} shown"
     return (
-        f"{cases}: {describe_counts(decisions.tally(), decisions.undecided)}. {shown} can be "
-        f"expected to gain {gain} against {quote(costs.actions[default])}."
+        f"{text} {shown} can be expected to gain {amount(gain, costs.unit)} against "
+        f"{quote(costs.actions[default])}."
     )

@@ -18,10 +18,11 @@ _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 # What a spreadsheet shows as it was written: no leading zero, and no more digits than it keeps.
 _PLAIN_NUMBER = re.compile(r"-?(?=.{1,15}$)(0|[1-9][0-9]*)(\.[0-9]+)?")
 _ROWS_MEASURED = 2000
-_WIDEST, _FILTER_BUTTON, _MARGIN = 70, 4, 2  # in characters
+_WIDEST, _FILTER_BUTTON, _MARGIN = 70, 4, 4  # in characters
 _SUMMARY_WIDTHS = 28, 16, 16, 22, 30
 _LINE_HEIGHT = 15  # points
 _HEADER = {"bold": True, "bg_color": "#e8edf4", "bottom": 1}
+_FIGURE = {"align": "right", "indent": 2}  # clear of the filter button and of the next column
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,8 @@ def write_workbook(
     ):
         sheet, written = book.add_worksheet(style and style.name), 1
         sheet.freeze_panes(1, style.frozen_columns if style else 0)
-        formats = _formats(book, first, style.units if style else {})
-        _write_header(sheet, 0, first, book.add_format(_HEADER))
+        formats = _formats(book, first, style.units) if style else [None] * first.shape[1]
+        _write_header(book, sheet, 0, first, formats)
         for frame in chain([first], frames):
             if written + len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
                 raise InputError(
@@ -86,14 +87,15 @@ def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner
     for at, width in enumerate(widths):
         sheet.set_column(at, at, width)
     sheet.write_string(0, 0, summary.title, book.add_format({"bold": True, "font_size": 14}))
-    _write_header(sheet, 2, figures, book.add_format(_HEADER))
-    _write_rows(sheet, 3, figures, _formats(book, figures, units), runner)
+    formats = _formats(book, figures, units)
+    _write_header(book, sheet, 2, figures, formats)
+    _write_rows(sheet, 3, figures, formats, runner)
     bold, wrapped = (
         book.add_format({each: True, "valign": "top"}) for each in ("bold", "text_wrap")
     )
     for row, (heading, text) in enumerate(summary.notes, start=4 + len(figures)):
         # Spreadsheets do not fit the height of merged cells.
-        sheet.set_row(row, _LINE_HEIGHT * math.ceil(1.1 * len(text) / sum(widths[1:])) + 4)
+        sheet.set_row(row, _LINE_HEIGHT * math.ceil(1.1 * len(text) / sum(widths[1:])) + 8)
         sheet.write_string(row, 0, heading, bold)
         sheet.merge_range(row, 1, row, len(widths) - 1, "", wrapped)
         sheet.write_string(row, 1, text, wrapped)
@@ -105,15 +107,19 @@ def _fit_to_paper(sheet: Any) -> None:
 
 
 def _formats(book: Any, frame: pd.DataFrame, units: Mapping[str, str]) -> list[Any]:
-    """For each column, the format of its numbers or None."""
-    return [
-        book.add_format(
-            {"num_format": _number_format(frame[name].iloc[_sample(frame)], units[name])}
-        )
-        if name in units
-        else None
-        for name in frame.columns
-    ]
+    """For each column, the format of its numbers, or None if it holds text."""
+
+    def format_of(name: str, cells: "pd.Series[Any]") -> Any:
+        if name in units:
+            return book.add_format(_FIGURE | {"num_format": _number_format(cells, units[name])})
+        filled = [each for each in cells if each != ""]
+        return book.add_format(_FIGURE) if filled and not any(map(_is_text, filled)) else None
+
+    return [format_of(str(name), cells) for name, cells in frame.iloc[_sample(frame)].items()]
+
+
+def _is_text(cell: object) -> bool:
+    return isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell)
 
 
 def _number_format(values: Iterable[float], unit: str) -> str:
@@ -138,9 +144,10 @@ def _widths(frame: pd.DataFrame, units: Mapping[str, str]) -> Iterator[int]:
         yield min(_WIDEST, max(longest, math.ceil(1.1 * len(str(name))) + _FILTER_BUTTON))
 
 
-def _write_header(sheet: Any, row: int, frame: pd.DataFrame, style: Any) -> None:
+def _write_header(book: Any, sheet: Any, row: int, frame: pd.DataFrame, formats: list[Any]) -> None:
     for position, name in enumerate(frame.columns):
-        sheet.write_string(row, position, name, style)
+        style = _HEADER | _FIGURE if formats[position] else _HEADER
+        sheet.write_string(row, position, name, book.add_format(style))
 
 
 def _write_rows(
@@ -149,7 +156,7 @@ def _write_rows(
     for row, cells in enumerate(frame.itertuples(index=False, name=None), start=first):
         runner.stop_if_cancelled()
         for position, cell in enumerate(cells):
-            if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell):
+            if _is_text(cell):
                 if len(cell) > _CELL_LENGTH:
                     raise InputError(
                         f"Row {figure(row)} has a text too long for a worksheet. Write a .csv file."
