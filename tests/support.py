@@ -140,7 +140,10 @@ def run_at(dataset, grown, cut, calibrate, rule, scenario=None):
         Immediate(
             Runner(),
             ready
-            | {select: Selection(cut), fit: fit(dataset, grown, cut, calibrate, rule, Runner())},
+            | {
+                select: Selection(cut),
+                fit: fit(dataset, grown, cut, calibrate, (), rule, Runner()),
+            },
         ),
     )
 

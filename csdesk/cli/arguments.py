@@ -20,6 +20,7 @@ _COMMANDS = {
     "train": "grow, prune, test and save a model",
     "compare": "compare the ways of taking costs into account",
     "score": "decide every row of a file with a saved model",
+    "evaluate": "check a saved model on newer cases, or against another",
     "export": "write the whole decision as SQL, Python, ONNX or PMML",
     "report": "write the decision memo",
 }
@@ -39,7 +40,7 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(
         dest="command", metavar="COMMAND", prog="csdesk", required=True
     )
-    inspect, costs, train, compare, score, export, report = (
+    inspect, costs, train, compare, score, evaluate, export, report = (
         commands.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
         for name, purpose in _COMMANDS.items()
     )
@@ -49,20 +50,21 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     add_training_options(compare)
     _add_train_options(train)
     _add_compare_options(compare)
-    for command in (score, export, report):
+    for command in (score, evaluate, export, report):
         command.add_argument("model", metavar="MODEL", type=Path, help="a model or a project")
     _add_export_options(export)
     _add_report_options(report)
     _add_score_options(score)
-    for command in (inspect, costs, train, compare, score, export):
+    _add_evaluate_options(evaluate)
+    for command in (inspect, costs, train, compare, score, evaluate, export):
         add_reading_options(command)
-    for command in (costs, train, compare, score, export):
+    for command in (costs, train, compare, score, evaluate, export):
         add_list(command.add_argument, "--set", "NAME=VALUE", "change an assumption", named_text)
-    for command in (train, compare, score):
+    for command in (train, compare, score, evaluate):
         command.add_argument(
             "--threads", metavar="N", type=whole(1, 1024), help="default: one for each core"
         )
-    for command in (inspect, costs, train, compare, export):
+    for command in (inspect, costs, train, compare, evaluate, export):
         command.add_argument("--json", action="store_true", help="print one JSON object")
     return parser.parse_args(arguments)
 
@@ -146,6 +148,27 @@ def _add_score_options(command: argparse.ArgumentParser) -> None:
     add("--baseline", metavar="ACTION", help="measure the gains against this action")
     add("--reasons", metavar="N", type=whole(0, 20), default=0, help="add so many reasons in words")
     add_list(add, "--columns", "COL", "of DATA, keep only these and the identifiers")
+
+
+def _add_evaluate_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("data", metavar="DATA", type=Path)
+    add("--outcomes", metavar="FILE", type=Path, help="a second file that has the outcomes")
+    add("--key", metavar="COL", help="what identifies a case in both files")
+    add("--outcomes-sheet", metavar="NAME", help="the sheet of that file")
+    add("--date", metavar="COL", help="the dates for the result by month")
+    rival = command.add_mutually_exclusive_group().add_argument
+    rival("--against", metavar="MODEL", type=Path, help="compare with another saved model")
+    rival("--against-score", metavar="COL", help="compare with a column of scores")
+    add = command.add_argument_group("files to write").add_argument
+    add(
+        "--disagreements",
+        metavar="OUT",
+        type=Path,
+        help="the cases that the two decide differently",
+    )
+    add("--recalibrate", metavar="OUT", type=Path, help="this model with chances that fit DATA")
+    add("--retrain", metavar="OUT", type=Path, help="a model made in the same way from DATA")
 
 
 def _add_report_options(command: argparse.ArgumentParser) -> None:

@@ -1,35 +1,39 @@
 """From the training options to a spec. Each overrides the default, or the model of `--like`."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
-from csdesk.cli.like import read_like, roles_like
 from csdesk.cli.printing import print_findings
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.memory import release_unused
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import quote
+from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.checks.baselines import CHECK_BASELINE
 from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.exchange.files import read_cost_table
+from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.checks import EVEN_CLASSES
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.dataset import DataChoices, Dataset
 from csdesk.engine.data.formula import Amount, try_formula
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.tables.reading import read_table
-from csdesk.engine.data.tables.table import Table
+from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.evaluation.doubts import LEFT_OUT
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.threshold import Threshold
 from csdesk.engine.model.today import Today
+from csdesk.engine.pipeline.like import roles_like
 from csdesk.engine.pipeline.stages import Call, wire_inputs
+from csdesk.engine.pruning.directions import Direction, fit_directions
 from csdesk.engine.selection.options import (
     BY_SURVEY,
     METHODS,
@@ -44,6 +48,8 @@ from csdesk.engine.storage.project_file import load_template
 
 Settings = TypeVar("Settings")
 
+_OF_THE_FILE = "sheet", "encoding", "separator", "header", "decimal", "dates"
+
 
 def read_spec(
     given: Namespace, call: Call, runner: Runner, needs_text: bool = False
@@ -56,7 +62,7 @@ def read_spec(
     if not (given.target or Role.TARGET in like.roles.values()):
         raise InputError("Name the column to predict with --target.")
     costs = _costs(given, like)
-    table = read_like(like, given.data, reading_of(given), runner)
+    table = _read_like(like, given.data, reading_of(given), runner)
     if not needs_text:
         table = table.without_number_text()
         release_unused()
@@ -77,23 +83,60 @@ def read_spec(
         table, roles, SplitPlan(share, test_table, options.growing.seed), like.shaping
     )
     positive = given.positive or like.positive
+    options = replace(options, directions=_directions(given, like, table))
     spec = Spec(data, costs, options, replace(like.scenario, **scenario), positive)
 
     dataset, checked, rule = wire_inputs(spec, call)
-    _, misfits = spec.scenario.fitted_to(dataset, rule)
-    if options.collapse and (reason := options.why_not_collapse(rule)):
-        misfits.append(("collapse", reason))
-    for name, reason in misfits:
-        if name in scenario or (name == "collapse" and given.collapse):
-            raise InputError(reason)
-        message = f"Left out a setting of {quote(given.like.name)}. {reason}"
-        notes.append(Finding(LEFT_OUT, Severity.WARNING, message))
+    notes += _check_settings(given, like, spec, set(scenario), dataset, rule)
     findings = [*notes, *table.findings, *roles.findings(), *dataset.findings, *checked.findings]
     # One asks what only the `costs` command can answer, and base rates answer the other.
     needless = CHECK_BASELINE, spec.scenario.base_rates and EVEN_CLASSES
     findings = [each for each in findings if each.code not in needless]
     print_findings(findings)
     return spec, findings
+
+
+def _check_settings(
+    given: Namespace, like: Template, spec: Spec, new: set[str], dataset: Dataset, rule: CostRule
+) -> Iterator[Finding]:
+    """A setting that does not fit is an error if it was given, and else is left out."""
+    options, (_, misfits) = spec.options, spec.scenario.fitted_to(dataset, rule)
+    for each in options.directions:
+        if each not in like.options.directions:
+            each.spelled_as(dataset)
+    misfits += (("directions", each) for each in fit_directions(options.directions, dataset)[1])
+    if options.collapse and (reason := options.why_not_collapse(rule)):
+        misfits.append(("collapse", reason))
+    for name, reason in misfits:
+        if name in new or (name == "collapse" and given.collapse):
+            raise InputError(reason)
+        message = f"Left out a setting of {quote(given.like.name)}. {reason}"
+        yield Finding(LEFT_OUT, Severity.WARNING, message)
+
+
+def _read_like(like: Template, path: Path, given: Reading, runner: Runner) -> Table:
+    """Read the table with the earlier options, and so that its columns keep their types."""
+    changes = {name: each for name, each in vars(given).items() if each != getattr(DETECT, name)}
+    retyped = [name for name, _ in given.types]
+    kept = [each for each in like.reading.types if not find_label(each[0], retyped)]
+    reading = replace(replace(like.reading, **changes), types=(*kept, *given.types))
+    if earlier := [name for name in _OF_THE_FILE if vars(reading)[name] != vars(given)[name]]:
+        # Said before reading, since a file that was saved in another way may fail because of it.
+        flags = listing(f"--{name}" for name in earlier)
+        message = f"Reading {quote(path.name)} with the earlier model's {flags}."
+        print_findings([Finding("earlier_reading", Severity.NOTE, message)])
+    table = read_table(path, runner, reading=reading)
+
+    def is_read_otherwise(spec: ColumnSpec) -> bool:
+        if not find_label(spec.name, table.names) or find_label(spec.name, retyped):
+            return False
+        now = table.column(spec.name).spec
+        is_alike = now.type is spec.type and set(spec.missing) <= set(now.missing)
+        may_differ = spec.type is ColumnType.NUMBER or not spec.notation  # as in a decimal mark
+        return not (is_alike and (may_differ or now.notation == spec.notation))
+
+    unlike = list(filter(is_read_otherwise, like.columns))
+    return read_table(path, runner, unlike, reading) if unlike else table
 
 
 def _costs(given: Namespace, like: Template) -> CostTable | None:
@@ -103,6 +146,18 @@ def _costs(given: Namespace, like: Template) -> CostTable | None:
             "--set changes an assumption of a cost table, and there is none (--costs)."
         )
     return costs and set_assumptions(costs, given.set or ())
+
+
+def _directions(given: Namespace, like: Template, table: Table) -> tuple[Direction, ...]:
+    ways: dict[str, str] = {}
+    for name, way in given.monotone or ():
+        if ways.setdefault(table.column(name).name, way) != way:
+            raise InputError(f"--monotone gives {quote(name)} two directions.")
+    outcome = given.positive or like.positive or ""
+    kept = (each for each in like.options.directions if not find_label(each.column, list(ways)))
+    return *kept, *(
+        Direction(name, way == "up", outcome) for name, way in ways.items() if way != "free"
+    )
 
 
 def _options(given: Namespace, like: Options) -> Options:
@@ -202,6 +257,10 @@ def _assign_roles(table: Table, given: Namespace, like: Template) -> tuple[Roles
     for name in filter(None, [*ignored, given.today]):
         if not find_label(name, list(like.roles)) or find_label(name, table.names):
             chosen[table.column(name).name] = Role.IGNORED
+    for name in (table.column(each).name for each in given.protected or ()):
+        if chosen.get(name) is Role.FEATURE:
+            raise InputError(f"The column {quote(name)} cannot be both feature and protected.")
+        chosen[name] = Role.PROTECTED
     single = (role for role in Role if role in ONE_COLUMN_ONLY)
     for role in (each for each in single if getattr(given, each) is not None):
         name = table.column(getattr(given, role)).name

@@ -5,15 +5,15 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
+from csdesk.cli.facts import result_facts
 from csdesk.cli.inputs import read_spec
 from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
+from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.sentences import describe_fit
-from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.card import LeafRule, ModelCard
 from csdesk.engine.evaluation.doubts import LEFT_OUT
-from csdesk.engine.evaluation.summary import Evaluation
 from csdesk.engine.evaluation.verdict import (
     certainty,
     describe_accuracy,
@@ -27,6 +27,7 @@ from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Source
 from csdesk.engine.pipeline.cross_validation import cross_validate
+from csdesk.engine.pipeline.free_model import describe_price, price_directions
 from csdesk.engine.pipeline.stages import Immediate, package, wire
 from csdesk.engine.pipeline.warm_up import warm_up_growing
 from csdesk.engine.report.rule_table import rule_table
@@ -55,7 +56,9 @@ def run(options: Namespace) -> None:
     tradeoff, chosen = trained.tradeoff, trained.selection.candidate
     size = describe_candidate(tradeoff, chosen) if tradeoff and chosen else ""
     rules = _list_rules(card.leaf_rules) if trained.spec.options.pick is Pick.RULES else ()
-    lines = [card.rule, reason, size, *rules, *_describe(saved.model, card)]
+    free = price_directions(trained, runner)
+    price = describe_price(free, saved.model.costs.unit) if free else ""
+    lines = [card.rule, price, reason, size, *rules, *_describe(saved.model, card)]
     if options.leaves and options.leaves != forest.leaves and not options.collapse:
         message = (
             f"This method's nearest size to {figure(options.leaves)} is {figure(forest.leaves)}."
@@ -82,9 +85,13 @@ def run(options: Namespace) -> None:
             vars(each.amount) | (keys_of(each, "rows estimated real explained") or {})
             for each in card.amounts
         ],
-        "test": _facts(card.evaluation) if is_tested else None,
-        "unpruned_test": _facts(full) if is_tested else None,
-        "cross_validation": _facts(repeated) if repeated else None,
+        "monotone": [
+            keys_of(each, "column rises outcome") for each in trained.spec.options.directions
+        ],
+        "against_free": keys_of(free, "cost saved interval"),
+        "test": result_facts(card.evaluation, card.groupings) if is_tested else None,
+        "unpruned_test": result_facts(full) if is_tested else None,
+        "cross_validation": result_facts(repeated) if repeated else None,
     }
     print_result(options.json, facts, filter(None, lines), findings)
 
@@ -102,33 +109,5 @@ def _describe(model: Model, card: ModelCard) -> list[str]:
         *(describe_effects(model.policy, evaluation.spending) if evaluation.spending else ()),
         *(describe_fit(each, evaluation.source.in_words) for each in card.amounts),
         f"{provenance(evaluation)} {describe_accuracy(evaluation)}",
+        *(f"{describe_grouping(each)} {describe_proxies(each)}" for each in card.groupings),
     ]
-
-
-def _facts(evaluation: Evaluation) -> dict[str, object]:
-    def saved(baseline: Baseline | None) -> float | None:
-        return baseline.saved if baseline else None
-
-    spending = evaluation.spending
-    return {
-        "rows": evaluation.rows,
-        "effective_rows": evaluation.effective_rows,
-        "undecided": evaluation.undecided,
-        "accuracy": evaluation.accuracy,
-        "cost": spending and spending.cost,
-        "saved_per_case": spending and spending.saved_per_case,
-        "saved_interval": spending and spending.single.interval,
-        "savings": spending and spending.savings,
-        "best_single_action": spending and spending.single_action,
-        "saved_against_half_cut": spending and saved(spending.half_cut),
-        "saved_against_today": spending and saved(spending.today),
-        "cost_without_limit": spending and spending.unlimited and spending.unlimited.cost,
-        "cost_without_threshold": spending and spending.by_costs and spending.by_costs.cost,
-        "baseline": spending and spending.baseline,
-        "saved_against_baseline": spending and spending.against.saved,
-        "baseline_interval": spending and spending.against.interval,
-        "saved_per_year": spending and spending.saved_per_year,
-        "without_today": spending and spending.without_today,
-        "unpriced": evaluation.unpriced,
-        "limits": spending and [keys_of(each, "used worth") for each in spending.limits],
-    }

@@ -31,6 +31,14 @@ def _add_problem(add: _Add) -> None:
 def _add_columns(add: _Add) -> None:
     add_list(add, "--ignore", "COL", "not features")
     add_list(add, "--feature", "COL", "use though it looks like an identifier")
+    add_list(add, "--protected", "COL", "not features, but the result is reported by their groups")
+    add_list(
+        add,
+        "--monotone",
+        "COL=up|down",
+        "the positive class's chance only goes this way",
+        _direction,
+    )
     add("--group", metavar="COL", help="rows with the same value stay together")
     add("--time", metavar="COL", help="test on the latest rows")
     add("--weight", metavar="COL", help="how much each row counts")
@@ -87,6 +95,13 @@ def add_list(
 def _add_choice(add: _Add, option: str, words: str, purpose: str) -> None:
     choices = words.split()
     add(option, choices=choices, help=f"{purpose} (default: {choices[0]})")
+
+
+def _direction(text: str) -> tuple[str, str]:
+    name, _, way = text.rpartition("=")
+    if not name or way.lower() not in ("up", "down", "free"):
+        raise argparse.ArgumentTypeError(f"needs a column, = and up, down or free, not {text!r}")
+    return name, way.lower()
 
 
 def _allowance(text: str) -> tuple[float, bool]:

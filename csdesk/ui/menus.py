@@ -63,6 +63,7 @@ class Menus:
         with_model = partial(add, when=lambda: state.shown_result)
         with_model("&Decide new cases…", files.cases.ask_to_open, "Ctrl+D")
         with_model("Decide a file too lar&ge to show…", files.cases.ask_for_large_file)
+        with_model("&Check the model on newer cases…", files.checks.ask_for_cases)
         with_model("Save the mode&l…", files.models.ask_to_save)
         with_model("&Export the decision…", files.models.ask_to_export, "Ctrl+E")
         with_model("Write the &memo…", files.models.ask_for_memo)

@@ -50,6 +50,7 @@ class Workspace(QWidget):
         self.state.project_opened.connect(self._show_project)
         self.state.model_opened.connect(lambda: self.show_step(self.decide))
         self.state.cases_opened.connect(self._show_new_cases)
+        self.state.records_opened.connect(self._show_check)
         self.files.transfers.reported.connect(self.banner.report)
         self.banner.messages.fix_chosen.connect(lambda fix: fix.apply(None))
         self.rail.currentRowChanged.connect(self._turn_page)
@@ -143,6 +144,10 @@ class Workspace(QWidget):
     def _show_new_cases(self) -> None:
         self.show_step(self.decide)
         self.decide.show_new_cases()
+
+    def _show_check(self) -> None:
+        self.show_step(self.decide)
+        self.decide.show_check()
 
     def _go_on(self) -> None:
         self.rail.setCurrentRow(self.rail.currentRow() + 1)

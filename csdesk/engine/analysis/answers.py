@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csdesk.engine.analysis.fairness import compare_groups, describe_grouping
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.run import Run
@@ -14,6 +15,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, count, figure, listing, percent, quote
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.evaluation.baselines import compare_with
+from csdesk.engine.evaluation.card import Grouping
 from csdesk.engine.evaluation.intervals import Bootstrap
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.evaluation.verdict import (
@@ -161,3 +163,16 @@ def about_strategies(run: Run, _: Runner) -> str:
         else ""
     )
     return f"{usual} would save {size} {'less' if gap.saved > 0 else 'more'} per case{luck}."
+
+
+def about_groups(run: Run, _: Runner) -> str:
+    groupings = compare_groups(run.model, run.assessment, run.protected)
+
+    def least_ratio(grouping: Grouping) -> float:
+        return min(each.value for group in grouping.groups for each in group.ratios.values())
+
+    return describe_grouping(min(groupings, key=least_ratio)) if groupings else ""
+
+
+def about_rivals(_: Run, __: Runner) -> str:
+    return "Compare it in money with another saved model, or with a column of scores."

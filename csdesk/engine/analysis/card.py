@@ -1,16 +1,16 @@
 """Building a model's card while its rows are still at hand."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from itertools import islice
 
 import numpy as np
 
+from csdesk.engine.analysis.fairness import compare_groups
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.analysis.nodes import list_rules
-from csdesk.engine.analysis.reliability import reliability_bands
+from csdesk.engine.analysis.reliability import ranking_power, reliability_bands
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.what_if import Subject, name_subject, rank_subjects
 from csdesk.engine.base.findings import Severity
@@ -21,15 +21,17 @@ from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading, describe_split
 from csdesk.engine.data.tables.options import DETECT
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.card import Assumption, Curve, ModelCard
 from csdesk.engine.evaluation.verdict import describe_policy
+from csdesk.engine.model.model import Model
+from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pruning.directions import describe_directions
 from csdesk.engine.pruning.losses import Loss, trace_losses
 from csdesk.engine.pruning.path import judging_alphas, spaced_sizes
 from csdesk.engine.selection.options import Exact, Options, Pick
 from csdesk.engine.selection.sentences import list_smaller
 
-_COLUMNS_LISTED = 10
 _ASSUMPTIONS_LISTED = 3
 _POINTS_KEPT = 60
 _ROWS_TRACED = 20_000
@@ -38,38 +40,55 @@ SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
 
 def build_card(run: Run, runner: Runner) -> ModelCard:
     """The run's card with all that the memo shows."""
-    model, dataset, assessment = run.model, run.dataset, run.assessment
-    own, tradeoff, chosen = model.predictor, run.tradeoff, run.selection.candidate
-    positive = model.policy.rule.class_priority[0]
-    is_judged = len(assessment.shares) > 0
-    bands = reliability_bands(assessment, positive) if is_judged else []
-    worth = price_columns(model, assessment, runner) if is_judged else {}
+    model, dataset, own = run.model, run.dataset, run.model.predictor
+    tradeoff, chosen = run.tradeoff, run.selection.candidate
     findings = (*run.review.findings, *dataset.train.table.findings, *dataset.findings)
     others = [each for each in findings if each not in run.doubts]
     warnings = (each for each in others if each.severity is not Severity.NOTE)
-    return replace(
+    cases = dataset.test or dataset.train
+    card = replace(
         run.card,
-        rule=describe_policy(model.policy, run.review.summary),
+        rule=describe_decision(run),
         reason=run.selection.reason,
         doubts=tuple(each.message_without_options for each in run.doubts),
         warnings=tuple(each.message_without_options for each in warnings),
         pruning=_size_curves(run, runner),
         smaller=list_smaller(tradeoff, chosen) if tradeoff and chosen is not None else (),
-        leaf_rules=list_rules(
-            own.forest,
-            own.calibration,
-            model.policy,
-            dataset,
-            dataset.test or dataset.train,
-            runner,
-        ),
-        positive=dataset.classes[positive],
-        reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
-        worth=dict(islice(worth.items(), _COLUMNS_LISTED)),
-        assumptions=_main_assumptions(run, runner) if is_judged else (),
+        leaf_rules=list_rules(own.forest, own.calibration, model.policy, dataset, cases, runner),
         facts=_facts(run),
-        amounts=compare_amounts(
-            model.policy.rule.amounts, assessment.predictions.cases, dataset.classes
+    )
+    return with_evidence(card, model, run.assessment, run.scenario, run.protected, runner)
+
+
+def describe_decision(run: Run) -> str:
+    rule = describe_policy(run.model.policy, run.review.summary)
+    return f"{rule} {describe_directions(run.spec.options.directions)}".strip()
+
+
+def with_evidence(
+    card: ModelCard,
+    model: Model,
+    assessment: Assessment,
+    scenario: Scenario,
+    protected: Sequence[str],
+    runner: Runner,
+) -> ModelCard:
+    """The card with the parts that come from the judged cases."""
+    rule, classes, cases = model.policy.rule, model.predictor.classes, assessment.cases
+    positive = rule.class_priority[0]
+    amounts = compare_amounts(rule.amounts, assessment.predictions.cases, classes)
+    card = replace(card, positive=classes[positive], amounts=amounts)
+    if not len(assessment.shares):
+        return card
+    bands = reliability_bands(assessment, positive)
+    return replace(
+        card,
+        reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
+        worth=price_columns(model, assessment, runner),
+        assumptions=_main_assumptions(assessment, scenario, runner),
+        groupings=compare_groups(model, assessment, protected),
+        ranking=ranking_power(
+            assessment.probabilities, np.eye(len(classes))[cases.outcomes], cases.weights
         ),
     )
 
@@ -84,15 +103,17 @@ def fingerprint(table: Table) -> str:
     return digest.hexdigest()
 
 
-def _main_assumptions(run: Run, runner: Runner) -> tuple[Assumption, ...]:
-    costs = run.model.costs
+def _main_assumptions(
+    assessment: Assessment, scenario: Scenario, runner: Runner
+) -> tuple[Assumption, ...]:
+    costs = assessment.rule.table
 
     def stated(subject: Subject) -> str:
         if isinstance(subject, str):
             return costs.assumptions[subject]
         return costs.cells[subject[0]][subject[1]]
 
-    swings = rank_subjects(run.assessment, run.scenario, runner)[:_ASSUMPTIONS_LISTED]
+    swings = rank_subjects(assessment, scenario, runner)[:_ASSUMPTIONS_LISTED]
     return tuple(
         Assumption(name_subject(subject, costs), stated(subject), *ends)
         for subject, *ends in swings
@@ -135,7 +156,7 @@ def _listed(settings: object, usual: object = None) -> str:
         for name, value in vars(settings).items()
         if value not in (None, ())
         and value is not False
-        and name not in ("growing", "seed", "rules")  # which have lines of their own
+        and name not in ("growing", "seed", "rules", "directions")  # which have lines of their own
         and (usual is None or value != vars(usual)[name])
     )
 
@@ -179,6 +200,7 @@ def _facts(run: Run) -> dict[str, str]:
         **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
         "Test rows": describe_split(dataset),
         **_option_facts(options),
+        "Directions": describe_directions(options.directions),
         "Seed": str(options.growing.seed),
         "Software": ", ".join(f"{each} {version(each)}" for each in SOFTWARE),
     }

@@ -1,5 +1,7 @@
 """What each column is worth to the whole model."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats
@@ -46,6 +48,17 @@ def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[
             rises[name] = cost(matrix) - usual
             matrix[:, own] = cases.matrix[:, own]
     return dict(sorted(rises.items(), key=lambda each: -each[1]))
+
+
+def rank_columns(model: Model, worth: Mapping[str, float]) -> list[str]:
+    """By what they are worth, and those that are worth nothing by how many rows they split."""
+    forest, columns = model.predictor.forest, _features_by_column(model)
+    splits = ~forest.is_leaf
+    rows = np.einsum("nk->n", forest.class_weights)[splits]
+    split = np.bincount(forest.splits.feature[splits], rows, len(model.predictor.features))
+    return sorted(
+        columns, key=lambda name: (-max(worth.get(name, 0), 0), -split[columns[name]].sum())
+    )
 
 
 def _features_by_column(model: Model) -> dict[str, list[int]]:

@@ -1,15 +1,16 @@
 """Whether outcomes happen as often as their probabilities say."""
 
+from dataclasses import astuple
 from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.evaluation.intervals import share_of
 
 _MOST_BANDS = 10
 _FEWEST_CASES = 25
-_Z = 1.96
 
 
 class Band(NamedTuple):
@@ -48,8 +49,22 @@ def _bands(assessment: Assessment) -> int:
 def _band(assessment: Assessment, positive: int, rows: Ints) -> Band:
     weights = assessment.shares[rows] / assessment.shares[rows].sum()
     predicted = float((weights * assessment.probabilities[rows, positive]).sum())
-    observed = min(1.0, float(weights[assessment.cases.outcomes[rows] == positive].sum()))
-    spread = _Z**2 * (weights**2).sum()
-    middle = (observed + spread / 2) / (1 + spread)
-    reach = np.sqrt(spread * observed * (1 - observed) + spread**2 / 4) / (1 + spread)
-    return Band(len(rows), predicted, observed, float(middle - reach), float(middle + reach))
+    observed = share_of(assessment.cases.outcomes[rows] == positive, weights)
+    assert observed
+    return Band(len(rows), predicted, *astuple(observed))
+
+
+def ranking_power(probabilities: Floats, outcomes: Floats, weights: Floats) -> float:
+    """How well the chances order the cases: 0 for not at all, and 1 for perfectly.
+
+    It is twice the area under the ROC curve less 1, averaged over the classes by their size. The
+    outcomes are 0 or 1 by class. The chances in their place give the power that they promise.
+    """
+    total = size = 0.0
+    for chances, happened in zip(probabilities.T, outcomes.T, strict=True):
+        places = np.unique(chances, return_inverse=True)[1]
+        own, others = (np.bincount(places, weights * each) for each in (happened, 1 - happened))
+        if own.any() and others.any():
+            total += own @ (2 * others.cumsum() - others - others.sum()) / others.sum()
+            size += own.sum()
+    return float(total / (size or 1))

@@ -39,6 +39,10 @@ class Run:
         return {**roles.suggested, **roles.chosen}
 
     @property
+    def protected(self) -> list[str]:
+        return self.spec.data.roles.columns(Role.PROTECTED)
+
+    @property
     def scenario(self) -> Scenario:
         """The scenario with the baseline that it came to, so that a variant is measured alike."""
         spending = self.card.evaluation.spending

@@ -50,13 +50,13 @@ def split_result(
     return segments
 
 
-def divide(cases: Cases, name: str) -> tuple[list[str], Ints]:
+def divide(cases: Cases, name: str, most_levels: int = _MOST_LEVELS) -> tuple[list[str], Ints]:
     """The parts' names and each case's part: by value if there are few, else by range."""
     column = cases.table.column(name)
     values = column.values[cases.rows]
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if column.type is ColumnType.CATEGORY or len(distinct) <= 2 * _RANGES:
-        named = np.sort(distinct[np.argsort(-counts, kind="stable")[:_MOST_LEVELS]])
+        named = np.sort(distinct[np.argsort(-counts, kind="stable")[:most_levels]])
         names = [*map(column.shown, named), "(all others)"]
         parts = np.where(np.isin(values, named), np.searchsorted(named, values), len(named))
     else:

@@ -164,7 +164,7 @@ def prepare_dataset(
     target, weight = roles.column(Role.TARGET), roles.column(Role.WEIGHT)
     if target is None:
         raise InputError("Choose the column to predict.")
-    labels = table.column(target), _kept_rows(table, shaping), shaping.names_for(target)
+    labels = table.column(target), kept_rows(table, shaping), shaping.names_for(target)
     classes = layout.classes if layout else find_classes(*labels)
     labelled = _label(table, target, classes, weight, shaping)
     groups = _groups(table, roles.column(Role.GROUP))
@@ -184,6 +184,7 @@ def prepare_dataset(
         test = labelled.cases(layout.test_rows, layout.features, groups, times)
     elif second := plan.test_table:
         group = find_label(roles.column(Role.GROUP) or "", second.names)
+        second.require(roles.columns(Role.PROTECTED))
         test, left_out = label_cases(
             second, target, classes, layout.features, weight, group, shaping
         )
@@ -215,7 +216,7 @@ def label_cases(
     return labelled.cases(labelled.usable, features, _groups(table, group), None), labelled.findings
 
 
-def _kept_rows(table: Table, shaping: Shaping) -> Bools:
+def kept_rows(table: Table, shaping: Shaping) -> Bools:
     kept = shaping.kept_rows(table)
     if not kept.any():
         raise InputError(
@@ -227,7 +228,7 @@ def _kept_rows(table: Table, shaping: Shaping) -> Bools:
 def _label(
     table: Table, target: str, classes: tuple[str, ...], weight: str | None, shaping: Shaping
 ) -> _Labelled:
-    kept = _kept_rows(table, shaping)
+    kept = kept_rows(table, shaping)
     outcomes = read_outcomes(table.column(target), classes, kept, shaping.names_for(target))
     weights = table.numbers(weight) if weight else np.ones(table.rows)
     if weight and (faulty := int((~(weights >= 0) & (outcomes != NO_OUTCOME)).sum())):

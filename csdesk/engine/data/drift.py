@@ -8,11 +8,11 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import listing
-from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.encoding import Encoded, Feature
 from csdesk.engine.data.tables.options import ColumnType
 
 _BINS = 10
-_MAJOR_SHIFT = 0.25  # the usual mark for the population stability index
+MAJOR_SHIFT = 0.25  # the usual mark for the population stability index
 _BEYOND_CHANCE = 40  # a chi-square of ten degrees exceeds it once in 60,000 times
 _FEWEST_ROWS = 30
 
@@ -68,32 +68,61 @@ def profile_features(
     return tuple(profiles)
 
 
+@dataclass(frozen=True)
+class Shift:
+    """How far a column's spread has moved, as the population stability index."""
+
+    column: str
+    psi: float
+    noise: float  # what luck alone would give on average
+    is_marked: bool
+
+
 class DriftWatch:
     """Counts new rows piece by piece, and compares them with the training rows."""
 
     def __init__(self, features: Sequence[Feature], profiles: Sequence[Profile], rows: int) -> None:
         self._watched = list(zip(features, profiles, strict=True))
         self._training_rows = rows
-        self._counts = [np.zeros(len(each.marks) + 2) for each in profiles]
+        # One more bin than in training, for the labels that were never seen.
+        self._counts = [np.zeros(len(each.marks) + 3) for each in profiles]
 
-    def add(self, matrix: Floats) -> None:
+    def add(self, encoded: Encoded, weights: Floats | None = None) -> None:
         for at, (feature, profile) in enumerate(self._watched):
-            self._counts[at] += profile.count(feature, matrix[:, at])
+            bins, counts = profile.bin(feature, encoded.matrix[:, at]), self._counts[at]
+            if (lost := encoded.flags.get(feature.flag)) is not None:
+                bins[lost] = len(counts) - 1
+            counts += np.bincount(
+                bins, None if weights is None else weights / weights.mean(), len(counts)
+            )
+
+    def shifts(self, class_factors: Floats) -> list[Shift]:
+        """The factors carry the training rows over to the real class shares."""
+        rows = float(self._counts[0].sum())
+        unit, floor = 1 / rows + 1 / self._training_rows, 0.5 / min(rows, self._training_rows)
+        limit = max(MAJOR_SHIFT, _BEYOND_CHANCE * unit) if rows >= _FEWEST_ROWS else np.inf
+        found = []
+        for (feature, profile), counts in zip(self._watched, self._counts, strict=True):
+            if feature.spec.type is not ColumnType.DATE:  # which always move on
+                before = np.append(class_factors @ profile.shares, 0)
+                psi = _stability_index(before, counts, floor)
+                found.append(
+                    Shift(
+                        feature.spec.name,
+                        psi,
+                        (int(np.count_nonzero(before)) - 1) * unit,
+                        psi > limit,
+                    )
+                )
+        return found
 
     def findings(self, class_factors: Floats) -> list[Finding]:
-        """The factors carry the training rows over to the real class shares."""
-        rows = self._counts[0].sum()
-        if rows < _FEWEST_ROWS:
-            return []
-        limit = max(_MAJOR_SHIFT, _BEYOND_CHANCE * (1 / rows + 1 / self._training_rows))
-        floor = 0.5 / min(rows, self._training_rows)
-        shifts = {
-            feature.spec.name: _stability_index(class_factors @ profile.shares, counts, floor)
-            for (feature, profile), counts in zip(self._watched, self._counts, strict=True)
-            if feature.spec.type is not ColumnType.DATE  # which always move on
-        }
-        names = [name for name, shift in shifts.items() if shift > limit]
-        names.sort(key=lambda name: -shifts[name])
+        shifts = (
+            sorted(self.shifts(class_factors), key=lambda each: -each.psi)
+            if self._counts[0].any()
+            else []
+        )
+        names = [each.column for each in shifts if each.is_marked]
         if not names:
             return []
         message = (

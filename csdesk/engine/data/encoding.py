@@ -48,6 +48,12 @@ class Feature:
     def is_moment(self) -> bool:
         return self.spec.type is ColumnType.DATE and not self.part
 
+    @property
+    def flag(self) -> str:
+        """For a row whose cell has to be treated as missing."""
+        fault = "unseen" if self.spec.type is ColumnType.CATEGORY else "unreadable"
+        return f"{fault} {self.spec.type} in {self.spec.name}"
+
     def encode(self, table: Table) -> tuple[Floats, Bools]:
         """The values, and the rows whose cell had to be treated as missing."""
         column = table.column(self.spec.name)
@@ -82,10 +88,7 @@ def encode(table: Table, features: Sequence[Feature], rows: Ints | None = None) 
         values, lost = feature.encode(table)
         columns.append(values)
         if lost.any():
-            fault = "unseen" if feature.spec.type is ColumnType.CATEGORY else "unreadable"
-            flags[f"{fault} {feature.spec.type} in {feature.spec.name}"] = (
-                lost if rows is None else lost[rows]
-            )
+            flags[feature.flag] = lost if rows is None else lost[rows]
     matrix = np.empty((table.rows if rows is None else len(rows), len(features)))
     for block in row_blocks(len(matrix)):  # a block stays in the cache while its columns are filled
         own = block if rows is None else rows[block]

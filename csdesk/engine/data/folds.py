@@ -8,7 +8,7 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dataset import Cases, Dataset
 
 FOLDS = 5
 
@@ -22,7 +22,7 @@ def hold_out(
     """
     rows = len(dataset.train.rows)
     needed = FOLDS if rows_wanted is None else math.ceil(rows_wanted * FOLDS / rows)
-    folds = list(_by_time(dataset)) or list(_at_random(dataset, seed))
+    folds = list(_by_time(dataset)) or list(random_folds(dataset.train, seed))
     if not folds:
         raise InputError("The training rows are all in one group, so none can be held out.")
     return folds[:needed]
@@ -50,9 +50,9 @@ def _by_time(dataset: Dataset) -> Iterator[tuple[Bools, Bools]]:
             end = start
 
 
-def _at_random(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
+def random_folds(cases: Cases, seed: int) -> Iterator[tuple[Bools, Bools]]:
     """Groups, or else rows, are dealt out class by class."""
-    units, outcomes = dataset.train.sampling_units, dataset.train.outcomes
+    units, outcomes = cases.sampling_units, cases.outcomes
     classes = outcomes[np.unique(units, return_index=True)[1]]
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
     fold_of_row = np.argsort(order)[units] % FOLDS

@@ -26,6 +26,7 @@ class Role(StrEnum):
     GROUP = "group"
     TIME = "time"
     WEIGHT = "weight"
+    PROTECTED = "protected"
     IGNORED = "ignored"
 
 

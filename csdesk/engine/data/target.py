@@ -76,7 +76,7 @@ def read_outcomes(
             strangers.append(target.label(value))
     if strangers:
         raise InputError(
-            f"The test file has {listing(strangers)} in {quote(target.name)}, but the classes of "
-            f"the training file are {listing(classes)}."
+            f"The file to test on has {listing(strangers)} in {quote(target.name)}, but the "
+            f"classes of the training file are {listing(classes)}."
         )
     return outcomes

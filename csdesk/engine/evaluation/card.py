@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from csdesk.engine.base.wording import count
 from csdesk.engine.costs.amounts import AmountFit
+from csdesk.engine.evaluation.intervals import Interval, Share
 from csdesk.engine.evaluation.summary import Evaluation
 
 
@@ -52,6 +53,29 @@ class Assumption:
 
 
 @dataclass(frozen=True)
+class Group:
+    """The cases with one value of a protected column. A share of no cases is None."""
+
+    value: str
+    rows: int
+    actions: dict[str, Share]
+    ratios: dict[str, Share]  # of each action's share to the highest group's, if any gets it
+    misses: Share | None  # of the positive cases, those that lack their right action
+    false_alarms: Share | None  # of the others, those that get it
+    cost: float  # per case
+    cost_interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """A protected column's groups, and the columns from which the model could tell them apart."""
+
+    column: str
+    groups: tuple[Group, ...]
+    proxies: dict[str, float]  # each with its association, from 0 to 1
+
+
+@dataclass(frozen=True)
 class ModelCard:
     """A model's test figures, and the memo's parts, which `build_card` fills in."""
 
@@ -64,12 +88,14 @@ class ModelCard:
     pruning: tuple[Curve, ...] = ()  # cost per case against leaves
     positive: str = ""
     reliability: Curve | None = None
-    worth: dict[str, float] = field(default_factory=dict)  # of the most important columns
+    worth: dict[str, float] = field(default_factory=dict)  # of each column, from the greatest
     facts: dict[str, str] = field(default_factory=dict)  # how it was made, for people
     amounts: tuple[AmountFit, ...] = ()
     smaller: tuple[SmallerModel, ...] = ()  # from small to large
     leaf_rules: tuple[LeafRule, ...] = ()  # if it is one small tree
     assumptions: tuple[Assumption, ...] = ()  # those that matter most
+    groupings: tuple[Grouping, ...] = ()
+    ranking: float | None = None  # as `ranking_power` gives it
 
 
 def best_that_fits(smaller: Sequence[SmallerModel], leaves: int) -> SmallerModel | None:

@@ -23,6 +23,7 @@ _SETTINGS = {
     "threshold": "the threshold",
     "today": "today's decisions",
     "baseline": "the chosen baseline",
+    "directions": "a direction",
 }
 
 

@@ -1,10 +1,14 @@
-"""How far a saving might be off, by the bootstrap."""
+"""How far a saving, a share or a mean might be off."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.data.dataset import Cases
 from csdesk.engine.evaluation.assessment import Assessment
 
 CONFIDENCE = 0.95
@@ -13,7 +17,41 @@ _RESAMPLES = 1000
 # the time does not grow with the table.
 _MOST_BUNDLES = 400
 
+Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+
 Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Share:
+    """A weighted share of some cases, with Wilson's interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def share_of(is_part: Bools, weights: Floats) -> Share | None:
+    """None for no cases."""
+    if not weights.any():
+        return None
+    value = min(1.0, float(weights[is_part].sum() / weights.sum()))
+    spread = Z**2 / effective_rows(weights)
+    middle = (value + spread / 2) / (1 + spread)
+    reach = math.sqrt(spread * value * (1 - value) + spread**2 / 4) / (1 + spread)
+    return Share(value, max(0.0, min(value, middle - reach)), min(1.0, max(value, middle + reach)))
+
+
+def effective_rows(weights: Floats) -> float:
+    """So many unweighted rows would say as much (Kish)."""
+    return float(weights.sum() ** 2 / ((weights**2).sum() or 1))
+
+
+def mean_and_error(values: Floats, cases: Cases) -> tuple[float, float]:
+    """The weighted mean and its standard error. The rows of one group err together."""
+    shares = cases.weights / cases.weights.sum()
+    mean = float(np.einsum("n,n->", values, shares))
+    return mean, float(np.linalg.norm(np.bincount(cases.sampling_units, shares * (values - mean))))
 
 
 class Bootstrap:
@@ -53,6 +91,9 @@ class Bootstrap:
             savings = savings[shares > 0] / shares[shares > 0]
         low, high = np.quantile(savings, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])
         return float(low), float(high)
+
+    def mean(self, values: Floats, among: Bools | None = None) -> Interval | None:
+        return self.saving(np.zeros(len(values)), [values], among)
 
     def _means(self, values: Floats) -> Floats:
         sums = np.einsum("rb,bs->rs", self._times, self._sums(values * self._shares))

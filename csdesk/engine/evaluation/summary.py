@@ -12,7 +12,7 @@ from csdesk.engine.data.dataset import label_cases
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.baselines import Baseline, choose_baseline, compare_with
-from csdesk.engine.evaluation.intervals import Bootstrap
+from csdesk.engine.evaluation.intervals import Bootstrap, effective_rows
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
@@ -121,7 +121,7 @@ def summarise(
     return Evaluation(
         known.source,
         len(weights),
-        float(weights.sum() ** 2 / ((weights**2).sum() or 1)),
+        effective_rows(weights),
         undecided,
         float((is_right * weights).sum() / (weights.sum() or 1)),
         _spending(assessment, scenario, by_costs) if len(assessment.actions) else None,

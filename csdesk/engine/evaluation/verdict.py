@@ -171,6 +171,8 @@ def provenance(evaluation: Evaluation) -> str:
         trust = "some of which are training rows too, so this is optimistic"
     elif evaluation.source is Source.TEST:
         trust = "which played no part in making the model"
+    elif evaluation.source is Source.RECALIBRATION:
+        trust = "each with chances that were recalibrated on the others"
     else:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"
     text = f"Measured on {name_rows(evaluation)}, {trust}."

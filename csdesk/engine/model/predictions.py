@@ -14,9 +14,12 @@ class Source(StrEnum):
     OUT_OF_BAG = "out-of-bag"
     CROSS_VALIDATED = "cross-validated"
     HELD_OUT = "held-out"
+    RECALIBRATION = "recalibration"  # newer rows, each calibrated by the others
 
     @property
     def in_words(self) -> str:
+        if self is Source.RECALIBRATION:
+            return "newer"
         return "training" if self in (Source.OUT_OF_BAG, Source.HELD_OUT) else self.value
 
 

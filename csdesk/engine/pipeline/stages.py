@@ -28,6 +28,7 @@ from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pruning.directions import fit_directions
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, rank_branches
 from csdesk.engine.pruning.risks import Risk
@@ -64,7 +65,7 @@ class Call(Protocol):
 
 def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
     """Call each stage with its inputs. The window wants a survey even where none is needed."""
-    options = spec.options
+    options, directions = spec.options, spec.options.directions
     dataset, checked, rule = wire_inputs(spec, call)
     ranking_rule = rule if options.risk is Risk.COST else None
     tracing_rule = rule if options.loss is Loss.COST else None
@@ -75,15 +76,19 @@ def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
     curve = call(trace, dataset, ranked, tracing_rule) if options.needs_path else None
     tradeoff = rules = None
     if options.needs_survey or always_survey:
-        search = Search(options.growing, options.risk, options.calibrate, options.max_leaves)
+        search = Search(
+            options.growing, options.risk, options.calibrate, options.max_leaves, directions
+        )
         survey = call(survey_sizes, dataset, ranked, search, ranking_rule)
         setting = spec.scenario.for_choosing_a_size()
         weighed = call(weigh_survey, dataset, survey, rule, setting, options.loss)
         tradeoff = weighed if options.needs_survey else None
         if options.pick is Pick.RULES:
-            rules = call(find_rules, dataset, weighed, options.rules, options.growing.seed)
+            rules = call(
+                find_rules, dataset, weighed, options.rules, options.growing.seed, directions
+            )
     chosen = call(select, ranked.forest, curve, tradeoff, rules, options, cutting_rule)
-    fitted = call(fit, dataset, ranked, chosen.cut, options.calibrate, cutting_rule)
+    fitted = call(fit, dataset, ranked, chosen.cut, options.calibrate, directions, cutting_rule)
     return call(conclude, spec, dataset, checked, ranked, tradeoff, chosen, fitted, rule)
 
 
@@ -121,7 +126,10 @@ def conclude(
 ) -> Run:
     """Give the predictor its policy and judge the model."""
     scenario, misfits = spec.scenario.fitted_to(dataset, rule)
-    options = replace(spec.options, collapse=isinstance(chosen.cut, Cut) and chosen.cut.collapse)
+    directions, reasons = fit_directions(spec.options.directions, dataset)
+    misfits += (("directions", each) for each in reasons)
+    collapse = isinstance(chosen.cut, Cut) and chosen.cut.collapse
+    options = replace(spec.options, collapse=collapse, directions=directions)
     policy = learn_threshold(scenario.policy(dataset, rule), fitted.validation)
     policy = learn_deciles(learn_cutoffs(policy, dataset, fitted, runner), dataset)
     model = Model(fitted.predictor, policy)

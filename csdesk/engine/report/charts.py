@@ -4,7 +4,7 @@ import math
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import starmap
+from itertools import islice, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 565, 28, 205
 _COLOURS = ("#0072b2", "#009e73", "#8c8c8c")
 _PALE, _LOSS = "#aab4c0", "#c62f2f"
 _BAR_ROW, _TITLE_ROW = 38, 22  # pixels
+_MOST_COLUMNS = 10
 _LETTERS = 84  # that fit on a line
 
 
@@ -55,6 +56,7 @@ def baseline_bars(spending: Spending, costs: CostTable) -> list[Bar]:
 
 def worth_bars(rises: Mapping[str, float], unit: str) -> list[Bar]:
     """What the columns are worth per case, with the decimals that suit the greatest."""
+    rises = dict(islice(rises.items(), _MOST_COLUMNS))
     spell = amounts_like(list(rises.values())[:1], unit)
     return [Bar(name, rise, spell(rise)) for name, rise in rises.items()]
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import jinja2
 
+from csdesk.engine.analysis import fairness
 from csdesk.engine.base import wording
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.resources import RESOURCES
@@ -21,6 +22,7 @@ from csdesk.engine.evaluation.card import Assumption, Curve, ModelCard
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.model.model import Model
 from csdesk.engine.report.charts import Chart, bar_chart, baseline_bars, line_chart, worth_bars
+from csdesk.engine.report.group_table import explain_group_table, group_table
 from csdesk.engine.report.rule_table import explain_rule_table, rule_table
 
 
@@ -98,6 +100,9 @@ def _render(name: str, model: Model, card: ModelCard, **more: Any) -> str:
         rule=card.rule or GENERAL_RULE,
         rule_table=rule_table,
         explain_rule_table=explain_rule_table,
+        group_table=group_table,
+        explain_group_table=explain_group_table,
+        fairness=fairness,
         verdict=verdict,
         wording=wording,
         zip=zip,

@@ -52,7 +52,7 @@ class Batch:
             choice = choice._replace(actions=choice.actions[self.rows : self.rows + table.rows])
         encoded = model.encode(table)
         decisions = model.decide_encoded(table, encoded, runner, choice)
-        self._drift.add(encoded.matrix)
+        self._drift.add(encoded)
         self._count(table, decisions)
         reasons = find_reasons(model, table, encoded.matrix, decisions, self._reasons, runner)
         return Decided(table, decisions, reasons)

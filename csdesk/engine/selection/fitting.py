@@ -15,6 +15,7 @@ from csdesk.engine.model.calibration import Calibrate, Calibration, calibrated, 
 from csdesk.engine.model.model import Predictor
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.pruning.cut import keep_splits
+from csdesk.engine.pruning.directions import Direction, find_signs, obey
 from csdesk.engine.pruning.methods import Cut, remaining_splits
 from csdesk.engine.selection.survey import CompactCut
 
@@ -37,6 +38,7 @@ def fit(
     grown: GrownForest,
     cut: Cut | CompactCut,
     calibrate: Calibrate,
+    directions: tuple[Direction, ...],
     rule: CostRule | None,
     runner: Runner,
 ) -> Fitted:
@@ -46,10 +48,10 @@ def fit(
         remaining = np.zeros(len(grown.forest.alphas), np.bool_)
         remaining[cut.compacted.origins] = ~forest.is_leaf[: len(cut.compacted.origins)]
     else:
-        rule = rule or error_rule(dataset)
+        rule, signs = rule or error_rule(dataset), find_signs(directions, dataset)
         remaining, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
-        forest = keep_splits(grown.forest, remaining)
-        judge = keep_splits(grown.judge.forest, judges) if grown.folds else forest
+        forest = obey(keep_splits(grown.forest, remaining), signs)
+        judge = obey(keep_splits(grown.judge.forest, judges), signs) if grown.folds else forest
         votes = predict(judge, dataset.train.matrix, runner, grown.judge.out_of_bag)
         source = Source.CROSS_VALIDATED if grown.folds else Source.OUT_OF_BAG
         unseen = Predictions(dataset.train, source, votes)

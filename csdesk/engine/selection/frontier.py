@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.optimising import one_blas_thread
 from csdesk.engine.base.runner import Item, Result, Runner
 from csdesk.engine.data.dataset import Cases, Dataset
@@ -42,13 +42,14 @@ def trace_frontier(
     folds: Sequence[Training],
     settings: ForestSettings,
     budget: int | None,
+    signs: Ints | None,
     report: Callable[[float], None],
     runner: Runner,
 ) -> Iterator[tuple[Compacted, Floats]]:
     trainings, classes = [*folds, whole], len(whole.dataset.classes)
     held_out = [each.dataset.test for each in folds if each.dataset.test]
     compactors = [
-        Compactor(grown.forest, real_examples(dataset.train, classes), runner)
+        Compactor(grown.forest, real_examples(dataset.train, classes), runner, signs)
         for dataset, grown in trainings
     ]
     stand_ins = compactors[:-1]

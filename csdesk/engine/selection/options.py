@@ -8,6 +8,7 @@ from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.model.calibration import Calibrate
+from csdesk.engine.pruning.directions import Direction
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
 
@@ -85,6 +86,7 @@ class Options:
     collapse: bool = False
     lose_at_most: Allowance | None = None
     rules: int = USUAL_RULES  # the most that Pick.RULES may have
+    directions: tuple[Direction, ...] = ()
 
     def __post_init__(self) -> None:
         exact = self.pick.leaves if isinstance(self.pick, Exact) else None

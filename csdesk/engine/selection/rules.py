@@ -11,7 +11,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count
 from csdesk.engine.data.dataset import Dataset
@@ -25,6 +25,7 @@ from csdesk.engine.forest.walks import sum_at_nodes
 from csdesk.engine.pruning.alphas import LEAST_ALPHA, with_alphas
 from csdesk.engine.pruning.compaction.compactor import Compacted, real_examples
 from csdesk.engine.pruning.cut import keep_splits, reached_nodes
+from csdesk.engine.pruning.directions import Direction, find_signs, obey
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk, impurity_risks
 from csdesk.engine.selection.selector import Selection, recommend
@@ -40,20 +41,26 @@ _SHARES_OF_THE_MOST = 1 / 4, 1 / 2, 3 / 4, 1
 
 
 def find_rules(
-    dataset: Dataset, forests: Tradeoff, most: int, seed: int, runner: Runner
+    dataset: Dataset,
+    forests: Tradeoff,
+    most: int,
+    seed: int,
+    directions: tuple[Direction, ...],
+    runner: Runner,
 ) -> Selection:
     """The rules, with what they lose against the recommended forest on its held-out rows."""
     reference, stakes = forests.candidates[recommend(forests)], _stakes(dataset, forests)
     sizes = sorted({max(round(most * share), min(most, 2)) for share in _SHARES_OF_THE_MOST})
     folds, quiet, by_fold = survey_folds(dataset, seed), runner.quietly(), []
+    signs = find_signs(directions, dataset)
     for done, (learn, judge) in enumerate(folds):
         runner.report("Finding the rules", done / (len(folds) + 1))
-        trees = _best_trees(fold_dataset(dataset, learn, judge), stakes, sizes, seed, quiet)
+        trees = _best_trees(fold_dataset(dataset, learn, judge), stakes, sizes, seed, signs, quiet)
         by_fold.append([predict(each, dataset.train.matrix[judge], quiet) for each in trees])
 
     candidates = [reference]
     for tree, *parts in zip(
-        _best_trees(dataset, stakes, sizes, seed, quiet), *by_fold, strict=True
+        _best_trees(dataset, stakes, sizes, seed, signs, quiet), *by_fold, strict=True
     ):
         held_out = reference.held_out.having(np.concatenate(parts))
         cut = CompactCut(Compacted(tree, np.arange(0)), held_out)
@@ -80,7 +87,12 @@ def _stakes(dataset: Dataset, forests: Tradeoff) -> Floats:
 
 
 def _best_trees(
-    dataset: Dataset, stakes: Floats, sizes: Sequence[int], seed: int, runner: Runner
+    dataset: Dataset,
+    stakes: Floats,
+    sizes: Sequence[int],
+    seed: int,
+    signs: Ints | None,
+    runner: Runner,
 ) -> list[Forest]:
     """For each size, the best tree of at most that many leaves."""
     train = dataset.train
@@ -118,4 +130,4 @@ def _best_trees(
     best = (
         min((pruned(tree, size) for tree in range(_TREES)), key=itemgetter(0)) for size in sizes
     )
-    return [keep_splits(forest, splits, alone) for _, splits, alone in best]
+    return [obey(keep_splits(forest, splits, alone), signs) for _, splits, alone in best]

@@ -6,7 +6,7 @@ that judge it. No cost table plays a part, unless cost ranks the branches.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibrati
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.pruning.compaction.compactor import MOST_LEAVES, Compacted
 from csdesk.engine.pruning.cut import keep_splits
+from csdesk.engine.pruning.directions import Direction, find_signs, fit_directions, obey
 from csdesk.engine.pruning.methods import Cut, rank_branches, remaining_splits
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.frontier import Training, round_sizes, trace_frontier
@@ -45,6 +46,7 @@ class Search:
     risk: Risk = Risk.GINI
     calibrate: Calibrate = Calibrate.AUTO
     budget: int | None = None  # one more size to try
+    directions: tuple[Direction, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,7 @@ def survey_sizes(
 ) -> Survey:
     """Make and score the candidates of a ranked forest. Only cost risk needs a rule."""
     rule = rule or error_rule(dataset)
+    search = replace(search, directions=fit_directions(search.directions, dataset)[0])
     folds = survey_folds(dataset, search.growing.seed)
     cases = dataset.train.select(np.concatenate([np.flatnonzero(judge) for _, judge in folds]))
     cuts = [Cut(alpha=each) for each in _alphas(grown.forest, search.budget)]
@@ -104,7 +107,8 @@ def survey_sizes(
             candidates.append(make_candidate(cut, forest, held_out, dataset))
 
         whole, settings = Training(dataset, grown), search.growing
-        frontier = trace_frontier(whole, trainings, settings, search.budget, report, quiet)
+        signs = find_signs(search.directions, dataset)
+        frontier = trace_frontier(whole, trainings, settings, search.budget, signs, report, quiet)
         for compacted, probabilities in frontier:
             raw = Predictions(cases, Source.HELD_OUT, probabilities)
             held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
@@ -153,7 +157,7 @@ def _run_fold(
     method, predictions = search.calibrate.resolved(is_needed=True), []
     for cut in cuts:
         remaining, _ = remaining_splits(grown, fold.train, cut, rule, runner)
-        forest = keep_splits(grown.forest, remaining)
+        forest = obey(keep_splits(grown.forest, remaining), find_signs(search.directions, fold))
         calibration = fit_calibration(method, predict(forest, cases.matrix, runner, voters), cases)
         predictions.append(calibrated(predict(forest, fold.test.matrix, runner), calibration))
         advance(1)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.formula import no_data
 from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.baselines import baseline_actions, choose_baseline
-from csdesk.engine.evaluation.intervals import CONFIDENCE
+from csdesk.engine.evaluation.intervals import Z
 from csdesk.engine.evaluation.verdict import word_baseline
 from csdesk.engine.forest.predict import softmax
 from csdesk.engine.model.policy import Policy
@@ -43,7 +42,7 @@ class Means:
 
     def noise(self, reference: int = 0) -> Floats:
         """The gaps from the reference that luck alone could give."""
-        return np.asarray(NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * self.errors[reference])
+        return np.asarray(Z * self.errors[reference])
 
 
 @dataclass(frozen=True, eq=False)

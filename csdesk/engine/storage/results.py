@@ -185,6 +185,7 @@ def _pack_selection(chosen: Selection, members: Members) -> dict[str, object]:
     cut = chosen.cut
     if chosen.candidate is None and isinstance(cut, CompactCut):
         members |= pack_forest(cut.compacted.forest, "rules")
+        members["rules/smoothing"] = as_member(np.array([cut.compacted.forest.smoothing]), "<f8")
         members["rules/chances"] = as_member(cut.held_out.probabilities, "<f8")
     is_own = chosen.candidate is None and isinstance(cut, Cut)
     return vars(chosen) | {"cut": cut if is_own else None}
@@ -200,7 +201,12 @@ def _unpack_selection(
         raise ValueError("its chosen forest is unknown.")
     if entry.candidate is None:
         classes, cases = len(dataset.classes), survey.candidates[0].held_out.cases
-        tree = unpack_forest(schema.Forest(1.0, False), members, "rules", dataset.features, classes)
+        (smoothing,) = (
+            as_array(members["rules/smoothing"], "<f8") if "rules/smoothing" in members else [1]
+        )
+        tree = unpack_forest(
+            schema.Forest(float(smoothing), False), members, "rules", dataset.features, classes
+        )
         held_out = _predictions(members["rules/chances"], cases, Source.HELD_OUT, classes)
         cut = CompactCut(Compacted(tree, np.arange(0)), held_out)
     else:

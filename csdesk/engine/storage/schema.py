@@ -13,9 +13,9 @@ Texts = tuple[str, ...]
 Numbers = tuple[float, ...]
 Positions = tuple[int, ...]
 ColumnType = Literal["number", "category", "date"]
-Role = Literal["feature", "target", "identifier", "group", "time", "weight", "ignored"]
+Role = Literal["feature", "target", "identifier", "group", "time", "weight", "protected", "ignored"]
 Loss = Literal["brier", "error", "cost"]
-Source = Literal["test", "out-of-bag", "cross-validated", "held-out"]
+Source = Literal["test", "out-of-bag", "cross-validated", "held-out", "recalibration"]
 
 
 class Column(Struct):
@@ -225,6 +225,29 @@ class Assumption(Struct):
     if_higher: float
 
 
+class Share(Struct):
+    value: float
+    low: float
+    high: float
+
+
+class Group(Struct):
+    value: str
+    rows: int
+    actions: dict[str, Share]
+    ratios: dict[str, Share]
+    misses: Share | None
+    false_alarms: Share | None
+    cost: float
+    cost_interval: tuple[float, float] | None
+
+
+class Grouping(Struct):
+    column: str
+    groups: tuple[Group, ...]
+    proxies: dict[str, float]
+
+
 class Card(Struct):
     evaluation: Evaluation
     unpruned_leaves: int
@@ -241,6 +264,8 @@ class Card(Struct):
     smaller: tuple[SmallerModel, ...] = ()
     leaf_rules: tuple[LeafRule, ...] = ()
     assumptions: tuple[Assumption, ...] = ()
+    groupings: tuple[Grouping, ...] = ()
+    ranking: float | None = None
 
 
 class Reading(Struct):
@@ -280,6 +305,12 @@ class Allowance(Struct):
     of_saving: bool
 
 
+class Direction(Struct):
+    column: str
+    rises: bool
+    outcome: str
+
+
 class Options(Struct):
     growing: Growing
     pick: (
@@ -297,6 +328,7 @@ class Options(Struct):
     collapse: bool
     lose_at_most: Allowance | None = None
     rules: int = 12
+    directions: tuple[Direction, ...] = ()
 
 
 class Today(Struct):

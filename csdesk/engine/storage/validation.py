@@ -48,6 +48,15 @@ def check_card(card: ModelCard, costs: CostTable) -> None:
         all(len(each.real_by_band) == len(each.estimated_by_band) > 0 for each in card.amounts),
         "its amounts are impossible",
     )
+    require(
+        all(
+            {*each.ratios} <= {*each.actions} == {*costs.actions}
+            for own in card.groupings
+            for each in own.groups
+        )
+        and all(own.groups for own in card.groupings),
+        "its groups do not fit its cost table",
+    )
     curves = filter(None, (*card.pruning, card.reliability))
     are_paired = all(len(each.across) == len(each.up) for each in curves)
     are_sizes = all(x > 0 for each in card.pruning for x in each.across)

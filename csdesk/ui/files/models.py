@@ -31,7 +31,7 @@ from csdesk.ui.printing import as_pdf
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import accept_or_cancel, column, combo_box, label, prepare_dialog
 
-_MODELS = f"csdesk models (*{MODEL_SUFFIX})"
+MODELS = f"csdesk models (*{MODEL_SUFFIX})"
 _MEMOS = "PDF documents (*.pdf);;Web pages (*.html)"
 _MOST_ROWS_CHECKED = 20_000
 
@@ -59,7 +59,7 @@ class ModelFiles:
             save_model(packaged(result, runner), path)
 
         if result := self._state.shown_result:
-            self._ask_where("the model", _MODELS, MODEL_SUFFIX, partial(save, result))
+            self._ask_where("the model", MODELS, MODEL_SUFFIX, partial(save, result))
 
     def ask_for_memo(self) -> None:
         if result := self._state.shown_result:

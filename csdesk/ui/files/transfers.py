@@ -57,8 +57,10 @@ class Transfers(QObject):
 
     @property
     def _inputs(self) -> list[Path | None]:
+        sources = self._state.records.sources if self._state.records else None
         return [
             *self._data_files,
+            *((sources.cases, sources.outcomes) if sources else ()),
             self.cost_file,
             self._state.project_file,
             self._state.opened_file,

@@ -26,6 +26,7 @@ from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.monitoring.records import Records
 from csdesk.engine.pipeline.stages import (
     STORED_STAGES,
     conclude,
@@ -63,6 +64,7 @@ class State(QObject):
     project_opened = Signal()
     model_opened = Signal()
     cases_opened = Signal()
+    records_opened = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -73,6 +75,7 @@ class State(QObject):
         self.opened: SavedModel | None = None  # a model file that is shown in front of the project
         self.opened_file: Path | None = None
         self.new_cases: NewCases | None = None  # which the shown model decides
+        self.records: Records | None = None  # on which it is checked
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         self.seen_baseline: str | None = None  # the one that the Decide step last showed
         self._histories = Histories()
@@ -198,7 +201,7 @@ class State(QObject):
     def set_roles(self, roles: Roles) -> None:
         if self.data:
             if roles.column(Role.TARGET) != self.data.roles.column(Role.TARGET):
-                self.pruning.set_growing(replace(self.settings, class_weights=()))
+                self.pruning.rename_classes({})
             self._set_data(replace(self.data, roles=roles))
 
     def set_conditions(self, conditions: tuple[Condition, ...]) -> None:
@@ -214,11 +217,10 @@ class State(QObject):
         changed = {label: name for label, name in names.items() if name != label}
         if changed == earlier:
             return
+        renamed = [(name_class(each, earlier), names[each]) for each in names]
         if dataset:
-            self._histories.follow_names(
-                dataset, [(name_class(each, earlier), names[each]) for each in names]
-            )
-        self.pruning.set_growing(replace(self.settings, class_weights=()))
+            self._histories.follow_names(dataset, renamed)
+        self.pruning.rename_classes(dict(renamed))
         every = {
             name: each
             for name, each in {**data.shaping.class_names, target: changed}.items()
@@ -285,7 +287,7 @@ class State(QObject):
 
     def show_saved_model(self, opened: SavedModel | None, path: Path | None = None) -> None:
         """Show a saved model in front of the project, or with None go back to the project."""
-        self.opened, self.opened_file = opened, path
+        self.opened, self.opened_file, self.records = opened, path, None
         self._update()
         if opened:
             self.model_opened.emit()
@@ -294,10 +296,14 @@ class State(QObject):
         self.new_cases = cases
         self.cases_opened.emit()
 
+    def show_records(self, records: Records) -> None:
+        self.records = records
+        self.records_opened.emit()
+
     def _adopt_project(self, project: Project) -> None:
         self._histories, self.seen_baseline = Histories(project.costs, project.scenarios), None
         self.pruning.start_project(project)
-        self.data = self._training = self.new_cases = None
+        self.data = self._training = self.new_cases = self.records = None
         self._edited()  # which clears every stage
         self.data = project.data
         if own := project.results:

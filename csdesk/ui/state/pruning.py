@@ -1,5 +1,6 @@
 """The options of pruning, its stages, and the further results that only the Prune step shows."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -126,6 +127,18 @@ class PruningState(QObject):
     def set_growing(self, growing: ForestSettings) -> None:
         self.options = replace(self.options, growing=growing)
 
+    def rename_classes(self, names: Mapping[str, str]) -> None:
+        """The class weights go, and so do the directions of a class that has no new name."""
+        options = self.options
+        directions = tuple(
+            replace(each, outcome=names[each.outcome])
+            for each in options.directions
+            if each.outcome in names
+        )
+        self.options = replace(
+            options, growing=replace(options.growing, class_weights=()), directions=directions
+        )
+
     def choose(self, **changes: Any) -> None:
         options = replace(self.options, **changes)
         if changes.get("pick") is Pick.LAPLACE:
@@ -189,7 +202,14 @@ class PruningState(QObject):
         )
         if not (options.is_single_tree or options.pick is Pick.RULES):
             weighed = call.result(weigh_survey)
-            offered: Any = call(find_rules, dataset, weighed, options.rules, options.growing.seed)
+            offered: Any = call(
+                find_rules,
+                dataset,
+                weighed,
+                options.rules,
+                options.growing.seed,
+                options.directions,
+            )
             tree, calibration, policy = offered.cut.compacted.forest, None, weighed.policy
         call(list_rules, tree, calibration, policy, dataset, dataset.train)
 

@@ -1,5 +1,7 @@
 """Plots over the probability of one outcome."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
@@ -88,12 +90,21 @@ class ReliabilityPlot(_ChancePlot):
         self.label_chances("left")
 
     def draw(self, study: ThresholdStudy, outcome: str) -> None:
+        self.draw_bands(study.bands, outcome, study.near_p_star, study.p_star or ())
+        self.mark_p_star(study)
+
+    def draw_bands(
+        self,
+        usual: list[Band],
+        outcome: str,
+        nearest: Band | None = None,
+        marks: Sequence[float] = (),
+    ) -> None:
         theme = current_theme()
-        marked = [*(band.predicted for band in study.bands), *(study.p_star or ())]
+        marked = [*(band.predicted for band in usual), *marks]
         ends = np.array([_log_odds(min(marked)) - 1, _log_odds(max(marked)) + 1])
         self.add_curve(ends, ends, "as promised", theme.muted)
-        self.mark_p_star(study)
-        bands = [*study.bands, *filter(None, [study.near_p_star])]
+        bands = [*usual, *filter(None, [nearest])]
         reach = [
             *ends,
             *(
@@ -104,9 +115,9 @@ class ReliabilityPlot(_ChancePlot):
             ),
         ]
         edges = np.array([min(reach) - 0.5, max(reach) + 0.5])
-        self._add_bands(study.bands, edges, "similar cases, with a 95% interval", theme.accent)
-        if study.near_p_star:
-            self._add_bands([study.near_p_star], edges, "those nearest to it", theme.warning)
+        self._add_bands(usual, edges, "similar cases, with a 95% interval", theme.accent)
+        if nearest:
+            self._add_bands([nearest], edges, "those nearest to the switch point", theme.warning)
         self.title_axes(f"Predicted chance of {outcome}", "How often it happened")
 
     def _add_bands(self, bands: list[Band], edges: Floats, name: str, colour: str) -> None:

@@ -17,6 +17,7 @@ from csdesk.engine.pruning.alphas import with_alphas
 from csdesk.engine.pruning.compaction.contrasts import Contrasts
 from csdesk.engine.pruning.compaction.likelihood import RoutedRows
 from csdesk.engine.pruning.cut import keep_splits, reached_nodes
+from csdesk.engine.pruning.directions import nearest_obeying, obey
 
 MOST_TREES = 100
 MOST_LEAVES = 30_000  # so that a node's number fits in 16 bits
@@ -24,6 +25,7 @@ _STEPS = 15  # of the optimiser, which starts from the last fit
 _TOLERANCE = 1e-4
 _PRICE_OF_A_TREE = 5  # in splits
 _TRUST_IN_SMALL_NODES = 0.25  # a contrast's prior variance goes with this power of its reach
+_STIFFNESS = 30  # of the directions, against the curvature of the loss
 _DAMPING = 3  # contrasts that the penalty dominates are the least in need of long steps
 
 
@@ -49,8 +51,10 @@ def real_examples(cases: Cases, classes: int) -> Examples:
 class Compactor:
     """It starts from the top of the first trees, as the forest's own alphas rank their splits."""
 
-    def __init__(self, forest: Forest, examples: Examples, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(
+        self, forest: Forest, examples: Examples, runner: Runner, signs: Ints | None = None
+    ) -> None:
+        self._runner, self._signs = runner, signs
         _, chances, weights = examples
         classes = chances.shape[1]
         alphas = forest.alphas.copy()
@@ -69,7 +73,7 @@ class Compactor:
     @property
     def result(self) -> Compacted:
         scores = self._contrasts.node_scores(self._parameters)
-        return Compacted(replace(self._forest, scores=scores), self._origins)
+        return Compacted(obey(replace(self._forest, scores=scores), self._signs), self._origins)
 
     def predict(self, matrix: Floats) -> Floats:
         return predict(self.result.forest, matrix, self._runner)
@@ -97,7 +101,7 @@ class Compactor:
 
         def objective(scaled: Floats) -> tuple[float, Floats]:
             parameters = scaled.reshape(shape) * scale
-            loss, sums = self._rows.sweep(contrasts.node_scores(parameters), self._runner)
+            loss, sums = self._sweep(contrasts.node_scores(parameters))
             pull = penalties * parameters
             gradient = (contrasts.collect(sums, 1) + pull) * scale
             return loss + (pull * parameters).sum() / 2, gradient.ravel()
@@ -125,6 +129,21 @@ class Compactor:
         remaining = np.searchsorted(splits, np.flatnonzero(kept)[self._contrasts.splits])
         self._parameters = self._parameters[np.append(remaining, -1)]
         self._penalties = self._penalties[np.append(remaining, -1)]
+
+    def _sweep(self, scores: Floats) -> tuple[float, Floats]:
+        """The loss and its derivatives at the leaves, with a penalty for going against a direction.
+
+        So the other leaves make up for those that must be moved in the end.
+        """
+        loss, sums = self._rows.sweep(scores, self._runner)
+        if self._signs is None:
+            return loss, sums
+        forest, rows = self._forest, self._rows
+        gaps = scores - nearest_obeying(forest, scores, self._signs)
+        shares = forest.class_weights.sum(axis=1) * forest.is_leaf / forest.class_weights[0].sum()
+        rate = np.average(rows.targets[:, 0], weights=rows.weights)
+        pull = _STIFFNESS * rows.weights.sum() * rate * (1 - rate) * shares[:, None] * gaps
+        return loss + (pull * gaps).sum() / 2, sums + pull
 
     def _curvature(self) -> Floats:
         scores = self._contrasts.node_scores(self._parameters)

@@ -21,6 +21,7 @@ from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.acting.cases import CasesView
 from csdesk.ui.steps.decide.acting.rule import RuleView
 from csdesk.ui.steps.decide.baseline_bar import BaselineBar
+from csdesk.ui.steps.decide.checking import CheckPage
 from csdesk.ui.steps.decide.saving import SavingPage
 from csdesk.ui.steps.decide.sureness.page import SurenessPage
 from csdesk.ui.steps.decide.view import View
@@ -61,10 +62,13 @@ class DecideStep(Step):
         self.tabs.addTab(self.saving, "What does it save?")
         self.tabs.addTab(self.sureness, "How sure is that?")
         self.tabs.addTab(self.acting, "What do I do?")
+        self.check = CheckPage(state, files)
+        self.tabs.addTab(self.check, "Is it still working?")
         self.rule.wants_costs.connect(lambda: self.detoured.emit("Costs"))
         self.rule.wants_cases.connect(self._show_cases)
         self.cases.left.connect(lambda: self.acting.setCurrentWidget(self.rule))
-        for signal in (self.tabs.currentChanged, self.acting.currentChanged, self.cases.changed):
+        turns = self.tabs.currentChanged, self.acting.currentChanged
+        for signal in (*turns, self.cases.changed, self.check.changed):
             signal.connect(lambda *_: self._show_foot())
 
         self._outputs = self.memo_button, self.export_button, self.save_button, self.score_button
@@ -87,6 +91,11 @@ class DecideStep(Step):
         self.tabs.setCurrentWidget(self.acting)
         self._show_cases(new=True)
 
+    def show_check(self) -> None:
+        self.refresh()
+        self.tabs.setCurrentWidget(self.check)
+        self.check.follow_result()
+
     def refresh(self) -> None:
         for view in self.findChildren(View):
             view.offer(self.state.shown_result)
@@ -99,6 +108,9 @@ class DecideStep(Step):
     def show_state(self) -> None:
         result = self.state.shown_result
         self.back_button.setVisible(bool(self.state.opened and self.state.data))
+        self.tabs.setTabVisible(
+            self.tabs.indexOf(self.check), bool(self.state.opened or self.state.records)
+        )
         self._show_foot()
         if result is None:
             self.headline.setText("Working…")
@@ -126,7 +138,8 @@ class DecideStep(Step):
         return status_of(self._doubts(), file.name if file else "Ready")
 
     def take_file(self, path: Path) -> None:
-        self.files.cases.open(path)
+        is_check = self.tabs.currentWidget() is self.check
+        (self.files.checks if is_check else self.files.cases).open(path)
 
     def _show_cases(self, new: bool) -> None:
         self.cases.show_cases(new)
@@ -146,13 +159,17 @@ class DecideStep(Step):
         self.list_button.setEnabled(self.cases.can_save)
         if is_list and (listed := self.cases.listed.value):
             doubts += (each for each in listed.findings if each.code != LIMIT_APPLIED)
+        if self.tabs.currentWidget() is self.check and (check := self.check.checked.value):
+            doubts = list(check.findings)
         if result:  # else the messages would flicker while the controls are being used
             self.doubts.show_findings(doubts)
 
     def _is_deciding_again(self) -> bool:
         state = self.state
         is_repricing = state.review.running or state.rule.running
-        return state.result.running or bool(is_repricing and state.forest and self.isVisible())
+        is_pruning = any(each.running for each in state.pruning.stages)
+        is_redone = is_repricing or (is_pruning and self.sureness.columns.isVisible())
+        return state.result.running or bool(is_redone and state.forest and self.isVisible())
 
     def _doubts(self) -> list[Finding]:
         result = self.state.shown_result

@@ -11,6 +11,7 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.wording import count, figure
 from csdesk.engine.forest.flat import Forest
+from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.selection.options import Pick
 from csdesk.ui.theme import SERIES_COLOURS, series_colour
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, spin_box
@@ -86,7 +87,8 @@ class TreeTab(QWidget):
 
 
 def _drawn_from(run: Run) -> tuple[Forest, Bools]:
-    """The full forest with the splits that the model keeps. Rules are a tree of their own."""
-    if run.spec.options.pick is Pick.RULES:
+    """The full forest with the splits that the model keeps, unless its leaves differ from those."""
+    options = run.spec.options
+    if options.pick is Pick.RULES or (options.directions and isinstance(run.selection.cut, Cut)):
         return run.model.predictor.forest, ~run.model.predictor.forest.is_leaf
     return run.ranked.forest, run.fitted.remaining

@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout
 
+from csdesk.engine.analysis.card import describe_decision
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import figure
@@ -73,11 +74,7 @@ class RuleView(View):
             self.effect.clear()
             return
         policy, spending = result.model.policy, result.card.evaluation.spending
-        text = (
-            describe_policy(policy, result.review.summary)
-            if isinstance(result, Run)
-            else result.card.rule
-        )
+        text = describe_decision(result) if isinstance(result, Run) else result.card.rule
         self.rule_text.setText(text or describe_policy(policy, GENERAL_RULE))
         self.rule_text.setEnabled(True)
         self.new_button.setVisible(self.state.new_cases is not None)

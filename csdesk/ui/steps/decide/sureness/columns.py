@@ -1,38 +1,154 @@
-"""What each column is worth, as bars."""
+"""What each column is worth, how it moves the chance, and which way it must do that."""
 
 from functools import partial
-from itertools import islice
 
+from PySide6.QtWidgets import QStackedWidget
+
+from csdesk.engine.analysis.effects import Effect, trace_effect
 from csdesk.engine.analysis.importance import price_columns
-from csdesk.engine.report.charts import worth_bars
+from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.evaluation.baselines import Baseline
+from csdesk.engine.pipeline.free_model import describe_price, price_directions
+from csdesk.engine.pruning.directions import Direction, describe_directions
+from csdesk.engine.report.charts import Bar, worth_bars
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.bar_plots import BarPlot
-from csdesk.ui.widgets.basics import from_the_top, label
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    column,
+    combo_box,
+    from_the_top,
+    label,
+    offer,
+    panel,
+    row,
+    stretching,
+)
+from csdesk.ui.widgets.effect_plot import EffectPlot
 
-_MOST_BARS = 10
+_WAYS = {"may go either way": None, "must never fall": True, "must never rise": False}
 
 
 class ColumnsView(View):
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self._worth: Stage[dict[str, float]] = self.add_stage(self._draw)
-        self.chart = BarPlot("What each column is worth")
+        self._worth: Stage[dict[str, float]] = self.add_stage(self._draw_worth)
+        self.effect: Stage[Effect] = self.add_stage(self._draw_effect)
+        self._price: Stage[Baseline | None] = self.add_stage(self._describe)
+        self._is_picked = False  # by the user; else the most important column is shown
+        self.chart = BarPlot("What each column is worth", 130)
+        self.column = combo_box("The column to plot", [], self._pick_column)
+        self.outcome = combo_box("For which outcome", [], self._follow_effect)
+        self.direction = combo_box("As the column rises, the chance", _WAYS, self._declare)
+        self._way = panel(row(label("As it rises, the chance", wrap=False), self.direction))
+        self.plot, self.levels = (
+            EffectPlot("The chance against a column"),
+            BarPlot("The chance for each label", 180),
+        )
+        self._plots = QStackedWidget()
+        self._plots.addWidget(panel(column(self.plot, self.plot.legend, spacing=4)))
+        self._plots.addWidget(panel(from_the_top(self.levels)))
+        self.reading = label()
         caution = label("Columns that can stand in for each other all look cheap.", "muted")
-        self.setLayout(from_the_top(self.chart, caution))
+        controls = row(self.column, self.outcome, STRETCH, self._way)
+        sides = row(
+            from_the_top(self.chart, caution), column(controls, self._plots, spacing=4), spacing=16
+        )
+        self.setLayout(stretching(column(stretching(sides, 2, 3), self.reading, spacing=4), 1))
 
     def follow_result(self) -> None:
         run = self.run
+        if run:
+            offer(self.column, [each.name for each in run.dataset.features])
+            offer(self.outcome, run.dataset.rarest_first)
+            self.outcome.setVisible(len(run.dataset.classes) > 2)
         self._worth.follow(partial(price_columns, run.model, run.assessment) if run else None)
+        self._price.follow(partial(price_directions, run) if run else None)
+        self._follow_effect()
 
-    def _draw(self) -> None:
-        rises = dict(islice((self._worth.value or {}).items(), _MOST_BARS))
+    def _pick_column(self) -> None:
+        self._is_picked = True
+        self._follow_effect()
+
+    def _follow_effect(self) -> None:
+        run, work = self.run, None
+        self._way.setEnabled(run is not None)
+        if run:
+            dataset, at = run.dataset, self.column.currentIndex()
+            if len(dataset.classes) == 2:
+                self.outcome.setCurrentIndex(0)
+            name, outcome = self.column.currentText(), self.outcome.currentText()
+            ways = {
+                each.column: each.rises == (each.outcome == outcome)
+                for each in run.spec.options.directions
+            }
+            self.direction.setCurrentIndex(list(_WAYS.values()).index(ways.get(name)))
+            self._way.setVisible(
+                len(dataset.classes) == 2 and dataset.features[at].spec.type is ColumnType.NUMBER
+            )
+            work = partial(
+                trace_effect, run.model, dataset.train, at, dataset.classes.index(outcome)
+            )
+        self.effect.follow(work)
+
+    def _declare(self) -> None:
+        if run := self.run:
+            name, rises, self._is_picked = (
+                self.column.currentText(),
+                _WAYS[self.direction.currentText()],
+                True,
+            )
+            others = [each for each in run.spec.options.directions if each.column != name]
+            own = [] if rises is None else [Direction(name, rises, self.outcome.currentText())]
+            self.state.pruning.choose(directions=(*others, *own))
+
+    def _draw_worth(self) -> None:
+        rises = self._worth.value or {}
         bars = worth_bars(rises, self.run.model.costs.unit if self.run else "")
-        self.chart.draw(
-            bars,
-            "What each case would cost more if the column were scrambled",
-            current_theme().muted,
-        )
+        self.chart.draw(bars, "Extra cost if scrambled", current_theme().muted)
+        if rises and not self._is_picked:
+            self.column.setCurrentText(next(iter(rises)))
+            self._follow_effect()
+
+    def _draw_effect(self) -> None:
+        effect, outcome = self.effect.value, quote(self.outcome.currentText())
+        self.plot.clear_all()
+        self.levels.draw([])
+        if effect and len(effect.values):
+            levels = effect.feature.levels
+            self._plots.setCurrentIndex(int(bool(levels)))
+            if levels:
+                bars = [
+                    Bar(
+                        f"{levels[int(code)]} ({percent(share)} of cases)",
+                        100 * mean,
+                        figure(mean, ".1%"),
+                    )
+                    for code, share, mean in zip(
+                        effect.values, effect.shares, effect.mean, strict=True
+                    )
+                ]
+                self.levels.draw(bars, f"Chance of {outcome} if every case had this label, in %")
+            else:
+                self.plot.draw(effect, outcome)
+        self._describe()
+
+    def _describe(self) -> None:
+        run, effect, price, sentences = self.run, self.effect.value, self._price.value, []
+        if effect and effect.if_missing is not None:
+            sentences.append(
+                f"With no value, the chance is {percent(effect.if_missing)} on average."
+            )
+        if run and (directions := run.spec.options.directions):
+            sentences.append(describe_directions(directions))
+            sentences.append(
+                describe_price(price, run.model.costs.unit)
+                if price
+                else "Working out what that costs…" * self._price.running
+            )
+        self.reading.setText(" ".join(sentences) if run else "Working…")

@@ -11,6 +11,8 @@ from csdesk.engine.base.runner import Runner
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.decide.groups import GroupsView
+from csdesk.ui.steps.decide.rivals import RivalView
 from csdesk.ui.steps.decide.sureness.chances import HitsView, ReliabilityView, ThresholdView
 from csdesk.ui.steps.decide.sureness.columns import ColumnsView
 from csdesk.ui.steps.decide.sureness.luck import LuckView
@@ -68,6 +70,7 @@ class SurenessPage(View):
         self.hits, self.reliability = HitsView(state, files), ReliabilityView(state, files)
         self.threshold, self.columns = ThresholdView(state, files), ColumnsView(state, files)
         self.strategies = StrategiesView(state, files)
+        self.rivals, self.groups = RivalView(state, files), GroupsView(state, files)
         self.questions = [
             Question(text, answer, view, self.open)
             for text, answer, view in (
@@ -79,9 +82,12 @@ class SurenessPage(View):
                 ("Can the chances be trusted?", answers.about_chances, self.reliability),
                 ("Would another threshold do better?", answers.about_thresholds, self.threshold),
                 ("Would another strategy do better?", answers.about_strategies, self.strategies),
-                ("Which columns matter?", answers.about_columns, self.columns),
+                ("Which columns matter, and how?", answers.about_columns, self.columns),
+                ("Is it better than what we have?", answers.about_rivals, self.rivals),
+                ("Does it treat groups alike?", answers.about_groups, self.groups),
             )
         ]
+        self.questions[-1].hide()  # until a column is protected
         self.opened: Question | None = None
         self.back_button = button("‹ All questions", partial(self.open, None), kind="link")
         self._heading, self.answer = label(kind="heading", wrap=False), label()
@@ -107,6 +113,10 @@ class SurenessPage(View):
         self.follow_result()
 
     def follow_result(self) -> None:
+        if self.run:
+            self.questions[-1].setVisible(bool(self.run.protected))
+            if self.opened and self.opened.isHidden():
+                self.open(None)
         for each in self.questions:
             work = partial(each.find_answer, self.run) if self.run else None
             is_wanted = self.opened in (None, each) or each.stage.follows(work)

@@ -1,0 +1,61 @@
+"""A result as the JSON of `train` and `evaluate`."""
+
+from collections.abc import Sequence
+
+from csdesk.cli.printing import keys_of
+from csdesk.engine.evaluation.baselines import Baseline
+from csdesk.engine.evaluation.card import Group, Grouping
+from csdesk.engine.evaluation.intervals import Interval, Share
+from csdesk.engine.evaluation.summary import Evaluation
+
+
+def result_facts(evaluation: Evaluation, groupings: Sequence[Grouping] = ()) -> dict[str, object]:
+    def saved(baseline: Baseline | None) -> float | None:
+        return baseline.saved if baseline else None
+
+    spending = evaluation.spending
+    groups = [_group_facts(own.column, each) for own in groupings for each in own.groups]
+    proxies = {each.column: each.proxies for each in groupings}
+    return {
+        "rows": evaluation.rows,
+        "effective_rows": evaluation.effective_rows,
+        "undecided": evaluation.undecided,
+        "accuracy": evaluation.accuracy,
+        "cost": spending and spending.cost,
+        "saved_per_case": spending and spending.saved_per_case,
+        "saved_interval": spending and spending.single.interval,
+        "savings": spending and spending.savings,
+        "best_single_action": spending and spending.single_action,
+        "saved_against_half_cut": spending and saved(spending.half_cut),
+        "saved_against_today": spending and saved(spending.today),
+        "cost_without_limit": spending and spending.unlimited and spending.unlimited.cost,
+        "cost_without_threshold": spending and spending.by_costs and spending.by_costs.cost,
+        "baseline": spending and spending.baseline,
+        "saved_against_baseline": spending and spending.against.saved,
+        "baseline_interval": spending and spending.against.interval,
+        "saved_per_year": spending and spending.saved_per_year,
+        "without_today": spending and spending.without_today,
+        "unpriced": evaluation.unpriced,
+        "limits": spending and [keys_of(each, "used worth") for each in spending.limits],
+    } | ({"groups": groups, "proxies": proxies} if groupings else {})
+
+
+def _group_facts(column: str, group: Group) -> dict[str, object]:
+    def interval(share: Share | None) -> Interval | None:
+        return (share.low, share.high) if share else None
+
+    return {
+        "column": column,
+        "value": group.value,
+        "rows": group.rows,
+        "action_shares": {name: each.value for name, each in group.actions.items()},
+        "action_intervals": {name: interval(each) for name, each in group.actions.items()},
+        "ratios": {name: each.value for name, each in group.ratios.items()},
+        "ratio_intervals": {name: interval(each) for name, each in group.ratios.items()},
+        "false_negative_rate": group.misses and group.misses.value,
+        "false_negative_interval": interval(group.misses),
+        "false_positive_rate": group.false_alarms and group.false_alarms.value,
+        "false_positive_interval": interval(group.false_alarms),
+        "cost": group.cost,
+        "cost_interval": group.cost_interval,
+    }

@@ -1,0 +1,151 @@
+"""The result for each group of a protected column. No decision is adjusted by group."""
+
+import math
+from collections.abc import Sequence
+from operator import attrgetter
+
+import numpy as np
+import pandas as pd
+
+from csdesk.engine.analysis.segments import divide
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.wording import figure, listing, percent, quote
+from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.drift import find_marks
+from csdesk.engine.evaluation.assessment import Assessment
+from csdesk.engine.evaluation.card import Group, Grouping
+from csdesk.engine.evaluation.intervals import Bootstrap, Share, share_of
+from csdesk.engine.model.model import Model
+
+FOUR_FIFTHS = 0.8
+_MOST_GROUPS = 50
+_FEWEST_ROWS_TO_NAME = 30
+_MOST_ACTIONS_NAMED = 3
+_STANDS_IN = 0.3  # of Cramér's V
+_MOST_ROWS = 50_000
+
+
+def compare_groups(
+    model: Model, assessment: Assessment, columns: Sequence[str]
+) -> tuple[Grouping, ...]:
+    if not (columns and len(assessment.shares)):
+        return ()
+    bootstrap = Bootstrap(assessment)
+    return tuple(_compare(model, assessment, each, bootstrap) for each in columns)
+
+
+def describe_grouping(grouping: Grouping) -> str:
+    """Which group gets each action least. Only the user knows which is the favourable one."""
+    name, groups = quote(grouping.column), grouping.groups
+    large = [each for each in groups if each.rows >= _FEWEST_ROWS_TO_NAME]
+    if len(groups) < 2 or not large:
+        return f"The groups of {name} are too few or too small to compare."
+    least = {
+        action: min(large, key=lambda each: each.ratios[action].value)
+        for action in groups[0].ratios
+    }
+    ratios = sorted(((own.ratios[action].value, action) for action, own in least.items()))
+    if not (uneven := [action for ratio, action in ratios if ratio < FOUR_FIFTHS]):
+        small = f" of {_FEWEST_ROWS_TO_NAME} cases or more" * (len(large) < len(groups))
+        return (
+            f"By {name}, every group{small} gets each action at least four fifths as often "
+            "as any other."
+        )
+
+    def compare(action: str) -> str:
+        low, high = least[action], max(groups, key=lambda each: each.actions[action].value)
+        luck = ", which could be luck" * (low.ratios[action].high >= FOUR_FIFTHS)
+        return (
+            f"{quote(action)} goes to {percent(low.actions[action].value)} of "
+            f"{quote(low.value)} and "
+            f"{percent(high.actions[action].value)} of {quote(high.value)} (a ratio of "
+            f"{figure(low.ratios[action].value, '.2f')}{luck})"
+        )
+
+    gaps = ", and ".join(map(compare, uneven[:_MOST_ACTIONS_NAMED]))
+    which = "that action" if len(uneven) == 1 else "such an action"
+    return f"By {name}, {gaps}. That fails the four-fifths rule if {which} is the favourable one."
+
+
+def describe_proxies(grouping: Grouping) -> str:
+    name = quote(grouping.column)
+    if not grouping.proxies:
+        return f"The model does not read {name}, and no single column stands in for it."
+    if grouping.column in grouping.proxies:
+        return f"The costs read {name} itself, so the decisions depend on it."
+    return f"The model does not read {name}, but {listing(grouping.proxies)} can stand in for it."
+
+
+def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Bootstrap) -> Grouping:
+    cases, rule, actions = assessment.cases, assessment.rule, assessment.actions
+    names, parts = divide(cases, column, _MOST_GROUPS)
+    members = {names[part]: parts == part for part in np.unique(parts)}
+    positive, spent = rule.class_priority[0], assessment.spent(actions)
+    is_positive, is_alarm = cases.outcomes == positive, actions == rule.right_actions[positive]
+    shares = {
+        value: {
+            action: own
+            for at, action in enumerate(rule.table.actions)
+            if (own := share_of(actions[rows] == at, cases.weights[rows]))
+        }
+        for value, rows in members.items()
+    }
+    highest = {
+        action: max((each[action] for each in shares.values()), key=attrgetter("value"))
+        for action in rule.table.actions
+    }
+    groups = (
+        Group(
+            value,
+            int(rows.sum()),
+            shares[value],
+            {
+                action: _ratio(shares[value][action], top)
+                for action, top in highest.items()
+                if top.value
+            },
+            share_of(~is_alarm, cases.weights * (rows & is_positive)),
+            share_of(is_alarm, cases.weights * (rows & ~is_positive)),
+            float(np.average(spent[rows], weights=cases.weights[rows])),
+            bootstrap.mean(spent, rows) if rows.sum() > 1 else None,
+        )
+        for value, rows in members.items()
+    )
+    name = cases.table.column(column).name
+    return Grouping(name, tuple(groups), _find_proxies(model, cases, name, parts))
+
+
+def _ratio(own: Share, top: Share) -> Share:
+    """The interval joins those of the two shares, by Donner and Zou's method."""
+    if own is top:
+        return Share(1.0, 1.0, 1.0)
+
+    def lower(above: float, least: float, below: float, most: float) -> float:
+        product, term = above * below, least * (2 * above - least)
+        return term / (
+            (product + math.sqrt(max(0, product**2 - term * most * (2 * below - most)))) or 1
+        )
+
+    inverse = lower(top.value, top.low, own.value, own.high)
+    return Share(own.value / top.value, lower(own.value, own.low, top.value, top.high), 1 / inverse)
+
+
+def _find_proxies(model: Model, cases: Cases, column: str, parts: Ints) -> dict[str, float]:
+    rows = slice(None, None, len(parts) // _MOST_ROWS + 1)
+    found = {each.name: 1.0 for each in model.policy.columns if each.name == column}
+    for feature, values in zip(model.predictor.features, cases.matrix[rows].T, strict=True):
+        bins = find_marks(feature, values, _MOST_GROUPS if feature.levels else 10).bin(
+            feature, values
+        )
+        if (strength := _association(bins, parts[rows])) >= _STANDS_IN:
+            found[feature.spec.name] = max(strength, found.get(feature.spec.name, 0))
+    return dict(sorted(found.items(), key=lambda each: -each[1]))
+
+
+def _association(one: Ints, other: Ints) -> float:
+    """Cramér's V, less what chance alone would give (Bergsma 2013)."""
+    counts = pd.crosstab(one, other).to_numpy()
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(one)
+    freedom = np.array(counts.shape) - 1
+    beyond_chance = ((counts - expected) ** 2 / expected).sum() - freedom.prod()
+    return math.sqrt(max(beyond_chance, 0) / (len(one) * max(freedom.min(), 1)))

@@ -1,0 +1,1 @@
+"""Checking a saved model on newer cases, and comparing it with others."""

@@ -1,0 +1,44 @@
+"""What a run's directions cost, found by making the same model without them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import amount
+from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.evaluation.baselines import Baseline, compare_with
+from csdesk.engine.evaluation.intervals import Bootstrap
+from csdesk.engine.forest.grow import grow_forest
+from csdesk.engine.pipeline.stages import Immediate, Ready, prepare, review, wire
+from csdesk.engine.pruning.methods import rank_branches
+
+
+def price_directions(run: Run, runner: Runner) -> Baseline | None:
+    """The run's decisions against those of the free model, on the same rows."""
+    if not (run.spec.options.directions and run.card.evaluation.spending):
+        return None
+    ready: Ready = {
+        prepare: run.dataset,
+        review: run.review,
+        grow_forest: run.ranked,
+        rank_branches: run.ranked,
+    }
+    spec = replace(run.spec, options=replace(run.spec.options, directions=()))
+    free, own = wire(spec, Immediate(runner, ready)).assessment, run.assessment
+    actions = np.full(own.cases.table.rows, UNDECIDED)
+    actions[free.cases.rows] = free.actions
+    return compare_with(own, actions[own.cases.rows], Bootstrap(own))
+
+
+def describe_price(free: Baseline, unit: str) -> str:
+    if amount(free.saved) == "0":
+        return "That costs nothing against a model that is free of directions."
+    verb = "costs" if free.saved < 0 else "happens to save"
+    is_clear = free.interval and (free.interval[0] > 0 or free.interval[1] < 0)
+    luck = "" if is_clear else ", which could be luck"
+    return (
+        f"That {verb} {amount(abs(free.saved), unit)} per case against a model that is free of "
+        f"directions{luck}."
+    )

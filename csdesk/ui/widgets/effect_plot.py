@@ -1,0 +1,35 @@
+"""A chance against a column's values, over how common those are."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtGui import QColor
+
+from csdesk.engine.analysis.effects import Effect
+from csdesk.engine.data.tables.dates import iso_date
+from csdesk.ui.theme import current_theme, tint
+from csdesk.ui.widgets.plot import Plot
+
+_SPREAD_HEIGHT = 0.18  # of the plot
+
+
+class EffectPlot(Plot):
+    def draw(self, effect: Effect, outcome: str) -> None:
+        theme, values = current_theme(), effect.values
+        top = 105 * float(max(effect.high.max(), effect.mean.max(), 1e-4))
+        widths = 0.8 * np.diff(values).min() if len(values) > 1 else 0.8
+        heights = _SPREAD_HEIGHT * top * effect.shares / effect.shares.max()
+        grey = {"brush": tint(theme.muted, 0.35), "pen": pg.mkPen(None)}
+        self.addItem(pg.BarGraphItem(x=values, height=heights, width=widths, **grey))
+        edges = (pg.PlotCurveItem(values, 100 * each) for each in (effect.low, effect.high))
+        self.addItem(pg.FillBetweenItem(*edges, brush=tint(theme.accent)))
+        self.add_curve(values, 100 * effect.mean, "on average", theme.accent)
+        self.add_to_legend(
+            "for 8 cases in 10", tint(theme.accent, 0.3).name(QColor.NameFormat.HexArgb)
+        )
+        self.add_to_legend("how common each value is", theme.muted)
+        days = values[:: len(values) // 4 + 1] if effect.feature.is_moment else None
+        self.getAxis("bottom").setTicks(
+            None if days is None else [[(each, iso_date(round(each))) for each in days]]
+        )
+        self.title_axes(effect.feature.name, f"Chance of {outcome}, in %")
+        self.setRange(xRange=(values[0] - widths, values[-1] + widths), yRange=(0, top), padding=0)
