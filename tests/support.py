@@ -7,7 +7,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.files import AS_TYPED, CORNER_WORDS, table_from_grid
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.dataset import prepare_dataset
+from csdesk.engine.data.dataset import DataChoices, prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.formats.delimited import parse_grid
@@ -125,7 +125,9 @@ def ranked_forest(dataset, settings, risk=Risk.GINI, smoothed=False, rule=None):
 def run_of(dataset, costs, scenario=None, prune="global"):
     options = Options(ForestSettings(15)).with_method(prune)
     table = costs_of(costs) if isinstance(costs, str) else costs
-    spec = Spec(None, table, options, scenario or Scenario())
+    own = dataset.train.table
+    data = DataChoices(own, suggest_roles(own).assign(dataset.target, Role.TARGET), SplitPlan())
+    spec = Spec(data, table, options, scenario or Scenario())
     return wire(spec, Immediate(Runner(), {prepare: dataset}))
 
 

@@ -25,6 +25,7 @@ PAGES = (
     "costs.md",
     "words.md",
     "hand-over.md",
+    "checking.md",
     "exports.md",
     "formats.md",
     "methods.md",

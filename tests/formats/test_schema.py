@@ -19,7 +19,8 @@ from csdesk.engine.data.shaping import Condition, Shaping
 from csdesk.engine.data.tables.labels import find_levels
 from csdesk.engine.data.tables.options import Reading
 from csdesk.engine.data.tables.table import ColumnSpec
-from csdesk.engine.evaluation.card import Assumption, ModelCard
+from csdesk.engine.evaluation.card import Assumption, Group, Grouping, ModelCard
+from csdesk.engine.evaluation.intervals import Share
 from csdesk.engine.evaluation.summary import Evaluation, LimitEffect, Spending
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.limits import Limit
@@ -29,6 +30,7 @@ from csdesk.engine.model.population import Population
 from csdesk.engine.model.scenario import NamedScenario, Scenario
 from csdesk.engine.model.threshold import Threshold
 from csdesk.engine.model.today import Today
+from csdesk.engine.pruning.directions import Direction
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.selector import Selection
@@ -104,6 +106,10 @@ def test_a_new_stored_field_leaves_files_readable_in_both_directions(monkeypatch
         Shaping,
         Condition,
         Assumption,
+        Direction,
+        Group,
+        Grouping,
+        Share,
     ],
 )
 def test_no_field_of_a_stored_class_is_missing_from_the_schema(working):

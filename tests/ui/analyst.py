@@ -128,7 +128,7 @@ class Analyst:
         page = self.workspace.decide
         self.go_to(page)
         bar = page.tabs.tabBar()
-        (at,) = [at for at in range(3) if page.tabs.widget(at).isAncestorOf(view)]
+        (at,) = [at for at in range(bar.count()) if page.tabs.widget(at).isAncestorOf(view)]
         self.qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(at).center())
         self.wait()
         for back in (page.sureness.back_button, page.cases.back_button):

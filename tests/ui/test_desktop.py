@@ -65,7 +65,8 @@ def every_view(analyst):
             analyst.wait()
             yield step
     page = analyst.workspace.decide
-    for view in (*(each.view for each in page.sureness.questions), page.cases):
+    asked = [each.view for each in page.sureness.questions if not each.isHidden()]
+    for view in (*asked, page.cases):
         analyst.open_view(view)
         yield page
 

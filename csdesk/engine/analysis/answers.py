@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.analysis.fairness import compare_groups, describe_grouping
+from csdesk.engine.analysis.fairness import compare_groups, describe_grouping, least_even
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.run import Run
@@ -15,7 +15,6 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, count, figure, listing, percent, quote
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.evaluation.baselines import compare_with
-from csdesk.engine.evaluation.card import Grouping
 from csdesk.engine.evaluation.intervals import Bootstrap
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.evaluation.verdict import (
@@ -167,11 +166,7 @@ def about_strategies(run: Run, _: Runner) -> str:
 
 def about_groups(run: Run, _: Runner) -> str:
     groupings = compare_groups(run.model, run.assessment, run.protected)
-
-    def least_ratio(grouping: Grouping) -> float:
-        return min(each.value for group in grouping.groups for each in group.ratios.values())
-
-    return describe_grouping(min(groupings, key=least_ratio)) if groupings else ""
+    return describe_grouping(least_even(groupings)) if groupings else ""
 
 
 def about_rivals(_: Run, __: Runner) -> str:

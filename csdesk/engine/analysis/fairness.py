@@ -34,6 +34,13 @@ def compare_groups(
     return tuple(_compare(model, assessment, each, bootstrap) for each in columns)
 
 
+def least_even(groupings: Sequence[Grouping]) -> Grouping:
+    return min(
+        groupings,
+        key=lambda own: min(each.value for group in own.groups for each in group.ratios.values()),
+    )
+
+
 def describe_grouping(grouping: Grouping) -> str:
     """Which group gets each action least. Only the user knows which is the favourable one."""
     name, groups = quote(grouping.column), grouping.groups

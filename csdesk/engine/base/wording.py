@@ -56,6 +56,11 @@ def amount(value: float, unit: str = "") -> str:
     return amounts_like([value], unit)(value)
 
 
+def exact_amount(value: float, unit: str = "") -> str:
+    """A sum that the user typed, which keeps its cents however large it is."""
+    return amounts_like([value % 1000], unit)(value)
+
+
 def amounts_like(values: Iterable[float], unit: str = "") -> Callable[[float], str]:
     """Spells sums that stand together, all with the same decimals."""
     decimals = decimals_for(values, unit)

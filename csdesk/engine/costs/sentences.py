@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import amount, count, listing, percent, quote
+from csdesk.engine.base.wording import amount, count, exact_amount, listing, percent, quote
 from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.implications import Implications, Win
@@ -32,7 +32,7 @@ def describe_cell(
         return f"{case} has no valid {table.accounting} yet."
     if formula.constant is not None:
         cost = table.accounting.sign * formula.constant
-        return f"{case} {_verb(cost)} {amount(abs(cost), table.unit) if cost else 'nothing'}."
+        return f"{case} {_verb(cost)} {exact_amount(abs(cost), table.unit) if cost else 'nothing'}."
 
     sign = table.accounting.sign
     if len(negate(text)) < len(text):  # "costs amount" reads better than "gains -amount"

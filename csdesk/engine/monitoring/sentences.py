@@ -39,15 +39,18 @@ def describe_saving(check: Check) -> str:
         [each.saved for each in (spending.against, check.promised) if each], costs.unit
     )
 
-    def size(own: Baseline) -> str:
-        ends = f" ({' to '.join(map(spell, own.interval))})" if own.interval else ""
-        return f"{spell(own.saved)} per case{ends}"
+    def size(own: Baseline, sign: int = 1) -> str:
+        ends = sorted(sign * each for each in own.interval or ())
+        return f"{spell(sign * own.saved)} per case" + f" ({' to '.join(map(spell, ends))})" * bool(
+            ends
+        )
 
+    own = spending.against
+    result = f"lost {size(own, -1)}" if own.saved < 0 else f"saved {size(own)}"
     text = (
-        f"On {count(check.evaluation.rows, 'case')} it saved {size(spending.against)} against "
-        f"{name_baseline(spending)}."
+        f"On {count(check.evaluation.rows, 'case')} it {result} against {name_baseline(spending)}."
     )
-    return f"{text} Its test promised {size(check.promised)}." if check.promised else text
+    return f"{text} Its test promised to save {size(check.promised)}." if check.promised else text
 
 
 def describe_chances(check: Check) -> str:

@@ -134,7 +134,7 @@ class CheckPage(View):
         self.open_button.setVisible(not stage.running)
         self.rivals.show_subject(check)
         if check:
-            self.verdict.setText(f"{check.records.table.name}: {describe_verdict(check)}")
+            self.verdict.setText(describe_verdict(check))
             for verdict, each in self.renew_buttons.items():
                 each.setVisible(check.diagnosis.verdict is verdict and check.spending is not None)
             offered = {

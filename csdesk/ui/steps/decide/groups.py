@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from csdesk.engine.analysis.fairness import compare_groups, describe_proxies
+from csdesk.engine.analysis.fairness import compare_groups, describe_proxies, least_even
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule
@@ -41,7 +41,9 @@ class GroupsPanel(QWidget):
     def show_groups(self, groupings: Sequence[Grouping], rule: CostRule | None) -> None:
         self._groupings, self._rule = groupings, rule
         if groupings:
-            offer(self.column, [each.column for each in groupings])
+            names = [each.column for each in groupings]
+            is_new = self.column.currentText() not in names
+            offer(self.column, names, least_even(groupings).column if is_new else None)
             offer(self.action, list(groupings[0].groups[0].actions))
         self._fill()
 

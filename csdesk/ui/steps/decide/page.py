@@ -14,8 +14,10 @@ from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import LIMITS_NOT_MET
 from csdesk.engine.evaluation.verdict import describe_size, headline, provenance
 from csdesk.engine.model.model import Model
+from csdesk.engine.monitoring.check import Check
 from csdesk.engine.scoring.batch import LIMIT_APPLIED
 from csdesk.ui.files.actions import FileActions
+from csdesk.ui.files.models import Shown
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.acting.cases import CasesView
@@ -69,7 +71,7 @@ class DecideStep(Step):
         self.cases.left.connect(lambda: self.acting.setCurrentWidget(self.rule))
         turns = self.tabs.currentChanged, self.acting.currentChanged
         for signal in (*turns, self.cases.changed, self.check.changed):
-            signal.connect(lambda *_: self._show_foot())
+            signal.connect(lambda *_: self._show_frame())
 
         self._outputs = self.memo_button, self.export_button, self.save_button, self.score_button
         footer = row(self.model_text, self.back_button, *self._outputs, self.list_button)
@@ -111,22 +113,19 @@ class DecideStep(Step):
         self.tabs.setTabVisible(
             self.tabs.indexOf(self.check), bool(self.state.opened or self.state.records)
         )
-        self._show_foot()
+        self._show_frame()
         if result is None:
             self.headline.setText("Working…")
             for text in (self.provenance, self.model_text):
                 text.clear()
             return
-        evaluation, unit = result.card.evaluation, result.model.costs.unit
+        evaluation = result.card.evaluation
         has_rows = isinstance(result, Run) and evaluation.spending is not None
-        self.against.setVisible(has_rows)
         self.tabs.setTabVisible(self.tabs.indexOf(self.saving), evaluation.spending is not None)
         self.tabs.setTabVisible(self.tabs.indexOf(self.sureness), has_rows)
         if isinstance(result, Run) and has_rows:
             self.against.show_run(result)
             self.state.seen_baseline = result.scenario.baseline
-        self.headline.setText(headline(evaluation, unit))
-        self.provenance.setText(provenance(evaluation))
         file, size = self.state.opened_file, _describe(result.model, result.card)
         self.model_text.setText(f"{file.name}: {size}" if file else size)
 
@@ -145,8 +144,8 @@ class DecideStep(Step):
         self.cases.show_cases(new)
         self.acting.setCurrentWidget(self.cases)
 
-    def _show_foot(self) -> None:
-        """The messages and the buttons, which depend on whether a list of cases is in sight."""
+    def _show_frame(self) -> None:
+        """The headline, the messages and the buttons, which depend on the page that is in sight."""
         result, doubts = self.state.shown_result, self._doubts()
         is_list = (self.tabs.currentWidget(), self.acting.currentWidget()) == (
             self.acting,
@@ -159,10 +158,20 @@ class DecideStep(Step):
         self.list_button.setEnabled(self.cases.can_save)
         if is_list and (listed := self.cases.listed.value):
             doubts += (each for each in listed.findings if each.code != LIMIT_APPLIED)
-        if self.tabs.currentWidget() is self.check and (check := self.check.checked.value):
-            doubts = list(check.findings)
+        check = self.check.checked.value if self.tabs.currentWidget() is self.check else None
         if result:  # else the messages would flicker while the controls are being used
-            self.doubts.show_findings(doubts)
+            self.doubts.show_findings(check.findings if check else doubts)
+            self._show_headline(result, check)
+
+    def _show_headline(self, result: Shown, check: Check | None) -> None:
+        """A check's saving is newer than the test's, and so takes its place."""
+        evaluation, source = result.card.evaluation, provenance(result.card.evaluation)
+        self.against.setVisible(isinstance(result, Run) and bool(evaluation.spending))
+        if check and check.evaluation and check.spending:
+            evaluation, name = check.evaluation, quote(check.records.table.name)
+            source = f"Measured on {count(evaluation.rows, 'case')} of {name}."
+        self.headline.setText(headline(evaluation, result.model.costs.unit))
+        self.provenance.setText(source)
 
     def _is_deciding_again(self) -> bool:
         state = self.state
