@@ -111,3 +111,35 @@ def test_costs_can_be_set_after_fitting():
 def test_a_pickled_estimator_names_no_internal_class():
     classifier = csdesk.PrunedForestClassifier(n_estimators=5, random_state=0).fit(X, Y)
     assert b"csdesk.engine" not in pickle.dumps(classifier)
+
+
+def fitted_forest():
+    frame = loans(300)
+    X, y = frame[["amount", "branch"]].assign(income=frame.income.fillna(40)), frame.status
+    return RandomForestClassifier(8, random_state=0, class_weight="balanced").fit(X, y), X, y
+
+
+def test_costs_in_a_frame_are_matched_by_their_labels():
+    _, X, y = fitted_forest()
+    costs = pd.DataFrame([[0, 5], [1, 0]], index=["good", "bad"], columns=["good", "bad"])
+    model = csdesk.PrunedForestClassifier(costs=costs, n_estimators=5, random_state=0).fit(X, y)
+    assert ((model.predict(X) == "bad") == (model.predict_proba(X)[:, 0] > 1 / 6)).all()
+    with pytest.raises(ValueError, match="the classes are"):
+        model.set_params(costs=costs.rename(index={"bad": "poor"})).predict(X)
+
+
+def test_slips_raise_the_documented_error_and_doubts_warn():
+    forest, X, y = fitted_forest()
+    model = csdesk.prune_forest(forest, X, y)
+    for slip in (
+        lambda: csdesk.prune_forest(forest, X[::-1], y[::-1]),
+        lambda: csdesk.prune_forest(forest, X, y, costs=np.eye(2)),
+        lambda: csdesk.prune_forest(forest, X, y, max_leaves="many"),
+        lambda: csdesk.prune_forest(RandomForestClassifier(), X, y),
+        lambda: csdesk.load_model(None),
+        lambda: model.decide(X.to_numpy()),
+    ):
+        with pytest.raises(csdesk.InputError):
+            slip()
+    with pytest.warns(UserWarning, match="far outside training in amount"):
+        model.decide(X[:2].assign(amount=[-999_999, 300], key=b"\xff"))

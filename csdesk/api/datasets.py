@@ -1,15 +1,18 @@
 """Arrays of numbers as the engine's dataset."""
 
 from collections.abc import Sequence
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.dataset import Cases, Dataset
-from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.encoding import Feature, span_of
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.quantities import PLAIN
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
 
@@ -18,11 +21,16 @@ def dataset_of(
 ) -> Dataset:
     matrix = np.array(matrix, dtype=np.float64, order="C")
     rows = len(matrix)
-    specs = [ColumnSpec(name, ColumnType.NUMBER, ".") for name in names]
+    specs = [ColumnSpec(name, ColumnType.NUMBER, ".", units=PLAIN) for name in names]
     no_text = pd.Series([], dtype="str")
     unreadable = np.zeros(rows, np.bool_)
     columns = (Column(spec, no_text, matrix[:, at], unreadable) for at, spec in enumerate(specs))
     table = Table("X", tuple(columns))
     train = Cases(table, np.arange(rows), matrix, outcomes.astype(np.int64), np.ones(rows))
-    features = tuple(map(Feature, specs))
+    features = tuple(Feature(spec, span=span_of(matrix[:, at])) for at, spec in enumerate(specs))
     return Dataset("y", tuple(classes), features, train, None, SplitMethod.NONE, ())
+
+
+def check_leaves(most: object) -> None:
+    if most is not None and not (isinstance(most, Integral) and int(most) > 0):
+        raise InputError(f"max_leaves must be a whole number above 0, not {most!r}.")

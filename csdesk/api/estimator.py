@@ -4,19 +4,21 @@ import sys
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from csdesk.api.datasets import dataset_of
+from csdesk.api.datasets import check_leaves, dataset_of
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import listing
 from csdesk.engine.costs.review import CostReview
 from csdesk.engine.costs.rule import error_rule, make_rule
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.target import MOST_CLASSES
+from csdesk.engine.data.target import MOST_CLASSES, find_class
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model import calibration
@@ -79,7 +81,10 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             raise ValueError(f"prune must be one of {_METHODS}, not {self.prune!r}.")
         dataset = dataset_of(X, _numbered(X.shape[1]), outcomes, _numbered(classes))
         self.seed_ = int(check_random_state(self.random_state).randint(2**31))
+        if not np.issubdtype(type(self.n_estimators), np.integer):
+            raise ValueError(f"n_estimators must be a whole number, not {self.n_estimators!r}.")
         try:
+            check_leaves(self.max_leaves)
             growing = ForestSettings(self.n_estimators, seed=self.seed_)
             options = Options(growing, calibrate=Calibrate(self.calibrate))
             options = options.with_method(self.prune, self.max_leaves)
@@ -125,10 +130,35 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def _cost_matrix(self) -> Floats:
         classes = len(self.classes_)
-        costs = 1 - np.eye(classes) if self.costs is None else np.array(self.costs, np.float64)
+        given = (
+            _by_labels(self.costs, self.classes_)
+            if isinstance(self.costs, pd.DataFrame)
+            else self.costs
+        )
+        try:
+            costs = 1 - np.eye(classes) if given is None else np.array(given, np.float64)
+        except (TypeError, ValueError):
+            costs = np.empty(0)
         if costs.shape != (classes, classes) or not np.isfinite(costs).all():
             raise ValueError(f"costs must be {classes} by {classes} finite numbers.")
         return costs
+
+
+def _by_labels(costs: pd.DataFrame, classes: Any) -> pd.DataFrame:
+    """In the order of the classes. An axis that pandas numbered by itself is read by position."""
+    names = tuple(map(str, classes))
+
+    def order(labels: pd.Index) -> list[int]:
+        found = [find_class(str(each), names) for each in labels]
+        if sorted(map(str, found)) == sorted(names):
+            return list(map(found.index, names))
+        if isinstance(labels, pd.RangeIndex):
+            return list(range(len(labels)))
+        raise ValueError(
+            f"costs is labelled {listing(map(str, labels))}, but the classes are {listing(names)}."
+        )
+
+    return costs.iloc[order(costs.index), order(costs.columns)]
 
 
 def _first_model(forest: Forest, fitted: calibration.Calibration, state: dict[str, Any]) -> Model:

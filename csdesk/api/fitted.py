@@ -1,29 +1,35 @@
 """Pruning a forest that scikit-learn has already grown."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
-from csdesk.api.datasets import dataset_of
-from csdesk.api.model import Model
+from csdesk.api.datasets import check_leaves, dataset_of
+from csdesk.api.model import Model, as_path
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing
 from csdesk.engine.costs.exchange.files import read_cost_table
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.flat import LEAF
 from csdesk.engine.forest.grow import GrownForest, grow_forest
+from csdesk.engine.forest.routing import find_leaves
 from csdesk.engine.forest.sklearn_trees import convert_trees
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pipeline.stages import train_on
 from csdesk.engine.selection.options import Options
 from csdesk.engine.storage.model_file import SavedModel
 
-_OTHER_ROWS = "X and y must be the rows that the forest was fitted on."
+_OTHER_ROWS = "X and y must be the rows that the forest was fitted on, in that order."
+_TREES_CHECKED = 10
+
+
+class UnfittedError(InputError, NotFittedError):  # type: ignore[misc]
+    """The error that scikit-learn's users expect, and the one that csdesk's do."""
 
 
 def prune_forest(
@@ -31,31 +37,59 @@ def prune_forest(
     X: Any,
     y: Any,
     *,
-    costs: str | PathLike[str] | None = None,
+    costs: str | PathLike[str] | pd.DataFrame | None = None,
     prune: Literal["global", "independent", "none"] = "global",
     calibrate: Literal["sigmoid", "isotonic", "none"] = "sigmoid",
     max_leaves: int | None = None,
 ) -> Model:
     """Prune a fitted random forest, extra-trees or bagged-tree classifier on its out-of-bag rows.
 
-    `X` and `y` are the rows that it was fitted on, in that order. `costs` is a cost file.
+    `X` and `y` are the rows that it was fitted on, in that order. `costs` is a cost file, or a
+    DataFrame with a row for each action and a column for each class.
     """
-    check_is_fitted(forest)
+    check_leaves(max_leaves)
     if prune not in ("global", "independent", "none") or calibrate not in list(Calibrate):
         raise InputError(f"There is no pruning {prune!r} with calibration {calibrate!r}.")
     _check_kind(forest)
     dataset = _fitted_rows(forest, X, y)
     grown = _adopt(forest, len(dataset.train.rows))
 
-    table = read_cost_table(Path(costs)) if costs else None
+    _check_rows(grown, dataset)
+    table = _read_costs(costs)
     options = Options(calibrate=Calibrate(calibrate)).with_method(prune, max_leaves)
     run = train_on(dataset, options, Runner(), table, {grow_forest: grown})
     run.selection.require_budget()
     return Model(SavedModel(run.model, run.card))
 
 
+def _read_costs(costs: object) -> CostTable | None:
+    if isinstance(costs, pd.DataFrame):
+        names = (tuple(map(str, each)) for each in (costs.index, costs.columns))
+        cells = tuple(tuple(map(str, row)) for row in costs.to_numpy().tolist())
+        return CostTable(next(names), next(names), cells)
+    is_absent = costs is None or (isinstance(costs, str) and not costs)
+    return (
+        None if is_absent else read_cost_table(as_path(costs, "costs, unless it is a DataFrame,"))
+    )
+
+
+def _check_rows(grown: GrownForest, dataset: Dataset) -> None:
+    """Under any weights, a leaf holds just the classes of the sampled rows that reach it."""
+    forest, cases = grown.forest, dataset.train
+    for tree in range(min(forest.trees, _TREES_CHECKED)):
+        rows = grown.counts[:, tree] > 0
+        leaves = find_leaves(forest.splits, forest.tree_starts[tree], cases.matrix, rows)[rows]
+        reached = np.zeros(forest.class_weights.shape, np.bool_)
+        reached[leaves, cases.outcomes[rows]] = True
+        own = forest.nodes_of(tree)
+        if ((forest.class_weights > 0) & ~reached)[own][forest.is_leaf[own]].any():
+            raise InputError(_OTHER_ROWS)
+
+
 def _check_kind(fitted: Any) -> None:
     trees = getattr(fitted, "estimators_", [])
+    if hasattr(fitted, "fit") and not hasattr(fitted, "n_features_in_"):
+        raise UnfittedError("The forest has not been fitted.")
     if not (
         hasattr(fitted, "estimators_samples_")
         and hasattr(fitted, "classes_")

@@ -1,12 +1,16 @@
 """A model for Python programs."""
 
+import warnings
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
 
+from csdesk.engine.base.findings import InputError, Severity
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import listing
 from csdesk.engine.data.tables.reading import table_from_frame
+from csdesk.engine.scoring.batch import Batch
 from csdesk.engine.scoring.columns import scored_frame
 from csdesk.engine.storage import model_file
 from csdesk.engine.storage.model_file import SavedModel
@@ -38,15 +42,28 @@ class Model:
     def decide(self, cases: pd.DataFrame) -> pd.DataFrame:
         """`decision`, `p_<class>`, `cost_<action>` and `flags`, under the index of the cases.
 
-        They are one batch for the model's limits, if it has any.
+        They are one batch for the model's limits, if it has any. What `csdesk score` warns of is
+        given as a `UserWarning`.
         """
+        if not isinstance(cases, pd.DataFrame):
+            raise InputError(f"The cases must be a DataFrame with {listing(self.columns)}.")
         table = table_from_frame("the DataFrame", cases, Runner(), self._inner.columns)
-        scored = scored_frame(table, self._inner.decide(table, Runner()))
+        batch = Batch(self._inner)
+        scored = scored_frame(table, batch.decide(table, Runner()).decisions)
+        for each in batch.findings():
+            if each.severity is Severity.WARNING:
+                warnings.warn(each.message_without_options, stacklevel=2)
         return scored.iloc[:, len(table.columns) :].set_axis(cases.index)
 
     def save(self, path: str | PathLike[str]) -> None:
-        model_file.save_model(self._saved, Path(path))
+        model_file.save_model(self._saved, as_path(path, "path"))
 
 
 def load_model(path: str | PathLike[str]) -> Model:
-    return Model(model_file.load_model(Path(path)))
+    return Model(model_file.load_model(as_path(path, "path")))
+
+
+def as_path(value: object, argument: str) -> Path:
+    if not isinstance(value, str | PathLike):
+        raise InputError(f"{argument} must be the name of a file, not a {type(value).__name__}.")
+    return Path(value)

@@ -21,7 +21,7 @@ _COMMANDS = {
     "compare": "compare the ways of taking costs into account",
     "score": "decide every row of a file with a saved model",
     "evaluate": "check a saved model on newer cases, or against another",
-    "export": "write the whole decision as SQL, Python, ONNX or PMML",
+    "export": "write the whole decision as SQL, Python, Excel, ONNX or PMML",
     "report": "write the decision memo",
 }
 
@@ -183,11 +183,20 @@ def _add_report_options(command: argparse.ArgumentParser) -> None:
 
 def _add_export_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--format", choices=["onnx", "pmml", "sql", "python"], required=True)
+    add("--format", choices=["onnx", "pmml", "sql", "python", "excel", "xlsx"], required=True)
     _add_output(command, "OUT")
     add(
         "--dialect",
-        choices=["sqlite", "duckdb", "postgresql", "spark"],
+        choices=[
+            "sqlite",
+            "duckdb",
+            "postgresql",
+            "mysql",
+            "mariadb",
+            "sqlserver",
+            "mssql",
+            "spark",
+        ],
         default="sqlite",
         help="of SQL (default: sqlite)",
     )

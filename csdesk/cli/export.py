@@ -9,9 +9,11 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.evaluation.card import best_that_fits
-from csdesk.engine.export.check import select_rows
+from csdesk.engine.export.samples import select_rows
 from csdesk.engine.export.targets import TARGETS, export_model, most_leaves, why_too_large
 from csdesk.engine.storage.model_file import load_model
+
+_OTHER_NAMES = {"mariadb": "mysql", "mssql": "sqlserver", "xlsx": "excel"}
 
 
 def run(options: Namespace) -> None:
@@ -24,7 +26,8 @@ def run(options: Namespace) -> None:
     if options.check:
         table = read_table(options.check, runner, model.columns, reading_of(options))
         cases = select_rows(model, table, slice(None))
-    target = TARGETS[options.dialect if options.format == "sql" else options.format]
+    key = options.dialect if options.format == "sql" else options.format
+    target = TARGETS[_OTHER_NAMES.get(key, key)]
     if reason := why_too_large(model, target):
         most = most_leaves(model, target)
         best = best_that_fits(stored.card.smaller, most)

@@ -29,6 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = error if isinstance(error, InputError) else OUT_OF_MEMORY
         print(f"csdesk: error: {cause}", file=sys.stderr)
         return _BAD_INPUT
+    except OSError as error:  # such as a full disk under the temporary files
+        print(f"csdesk: error: {error.strerror or error}.", file=sys.stderr)
+        return _BAD_INPUT
     except KeyboardInterrupt:
         print("csdesk: interrupted", file=sys.stderr)
         return _INTERRUPTED

@@ -19,10 +19,11 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
     add("--separator", metavar="CHAR", help="or comma, semicolon, tab, bar or space")
     add("--header", metavar="LINE", type=_header_line, help="its number from 1, or none")
-    add("--keep-all-rows", action="store_true", help="even totals and notes at the foot")
+    add("--keep-all-rows", action="store_true", help="even totals, notes and rows of units")
     add("--decimal", choices=_DECIMAL_MARKS, metavar="point|comma", help="the decimal mark")
     add("--dates", choices=_DATE_ORDERS, help="the order of day, month and year")
     add("--exact-labels", action="store_true", help="keep Yes and yes apart")
+    add("--loose-labels", action="store_true", help="merge labels that differ only by punctuation")
     for option, purpose in (
         ("--missing", "also means a missing value"),
         ("--not-missing", "is a real label"),
@@ -53,6 +54,7 @@ def reading_of(options: argparse.Namespace) -> "Reading":
         tuple(options.not_missing),
         options.exact_labels,
         tuple((name, ColumnType(kind)) for name, kind in options.type),
+        options.loose_labels,
     )
 
 

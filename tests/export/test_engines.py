@@ -14,8 +14,9 @@ from csdesk.engine.data.dataset import DataChoices
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.table import Column
-from csdesk.engine.export.check import compare, make_up_cases, select_rows, typed_frame
+from csdesk.engine.export.check import compare
 from csdesk.engine.export.engines import find_engine
+from csdesk.engine.export.samples import Sample, make_up_cases, select_rows
 from csdesk.engine.export.targets import TARGETS, export_model
 from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
 from csdesk.engine.model.calibration import Calibrate
@@ -115,8 +116,8 @@ def trained(case):
     return model, select_rows(model, dataset.test.table, dataset.test.rows)
 
 
-def with_made_up(model, table):
-    both = zip(table.columns, make_up_cases(model).columns, strict=True)
+def with_made_up(model, table, key):
+    both = zip(table.columns, make_up_cases(model, key == "excel").columns, strict=True)
     return replace(
         table,
         columns=tuple(
@@ -138,7 +139,7 @@ def test_the_engine_decides_as_csdesk_does(key, case, tmp_path):
         pytest.skip(f"no engine for {TARGETS[key].title} is installed")
     model, table = trained(case)
     agreement, _ = export_model(
-        model, TARGETS[key], tmp_path / "out", "cases", with_made_up(model, table), Runner()
+        model, TARGETS[key], tmp_path / "out", "cases", with_made_up(model, table, key), Runner()
     )
     assert agreement.matching == agreement.rows > 400
     assert agreement.greatest_gap < 1e-9
@@ -147,9 +148,9 @@ def test_the_engine_decides_as_csdesk_does(key, case, tmp_path):
 def test_the_check_notices_an_export_of_another_model(tmp_path):
     (model, table), (other, _) = trained("isotonic"), trained("a bare root")
     export_model(other, TARGETS["sqlite"], tmp_path / "out", "cases", None, Runner())
-    result = find_engine("sqlite")(tmp_path / "out", typed_frame(table))
-    assert list(result)[-3:] == ["decision", "p_bad", "p_good"]
-    assert len(result.columns) == len(table.columns) + 4
+    result = find_engine("sqlite")(tmp_path / "out", Sample(table, tmp_path))
+    assert list(result)[-4:] == ["decision", "p_bad", "p_good", "flags"]
+    assert len(result.columns) == len(table.columns) + 5
     assert compare(model, table, result, Runner()).matching < table.rows
 
 
@@ -192,12 +193,12 @@ def test_amounts_thresholds_and_limits_hold_in_the_engine(key, case, tmp_path, m
         pytest.skip(f"no engine for {TARGETS[key].title} is installed")
     monkeypatch.setattr("csdesk.engine.forest.regression.TREES", 3)  # engines plan slowly
     model, table = with_policy(case)
-    cases = with_made_up(model, table)
+    cases = with_made_up(model, table, key)
     agreement, findings = export_model(
         model, TARGETS[key], tmp_path / "out", "cases", cases, Runner()
     )
     assert model.decide(cases, Runner()).flags[LIMITED].sum() > 20
-    if case == "several" or key in ("onnx", "pmml"):
+    if case == "several" or key in ("onnx", "pmml", "excel"):
         assert (agreement.matching_alone, codes(findings)[1]) == (500, "limits_as_cutoffs")
     else:
         assert (agreement.matching, codes(findings)[1]) == (500, "limit_exported")

@@ -8,6 +8,7 @@ from csdesk.engine.analysis.thresholds import sweep_thresholds
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.encoding import span_of
 from csdesk.engine.data.formula import key_of
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.model.allocation.solve import find_cutoffs
@@ -55,7 +56,12 @@ def learn_deciles(policy: Policy, dataset: Dataset) -> Policy:
         for key, own in known.items()
         if not np.isnan(own).all()
     }
-    return replace(policy, deciles=deciles)
+    spans = {
+        each.name: span
+        for each in policy.columns
+        if (span := span_of(dataset.train.numbers(each.name)))
+    }
+    return replace(policy, deciles=deciles, spans=spans)
 
 
 def _like_new_cases(dataset: Dataset, fitted: Fitted, runner: Runner) -> Predictions:

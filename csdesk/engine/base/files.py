@@ -1,5 +1,6 @@
 """Reading and writing the user's files, with failures put in plain words."""
 
+import itertools
 import os
 import secrets
 import shutil
@@ -13,6 +14,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
 
 _TEMPORARY = ".csdesk-{}.tmp"
+_IN_USE = "it is open in another program, such as Excel."
 _SECONDS_UNTIL_ABANDONED = 3600
 
 
@@ -40,6 +42,8 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(f"Cannot write {path}: it is a folder.")
     if not path.parent.is_dir():
         raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    with _temporary_beside(path):  # only trying tells whether the folder takes a file
+        pass
     if not path.exists():
         return
     if not path.is_file():
@@ -50,6 +54,12 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(
             f"{quote(path.name)} is an input and would be overwritten. Choose another name."
         )
+    try:
+        path.open("r+b").close()
+    except PermissionError:
+        raise InputError(
+            f"Cannot write {path}: {_IN_USE} Close it, or choose another name."
+        ) from None
 
 
 def write_bytes(content: bytes, path: Path) -> None:
@@ -62,15 +72,29 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """Write under a temporary name and rename, so that a failure leaves any earlier file whole."""
     place = Path(os.path.realpath(path))  # a link stays a link
     _remove_abandoned(place.parent)
-    temporary = place.with_name(_TEMPORARY.format(secrets.token_hex(6)))
-    try:
-        with temporary.open("xb") as file:
+    with _temporary_beside(path) as temporary:
+        with temporary.open("wb") as file:
             with suppress(OSError):  # a private file stays private
                 shutil.copymode(place, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        temporary.replace(place)
+        try:
+            temporary.replace(place)
+        except PermissionError:  # Windows, if the file was opened while the work went on
+            names = (place.with_stem(f"{place.stem} ({copy})") for copy in itertools.count(2))
+            spare = temporary.rename(next(each for each in names if not each.exists()))
+            raise InputError(
+                f"Cannot replace {path}: {_IN_USE} The result is in {spare}."
+            ) from None
+
+
+@contextmanager
+def _temporary_beside(path: Path) -> Iterator[Path]:
+    temporary = Path(os.path.realpath(path)).with_name(_TEMPORARY.format(secrets.token_hex(6)))
+    try:
+        temporary.touch(exist_ok=False)
+        yield temporary
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
     finally:

@@ -1,6 +1,7 @@
 """A table made ready for training: classes, encoded features, weights and the split."""
 
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,12 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.runner import row_blocks
 from csdesk.engine.base.wording import count, figure, listing, quote
 from csdesk.engine.data.checks import check_training
 from csdesk.engine.data.drift import Profile, profile_features
 from csdesk.engine.data.encoding import Feature, encode, learn_features
+from csdesk.engine.data.flags import flag_column
 from csdesk.engine.data.giveaways import find_giveaway
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
@@ -30,6 +33,8 @@ from csdesk.engine.data.tables.table import Table
 from csdesk.engine.data.target import NO_OUTCOME, find_classes, read_outcomes
 
 _ROWS_PROFILED = 50_000
+_ROWS_ORDERING = 2000
+_MOST_WEIGHT = 1e30
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,17 @@ class Cases:
         if self.groups is None:
             return np.arange(len(self.rows))
         return np.unique(self.groups[self.rows], return_inverse=True)[1]
+
+    @cached_property
+    def feature_order(self) -> Ints:
+        """An order that follows from the values, so that random draws ignore that of the table."""
+        sample = self.matrix[:: len(self.matrix) // _ROWS_ORDERING + 1]
+        ranks = np.ascontiguousarray(sample.T.argsort(axis=1, kind="stable"), "<i8")
+        with np.errstate(over="ignore", invalid="ignore"):
+            sums = sum(
+                np.nansum(self.matrix[rows], axis=0) for rows in row_blocks(len(self.matrix))
+            )
+        return np.lexsort((sums, list(map(zlib.crc32, ranks))))
 
     def numbers(self, column: str) -> Floats:
         return self.table.numbers(column)[self.rows]
@@ -188,7 +204,7 @@ def prepare_dataset(
         test, left_out = label_cases(
             second, target, classes, layout.features, weight, group, shaping
         )
-        findings += [*second.findings, *left_out]
+        findings += [*second.findings, *left_out, *_check_alike(second, layout.features)]
     if test:
         share = len(test.rows) / len(labelled.usable)
         both = train.matrix, train.outcomes, test.matrix, test.outcomes
@@ -235,6 +251,15 @@ def _label(
         raise InputError(
             f"The weight {quote(weight)} is missing or negative in {count(faulty, 'row')} of "
             f"{quote(table.name)}."
+        )
+    if (
+        weight
+        and (most := np.nanmax(weights, initial=0))
+        and not 1 / _MOST_WEIGHT < most < _MOST_WEIGHT
+    ):
+        raise InputError(
+            f"The weights in {quote(weight)} reach {figure(most, '.0e')}, which is too extreme to "
+            "work with. Scale them all by the same factor."
         )
     findings = []
     if shaping.conditions:
@@ -295,3 +320,10 @@ def _check_training_classes(outcomes: Ints, classes: tuple[str, ...]) -> list[Fi
         message = f"No training row is {listing(absent)}, so the model will never predict that."
         return [Finding("class_not_in_training", Severity.WARNING, message)]
     return []
+
+
+def _check_alike(second: Table, features: Sequence[Feature]) -> Iterator[Finding]:
+    for each in (each for each in features if each.span and not each.part):
+        for flag, rows in flag_column(second.column(each.spec.name), each.spec, each.span).items():
+            message = f"{quote(second.name)} has {count(int(rows.sum()), 'doubtful row')}: {flag}."
+            yield Finding("flagged_rows", Severity.WARNING, message)

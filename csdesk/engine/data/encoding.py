@@ -8,7 +8,8 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.runner import row_blocks
-from csdesk.engine.data.tables.labels import EXACT, find_spellings, match_levels
+from csdesk.engine.data.tables.cells import as_cells
+from csdesk.engine.data.tables.labels import find_spellings, match_levels
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
@@ -33,12 +34,16 @@ DATE_CYCLES = {
 }
 _CYCLES_TO_LEARN = 1.5
 
+Span = tuple[float, float]
+
 
 @dataclass(frozen=True)
 class Feature:
     spec: ColumnSpec
     levels: tuple[str, ...] = ()
     part: DatePart = DatePart.WHOLE
+    spellings: tuple[str, ...] = ()  # other ways in which the table spelled the levels
+    span: Span | None = None  # the least and the greatest number or date in the training rows
 
     @property
     def name(self) -> str:
@@ -61,7 +66,7 @@ class Feature:
             return _take_part(column.values, self.part), column.unreadable
         # By its cells, since a label that this file alone would take for missing may be a level.
         spellings = find_spellings(column.cells)
-        codes, unseen = match_levels(spellings, self.levels, self.spec.notation == EXACT)
+        codes, unseen = match_levels(spellings, self.levels, self.spec.notation)
         return codes, unseen & ~np.isnan(column.values)
 
 
@@ -73,12 +78,20 @@ class Encoded:
 
 def learn_features(table: Table, names: Sequence[str], rows: Ints) -> tuple[Feature, ...]:
     """Describe the named columns as the given rows show them."""
-    columns = map(table.column, names)
-    return tuple(
-        Feature(column.spec, _levels_seen(column, rows), part)
-        for column in columns
-        for part in _parts(column, rows)
-    )
+    features = []
+    for column in map(table.column, names):
+        levels = _levels_seen(column, rows)
+        span = None if column.type is ColumnType.CATEGORY else span_of(column.values[rows])
+        spellings = _spellings_seen(column, levels)
+        features += [
+            Feature(column.spec, levels, each, spellings, span) for each in _parts(column, rows)
+        ]
+    return tuple(features)
+
+
+def span_of(values: Floats) -> Span | None:
+    least, most = (float(each.reduce(values, initial=np.nan)) for each in (np.fmin, np.fmax))
+    return None if np.isnan(least) else (least, most)
 
 
 def encode(table: Table, features: Sequence[Feature], rows: Ints | None = None) -> Encoded:
@@ -104,6 +117,14 @@ def _levels_seen(column: Column, rows: Ints) -> tuple[str, ...]:
     codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     commonest = codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
     return tuple(column.label(code) for code in np.sort(commonest))
+
+
+def _spellings_seen(column: Column, levels: tuple[str, ...]) -> tuple[str, ...]:
+    if not levels:
+        return ()
+    others = as_cells(sorted(set(column.cells.unique()) - set(levels)))
+    codes, _ = match_levels(find_spellings(others), levels, column.spec.notation)
+    return tuple(others[~np.isnan(codes)][:MOST_LEVELS])
 
 
 def _parts(column: Column, rows: Ints) -> Iterator[DatePart]:

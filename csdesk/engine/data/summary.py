@@ -43,6 +43,8 @@ def column_facts(column: Column) -> dict[str, object]:
         with np.errstate(over="ignore", invalid="ignore"):
             total = float(np.nansum(column.values))
         return facts | {"sum": total if math.isfinite(total) else None}
+    if column.missing == len(column.values):
+        return facts | {"min": None, "max": None}
     earliest, latest = _extremes(column)
     return facts | {"min": column.label(earliest), "max": column.label(latest)}
 

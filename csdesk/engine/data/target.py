@@ -7,7 +7,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure, listing, quote
-from csdesk.engine.data.tables.labels import find_label, label_key
+from csdesk.engine.data.tables.labels import TRUTHS, find_label, label_key
 from csdesk.engine.data.tables.numbers import spell_number
 from csdesk.engine.data.tables.table import Column
 
@@ -53,7 +53,20 @@ def find_class(label: str, classes: tuple[str, ...]) -> str | None:
         as_number = spell_number(float(label.replace(",", ".")))
     except ValueError:
         as_number = label
-    return find_label(label, classes) or find_label(as_number, classes)
+    spellings = label, as_number, f"{as_number}.0"
+    if found := next(filter(None, (find_label(each, classes) for each in spellings)), None):
+        return found
+    if label.casefold() in ("true", "false") or {each.casefold() for each in classes} == {
+        "true",
+        "false",
+    }:
+        alike = [
+            each
+            for each in classes
+            if TRUTHS.get(each.casefold(), -1) == TRUTHS.get(as_number.casefold())
+        ]
+        return alike[0] if len(alike) == 1 else None
+    return None
 
 
 def require_class(label: str, classes: tuple[str, ...]) -> int:

@@ -1,12 +1,13 @@
 """Running an export in the engine that it was written for.
 
-Each takes the export's file and typed columns, and gives the decision and the probabilities.
+Each takes the export's file and a sample, and gives the outputs in the order of its rows.
 """
 
 import json
 import runpy
 import shutil
 import sqlite3
+import subprocess
 import tempfile
 from collections.abc import Callable
 from contextlib import closing
@@ -14,15 +15,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from csdesk.engine.export import postgres
+from csdesk.engine.data.tables.numbers import read_numbers
+from csdesk.engine.export import mariadb, postgres
+from csdesk.engine.export.samples import ROW, Sample
+from csdesk.engine.export.sql_dialects import DIALECTS
 
-Engine = Callable[[Path, pd.DataFrame], pd.DataFrame]
-
+Engine = Callable[[Path, Sample], pd.DataFrame]
 TABLE = "cases"
-ROW = "csdesk_row_number"  # SQL keeps no order
+_ZONE = "Asia/Kolkata"  # far from UTC, and with no change of the clocks that would skip an hour
 
 
 def find_engine(name: str) -> Engine | None:
@@ -33,52 +35,50 @@ def find_engine(name: str) -> Engine | None:
         "sqlite": (_sqlite, True),
         "duckdb": (_duckdb, find_spec("duckdb")),
         "postgresql": (_postgresql, postgres.programs()),
+        "mysql": (_mariadb, mariadb.server()),
         "spark": (_spark, has_java and find_spec("pyspark")),
         "onnx": (_onnx, find_spec("onnxruntime")),
         "pmml": (_pmml, has_java and find_spec("pypmml")),
-    }[name]
+        "excel": (_libreoffice, shutil.which("soffice")),
+    }.get(name, (None, False))
     return engine if is_installed else None
 
 
-def _records(cases: pd.DataFrame) -> list[dict[Any, Any]]:
-    return cases.astype(object).where(cases.notna(), None).to_dict("records")
+def _python(file: Path, cases: Sample) -> pd.DataFrame:
+    names = runpy.run_path(str(file))
+    header, *rows = names["read_file"](cases.csv, "utf-8", [])
+    return pd.DataFrame(
+        names["decide_batch"]([dict(zip(header, each, strict=True)) for each in rows])
+    )
 
 
-def _with_days(cases: pd.DataFrame) -> pd.DataFrame:
-    def days(column: Any) -> Any:
-        if column.dtype.kind != "M":
-            return column
-        # In seconds: pandas would work in nanoseconds, which end in the year 2262.
-        return (column.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "D")
-
-    return pd.DataFrame({name: days(cases[name]) for name in cases})
-
-
-def _numbered(cases: pd.DataFrame) -> pd.DataFrame:
-    return cases.assign(**{ROW: range(len(cases))})
-
-
-def _python(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(runpy.run_path(str(file))["decide_batch"](_records(cases)))
-
-
-def _sqlite(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
+def _sqlite(file: Path, cases: Sample) -> pd.DataFrame:
+    names = list(map(DIALECTS["sqlite"].name, cases.typed.column_names))
     with closing(sqlite3.connect(":memory:")) as engine:
-        _numbered(cases).to_sql(TABLE, engine, index=False)
+        engine.execute(f"CREATE TABLE {TABLE} ({', '.join(names)})")
+        engine.executemany(
+            f"INSERT INTO {TABLE} VALUES ({', '.join('?' * len(names))})", cases.rows()
+        )
         return pd.read_sql(file.read_text("utf-8"), engine).sort_values(ROW)
 
 
-def _duckdb(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
+def _duckdb(file: Path, cases: Sample) -> pd.DataFrame:
     import duckdb
-    import pyarrow as pa
 
-    with duckdb.connect() as engine:
-        engine.register(TABLE, pa.Table.from_pandas(_numbered(cases), preserve_index=False))
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as engine:
+        engine.execute(f"SET TimeZone = '{_ZONE}'")
+        layout = """header = true, delim = ',', quote = '"', escape = '"', sample_size = -1"""
+        load = f"CREATE TABLE {TABLE} AS FROM read_csv(?, {layout})"
+        engine.execute(load, [str(cases.csv)])
         return pd.DataFrame(engine.execute(file.read_text("utf-8")).df()).sort_values(ROW)
 
 
-def _postgresql(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
-    return postgres.run_query(file.read_text("utf-8"), TABLE, _numbered(cases)).sort_values(ROW)
+def _postgresql(file: Path, cases: Sample) -> pd.DataFrame:
+    return postgres.run_query(file.read_text("utf-8"), TABLE, cases, _ZONE)
+
+
+def _mariadb(file: Path, cases: Sample) -> pd.DataFrame:
+    return mariadb.run_query(file.read_text("utf-8"), TABLE, cases)
 
 
 def spark_session() -> Any:
@@ -91,37 +91,60 @@ def spark_session() -> Any:
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.memory": "3g",
+        "spark.sql.session.timeZone": _ZONE,
         "spark.sql.warehouse.dir": tempfile.gettempdir(),
     }
     return SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
 
 
-def _spark(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
+def _spark(file: Path, cases: Sample) -> pd.DataFrame:
     spark = spark_session()
-    with tempfile.TemporaryDirectory() as folder:
-        _numbered(cases).to_parquet(f"{folder}/cases.parquet", index=False)
-        spark.read.parquet(f"{folder}/cases.parquet").createOrReplaceTempView(TABLE)
-        result = spark.sql(file.read_text("utf-8"))
-        rows = list(map(tuple, result.collect()))
-        return pd.DataFrame(rows, columns=result.columns).sort_values(ROW)
+    loaded = spark.read.csv(
+        str(cases.csv), header=True, inferSchema=True, multiLine=True, escape='"'
+    )
+    loaded.createOrReplaceTempView(TABLE)
+    result = spark.sql(file.read_text("utf-8"))
+    return pd.DataFrame(list(map(tuple, result.collect())), columns=result.columns).sort_values(ROW)
 
 
-def _onnx(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
+def _onnx(file: Path, cases: Sample) -> pd.DataFrame:
     import onnxruntime
 
-    def tensor(column: Any) -> Any:
-        if column.dtype == "str":
-            return column.fillna("").to_numpy(object)
-        return column.to_numpy(float)
-
     session = onnxruntime.InferenceSession(str(file), providers=["CPUExecutionProvider"])
-    inputs = {str(name): tensor(column) for name, column in _with_days(cases).items()}
     names = [each.name for each in session.get_outputs()]
-    return pd.DataFrame(dict(zip(names, session.run(names, inputs), strict=True)))
+    return pd.DataFrame(dict(zip(names, session.run(names, cases.converted()), strict=True)))
 
 
-def _pmml(file: Path, cases: pd.DataFrame) -> pd.DataFrame:
+def _pmml(file: Path, cases: Sample) -> pd.DataFrame:
     from pypmml import Model
 
-    rows = json.dumps(_records(_with_days(cases)))
+    frame = pd.DataFrame(cases.converted()).astype(object)
+    rows = json.dumps(frame.where(frame.notna(), None).to_dict("records"))
     return pd.DataFrame(json.loads(Model.fromString(file.read_text("utf-8")).predict(rows)))
+
+
+def _libreoffice(file: Path, cases: Sample) -> pd.DataFrame:
+    """The workbook holds the cases already."""
+    return recalculate(file, cases.folder)[: cases.table.rows]
+
+
+def recalculate(workbook: Path, folder: Path) -> pd.DataFrame:
+    """The shown columns of its decisions, as LibreOffice works them out."""
+    profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
+    second_sheet = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,2"
+    command: list[str | Path] = [
+        "soffice",
+        profile,
+        "--headless",
+        "--convert-to",
+        second_sheet,
+        "--outdir",
+        folder / "out",
+        workbook,
+    ]
+    subprocess.run(command, capture_output=True, check=True)
+    (result,) = (folder / "out").iterdir()
+    frame = pd.read_csv(result, dtype="str", keep_default_na=False)
+    for name in frame.columns[frame.columns.str.startswith("p_")]:
+        frame[name] = read_numbers(frame[name], ".")
+    return frame

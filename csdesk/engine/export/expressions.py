@@ -57,7 +57,7 @@ class Steps(dict[str, Expression]):
     """Named expressions in the order in which they are worked out."""
 
     def let(self, hint: str, expression: Expression) -> str:
-        name = f"{hint}_{len(self)}"
+        name = f"{hint}__{len(self)}"  # unlike any column of the user's
         self[name] = expression
         return name
 

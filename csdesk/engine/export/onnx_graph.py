@@ -9,7 +9,8 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When
-from csdesk.engine.export.program import Input, Program, Trees, describe
+from csdesk.engine.export.inputs import Input
+from csdesk.engine.export.program import Program, Trees, describe
 from csdesk.engine.forest.flat import Forest
 
 _TYPES = {
@@ -48,6 +49,8 @@ def write_onnx(program: Program) -> bytes:
     for name, step in program.outputs.items():
         graph.node("Identity", graph.values[step], output=name)
 
+    graph.add_flags(chosen)
+
     def port(name: str, is_text: bool) -> Any:
         kind = TensorProto.STRING if is_text else TensorProto.DOUBLE
         return helper.make_tensor_value_info(name, kind, ["N"])
@@ -55,7 +58,10 @@ def write_onnx(program: Program) -> bytes:
     inputs = [
         port(each.spec.name, each.spec.type is ColumnType.CATEGORY) for each in program.inputs
     ]
-    outputs = [port(name, name == "decision") for name in ("decision", *program.outputs)]
+    outputs = [
+        port(name, name not in program.outputs)
+        for name in ("decision", *program.outputs, program.flags)
+    ]
     model = helper.make_model(
         helper.make_graph(graph.nodes, "csdesk", inputs, outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(_ML, 3)],
@@ -92,6 +98,25 @@ class _Graph:
     def add_steps(self, steps: Steps) -> None:
         for name, expression in steps.items():
             self.values[name] = self._spell(expression)
+
+    def add_flags(self, any_positions: str) -> None:
+        """It names only the first unseen label, since this version of ONNX cannot join texts."""
+        labels = [each for each in self._program.inputs if each.is_label]
+        first = self.node("Mul", any_positions, self.constant(np.int64(0)))
+        for at, each in reversed(list(enumerate(labels, start=1))):
+            known = [*each.codes, *each.typed_gaps]
+            is_unseen = self.node(
+                "LabelEncoder",
+                each.spec.name,
+                domain=_ML,
+                keys_strings=known,
+                values_int64s=[0] * len(known),
+                default_int64=1,
+            )
+            test = self.node("Cast", is_unseen, to=TensorProto.BOOL)
+            first = self.node("Where", test, self.constant(np.int64(at)), first)
+        flags = np.array(["", *(each.feature.flag for each in labels)], dtype=object)
+        self.node("Gather", self.constant(flags), first, output=self._program.flags)
 
     def add_trees(self, trees: Trees) -> None:
         """The trees only name their leaves, since ONNX would add values in single precision."""

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from itertools import starmap
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, When, names_in
-from csdesk.engine.export.program import Input, Program, Trees, describe
+from csdesk.engine.export.inputs import Input
+from csdesk.engine.export.program import Program, Trees, describe
 from csdesk.engine.forest.flat import LEAF, Forest
 from csdesk.engine.forest.walks import node_depths
 
@@ -20,6 +22,7 @@ _TYPES = {
 _COMPARISONS = {"<": "lessThan", "<=": "lessOrEqual", "=": "equal"}
 _NUMBER = {"optype": "continuous", "dataType": "double"}
 _TEXT = {"optype": "categorical", "dataType": "string"}
+_GAP, _UNREAD = -1.0, -1.5e308  # what a marker of a gap and an unknown text are first read as
 _MOST_DEPTH = 200
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
@@ -31,7 +34,8 @@ def write_pmml(program: Program) -> bytes:
         )
     fields = map(_data_field, program.inputs)
     derived = [
-        *(_derived(each.name, _read(each)) for each in program.inputs),
+        *(field for each in program.inputs for field in _read(each)),
+        _derived("unread", _last_unread(program)),
         *(_derived(name, _spell(each)) for name, each in program.before.items()),
     ]
     segments = [
@@ -44,7 +48,7 @@ def write_pmml(program: Program) -> bytes:
     ]
     chain = _tag(
         "MiningModel",
-        _schema(each.spec.name for each in program.inputs),
+        _tag("MiningSchema", *map(_mining_field, program.inputs)),
         _tag("LocalTransformations", *derived),
         _segmentation("modelChain", segments),
         functionName="regression",
@@ -81,6 +85,13 @@ def _data_field(source: Input) -> Element:
     return _tag("DataField", name=source.spec.name, **kind)
 
 
+def _mining_field(source: Input) -> Element:
+    if source.is_label:
+        return _tag("MiningField", name=source.spec.name, invalidValueTreatment="asMissing")
+    invalid = {"invalidValueTreatment": "asValue", "invalidValueReplacement": repr(_UNREAD)}
+    return _tag("MiningField", name=source.spec.name, **invalid)
+
+
 def _output(name: str, expression: Element, **attributes: str) -> Element:
     return _tag("OutputField", expression, name=name, feature="transformedValue", **attributes)
 
@@ -103,21 +114,42 @@ def _segmentation(method: str, models: Iterable[Element]) -> Element:
     return _tag("Segmentation", *segments, multipleModelMethod=method)
 
 
-def _look_up(field: str, values: Iterable[tuple[object, object]], kind: str) -> Element:
+def _look_up(
+    field: str, values: Iterable[tuple[object, object]], kind: str, **attributes: str
+) -> Element:
     rows = (
         _tag("row", _tag("key", text=str(key)), _tag("value", text=str(value)))
         for key, value in values
     )
     pair = _tag("FieldColumnPair", field=field, column="key")
-    return _tag("MapValues", pair, _tag("InlineTable", *rows), outputColumn="value", dataType=kind)
+    return _tag(
+        "MapValues",
+        pair,
+        _tag("InlineTable", *rows),
+        outputColumn="value",
+        dataType=kind,
+        **attributes,
+    )
 
 
-def _read(source: Input) -> Element:
-    if source.spec.type is not ColumnType.CATEGORY:
-        return _tag("FieldRef", field=source.spec.name)
-    if not source.levels:
-        return _spell(None)
-    return _look_up(source.spec.name, source.codes.items(), "double")
+def _read(source: Input) -> list[Element]:
+    raw, found = f"{source.name}_raw", _tag("FieldRef", field=source.spec.name)
+    if source.is_label:
+        codes = dict.fromkeys(source.typed_gaps, _GAP) | source.codes
+        found = _look_up(source.spec.name, codes.items(), "double", defaultValue=repr(_UNREAD))
+    known = When(_GAP if source.is_label else _UNREAD, "<", raw, raw, None)
+    return [_derived(raw, found), _derived(source.name, _spell(known))]
+
+
+def _last_unread(program: Program) -> Element:
+    """The number from 1 of an input that could not be read, or else 0."""
+
+    def number(at: int, source: Input) -> Element:
+        raw = f"{source.name}_raw"
+        own = _spell(When(raw, "=", _UNREAD, float(at), 0.0))
+        return _apply("if", _apply("isMissing", _spell(raw)), _spell(0.0), own)
+
+    return _apply("max", *starmap(number, enumerate(program.inputs, start=1)), _spell(0.0))
 
 
 def _apply(function: str, *arguments: Element) -> Element:
@@ -127,19 +159,24 @@ def _apply(function: str, *arguments: Element) -> Element:
 def _spell(expression: Expression) -> Element:
     match expression:
         case Call(operation, arguments):
-            return _apply(operation, *map(_spell, arguments))
+            result = _apply(operation, *map(_spell, arguments))
+            # JPMML refuses a missing value in all but the four operators.
+            return result if len(operation) == 1 else _if_present(arguments, result)
         case When(left, comparison, right, then, otherwise):
             test = _apply(_COMPARISONS[comparison], _spell(left), _spell(right))
-            chosen = _apply("if", test, _spell(then), _spell(otherwise))
-            for side in (each for each in (left, right) if not isinstance(each, float)):
-                # Some engines take a comparison with a missing value for false.
-                chosen = _apply("if", _apply("isNotMissing", _spell(side)), chosen)
-            return chosen
+            # Some engines take a comparison with a missing value for false.
+            return _if_present((left, right), _apply("if", test, _spell(then), _spell(otherwise)))
         case str():
             return _tag("FieldRef", field=_own(expression))
         case None:  # an `if` with no other branch
             return _apply("if", _apply("equal", _spell(0.0), _spell(1.0)), _spell(0.0))
     return _tag("Constant", text=repr(expression), dataType="double")
+
+
+def _if_present(values: Iterable[Expression], result: Element) -> Element:
+    for each in (each for each in values if not isinstance(each, float)):
+        result = _apply("if", _apply("isNotMissing", _spell(each)), result)
+    return result
 
 
 def _sum_of_trees(program: Program, trees: Trees, position: int) -> Element:
@@ -199,18 +236,20 @@ def _decision(program: Program) -> Element:
     )
     actions = list(enumerate(program.actions))
     decision = _look_up(_own(program.action), ((float(at), name) for at, name in actions), "string")
+    flags = [(float(at), each.feature.flag) for at, each in enumerate(program.inputs, start=1)]
     outputs = [
-        *(
-            _output(_own(name), _spell(each), isFinalResult="false", **_NUMBER)
-            for name, each in program.after.items()
-        ),
         _output("decision", decision, **_TEXT),
         *(_output(name, _spell(step), **_NUMBER) for name, step in program.outputs.items()),
+        _output(program.flags, _look_up(_own("unread"), flags, "string"), **_TEXT),
     ]
+    steps = (
+        _output(_own(name), _spell(each), isFinalResult="false", **_NUMBER)
+        for name, each in program.after.items()
+    )
     return _tag(
         "RegressionModel",
-        _schema(map(_own, needed)),
-        _tag("Output", *outputs),
+        _schema(map(_own, [*needed, "unread"])),
+        _tag("Output", *steps, *outputs),
         _tag("RegressionTable", intercept="0"),
         functionName="regression",
     )

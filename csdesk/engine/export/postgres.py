@@ -10,9 +10,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from csdesk.engine.export.samples import ROW, Sample
 from csdesk.engine.export.sql_dialects import DIALECTS
 
-_TYPES = {"f": "float8", "i": "bigint", "M": "timestamp"}
+_TYPES = {"double": "float8", "int": "bigint", "bool": "boolean", "zoned": "timestamptz"} | {
+    each: each for each in ("date", "timestamp", "text")
+}
 _THROWAWAY = "--no-locale", "--no-sync", "--auth=trust"
 _PSQL = "psql", "postgres", "--quiet", "--no-psqlrc", "--csv", "--set=ON_ERROR_STOP=1"
 
@@ -27,13 +30,12 @@ def programs() -> Path | None:
     return Path(initdb).resolve().parent if initdb else None
 
 
-def run_query(query: str, table: str, rows: pd.DataFrame) -> pd.DataFrame:
-    quoted = DIALECTS["postgresql"].name
-    columns = ", ".join(
-        f"{quoted(str(title))} {_TYPES.get(dtype.kind, 'text')}"
-        for title, dtype in rows.dtypes.items()
+def run_query(query: str, table: str, cases: Sample, zone: str) -> pd.DataFrame:
+    quoted, types = DIALECTS["postgresql"].name, cases.column_types(_TYPES)
+    columns = ", ".join(f"{quoted(title)} {kind}" for title, kind in types.items())
+    load = (
+        f"--command=CREATE TABLE {table} ({columns}); COPY {table} FROM STDIN (FORMAT csv, HEADER)"
     )
-    load = f"--command=CREATE TABLE {table} ({columns}); COPY {table} FROM STDIN (FORMAT csv)"
     user = "nobody" if os.getuid() == 0 else None  # the server will not run as root
     with tempfile.TemporaryDirectory() as home:
         if user:
@@ -42,11 +44,12 @@ def run_query(query: str, table: str, rows: pd.DataFrame) -> pd.DataFrame:
         run("initdb", "--username=csdesk", "--encoding=UTF8", *_THROWAWAY)
         run("pg_ctl", "start", "--wait", "--log=log", f"--options=-k {home} -h '' -c jit=off")
         try:
-            run(*_PSQL, load, text=rows.to_csv(index=False, header=False))
-            result = run(*_PSQL, text=query)
+            run(*_PSQL, load, text=cases.csv.read_bytes().decode())
+            result = run(*_PSQL, text=f"SET TimeZone = '{zone}'; {query}")
         finally:
             run("pg_ctl", "stop", "--wait", "--mode=immediate")
-    return pd.read_csv(io.StringIO(result), dtype={"decision": "str"}, keep_default_na=False)
+    frame = pd.read_csv(io.StringIO(result), dtype="str", keep_default_na=False)
+    return frame.astype({ROW: int}).sort_values(ROW)
 
 
 def _run(home: str, user: str | None, program: str, *arguments: str, text: str = "") -> str:

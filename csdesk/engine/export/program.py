@@ -3,18 +3,19 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.data.encoding import DATE_CYCLES
+from csdesk.engine.data.encoding import DATE_CYCLES, Feature
 from csdesk.engine.data.formula import Variable
-from csdesk.engine.data.tables.labels import EXACT, find_label
+from csdesk.engine.data.tables.dates import ZONED
+from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import ColumnSpec
+from csdesk.engine.data.tables.quantities import CLOCK, TRUTH
 from csdesk.engine.export.choosing import Chooser
 from csdesk.engine.export.expressions import Expression, Steps, When, call, products, total
+from csdesk.engine.export.inputs import Input
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.model.calibration import Isotonic, Sigmoid
 from csdesk.engine.model.model import Model, Predictor
@@ -30,26 +31,6 @@ LIMIT_NOT_CARRIED = (
 )
 
 
-@dataclass(frozen=True)
-class Input:
-    """Its value is the number, the days since 1970, or the position among the levels."""
-
-    name: str
-    spec: ColumnSpec
-    levels: tuple[str, ...]
-
-    @property
-    def codes(self) -> dict[str, int]:
-        """For engines that compare text exactly: each level, and the usual ways to case it."""
-        is_exact = self.spec.notation == EXACT
-        casings = () if is_exact else (str.lower, str.upper, str.title, str.capitalize)
-        return {
-            cased(level): code
-            for cased in (*casings, str)  # the last wins
-            for code, level in enumerate(self.levels)
-        }
-
-
 class Trees(NamedTuple):
     """A forest whose leaves' values are added up."""
 
@@ -63,11 +44,13 @@ class Program:
         """A format that sees a whole batch at once can keep to a single limit exactly."""
         self.model, self.predictor, self.policy = model, model.predictor, model.policy
         self.actions = model.costs.actions
-        levels = {each.spec: each.levels for each in model.predictor.features}
+        features = {each.spec: each for each in model.predictor.features}
         self.inputs = [
-            Input(f"input_{at}", spec, levels.get(spec, ()))
+            Input(f"input__{at}", features.get(spec) or Feature(spec))
             for at, spec in enumerate(model.columns)
         ]
+        is_taken = any(label_key(each.name) == "flags" for each in model.columns)
+        self.flags = "csdesk_flags" if is_taken else "flags"  # the output's name
         self.before = Steps()
         self._values = {each.spec.name: self._clean(each) for each in self.inputs}
         self.features = [self._values[each.spec.name] for each in model.predictor.features]
@@ -84,8 +67,8 @@ class Program:
         }
         for at, each in enumerate(self.policy.rule.amounts):
             assert each.forest.scores is not None
-            variables[each.amount] = f"amount_{at}"
-            self.all_trees.append(Trees(each.forest, each.forest.scores, [f"amount_{at}"]))
+            variables[each.amount] = f"amount__{at}"
+            self.all_trees.append(Trees(each.forest, each.forest.scores, [f"amount__{at}"]))
 
         self.after = Steps()
         chances = self._adjust(self._calibrate(self._link()))
@@ -173,7 +156,7 @@ def _class_trees(predictor: Predictor) -> Trees:
         values = (
             forest.probabilities[:, 1:] if len(predictor.classes) == 2 else forest.probabilities
         )
-    return Trees(forest, values, [f"sum_{at}" for at in range(values.shape[1])])
+    return Trees(forest, values, [f"sum__{at}" for at in range(values.shape[1])])
 
 
 def _interpolate(
@@ -188,23 +171,39 @@ def _interpolate(
     return total([outputs[0], *ramps])
 
 
-def describe(program: Program, types: Mapping[ColumnType, str], missing: str) -> list[str]:
-    """Lines in which the user's names are escaped, so that none can end a comment."""
+def _escaped(text: str) -> str:
+    return json.dumps(text).replace("$", "\\u0024")
 
-    def name(text: str) -> str:
-        return json.dumps(text).replace("$", "\\u0024")
 
+def describe(
+    program: Program,
+    types: Mapping[ColumnType, str],
+    missing: str,
+    name: Callable[[str], str] = _escaped,
+) -> list[str]:
+    """Lines in which by default the user's names are escaped, so that none can end a comment."""
     model = program.model
     actions = ", ".join(map(name, model.costs.actions))
     return [
         f"Decides among {actions} from the chances of {name(model.predictor.target)}.",
         "Written by csdesk. It expects these inputs:",
-        *(f"  {name(each.spec.name)}: {types[each.spec.type]}" for each in program.inputs),
+        *(
+            f"  {name(each.spec.name)}: {types[each.spec.type]}{_habits(each, name)}"
+            for each in program.inputs
+        ),
         f"A missing value is {missing}. A label that training never saw counts as missing.",
+        f"The output {program.flags} names such a label, and any value that could not be read.",
         "A case whose costs are unknown gets no decision.",
         *(f"It estimates {name(each.column)} itself." for each in model.costs.amounts),
         *_describe_limits(program, name),
     ]
+
+
+def _habits(source: Input, name: Callable[[str], str]) -> str:
+    """What a value must mean, where its type alone does not say."""
+    meanings = {"%": "12% is 0.12", CLOCK: "8:30 is 8.5", ZONED: "in UTC unless it has a zone"}
+    units = (each for each in source.spec.units if each not in ("", TRUTH))
+    return "".join(f"; {meanings.get(each) or 'in ' + name(each)}" for each in units)
 
 
 def _describe_limits(program: Program, name: Callable[[str], str]) -> Iterator[str]:

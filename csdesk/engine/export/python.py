@@ -1,17 +1,19 @@
 """One Python file with `decide(row)`, which also runs over a CSV file."""
 
-import re
 from collections.abc import Iterator
 from importlib import resources
 
+from csdesk.engine.data.tables.dates import ZONED
+from csdesk.engine.data.tables.guarding import unguard
 from csdesk.engine.data.tables.labels import EXACT, label_key
 from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.quantities import CLOCK
 from csdesk.engine.export.choosing import Queue
 from csdesk.engine.export.expressions import Call, Expression, When
+from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.program import (
     BY_CUTOFFS,
     LIMIT_NOT_CARRIED,
-    Input,
     Program,
     Trees,
     describe,
@@ -19,9 +21,9 @@ from csdesk.engine.export.program import (
 from csdesk.engine.forest.flat import LEAF
 
 _TYPES = {
-    ColumnType.NUMBER: "a number, or text with a decimal point",
+    ColumnType.NUMBER: "a number, or text as in training",
     ColumnType.CATEGORY: "text",
-    ColumnType.DATE: "a date, a datetime, or text as year-month-day",
+    ColumnType.DATE: "a date, a datetime, or text in digits",
 }
 _FUNCTIONS = {"pow": "power", "abs": "abs", "exp": "math.exp", "ln": "math.log", "floor": "floor"}
 
@@ -31,6 +33,7 @@ def write_python(program: Program) -> bytes:
     features, queue = ", ".join(program.features), program.queue
     alone = BY_CUTOFFS if program.policy.cutoffs else LIMIT_NOT_CARRIED
     lines = [
+        "# coding: utf-8",  # or Python would look for its encoding among the user's names
         *(f"# {line}" for line in describe(program, _TYPES, "None or empty")),
         "# Call decide(row) or decide_batch(rows), or run: python THIS.py CASES.csv [OUT.csv]",
         *(
@@ -38,66 +41,78 @@ def write_python(program: Program) -> bytes:
             if queue
             else []
         ),
-        re.sub("  # noqa.*", "", runtime.split("\n", 1)[1]),
+        runtime.split("\n", 1)[1],
         "",
         "def decide(row: dict) -> dict:",
-        "    action, chances, _ = work_out(row)",
-        "    return result(action, chances)\n\n",
+        "    action, outputs, _ = work_out(*read_cases([row], COLUMNS)[0])",
+        "    return result(action, outputs)\n\n",
         "def decide_batch(rows: list) -> list:",
-        *_batch(queue),
-        "def result(action: float, chances: dict) -> dict:",
+        "    cases = [work_out(*case) for case in read_cases(list(rows), COLUMNS)]",
+        f"    actions = {_actions(queue)}",
+        "    return [result(action, case[1]) for action, case in zip(actions, cases)]\n\n",
+        "def result(action: float, outputs: dict) -> dict:",
         "    decision = None if math.isnan(action) else ACTIONS[int(action)]",
-        "    return {'decision': decision, **chances}\n\n",
-        "def work_out(row: dict) -> tuple:",
-        *(f"    {each.name} = {_read(each)}" for each in program.inputs),
+        "    return {'decision': decision, **outputs}\n\n",
+        "def work_out(values: list, flags: str) -> tuple:",
+        f"    [{', '.join(each.name for each in program.inputs)}] = values",
         *(f"    {name} = {_spell(each)}" for name, each in program.before.items()),
         *(
             f"    [{', '.join(each.sums)}] = add_up(TREES_{at}, [{features}])"
             for at, each in enumerate(program.all_trees)
         ),
         *(f"    {name} = {_spell(each)}" for name, each in program.after.items()),
-        "    chances = {",
+        "    outputs = {",
         *(f"        {name!r}: {step}," for name, step in program.outputs.items()),
+        f"        {program.flags!r}: flags,",
         "    }",
-        f"    return {program.action}, chances, [{', '.join(queue.names if queue else ())}]\n\n",
+        f"    return {program.action}, outputs, [{', '.join(queue.names if queue else ())}]\n\n",
         f"ACTIONS = {list(program.actions)!r}",
-        *(
-            f"{each.name.upper()} = {_levels(each)!r}"
-            for each in program.inputs
-            if each.spec.type is ColumnType.CATEGORY
-        ),
+        "COLUMNS = [",
+        *(f"    {_describe_column(each)!r}," for each in program.inputs),
+        "]",
         *(
             line
             for at, each in enumerate(program.all_trees)
             for line in (f"TREES_{at} = [", *_trees(each), "]\n")
         ),
         'if __name__ == "__main__":',
-        f"    decide_file(decide_batch, {['decision', *program.outputs]!r})\n",
+        "    needed = [each['name'] for each in COLUMNS]",
+        f"    decide_file(decide_batch, needed, "
+        f"{['decision', *program.outputs, program.flags]!r})\n",
     ]
     return "\n".join(lines).encode()
 
 
-def _batch(queue: Queue | None) -> list[str]:
+def _actions(queue: Queue | None) -> str:
     if queue is None:
-        return ["    return [decide(row) for row in rows]\n\n"]
-    return [
-        "    cases = [work_out(row) for row in rows]",
-        "    steps = [case[2] for case in cases]",
-        f"    actions = follow_queue(steps, {queue.room!r}, later_first={queue.later_first})",
-        "    return [result(action, case[1]) for action, case in zip(actions, cases)]\n\n",
-    ]
+        return "[case[0] for case in cases]"
+    return f"follow_queue([case[2] for case in cases], {queue.room!r}, {queue.later_first})"
 
 
-def _levels(source: Input) -> dict[str, int]:
-    key = str if source.spec.notation == EXACT else label_key
-    return {key(level): code for code, level in enumerate(source.levels)}
-
-
-def _read(source: Input) -> str:
-    cell = f"row[{source.spec.name!r}]"
-    if source.spec.type is ColumnType.CATEGORY:
-        return f"code({cell}, {source.name.upper()}, exact={source.spec.notation == EXACT})"
-    return f"{'days' if source.spec.type is ColumnType.DATE else 'number'}({cell})"
+def _describe_column(source: Input) -> dict[str, object]:
+    spec, is_exact = source.spec, source.spec.notation == EXACT
+    key = str.strip if is_exact else label_key
+    by_type: dict[ColumnType, dict[str, object]] = {
+        ColumnType.CATEGORY: {
+            "is_exact": is_exact,
+            "codes": {key(unguard(text)): code for text, code in source.codes.items()},
+        },
+        ColumnType.NUMBER: {
+            "notation": str(spec.notation),
+            "thousands": source.thousands,
+            "signs": source.signs,
+            "is_clock": CLOCK in spec.units,
+            "is_binary": source.is_binary,
+        },
+        ColumnType.DATE: {
+            "order": str(spec.notation) if spec.separator else "",
+            "last_year": spec.last_year,
+            "is_zoned": ZONED in spec.units,
+            "zone_flag": source.zone_flag,
+        },
+    }
+    common = {"name": spec.name, "type": spec.type.value, "flag": source.feature.flag}
+    return common | {"gaps": source.gaps} | by_type[spec.type]
 
 
 def _spell(expression: Expression) -> str:

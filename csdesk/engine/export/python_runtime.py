@@ -1,38 +1,146 @@
 """The fixed part of an exported Python file. It needs only the standard library."""
 
+import argparse
 import csv
 import datetime
 import math
+import os
+import re
 import sys
 import unicodedata
 from collections.abc import Callable
 from typing import Any
 
 UNKNOWN = math.nan
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+CLOCK = r"(\d+):([0-5]\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)?"
+ZONE = r" ?(z|utc|([+-])(\d\d):?(\d\d)?)"
 
 
-def number(value: Any) -> float:
+def plain(value: Any) -> str:
+    """Text that is the same whatever its case or spacing, or an apostrophe that guards it."""
+    return " ".join(unicodedata.normalize("NFKC", unguard(str(value))).casefold().split())
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
+
+
+def read_cases(rows: list[Any], columns: list[dict[str, Any]]) -> list[tuple[list[float], str]]:
+    """Each row's values and flags. A reader gives a value as training's notation has it, and as
+    the other notation would. If some cells need the other, those that fit both are in doubt."""
+    readers = {"number": number, "date": days, "category": code}
+    cells = [[find_cell(row, each["name"]) for each in columns] for row in rows]
+    readings = [
+        [readers[each["type"]](cell, each) for cell, each in zip(row, columns)] for row in cells
+    ]
+    mixed = {
+        each["type"]
+        for row in readings
+        for (own, other), each in zip(row, columns)
+        if math.isnan(own) and not math.isnan(other)
+    }
+    cases = []
+    for row, pairs in zip(cells, readings):
+        values, flags = [], []
+        for cell, (own, other), each in zip(row, pairs, columns):
+            text = plain(cell)
+            if math.isnan(own) and each["type"] == "number":
+                own = other = as_float(text)
+            if math.isnan(own) and cell is not None and text not in map(plain, each["gaps"]):
+                flags.append(each["flag"])
+            elif each["type"] in mixed and abs(own - other) > 0:
+                flags.append(f"ambiguous {each['type']} in {each['name']}")
+            elif (
+                each.get("zone_flag") and not math.isnan(own) and has_zone(text) != each["is_zoned"]
+            ):
+                flags.append(each["zone_flag"])
+            values.append(own)
+        cases.append((values, "; ".join(flags)))
+    return cases
+
+
+def find_cell(row: Any, name: str) -> Any:
+    if name in row:
+        return row[name]
+    for title in row.keys():
+        if plain(title) == plain(name):
+            return row[title]
+    raise KeyError(name)
+
+
+def as_float(value: Any) -> float:
     try:
-        return float(value)
+        return UNKNOWN if isinstance(value, str) and "_" in value else float(value)
     except (TypeError, ValueError):
         return UNKNOWN
 
 
-def days(value: Any) -> float:
-    """Since 1970."""
-    try:
-        moment = datetime.datetime.fromisoformat(str(value).strip().replace("Z", "+00:00"))
-    except ValueError:
+def number(value: Any, column: dict[str, Any]) -> tuple[float, float]:
+    if not isinstance(value, str) and not math.isnan(as_float(value)):
+        return float(value), float(value)
+    text = bare = plain(value)
+    if column["is_clock"] and not math.isnan(hours := seconds(text) / 3600):
+        return hours, hours
+    if column["is_binary"] and text in ("true", "yes", "false", "no"):
+        return (float(text in ("true", "yes")),) * 2
+    for sign in column["signs"]:
+        bare = bare.replace(plain(sign), "").strip()
+    bare = "0" if bare == "-" != text else re.sub(r"^\( ?(.*?) ?\)$", r"-\1", bare)
+    bare = re.sub(" ?%$", "e-2", bare)
+    with_point, with_comma = (by_marks(bare, *each) for each in ((".", ",' "), (",", ".' ")))
+    is_comma = column["notation"] == "," and ("," in bare or column["thousands"])
+    return (with_comma, with_point) if is_comma else (with_point, with_comma)
+
+
+def by_marks(text: str, decimal: str, thousands: str) -> float:
+    whole = rf"(\d*|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)"
+    if not re.fullmatch(rf"[+-]?{whole}([{decimal}]\d*)?(e[+-]?\d+)?", text):
         return UNKNOWN
-    return moment.replace(tzinfo=moment.tzinfo or datetime.timezone.utc).timestamp() / 86400  # noqa: UP017
+    return as_float(re.sub(f"[{thousands}]", "", text).replace(decimal, "."))
 
 
-def code(value: Any, levels: dict[str, int], exact: bool) -> float:
+def seconds(text: str) -> float:
+    found = re.fullmatch(CLOCK, text)
+    if not found:
+        return UNKNOWN
+    hour = int(found[1]) % 12 + 12 * (found[4] == "pm") if found[4] else int(found[1])
+    return 60 * (60 * hour + int(found[2])) + float(found[3] or 0)
+
+
+def has_zone(text: str) -> bool:
+    return bool(re.search(f"{CLOCK}{ZONE}$", text))
+
+
+def days(value: Any, column: dict[str, Any]) -> tuple[float, float]:
+    """Since 1970."""
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", plain(value))
+    found = re.fullmatch(rf"(\d+)[-/.](\d+)[-/.](\d+)(?:[ t,]+([\d:. apm]+?)(?:{ZONE})?)?", text)
+    if not found:
+        return UNKNOWN, UNKNOWN
+    first, second, third, clock, _, sign, hours, minutes = found.groups()
+    shift = (-60 if sign == "-" else 60) * (60 * int(hours or 0) + int(minutes or 0))
+
+    def moment(year: str, month: str, day: str) -> float:
+        last = column["last_year"]
+        whole = {2: last - (last - int(year)) % 100, 4: int(year)}.get(len(year), 0)
+        try:
+            count = (datetime.date(whole, int(month), int(day)) - datetime.date(1970, 1, 1)).days
+        except (ValueError, OverflowError):
+            return UNKNOWN
+        return (count * 86400 + (seconds(clock or "0:00") - shift)) / 86400
+
+    if len(first) == 4 or (column["order"] == "year/month/day" and len(third) < 4):
+        return (moment(first, second, third),) * 2
+    both = moment(third, second, first), moment(third, first, second)
+    return {"day/month": both, "month/day": both[::-1]}.get(column["order"], (UNKNOWN, UNKNOWN))
+
+
+def code(value: Any, column: dict[str, Any]) -> tuple[float, float]:
     """A label's position among the levels."""
-    label = str(value).strip()
-    if not exact:
-        label = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return UNKNOWN if value is None else levels.get(label, UNKNOWN)
+    label = unguard(str(value)).strip() if column["is_exact"] else plain(value)
+    is_absent = value is None or (isinstance(value, float) and math.isnan(value))
+    return (UNKNOWN if is_absent else column["codes"].get(label, UNKNOWN),) * 2
 
 
 def when(left: float, comparison: str, right: float, then: float, otherwise: float) -> float:
@@ -68,7 +176,7 @@ def add_up(trees: list[list[Any]], features: list[float]) -> list[float]:
                 goes_left = value <= left if isinstance(left, float) else value in left
             at = at + 1 if goes_left else right
         leaves.append(nodes[at])
-    return [sum(scores) for scores in zip(*leaves)]  # noqa: B905
+    return [sum(scores) for scores in zip(*leaves)]
 
 
 def follow_queue(cases: list[list[float]], room: float, later_first: bool) -> list[float]:
@@ -90,18 +198,59 @@ def follow_queue(cases: list[list[float]], room: float, later_first: bool) -> li
     return actions
 
 
-def decide_file(decide: Callable[[list[Any]], list[dict[str, Any]]], outputs: list[str]) -> None:
-    if not 2 <= len(sys.argv) <= 3:
-        sys.exit(f"usage: python {sys.argv[0]} CASES.csv [DECISIONS.csv]")
-    with open(sys.argv[1], newline="", encoding="utf-8-sig") as source:  # noqa: PTH123
-        reader = csv.DictReader(source)
-        header = list(reader.fieldnames or ())
-        cases = list(reader)
-        try:
-            pairs = zip(cases, decide(cases))  # noqa: B905
-        except KeyError as error:
-            sys.exit(f"{sys.argv[1]} lacks the column {error}.")
-    rows = [[*map(case.get, header), *decided.values()] for case, decided in pairs]
-    destination = sys.argv[2] if len(sys.argv) == 3 else sys.stdout.fileno()
-    with open(destination, "w", newline="", encoding="utf-8") as file:  # noqa: PTH123
-        csv.writer(file).writerows([header + outputs, *rows])
+def decide_file(
+    decide: Callable[[list[Any]], list[Any]], needed: list[str], outputs: list[str]
+) -> None:
+    parser = argparse.ArgumentParser(description="Decide each row of a CSV file.")
+    parser.add_argument("cases")
+    parser.add_argument("decisions", nargs="?", help="by default, they are printed")
+    parser.add_argument("--encoding", default="utf-8-sig", help="of the cases, such as cp1252")
+    given = parser.parse_args()
+    try:
+        if os.path.exists(given.decisions or "") and os.path.samefile(given.cases, given.decisions):
+            sys.exit(f"{given.cases} would be overwritten. Choose another name.")
+        header, *rows = read_file(given.cases, given.encoding, list(map(plain, needed)))
+        decided = decide([dict(zip(header, row)) for row in rows])
+        titles = [f"{each}_input" if each in outputs else each for each in header] + outputs
+        lines = [titles, *([*row, *own.values()] for row, own in zip(rows, decided))]
+        with open(
+            given.decisions or sys.stdout.fileno(), "w", newline="", encoding="utf-8"
+        ) as file:
+            csv.writer(file).writerows(map(guard, line) for line in lines)
+    except UnicodeError:
+        sys.exit(
+            f"{given.cases} has another encoding. Save it as CSV in UTF-8, or name its encoding, "
+            "as in --encoding cp1252."
+        )
+    except (OSError, LookupError, csv.Error) as error:
+        sys.exit(f"Cannot decide {given.cases}: {error}")
+
+
+def read_file(path: str, encoding: str, needed: list[str]) -> list[list[str]]:
+    """The header and the rows, all of one length."""
+    with open(path, newline="", encoding=encoding) as file:
+        lines = file.readlines()
+
+    def titles(separator: str) -> list[str]:
+        return list(map(plain, next(csv.reader(lines, delimiter=separator), [])))
+
+    separator = max(
+        ",;\t|", key=lambda each: (len(set(needed) & set(titles(each))), len(titles(each)))
+    )
+    for name in needed:
+        times = titles(separator).count(name)
+        if times != 1 and not (times and needed.count(name) == times):
+            sys.exit(f"{path} {'has more than one' if times else 'lacks the'} column {name!r}.")
+    records = csv.reader(lines, delimiter=separator)
+    rows = [row for row in records if "".join(row).strip()]
+    width = len(rows[0])
+    for at, row in enumerate(rows):
+        if "".join(row[width:]).strip():
+            sys.exit(f"Row {at} of {path} has more cells than the header.")
+    return [(row + [""] * width)[:width] for row in rows]
+
+
+def guard(cell: Any) -> Any:
+    """A spreadsheet would run text that starts as a formula does."""
+    is_risky = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
+    return f"'{cell}" if is_risky and not re.fullmatch(r"[+-][\d.,]+(e[+-]?\d+)?%?", cell) else cell

@@ -1,32 +1,36 @@
 """One SELECT that returns a table's columns, the decision and the probabilities."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+
+import numpy as np
 
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import figure
+from csdesk.engine.base.runner import row_blocks
+from csdesk.engine.base.wording import figure, listing
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.export.expressions import Call, Expression, Steps, When, names_in
-from csdesk.engine.export.program import Input, Program, Trees, describe
-from csdesk.engine.export.sql_dialects import Dialect, Join, aliased
+from csdesk.engine.export.program import Program, Trees, describe
+from csdesk.engine.export.sql_dialects import Dialect, Join, Value, aliased
 from csdesk.engine.export.sql_queue import NUMBERED, POSITION, write_queue
+from csdesk.engine.export.sql_reading import ColumnReader
 from csdesk.engine.forest.flat import LEAF, Forest
 
 _TYPES = {
-    ColumnType.NUMBER: "a number",
+    ColumnType.NUMBER: "a number, or text as in training",
     ColumnType.CATEGORY: "text",
-    ColumnType.DATE: "a date, a timestamp, or text as year-month-day",
+    ColumnType.DATE: "a date, a timestamp, or text in digits",
 }
 _TREES_IN_A_SUM = 20
 _LONGEST_LIST = 4
 _MOST_COLUMNS = 1600  # PostgreSQL's limit
-
-
-class _Column(NamedTuple):
-    sql: str
-    needs: frozenset[str] = frozenset()
+_LEAVES_IN_A_SUM = 1500
+_MOST_ARGUMENTS = 50
+_FLAGS = "flags__"
+_TERM = re.compile(r"'(?:[^']|'')*'|\b\w+__\w+|\b\d[\d.]*(?:e[+-]?\d+)?")
 
 
 def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
@@ -35,18 +39,29 @@ def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
     actions = enumerate(program.actions)
     whens = " ".join(f"WHEN {at} THEN {dialect.text(name)}" for at, name in actions)
     notes = [f"For {dialect.title}.", *describe(program, _TYPES, "NULL")]
+    outputs, names = (
+        program.outputs | {program.flags: _FLAGS},
+        [each.spec.name for each in program.inputs],
+    )
+    if long := [
+        each for each in (*outputs, *names) if len(each) > (dialect.longest_name or len(each))
+    ]:
+        raise InputError(f"{listing(long)} is too long a name for {dialect.title}.")
     if queue := program.queue:
-        values = [*queue.names, *program.probabilities]
+        values = [*queue.names, *outputs.values()]
         scored = _select(
             program, dialect, NUMBERED, {name: name for name in values}, values, POSITION
         )
-        query = write_queue(queue, dialect, source, scored, whens, program.outputs)
-        notes.append(
-            f"{POSITION} numbers the rows as they are read. Of equal cases, the earlier wins."
+        ordered = replace(
+            dialect, row_order=dialect.row_order.format(", ".join(map(dialect.name, names)))
         )
+        query = write_queue(queue, ordered, source, scored, whens, outputs)
+        notes.append(f"{POSITION} numbers the rows. Of equal cases, the earlier wins.")
     else:
-        outputs = {"decision": f"CASE {program.action} {whens} END"} | program.outputs
-        query = _select(program, dialect, source, outputs, [program.action, *program.probabilities])
+        decision = {"decision": f"CASE {program.action} {whens} END"}
+        query = _select(
+            program, dialect, source, decision | outputs, [program.action, *outputs.values()]
+        )
     comment = "".join(f"-- {line}\n" for line in notes)
     return f"{comment}{query}\n".encode()
 
@@ -60,63 +75,80 @@ def _select(
     kept: str = "*",
 ) -> str:
     """The table's kept columns beside the outputs, which are worked out from the needed values."""
-    source = f"{table} AS csdesk_case"
-    steps, last = _chain(_Writer(program, dialect).columns(), needed, dialect, source)
-    match dialect.join:
-        case Join.WHOLE_ROW:
-            return f"{steps}\nSELECT csdesk_row.{kept},\n{aliased(outputs, dialect)}\nFROM {last}"
-        case Join.JSON:
-            values = ", ".join(outputs.values())
-            packed = f"{steps}\nSELECT json_array(json_array({values})) FROM {last}"
-            joined = f"{source}, json_each((\n{packed}\n)) AS csdesk"
-            fields = {
-                name: f"json_extract(csdesk.value, '$[{at}]')" for at, name in enumerate(outputs)
-            }
-            return f"SELECT csdesk_case.{kept},\n{aliased(fields, dialect)}\nFROM {joined}"
-        case Join.LATERAL:
-            inner = f"{steps}\nSELECT\n{aliased(outputs, dialect)}\nFROM {last}"
-            joined = f"{source} CROSS JOIN LATERAL (\n{inner}\n) AS csdesk"
-            return f"SELECT csdesk_case.{kept}, csdesk.*\nFROM {joined}"
+    source, steps = f"{table} AS csdesk_case", _in_steps(_Writer(program, dialect).values(), needed)
+    _check_size(steps, dialect)
+    if dialect.join is Join.STEPWISE:
+        joins = "\n".join(dialect.step(each, f"csdesk_{at}") for at, each in enumerate(steps, 1))
+        return f"SELECT csdesk_case.{kept},\n{aliased(outputs, dialect)}\nFROM {source}\n{joins}"
+    chain, last = _chain(steps, needed, dialect, source), f"csdesk_{len(steps)}"
+    if dialect.join is Join.WHOLE_ROW:
+        return f"{chain}\nSELECT csdesk_row.{kept},\n{aliased(outputs, dialect)}\nFROM {last}"
+    if dialect.join is Join.JSON:
+        packed = (
+            f"{chain}\nSELECT json_array(json_array({', '.join(outputs.values())})) FROM {last}"
+        )
+        joined = f"{source}, json_each((\n{packed}\n)) AS csdesk"
+        fields = {name: f"json_extract(csdesk.value, '$[{at}]')" for at, name in enumerate(outputs)}
+        return f"SELECT csdesk_case.{kept},\n{aliased(fields, dialect)}\nFROM {joined}"
+    inner = f"{chain}\nSELECT\n{aliased(outputs, dialect)}\nFROM {last}"
+    joined = f"{source} CROSS JOIN LATERAL (\n{inner}\n) AS csdesk"
+    return f"SELECT csdesk_case.{kept}, csdesk.*\nFROM {joined}"
 
 
-def _chain(
-    columns: dict[str, _Column], needed: list[str], dialect: Dialect, source: str
-) -> tuple[str, str]:
-    """A WITH clause, each step working out what those before allow, and the last's name."""
-    depths: dict[str, int] = {}
+def _in_steps(values: list[Value], needed: list[str]) -> list[list[Value]]:
+    """The values that lead to the needed ones, each in the first step that can work it out."""
     used = set(needed)
-    for name in reversed(columns):
-        used |= columns[name].needs if name in used else set()
-    columns = {name: column for name, column in columns.items() if name in used}
-    results = dict.fromkeys(needed, len(columns))
-    last_use = defaultdict(int, results)
-    for name, column in columns.items():
-        depths[name] = 1 + max((depths[each] for each in column.needs), default=0)
-        for each in column.needs:
-            last_use[each] = max(last_use[each], depths[name])
+    for each in reversed(values):
+        used |= each.needs if each.name in used else set()
+    depths: dict[str, int] = {}
+    steps = defaultdict(list)
+    for each in (each for each in values if each.name in used):
+        depths[each.name] = 1 + max((depths[name] for name in each.needs), default=0)
+        steps[depths[each.name]].append(each)
+    return [steps[depth] for depth in sorted(steps)]
 
-    steps = []
-    for depth in range(1, max(depths.values()) + 1):
-        live = [name for name in columns if depths[name] <= depth < last_use[name]]
+
+def _check_size(steps: list[list[Value]], dialect: Dialect) -> None:
+    if len(steps) > dialect.most_steps:
+        raise InputError(
+            f"This decision takes {len(steps)} steps, and {dialect.title} can join "
+            f"{dialect.most_steps}. Simplify the cost formulas, or export it for another engine."
+        )
+    values = (each for step in steps for each in step)
+    if (most := dialect.most_terms) and any(len(_TERM.findall(each.sql)) > most for each in values):
+        raise InputError(
+            f"A tree of this model is too large for {dialect.title}. Prune it further."
+        )
+
+
+def _chain(steps: list[list[Value]], needed: list[str], dialect: Dialect, source: str) -> str:
+    """A WITH clause, whose steps pass on the values that later ones need."""
+    last_use = {name: at for at, step in enumerate(steps) for each in step for name in each.needs}
+    last_use |= dict.fromkeys(needed, len(steps))
+    live: list[str] = []
+    clauses = []
+    for at, step in enumerate(steps):
+        live = [name for name in live if last_use[name] > at]
+        items = [f" {name}" for name in live] + [
+            f"\n    {each.sql} AS {each.name}" for each in step
+        ]
+        live += (each.name for each in step)
         if len(live) > _MOST_COLUMNS:
             raise InputError(
                 f"SQL can work with {figure(_MOST_COLUMNS)} columns. This needs "
                 f"{figure(len(live))}."
             )
-        items = [
-            f"\n    {columns[name].sql} AS {name}" if depths[name] == depth else f" {name}"
-            for name in live
-        ]
-        origin = f"\n  FROM csdesk_{depth - 1}" if depth > 1 else ""
+        origin = f"\n  FROM csdesk_{at}" if at else ""
         if dialect.join is Join.WHOLE_ROW:
             items.insert(0, " csdesk_row" if origin else f" {dialect.whole_row} AS csdesk_row")
             origin = origin or f"\n  FROM {source}"
-        body = f"SELECT{','.join(items) or ' 1'}{origin}{dialect.barrier}"
-        steps.append(f"csdesk_{depth} AS (\n  {body}\n)")
-    return f"WITH {', '.join(steps)}", f"csdesk_{len(steps)}"
+        clauses.append(
+            f"csdesk_{at + 1} AS (\n  SELECT{','.join(items)}{origin}{dialect.barrier}\n)"
+        )
+    return f"WITH {', '.join(clauses)}"
 
 
-def _is_among(value: str, codes: list[int]) -> str:
+def _is_among(value: str, codes: list[int], dialect: Dialect) -> str:
     """Never a long IN list, of which DuckDB would make a join."""
     if codes == list(range(len(codes))):
         return f"{value} < {len(codes)}"
@@ -124,7 +156,7 @@ def _is_among(value: str, codes: list[int]) -> str:
         return f"{value} IN ({', '.join(map(str, codes))})"
     members = set(codes)
     marks = "".join("01"[code in members] for code in range(codes[-1] + 1))
-    return f"substr('{marks}', {value} + 1, 1) = '1'"
+    return f"{dialect.call('substr', repr(marks), f'{value} + 1', 1)} = '1'"
 
 
 class _Writer:
@@ -132,37 +164,39 @@ class _Writer:
         self._program = program
         self._dialect = dialect
 
-    def columns(self) -> dict[str, _Column]:
+    def values(self) -> list[Value]:
         """Every value of the program, each after those that it needs."""
         program = self._program
-        columns = {name: column for each in program.inputs for name, column in self._input(each)}
-        columns.update(self._arithmetic(program.before))
-        for trees in program.all_trees:
-            columns.update(self._sums(trees))
-        columns.update(self._arithmetic(program.after))
-        return columns
+        readers = [ColumnReader(each, self._dialect) for each in program.inputs]
+        return [
+            *(each for reader in readers for each in reader.values),
+            self._flags(readers),
+            *self._arithmetic(program.before),
+            *(each for trees in program.all_trees for each in self._sums(trees)),
+            *self._arithmetic(program.after),
+        ]
 
-    def _input(self, source: Input) -> Iterator[tuple[str, _Column]]:
+    def _flags(self, readers: list[ColumnReader]) -> Value:
         dialect = self._dialect
-        column = f"csdesk_case.{dialect.name(source.spec.name)}"
-        if source.spec.type is ColumnType.DATE:
-            yield source.name, _Column(dialect.days.format(column))
-        elif source.spec.type is ColumnType.NUMBER:
-            known = dialect.blank_as_null.format(column)
-            yield source.name, _Column(f"CAST({known} AS {dialect.double})")
-        else:
-            label = f"{source.name}_label"
-            codes = source.codes.items()
-            whens = " ".join(f"WHEN {dialect.text(text)} THEN {code}" for text, code in codes)
-            code = f"CASE {label} {whens} END" if codes else "CAST(NULL AS INTEGER)"
-            yield label, _Column(f"trim(CAST({column} AS {dialect.text_type}))")
-            yield source.name, _Column(code, frozenset([label]))
+        tests = {flag: test for each in readers for flag, test in each.flags.items()}
+        texts = [
+            f"\n      CASE WHEN {test} THEN {dialect.text(f'; {flag}')} ELSE '' END"
+            for flag, test in tests.items()
+        ]
+        while len(texts) > 1:
+            texts = [
+                dialect.call("concat", *texts[each], "''")
+                for each in row_blocks(len(texts), _MOST_ARGUMENTS)
+            ]
+        names = {each.name for reader in readers for each in reader.values}
+        needs = frozenset(names & set(re.findall(r"\w+", " ".join(tests.values()))))
+        return Value(_FLAGS, dialect.call("substr", texts[0], 3, 4000), needs, is_text=True)
 
-    def _arithmetic(self, steps: Steps) -> dict[str, _Column]:
-        return {
-            name: _Column(self._spell(each), frozenset(names_in(each)))
+    def _arithmetic(self, steps: Steps) -> list[Value]:
+        return [
+            Value(name, self._spell(each), frozenset(names_in(each)))
             for name, each in steps.items()
-        }
+        ]
 
     def _spell(self, expression: Expression) -> str:
         match expression:
@@ -170,29 +204,32 @@ class _Writer:
                 values = list(map(self._spell, arguments))
                 if len(operation) == 1:
                     return f"({f' {operation} '.join(values)})"
-                return f"{operation}({', '.join(values)})"
+                return self._dialect.call(operation, *values)
             case When(left, comparison, right, then, otherwise):
                 test = f"{self._spell(left)} {comparison} {self._spell(right)}"
                 if_so = self._spell(then)
                 if_not = self._spell(otherwise)
+                if not self._dialect.has_booleans:
+                    return f"CASE WHEN {test} THEN {if_so} WHEN NOT {test} THEN {if_not} END"
                 return f"CASE ({test}) WHEN TRUE THEN {if_so} WHEN FALSE THEN {if_not} END"
             case None:
                 return f"CAST(NULL AS {self._dialect.double})"
         return expression if isinstance(expression, str) else self._dialect.number(expression)
 
-    def _sums(self, summed: Trees) -> Iterator[tuple[str, _Column]]:
+    def _sums(self, summed: Trees) -> Iterator[Value]:
         program, (forest, leaf_values, sums) = self._program, summed
         needs = frozenset(
             program.features[each] for each in set(forest.splits.feature.tolist()) - {LEAF}
         )
         trees = [list(self._leaves(forest, int(root))) for root in forest.tree_starts[:-1]]
+        size = int(np.clip(_LEAVES_IN_A_SUM // max(map(len, trees)), 1, _TREES_IN_A_SUM))
+        size = size if self._dialect.most_terms else _TREES_IN_A_SUM
         for position, name in enumerate(sums):
-            parts = [f"{name}_{first}" for first in range(0, len(trees), _TREES_IN_A_SUM)]
-            for at, part in enumerate(parts):
-                batch = trees[at * _TREES_IN_A_SUM :][:_TREES_IN_A_SUM]
+            parts = {f"{name}_{each.start}": trees[each] for each in row_blocks(len(trees), size)}
+            for part, batch in parts.items():
                 sql = "\n    + ".join(self._case(tree, leaf_values[:, position]) for tree in batch)
-                yield part, _Column(sql, needs or frozenset([program.inputs[0].name]))
-            yield name, _Column(" + ".join(parts), frozenset(parts))
+                yield Value(part, sql, needs or frozenset([program.inputs[0].name]))
+            yield Value(name, " + ".join(parts), frozenset(parts))
 
     def _leaves(self, forest: Forest, root: int) -> Iterator[tuple[int, str]]:
         """Each with the tests that send a row left on its way. Earlier leaves imply the rest."""
@@ -213,7 +250,7 @@ class _Writer:
         if codes is None:
             test = f"{value} <= {self._dialect.threshold(float(forest.splits.threshold[node]))}"
         else:
-            test = _is_among(value, codes)
+            test = _is_among(value, codes, self._dialect)
         return f"({test} OR {value} IS NULL)" if forest.splits.missing_left[node] else test
 
     def _case(self, leaves: list[tuple[int, str]], values: Floats) -> str:

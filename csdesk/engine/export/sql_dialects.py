@@ -1,11 +1,23 @@
 """Where SQL engines differ."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache, partial
+from typing import NamedTuple
+
+_PLAIN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-2]?[0-9]?[0-9])?$"
+
+
+class Value(NamedTuple):
+    """A column of one step of the query."""
+
+    name: str
+    sql: str
+    needs: frozenset[str] = frozenset()  # the earlier values that it reads
+    is_text: bool = False
 
 
 def _double(value: float) -> str:
@@ -37,71 +49,150 @@ def _spark_text(text: str) -> str:
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\u0024") + "'"
 
 
+def _mysql_text(text: str) -> str:
+    return "_utf8mb4" + _TEXT(text.replace("\\", "\\\\"))
+
+
+def _json_table(values: Sequence[Value], alias: str) -> str:
+    """MariaDB has no LATERAL, but this function sees the tables before it."""
+    kinds = "DOUBLE", "TEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
+    columns = ", ".join(
+        f"{each.name} {kinds[each.is_text]} PATH '$[{at}]'" for at, each in enumerate(values)
+    )
+    array = ",".join(f"\n    {each.sql}" for each in values)
+    return f"CROSS JOIN JSON_TABLE(JSON_ARRAY({array}\n), '$' COLUMNS ({columns})) AS {alias}"
+
+
+def _cross_apply(values: Sequence[Value], alias: str) -> str:
+    items = ",".join(f"\n    {each.sql} AS {each.name}" for each in values)
+    return f"CROSS APPLY (SELECT TOP (1){items}\n) AS {alias}"
+
+
 class Join(Enum):
     """How the decision comes to stand beside the table's own columns."""
 
     LATERAL = auto()
     JSON = auto()  # for an engine whose only lateral join is that of a table-valued function
     WHOLE_ROW = auto()  # the steps carry the row along as one value
+    STEPWISE = auto()  # each step is joined to the table
 
 
 @dataclass(frozen=True)
 class Dialect:
-    """In a template, the braces stand for a column."""
+    """In a template, {0} stands for a column or a value."""
 
     title: str
-    double: str
-    text_type: str
-    days: str  # a template for the days since 1970
     join: Join
+    double: str
+    as_text: str  # a template for any column
+    as_number: str  # for a column of a number type, and NULL for one of text
+    parse: str  # for text, and NULL unless it is a plain number
+    as_date_text: str = ""  # if `as_text` does not give year-month-day with any zone
+    as_zoned_text: str = ""  # likewise, for a column that had zones in training
+    position: str = "instr({0}, {1})"
+    functions: Mapping[str, str] = field(default_factory=dict)  # those that have other names
+    has_booleans: bool = True
     whole_row: str = ""
+    step: Callable[[Sequence[Value], str], str] = _cross_apply
     # It keeps a step from being merged into the next, which would repeat the trees for each use.
     barrier: str = ""
-    blank_as_null: str = "{}"  # a template for a number, before it is cast
-    row_order: str = ""  # for a window that numbers the rows as they are read
+    row_order: str = ""  # for a window that numbers the rows. {0} stands for the model's columns
     once: str = "MATERIALIZED "  # before a subquery that must not be worked out twice
     most_leaves: int = 30_000
+    most_steps: int = 1000
+    most_terms: int | None = None  # names and constants in one expression
+    longest_name: int | None = None
     number: Callable[[float], str] = _double
     threshold: Callable[[float], str] = _double
     name: Callable[[str], str] = _NAME
     text: Callable[[str], str] = _TEXT
 
+    def call(self, function: str, *arguments: object) -> str:
+        name = self.functions.get(function, function)
+        if name == "||":
+            return f"({' || '.join(map(str, arguments))})"
+        return f"{name}({', '.join(map(str, arguments))})"
+
 
 DIALECTS = {
     "sqlite": Dialect(
         "SQLite",
-        "REAL",
-        "TEXT",
-        "round((julianday({}) - 2440587.5) * 86400000) / 86400000.0",
         Join.JSON,
+        "REAL",
+        "CAST({0} AS TEXT)",
+        "CASE WHEN typeof({0}) IN ('integer', 'real') THEN CAST({0} AS REAL) END",
+        # The comparison turns text into a number only if all of it is one.
+        "CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
+        functions={"concat": "||"},
         barrier=" LIMIT -1 OFFSET 0",
-        blank_as_null="NULLIF({}, '')",  # it would take an empty text for 0
         threshold=_sqlite_double,
     ),
     "duckdb": Dialect(
         "DuckDB",
-        "DOUBLE",
-        "VARCHAR",
-        "epoch(CAST({} AS TIMESTAMP)) / 86400",
         Join.WHOLE_ROW,
+        "DOUBLE",
+        "CAST({0} AS VARCHAR)",
+        "CASE WHEN typeof({0}) <> 'VARCHAR' THEN TRY_CAST({0} AS DOUBLE) END",
+        "TRY_CAST(replace({0}, '_', '?') AS DOUBLE)",
         whole_row="csdesk_case",
     ),
     "postgresql": Dialect(
         "PostgreSQL",
-        "float8",
-        "text",
-        "extract(epoch FROM CAST({} AS timestamp))::float8 / 86400",
         Join.LATERAL,
+        "float8",
+        "CAST({0} AS text)",
+        f"CASE WHEN pg_typeof({{0}})::text !~ 'text|char' AND {{0}}::text ~ '{_PLAIN}' "
+        "THEN {0}::text::float8 END",
+        f"CASE WHEN {{0}} ~ '{_PLAIN}' THEN CAST({{0}} AS float8) END",
+        position="strpos({0}, {1})",
         barrier=" OFFSET 0",
         number=lambda value: f"{_double(value)}::float8",
     ),
+    "mysql": Dialect(
+        "MySQL or MariaDB",
+        Join.STEPWISE,
+        "DOUBLE",
+        "CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin",
+        f"CASE WHEN collation({{0}}) = 'binary' AND {{0}} REGEXP '{_PLAIN}' "
+        "THEN CAST(CAST({0} AS CHAR) AS DOUBLE) END",
+        f"CASE WHEN {{0}} REGEXP '{_PLAIN}' THEN CAST({{0}} AS DOUBLE) END",
+        functions={"length": "char_length"},
+        step=_json_table,
+        once="",
+        most_steps=60,  # a join has at most 61 tables
+        name=partial(_quote, "`"),
+        text=_mysql_text,
+    ),
+    "sqlserver": Dialect(
+        "SQL Server",
+        Join.STEPWISE,
+        "float",
+        "CAST({0} AS nvarchar(4000)) COLLATE Latin1_General_100_BIN2",
+        "CASE WHEN CAST({0} AS nvarchar(4000)) <> N'' THEN TRY_CAST({0} AS float) END",
+        "CASE WHEN {0} <> N'' THEN TRY_CAST({0} AS float) END",
+        as_date_text="CONVERT(nvarchar(4000), {0}, 121) COLLATE Latin1_General_100_BIN2",
+        position="charindex({1}, {0})",
+        functions={"ln": "log", "pow": "power", "length": "len", "substr": "substring"},
+        has_booleans=False,
+        row_order="ORDER BY {0}",  # its rows have no order, and are numbered twice
+        once="",
+        most_leaves=10_000,
+        most_terms=65_535,
+        longest_name=128,
+        name=lambda name: f"[{name.replace(']', ']]')}]",
+        text=lambda text: f"N{_TEXT(text)}",
+    ),
     "spark": Dialect(
         "Spark SQL",
-        "DOUBLE",
-        "STRING",
-        "timestampdiff(MILLISECOND, TIMESTAMP_NTZ'1970-01-01', CAST({} AS TIMESTAMP_NTZ))"
-        " / 86400000e0",
         Join.WHOLE_ROW,
+        "DOUBLE",
+        "CAST({0} AS STRING)",
+        "CASE WHEN typeof({0}) IN ('double', 'int', 'bigint') THEN try_cast({0} AS DOUBLE) "
+        "WHEN typeof({0}) <> 'string' THEN try_cast(CAST({0} AS STRING) AS DOUBLE) END",
+        f"CASE WHEN {{0}} RLIKE '{_PLAIN}' THEN try_cast({{0}} AS DOUBLE) END",
+        as_zoned_text="CASE WHEN typeof({0}) = 'timestamp' "
+        "THEN date_format(CAST({0} AS TIMESTAMP), "
+        "'yyyy-MM-dd HH:mm:ss.SSSSSSxxx') ELSE CAST({0} AS STRING) END",
         whole_row="struct(csdesk_case.*)",
         row_order="ORDER BY monotonically_increasing_id()",
         once="",

@@ -10,9 +10,9 @@ POSITION = "csdesk_position"
 
 
 def write_queue(
-    queue: Queue, dialect: Dialect, source: str, scored: str, whens: str, chances: dict[str, str]
+    queue: Queue, dialect: Dialect, source: str, scored: str, whens: str, passed_on: dict[str, str]
 ) -> str:
-    """`scored` selects each numbered row's position, chances and values for the queue.
+    """`scored` selects each numbered row's position, outputs and values for the queue.
 
     Each row is repeated for each of its steps, so that one window can run over them all.
     """
@@ -28,7 +28,7 @@ def write_queue(
         f"{by_step('csdesk_step', places)}, {POSITION}{' DESC' * queue.later_first}, csdesk_step"
     )
     outputs = {"decision": f"CASE csdesk_action {whens} END"}
-    outputs |= {name: f"csdesk_decided.{step}" for name, step in chances.items()}
+    outputs |= {name: f"csdesk_decided.{step}" for name, step in passed_on.items()}
     return f"""WITH {NUMBERED} AS {dialect.once}(
   SELECT *, row_number() OVER ({dialect.row_order}) AS {POSITION} FROM {source}
 ), csdesk_scored AS {dialect.once}(
@@ -45,7 +45,7 @@ def write_queue(
       OVER (PARTITION BY {POSITION}) AS csdesk_taken
   FROM csdesk_queued
 ), csdesk_decided AS (
-  SELECT {POSITION}, {action} AS csdesk_action, {", ".join(chances.values())}
+  SELECT {POSITION}, {action} AS csdesk_action, {", ".join(passed_on.values())}
   FROM csdesk_stepped WHERE csdesk_step = 1
 )
 SELECT {NUMBERED}.*,

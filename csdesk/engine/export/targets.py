@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,15 +13,23 @@ from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure, listing
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.export.check import Agreement, compare, make_up_cases, typed_frame
+from csdesk.engine.export.check import (
+    Agreement,
+    compare,
+    describe_conversions,
+    explain,
+)
 from csdesk.engine.export.engines import TABLE, Engine, find_engine
 from csdesk.engine.export.pmml import write_pmml
 from csdesk.engine.export.program import BY_CUTOFFS, LIMIT_NOT_CARRIED, Program
 from csdesk.engine.export.python import write_python
+from csdesk.engine.export.samples import Sample, make_up_cases, select_rows
 from csdesk.engine.export.sql import write_sql
 from csdesk.engine.export.sql_dialects import DIALECTS
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import Policy
+
+_MOST_ROWS_IN_A_WORKBOOK = 2000
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,11 @@ class Target:
     suffix: str
     most_leaves: int
     repeats_trees: bool = True  # for each class, when there are more than two
+
+    @property
+    def engine(self) -> str:
+        """What it is checked in."""
+        return {"excel": "LibreOffice", "mysql": "MariaDB"}.get(self.key, self.title)
 
     @property
     def sees_batches(self) -> bool:
@@ -45,6 +59,7 @@ TARGETS = {
     for each in (
         *(Target(key, each.title, ".sql", each.most_leaves) for key, each in DIALECTS.items()),
         Target("python", "Python", ".py", 500_000, repeats_trees=False),
+        Target("excel", "Excel", ".xlsx", 4000, repeats_trees=False),
         Target("onnx", "ONNX", ".onnx", 2_000_000, repeats_trees=False),
         Target("pmml", "PMML", ".pmml", 100_000),
     )
@@ -52,31 +67,62 @@ TARGETS = {
 
 
 def export_model(
-    model: Model, target: Target, path: Path, table_name: str, cases: Table | None, runner: Runner
+    model: Model,
+    target: Target,
+    path: Path,
+    table_name: str,
+    cases: Table | None,
+    runner: Runner,
+    must_match: bool = True,
 ) -> tuple[Agreement | None, list[Finding]]:
-    """With no cases, it is checked on made-up ones. An export that disagrees is not written."""
+    """With no cases, it is checked on made-up ones. An export that disagrees is not written.
+
+    Unless it must match, misreading the given cases is only a warning, if made-up ones pass.
+    """
     program = Program(model, target.sees_batches)
     if reason := why_too_large(model, target):
         raise InputError(reason)
     _check_names(program, target, table_name)
     runner.report(f"Writing {target.title}", 0.0)
-    content = _write(program, target, table_name)
-    agreement = None
+    content, agreement, findings = (
+        write_export(program, target, table_name),
+        None,
+        [_report_unchecked(target)],
+    )
     if engine := find_engine(target.key):
-        runner.report(f"Checking it in {target.title}", 0.0)
-        cases = cases or make_up_cases(model)
-        for_engine = content if table_name == TABLE else _write(program, target, TABLE)
-        result = _run(engine, target, for_engine, cases)
-        _check_outputs(program, target, result)
-        agreement = compare(model, cases, result, runner, target.is_exact_for(model.policy))
-    findings = [_report(agreement, target, cases, model.policy)]
-    if agreement and not agreement.is_whole:
-        raise InputError(
-            f"{findings[0].message} It was not written. Are labels spelled as in training?"
-        )
+        runner.report(f"Checking it in {target.engine}", 0.0)
+        check = partial(_check, program, target, engine, runner)
+        agreement, findings = check(cases)
+        if not agreement.is_whole and (must_match or not check(None)[0].is_whole):
+            raise InputError(f"{findings[0].message} It was not written.")
     runner.stop_if_cancelled()
     write_bytes(content, path)
     return agreement, [*findings, *_report_limits(model.policy, target)]
+
+
+def _check(
+    program: Program, target: Target, engine: Engine, runner: Runner, cases: Table | None
+) -> tuple[Agreement, list[Finding]]:
+    model, is_workbook = program.model, target.key == "excel"
+    cases = cases or make_up_cases(model, is_rounded=is_workbook)
+    if is_workbook:
+        cases = select_rows(model, cases, slice(_MOST_ROWS_IN_A_WORKBOOK))
+    with tempfile.TemporaryDirectory() as folder:
+        file, sample = Path(folder, f"export{target.suffix}"), Sample(cases, Path(folder))
+        file.write_bytes(write_export(program, target, TABLE, sample))
+        try:
+            result = engine(file, sample)
+        except Exception as error:  # each engine has errors of its own
+            raise InputError(
+                f"{target.engine} could not run the export: {str(error)[:300]}"
+            ) from error
+    _check_outputs(program, target, result)
+    agreement = compare(model, cases, result, runner, target.is_exact_for(model.policy))
+    finding = _report(agreement, target, cases, model.policy)
+    if not agreement.is_whole:
+        message = f"{finding.message} {explain(model, cases, result, program.flags, agreement)}"
+        finding = Finding("export_differs", Severity.WARNING, message)
+    return agreement, [finding, *describe_conversions(cases, target.key in ("onnx", "pmml"))]
 
 
 def _report_limits(policy: Policy, target: Target) -> Iterator[Finding]:
@@ -112,7 +158,7 @@ def why_too_large(model: Model, target: Target) -> str:
 
 def _check_names(program: Program, target: Target, table_name: str) -> None:
     taken = {"decision", *program.outputs} & {each.spec.name for each in program.inputs}
-    if taken and target.key != "python":
+    if taken and target.key not in ("python", "excel"):
         raise InputError(
             f"The model reads {listing(taken)}, the name of an output. "
             "Rename the column and train again."
@@ -121,27 +167,24 @@ def _check_names(program: Program, target: Target, table_name: str) -> None:
         raise InputError("The table needs a name.")
 
 
-def _run(engine: Engine, target: Target, content: bytes, cases: Table) -> pd.DataFrame:
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, f"export{target.suffix}")
-        file.write_bytes(content)
-        try:
-            return engine(file, typed_frame(cases))
-        except Exception as error:  # each engine has errors of its own
-            message = f"{target.title} could not run the export: {str(error)[:300]}"
-            raise InputError(message) from error
-
-
 def _check_outputs(program: Program, target: Target, result: pd.DataFrame) -> None:
     """PostgreSQL cuts long names short, and DuckDB renames one that repeats in any case."""
-    if lost := [name for name in ("decision", *program.outputs) if name not in result]:
+    if lost := [
+        name for name in ("decision", *program.outputs, program.flags) if name not in result
+    ]:
         raise InputError(
             f"{target.title} cannot call an output {listing(lost)}. Shorten the class's name, or "
             "rename the column that is called so, and train again."
         )
 
 
-def _write(program: Program, target: Target, table_name: str) -> bytes:
+def write_export(
+    program: Program, target: Target, table_name: str, sample: Sample | None = None
+) -> bytes:
+    if target.key == "excel":
+        from csdesk.engine.export.excel import write_excel  # slow to import
+
+        return write_excel(program, sample.pasted() if sample else ())
     if target.key in DIALECTS:
         return write_sql(program, DIALECTS[target.key], table_name)
     if target.key == "onnx":
@@ -151,14 +194,19 @@ def _write(program: Program, target: Target, table_name: str) -> bytes:
     return write_pmml(program) if target.key == "pmml" else write_python(program)
 
 
-def _report(
-    agreement: Agreement | None, target: Target, cases: Table | None, policy: Policy
-) -> Finding:
-    if not (agreement and cases):
-        message = f"It was not checked: no engine for {target.title} is installed here."
-        return Finding("export_unchecked", Severity.WARNING, message)
+def _report_unchecked(target: Target) -> Finding:
+    message = f"It was not checked: no engine for {target.title} is installed here."
+    if target.key == "sqlserver":
+        message = (
+            "It was not checked in SQL Server, which csdesk cannot run. It keeps to that engine's "
+            "documented limits. Compare it with a scored file before you rely on it."
+        )
+    return Finding("export_unchecked", Severity.WARNING, message)
+
+
+def _report(agreement: Agreement, target: Target, cases: Table, policy: Policy) -> Finding:
     message = (
-        f"Checked in {target.title} on {cases.name}: {figure(agreement.matching)} of "
+        f"Checked in {target.engine} on {cases.name}: {figure(agreement.matching)} of "
         f"{figure(agreement.rows)} decisions match, and chances differ by "
         f"{figure(agreement.greatest_gap, '.0e')} at most."
     )

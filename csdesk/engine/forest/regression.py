@@ -1,5 +1,6 @@
 """A small regression forest. scikit-learn grows its trees, and the flat forest holds them."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +14,7 @@ from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 from csdesk.engine.forest.grow import draw_bootstrap
 from csdesk.engine.forest.predict import add_scores
 from csdesk.engine.forest.random import seed_trees
-from csdesk.engine.forest.sklearn_trees import as_double_threshold
+from csdesk.engine.forest.sklearn_trees import SingleInputs, as_double_threshold
 
 TREES = 30
 _MOST_LEAVES = 40
@@ -34,7 +35,9 @@ def grow_regression(cases: Cases, level_counts: Ints, targets: Floats, runner: R
         at: _rank_levels(cases.matrix[:, at], int(level_counts[at]), targets)
         for at in np.flatnonzero(level_counts).tolist()
     }
-    counts = _draw(cases)
+    counts, order = _draw(cases), cases.feature_order
+    placed = {at: ranks[each] for at, each in enumerate(order.tolist()) if each in ranks}
+    inputs = SingleInputs(_ranked(cases.matrix.copy(), ranks), order)
 
     def grow(share: float, tree: int) -> Forest:
         rows = np.flatnonzero(counts[:, tree])
@@ -45,8 +48,9 @@ def grow_regression(cases: Cases, level_counts: Ints, targets: Floats, runner: R
             random_state=tree,
         )
         weights = counts[rows, tree] * cases.weights[rows]
-        fitted.fit(_ranked(cases.matrix[rows], ranks), targets[rows], weights)
-        return _flatten(fitted.tree_, ranks)
+        fitted.fit(inputs.matrix[rows], targets[rows], weights)
+        flat = _flatten(fitted.tree_, placed)
+        return replace(flat, splits=inputs.restore(flat.splits))
 
     def assemble(share: float) -> Forest:
         trees = Assembly(TREES)
@@ -90,8 +94,7 @@ def _rank_levels(codes: Floats, levels: int, targets: Floats) -> Floats:
 def _ranked(matrix: Floats, ranks: dict[int, Floats]) -> Floats:
     for at, own in ranks.items():
         matrix[:, at] = np.append(own, np.nan)[np.nan_to_num(matrix[:, at], nan=-1).astype(int)]
-    largest = np.finfo(np.float32).max
-    return np.asarray(matrix.clip(-largest, largest))
+    return matrix
 
 
 def _flatten(tree: Any, ranks: dict[int, Floats]) -> Forest:

@@ -6,12 +6,45 @@ from typing import Any
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Counts, Floats
+from csdesk.engine.base.arrays import Counts, Floats, Ints
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 from csdesk.engine.forest.random import Random
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.forest.training_rows import TrainingRows
+
+_KEPT_APART = 0.9  # of a column's distinct values
+_LEAST_GAP = 1e-7  # which scikit-learn will split at
+
+
+class SingleInputs:
+    """A matrix in scikit-learn's single precision, and in a given order of columns.
+
+    A column whose values that would run together is given as ranks.
+    """
+
+    def __init__(self, matrix: Floats, order: Ints) -> None:
+        self.matrix, self._order = np.empty(matrix.shape, np.float32, order="F"), order
+        self._ranked: dict[int, Floats] = {}
+        largest = np.finfo(np.float32).max
+        for at, values in enumerate(matrix[:, each] for each in order):
+            distinct = np.unique(values[~np.isnan(values)])
+            gaps = np.diff(distinct.clip(-largest, largest).astype(np.float32).astype(np.float64))
+            if (gaps > _LEAST_GAP).sum() < _KEPT_APART * len(gaps):
+                self._ranked[at] = distinct
+                values = np.where(np.isnan(values), np.nan, distinct.searchsorted(values))
+            self.matrix[:, at] = values.clip(-largest, largest)
+
+    def restore(self, splits: Splits) -> Splits:
+        """Splits on this matrix, as splits on the original."""
+        threshold = splits.threshold.copy()
+        for at, distinct in self._ranked.items():
+            nodes = (splits.feature == at) & (splits.threshold < len(distinct) - 1)
+            low, high = (distinct[threshold[nodes].astype(np.int64) + each] for each in (0, 1))
+            threshold[(splits.feature == at) & ~nodes] = np.finfo(np.float64).max
+            threshold[nodes] = np.minimum(low / 2 + high / 2, np.nextafter(high, -np.inf))
+        feature = np.append(self._order, LEAF)[splits.feature].astype(np.int32)
+        return splits._replace(feature=feature, threshold=threshold)
 
 
 class SklearnGrower:
@@ -20,10 +53,9 @@ class SklearnGrower:
         from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier  # slow to import
 
         is_extra = settings.kind is Kind.EXTRA_TREES
-        largest = np.finfo(np.float32).max
         self._learner = ExtraTreeClassifier if is_extra else DecisionTreeClassifier
         self._rows, self._settings = rows, settings
-        self._matrix = np.clip(rows.matrix, -largest, largest).astype(np.float32, order="F")
+        self._inputs = SingleInputs(rows.matrix, rows.feature_order)
 
     def __call__(self, counts: Counts, random: Random) -> Forest:
         rows, settings = self._rows, self._settings
@@ -33,9 +65,12 @@ class SklearnGrower:
             max_depth=settings.max_depth,
             min_samples_leaf=settings.min_leaf,
             random_state=int(random[0]) % 2**32,
-        ).fit(self._matrix, rows.outcomes, counts * rows.steering_weights)
+        ).fit(self._inputs.matrix, rows.outcomes, counts * rows.steering_weights)
         forest = convert_trees([tree], len(rows.class_weights))
-        return replace(forest, class_weights=forest.class_weights / rows.class_weights)
+        splits = self._inputs.restore(forest.splits)
+        return replace(
+            forest, splits=splits, class_weights=forest.class_weights / rows.class_weights
+        )
 
 
 def convert_trees(trees: Sequence[Any], classes: int) -> Forest:

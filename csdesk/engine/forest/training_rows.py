@@ -19,6 +19,7 @@ class TrainingRows:
     outcomes: Ints
     weights: Floats  # with a mean of 1, so that smoothing adds one row whatever their scale
     class_weights: Floats
+    feature_order: Ints  # in which the features are drawn from
 
     @cached_property
     def steering_weights(self) -> Floats:
@@ -36,4 +37,6 @@ def training_rows(dataset: Dataset, settings: ForestSettings) -> TrainingRows:
     train = dataset.train
     levels = np.array([len(each.levels) for each in dataset.features])
     weights = train.weights / train.weights.mean()
-    return TrainingRows(train.matrix, levels, train.outcomes, weights, class_weights)
+    return TrainingRows(
+        train.matrix, levels, train.outcomes, weights, class_weights, train.feature_order
+    )

@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from csdesk.engine.base.arrays import Floats
+import numpy as np
+
+from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.checks.validity import check_assumptions, check_cells
@@ -11,12 +13,16 @@ from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Encoded, Feature, encode
+from csdesk.engine.data.flags import flag_column
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibration, calibrated
 from csdesk.engine.model.policy import Choice, Claims, Decisions, Policy
+
+_BY_CHANCE = 0.001
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +89,24 @@ class Model:
         own = self.policy.decide(
             probabilities, self.policy.values_of(table, encoded.matrix), choice
         )
-        flags = encoded.flags | own.flags
+        flags = encoded.flags | self.flag_values(table, encoded) | own.flags
         if (outside := self.predictor.shaping.rows_outside(table, self.predictor.target)).any():
             flags["outside the filter that chose the training rows"] = outside
         return replace(own, flags=flags)
+
+    def flag_values(self, table: Table, encoded: Encoded) -> dict[str, Bools]:
+        """The values that were read, but should not be trusted."""
+        own, flags = self.predictor, dict[str, Bools]()
+        spans = {each.spec.name: each.span for each in own.features} | dict(self.policy.spans)
+        for spec in (each for each in self.columns if each.type is not ColumnType.CATEGORY):
+            flags |= flag_column(table.column(spec.name), spec, spans.get(spec.name))
+        is_blank = np.isnan(encoded.matrix)
+        for at in np.flatnonzero(is_blank.all(axis=0)):
+            feature, usual = own.features[at], sum(each[-1] for each in own.profiles[at].shares)
+            usual /= np.sum(own.profiles[at].shares)
+            if feature.flag not in encoded.flags and usual**table.rows < _BY_CHANCE:
+                flags[f"no values in {feature.spec.name}"] = is_blank[:, at]
+        is_empty = np.asarray(is_blank.all(axis=1))
+        for lost in encoded.flags.values():
+            is_empty &= ~lost
+        return flags | ({"blank case": is_empty} if is_empty.any() else {})

@@ -12,6 +12,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.amounts import with_estimates
 from csdesk.engine.costs.rule import TIE_TOLERANCE, UNDECIDED, CostRule, tie_margins
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.encoding import Span
 from csdesk.engine.data.formula import Amount, Values, Variable
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.model.allocation.problem import Problem
@@ -92,6 +93,7 @@ class Policy:
     cutoffs: tuple[float, ...] = ()
     # The deciles on the training rows of what the formulas read, to tell an unusual amount by.
     deciles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
+    spans: Mapping[str, Span] = field(default_factory=dict)  # of the columns, on those rows
 
     @property
     def has_budget(self) -> bool:

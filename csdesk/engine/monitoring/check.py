@@ -257,11 +257,12 @@ def _measure_shifts(
     watch.add(encoded, weights if weights is not None and weights.any() else None)
     factors = population.factors if population and not is_sampled else np.ones(len(own.classes))
     order = rank_columns(saved.model, saved.card.worth)
+    flags = encoded.flags | saved.model.flag_values(table.take(rows), encoded)
     flagged = (
         Finding(
             "flagged_rows", Severity.WARNING, f"Flagged {count(int(each.sum()), 'row')}: {flag}."
         )
-        for flag, each in encoded.flags.items()
+        for flag, each in flags.items()
         if each.any()
     )
     return sorted(watch.shifts(factors), key=lambda each: order.index(each.column)), [

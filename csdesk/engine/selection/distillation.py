@@ -65,7 +65,7 @@ class Teacher:
         real = real_examples(dataset.train, len(dataset.classes))
         is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in dataset.features])
         rows = _rows_to_make_up(*real.chances.shape)
-        starts, matrix = make_up_rows(self._forest, real.matrix, is_category, rows, self._seed)
+        starts, matrix = make_up_rows(self._forest, dataset.train, is_category, rows, self._seed)
         made_up = Examples(matrix, self.predict(matrix), real.weights[starts])
         return Examples(*map(np.concatenate, zip(real, made_up, strict=True)))
 

@@ -123,6 +123,7 @@ def unpack_model(entry: schema.Model, members: Members) -> Model:
         stored.batch,
         stored.cutoffs,
         stored.deciles,
+        stored.spans,
     )
     check_policy(policy, predictor.classes)
     return Model(predictor, policy)

@@ -175,7 +175,7 @@ def _unpack_table(entry: schema.Table, members: Members, folder: str, runner: Ru
         dates = DateOrder(spec.notation) if spec.type is ColumnType.DATE else None
         clues = Clues(spec.notation, spec, reading=replace(reading, dates=dates))
         column, _ = read_column(spec.name, as_cells(text), clues)
-        return column
+        return replace(column, spec=spec)
 
     columns = tuple(runner.map("Opening the table", read, range(len(specs))))
     lengths = {len(each.values) for each in columns}

@@ -23,12 +23,17 @@ class Column(Struct):
     type: ColumnType
     notation: str
     missing: Texts
+    units: Texts = ()
+    separator: str = ""
+    last_year: int = 2068
 
 
 class Feature(Struct):
     spec: Column
     levels: Texts
     part: Literal["", "weekday, 0 is Monday", "day of the year", "hour"]
+    spellings: Texts = ()
+    span: tuple[float, float] | None = None
 
 
 class Profile(Struct):
@@ -143,6 +148,7 @@ class Policy(Struct):
     batch: int | None = None
     cutoffs: Numbers = ()
     deciles: dict[str, Numbers] = field(default_factory=dict)
+    spans: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
 class Baseline(Struct):
@@ -280,6 +286,7 @@ class Reading(Struct):
     not_missing: Texts = ()
     exact_labels: bool = False
     types: tuple[tuple[str, ColumnType], ...] = ()
+    loose_labels: bool = False
 
 
 class Growing(Struct):

@@ -11,7 +11,7 @@ from csdesk.engine.base.arrays import Indices
 from csdesk.engine.costs.checks.validity import check_cells
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.tables.labels import EXACT, find_label
+from csdesk.engine.data.tables.labels import EXACT, LOOSE, find_label
 from csdesk.engine.data.tables.options import ColumnType, DateOrder
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
@@ -23,7 +23,7 @@ from csdesk.engine.model.policy import Policy
 _NOTATIONS = {
     ColumnType.NUMBER: (".", ","),
     ColumnType.DATE: tuple(DateOrder),
-    ColumnType.CATEGORY: ("", EXACT),
+    ColumnType.CATEGORY: ("", EXACT, LOOSE),
 }
 
 
@@ -65,7 +65,9 @@ def check_card(card: ModelCard, costs: CostTable) -> None:
 
 def check_specs(specs: Sequence[ColumnSpec]) -> None:
     are_known = all(each.notation in _NOTATIONS[each.type] for each in specs)
-    require(are_known, "a column has an unknown notation")
+    are_marks = all(each.separator in ("", *",.' /-") for each in specs)
+    are_years = all(1900 < each.last_year < 9999 for each in specs)
+    require(are_known and are_marks and are_years, "a column has an unknown notation")
 
 
 def check_forest(forest: Forest, features: Sequence[Feature]) -> None:

@@ -8,7 +8,10 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from csdesk.ui.preferences import preferences
 
-TABLE_PATTERNS = "*.csv *.tsv *.txt *.xlsx *.xlsm *.xls *.ods *.parquet *.arff *.gz *.zip"
+TABLE_PATTERNS = (
+    "*.csv *.tsv *.tab *.txt *.xlsx *.xlsm *.xls *.ods *.parquet *.arff *.sav *.zsav *.dta "
+    "*.sas7bdat *.xpt *.gz *.zip"
+)
 TABLES = f"Tables ({TABLE_PATTERNS})"
 CSV_FILES = "CSV files (*.csv)"
 TABLE_OUTPUTS = f"{CSV_FILES};;Excel workbooks (*.xlsx);;Parquet files (*.parquet)"

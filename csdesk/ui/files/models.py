@@ -13,8 +13,8 @@ from csdesk.engine.base.files import write_bytes
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.evaluation.card import ModelCard, best_that_fits
-from csdesk.engine.export.check import select_rows
 from csdesk.engine.export.engines import TABLE, find_engine
+from csdesk.engine.export.samples import select_rows
 from csdesk.engine.export.targets import TARGETS, Target, export_model, most_leaves, why_too_large
 from csdesk.engine.model.model import Model
 from csdesk.engine.pipeline.stages import package
@@ -39,6 +39,7 @@ Shown = SavedModel | Run
 _PURPOSES = {
     ".sql": "One query that adds the decision and the chances to a table in your database.",
     ".py": "One file that needs nothing but Python, to call or to run over a CSV file.",
+    ".xlsx": "A workbook with no macros. Paste in cases, and read their decisions.",
     ".onnx": "For ONNX Runtime, in nearly any programming language.",
     ".pmml": "For scoring servers that read PMML 4.4.",
 }
@@ -103,7 +104,9 @@ class ModelFiles:
             if isinstance(result, Run):
                 judged = result.assessment.predictions.cases
                 cases = select_rows(result.model, judged.table, judged.rows[:_MOST_ROWS_CHECKED])
-            _, findings = export_model(result.model, target, path, table_name, cases, runner)
+            _, findings = export_model(
+                result.model, target, path, table_name, cases, runner, must_match=False
+            )
             return findings
 
         kind = f"{target.title} (*{target.suffix})"
@@ -161,7 +164,7 @@ class ExportDialog(QDialog):
         target = self._target
         self.table.setEnabled(target.suffix == ".sql")
         check = (
-            "It will be run here and compared with csdesk."
+            f"It will be run here in {target.engine} and compared with csdesk."
             if find_engine(target.key)
             else "It cannot be checked: its engine is not installed here."
         )

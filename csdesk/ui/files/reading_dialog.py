@@ -16,30 +16,9 @@ from PySide6.QtWidgets import (
 )
 
 from csdesk.engine.data.summary import DECIMAL_MARKS, SEPARATORS
-from csdesk.engine.data.tables.options import DETECT, DateOrder, Reading
+from csdesk.engine.data.tables.options import DETECT, ENCODINGS, DateOrder, Reading
 from csdesk.ui.widgets.basics import accept_or_cancel, column, spin_box
 
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Western (1252)",
-    "mac_roman": "Western (Mac)",
-    "cp850": "Western (DOS)",
-    "cp1250": "Central European (1250)",
-    "iso8859_2": "Central European (ISO)",
-    "cp1251": "Cyrillic (1251)",
-    "koi8_r": "Cyrillic (KOI8-R)",
-    "cp1253": "Greek (1253)",
-    "cp1254": "Turkish (1254)",
-    "cp1255": "Hebrew (1255)",
-    "cp1256": "Arabic (1256)",
-    "cp1257": "Baltic (1257)",
-    "cp874": "Thai (874)",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Simplified Chinese (GB)",
-    "cp950": "Traditional Chinese (Big5)",
-    "cp949": "Korean (949)",
-}
 _HEADERS = ("Detect", "There is none", "On this line")
 _LAST_HEADER_LINE = 200
 
@@ -59,7 +38,7 @@ class ReadingDialog(QDialog):
         self._reading, self._detected, self._form = reading, detected, QFormLayout()
         self.choices: dict[str, QComboBox] = {}
         self._add_choice("Sheet", "sheet", {name: name for name in sheets})
-        self._add_choice("Encoding", "encoding", _ENCODINGS)
+        self._add_choice("Encoding", "encoding", ENCODINGS)
         self._add_choice("Separator", "separator", SEPARATORS)
         self._add_choice("Decimal mark", "decimal", DECIMAL_MARKS)
         self._add_choice("Order of dates", "dates", {order: order.value for order in DateOrder})
@@ -79,7 +58,9 @@ class ReadingDialog(QDialog):
         )
         self.exact_labels = QCheckBox("Keep labels apart that differ in case or spacing")
         self.exact_labels.setChecked(reading.exact_labels)
-        self.keep_all_rows = QCheckBox("Keep rows that look like totals or notes")
+        self.loose_labels = QCheckBox("Merge labels that differ only by punctuation")
+        self.loose_labels.setChecked(reading.loose_labels)
+        self.keep_all_rows = QCheckBox("Keep rows that look like totals, notes or headings")
         self.keep_all_rows.setChecked(reading.keep_all_rows)
         self._form.addRow("Header", self.header)
         self._form.addRow("Header line", self.header_line)
@@ -88,9 +69,8 @@ class ReadingDialog(QDialog):
 
         buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
         self.accepted.connect(lambda: then(self._chosen()))
-        self.setLayout(
-            column(self._form, self.exact_labels, self.keep_all_rows, buttons, margin=16)
-        )
+        switches = self.exact_labels, self.loose_labels, self.keep_all_rows
+        self.setLayout(column(self._form, *switches, buttons, margin=16))
 
     def _add_choice(self, title: str, field: str, names: Mapping[Any, str]) -> None:
         chosen, found = vars(self._reading)[field], vars(self._detected)[field]
@@ -115,6 +95,7 @@ class ReadingDialog(QDialog):
             missing=words(self.missing),
             not_missing=words(self.not_missing),
             exact_labels=self.exact_labels.isChecked(),
+            loose_labels=self.loose_labels.isChecked(),
         )
         # Types are set by name, and these can change the names.
         renames = any(

@@ -8,7 +8,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.roles import Roles, suggest_roles
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.options import DETECT, Reading
-from csdesk.engine.data.tables.reading import read_table
+from csdesk.engine.data.tables.reading import read_again, read_table
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.examples.catalogue import Example
 from csdesk.engine.examples.tables import load_example
@@ -49,13 +49,17 @@ class TableFiles:
 
     def read_again(self, reading: Reading) -> None:
         """The project's table, with the roles and costs kept."""
-        origin = self._state.data.table.origin if self._state.data else None
-        if isinstance(origin, Path) and not origin.exists():
-            self._transfers.refuse(
-                f"Reading the table in another way needs its file, and {origin} is gone. Choose "
-                "File > Replace the data to say where it is now."
-            )
-        elif origin:
+        if not (data := self._state.data):
+            return
+        table, origin = data.table, data.table.origin
+
+        def from_cells(runner: Runner) -> tuple[Table, Roles]:
+            again = read_again(table, reading, runner)
+            return again, suggest_roles(again)
+
+        if origin is None or (isinstance(origin, Path) and not origin.exists()):
+            self._transfers.read(from_cells, lambda loaded: self._state.replace_table(*loaded))
+        else:
             self._replace(origin, reading)
 
     def ask_for_test_table(self) -> None:

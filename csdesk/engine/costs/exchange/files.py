@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from csdesk.engine.base.files import write_bytes
@@ -19,11 +21,14 @@ from csdesk.engine.costs.exchange.notation import localise, standardise
 from csdesk.engine.costs.exchange.orientation import note_orientation
 from csdesk.engine.costs.table import SPEND, Accounting, CostTable
 from csdesk.engine.data.formula import try_formula
+from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.formats.any_format import read_grid
 from csdesk.engine.data.tables.formats.grid import Grid
 from csdesk.engine.data.tables.guarding import guard, unguard
-from csdesk.engine.data.tables.labels import find_label, label_key
+from csdesk.engine.data.tables.labels import find_label, is_missing_label, label_key
 from csdesk.engine.data.tables.options import Reading
+from csdesk.engine.data.tables.quantities import PLAIN, read_quantities
+from csdesk.engine.data.tables.total_row import is_total_label
 
 RIGHT_ACTION_ROW = "right action"
 NO_CASHFLOW_COLUMN = "no cashflow"
@@ -32,6 +37,11 @@ WEKA_SUFFIX = ".cost"
 AS_TYPED = Reading(keep_all_rows=True)
 CORNER_WORDS = ("cost", "benefit")
 CORNER = re.compile(r"(?P<kind>cost|benefit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
+_REMARKS = re.compile(
+    r"(?i)(remar(k|que)|note|comment(aire|ario|o)?|description|explanation|source|reason|why"
+    r"|(be|an)merkung|kommentar|notiz|opmerking|nota|observaci[oó]n|uwagi)(e?s|en)?"
+)
+_PROSE = re.compile(r"^[^\[*/+(]*[^\W\d]{2} [^\W\d]{2}")
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 
 
@@ -61,14 +71,16 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
         )
     rows = [[unguard(cell.strip()) for cell in row] for row in grid.body.to_numpy().tolist()]
 
-    rows, assumptions = _part_assumptions(rows)
+    rows, assumptions = _part_assumptions(_without_remarks(outcomes, rows))
     rights = dict(zip(outcomes, _take_right_actions(rows), strict=False))
     marks = _take_column(NO_CASHFLOW_COLUMN, outcomes, rows)
     has_spend = len(outcomes) > 2 and not rights.get(find_label(SPEND, outcomes) or "")
     spend = _take_column(SPEND, outcomes, rows) if has_spend else []
     marks = marks or _take_column(NO_CASHFLOW_COLUMN, outcomes, rows)
 
+    rows = _without_totals(outcomes, rows, spend, marks)
     typed = [*(cell for row in rows for cell in row[1:]), *spend, *assumptions.values()]
+    typed = ["" if is_missing_label(each.lower()) else each for each in typed]  # n/a is no formula
     texts = iter(standardise(typed, grid.separator == ","))
     table = CostTable(
         actions=tuple(row[0] for row in rows),
@@ -83,6 +95,42 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
     marked = [row[0] for row, mark in zip(rows, marks, strict=False) if _is_marked(mark)]
     table = reduce(mark_no_cashflow, marked, replace(table, right_actions=right_actions))
     return note_orientation(table, grid.titles)
+
+
+def _without_remarks(outcomes: list[str], rows: Rows) -> Rows:
+    """Remove the columns that are headed as remarks, or that hold only sentences."""
+    for at in reversed(range(len(outcomes))):
+        filled = [
+            row[at + 1] for row in rows if row[at + 1] and label_key(row[0]) != RIGHT_ACTION_ROW
+        ]
+        are_words = [not try_formula(each) and bool(_PROSE.search(each)) for each in filled]
+        is_titled = _REMARKS.fullmatch(outcomes[at]) and (
+            not filled or not all(re.match(r"\W*\d", each) for each in filled)
+        )
+        if len(outcomes) > 2 and (is_titled or (filled and all(are_words))):
+            del outcomes[at]
+            rows = [[*row[: at + 1], *row[at + 2 :]] for row in rows]
+    return rows
+
+
+def _without_totals(outcomes: list[str], rows: Rows, *beside: list[str]) -> Rows:
+    """Remove a last row or column that is called a total and adds up the others."""
+    if len(rows) > 2 and _is_total(rows[-1][0], list(zip(*rows, strict=True))[1:]):
+        rows = rows[:-1]
+        for cells in beside:
+            del cells[len(rows) :]
+    if len(outcomes) > 2 and _is_total(outcomes[-1], [row[1:] for row in rows]):
+        outcomes.pop()
+        rows = [row[:-1] for row in rows]
+    return rows
+
+
+def _is_total(title: str, lines: Sequence[Sequence[str]]) -> bool:
+    def adds_up(cells: Sequence[str], mark: str) -> bool:
+        values = read_quantities(as_cells(cells), mark, PLAIN).values
+        return bool(np.isclose(np.nansum(values[:-1]), values[-1]) or (not cells[-1]))
+
+    return is_total_label(title) and all(adds_up(each, ".") or adds_up(each, ",") for each in lines)
 
 
 def _part_assumptions(rows: Rows) -> tuple[Rows, dict[str, str]]:

@@ -10,7 +10,7 @@ import pandas as pd
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import decimal_mark, quote, with_marks
 from csdesk.engine.data.formula import TOKEN, try_formula
-from csdesk.engine.data.tables.numbers import read_numbers
+from csdesk.engine.data.tables.quantities import PLAIN, read_quantities
 
 # Names are matched only so that the digits and marks inside them are passed over.
 _PIECES = r"\[(?:[^\]]|\]\])*\] | [^\W\d]\w* | ; | (?P<number> [0-9]+ (?:[{marks}][0-9]+)+ )"
@@ -95,7 +95,7 @@ def _pieces(cell: str) -> re.Pattern[str]:
 
 def _read_each(texts: list[str]) -> dict[str, Readings]:
     series = pd.Series(texts, dtype="str")
-    by_mark = {mark: read_numbers(series, mark).tolist() for mark in ".,"}
+    by_mark = {mark: read_quantities(series, mark, PLAIN).values.tolist() for mark in ".,"}
     return {
         text: {mark: values[at] for mark, values in by_mark.items() if math.isfinite(values[at])}
         for at, text in enumerate(texts)

@@ -47,6 +47,14 @@ def matches(cells: Cells, pattern: str) -> Bools:
     return np.array(pc.match_substring_regex(arrow(cells), pattern), dtype=np.bool_)
 
 
+def extract(cells: Cells, pattern: str) -> dict[str, Cells]:
+    """What each named group matches in each cell, or else empty text."""
+    parts = pc.extract_regex(arrow(cells), pattern)
+    return {
+        each.name: as_cells(pc.struct_field(parts, each.name).fill_null("")) for each in parts.type
+    }
+
+
 def rewrite(cells: Cells, pattern: str, replacement: str) -> Cells:
     return as_cells(pc.replace_substring_regex(arrow(cells), pattern, replacement))
 

@@ -8,22 +8,39 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import count, listing, quote
 from csdesk.engine.data.tables.cells import Cells, matches, sample_of
-from csdesk.engine.data.tables.dates import looks_like_dates, read_dates
+from csdesk.engine.data.tables.dates import (
+    LAST_YEAR,
+    ZONED,
+    day_separator,
+    find_last_year,
+    has_zone,
+    looks_like_dates,
+    read_dates,
+)
 from csdesk.engine.data.tables.labels import (
     EXACT,
+    LOOSE,
     find_levels,
     find_spellings,
     marks_a_gap,
     match_levels,
 )
-from csdesk.engine.data.tables.numbers import currencies_in, looks_like_codes, read_numbers
+from csdesk.engine.data.tables.numbers import looks_like_codes, read_numbers
 from csdesk.engine.data.tables.options import DETECT, ColumnType, DateOrder, Reading
+from csdesk.engine.data.tables.quantities import (
+    PLAIN,
+    TRUTH,
+    guess_units,
+    is_currency_sign,
+    read_quantities,
+)
 from csdesk.engine.data.tables.table import Column, ColumnSpec
 
 # Up to this share of a column's distinct cells may be slips without turning it into text.
 _TOLERATED_SLIPS = 0.05
 _TELLING_SAMPLE = 100
 _FEWEST_VALUES_BESIDE_A_WORD = 4
+_MOST_CODES = 10
 
 Typed = tuple[Column, list[Finding]]
 
@@ -37,6 +54,7 @@ class Clues:
     type: ColumnType | None = None
     date_order: DateOrder | None = None  # as the user or the file's other columns settle it
     reading: Reading = DETECT
+    units: tuple[str, ...] | None = None  # if they have been guessed
 
 
 def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
@@ -59,25 +77,39 @@ def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
     if kind is ColumnType.DATE:
         return _as_dates(name, cells, clues)
     if kind is ColumnType.NUMBER:
-        spec = ColumnSpec(name, kind, clues.decimal_mark)
-        return _with_values(spec, cells, read_numbers(cells, clues.decimal_mark)), []
-    is_exact = clues.known.notation == EXACT if clues.known else clues.reading.exact_labels
-    spec = ColumnSpec(name, kind, EXACT if is_exact else "")
+        found = read_quantities(cells, clues.decimal_mark, _units(cells, clues))
+        spec = ColumnSpec(name, kind, clues.decimal_mark, (), found.units, found.thousands)
+        return _with_values(spec, cells, found.values), []
+    reading = clues.reading
+    wanted = EXACT if reading.exact_labels else LOOSE if reading.loose_labels else ""
+    spec = ColumnSpec(name, kind, clues.known.notation if clues.known else wanted)
     spellings = find_spellings(cells)
-    levels = find_levels(spellings, is_exact, clues.reading.not_missing)
-    codes, unknown = match_levels(spellings, levels, is_exact)
+    levels = find_levels(spellings, spec.notation, reading.not_missing)
+    codes, unknown = match_levels(spellings, levels, spec.notation)
     others = tuple(sorted(set(map(str.strip, spellings.distinct)) - {"", *levels}))
     return Column(spec, cells, codes, unknown, levels, others), []
 
 
-def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
+def _units(cells: Cells, clues: Clues) -> tuple[str, ...]:
+    if clues.known:
+        return (*clues.known.units, TRUTH) if clues.known.units else ()
+    return clues.units or (*guess_units(_filled_sample(cells)), TRUTH)
+
+
+def _filled_sample(cells: Cells) -> Cells:
     sample = sample_of(cells)
     filled = sample[~marks_a_gap(sample)]
     if len(filled) < _TELLING_SAMPLE and len(cells) > len(sample):
-        filled = sample_of(cells[~marks_a_gap(cells)])
+        return sample_of(cells[~marks_a_gap(cells)])
+    return filled
+
+
+def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
+    filled = _filled_sample(cells)
     if len(filled) and not matches(filled, r"\p{Nd}").any():
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
     is_unread = np.isnan(read_numbers(filled, clues.decimal_mark))
+    clues = replace(clues, units=guess_units(filled) if is_unread.any() else PLAIN)
     is_date = 2 * is_unread.sum() > len(filled) and looks_like_dates(filled[is_unread])
     kind = ColumnType.DATE if is_date else ColumnType.NUMBER
     column, findings = _read_as(kind, name, cells, clues)
@@ -98,11 +130,24 @@ def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
 
 
 def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
-    readings = read_dates(cells)
+    last_year = clues.known.last_year if clues.known else LAST_YEAR
+    readings, findings = read_dates(cells, last_year), []
     order, rivals = _choose_order(readings, clues)
-    column = _with_values(ColumnSpec(name, ColumnType.DATE, order), cells, readings[order])
+    days = readings[order]
+    if not clues.known and (last_year := find_last_year(name, cells, order, days)) != LAST_YEAR:
+        days = read_dates(cells, last_year)[order]
+        if not np.array_equal(days, readings[order], equal_nan=True):
+            message = (
+                f"Years of two digits in {quote(name)} were taken to be in the past. If they are "
+                "not, save them with four digits."
+            )
+            findings.append(Finding("past_years", Severity.NOTE, message, (name,)))
+    zones = np.unique(has_zone(cells)[~np.isnan(days)])
+    units = tuple(ZONED if each else "" for each in zones) or PLAIN
+    spec = ColumnSpec(name, ColumnType.DATE, order, (), units, day_separator(cells), last_year)
+    column = _with_values(spec, cells, days)
     if clues.reading.dates or clues.date_order is order:
-        return column, []
+        return column, findings
     for rival in rivals:
         doubtful = ~np.isclose(readings[order], readings[rival], rtol=0, equal_nan=True)
         if doubtful.any():
@@ -110,8 +155,9 @@ def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
                 f"Dates in {quote(name)} such as {quote(cells[doubtful].iloc[0])} are ambiguous "
                 f"and were read as {order}. If they are {rival}, set the order of dates (--dates)."
             )
-            return column, [Finding("ambiguous_dates", Severity.WARNING, message, (name,))]
-    return column, []
+            findings.append(Finding("ambiguous_dates", Severity.WARNING, message, (name,)))
+            break
+    return column, findings
 
 
 def _choose_order(
@@ -167,7 +213,10 @@ def _share_of_slips(column: Column) -> float:
     values = len(column.distinct_values())
     # One word among many figures says "not known" in some language.
     is_one_word = len(slips) == 1 and not any(map(str.isdigit, slips[0]))
-    if is_one_word and values >= _FEWEST_VALUES_BESIDE_A_WORD:
+    # But beside a few codes, a common word is one more of them.
+    are_codes = values <= _MOST_CODES and not (column.distinct_values() % 1).any()
+    is_common = column.unreadable.sum() > max(2, _TOLERATED_SLIPS * len(column.values))
+    if is_one_word and values >= _FEWEST_VALUES_BESIDE_A_WORD and not (are_codes and is_common):
         return 0.0
     return len(slips) / (len(slips) + values)
 
@@ -183,11 +232,13 @@ def _report_slips(column: Column) -> list[Finding]:
         f"In {quote(column.name)}, {count(int(column.unreadable.sum()), 'cell')} could not be read "
         f"as a {column.type} and will count as missing, first {_first_slip(column)}."
     )
+    if len(column.distinct_values()) <= 2 * _MOST_CODES:
+        message += " To keep it as a category or a class, set the column's type (--type)."
     return [Finding("unreadable_cells", Severity.WARNING, message, (column.name,))]
 
 
 def _report_currencies(column: Column) -> list[Finding]:
-    signs = currencies_in(column.cells) if column.type is ColumnType.NUMBER else []
+    signs = list(filter(is_currency_sign, column.spec.units)) if column.spec.units[1:] else []
     if len(signs) < 2:
         return []
     message = f"{quote(column.name)} mixes {listing(signs)}. The amounts were not converted."

@@ -2,28 +2,33 @@
 
 import datetime
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute
 
-from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.data.tables.calendars import WORD, find_calendar
-from csdesk.engine.data.tables.cells import Cells, matches, sample_of
+from csdesk.engine.data.tables.cells import Cells, as_cells, extract, matches, sample_of
 from csdesk.engine.data.tables.numbers import in_ascii
 from csdesk.engine.data.tables.options import DateOrder
 
 SECONDS_PER_DAY = 86_400
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
-_SPREADSHEET_EPOCH = 25_569
-_FIRST_OLD_YEAR = 69  # 68 is 2068, as POSIX has it
+SERIAL_OF_1970 = 25_569
+LAST_YEAR = 2068  # as POSIX reads two digits
+ZONED = "UTC"
+_OLDEST_BIRTH = 1920  # an earlier year, such as 1900, more likely marks a gap
+_BIRTH = re.compile(r"birth|born|dob\b|geb|naiss|nacim|nasc|urodz|naroz|född|fødsel|рожд|生", re.I)
 _MOMENT = (
-    r"(?i)^\s*(?P<date>.{5,50}?)(?:[\sT,]+(?:at |um |à )?(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d(?:\.\d+)?))?[\s\x{202f}]*(?:(?P<half>[ap])\.? ?m\.?|uhr)?"
+    r"(?i)^\s*(?P<date>.{5,50}?)(?:(?:[\sT,]+(?:at |um |à )?|[:-])"
+    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?[\s\x{202f}]*(?:(?P<half>[ap])\.? ?m\.?|uhr)?"
     r"\s*(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?\s*$"
 )
+_ZONE = r"(?i)\d[:.]\d\d.*(z|utc|gmt|[+-]\d\d(:?\d\d)?)\s*$"
+_DAY_AND_MONTH = r"^\s*\d\d?(?P<mark>[/.-])\d\d?[/.-]\d\d"
 _SHAPE = r"\p{Nd}.*\P{Nd}.*\p{Nd}{2}|\p{Nd}{4}\P{Nd}+\p{Nd}|\pL.*\p{Nd}{4}"
 _IN_DIGITS = re.compile(r"\d+([-/. ]) ?\d+\1 ?\d+\.?|\d{4}-\d\d|\d\d/\d{4}")
 _PUNCTUATION = re.compile(r"[\w\s,./'-]+")
@@ -37,32 +42,70 @@ def looks_like_dates(cells: Cells) -> bool:
     return any(np.isfinite(days).mean() > 0.5 for days in read_dates(sample).values())
 
 
-def read_dates(cells: Cells) -> dict[DateOrder, Floats]:
+def read_dates(cells: Cells, last_year: int = LAST_YEAR) -> dict[DateOrder, Floats]:
     """Each cell's moment in each order, or NaN where it has none. Zones are moved to UTC."""
     positions, distinct = pd.factorize(cells)
-    parts = pyarrow.compute.extract_regex(pa.array(distinct.array), _MOMENT)
+    parts = extract(as_cells(distinct), _MOMENT)
+    # In "Tuesday 05.01.21", what looks like a time is the date.
+    is_cut = (parts["hour"] != "") & ~matches(parts["date"], r"\p{Nd}\P{Nd}.*\p{Nd}|\p{Nd}{4}")
+    parts = {name: each.mask(is_cut, "") for name, each in parts.items()}
+    parts["date"] = parts["date"].mask(is_cut, as_cells(distinct).str.strip().str[:50])
+    zone = 60 * digits_or_zero(parts["hours"]) + digits_or_zero(parts["minutes"])
+    seconds = clock_seconds(parts) - 60 * np.where(parts["sign"] == "-", -zone, zone)
+    for name, most in (("hour", 25), ("minute", 60), ("second", 61)):
+        seconds[digits_or_zero(parts[name]) >= most] = np.nan
 
-    def text(name: str) -> Cells:
-        return pd.Series(pyarrow.compute.struct_field(parts, name).fill_null(""), dtype="str")
-
-    def number(name: str) -> Floats:
-        return np.asarray(text(name).replace("", "0").astype(float))
-
-    hour, minute, second = map(number, ("hour", "minute", "second"))
-    half = text("half").str.lower()
-    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
-    zone = np.where(text("sign") == "-", -1, 1) * (60 * number("hours") + number("minutes"))
-    is_a_time = (hour <= 24) & (minute < 60) & (second < 61)
-    seconds = np.where(is_a_time, 60 * (60 * hour + minute - zone) + second, np.nan)
-
-    day_of_moment, spellings = pd.factorize(text("date"))
+    day_of_moment, spellings = pd.factorize(parts["date"])
     dates = [in_ascii(each).casefold() for each in spellings.tolist()]
     calendar = find_calendar(word for each in dates for word in WORD.findall(each))
-    days = np.array([_days(each, calendar) for each in dates]).reshape(-1, len(DateOrder))
+    days = np.array([_days(each, calendar, last_year) for each in dates]).reshape(
+        -1, len(DateOrder)
+    )
     moments = (days[day_of_moment] * SECONDS_PER_DAY + seconds[:, None]) / SECONDS_PER_DAY
     if (moments == moments[:, :1]).all():
         return dict.fromkeys(DateOrder, moments[:, 0].take(positions))
     return {order: moments[:, at].take(positions) for at, order in enumerate(DateOrder)}
+
+
+def clock_seconds(parts: Mapping[str, Cells]) -> Floats:
+    """From the hour, minute, second and half of the day that a pattern found."""
+    hour, minute, second = (digits_or_zero(parts[each]) for each in ("hour", "minute", "second"))
+    half = parts["half"].str.lower()
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
+    return np.asarray(60 * (60 * hour + minute) + second)
+
+
+def digits_or_zero(cells: Cells) -> Floats:
+    return np.asarray(cells.replace("", "0").str.replace(",", ".").astype(float))
+
+
+def has_zone(cells: Cells) -> Bools:
+    return matches(cells, _ZONE) & matches(cells, r"[\sT:]\d\d?[:.]\d\d")
+
+
+def day_separator(cells: Cells) -> str:
+    return str(max(extract(sample_of(cells), _DAY_AND_MONTH)["mark"], default=""))
+
+
+def find_last_year(name: str, cells: Cells, order: DateOrder, days: Floats) -> int:
+    """The latest year that two digits stand for, given the days as they were read by default."""
+    if np.isnan(days).all():
+        return LAST_YEAR
+    years, now = _years(days), datetime.date.today().year
+    if years[-1] > now:
+        past = _years(read_dates(cells, now)[order])
+        is_closer = np.ptp(past) < np.ptp(years) or years[0] > now + 10
+        if is_closer or _BIRTH.search(name):
+            years = past
+    oldest = years[years >= _OLDEST_BIRTH].min(initial=now)
+    if oldest > LAST_YEAR - 100:
+        return LAST_YEAR
+    return int(max(now, min(years[-1] + oldest + 100, 2 * oldest + 198) // 2))
+
+
+def _years(days: Floats) -> Ints:
+    moments = np.floor(days[~np.isnan(days)]).astype("datetime64[D]")
+    return np.unique(moments.astype("datetime64[Y]").astype(np.int64)) + 1970
 
 
 def iso_date(days: float) -> str:
@@ -70,10 +113,10 @@ def iso_date(days: float) -> str:
     return str(moment).removesuffix("T00:00:00")
 
 
-def _days(text: str, calendar: dict[str, int]) -> list[float]:
+def _days(text: str, calendar: dict[str, int], last_year: int) -> list[float]:
     """In each order. A bare number gets here only in a column that is known to hold dates."""
     if re.fullmatch(r"[1-7][0-9]{4}([.,][0-9]+)?", text):  # as a spreadsheet counts days
-        return [float(text.replace(",", ".")) - _SPREADSHEET_EPOCH] * len(DateOrder)
+        return [float(text.replace(",", ".")) - SERIAL_OF_1970] * len(DateOrder)
     text = re.sub("^([12][0-9]{3})([0-9]{2})([0-9]{2})$", r"\1-\2-\3", text)
     words = WORD.findall(text)
     numbers = re.findall("[0-9]+", text)
@@ -82,7 +125,7 @@ def _days(text: str, calendar: dict[str, int]) -> list[float]:
         return [np.nan] * len(DateOrder)
     # The last, since a weekday can be spelled as a month is: mar is also a Tuesday.
     months = [str(calendar[word]) for word in words if calendar[word]][-1:]
-    return [_count_days(*_arrange(numbers, months, order)) for order in DateOrder]
+    return [_count_days(*_arrange(numbers, months, order), last_year) for order in DateOrder]
 
 
 def _arrange(numbers: list[str], months: list[str], order: DateOrder) -> tuple[str, str, str]:
@@ -104,11 +147,11 @@ def _arrange(numbers: list[str], months: list[str], order: DateOrder) -> tuple[s
     return "", "", ""
 
 
-def _count_days(year: str, month: str, day: str) -> float:
+def _count_days(year: str, month: str, day: str, last_year: int) -> float:
     if len(year) in (2, 4) and len(month) <= 2 and len(day) <= 2:
         full_year = int(year)
         if len(year) == 2:
-            full_year += 1900 if full_year >= _FIRST_OLD_YEAR else 2000
+            full_year = last_year - (last_year - full_year) % 100
         with suppress(ValueError):
             return datetime.date(full_year, int(month), int(day)).toordinal() - _EPOCH
     return np.nan

@@ -1,8 +1,9 @@
 """Keeping a spreadsheet from running the text in a CSV file as a formula."""
 
 import numpy as np
+import pyarrow.compute as pc
 
-from csdesk.engine.data.tables.cells import Cells
+from csdesk.engine.data.tables.cells import Cells, arrow, rewrite
 from csdesk.engine.data.tables.numbers import read_numbers
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -14,6 +15,12 @@ def guard(cells: Cells) -> Cells:
     for decimal_mark in ".,":
         risky[risky] = np.isnan(read_numbers(cells[risky], decimal_mark))
     return cells.mask(risky, "'" + cells) if risky.any() else cells
+
+
+def unguard_cells(cells: Cells) -> Cells:
+    if not pc.any(pc.starts_with(arrow(cells), "'")).as_py():
+        return cells
+    return rewrite(cells, r"^'([=+@\t\r-])", r"\1")
 
 
 def unguard(cell: str) -> str:

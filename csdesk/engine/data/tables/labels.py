@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,23 @@ import pandas as pd
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.data.tables.cells import Cells, matches
+from csdesk.engine.data.tables.guarding import unguard
 
-EXACT = "exact"
+EXACT, LOOSE = "exact", "loose"
+# As databases, programs and spreadsheets in several languages write them.
+TRUTHS = {
+    word: value
+    for value, words in enumerate(
+        (
+            "false 0 0.0 no n f falsch faux falso onwaar falskt fałsz ложь",
+            "true 1 1.0 yes y t wahr vrai verdadero vero verdadeiro waar sant prawda истина",
+        )
+    )
+    for word in words.split()
+}
+_REGIONS = {"EMEA", "APAC", "APJ", "LATAM", "ANZ", "MENA"}
+# Not beside a digit, and a dash only inside a word, since 1.5 and A- mean something else without.
+_PUNCTUATION = re.compile(r"(?<!\d)[.,;:!'’\"](?!\d)|(?<=\d)[.,;:!]$|(?<=[^\W\d])[-_ ](?=[^\W\d])")
 
 # Spreadsheet errors are translated, but keep their shape.
 _SPREADSHEET_ERROR = (
@@ -42,6 +57,17 @@ def label_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def loose_key(text: str) -> str:
+    """Equal also for spellings that differ only by punctuation."""
+    key = label_key(text)
+    return key if is_missing_label(key) else _PUNCTUATION.sub("", key).strip() or key
+
+
+def key_for(notation: str) -> Callable[[str], str]:
+    keys: dict[str, Callable[[str], str]] = {EXACT: str.strip, LOOSE: loose_key}
+    return keys.get(notation, label_key)
+
+
 def find_label(label: str, known: Sequence[str]) -> str | None:
     """The known name that `label` spells, if there is exactly one."""
     if label in known:
@@ -61,7 +87,7 @@ def unique_name(wanted: str, taken: Collection[str]) -> str:
 def is_gap(cell: str) -> bool:
     """Whether a cell among numbers or dates says "no value" on purpose."""
     key = cell.strip().lower()
-    return key in _MISSING_AMONG_NUMBERS or _is_missing_label(key)
+    return key in _MISSING_AMONG_NUMBERS or is_missing_label(key)
 
 
 def marks_a_gap(cells: Cells) -> Bools:
@@ -70,9 +96,9 @@ def marks_a_gap(cells: Cells) -> Bools:
     return (keys.isin(_MISSING_AMONG_NUMBERS) | is_error).to_numpy()
 
 
-def find_levels(spellings: Spellings, is_exact: bool, kept: Sequence[str]) -> tuple[str, ...]:
+def find_levels(spellings: Spellings, notation: str, kept: Sequence[str]) -> tuple[str, ...]:
     """The distinct labels, sorted, each under its most frequent spelling."""
-    key_of = str.strip if is_exact else label_key
+    key_of = key_for(notation)
     counts: Counter[str] = Counter()
     frequencies = np.bincount(spellings.positions).tolist()
     for text, times in zip(spellings.distinct, frequencies, strict=True):
@@ -82,33 +108,35 @@ def find_levels(spellings: Spellings, is_exact: bool, kept: Sequence[str]) -> tu
         labels.setdefault(key_of(spelling), spelling)
     real = set(map(key_of, kept)) - {""}
     levels = [
-        label for key, label in labels.items() if key in real or not _is_missing_label(key.lower())
+        label for key, label in labels.items() if key in real or not is_missing_label(key.lower())
     ]
-    if labels.get(key_of("NA")) == "NA" and "NA" not in levels and _are_region_codes(levels):
+    gaps = set(labels.values()) - set(levels)
+    if "NA" in gaps and _are_region_codes(levels, has_other_marker=bool(gaps - {"NA", ""})):
         levels.append("NA")  # Namibia, or North America
     return tuple(sorted(levels))
 
 
 def match_levels(
-    spellings: Spellings, levels: Sequence[str], is_exact: bool
+    spellings: Spellings, levels: Sequence[str], notation: str
 ) -> tuple[Floats, Bools]:
     """Each cell's position in `levels` (NaN if none), and which cells hold some other label."""
-    key_of = str.strip if is_exact else label_key
+    key_of = key_for(notation)
     spelled = {level: at for at, level in enumerate(levels)}
     positions, texts = spellings
     codes = np.array([spelled.get(text, np.nan) for text in texts], dtype=np.float64)
     unknown = np.zeros(len(texts), np.bool_)
     if len(others := np.flatnonzero(np.isnan(codes))):
-        known = {key_of(level): at for level, at in spelled.items()}
+        known = {key_of(unguard(level)): at for level, at in spelled.items()}
+        known = _by_truth(levels) | known | {key_of(level): at for level, at in spelled.items()}
         by_number = _by_number(levels)
         for at in others:
             key = key_of(texts[at])
             codes[at] = known.get(key, by_number.get(_as_number(key), np.nan))
-            unknown[at] = np.isnan(codes[at]) and not _is_missing_label(key.lower())
+            unknown[at] = np.isnan(codes[at]) and not is_missing_label(key.lower())
     return codes.take(positions), unknown.take(positions)
 
 
-def _is_missing_label(key: str) -> bool:
+def is_missing_label(key: str) -> bool:
     return key in _MISSING or (key[:1] in "#e" and bool(re.fullmatch(_SPREADSHEET_ERROR, key)))
 
 
@@ -124,5 +152,17 @@ def _by_number(levels: Sequence[str]) -> dict[str, int]:
     return {number: at for at, number in enumerate(numbers) if number and times[number] == 1}
 
 
-def _are_region_codes(levels: list[str]) -> bool:
-    return len(levels) > 1 and all(re.fullmatch("[A-Z]{2}", level) for level in levels)
+def _by_truth(levels: Sequence[str]) -> dict[str, int]:
+    """Each word for true or false with its level, if the levels leave no doubt of that."""
+    truths = [TRUTHS.get(level.casefold()) for level in levels]
+    if len(levels) > 1 and not truths.count(0) == truths.count(1) == 1:
+        return {}
+    return {word: truths.index(value) for word, value in TRUTHS.items() if value in truths}
+
+
+def _are_region_codes(levels: list[str], has_other_marker: bool) -> bool:
+    longest = 6 if has_other_marker else 2
+    are_codes = len(levels) > 1 and all(
+        re.fullmatch(f"[A-Z]{{2,{longest}}}", each) for each in levels
+    )
+    return are_codes or any(each.upper() in _REGIONS for each in levels)

@@ -23,7 +23,7 @@ _CODES = (
     "AED|ARS|AUD|BRL|CAD|CHF|CLP|CNY|COP|CZK|DKK|EUR|GBP|HKD|HUF|IDR|ILS|INR|JPY|KRW|MXN|MYR|NGN|NOK"
     "|NZD|PHP|PLN|RMB|RON|RUB|SAR|SEK|SGD|THB|TRY|TWD|UAH|USD|VND|ZAR"
 )
-_CURRENCY = (
+CURRENCY = (
     rf"(?:US|AU|CA|HK|NZ|MX|NT|[ACRS])\$|\p{{Sc}}|{_CODES}|[kK]r\.?|S?Fr\.|Rs\.?|Rp|zł|Kč|Ft|lei|TL"
     "|руб\\.?|грн|лв\\.?|[円元원]"
 )
@@ -35,14 +35,18 @@ _OTHER_SIGNS = str.maketrans(
 
 def read_numbers(cells: Cells, decimal_mark: str) -> Floats:
     """Each cell's value, or NaN where it is not a finite number."""
-    values = _read_plain(cells) if decimal_mark == "." else None
+    values = read_plain(cells) if decimal_mark == "." else None
     if values is None:
         is_plain = matches(cells, f"^-?[0-9]+([{decimal_mark}][0-9]+)?$")
         values = np.empty(len(cells))
-        values[is_plain] = _read_plain(cells[is_plain].str.replace(",", "."))
+        values[is_plain] = read_plain(cells[is_plain].str.replace(",", "."))
         if not is_plain.all():
             positions, distinct = pd.factorize(cells[~is_plain])
             values[~is_plain] = _read_dressed(as_cells(distinct), decimal_mark)[positions]
+    return finite(values)
+
+
+def finite(values: Floats) -> Floats:
     return values if not np.isinf(values).any() else np.where(np.isinf(values), np.nan, values)
 
 
@@ -70,11 +74,6 @@ def looks_like_codes(cells: Cells, values: Floats) -> bool:
     return bool(matches(cells, r"^\s*(0[0-9]+|[0-9]{16,})\s*$").any())
 
 
-def currencies_in(cells: Cells) -> list[str]:
-    found = pc.extract_regex(arrow(sample_of(cells)), f"(?P<sign>{_CURRENCY})").drop_null()
-    return sorted({each["sign"] for each in found.to_pylist()})
-
-
 def in_ascii(text: str) -> str:
     """With the digits and signs of other scripts as ASCII's."""
     plain = unicodedata.normalize("NFKC", text) if not set(text) & set("¹²³½¼¾") else text
@@ -89,13 +88,15 @@ def _marks_that_read(marked: Cells) -> str:
     if marked.empty:
         return ""
     # The quick answer for the usual case, which matters with thousands of columns.
-    if _read_plain(marked) is not None and not matches(marked, _MAY_BE_THOUSANDS).all():
+    if read_plain(marked) is not None and not matches(marked, _MAY_BE_THOUSANDS).all():
         return "."
-    readable = {mark: np.isfinite(read_numbers(marked, mark)).sum() for mark in ".,"}
+    bare = rewrite(marked, r"([0-9])\s*[\pL°][\pL°²³/.]{0,11}\s*$", r"\1")  # as in 10,6 kg
+    digits = bare if (bare != marked.array).mean() > 0.9 else marked
+    readable = {mark: np.isfinite(read_numbers(digits, mark)).sum() for mark in ".,"}
     return "".join(mark for mark in ".," if 0 < readable[mark] == max(readable.values()))
 
 
-def _read_plain(cells: Cells) -> Floats | None:
+def read_plain(cells: Cells) -> Floats | None:
     """If every cell is empty or a number as programs write them."""
     values = np.empty(len(cells))
     at = 0
@@ -116,7 +117,7 @@ def _read_dressed(cells: Cells, decimal_mark: str) -> Floats:
     text = cells.mask(is_foreign, cells[is_foreign].map(in_ascii).astype("str")).str.strip()
     # One currency, before or after the digits. Accountants write negatives as (12) or 12-.
     for pattern, plain in (
-        (rf"^([(+-]?)\s*(?:{_CURRENCY})\s*|\s*(?:{_CURRENCY})(\)?)$", r"\1\2"),
+        (rf"^([(+-]?)\s*(?:{CURRENCY})\s*|\s*(?:{CURRENCY})(\)?)$", r"\1\2"),
         (r"^\(\s*(.+?)\s*\)(%?)$", r"-\1\2"),
         (r"^(.*[0-9])[.,]--?$", r"\1"),
         (r"^(.*[0-9])\s*-$", r"-\1"),
@@ -136,6 +137,6 @@ def _read_dressed(cells: Cells, decimal_mark: str) -> Floats:
     digits = digits.str.replace(decimal_mark, ".")
     # Shifting the exponent gives the float that 0.07 does; dividing 7 by 100 may not.
     digits = digits.mask(is_percent & (digits != ""), digits + "e-2")
-    values = _read_plain(digits.mask(matches(digits, "[eE].*e"), ""))
+    values = read_plain(digits.mask(matches(digits, "[eE].*e"), ""))
     assert values is not None
     return values

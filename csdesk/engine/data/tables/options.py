@@ -8,6 +8,29 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
 
 NO_HEADER = 0
+# Those that tables are usually saved in. Among all that exist, some odd one often reads as well.
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (1252)",
+    "mac_roman": "Western (Mac)",
+    "cp850": "Western (DOS)",
+    "cp1250": "Central European (1250)",
+    "iso8859_2": "Central European (ISO)",
+    "cp1251": "Cyrillic (1251)",
+    "koi8_r": "Cyrillic (KOI8-R)",
+    "cp1253": "Greek (1253)",
+    "cp1254": "Turkish (1254)",
+    "cp1255": "Hebrew (1255)",
+    "cp1256": "Arabic (1256)",
+    "cp1257": "Baltic (1257)",
+    "cp874": "Thai (874)",
+    "cp932": "Japanese (Shift JIS)",
+    "euc_jp": "Japanese (EUC)",
+    "gb18030": "Simplified Chinese (GB)",
+    "cp950": "Traditional Chinese (Big5)",
+    "cp949": "Korean (949)",
+}
 
 
 class ColumnType(StrEnum):
@@ -32,13 +55,14 @@ class Reading:
     encoding: str | None = None
     separator: str | None = None
     header: int | None = None  # its line from 1, or NO_HEADER
-    keep_all_rows: bool = False  # even totals, notes at the foot and repeats of the header
+    keep_all_rows: bool = False  # even totals, notes and further rows of heading
     decimal: str | None = None
     dates: DateOrder | None = None
     missing: tuple[str, ...] = ()  # further markers of a missing value
     not_missing: tuple[str, ...] = ()  # usual markers that are labels here
     exact_labels: bool = False  # spellings that differ in case or spacing stay apart
     types: tuple[tuple[str, ColumnType], ...] = ()
+    loose_labels: bool = False  # spellings that differ in punctuation are merged too
 
     def __post_init__(self) -> None:
         mark = self.separator

@@ -6,11 +6,14 @@ from pathlib import Path
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure
+from csdesk.engine.data.tables.columns import proven_date_order
 from csdesk.engine.data.tables.formats.any_format import has_pieces, read_grid_pieces
-from csdesk.engine.data.tables.options import DETECT, Reading
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.tables.reading import read_table, type_grid
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.data.tables.total_row import ColumnSums, add_up
+from csdesk.engine.data.tables.typed_grid import type_columns
 
 PIECE_BYTES = 16_000_000
 
@@ -30,7 +33,7 @@ def read_pieces(
     told: set[tuple[str, tuple[str, ...]]] = set()
     sums = ColumnSums()
     rows = 0
-    names = [spec.name for spec in like]
+    names, reading = [spec.name for spec in like], _settle(path, like, reading, runner)
     for grid, is_last in read_grid_pieces(path, PIECE_BYTES, reading, names, runner):
         earlier = sums if is_last else None  # only the last piece can end in totals
         table = type_grid(path.name, grid, like, reading, earlier, runner.quietly())
@@ -45,3 +48,26 @@ def read_pieces(
         like = [table.column(spec.name).spec for spec in like]
         sums = add_up(table.columns, sums)
         rows += table.rows
+
+
+def _settle(path: Path, like: Sequence[ColumnSpec], reading: Reading, runner: Runner) -> Reading:
+    """The reading with the file's order of dates and decimal mark, wherever it first shows them."""
+    names, settled, was_doubted = [spec.name for spec in like], reading, False
+    for grid, _ in read_grid_pieces(path, PIECE_BYTES, reading, names, runner):
+        table = type_columns(path.name, grid, like, settled, runner.quietly())
+        dates = [each for each in table.columns if each.type is ColumnType.DATE]
+        orders = set(filter(None, map(proven_date_order, dates)))
+        if len(orders) == 1:
+            settled = replace(settled, dates=settled.dates or next(iter(orders)))
+        needed = [each for each in dates if find_label(each.name, names)]
+        is_open = not orders and any(
+            each.spec.separator or each.missing == table.rows for each in needed
+        )
+        doubted = (each.columns[0] for each in table.findings if each.code == "ambiguous_numbers")
+        if any(find_label(each, names) for each in doubted):
+            was_doubted = True
+        elif was_doubted:
+            settled, was_doubted = replace(settled, decimal=table.detected.decimal), False
+        if not (was_doubted or (is_open and not settled.dates)):
+            break
+    return settled

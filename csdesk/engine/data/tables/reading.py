@@ -4,21 +4,25 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from csdesk.engine.base.findings import Finding, Severity
+from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, quote
 from csdesk.engine.data.tables.columns import Clues, read_column
 from csdesk.engine.data.tables.formats.any_format import read_grid
 from csdesk.engine.data.tables.formats.grid import Grid
 from csdesk.engine.data.tables.formats.source import Pasted
-from csdesk.engine.data.tables.labels import label_key
+from csdesk.engine.data.tables.formats.tidying import fill_down
+from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.numbers import possible_decimal_marks
 from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
-from csdesk.engine.data.tables.total_row import ColumnSums, count_total_rows
+from csdesk.engine.data.tables.total_row import ColumnSums, count_total_rows, find_subtotals
 from csdesk.engine.data.tables.typed_grid import type_columns
+
+_OF_THE_LAYOUT = "sheet", "encoding", "separator", "header", "keep_all_rows"
 
 
 def read_table(
@@ -46,12 +50,37 @@ def type_grid(
     is_typed_by_hand = grid.detected.header is not None  # Parquet and ARFF have no such rows
     if earlier is None or reading.keep_all_rows or not is_typed_by_hand:
         return table
-    if not (totals := count_total_rows(table.columns, earlier)):
-        return table
-    message = f"Left out {count(totals, 'row')} of totals at the foot of {quote(name)}."
-    findings = (*grid.findings, Finding("total_row", Severity.NOTE, message))
-    grid = replace(grid, body=grid.body.iloc[:-totals], findings=findings)
-    return type_columns(name, grid, like, reading, runner)
+    is_total = np.zeros(table.rows, np.bool_)
+    if not earlier:  # a report is not so large as to come in pieces
+        is_total[find_subtotals(table.columns)] = True
+    is_total[table.rows - count_total_rows(table.columns, earlier) :] = True
+    if is_total.any():
+        message = f"Left out {count(int(is_total.sum()), 'row')} of totals in {quote(name)}."
+        findings = (*grid.findings, Finding("total_row", Severity.NOTE, message))
+        grid = replace(grid, body=grid.body[~is_total].reset_index(drop=True), findings=findings)
+    filled = grid if earlier else fill_down(grid, quote(name))
+    is_same = filled is grid and not is_total.any()
+    return table if is_same else type_columns(name, filled, like, reading, runner)
+
+
+def read_again(table: Table, reading: Reading, runner: Runner) -> Table:
+    """From its own cells, for a table whose file has gone. Only what a cell means can change."""
+    if changed := [
+        name for name in _OF_THE_LAYOUT if vars(reading)[name] != vars(table.reading)[name]
+    ]:
+        raise InputError(
+            f"Changing the {changed[0].replace('keep_all_', '')} needs the table's file, and "
+            f"{table.path or table.name} is gone. Choose File > Replace the data to say where it "
+            f"is now."
+        )
+    retyped = [name for name, kind in reading.types if (name, kind) not in table.reading.types]
+    is_only_types = replace(reading, types=()) == replace(table.reading, types=())
+    retyped += dict(table.reading.types).keys() - dict(reading.types).keys()
+    kept = [each for each in table.specs if is_only_types and not find_label(each.name, retyped)]
+    body = pd.DataFrame(dict(enumerate(each.cells for each in table.columns)))
+    notes = tuple(each for each in table.findings if not each.columns)
+    grid = Grid(table.names, body, table.detected, notes, table.sheets)
+    return replace(type_columns(table.name, grid, kept, reading, runner), origin=table.origin)
 
 
 def table_from_frame(
@@ -66,6 +95,10 @@ def table_from_frame(
         kind = pd.api.types.infer_dtype(body[at])
         if kind == "boolean" and label_key(title) in numeric:  # as `get_dummies` makes them
             body[at] = body[at].astype("Int8")
+        elif body[at].dtype == object and kind in ("bytes", "mixed"):
+            body[at] = body[at].map(
+                lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell
+            )
         elif kind in ("floating", "mixed-integer-float", "decimal"):
             declared[at] = ColumnType.NUMBER
     grid = Grid(header, body.astype("str").fillna(""), declared=declared)

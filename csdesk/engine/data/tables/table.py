@@ -13,7 +13,7 @@ from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import Finding, InputError
 from csdesk.engine.base.wording import listing, quote, with_marks
 from csdesk.engine.data.tables.cells import Cells, as_cells
-from csdesk.engine.data.tables.dates import iso_date, read_dates
+from csdesk.engine.data.tables.dates import LAST_YEAR, iso_date, read_dates
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.numbers import read_numbers, spell_number
@@ -26,8 +26,13 @@ class ColumnSpec:
 
     name: str
     type: ColumnType
-    notation: str = ""  # a number's decimal mark, a date's order, or EXACT for labels
+    notation: str = ""  # a number's decimal mark, a date's order, or EXACT or LOOSE for labels
     missing: tuple[str, ...] = ()  # further markers of a missing value
+    # What stood beside the digits: "" for nothing, "%", "$", "kg", CLOCK, TRUTH or ZONED.
+    # There are none for labels, and in a file from a release that did not record them.
+    units: tuple[str, ...] = ()
+    separator: str = ""  # between thousands, or between a day and its month, if any had one
+    last_year: int = LAST_YEAR  # the latest that two digits can stand for
 
     @property
     def missing_values(self) -> Floats:
@@ -36,7 +41,7 @@ class ColumnSpec:
             return np.empty(0)
         markers = as_cells(list(self.missing))
         if self.type is ColumnType.DATE:
-            values = read_dates(markers)[DateOrder(self.notation)]
+            values = read_dates(markers, self.last_year)[DateOrder(self.notation)]
         else:
             values = read_numbers(markers, ".")
             values = np.where(np.isnan(values), read_numbers(markers, ","), values)
@@ -89,6 +94,7 @@ class Table:
     reading: Reading = DETECT  # as it was asked for
     detected: Reading = DETECT
     sheets: tuple[str, ...] = ()
+    repeated: tuple[str, ...] = ()  # names that the file gave to several columns
 
     @property
     def path(self) -> Path | None:
@@ -143,6 +149,11 @@ class Table:
             columns = "column" if len(absent) == 1 else "columns"
             raise InputError(
                 f"{quote(self.name)} lacks the {columns} {listing(absent)}, which the model needs."
+            )
+        if twice := [name for name in needed if find_label(name, self.repeated)]:
+            raise InputError(
+                f"{quote(self.name)} has more than one column called {listing(twice)}, so it is "
+                "unclear which the model should read. Rename or remove the others."
             )
 
 

@@ -1,23 +1,27 @@
-"""The rows of sums that a spreadsheet often has at its foot."""
+"""The rows of sums that a report has after each group and at its foot."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.data.tables.cells import as_cells, matches
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column
 
 _FEWEST_TERMS = 3
 _ROUNDING = 1e-3  # the cells may show fewer decimals than were added up
 _MOST_ROWS = 3
-_LABEL = re.compile(
-    r"\W*((grand|sub) ?)?(totale?s?|totaal|totalt|sum[ma]*e?|gesamt\w*|insgesamt|average|mean|avg"
-    r"|moyenne|mittelwert|durchschnitt|promedio|razem|celkem|összesen|toplam|yhteensä|i alt"
-    r"|итого|всего|σύνολο|合計|合计|总计|総計|합계)( g[ée]n?[ée]ral)?\W*",
-    re.IGNORECASE,
+_MOSTLY = 0.8
+_WORDS = (
+    r"((grand|sub|sous-|zwischen|teil) ?)?(totale?s?|totaal|totalt|sum[ma]*e?|gesamt\w*|insgesamt"
+    r"|ergebnis|average|mean|avg|moyenne|mittelwert|durchschnitt|promedio|razem|celkem|összesen"
+    r"|toplam|yhteensä|i alt|итого?|всего|σύνολο|合計|合计"
+    r"|总计|総計|小計|小计|합계)( g[ée]n?[ée]ral)?"
 )
-
+_LABEL = re.compile(rf"\W*{_WORDS}\W*", re.IGNORECASE)
+_IN_A_LABEL = rf"(?i)^\PL*{_WORDS}(\PL|$)|\PL{_WORDS}\PL*$"
 
 ColumnSums = dict[str, float]
 
@@ -28,6 +32,55 @@ def add_up(columns: Sequence[Column], earlier: ColumnSums) -> ColumnSums:
             column.name: earlier.get(column.name, 0.0) + np.nansum(column.values)
             for column in columns
         }
+
+
+def find_subtotals(columns: Sequence[Column]) -> Ints:
+    """Rows that add up the rows above them. All of them have a word for it, or lack a label."""
+    numbers = [each.values for each in columns if each.type is ColumnType.NUMBER]
+    for suspects in _suspects(columns) if numbers else ():
+        if len(suspects) > 1 and len(found := _add_up_their_groups(suspects, numbers)) > 1:
+            return found
+    return np.empty(0, np.int64)
+
+
+def _suspects(columns: Sequence[Column]) -> Iterator[Ints]:
+    is_named = np.zeros(len(columns[0].values), np.bool_)
+    for column in columns:
+        if column.levels and (named := matches(as_cells(column.levels), _IN_A_LABEL)).any():
+            is_named |= np.isin(column.values, np.flatnonzero(named))
+        elif column.unreadable.any():
+            is_named[column.unreadable] |= matches(column.cells[column.unreadable], _IN_A_LABEL)
+    yield np.flatnonzero(is_named)
+    if sum(each.type is ColumnType.NUMBER for each in columns) > 1:  # one sum may be chance
+        for column in columns:
+            if column.levels and 0 < 3 * column.missing < len(column.values):
+                yield np.flatnonzero(np.isnan(column.values) | is_named)
+
+
+def _add_up_their_groups(suspects: Ints, numbers: list[Floats]) -> Ints:
+    """The suspects that do, or none if too many do not."""
+    found: list[int] = []
+    sums, sizes, start = np.zeros((1, len(numbers))), np.zeros(1), 0  # of the groups so far
+    for tried, row in enumerate(suspects.tolist(), start=1):
+        with np.errstate(over="ignore", invalid="ignore"):
+            own = np.array([each[row] for each in numbers])
+            since = sums + [np.nansum(each[start:row]) for each in numbers]
+            counts = sizes + row - start
+            totals = np.vstack([since, since / np.maximum(counts, 1)[:, None]])
+            fitting = (
+                (np.isclose(own, totals, rtol=_ROUNDING, atol=0) & (own != 0)).sum(axis=1).max()
+            )
+        if 2 * fitting >= max(1, np.count_nonzero(np.nan_to_num(own))):
+            found.append(row)
+            sums, sizes, start = (
+                np.vstack([since, np.zeros(len(own))]),
+                np.append(counts, 0),
+                row + 1,
+            )
+        elif tried - len(found) > min((1 - _MOSTLY) * len(suspects), 2 + len(found)):
+            return np.empty(0, np.int64)
+    # Equal neighbours in columns of few values add up too, as groups of one.
+    return np.array(found if sizes[0] >= 1.5 * len(found) else [], np.int64)
 
 
 def count_total_rows(columns: Sequence[Column], earlier: ColumnSums) -> int:
@@ -56,6 +109,10 @@ def _is_total(columns: Sequence[Column], row: int, earlier: ColumnSums) -> bool:
         for each in columns
     )
     return bool((is_labelled or 2 * sums >= len(numbers)) and sums + is_labelled + is_odd >= 2)
+
+
+def is_total_label(text: str) -> bool:
+    return bool(_LABEL.fullmatch(text))
 
 
 def _is_label(column: Column, row: int) -> bool:

@@ -13,10 +13,13 @@ from csdesk.engine.data.tables.cells import Cells, arrow, matches, rewrite, samp
 from csdesk.engine.data.tables.columns import Clues, Typed, proven_date_order, read_column
 from csdesk.engine.data.tables.formats.grid import Grid
 from csdesk.engine.data.tables.formats.limits import LONGEST_CELL, check_cell
-from csdesk.engine.data.tables.labels import label_key, unique_name
+from csdesk.engine.data.tables.guarding import unguard, unguard_cells
+from csdesk.engine.data.tables.labels import find_label, key_for, label_key, loose_key, unique_name
 from csdesk.engine.data.tables.numbers import possible_decimal_marks
 from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table, find_column
+
+_MOST_LEVELS_COMPARED = 1000
 
 
 def type_columns(
@@ -24,11 +27,14 @@ def type_columns(
 ) -> Table:
     if grid.body.empty:
         raise InputError(f"{quote(name)} has a header but no rows.")
-    names, findings = _name_columns(grid.header)
+    is_csv = grid.separator is not None
+    names, findings = _name_columns(list(map(unguard, grid.header)) if is_csv else grid.header)
     by_key = {label_key(spec.name): spec for spec in like} | {spec.name: spec for spec in like}
     types = {find_column(wanted, names, name): kind for wanted, kind in reading.types}
     raw = [grid.body[at] for at in grid.body]
-    texts = list(runner.map("Checking the cells", partial(_unwrapped, name=name), raw))
+    texts = list(
+        runner.map("Checking the cells", partial(_unwrapped, name=name, is_csv=is_csv), raw)
+    )
     marks = list(runner.map("Recognising numbers", possible_decimal_marks, texts))
     files_mark = _proven_mark([mark for at, mark in enumerate(marks) if at not in grid.declared])
 
@@ -53,7 +59,9 @@ def type_columns(
     columns = tuple(column for column, _ in typed)
     findings += [*(each for _, found in typed for each in found), *_report_labels(columns)]
     detected = _with_notations(grid.detected, columns, marks)
-    return Table(name, columns, (*grid.findings, *findings), None, reading, detected, grid.sheets)
+    findings = [*grid.findings, *findings, *_report_punctuation(columns)]
+    repeated = _find_repeated(grid.header, texts, [each.name for each in like])
+    return Table(name, columns, tuple(findings), None, reading, detected, grid.sheets, repeated)
 
 
 def _proven_mark(marks: list[str]) -> str | None:
@@ -91,13 +99,13 @@ def _with_notations(detected: Reading, columns: Sequence[Column], marks: list[st
     return replace(detected, decimal=commonest, dates=next(orders, None))
 
 
-def _unwrapped(cells: Cells, name: str) -> Cells:
-    """Without the ="007" that programs write to keep Excel from dropping zeros."""
+def _unwrapped(cells: Cells, name: str, is_csv: bool) -> Cells:
+    """Without the ="007" or the apostrophe that programs write to keep a cell text in Excel."""
     if pc.max(pc.binary_length(arrow(cells))).as_py() > LONGEST_CELL:  # in bytes, which is quicker
         check_cell(quote(name), int(cells.str.len().max()))
     if matches(sample_of(cells), '^="').any():
         return rewrite(cells, r'^="([^"]*)"$', r"\1")
-    return cells
+    return unguard_cells(cells) if is_csv else cells
 
 
 def _name_columns(header: list[str]) -> tuple[list[str], list[Finding]]:
@@ -119,6 +127,19 @@ def _name_columns(header: list[str]) -> tuple[list[str], list[Finding]]:
     return names, [Finding("renamed_columns", Severity.NOTE, message, renamed)]
 
 
+def _find_repeated(header: list[str], texts: list[Cells], known: list[str]) -> tuple[str, ...]:
+    """The known names that head different columns, unless they did so in training too."""
+    first: dict[str, Cells] = {}
+    return tuple(
+        title
+        for title, cells in zip(header, texts, strict=True)
+        if (own := first.setdefault(title, cells)) is not cells
+        and find_label(title, known)
+        and not find_label(f"{title}_2", known)
+        and not own.equals(cells)
+    )
+
+
 def _doubt_decimal_mark(column: Column, separator: str | None) -> list[Finding]:
     row = int(column.cells.str.contains("[.,]").argmax())
     cell = column.cells.iloc[row]
@@ -136,16 +157,17 @@ def _report_labels(columns: Sequence[Column]) -> Iterator[Finding]:
     merged: dict[str, str] = {}
     markers: dict[str, list[str]] = {}
     for column in (each for each in columns if each.other_spellings):
-        known = set(map(label_key, column.levels))
+        key_of = key_for(column.spec.notation)
+        known = set(map(key_of, column.levels))
         for spelling in column.other_spellings:
-            if label_key(spelling) in known:
+            if key_of(spelling) in known:
                 merged[column.name] = spelling
             else:
                 markers.setdefault(column.name, []).append(spelling)
     if merged:
         example = quote(next(iter(merged.values())))
         message = (
-            f"Spellings that differ in case or spacing, such as {example}, were merged in "
+            f"Other spellings of a label, such as {example}, were merged in "
             f"{listing(merged)}. They can be kept apart (--exact-labels)."
         )
         yield Finding("merged_labels", Severity.NOTE, message, tuple(merged))
@@ -156,3 +178,17 @@ def _report_labels(columns: Sequence[Column]) -> Iterator[Finding]:
             "A real label can be kept (--not-missing)."
         )
         yield Finding("missing_markers", Severity.NOTE, message, tuple(markers))
+
+
+def _report_punctuation(columns: Sequence[Column]) -> Iterator[Finding]:
+    for column in (each for each in columns if not each.spec.notation):
+        first: dict[str, str] = {}
+        for level in column.levels if len(column.levels) <= _MOST_LEVELS_COMPARED else ():
+            if (twin := first.setdefault(loose_key(level), level)) != level:
+                message = (
+                    f"In {quote(column.name)}, {listing([twin, level])} differ only by "
+                    f"punctuation. "
+                    "If they are one label, merge such labels (--loose-labels)."
+                )
+                yield Finding("similar_labels", Severity.WARNING, message, (column.name,))
+                break

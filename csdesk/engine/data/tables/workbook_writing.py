@@ -4,6 +4,7 @@ import math
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, BinaryIO
@@ -21,7 +22,7 @@ _ROWS_MEASURED = 2000
 _WIDEST, _FILTER_BUTTON, _MARGIN = 70, 4, 4  # in characters
 _SUMMARY_WIDTHS = 28, 16, 16, 22, 30
 _LINE_HEIGHT = 15  # points
-_HEADER = {"bold": True, "bg_color": "#e8edf4", "bottom": 1}
+HEADER_STYLE = {"bold": True, "bg_color": "#e8edf4", "bottom": 1}
 _FIGURE = {"align": "right", "indent": 2}  # clear of the filter button and of the next column
 
 
@@ -44,18 +45,31 @@ class SheetStyle:
     summarise: Callable[[], Summary]  # called once all the rows are written
 
 
+@contextmanager
+def new_workbook(file: BinaryIO) -> Iterator[Any]:
+    """Its rows must be written in order. A full disk raises OSError."""
+    import xlsxwriter
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        book = xlsxwriter.Workbook(
+            file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+        )
+        try:
+            yield book
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+        finally:
+            for sheet in book.worksheets():
+                with suppress(OSError):
+                    sheet.row_data_fh.close()
+
+
 def write_workbook(
     frames: Iterator[pd.DataFrame], file: BinaryIO, runner: Runner, style: SheetStyle | None
 ) -> None:
-    import xlsxwriter
-
     first = next(frames)
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        xlsxwriter.Workbook(
-            file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
-        ) as book,
-    ):
+    with new_workbook(file) as book:
         sheet, written = book.add_worksheet(style and style.name), 1
         sheet.freeze_panes(1, style.frozen_columns if style else 0)
         formats = _formats(book, first, style.units) if style else [None] * first.shape[1]
@@ -146,7 +160,7 @@ def _widths(frame: pd.DataFrame, units: Mapping[str, str]) -> Iterator[int]:
 
 def _write_header(book: Any, sheet: Any, row: int, frame: pd.DataFrame, formats: list[Any]) -> None:
     for position, name in enumerate(frame.columns):
-        style = _HEADER | _FIGURE if formats[position] else _HEADER
+        style = HEADER_STYLE | _FIGURE if formats[position] else HEADER_STYLE
         sheet.write_string(row, position, name, book.add_format(style))
 
 

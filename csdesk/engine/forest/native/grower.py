@@ -25,7 +25,11 @@ class NativeGrower:
     def __init__(self, rows: TrainingRows, settings: ForestSettings, runner: Runner) -> None:
         if len(rows.outcomes) > MOST_ROWS:
             raise InputError(f"A forest can be grown on up to {figure(MOST_ROWS)} rows.")
-        self._outcomes, self._stop = rows.outcomes, runner.stop_flag
+        self._outcomes, self._order, self._stop = (
+            rows.outcomes,
+            rows.feature_order,
+            runner.stop_flag,
+        )
         self._bins = bin_columns(rows.matrix, rows.level_counts, runner)
         self._weights = _whole_numbers(rows.steering_weights)
         self._units = 1 / (rows.class_weights * self._weights.sum() / rows.steering_weights.sum())
@@ -45,7 +49,7 @@ class NativeGrower:
             own.splitter = self._make_splitter()
         while True:
             own.splitter.random[:] = random
-            own.splitter.features.sort()
+            own.splitter.features[:] = self._order
             nodes, sets = build_tree(own.builder, own.splitter, counts)
             if nodes != OUT_OF_ROOM:
                 return _copy_tree(own.builder, nodes, sets)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.routing import find_leaves
 
@@ -14,14 +15,16 @@ _COMMON = 0.2  # a value that fills this share of its column, such as 0, means s
 
 
 def make_up_rows(
-    forest: Forest, matrix: Floats, is_category: Bools, rows: int, seed: int
+    forest: Forest, cases: Cases, is_category: Bools, rows: int, seed: int
 ) -> tuple[Ints, Floats]:
     """The real rows that new ones start from, and the new ones: each a blend with a neighbour."""
-    random, neighbours = np.random.default_rng(seed), _neighbours(forest, matrix, is_category)
+    matrix = cases.matrix
+    random, neighbours = np.random.default_rng(seed), _neighbours(forest, cases, is_category)
     starts = random.permutation(max(rows, len(matrix)))[:rows] % len(matrix)
     others = neighbours[starts, random.integers(neighbours.shape[1], size=rows)]
     made = np.empty((rows, matrix.shape[1]))
-    for at, column in enumerate(matrix.T):
+    for at in cases.feature_order:
+        column = matrix[:, at]
         own, other = column[starts], column[others]
         made[:, at] = cells = np.where(random.random(rows) < _SWAPPED, other, own)
         values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
@@ -32,11 +35,12 @@ def make_up_rows(
     return starts, made
 
 
-def _neighbours(forest: Forest, matrix: Floats, is_category: Bools) -> Ints:
+def _neighbours(forest: Forest, cases: Cases, is_category: Bools) -> Ints:
     """For each row, the nearest of those that lie beside it in the leaves of some tree.
 
     That takes linear time, and favours rows that are alike in the columns that matter.
     """
+    matrix = cases.matrix
     everyone, beside = np.ones(len(matrix), np.bool_), []
     for root in forest.tree_starts[:-1][:_TREES_ASKED]:
         order = np.argsort(find_leaves(forest.splits, root, matrix, everyone), kind="stable")
@@ -44,7 +48,7 @@ def _neighbours(forest: Forest, matrix: Floats, is_category: Bools) -> Ints:
         beside += [order[(places + step) % len(order)] for step in (-1, 1)]
     found = np.sort(np.stack(beside, axis=1))
     distances = np.zeros(found.shape)
-    for column, is_named in zip(matrix.T, is_category, strict=True):
+    for column, is_named in ((matrix[:, at], is_category[at]) for at in cases.feature_order):
         ranks = np.searchsorted(np.sort(column), column) / len(column)
         gaps = ranks[found] - ranks[:, None]
         distances += (gaps != 0) / 6 if is_named else gaps**2  # as far as two random ranks

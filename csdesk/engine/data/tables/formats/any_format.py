@@ -1,10 +1,13 @@
 """A grid from whatever the user opens, whole or in pieces."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import quote
 from csdesk.engine.data.tables.formats.arff import is_arff, parse_arff
 from csdesk.engine.data.tables.formats.delimited import parse_grid, parse_pieces
 from csdesk.engine.data.tables.formats.grid import Grid
@@ -17,6 +20,7 @@ from csdesk.engine.data.tables.formats.source import (
     open_source,
     report_choice,
 )
+from csdesk.engine.data.tables.formats.statistics_packages import read_statistics_file
 from csdesk.engine.data.tables.formats.text import Decoder
 from csdesk.engine.data.tables.formats.workbook import read_workbook
 from csdesk.engine.data.tables.options import Reading
@@ -31,6 +35,8 @@ def read_grid(
             grid = read_workbook(source, reading, expected, runner)
         elif source.format is Format.PARQUET:
             grid = read_parquet(source)
+        elif source.format is not Format.TEXT:
+            grid = read_statistics_file(source)
         else:
             decoder = Decoder(source, reading.encoding, runner)
             text = decoder.read()
@@ -40,6 +46,7 @@ def read_grid(
                 grid = parse_grid(text, source.name, reading, expected, runner)
             grid = _note_encoding(grid, decoder)
         check_shape(source.name, rows=len(grid.body))
+        grid = _split_lines(grid, source.name, reading, expected, runner)
         return _note_member(grid, source, reading)
 
 
@@ -68,6 +75,27 @@ def has_pieces(path: Path, size: int, reading: Reading) -> bool:
             return source.format is Format.PARQUET and parquet_bytes(source) > size
         head = source.file.read(size + 1)
         return len(head) > size and not is_arff(head)
+
+
+def _split_lines(
+    grid: Grid, name: str, reading: Reading, expected: Sequence[str], runner: Runner
+) -> Grid:
+    """A spreadsheet that expected another separator puts each line of a CSV file in one cell."""
+    if len(grid.header) != 1 or not re.search("[,;|\t]", grid.header[0]) or grid.body.empty:
+        return grid
+    if reading.separator and grid.separator:
+        return grid
+    text = "\n".join([*grid.header, *grid.body[0]]).encode()
+    lines = parse_grid(text, name, replace(reading, header=None), expected, runner)
+    if len(lines.header) == 1 or any(each.code == "short_rows" for each in lines.findings):
+        return grid
+    message = (
+        f"{name} has whole lines in one column. They were split at each "
+        f"{quote(lines.separator or '')}."
+    )
+    findings = (*grid.findings, Finding("split_lines", Severity.NOTE, message), *lines.findings)
+    detected = replace(grid.detected, separator=lines.separator)
+    return replace(lines, detected=detected, findings=findings, sheets=grid.sheets)
 
 
 def _note_encoding(grid: Grid, decoder: Decoder) -> Grid:

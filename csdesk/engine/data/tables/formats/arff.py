@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure
+from csdesk.engine.data.tables.cells import Cells, as_cells
 from csdesk.engine.data.tables.formats.grid import Grid, text_frame
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
 from csdesk.engine.data.tables.options import ColumnType
@@ -14,6 +17,9 @@ from csdesk.engine.data.tables.options import ColumnType
 _START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _TOKEN = re.compile(rf"{_QUOTED}|[{{}},]|%.*|[^\s{{}},%]+")
+_DATE_LETTERS = {"yy": "%y", "MMM": "%b", "MMMM": "%B"} | {
+    java: f"%{own}" for java, own in zip("yMdHhmsSaEZX", "YmdHIMSfpazz", strict=True)
+}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -21,6 +27,7 @@ class _Attribute(NamedTuple):
     name: str
     type: ColumnType | None
     default: str
+    date_format: str = ""  # in Java's letters
 
 
 def is_arff(text: bytes) -> bool:
@@ -53,7 +60,26 @@ def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
             rows.append(row)
     message = f"The row weights in {name} were not read. Put them in a column, as its weight."
     findings = (Finding("arff_weights", Severity.WARNING, message),) if is_weighted else ()
-    return Grid(header, text_frame(rows, len(header)), findings=findings, declared=declared)
+    body = text_frame(rows, len(header))
+    for at, each in enumerate(attributes):
+        if each.date_format:
+            body[at] = _as_iso_dates(body[at], each.date_format)
+    return Grid(header, body, findings=findings, declared=declared)
+
+
+def _as_iso_dates(cells: Cells, pattern: str) -> Cells:
+    """A cell that does not follow its declared format stays as it is."""
+
+    def translate(run: re.Match[str]) -> str:
+        return run[1] or _DATE_LETTERS.get(run[0]) or _DATE_LETTERS.get(run[0][0], run[0])
+
+    def spell(cell: str) -> str:
+        with suppress(ValueError, re.error):
+            return datetime.strptime(cell, own).isoformat(" ").removesuffix(" 00:00:00")
+        return cell
+
+    own = re.sub(r"'([^']+)'|([A-Za-z])\2*", translate, pattern.replace("%", "%%"))
+    return as_cells(list(map(spell, cells)))
 
 
 def _attributes(lines: Iterator[tuple[int, list[str]]], name: str) -> Iterator[_Attribute]:
@@ -73,7 +99,8 @@ def _attributes(lines: Iterator[tuple[int, list[str]]], name: str) -> Iterator[_
         elif kind in ("numeric", "real", "integer"):
             yield _Attribute(_value(tokens[1]), ColumnType.NUMBER, "0")
         else:
-            yield _Attribute(_value(tokens[1]), None, "")
+            pattern = _value(tokens[3]) if kind == "date" and len(tokens) > 3 else ""
+            yield _Attribute(_value(tokens[1]), None, "", pattern)
 
 
 def _tokens(line: str) -> list[str]:

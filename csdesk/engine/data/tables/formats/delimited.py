@@ -26,6 +26,8 @@ from csdesk.engine.data.tables.options import DETECT, Reading
 _SEPARATORS = "\t;|,"
 _RARE_SEPARATORS = "~^: "
 _EXCEL_HINT = re.compile(rb'"?sep=([ !#-~\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_ESCAPED_QUOTE = re.compile(rb'\\"(?:[^,;\t|\r\n"]|"(?:[,;\t|\r\n]|$))')
+_DOUBLED_QUOTE = re.compile(rb'(?<![\\,;\t|\r\n"])""|(?<!\\)""[^,;\t|\r\n]')
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _SAMPLE_BYTES = 4_000_000
 _RECORDS_AT_ONCE = 20_000
@@ -47,7 +49,7 @@ def parse_grid(
     runner: Runner | None = None,
 ) -> Grid:
     """`name` is what messages call the text, and `expected` the names to look for in its header."""
-    text, layout = _find_layout(text, name, reading, expected)
+    text, layout = _find_layout(_with_doubled_quotes(text), name, reading, expected)
     grid = _parse(text, layout, runner or Runner())
     return without_blank_columns(tidy_rows(grid, name, reading.keep_all_rows))
 
@@ -59,6 +61,7 @@ def parse_pieces(
 
     A nameless column is kept even if it is empty, since a later piece may fill it.
     """
+    blocks = map(_with_doubled_quotes, blocks)
     text, layout = _find_layout(next(blocks), name, reading, expected)
     title_line = io.StringIO()
     top = layout.top
@@ -127,8 +130,32 @@ def _find_layout(
                 if regularity(mark) > 0.99 and len(sample(mark)) > 1
             }
         separator = max(scores, key=scores.__getitem__) if any(scores.values()) else ","
-    top = find_top(sample(separator), name, reading.header, expected)
-    return text, _Layout(name, separator, top)
+    records = sample(separator)
+    if (separator in " \t" or text.startswith(b'"')) and _has_row_names(records):
+        records[0].cells.insert(0, "row id")
+    return text, _Layout(name, separator, find_top(records, name, reading, expected))
+
+
+def _has_row_names(records: list[Record]) -> bool:
+    """R starts each row with its name, and leaves that column out of the header."""
+    rows = [each.cells for each in records[1:]]
+    is_one_more = len(rows) > 1 and {len(each) for each in rows} == {len(records[0].cells) + 1}
+    return (
+        is_one_more
+        and any(each[-1].strip() for each in rows)
+        and len({each[0] for each in rows}) == len(rows)
+    )
+
+
+def _with_doubled_quotes(text: bytes) -> bytes:
+    """Spark and MySQL put a backslash before a quotation mark, where CSV doubles it."""
+    if (
+        _occurrences(b'\\"', text)
+        and _ESCAPED_QUOTE.search(text)
+        and not _DOUBLED_QUOTE.search(text)
+    ):
+        return re.sub(rb'\\([\\"])', lambda found: found[1].replace(b'"', b'""'), text)
+    return text
 
 
 def _regularity(sample: list[Record]) -> float:
@@ -137,7 +164,12 @@ def _regularity(sample: list[Record]) -> float:
     if not widths:
         return 0.0
     stray_quotes = sum(cell.count('"') == 1 for each in sample for cell in each.cells)
-    return max(widths.values()) / len(sample) - min(stray_quotes, 1) * 1e-3
+    share = (
+        1.0
+        if _has_row_names(sample) and len(sample[0].cells) > 1
+        else max(widths.values()) / len(sample)
+    )
+    return share - min(stray_quotes, 1) * 1e-3
 
 
 def _parse(text: bytes, layout: _Layout, runner: Runner) -> Grid:

@@ -1,5 +1,6 @@
 """What every format is read into."""
 
+import datetime
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -26,3 +27,17 @@ class Grid:
 
 def text_frame(rows: list[list[str]], width: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=range(width), dtype="str")
+
+
+def cell_text(cell: object) -> str:
+    """A typed value as a spreadsheet shows it."""
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(cell, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return str(cell)

@@ -6,10 +6,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
-from csdesk.engine.base.wording import count, figure
+from csdesk.engine.base.wording import count, figure, quote
 from csdesk.engine.data.tables.formats.limits import check_shape
 from csdesk.engine.data.tables.labels import is_gap, label_key
-from csdesk.engine.data.tables.options import NO_HEADER
+from csdesk.engine.data.tables.options import NO_HEADER, Reading
 
 SAMPLE_RECORDS = 200
 
@@ -17,6 +17,8 @@ _FIGURE = re.compile(
     r"[\W_]*(?:[^\W\d]{1,3} )?\d[\d\W]*(?:[eE][+-]?\d+|T[\d\W]+Z?| [^\W\d]{1,3}\W*)?"
 )
 _MOST_TITLES = 10
+_MOST_HEADINGS = 4
+_RULE = re.compile(r"[\s|+:]*[-=_─]{2,}[-=_─\s|+:]*")
 
 
 class Record(NamedTuple):
@@ -29,12 +31,13 @@ class Record(NamedTuple):
 
 
 class Top(NamedTuple):
-    """The table's first record."""
+    """The table's first record, or the names with the line of the last row of heading."""
 
     record: Record
     is_header: bool
     findings: tuple[Finding, ...] = ()
     titles: str = ""
+    first_line: int = 0  # of a heading of several rows
 
     @property
     def header(self) -> list[str]:
@@ -42,11 +45,82 @@ class Top(NamedTuple):
 
     @property
     def header_line(self) -> int:
-        return self.record.line if self.is_header else NO_HEADER
+        return (self.first_line or self.record.line) if self.is_header else NO_HEADER
 
 
-def find_top(sample: list[Record], name: str, line: int | None, expected: Sequence[str]) -> Top:
+def find_top(sample: list[Record], name: str, reading: Reading, expected: Sequence[str]) -> Top:
     """The sample has the first records that hold anything. `expected` are names to look for."""
+    top = _find_first(sample, name, reading.header, expected)
+    if reading.keep_all_rows or not top.is_header:
+        return top
+    below = [each for each in sample if each.line > top.record.line]
+    rows = below[: _count_headings(below)]
+    if not rows:
+        return top
+    example = quote(next(cell for cell in rows[0].cells if cell.strip()))
+    message = (
+        f"Took {count(len(rows), 'more row')} of {name} for heading, starting with {example}. If "
+        "those are cases, keep all the rows (--keep-all-rows)."
+    )
+    findings = (*top.findings, Finding("heading_rows", Severity.NOTE, message))
+    names = Record(rows[-1].line, _join_names(top.header, rows[0].cells))
+    return Top(names, True, findings, top.titles, top.record.line)
+
+
+def _count_headings(records: list[Record]) -> int:
+    """The first records in which no cell is of a kind that its column has further down."""
+    kinds = [[_kind(cell) for cell in each.cells] for each in records]
+    for at, own in enumerate(kinds[:_MOST_HEADINGS]):
+        if _RULE.fullmatch(" ".join(records[at].cells).replace(" ", "")):
+            continue
+        below = [
+            [row[column] for row in kinds[at + 1 :] if column < len(row) and row[column]]
+            for column in range(len(own))
+        ]
+        filled = [(kind, others) for kind, others in zip(own, below, strict=True) if kind]
+        odd = sum(0 < 2 * len(set(others)) <= len(others) for _, others in filled)
+        is_clear = odd > 1 or (odd == 1 and (at > 0 or len(filled) < len(own) / 2 + 0.5))
+        over_figures = [kind for kind, others in zip(own, below, strict=True) if "9" in others]
+        is_clear &= at > 0 or not over_figures or any(over_figures)
+        if not is_clear or any(kind in others for kind, others in filled):
+            return at
+    return min(len(kinds), _MOST_HEADINGS)
+
+
+def _kind(cell: str) -> str:
+    """All figures are of one kind, and so are codes of one shape. A label is its own kind."""
+    if is_gap(cell):
+        return ""
+    if _is_figure(cell):
+        return "9"
+    shape = re.sub(r"\d+", "9", cell.strip().casefold())
+    return re.sub(r"[^\W\d]+", "a", shape) if "9" in shape else shape
+
+
+def _join_names(groups: list[str], parts: list[str]) -> list[str]:
+    """Where a row of groups leaves columns without a name of their own, their parts give one."""
+    parts = [each.strip() for each in parts] + [""] * len(groups)
+    lacking = (at for at, each in enumerate(groups) if at and (not each or groups.count(each) > 1))
+    if not any(parts[at] and not _RULE.fullmatch(parts[at]) for at in lacking):
+        return groups
+    names, latest = [], ""
+    for group, part in zip(groups, parts, strict=False):
+        latest = group or latest
+        prefix = latest if part and parts.count(part) > 1 else group
+        names.append(" ".join(dict.fromkeys(filter(None, (prefix, part)))))
+    return names
+
+
+def _has_groups_above(above: Record, header: Record) -> bool:
+    names = [each.strip() for each in header.cells if each.strip()]
+    if above.line != header.line - 1 or above.filled < 2 or len(set(names)) == len(names):
+        return False
+    groups = [each.strip() for each in above.cells] + [""] * (len(header.cells) - len(above.cells))
+    joined = list(filter(None, _join_names(groups, header.cells)))
+    return len(set(joined)) == len(joined) >= len(names)
+
+
+def _find_first(sample: list[Record], name: str, line: int | None, expected: Sequence[str]) -> Top:
     if not sample:
         raise InputError(f"{name} is empty.")
     check_shape(name, columns=max(len(each.cells) for each in sample))
@@ -59,6 +133,7 @@ def find_top(sample: list[Record], name: str, line: int | None, expected: Sequen
 
     named = _find_names(sample, expected) if line is None else None
     first = _skip_titles(sample) if named is None else named
+    first -= bool(first and _has_groups_above(*sample[first - 1 : first + 1]))
     findings = []
     if first:
         message = f"Skipped {count(first, 'title line')} above the table in {name}."

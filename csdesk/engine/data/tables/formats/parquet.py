@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.tables.formats.grid import Grid
@@ -42,7 +43,10 @@ def _open(source: Source) -> Iterator[Any]:
     import pyarrow.parquet
 
     try:
-        yield pyarrow.parquet.ParquetFile(source.seekable_file())
+        yield pyarrow.parquet.ParquetFile(
+            source.seekable_file(),
+            coerce_int96_timestamp_unit="ms",  # nanoseconds end in the year 2262
+        )
     except (pa.ArrowException, OSError, UnicodeError):
         raise InputError(f"{source.name} is a damaged or incomplete Parquet file.") from None
 
@@ -70,7 +74,8 @@ def _to_grid(table: Any) -> Grid:
 
 def _text(column: Any) -> Any:
     if pa.types.is_timestamp(column.type):
-        column = column.cast(pa.timestamp("ms"), safe=False)  # in UTC
+        text = column.cast(pa.timestamp("ms"), safe=False).cast(pa.string())  # in UTC
+        column = pc.binary_join_element_wise(text, "Z" if column.type.tz else "", "")
     try:
         return column.cast(pa.large_string()).fill_null("")
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, records and raw bytes

@@ -29,7 +29,10 @@ _PACKINGS: dict[bytes, Callable[[IO[bytes]], object]] = {
     rb"\xfd7zXZ\x00": lzma.open,
 }
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data"}
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data"),
+    *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+}
 _NO_TABLES = {
     rb"%PDF-": "a PDF document",
     rb"\s*<(!doctype|html|\?xml|table)": "a web page or XML",
@@ -42,6 +45,20 @@ class Format(Enum):
     TEXT = auto()
     WORKBOOK = auto()
     PARQUET = auto()
+    SPSS = auto()
+    STATA = auto()
+    SAS = auto()
+    SAS_TRANSPORT = auto()
+
+
+_SIGNATURES = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": Format.WORKBOOK,
+    rb"PAR1\x15": Format.PARQUET,
+    rb"\$FL[23]": Format.SPSS,
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00\x01]": Format.STATA,
+    rb"\x00{12}\xc2\xea\x81\x60": Format.SAS,
+    rb"HEADER RECORD\*{7}LIB": Format.SAS_TRANSPORT,
+}
 
 
 @dataclass(frozen=True)
@@ -138,9 +155,7 @@ def _tell_format(head: bytes, name: str) -> Format:
     for pattern, kind in _NO_TABLES.items():
         if re.match(pattern, head.removeprefix(b"\xef\xbb\xbf"), re.IGNORECASE):
             raise InputError(f"{name} is {kind}. Save the table as CSV or XLSX and open that.")
-    if head.startswith((_ZIP, b"\xd0\xcf\x11\xe0")):
-        return Format.WORKBOOK
-    return Format.PARQUET if head.startswith(b"PAR1\x15") else Format.TEXT
+    return next((kind for sign, kind in _SIGNATURES.items() if re.match(sign, head)), Format.TEXT)
 
 
 def _rank_members(archive: zipfile.ZipFile, wanted: str | None, name: str) -> tuple[str, ...]:

@@ -1,15 +1,19 @@
 """From a file's bytes to UTF-8 text."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.tables.formats.encodings import evident_encoding, guess_encoding
+from csdesk.engine.base.wording import quote
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_cell, check_shape
 from csdesk.engine.data.tables.formats.source import BLOCK_BYTES, Source, open_source
+from csdesk.engine.data.tables.options import ENCODINGS
 
+_UNICODE = "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"
+_CELL_END = rb'[\r\n\t,;"]'
 _MOST_AT_ONCE = 1_000_000_000  # a file in one block need not be copied
 
 
@@ -45,7 +49,7 @@ class Decoder:
         try:
             for number, block in enumerate(self._raw_blocks(size)):
                 if not self._is_settled and (b"\x00" in block or not block.isascii()):
-                    self.encoding = evident_encoding(block) or self._guess(block)
+                    self.encoding = self._detect(block)
                     self._is_settled = self.encoding != "utf-8"
                 if self._is_settled and decoder is None:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
@@ -73,14 +77,32 @@ class Decoder:
                 rest += byte
             yield block + rest[1:] if len(rest) > 1 else block
 
-    def _guess(self, content: bytes) -> str:
-        encoding = guess_encoding(content)
-        message = (
-            f"{self._source.name} is not UTF-8 and was read as {encoding}. If its accented letters "
-            "look wrong, set the encoding (--encoding)."
+    def _detect(self, content: bytes) -> str:
+        import chardet  # slow to import
+
+        found = chardet.detect(
+            content,
+            max_bytes=len(content),
+            prefer_superset=True,
+            compat_names=False,
+            include_encodings=[*ENCODINGS, *_UNICODE],
         )
-        self.findings.append(Finding("encoding_guessed", Severity.NOTE, message))
+        encoding = found["encoding"] or "utf-8"  # it finds none in binary data
+        if not encoding.startswith("utf"):
+            message = (
+                f"{self._source.name} is not UTF-8 and was read as {encoding}, which gives "
+                f"{quote(_first_foreign_cell(content, encoding))}. If that looks wrong, set the "
+                "encoding (--encoding)."
+            )
+            self.findings.append(Finding("encoding_guessed", Severity.NOTE, message))
         return encoding
+
+
+def _first_foreign_cell(content: bytes, encoding: str) -> str:
+    at = found.start() if (found := re.search(rb"[\x80-\xff]", content)) else 0
+    before, after = content[max(at - 30, 0) : at], content[at : at + 30]
+    cell = re.split(_CELL_END, before)[-1] + re.split(_CELL_END, after)[0]
+    return cell.decode(encoding, "ignore")
 
 
 def read_utf8(path: Path) -> bytes:

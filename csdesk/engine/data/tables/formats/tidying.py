@@ -8,9 +8,12 @@ import pandas as pd
 
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import count, quote
+from csdesk.engine.data.tables.cells import matches
 from csdesk.engine.data.tables.formats.grid import Grid
+from csdesk.engine.data.tables.labels import is_gap
 
 _MOST_NOTES = 10
+_FIRST_GAP_WITHIN = 100  # rows
 
 
 def tidy_rows(grid: Grid, name: str, keep_all: bool, is_last: bool = True) -> Grid:
@@ -30,6 +33,33 @@ def tidy_rows(grid: Grid, name: str, keep_all: bool, is_last: bool = True) -> Gr
         message = f"Left out {count(notes, 'row')} of {name} of notes at the foot, such as {last}."
         findings.append(Finding("footer_rows", Severity.NOTE, message))
     return replace(grid, body=body.iloc[: len(body) - notes], findings=tuple(findings))
+
+
+def fill_down(grid: Grid, name: str) -> Grid:
+    """A report names each group only in its first row, in the first columns."""
+    body, starts = grid.body, None
+    for at in range(len(grid.header) - 1):
+        if is_gap(body[at].iat[0]) or not (body[at].iloc[:_FIRST_GAP_WITHIN] == "").any():
+            break
+        is_filled = (body[at].str.strip() != "").to_numpy()
+        labels = body[at][is_filled]
+        if starts is None:
+            is_group = labels.is_unique and is_filled.mean() <= 0.5
+        else:
+            is_group = bool(is_filled[starts].all() and is_filled.mean() <= 0.6)
+        if not is_group or len(labels) < 2 or not matches(labels, r"\pL").all():
+            break
+        body, starts = body.copy(), is_filled
+        body[at] = body[at].where(is_filled).ffill()
+    if starts is None:
+        return grid
+    message = (
+        f"{name} names each group only once, so its labels were filled down. If the gaps are "
+        "missing values, keep all the rows as they are (--keep-all-rows)."
+    )
+    return replace(
+        grid, body=body, findings=(*grid.findings, Finding("filled_down", Severity.NOTE, message))
+    )
 
 
 def without_blank_columns(grid: Grid) -> Grid:

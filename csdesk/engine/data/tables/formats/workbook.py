@@ -1,16 +1,19 @@
 """Excel and OpenDocument workbooks."""
 
-import datetime
+import io
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import islice
 from typing import IO, Any
 
+import numpy as np
+
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.tables.formats.grid import Grid, text_frame
+from csdesk.engine.data.tables.formats.grid import Grid, cell_text, text_frame
 from csdesk.engine.data.tables.formats.layout import SAMPLE_RECORDS, Record, find_top
 from csdesk.engine.data.tables.formats.limits import check_bytes
 from csdesk.engine.data.tables.formats.source import Source, find_sheet, report_choice
@@ -21,6 +24,9 @@ from csdesk.engine.data.tables.options import ColumnType, Reading
 Rows = list[list[Any]]
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_PLACE = re.compile(rb'(<(?:row|c)\b[^>]*?\br=")([A-Z]*)(\d+)')
+_WIDEST_GAPS = 20, 200  # in columns and rows. No table has wider ones inside it
+_SMALL_EXTENT = 1_000_000
 _BYTES_PER_CELL = 16
 
 
@@ -68,9 +74,7 @@ def _load(
     """All the sheets' names, and the cells of the wanted or the visible ones."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-    file = source.seekable_file()
-    sheets = {}
-    _check_size(file, source.name)
+    file, sheets = _without_far_cells(source.seekable_file(), source.name), {}
     try:
         with CalamineWorkbook.from_filelike(file) as book:
             names = tuple(book.sheet_names)
@@ -82,7 +86,7 @@ def _load(
             to_read = [find_sheet(wanted, names, source.name)] if wanted else visible
             for done, name in enumerate(to_read):
                 runner.report(f"Reading {source.name}", done / len(names))
-                sheets[name] = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheets[name] = _cells(book.get_sheet_by_name(name))
     except BaseException as error:
         # A panic in the reader's Rust code arrives as a class that cannot be imported.
         if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
@@ -95,31 +99,72 @@ def _load(
     return names, sheets
 
 
-def _check_size(file: IO[bytes], name: str) -> None:
-    """The reader makes room for a sheet's whole extent, however few cells it holds."""
+def _cells(sheet: Any) -> Rows:
+    """A value that is merged down belongs to each of its rows."""
+    rows: Rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and top < len(rows) and left < len(rows[top]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
+
+
+def _without_far_cells(file: IO[bytes], name: str) -> IO[bytes]:
+    """The reader makes room for a sheet's whole extent, so distant cells are moved nearer."""
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
-            check_bytes(name, sum(each.file_size for each in archive.infolist()))
-            for part in (each for each in archive.namelist() if each.startswith("xl/worksheets/")):
-                with archive.open(part) as sheet:
-                    check_bytes(name, _BYTES_PER_CELL * _cells_in_extent(sheet.read(4000)))
+            parts = archive.infolist()
+            check_bytes(name, sum(each.file_size for each in parts))
+            if sparse := [each for each in parts if _is_sparse(archive, each)]:
+                file = io.BytesIO()
+                with zipfile.ZipFile(file, "w") as copy:
+                    for part in parts:
+                        own = archive.read(part)
+                        copy.writestr(
+                            part.filename, _close_gaps(own, name) if part in sparse else own
+                        )
     file.seek(0)
+    return file
 
 
-def _cells_in_extent(head: bytes) -> int:
-    if not (extent := _EXTENT.search(head)):
-        return 0
-    columns = 0
-    for letter in extent[1]:
-        columns = 26 * columns + letter - ord("A") + 1
-    return columns * int(extent[2])
+def _is_sparse(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bool:
+    if not part.filename.startswith("xl/worksheets/"):
+        return False
+    with archive.open(part) as sheet:
+        extent = _EXTENT.search(sheet.read(4000))
+    cells = _column_number(extent[1]) * int(extent[2]) if extent else 0
+    return cells > max(_SMALL_EXTENT, part.file_size / _BYTES_PER_CELL)
+
+
+def _close_gaps(sheet: bytes, name: str) -> bytes:
+    from xlsxwriter.utility import xl_col_to_name
+
+    def nearer(numbers: Iterable[int], widest: int) -> dict[int, int]:
+        used = sorted({0, *numbers})
+        return dict(
+            zip(used, np.diff(used, prepend=0).clip(0, widest).cumsum().tolist(), strict=True)
+        )
+
+    def move(place: re.Match[bytes]) -> bytes:
+        letters = xl_col_to_name(columns[_column_number(place[2])] - 1) if place[2] else ""
+        return place[1] + f"{letters}{rows[int(place[3])]}".encode()
+
+    places = _PLACE.findall(sheet)
+    columns = nearer(map(_column_number, {each[1] for each in places}), _WIDEST_GAPS[0])
+    rows = nearer((int(each[2]) for each in places), _WIDEST_GAPS[1])
+    check_bytes(name, _BYTES_PER_CELL * max(columns.values()) * max(rows.values()))
+    return _PLACE.sub(move, sheet)
+
+
+def _column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, letters, 0)
 
 
 def _to_grid(rows: Rows, name: str, reading: Reading, expected: Sequence[str]) -> Grid:
-    texts = [list(map(_text, row)) for row in rows]
+    texts = [list(map(cell_text, row)) for row in rows]
     records = (Record(line, cells) for line, cells in enumerate(texts, start=1))
     sample = list(islice((each for each in records if each.filled), SAMPLE_RECORDS))
-    top = find_top(sample, name, reading.header, expected)
+    top = find_top(sample, name, reading, expected)
     first = top.record.line - 1 + top.is_header
     with_fractions = {
         at: ColumnType.NUMBER
@@ -132,11 +177,3 @@ def _to_grid(rows: Rows, name: str, reading: Reading, expected: Sequence[str]) -
         top.header, body, detected, top.findings, declared=with_fractions, titles=top.titles
     )
     return without_blank_columns(tidy_rows(grid, name, reading.keep_all_rows))
-
-
-def _text(cell: object) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if isinstance(cell, datetime.datetime):
-        return cell.isoformat(" ").removesuffix(" 00:00:00")
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

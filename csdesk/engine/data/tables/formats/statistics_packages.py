@@ -1,0 +1,44 @@
+"""The files of SPSS, Stata and SAS."""
+
+import pandas as pd
+
+from csdesk.engine.base.findings import InputError
+from csdesk.engine.data.tables.cells import as_cells
+from csdesk.engine.data.tables.formats.grid import Grid, cell_text
+from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
+from csdesk.engine.data.tables.formats.source import Format, Source
+from csdesk.engine.data.tables.options import ColumnType
+
+_READERS = {
+    Format.SPSS: "read_sav",
+    Format.STATA: "read_dta",
+    Format.SAS: "read_sas7bdat",
+    Format.SAS_TRANSPORT: "read_xport",
+}
+
+
+def read_statistics_file(source: Source) -> Grid:
+    """Declared missing values are missing, and codes that all have labels are read as those."""
+    import pyreadstat
+
+    check_bytes(source.name, source.stored_bytes)
+    try:
+        frame, about = getattr(pyreadstat, _READERS[source.format])(source.seekable_file())
+    except (
+        pyreadstat.ReadstatError,
+        pyreadstat.PyreadstatError,
+        ValueError,
+        OverflowError,
+    ) as error:
+        kind = source.format.name.replace("_", " ")
+        raise InputError(f"{source.name} is a damaged or unusual {kind} file: {error}.") from None
+    check_shape(source.name, *frame.shape)
+    body, declared = {}, {}
+    for at, (name, values) in enumerate(frame.items()):
+        labels = about.variable_value_labels.get(name, {})
+        if labels and values[values != ""].dropna().isin(labels).all():
+            values, declared[at] = values.map(labels), ColumnType.CATEGORY
+        elif pd.api.types.is_float_dtype(values):
+            declared[at] = ColumnType.NUMBER
+        body[at] = as_cells(["" if pd.isna(each) else cell_text(each) for each in values.tolist()])
+    return Grid(list(frame.columns), pd.DataFrame(body), declared=declared)

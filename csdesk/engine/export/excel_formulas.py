@@ -1,0 +1,203 @@
+"""The decision as the formulas of one row of a worksheet. An unknown value is the error #N/A."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from decimal import ROUND_FLOOR, Context
+from functools import partial, reduce
+from typing import NamedTuple
+
+from xlsxwriter.utility import xl_col_to_name
+
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.tables.dates import SECONDS_PER_DAY, SERIAL_OF_1970
+from csdesk.engine.data.tables.labels import EXACT
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.quantities import CLOCK
+from csdesk.engine.export.expressions import Call, Expression, Steps, When
+from csdesk.engine.export.inputs import Input
+from csdesk.engine.export.program import Program, Trees
+from csdesk.engine.forest.flat import LEAF, Forest
+
+SHEET, TABLES = "Decisions", "Model"
+# Excel allows 8,192 characters and 64 levels, but its editor of names shows only about 2,000.
+_LONGEST_PART, _DEEPEST_PART = 600, 25
+_LONGEST_TEXT = 255
+_FUNCTIONS = {"pow": "POWER", "abs": "ABS", "exp": "EXP", "ln": "LN", "floor": "INT"}
+_BEYOND = 1e300
+
+
+class _Part(NamedTuple):
+    text: str
+    depth: int = 0
+
+
+class RowFormulas:
+    """The working columns, which start at `first`, and the columns of constants that they look up.
+
+    The first working columns hold the inputs' own cells, and are left for the workbook to fill.
+    """
+
+    def __init__(self, program: Program, first: int) -> None:
+        self._program, self._first = program, first
+        self.formulas = [""] * len(program.inputs)
+        self.tables: list[Sequence[float | str]] = []
+        self.cells: dict[str, str] = {}
+        self._sides: dict[tuple[int, bool], str] = {}
+        flags = [self._read(each, self._cell(at)) for at, each in enumerate(program.inputs)]
+        self._add_steps(program.before)
+        for trees in program.all_trees:
+            self._add_trees(trees)
+        self._add_steps(program.after)
+        self.flags = self.let(f"MID({self._fold('&', flags)},3,9999)")
+
+    def let(self, formula: str) -> str:
+        self.formulas.append(formula)
+        return self._cell(len(self.formulas) - 1)
+
+    def table(self, values: Sequence[float | str]) -> str:
+        """The address of a new column of constants."""
+        self.tables.append(values)
+        letters = xl_col_to_name(len(self.tables) - 1)
+        return f"{TABLES}!${letters}$2:${letters}${len(values) + 1}"
+
+    def _cell(self, at: int) -> str:
+        return f"{SHEET}!${xl_col_to_name(self._first + at)}1"  # in a name, row 1 is the same row
+
+    def _part(self, template: str, *parts: _Part) -> _Part:
+        """A part that has grown large moves to a column of its own."""
+        own = _Part(
+            template.format(*(each.text for each in parts)), 1 + max(each.depth for each in parts)
+        )
+        is_large = len(own.text) > _LONGEST_PART or own.depth > _DEEPEST_PART
+        return _Part(self.let(own.text)) if is_large else own
+
+    def _fold(self, operator: str, texts: Iterable[str]) -> str:
+        join = partial(self._part, f"{{}}{operator}{{}}")
+        return reduce(lambda one, other: join(one, other)._replace(depth=0), map(_Part, texts)).text
+
+    def _read(self, source: Input, cell: str) -> str:
+        """Add the input's value, and return the formula for its flag."""
+        key = f"TRIM({cell})" if source.spec.notation == EXACT else f"LOWER(TRIM({cell}))"
+        if source.is_label:
+            codes = {re.sub(" +", " ", text): code for text, code in source.lowered_codes.items()}
+            if source.spec.notation == EXACT:  # TRIM would also close the gaps inside
+                key, codes = f'{cell}&""', source.codes
+            keys, places = (
+                self.table([*codes, ""]),
+                self.table([*(each + 1 for each in codes.values()), 0]),
+            )
+            place = self.let(f"SUMPRODUCT(EXACT({keys},{key})*{places})")
+            value = f"IF({place}>0,{place}-1,NA())"
+        elif source.spec.type is ColumnType.DATE:
+            value = _date(cell)
+        else:
+            value = _number(source, cell)
+        self.cells[source.name] = own = self.let(value)
+        is_gap = f"SUMPRODUCT(--EXACT({self.table(source.gaps)},{key}))"
+        return f'IF(ISERROR({own}),IF({is_gap},"",{self.table(["; " + source.feature.flag])}),"")'
+
+    def _add_steps(self, steps: Steps) -> None:
+        for name, expression in steps.items():
+            self.cells[name] = self.let(self._spell(expression).text)
+
+    def _spell(self, expression: Expression) -> _Part:
+        match expression:
+            case Call(operation, arguments):
+                slots = ["{}"] * len(arguments)
+                template = (
+                    f"{_FUNCTIONS[operation]}({','.join(slots)})"
+                    if operation in _FUNCTIONS
+                    else f"({operation.join(slots)})"
+                )
+                return self._part(template, *map(self._spell, arguments))
+            case When(left, comparison, right, then, otherwise):
+                parts = map(self._spell, (left, right, then, otherwise))
+                return self._part(f"IF({{}}{comparison}{{}},{{}},{{}})", *parts)
+            case str():
+                return _Part(self.cells[expression])
+        return _Part("NA()" if expression is None else _literal(expression))
+
+    def _add_trees(self, trees: Trees) -> None:
+        """Each tree gives the number of its leaf, by which the leaf's values are looked up."""
+        forest, splits = trees.forest, trees.forest.splits
+        numbers, parts = forest.is_leaf.cumsum(), {}
+        for node in reversed(range(len(numbers))):
+            if splits.feature[node] == LEAF:
+                parts[node] = _Part(str(numbers[node]))
+            else:
+                children = parts.pop(node + 1), parts.pop(int(splits.right[node]))
+                parts[node] = self._part(
+                    "IF({},{},{})", _Part(self._goes_left(forest, node)), *children
+                )
+        roots = [parts[int(root)].text for root in forest.tree_starts[:-1]]
+        leaves = [self.let(each) if len(trees.sums) > 1 else each for each in roots]
+        for name, values in zip(trees.sums, trees.leaf_values[forest.is_leaf].T, strict=True):
+            table = self.table(values.tolist())
+            self.cells[name] = self.let(
+                self._fold("+", (f"INDEX({table},{each})" for each in leaves))
+            )
+
+    def _goes_left(self, forest: Forest, node: int) -> str:
+        at, missing_left = int(forest.splits.feature[node]), bool(forest.splits.missing_left[node])
+        feature, codes = self._program.predictor.features[at], forest.codes_going_left(node)
+        if codes is None:
+            filled = self._filled(at, missing_left, -2 * _BEYOND if missing_left else 2 * _BEYOND)
+            return (
+                f"{filled}<={_literal(_threshold(feature, float(forest.splits.threshold[node])))}"
+            )
+        members = set(codes)
+        marks = (
+            "".join("01"[code in members] for code in range(len(feature.levels)))
+            + "01"[missing_left]
+        )
+        text = f'"{marks}"' if len(marks) <= _LONGEST_TEXT else self.table([marks])
+        return f'MID({text},{self._filled(at, False, len(feature.levels))}+1,1)="1"'
+
+    def _filled(self, feature: int, side: bool, instead: float) -> str:
+        """The feature, with this value where it is missing."""
+        if (feature, side) not in self._sides:
+            value = self.cells[self._program.features[feature]]
+            self._sides[feature, side] = self.let(f"IFERROR({value},{_literal(instead)})")
+        return self._sides[feature, side]
+
+
+def _literal(value: float) -> str:
+    text = repr(min(max(float(value), -9e307), 9e307)).removesuffix(".0").upper()
+    return f"({text})" if value < 0 else text
+
+
+def _threshold(feature: Feature, value: float) -> float:
+    """A spreadsheet compares 15 digits, so a threshold is moved to where that cannot matter."""
+    if abs(value) >= _BEYOND:
+        return math.copysign(_BEYOND, value)
+    if feature.is_moment or CLOCK in feature.spec.units:
+        seconds = SECONDS_PER_DAY if feature.is_moment else 3600
+        nearest = round(value * seconds * 1000)
+        return (nearest + (0.5 if nearest / 1000 / seconds <= value else -0.5)) / 1000 / seconds
+    return float(Context(14, ROUND_FLOOR).create_decimal(repr(value)))
+
+
+def _number(source: Input, cell: str) -> str:
+    typed = f"ROUND({cell}*86400,3)/3600" if CLOCK in source.spec.units else cell
+    text = cell
+    for sign in source.signs:
+        text = f'SUBSTITUTE(LOWER({text}),"{sign}","")'
+    parsed = f'_xlfn.NUMBERVALUE({text},"{source.spec.notation}","|")'
+    as_text = "NA()" if CLOCK in source.spec.units else f'IF(TRIM({text})="",NA(),{parsed})'
+    return f"IF(ISLOGICAL({cell}),{cell}*1,IF(ISNUMBER({cell}),{typed},{as_text}))"
+
+
+def _date(cell: str) -> str:
+    """A date, or text such as 2025-12-31T23:59:00+01:00, which a spreadsheet leaves as text."""
+
+    def part(start: int, length: int = 2) -> str:
+        return f"MID({cell},{start},{length})"
+
+    day = f"(DATE({part(1, 4)},{part(6)},{part(9)})-{SERIAL_OF_1970})*86400"
+    time = f"IF(LEN({cell})>10,{part(12)}*3600+{part(15)}*60+{part(18)},0)"
+    zone = f'IF(LEN({cell})=25,({part(20, 1)}&"1")*({part(21)}*3600+{part(24)}*60),0)'
+    endings = f'LEN({cell})=10,LEN({cell})=19,{part(20, 9)}="Z",{part(23, 1)}=":"'
+    is_iso = f'AND({part(5, 1)}="-",OR({endings}))'
+    typed = f"ROUND(({cell}-{SERIAL_OF_1970})*86400,3)"
+    return f"IF(ISNUMBER({cell}),{typed},IF({is_iso},{day}+{time}-{zone},NA()))/86400"

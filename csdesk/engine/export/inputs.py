@@ -1,0 +1,100 @@
+"""What an export needs to know in order to read a column as csdesk does."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.tables.cells import as_cells
+from csdesk.engine.data.tables.dates import ZONED
+from csdesk.engine.data.tables.labels import EXACT, TRUTHS, find_spellings, match_levels
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.quantities import CLOCK, PLAIN, TRUTH
+from csdesk.engine.data.tables.table import ColumnSpec
+
+# The usual ones. An export flags a rarer marker, and takes it for missing all the same.
+_GAPS = "", "?", "na", "n/a", "nan", "null", "<na>", "#n/a"
+_GAPS_AMONG_NUMBERS = *_GAPS, ".", "-", "none", "nat"
+_CASINGS = str.lower, str.upper, str.title, str.capitalize
+
+
+@dataclass(frozen=True)
+class Input:
+    """Its value is the number, the days since 1970, or the position among the levels."""
+
+    name: str
+    feature: Feature
+
+    @property
+    def spec(self) -> ColumnSpec:
+        return self.feature.spec
+
+    @property
+    def is_label(self) -> bool:
+        return self.spec.type is ColumnType.CATEGORY
+
+    @cached_property
+    def codes(self) -> dict[str, int]:
+        """The spellings that a level is likely to arrive in, each as `score` reads it."""
+        levels = self.feature.levels
+        if not levels:
+            return {}
+        texts = [
+            *levels,
+            *self.feature.spellings,
+            *(each.strip() for each in self.feature.spellings),
+        ]
+        texts += [" ".join(each.split()) for each in texts] + list(TRUTHS)
+        for level in levels:  # as a column of numbers would hold a code
+            if digits := re.fullmatch(r"(-?)0*([0-9]+)([.,]0*)?", level):
+                texts += (f"{digits[1]}{digits[2]}{end}" for end in ("", ".0", ".00"))
+        texts += [cased(each) for each in texts for cased in _CASINGS]
+        spellings = find_spellings(as_cells(texts))
+        found, _ = match_levels(spellings, levels, self.spec.notation)
+        return {text: int(code) for text, code in zip(texts, found, strict=True) if code >= 0}
+
+    @cached_property
+    def lowered_codes(self) -> dict[str, int]:
+        """For an engine that trims a label and lowers its case, perhaps only that of A to Z."""
+        if self.spec.notation == EXACT:
+            return {text.strip(" "): code for text, code in self.codes.items()}
+        return {
+            key: code
+            for text, code in self.codes.items()
+            for key in (text.strip(" ").lower(), text.encode().strip(b" ").lower().decode())
+        }
+
+    @property
+    def gaps(self) -> list[str]:
+        """Texts that mean "no value", and so need no flag."""
+        usual = _GAPS if self.is_label else _GAPS_AMONG_NUMBERS
+        is_exact = self.spec.notation == EXACT
+        own = (each if is_exact else each.lower() for each in self.spec.missing)
+        return list(dict.fromkeys([*usual, *own, *(map(str.upper, usual) if is_exact else ())]))
+
+    @property
+    def typed_gaps(self) -> list[str]:
+        """The same, for an engine that cannot change a text's case."""
+        texts = [*self.gaps, *map(str.upper, self.gaps), "NaN", " ", *self.spec.missing]
+        return [each for each in dict.fromkeys(texts) if each not in self.codes]
+
+    @property
+    def signs(self) -> list[str]:
+        """The currencies and units to take off a number, the longest first."""
+        own = (each.lower() for each in self.spec.units if each not in ("", "%", CLOCK, TRUTH))
+        return sorted(own, key=len, reverse=True) if self.spec.type is ColumnType.NUMBER else []
+
+    @property
+    def thousands(self) -> str:
+        """The mark that may part a number's thousands, if any."""
+        return self.spec.separator or ("." if self.spec.notation == "," and self.spec.units else "")
+
+    @property
+    def is_binary(self) -> bool:
+        return self.feature.span == (0, 1)
+
+    @property
+    def zone_flag(self) -> str:
+        """For a date whose zone is present where training had none, or the reverse."""
+        change = {PLAIN: "gained", (ZONED,): "lost"}.get(self.spec.units)
+        return f"time zone {change} in {self.spec.name}" if change else ""

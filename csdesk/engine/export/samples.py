@@ -1,0 +1,149 @@
+"""The cases of a check, in the forms in which each engine's users would load them."""
+
+import datetime
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from csdesk.engine.base.arrays import Ints
+from csdesk.engine.data.tables.cells import as_cells
+from csdesk.engine.data.tables.columns import Clues, read_column
+from csdesk.engine.data.tables.dates import SECONDS_PER_DAY, SERIAL_OF_1970, ZONED
+from csdesk.engine.data.tables.formats.grid import cell_text
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.quantities import CLOCK
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.model.model import Model
+
+ROW = "csdesk_row_number"  # SQL keeps no order
+_MADE_UP_ROWS = 300
+_USUAL_DAY = 19_000.0
+_DIGITS = 12  # of a made-up number in a spreadsheet
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A table with the model's columns alone, and a folder for the engine's files."""
+
+    table: Table
+    folder: Path
+
+    @cached_property
+    def csv(self) -> Path:
+        """The user's own cells, as they stand in their file."""
+        cells = pd.DataFrame({each.name: each.cells.array for each in self.table.columns})
+        path = self.folder / "cases.csv"
+        cells.assign(**{ROW: range(len(cells))}).to_csv(path, index=False, lineterminator="\r\n")
+        return path
+
+    @cached_property
+    def typed(self) -> Any:
+        """As an Arrow table, in which each column has the narrowest type that holds its cells."""
+        options = pyarrow.csv.ConvertOptions(
+            null_values=[""],
+            strings_can_be_null=True,
+            true_values=["true", "True", "TRUE"],
+            false_values=["false", "False", "FALSE"],
+        )
+        return pyarrow.csv.read_csv(
+            self.csv, None, pyarrow.csv.ParseOptions(newlines_in_values=True), options
+        )
+
+    def column_types(self, names: Mapping[str, str]) -> dict[str, str]:
+        """From an engine's names for bool, int, double, date, timestamp, zoned and text."""
+
+        def kind(own: Any) -> str:
+            return "zoned" if getattr(own, "tz", None) else re.split(r"\d|\[", str(own))[0]
+
+        return {each.name: names.get(kind(each.type), names["text"]) for each in self.typed.schema}
+
+    def rows(self) -> list[tuple[Any, ...]]:
+        """Numbers and truth values as such, and all else as text."""
+        columns = [
+            [cell or None for cell in own.cells]
+            if pa.types.is_temporal(typed.type)
+            else typed.to_pylist()
+            for own, typed in zip(self.table.columns, self.typed.columns, strict=False)
+        ]
+        return list(zip(*columns, range(self.table.rows), strict=True))
+
+    def converted(self) -> dict[str, Any]:
+        """For formats whose callers must turn numbers and dates into doubles."""
+        return {
+            each.name: each.cells.to_numpy(object)
+            if each.type is ColumnType.CATEGORY
+            else each.values
+            for each in self.table.columns
+        }
+
+    def pasted(self) -> list[tuple[object, ...]]:
+        """As a spreadsheet takes them in. It recognises all but a time with a zone."""
+
+        def cells(column: Column, typed: Sequence[object]) -> Sequence[object]:
+            if column.type is ColumnType.CATEGORY or ZONED in column.spec.units:
+                return typed
+            values = column.values / 24 if CLOCK in column.spec.units else column.values
+            values = values + SERIAL_OF_1970 * (column.type is ColumnType.DATE)
+            return list(np.where(np.isnan(values), column.cells.to_numpy(object), values))
+
+        return list(
+            zip(*map(cells, self.table.columns, zip(*self.rows(), strict=True)), strict=True)
+        )
+
+
+def select_rows(model: Model, table: Table, rows: Ints | slice) -> Table:
+    """These rows of the table, with the model's columns alone and under its names for them."""
+    table.require([spec.name for spec in model.columns])
+    own = ((spec.name, table.column(spec.name)) for spec in model.columns)
+    columns = tuple(replace(each, spec=replace(each.spec, name=name)) for name, each in own)
+    return replace(table, columns=columns).take(np.arange(table.rows)[rows])
+
+
+def make_up_cases(model: Model, is_rounded: bool = False) -> Table:
+    """With values on the model's thresholds and beside them, gaps, and labels that it never saw."""
+    random = np.random.default_rng(0)
+
+    def make_up(spec: ColumnSpec) -> Column:
+        if spec.type is ColumnType.CATEGORY:
+            levels = next(
+                (each.levels for each in model.predictor.features if each.spec == spec), ()
+            )
+            cells = list(
+                random.choice(np.array([*levels, *levels, "", "never seen"], object), _MADE_UP_ROWS)
+            )
+        else:
+            cells = [
+                _spell(each, spec, is_rounded) for each in _near_thresholds(model, spec, random)
+            ]
+        return read_column(spec.name, as_cells(cells), Clues(known=spec))[0]
+
+    return Table("made-up cases", tuple(map(make_up, model.columns)))
+
+
+def _near_thresholds(model: Model, spec: ColumnSpec, random: np.random.Generator) -> list[float]:
+    splits, features = model.predictor.forest.splits, model.predictor.features
+    feature = next((at for at, each in enumerate(features) if each.spec == spec), None)
+    marks = splits.threshold[(splits.feature == feature) & (np.abs(splits.threshold) < 1e30)]
+    if not len(marks):
+        marks = np.array([_USUAL_DAY] if spec.type is ColumnType.DATE else [1.0, 20.0, 500.0])
+    steps = random.choice([0, 0, 0, 0.3, -0.3, 1, -1, np.nan], _MADE_UP_ROWS)
+    return list(map(float, random.choice(marks, _MADE_UP_ROWS) + steps))
+
+
+def _spell(value: float, spec: ColumnSpec, is_rounded: bool) -> str:
+    if math.isnan(value):
+        return ""
+    if spec.type is ColumnType.DATE:
+        return str(np.datetime64(round(value * SECONDS_PER_DAY), "s")) + "Z" * (ZONED in spec.units)
+    if CLOCK in spec.units:
+        return cell_text(datetime.timedelta(hours=abs(value)))
+    return f"{value:.{_DIGITS - 1 if is_rounded else 16}e}"
