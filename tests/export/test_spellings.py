@@ -177,7 +177,7 @@ def test_sql_servers_query_keeps_its_limits_and_decides_alike_in_duckdb(seed, tm
             [str(Sample(table, tmp_path).csv)],
         )
         result = engine.execute(text.replace(" AS REAL)", " AS DOUBLE)")).df()
-    result = result.astype({ROW: int}).sort_values(ROW)
+    table = table.take(result[ROW].to_numpy(int))  # in its order, which settles ties
     assert compare(model, table, result, Runner()).differing == ()
 
 

@@ -77,9 +77,9 @@ def test_a_random_table_survives_a_random_dialect(read, seed):
     writer.writerows(pick.choice([[], [["Export"], []], [["Export", "", ""]]]))
     writer.writerows(zip(*columns, strict=True))
     writer.writerows(pick.choice([[], [["", "", ""]], [[], ["Source: us"]]]))
-    table = read(
-        text.getvalue().encode(pick.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]))
-    )
+    encoding = pick.choice(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+    told = None if encoding.startswith("utf") else encoding  # one word cannot show a code page
+    table = read(text.getvalue().encode(encoding), encoding=told)
 
     np.testing.assert_array_equal(table.numbers("amount"), numbers)
     assert table.column("day").values.tolist() == (days - pd.Timestamp(0)).days.tolist()

@@ -13,7 +13,6 @@ SAME_TABLE = {
     "byte order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "CR only": CLEAN.replace("\n", "\r"),
     "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
-    "Windows Western": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "decimal commas": "name;price;city\nÅsa;1.234,50;Köln\nBob;-7,25;\nCy;;Köln\n",
     "currency": 'name,price,city\nÅsa,"$1,234.50",Köln\nBob,($7.25),\nCy,,Köln\n',
@@ -97,3 +96,10 @@ def test_a_tiny_file_is_read_like_the_first(read):
     grade, day = read("grade,day\n1,01/02/2024\n", first.specs).columns
     assert grade.levels == ("1",)
     assert day.label(day.values[0]) == "2024-01-02"
+
+
+def test_a_guessed_encoding_is_shown_at_work_and_can_be_set(read):
+    """Two words are too few to tell Western from Central European letters by."""
+    guessed, told = (read(CLEAN.encode("cp1252"), encoding=each) for each in (None, "cp1252"))
+    assert f"which gives “{guessed.column('name').cells[0]}”" in guessed.findings[0].message
+    assert (told.column("name").levels, told.findings) == (("Bob", "Cy", "Åsa"), ())

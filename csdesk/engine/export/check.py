@@ -82,10 +82,11 @@ def explain(
 ) -> str:
     """Why some rows differ, and how to mend that."""
     rows, sentences = np.array(agreement.differing, np.int64), []
-    flagged = result[flags].fillna("").iloc[rows]
+    flagged, lost = result[flags].fillna("").iloc[rows].str.split("; "), model.encode(table).flags
     for each in model.columns:
         column, flag = table.column(each.name), Feature(each).flag
-        if len(own := rows[flagged.str.split("; ").map(lambda said, flag=flag: flag in said)]):
+        own = rows[[flag in said for said in flagged]]
+        if len(own := own[~lost[flag][own]] if flag in lost else own):
             sentences.append(
                 f"It cannot read {quote(each.name)} in {count(len(own), 'row')}, such as "
                 f"{quote(column.cells.iat[own[0]])}, and flags those. {_FORMS[each.type]}"

@@ -240,11 +240,11 @@ def _decision(program: Program) -> Element:
     outputs = [
         _output("decision", decision, **_TEXT),
         *(_output(name, _spell(step), **_NUMBER) for name, step in program.outputs.items()),
-        _output(program.flags, _look_up(_own("unread"), flags, "string"), **_TEXT),
+        _output(program.flags, _look_up(_own("flagged"), flags, "string"), **_TEXT),
     ]
     steps = (
         _output(_own(name), _spell(each), isFinalResult="false", **_NUMBER)
-        for name, each in program.after.items()
+        for name, each in (program.after | {"flagged": "unread"}).items()
     )
     return _tag(
         "RegressionModel",

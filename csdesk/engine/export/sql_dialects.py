@@ -158,6 +158,7 @@ DIALECTS = {
         f"CASE WHEN {{0}} REGEXP '{_PLAIN}' THEN CAST({{0}} AS DOUBLE) END",
         functions={"length": "char_length"},
         step=_json_table,
+        row_order="ORDER BY uuid_short()",  # which rises as the rows are read
         once="",
         most_steps=60,  # a join has at most 61 tables
         name=partial(_quote, "`"),
