@@ -1,9 +1,16 @@
 """Timing on a machine whose speed may drift."""
 
+import os
 import statistics
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
+
+import psutil
 
 
 def alternate(works: Sequence[Callable[[], Any]], repeats: int) -> tuple[list[float], list[Any]]:
@@ -19,3 +26,21 @@ def alternate(works: Sequence[Callable[[], Any]], repeats: int) -> tuple[list[fl
 
 def seconds(work: Callable[[], object], repeats: int) -> float:
     return alternate([work], repeats)[0][0]
+
+
+def run_python(
+    arguments: Sequence[str], folder: Path | str, **environment: str
+) -> tuple[float, float, str]:
+    """The seconds that a process takes, its greatest resident memory in GB, and what it printed."""
+    started, peak, command = time.perf_counter(), 0, [sys.executable, *arguments]
+    with (
+        tempfile.TemporaryFile("w+") as said,
+        psutil.Popen(command, cwd=folder, stdout=said, env=os.environ | environment) as process,
+    ):
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+        assert process.returncode == 0
+        said.seek(0)
+        return time.perf_counter() - started, peak / 1e9, said.read()

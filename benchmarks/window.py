@@ -189,5 +189,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     with tempfile.TemporaryDirectory() as home:
-        os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home)  # spares the user's own
+        os.environ.update(CSDESK_HOME=home)  # spares the user's own
         parts[parser.parse_args().part](Path(home))

@@ -3,16 +3,12 @@
 Run as `python benchmarks/work_list.py`. It needs no data and takes about ten minutes.
 """
 
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 
-import psutil
 import pyarrow as pa
 import pyarrow.csv
 from tables import synthetic
+from timing import run_python
 
 ROWS = 1_000_000
 TRAINING_ROWS = 50_000
@@ -20,15 +16,7 @@ TRAINING_ROWS = 50_000
 
 def csdesk(line: str, folder: str) -> tuple[float, float]:
     """The seconds that the command takes, and its greatest resident memory in GB."""
-    started, peak = time.perf_counter(), 0
-    command = [sys.executable, "-m", "csdesk", *line.split()]
-    with psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None:
-            with suppress(psutil.Error):
-                peak = max(peak, process.memory_info().rss)
-            time.sleep(0.02)
-    assert process.returncode == 0
-    return time.perf_counter() - started, peak / 1e9
+    return run_python(["-m", "csdesk", *line.split()], folder)[:2]
 
 
 def main() -> None:

@@ -57,5 +57,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
-        os.environ.update(XDG_CONFIG_HOME=home, XDG_DATA_HOME=home)  # spares the user's own
+        os.environ.update(CSDESK_HOME=home)  # spares the user's own
         main()

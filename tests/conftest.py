@@ -6,9 +6,9 @@ import pytest
 
 # This must be set before Qt is imported.
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-# So that no test reads or writes the user's own preferences.
+# So that no test reads or writes the user's own preferences, or those of Qt's dialogs.
 _HOME = tempfile.TemporaryDirectory()
-os.environ.update(XDG_CONFIG_HOME=_HOME.name, XDG_DATA_HOME=_HOME.name)
+os.environ.update(CSDESK_HOME=_HOME.name, XDG_CONFIG_HOME=_HOME.name)
 # One worker compiles the kernels while the others run tests that need none. Slow files come next.
 _FIRST = "tests/test_api", "tests/costs", "tests/reading", "tests/export", "tests/ui", ""
 

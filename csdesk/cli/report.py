@@ -1,5 +1,6 @@
 """`csdesk report`"""
 
+import sys
 from argparse import Namespace
 
 from csdesk.engine.base.files import check_output, write_bytes
@@ -27,5 +28,8 @@ def _print(html: str) -> bytes:
         from csdesk.ui.printing import as_pdf
     except ImportError as error:
         raise InputError(f"A PDF needs Qt's system libraries ({error}). HTML does not.") from None
-    _ = QGuiApplication.instance() or QGuiApplication(["csdesk", "-platform", "offscreen"])
+    # Only on Linux may there be no display, and only there does the offscreen platform have fonts.
+    platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
+    QGuiApplication.setDesktopSettingsAware(False)  # a memo needs none of the desktop's theme
+    _ = QGuiApplication.instance() or QGuiApplication(["csdesk", *platform])
     return as_pdf(html)
