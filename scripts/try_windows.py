@@ -63,8 +63,8 @@ def exports() -> None:
 
 
 def memo() -> None:
-    csdesk("report", "m.csmodel", "--author", "Łódź office", "-o", "memo.pdf")
-    assert "Łódź office" in " ".join(PdfReader("memo.pdf").pages[0].extract_text().split())
+    csdesk("report", "m.csmodel", "--author", "Łódź branch", "-o", "memo.pdf")
+    assert "Łódź branch" in " ".join(PdfReader("memo.pdf").pages[0].extract_text().split())
 
 
 def open_files_and_pipes() -> None:

@@ -23,7 +23,7 @@ def run(options: Namespace) -> None:
 
 def _print(html: str) -> bytes:
     try:
-        from PySide6.QtGui import QGuiApplication
+        from PySide6.QtGui import QFont, QGuiApplication
 
         from csdesk.ui.printing import as_pdf
     except ImportError as error:
@@ -32,4 +32,6 @@ def _print(html: str) -> bytes:
     platform = ["-platform", "offscreen"] if sys.platform == "linux" else []
     QGuiApplication.setDesktopSettingsAware(False)  # a memo needs none of the desktop's theme
     _ = QGuiApplication.instance() or QGuiApplication(["csdesk", *platform])
+    if not platform:
+        QGuiApplication.setFont(QFont(["Segoe UI", "Helvetica Neue", "Arial", "DejaVu Sans"]))
     return as_pdf(html)

@@ -9,11 +9,13 @@ from csdesk.cli.facts import result_facts
 from csdesk.cli.inputs import read_spec
 from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
 from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies
+from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.sentences import describe_fit
 from csdesk.engine.evaluation.card import LeafRule, ModelCard
 from csdesk.engine.evaluation.doubts import LEFT_OUT
+from csdesk.engine.evaluation.summary import Evaluation
 from csdesk.engine.evaluation.verdict import (
     certainty,
     describe_accuracy,
@@ -28,7 +30,7 @@ from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Source
 from csdesk.engine.pipeline.cross_validation import cross_validate
 from csdesk.engine.pipeline.free_model import describe_price, price_directions
-from csdesk.engine.pipeline.stages import Immediate, package, wire
+from csdesk.engine.pipeline.stages import Call, Immediate, package, wire
 from csdesk.engine.pipeline.warm_up import warm_up_growing
 from csdesk.engine.report.rule_table import rule_table
 from csdesk.engine.selection.options import Pick
@@ -49,8 +51,6 @@ def run(options: Namespace) -> None:
     doubts = [each for each in trained.doubts if each not in findings and each.code != LEFT_OUT]
     print_findings(doubts)
     findings += doubts
-    whole = replace(spec.options, pick=Pick.FULL, smoothing=spec.options.smoothed, collapse=False)
-    full = wire(replace(spec, options=whole, scenario=trained.scenario), call).card.evaluation
     saved, reason = package(trained, runner), trained.selection.reason
     card, forest, policy = saved.card, saved.model.predictor.forest, saved.model.policy
     tradeoff, chosen = trained.tradeoff, trained.selection.candidate
@@ -90,10 +90,20 @@ def run(options: Namespace) -> None:
         ],
         "against_free": keys_of(free, "cost saved interval"),
         "test": result_facts(card.evaluation, card.groupings) if is_tested else None,
-        "unpruned_test": result_facts(full) if is_tested else None,
+        "unpruned_test": result_facts(_unpruned(trained, call))
+        if is_tested and options.json
+        else None,
         "cross_validation": result_facts(repeated) if repeated else None,
     }
     print_result(options.json, facts, filter(None, lines), findings)
+
+
+def _unpruned(trained: Run, call: Call) -> Evaluation:
+    own = trained.spec.options
+    whole = replace(own, pick=Pick.FULL, smoothing=own.smoothed, collapse=False)
+    return wire(
+        replace(trained.spec, options=whole, scenario=trained.scenario), call
+    ).card.evaluation
 
 
 def _list_rules(rules: Sequence[LeafRule]) -> list[str]:

@@ -33,7 +33,8 @@ def test_the_python_file_and_the_query_work_without_csdesk(csdesk):
         pd.read_csv("loans.csv").to_sql("loans", engine, index=False)
         queried = pd.read_sql(Path("m.sql").read_text(), engine)
     for theirs in (pd.read_csv("theirs.csv"), queried):
-        pd.testing.assert_frame_equal(theirs, pd.read_csv("own.csv").iloc[:, :10], atol=1e-9)
+        own = pd.read_csv("own.csv").iloc[:, :10]
+        pd.testing.assert_frame_equal(theirs.drop(columns="flags"), own, atol=1e-9)
 
 
 def test_an_export_says_what_it_does_not_carry_or_check(csdesk, monkeypatch):

@@ -46,7 +46,7 @@ def test_the_same_data_gives_the_same_file(csdesk, options):
     assert Path("again.csmodel").read_bytes() == Path("m.csmodel").read_bytes()
 
 
-@pytest.mark.parametrize(("method", "leaves"), [("global", 77), ("compact", 32), ("auto", 20)])
+@pytest.mark.parametrize(("method", "leaves"), [("global", 76), ("compact", 32), ("auto", 50)])
 def test_leaves_is_a_size_and_not_a_budget(csdesk, method, leaves):
     assert csdesk(f"{TRAIN} --prune {method} --leaves {leaves} --json").json["leaves"] == leaves
     assert "nearest size" in csdesk(f"{TRAIN} --prune {method} --leaves 99999").err

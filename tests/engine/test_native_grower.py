@@ -205,6 +205,7 @@ def test_cancelling_stops_a_tree_halfway():
         level_counts=np.zeros(20, dtype=int),
         outcomes=random.integers(0, 2, 300_000),
         weights=np.ones(300_000),
+        feature_order=np.arange(20),
     )
     grow_tree, trees = grower.NativeGrower(rows, ONE_TREE, runner), []
     builder = grow_tree._make_builder(600_000)

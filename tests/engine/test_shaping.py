@@ -75,7 +75,8 @@ def test_classes_are_merged_and_dropped_in_both_files():
 
 def test_new_cases_outside_the_filter_are_flagged():
     model = run_of(prepared(shaping_of(("amount", "is below", "3000"))), CREDIT).model
-    (outside,) = model.decide(table_of(FRAME), Runner()).flags.values()
+    flags = model.decide(table_of(FRAME), Runner()).flags
+    outside = flags["outside the filter that chose the training rows"]
     assert outside.tolist() == (FRAME.amount >= 3000).tolist()
 
 

@@ -40,6 +40,13 @@ def inlined(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=True, error_model="numpy", **options))
 
 
+def must_compile(function: Any) -> bool:
+    """Whether a kernel is neither loaded nor on disk, though it can be kept there."""
+    with suppress(Exception):
+        return not (function.overloads or function._cache._cache_file._load_index())
+    return False
+
+
 def _keep_on_disk(dispatcher: Any) -> Any:
     with suppress(Exception):  # no folder can be written to, or numba's private classes changed
         from csdesk.engine.base.kernel_cache import KernelCache

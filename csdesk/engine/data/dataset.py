@@ -91,7 +91,7 @@ class Cases:
     def numbers(self, column: str) -> Floats:
         return self.table.numbers(column)[self.rows]
 
-    def select(self, chosen: Bools | Ints) -> "Cases":
+    def select(self, chosen: Bools | Ints | slice) -> "Cases":
         return replace(
             self,
             rows=self.rows[chosen],

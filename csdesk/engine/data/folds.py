@@ -6,11 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.dataset import Cases, Dataset
 
 FOLDS = 5
+LARGE = 400_000  # training rows, from which a sample of them is enough to judge by
+_RESERVED = 20_000
 
 
 def hold_out(
@@ -26,6 +28,27 @@ def hold_out(
     if not folds:
         raise InputError("The training rows are all in one group, so none can be held out.")
     return folds[:needed]
+
+
+def reserved_rows(cases: Cases, seed: int) -> Bools | None:
+    """The few rows of a large table that no tree learns from, so that the forest needs no stand-in.
+
+    With a time column there are none: they would be the latest, which the model needs most.
+    """
+    if len(cases.rows) < LARGE or cases.times is not None:
+        return None
+    units = cases.sampling_units
+    draws = np.random.default_rng(seed).random(units.max() + 1)
+    reserved = (draws < _RESERVED / len(units))[units]
+    return reserved if _RESERVED / 2 < reserved.sum() < 2 * _RESERVED else None
+
+
+def judging_sample(cases: Cases) -> Ints | slice:
+    """The rows to judge a forest's sizes on out of bag: all, unless the table is large."""
+    rows = len(cases.rows)
+    if rows < LARGE:
+        return slice(None)
+    return np.sort(np.random.default_rng(0).choice(rows, 2 * _RESERVED, replace=False))
 
 
 def fold_dataset(dataset: Dataset, learn: Bools, judge: Bools) -> Dataset:

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.forest.flat import Forest
 
-_OVERHEAD_BYTES = 1750  # the zip headers, and the document apart from its names
+_OVERHEAD_BYTES = 1900  # the zip headers, and the document apart from its names
 _BYTES_PER_PROFILE = 70
 _ENTRIES_SAMPLED = 20_000
 
 
 def estimate_bytes(forest: Forest, features: Sequence[Feature]) -> int:
     """The size without the memo's parts, from compressing the start of each array."""
-    names = json.dumps([(each.spec.name, each.levels) for each in features], ensure_ascii=False)
+    names = json.dumps(
+        [(each.spec.name, each.levels, each.spellings, each.span) for each in features],
+        ensure_ascii=False,
+    )
     size: float = _OVERHEAD_BYTES + _BYTES_PER_PROFILE * len(features)
     size += len(zlib.compress(names.encode()))
     arrays = forest.tree_starts, *forest.splits, forest.class_weights, forest.alphas, forest.scores

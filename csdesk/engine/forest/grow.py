@@ -11,7 +11,8 @@ from csdesk.engine.base.kernels import kernel
 from csdesk.engine.base.memory import require_memory
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.data.folds import judging_sample, reserved_rows
 from csdesk.engine.forest.assembly import Assembly, codes_to_sets
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.native.grower import NativeGrower
@@ -35,6 +36,13 @@ class GrownForest:
     @cached_property
     def out_of_bag(self) -> Bools:
         return np.asarray(self.counts == 0)
+
+    def judging(self, train: Cases) -> tuple[Cases, Bools]:
+        """The rows to judge on out of bag, and the trees of the judge that vote on each."""
+        rows = judging_sample(train)
+        if isinstance(rows, slice):
+            return train, self.judge.out_of_bag
+        return train.select(rows), self.judge.counts[rows] == 0
 
     @property
     def judge(self) -> "GrownForest":
@@ -76,9 +84,11 @@ def grow_forest(
         return GrownForest(codes_to_sets(grown.finish(), rows.level_counts), counts.T)
 
     if settings.kind is not Kind.SINGLE_TREE:
-        share = settings.sample_share
-        return grow(settings.trees, lambda _, random: draw_bootstrap(units, share, random))
-
+        share, reserved = settings.sample_share, reserved_rows(dataset.train, settings.seed)
+        is_open = np.True_ if reserved is None else ~reserved
+        return grow(
+            settings.trees, lambda _, random: draw_bootstrap(units, share, random) * is_open
+        )
     tree = grow(1, lambda *_: np.ones(len(units), dtype=np.uint8))
     shuffled = np.random.default_rng(settings.seed).permutation(int(units.max()) + 1)
     if len(shuffled) < 2:

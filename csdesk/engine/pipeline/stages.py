@@ -13,6 +13,7 @@ from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
 from csdesk.engine.analysis.card import build_card
 from csdesk.engine.analysis.policy import learn_cutoffs, learn_deciles, learn_threshold
 from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.memory import trim_heap
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import CostReview, review_costs
 from csdesk.engine.costs.rule import CostRule
@@ -166,6 +167,8 @@ class Immediate:
             started = time.perf_counter()
             self._last[stage] = arguments, stage(*arguments, self._runner)
             self.seconds[stage] = time.perf_counter() - started
+            if self.seconds[stage] > 1:
+                trim_heap()
         return cast(Result, self._last[stage][1])
 
 

@@ -55,15 +55,15 @@ def last_of_the_least(losses: Floats, slack: float = 0.0) -> int:
 
 
 def trace_path(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner) -> PruningPath:
-    judge = grown.judge
-    if not judge.out_of_bag.any():
+    judge, (cases, voters) = grown.judge, grown.judging(train)
+    if not voters.any():
         raise InputError(
             "Every tree saw every training row, so nothing is left to judge the pruning on. "
             "Grow more trees, or use more rows or groups."
         )
     alphas, leaves = spaced_sizes(grown.forest, MOST_STEPS)
     judged_at = judging_alphas(grown, alphas)
-    losses = trace_losses(judge.forest, judged_at, train, judge.out_of_bag, rule, runner)
+    losses = trace_losses(judge.forest, judged_at, cases, voters, rule, runner)
     return PruningPath(alphas, leaves, losses)
 
 

@@ -52,16 +52,16 @@ def fit(
         remaining, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
         forest = obey(keep_splits(grown.forest, remaining), signs)
         judge = obey(keep_splits(grown.judge.forest, judges), signs) if grown.folds else forest
-        votes = predict(judge, dataset.train.matrix, runner, grown.judge.out_of_bag)
+        cases, voters = grown.judging(dataset.train)
         source = Source.CROSS_VALIDATED if grown.folds else Source.OUT_OF_BAG
-        unseen = Predictions(dataset.train, source, votes)
+        unseen = Predictions(cases, source, predict(judge, cases.matrix, runner, voters))
 
     # Refitted leaves are calibrated already, and a single tree is there to be read as it is.
     method = calibrate.resolved(is_needed=isinstance(cut, Cut) and not grown.folds)
     calibration = fit_calibration(method, unseen.probabilities, unseen.cases)
     predictor, test = make_predictor(dataset, forest, calibration), None
-    if cases := dataset.test:
-        test = Predictions(cases, Source.TEST, predictor.predict(cases.matrix, runner))
+    if tested := dataset.test:
+        test = Predictions(tested, Source.TEST, predictor.predict(tested.matrix, runner))
     validation = unseen.having(calibrated(unseen.probabilities, calibration))
     return Fitted(predictor, remaining, validation, test)
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.optimising import one_blas_thread
 from csdesk.engine.base.runner import Item, Result, Runner
 from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.predictions import brier_scores
-from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor, real_examples
+from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor, Examples, real_examples
 from csdesk.engine.selection.distillation import ROWS_TO_DISTIL, Teacher
 
 _SIZES = 10, 20, 50, 100, 200, 500, 1_000, 2_000, 4_000, 8_000, 16_000
@@ -28,6 +28,7 @@ class Training(NamedTuple):
 
     dataset: Dataset
     grown: GrownForest
+    learn: Bools | None = None  # of the training rows, if the held-out ones are among them
 
 
 def round_sizes(below: int, budget: int | None) -> list[int]:
@@ -38,7 +39,7 @@ def round_sizes(below: int, budget: int | None) -> list[int]:
 
 
 def trace_frontier(
-    whole: Training,
+    whole: Training | None,
     folds: Sequence[Training],
     settings: ForestSettings,
     budget: int | None,
@@ -46,19 +47,20 @@ def trace_frontier(
     report: Callable[[float], None],
     runner: Runner,
 ) -> Iterator[tuple[Compacted, Floats]]:
-    trainings, classes = [*folds, whole], len(whole.dataset.classes)
+    """With no whole, the one fold's forests are the models too."""
+    trainings = [*folds, *filter(None, [whole])]
     held_out = [each.dataset.test for each in folds if each.dataset.test]
     compactors = [
-        Compactor(grown.forest, real_examples(dataset.train, classes), runner, signs)
-        for dataset, grown in trainings
+        Compactor(each.grown.forest, _examples(each), runner, signs) for each in trainings
     ]
-    stand_ins = compactors[:-1]
+    stand_ins, (dataset, grown, _) = compactors[: len(folds)], trainings[-1]
     spread = _choose_spread(stand_ins, held_out, lambda done: report(0.2 * done), runner)
-    compactors[-1].refit(spread)  # twice in all, as it starts from nothing
+    if whole:
+        compactors[-1].refit(spread)  # twice in all, as it starts from nothing
 
     def make_teacher(at: int) -> Teacher:
         compactors[at].refit(spread)
-        return Teacher(*trainings[at], compactors[at].result.forest, settings, runner)
+        return Teacher(*trainings[at][:2], compactors[at].result.forest, settings, runner)
 
     def teach(at: int) -> None:
         compactors[at].learn_from(teachers.pop(at).examples())
@@ -69,7 +71,7 @@ def trace_frontier(
             compactor.shrink(size)
         compactor.refit(spread)
 
-    if len(whole.dataset.train.rows) in ROWS_TO_DISTIL:
+    if len(dataset.train.rows) in ROWS_TO_DISTIL:
         teachers = dict(enumerate(_side_by_side(make_teacher, range(len(folds)), runner)))
         report(0.3)
         gaps = _briers(list(teachers.values()), held_out) - _briers(stand_ins, held_out)
@@ -80,7 +82,7 @@ def trace_frontier(
 
     largest = compactors[-1].result.forest.leaves
     sizes = round_sizes(largest, budget)
-    if not sizes or largest < _NOTICEABLY * whole.grown.forest.leaves:
+    if not sizes or largest < _NOTICEABLY * grown.forest.leaves:
         sizes.insert(0, largest)
     for done, size in enumerate(sizes):
         report(0.5 + 0.5 * done / len(sizes))
@@ -89,6 +91,11 @@ def trace_frontier(
             each.predict(cases.matrix) for each, cases in zip(stand_ins, held_out, strict=True)
         ]
         yield compactors[-1].result, np.concatenate(chances)
+
+
+def _examples(training: Training) -> Examples:
+    own = real_examples(training.dataset.train, len(training.dataset.classes))
+    return own if training.learn is None else own._replace(weights=own.weights * training.learn)
 
 
 def _side_by_side(

@@ -1,6 +1,7 @@
 """The pruning path with the depth and file size at each step, so that any size is a lookup."""
 
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.data.folds import LARGE
 from csdesk.engine.forest.file_size import estimate_bytes
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
@@ -24,6 +26,10 @@ _SIZES_MEASURED = 7
 _TREES_DRAWN = 100
 _ALPHAS_DRAWN = 100
 _STEPS_OUTLINED = 200
+# The parts of a forest's curve that no change of costs touches.
+_shapes: WeakKeyDictionary[Forest, tuple[Ints, Ints, list[tuple[Floats, Ints]]]] = (
+    WeakKeyDictionary()
+)
 
 
 @dataclass(frozen=True)
@@ -101,9 +107,14 @@ def trace(dataset: Dataset, grown: GrownForest, rule: CostRule | None, runner: R
     """The curve of a ranked forest. With no rule, every error costs 1."""
     forest = grown.forest
     path = trace_path(grown, dataset.train, rule or error_rule(dataset), runner)
-    sequences = [_sequence(forest, tree) for tree in range(min(forest.trees, _TREES_DRAWN))]
-    sizes = _depths(forest, path.alphas), _file_sizes(dataset, forest, path, runner)
-    return SizeCurve(path, *sizes, sequences)
+    if forest not in _shapes:
+        sequences = [_sequence(forest, tree) for tree in range(min(forest.trees, _TREES_DRAWN))]
+        _shapes[forest] = (
+            _depths(forest, path.alphas),
+            _file_sizes(dataset, forest, path, runner),
+            sequences,
+        )
+    return SizeCurve(path, *_shapes[forest])
 
 
 def explore(
@@ -112,7 +123,7 @@ def explore(
     """The curve as the Prune step shows it, with the point of independent pruning."""
     curve = trace(dataset, grown, rule, runner)
     curve.path.best_step(loss)  # which refuses a loss that no row has
-    if grown.folds:
+    if grown.folds or len(dataset.train.rows) >= LARGE:  # there it is worked out only if chosen
         return curve
     independent = Cut(Method.INDEPENDENT, loss=loss)
     return replace(curve, independent=measure_cut(dataset, grown, independent, rule, runner))
@@ -127,7 +138,7 @@ def measure_cut(
     # A path of two steps: the splits that go are gone at alpha 1, and the others never go.
     alphas = np.where(judges, np.inf, 1.0 * ~judge.forest.is_leaf)
     two_steps = replace(judge.forest, alphas=alphas), np.array([0.0, 1.0])
-    losses = trace_losses(*two_steps, dataset.train, judge.out_of_bag, rule, runner)
+    losses = trace_losses(*two_steps, *grown.judging(dataset.train), rule, runner)
     depth, size = int(node_depths(pruned).max()), estimate_bytes(pruned, dataset.features)
     return _point(pruned.leaves, depth, size, losses=losses, step=1)
 

@@ -2,19 +2,21 @@
 
 Out-of-bag scores flatter the forests that those rows pruned, and compaction has none. So each fold
 grows a forest of its own, and repeats each candidate's pruning and calibration without the rows
-that judge it. No cost table plays a part, unless cost ranks the branches.
+that judge it. A large table's forest has left some rows out, and stands in for itself. No cost
+table plays a part, unless cost ranks the branches.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.memory import trim_heap
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.folds import fold_dataset, hold_out
+from csdesk.engine.data.folds import fold_dataset, hold_out, reserved_rows
 from csdesk.engine.forest.file_size import estimate_bytes
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest, grow_forest
@@ -92,21 +94,36 @@ def survey_sizes(
     def report(done: float) -> None:
         runner.report(_TASK, _SHARE_OF_FOLDS + (1 - _SHARE_OF_FOLDS) * done)
 
-    by_fold, trainings, candidates = [], [], []
+    reserved = reserved_rows(dataset.train, search.growing.seed)
+    is_own_stand_in = reserved is not None and not grown.counts[reserved].any()
+    candidates, trainings = [], []
     with runner.keeping_threads() as quiet:
         for learn, judge in folds:
-            fold = fold_dataset(dataset, learn, judge)
-            chances, own = _run_fold(fold, grown.forest, cuts, search, rule, advance, quiet)
-            by_fold.append(chances)
-            trainings.append(Training(fold, own))
-
-        for cut, *parts in zip(cuts, *by_fold, strict=True):
-            remaining, _ = remaining_splits(grown, dataset.train, cut, rule, quiet)
-            forest = keep_splits(grown.forest, remaining)
+            if is_own_stand_in:
+                trainings.append(Training(replace(dataset, test=cases), grown, learn))
+            else:
+                trainings.append(
+                    _grow_stand_in(
+                        fold_dataset(dataset, learn, judge), grown.forest, search, rule, quiet
+                    )
+                )
+            advance(_CUTS_PER_GROWING)
+        for cut in cuts:
+            forest = _cut(Training(dataset, grown), cut, rule, quiet)
+            forests = (
+                forest if is_own_stand_in else _cut(each, cut, rule, quiet) for each in trainings
+            )
+            parts = [
+                _predict_held_out(*each, search, quiet)
+                for each in zip(trainings, forests, strict=True)
+            ]
             held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
             candidates.append(make_candidate(cut, forest, held_out, dataset))
+            advance(len(folds))
+            del forest, forests
+            trim_heap()
 
-        whole, settings = Training(dataset, grown), search.growing
+        whole, settings = None if is_own_stand_in else Training(dataset, grown), search.growing
         signs = find_signs(search.directions, dataset)
         frontier = trace_frontier(whole, trainings, settings, search.budget, signs, report, quiet)
         for compacted, probabilities in frontier:
@@ -118,6 +135,8 @@ def survey_sizes(
 
 
 def survey_folds(dataset: Dataset, seed: int) -> list[tuple[Bools, Bools]]:
+    if (reserved := reserved_rows(dataset.train, seed)) is not None:
+        return [(~reserved, reserved)]
     return hold_out(dataset, seed, _CHANCES_TO_JUDGE // len(dataset.classes))
 
 
@@ -136,32 +155,30 @@ def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
     return np.unique([0.0, *met]).tolist()  # type: ignore[no-any-return]
 
 
-def _run_fold(
-    fold: Dataset,
-    whole: Forest,
-    cuts: Sequence[Cut],
-    search: Search,
-    rule: CostRule,
-    advance: Callable[[int], None],
-    runner: Runner,
-) -> tuple[list[Floats], GrownForest]:
-    """What each cut predicts for the held-out rows, and the fold's ranked forest."""
-    assert fold.test
+def _grow_stand_in(
+    fold: Dataset, whole: Forest, search: Search, rule: CostRule, runner: Runner
+) -> Training:
     grown = grow_forest(fold, search.growing, runner)
-    smoothed = whole.smoothing > 0
-    grown = rank_branches(grown, fold.train, search.risk, smoothed, rule, runner)
-    advance(_CUTS_PER_GROWING)
+    return Training(
+        fold, rank_branches(grown, fold.train, search.risk, whole.smoothing > 0, rule, runner)
+    )
+
+
+def _cut(training: Training, cut: Cut, rule: CostRule, runner: Runner) -> Forest:
+    remaining, _ = remaining_splits(training.grown, training.dataset.train, cut, rule, runner)
+    return keep_splits(training.grown.forest, remaining)
+
+
+def _predict_held_out(training: Training, forest: Forest, search: Search, runner: Runner) -> Floats:
+    """By a cut of the training's forest, calibrated out of bag."""
+    fold, grown, learn = training
+    assert fold.test
     drawn = np.random.default_rng(search.growing.seed).permutation(len(fold.train.rows))
-    sample = np.sort(drawn[:_MOST_ROWS_TO_CALIBRATE])
-    cases, voters = fold.train.select(sample), grown.out_of_bag[sample]
-    method, predictions = search.calibrate.resolved(is_needed=True), []
-    for cut in cuts:
-        remaining, _ = remaining_splits(grown, fold.train, cut, rule, runner)
-        forest = obey(keep_splits(grown.forest, remaining), find_signs(search.directions, fold))
-        calibration = fit_calibration(method, predict(forest, cases.matrix, runner, voters), cases)
-        predictions.append(calibrated(predict(forest, fold.test.matrix, runner), calibration))
-        advance(1)
-    return predictions, grown
+    sample = np.sort((drawn if learn is None else drawn[learn[drawn]])[:_MOST_ROWS_TO_CALIBRATE])
+    cases, forest = fold.train.select(sample), obey(forest, find_signs(search.directions, fold))
+    votes = predict(forest, cases.matrix, runner, grown.counts[sample] == 0)
+    calibration = fit_calibration(search.calibrate.resolved(is_needed=True), votes, cases)
+    return calibrated(predict(forest, fold.test.matrix, runner), calibration)
 
 
 def _cross_calibrated(raw: Predictions, method: Calibrate) -> Predictions:

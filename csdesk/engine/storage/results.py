@@ -8,6 +8,7 @@ import numpy as np
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.dataset import Cases, DataChoices, Dataset, Layout, prepare_dataset
 from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.folds import judging_sample
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
@@ -234,6 +235,8 @@ def _unpack_fitted(
     cases = dataset.train
     if survey and source is Source.HELD_OUT:
         cases = survey.candidates[0].held_out.cases
+    elif len(members["fitted/validation"]) < 8 * classes * len(cases.rows):
+        cases = cases.select(judging_sample(cases))
     validation = _predictions(members["fitted/validation"], cases, source, classes)
     if dataset.test:
         test = _predictions(members["fitted/test"], dataset.test, Source.TEST, classes)

@@ -300,6 +300,7 @@ class Growing(Struct):
     min_leaf: int
     sample_share: float
     class_weights: tuple[tuple[str, float], ...]
+    in_table_order: bool = True
 
 
 class Exact(Struct):

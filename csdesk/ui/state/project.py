@@ -174,7 +174,7 @@ class State(QObject):
         entered, target = self._histories.costs, roles.column(Role.TARGET)
         if costs and target:
             entered = (*entered, (target, costs))
-        settings = replace(self.settings, class_weights=())
+        settings = replace(self.settings, class_weights=(), in_table_order=False)
         data = DataChoices(table, roles, SplitPlan(seed=settings.seed))
         self._adopt_project(Project(data, entered, {}, Options(settings)))
         self.mark_saved(self.project, None)  # there is nothing to lose yet

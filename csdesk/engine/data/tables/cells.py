@@ -18,6 +18,8 @@ else:
     Cells = pd.Series
 
 SAMPLE_CELLS = 240
+# Roughly the letters of all scripts, for a set in a pattern. \pL takes milliseconds to compile.
+LETTERS = r"A-Za-zµ\x{c0}-\x{1fff}\x{2100}-\x{d7ff}"
 _SAMPLE_RUNS = 4
 
 
@@ -61,9 +63,12 @@ def rewrite(cells: Cells, pattern: str, replacement: str) -> Cells:
 
 def may_hold(cells: Cells, characters: bytes) -> bool:
     """False only if no cell has any of them."""
-    buffers = (chunk.buffers()[2] for chunk in arrow(cells).chunks)
-    return any(
-        each in text
-        for text in (bytes(buffer) for buffer in buffers if buffer)
-        for each in characters
-    )
+    return any(each in text for text in map(_bytes_of, arrow(cells).chunks) for each in characters)
+
+
+def _bytes_of(chunk: Any) -> bytes:
+    """A slice shares the buffer of the whole."""
+    if not len(chunk) or not (buffers := chunk.buffers())[2]:
+        return b""
+    ends = np.frombuffer(buffers[1], np.int64 if pa.types.is_large_string(chunk.type) else np.int32)
+    return bytes(buffers[2][ends[chunk.offset] : ends[chunk.offset + len(chunk)]])

@@ -109,7 +109,9 @@ def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
     if len(filled) and not matches(filled, r"\p{Nd}").any():
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
     is_unread = np.isnan(read_numbers(filled, clues.decimal_mark))
-    clues = replace(clues, units=guess_units(filled) if is_unread.any() else PLAIN)
+    clues = replace(
+        clues, units=guess_units(filled) if 2 * is_unread.sum() > len(filled) else PLAIN
+    )
     is_date = 2 * is_unread.sum() > len(filled) and looks_like_dates(filled[is_unread])
     kind = ColumnType.DATE if is_date else ColumnType.NUMBER
     column, findings = _read_as(kind, name, cells, clues)

@@ -3,16 +3,18 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from csdesk.engine.data.tables.cells import Cells, arrow, rewrite
-from csdesk.engine.data.tables.numbers import read_numbers
+from csdesk.engine.data.tables.cells import Cells, arrow, matches, may_hold, rewrite
+from csdesk.engine.data.tables.numbers import read_numbers, read_plain
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def guard(cells: Cells) -> Cells:
     """Put an apostrophe before text, but not numbers, that starts as a formula does."""
-    risky = cells.str.startswith(_FORMULA_STARTS).to_numpy(copy=True)
-    for decimal_mark in ".,":
+    risky = matches(cells, r"^[=+@\t\r-]")
+    if risky.any() and read_plain(cells) is not None and not may_hold(cells, b"nN"):  # nor -inf
+        return cells
+    for decimal_mark in ".," if risky.any() else "":
         risky[risky] = np.isnan(read_numbers(cells[risky], decimal_mark))
     return cells.mask(risky, "'" + cells) if risky.any() else cells
 

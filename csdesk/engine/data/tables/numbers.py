@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.data.tables.cells import (
+    LETTERS,
     SAMPLE_CELLS,
     Cells,
     arrow,
@@ -27,6 +28,7 @@ CURRENCY = (
     rf"(?:US|AU|CA|HK|NZ|MX|NT|[ACRS])\$|\p{{Sc}}|{_CODES}|[kK]r\.?|S?Fr\.|Rs\.?|Rp|zł|Kč|Ft|lei|TL"
     "|руб\\.?|грн|лв\\.?|[円元원]"
 )
+UNIT = f"[{LETTERS}°][{LETTERS}°²³/.]{{0,11}}"
 _MAY_BE_THOUSANDS = r"^[+-]?[0-9]{1,3}\.[0-9]{3}$"
 _OTHER_SIGNS = str.maketrans(
     "\u2212\u2013\u066b\u066c\u066a\u2019", "--.,%'", "\u200e\u200f\u061c\u200b"
@@ -90,7 +92,7 @@ def _marks_that_read(marked: Cells) -> str:
     # The quick answer for the usual case, which matters with thousands of columns.
     if read_plain(marked) is not None and not matches(marked, _MAY_BE_THOUSANDS).all():
         return "."
-    bare = rewrite(marked, r"([0-9])\s*[\pL°][\pL°²³/.]{0,11}\s*$", r"\1")  # as in 10,6 kg
+    bare = rewrite(marked, rf"([0-9])\s*{UNIT}\s*$", r"\1")  # as in 10,6 kg
     digits = bare if (bare != marked.array).mean() > 0.9 else marked
     readable = {mark: np.isfinite(read_numbers(digits, mark)).sum() for mark in ".,"}
     return "".join(mark for mark in ".," if 0 < readable[mark] == max(readable.values()))

@@ -10,13 +10,13 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.data.tables.cells import Cells, as_cells, extract, matches
 from csdesk.engine.data.tables.dates import SECONDS_PER_DAY, clock_seconds, digits_or_zero
 from csdesk.engine.data.tables.labels import TRUTHS
-from csdesk.engine.data.tables.numbers import CURRENCY, finite, read_numbers, read_plain
+from csdesk.engine.data.tables.numbers import CURRENCY, UNIT, finite, read_numbers, read_plain
 
 CLOCK = "h:mm"  # times of day and durations, which are counted in hours
 TRUTH = "true/false"
 PLAIN: tuple[str, ...] = ("",)
 _SIGN = f"(?P<found>%|{CURRENCY})"
-_WORD = r"^\s*[+\x{2212}-]?[\d.,][\d.,' \x{a0}\x{202f}]*(?P<found>[\pL°][\pL°²³/.]{0,11})\s*$"
+_WORD = r"^\s*[+\x{2212}-]?[\d.,][\d.,' \x{a0}\x{202f}]*" + rf"(?P<found>{UNIT})\s*$"
 _THOUSANDS = r"\d(?P<found>[{marks}' ])\d{{3}}"
 _ACCOUNTING_ZERO = rf"^\s*(({CURRENCY})\s*[-–]|[-–]\s*({CURRENCY}))\s*$|^ ?- {{3}}$"
 _CLOCK = (

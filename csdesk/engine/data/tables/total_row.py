@@ -21,7 +21,7 @@ _WORDS = (
     r"|总计|総計|小計|小计|합계)( g[ée]n?[ée]ral)?"
 )
 _LABEL = re.compile(rf"\W*{_WORDS}\W*", re.IGNORECASE)
-_IN_A_LABEL = rf"(?i)^\PL*{_WORDS}(\PL|$)|\PL{_WORDS}\PL*$"
+_IN_A_LABEL = rf"(?i)(^|[\s(\[*:/-]){_WORDS}($|[\s)\]*:/-])"
 
 ColumnSums = dict[str, float]
 

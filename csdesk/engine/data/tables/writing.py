@@ -1,20 +1,26 @@
 """Writing a table piece by piece, as CSV, XLSX or Parquet. Text stays text in all of them."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from csdesk.engine.base.files import write_atomically
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner, row_blocks
+from csdesk.engine.data.tables.cells import Cells, arrow, as_cells, matches, may_hold
 from csdesk.engine.data.tables.guarding import guard
 from csdesk.engine.data.tables.workbook_writing import SheetStyle, write_workbook
 
 _OTHER_FORMATS = {".xls", ".xlsm", ".ods", ".gz", ".zip", ".json", ".arff", ".pdf"}
+
+_ROWS_AT_ONCE = 30_000
 
 Frames = Iterator[pd.DataFrame]
 
@@ -41,14 +47,40 @@ def write_table(
 
 def _write_csv(frames: Frames, file: BinaryIO, runner: Runner, encoding: str) -> None:
     for frame in frames:
-        guarded = frame.apply(lambda cells: guard(cells) if cells.dtype == "str" else cells)
-        guarded.columns = pd.Index(guard(pd.Series(frame.columns, dtype="str")))
-        for block in row_blocks(len(frame)):
-            runner.stop_if_cancelled()
-            is_first = file.tell() == 0
-            # With this line ending, a lone carriage return in a cell is quoted too.
-            text = guarded.iloc[block].to_csv(index=False, header=is_first, lineterminator="\r\n")
-            file.write(text.encode(encoding if is_first else "utf-8"))
+        if file.tell() == 0:
+            titles = _quoted(as_cells(list(map(str, frame.columns))))
+            file.write(f"{','.join(titles.to_pylist())}\r\n".encode(encoding))
+        blocks = row_blocks(len(frame), _ROWS_AT_ONCE)
+        file.writelines(runner.quietly().map("", _lines, [frame.iloc[each] for each in blocks]))
+
+
+def _lines(frame: pd.DataFrame) -> Any:
+    """As pandas writes them, in a tenth of the time."""
+    fields = [_fields(cells) for _, cells in frame.items()]
+    comma, end, nothing = (pa.scalar(each, pa.large_string()) for each in (",", "\r\n", ""))
+    fields[-1] = pc.binary_join_element_wise(fields[-1], end, nothing)
+    lines = pa.chunked_array(pc.binary_join_element_wise(*fields, comma)).combine_chunks()
+    ends = np.frombuffer(lines.buffers()[1], np.int64)[lines.offset :]
+    return lines.buffers()[2][ends[0] : ends[len(lines)]]
+
+
+def _fields(cells: "pd.Series[Any]") -> Any:
+    if cells.dtype != np.float64:
+        return _quoted(as_cells(cells.astype("str").fillna("").array))
+    values = cells.to_numpy()
+    texts = as_cells(pa.array(values).cast(pa.large_string()))
+    # Elsewhere, Arrow spells a number otherwise than Python.
+    is_alike = (np.abs(values) >= 1e-4) & (np.abs(values) < 1e10) & (values != np.floor(values))
+    others = ["" if math.isnan(each) else repr(each) for each in values[~is_alike].tolist()]
+    texts[~is_alike] = as_cells(others).array
+    return arrow(texts)
+
+
+def _quoted(cells: Cells) -> Any:
+    cells = guard(cells)
+    if may_hold(cells, b',"\r\n'):
+        cells = cells.mask(matches(cells, '[,"\r\n]'), '"' + cells.str.replace('"', '""') + '"')
+    return arrow(cells)
 
 
 def _write_parquet(frames: Frames, file: BinaryIO) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.optimising import minimise
-from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
@@ -82,12 +82,13 @@ class Compactor:
         """These rows take the place of the last."""
         (matrix, chances, weights), forest = examples, self._forest
         leaves = np.empty((forest.trees, len(matrix)), np.uint16)
-        everyone = np.ones(len(matrix), np.bool_)
 
-        def route(tree: int) -> None:
-            leaves[tree] = find_leaves(forest.splits, forest.tree_starts[tree], matrix, everyone)
+        def route(rows: slice) -> None:  # a block stays in the cache for all the trees
+            everyone = np.ones(rows.stop - rows.start, np.bool_)
+            for tree, root in enumerate(forest.tree_starts[:-1]):
+                leaves[tree, rows] = find_leaves(forest.splits, root, matrix[rows], everyone)
 
-        list(self._runner.map("Refitting", route, range(forest.trees)))
+        list(self._runner.map("Refitting", route, row_blocks(len(matrix))))
         targets = np.ascontiguousarray(chances[:, 1:] if chances.shape[1] == 2 else chances)
         self._rows = RoutedRows(leaves, targets, weights)
 
@@ -122,8 +123,10 @@ class Compactor:
 
         # In depth-first order, the last kept node before a lost leaf is the one that replaces it.
         renumbered = (np.cumsum(kept) - 1).astype(np.uint16)
-        routes = self._rows.leaves[kept[old.tree_starts[:-1]]]
-        self._rows = replace(self._rows, leaves=renumbered[routes])
+        routes, trees = self._rows.leaves, np.flatnonzero(kept[old.tree_starts[:-1]])
+        for place, earlier in enumerate(trees):
+            routes[place] = renumbered.take(routes[earlier])
+        self._rows = replace(self._rows, leaves=routes[: len(trees)])
         self._contrasts = Contrasts(self._forest)
         self._origins = self._origins[kept]
         remaining = np.searchsorted(splits, np.flatnonzero(kept)[self._contrasts.splits])

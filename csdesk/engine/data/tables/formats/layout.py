@@ -69,6 +69,9 @@ def find_top(sample: list[Record], name: str, reading: Reading, expected: Sequen
 
 def _count_headings(records: list[Record]) -> int:
     """The first records in which no cell is of a kind that its column has further down."""
+    pairs = zip(*(each.cells for each in records[:2]), strict=False)
+    if len(records) > 1 and any(all(map(_is_figure, pair)) for pair in pairs):
+        return 0  # the usual case, which spares looking at the rest
     kinds = [[_kind(cell) for cell in each.cells] for each in records]
     for at, own in enumerate(kinds[:_MOST_HEADINGS]):
         if _RULE.fullmatch(" ".join(records[at].cells).replace(" ", "")):
