@@ -20,11 +20,15 @@ EXAMPLES = HERE.parent / "resources" / "examples"
 def build(scratch: Path) -> Path:
     spec = HERE / "csdesk.spec"
     PyInstaller.__main__.run([str(spec), "-y", f"--distpath={DIST}", f"--workpath={scratch}"])
+    (DIST / "csdesk" / "_internal" / "csdesk" / "resources" / "kernels").mkdir()
     return DIST / "csdesk" / "csdesk"
 
 
 def try_out(program: Path, scratch: Path) -> None:
-    """PyInstaller cannot see every import, so each command that has its own is run."""
+    """PyInstaller cannot see every import, so each command that has its own is run.
+
+    That also compiles the kernels, which stay in the folder.
+    """
     environment = {name: value for name, value in os.environ.items() if "PYTHON" not in name}
 
     def run(*arguments: object) -> bytes:
@@ -34,14 +38,28 @@ def try_out(program: Path, scratch: Path) -> None:
     table, costs = EXAMPLES / "german_credit.csv", EXAMPLES / "german_credit_costs.csv"
     train = "train", table, "--target", "creditability", "--costs", costs, "--json", "-o", "model"
     run(*train, "--engine", "sklearn", "--calibrate", "isotonic")
+    for options in (
+        "--risk cost --prune global",
+        "--prune independent",
+        "--prune laplace",
+        "--rules 6 --monotone amount=up",
+        "--at-most deny=30% --recall deny=20%",
+    ):
+        run(*train, *options.split())
+    run("train", table, "--target", "purpose", "--trees", 10, "-o", "model")
     trained = json.loads(run(*train))
+    run("evaluate", "model", table, "--against-score", "amount")
+    (scratch / "old.csv").write_text("town,n\nZürich,1\n", "cp1252")
+    run("inspect", "old.csv")
     for name in ("decided.xlsx", "decided.parquet"):
         run("score", "model", table, "--rank", "--reasons", 2, "-o", name)
         run("inspect", name)
-    for kind in ("python", "onnx"):
+    for kind in ("python", "onnx", "excel"):
         run("export", "model", "--format", kind, "--check", table, "-o", f"model.{kind}")
     run("export", "model", "--format", "sql", "--dialect", "sqlite", "--check", table, "-o", "sql")
     run("report", "model", "-o", "memo.pdf")
+    size = sum(each.lstat().st_size for each in program.parent.rglob("*")) / 1e6
+    print(f"{program.parent} takes {size:.0f} MB.")
     print(f"{program} works: it trained a forest of {trained['leaves']} leaves.")
 
 

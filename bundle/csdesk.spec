@@ -1,5 +1,6 @@
 # What PyInstaller puts in the folder. build.py runs it.
 
+import re
 import sys
 from pathlib import Path
 
@@ -7,17 +8,31 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy
 
 from csdesk.engine.analysis.card import SOFTWARE  # the memo states their versions
 
+sys.path.insert(0, SPECPATH)
+from notices import write_notices
+
+# What csdesk never loads, but PyInstaller would take along.
+UNUSED = re.compile(
+    r"pyarrow/(include|includes|src|tests)/|pyarrow/.*(flight|\.p[xy][dix]$)"
+    r"|onnxruntime/capi/libonnxruntime\.|onnx/backend/|sklearn/datasets/(data|images|descr)/"
+    r"|Qt/translations/|Qt6(Quick|Qml|Pdf|VirtualKeyboard)|qtvirtualkeyboard|libq(pdf|gtk3)"
+)
+
 program = Analysis(
     [str(Path(SPECPATH, "launch.py"))],
-    hiddenimports=collect_submodules("csdesk"),  # commands are imported by name
+    # Commands, and the models that tell encodings, are imported by name.
+    hiddenimports=[*collect_submodules("csdesk"), *collect_submodules("chardet"), *collect_submodules("pyreadstat")],
     datas=[
         *collect_data_files("csdesk"),
+        *collect_data_files("chardet"),
         *(part for name in SOFTWARE for part in copy_metadata(name)),
     ],
     # numba's cache and the Python export read csdesk's source.
     module_collection_mode={"csdesk": "py"},
-    excludes=["tkinter", "pytest", "pypmml", "pyspark"],
+    excludes=["tkinter", "pytest", "pypmml", "pyspark", "pyarrow.flight", "pyarrow._flight"],
 )
+for files in (program.binaries, program.datas):
+    files[:] = [each for each in files if not UNUSED.search(each[0].replace("\\", "/"))]
 modules = PYZ(program.pure)
 starters = [EXE(modules, program.scripts, exclude_binaries=True, name="csdesk")]
 if sys.platform == "win32":  # there, a program either has a console or has none
@@ -25,3 +40,8 @@ if sys.platform == "win32":  # there, a program either has a console or has none
         EXE(modules, program.scripts, exclude_binaries=True, name="csdesk window", console=False)
     )
 COLLECT(*starters, program.binaries, program.datas, name="csdesk")
+write_notices(
+    Path(DISTPATH, "csdesk", "licences"),
+    (each[0] for each in (*program.pure, *((Path(name).parts[0],) for name, *_ in program.binaries))),
+    (each[1] for each in program.binaries),
+)

@@ -12,9 +12,10 @@ from PySide6.QtGui import (
     QTextOption,
     QTextTable,
 )
-from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QDialog, QListWidget, QMessageBox, QTextBrowser, QWidget
 
 from csdesk.engine.base.resources import MANUAL
+from csdesk.ui.notices import NoticesWindow
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import button, column, message_box, row
 from csdesk.version import __version__
@@ -121,6 +122,9 @@ def show_about(parent: QWidget) -> None:
     box = message_box(parent, f"csdesk {__version__}", _ABOUT)
     box.setWindowTitle("About csdesk")
     box.setIconPixmap(parent.windowIcon().pixmap(64))
+    box.setDefaultButton(box.addButton(QMessageBox.StandardButton.Close))
+    licences = box.addButton("Licences and credits…", QMessageBox.ButtonRole.ActionRole)
+    licences.clicked.connect(lambda: NoticesWindow(parent).open())
     box.open()
 
 

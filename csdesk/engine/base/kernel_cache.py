@@ -14,12 +14,18 @@ from typing import Any
 
 from numba.core.caching import FunctionCache, IndexDataCacheFile
 
+from csdesk.engine.base.resources import RESOURCES
+
+SHIPPED = RESOURCES / "kernels"  # only the self-contained folder has it
+
 
 class KernelCache(FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Any) -> None:
         super().__init__(function)
-        stamp = self._impl.locator.get_source_stamp(), _kernel_sources()
-        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+        own_source = Path(function.__code__.co_filename).read_bytes()
+        stamp = hashlib.sha256(own_source).hexdigest(), _kernel_sources()  # no copying changes it
+        folder = str(SHIPPED) if SHIPPED.is_dir() else self.cache_path
+        self._cache_file = _CheckedFiles(folder, self._impl.filename_base, stamp)
 
     def load_overload(self, *arguments: Any) -> Any:
         with suppress(Exception):

@@ -108,7 +108,8 @@ def _numbers_the_rows(column: Column) -> bool:
 def _suggest(column: Column) -> Role:
     rows = len(column.values)
     missing = column.missing
-    if missing == rows or (not missing and column.values.min() == column.values.max()):
+    least, most = column.extremes
+    if missing == rows or (not missing and least == most):
         return Role.IGNORED
     filled = rows - missing
     if (

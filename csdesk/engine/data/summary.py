@@ -45,7 +45,7 @@ def column_facts(column: Column) -> dict[str, object]:
         return facts | {"sum": total if math.isfinite(total) else None}
     if column.missing == len(column.values):
         return facts | {"min": None, "max": None}
-    earliest, latest = _extremes(column)
+    earliest, latest = column.extremes
     return facts | {"min": column.label(earliest), "max": column.label(latest)}
 
 
@@ -55,7 +55,7 @@ def describe_values(column: Column) -> str:
         return "empty"
     if column.type is ColumnType.CATEGORY:
         return f"{count(len(column.levels), 'label')}: {listing(column.levels)}"
-    return " to ".join(map(column.shown, _extremes(column)))
+    return " to ".join(map(column.shown, column.extremes))
 
 
 def describe_reading(table: Table) -> str:
@@ -105,7 +105,3 @@ def describe_split(dataset: Dataset) -> str:
         return f"{training} None is set aside to test it, so its figures will be optimistic."
     others = count(len(dataset.test.rows), "other")
     return f"{training} It is tested on {others}, {_TEST_ROWS[dataset.split]}."
-
-
-def _extremes(column: Column) -> tuple[float, float]:
-    return np.nanmin(column.values), np.nanmax(column.values)

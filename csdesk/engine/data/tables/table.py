@@ -69,6 +69,11 @@ class Column:
     def missing(self) -> int:
         return int(np.isnan(self.values).sum())
 
+    @cached_property
+    def extremes(self) -> tuple[float, float]:
+        """NaN if it has no value."""
+        return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+
     def distinct_values(self) -> Floats:
         return np.unique(self.values[~np.isnan(self.values)])
 

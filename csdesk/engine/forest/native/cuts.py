@@ -51,6 +51,8 @@ def best_cut(
     """
     if len(node.classes) == 2:
         return _best_cut_of_two(node, histogram, first, last)
+    if node.criterion == GINI:
+        return _best_cut_by_gini(node, histogram, first, last, sides[0, : len(node.classes)])
     left, right = sides[0, : len(node.classes)], sides[1, : len(node.classes)]
     left[:] = 0.0
     least, best = np.inf, 0
@@ -61,6 +63,32 @@ def best_cut(
         impurity = impurity_of(left, node.criterion) + impurity_of(right, node.criterion)
         if position + 1 >= first and is_better(node, impurity, least):
             least, best = impurity, position + 1
+    return least, best
+
+
+@inlined
+def _best_cut_by_gini(
+    node: Node, histogram: Histogram, first: int, last: int, left: Floats
+) -> tuple[float, int]:
+    """In one pass over the classes for each bin."""
+    total = 0.0
+    for at in range(len(left)):
+        left[at] = 0.0
+        total += node.totals[at]
+    least, best = np.inf, 0
+    for position in range(last):
+        code = unsigned(histogram.order[position])
+        weight = left_squares = right_squares = 0.0
+        for at in range(len(left)):
+            left[at] = own = left[at] + histogram.weights[code, unsigned(node.classes[at])]
+            weight += own
+            left_squares += own * own
+            right_squares += (node.totals[at] - own) * (node.totals[at] - own)
+        rest = total - weight
+        impurity = (weight - left_squares / weight) + (rest - right_squares / rest)
+        improves = (position + 1 >= first) & is_better(node, impurity, least)
+        least = impurity if improves else least
+        best = position + 1 if improves else best
     return least, best
 
 

@@ -93,6 +93,17 @@ def fill(histogram: Histogram, bins: Bins, feature: int, records: Ints) -> int:
 
 
 @inlined
+def is_constant(bins: Bins, feature: int, records: Ints) -> bool:
+    """Several times as quick as filling, where every addition would wait for the one before."""
+    start, stride = find_column(bins, feature, len(records))
+    first = bins.codes[unsigned(start + stride * row_of(records[0]))]
+    for at in range(1, len(records)):
+        if bins.codes[unsigned(start + stride * row_of(records[at]))] != first:
+            return False
+    return True
+
+
+@inlined
 def clear(histogram: Histogram, occupied: int, classes: Ints) -> None:
     """`classes` are those that the records had."""
     for code in histogram.order[:occupied]:

@@ -17,7 +17,7 @@ from csdesk.engine.base.arrays import Bools, Floats, Indices, Ints
 from csdesk.engine.base.kernels import inlined, unsigned
 from csdesk.engine.forest.native.bins import MISSING, Bins, find_column
 from csdesk.engine.forest.native.cuts import Node, best_cut, is_better
-from csdesk.engine.forest.native.histograms import Histogram, clear, fill, row_of
+from csdesk.engine.forest.native.histograms import Histogram, clear, fill, is_constant, row_of
 from csdesk.engine.forest.random import Random, below, uniform
 
 NO_SPLIT = -1
@@ -74,12 +74,11 @@ def choose_split(splitter: Splitter, node: Node, constants: int) -> Choice:
             undrawn_constants -= 1
             continue
         feature = features[drawn]
-        occupied = fill(histogram, splitter.bins, feature, node.records)
-        if occupied == 1:
-            clear(histogram, occupied, node.classes)
+        if is_constant(splitter.bins, feature, node.records):
             features[drawn], features[constants] = features[constants], feature
             constants += 1
             continue
+        occupied = fill(histogram, splitter.bins, feature, node.records)
         end -= 1
         features[drawn], features[end] = features[end], feature
         impurity, place, is_set = _try_feature(splitter, node, feature, occupied, least)
