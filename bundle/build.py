@@ -7,21 +7,43 @@ of system that the folder is for.
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
+import pyarrow as pa
 import PyInstaller.__main__
 
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
 EXAMPLES = HERE.parent / "resources" / "examples"
+WITH_SYMBOLS = (
+    "llvmlite/binding/*.so",
+    "libpython*",
+    "python3*/lib-dynload/*.so",
+    "pyarrow/*.so*",
+    "pyreadstat/*.so",
+)
 
 
 def build(scratch: Path) -> Path:
     spec = HERE / "csdesk.spec"
     PyInstaller.__main__.run([str(spec), "-y", f"--distpath={DIST}", f"--workpath={scratch}"])
     (DIST / "csdesk" / "_internal" / "csdesk" / "resources" / "kernels").mkdir()
+    if sys.platform == "linux":
+        shrink(DIST / "csdesk" / "_internal")
     return DIST / "csdesk" / "csdesk"
+
+
+def shrink(folder: Path) -> None:
+    """Linux's wheels keep their symbols, and LLVM alone would be a quarter of the folder."""
+    files = [
+        each for pattern in WITH_SYMBOLS for each in folder.glob(pattern) if not each.is_symlink()
+    ]
+    subprocess.run(["strip", "--strip-unneeded", *files], check=True)
+    llvm = folder / "llvmlite" / "binding" / "libllvmlite.so"
+    llvm.with_suffix(".so.zst").write_bytes(pa.Codec("zstd", 19).compress(llvm.read_bytes()))
+    llvm.write_bytes(b"")  # launch.py unpacks the other in its place
 
 
 def try_out(program: Path, scratch: Path) -> None:
@@ -42,13 +64,13 @@ def try_out(program: Path, scratch: Path) -> None:
         "--risk cost --prune global",
         "--prune independent",
         "--prune laplace",
-        "--rules 6 --monotone amount=up",
+        "--rules 6 --monotone credit_amount=up",
         "--at-most deny=30% --recall deny=20%",
     ):
         run(*train, *options.split())
     run("train", table, "--target", "purpose", "--trees", 10, "-o", "model")
     trained = json.loads(run(*train))
-    run("evaluate", "model", table, "--against-score", "amount")
+    run("evaluate", "model", table, "--against-score", "age_in_years")
     (scratch / "old.csv").write_text("town,n\nZürich,1\n", "cp1252")
     run("inspect", "old.csv")
     for name in ("decided.xlsx", "decided.parquet"):

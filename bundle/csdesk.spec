@@ -7,21 +7,28 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from csdesk.engine.analysis.card import SOFTWARE  # the memo states their versions
+from csdesk.engine.data.tables.calendars import LANGUAGES
 
 sys.path.insert(0, SPECPATH)
 from notices import write_notices
 
 # What csdesk never loads, but PyInstaller would take along.
+LOCALES = "|".join(["root", *LANGUAGES.split()])
 UNUSED = re.compile(
-    r"pyarrow/(include|includes|src|tests)/|pyarrow/.*(flight|\.p[xy][dix]$)"
-    r"|onnxruntime/capi/libonnxruntime\.|onnx/backend/|sklearn/datasets/(data|images|descr)/"
+    r"pyarrow/(include|includes|src|tests)/|pyarrow/.*\.p[xy][dix]$"
+    r"|arrow_(flight|s3|gcs|azure|python_flight)|pyarrow/_(flight|s3fs|gcsfs|azurefs)"
+    r"|onnx/backend/|sklearn/datasets/(data|images|descr)/"
+    rf"|babel/locale-data/(?!({LOCALES})\.dat|LICENSE)"
     r"|Qt/translations/|Qt6(Quick|Qml|Pdf|VirtualKeyboard)|qtvirtualkeyboard|libq(pdf|gtk3)"
+    r"|^lib(gtk|gdk|atk|atspi|cairo|pango|pixman|epoxy|harfbuzz|gio)"
 )
 
 program = Analysis(
     [str(Path(SPECPATH, "launch.py"))],
     # Commands, and the models that tell encodings, are imported by name.
-    hiddenimports=[*collect_submodules("csdesk"), *collect_submodules("chardet"), *collect_submodules("pyreadstat")],
+    hiddenimports=[
+        each for name in ("csdesk", "chardet", "pyreadstat") for each in collect_submodules(name)
+    ],
     datas=[
         *collect_data_files("csdesk"),
         *collect_data_files("chardet"),
@@ -29,7 +36,8 @@ program = Analysis(
     ],
     # numba's cache and the Python export read csdesk's source.
     module_collection_mode={"csdesk": "py"},
-    excludes=["tkinter", "pytest", "pypmml", "pyspark", "pyarrow.flight", "pyarrow._flight"],
+    # The engines that only check exports would add 100 MB, and readline is under the GPL.
+    excludes=["duckdb", "onnxruntime", "pypmml", "pyspark", "pytest", "readline", "tkinter"],
 )
 for files in (program.binaries, program.datas):
     files[:] = [each for each in files if not UNUSED.search(each[0].replace("\\", "/"))]
@@ -42,6 +50,6 @@ if sys.platform == "win32":  # there, a program either has a console or has none
 COLLECT(*starters, program.binaries, program.datas, name="csdesk")
 write_notices(
     Path(DISTPATH, "csdesk", "licences"),
-    (each[0] for each in (*program.pure, *((Path(name).parts[0],) for name, *_ in program.binaries))),
+    (Path(each[0]).parts[0] for each in (*program.pure, *program.binaries)),
     (each[1] for each in program.binaries),
 )

@@ -40,9 +40,8 @@ def _installed() -> dict[str, str]:
     for requirement in metadata.requires("csdesk") or ():
         if "extra" not in requirement:
             package = metadata.distribution(_REQUIREMENT.findall(requirement)[0])
-            stated = package.metadata.get("License-Expression") or package.metadata.get(
-                "License", ""
-            )
+            about = package.metadata
+            stated = "".join(about.get_all("License-Expression") or about.get_all("License") or ())
             files = (each for each in package.files or () if each.name.upper().startswith("LICEN"))
             texts = (each.read_binary().decode(errors="replace") for each in files)
             notices[f"{package.name} {package.version}"] = "\n\n".join([stated, *texts])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 # Where two languages both fit, the earlier is taken.
-_LANGUAGES = (
+LANGUAGES = (
     "en de fr es it pt nl sv da nb fi pl cs sk hu ro tr ru uk bg el id ms ca hr sl sr_Latn lt lv "
     "et ar he hi"
 )
@@ -21,7 +21,7 @@ def find_calendar(words: Iterable[str]) -> dict[str, int]:
     wanted = set(words) - _FILLERS
     best: dict[str, int] = {}
     most_known = 0
-    for language in _LANGUAGES.split():
+    for language in LANGUAGES.split():
         if most_known == len(wanted):
             break
         names = _names(language)
