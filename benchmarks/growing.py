@@ -1,12 +1,9 @@
-"""The native grower against its peers: speed, accuracy, scoring, cancelling and a million rows.
+"""The native grower against its peers: speed, accuracy, scoring and cancelling.
 
 It needs `pip install ".[benchmarks]"`. Everything runs on all the cores, with fully grown trees.
 """
 
 import os
-import subprocess
-import sys
-import tempfile
 import threading
 import time
 from collections.abc import Callable
@@ -15,10 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.csv
 from sklearn.ensemble import RandomForestClassifier
-from tables import SOURCES, argument_parser, load_dataset, synthetic
+from tables import SOURCES, argument_parser, load_dataset
 from timing import alternate
 
 from csdesk.engine.base.runner import CancelledError, Runner
@@ -29,7 +24,7 @@ from csdesk.engine.forest.settings import ForestSettings, Kind
 
 TIMED = ("synthetic", "give_me_some_credit", "adult", "letter", "covertype_sample")
 THREADS = os.cpu_count()
-REPEATS = 5
+REPEATS = 3
 SEEDS = range(5)
 
 
@@ -119,28 +114,8 @@ def cancelling(folder: Path) -> None:
     print(f"Cancelling in the middle of a tree: {1000 * (time.perf_counter() - asked[0]):.0f} ms")
 
 
-def scale(_: Path) -> None:
-    """Whole `csdesk train` commands. The first two differ only in the cache of compiled kernels."""
-    with tempfile.TemporaryDirectory() as folder:
-        runs, environment = [], os.environ | {"NUMBA_CACHE_DIR": folder}
-        for rows in (1000, 1000, 100_000, 1_000_000):
-            data = f"{folder}/data.csv"
-            pyarrow.csv.write_csv(pa.Table.from_pandas(synthetic(rows)), data)
-            command = [sys.executable, "-m", "csdesk", "train", data, "--target=target", "-o"]
-            started = time.perf_counter()
-            child = subprocess.Popen(
-                [*command, f"{folder}/model"], env=environment, stdout=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            assert status == 0
-            runs.append((time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e9))
-    (cold, _), (warm, _), (small, _), (large, memory) = runs
-    print(f"Compiling, once: {cold - warm:.0f} s")
-    print(f"1,000,000 rows: {large:.0f} s, {large / small:.1f} times 100,000 rows, {memory:.2f} GB")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (scale, speed, cancelling, accuracy)}
+    parts = {part.__name__: part for part in (speed, cancelling, accuracy)}
     parser = argument_parser(__doc__)
     parser.add_argument("--only", choices=parts, nargs="+", default=parts)
     options = parser.parse_args()

@@ -149,10 +149,12 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
     report(
         "Questions",
         partial(decide.tabs.setCurrentIndex, 1),
-        *(each.button.click for each in decide.sureness.questions),
+        *(each.button.click for each in decide.sureness.questions[:-1]),
     )
     report("Test cases", partial(decide.tabs.setCurrentIndex, 2), decide.rule.test_button.click)
+    analyst.do(show(workspace.prune))
     report("Other costs", partial(analyst.edit_cost, "8"))
+    analyst.do(show(workspace.decide))
     report("New cases", partial(files.cases.open, analyst.table))
     listing = decide.cases.table
     report(

@@ -35,3 +35,10 @@ def loans_file(write):
     from tests.support import loans
 
     return write(loans().to_csv(index=False), "loans.csv")
+
+
+@pytest.fixture(autouse=True)
+def _few_made_up_rows(request, monkeypatch):
+    """Distilling takes most of a small training's time. Only tests/selection judges its gain."""
+    if not request.node.nodeid.startswith("tests/selection"):
+        monkeypatch.setattr("csdesk.engine.selection.distillation._MADE_UP_PER_ROW", (2, 2))

@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 from csdesk.engine.base.runner import Runner
@@ -181,8 +182,15 @@ def test_sql_servers_query_keeps_its_limits_and_decides_alike_in_duckdb(seed, tm
     assert compare(model, table, result, Runner()).differing == ()
 
 
-def test_jpmml_decides_rows_with_gaps_and_flags_what_it_cannot_read(tmp_path):
-    jpmml = pytest.importorskip("jpmml_evaluator")
+@pytest.fixture
+def jpmml():
+    yield pytest.importorskip("jpmml_evaluator")
+    for child in psutil.Process().children():  # it leaves its Java running
+        if "jpmml_evaluator" in " ".join(child.cmdline()):
+            child.terminate()
+
+
+def test_jpmml_decides_rows_with_gaps_and_flags_what_it_cannot_read(jpmml, tmp_path):
     model, table, _ = trained(0)
     export_model(model, TARGETS["pmml"], tmp_path / "m.pmml", "cases", None, Runner())
     table = select_rows(model, table, slice(40))

@@ -9,7 +9,7 @@ from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.model.predictions import brier_scores
 from csdesk.engine.selection.survey import Search, survey_sizes
-from tests.support import dataset_of, loans, ranked_forest
+from tests.support import dataset_of, loans, ranked_forest, run_of
 
 SETTINGS = ForestSettings(15)
 
@@ -61,3 +61,16 @@ def test_no_candidate_can_predict_noise_that_repeats_within_groups(calibrate):
 def test_a_budget_is_tried_as_a_size():
     sizes = {each.leaves for each in survey_of(dataset_of(loans()), budget=37).candidates}
     assert {36, 37} & sizes
+
+
+def test_a_large_table_is_judged_on_rows_that_no_tree_or_leaf_learned_from(monkeypatch):
+    """The outcome is noise, so any accuracy above a half would come from having seen the rows."""
+    monkeypatch.setattr("csdesk.engine.data.folds.LARGE", 1000)
+    monkeypatch.setattr("csdesk.engine.data.folds._RESERVED", 1000)
+    monkeypatch.setattr("csdesk.engine.selection.frontier.ROWS_TO_DISTIL", ())
+    frame = pd.DataFrame(np.random.default_rng(0).random((8000, 4))).add_prefix("x")
+    run = run_of(dataset_of(frame.assign(status=frame.index % 2)), None, prune="auto")
+    held_out = np.isin(run.dataset.train.rows, run.tradeoff.candidates[0].held_out.cases.rows)
+    assert 900 < held_out.sum() < 1100
+    assert not run.ranked.counts[held_out].any()
+    assert run.tradeoff.accuracy.values.max() < 0.55

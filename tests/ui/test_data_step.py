@@ -58,3 +58,15 @@ def test_a_giveaway_is_ignored_with_one_click(workspace, analyst, write):
     assert "loss" not in workspace.state.dataset.value.feature_columns
     workspace.data.tabs.setCurrentWidget(workspace.data.columns)
     assert not workspace.grab().isNull()
+
+
+def test_labels_that_differ_by_punctuation_are_merged_though_the_file_has_gone(
+    workspace, analyst, write
+):
+    frame = loans(60)
+    frame.loc[:5, "status"] += "."
+    analyst.drop(path := write(frame.to_csv(index=False)))
+    path.unlink()
+    (merge,) = workspace.data.messages.widget().findChildren(QPushButton)
+    analyst.click(merge)
+    assert workspace.state.data.table.column("status").levels == ("bad", "good")

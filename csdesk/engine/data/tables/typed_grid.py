@@ -6,7 +6,7 @@ from functools import partial
 
 import pyarrow.compute as pc
 
-from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.data.tables.cells import Cells, arrow, matches, rewrite, sample_of
@@ -190,5 +190,8 @@ def _report_punctuation(columns: Sequence[Column]) -> Iterator[Finding]:
                     f"punctuation. "
                     "If they are one label, merge such labels (--loose-labels)."
                 )
-                yield Finding("similar_labels", Severity.WARNING, message, (column.name,))
+                fix = Fix("Merge such labels", lambda _: {"loose_labels": True})
+                yield Finding(
+                    "similar_labels", Severity.WARNING, message, (column.name,), fixes=(fix,)
+                )
                 break

@@ -9,7 +9,7 @@ from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.findings import Finding, Fix, InputError
 from csdesk.engine.base.wording import count
 from csdesk.engine.data.dataset import DataChoices
-from csdesk.engine.data.roles import Role
+from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.summary import describe_classes, describe_reading
 from csdesk.engine.data.target import find_labels
 from csdesk.ui.files.actions import FileActions
@@ -112,7 +112,11 @@ class DataStep(Step):
 
     def _apply_fix(self, fix: Fix) -> None:
         if data := self.state.data:
-            self.state.set_roles(fix.apply(data.roles))
+            fixed = fix.apply(data.roles)
+            if isinstance(fixed, Roles):
+                self.state.set_roles(fixed)
+            else:
+                self.files.tables.read_again(replace(data.table.reading, **fixed))
 
     def _findings(self, data: DataChoices) -> list[Finding]:
         stage = self.state.dataset
