@@ -11,9 +11,34 @@ _HOME = tempfile.TemporaryDirectory()
 os.environ.update(CSDESK_HOME=_HOME.name, XDG_CONFIG_HOME=_HOME.name)
 # One worker compiles the kernels while the others run tests that need none. Slow files come next.
 _FIRST = "tests/test_api", "tests/costs", "tests/reading", "tests/export", "tests/ui", ""
+# These run only with `pytest -m slow`: other programs' engines, long random searches, and the
+# window's finer points.
+_SLOW = (
+    "tests/analysis/test_limits",
+    "tests/analysis/test_verdicts",
+    "tests/cli/test_directions",
+    "tests/cli/test_like",
+    "tests/costs/test_properties",
+    "tests/export/test_engines",
+    "tests/export/test_spellings",
+    "tests/formats/test_damaged_files",
+    "tests/reading/test_pieces",
+    "tests/reading/test_properties",
+    "tests/ui",
+)
+_QUICK_ALL_THE_SAME = (
+    "tests/ui/test_data_step",
+    "tests/ui/test_journey.py::test_from_the_start_page",
+    "tests/ui/test_stage",
+    "tests/ui/test_steps",
+)
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.startswith(_SLOW) and not item.nodeid.startswith(_QUICK_ALL_THE_SAME):
+            item.add_marker("slow")
     items.sort(key=lambda item: [item.nodeid.startswith(each) for each in _FIRST].index(True))
     gc.freeze()  # else each collection after a window's job would walk all the imported modules
 
