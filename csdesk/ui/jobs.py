@@ -1,8 +1,11 @@
 """The only place that starts a thread for the window."""
 
 import gc
+import os
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from PySide6.QtCore import QThread, Signal
@@ -12,6 +15,7 @@ from csdesk.engine.base.runner import Runner
 
 _SECONDS_TO_JUDGE_PACE = 0.5
 _SECONDS_OF_A_BIG_JOB = 0.5
+_NICENESS = 10
 
 
 class Progress(NamedTuple):
@@ -39,12 +43,15 @@ class Job(QThread):
         # A collection that happens to start in a worker would destroy Qt objects there, and crash.
         gc.disable()
         _running.add(self)
-        self.start()
+        self.start(QThread.Priority.LowPriority)  # so that the window is drawn first
 
     def cancel(self) -> None:
         self._runner.cancel()
 
     def run(self) -> None:
+        if sys.platform == "linux":  # it ignores Qt's priority, and gives each thread a niceness
+            with suppress(OSError):
+                os.nice(_NICENESS)
         started = time.monotonic()
         try:
             result = self._work(self._runner)

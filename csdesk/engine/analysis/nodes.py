@@ -1,6 +1,7 @@
 """What each node of a tree says, for reading the tree or its rules."""
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -29,9 +30,8 @@ class NodeReader(TreeReader):
         super().__init__(forest, dataset)
         self.classes, self._policy = dataset.classes, policy
         stride = math.ceil(len(dataset.train.rows) / _ROWS_FOR_TYPICAL_COSTS)
-        self._values = policy.rule.known_of(
-            dataset.train.select(np.arange(0, len(dataset.train.rows), stride))
-        )
+        typical = dataset.train.select(np.arange(0, len(dataset.train.rows), stride))
+        self._values = cache(policy.rule.known_of(typical))
 
     def cases(self, node: int) -> float:
         return float(self.forest.class_weights[node].sum())

@@ -124,6 +124,12 @@ class Dataset:
             self._giveaways[column] = find_giveaway(values, self.train.outcomes, self.classes)
         return self._giveaways[column]
 
+    def has_gaps(self, feature: int) -> bool:
+        """Whether a training row lacks this feature."""
+        own, train = self.features[feature], self.train
+        is_complete = not own.levels and not train.table.column(own.spec.name).missing
+        return not is_complete and bool(np.isnan(train.matrix[:, feature]).any())
+
     @cached_property
     def profiles(self) -> tuple[Profile, ...]:
         """Each feature's spread over the training rows."""

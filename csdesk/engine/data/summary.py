@@ -13,7 +13,7 @@ from csdesk.engine.data.tables.table import Column, Table
 
 _MOST_LEVELS_LISTED = 1000
 _MOST_CLASSES_LISTED = 5
-_ROWS_DRAWN = 20_000
+_ROWS_DRAWN = 5000
 _BARS = 16
 SEPARATORS = {
     ",": "comma",

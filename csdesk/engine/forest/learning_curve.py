@@ -15,7 +15,8 @@ class LearningCurve:
 
     def __init__(self, dataset: Dataset) -> None:
         train = dataset.train
-        self._rows = np.random.default_rng(0).permutation(len(train.rows))[:MOST_ROWS]
+        rows = len(train.rows)
+        self._rows = np.random.default_rng(0).choice(rows, min(rows, MOST_ROWS), replace=False)
         self._matrix = train.matrix[self._rows]
         self._outcomes = train.outcomes[self._rows]
         self._weights = train.weights[self._rows]

@@ -30,7 +30,7 @@ class _Allowed:
 class TreeReader:
     def __init__(self, forest: Forest, dataset: Dataset) -> None:
         self.forest, self._features = forest, dataset.features
-        self._has_gaps = cache(lambda feature: np.isnan(dataset.train.matrix[:, feature]).any())
+        self._has_gaps = cache(dataset.has_gaps)
 
     def branch(self, node: int) -> str:
         """What the split just above a node asks of the rows that go to it."""
@@ -70,7 +70,7 @@ class TreeReader:
             feature = int(splits.feature[node])
             codes = self.forest.codes_going_left(node)
             all_codes = frozenset(range(len(self._features[feature].levels)))
-            now = allowed.get(feature) or _Allowed(all_codes, bool(self._has_gaps(feature)))
+            now = allowed.get(feature) or _Allowed(all_codes, self._has_gaps(feature))
             now = replace(now, missing=now.missing and bool(splits.missing_left[node]) == goes_left)
             if codes is not None:
                 left = set(codes)

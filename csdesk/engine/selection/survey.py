@@ -166,7 +166,8 @@ def _grow_stand_in(
 
 def _cut(training: Training, cut: Cut, rule: CostRule, runner: Runner) -> Forest:
     remaining, _ = remaining_splits(training.grown, training.dataset.train, cut, rule, runner)
-    return keep_splits(training.grown.forest, remaining)
+    # A copy even if nothing is cut, so that the chances which it keeps are freed with it.
+    return replace(keep_splits(training.grown.forest, remaining))
 
 
 def _predict_held_out(training: Training, forest: Forest, search: Search, runner: Runner) -> Floats:

@@ -200,9 +200,10 @@ def proven_date_order(column: Column) -> DateOrder | None:
 
 
 def _with_values(spec: ColumnSpec, cells: Cells, values: Floats) -> Column:
-    unreadable = np.isnan(values)
-    if unreadable.any():
-        unreadable[unreadable] = ~marks_a_gap(cells[unreadable])
+    is_missing = np.isnan(values)
+    unreadable = np.zeros(len(values), np.bool_)  # it takes no memory until it is written to
+    if is_missing.any():
+        unreadable[is_missing] = ~marks_a_gap(cells[is_missing])
     return Column(spec, cells, values, unreadable)
 
 

@@ -57,8 +57,9 @@ class Compactor:
         self._runner, self._signs = runner, signs
         _, chances, weights = examples
         classes = chances.shape[1]
-        alphas = forest.alphas.copy()
-        alphas[forest.tree_starts[min(MOST_TREES, forest.trees)] :] = 0
+        alphas = forest.alphas
+        if forest.trees > MOST_TREES:
+            alphas = np.where(np.arange(len(alphas)) < forest.tree_starts[MOST_TREES], alphas, 0)
         kept, self._forest = _strongest(replace(forest, alphas=alphas, smoothing=0.0), MOST_LEAVES)
         self._origins = np.flatnonzero(kept)
         self._contrasts = Contrasts(self._forest)

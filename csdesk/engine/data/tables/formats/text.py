@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
@@ -48,13 +50,14 @@ class Decoder:
         decoder = None
         try:
             for number, block in enumerate(self._raw_blocks(size)):
-                if not self._is_settled and (b"\x00" in block or not block.isascii()):
+                codes = np.frombuffer(block, np.uint8)  # numpy lets the window run meanwhile
+                if not self._is_settled and not 0 < codes.min() <= codes.max() < 128:
                     self.encoding = self._detect(block)
                     self._is_settled = self.encoding != "utf-8"
                 if self._is_settled and decoder is None:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 text = decoder.decode(block).encode() if decoder else block
-                if b"\x00" in text:
+                if np.frombuffer(text, np.uint8).min(initial=1) == 0:
                     raise InputError(f"{name} is not a text file: it holds binary data.")
                 if len(block) >= BLOCK_BYTES and b"\n" not in text and b"\r" not in text:
                     check_cell(name, len(text))
