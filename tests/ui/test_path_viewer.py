@@ -168,9 +168,9 @@ def test_earlier_runs_survive_reopening(workspace, analyst, page, new_analyst, t
     analyst.choose_file(tmp_path / "work")
     second = new_analyst()
     second.drop(tmp_path / "work.csdesk")
-    prune = second.glance_at(second.workspace.prune)
+    prune = second.workspace.prune
     prune.tabs.setCurrentWidget(prune.path_tab)
-    assert legend(prune.path_tab) == legend(page)
+    assert legend(second.glance_at(prune).path_tab) == legend(page)
     assert "random forest" in legend(page)
 
 

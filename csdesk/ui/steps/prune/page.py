@@ -68,9 +68,8 @@ class PruneStep(Step):
         self.tabs.setTabText(self.tabs.indexOf(self.path_tab), f"{rows} path")
         self.options.refresh()
         self.size_tab.refresh()
+        self.path_tab.refresh()
         self.rules.refresh()
-        if self._tab is self.path_tab:  # its thousands of points take time to draw
-            self.path_tab.refresh()
         if self._tab is self.tree:
             self._show_tree()
         self.sentence.setText(self._describe())

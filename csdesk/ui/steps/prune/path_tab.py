@@ -115,7 +115,8 @@ class PathTab(QWidget):
             self._axes()[0],
             self._view.measure,
         )
-        if inputs != self._drawn:
+        # Thousands of points take time to draw, so the plots wait until their tab is turned to.
+        if inputs != self._drawn and not self.isHidden():
             self._drawn = inputs
             self._draw()
         if pruning.selected.running or (step := self.step) is None:  # else the marker would jump
@@ -187,8 +188,10 @@ class PathTab(QWidget):
 
     def _show(self, step: int, point: Point | None, is_kept: bool, has_alpha: bool) -> None:
         explored = self._explored
-        self.plot.show_kept(step, self._place(point) if point and is_kept else None)
         self.panel.show_point(explored.point(0), point, is_kept, self._costs)
+        if self.isHidden():
+            return
+        self.plot.show_kept(step, self._place(point) if point and is_kept else None)
         level = alpha_positions(explored, explored.path.alphas[step])
         self.alphas.show_level(float(level) if has_alpha else None)
 
