@@ -82,10 +82,8 @@ class Comparison:
         others = [each for each in self.entries if each is not own]
         ahead = [each for each in others if each.lead and each.lead[0] > 0]
         best = max(ahead or others, key=lambda each: each.saved)
-        name, gap = (
-            f"{best.learner.lower()}, {best.strategy.lower()}",
-            amount(abs(best.saved - own.saved), unit),
-        )
+        name = f"{best.learner[0].lower()}{best.learner[1:]}, {best.strategy.lower()}"
+        gap = amount(abs(best.saved - own.saved), unit)
         if ahead:
             better = count(len(ahead), "other way does", "other ways do")
             return f"{better} better here: the best ({name}) saves {gap} more per case."
