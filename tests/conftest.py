@@ -20,6 +20,7 @@ _SLOW = (
     "tests/cli/test_like",
     "tests/costs/test_properties",
     "tests/export/test_engines",
+    "tests/export/test_formulas",
     "tests/export/test_spellings",
     "tests/formats/test_damaged_files",
     "tests/reading/test_pieces",

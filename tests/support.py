@@ -84,6 +84,42 @@ def donors(rows=1200, seed=0):
     )
 
 
+def purchases(customers=500, seed=0):
+    """A log with dates as 20240131. Those who buy often go on doing so."""
+    random = np.random.default_rng(seed)
+    who = np.repeat(np.arange(customers), 1 + random.poisson(random.gamma(0.8, 5, customers)))
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 366, len(who)), "D")
+    return pd.DataFrame(
+        {
+            "customer_id": [f"{number:05}" for number in who],
+            "day": days.strftime("%Y%m%d"),
+            "spent": random.lognormal(3.5, 0.5, len(who)).round(2),
+        }
+    )
+
+
+def invoices(rows=900, seed=0):
+    """A raw extract: whether an invoice is paid late follows from its terms and its customer."""
+    random = np.random.default_rng(seed)
+    customer, terms = random.integers(0, 120, rows), random.choice([14, 30, 60], rows)
+    sent = pd.Timestamp("2023-01-01") + pd.to_timedelta(random.integers(0, 700, rows), "D")
+    amount, limit = random.integers(100, 5000, rows), random.integers(2000, 9000, rows)
+    slowness = 40 * (customer % 4 == 0) + 40 * amount / limit + terms / 3
+    return pd.DataFrame(
+        {
+            "customer_id": [f"C{number}" for number in customer],
+            "sent": sent,
+            "due": sent + pd.to_timedelta(terms, "D"),
+            "term": np.where(terms > 30, "2 months", "1 months"),
+            "amount": amount,
+            "limit": limit,
+            "SEX": 1 + customer % 2,
+            "region": random.choice(["north", "south", "west"], rows),
+            "days_late": (slowness + random.normal(0, 12, rows)).clip(0).round().astype(int),
+        }
+    )
+
+
 def cost_file(text):
     """A cost table as its file would be read."""
     return table_from_grid(parse_grid(text.encode(), "costs", AS_TYPED, CORNER_WORDS), "costs")

@@ -96,7 +96,6 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             run.selection.require_budget()
         except InputError as error:
             raise ValueError(str(error)) from None
-        self._is_first_release = False
         self._model, self.n_leaves_ = run.model, run.model.predictor.forest.leaves
         return self
 
@@ -107,9 +106,6 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
     def predict(self, X: Any) -> Any:
         chances, costs = self.predict_proba(X), self._cost_matrix()
-        if self._is_first_release:  # it knows no class shares to settle ties by
-            expected = -chances if self.costs is None else chances @ costs.T
-            return self.classes_[expected.argmin(axis=1)]
         return self.classes_[self._model.policy.rule.choose(chances, costs[None])[0]]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -125,7 +121,6 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             state["_model"] = unpack_model(document, members)
         elif "_forest" in state:
             state["_model"] = _first_model(state.pop("_forest"), state.pop("_calibration"), state)
-            state["_is_first_release"] = True
         super().__setstate__(state)
 
     def _cost_matrix(self) -> Floats:

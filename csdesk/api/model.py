@@ -12,6 +12,7 @@ from csdesk.engine.base.wording import listing
 from csdesk.engine.data.tables.reading import table_from_frame
 from csdesk.engine.scoring.batch import Batch
 from csdesk.engine.scoring.columns import scored_frame
+from csdesk.engine.scoring.opening import CaseMaker
 from csdesk.engine.storage import model_file
 from csdesk.engine.storage.model_file import SavedModel
 
@@ -24,7 +25,7 @@ class Model:
 
     @property
     def columns(self) -> list[str]:
-        """The columns that `decide` needs."""
+        """The columns that `decide` needs. It can make those that summarise a history itself."""
         return [spec.name for spec in self._inner.columns]
 
     @property
@@ -39,21 +40,31 @@ class Model:
     def leaves(self) -> int:
         return self._inner.predictor.forest.leaves
 
-    def decide(self, cases: pd.DataFrame) -> pd.DataFrame:
+    def decide(
+        self, cases: pd.DataFrame, *, history: pd.DataFrame | None = None, as_of: str | None = None
+    ) -> pd.DataFrame:
         """`decision`, `p_<class>`, `cost_<action>` and `flags`, under the index of the cases.
 
         They are one batch for the model's limits, if it has any. What `csdesk score` warns of is
-        given as a `UserWarning`.
+        given as a `UserWarning`. A model that summarises a history takes `history` and `as_of` as
+        `csdesk score` takes those options. For one case a key of a log, the index is the key.
         """
         if not isinstance(cases, pd.DataFrame):
             raise InputError(f"The cases must be a DataFrame with {listing(self.columns)}.")
-        table = table_from_frame("the DataFrame", cases, Runner(), self._inner.columns)
+        maker = CaseMaker(self._inner, str(as_of or ""), has_history=history is not None)
+        if history is not None and maker.recipe.history:
+            maker.use_history(
+                table_from_frame("the history", history, Runner(), maker.recipe.log_specs)
+            )
+        table = maker.make_whole(table_from_frame("the DataFrame", cases, Runner(), maker.specs))
+        keys = table.columns[0]
+        index = pd.Index(keys.cells, name=keys.name) if maker.are_cases_the_log else cases.index
         batch = Batch(self._inner)
         scored = scored_frame(table, batch.decide(table, Runner()).decisions)
         for each in batch.findings():
             if each.severity is Severity.WARNING:
                 warnings.warn(each.message_without_options, stacklevel=2)
-        return scored.iloc[:, len(table.columns) :].set_axis(cases.index)
+        return scored.iloc[:, len(table.shown_columns) :].set_axis(index)
 
     def save(self, path: str | PathLike[str]) -> None:
         model_file.save_model(self._saved, as_path(path, "path"))

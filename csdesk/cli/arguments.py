@@ -6,6 +6,7 @@ from pathlib import Path
 
 from csdesk.cli.reading_arguments import add_reading_options
 from csdesk.cli.training_arguments import (
+    add_history_options,
     add_list,
     add_training_options,
     named_number,
@@ -56,6 +57,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     _add_report_options(report)
     _add_score_options(score)
     _add_evaluate_options(evaluate)
+    for command in (score, evaluate, export):
+        add_history_options(command.add_argument_group("history").add_argument)
     for command in (inspect, costs, train, compare, score, evaluate, export):
         add_reading_options(command)
     for command in (costs, train, compare, score, evaluate, export):

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from csdesk.cli.facts import result_facts
 from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
-from csdesk.cli.reading_arguments import reading_of
-from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies
+from csdesk.cli.reading_arguments import case_files_of, reading_of
+from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies, named_groupings
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
@@ -45,7 +45,9 @@ def run(options: Namespace) -> None:
     )
     alike = replace(reading, sheet=options.outcomes_sheet, header=None, types=())
     records = read_records(
-        saved, Sources(options.data, reading, options.outcomes, options.key, alike), runner
+        saved,
+        Sources(case_files_of(options, options.data), options.outcomes, options.key, alike),
+        runner,
     )
     check = check_model(saved, records, runner, options.set or (), options.date)
     print_findings(check.findings)
@@ -57,7 +59,10 @@ def run(options: Namespace) -> None:
         describe_shift(check),
         *_list_shifts(check),
     ]
-    lines += (f"{describe_grouping(each)} {describe_proxies(each)}" for each in check.groupings)
+    lines += (
+        f"{describe_grouping(each)} {describe_proxies(each)}"
+        for each in named_groupings(check.groupings, check.model.names)
+    )
     if rival:
         lines += describe_rival(rival, costs.unit), rival.how
     lines.append(describe_verdict(check))
@@ -69,13 +74,21 @@ def run(options: Namespace) -> None:
     if rival and options.disagreements:
         write_table([disagreement_frame(rival, costs)], options.disagreements, runner)
         lines.append(f"Wrote {count(len(rival.disagreements), 'case')} to {options.disagreements}.")
-    print_result(options.json, _facts(check, rival), filter(None, lines), check.findings)
+    print_result(
+        options.json,
+        _facts(check, rival),
+        map(check.model.in_words, filter(None, lines)),
+        check.findings,
+    )
 
 
 def _check_options(options: Namespace) -> None:
     outputs = list(filter(None, (options.recalibrate, options.retrain, options.disagreements)))
     for output in outputs:
-        check_output(output, [options.model, options.data, options.outcomes, options.against])
+        check_output(
+            output,
+            [options.model, options.data, options.outcomes, options.against, options.history],
+        )
     if len({each.resolve() for each in outputs}) < len(outputs):
         raise InputError("Each file to write needs a name of its own.")
     if (options.key or options.outcomes_sheet) and not options.outcomes:

@@ -3,28 +3,28 @@
 from argparse import Namespace
 
 from csdesk.cli.printing import keys_of, print_result, terminal_runner
-from csdesk.cli.reading_arguments import reading_of
+from csdesk.cli.reading_arguments import case_files_of
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
-from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.evaluation.card import best_that_fits
 from csdesk.engine.export.samples import select_rows
 from csdesk.engine.export.targets import TARGETS, export_model, most_leaves, why_too_large
+from csdesk.engine.scoring.opening import open_cases
 from csdesk.engine.storage.model_file import load_model
 
 _OTHER_NAMES = {"mariadb": "mysql", "mssql": "sqlserver", "xlsx": "excel"}
 
 
 def run(options: Namespace) -> None:
-    check_output(options.output, [options.model, options.check])
+    check_output(options.output, [options.model, options.check, options.history])
     stored = load_model(options.model)
     saved = stored.model
     model = saved.assuming(options.set or ())
     runner = terminal_runner()
     cases = None
     if options.check:
-        table = read_table(options.check, runner, model.columns, reading_of(options))
+        table = open_cases(model, case_files_of(options, options.check), runner)
         cases = select_rows(model, table, slice(None))
     key = options.dialect if options.format == "sql" else options.format
     target = TARGETS[_OTHER_NAMES.get(key, key)]

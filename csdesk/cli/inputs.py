@@ -6,8 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+
 from csdesk.cli.printing import print_findings
 from csdesk.cli.reading_arguments import reading_of
+from csdesk.cli.recipe import make_cases
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.memory import release_unused
@@ -20,13 +23,17 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.checks import EVEN_CLASSES
 from csdesk.engine.data.dataset import DataChoices, Dataset
-from csdesk.engine.data.formula import Amount, try_formula
-from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles, suggest_roles
+from csdesk.engine.data.recipe.fitting import Extract
+from csdesk.engine.data.recipe.formula import Amount, try_formula
+from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles
+from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import ColumnSpec, Table
+from csdesk.engine.data.target import NOT_KNOWN, find_labels, require_class
 from csdesk.engine.evaluation.doubts import LEFT_OUT
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.threshold import Threshold
@@ -56,35 +63,47 @@ def read_spec(
 ) -> tuple[Spec, list[Finding]]:
     """The spec and its findings, which are printed. Bad input fails here, before any growing."""
     if given.output:
-        check_output(given.output, [given.data, given.costs, given.test, given.like])
+        check_output(given.output, [given.data, given.costs, given.test, given.like, given.history])
     like = load_template(given.like) if given.like else Template()
     options, scenario = _options(given, like.options), _scenario(given, like)
     if not (given.target or Role.TARGET in like.roles.values()):
         raise InputError("Name the column to predict with --target.")
     costs = _costs(given, like)
-    table = _read_like(like, given.data, reading_of(given), runner)
-    if not needs_text:
-        table = table.without_number_text()
+    data, notes = make_cases(
+        given, like, _read_like(like, given.data, reading_of(given), runner), runner
+    )
+    if not (needs_text or data.recipe.history):  # a key is matched by its text
+        raw = data.made_from and Extract(data.extract.table.without_number_text())
+        data = replace(data, table=data.table.without_number_text(), made_from=raw)
         release_unused()
-    roles, notes = _assign_roles(table, given, like)
+    table = data.table
+    roles, of_roles = _assign_roles(data, given, like)
+    notes += of_roles
     if costs:
         roles = without_estimated(roles, costs, given.feature or ())
     share, test_table = like.test_share if given.test_share is None else given.test_share, None
     if given.test:
         alike = replace(table.reading, sheet=None, types=())
-        test_table = read_table(given.test, runner, table.specs, alike)
+        test_table = read_table(given.test, runner, data.extract.table.specs, alike)
     elif like.test_file and given.test_share is None:
         message = (
             f"The earlier model was tested on {quote(like.test_file)}, so no rows are set aside. "
             "Give --test or --test-share."
         )
         notes.append(Finding("no_test_file", Severity.WARNING, message))
-    data = DataChoices(
-        table, roles, SplitPlan(share, test_table, options.growing.seed), like.shaping
-    )
+    plan = SplitPlan(share, test_table, options.growing.seed)
+    shaping = _with_open_outcomes(like.shaping, table, roles, given.not_known or ())
+    data = replace(data, roles=roles, plan=plan, shaping=shaping)
     positive = given.positive or like.positive
     options = replace(options, directions=_directions(given, like, table))
-    spec = Spec(data, costs, options, replace(like.scenario, **scenario), positive)
+    spec = Spec(
+        data,
+        costs,
+        options,
+        replace(like.scenario, **scenario),
+        positive,
+        like.names | _names(given, table),
+    )
 
     dataset, checked, rule = wire_inputs(spec, call)
     notes += _check_settings(given, like, spec, set(scenario), dataset, rule)
@@ -146,6 +165,29 @@ def _costs(given: Namespace, like: Template) -> CostTable | None:
             "--set changes an assumption of a cost table, and there is none (--costs)."
         )
     return costs and set_assumptions(costs, given.set or ())
+
+
+def _with_open_outcomes(
+    shaping: Shaping, table: Table, roles: Roles, labels: Sequence[str]
+) -> Shaping:
+    """Mark these labels of the target as outcomes that are not known yet."""
+    if not labels:
+        return shaping
+    target = table.column(roles.column(Role.TARGET) or "")
+    known = find_labels(target, np.ones(table.rows, np.bool_))
+    marked = {known[require_class(label, known)]: NOT_KNOWN for label in labels}
+    names = {**shaping.names_for(target.name), **marked}
+    return replace(shaping, class_names={**shaping.class_names, target.name: names})
+
+
+def _names(given: Namespace, table: Table) -> Names:
+    codes: dict[str, dict[str, str]] = {}
+    for name, code, title in given.name_code or ():
+        column = table.column(name)
+        if np.isnan(value := column.value_of(code)):
+            raise InputError(f"{quote(column.name)} has no code {quote(code)}.")
+        codes.setdefault(column.name, {})[column.label(value)] = title
+    return Names({table.column(name).name: title for name, title in given.name or ()}, codes)
 
 
 def _directions(given: Namespace, like: Template, table: Table) -> tuple[Direction, ...]:
@@ -245,22 +287,42 @@ def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = 
         for each in formula.variables
         if isinstance(each, Amount)
     ]
-    for name in roles.columns(Role.FEATURE):
+    read = roles.recipe.lineage(roles.columns(Role.FEATURE))
+    for name in (name for name in roles.suggested if name in read):
         if any(find_label(each, [name]) for each in estimated) and not find_label(name, features):
-            roles = roles.assign(name, Role.IGNORED)
+            roles = roles.assign(name, Role.AFTERWARDS)
     return roles
 
 
-def _assign_roles(table: Table, given: Namespace, like: Template) -> tuple[Roles, list[Finding]]:
+def _assign_roles(
+    data: DataChoices, given: Namespace, like: Template
+) -> tuple[Roles, list[Finding]]:
+    table, chosen = data.table, _given_roles(data.table, given, like)
+    roles, notes = replace(data.roles, chosen=chosen), list[Finding]()
+    if given.like:
+        added = [table.column(name).name for name, _ in given.add or ()]
+        if given.history or given.one_per_key:
+            added += data.recipe.history.names if data.recipe.history else ()
+        roles, notes = roles_like(like, data, chosen, given.ignore or (), added)
+    known = [table.column(name).name for name in (*(given.known or ()), *(given.feature or ()))]
+    for name in (name for name in roles.recipe.lineage(known) if name in known):
+        if chosen.get(name) is Role.AFTERWARDS:
+            raise InputError(f"The column {quote(name)} cannot be both known and afterwards.")
+        roles = roles.as_known(name)
+    return roles, notes
+
+
+def _given_roles(table: Table, given: Namespace, like: Template) -> dict[str, Role]:
     ignored = given.ignore or []
     chosen = {table.column(name).name: Role.FEATURE for name in given.feature or ()}
     for name in filter(None, [*ignored, given.today]):
         if not find_label(name, list(like.roles)) or find_label(name, table.names):
             chosen[table.column(name).name] = Role.IGNORED
-    for name in (table.column(each).name for each in given.protected or ()):
-        if chosen.get(name) is Role.FEATURE:
-            raise InputError(f"The column {quote(name)} cannot be both feature and protected.")
-        chosen[name] = Role.PROTECTED
+    for role in (Role.AFTERWARDS, Role.PROTECTED):
+        for name in (table.column(each).name for each in getattr(given, role) or ()):
+            if chosen.get(name) is Role.FEATURE:
+                raise InputError(f"The column {quote(name)} cannot be both feature and {role}.")
+            chosen[name] = role
     single = (role for role in Role if role in ONE_COLUMN_ONLY)
     for role in (each for each in single if getattr(given, each) is not None):
         name = table.column(getattr(given, role)).name
@@ -269,6 +331,4 @@ def _assign_roles(table: Table, given: Namespace, like: Template) -> tuple[Roles
         if earlier and (earlier is not Role.IGNORED or role is Role.TARGET):
             raise InputError(f"The column {quote(name)} cannot be both {earlier} and {role}.")
         chosen[name] = role
-    if not given.like:
-        return replace(suggest_roles(table), chosen=chosen), []
-    return roles_like(like, table, chosen, ignored)
+    return chosen

@@ -2,10 +2,13 @@
 
 import argparse
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from csdesk.engine.data.tables.options import Reading
+    from csdesk.engine.scoring.opening import CaseFiles
 
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
 _DECIMAL_MARKS = {"point": ".", "comma": ",", ".": ".", ",": ","}
@@ -56,6 +59,25 @@ def reading_of(options: argparse.Namespace) -> "Reading":
         tuple((name, ColumnType(kind)) for name, kind in options.type),
         options.loose_labels,
     )
+
+
+def history_reading_of(options: argparse.Namespace, cases: Path) -> "Reading":
+    """The history is read with the options of the cases, apart from those of one file's layout."""
+    reading = reading_of(options)
+    if is_same_file(options.history, cases) and options.history_sheet in (None, options.sheet):
+        return reading
+    return replace(reading, sheet=options.history_sheet, header=None, types=())
+
+
+def case_files_of(options: argparse.Namespace, cases: Path) -> "CaseFiles":
+    from csdesk.engine.scoring.opening import CaseFiles
+
+    history_reading = history_reading_of(options, cases)
+    return CaseFiles(cases, reading_of(options), options.history, history_reading, options.as_of)
+
+
+def is_same_file(one: Path | None, other: Path) -> bool:
+    return one is not None and one.resolve() == other.resolve()
 
 
 def _header_line(text: str) -> int:

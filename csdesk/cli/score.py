@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from csdesk.cli.printing import print_findings, terminal_runner
-from csdesk.cli.reading_arguments import reading_of
+from csdesk.cli.reading_arguments import case_files_of
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
@@ -26,7 +26,7 @@ def run(options: Namespace) -> None:
         )
     saved = load_model(options.model)
     model = saved.model.assuming(options.set or ())
-    runner, reading = terminal_runner(options.threads), reading_of(options)
+    runner, files = terminal_runner(options.threads), case_files_of(options, options.data)
     default = default_action(model.policy, saved.card) if options.rank else None
     if options.baseline:
         default = model.costs.actions.index(model.costs.find_action(options.baseline))
@@ -38,9 +38,9 @@ def run(options: Namespace) -> None:
             else saved.card
         )
         work = WorkList(model, card, saved.roles, default, options.columns)
-        scored = work.write_file(options.data, options.output, options.reasons, reading, runner)
+        scored = work.write_file(files, options.output, options.reasons, runner)
     else:
-        scored = score_file(model, options.data, options.output, runner, reading)
+        scored = score_file(model, files, options.output, runner)
     print_findings(scored.findings)
     print(scored.summary)
     if default is not None:

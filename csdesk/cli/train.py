@@ -8,7 +8,7 @@ from dataclasses import replace
 from csdesk.cli.facts import result_facts
 from csdesk.cli.inputs import read_spec
 from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
-from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies
+from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies, named_groupings
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
@@ -95,7 +95,7 @@ def run(options: Namespace) -> None:
         else None,
         "cross_validation": result_facts(repeated) if repeated else None,
     }
-    print_result(options.json, facts, filter(None, lines), findings)
+    print_result(options.json, facts, map(saved.model.in_words, filter(None, lines)), findings)
 
 
 def _unpruned(trained: Run, call: Call) -> Evaluation:
@@ -119,5 +119,8 @@ def _describe(model: Model, card: ModelCard) -> list[str]:
         *(describe_effects(model.policy, evaluation.spending) if evaluation.spending else ()),
         *(describe_fit(each, evaluation.source.in_words) for each in card.amounts),
         f"{provenance(evaluation)} {describe_accuracy(evaluation)}",
-        *(f"{describe_grouping(each)} {describe_proxies(each)}" for each in card.groupings),
+        *(
+            f"{describe_grouping(each)} {describe_proxies(each)}"
+            for each in named_groupings(card.groupings, model.names)
+        ),
     ]

@@ -12,6 +12,7 @@ _Add = Callable[..., object]  # a parser's or a group's `add_argument`
 def add_training_options(command: argparse.ArgumentParser) -> None:
     _add_problem(command.add_argument)
     _add_columns(command.add_argument_group("columns").add_argument)
+    _add_history(command.add_argument_group("history").add_argument)
     _add_test_rows(
         command.add_argument_group("test rows").add_mutually_exclusive_group().add_argument
     )
@@ -29,6 +30,11 @@ def _add_problem(add: _Add) -> None:
 
 
 def _add_columns(add: _Add) -> None:
+    purpose = "a computed column, which can take any role"
+    add("--add", metavar="NAME=FORMULA", type=_added_column, action="append", help=purpose)
+    add_list(add, "--not-known", "LABEL", "in the target, it means that there is no outcome yet")
+    add_list(add, "--afterwards", "COL", "known only afterwards, and so not features")
+    add_list(add, "--known", "COL", "known when deciding, though the target's formula reads them")
     add_list(add, "--ignore", "COL", "not features")
     add_list(add, "--feature", "COL", "use though it looks like an identifier")
     add_list(add, "--protected", "COL", "not features, but the result is reported by their groups")
@@ -42,6 +48,29 @@ def _add_columns(add: _Add) -> None:
     add("--group", metavar="COL", help="rows with the same value stay together")
     add("--time", metavar="COL", help="test on the latest rows")
     add("--weight", metavar="COL", help="how much each row counts")
+    add_list(add, "--name", "COL=NAME", "what people read in place of a column's name", named_text)
+    add_list(add, "--name-code", "COL:CODE=NAME", "and in place of a code", _named_code)
+
+
+def _add_history(add: _Add) -> None:
+    add_history_options(add)
+    add("--key", metavar="COL", help="whose rows of the history belong to a case")
+    add("--history-key", metavar="COL", help="the key, if the history has another name for it")
+    add("--history-date", metavar="COL", help="from when each row of the history was known")
+    add("--one-per-key", action="store_true", help="DATA is the history, and its keys the cases")
+    add(
+        "--outcome-days",
+        metavar="N",
+        type=whole(1, 36_500),
+        help="also sum up the N days that follow",
+    )
+
+
+def add_history_options(add: _Add) -> None:
+    """Add the options that both training and deciding need for a history."""
+    add("--history", metavar="FILE", type=Path, help="summarise each case's earlier rows in it")
+    add("--history-sheet", metavar="NAME", help="the sheet of that file")
+    add("--as-of", metavar="DATE|COL", default="", help="the moment of deciding")
 
 
 def _add_test_rows(add: _Add) -> None:
@@ -95,6 +124,23 @@ def add_list(
 def _add_choice(add: _Add, option: str, words: str, purpose: str) -> None:
     choices = words.split()
     add(option, choices=choices, help=f"{purpose} (default: {choices[0]})")
+
+
+def _added_column(text: str) -> tuple[str, str]:
+    name, _, formula = text.partition("=")
+    if not (name.strip() and formula.strip()) or name.rstrip().endswith(("<", ">", "!")):
+        raise argparse.ArgumentTypeError(f"needs a name, = and a formula, not {text!r}")
+    return name.strip(), formula.strip()
+
+
+def _named_code(text: str) -> tuple[str, str, str]:
+    subject, name = named_text(text)
+    column, _, code = subject.rpartition(":")
+    if not (column and code):
+        raise argparse.ArgumentTypeError(
+            f"needs a column, a code and a name, as in SEX:1=male, not {text!r}"
+        )
+    return column, code, name
 
 
 def _direction(text: str) -> tuple[str, str]:

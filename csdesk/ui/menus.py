@@ -26,6 +26,7 @@ class Menus:
         self._fill_view(bar.addMenu("&View"))
         self._fill_help(bar.addMenu("&Help"))
         workspace.state.changed.connect(self._refresh)
+        workspace.rail.currentRowChanged.connect(lambda _: self._refresh())
         self._refresh()
 
     def _refresh(self) -> None:
@@ -72,10 +73,8 @@ class Menus:
 
     def _fill_edit(self, menu: QMenu) -> None:
         state, add = self._state, partial(self._add, menu)
-        undo = partial(self._in_sight, state.undo)
-        redo = partial(self._in_sight, state.redo)
-        add("&Undo", undo, _Keys.Undo, lambda: state.can_undo)
-        add("&Redo", redo, _Keys.Redo, lambda: state.can_redo)
+        add("&Undo", self._undo, _Keys.Undo, lambda: self._can_undo_data() or state.can_undo)
+        add("&Redo", self._redo, _Keys.Redo, lambda: self._can_redo_data() or state.can_redo)
         menu.addSeparator()
         add("&Copy", self._copy, _Keys.Copy)
         add("&Paste", self._paste, _Keys.Paste)
@@ -110,6 +109,31 @@ class Menus:
         for path in filter(Path.is_file, recent_files()):
             self._add(self.recent, str(path).replace("&", "&&"), partial(self._files.open, path))
         self.recent.setEnabled(not self.recent.isEmpty())
+
+    def _can_undo_data(self) -> bool:
+        """On the Data step, undoing is for the table first. Elsewhere it is for the costs."""
+        edits = self._state.data_edits
+        return bool(
+            edits and edits.can_undo and self._workspace.current_step is self._workspace.data
+        )
+
+    def _can_redo_data(self) -> bool:
+        edits = self._state.data_edits
+        return bool(
+            edits and edits.can_redo and self._workspace.current_step is self._workspace.data
+        )
+
+    def _undo(self) -> None:
+        if self._can_undo_data():
+            self._state.undo_data()
+        else:
+            self._in_sight(self._state.undo)
+
+    def _redo(self) -> None:
+        if self._can_redo_data():
+            self._state.redo_data()
+        else:
+            self._in_sight(self._state.redo)
 
     def _in_sight(self, change: Callable[[], None]) -> None:
         """Make the change, and turn to the page that shows it."""

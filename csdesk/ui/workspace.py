@@ -35,7 +35,7 @@ class Workspace(QWidget):
         self.files = FileActions(self.state, self)
         self.start_page = start_page
         self.rail = Rail([step.title for step in _STEPS])
-        self.banner = Banner(self)
+        self.banner = Banner(self, self.state.in_words)
         self._help: HelpWindow | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(start_page)

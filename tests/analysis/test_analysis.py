@@ -12,6 +12,7 @@ from csdesk.engine.analysis.thresholds import study_thresholds
 from csdesk.engine.analysis.what_if import rank_subjects, vary
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.editing import set_assumptions, set_cell
+from csdesk.engine.data.tables.names import NO_NAMES
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.predict import predict
@@ -89,7 +90,7 @@ def test_what_if_equals_editing_the_cost_table(run, cell):
 @pytest.mark.parametrize("column", ["job", "income", "id"])
 def test_segments_add_up_to_the_whole(run, column):
     segments, spending = (
-        split_result(run.assessment, run.scenario, column, Runner()),
+        split_result(run.assessment, run.scenario, column, NO_NAMES, Runner()),
         run.card.evaluation.spending,
     )
     assert sum(each.rows for each in segments) == 500

@@ -21,9 +21,10 @@ def csdesk(capsys, tmp_path, monkeypatch):
     """Runs a command line in the test's own folder."""
     monkeypatch.chdir(tmp_path)
 
-    def run(line):
+    def run(line, *more):
+        """Arguments with spaces come after the line."""
         try:
-            status = main(line.split())
+            status = main([*line.split(), *more])
         except SystemExit as stop:
             status = stop.code
         return Run(status, *capsys.readouterr())

@@ -8,6 +8,7 @@ import pytest
 
 from csdesk.engine.analysis.segments import divide
 from csdesk.engine.base import wording
+from csdesk.engine.data.tables.names import NO_NAMES
 from csdesk.engine.export import targets
 from tests.support import BY_AMOUNT, dataset_of, loans
 
@@ -55,7 +56,7 @@ def test_the_memo_follows_the_locale_but_its_coordinates_do_not(csdesk):
 
 def test_the_names_of_segments_follow_the_locale():
     wording.use_marks(",", ".")
-    names, _ = divide(dataset_of(loans()).train, "income")
+    names, _ = divide(dataset_of(loans()).train, "income", NO_NAMES)
     assert "," in names[0]
     assert "." not in "".join(names)
 

@@ -7,7 +7,7 @@ from sklearn.ensemble import RandomForestRegressor
 from csdesk.engine.costs.amounts import rows_with
 from csdesk.engine.costs.editing import remove_assumption, rename_assumption, set_assumptions
 from csdesk.engine.costs.exchange.files import read_cost_table, write_cost_table
-from csdesk.engine.data.formula import Amount, parse_formula
+from csdesk.engine.data.recipe.formula import Amount, parse_formula
 from tests.support import MAILING, codes, cost_file, costs_of, dataset_of, donors, loans, review_of
 
 OFFER = (

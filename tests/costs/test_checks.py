@@ -171,7 +171,7 @@ def test_a_column_that_gives_away_the_outcome_is_an_error(make):
     assert repaired.cells[0] == ("0", "2*expected(loss)")
     assert codes(review_of(repaired, dataset).findings) == ["estimated_feature"]
     assert review_of(repaired, dataset_of(frame, ignored="loss")).rule
-    assert found.fixes[0].ignores == ("loss",)
+    assert found.fixes[0].afterwards == ("loss",)
 
 
 @pytest.mark.parametrize("make", HONEST.values(), ids=HONEST)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from csdesk.engine.costs.editing import mark_no_cashflow, rename_action, restate, set_right_action
-from csdesk.engine.costs.rewriting import negate, replace_column, spell_column, subtract
+from csdesk.engine.costs.rewriting import negate, replace_column, subtract
 from csdesk.engine.costs.table import Accounting, every_error_costs_one
-from csdesk.engine.data.formula import parse_formula
+from csdesk.engine.data.recipe.formula import parse_formula, spell_column
 from tests.support import FRAUD, costs_of
 
 FORMULAS = ["0", "5", "-2.5", "x", "-x", "0.02*x", "-x^2", "x^-2", "x - 3", "-x + 3", "x > 1"]

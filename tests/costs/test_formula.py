@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.data.formula import DEEPEST_NESTING, LONGEST_FORMULA, parse_formula
+from csdesk.engine.data.recipe.formula import DEEPEST_NESTING, LONGEST_FORMULA, parse_formula
 
 COLUMNS = {"x": np.array([0.0, 4.0, np.nan]), "loan size": np.array([1.0, 2.0, 3.0])}
 UNKNOWN = np.nan

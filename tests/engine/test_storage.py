@@ -15,6 +15,7 @@ from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pipeline.stages import train_on
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.scoring.files import score_file
+from csdesk.engine.scoring.opening import CaseFiles
 from csdesk.engine.selection.options import Exact, Family, Options
 from csdesk.engine.storage.model_file import SavedModel, load_model, save_model
 from tests.support import (
@@ -51,7 +52,7 @@ def saved(run, tmp_path):
 @pytest.fixture
 def score(model, write, tmp_path):
     def score_text(text):
-        score_file(model, write(text), tmp_path / "out.csv", Runner())
+        score_file(model, CaseFiles(write(text)), tmp_path / "out.csv", Runner())
         with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 

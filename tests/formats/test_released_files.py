@@ -55,6 +55,6 @@ def test_a_released_project_keeps_all_that_was_entered():
     assert project.scenarios == {
         "status": Scenario((("bad", 0.2),), (limit,), today=Today("today"))
     }
-    assert project.options == Options(ForestSettings(trees=6, seed=3, in_table_order=True))
+    assert project.options == Options(ForestSettings(trees=6, seed=3))
     assert project.data.roles.chosen == {"status": Role.TARGET, "today": Role.IGNORED}
     assert (project.data.table.rows, project.results.grown.forest.leaves) == (160, 127)

@@ -3,6 +3,7 @@
 import json
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -40,5 +41,9 @@ def test_a_pickled_estimator_predicts_as_it_did_and_can_be_pickled_again(version
     cases = pd.read_csv(RELEASED / "loans.csv")[["income", "amount", "branch"]][:40]
     then = pd.read_csv(RELEASED / "estimators-decisions.csv").query("estimator == @name")
     for each in (estimator, pickle.loads(pickle.dumps(estimator))):
-        assert each.predict(cases).tolist() == then.decision.tolist()
+        # The first release left a tie to rounding, which CHANGELOG.md mentions.
+        costs = each.predict_proba(cases) @ each._cost_matrix().T
+        is_open = (np.ptp(costs, axis=1) < 1e-9) & (version == 1)
+        assert each.predict(cases)[~is_open].tolist() == then.decision[~is_open].tolist()
+        assert len(set(each.predict(cases)[is_open])) <= 1
         assert each.predict_proba(cases)[:, 0] == pytest.approx(then.chance.to_numpy(), rel=1e-9)

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from csdesk.engine.data.encoding import encode, learn_features
+from csdesk.engine.data.recipe.fitting import date_parts, with_parts
+from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.tables.options import NO_HEADER, ColumnType, DateOrder
 from tests.support import codes
 
@@ -188,6 +190,7 @@ def test_a_date_gives_the_parts_that_come_round_again(read):
     table = read(
         "day,b\n2022-01-03 09:30,x\n2023-02-01 23:00,x\n2024-06-09 00:00,x\n2024-07-09 00:00,x\n"
     )
-    encoded = encode(table, learn_features(table, ["day"], np.arange(4))).matrix
-    assert encoded[:3, [1, 3]].tolist() == [[0, 9], [2, 23], [6, 0]]
-    assert encoded[:3, 2] == pytest.approx([2, 31, 160], abs=1)
+    parts = date_parts(table, "day", np.arange(4))
+    weekday, season, hour = with_parts(Recipe(), parts, table).compute(table).columns[2:]
+    assert (weekday.values[:3].tolist(), hour.values[:3].tolist()) == ([0, 2, 6], [9, 23, 0])
+    assert season.values[:3] == pytest.approx([2, 31, 160], abs=1)

@@ -12,7 +12,7 @@ import pytest
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.exchange.files import read_cost_table
-from csdesk.engine.data.formula import parse_formula
+from csdesk.engine.data.recipe.formula import parse_formula
 from tests.reading.test_formats import ARFF, CSV
 from tests.support import FRAUD, review_of
 

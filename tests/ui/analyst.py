@@ -61,6 +61,14 @@ class Analyst:
         self.qtbot.keyClick(field, Qt.Key.Key_Return)
         self.wait()
 
+    def type_in(self, field, text):
+        """Without Return, which would close a dialog."""
+        field.setFocus()
+        field.selectAll()
+        self.qtbot.keyClicks(field, text)
+        self.qtbot.wait(300)  # the pause after which a preview follows
+        self.wait()
+
     def start_editing(self, row, column):
         grid = self.workspace.costs.grid
         self.click_cell(grid, row, column)

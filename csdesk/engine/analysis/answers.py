@@ -4,7 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.analysis.fairness import compare_groups, describe_grouping, least_even
+from csdesk.engine.analysis.fairness import (
+    compare_groups,
+    describe_grouping,
+    least_even,
+    named_groupings,
+)
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.run import Run
@@ -166,6 +171,7 @@ def about_strategies(run: Run, _: Runner) -> str:
 
 def about_groups(run: Run, _: Runner) -> str:
     groupings = compare_groups(run.model, run.assessment, run.protected)
+    groupings = named_groupings(groupings, run.model.names)
     return describe_grouping(least_even(groupings)) if groupings else ""
 
 

@@ -15,8 +15,10 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.what_if import Subject, name_subject, rank_subjects
 from csdesk.engine.base.findings import Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import count, figure
+from csdesk.engine.base.wording import count, figure, quote
 from csdesk.engine.costs.amounts import compare_amounts
+from csdesk.engine.data.recipe.history import describe_history
+from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading, describe_split
 from csdesk.engine.data.tables.options import DETECT
@@ -54,7 +56,9 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
         warnings=tuple(each.message_without_options for each in warnings),
         pruning=_size_curves(run, runner),
         smaller=list_smaller(tradeoff, chosen) if tradeoff and chosen is not None else (),
-        leaf_rules=list_rules(own.forest, own.calibration, model.policy, dataset, cases, runner),
+        leaf_rules=list_rules(
+            own.forest, own.calibration, model.policy, dataset, cases, runner, model.names
+        ),
         facts=_facts(run),
     )
     return with_evidence(card, model, run.assessment, run.scenario, run.protected, runner)
@@ -96,7 +100,7 @@ def with_evidence(
 def fingerprint(table: Table) -> str:
     """A hash of the values that were read, which is the same however the file was saved."""
     digest = hashlib.sha256()
-    for column in table.columns:
+    for column in table.shown_columns:
         digest.update(repr((column.name, column.levels)).encode())
         values = np.where(np.isnan(column.values), np.inf, column.values + 0.0)
         digest.update(values.astype("<f8").data)
@@ -184,21 +188,42 @@ def _option_facts(options: Options) -> dict[str, str]:
     }
 
 
+def _recipe_facts(recipe: Recipe) -> dict[str, str]:
+    facts = {f"Added: {step.name}": step.formula for step in recipe.steps}
+    if history := recipe.history:
+        moment = f" The moment of deciding is {history.moment_date}." * bool(history.moment_date)
+        cases = f"There is one case for each {quote(history.key)}. " * history.is_one_per_key
+        facts["History"] = f"{cases}{describe_history(history)}{moment}"
+        facts["Days for the outcome"] = str(history.outcome_days or "")
+    return facts
+
+
 def _facts(run: Run) -> dict[str, str]:
     roles, options = run.spec.data.roles, run.spec.options
     dataset, table = run.dataset, run.dataset.train.table
     second = dataset.test.table if dataset.test and dataset.test.table is not table else None
+    raw, log = run.spec.data.extract.table, run.spec.data.extract.history
     renamed = dataset.shaping.names_for(dataset.target)
+
+    def named(column: str) -> str:
+        title = run.model.names.column(column)
+        return title if title == column else f"{title} ({column})"
+
     facts = {
-        "Data": f"{table.name}: {describe_reading(table)}",
+        "Data": f"{raw.name}: {describe_reading(raw)}",
         "Read with": _listed(table.reading, DETECT),
-        "Fingerprint (SHA-256)": fingerprint(table),
+        "Fingerprint (SHA-256)": fingerprint(raw),
         "Test file": f"{second.name}, {fingerprint(second)}" if second else "",
+        "History file": f"{log.name}, {fingerprint(log)}" if log else "",
+        **_recipe_facts(run.spec.data.recipe),
         "Row filter": dataset.shaping.describe_filter(),
         "Classes": describe_classes(dataset),
-        "Names of classes": ", ".join(f"{label} is {name}" for label, name in renamed.items()),
-        **{f"Role: {role}": ", ".join(roles.columns(role)) for role in Role},
+        "Names of classes": ", ".join(
+            f"{label} is {name or 'not known yet'}" for label, name in renamed.items()
+        ),
+        **{f"Role: {role}": ", ".join(map(named, roles.columns(role))) for role in Role},
         "Test rows": describe_split(dataset),
+        "Today's rule": run.spec.scenario.today.describe_rule() if run.spec.scenario.today else "",
         **_option_facts(options),
         "Directions": describe_directions(options.directions),
         "Seed": str(options.growing.seed),

@@ -1,7 +1,6 @@
 """Test cases or new ones with their decisions, to be ranked, filtered and looked at."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,13 @@ from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, count, figure, quote
+from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.tables.cells import Cells
-from csdesk.engine.data.tables.formats.source import Pasted
-from csdesk.engine.data.tables.options import Reading
-from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.evaluation.gains import expected_gains, ranking_keys
 from csdesk.engine.model.model import Model
 from csdesk.engine.scoring.batch import Batch, Decided, describe_counts
+from csdesk.engine.scoring.opening import CaseFiles, open_cases
 from csdesk.engine.scoring.reasons import find_reasons
 
 REASONS = 4
@@ -27,7 +25,8 @@ REASONS = 4
 @dataclass(frozen=True, eq=False)
 class NewCases:
     table: Table
-    like: tuple[ColumnSpec, ...]  # the columns of the model that it was read for
+    files: CaseFiles
+    read_for: tuple[Recipe, tuple[ColumnSpec, ...]]  # what the model of the time needed
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,19 +47,15 @@ class Wishes(NamedTuple):
     most: int | None = None
 
 
-def read_new_cases(
-    model: Model, origin: Path | Pasted, reading: Reading, runner: Runner
-) -> NewCases:
-    table = read_table(origin, runner, model.columns, reading)
-    table.require([spec.name for spec in model.columns])
-    return NewCases(table, tuple(model.columns))
+def read_new_cases(model: Model, files: CaseFiles, runner: Runner) -> NewCases:
+    return NewCases(open_cases(model, files, runner), files, (model.recipe, tuple(model.columns)))
 
 
 def list_new_cases(model: Model, cases: NewCases, runner: Runner) -> CaseList:
-    """Decide them as one batch. A model with other columns reads their file again."""
-    table = cases.table
-    if table.origin and not set(model.columns) <= set(cases.like):
-        table = read_new_cases(model, table.origin, table.reading, runner).table
+    """Decide them as one batch. A model with other columns reads their files again."""
+    table, (recipe, columns) = cases.table, cases.read_for
+    if model.recipe != recipe or not set(model.columns) <= set(columns):
+        table = open_cases(model, cases.files, runner)
     batch = Batch(model, REASONS)
     decided = batch.decide(table, runner)
     return CaseList(decided, np.arange(1, table.rows + 1), tuple(batch.findings()))

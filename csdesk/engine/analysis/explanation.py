@@ -9,6 +9,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import percent, quote
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.tables.dates import iso_date
+from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.numbers import spell_number
 from csdesk.engine.data.tables.reading import table_of_one_case
 from csdesk.engine.data.tables.table import Table
@@ -37,7 +38,8 @@ def explain_row(model: Model, decided: Decided, row: int, _: Runner) -> Explanat
 
 def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Explanation:
     """For a case that stands alone. It meets the limits by their cut-offs, as in an export."""
-    table, policy = table_of_one_case(cells, model.columns), model.policy
+    codes = {name: _as_code(model, name, text) for name, text in cells.items()}
+    table, policy = model.prepare(table_of_one_case(codes, model.columns)), model.policy
     choice = Choice(policy.choose_by_cutoffs(model.claims(table, runner)), policy.cutoffs)
     return _explain(model, table, model.decide_encoded(table, model.encode(table), runner, choice))
 
@@ -45,7 +47,7 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
 def typical_case(model: Model) -> dict[str, str]:
     """Each column's middle or commonest value in the training rows, as a file would hold it."""
     cells = {}
-    for spec in model.columns:
+    for spec in model.used:
         middle = deciles_of(model, spec.name)[4:5]
         cells[spec.name] = "".join(
             spell_number(each).replace(".", spec.notation or ".") for each in middle
@@ -56,7 +58,23 @@ def typical_case(model: Model) -> dict[str, str]:
             cells[feature.spec.name] = feature.levels[int(profile.marks[commonest])]
         elif profile.marks and feature.is_moment:
             cells[feature.spec.name] = iso_date(profile.deciles[4])
-    return cells
+    typical = {
+        source.name: source.typical for source in (*model.costs.sources, *model.recipe.sources)
+    }
+    return {spec.name: cells.get(spec.name) or typical.get(spec.name, "") for spec in model.columns}
+
+
+def offered_labels(model: Model, column: str) -> list[str]:
+    """List what the form for one case offers in a column, under the analyst's names."""
+    described = (*model.predictor.features, *model.formula_sources)
+    levels = next((each.levels for each in described if each.name == column and each.levels), ())
+    named = [model.names.code(column, level) for level in levels]
+    return named or list(model.names.codes_of(column).values())
+
+
+def _as_code(model: Model, column: str, text: str) -> str:
+    by_name = {name: code for code, name in model.names.codes_of(column).items()}
+    return by_name.get(find_label(text, list(by_name)) or "", text)
 
 
 def _explain(model: Model, table: Table, decisions: Decisions) -> Explanation:

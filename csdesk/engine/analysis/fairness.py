@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
@@ -12,6 +13,7 @@ from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.wording import figure, listing, percent, quote
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.drift import find_marks
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.card import Group, Grouping
 from csdesk.engine.evaluation.intervals import Bootstrap, Share, share_of
@@ -32,6 +34,21 @@ def compare_groups(
         return ()
     bootstrap = Bootstrap(assessment)
     return tuple(_compare(model, assessment, each, bootstrap) for each in columns)
+
+
+def named_groupings(groupings: Sequence[Grouping], names: Names) -> tuple[Grouping, ...]:
+    """Return the groupings for people to read: under the analyst's names for columns and codes."""
+    return tuple(
+        Grouping(
+            names.column(grouping.column),
+            tuple(
+                replace(group, value=names.code(grouping.column, group.value))
+                for group in grouping.groups
+            ),
+            {names.column(name): strength for name, strength in grouping.proxies.items()},
+        )
+        for grouping in groupings
+    )
 
 
 def least_even(groupings: Sequence[Grouping]) -> Grouping:
@@ -79,14 +96,14 @@ def describe_proxies(grouping: Grouping) -> str:
     if not grouping.proxies:
         return f"The model does not read {name}, and no single column stands in for it."
     if grouping.column in grouping.proxies:
-        return f"The costs read {name} itself, so the decisions depend on it."
+        return f"A cost or an added column reads {name} itself, so the decisions depend on it."
     return f"The model does not read {name}, but {listing(grouping.proxies)} can stand in for it."
 
 
 def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Bootstrap) -> Grouping:
     cases, rule, actions = assessment.cases, assessment.rule, assessment.actions
-    names, parts = divide(cases, column, _MOST_GROUPS)
-    members = {names[part]: parts == part for part in np.unique(parts)}
+    labels, parts = divide(cases, column, NO_NAMES, _MOST_GROUPS)
+    members = {labels[part]: parts == part for part in np.unique(parts)}
     positive, spent = rule.class_priority[0], assessment.spent(actions)
     is_positive, is_alarm = cases.outcomes == positive, actions == rule.right_actions[positive]
     shares = {
@@ -139,13 +156,14 @@ def _ratio(own: Share, top: Share) -> Share:
 
 def _find_proxies(model: Model, cases: Cases, column: str, parts: Ints) -> dict[str, float]:
     rows = slice(None, None, len(parts) // _MOST_ROWS + 1)
-    found = {each.name: 1.0 for each in model.policy.columns if each.name == column}
+    read = model.recipe.lineage(spec.name for spec in model.used)
+    found = {column: 1.0} if column in read else {}
     for feature, values in zip(model.predictor.features, cases.matrix[rows].T, strict=True):
         bins = find_marks(feature, values, _MOST_GROUPS if feature.levels else 10).bin(
             feature, values
         )
         if (strength := _association(bins, parts[rows])) >= _STANDS_IN:
-            found[feature.spec.name] = max(strength, found.get(feature.spec.name, 0))
+            found[feature.column] = max(strength, found.get(feature.column, 0))
     return dict(sorted(found.items(), key=lambda each: -each[1]))
 
 

@@ -32,7 +32,8 @@ def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[
     def cost(matrix: Floats) -> float:
         probabilities = policy.adjust(model.predictor.predict(matrix, runner.quietly()))
         estimates = {each.amount: each.estimate(matrix) for each in policy.rule.amounts}
-        actions = policy.claims(probabilities, with_estimates(cases.numbers, estimates)).actions
+        values = with_estimates(model.costs.reader(cases.table, cases.rows), estimates)
+        actions = policy.claims(probabilities, values).actions
         return float(np.einsum("n,n->", realised[actions, np.arange(len(actions))], shares))
 
     matrix = cases.matrix.copy()
@@ -65,5 +66,5 @@ def _features_by_column(model: Model) -> dict[str, list[int]]:
     """The positions of each column's features. A date gives several."""
     columns: dict[str, list[int]] = {}
     for position, feature in enumerate(model.predictor.features):
-        columns.setdefault(feature.spec.name, []).append(position)
+        columns.setdefault(feature.column, []).append(position)
     return columns

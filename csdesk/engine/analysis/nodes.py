@@ -10,7 +10,8 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure, percent, quote
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases, Dataset
-from csdesk.engine.data.formula import no_data
+from csdesk.engine.data.recipe.formula import no_data
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import LeafRule
 from csdesk.engine.forest.flat import Forest
@@ -26,8 +27,10 @@ _ROWS_FOR_TYPICAL_COSTS = 2000
 
 
 class NodeReader(TreeReader):
-    def __init__(self, forest: Forest, dataset: Dataset, policy: Policy) -> None:
-        super().__init__(forest, dataset)
+    def __init__(
+        self, forest: Forest, dataset: Dataset, policy: Policy, names: Names = NO_NAMES
+    ) -> None:
+        super().__init__(forest, dataset, names)
         self.classes, self._policy = dataset.classes, policy
         stride = math.ceil(len(dataset.train.rows) / _ROWS_FOR_TYPICAL_COSTS)
         typical = dataset.train.select(np.arange(0, len(dataset.train.rows), stride))
@@ -65,6 +68,7 @@ def list_rules(
     dataset: Dataset,
     cases: Cases,
     runner: Runner,
+    names: Names = NO_NAMES,
 ) -> tuple[LeafRule, ...]:
     """The leaves of a forest that is one small tree, by falling chance of their class."""
     if forest.trees > 1 or forest.is_refitted or forest.leaves > MOST_RULES:
@@ -77,7 +81,7 @@ def list_rules(
     classes = policy.rule.most_probable(by_node)
     if len(dataset.classes) == 2:
         classes[:] = policy.rule.class_priority[0]
-    reader = TreeReader(forest, dataset)
+    reader = TreeReader(forest, dataset, names)
 
     def share(part: Bools, whole: Bools) -> float | None:
         total = weights[whole].sum()

@@ -9,7 +9,8 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.encoding import span_of
-from csdesk.engine.data.formula import key_of
+from csdesk.engine.data.recipe.formula import key_of
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.model.allocation.solve import find_cutoffs
 from csdesk.engine.model.policy import Policy
@@ -50,16 +51,19 @@ def learn_deciles(policy: Policy, dataset: Dataset) -> Policy:
     values = policy.rule.known_of(
         dataset.train.select(np.arange(0, rows, rows // _ROWS_FOR_DECILES + 1))
     )
-    known = {key_of(each): values(each) for each in policy.variables}
+    numbers = filter(policy.rule.table.is_number, policy.variables)
+    known = {key_of(variable): values(variable) for variable in numbers}
     deciles = {
         key: tuple(np.nanquantile(own, np.arange(1, 10) / 10, method="lower").tolist())
         for key, own in known.items()
         if not np.isnan(own).all()
     }
+    train = dataset.train
     spans = {
         each.name: span
         for each in policy.columns
-        if (span := span_of(dataset.train.numbers(each.name)))
+        if each.type is not ColumnType.CATEGORY
+        and (span := span_of(train.table.column(each.name).values[train.rows]))
     }
     return replace(policy, deciles=deciles, spans=spans)
 

@@ -15,6 +15,7 @@ from csdesk.engine.base.wording import figure, percent, quote
 from csdesk.engine.costs.rule import CostRule, has_costs
 from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.tables.labels import unique_name
+from csdesk.engine.data.tables.names import NO_NAMES
 from csdesk.engine.data.tables.writing import write_table
 from csdesk.engine.model.population import Population
 
@@ -96,7 +97,7 @@ def rebalance(
     if how is Rebalance.STRATIFIED:
         if not strata:
             raise InputError("Stratified undersampling needs a column to stratify by.")
-        _, parts = divide(train, strata)
+        _, parts = divide(train, strata, NO_NAMES)
     copies = _whole_copies(factors, train.outcomes, parts, np.random.default_rng(seed))
     return train.select(np.repeat(np.arange(len(copies)), copies))
 

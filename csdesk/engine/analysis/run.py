@@ -36,7 +36,7 @@ class Run:
     @property
     def roles(self) -> Mapping[str, Role]:
         roles = self.spec.data.roles
-        return {**roles.suggested, **roles.chosen}
+        return {name: roles[name] for name in roles.suggested}
 
     @property
     def protected(self) -> list[str]:

@@ -8,6 +8,7 @@ from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.baselines import baseline_actions
@@ -28,15 +29,15 @@ class Segment:
 
 
 def split_result(
-    assessment: Assessment, scenario: Scenario, column: str, _: Runner
+    assessment: Assessment, scenario: Scenario, column: str, names: Names, _: Runner
 ) -> list[Segment]:
-    names, parts = divide(assessment.cases, column)
+    titles, parts = divide(assessment.cases, column, names)
     spent = assessment.spent(assessment.actions)
     baseline = baseline_actions(assessment, scenario)
     compared = assessment.cases.weights * (baseline != UNDECIDED)
     saved = compared * (assessment.spent(baseline.clip(0)) - spent)
     segments = []
-    for part, name in enumerate(names):
+    for part, name in enumerate(titles):
         if (rows := parts == part).any():
             weights = assessment.cases.weights[rows]
             total = weights.sum()
@@ -50,20 +51,23 @@ def split_result(
     return segments
 
 
-def divide(cases: Cases, name: str, most_levels: int = _MOST_LEVELS) -> tuple[list[str], Ints]:
+def divide(
+    cases: Cases, name: str, names: Names, most_levels: int = _MOST_LEVELS
+) -> tuple[list[str], Ints]:
     """The parts' names and each case's part: by value if there are few, else by range."""
     column = cases.table.column(name)
     values = column.values[cases.rows]
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    if column.type is ColumnType.CATEGORY or len(distinct) <= 2 * _RANGES:
+    are_codes = column.type is ColumnType.CATEGORY or names.codes_of(column.name)
+    if are_codes or len(distinct) <= 2 * _RANGES:
         named = np.sort(distinct[np.argsort(-counts, kind="stable")[:most_levels]])
-        names = [*map(column.shown, named), "(all others)"]
+        titles = [*(column.shown(value, names) for value in named), "(all others)"]
         parts = np.where(np.isin(values, named), np.searchsorted(named, values), len(named))
     else:
         quantiles = np.arange(1, _RANGES + 1) / _RANGES
         tops = np.unique(np.nanquantile(values, quantiles, method="lower"))
         bottoms = distinct[np.append(0, np.searchsorted(distinct, tops[:-1], side="right"))]
         spans = (dict.fromkeys(map(column.shown, ends)) for ends in zip(bottoms, tops, strict=True))
-        names = list(map(" to ".join, spans))
+        titles = list(map(" to ".join, spans))
         parts = np.searchsorted(tops, values)
-    return [*names, "(missing)"], np.where(np.isnan(values), len(names), parts)
+    return [*titles, "(missing)"], np.where(np.isnan(values), len(titles), parts)

@@ -25,7 +25,8 @@ class Severity(StrEnum):
 class Fix:
     label: str
     apply: Callable[[Any], Any] = field(compare=False)  # from the faulty input to a repaired one
-    ignores: tuple[str, ...] = ()  # columns that must stop being features as well
+    afterwards: tuple[str, ...] = ()  # columns that it also marks as known only afterwards
+    knows: tuple[str, ...] = ()  # and as known when deciding
 
 
 @dataclass(frozen=True)
@@ -44,4 +45,9 @@ class Finding:
 
     @property
     def message_without_options(self) -> str:
-        return _OPTIONS.sub("", self.message)
+        return without_options(self.message)
+
+
+def without_options(message: str) -> str:
+    """Remove the command-line options that a message names, for the window and the memo."""
+    return _OPTIONS.sub("", message)

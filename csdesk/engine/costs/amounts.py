@@ -15,7 +15,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.encoding import encode
-from csdesk.engine.data.formula import Amount, Numbers, Values
+from csdesk.engine.data.recipe.formula import Amount, Numbers, Values
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.regression import estimate, estimate_unseen, grow_regression

@@ -8,7 +8,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.costs.rule import CostRule, has_costs, select_cases
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formula import Values, Variable
+from csdesk.engine.data.recipe.formula import Values, Variable
 
 _SAMPLE_SIZE = 4000
 

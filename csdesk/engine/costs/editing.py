@@ -6,8 +6,9 @@ from itertools import count
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
-from csdesk.engine.costs.rewriting import as_factor, negate, replace_column, spell_column, subtract
+from csdesk.engine.costs.rewriting import as_factor, negate, replace_column, subtract
 from csdesk.engine.costs.table import SPEND, Accounting, CostTable
+from csdesk.engine.data.recipe.formula import rename_column, spell_column
 from csdesk.engine.data.tables.labels import find_label, label_key, unique_name
 from csdesk.engine.data.target import find_class
 
@@ -113,6 +114,12 @@ def mark_no_cashflow(table: CostTable, action: str, marked: bool = True) -> Cost
     own = {table.find_action(action)}
     actions = table.no_cashflow | own if marked else table.no_cashflow - own
     return replace(table, no_cashflow=actions)
+
+
+def follow_column(table: CostTable, old: str, new: str) -> CostTable:
+    """Rewrite the formulas for a column's new name."""
+    renamed = rewrite_cells(table, lambda text, _: rename_column(text, old, new))
+    return replace(renamed, spend=tuple(rename_column(text, old, new) for text in table.spend))
 
 
 def restate(table: CostTable, accounting: Accounting) -> CostTable:

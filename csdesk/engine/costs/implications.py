@@ -82,7 +82,7 @@ def find_implications(cases: PricedCases, positive: str) -> Implications:
     two_by_two = len(table.actions) == 2
     switches = _varying_switches(rule, cases.costs[cases.sample], column)
     curves = None
-    if switches and len(table.variables) == 1:
+    if switches and len(table.variables) == 1 and table.is_number(table.variables[0]):
         (only,) = table.variables
         curves = _curves(str(only), cases.values(only)[cases.sample], switches)
     return Implications(

@@ -11,6 +11,7 @@ from csdesk.engine.costs.checks.baselines import check_baselines
 from csdesk.engine.costs.checks.coherence import check_coherence
 from csdesk.engine.costs.checks.hindsight import check_estimates, check_hindsight
 from csdesk.engine.costs.checks.validity import (
+    bind_sources,
     check_assumptions,
     check_cells,
     check_outcomes,
@@ -22,7 +23,7 @@ from csdesk.engine.costs.rule import CostRule, has_costs, make_rule
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_rule, list_variables
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.formula import Values, no_data
+from csdesk.engine.data.recipe.formula import Values, no_data
 from csdesk.engine.data.target import find_class
 
 
@@ -56,7 +57,10 @@ def review_costs(
         others = (replace(finding, cells=(), fixes=()) for finding in review.findings)
         return replace(review, findings=(report_transposed(table), *others))
 
+    absent: list[Finding] = []
     errors = check_outcomes(table, dataset) if dataset else []
+    if dataset:
+        table, absent = bind_sources(table, dataset.train.table)
     errors += check_assumptions(table, dataset) or check_cells(table, dataset)
     if dataset and not errors:
         table = table.for_classes(dataset.classes)
@@ -69,7 +73,7 @@ def review_costs(
     if dataset:
         whole = dataset.train.table
         values = with_estimates(
-            whole.numbers, {each.amount: each.unseen[whole] for each in amounts}
+            table.reader(whole), {each.amount: each.unseen[whole] for each in amounts}
         )
     training_costs = table.evaluate(
         (lambda each: values(each)[dataset.train.rows]) if dataset else no_data
@@ -88,7 +92,12 @@ def review_costs(
         return CostReview((Finding("unknown_costs", Severity.ERROR, message),))
 
     cases = price_cases(rule, values)
-    findings = (*check_coherence(cases, runner), *check_baselines(cases), *check_estimates(table))
+    findings = (
+        *absent,
+        *check_coherence(cases, runner),
+        *check_baselines(cases),
+        *check_estimates(table),
+    )
     fits = compare_amounts(rule.amounts, dataset.train, dataset.classes) if dataset else ()
     return CostReview(findings, rule, find_implications(cases, positive), fits)
 

@@ -3,13 +3,11 @@
 import math
 import re
 
-from csdesk.engine.data.formula import TOKEN, Apply, try_formula
+from csdesk.engine.data.recipe.formula import FUNCTIONS, TOKEN, Apply, column_tokens, try_formula
 from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.numbers import spell_number
 
-_TIGHT_OPERATIONS = {"*", "/", "^", "negate", "abs", "min", "max", "if"}
-
-
+_TIGHT_OPERATIONS = {"*", "/", "^", "negate", *FUNCTIONS}
 _OPEN_ESTIMATE = re.compile(r"\bexpected\s*\(\s*$", re.IGNORECASE)
 
 
@@ -17,10 +15,6 @@ def as_factor(text: str) -> str:
     """In brackets, unless it is a single number or name."""
     formula = try_formula(text)
     return _bare(text) if formula and len(formula.terms) == 1 else f"({_bare(text)})"
-
-
-def spell_column(name: str) -> str:
-    return name if re.fullmatch(r"[^\W\d]\w*", name) else f"[{name.replace(']', ']]')}]"
 
 
 def negate(text: str) -> str:
@@ -57,16 +51,12 @@ def subtract(text: str, other: str) -> str:
 
 def replace_column(text: str, column: str, replacement: str) -> str:
     """`replacement` can stand as a factor. A result with no name in it becomes a number."""
-
-    def substitute(token: re.Match[str]) -> str:
-        is_call = text[token.end() :].lstrip().startswith("(")
-        name = token["bracketed"][1:-1].replace("]]", "]") if token["bracketed"] else token["name"]
+    rewritten = text
+    factor = f"({replacement})" if replacement.startswith("-") else replacement
+    for token, name in reversed(list(column_tokens(text))):
         is_estimated = _OPEN_ESTIMATE.search(text[: token.start()])
-        if is_call or is_estimated or not name or label_key(name) != label_key(column):
-            return token[0]
-        return f"({replacement})" if replacement.startswith("-") else replacement
-
-    rewritten = TOKEN.sub(substitute, text)
+        if label_key(name) == label_key(column) and not is_estimated:
+            rewritten = rewritten[: token.start()] + factor + rewritten[token.end() :]
     value = _value(rewritten)
     return rewritten if value is None or rewritten == text else spell_number(value)
 

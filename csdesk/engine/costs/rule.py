@@ -9,7 +9,7 @@ from csdesk.engine.base.kernels import inlined, kernel
 from csdesk.engine.costs.amounts import AmountForest, with_estimates
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import Cases, Dataset
-from csdesk.engine.data.formula import Values, in_hindsight, no_data
+from csdesk.engine.data.recipe.formula import Values, in_hindsight, no_data
 from csdesk.engine.data.target import find_class
 
 UNDECIDED = -1
@@ -29,7 +29,7 @@ class CostRule:
     def known_of(self, cases: Cases) -> Values:
         """What is known of these cases when they are decided."""
         estimates = {each.amount: each.estimate_cases(cases) for each in self.amounts}
-        return with_estimates(cases.numbers, estimates)
+        return with_estimates(self.table.reader(cases.table, cases.rows), estimates)
 
     def price(self, cases: Cases) -> Floats:
         """The costs by which the cases are decided, in which amounts are estimated."""
@@ -37,7 +37,8 @@ class CostRule:
 
     def realised(self, cases: Cases) -> Floats:
         """What each action would really have cost, at the real amounts: actions by cases."""
-        by_cell = self.table.evaluate(in_hindsight(cases.numbers)).transpose(1, 2, 0)
+        values = in_hindsight(self.table.reader(cases.table, cases.rows))
+        by_cell = self.table.evaluate(values).transpose(1, 2, 0)
         outcomes = cases.outcomes
         if by_cell.shape[2] == 1:
             return by_cell[:, :, 0].take(outcomes, axis=1)

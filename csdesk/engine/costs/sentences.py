@@ -11,7 +11,7 @@ from csdesk.engine.costs.implications import Implications, Win
 from csdesk.engine.costs.rewriting import negate
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formula import try_formula
+from csdesk.engine.data.recipe.formula import try_formula
 from csdesk.engine.data.target import find_class
 
 GENERAL_RULE = "Each case gets the action with the least expected cost."

@@ -8,19 +8,24 @@ from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import amount, listing, quote
-from csdesk.engine.data.formula import (
+from csdesk.engine.data.recipe.formula import (
     Amount,
     Formula,
+    Numbers,
     Term,
     Values,
     Variable,
+    find_source,
     parse_formula,
     try_formula,
 )
+from csdesk.engine.data.recipe.sources import Source
 from csdesk.engine.data.tables.labels import find_label, label_key
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.data.target import find_class
 
 SPEND = "spend"
@@ -54,6 +59,8 @@ class CostTable:
     assumptions: Mapping[str, str] = field(default_factory=dict)  # named numbers, as typed
     spend: tuple[str, ...] = ()  # by action, what it takes from a budget; none if not stated
     rows_are_actual: bool = False  # its file said so, though both sides name the classes
+    # The columns that its formulas read, once it has been checked against data.
+    sources: tuple[Source, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         _check_names(self.actions, "action")
@@ -81,7 +88,8 @@ class CostTable:
             name = isinstance(term, str) and find_label(term, list(self.assumptions))
             return self.assumed(name) if name else term
 
-        return Formula(tuple(map(bind, parse_formula(text).terms)))
+        names = [*self.assumptions, *(source.spec.name for source in self.sources)]
+        return Formula(tuple(map(bind, parse_formula(text, names).terms)))
 
     def assumed(self, name: str) -> float:
         formula = try_formula(text := self.assumptions[name])
@@ -111,18 +119,31 @@ class CostTable:
     def spend_columns(self) -> list[str]:
         return list(dict.fromkeys(name for each in self.spend_formulas for name in each.columns))
 
+    def reader(self, table: Table, rows: Ints | slice = slice(None)) -> Numbers:
+        """Return a function that gives a column of these rows as the formulas take it."""
+
+        def read(name: str) -> Floats:
+            source = find_source(name, self.sources)
+            return (source.values(table) if source else table.numbers(name))[rows]
+
+        return read
+
+    def is_number(self, variable: Variable) -> bool:
+        """Whether a variable holds numbers, and not labels or dates."""
+        source = find_source(variable, self.sources)
+        return source is None or source.spec.type is ColumnType.NUMBER
+
     def evaluate_spend(self, values: Values) -> Floats:
         """What each action takes from a budget, as cases by actions. One case may stand for all."""
-        return np.stack(
-            np.broadcast_arrays(*(each.evaluate(values) for each in self.spend_formulas))
-        ).T
+        spent = (formula.evaluate(values, self.sources) for formula in self.spend_formulas)
+        return np.stack(np.broadcast_arrays(*spent)).T
 
     def evaluate(self, values: Values) -> Floats:
         """Costs as cases by actions by outcomes, with benefits negated.
 
         A table without variables gives a single case, which stands for all.
         """
-        cells = [formula.evaluate(values) for row in self.formulas for formula in row]
+        cells = [formula.evaluate(values, self.sources) for row in self.formulas for formula in row]
         # Each cell's values lie together in memory, where numpy compares cells many times faster.
         planes = np.stack(np.broadcast_arrays(*cells))
         planes *= self.accounting.sign

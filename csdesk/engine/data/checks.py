@@ -9,8 +9,9 @@ from csdesk.engine.base.arrays import Floats, Hashes, Ints
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import row_blocks
 from csdesk.engine.base.wording import count, figure, listing, percent, quote
-from csdesk.engine.data.giveaways import find_giveaway, tells_the_outcome
-from csdesk.engine.data.roles import Role, Roles, is_named_as_identifier
+from csdesk.engine.data.giveaways import comparable_values, find_giveaway, tells_the_outcome
+from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.tables.labels import is_named_as_identifier
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Table
 
@@ -37,7 +38,7 @@ def check_training(
     rows, outcomes = rows[sample], outcomes[sample]
     for column in (each for each in table.columns if roles[each.name] is Role.FEATURE):
         values = column.values[rows]
-        if pattern := _giveaway(column, values, outcomes, classes):
+        if pattern := _giveaway(column, rows, outcomes, classes):
             yield _report_leak(column.name, target.name, pattern)
         elif not roles.column(Role.GROUP) and _repeats_an_entity(column, values, outcomes):
             yield _report_entity(column.name)
@@ -79,7 +80,7 @@ def _check_classes(target: Column, outcomes: Ints, classes: tuple[str, ...]) -> 
     if target.type is not ColumnType.CATEGORY and len(classes) > most_classes:
         message = (
             f"The target {quote(target.name)} has {len(classes)} values and looks continuous. Each "
-            "will be a class of its own, in no order. A column of a few bands would do better."
+            "will be a class of its own, in no order. An outcome by a rule would do better (--add)."
         )
         yield Finding("continuous_target", Severity.WARNING, message, (target.name,))
     elif rare:
@@ -97,15 +98,10 @@ def _check_classes(target: Column, outcomes: Ints, classes: tuple[str, ...]) -> 
         yield Finding(EVEN_CLASSES, Severity.NOTE, message, (target.name,))
 
 
-def _giveaway(
-    column: Column, values: Floats, outcomes: Ints, classes: tuple[str, ...]
-) -> str | None:
-    numbers = values
-    if column.type is not ColumnType.NUMBER:  # then only whether a cell is blank can be a pattern
-        numbers = np.where(np.isnan(values), np.nan, np.arange(len(values)) + 1.0)
-    if pattern := find_giveaway(numbers, outcomes, classes):
+def _giveaway(column: Column, rows: Ints, outcomes: Ints, classes: tuple[str, ...]) -> str | None:
+    if pattern := find_giveaway(comparable_values(column, rows), outcomes, classes):
         return pattern
-    if tells_the_outcome(values, outcomes):
+    if tells_the_outcome(column.values[rows], outcomes):
         return "enough by itself to tell nearly every row's outcome"
     return None
 

@@ -1,9 +1,10 @@
 """A table made ready for training: classes, encoded features, weights and the split."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,17 @@ from csdesk.engine.data.checks import check_training
 from csdesk.engine.data.drift import Profile, profile_features
 from csdesk.engine.data.encoding import Feature, encode, learn_features
 from csdesk.engine.data.flags import flag_column
-from csdesk.engine.data.giveaways import find_giveaway
-from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.giveaways import comparable_values, find_giveaway
+from csdesk.engine.data.recipe.fitting import (
+    Extract,
+    date_parts,
+    make_table,
+    make_test_table,
+    with_parts,
+)
+from csdesk.engine.data.recipe.formula import rename_column
+from csdesk.engine.data.recipe.recipe import NO_RECIPE, Computed, Recipe
+from csdesk.engine.data.roles import Role, Roles, suggest_roles
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
 from csdesk.engine.data.split import (
     SplitMethod,
@@ -45,6 +55,73 @@ class DataChoices:
     roles: Roles
     plan: SplitPlan
     shaping: Shaping = UNSHAPED
+    made_from: Extract | None = None  # if a recipe made the table
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.roles.recipe
+
+    @property
+    def extract(self) -> Extract:
+        return self.made_from or Extract(self.table)
+
+    def remade(self, recipe: Recipe, extract: Extract | None = None) -> "DataChoices":
+        """Make the table by another recipe or from other files, and keep the choices that fit."""
+        made = start_choices(extract or self.extract, recipe)
+        return replace(
+            made, roles=self.roles.carried_to(made.roles), plan=self.plan, shaping=self.shaping
+        )
+
+    def with_step(self, step: Computed, replaced: str | None = None) -> "DataChoices":
+        """Add a column, or put it in the place of an added one, whose name it may change."""
+        data, recipe = self, self.recipe
+        if replaced is None:
+            steps = (*recipe.steps, step)
+        else:
+            at = [added.name for added in recipe.steps].index(replaced)
+            if step.name.strip() and step.name != replaced:
+                recipe = recipe.renamed(replaced, step.name)
+                step = replace(step, formula=rename_column(step.formula, replaced, step.name))
+                roles, shaping = (
+                    self.roles.renamed(replaced, step.name),
+                    self.shaping.renamed(replaced, step.name),
+                )
+                data = replace(self, roles=roles, shaping=shaping)
+            steps = (*recipe.steps[:at], step, *recipe.steps[at + 1 :])
+        made = data.remade(replace(recipe, steps=steps))
+        if not made.table.has(step.name):
+            raise InputError(
+                f"The formula reads the log, but there is one case for each key. Read a summary "
+                f"of it, such as {quote(made.table.names[1])}."
+            )
+        return made
+
+    def without_steps(self, names: Collection[str]) -> "DataChoices":
+        """Remove added columns, unless something else is made from them."""
+        recipe, history = self.recipe, self.recipe.history
+        kept = tuple(step for step in recipe.steps if step.name not in names)
+        readers = {quote(step.name): recipe.reads(step.name) for step in kept}
+        readers["The row filter"] = [condition.column for condition in self.shaping.conditions]
+        if history:
+            readers["The history"] = [*history.case_columns, *recipe.added_to_log(history)]
+        for reader, read in readers.items():
+            if needed := [name for name in names if name in read]:
+                raise InputError(f"{reader} reads {listing(needed)}. Change or remove that first.")
+        return self.remade(replace(recipe, steps=kept))
+
+    def without_history(self) -> "DataChoices":
+        """Remove the summaries, and the columns that are made from them."""
+        recipe = self.recipe
+        summaries = set(recipe.history.names if recipe.history else ())
+        steps = (step for step in recipe.steps if summaries.isdisjoint(recipe.origins(step.name)))
+        return self.remade(Recipe(tuple(steps)), Extract(self.extract.table))
+
+
+def start_choices(extract: Extract, recipe: Recipe = NO_RECIPE) -> DataChoices:
+    """Make the table of cases, and suggest its roles."""
+    table, fitted = make_table(recipe, extract)
+    made_from = None if table is extract.table else extract
+    return DataChoices(table, suggest_roles(table, fitted), SplitPlan(), made_from=made_from)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +133,7 @@ class Layout:
     split: SplitMethod
     train_rows: Ints
     test_rows: Ints  # none if the test rows are in a second table
+    parts: tuple[Computed, ...] = ()  # of dates, which are among the features
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,15 +191,18 @@ class Dataset:
     split: SplitMethod
     findings: tuple[Finding, ...]
     shaping: Shaping = UNSHAPED
+    recipe: Recipe = NO_RECIPE  # with the parts of dates
+    afterwards: frozenset[str] = frozenset()  # the columns that are known only then
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
     # What was learned for the costs, so that editing them does not learn it again.
     learned: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     def giveaway(self, column: str) -> str | None:
-        """How a number column reveals the outcome of the training rows, if it does."""
+        """How a column reveals the outcome of the training rows, if it does."""
         if column not in self._giveaways:
-            values = self.train.numbers(column)
-            self._giveaways[column] = find_giveaway(values, self.train.outcomes, self.classes)
+            train = self.train
+            values = comparable_values(train.table.column(column), train.rows)
+            self._giveaways[column] = find_giveaway(values, train.outcomes, self.classes)
         return self._giveaways[column]
 
     def has_gaps(self, feature: int) -> bool:
@@ -140,7 +221,11 @@ class Dataset:
 
     @property
     def feature_columns(self) -> list[str]:
-        return list(dict.fromkeys(each.spec.name for each in self.features))
+        return list(dict.fromkeys(feature.column for feature in self.features))
+
+    @property
+    def parts(self) -> tuple[Computed, ...]:
+        return tuple(step for step in self.recipe.steps if step.part_of)
 
     @cached_property
     def class_shares(self) -> Floats:
@@ -175,6 +260,14 @@ class _Labelled:
         )
 
 
+def prepare_choices(data: DataChoices, layout: Layout | None = None) -> Dataset:
+    """As `prepare_dataset`, and with the recipe's columns in any second table of test rows."""
+    plan = data.plan
+    if plan.test_table:
+        plan = replace(plan, test_table=make_test_table(data.recipe, data.extract, plan.test_table))
+    return prepare_dataset(data.table, data.roles, plan, data.shaping, layout)
+
+
 def prepare_dataset(
     table: Table,
     roles: Roles,
@@ -186,18 +279,28 @@ def prepare_dataset(
     target, weight = roles.column(Role.TARGET), roles.column(Role.WEIGHT)
     if target is None:
         raise InputError("Choose the column to predict.")
+    table = table.keeping(lambda column: not column.spec.part_of)
     labels = table.column(target), kept_rows(table, shaping), shaping.names_for(target)
     classes = layout.classes if layout else find_classes(*labels)
     labelled = _label(table, target, classes, weight, shaping)
     groups = _groups(table, roles.column(Role.GROUP))
     times = _times(table, roles.column(Role.TIME))
+    names: list[str] = []  # of the features, unless the layout has them
     if layout is None:
         method, is_test = _split(labelled, groups, times, plan)
         rows = labelled.usable[~is_test]
-        features = learn_features(table, roles.columns(Role.FEATURE), rows)
-        layout = Layout(classes, features, method, rows, labelled.usable[is_test])
+        parts = {name: date_parts(table, name, rows) for name in roles.columns(Role.FEATURE)}
+        layout = Layout(
+            classes, (), method, rows, labelled.usable[is_test], tuple(chain(*parts.values()))
+        )
+        names = [own for name in parts for own in (name, *(part.name for part in parts[name]))]
     elif not np.isin(np.append(layout.train_rows, layout.test_rows), labelled.usable).all():
         raise InputError("its split has rows that the table lacks.")
+    recipe = with_parts(roles.recipe, layout.parts, table)
+    part_names = [part.name for part in layout.parts]
+    labelled = replace(labelled, table=recipe.compute(table, part_names))
+    if names:
+        layout = replace(layout, features=learn_features(labelled.table, names, layout.train_rows))
 
     train, test = labelled.cases(layout.train_rows, layout.features, groups, times), None
     findings = labelled.findings + _check_training_classes(train.outcomes, classes)
@@ -206,6 +309,8 @@ def prepare_dataset(
         test = labelled.cases(layout.test_rows, layout.features, groups, times)
     elif second := plan.test_table:
         group = find_label(roles.column(Role.GROUP) or "", second.names)
+        needed = [target, *(feature.name for feature in layout.features)]
+        second = recipe.compute(second, needed)
         second.require(roles.columns(Role.PROTECTED))
         test, left_out = label_cases(
             second, target, classes, layout.features, weight, group, shaping
@@ -218,7 +323,16 @@ def prepare_dataset(
         findings += check_share(layout.split, plan.test_share, share)
         findings += check_test_classes(test.outcomes, classes)
     return Dataset(
-        target, classes, layout.features, train, test, layout.split, tuple(findings), shaping
+        target,
+        classes,
+        layout.features,
+        train,
+        test,
+        layout.split,
+        tuple(findings),
+        shaping,
+        recipe,
+        frozenset(roles.afterwards),
     )
 
 
@@ -274,8 +388,10 @@ def _label(
             f"those where {shaping.describe_filter()}."
         )
         findings.append(Finding("filtered_rows", Severity.NOTE, message))
+    is_blank = np.isnan(table.column(target).values)
     for code, rows, reason in (
-        ("missing_target", outcomes == NO_OUTCOME, f"no value for {quote(target)}"),
+        ("missing_target", is_blank, f"no value for {quote(target)}"),
+        ("not_known_yet", (outcomes == NO_OUTCOME) & ~is_blank, "an outcome that is not known yet"),
         ("zero_weight", weights == 0, "a weight of 0"),
     ):
         if left_out := int((rows & kept).sum()):
@@ -329,7 +445,7 @@ def _check_training_classes(outcomes: Ints, classes: tuple[str, ...]) -> list[Fi
 
 
 def _check_alike(second: Table, features: Sequence[Feature]) -> Iterator[Finding]:
-    for each in (each for each in features if each.span and not each.part):
+    for each in (each for each in features if each.span and not each.spec.part_of):
         for flag, rows in flag_column(second.column(each.spec.name), each.spec, each.span).items():
             message = f"{quote(second.name)} has {count(int(rows.sum()), 'doubtful row')}: {flag}."
             yield Finding("flagged_rows", Severity.WARNING, message)

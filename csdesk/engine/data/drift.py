@@ -9,7 +9,6 @@ from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import listing
 from csdesk.engine.data.encoding import Encoded, Feature
-from csdesk.engine.data.tables.options import ColumnType
 
 _BINS = 10
 MAJOR_SHIFT = 0.25  # the usual mark for the population stability index
@@ -103,7 +102,7 @@ class DriftWatch:
         limit = max(MAJOR_SHIFT, _BEYOND_CHANCE * unit) if rows >= _FEWEST_ROWS else np.inf
         found = []
         for (feature, profile), counts in zip(self._watched, self._counts, strict=True):
-            if feature.spec.type is not ColumnType.DATE:  # which always move on
+            if not (feature.is_moment or feature.spec.part_of):  # dates always move on
                 before = np.append(class_factors @ profile.shares, 0)
                 psi = _stability_index(before, counts, floor)
                 found.append(

@@ -1,8 +1,7 @@
 """From typed columns to the matrix that trees split on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
@@ -16,24 +15,6 @@ from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 # Bounds the size of a forest's category sets. Rarer levels are treated as never seen.
 MOST_LEVELS = 10_000
 
-
-class DatePart(StrEnum):
-    """New cases lie beyond every date that a tree has split at, but these come round again."""
-
-    WHOLE = ""
-    WEEKDAY = "weekday, 0 is Monday"
-    SEASON = "day of the year"
-    HOUR = "hour"
-
-
-# Each is floor(days * scale + shift) modulo its period, which any export can work out.
-DATE_CYCLES = {
-    DatePart.WEEKDAY: (1.0, 3.0, 7.0),
-    DatePart.SEASON: (1.0, 0.0, 365.25),
-    DatePart.HOUR: (24.0, 1e-6, 24.0),
-}
-_CYCLES_TO_LEARN = 1.5
-
 Span = tuple[float, float]
 
 
@@ -41,17 +22,21 @@ Span = tuple[float, float]
 class Feature:
     spec: ColumnSpec
     levels: tuple[str, ...] = ()
-    part: DatePart = DatePart.WHOLE
     spellings: tuple[str, ...] = ()  # other ways in which the table spelled the levels
     span: Span | None = None  # the least and the greatest number or date in the training rows
 
     @property
     def name(self) -> str:
-        return f"{self.spec.name} ({self.part})" if self.part else self.spec.name
+        return self.spec.name
+
+    @property
+    def column(self) -> str:
+        """The column that people know it by. The parts of a date go with that date."""
+        return self.spec.part_of or self.spec.name
 
     @property
     def is_moment(self) -> bool:
-        return self.spec.type is ColumnType.DATE and not self.part
+        return self.spec.type is ColumnType.DATE
 
     @property
     def flag(self) -> str:
@@ -63,7 +48,7 @@ class Feature:
         """The values, and the rows whose cell had to be treated as missing."""
         column = table.column(self.spec.name)
         if self.spec.type is not ColumnType.CATEGORY:
-            return _take_part(column.values, self.part), column.unreadable
+            return column.values, column.unreadable
         # By its cells, since a label that this file alone would take for missing may be a level.
         spellings = find_spellings(column.cells)
         codes, unseen = match_levels(spellings, self.levels, self.spec.notation)
@@ -82,10 +67,7 @@ def learn_features(table: Table, names: Sequence[str], rows: Ints) -> tuple[Feat
     for column in map(table.column, names):
         levels = _levels_seen(column, rows)
         span = None if column.type is ColumnType.CATEGORY else span_of(column.values[rows])
-        spellings = _spellings_seen(column, levels)
-        features += [
-            Feature(column.spec, levels, each, spellings, span) for each in _parts(column, rows)
-        ]
+        features.append(Feature(column.spec, levels, spellings_seen(column, levels), span))
     return tuple(features)
 
 
@@ -119,30 +101,10 @@ def _levels_seen(column: Column, rows: Ints) -> tuple[str, ...]:
     return tuple(column.label(code) for code in np.sort(commonest))
 
 
-def _spellings_seen(column: Column, levels: tuple[str, ...]) -> tuple[str, ...]:
+def spellings_seen(column: Column, levels: tuple[str, ...]) -> tuple[str, ...]:
+    """List the other ways in which the column spells these levels."""
     if not levels:
         return ()
     others = as_cells(sorted(set(column.cells.unique()) - set(levels)))
     codes, _ = match_levels(find_spellings(others), levels, column.spec.notation)
     return tuple(others[~np.isnan(codes)][:MOST_LEVELS])
-
-
-def _parts(column: Column, rows: Ints) -> Iterator[DatePart]:
-    """Those that vary, and that the dates go round more than once."""
-    yield DatePart.WHOLE
-    if column.type is not ColumnType.DATE:
-        return
-    days = np.unique(column.values[rows])[:-1]  # the last is NaN if any date is missing
-    if not len(days):
-        return
-    for part, (scale, _, period) in DATE_CYCLES.items():
-        goes_round = np.ptp(days) * scale > _CYCLES_TO_LEARN * period
-        if goes_round and np.ptp(_take_part(days, part)) >= 1:
-            yield part
-
-
-def _take_part(days: Floats, part: DatePart) -> Floats:
-    if not part:
-        return days
-    scale, shift, period = DATE_CYCLES[part]
-    return np.asarray(np.floor(days * scale + shift) % period)

@@ -6,12 +6,22 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.wording import figure, listing, percent, quote
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column
 
 _NEARLY_ALL = 0.99
 _FEWEST_ROWS = 5
 # A looser pattern, which a small table could show by chance, needs this many rows.
 _MANY_ROWS = 30
 _RUN_ENDS = 0.02
+
+
+def comparable_values(column: Column, rows: Ints) -> Floats:
+    """Return these rows for `find_giveaway`. In labels and dates only a blank can be a pattern."""
+    values = column.values[rows]
+    if column.type is ColumnType.NUMBER:
+        return values
+    return np.where(np.isnan(values), np.nan, np.arange(len(values)) + 1.0)
 
 
 def find_giveaway(values: Floats, outcomes: Ints, classes: tuple[str, ...]) -> str | None:

@@ -1,22 +1,21 @@
 """What each column is for."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 
 import numpy as np
 
-from csdesk.engine.base.findings import Finding, Severity
-from csdesk.engine.base.wording import listing
+from csdesk.engine.base.findings import Finding, InputError, Severity
+from csdesk.engine.base.wording import listing, quote
+from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
+from csdesk.engine.data.tables.labels import is_named_as_identifier
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import Column, Table
+from csdesk.engine.data.tables.table import Column, Made, Table
 
 _FEWEST_ROWS_FOR_IDENTIFIER = 20
 _DISTINCT_SHARE_OF_IDENTIFIER = 0.95
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|no|nr|key|index|number|nummer|numéro|número)\W*$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
-)
 
 
 class Role(StrEnum):
@@ -27,6 +26,7 @@ class Role(StrEnum):
     TIME = "time"
     WEIGHT = "weight"
     PROTECTED = "protected"
+    AFTERWARDS = "afterwards"  # known only once the outcome is
     IGNORED = "ignored"
 
 
@@ -35,13 +35,69 @@ ONE_COLUMN_ONLY = {Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT}
 
 @dataclass(frozen=True)
 class Roles:
-    """The roles that the user chose, over the ones suggested for the table."""
+    """The roles that the user chose, over the ones suggested for the table.
+
+    A column that is known only afterwards is no feature, whatever was chosen for it.
+    """
 
     suggested: Mapping[str, Role]
     chosen: Mapping[str, Role] = field(default_factory=dict)
+    known: frozenset[str] = frozenset()  # the user says that these are known when deciding
+    recipe: Recipe = NO_RECIPE  # which says what each column is computed from
 
     def __getitem__(self, column: str) -> Role:
-        return self.chosen.get(column, self.suggested[column])
+        role = self._entered(column)
+        if role is not Role.FEATURE:
+            return role
+        if column in self.afterwards:
+            return Role.AFTERWARDS
+        return Role.IGNORED if column in self._withheld else role
+
+    def _entered(self, column: str) -> Role:
+        if column in self.chosen:
+            return self.chosen[column]
+        role = self.suggested[column]
+        is_taken = role in ONE_COLUMN_ONLY and role in self.chosen.values()
+        return Role.IDENTIFIER if is_taken else role
+
+    @cached_property
+    def afterwards(self) -> dict[str, str]:
+        """The columns that are known only afterwards, each with the column that makes it so."""
+        recipe, history = self.recipe, self.recipe.history
+        causes = {name: name for name, role in self.chosen.items() if role is Role.AFTERWARDS}
+        certain = {*self.known, *(history.names + history.case_columns if history else ())}
+        certain |= {name for name, role in self.chosen.items() if role is Role.TIME}
+        for target in (name for name, role in self.chosen.items() if role is Role.TARGET):
+            causes |= {name: target for name in recipe.origins(target) if name not in certain}
+            causes[target] = target
+        if history:
+            causes |= {each.name: each.name for each in history.summaries if each.is_later}
+        for name in recipe.lineage(step.name for step in recipe.steps):
+            if cause := next((read for read in recipe.reads(name) if read in causes), None):
+                causes.setdefault(name, cause)
+        return {name: cause for name, cause in causes.items() if name in self.suggested}
+
+    @cached_property
+    def _withheld(self) -> dict[str, str]:
+        """The added columns that would bring back a protected or ignored one, each with that one.
+
+        A formula over an ignored column is taken to be meant, since the user wrote it.
+        """
+        recipe, history = self.recipe, self.recipe.history
+        causes = {name: name for name, role in self.chosen.items() if role is Role.PROTECTED}
+        ignored = {}
+        for summary in history.summaries if history and history.is_own else ():
+            read = recipe.lineage([summary.column])
+            if cause := next((name for name in read if name in causes), None):
+                causes[summary.name] = cause
+            elif self.chosen.get(summary.column) is Role.IGNORED:
+                ignored[summary.name] = summary.column
+        for name in recipe.lineage(step.name for step in recipe.steps):
+            if cause := next((causes[read] for read in recipe.reads(name) if read in causes), None):
+                causes.setdefault(name, cause)
+        return {
+            name: cause for name, cause in (causes | ignored).items() if name not in self.chosen
+        }
 
     def columns(self, role: Role) -> list[str]:
         return [column for column in self.suggested if self[column] is role]
@@ -52,51 +108,94 @@ class Roles:
     def assign(self, column: str, role: Role) -> "Roles":
         """A role that only one column can have is taken from the column that had it."""
         kept = self.release(role) if role in ONE_COLUMN_ONLY else self
-        return Roles(self.suggested, {**kept.chosen, column: role})
+        known = self.known - {column} if role is Role.AFTERWARDS else self.known
+        return replace(self, chosen={**kept.chosen, column: role}, known=known)
+
+    def as_known(self, column: str) -> "Roles":
+        """Take the user's word that a column is known when deciding, where that can be so."""
+        chosen = {
+            name: role
+            for name, role in self.chosen.items()
+            if (name, role) != (column, Role.AFTERWARDS)
+        }
+        roles = replace(self, chosen=chosen, known=self.known | {column})
+        if (cause := roles.afterwards.get(column)) is None:
+            return roles
+        reason = f"it is computed from {quote(cause)}, which is known only afterwards"
+        if cause == column:
+            is_target = self.chosen.get(column) is Role.TARGET
+            reason = "it is the outcome" if is_target else "it is about the days that follow"
+        raise InputError(f"{quote(column)} cannot be known when deciding: {reason}.")
 
     def carried_to(self, other: "Roles") -> "Roles":
         """These choices, for the columns that another reading of the table has too."""
         kept = {name: role for name, role in self.chosen.items() if name in other.suggested}
-        return Roles(other.suggested, kept)
+        return replace(other, chosen=kept, known=self.known & frozenset(other.suggested))
+
+    def renamed(self, old: str, new: str) -> "Roles":
+        """These choices for a column's new name, to be carried to the table that has it."""
+        chosen = {new if name == old else name: role for name, role in self.chosen.items()}
+        known = frozenset(new if name == old else name for name in self.known)
+        return replace(self, chosen=chosen, known=known)
 
     def release(self, role: Role) -> "Roles":
-        """The columns that were given this role go back to their suggested ones."""
+        """Take this role from every column. Each goes back to its suggested one, if it can."""
         kept = {name: had for name, had in self.chosen.items() if had is not role}
-        return Roles(self.suggested, kept)
+        by_default = (name for name, had in self.suggested.items() if had is role)
+        return replace(self, chosen=dict.fromkeys(by_default, Role.IDENTIFIER) | kept)
 
     def findings(self) -> list[Finding]:
         """Which columns are left out of training although the user did not ask for that."""
-        reasons = {
-            Role.IDENTIFIER: ("identifier_columns", "nearly every row has its own label or number"),
-            Role.IGNORED: ("constant_columns", "every row has the same value"),
-        }
         findings = []
-        for role, (code, reason) in reasons.items():
-            if names := tuple(name for name in self.columns(role) if name not in self.chosen):
+        for code, reason, names in self._reasons_for_leaving_out():
+            if names:
                 message = f"Not used for predicting, because {reason}: {listing(names)}."
-                findings.append(Finding(code, Severity.NOTE, message, names))
+                findings.append(Finding(code, Severity.NOTE, message, tuple(names)))
         return findings
 
+    def _reasons_for_leaving_out(self) -> Iterator[tuple[str, str, list[str]]]:
+        def unasked(role: Role) -> list[str]:
+            return [name for name in self.columns(role) if self.chosen.get(name) is not role]
 
-def suggest_roles(table: Table) -> Roles:
-    roles = {column.name: _suggest(column) for column in table.columns}
+        key = self.recipe.history and self.recipe.history.key
+        identifiers = [name for name in unasked(Role.IDENTIFIER) if name != key]
+        yield "identifier_columns", "nearly every row has its own label or number", identifiers
+        ignored, withheld = unasked(Role.IGNORED), self._withheld
+        constant = [name for name in ignored if self.suggested[name] is Role.IGNORED]
+        yield "constant_columns", "every row has the same value", constant
+        inherited = [name for name in ignored if name not in constant]
+        causes = listing(dict.fromkeys(withheld[name] for name in inherited))
+        yield "withheld_columns", f"they are made from {causes} (--feature)", inherited
+        afterwards = unasked(Role.AFTERWARDS)
+        of_target = self.recipe.origins(self.column(Role.TARGET) or "")
+        read = [name for name in afterwards if name in of_target and self.afterwards[name] != name]
+        yield "read_by_target", "the outcome is made from them (--known)", read
+        others = [name for name in afterwards if name not in read]
+        yield "afterwards_columns", "they are known only afterwards", others
+
+
+def suggest_roles(table: Table, recipe: Recipe = NO_RECIPE) -> Roles:
+    """Suggest a role for each column of a table that the recipe made."""
+    roles = {column.name: _suggest(column) for column in table.shown_columns}
     counters = [
-        each.name
-        for each in table.columns
-        if roles[each.name] is Role.FEATURE and _numbers_the_rows(each)
+        column.name
+        for column in table.shown_columns
+        if roles[column.name] is Role.FEATURE and _numbers_the_rows(column)
     ]
     if list(roles.values()).count(Role.FEATURE) - len(counters) > 1:  # else none would be left
         roles |= dict.fromkeys(counters, Role.IDENTIFIER)
-    return Roles(roles)
-
-
-def is_named_as_identifier(name: str) -> bool:
-    return bool(_IDENTIFIER_NAME.search(name))
+    if recipe.history and table.has(recipe.history.key):
+        # A key's cases share their history, so they must not be on both sides of the split.
+        key = table.column(recipe.history.key)
+        repeats = len(key.distinct_values()) < table.rows - key.missing
+        roles[key.name] = Role.GROUP if repeats else Role.IDENTIFIER
+    return Roles(roles, recipe=recipe)
 
 
 def _numbers_the_rows(column: Column) -> bool:
     values = column.values
     is_full_of_numbers = column.type is ColumnType.NUMBER and not column.missing
+    is_full_of_numbers &= column.made is Made.IN_FILE
     if not is_full_of_numbers or len(values) < _FEWEST_ROWS_FOR_IDENTIFIER:
         return False
     if is_named_as_identifier(column.name):

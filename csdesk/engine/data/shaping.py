@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -10,9 +10,11 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote, with_marks
+from csdesk.engine.data.recipe.formula import spell_column, spell_text, try_formula
 from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.dates import read_dates
 from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.numbers import read_numbers
 from csdesk.engine.data.tables.options import ColumnType, DateOrder
 from csdesk.engine.data.tables.table import Column, Table
@@ -51,6 +53,16 @@ _TESTS: dict[Relation, Callable[[Floats, float], Bools]] = {
 }
 
 
+_SIGNS = {
+    Relation.IS: "=",
+    Relation.IS_NOT: "<>",
+    Relation.AT_LEAST: ">=",
+    Relation.AT_MOST: "<=",
+    Relation.ABOVE: ">",
+    Relation.BELOW: "<",
+}
+
+
 @dataclass(frozen=True)
 class Condition:
     column: str
@@ -69,6 +81,17 @@ class Condition:
         # A day includes all of its hours.
         is_day = column.type is ColumnType.DATE and value % 1 == 0
         return _TESTS[self.relation](np.floor(column.values) if is_day else column.values, value)
+
+    def as_formula(self, table: Table) -> str:
+        """Write the condition as a formula, which is blank where the column is."""
+        name = spell_column(self.column)
+        if not self.relation.takes_a_value:
+            return f"{'not ' * (self.relation is Relation.PRESENT)}missing({name})"
+        formula = try_formula(self.value)
+        is_number = table.column(self.column).type is ColumnType.NUMBER
+        is_bare = is_number and formula and formula.constant is not None
+        value = self.value if is_bare or not self.value else spell_text(self.value)
+        return f"{name} {_SIGNS[self.relation]} {value}"
 
     def _read_value(self, column: Column) -> float:
         if column.type is ColumnType.CATEGORY:
@@ -97,6 +120,15 @@ class Shaping:
     def names_for(self, target: str) -> Mapping[str, str]:
         return self.class_names.get(find_label(target, list(self.class_names)) or "", {})
 
+    def renamed(self, old: str, new: str) -> "Shaping":
+        """Follow a column's new name."""
+        conditions = (
+            replace(condition, column=new) if condition.column == old else condition
+            for condition in self.conditions
+        )
+        names = {new if name == old else name: own for name, own in self.class_names.items()}
+        return Shaping(tuple(conditions), names)
+
     def kept_rows(self, table: Table) -> Bools:
         kept = np.ones(table.rows, np.bool_)
         for alternatives in self._clauses():
@@ -112,12 +144,15 @@ class Shaping:
                 outside |= is_known & ~Shaping(tuple(alternatives)).kept_rows(table)
         return outside
 
-    def describe_filter(self) -> str:
+    def describe_filter(self, names: Names = NO_NAMES) -> str:
         def describe(alternatives: list[Condition]) -> str:
             first = alternatives[0]
             is_label = first.relation in (Relation.IS, Relation.IS_NOT)
-            values = (quote(each.value) if is_label else each.value for each in alternatives)
-            return f"{first.column} {first.relation} {' or '.join(values)}".strip()
+            values = (
+                quote(names.code(each.column, each.value)) if is_label else each.value
+                for each in alternatives
+            )
+            return f"{names.column(first.column)} {first.relation} {' or '.join(values)}".strip()
 
         return ", and ".join(map(describe, self._clauses()))
 

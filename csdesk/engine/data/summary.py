@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.base.wording import count, listing, percent, quote
+from csdesk.engine.base.wording import count, figure, listing, percent, quote, with_marks
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.split import SplitMethod
+from csdesk.engine.data.tables.numbers import spell_number
 from csdesk.engine.data.tables.options import NO_HEADER, ColumnType
-from csdesk.engine.data.tables.table import Column, Table
+from csdesk.engine.data.tables.table import Column, Made, Table
 
 _MOST_LEVELS_LISTED = 1000
 _MOST_CLASSES_LISTED = 5
@@ -55,7 +56,33 @@ def describe_values(column: Column) -> str:
         return "empty"
     if column.type is ColumnType.CATEGORY:
         return f"{count(len(column.levels), 'label')}: {listing(column.levels)}"
-    return " to ".join(map(column.shown, column.extremes))
+    is_computed = column.made is not Made.IN_FILE and column.type is ColumnType.NUMBER
+    ends = map(short_number, column.extremes) if is_computed else map(column.shown, column.extremes)
+    return " to ".join(ends)
+
+
+def short_number(value: float) -> str:
+    """Spell a computed number for people, without the digits that a division leaves."""
+    return with_marks(spell_number(round(value, 2) if abs(value) >= 100 else float(f"{value:.4g}")))
+
+
+def describe_result(column: Column) -> str:
+    """Say what a formula gave: its range or the shares of its labels, and how often no value."""
+    rows, filled = len(column.values), len(column.values) - column.missing
+    if not filled:
+        return "It is blank in every row."
+    values = f"{column.type.capitalize()}s from {describe_values(column)}"
+    if column.type is ColumnType.CATEGORY:
+        counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.int64))
+        shares = (
+            f"{percent(n / filled)} {quote(label)}"
+            for label, n in zip(column.levels, counts, strict=True)
+        )
+        values = (
+            ", ".join(shares) if len(counts) <= _MOST_CLASSES_LISTED else describe_values(column)
+        )
+    blanks = f" It is blank in {figure(column.missing)} of the {count(rows, 'row')}."
+    return f"{values}.{blanks if column.missing else ''}"
 
 
 def describe_reading(table: Table) -> str:

@@ -1,5 +1,6 @@
 """The column to predict, as classes."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -7,12 +8,17 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure, listing, quote
+from csdesk.engine.data.recipe.formula import spell_column
 from csdesk.engine.data.tables.labels import TRUTHS, find_label, label_key
 from csdesk.engine.data.tables.numbers import spell_number
-from csdesk.engine.data.tables.table import Column
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, Made
 
 MOST_CLASSES = 100
+_MOST_NUMBERED_CLASSES = 20
+_SHARE_OF_ZEROS_THAT_MEAN_NONE = 0.1
 NO_OUTCOME = -1
+NOT_KNOWN = ""  # as the name of a label whose rows have no outcome yet
 
 
 def find_labels(target: Column, kept: Bools) -> tuple[str, ...]:
@@ -23,16 +29,41 @@ def find_labels(target: Column, kept: Bools) -> tuple[str, ...]:
         raise InputError(
             f"The target {quote(target.name)} has {figure(len(values))} different values, so it "
             f"looks like an amount or an identifier. Choose a column with at most {MOST_CLASSES} "
-            "classes."
+            f"classes{_rule_for(target)}."
         )
     return tuple(map(target.label, values))
+
+
+def _rule_for(target: Column) -> str:
+    if target.type is not ColumnType.NUMBER:
+        return ""
+    formula = f'if({spell_column(target.name)} > {target.label(usual_bound(target))}, "yes", "no")'
+    return f", or make the outcome by a rule such as {formula} (--add)"
+
+
+def is_amount(column: Column) -> bool:
+    """Whether a column has too many numbers for each to be a class."""
+    if column.type is not ColumnType.NUMBER or column.missing == len(column.values):
+        return False
+    values = column.distinct_values()
+    has_fractions = len(values) > 2 and bool((values % 1).any())
+    return has_fractions or len(values) > _MOST_NUMBERED_CLASSES or column.made is Made.BY_HISTORY
+
+
+def usual_bound(amount: Column) -> float:
+    """Suggest the value above which an amount counts as “yes”."""
+    if (amount.values == 0).mean() > _SHARE_OF_ZEROS_THAT_MEAN_NONE and amount.extremes[1] > 0:
+        return 0.0
+    middle = amount.middle
+    return middle if middle < amount.extremes[1] else float(amount.distinct_values()[-2:][0])
 
 
 def find_classes(target: Column, kept: Bools, names: Mapping[str, str]) -> tuple[str, ...]:
     """The labels under their names. They keep their order, so a new name changes no model."""
     classes: dict[str, str] = {}
     for name in (name_class(each, names) for each in find_labels(target, kept)):
-        classes.setdefault(label_key(name) if names else name, name)
+        if name != NOT_KNOWN:
+            classes.setdefault(label_key(name) if names else name, name)
     if not classes:
         raise InputError(f"The target {quote(target.name)} is empty in every row.")
     if len(classes) == 1:
@@ -49,8 +80,9 @@ def name_class(label: str, names: Mapping[str, str]) -> str:
 
 def find_class(label: str, classes: tuple[str, ...]) -> str | None:
     """The class that a label names, whatever its case, and whether it is written 1 or 1.0."""
+    digits = re.sub(r"(?<=\d) [^\W\d]+$", "", label.strip())  # “36 months” is read as 36
     try:
-        as_number = spell_number(float(label.replace(",", ".")))
+        as_number = spell_number(float(digits.replace(",", ".")))
     except ValueError:
         as_number = label
     spellings = label, as_number, f"{as_number}.0"
@@ -83,9 +115,10 @@ def read_outcomes(
     outcomes = np.full(len(target.values), NO_OUTCOME, dtype=np.int64)
     strangers = []
     for value in np.unique(target.values[kept & ~np.isnan(target.values)]):
-        if found := find_class(name_class(target.label(value), names), classes):
+        name = name_class(target.label(value), names)
+        if found := find_class(name, classes):
             outcomes[kept & (target.values == value)] = classes.index(found)
-        else:
+        elif name != NOT_KNOWN:
             strangers.append(target.label(value))
     if strangers:
         raise InputError(

@@ -35,7 +35,8 @@ def doubt_input(
     yield from (each for each in dataset.findings if each.code in codes)
     for setting, reason in misfits:
         yield Finding(LEFT_OUT, Severity.WARNING, f"Left out {_SETTINGS[setting]}. {reason}")
-    if scenario.today and (name := find_label(scenario.today.column, dataset.feature_columns)):
+    recorded = scenario.today.column if scenario.today else ""
+    if recorded and (name := find_label(recorded, dataset.feature_columns)):
         message = (
             f"The model predicts from today's decision, {quote(name)}, which new cases will lack."
         )

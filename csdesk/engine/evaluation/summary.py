@@ -100,6 +100,7 @@ def judge(
 ) -> Evaluation:
     """Evaluate a model on any labelled table that was read like its columns."""
     own = model.predictor
+    table = model.prepare(table)
     cases, _ = label_cases(table, own.target, own.classes, own.features, weight, group, own.shaping)
     predictions = Predictions(cases, Source.TEST, own.predict(cases.matrix, runner))
     return summarise(assess(predictions, model.policy), scenario)

@@ -38,6 +38,13 @@ EXAMPLES = (
         ignored=("gift",),
     ),
     Example(
+        "clinic",
+        "Clinic, raw (simulated)",
+        "Choose whom to remind of 15,000 bookings, from their dates and each patient's history.",
+        "Simulated data",
+        target="status",
+    ),
+    Example(
         "wine",
         "Wine cultivars",
         "Label 178 wines as one of three grapes, when some mix-ups cost more than others.",

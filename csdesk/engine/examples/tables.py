@@ -1,5 +1,7 @@
 """The rows of each example."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,28 +9,37 @@ from csdesk.engine.base.resources import RESOURCES
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.roles import Role, Roles, suggest_roles
+from csdesk.engine.data.dataset import DataChoices, start_choices
+from csdesk.engine.data.recipe.fitting import Extract, plan_history
+from csdesk.engine.data.recipe.history import History
+from csdesk.engine.data.recipe.recipe import Computed, Recipe
+from csdesk.engine.data.roles import Role
+from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import Table
+from csdesk.engine.data.target import NOT_KNOWN
 from csdesk.engine.examples.catalogue import Example
 
 _FOLDER = RESOURCES / "examples"
 
 
-def load_example(example: Example, runner: Runner) -> tuple[Table, Roles, CostTable]:
+def load_example(example: Example, runner: Runner) -> tuple[DataChoices, CostTable]:
     """Through text, so that it can be read again in another way."""
     makers = {
         "german_credit": _german_credit,
         "card_fraud": _card_fraud,
         "mailing": _mailing,
+        "clinic": _clinic,
         "wine": _wine,
     }
     table = read_table(Pasted(example.title, makers[example.key]().encode()), runner)
-    roles = suggest_roles(table).assign(example.target, Role.TARGET)
+    data = _prepare_clinic(table) if example.key == "clinic" else start_choices(Extract(table))
+    roles = data.roles.assign(example.target, Role.TARGET)
     for column in example.ignored:
         roles = roles.assign(column, Role.IGNORED)
-    return table, roles, read_cost_table(_FOLDER / f"{example.key}_costs.csv")
+    return replace(data, roles=roles), read_cost_table(_FOLDER / f"{example.key}_costs.csv")
 
 
 def _german_credit() -> str:
@@ -97,6 +108,49 @@ def _mailing() -> str:
         "response": np.where(gives, "gives", "silent"),
     }
     return pd.DataFrame(donors).to_csv(index=False)
+
+
+def _clinic() -> str:
+    """Bookings as a clinic's system lists them. No column says much until others are made of it."""
+    rows, patients = 15_000, 4000
+    random = np.random.default_rng(0)
+    patient = random.integers(0, patients, rows)
+    forgetfulness = random.normal(0, 1.2, patients)[patient]
+    born = (np.datetime64("1945-01-01") + random.integers(0, 60 * 365, patients))[patient]
+    sex = random.integers(1, 3, patients)[patient]
+    wait = np.minimum(random.exponential(18, rows).astype(int), 120)
+    visit = np.datetime64("2024-01-01") + random.integers(0, 730, rows)
+    age = (visit - born).astype(int) / 365.25
+    log_odds = -3.6 + 0.8 * np.log1p(wait) + forgetfulness - 0.02 * (age - 50)
+    is_missed = random.random(rows) < 1 / (1 + np.exp(-log_odds))
+    status = np.where(is_missed, "missed", "came")
+    bookings = {
+        "patient_id": [f"P{number:04}" for number in patient],
+        "SEX": sex,
+        "born": born,
+        "booked_on": visit - wait,
+        "visit_on": visit,
+        "department": random.choice(["dental", "eyes", "general", "physio"], rows),
+        "status": np.where(visit >= np.datetime64("2025-12-10"), "booked", status),
+    }
+    return pd.DataFrame(bookings).sort_values("visit_on", kind="stable").to_csv(index=False)
+
+
+def _prepare_clinic(table: Table) -> DataChoices:
+    """Do what an analyst would on the Data step, all of which can be seen and changed there."""
+    names = Names({"SEX": "sex"}, {"SEX": {"1": "male", "2": "female"}})
+    extract = Extract(replace(table, given_names=names))
+    steps = (
+        Computed("days_ahead", "days(booked_on, visit_on)"),
+        Computed("age", "floor(days(born, visit_on) / 365.25)"),
+    )
+    earlier_visits = History("patient_id", "patient_id", "visit_on")
+    history = plan_history(steps, earlier_visits, "booked_on", extract, ["status"])
+    data = start_choices(extract, Recipe(steps, history))
+    roles = data.roles
+    for date in ("born", "booked_on", "visit_on"):
+        roles = roles.assign(date, Role.IGNORED)
+    return replace(data, roles=roles, shaping=Shaping((), {"status": {"booked": NOT_KNOWN}}))
 
 
 def _wine() -> str:

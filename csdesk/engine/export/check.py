@@ -52,7 +52,7 @@ def compare(
     model: Model, table: Table, result: pd.DataFrame, runner: Runner, is_exact: bool = True
 ) -> Agreement:
     """An exact export keeps these rows to the model's limits, as one batch."""
-    policy, claims = model.policy, model.claims(table, runner)
+    policy, claims = model.policy, model.claims(model.prepare(table), runner)
     theirs: Floats = result[[f"p_{name}" for name in model.predictor.classes]].to_numpy(float)
     gaps = np.nan_to_num(np.abs(theirs - claims.probabilities), nan=1.0).max(axis=1)
     names = np.array([*model.costs.actions, ""], dtype=object)
@@ -82,7 +82,9 @@ def explain(
 ) -> str:
     """Why some rows differ, and how to mend that."""
     rows, sentences = np.array(agreement.differing, np.int64), []
-    flagged, lost = result[flags].fillna("").iloc[rows].str.split("; "), model.encode(table).flags
+    flagged, prepared = result[flags].fillna("").iloc[rows].str.split("; "), model.prepare(table)
+    encoded = model.encode(prepared)
+    lost = encoded.flags | model.flag_values(prepared, encoded)
     for each in model.columns:
         column, flag = table.column(each.name), Feature(each).flag
         own = rows[[flag in said for said in flagged]]

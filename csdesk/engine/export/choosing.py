@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from csdesk.engine.costs.rule import TIE_TOLERANCE
-from csdesk.engine.data.formula import Formula, Variable
-from csdesk.engine.export.expressions import Expression, Steps, When, call, products, total
-from csdesk.engine.export.formulas import translate_formula
+from csdesk.engine.data.recipe.expressions import Expression, Steps, When, call, products, total
+from csdesk.engine.data.recipe.formula import Formula, Variable
+from csdesk.engine.data.recipe.lowering import Lowering, Operand
 from csdesk.engine.model.allocation.queue import (
     LEAST_RELIEF,
     NO_LOSS,
@@ -55,7 +55,11 @@ class Chooser:
     """Adds the steps that choose, given the names of the chances and of the formulas' variables."""
 
     def __init__(
-        self, policy: Policy, chances: Sequence[str], values: Mapping[Variable, str], steps: Steps
+        self,
+        policy: Policy,
+        chances: Sequence[str],
+        values: Mapping[Variable, Operand],
+        steps: Steps,
     ) -> None:
         self._policy, self._chances, self._values, self._steps = policy, chances, values, steps
         table = policy.rule.table
@@ -174,7 +178,7 @@ class Chooser:
     def _formula(self, formula: Formula, sign: float = 1) -> Expression:
         if (constant := formula.constant) is not None:
             return sign * constant
-        value = translate_formula(formula, self._values, self._steps)
+        value = formula.lower(self._values.__getitem__, Lowering(self._steps, "price")).value
         return self._steps.let("cost", call("*", float(sign), value))
 
 

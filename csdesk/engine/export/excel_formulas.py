@@ -10,11 +10,11 @@ from typing import NamedTuple
 from xlsxwriter.utility import xl_col_to_name
 
 from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.recipe.expressions import Call, Expression, Lookup, Steps, When
 from csdesk.engine.data.tables.dates import SECONDS_PER_DAY, SERIAL_OF_1970
 from csdesk.engine.data.tables.labels import EXACT
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import CLOCK
-from csdesk.engine.export.expressions import Call, Expression, Steps, When
 from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.program import Program, Trees
 from csdesk.engine.forest.flat import LEAF, Forest
@@ -23,7 +23,14 @@ SHEET, TABLES = "Decisions", "Model"
 # Excel allows 8,192 characters and 64 levels, but its editor of names shows only about 2,000.
 _LONGEST_PART, _DEEPEST_PART = 600, 25
 _LONGEST_TEXT = 255
-_FUNCTIONS = {"pow": "POWER", "abs": "ABS", "exp": "EXP", "ln": "LN", "floor": "INT"}
+_FUNCTIONS = {
+    "pow": "POWER",
+    "abs": "ABS",
+    "exp": "EXP",
+    "ln": "LN",
+    "floor": "INT",
+    "coalesce": "IFERROR",
+}
 _BEYOND = 1e300
 
 
@@ -95,7 +102,11 @@ class RowFormulas:
             value = _number(source, cell)
         self.cells[source.name] = own = self.let(value)
         is_gap = f"SUMPRODUCT(--EXACT({self.table(source.gaps)},{key}))"
-        return f'IF(ISERROR({own}),IF({is_gap},"",{self.table(["; " + source.feature.flag])}),"")'
+        if source.tells_others:
+            self.cells[source.other] = self.let(f"IF(ISERROR({own}),IF({is_gap},0,1),0)")
+        if not source.flag:
+            return '""'
+        return f'IF(ISERROR({own}),IF({is_gap},"",{self.table(["; " + source.flag])}),"")'
 
     def _add_steps(self, steps: Steps) -> None:
         for name, expression in steps.items():
@@ -114,6 +125,10 @@ class RowFormulas:
             case When(left, comparison, right, then, otherwise):
                 parts = map(self._spell, (left, right, then, otherwise))
                 return self._part(f"IF({{}}{comparison}{{}},{{}},{{}})", *parts)
+            case Lookup(position, entries):
+                # A word times 1 is an error, which is the unknown value.
+                table = self.table(["unknown" if entry is None else entry for entry in entries])
+                return _Part(f"(INDEX({table},{self.cells[position]}+1)*1)", 1)
             case str():
                 return _Part(self.cells[expression])
         return _Part("NA()" if expression is None else _literal(expression))
@@ -199,5 +214,9 @@ def _date(cell: str) -> str:
     zone = f'IF(LEN({cell})=25,({part(20, 1)}&"1")*({part(21)}*3600+{part(24)}*60),0)'
     endings = f'LEN({cell})=10,LEN({cell})=19,{part(20, 9)}="Z",{part(23, 1)}=":"'
     is_iso = f'AND({part(5, 1)}="-",OR({endings}))'
-    typed = f"ROUND(({cell}-{SERIAL_OF_1970})*86400,3)"
+    # A spreadsheet takes 19970101 for a number.
+    compact = f"DATE({part(1, 4)},{part(5)},{part(7)})"
+    is_compact = f"YEAR({compact})*10000+MONTH({compact})*100+DAY({compact})={cell}"
+    serial = f"IF(ABS({cell}-25000000)<15000000,IF({is_compact},{compact},NA()),{cell})"
+    typed = f"ROUND(({serial}-{SERIAL_OF_1970})*86400,3)"
     return f"IF(ISNUMBER({cell}),{typed},IF({is_iso},{day}+{time}-{zone},NA()))/86400"

@@ -1,16 +1,26 @@
 """What an export needs to know in order to read a column as csdesk does."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
+
+import numpy as np
 
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.dates import ZONED
-from csdesk.engine.data.tables.labels import EXACT, TRUTHS, find_spellings, match_levels
+from csdesk.engine.data.tables.labels import (
+    EXACT,
+    TRUTHS,
+    find_spellings,
+    match_levels,
+    match_texts,
+)
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import CLOCK, PLAIN, TRUTH
 from csdesk.engine.data.tables.table import ColumnSpec
+from csdesk.engine.model.model import Model
 
 # The usual ones. An export flags a rarer marker, and takes it for missing all the same.
 _GAPS = "", "?", "na", "n/a", "nan", "null", "<na>", "#n/a"
@@ -24,6 +34,13 @@ class Input:
 
     name: str
     feature: Feature
+    flag: str  # for a value that cannot be read; empty if that is no surprise
+    tells_others: bool = False  # then a formula needs `other`
+
+    @property
+    def other(self) -> str:
+        """The name of the value that is 1 for a label which is none of the levels, and else 0."""
+        return f"{self.name}_other"
 
     @property
     def spec(self) -> ColumnSpec:
@@ -98,3 +115,21 @@ class Input:
         """For a date whose zone is present where training had none, or the reverse."""
         change = {PLAIN: "gained", (ZONED,): "lost"}.get(self.spec.units)
         return f"time zone {change} in {self.spec.name}" if change else ""
+
+
+def list_inputs(model: Model) -> list[Input]:
+    """Describe each input, with all the labels that the forests and the formulas know in it."""
+    inputs = []
+    for at, spec in enumerate(model.columns):
+        sources = [source for source in model.formula_sources if source.name == spec.name]
+        features = [feature for feature in model.predictor.features if feature.spec == spec]
+        first, *others = [*features, *sources] or [Feature(spec)]
+        merged = Feature(spec, first.levels, first.spellings, first.span)
+        for other in others:
+            is_new = np.isnan(match_texts(other.levels, merged.levels, spec.notation))
+            levels = *merged.levels, *compress(other.levels, is_new)
+            merged = replace(merged, levels=levels, spellings=(*merged.spellings, *other.spellings))
+        flag = max(each.flag for each in (first, *others))
+        is_compared = bool(sources) and spec.type is ColumnType.CATEGORY
+        inputs.append(Input(f"input__{at}", merged, flag, is_compared))
+    return inputs

@@ -7,8 +7,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure
+from csdesk.engine.data.recipe.expressions import Call, Expression, Lookup, Steps, When
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.export.expressions import Call, Expression, Steps, When
 from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.program import Program, Trees, describe
 from csdesk.engine.forest.flat import Forest
@@ -78,6 +78,10 @@ class _Graph:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         self.values = {each.name: self._input(each) for each in program.inputs}
+        for source in (source for source in program.inputs if source.tells_others):
+            self.values[source.other] = self.node(
+                "Cast", self._is_unseen(source), to=TensorProto.DOUBLE
+            )
 
     def node(self, operator: str, *inputs: str, output: str = "", **attributes: Any) -> str:
         output = output or f"csdesk_{len(self.nodes)}"
@@ -101,21 +105,12 @@ class _Graph:
 
     def add_flags(self, any_positions: str) -> None:
         """It names only the first unseen label, since this version of ONNX cannot join texts."""
-        labels = [each for each in self._program.inputs if each.is_label]
+        labels = [each for each in self._program.inputs if each.is_label and each.flag]
         first = self.node("Mul", any_positions, self.constant(np.int64(0)))
         for at, each in reversed(list(enumerate(labels, start=1))):
-            known = [*each.codes, *each.typed_gaps]
-            is_unseen = self.node(
-                "LabelEncoder",
-                each.spec.name,
-                domain=_ML,
-                keys_strings=known,
-                values_int64s=[0] * len(known),
-                default_int64=1,
-            )
-            test = self.node("Cast", is_unseen, to=TensorProto.BOOL)
+            test = self.node("Cast", self._is_unseen(each), to=TensorProto.BOOL)
             first = self.node("Where", test, self.constant(np.int64(at)), first)
-        flags = np.array(["", *(each.feature.flag for each in labels)], dtype=object)
+        flags = np.array(["", *(each.flag for each in labels)], dtype=object)
         self.node("Gather", self.constant(flags), first, output=self._program.flags)
 
     def add_trees(self, trees: Trees) -> None:
@@ -191,6 +186,17 @@ class _Graph:
         found = self.node("Gather", self.constant(table), code)
         return self.node("Cast", found, to=TensorProto.DOUBLE)
 
+    def _is_unseen(self, source: Input) -> str:
+        known = [*source.codes, *source.typed_gaps]
+        return self.node(
+            "LabelEncoder",
+            source.spec.name,
+            domain=_ML,
+            keys_strings=known,
+            values_int64s=[0] * len(known),
+            default_int64=1,
+        )
+
     def _input(self, source: Input) -> str:
         if source.spec.type is not ColumnType.CATEGORY:
             return source.spec.name
@@ -207,6 +213,14 @@ class _Graph:
 
     def _spell(self, expression: Expression) -> str:
         match expression:
+            case Call("coalesce", (value, fallback)):
+                first = self._spell(value)
+                return self.node("Where", self.node("IsNaN", first), self._spell(fallback), first)
+            case Lookup(position, entries):
+                table = self.constant(np.array([*entries, None], dtype=np.float64))
+                return self.node(
+                    "Gather", table, self.position(self.values[position], len(entries))
+                )
             case Call(operation, arguments):
                 return self.node(_OPERATORS[operation], *map(self._spell, arguments))
             case When(left, comparison, right, then, otherwise):

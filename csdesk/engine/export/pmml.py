@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 from csdesk.engine.base.findings import InputError
+from csdesk.engine.data.recipe.expressions import Call, Expression, Lookup, When, call, names_in
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.export.expressions import Call, Expression, When, names_in
 from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.program import Program, Trees, describe
 from csdesk.engine.forest.flat import LEAF, Forest
@@ -138,7 +138,11 @@ def _read(source: Input) -> list[Element]:
         codes = dict.fromkeys(source.typed_gaps, _GAP) | source.codes
         found = _look_up(source.spec.name, codes.items(), "double", defaultValue=repr(_UNREAD))
     known = When(_GAP if source.is_label else _UNREAD, "<", raw, raw, None)
-    return [_derived(raw, found), _derived(source.name, _spell(known))]
+    fields = [_derived(raw, found), _derived(source.name, _spell(known))]
+    if source.tells_others:
+        is_other = call("coalesce", When(raw, "=", _UNREAD, 1.0, 0.0), 0.0)
+        fields.append(_derived(source.other, _spell(is_other)))
+    return fields
 
 
 def _last_unread(program: Program) -> Element:
@@ -149,7 +153,8 @@ def _last_unread(program: Program) -> Element:
         own = _spell(When(raw, "=", _UNREAD, float(at), 0.0))
         return _apply("if", _apply("isMissing", _spell(raw)), _spell(0.0), own)
 
-    return _apply("max", *starmap(number, enumerate(program.inputs, start=1)), _spell(0.0))
+    flagged = ((at, source) for at, source in enumerate(program.inputs, start=1) if source.flag)
+    return _apply("max", *starmap(number, flagged), _spell(0.0), _spell(0.0))
 
 
 def _apply(function: str, *arguments: Element) -> Element:
@@ -158,6 +163,11 @@ def _apply(function: str, *arguments: Element) -> Element:
 
 def _spell(expression: Expression) -> Element:
     match expression:
+        case Call("coalesce", (value, fallback)):
+            return _apply("if", _apply("isMissing", _spell(value)), _spell(fallback), _spell(value))
+        case Lookup(position, entries):
+            known = [(float(at), entry) for at, entry in enumerate(entries) if entry is not None]
+            return _look_up(_own(position), known, "double") if known else _spell(None)
         case Call(operation, arguments):
             result = _apply(operation, *map(_spell, arguments))
             # JPMML refuses a missing value in all but the four operators.
@@ -236,7 +246,7 @@ def _decision(program: Program) -> Element:
     )
     actions = list(enumerate(program.actions))
     decision = _look_up(_own(program.action), ((float(at), name) for at, name in actions), "string")
-    flags = [(float(at), each.feature.flag) for at, each in enumerate(program.inputs, start=1)]
+    flags = [(float(at), each.flag) for at, each in enumerate(program.inputs, start=1)]
     outputs = [
         _output("decision", decision, **_TEXT),
         *(_output(name, _spell(step), **_NUMBER) for name, step in program.outputs.items()),

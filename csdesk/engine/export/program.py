@@ -3,19 +3,23 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.data.encoding import DATE_CYCLES, Feature
-from csdesk.engine.data.formula import Variable
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.recipe.expressions import Expression, Steps, When, call, products, total
+from csdesk.engine.data.recipe.formula import Variable, find_source
+from csdesk.engine.data.recipe.history import describe_history, describe_summary
+from csdesk.engine.data.recipe.lowering import Lowering, Operand
+from csdesk.engine.data.recipe.sources import Source
 from csdesk.engine.data.tables.dates import ZONED
 from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import CLOCK, TRUTH
 from csdesk.engine.export.choosing import Chooser
-from csdesk.engine.export.expressions import Expression, Steps, When, call, products, total
-from csdesk.engine.export.inputs import Input
+from csdesk.engine.export.inputs import Input, list_inputs
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.model.calibration import Isotonic, Sigmoid
 from csdesk.engine.model.model import Model, Predictor
@@ -44,33 +48,26 @@ class Program:
         """A format that sees a whole batch at once can keep to a single limit exactly."""
         self.model, self.predictor, self.policy = model, model.predictor, model.policy
         self.actions = model.costs.actions
-        features = {each.spec: each for each in model.predictor.features}
-        self.inputs = [
-            Input(f"input__{at}", features.get(spec) or Feature(spec))
-            for at, spec in enumerate(model.columns)
-        ]
+        self.inputs = list_inputs(model)
         is_taken = any(label_key(each.name) == "flags" for each in model.columns)
         self.flags = "csdesk_flags" if is_taken else "flags"  # the output's name
-        self.before = Steps()
-        self._values = {each.spec.name: self._clean(each) for each in self.inputs}
-        self.features = [self._values[each.spec.name] for each in model.predictor.features]
-        for at, feature in enumerate(model.predictor.features):
-            if feature.part:
-                self.features[at] = self._cycle(self.features[at], *DATE_CYCLES[feature.part])
+        self.before, self.after = Steps(), Steps()  # the arithmetic on either side of the trees
+        self._lowering = Lowering(self.before)
+        self._columns = self._make_columns()
+        self.features = list(map(self._encode, model.predictor.features))
 
         self.trees = _class_trees(model.predictor)
         self.all_trees = [self.trees]
-        variables: dict[Variable, str] = {
-            name: self._values[find_label(name, list(self._values)) or name]
+        variables: dict[Variable, Operand] = {
+            name: self._for_costs(name)
             for name in model.costs.columns
             + (model.costs.spend_columns if self.policy.has_budget else [])
         }
         for at, each in enumerate(self.policy.rule.amounts):
             assert each.forest.scores is not None
-            variables[each.amount] = f"amount__{at}"
+            variables[each.amount] = Operand(f"amount__{at}")
             self.all_trees.append(Trees(each.forest, each.forest.scores, [f"amount__{at}"]))
 
-        self.after = Steps()
         chances = self._adjust(self._calibrate(self._link()))
         self.probabilities = [self.after.let("chance", each) for each in chances]
         chooser = Chooser(self.policy, self.probabilities, variables, self.after)
@@ -95,10 +92,55 @@ class Program:
             name = self.before.let("known", When(name, "=", marker, None, name))
         return name
 
-    def _cycle(self, days: str, scale: float, shift: float, period: float) -> str:
-        count = self.before.let("count", call("floor", call("+", call("*", days, scale), shift)))
-        rounds = call("floor", call("/", count, period))
-        return self.before.let("cycle", call("-", count, call("*", rounds, period)))
+    def _make_columns(self) -> dict[str, Operand]:
+        """Add the recipe's steps, and return the inputs and the added columns by their names."""
+        columns = {source.spec.name: self._read(source) for source in self.inputs}
+        sources = {
+            source.name: self._as_source(columns[source.name], source)
+            for source in self.model.recipe.sources
+            if source in self.model.formula_sources
+        }
+        used = (spec.name for spec in self.model.used)
+        return self.model.recipe.lower(used, sources, self._lowering) | columns
+
+    def _read(self, source: Input) -> Operand:
+        value, levels = self._clean(source), source.feature.levels
+        if source.tells_others:
+            value = self.before.let(
+                "label", When(source.other, "=", 1.0, float(len(levels)), value)
+            )
+        return Operand(value, source.spec.type, levels, source.spec)
+
+    def _as_source(self, column: Operand, source: Source) -> Operand:
+        """Number a column's labels as a formula's source does."""
+        if column.type is not ColumnType.CATEGORY:
+            return source.operand(column.value)
+        return source.operand(self._lowering.recode(column, source.levels, source.spec.notation))
+
+    def _for_costs(self, name: str) -> Operand:
+        column = self._columns[find_label(name, list(self._columns)) or name]
+        source = find_source(name, self.model.costs.sources)
+        operand = self._as_source(column, source) if source else column
+        if operand.type is not ColumnType.CATEGORY:
+            return operand
+        # A PMML engine can look up only a field of the same part of the file.
+        return replace(operand, value=self.after.let("own_label", operand.value))
+
+    def _encode(self, feature: Feature) -> str:
+        """Return the step that holds a feature as the trees take it."""
+        column = self._columns[feature.name]
+        value, first_input = column.value, self.inputs[0].name
+        is_input = any(value == source.name for source in self.inputs)
+        if column.type is ColumnType.CATEGORY and not is_input:
+            position = self._lowering.recode(column, feature.levels, feature.spec.notation)
+            value = self._lowering.let(
+                When(position, "<", float(len(feature.levels)), position, None)
+            )
+        if isinstance(value, str):
+            return value
+        # A fixed value, which some engines need once for each case.
+        zero = call("coalesce", call("*", 0.0, first_input), 0.0)
+        return self.before.let("fixed", call("+", zero, value))
 
     def _link(self) -> Sequence[Expression]:
         forest, _, sums = self.trees
@@ -191,12 +233,34 @@ def describe(
             f"  {name(each.spec.name)}: {types[each.spec.type]}{_habits(each, name)}"
             for each in program.inputs
         ),
+        *_describe_summaries(model, name),
         f"A missing value is {missing}. A label that training never saw counts as missing.",
+        *(
+            f"It works out {name(step.name)} itself."
+            for step in model.recipe.steps
+            if step.name in model.recipe.lineage(model.subjects)
+        ),
         f"The output {program.flags} names such a label, and any value that could not be read.",
         "A case whose costs are unknown gets no decision.",
         *(f"It estimates {name(each.column)} itself." for each in model.costs.amounts),
         *_describe_limits(program, name),
     ]
+
+
+def _describe_summaries(model: Model, name: Callable[[str], str]) -> Iterator[str]:
+    """Say how to make the inputs that summarise a history, which no single row can give."""
+    recipe = model.recipe
+    if not (history := recipe.history):
+        return
+    yield "Make these inputs from the history, as csdesk score does with --history:"
+    for summary in history.summaries:
+        yield f"  {name(summary.name)} is {describe_summary(summary, history, name)}."
+    yield describe_history(history, name)
+    for step in filter(None, map(recipe.step, recipe.lineage(recipe.added_to_log(history)))):
+        yield f"In the history, {name(step.name)} is {name(step.formula)}."
+    if history.is_one_per_key:
+        yield f"There is one case for each {name(history.key)} that has an earlier row."
+    yield "With no earlier row, a mean, a share or a number of days is missing."
 
 
 def _habits(source: Input, name: Callable[[str], str]) -> str:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from importlib import resources
 
+from csdesk.engine.data.recipe.expressions import Call, Expression, Lookup, When
 from csdesk.engine.data.tables.dates import ZONED
 from csdesk.engine.data.tables.guarding import unguard
 from csdesk.engine.data.tables.labels import EXACT, label_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import CLOCK
 from csdesk.engine.export.choosing import Queue
-from csdesk.engine.export.expressions import Call, Expression, When
 from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.program import (
     BY_CUTOFFS,
@@ -25,7 +25,14 @@ _TYPES = {
     ColumnType.CATEGORY: "text",
     ColumnType.DATE: "a date, a datetime, or text in digits",
 }
-_FUNCTIONS = {"pow": "power", "abs": "abs", "exp": "math.exp", "ln": "math.log", "floor": "floor"}
+_FUNCTIONS = {
+    "pow": "power",
+    "abs": "abs",
+    "exp": "math.exp",
+    "ln": "math.log",
+    "floor": "floor",
+    "coalesce": "coalesce",
+}
 
 
 def write_python(program: Program) -> bytes:
@@ -54,7 +61,7 @@ def write_python(program: Program) -> bytes:
         "    decision = None if math.isnan(action) else ACTIONS[int(action)]",
         "    return {'decision': decision, **outputs}\n\n",
         "def work_out(values: list, flags: str) -> tuple:",
-        f"    [{', '.join(each.name for each in program.inputs)}] = values",
+        f"    [{', '.join(_value_names(program))}] = values",
         *(f"    {name} = {_spell(each)}" for name, each in program.before.items()),
         *(
             f"    [{', '.join(each.sums)}] = add_up(TREES_{at}, [{features}])"
@@ -83,6 +90,14 @@ def write_python(program: Program) -> bytes:
     return "\n".join(lines).encode()
 
 
+def _value_names(program: Program) -> Iterator[str]:
+    """Name the values of a case in the order in which `read_cases` gives them."""
+    for source in program.inputs:
+        yield source.name
+        if source.tells_others:
+            yield source.other
+
+
 def _actions(queue: Queue | None) -> str:
     if queue is None:
         return "[case[0] for case in cases]"
@@ -95,6 +110,7 @@ def _describe_column(source: Input) -> dict[str, object]:
     by_type: dict[ColumnType, dict[str, object]] = {
         ColumnType.CATEGORY: {
             "is_exact": is_exact,
+            "tells_others": source.tells_others,
             "codes": {key(unguard(text)): code for text, code in source.codes.items()},
         },
         ColumnType.NUMBER: {
@@ -111,7 +127,7 @@ def _describe_column(source: Input) -> dict[str, object]:
             "zone_flag": source.zone_flag,
         },
     }
-    common = {"name": spec.name, "type": spec.type.value, "flag": source.feature.flag}
+    common = {"name": spec.name, "type": spec.type.value, "flag": source.flag}
     return common | {"gaps": source.gaps} | by_type[spec.type]
 
 
@@ -122,6 +138,8 @@ def _spell(expression: Expression) -> str:
             if operation in _FUNCTIONS:
                 return f"{_FUNCTIONS[operation]}({', '.join(values)})"
             return f"({f' {operation} '.join(values)})"
+        case Lookup(position, entries):
+            return f"look_up({position}, [{', '.join(map(_spell, entries))}])"
         case When(left, comparison, right, then, otherwise):
             others = ", ".join(map(_spell, (right, then, otherwise)))
             return f"when({_spell(left)}, {comparison!r}, {others})"

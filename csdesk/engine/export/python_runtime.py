@@ -47,7 +47,10 @@ def read_cases(rows: list[Any], columns: list[dict[str, Any]]) -> list[tuple[lis
             text = plain(cell)
             if math.isnan(own) and each["type"] == "number":
                 own = other = as_float(text)
-            if math.isnan(own) and cell is not None and text not in map(plain, each["gaps"]):
+            is_unread = (
+                math.isnan(own) and cell is not None and text not in map(plain, each["gaps"])
+            )
+            if is_unread:
                 flags.append(each["flag"])
             elif each["type"] in mixed and abs(own - other) > 0:
                 flags.append(f"ambiguous {each['type']} in {each['name']}")
@@ -56,7 +59,9 @@ def read_cases(rows: list[Any], columns: list[dict[str, Any]]) -> list[tuple[lis
             ):
                 flags.append(each["zone_flag"])
             values.append(own)
-        cases.append((values, "; ".join(flags)))
+            if each.get("tells_others"):
+                values.append(float(is_unread))
+        cases.append((values, "; ".join(filter(None, flags))))
     return cases
 
 
@@ -114,7 +119,7 @@ def has_zone(text: str) -> bool:
 
 def days(value: Any, column: dict[str, Any]) -> tuple[float, float]:
     """Since 1970."""
-    text = re.sub(r"^(\d{4})(\d\d)(\d\d)\b", r"\1-\2-\3", plain(value))
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)(\.0+$|\b)", r"\1-\2-\3", plain(value))
     found = re.fullmatch(rf"(\d+)[-/.](\d+)[-/.](\d+)(?:[ t,]+([\d:. apm]+?)(?:{ZONE})?)?", text)
     if not found:
         return UNKNOWN, UNKNOWN
@@ -148,6 +153,14 @@ def when(left: float, comparison: str, right: float, then: float, otherwise: flo
         return UNKNOWN
     holds = {"<": left < right, "<=": left <= right, "=": left == right}[comparison]
     return then if holds else otherwise
+
+
+def coalesce(value: float, fallback: float) -> float:
+    return fallback if math.isnan(value) else value
+
+
+def look_up(position: float, entries: list[float]) -> float:
+    return UNKNOWN if math.isnan(position) else entries[int(position)]
 
 
 def floor(value: float) -> float:

@@ -15,17 +15,25 @@ import pyarrow as pa
 import pyarrow.csv
 
 from csdesk.engine.base.arrays import Ints
+from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.columns import Clues, read_column
-from csdesk.engine.data.tables.dates import SECONDS_PER_DAY, SERIAL_OF_1970, ZONED
+from csdesk.engine.data.tables.dates import (
+    SECONDS_PER_DAY,
+    SERIAL_OF_1970,
+    ZONED,
+    are_compact_dates,
+)
 from csdesk.engine.data.tables.formats.grid import cell_text
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import CLOCK
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.export.inputs import list_inputs
 from csdesk.engine.model.model import Model
 
 ROW = "csdesk_row_number"  # SQL keeps no order
 _MADE_UP_ROWS = 300
+_MARKS_IN_A_SPAN = 20
 _USUAL_DAY = 19_000.0
 _DIGITS = 12  # of a made-up number in a spreadsheet
 
@@ -91,6 +99,8 @@ class Sample:
         def cells(column: Column, typed: Sequence[object]) -> Sequence[object]:
             if column.type is ColumnType.CATEGORY or ZONED in column.spec.units:
                 return typed
+            if column.type is ColumnType.DATE and are_compact_dates(column.cells):
+                return typed
             values = column.values / 24 if CLOCK in column.spec.units else column.values
             values = values + SERIAL_OF_1970 * (column.type is ColumnType.DATE)
             return list(np.where(np.isnan(values), column.cells.to_numpy(object), values))
@@ -112,28 +122,27 @@ def make_up_cases(model: Model, is_rounded: bool = False) -> Table:
     """With values on the model's thresholds and beside them, gaps, and labels that it never saw."""
     random = np.random.default_rng(0)
 
-    def make_up(spec: ColumnSpec) -> Column:
+    def make_up(described: Feature) -> Column:
+        spec, levels = described.spec, described.levels
         if spec.type is ColumnType.CATEGORY:
-            levels = next(
-                (each.levels for each in model.predictor.features if each.spec == spec), ()
-            )
-            cells = list(
-                random.choice(np.array([*levels, *levels, "", "never seen"], object), _MADE_UP_ROWS)
-            )
+            labels = np.array([*levels, *levels, "", "never seen"], object)
+            cells = list(random.choice(labels, _MADE_UP_ROWS))
         else:
-            cells = [
-                _spell(each, spec, is_rounded) for each in _near_thresholds(model, spec, random)
-            ]
+            values = _near_thresholds(model, described, random)
+            cells = [_spell(value, spec, is_rounded) for value in values]
         return read_column(spec.name, as_cells(cells), Clues(known=spec))[0]
 
-    return Table("made-up cases", tuple(map(make_up, model.columns)))
+    return Table("made-up cases", tuple(make_up(each.feature) for each in list_inputs(model)))
 
 
-def _near_thresholds(model: Model, spec: ColumnSpec, random: np.random.Generator) -> list[float]:
+def _near_thresholds(model: Model, described: Feature, random: np.random.Generator) -> list[float]:
+    spec = described.spec
     splits, features = model.predictor.forest.splits, model.predictor.features
     feature = next((at for at, each in enumerate(features) if each.spec == spec), None)
     marks = splits.threshold[(splits.feature == feature) & (np.abs(splits.threshold) < 1e30)]
-    if not len(marks):
+    if not len(marks) and described.span:
+        marks = np.linspace(*described.span, _MARKS_IN_A_SPAN).round()
+    elif not len(marks):
         marks = np.array([_USUAL_DAY] if spec.type is ColumnType.DATE else [1.0, 20.0, 500.0])
     steps = random.choice([0, 0, 0, 0.3, -0.3, 1, -1, np.nan], _MADE_UP_ROWS)
     return list(map(float, random.choice(marks, _MADE_UP_ROWS) + steps))

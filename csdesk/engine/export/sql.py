@@ -1,7 +1,7 @@
 """One SELECT that returns a table's columns, the decision and the probabilities."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,8 +11,8 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import row_blocks
 from csdesk.engine.base.wording import figure, listing
+from csdesk.engine.data.recipe.expressions import Call, Expression, Lookup, Steps, When, names_in
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.export.expressions import Call, Expression, Steps, When, names_in
 from csdesk.engine.export.program import Program, Trees, describe
 from csdesk.engine.export.sql_dialects import Dialect, Join, Value, aliased
 from csdesk.engine.export.sql_queue import NUMBERED, POSITION, write_queue
@@ -156,7 +156,8 @@ def _is_among(value: str, codes: list[int], dialect: Dialect) -> str:
         return f"{value} IN ({', '.join(map(str, codes))})"
     members = set(codes)
     marks = "".join("01"[code in members] for code in range(codes[-1] + 1))
-    return f"{dialect.call('substr', repr(marks), f'{value} + 1', 1)} = '1'"
+    start = f"{dialect.as_integer.format(value)} + 1"
+    return f"{dialect.call('substr', repr(marks), start, 1)} = '1'"
 
 
 class _Writer:
@@ -183,6 +184,7 @@ class _Writer:
             f"\n      CASE WHEN {test} THEN {dialect.text(f'; {flag}')} ELSE '' END"
             for flag, test in tests.items()
         ]
+        texts = texts or ["''"]
         while len(texts) > 1:
             texts = [
                 dialect.call("concat", *texts[each], "''")
@@ -212,6 +214,14 @@ class _Writer:
                 if not self._dialect.has_booleans:
                     return f"CASE WHEN {test} THEN {if_so} WHEN NOT {test} THEN {if_not} END"
                 return f"CASE ({test}) WHEN TRUE THEN {if_so} WHEN FALSE THEN {if_not} END"
+            case Lookup(position, entries):
+                usual = Counter(entries).most_common(1)[0][0]
+                whens = (
+                    f"WHEN {position} = {at} THEN {self._spell(entry)} "
+                    for at, entry in enumerate(entries)
+                    if entry != usual
+                )
+                return f"CASE {''.join(whens)}WHEN {position} >= 0 THEN {self._spell(usual)} END"
             case None:
                 return f"CAST(NULL AS {self._dialect.double})"
         return expression if isinstance(expression, str) else self._dialect.number(expression)

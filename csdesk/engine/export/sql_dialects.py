@@ -89,6 +89,7 @@ class Dialect:
     parse: str  # for text, and NULL unless it is a plain number
     as_date_text: str = ""  # if `as_text` does not give year-month-day with any zone
     as_zoned_text: str = ""  # likewise, for a column that had zones in training
+    as_integer: str = "CAST({0} AS INTEGER)"
     position: str = "instr({0}, {1})"
     functions: Mapping[str, str] = field(default_factory=dict)  # those that have other names
     has_booleans: bool = True
@@ -156,6 +157,7 @@ DIALECTS = {
         f"CASE WHEN collation({{0}}) = 'binary' AND {{0}} REGEXP '{_PLAIN}' "
         "THEN CAST(CAST({0} AS CHAR) AS DOUBLE) END",
         f"CASE WHEN {{0}} REGEXP '{_PLAIN}' THEN CAST({{0}} AS DOUBLE) END",
+        as_integer="{0}",
         functions={"length": "char_length"},
         step=_json_table,
         row_order="ORDER BY uuid_short()",  # which rises as the rows are read

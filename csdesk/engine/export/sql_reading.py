@@ -39,7 +39,11 @@ class ColumnReader:
         text, value = read.get(source.spec.type, self._label)()
         self._add(source.name, value)
         gaps = ", ".join(map(dialect.text, source.gaps))
-        self.flags[source.feature.flag] = f"{source.name} IS NULL AND {text} NOT IN ({gaps})"
+        is_unread = f"{source.name} IS NULL AND {text} NOT IN ({gaps})"
+        if source.flag:
+            self.flags[source.flag] = is_unread
+        if source.tells_others:
+            self._add(source.other, f"CASE WHEN {is_unread} THEN 1 ELSE 0 END")
 
     def _add(self, name: str, sql: str, is_text: bool = False) -> str:
         needs = {each.name for each in self.values} & set(re.findall(r"\w+", sql))
@@ -151,7 +155,7 @@ class ColumnReader:
         source, dialect = self._source, self._dialect
         own = dialect.as_zoned_text if ZONED in source.spec.units else ""
         text = self._let_text("text", self._lowered(own or dialect.as_date_text))
-        iso = self._year_first(text)
+        iso = self._with_dashes(self._year_first(text))
         is_iso = f"({iso} LIKE '____-__-__%' OR {iso} LIKE '____/__/__%')"
         year, month, day = (
             self._let(name, f"CASE WHEN {is_iso} THEN {self._parse(self._part(iso, *place))} END")
@@ -180,6 +184,16 @@ class ColumnReader:
             self.flags[source.zone_flag] = f"{source.name} IS NOT NULL AND {has_zone}"
         days = self._let("days", _count_days(year, month, day))
         return text, f"({days} * 86400e0 + ({self._seconds(time)} - {shift})) / 86400e0"
+
+    def _with_dashes(self, text: str) -> str:
+        """Turn 19970101 into 1997-01-01, in a column whose dates had no marks in training."""
+        if self._source.spec.separator:
+            return text
+        year, month, day = (self._part(text, *place) for place in ((1, 4), (5, 2), (7, 2)))
+        dashed = self._call("concat", year, "'-'", month, "'-'", day)
+        has_eight_digits = f"({text} LIKE '________' OR {text} LIKE '________.0')"
+        is_compact = f"{has_eight_digits} AND {self._parse(text)} IS NOT NULL"
+        return self._let_text("dashed", f"CASE WHEN {is_compact} THEN {dashed} ELSE {text} END")
 
     def _year_first(self, text: str) -> str:
         """Dates that have the order and the separator of training's are turned round."""

@@ -46,7 +46,6 @@ class ForestSettings:
     sample_share: float = 1.0  # the size of each tree's bootstrap sample
     # They steer the splits only. Leaves keep the true shares, or the costs would count twice.
     class_weights: tuple[tuple[str, float], ...] = ()
-    in_table_order: bool = False  # of the features, as earlier releases drew them
 
     def __post_init__(self) -> None:
         if not 1 <= self.trees <= MOST_TREES:

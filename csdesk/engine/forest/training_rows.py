@@ -37,5 +37,6 @@ def training_rows(dataset: Dataset, settings: ForestSettings) -> TrainingRows:
     train = dataset.train
     levels = np.array([len(each.levels) for each in dataset.features])
     weights = train.weights / train.weights.mean()
-    order = np.arange(len(levels)) if settings.in_table_order else train.feature_order
-    return TrainingRows(train.matrix, levels, train.outcomes, weights, class_weights, order)
+    return TrainingRows(
+        train.matrix, levels, train.outcomes, weights, class_weights, train.feature_order
+    )

@@ -1,6 +1,7 @@
 """A tree's splits in the table's own column names and values."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -10,6 +11,7 @@ from csdesk.engine.base.wording import figure, quote, with_marks
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.tables.dates import iso_date
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.forest.flat import Forest
 
@@ -28,9 +30,12 @@ class _Allowed:
 
 
 class TreeReader:
-    def __init__(self, forest: Forest, dataset: Dataset) -> None:
+    def __init__(self, forest: Forest, dataset: Dataset, names: Names = NO_NAMES) -> None:
+        self._names = names
         self.forest, self._features = forest, dataset.features
         self._has_gaps = cache(dataset.has_gaps)
+        self._table = dataset.train.table
+        self._named_numbers = cache(self._find_named_numbers)
 
     def branch(self, node: int) -> str:
         """What the split just above a node asks of the rows that go to it."""
@@ -84,19 +89,32 @@ class TreeReader:
 
     def _describe(self, position: int, allowed: _Allowed) -> str:
         feature = self._features[position]
+        title = self._names.feature(feature.name, feature.column)
         if feature.spec.type is ColumnType.CATEGORY:
-            choices = _name_levels(feature, allowed.codes)
+            labels = [self._names.code(feature.name, level) for level in feature.levels]
+            choices = _name_levels(labels, allowed.codes)
+        elif named := self._named_numbers(position):
+            inside = (at for at, code in enumerate(named) if allowed.above < code <= allowed.up_to)
+            choices = _name_levels(list(named.values()), frozenset(inside))
         else:
             choices = _name_range(feature, allowed.above, allowed.up_to)
         if choices == ["present"] and allowed.missing:
-            return f"{feature.name} is anything"
-        return f"{feature.name} is {' or '.join(choices + ['missing'] * allowed.missing)}"
+            return f"{title} is anything"
+        return f"{title} is {' or '.join(choices + ['missing'] * allowed.missing)}"
+
+    def _find_named_numbers(self, position: int) -> dict[float, str]:
+        """Return each value of a number column in words, if they are a few codes with names."""
+        column = self._table.column(self._features[position].name)
+        values = column.distinct_values() if self._names.codes_of(column.name) else ()
+        if len(values) > _MOST_NAMED:
+            return {}
+        return {float(value): column.shown(value, self._names) for value in values}
 
 
-def _name_levels(feature: Feature, codes: frozenset[int]) -> list[str]:
-    if len(codes) == len(feature.levels):
+def _name_levels(labels: Sequence[str], codes: frozenset[int]) -> list[str]:
+    if len(codes) == len(labels):
         return ["present"]
-    names = [quote(feature.levels[code]) for code in sorted(codes)]
+    names = [quote(labels[code]) for code in sorted(codes)]
     if len(names) > _MOST_NAMED + 1:
         names[_MOST_NAMED:] = [f"{figure(len(names) - _MOST_NAMED)} more"]
     return names

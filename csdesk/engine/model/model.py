@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Encoded, Feature, encode
 from csdesk.engine.data.flags import flag_column
+from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
+from csdesk.engine.data.recipe.sources import Source
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import ColumnSpec, Table
+from csdesk.engine.data.tables.table import ColumnSpec, Made, Table
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibration, calibrated
@@ -37,6 +41,7 @@ class Predictor:
     profiles: tuple[Profile, ...]  # of the training rows, by feature
     training_rows: int
     shaping: Shaping = UNSHAPED  # by which they were chosen, and their classes named
+    recipe: Recipe = NO_RECIPE
 
     def predict(self, matrix: Floats, runner: Runner) -> Floats:
         """The probabilities for encoded rows, under the class shares of the training rows."""
@@ -47,29 +52,68 @@ class Predictor:
 class Model:
     predictor: Predictor
     policy: Policy
+    names: Names = NO_NAMES
 
     @property
     def costs(self) -> CostTable:
         return self.policy.rule.table
 
-    @property
-    def columns(self) -> list[ColumnSpec]:
-        """The columns that a table must have, and be read like, in order to be decided."""
-        features = (each.spec for each in self.predictor.features)
+    @cached_property
+    def used(self) -> list[ColumnSpec]:
+        """The columns that the forests and the costs read, some of which the recipe may make."""
+        features = (feature.spec for feature in self.predictor.features)
         return list(dict.fromkeys([*features, *self.policy.columns]))
 
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The part of the predictor's recipe that deciding needs."""
+        return self.predictor.recipe.only(spec.name for spec in self.used)
+
+    @cached_property
+    def columns(self) -> list[ColumnSpec]:
+        """The inputs of a decision: columns of the file, and summaries of a history."""
+        specs = {spec.name: spec for spec in (*self.recipe.specs, *self.used)}
+        return [specs[name] for name in self.recipe.origins(*(spec.name for spec in self.used))]
+
+    @cached_property
+    def formula_sources(self) -> list[Source]:
+        """The inputs that added columns read, and the labels and dates that the costs read."""
+        made = [spec.name for spec in self.used if self.recipe.step(spec.name)]
+        origins = self.recipe.origins(*made)
+        of_costs = [spec.name for spec in self.policy.columns if spec.type is not ColumnType.NUMBER]
+        return [
+            *(source for source in self.recipe.sources if source.name in origins),
+            *(source for source in self.costs.sources if source.name in of_costs),
+        ]
+
+    @property
+    def subjects(self) -> list[str]:
+        """The columns that a reason can name."""
+        return list(dict.fromkeys(spec.part_of or spec.name for spec in self.used))
+
+    def prepare(self, table: Table) -> Table:
+        """Add the recipe's columns to a table of this model's inputs, in place of any others."""
+        table = table.keeping(lambda column: column.made is not Made.BY_FORMULA)
+        table.require([spec.name for spec in self.columns])
+        return self.recipe.compute(table, self.recipe.lineage(spec.name for spec in self.used))
+
+    def in_words(self, text: str) -> str:
+        """Put the analyst's names for columns into a sentence."""
+        return self.names.in_text(text, (*self.predictor.classes, *self.costs.actions))
+
     def without_limits(self) -> "Model":
-        return Model(self.predictor, self.policy.without_limits())
+        return replace(self, policy=self.policy.without_limits())
 
     def assuming(self, values: Iterable[tuple[str, str]]) -> "Model":
         """This model with other values for some assumptions."""
         table = set_assumptions(self.costs, values)
         if faults := check_assumptions(table, None) or check_cells(table, None):
             raise InputError(" ".join(each.message for each in faults))
-        return Model(self.predictor, self.policy.with_costs(table))
+        return replace(self, policy=self.policy.with_costs(table))
 
     def encode(self, table: Table) -> Encoded:
-        table.require([spec.name for spec in self.columns])
+        """Encode a table that has the recipe's columns, as `prepare` gives it."""
+        table.require([spec.name for spec in self.used])
         return encode(table, self.predictor.features)
 
     def claims(self, table: Table, runner: Runner) -> Claims:
@@ -78,7 +122,8 @@ class Model:
         return policy.claims(probabilities, policy.values_of(table, matrix))
 
     def decide(self, table: Table, runner: Runner) -> Decisions:
-        """Decide the rows of a table as one batch."""
+        """Decide the rows of a table of this model's inputs as one batch."""
+        table = self.prepare(table)
         return self.decide_encoded(table, self.encode(table), runner)
 
     def decide_encoded(
@@ -97,15 +142,24 @@ class Model:
     def flag_values(self, table: Table, encoded: Encoded) -> dict[str, Bools]:
         """The values that were read, but should not be trusted."""
         own, flags = self.predictor, dict[str, Bools]()
-        spans = {each.spec.name: each.span for each in own.features} | dict(self.policy.spans)
-        for spec in (each for each in self.columns if each.type is not ColumnType.CATEGORY):
-            flags |= flag_column(table.column(spec.name), spec, spans.get(spec.name))
+        for source in self.formula_sources:
+            if source.flag and (lost := source.encode(table)[1]).any():
+                flags[source.flag] = lost
+        spans = {each.name: each.span for each in (*self.recipe.sources, *own.features)}
+        spans |= self.policy.spans
+        for spec in dict.fromkeys([*self.columns, *self.used]):
+            if not (spec.type is ColumnType.CATEGORY or spec.part_of):
+                flags |= flag_column(table.column(spec.name), spec, spans.get(spec.name))
         is_blank = np.isnan(encoded.matrix)
         for at in np.flatnonzero(is_blank.all(axis=0)):
             feature, usual = own.features[at], sum(each[-1] for each in own.profiles[at].shares)
             usual /= np.sum(own.profiles[at].shares)
-            if feature.flag not in encoded.flags and usual**table.rows < _BY_CHANCE:
-                flags[f"no values in {feature.spec.name}"] = is_blank[:, at]
+            if (
+                not feature.spec.part_of
+                and feature.flag not in encoded.flags
+                and usual**table.rows < _BY_CHANCE
+            ):
+                flags[f"no values in {feature.column}"] = is_blank[:, at]
         is_empty = np.asarray(is_blank.all(axis=1))
         for lost in encoded.flags.values():
             is_empty &= ~lost

@@ -13,7 +13,7 @@ from csdesk.engine.costs.amounts import with_estimates
 from csdesk.engine.costs.rule import TIE_TOLERANCE, UNDECIDED, CostRule, tie_margins
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.encoding import Span
-from csdesk.engine.data.formula import Amount, Values, Variable
+from csdesk.engine.data.recipe.formula import Amount, Values, Variable
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.model.allocation.problem import Problem
 from csdesk.engine.model.allocation.solve import allocate
@@ -201,7 +201,7 @@ class Policy:
     def values_of(self, table: Table, matrix: Floats) -> Values:
         """What the formulas read of a table with these features."""
         estimates = {each.amount: each.estimate(matrix) for each in self.rule.amounts}
-        return with_estimates(table.numbers, estimates)
+        return with_estimates(self.rule.table.reader(table), estimates)
 
     def decide(
         self, probabilities: Floats, values: Values, choice: Choice | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import quote
+from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.costs.table import CostTable
@@ -165,4 +165,10 @@ def _check_today(today: Today, dataset: Dataset, rule: CostRule) -> None:
     for _, action in today.mapped:
         rule.table.find_action(action)
     if (today.actions(dataset.test or dataset.train, rule) == UNDECIDED).all():
-        raise InputError(f"{quote(today.column)} is blank in every row that measures the result.")
+        subject = quote(today.condition or today.column)
+        raise InputError(f"{subject} is blank in every row that measures the result.")
+    read = map(dataset.train.table.column, today.columns if today.condition else ())
+    if late := [column.name for column in read if column.name in dataset.afterwards]:
+        raise InputError(
+            f"Today's rule cannot read {listing(late)}, which is known only afterwards."
+        )

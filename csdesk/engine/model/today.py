@@ -1,4 +1,4 @@
-"""The column that records the decisions that are taken today."""
+"""The decisions that are taken today: a column that records them, or a rule."""
 
 from dataclasses import dataclass
 
@@ -9,10 +9,13 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.tables.table import Column
+from csdesk.engine.data.recipe.fitting import evaluate_condition
+from csdesk.engine.data.recipe.formula import parse_formula, rename_column
+from csdesk.engine.data.tables.table import Column, Table
 from csdesk.engine.data.target import find_class
 
 TODAY = "today"  # as a baseline
+MET, NOT_MET = "1", "0"
 _MOST_LABELS = 20
 
 
@@ -22,10 +25,35 @@ class Today:
 
     column: str
     mapped: tuple[tuple[str, str], ...] = ()  # labels, each with its action
+    condition: str = ""  # a formula in place of the column, whose labels are MET and NOT_MET
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it reads."""
+        return parse_formula(self.condition).columns if self.condition else [self.column]
+
+    def describe_rule(self) -> str:
+        if not self.condition:
+            return ""
+        actions = dict(self.mapped)
+        return (
+            f"{quote(actions[MET])} when {self.condition}, and otherwise {quote(actions[NOT_MET])}"
+        )
+
+    def renamed(self, old: str, new: str) -> "Today":
+        """Follow a column's new name."""
+        column = new if self.column == old else self.column
+        return Today(column, self.mapped, rename_column(self.condition, old, new))
+
+    def recorded(self, table: Table) -> Column:
+        """Return the column of today's labels."""
+        if not self.condition:
+            return table.column(self.column)
+        return evaluate_condition(self.condition, table)
 
     def actions(self, cases: Cases, rule: CostRule) -> Ints:
         """Each case's recorded action, or UNDECIDED if its cell is blank."""
-        column = cases.table.column(self.column)
+        column = self.recorded(cases.table)
         values = column.values[cases.rows]
         actions = np.full(len(cases.rows), UNDECIDED)
         for value in column.distinct_values():
@@ -47,6 +75,10 @@ class Today:
             return named
         outcome = find_class(label, table.outcomes)
         return outcome and table.actions[rule.right_actions[table.outcomes.index(outcome)]]
+
+
+def today_by_rule(condition: str, action: str, otherwise: str) -> Today:
+    return Today("", ((MET, action), (NOT_MET, otherwise)), condition)
 
 
 def labels_of_decisions(column: Column) -> list[str]:

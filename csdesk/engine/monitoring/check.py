@@ -278,10 +278,12 @@ def _scenario(
     tested, table = saved.card.evaluation.spending, cases.table
     today = saved.template.scenario.today if saved.template else None
     if today and not (
-        find_label(today.column, table.names)
+        table.has(*today.columns)
         and (today.actions(cases, saved.model.policy.rule) != UNDECIDED).any()
     ):
-        message = f"{quote(table.name)} has no decisions in {quote(today.column)} to compare with."
+        message = (
+            f"{quote(table.name)} has no decisions in {listing(today.columns)} to compare with."
+        )
         findings.append(Finding("today_absent", Severity.NOTE, message))
         today = None
     if tested is None:

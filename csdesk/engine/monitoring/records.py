@@ -11,12 +11,16 @@ from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import figure, listing, quote
-from csdesk.engine.data.roles import Role, is_named_as_identifier
-from csdesk.engine.data.tables.cells import Cells, rewrite
-from csdesk.engine.data.tables.labels import find_label, marks_a_gap
+from csdesk.engine.data.recipe.fitting import Extract
+from csdesk.engine.data.recipe.keys import comparable_keys
+from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
+from csdesk.engine.data.roles import Role
+from csdesk.engine.data.tables.cells import Cells
+from csdesk.engine.data.tables.labels import find_label, is_named_as_identifier
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.reading import read_table
-from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Made, Table
+from csdesk.engine.scoring.opening import CaseFiles, open_maker
 from csdesk.engine.storage.model_file import SavedModel
 
 _EXAMPLES = 3
@@ -33,8 +37,7 @@ _FAULTS = {
 class Sources:
     """The files of a check."""
 
-    cases: Path
-    reading: Reading = DETECT
+    files: CaseFiles
     outcomes: Path | None = None
     key: str | None = None  # by default the identifier that both files have
     outcomes_reading: Reading = DETECT
@@ -57,8 +60,25 @@ class Join:
 class Records:
     sources: Sources
     like: tuple[ColumnSpec, ...]  # the columns of the model that they were read for
-    table: Table
+    table: Table  # with all the columns that the recipe could make
     join: Join | None = None
+    recipe: Recipe = NO_RECIPE  # which made them
+
+    def for_training(self, recipe: Recipe) -> tuple[Extract, Recipe]:
+        """Return the cases and the part of a recipe with which a model can be trained on them.
+
+        They keep their summaries, since their outcomes may have been joined to those.
+        """
+        table = self.table.keeping(lambda column: column.made is not Made.BY_FORMULA)
+        made = [column.name for column in self.table.columns if column.made is Made.BY_FORMULA]
+        steps = tuple(step for step in recipe.steps if step.name in made)
+        if history := recipe.history:
+            summaries = tuple(each for each in history.summaries if table.has(each.name))
+            history = replace(history, summaries=summaries) if summaries else None
+        if history:  # the steps that it makes in its log stay, for the next cases
+            of_log = recipe.lineage(recipe.added_to_log(history))
+            steps = tuple(step for step in recipe.steps if step.name in (*made, *of_log))
+        return Extract(table), Recipe(steps, history, recipe.sources)
 
 
 def known_columns(saved: SavedModel) -> tuple[ColumnSpec, ...]:
@@ -69,26 +89,38 @@ def known_columns(saved: SavedModel) -> tuple[ColumnSpec, ...]:
         for each in earlier
         if saved.roles.get(each.name) not in (Role.IDENTIFIER, Role.IGNORED)
     )
-    return tuple({each.name: each for each in (*used, *saved.model.columns)}.values())
+    needed = *saved.model.predictor.recipe.specs, *saved.model.columns
+    return tuple({spec.name: spec for spec in (*used, *needed)}.values())
 
 
 def read_records(saved: SavedModel, sources: Sources, runner: Runner) -> Records:
-    like, model = known_columns(saved), saved.model
-    table = read_table(sources.cases, runner, like, sources.reading)
-    table.require([each.name for each in model.columns])
+    like, model, files = known_columns(saved), saved.model, sources.files
+    maker = open_maker(model, files, runner, with_outcomes=True)
+    table = maker.make_whole(read_table(files.cases, runner, [*like, *maker.specs], files.reading))
     if sources.outcomes is None:
-        return Records(sources, like, table)
+        return Records(sources, like, table, None, maker.recipe)
     outcomes = read_table(sources.outcomes, runner, like, sources.outcomes_reading)
-    outcomes.require([model.predictor.target])
     key = sources.key or _find_key(saved, table, outcomes)
-    wanted = model.predictor.target, *(each.column for each in model.costs.amounts)
-    return Records(sources, like, *join_outcomes(table, outcomes, key, wanted))
+    target, *origins = _outcome_columns(saved)
+    wanted = [target] if outcomes.has(target) else [name for name in origins if outcomes.has(name)]
+    outcomes.require(wanted or [target])
+    wanted += maker.recipe.lineage(amount.column for amount in model.costs.amounts)
+    inputs = table.keeping(lambda column: column.made is not Made.BY_FORMULA)
+    joined, join = join_outcomes(inputs, outcomes, key, wanted)
+    # What the second file gives is taken as it stands, even if a formula could make it.
+    steps = (
+        step.name
+        for step in maker.recipe.steps
+        if step.name not in wanted or not outcomes.has(step.name)
+    )
+    made = [name for name in steps if joined.has(*maker.recipe.origins(name))]
+    return Records(sources, like, maker.recipe.compute(joined, made), join, maker.recipe)
 
 
 def shared_columns(saved: SavedModel, table: Table, outcomes: Table) -> list[str]:
     """Those that could match the two files, identifiers first."""
     names = (name for name in table.names if find_label(name, outcomes.names))
-    others = [name for name in names if not find_label(name, [saved.model.predictor.target])]
+    others = [name for name in names if not find_label(name, _outcome_columns(saved))]
     return sorted(others, key=lambda name: not _is_identifier(saved, name))
 
 
@@ -96,7 +128,7 @@ def join_outcomes(
     table: Table, outcomes: Table, key: str, wanted: Sequence[str]
 ) -> tuple[Table, Join]:
     """The cases with the wanted columns of the second table, and with those that they lack."""
-    own, theirs = _keys(table.column(key).cells, outcomes.column(key).cells)
+    own, theirs = comparable_keys(table.column(key).cells, outcomes.column(key).cells)
     decisive = [outcomes.column(name) for name in wanted if find_label(name, outcomes.names)]
     given = pd.DataFrame({at: each.values for at, each in enumerate(decisive)}).assign(key=theirs)
     given = given[(theirs != "") & given[0].notna()].drop_duplicates()
@@ -129,6 +161,13 @@ def join_outcomes(
     return joined, Join(table.column(key).name, int((rows >= 0).sum()), *map(len, kinds.values()))
 
 
+def _outcome_columns(saved: SavedModel) -> list[str]:
+    """List the target, and the columns of a file that a rule makes it from."""
+    own = saved.model.predictor
+    known = [spec.name for spec in saved.model.columns]
+    return [own.target, *(name for name in own.recipe.origins(own.target) if name not in known)]
+
+
 def _describe(code: str, keys: Cells, table: Table, outcomes: Table) -> Finding:
     things, fault = _FAULTS[code]
     own, other = (table, outcomes) if things == "cases" else (outcomes, table)
@@ -155,15 +194,6 @@ def _find_key(saved: SavedModel, table: Table, outcomes: Table) -> str:
             f"{quote(outcomes.name)} (--key). {choices}"
         )
     return likely[0]
-
-
-def _keys(*columns: Cells) -> list[Cells]:
-    """Capitals, leading zeros and a final .0 count only if they tell two identifiers apart."""
-    exact = [each.str.strip().mask(marks_a_gap(each), "") for each in columns]
-    loose = [rewrite(each.str.lower(), r"^0*([0-9]+)([.,]0*)?$", r"\1") for each in exact]
-    is_safe = all(one.nunique() == other.nunique() for one, other in zip(exact, loose, strict=True))
-    is_needed = loose[0].isin(loose[1]).sum() > exact[0].isin(exact[1]).sum()
-    return loose if is_safe and is_needed else exact
 
 
 def _is_repeated(keys: Cells) -> Bools:

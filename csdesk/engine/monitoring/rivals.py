@@ -20,7 +20,7 @@ from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.columns import Clues, read_column
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import Column, Table
+from csdesk.engine.data.tables.table import Column, Made, Table
 from csdesk.engine.data.target import find_class
 from csdesk.engine.evaluation.assessment import Assessment, assess_adjusted
 from csdesk.engine.evaluation.baselines import Baseline, compare_with
@@ -156,7 +156,7 @@ def describe_rival(rival: Rival, unit: str) -> str:
 def disagreement_frame(rival: Rival, costs: CostTable) -> pd.DataFrame:
     """The cases that the two decide differently, with the user's own cells."""
     found, names = rival.disagreements, np.array(costs.actions)
-    table = rival.table.take(rival.rows[found])
+    table = rival.table.keeping(lambda column: not column.spec.part_of).take(rival.rows[found])
     added: dict[str, Any] = {
         "decision": as_cells(names[rival.ours[found]]),
         "other_decision": as_cells(names[rival.theirs[found]]),
@@ -254,13 +254,17 @@ def _open_rival(path: Path, ours: Policy, table: Table) -> tuple[Model, str]:
             f"{listing(costs.actions)}."
         )
     policy = replace(ours, population=model.policy.population, threshold=None)
-    return Model(
-        model.predictor, policy
+    return replace(
+        model, policy=policy
     ), f"{name} has other actions, so its chances were given this model's costs and limits."
 
 
 def _read_for(model: Model, table: Table, runner: Runner) -> Table:
-    """The table, with any column that the model reads in another way typed again."""
+    """The table, with any column that the model reads in another way typed again.
+
+    It gets that model's added columns in place of any others.
+    """
+    table = table.keeping(lambda column: column.made is not Made.BY_FORMULA)
     columns = {each.name: each for each in table.columns}
     for spec in model.columns:
         runner.stop_if_cancelled()
@@ -270,7 +274,7 @@ def _read_for(model: Model, table: Table, runner: Runner) -> Table:
             columns[own.name], _ = read_column(
                 own.name, own.cells, Clues(mark, spec, reading=table.reading)
             )
-    return replace(table, columns=tuple(columns.values()))
+    return model.prepare(replace(table, columns=tuple(columns.values())))
 
 
 def _renumbered(actions: Ints, model: Model, ours: Policy) -> Ints:

@@ -1,21 +1,27 @@
 """Carrying a model's roles over to another table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
-from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles, suggest_roles
+from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles
 from csdesk.engine.data.tables.labels import find_label
-from csdesk.engine.data.tables.table import Table
 from csdesk.engine.selection.spec import Template
 
-_UNUSED = Role.IGNORED, Role.IDENTIFIER
+_UNUSED = Role.IGNORED, Role.IDENTIFIER, Role.AFTERWARDS
 
 
 def roles_like(
-    like: Template, table: Table, given: Mapping[str, Role], ignored: Sequence[str]
+    like: Template,
+    data: DataChoices,
+    given: Mapping[str, Role],
+    ignored: Sequence[str],
+    added: Sequence[str] = (),
 ) -> tuple[Roles, list[Finding]]:
-    """The earlier roles under the given ones. A column that is new is not used unless given."""
+    """The earlier roles under the given ones. A new column is used only if given or added."""
+    table, suggested = data.table, data.roles
     taken = ONE_COLUMN_ONLY & set(given.values())
     earlier = {name: Role.IGNORED if role in taken else role for name, role in like.roles.items()}
     absent = (name for name in earlier if not find_label(name, table.names))
@@ -25,17 +31,18 @@ def roles_like(
             f"{quote(table.name)} lacks {listing(lacking)}, which the earlier model used. "
             "To train without a column, name it with --ignore."
         )
-    roles = suggest_roles(table)
     kept = {own: role for name, role in earlier.items() if (own := find_label(name, table.names))}
     kept |= given
     findings = []
-    if new := tuple(name for name in roles.columns(Role.FEATURE) if name not in kept):
+    if new := tuple(
+        name for name in suggested.columns(Role.FEATURE) if name not in (*kept, *added)
+    ):
         message = f"Not used, as the earlier model lacked them (--feature): {listing(new)}."
         findings.append(Finding("new_columns", Severity.NOTE, message, new))
-    if not like.is_whole:
-        message = (
-            "The earlier model is in format 1, which kept its settings only in its memo's words. "
-            "Options of reading and --today must be given again. Its project has them all."
-        )
-        findings.append(Finding("settings_from_memo", Severity.NOTE, message))
-    return Roles(roles.suggested, dict.fromkeys(new, Role.IGNORED) | kept), findings
+    chosen = dict.fromkeys(new, Role.IGNORED) | kept
+    is_same_target = Role.TARGET not in taken or all(
+        like.roles.get(name) is role for name, role in given.items() if role is Role.TARGET
+    )
+    # What was known for one outcome need not be for another.
+    known = (find_label(name, table.names) for name in like.known if is_same_target)
+    return replace(suggested, chosen=chosen, known=frozenset(filter(None, known))), findings

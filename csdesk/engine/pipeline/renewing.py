@@ -10,9 +10,8 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing
 from csdesk.engine.costs.sentences import GENERAL_RULE
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.dataset import start_choices
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import find_doubts
@@ -21,7 +20,6 @@ from csdesk.engine.evaluation.verdict import describe_policy
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.allocation.solve import find_cutoffs
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
-from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.monitoring.check import Check, usable_shaping
 from csdesk.engine.monitoring.diagnosis import cross_calibrate
@@ -62,7 +60,7 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
             ),
         )
     model, judged = (
-        Model(predictor, policy),
+        replace(saved.model, predictor=predictor, policy=policy),
         assess(unseen, replace(policy, batch=assessment.policy.batch)),
     )
     evaluation, table = summarise(judged, check.scenario), check.records.table
@@ -86,18 +84,14 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
 
 def retrain(check: Check, runner: Runner) -> SavedModel:
     """On the checked cases alone, some of which are set aside to test it."""
-    assessment, saved, table = (
-        check.require_outcomes("Retraining"),
-        check.saved,
-        check.records.table,
-    )
+    assessment, saved = check.require_outcomes("Retraining"), check.saved
     if (like := saved.template) is None:
         raise InputError(
             "This model does not say how its forest was grown, so it cannot be retrained."
         )
-    roles, _ = roles_like(
-        like, table, {}, [name for name in like.roles if not find_label(name, table.names)]
-    )
+    data = start_choices(*check.records.for_training(like.recipe))
+    table = data.table
+    roles, _ = roles_like(like, data, {}, [name for name in like.roles if not table.has(name)])
     plan = SplitPlan(like.test_share or SplitPlan.test_share, None, like.options.growing.seed)
     scenario = replace(
         like.scenario,
@@ -105,9 +99,16 @@ def retrain(check: Check, runner: Runner) -> SavedModel:
         today=check.scenario.today,
         baseline=check.scenario.baseline,
     )
-    data = DataChoices(table, roles, plan, usable_shaping(saved, table))
+    data = replace(data, roles=roles, plan=plan, shaping=usable_shaping(saved, table))
     run = wire(
-        Spec(data, like.costs and saved.model.costs, like.options, scenario, like.positive),
+        Spec(
+            data,
+            like.costs and saved.model.costs,
+            like.options,
+            scenario,
+            like.positive,
+            like.names,
+        ),
         Immediate(runner),
     )
     run.model.policy.require(run.assessment.choice)

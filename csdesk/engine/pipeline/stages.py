@@ -18,7 +18,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import CostReview, review_costs
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import DataChoices, Dataset, prepare_dataset
+from csdesk.engine.data.dataset import DataChoices, Dataset, prepare_choices
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.split_checks import SHARED_ROWS
@@ -101,7 +101,7 @@ def wire_inputs(spec: Spec, call: Call) -> tuple[Dataset, CostReview, CostRule]:
 
 
 def prepare(data: DataChoices, _: Runner) -> Dataset:
-    return prepare_dataset(data.table, data.roles, data.plan, data.shaping)
+    return prepare_choices(data)
 
 
 def review(
@@ -133,7 +133,7 @@ def conclude(
     options = replace(spec.options, collapse=collapse, directions=directions)
     policy = learn_threshold(scenario.policy(dataset, rule), fitted.validation)
     policy = learn_deciles(learn_cutoffs(policy, dataset, fitted, runner), dataset)
-    model = Model(fitted.predictor, policy)
+    model = Model(fitted.predictor, policy, dataset.train.table.given_names | spec.names)
     assessment = assess(fitted.reported_predictions, model.policy)
     is_unseen = all(each.code != SHARED_ROWS for each in dataset.findings)
     evaluation = replace(summarise(assessment, scenario), is_unseen=is_unseen)

@@ -7,7 +7,7 @@ from csdesk.engine.base.kernels import kernel
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.formula import no_data
+from csdesk.engine.data.recipe.formula import no_data
 from csdesk.engine.forest.flat import LEAF, Forest
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.walks import connected_splits, sum_at_nodes

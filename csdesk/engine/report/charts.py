@@ -11,6 +11,7 @@ import numpy as np
 
 from csdesk.engine.base.wording import amounts_like, figure
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.card import Curve
 from csdesk.engine.evaluation.summary import Spending
@@ -54,11 +55,11 @@ def baseline_bars(spending: Spending, costs: CostTable) -> list[Bar]:
     return sorted(starmap(bar, baselines.items()), key=lambda each: not each.is_main)
 
 
-def worth_bars(rises: Mapping[str, float], unit: str) -> list[Bar]:
+def worth_bars(rises: Mapping[str, float], unit: str, names: Names) -> list[Bar]:
     """What the columns are worth per case, with the decimals that suit the greatest."""
     rises = dict(islice(rises.items(), _MOST_COLUMNS))
     spell = amounts_like(list(rises.values())[:1], unit)
-    return [Bar(name, rise, spell(rise)) for name, rise in rises.items()]
+    return [Bar(names.column(name), rise, spell(rise)) for name, rise in rises.items()]
 
 
 def bar_chart(title: str, bars: Sequence[Bar]) -> Chart:

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from csdesk.engine.base.wording import quote
-from csdesk.engine.data.roles import Role, is_named_as_identifier
+from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.cells import as_cells
-from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.labels import find_label, is_named_as_identifier
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.gains import expected_gains
 from csdesk.engine.model.model import Model
@@ -28,12 +29,13 @@ def find_identifiers(model: Model, table: Table, roles: Mapping[str, Role]) -> l
     """The columns that say who a case is, by their roles in training or else by their names."""
     used = [each.name for each in model.columns]
     known = [name for name, role in roles.items() if role in (Role.IDENTIFIER, Role.GROUP)]
-    unused = [name for name in table.names if not find_label(name, used)]
+    in_file = (column.name for column in table.shown_columns)
+    unused = [name for name in in_file if not find_label(name, used)]
     by_role = [name for name in unused if find_label(name, known)]
     return by_role or [name for name in unused if is_named_as_identifier(name)][:1]
 
 
-def decision_columns(decided: Decided, default: int | None) -> list[ListColumn]:
+def decision_columns(decided: Decided, default: int | None, names: Names) -> list[ListColumn]:
     """What a list says about each case. It has gains if it has a default action."""
     decisions, rule = decided.decisions, decided.decisions.rule
     costs, unit = rule.table, rule.table.unit
@@ -61,7 +63,10 @@ def decision_columns(decided: Decided, default: int | None) -> list[ListColumn]:
     )
     for amount, values in decisions.estimates.items():
         name = name_estimate(amount, costs)
-        columns.append(ListColumn(name, name.replace("expected_", "Estimated ", 1), values, ""))
+        title = name.replace(
+            f"expected_{amount.column}", f"Estimated {names.column(amount.column)}", 1
+        )
+        columns.append(ListColumn(name, title, values, ""))
     columns += (
         ListColumn(f"cost_{name}", "", decisions.expected_costs[:, at], unit)
         for at, name in enumerate(costs.actions)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,10 @@ class Cover:
 
 
 def default_cover(model: Model, card: ModelCard) -> Cover:
-    spending, title = card.evaluation.spending, f"Decision memo: {model.predictor.target}"
+    spending, title = (
+        card.evaluation.spending,
+        f"Decision memo: {model.names.column(model.predictor.target)}",
+    )
     if spending is None:
         return Cover(title, request="Do not adopt the rule below until it has been measured.")
     baseline = verdict.name_baseline(spending)
@@ -85,6 +89,7 @@ def _render(name: str, model: Model, card: ModelCard, **more: Any) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(RESOURCES / "memo"),
         autoescape=True,
+        finalize=partial(_in_words, model),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -93,7 +98,7 @@ def _render(name: str, model: Model, card: ModelCard, **more: Any) -> str:
         environment.filters[spell.__name__] = spell
     return environment.get_template(name).render(
         model=model,
-        card=card,
+        card=replace(card, groupings=fairness.named_groupings(card.groupings, model.names)),
         costs=model.costs,
         evaluation=card.evaluation,
         spending=card.evaluation.spending,
@@ -109,6 +114,11 @@ def _render(name: str, model: Model, card: ModelCard, **more: Any) -> str:
         as_typed=as_typed,
         **more,
     )
+
+
+def _in_words(model: Model, value: object) -> object:
+    """Put the analyst's names into each text, before it is escaped."""
+    return model.in_words(value) if type(value) is str else value
 
 
 def _saving_chart(spending: Spending, costs: CostTable) -> Chart:
@@ -158,11 +168,11 @@ def _evidence(model: Model, card: ModelCard) -> Iterator[tuple[Chart, str]]:
         yield line_chart("Whether the chances can be trusted", curves, *axes), ""
     for fit in card.amounts:
         means = *fit.estimated_by_band, *fit.real_by_band
-        ends, name = (min(means), max(means)), quote(fit.amount.column)
+        ends, name = (min(means), max(means)), quote(model.names.column(fit.amount.column))
         bands = Curve("similar cases", fit.estimated_by_band, fit.real_by_band)
         curves = [bands, Curve("as estimated", ends, ends)]
         chart = line_chart(f"Estimated against real {name}", curves, "Estimated", "Real")
         yield chart, describe_fit(fit, card.evaluation.source.in_words)
     if card.worth:
-        bars = worth_bars(card.worth, costs.unit)
+        bars = worth_bars(card.worth, costs.unit, model.names)
         yield bar_chart("What each case would cost more if a column were scrambled", bars), ""

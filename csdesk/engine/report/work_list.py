@@ -21,7 +21,8 @@ from csdesk.engine.costs.sentences import GENERAL_RULE
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.cells import Cells, as_cells, matches
 from csdesk.engine.data.tables.labels import find_label
-from csdesk.engine.data.tables.options import ColumnType, Reading
+from csdesk.engine.data.tables.names import NO_NAMES
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.sorting import sort_pieces
 from csdesk.engine.data.tables.table import Column
 from csdesk.engine.data.tables.workbook_writing import SheetStyle, Summary
@@ -35,6 +36,7 @@ from csdesk.engine.report.list_columns import ListColumn, decision_columns, find
 from csdesk.engine.scoring.batch import Decided
 from csdesk.engine.scoring.columns import input_names
 from csdesk.engine.scoring.files import ScoredFile, decide_file, describe_output
+from csdesk.engine.scoring.opening import CaseFiles
 
 _ROWS_AT_ONCE = 50_000
 
@@ -51,11 +53,11 @@ class WorkList:
     for_people: bool = False  # then it has titles, rounded figures and no columns for programs
 
     def write_file(
-        self, source: Path, output: Path, reasons: int, reading: Reading, runner: Runner
+        self, files: CaseFiles, output: Path, reasons: int, runner: Runner
     ) -> ScoredFile:
         """List every row of a file, however large."""
-        check_output(output, [source])
-        batch, pieces = decide_file(self.model, source, runner, reading, reasons)
+        check_output(output, files.paths)
+        batch, pieces = decide_file(self.model, files, runner, reasons)
         first, default = next(pieces), self.default
         layout, pieces = _Layout(self, first, output, keeps_flags=True), chain([first], pieces)
         del first  # so that it goes once it is written
@@ -64,7 +66,7 @@ class WorkList:
         else:
             keyed = ((layout.frame(each), ranking_keys(each.decisions, default)) for each in pieces)
             frames = sort_pieces(keyed, runner)
-        layout.write(frames, source.name, lambda: (batch.rows, batch.findings()), runner)
+        layout.write(frames, files.cases.name, lambda: (batch.rows, batch.findings()), runner)
         return describe_output(batch, output)
 
     def write_rows(
@@ -96,7 +98,7 @@ class _Layout:
         table = first.table
         self._identifiers = find_identifiers(work.model, table, work.roles)
         wanted = (
-            table.names
+            [column.name for column in table.shown_columns]
             if work.inputs is None
             else [table.column(each).name for each in work.inputs]
         )
@@ -105,7 +107,9 @@ class _Layout:
         added = self._added(first)
         self._rank, self._row = ("Rank", "Row") if work.for_people else ("rank", "")
         taken = [*added, *[self._rank] * (work.default is not None), self._row]
-        self._inputs = dict(zip(inputs, input_names(inputs, taken), strict=True))
+        self._names = work.model.names.distinct_among(inputs) if work.for_people else NO_NAMES
+        titles = input_names(list(map(self._names.column, inputs)), taken)
+        self._inputs = dict(zip(inputs, titles, strict=True))
         self._decision, self._gain = list(added)[:2]
         self._units = {name: each.unit for name, each in added.items() if each.unit is not None}
         self._framed = 0
@@ -137,7 +141,9 @@ class _Layout:
         write_table(self._numbered(frames), self._output, runner, style, self._work.for_people)
 
     def _added(self, decided: Decided) -> dict[str, ListColumn]:
-        columns = decision_columns(decided, self._work.default)[: None if self._keeps_flags else -1]
+        columns = decision_columns(decided, self._work.default, self._work.model.names)[
+            : None if self._keeps_flags else -1
+        ]
         named = ((each.title if self._work.for_people else each.name, each) for each in columns)
         return {name: each for name, each in named if name}
 
@@ -153,7 +159,12 @@ class _Layout:
 
     def _cells(self, column: Column) -> Cells:
         """In a workbook, the numbers that the model reads are numbers however they were typed."""
-        used = [each.name for each in self._work.model.columns if each.type is ColumnType.NUMBER]
+        if self._names.codes_of(column.name):
+            return column.named_cells(self._names)
+        model = self._work.model
+        used = [
+            spec.name for spec in (*model.columns, *model.used) if spec.type is ColumnType.NUMBER
+        ]
         if not (self._is_workbook and find_label(column.name, used)):
             return column.cells
         stays = np.isnan(column.values) | matches(column.cells, "%")
@@ -177,8 +188,10 @@ class _Layout:
         figures = pd.concat([totals.rename({"": "(undecided)"}), totals.sum().to_frame("In all").T])
         part = f"{figure(listed)} of the " * (listed < rows)
         made = f"{part}{count(rows, 'case')} of {quote(source)}, decided on {date.today()}."
-        notes = [("Cases", made), *_notes(self._work, findings)]
-        title = f"Work list for {self._work.model.predictor.target}"
+        model = self._work.model
+        notes = [("Cases", made)]
+        notes += ((topic, model.in_words(text)) for topic, text in _notes(self._work, findings))
+        title = f"Work list for {model.names.column(model.predictor.target)}"
         return Summary(title, figures.reset_index(names="Decision"), notes)
 
 

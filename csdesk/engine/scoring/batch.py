@@ -1,7 +1,7 @@
 """Deciding a batch of new cases, whole or in pieces, and what there is to say about it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +36,15 @@ class Batch:
     Limits span the batch, so with limits and several pieces it needs the choice for them all.
     """
 
-    def __init__(self, model: Model, reasons: int = 0, choice: Choice | None = None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        reasons: int = 0,
+        choice: Choice | None = None,
+        notes: Sequence[Finding] = (),
+    ) -> None:
+        """The `notes` about the cases' history may be filled in until the last piece has come."""
+        self._notes = notes
         self._model, self._reasons, self._choice = model, reasons, choice
         self.rows = 0
         self._undecided = 0
@@ -62,6 +70,7 @@ class Batch:
 
     def findings(self) -> Iterator[Finding]:
         yield from self._findings
+        yield from self._notes
         policy = self._model.policy
         if policy.limits:
             changed = count(self._flagged[LIMITED], "decision")

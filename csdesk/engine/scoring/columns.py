@@ -4,7 +4,7 @@ import pandas as pd
 
 from csdesk.engine.base.arrays import Bools
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formula import Amount
+from csdesk.engine.data.recipe.formula import Amount
 from csdesk.engine.data.tables.cells import Cells
 from csdesk.engine.data.tables.labels import unique_name
 from csdesk.engine.data.tables.table import Table
@@ -22,8 +22,9 @@ def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
         **{name_estimate(each, costs): values for each, values in decisions.estimates.items()},
         "flags": join_flags(decisions.flags, table.rows),
     }
-    names = input_names(table.names, list(added))
-    own = {name: column.cells for name, column in zip(names, table.columns, strict=True)}
+    columns = table.shown_columns
+    names = input_names([column.name for column in columns], list(added))
+    own = {name: column.cells for name, column in zip(names, columns, strict=True)}
     return pd.DataFrame(own | added)
 
 

@@ -16,7 +16,7 @@ from csdesk.engine.base.arrays import Floats, Indices, Ints
 from csdesk.engine.base.kernels import kernel, unsigned
 from csdesk.engine.costs.amounts import with_estimates
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.data.formula import Values, Variable, key_of
+from csdesk.engine.data.recipe.formula import Values, Variable, key_of
 from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
@@ -43,7 +43,7 @@ def find_pushes(
     policy, forest = model.policy, model.predictor.forest
     actions, chances = decisions.actions[rows], decisions.probabilities[rows]
     estimates = {amount: each[rows] for amount, each in decisions.estimates.items()}
-    values = with_estimates(lambda name: table.numbers(name)[rows], estimates)
+    values = with_estimates(model.costs.reader(table, rows), estimates)
 
     shares = forest.class_weights[forest.tree_starts[:-1]].sum(axis=0, keepdims=True)
     usual = policy.adjust(shares / shares.sum())
@@ -53,10 +53,8 @@ def find_pushes(
     for other in (of_usual_case, unlimited):
         rivals = np.where(other != actions, other, rivals)
 
-    subjects: list[Variable] = [*dict.fromkeys(each.name for each in model.columns), *estimates]
-    places = np.array(
-        [subjects.index(each.spec.name) for each in model.predictor.features], np.int32
-    )
+    subjects: list[Variable] = [*model.subjects, *estimates]
+    places = np.array([subjects.index(each.column) for each in model.predictor.features], np.int32)
     sizes = np.zeros((len(actions), len(subjects)))
     stakes = _stakes(policy, values, actions, rivals)
     scores, worth = _worth_of_scores(model, (chances + usual) / 2, stakes)

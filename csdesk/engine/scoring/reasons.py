@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.base.wording import decimal_mark
-from csdesk.engine.data.formula import Amount, Variable
+from csdesk.engine.data.recipe.formula import Amount, Variable
 from csdesk.engine.data.tables.cells import Cells, arrow, as_cells
 from csdesk.engine.data.tables.dates import iso_date
 from csdesk.engine.data.tables.options import ColumnType
@@ -82,15 +82,19 @@ def state_values(
     """An Arrow array that says what a column or an estimated amount is in each of these rows."""
     if isinstance(subject, Amount):
         values = decisions.estimates[subject][rows]
-        opening, words = f"{subject.column} is expected to be ", _spell_numbers(values, 3)
+        opening, words = (
+            f"{model.names.column(subject.column)} is expected to be ",
+            _spell_numbers(values, 3),
+        )
     else:
         own = Table("", (table.column(subject),)).take(rows)
         values, opening, words = (
             own.columns[0].values,
-            f"{subject} is ",
+            f"{model.names.column(subject)} is ",
             _spell_cells(model, subject, own),
         )
-    deciles = np.array(deciles_of(model, subject))
+    are_codes = isinstance(subject, str) and model.names.codes_of(subject)
+    deciles = np.array(() if are_codes else deciles_of(model, subject))
     above, below = (
         compare(deciles, values[:, None]).sum(axis=1) for compare in (np.greater, np.less)
     )
@@ -104,14 +108,18 @@ def _spell_cells(model: Model, name: str, table: Table) -> Any:
     column = table.column(name)
     typed = pc.utf8_trim_whitespace(arrow(column.cells).combine_chunks())
     if column.type is ColumnType.NUMBER:  # a share keeps its sign, and so its scale
-        return pc.if_else(pc.ends_with(typed, "%"), typed, _spell_numbers(column.values, 4))
+        words = pc.if_else(pc.ends_with(typed, "%"), typed, _spell_numbers(column.values, 4))
+        for code, code_name in model.names.codes_of(name).items():
+            words = pc.if_else(column.values == column.value_of(code), _text(code_name), words)
+        return words
     if column.type is ColumnType.DATE:
         return _texts(
             [None if np.isnan(each) else iso_date(each) for each in column.values.tolist()]
         )
     feature = next(each for each in model.predictor.features if each.spec.name == name)
     codes, is_unseen = feature.encode(table)
-    known = _texts(feature.levels).take(pa.array(codes, from_pandas=True).cast(pa.int64()))
+    levels = [model.names.code(name, level) for level in feature.levels]
+    known = _texts(levels).take(pa.array(codes, from_pandas=True).cast(pa.int64()))
     new = pc.binary_join_element_wise(typed, _text("which is new"), _text(", "))
     return pc.if_else(is_unseen, new, known)
 

@@ -69,5 +69,11 @@ def fit(
 def make_predictor(dataset: Dataset, forest: Forest, calibration: Calibration) -> Predictor:
     names = dataset.target, dataset.classes, dataset.features
     return Predictor(
-        *names, forest, calibration, dataset.profiles, len(dataset.train.rows), dataset.shaping
+        *names,
+        forest,
+        calibration,
+        dataset.profiles,
+        len(dataset.train.rows),
+        dataset.shaping,
+        dataset.recipe,
     )

@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.model.scenario import Scenario
@@ -22,6 +24,7 @@ class Spec:
     options: Options
     scenario: Scenario
     positive: str | None = None  # the class that the rule's sentence speaks of
+    names: Names = NO_NAMES  # beside those that the file gives
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,20 @@ class Template:
     options: Options = field(default_factory=Options)
     scenario: Scenario = field(default_factory=Scenario)
     positive: str | None = None
-    is_whole: bool = True  # false if it was pieced together from a format 1 model's memo
     shaping: Shaping = UNSHAPED
+    recipe: Recipe = NO_RECIPE
+    known: frozenset[str] = frozenset()  # the columns that were said to be known when deciding
+    names: Names = NO_NAMES
 
 
 def template_of(spec: Spec) -> Template:
     table, roles, plan = spec.data.table, spec.data.roles, spec.data.plan
     is_default = spec.costs and spec.costs == every_error_costs_one(spec.costs.outcomes)
     return Template(
-        tuple(table.specs),
-        {name: roles[name] for name in table.names},
+        tuple(
+            {each.name: each for each in (*table.specs, *spec.data.extract.table.specs)}.values()
+        ),
+        {name: roles[name] for name in roles.suggested},
         table.reading,
         0.0 if plan.test_table else plan.test_share,
         plan.test_table.name if plan.test_table else None,
@@ -54,5 +61,8 @@ def template_of(spec: Spec) -> Template:
         spec.options,
         spec.scenario,
         spec.positive,
-        shaping=spec.data.shaping,
+        spec.data.shaping,
+        roles.recipe,
+        roles.known,
+        spec.names,
     )

@@ -11,7 +11,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.dataset import Cases, Dataset
-from csdesk.engine.data.formula import no_data
+from csdesk.engine.data.recipe.formula import no_data
 from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.baselines import baseline_actions, choose_baseline
 from csdesk.engine.evaluation.intervals import Z

@@ -10,18 +10,20 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.data.dataset import DataChoices, Layout
-from csdesk.engine.data.encoding import DatePart, Feature
+from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.recipe.formula import spell_column
+from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import Column
+from csdesk.engine.data.tables.table import Column, ColumnSpec
 from csdesk.engine.storage.archive import as_member
 from csdesk.engine.storage.validation import require
 
 _CYCLES = {
-    "weekday, 0 is Monday": (1, 3, 7),
-    "day of the year": (1, 0, 365.25),
-    "hour": (24, 1e-6, 24),
+    ("weekday", "weekday, 0 is Monday"): (1, 3, 7),
+    ("season", "day of the year"): (1, 0, 365.25),
+    ("hour", "hour"): (24, 1e-6, 24),
 }
 
 
@@ -37,9 +39,16 @@ def first_layout(data: DataChoices, checksum: int) -> Layout:
         method, is_test = _split(data, rows, ranks[rows].astype(np.int64))
     train = rows[~is_test]
     require(zlib.crc32(as_member(train, "<i8")) == checksum, "its forest was grown on other rows")
-    columns = map(table.column, roles.columns(Role.FEATURE))
-    features = tuple(each for column in columns for each in _features(column, train))
-    return Layout(classes, features, method, train, rows[is_test])
+    features: list[Feature] = []
+    parts: list[Computed] = []
+    for column in map(table.column, roles.columns(Role.FEATURE)):
+        features.append(_feature(column, train))
+        for part in _parts(column, train):
+            parts.append(part)
+            features.append(
+                Feature(ColumnSpec(part.name, ColumnType.NUMBER, ".", part_of=column.name))
+            )
+    return Layout(classes, tuple(features), method, train, rows[is_test], tuple(parts))
 
 
 def _ranked(column: Column) -> tuple[Floats, tuple[str, ...]]:
@@ -73,16 +82,20 @@ def _split(data: DataChoices, rows: Ints, codes: Ints) -> tuple[SplitMethod, Boo
     return method, keys > distinct[np.abs(above - share * len(keys)).argmin()]
 
 
-def _features(column: Column, rows: Ints) -> Iterator[Feature]:
+def _feature(column: Column, rows: Ints) -> Feature:
     levels: tuple[str, ...] = ()
     if column.type is ColumnType.CATEGORY:
         ranks, labels = _ranked(column)
         counts = np.bincount(ranks[rows][~np.isnan(ranks[rows])].astype(np.int64))
         commonest = np.sort(np.argsort(-counts, kind="stable")[:10_000])
         levels = tuple(labels[at] for at in commonest if counts[at])
-    yield Feature(column.spec, levels)
+    return Feature(column.spec, levels)
+
+
+def _parts(column: Column, rows: Ints) -> Iterator[Computed]:
     if column.type is ColumnType.DATE and len(days := np.unique(column.values[rows])[:-1]):
-        for part, (scale, shift, period) in _CYCLES.items():
+        for (function, words), (scale, shift, period) in _CYCLES.items():
             varies = np.ptp(np.floor(days * scale + shift) % period) >= 1
             if varies and np.ptp(days) * scale > 1.5 * period:
-                yield Feature(column.spec, (), DatePart(part))
+                formula = f"{function}({spell_column(column.name)})"
+                yield Computed(f"{column.name} ({words})", formula, column.name)

@@ -5,7 +5,6 @@ document. It works on plain dictionaries, so no change to the working classes ca
 """
 
 import json
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -15,10 +14,10 @@ Migration = Callable[[Document, dict[str, Any]], Document]
 
 _TIE_RULES = "right_actions", "class_priority", "action_priority"
 _FAMILIES = {"path": "path", "averaged": "pruned", "compact": "compact"}
-_PICKS = {"auto": "recommended", "global": "best", "none": "full"}
+_DATE_PARTS = {"weekday, 0 is Monday": "weekday", "day of the year": "season", "hour": "hour"}
 
 
-def _model_1_to_2(old: Document, members: dict[str, Any]) -> Document:
+def _model_1_to_2(old: Document, _: dict[str, Any]) -> Document:
     classes, features, dossier = old["costs"]["outcomes"], old["features"], old["dossier"]
     predictor = _part(old, "target", "calibration", "training_rows") | {
         "forest": {"smoothing": old["smoothing"], "is_refitted": old["refitted"]},
@@ -29,67 +28,8 @@ def _model_1_to_2(old: Document, members: dict[str, Any]) -> Document:
     }
     rule = _part(old, *_TIE_RULES) | {"table": old["costs"]}
     policy = _part(old, "population", "limit") | {"rule": rule, "columns": old["cost_columns"]}
-    card, template = _part(old, "evaluation", "unpruned_leaves") | (dossier or {}), None
-    with suppress(LookupError, TypeError, ValueError):  # it has no memo, or an unreadable one
-        template = _template_from_memo(old, _leaves(members))
-    return {"predictor": predictor, "policy": policy, "card": card, "template": template}
-
-
-def _template_from_memo(old: Document, leaves: int) -> Document:
-    """The template, as far as the memo's words give it. Format 1 has it nowhere else."""
-    facts, tested, population = old["dossier"]["facts"], old["evaluation"], old["population"]
-    roles: Document = {}
-    for role in ("identifier", "ignored", "target", "group", "time", "weight"):
-        if names := facts.get(f"Role: {role}"):
-            is_list = role in ("identifier", "ignored")
-            roles |= dict.fromkeys(names.split(", ") if is_list else [names], role)
-    test_file = facts.get("Test file", "").rpartition(", ")[0] or None
-    test_rows = tested["rows"] if tested["source"] == "test" and not test_file else 0
-    rates = zip(old["costs"]["outcomes"], population["real"] if population else (), strict=False)
-    base_rates = [(name, rate) for name, rate in rates if rate]
-    return {
-        "columns": [*old["features"], *old["cost_columns"]],
-        "roles": roles | {each["name"]: "feature" for each in old["features"]},
-        "reading": {},
-        "test_share": _round_share(test_rows, test_rows + old["training_rows"]),
-        "test_file": test_file,
-        "costs": old["costs"],
-        "options": _options_from_memo(facts, leaves, old["smoothing"] > 0),
-        "scenario": {"base_rates": base_rates, "limit": old["limit"], "today": None},
-        "positive": None,
-        "is_whole": False,
-    }
-
-
-def _round_share(part: int, whole: int) -> float:
-    """The roundest share that comes to about this part."""
-    shares = (round(part / whole * steps) / steps for steps in (20, 100))
-    return next((each for each in shares if abs(each * whole - part) < 1), round(part / whole, 2))
-
-
-def _options_from_memo(facts: dict[str, str], leaves: int, smoothed: bool) -> Document:
-    text, _, weights = facts["Options of growing"].partition(", class weights ")
-    phrases = f"{text}, {facts['Options of pruning']}".split(", ")
-    said = dict(each.rsplit(" ", 1) for each in phrases)
-    counts = "trees", "features per split", "max depth", "min leaf", "max leaves"
-    numbers = {name.replace(" ", "_"): int(said.get(name, 0)) or None for name in counts}
-    pairs = re.findall(r"(.+?)=([\d.,e+-]+)(?: and |$)", weights)
-    growing = _part(said, "criterion", "kind", "engine") | numbers | {"seed": int(facts["Seed"])}
-    growing["sample_share"] = float(said["sample share"].replace(",", "."))
-    growing["class_weights"] = [(name, float(each.replace(",", "."))) for name, each in pairs]
-    pick: object = "one_se" if "one se" in said else _PICKS.get(said["prune"], said["prune"])
-    if pick == "recommended" and (said["kind"] == "tree" or said["loss"] != "brier"):
-        pick = "best"
-    if numbers["max_leaves"] == leaves and pick in ("best", "compact"):  # a size picked by hand
-        pick = {"family": "path" if pick == "best" else "compact", "leaves": leaves}
-    return _part(said, "risk", "loss", "calibrate") | {
-        "growing": growing,
-        "pick": pick,
-        "max_leaves": numbers["max_leaves"],
-        "max_bytes": None,
-        "smoothing": smoothed or (False if said["kind"] == "tree" else None),
-        "collapse": "collapse" in said,
-    }
+    card = _part(old, "evaluation", "unpruned_leaves") | (dossier or {})
+    return {"predictor": predictor, "policy": policy, "card": card, "template": None}
 
 
 def _project_1_to_2(old: Document, members: dict[str, Any]) -> Document:
@@ -170,6 +110,49 @@ def _scenario_2_to_3(old: Document) -> Document:
     return old | {"limits": [old["limit"]] if old["limit"] else [], "today": today}
 
 
+def _model_3_to_4(old: Document, _: dict[str, Any]) -> Document:
+    policy = old["policy"]
+    # “blank” became a word of formulas, except where a table knows that it is a column.
+    named_blank = (each for each in policy["columns"] if each["name"].strip().lower() == "blank")
+    policy["rule"]["table"]["sources"] = [{"spec": spec, "levels": []} for spec in named_blank]
+    return old | {"predictor": _predictor_3_to_4(old["predictor"])}
+
+
+def _project_3_to_4(old: Document, _: dict[str, Any]) -> Document:
+    results = old["results"]
+    with suppress(LookupError, TypeError, AttributeError):  # the reader reports them as unusable
+        if not isinstance(layout := results["layout"], int):
+            layout["features"], recipe = _parts_as_steps(layout["features"])
+            layout["parts"] = recipe["steps"]
+        if fitted := results.get("fitted"):
+            fitted["predictor"] = _predictor_3_to_4(fitted["predictor"])
+    return old
+
+
+def _predictor_3_to_4(old: Document) -> Document:
+    features, recipe = _parts_as_steps(old["features"])
+    return old | {"features": features, "recipe": recipe}
+
+
+def _parts_as_steps(old_features: list[Document]) -> tuple[list[Document], Document]:
+    """Turn each part of a date into a column of its own, and return the recipe that makes those."""
+    features, steps, dates = [], [], {}
+    taken = {feature["spec"]["name"] for feature in old_features}
+    for feature in old_features:
+        if not (part := feature["part"]):
+            features.append(feature)
+            continue
+        date = feature["spec"]["name"]
+        name = f"{date} ({part})"
+        name += "_2" * (name in taken)
+        spec = {"name": name, "type": "number", "notation": ".", "missing": [], "part_of": date}
+        features.append({"spec": spec, "levels": []})
+        formula = f"{_DATE_PARTS[part]}([{date.replace(']', ']]')}])"
+        steps.append({"name": name, "formula": formula, "part_of": date})
+        dates[date] = feature
+    return features, {"steps": steps, "sources": list(dates.values())}
+
+
 def _leaves(members: dict[str, Any]) -> int:
     nodes, trees = len(members["forest/feature"]) // 4, len(members["forest/tree_starts"]) // 4 - 1
     return (nodes + trees) // 2
@@ -181,6 +164,6 @@ def _part(document: Document, *keys: str) -> Document:
 
 # The first of each migrates from version 1, so the current version is one more than their number.
 MIGRATIONS: dict[str, list[Migration]] = {
-    "model": [_model_1_to_2, _model_2_to_3],
-    "project": [_project_1_to_2, _project_2_to_3],
+    "model": [_model_1_to_2, _model_2_to_3, _model_3_to_4],
+    "project": [_project_1_to_2, _project_2_to_3, _project_3_to_4],
 }

@@ -12,9 +12,11 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Feature
-from csdesk.engine.data.formula import Amount
+from csdesk.engine.data.recipe.formula import Amount
+from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.shaping import Shaping
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.flat import Forest, Splits
@@ -38,7 +40,13 @@ from csdesk.engine.storage.archive import (
     unpack_document,
     write_archive,
 )
-from csdesk.engine.storage.validation import check_card, check_forest, check_policy, check_predictor
+from csdesk.engine.storage.validation import (
+    check_card,
+    check_forest,
+    check_policy,
+    check_predictor,
+    check_recipe,
+)
 
 MODEL_SUFFIX = ".csmodel"
 SCORED = schema.Forest(smoothing=0.0, is_refitted=True)  # one whose leaves add up
@@ -126,7 +134,9 @@ def unpack_model(entry: schema.Model, members: Members) -> Model:
         stored.spans,
     )
     check_policy(policy, predictor.classes)
-    return Model(predictor, policy)
+    model = Model(predictor, policy, convert(entry.names, Names))
+    check_recipe(model)
+    return model
 
 
 def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
@@ -141,6 +151,7 @@ def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
         convert(entry.profiles, tuple[Profile, ...]),
         entry.training_rows,
         convert(entry.shaping, Shaping),
+        convert(entry.recipe, Recipe),
     )
     predictor = Predictor(entry.target, entry.classes, features, forest, calibration, *rows)
     check_predictor(predictor)

@@ -13,12 +13,14 @@ from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.amounts import adopt_amount
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.recipe.fitting import Extract, make_table
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.cells import arrow, as_cells
 from csdesk.engine.data.tables.columns import Clues, read_column
 from csdesk.engine.data.tables.formats.source import Pasted
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 from csdesk.engine.model.scenario import Scenario
@@ -53,14 +55,17 @@ class Project:
     curves: tuple[str, ...] = ()  # the rows for which the Prune step draws further curves
     results: Results | None = None
     earlier_paths: tuple[EarlierPath, ...] = ()
+    names: Names = NO_NAMES
 
 
 def save_project(project: Project, saved: SavedModel | None, path: Path, runner: Runner) -> None:
     """Write a project. With its model, the file serves as a model file too."""
     data, plan = project.data, project.data.plan
+    raw, log = data.extract.table, data.extract.history
     members = pack_model(saved.model, saved.card, saved.template) if saved else {}
     entry = vars(project) | {
-        "table": _pack_table(data.table, "table", members),
+        "table": _pack_table(raw, "table", members),
+        "history_table": log and _pack_table(log, "history_table", members),
         "test_table": plan.test_table and _pack_table(plan.test_table, "test_table", members),
         "roles": data.roles,
         "shaping": data.shaping,
@@ -76,20 +81,29 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
     members = read_archive(path, runner)
     entry = unpack_document("project", schema.Project, members, path.name)
     with reporting_damage(path.name):
-        table, second = _unpack_table(entry.table, members, "table", runner), None
-        if entry.test_table:
-            second = _unpack_table(entry.test_table, members, "test_table", runner)
-        roles = convert(entry.roles, Roles)
+        raw = _unpack_table(entry.table, members, "table", runner)
+        log, second = (
+            _unpack_table(stored, members, folder, runner) if stored else None
+            for folder, stored in (
+                ("history_table", entry.history_table),
+                ("test_table", entry.test_table),
+            )
+        )
+        roles, extract = convert(entry.roles, Roles), Extract(raw, log)
+        table, recipe = make_table(roles.recipe, extract)
+        roles = replace(roles, recipe=recipe)
         fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
         require(fit, "its roles do not fit its table")
         plan = SplitPlan(entry.test_share, second, entry.split_seed)
+        shaping = convert(entry.shaping, Shaping)
         project = Project(
-            DataChoices(table, roles, plan, convert(entry.shaping, Shaping)),
+            DataChoices(table, roles, plan, shaping, None if table is raw else extract),
             convert(entry.costs, tuple[tuple[str, CostTable], ...]),
             convert(entry.scenarios, dict[str, Scenario]),
             convert(entry.options, Options),
             entry.curves,
             earlier_paths=convert(entry.earlier_paths, tuple[EarlierPath, ...]),
+            names=convert(entry.names, Names),
         )
     if entry.results is None:
         return project, []
@@ -116,12 +130,15 @@ def load_template(path: Path) -> Template:
     if "project.json" not in members:
         if template := unpack_saved_model(members, path.name).template:
             return template
-        raise InputError(f"{quote(path.name)} does not say how its forest was grown.")
+        raise InputError(
+            f"{quote(path.name)} does not say how its forest was grown. Use the project that "
+            "it came from, or give the options again."
+        )
     entry = unpack_document("project", schema.Project, members, path.name)
     used = None
     with suppress(InputError):  # it has no model, or none that can be used
         used = unpack_saved_model(members, path.name)
-    if used and used.template and used.template.is_whole:
+    if used and used.template:
         return used.template
     roles = entry.roles.suggested | entry.roles.chosen
     target = next((name for name, role in roles.items() if role == "target"), "")
@@ -134,6 +151,9 @@ def load_template(path: Path) -> Template:
         "costs": used.model.costs if used else dict(entry.costs).get(target),
         "options": entry.options,
         "shaping": entry.shaping,
+        "recipe": entry.roles.recipe,
+        "known": entry.roles.known,
+        "names": entry.names,
         "scenario": entry.scenarios.get(target, Scenario()),
     }
     with reporting_damage(path.name):
@@ -190,4 +210,5 @@ def _unpack_table(entry: schema.Table, members: Members, folder: str, runner: Ru
         for each in entry.findings
     )
     detected = convert(entry.detected, Reading)
-    return Table(entry.name, columns, findings, origin, reading, detected, entry.sheets)
+    names = convert(entry.given_names, Names)
+    return Table(entry.name, columns, findings, origin, reading, detected, entry.sheets, (), names)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.dataset import Cases, DataChoices, Dataset, Layout, prepare_dataset
+from csdesk.engine.data.dataset import Cases, DataChoices, Dataset, Layout, prepare_choices
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.folds import judging_sample
+from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
@@ -71,7 +72,7 @@ def unpack_results(
 ) -> Results:
     runner.report("Opening the forest", 0.0)
     layout = _layout(entry.layout, members, data)
-    dataset = prepare_dataset(data.table, data.roles, data.plan, data.shaping, layout)
+    dataset = prepare_choices(data, layout)
 
     def unpack_grown(folder: str, folds: GrownForest | None = None) -> GrownForest:
         runner.stop_if_cancelled()
@@ -101,9 +102,11 @@ def _layout(entry: schema.Layout | int, members: Members, data: DataChoices) -> 
     if isinstance(entry, int):
         return first_layout(data, checksum=entry)
     features = convert(entry.features, tuple[Feature, ...])
-    require({each.spec for each in features} <= set(data.table.specs), "its features are unknown")
-    rows = (as_array(members[f"rows/{name}"], "<i8") for name in ("train", "test"))
-    return Layout(entry.classes, features, SplitMethod(entry.split), *rows)
+    parts = convert(entry.parts, tuple[Computed, ...])
+    specs = {feature.spec for feature in features if not feature.spec.part_of}
+    require(specs <= set(data.table.specs), "its features are unknown")
+    train_rows, test_rows = (as_array(members[f"rows/{name}"], "<i8") for name in ("train", "test"))
+    return Layout(entry.classes, features, SplitMethod(entry.split), train_rows, test_rows, parts)
 
 
 def _pack_curve(curve: SizeCurve, members: Members) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""The JSON documents of format 3. No other class says what a file holds.
+"""The JSON documents of format 4. No other class says what a file holds.
 
 Fields are matched to those of the working classes by name. A new field that only describes takes a
 default, so that older files still open. One that changes decisions raises the version in
@@ -13,7 +13,17 @@ Texts = tuple[str, ...]
 Numbers = tuple[float, ...]
 Positions = tuple[int, ...]
 ColumnType = Literal["number", "category", "date"]
-Role = Literal["feature", "target", "identifier", "group", "time", "weight", "protected", "ignored"]
+Role = Literal[
+    "feature",
+    "target",
+    "identifier",
+    "group",
+    "time",
+    "weight",
+    "protected",
+    "afterwards",
+    "ignored",
+]
 Loss = Literal["brier", "error", "cost"]
 Source = Literal["test", "out-of-bag", "cross-validated", "held-out", "recalibration"]
 
@@ -26,14 +36,58 @@ class Column(Struct):
     units: Texts = ()
     separator: str = ""
     last_year: int = 2068
+    part_of: str = ""
 
 
 class Feature(Struct):
     spec: Column
     levels: Texts
-    part: Literal["", "weekday, 0 is Monday", "day of the year", "hour"]
     spellings: Texts = ()
     span: tuple[float, float] | None = None
+
+
+class FormulaSource(Feature):
+    typical: str = ""
+    is_free_text: bool = False
+
+
+class Computed(Struct):
+    name: str
+    formula: str
+    part_of: str = ""
+
+
+class Summary(Struct):
+    name: str
+    statistic: Literal["count", "sum", "mean", "share", "days_since_first", "days_since_last"]
+    column: str
+    label: str
+    is_later: bool
+
+
+class History(Struct):
+    key: str
+    log_key: str
+    log_date: str
+    moment_column: str
+    moment_date: str
+    is_own: bool
+    is_one_per_key: bool
+    outcome_days: int
+    summaries: tuple[Summary, ...]
+    log_specs: tuple[Column, ...]
+    case_specs: tuple[Column, ...]
+
+
+class Recipe(Struct):
+    steps: tuple[Computed, ...] = ()
+    history: History | None = None
+    sources: tuple[FormulaSource, ...] = ()
+
+
+class Names(Struct):
+    columns: dict[str, str] = field(default_factory=dict)
+    codes: dict[str, dict[str, str]] = field(default_factory=dict)
 
 
 class Profile(Struct):
@@ -86,6 +140,7 @@ class Predictor(Struct):
     profiles: tuple[Profile, ...]
     training_rows: int
     shaping: Shaping = field(default_factory=Shaping)
+    recipe: Recipe = field(default_factory=Recipe)
 
 
 class Costs(Struct):
@@ -99,6 +154,7 @@ class Costs(Struct):
     assumptions: dict[str, str] = field(default_factory=dict)
     spend: Texts = ()
     rows_are_actual: bool = False
+    sources: tuple[FormulaSource, ...] = ()
 
     def __post_init__(self) -> None:
         self.no_cashflow.sort()  # a set's order would differ from run to run
@@ -300,7 +356,6 @@ class Growing(Struct):
     min_leaf: int
     sample_share: float
     class_weights: tuple[tuple[str, float], ...]
-    in_table_order: bool = True
 
 
 class Exact(Struct):
@@ -342,6 +397,7 @@ class Options(Struct):
 class Today(Struct):
     column: str
     mapped: tuple[tuple[str, str], ...] = ()
+    condition: str = ""
 
 
 class NamedScenario(Struct):
@@ -373,8 +429,13 @@ class Template(Struct):
     options: Options
     scenario: Scenario
     positive: str | None
-    is_whole: bool
     shaping: Shaping = field(default_factory=Shaping)
+    recipe: Recipe = field(default_factory=Recipe)
+    known: list[str] = field(default_factory=list)
+    names: Names = field(default_factory=Names)
+
+    def __post_init__(self) -> None:
+        self.known.sort()
 
 
 class Model(Struct):
@@ -384,6 +445,7 @@ class Model(Struct):
     policy: Policy
     card: Card | None = None
     template: Template | None = None
+    names: Names = field(default_factory=Names)
 
 
 class Finding(Struct):
@@ -401,11 +463,17 @@ class Table(Struct):
     sheets: Texts
     columns: tuple[Column, ...]
     findings: tuple[Finding, ...]
+    given_names: Names = field(default_factory=Names)
 
 
 class Roles(Struct):
     suggested: dict[str, Role]
     chosen: dict[str, Role]
+    known: list[str] = field(default_factory=list)
+    recipe: Recipe = field(default_factory=Recipe)
+
+    def __post_init__(self) -> None:
+        self.known.sort()
 
 
 class EarlierPath(Struct):
@@ -432,12 +500,15 @@ class Project(Struct):
     results: Any  # null or Results, which is read apart so that a fault in it loses nothing else
     earlier_paths: tuple[EarlierPath, ...] = ()
     shaping: Shaping = field(default_factory=Shaping)
+    history_table: Table | None = None
+    names: Names = field(default_factory=Names)
 
 
 class Layout(Struct):
     classes: Texts
     features: tuple[Feature, ...]
     split: Literal["none", "stratified", "group", "time", "file"]
+    parts: tuple[Computed, ...] = ()
 
 
 class Cut(Struct):

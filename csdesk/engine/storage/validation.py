@@ -11,13 +11,15 @@ from csdesk.engine.base.arrays import Indices
 from csdesk.engine.costs.checks.validity import check_cells
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.encoding import Feature
+from csdesk.engine.data.recipe.expressions import Steps
+from csdesk.engine.data.recipe.lowering import Lowering
 from csdesk.engine.data.tables.labels import EXACT, LOOSE, find_label
 from csdesk.engine.data.tables.options import ColumnType, DateOrder
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.model.calibration import Calibration, Sigmoid
-from csdesk.engine.model.model import Predictor
+from csdesk.engine.model.model import Model, Predictor
 from csdesk.engine.model.policy import Policy
 
 _NOTATIONS = {
@@ -34,6 +36,16 @@ def check_predictor(predictor: Predictor) -> None:
     fit = all(np.shape(each.shares) == (classes, len(each.marks) + 2) for each in profiles)
     is_whole = len(profiles) == len(predictor.features) and predictor.training_rows > 0
     require(fit and is_whole, "its summary of the training rows is impossible")
+
+
+def check_recipe(model: Model) -> None:
+    """Check that the recipe makes each column that the model reads, and with the right type."""
+    recipe = model.predictor.recipe
+    check_specs([*recipe.specs, *recipe.log_specs, *(each.spec for each in model.costs.sources)])
+    inputs = {source.name: source.operand("value") for source in recipe.sources}
+    made = recipe.lower([step.name for step in recipe.steps], inputs, Lowering(Steps()))
+    fit = all(made[spec.name].type is spec.type for spec in model.used if recipe.step(spec.name))
+    require(fit, "its added columns do not fit its forest")
 
 
 def check_card(card: ModelCard, costs: CostTable) -> None:

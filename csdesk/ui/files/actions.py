@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from csdesk.engine.storage.model_file import MODEL_SUFFIX
 from csdesk.engine.storage.project_file import PROJECT_SUFFIX
-from csdesk.ui.files.cases import CaseFiles
+from csdesk.ui.files.cases import NewCaseFiles
 from csdesk.ui.files.checks import CheckFiles
 from csdesk.ui.files.choosers import TABLE_PATTERNS, ask_for_input
 from csdesk.ui.files.models import ModelFiles
@@ -26,7 +26,7 @@ class FileActions:
         self.projects = ProjectFiles(state, transfers)
         self.tables = TableFiles(state, transfers, self.projects)
         self.models = ModelFiles(state, transfers)
-        self.cases = CaseFiles(state, transfers)
+        self.cases = NewCaseFiles(state, transfers)
         self.checks = CheckFiles(state, transfers, self.models)
         self.recovery = Recovery(state, transfers, self.projects)
 

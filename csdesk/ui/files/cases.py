@@ -14,12 +14,15 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, listing
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.evaluation.gains import default_action
 from csdesk.engine.report.list_columns import find_identifiers
 from csdesk.engine.report.work_list import WorkList
 from csdesk.engine.scoring.files import ScoredFile
+from csdesk.engine.scoring.opening import CaseFiles
 from csdesk.ui.files.choosers import CSV_FILES, TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
+from csdesk.ui.files.history_files import with_history
 from csdesk.ui.files.models import Shown, packaged
 from csdesk.ui.files.transfers import Retry, Transfers
 from csdesk.ui.state.project import State
@@ -36,17 +39,22 @@ from csdesk.ui.widgets.basics import (
 _LISTS = f"Excel workbooks (*.xlsx);;{CSV_FILES};;Parquet files (*.parquet)"
 
 
-class CaseFiles:
+class NewCaseFiles:
     def __init__(self, state: State, transfers: Transfers) -> None:
         self._state, self._transfers = state, transfers
 
     def ask_to_open(self) -> None:
         ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, self.open)
 
-    def open(self, origin: Path | Pasted, reading: Reading = DETECT) -> None:
+    def open(self, origin: Path | Pasted) -> None:
+        with_history(self._transfers.owner, self._state, CaseFiles(origin), self._read)
+
+    def _read(self, files: CaseFiles) -> None:
         if result := self._state.shown_result:
-            read = partial(read_new_cases, result.model, origin, reading)
-            retry = Retry(reading, partial(self.open, origin))
+            read = partial(read_new_cases, result.model, files)
+            retry = Retry(
+                files.reading, lambda reading: self._read(replace(files, reading=reading))
+            )
             self._transfers.read(read, self._state.show_new_cases, retry)
 
     def paste(self) -> None:
@@ -79,46 +87,53 @@ class CaseFiles:
             ask_for_output(transfers.owner, "Save the work list", _LISTS, suggestion, write)
 
         identifiers = find_identifiers(result.model, table, result.roles)
-        own = result.model.predictor
-        learned = [own.target, *(each.spec.name for each in own.features)]
+        model = result.model
+        learned = [model.predictor.target, *(spec.name for spec in (*model.used, *model.columns))]
         # The reasons cover the model's columns. The others may say how to reach a case.
         wanted = {
-            name: not (identifiers and find_label(name, learned))
-            for name in table.names
-            if name not in identifiers
+            shown.name: not (identifiers and find_label(shown.name, learned))
+            for shown in table.shown_columns
+            if shown.name not in identifiers
         }
-        WorkListDialog(transfers.owner, len(rows), identifiers, wanted, ask_where).open()
+        WorkListDialog(
+            transfers.owner, len(rows), identifiers, wanted, model.names, ask_where
+        ).open()
 
     def ask_for_large_file(self) -> None:
         """For a file that does not fit in memory, and so goes straight to another."""
 
-        def ask_where(source: Path) -> None:
+        def ask_for_history(source: Path) -> None:
+            with_history(
+                self._transfers.owner, self._state, CaseFiles(source), partial(ask_where, source)
+            )
+
+        def ask_where(source: Path, files: CaseFiles) -> None:
             if result := self._state.shown_result:
                 write, suggestion = (
-                    partial(self._list_file, result, source),
+                    partial(self._list_file, result, files),
                     _beside(source, "_work_list.csv"),
                 )
                 ask_for_output(
                     self._transfers.owner, "Save the work list", TABLE_OUTPUTS, suggestion, write
                 )
 
-        ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, ask_where)
+        ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, ask_for_history)
 
     def _list_file(
-        self, result: Shown, source: Path, output: Path, reading: Reading = DETECT
+        self, result: Shown, files: CaseFiles, output: Path, reading: Reading = DETECT
     ) -> None:
         def write(runner: Runner) -> ScoredFile:
             model, card = result.model, packaged(result, runner).card
             work = WorkList(
                 model, card, result.roles, default_action(model.policy, card), for_people=True
             )
-            return work.write_file(source, output, REASONS, reading, runner)
+            return work.write_file(replace(files, reading=reading), output, REASONS, runner)
 
         self._transfers.produce(
             output,
             write,
             lambda scored: self._transfers.confirm(scored.summary, scored.findings, output),
-            Retry(reading, partial(self._list_file, result, source, output)),
+            Retry(reading, partial(self._list_file, result, files, output)),
         )
 
 
@@ -133,6 +148,7 @@ class WorkListDialog(QDialog):
         cases: int,
         identifiers: Sequence[str],
         wanted: Mapping[str, bool],
+        names: Names,
         then: Callable[[Sequence[str], int], None],
     ) -> None:
         super().__init__(parent)
@@ -142,12 +158,13 @@ class WorkListDialog(QDialog):
         self.reasons.setValue(REASONS)
         self.columns = QListWidget()
         self.columns.setAccessibleName("Further columns to keep")
-        self._items = {name: QListWidgetItem(name, self.columns) for name in wanted}
+        self._items = {name: QListWidgetItem(names.column(name), self.columns) for name in wanted}
         for name, item in self._items.items():
             item.setCheckState(Qt.CheckState.Checked if wanted[name] else Qt.CheckState.Unchecked)
+        named = listing(map(names.column, identifiers)) or "row number"
         about = (
             f"The list has the {count(cases, 'case')} shown, in order of rank. Each has "
-            f"its {listing(identifiers) or 'row number'}, decision, expected gain and chance."
+            f"its {named}, decision, expected gain and chance."
         )
         reasons = row(label("Reasons for each case", wrap=False), self.reasons, STRETCH)
         buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Save)

@@ -13,8 +13,10 @@ from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.evaluation.verdict import headline
 from csdesk.engine.monitoring.records import Sources, read_records, shared_columns
+from csdesk.engine.scoring.opening import CaseFiles
 from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, save_model
 from csdesk.ui.files.choosers import TABLES, ask_for_input, ask_for_output
+from csdesk.ui.files.history_files import with_history
 from csdesk.ui.files.models import MODELS, ModelFiles, packaged
 from csdesk.ui.files.transfers import Retry, Transfers
 from csdesk.ui.state.project import State
@@ -35,8 +37,15 @@ class CheckFiles:
     def ask_for_cases(self) -> None:
         ask_for_input(self._transfers.owner, "Choose the newer cases", TABLES, self.open)
 
-    def open(self, path: Path, reading: Reading = DETECT) -> None:
-        self._read(Sources(path, reading), Retry(reading, partial(self.open, path)))
+    def open(self, path: Path) -> None:
+        owner = self._transfers.owner
+        with_history(owner, self._state, CaseFiles(path), self._open_cases, with_outcomes=True)
+
+    def _open_cases(self, files: CaseFiles) -> None:
+        retry = Retry(
+            files.reading, lambda reading: self._open_cases(replace(files, reading=reading))
+        )
+        self._read(Sources(files), retry)
 
     def ask_for_outcomes(self) -> None:
         ask_for_input(

@@ -1,11 +1,13 @@
 """Getting a table into the project."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.roles import Roles, suggest_roles
+from csdesk.engine.data.dataset import DataChoices, start_choices
+from csdesk.engine.data.recipe.fitting import Extract
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.reading import read_again, read_table
@@ -25,7 +27,11 @@ class TableFiles:
 
     def open(self, origin: Path | Pasted, reading: Reading = DETECT) -> None:
         retry = Retry(reading, partial(self.open, origin))
-        self._transfers.read(partial(_read, origin, reading), self._start_project, retry)
+
+        def read(runner: Runner) -> tuple[DataChoices, None]:
+            return start_choices(Extract(read_table(origin, runner, reading=reading))), None
+
+        self._transfers.read(read, self._start_project, retry)
 
     def open_example(self, example: Example) -> None:
         self._transfers.read(partial(load_example, example), self._start_project)
@@ -51,14 +57,13 @@ class TableFiles:
         """The project's table, with the roles and costs kept."""
         if not (data := self._state.data):
             return
-        table, origin = data.table, data.table.origin
+        table, origin = data.extract.table, data.table.origin
 
-        def from_cells(runner: Runner) -> tuple[Table, Roles]:
-            again = read_again(table, reading, runner)
-            return again, suggest_roles(again)
+        def from_cells(runner: Runner) -> DataChoices:
+            return _with_table(data, read_again(table, reading, runner))
 
         if origin is None or (isinstance(origin, Path) and not origin.exists()):
-            self._transfers.read(from_cells, lambda loaded: self._state.replace_table(*loaded))
+            self._transfers.read(from_cells, self._state.replace_table)
         else:
             self._replace(origin, reading)
 
@@ -66,25 +71,26 @@ class TableFiles:
         owner = self._transfers.owner
         ask_for_input(owner, "Choose the file to test on", TABLES, self._open_test_table)
 
-    def _start_project(self, loaded: tuple[Table, Roles] | tuple[Table, Roles, CostTable]) -> None:
+    def _start_project(self, loaded: tuple[DataChoices, CostTable | None]) -> None:
         self._projects.leave(lambda: self._state.start_project(*loaded))
 
     def _replace(self, origin: Path | Pasted, reading: Reading) -> None:
-        self._transfers.read(
-            partial(_read, origin, reading),
-            lambda loaded: self._state.replace_table(*loaded),
-            Retry(reading, partial(self._replace, origin)),
-        )
+        if data := self._state.data:
+            self._transfers.read(
+                lambda runner: _with_table(data, read_table(origin, runner, reading=reading)),
+                self._state.replace_table,
+                Retry(reading, partial(self._replace, origin)),
+            )
 
     def _open_test_table(self, path: Path, reading: Reading = DETECT) -> None:
         if data := self._state.data:
             self._transfers.read(
-                lambda runner: read_table(path, runner, data.table.specs, reading),
+                lambda runner: read_table(path, runner, data.extract.table.specs, reading),
                 lambda table: self._state.change_plan(test_table=table),
                 Retry(reading, partial(self._open_test_table, path)),
             )
 
 
-def _read(origin: Path | Pasted, reading: Reading, runner: Runner) -> tuple[Table, Roles]:
-    table = read_table(origin, runner, reading=reading)
-    return table, suggest_roles(table)
+def _with_table(data: DataChoices, table: Table) -> DataChoices:
+    """Make the added columns in another table. If it lacks a source, nothing changes."""
+    return data.remade(data.recipe, replace(data.extract, table=table))

@@ -23,6 +23,7 @@ from csdesk.ui.state.project import State
 Value = TypeVar("Value")
 Writer = Callable[[Path, Runner], Sequence[Finding] | None]
 
+_NOT_OF_READING = {"--history", "--as-of", "--outcome-days", "--history-date"}
 _FOR_PEOPLE = (".csv", ".xlsx", ".pdf", ".html", ".png", ".svg")
 
 
@@ -53,18 +54,19 @@ class Transfers(QObject):
     @property
     def _data_files(self) -> list[Path | None]:
         data = self._state.data
-        return [table.path for table in (data.table, data.plan.test_table) if table] if data else []
+        tables = (data.table, data.extract.history, data.plan.test_table) if data else ()
+        return [table.path for table in tables if table]
 
     @property
     def _inputs(self) -> list[Path | None]:
         sources = self._state.records.sources if self._state.records else None
         return [
             *self._data_files,
-            *((sources.cases, sources.outcomes) if sources else ()),
+            *((*sources.files.paths, sources.outcomes) if sources else ()),
             self.cost_file,
             self._state.project_file,
             self._state.opened_file,
-            self._state.new_cases.table.path if self._state.new_cases else None,
+            *(self._state.new_cases.files.paths if self._state.new_cases else ()),
         ]
 
     def beside_the_data(self, ending: str) -> Path:
@@ -169,7 +171,7 @@ class Transfers(QObject):
     def _with_retry(self, finding: Finding, stage: Stage[Any]) -> Finding:
         """A message about a table that names an option gets a button that leads to it."""
         retry = self._retries.get(stage)
-        if not (retry and finding.options):
+        if not (retry and finding.options - _NOT_OF_READING):
             return finding
         fix = Fix("Choose how to read it…", lambda _: ReadingDialog(self.owner, *retry).open())
         return replace(finding, fixes=(fix,))

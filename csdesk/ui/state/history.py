@@ -1,12 +1,14 @@
 """The costs and the scenario of each target with their undo history, so that nothing is lost."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
-from csdesk.engine.costs.editing import rename_outcomes
+from csdesk.engine.costs.editing import follow_column, rename_outcomes
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.dataset import DataChoices, Dataset
 from csdesk.engine.data.tables.labels import label_key
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.target import find_class
 from csdesk.engine.model.scenario import Scenario
 
@@ -38,6 +40,11 @@ class History(Generic[Value]):
     def redo(self) -> None:
         self._move(self._future, self._past)
 
+    def rewrite(self, change: Callable[[Value], Value]) -> None:
+        """Change every step alike, so that undoing cannot bring back what no longer fits."""
+        self._past, self._future = list(map(change, self._past)), list(map(change, self._future))
+        self.current = change(self.current)
+
     def _move(self, source: list[Value], destination: list[Value]) -> None:
         if source:
             destination.append(self.current)
@@ -49,6 +56,14 @@ class Terms(NamedTuple):
 
     costs: CostTable
     scenario: Scenario
+
+
+class DataEdit(NamedTuple):
+    """One step of the Data page's undo history."""
+
+    data: DataChoices
+    names: Names
+    renamed: tuple[str, str] | None = None  # a column's old and new name, if this step changed it
 
 
 class Histories:
@@ -93,6 +108,25 @@ class Histories:
             history = History(Terms(followed, scenario.renamed(actions, {}, names)))
             self._histories[dataset.target, frozenset(followed.outcomes)] = history
             self._latest[dataset.target] = history
+
+    def follow_column(self, old: str, new: str) -> None:
+        """Carry everything over to a column's new name."""
+
+        def key(target: str) -> str:
+            return new if target == old else target
+
+        def scenario(earlier: Scenario) -> Scenario:
+            return replace(earlier, today=earlier.today and earlier.today.renamed(old, new))
+
+        for history in self._histories.values():
+            history.rewrite(
+                lambda terms: Terms(follow_column(terms.costs, old, new), scenario(terms.scenario))
+            )
+        self._histories = {
+            (key(target), classes): own for (target, classes), own in self._histories.items()
+        }
+        self._latest = {key(target): history for target, history in self._latest.items()}
+        self._stored = {key(target): scenario(stored) for target, stored in self._stored.items()}
 
     @property
     def costs(self) -> tuple[tuple[str, CostTable], ...]:

@@ -20,7 +20,7 @@ from csdesk.engine.data.dataset import DataChoices, Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.shaping import Condition
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.data.tables.table import Table
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.target import name_class
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.learning_curve import LearningCurve
@@ -42,7 +42,7 @@ from csdesk.engine.storage.project_file import Project
 from csdesk.engine.storage.results import Results
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.calls import PENDING, StageCalls
-from csdesk.ui.state.history import Histories, History, Terms
+from csdesk.ui.state.history import DataEdit, Histories, History, Terms
 from csdesk.ui.state.pruning import PruningState
 
 
@@ -79,6 +79,8 @@ class State(QObject):
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         self.seen_baseline: str | None = None  # the one that the Decide step last showed
         self._histories = Histories()
+        self._entered_names = NO_NAMES
+        self.data_edits: History[DataEdit] | None = None
         self._training: _Training | None = None
         self._growing_curve: LearningCurve | None = None
         self._is_updating = self._is_outdated = False
@@ -115,6 +117,18 @@ class State(QObject):
     def scenario(self) -> Scenario:
         """The scenario as entered. A result leaves out what the data or costs no longer allow."""
         return self._history.current.scenario if self._history else Scenario()
+
+    @property
+    def names(self) -> Names:
+        """The analyst's names for the project's columns and codes, over those of the file."""
+        return (self.data.table.given_names if self.data else NO_NAMES) | self._entered_names
+
+    def in_words(self, text: str) -> str:
+        """Put the analyst's names into a sentence about what is shown."""
+        if self.opened:
+            return self.opened.model.in_words(text)
+        costs = self.costs
+        return self.names.in_text(text, (*costs.actions, *costs.outcomes) if costs else ())
 
     @property
     def can_undo(self) -> bool:
@@ -163,19 +177,21 @@ class State(QObject):
             results = replace(results, **later)
         entered = self._histories.costs, self._histories.scenarios, self.pruning.options
         earlier = self.pruning.earlier_paths(self.data)
-        return Project(self.data, *entered, self.pruning.curves, results, earlier)
+        return Project(
+            self.data, *entered, self.pruning.curves, results, earlier, self._entered_names
+        )
 
     @property
     def has_unsaved_work(self) -> bool:
         return self.project != self._saved
 
-    def start_project(self, table: Table, roles: Roles, costs: CostTable | None = None) -> None:
+    def start_project(self, data: DataChoices, costs: CostTable | None = None) -> None:
         """Start on a new table. Earlier costs stay, in case it has the same target."""
-        entered, target = self._histories.costs, roles.column(Role.TARGET)
+        entered, target = self._histories.costs, data.roles.column(Role.TARGET)
         if costs and target:
             entered = (*entered, (target, costs))
-        settings = replace(self.settings, class_weights=(), in_table_order=False)
-        data = DataChoices(table, roles, SplitPlan(seed=settings.seed))
+        settings = replace(self.settings, class_weights=())
+        data = replace(data, plan=SplitPlan(seed=settings.seed))
         self._adopt_project(Project(data, entered, {}, Options(settings)))
         self.mark_saved(self.project, None)  # there is nothing to lose yet
         self.project_opened.emit()
@@ -191,22 +207,45 @@ class State(QObject):
         self.saved.emit()
         self.changed.emit()
 
-    def replace_table(self, table: Table, suggested: Roles) -> None:
-        """Change the table and keep all else, as far as the new one has the same columns."""
+    def replace_table(self, data: DataChoices) -> None:
+        """Go on with a table that was read anew. The edits of the old one cannot be undone."""
         if self.data:
-            self._set_data(
-                replace(self.data, table=table, roles=self.data.roles.carried_to(suggested))
-            )
+            self.data_edits = History(DataEdit(data, self._entered_names))
+            self._show_edit(self.data_edits.current, None)
+
+    def edit_data(self, data: DataChoices, renamed: tuple[str, str] | None = None) -> None:
+        """Change the columns, roles or filter as one step that can be undone."""
+        names = self._entered_names.renamed(*renamed) if renamed else self._entered_names
+        self._record_edit(DataEdit(data, names, renamed))
+
+    def add_names(self, names: Names) -> None:
+        """Name columns or codes. That changes no forest."""
+        if self.data:
+            self._record_edit(DataEdit(self.data, self._entered_names | names))
+
+    def undo_data(self) -> None:
+        if (edits := self.data_edits) and edits.can_undo:
+            renamed = edits.current.renamed
+            edits.undo()
+            self._show_edit(edits.current, renamed and (renamed[1], renamed[0]))
+
+    def redo_data(self) -> None:
+        if (edits := self.data_edits) and edits.can_redo:
+            edits.redo()
+            self._show_edit(edits.current, edits.current.renamed)
+
+    def _record_edit(self, edit: DataEdit) -> None:
+        if self.data_edits:
+            self.data_edits.record(edit)
+            self._show_edit(edit, edit.renamed)
 
     def set_roles(self, roles: Roles) -> None:
         if self.data:
-            if roles.column(Role.TARGET) != self.data.roles.column(Role.TARGET):
-                self.pruning.rename_classes({})
-            self._set_data(replace(self.data, roles=roles))
+            self.edit_data(replace(self.data, roles=roles))
 
     def set_conditions(self, conditions: tuple[Condition, ...]) -> None:
         if data := self.data:
-            self._set_data(replace(data, shaping=replace(data.shaping, conditions=conditions)))
+            self.edit_data(replace(data, shaping=replace(data.shaping, conditions=conditions)))
 
     def name_classes(self, names: dict[str, str]) -> None:
         """Give each of the target's labels a name. Unless classes merge, the costs follow."""
@@ -217,7 +256,7 @@ class State(QObject):
         changed = {label: name for label, name in names.items() if name != label}
         if changed == earlier:
             return
-        renamed = [(name_class(each, earlier), names[each]) for each in names]
+        renamed = [(name_class(each, earlier), names[each]) for each in names if names[each]]
         if dataset:
             self._histories.follow_names(dataset, renamed)
         self.pruning.rename_classes(dict(renamed))
@@ -305,7 +344,8 @@ class State(QObject):
         self.pruning.start_project(project)
         self.data = self._training = self.new_cases = self.records = None
         self._edited()  # which clears every stage
-        self.data = project.data
+        self.data, self._entered_names = project.data, project.names
+        self.data_edits = History(DataEdit(project.data, project.names))
         if own := project.results:
             self._training = _Training(project.data, self.settings, Results(own.dataset, own.grown))
             self._call.stored = {stage: vars(own)[name] for name, stage in STORED_STAGES.items()}
@@ -319,6 +359,25 @@ class State(QObject):
     def _with_seen_baseline(self, scenario: Scenario) -> Scenario:
         """Once a headline has been read, no edit may change what it is measured against."""
         return replace(scenario, baseline=scenario.baseline or self.seen_baseline)
+
+    def _show_edit(self, edit: DataEdit, renamed: tuple[str, str] | None) -> None:
+        """Take up a step of the Data page's history. The test rows and class names stay."""
+        assert self.data
+        shaping, target = self.data.shaping, self.data.roles.column(Role.TARGET)
+        if renamed:
+            self._histories.follow_column(*renamed)
+            self.pruning.follow_column(*renamed)
+            shaping = shaping.renamed(*renamed)
+            target = renamed[1] if target == renamed[0] else target
+        if edit.data.roles.column(Role.TARGET) != target:
+            self.pruning.rename_classes({})
+        shaping = replace(edit.data.shaping, class_names=shaping.class_names)
+        data = replace(edit.data, plan=self.data.plan, shaping=shaping)
+        self._entered_names = edit.names
+        if data == self.data:
+            self._edited()
+        else:
+            self._set_data(data)
 
     def _set_data(self, data: DataChoices) -> None:
         self.data, self.seen_baseline = data, None
@@ -359,7 +418,8 @@ class State(QObject):
         if last and last.data == data:  # a forest fits only the split and features that it grew on
             call.supplied[prepare] = last.results.dataset
         if call(prepare, data) is not PENDING:
-            spec = Spec(data, self.draft_costs or self.costs, pruning.options, self.scenario)
+            costs = self.draft_costs or self.costs
+            spec = Spec(data, costs, pruning.options, self.scenario, names=self._entered_names)
             wire(spec, call, always_survey=not spec.options.is_single_tree)
             pruning.follow(call, spec)
 

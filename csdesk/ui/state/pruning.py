@@ -139,6 +139,14 @@ class PruningState(QObject):
             options, growing=replace(options.growing, class_weights=()), directions=directions
         )
 
+    def follow_column(self, old: str, new: str) -> None:
+        """Give the direction of a column its new name."""
+        directions = (
+            replace(direction, column=new) if direction.column == old else direction
+            for direction in self.options.directions
+        )
+        self.options = replace(self.options, directions=tuple(directions))
+
     def choose(self, **changes: Any) -> None:
         options = replace(self.options, **changes)
         if changes.get("pick") is Pick.LAPLACE:

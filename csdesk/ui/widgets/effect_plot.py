@@ -13,7 +13,7 @@ _SPREAD_HEIGHT = 0.18  # of the plot
 
 
 class EffectPlot(Plot):
-    def draw(self, effect: Effect, outcome: str) -> None:
+    def draw(self, effect: Effect, outcome: str, title: str) -> None:
         theme, values = current_theme(), effect.values
         top = 105 * float(max(effect.high.max(), effect.mean.max(), 1e-4))
         widths = 0.8 * np.diff(values).min() if len(values) > 1 else 0.8
@@ -31,5 +31,5 @@ class EffectPlot(Plot):
         self.getAxis("bottom").setTicks(
             None if days is None else [[(each, iso_date(round(each))) for each in days]]
         )
-        self.title_axes(effect.feature.name, f"Chance of {outcome}, in %")
+        self.title_axes(title, f"Chance of {outcome}, in %")
         self.setRange(xRange=(values[0] - widths, values[-1] + widths), yRange=(0, top), padding=0)

@@ -1,23 +1,34 @@
 """A line for typing a formula, which completes the names of columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
 
-from csdesk.engine.costs.rewriting import spell_column
+from csdesk.engine.data.recipe.formula import WORDS, spell_column
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 
 _UNFINISHED_NAME = re.compile(r"(\[[^\]]*|(?<![\w.])[^\W\d]\w*)$")
 _ACCEPTING_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class FormulaEdit(QLineEdit):
-    def __init__(self, parent: QWidget, columns: Sequence[str]) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        columns: Sequence[str],
+        functions: Iterable[str] = (),
+        names: Names = NO_NAMES,
+    ) -> None:
         super().__init__(parent)
+        # What each suggestion inserts. A column can be found by the analyst's name for it too.
+        self._insertions = {_suggestion(name, names): spell_column(name) for name in columns}
+        self._insertions |= {f"{function}(…)": f"{function}(" for function in functions}
+        self._columns = columns
         # Not setCompleter, which would complete the whole line rather than its last name.
-        self._completer = QCompleter(list(columns), self)
+        self._completer = QCompleter(list(self._insertions), self)
         self._completer.setWidget(self)
         self._completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self._completer.setFilterMode(Qt.MatchFlag.MatchContains)
@@ -44,13 +55,19 @@ class FormulaEdit(QLineEdit):
         self._completer.setCompletionPrefix(typed.removeprefix("["))
         matches = self._completer.completionModel()
         names = [matches.index(row, 0).data() for row in range(matches.rowCount())]
-        if typed and names and typed not in names:
+        is_in_text = self.text()[: self.cursorPosition()].count('"') % 2 == 1
+        if typed and names and not is_in_text and typed not in (*self._columns, *WORDS):
             self._completer.complete()
             self.suggestions.setCurrentIndex(matches.index(0, 0))
         else:
             self.suggestions.hide()
 
-    def _complete(self, column: str) -> None:
+    def _complete(self, suggestion: str) -> None:
         self.cursorBackward(True, len(self._unfinished_name()))
-        self.insert(spell_column(column))
+        self.insert(self._insertions[suggestion])
         self.suggestions.hide()
+
+
+def _suggestion(column: str, names: Names) -> str:
+    title = names.column(column)
+    return column if title == column else f"{column} ({title})"

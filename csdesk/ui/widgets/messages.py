@@ -1,7 +1,7 @@
 """Findings as coloured message bars."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 
@@ -23,8 +23,10 @@ class Messages(QScrollArea):
 
     fix_chosen = Signal(object)
 
-    def __init__(self, tallest: int | None = 130) -> None:
+    def __init__(self, tallest: int | None = 130, wording: Callable[[str], str] = str) -> None:
+        """`wording` puts the analyst's names into each text."""
         super().__init__()
+        self._wording, self._texts = wording, list[str]()
         self.findings: list[Finding] = []
         self._tallest = tallest
         self._bars: list[QFrame] = []
@@ -36,8 +38,9 @@ class Messages(QScrollArea):
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
         ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
-        if ordered != self.findings:
-            self.findings = ordered
+        texts = [self._wording(finding.message) for finding in ordered]
+        if (ordered, texts) != (self.findings, self._texts):
+            self.findings, self._texts = ordered, texts
             if earlier := self.takeWidget():
                 earlier.deleteLater()  # one of its buttons may be what brought us here
             self._bars = list(map(self._bar, ordered))
@@ -76,11 +79,12 @@ class Messages(QScrollArea):
         colour = current_theme().colour_of(finding.severity)
         kind = label(finding.severity.capitalize(), "heading", wrap=False)
         kind.setAlignment(Qt.AlignmentFlag.AlignTop)
-        body = column(label(finding.message_without_options), spacing=6)
+        body = column(label(self._wording(finding.message_without_options)), spacing=6)
         layout = stretching(row(kind, body, margin=7), 0, 1)
         fixes = [
             button(
-                textwrap.fill(fix.label, _LETTERS_IN_A_BUTTON), partial(self.fix_chosen.emit, fix)
+                textwrap.fill(self._wording(fix.label), _LETTERS_IN_A_BUTTON),
+                partial(self.fix_chosen.emit, fix),
             )
             for fix in finding.fixes
         ]
@@ -105,10 +109,10 @@ class Messages(QScrollArea):
 class Banner(QFrame):
     """Messages about what just happened. They float over the page, and so move nothing on it."""
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, wording: Callable[[str], str]) -> None:
         super().__init__(parent)
         self._page = parent
-        self.messages = Messages(tallest=190)
+        self.messages = Messages(tallest=190, wording=wording)
         dismiss = button("Dismiss", lambda: self.report([]))
         self.setProperty("kind", "banner")
         self.setLayout(row(self.messages, dismiss, margin=6))

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.wording import amounts_like
+from csdesk.engine.data.summary import short_number
 from csdesk.engine.data.tables.cells import Cells
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import Column
+from csdesk.engine.data.tables.table import Column, Made
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import label, tooltip
@@ -49,13 +51,18 @@ class TextColumn:
         return side | Qt.AlignmentFlag.AlignVCenter
 
 
-def own_column(source: Column, rows: Ints | None = None) -> TextColumn:
-    """The user's own cells, or those of some rows."""
+def own_column(source: Column, names: Names) -> TextColumn:
+    """Show the user's own cells, under their names for the column and its codes."""
+    codes = {source.value_of(code): name for code, name in names.codes_of(source.name).items()}
+    is_number = source.type is ColumnType.NUMBER
+
+    def text(row: int) -> str:
+        value, cell = float(source.values[row]), str(source.cells.iat[row])
+        is_computed = is_number and cell and source.made is not Made.IN_FILE
+        return codes.get(value) or (short_number(value) if is_computed else cell)
+
     return TextColumn(
-        source.name,
-        lambda at: str(source.cells.iat[at if rows is None else rows[at]]),
-        is_number=source.type is ColumnType.NUMBER,
-        keys=lambda: source.values if rows is None else source.values[rows],
+        names.column(source.name), text, is_number and not codes, keys=lambda: source.values
     )
 
 

@@ -67,7 +67,8 @@ def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
     if not len(rows):
         return
     cells = cells_where(
-        table, lambda each: bool(np.isnan(each.evaluate(cases.unpriced_values)).any())
+        table,
+        lambda each: bool(np.isnan(each.evaluate(cases.unpriced_values, table.sources)).any()),
     )
     blank = {name: np.isnan(cases.unpriced_values(name)) for name in table.columns}
     causes = [

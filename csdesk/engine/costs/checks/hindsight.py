@@ -1,6 +1,7 @@
 """Formulas that read a column which is known only once the outcome is."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from csdesk.engine.base.findings import Finding, Fix, Severity
@@ -8,10 +9,10 @@ from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.amounts import rows_with
 from csdesk.engine.costs.checks.reporting import cells_where
 from csdesk.engine.costs.editing import rewrite_cells
-from csdesk.engine.costs.rewriting import replace_column, spell_column
+from csdesk.engine.costs.rewriting import replace_column
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.formula import Amount
+from csdesk.engine.data.recipe.formula import Amount, spell_column
 from csdesk.engine.data.target import find_class
 
 _CODE = "gives_away_outcome"
@@ -23,11 +24,18 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
     estimated = dict.fromkeys(own_name(each.column).name for each in table.amounts)
     findings = []
     for column in dict.fromkeys([*table.columns, *table.spend_columns]):
-        if pattern := dataset.giveaway(column):
+        if own_name(column).name in dataset.afterwards:
+            findings.append(_report_afterwards(table, dataset, column))
+        elif pattern := dataset.giveaway(column):
             reason = f"gives away the outcome: it is {pattern}"
             findings.append(_report_plain_use(table, dataset, column, reason))
         elif own_name(column).name in estimated:
             reason = "is estimated in one cell and read as it is in another"
+            findings.append(_report_plain_use(table, dataset, column, reason))
+        elif read := [
+            name for name in dataset.recipe.lineage([own_name(column).name]) if name in estimated
+        ]:
+            reason = f"is made from {quote(read[0])}, which is estimated"
             findings.append(_report_plain_use(table, dataset, column, reason))
     if findings:
         return findings
@@ -35,7 +43,12 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
         return [
             Finding("bad_input", Severity.ERROR, "No feature is left to estimate an amount from.")
         ]
-    findings += (_report_feature(name) for name in estimated if name in dataset.feature_columns)
+    findings += (
+        _report_feature(name, amount)
+        for name in dataset.feature_columns
+        for amount in estimated
+        if amount in dataset.recipe.lineage([name])
+    )
     unrecorded = (each for each in table.amounts if not _is_recorded(each, dataset))
     return findings + [_report_unrecorded(table, each) for each in unrecorded]
 
@@ -54,12 +67,27 @@ def _is_recorded(amount: Amount, dataset: Dataset) -> bool:
     return len(rows_with(amount, dataset.train, dataset.classes).rows) > 0
 
 
+def _report_afterwards(table: CostTable, dataset: Dataset, column: str) -> Finding:
+    """The outcome's formula may read a column that is known all the same, such as a loan's size."""
+    finding = _report_plain_use(table, dataset, column, "counts as known only afterwards")
+    (name,) = finding.columns
+    history = dataset.recipe.history
+    if dataset.recipe.step(name) or (history and name in history.names):
+        return finding
+    message = f"{finding.message} If it is known when deciding, say so (--known)."
+    fix = Fix("It is known when deciding", lambda table: table, knows=(name,))
+    return replace(finding, message=message, fixes=(*finding.fixes, fix))
+
+
 def _report_plain_use(table: CostTable, dataset: Dataset, column: str, reason: str) -> Finding:
     cells = cells_where(table, lambda formula: column in formula.columns)
     name = dataset.train.table.column(column).name
     message = f"{quote(name)} {reason}. It cannot be known when deciding"
     if column in table.spend_columns:
         message += ", so it cannot say what an action spends."
+        return Finding(_CODE, Severity.ERROR, message, (name,), cells)
+    if not table.is_number(column):
+        message += ", so the savings would be false. Add a column of the amount, and estimate that."
         return Finding(_CODE, Severity.ERROR, message, (name,), cells)
     estimate = f"expected({spell_column(name)})"
     message += (
@@ -69,9 +97,13 @@ def _report_plain_use(table: CostTable, dataset: Dataset, column: str, reason: s
     by_outcome = {
         outcome: _stand_in(Amount(name, outcome), dataset, estimate) for outcome in dataset.classes
     }
-    ignores = (name,) if name in dataset.feature_columns else ()
-    fix = Fix("Estimate it", partial(_substitute, column=column, by_outcome=by_outcome), ignores)
+    afterwards = () if name in dataset.afterwards else _if_in_features(name, dataset)
+    fix = Fix("Estimate it", partial(_substitute, column=column, by_outcome=by_outcome), afterwards)
     return Finding(_CODE, Severity.ERROR, message, (name,), cells, (fix,))
+
+
+def _if_in_features(name: str, dataset: Dataset) -> tuple[str, ...]:
+    return (name,) if name in dataset.recipe.lineage(dataset.feature_columns) else ()
 
 
 def _stand_in(amount: Amount, dataset: Dataset, estimate: str) -> str:
@@ -85,11 +117,12 @@ def _substitute(table: CostTable, column: str, by_outcome: dict[str, str]) -> Co
     return rewrite_cells(table, lambda text, at: replace_column(text, column, texts[at]))
 
 
-def _report_feature(name: str) -> Finding:
-    message = (
-        f"{quote(name)} is estimated because new cases lack it, so it cannot also be a feature."
+def _report_feature(name: str, amount: str) -> Finding:
+    feature = (
+        "it cannot also" if name == amount else f"{quote(name)}, which is made from it, cannot"
     )
-    fix = Fix("Ignore the column", lambda table: table, ignores=(name,))
+    message = f"{quote(amount)} is estimated because new cases lack it, so {feature} be a feature."
+    fix = Fix("It is known only afterwards", lambda table: table, afterwards=(amount,))
     return Finding("estimated_feature", Severity.ERROR, message, (name,), fixes=(fix,))
 
 

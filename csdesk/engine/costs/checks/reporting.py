@@ -7,7 +7,7 @@ from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.wording import amount, count, figure
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formula import Formula
+from csdesk.engine.data.recipe.formula import Formula
 
 ROUNDING = 1e-12  # two cells this close, for their size, are equal
 _MOST_VALUES_SHOWN = 3
@@ -24,12 +24,14 @@ def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = Tr
 
 
 def _name_case(cases: PricedCases, case: int) -> str:
-    values = {name: cases.values(name)[case] for name in cases.table.variables[:_MOST_VALUES_SHOWN]}
+    shown = list(filter(cases.table.is_number, cases.table.variables))[:_MOST_VALUES_SHOWN]
+    values = {name: cases.values(name)[case] for name in shown}
     facts = (
         f"{name} {'blank' if math.isnan(value) else amount(value)}"
         for name, value in values.items()
     )
-    return f"row {figure(cases.rows[case] + 1)} ({', '.join(facts)})"
+    row = f"row {figure(cases.rows[case] + 1)}"
+    return f"{row} ({', '.join(facts)})" if values else row
 
 
 def row_cells(table: CostTable, action: str) -> tuple[tuple[str, str], ...]:

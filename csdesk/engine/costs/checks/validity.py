@@ -1,15 +1,22 @@
 """Whether a cost table can be used with a table of data at all."""
 
 import math
-from itertools import product
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain, product
 
 from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.editing import transpose
 from csdesk.engine.costs.table import SPEND, CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.formula import Amount, Formula
+from csdesk.engine.data.recipe.expressions import Steps
+from csdesk.engine.data.recipe.formula import Amount, Formula, Variable, column_tokens, operand_for
+from csdesk.engine.data.recipe.lowering import Lowering
+from csdesk.engine.data.recipe.sources import Source, learn_sources
 from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.table import Table
 
 _GREATEST_COST = 1e100  # so that sums of squares stay finite
 
@@ -54,6 +61,25 @@ def check_assumptions(table: CostTable, dataset: Dataset | None) -> list[Finding
     return [Finding("bad_assumption", Severity.ERROR, each) for each in faults]
 
 
+def bind_sources(table: CostTable, data: Table) -> tuple[CostTable, list[Finding]]:
+    """Tell the table about the columns that it reads, and warn of labels that no row has.
+
+    A faulty cell is passed over, since `check_cells` reports it.
+    """
+    texts = [*chain.from_iterable(table.cells), *table.spend]
+    names = (find_label(name, data.names) for text in texts for _, name in column_tokens(text))
+    columns = [data.column(name) for name in dict.fromkeys(names) if name]
+
+    def lower_cells(sources: Sequence[Source], lowering: Lowering) -> None:
+        bound = replace(table, sources=tuple(sources))
+        for text in texts:
+            with suppress(InputError):
+                _lower(bound.formula(text), sources, lowering)
+
+    sources, absent = learn_sources(columns, lower_cells)
+    return replace(table, sources=sources), absent
+
+
 def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
     """One finding for each kind of fault, with all the cells that have it."""
     faults: dict[tuple[str, bool], list[tuple[str, str]]] = {}
@@ -64,7 +90,7 @@ def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
         ):
             is_spend = position == len(table.outcomes)
             try:
-                _check_formula(table.formula(text), dataset, is_spend)
+                _check_formula(table.formula(text), table.sources, dataset, is_spend)
             except InputError as error:
                 faults.setdefault((str(error), is_spend), []).append((action, outcome))
     return [
@@ -78,22 +104,31 @@ def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
     ]
 
 
-def _check_formula(formula: Formula, dataset: Dataset | None, is_spend: bool) -> None:
+def _lower(formula: Formula, sources: Sequence[Source], lowering: Lowering) -> None:
+    formula.lower_to_number(lambda variable: operand_for(variable, "value", sources), lowering)
+
+
+def _check_formula(
+    formula: Formula, sources: Sequence[Source], dataset: Dataset | None, is_spend: bool
+) -> None:
+    if dataset:
+        for variable in formula.variables:
+            _check_variable(variable, dataset)
+    _lower(formula, sources, Lowering(Steps()))  # which checks the types
     if math.isnan(formula.constant or 0):
         raise InputError("The formula has no finite value. Does it divide by zero?")
     if abs(formula.constant or 0) > _GREATEST_COST:
         raise InputError("The amount is too large to calculate with.")
     if is_spend and formula.variables != formula.columns:
         raise InputError("What an action spends must be known when deciding, and not estimated.")
-    if dataset is None:
-        return
-    for each in formula.variables:
-        name = each.column if isinstance(each, Amount) else each
-        if dataset.train.table.column(name).name == dataset.target:
-            raise InputError(f"{quote(name)} is the outcome, which is not known when deciding.")
-        dataset.train.table.numbers(name)
-        if dataset.test:
-            dataset.test.table.numbers(name)
+
+
+def _check_variable(variable: Variable, dataset: Dataset) -> None:
+    name = variable.column if isinstance(variable, Amount) else variable
+    if dataset.train.table.column(name).name == dataset.target:
+        raise InputError(f"{quote(name)} is the outcome, which is not known when deciding.")
+    for cases in filter(None, (dataset.train, dataset.test)):
+        (cases.table.numbers if isinstance(variable, Amount) else cases.table.column)(name)
 
 
 def _locate(cells: list[tuple[str, str]], is_spend: bool) -> str:

@@ -20,7 +20,7 @@ from csdesk.engine.costs.editing import mark_no_cashflow
 from csdesk.engine.costs.exchange.notation import localise, standardise
 from csdesk.engine.costs.exchange.orientation import note_orientation
 from csdesk.engine.costs.table import SPEND, Accounting, CostTable
-from csdesk.engine.data.formula import try_formula
+from csdesk.engine.data.recipe.formula import try_formula
 from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.formats.any_format import read_grid
 from csdesk.engine.data.tables.formats.grid import Grid
@@ -103,7 +103,7 @@ def _without_remarks(outcomes: list[str], rows: Rows) -> Rows:
         filled = [
             row[at + 1] for row in rows if row[at + 1] and label_key(row[0]) != RIGHT_ACTION_ROW
         ]
-        are_words = [not try_formula(each) and bool(_PROSE.search(each)) for each in filled]
+        are_words = list(map(_is_prose, filled))
         is_titled = _REMARKS.fullmatch(outcomes[at]) and (
             not filled or not all(re.match(r"\W*\d", each) for each in filled)
         )
@@ -111,6 +111,12 @@ def _without_remarks(outcomes: list[str], rows: Rows) -> Rows:
             del outcomes[at]
             rows = [[*row[: at + 1], *row[at + 2 :]] for row in rows]
     return rows
+
+
+def _is_prose(cell: str) -> bool:
+    """“Not sure” and “paid and closed” could be formulas, but they compare nothing."""
+    compares = any(sign in cell for sign in "<>=") and try_formula(cell)
+    return bool(_PROSE.search(cell)) and not compares
 
 
 def _without_totals(outcomes: list[str], rows: Rows, *beside: list[str]) -> Rows:

@@ -9,11 +9,14 @@ import pandas as pd
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import decimal_mark, quote, with_marks
-from csdesk.engine.data.formula import TOKEN, try_formula
+from csdesk.engine.data.recipe.formula import TEXT_PATTERN, TOKEN, try_formula
 from csdesk.engine.data.tables.quantities import PLAIN, read_quantities
 
-# Names are matched only so that the digits and marks inside them are passed over.
-_PIECES = r"\[(?:[^\]]|\]\])*\] | [^\W\d]\w* | ; | (?P<number> [0-9]+ (?:[{marks}][0-9]+)+ )"
+# Names and texts are matched only so that the digits and marks inside them are passed over.
+_PIECES = (
+    TEXT_PATTERN
+    + r" | \[(?:[^\]]|\]\])*\] | [^\W\d]\w* | ; | (?P<number> [0-9]+ (?:[{marks}][0-9]+)+ )"
+)
 _LOOKS_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 _PER_CENT = re.compile(r"[0-9]+([.,][0-9]{1,2})? ?%")

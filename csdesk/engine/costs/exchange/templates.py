@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from csdesk.engine.costs.editing import rewrite_cells
 from csdesk.engine.costs.exchange.matching import Unmatched
-from csdesk.engine.costs.rewriting import replace_column, spell_column
+from csdesk.engine.costs.rewriting import replace_column
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.recipe.formula import spell_column
 from csdesk.engine.data.tables.options import ColumnType
 
 _STAKE = "x"

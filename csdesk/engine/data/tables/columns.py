@@ -11,6 +11,7 @@ from csdesk.engine.data.tables.cells import Cells, matches, sample_of
 from csdesk.engine.data.tables.dates import (
     LAST_YEAR,
     ZONED,
+    are_compact_dates,
     day_separator,
     find_last_year,
     has_zone,
@@ -93,7 +94,7 @@ def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
 def _units(cells: Cells, clues: Clues) -> tuple[str, ...]:
     if clues.known:
         return (*clues.known.units, TRUTH) if clues.known.units else ()
-    return clues.units or (*guess_units(_filled_sample(cells)), TRUTH)
+    return clues.units or (*guess_units(_filled_sample(cells), is_number=True), TRUTH)
 
 
 def _filled_sample(cells: Cells) -> Cells:
@@ -108,6 +109,8 @@ def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
     filled = _filled_sample(cells)
     if len(filled) and not matches(filled, r"\p{Nd}").any():
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
+    if are_compact_dates(filled) and are_compact_dates(cells):
+        return _read_as(ColumnType.DATE, name, cells, clues)
     is_unread = np.isnan(read_numbers(filled, clues.decimal_mark))
     clues = replace(
         clues, units=guess_units(filled) if 2 * is_unread.sum() > len(filled) else PLAIN

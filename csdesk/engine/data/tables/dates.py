@@ -11,6 +11,7 @@ import pandas as pd
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.data.tables.calendars import WORD, find_calendar
 from csdesk.engine.data.tables.cells import Cells, as_cells, extract, matches, sample_of
+from csdesk.engine.data.tables.labels import marks_a_gap
 from csdesk.engine.data.tables.numbers import in_ascii
 from csdesk.engine.data.tables.options import DateOrder
 
@@ -30,6 +31,8 @@ _MOMENT = (
 _ZONE = r"(?i)\d[:.]\d\d.*(z|utc|gmt|[+-]\d\d(:?\d\d)?)\s*$"
 _DAY_AND_MONTH = r"^\s*\d\d?(?P<mark>[/.-])\d\d?[/.-]\d\d"
 _SHAPE = r"\p{Nd}.*\P{Nd}.*\p{Nd}{2}|\p{Nd}{4}\P{Nd}+\p{Nd}|\pL.*\p{Nd}{4}"
+_COMPACT = r"^\s*(19|20)\d\d[01]\d[0-3]\d(\.0+)?\s*$"
+_COMPACT_GAP = r"^\s*(0+|9999\d{4})(\.0+)?\s*$"
 _IN_DIGITS = re.compile(r"\d+([-/. ]) ?\d+\1 ?\d+\.?|\d{4}-\d\d|\d\d/\d{4}")
 _PUNCTUATION = re.compile(r"[\w\s,./'-]+")
 
@@ -40,6 +43,17 @@ def looks_like_dates(cells: Cells) -> bool:
     if sample.empty or matches(sample, _SHAPE).mean() <= 0.5:
         return False
     return any(np.isfinite(days).mean() > 0.5 for days in read_dates(sample).values())
+
+
+def are_compact_dates(cells: Cells) -> bool:
+    """Whether every number is a real day such as 19970101, apart from those that mark a gap."""
+    if cells.empty or not matches(sample_of(cells), _COMPACT).any():
+        return False
+    distinct = as_cells(cells.unique())
+    is_gap = marks_a_gap(distinct) | matches(distinct, _COMPACT_GAP)
+    if not matches(distinct[~is_gap], _COMPACT).all():
+        return False
+    return bool(np.isfinite(read_dates(distinct[~is_gap])[DateOrder.YEAR_FIRST]).all())
 
 
 def read_dates(cells: Cells, last_year: int = LAST_YEAR) -> dict[DateOrder, Floats]:
@@ -65,6 +79,13 @@ def read_dates(cells: Cells, last_year: int = LAST_YEAR) -> dict[DateOrder, Floa
     if (moments == moments[:, :1]).all():
         return dict.fromkeys(DateOrder, moments[:, 0].take(positions))
     return {order: moments[:, at].take(positions) for at, order in enumerate(DateOrder)}
+
+
+def read_iso_date(text: str) -> float:
+    """Read a date that the user typed with its year first. Any other text gives NaN."""
+    if not re.match(r"\s*\d{4}(\D|\d{4}\s*$)", text):
+        return np.nan
+    return float(read_dates(as_cells([text]))[DateOrder.YEAR_FIRST][0])
 
 
 def clock_seconds(parts: Mapping[str, Cells]) -> Floats:
@@ -117,7 +138,7 @@ def _days(text: str, calendar: dict[str, int], last_year: int) -> list[float]:
     """In each order. A bare number gets here only in a column that is known to hold dates."""
     if re.fullmatch(r"[1-7][0-9]{4}([.,][0-9]+)?", text):  # as a spreadsheet counts days
         return [float(text.replace(",", ".")) - SERIAL_OF_1970] * len(DateOrder)
-    text = re.sub("^([12][0-9]{3})([0-9]{2})([0-9]{2})$", r"\1-\2-\3", text)
+    text = re.sub(r"^([12][0-9]{3})([0-9]{2})([0-9]{2})(\.0+)?$", r"\1-\2-\3", text)
     words = WORD.findall(text)
     numbers = re.findall("[0-9]+", text)
     shape = _PUNCTUATION if words else _IN_DIGITS

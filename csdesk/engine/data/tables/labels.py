@@ -28,6 +28,9 @@ TRUTHS = {
 _REGIONS = {"EMEA", "APAC", "APJ", "LATAM", "ANZ", "MENA"}
 # Not beside a digit, and a dash only inside a word, since 1.5 and A- mean something else without.
 _PUNCTUATION = re.compile(r"(?<!\d)[.,;:!'’\"](?!\d)|(?<=\d)[.,;:!]$|(?<=[^\W\d])[-_ ](?=[^\W\d])")
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|no|nr|key|index|number|nummer|numéro|número)\W*$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
+)
 
 # Spreadsheet errors are translated, but keep their shape.
 _SPREADSHEET_ERROR = (
@@ -84,6 +87,10 @@ def unique_name(wanted: str, taken: Collection[str]) -> str:
     return name
 
 
+def is_named_as_identifier(name: str) -> bool:
+    return bool(_IDENTIFIER_NAME.search(name))
+
+
 def is_gap(cell: str) -> bool:
     """Whether a cell among numbers or dates says "no value" on purpose."""
     key = cell.strip().lower()
@@ -134,6 +141,11 @@ def match_levels(
             codes[at] = known.get(key, by_number.get(_as_number(key), np.nan))
             unknown[at] = np.isnan(codes[at]) and not is_missing_label(key.lower())
     return codes.take(positions), unknown.take(positions)
+
+
+def match_texts(texts: Sequence[str], levels: Sequence[str], notation: str) -> Floats:
+    """Return each text's position in `levels`, or NaN if it is none of them."""
+    return match_levels(Spellings(np.arange(len(texts)), list(texts)), levels, notation)[0]
 
 
 def is_missing_label(key: str) -> bool:

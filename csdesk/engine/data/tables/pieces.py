@@ -45,7 +45,7 @@ def read_pieces(
         )
         yield replace(table, findings=tuple(placed))
         # What one piece proves about decimal marks and dates holds for the next.
-        like = [table.column(spec.name).spec for spec in like]
+        like = [table.column(spec.name).spec if table.has(spec.name) else spec for spec in like]
         sums = add_up(table.columns, sums)
         rows += table.rows
 

@@ -17,6 +17,7 @@ TRUTH = "true/false"
 PLAIN: tuple[str, ...] = ("",)
 _SIGN = f"(?P<found>%|{CURRENCY})"
 _WORD = r"^\s*[+\x{2212}-]?[\d.,][\d.,' \x{a0}\x{202f}]*" + rf"(?P<found>{UNIT})\s*$"
+_NUMBER_AND_WORD = r"\d\s+\pL{2}"  # as in 36 months
 _THOUSANDS = r"\d(?P<found>[{marks}' ])\d{{3}}"
 _ACCOUNTING_ZERO = rf"^\s*(({CURRENCY})\s*[-–]|[-–]\s*({CURRENCY}))\s*$|^ ?- {{3}}$"
 _CLOCK = (
@@ -34,8 +35,11 @@ class Quantities(NamedTuple):
     thousands: str = ""
 
 
-def guess_units(filled: Cells) -> tuple[str, ...]:
-    """From a sample: a clock, or the word that follows nearly every number, if there is one."""
+def guess_units(filled: Cells, is_number: bool = False) -> tuple[str, ...]:
+    """From a sample: a clock, or the word that follows nearly every number, if there is one.
+
+    Unless the column is known to hold numbers, codes such as 3G and 4G are left as labels.
+    """
     if filled.empty:
         return PLAIN
     if matches(filled, _CLOCK).mean() > 0.5:
@@ -50,7 +54,9 @@ def guess_units(filled: Cells) -> tuple[str, ...]:
     )  # year, years
     is_varied = filled.nunique() >= _FEWEST_VALUES or matches(filled, r"\d[.,]\d").any()
     is_code = matches(filled, r"^\s*(\d+[A-Z]+|0\d+\D*)\s*$").mean() > 0.5
-    if alike.sum() < _NEARLY_ALL * len(filled) or is_code or not is_varied:
+    is_spelled_out = alike.sum() == len(filled) and matches(filled, _NUMBER_AND_WORD).all()
+    is_quantity = is_number or (not is_code and (is_varied or is_spelled_out))
+    if alike.sum() < _NEARLY_ALL * len(filled) or not is_quantity:
         return PLAIN
     return tuple(map(str, alike.index))
 

@@ -79,7 +79,7 @@ def read_again(table: Table, reading: Reading, runner: Runner) -> Table:
     kept = [each for each in table.specs if is_only_types and not find_label(each.name, retyped)]
     body = pd.DataFrame(dict(enumerate(each.cells for each in table.columns)))
     notes = tuple(each for each in table.findings if not each.columns)
-    grid = Grid(table.names, body, table.detected, notes, table.sheets)
+    grid = Grid(table.names, body, table.detected, notes, table.sheets, names=table.given_names)
     return replace(type_columns(table.name, grid, kept, reading, runner), origin=table.origin)
 
 

@@ -1,23 +1,35 @@
 """A table whose columns have types, and still hold the user's own cell text."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import Finding, InputError
 from csdesk.engine.base.wording import listing, quote, with_marks
 from csdesk.engine.data.tables.cells import Cells, as_cells
-from csdesk.engine.data.tables.dates import LAST_YEAR, iso_date, read_dates
+from csdesk.engine.data.tables.dates import (
+    LAST_YEAR,
+    SECONDS_PER_DAY,
+    iso_date,
+    read_dates,
+    read_iso_date,
+)
 from csdesk.engine.data.tables.formats.source import Pasted
-from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.labels import find_label, match_texts, unique_name
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.numbers import read_numbers, spell_number
 from csdesk.engine.data.tables.options import DETECT, ColumnType, DateOrder, Reading
+
+_ROWS_FOR_THE_MIDDLE = 5000
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,7 @@ class ColumnSpec:
     units: tuple[str, ...] = ()
     separator: str = ""  # between thousands, or between a day and its month, if any had one
     last_year: int = LAST_YEAR  # the latest that two digits can stand for
+    part_of: str = ""  # the date, for a column that csdesk made of its weekday, say
 
     @property
     def missing_values(self) -> Floats:
@@ -48,6 +61,14 @@ class ColumnSpec:
         return values[~np.isnan(values)]
 
 
+class Made(Enum):
+    """Where a column comes from."""
+
+    IN_FILE = auto()
+    BY_HISTORY = auto()
+    BY_FORMULA = auto()
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     spec: ColumnSpec
@@ -56,6 +77,7 @@ class Column:
     unreadable: Bools  # missing although the cell says something
     levels: tuple[str, ...] = ()
     other_spellings: tuple[str, ...] = ()  # which were merged into a level, or taken for missing
+    made: Made = Made.IN_FILE
 
     @property
     def name(self) -> str:
@@ -74,6 +96,13 @@ class Column:
         """NaN if it has no value."""
         return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
 
+    @cached_property
+    def middle(self) -> float:
+        """A value near the median, or NaN if it has none."""
+        sample = self.values[:: len(self.values) // _ROWS_FOR_THE_MIDDLE + 1]
+        known = sample[~np.isnan(sample)]
+        return float(np.quantile(known, 0.5, method="lower")) if len(known) else self.extremes[0]
+
     def distinct_values(self) -> Floats:
         return np.unique(self.values[~np.isnan(self.values)])
 
@@ -83,8 +112,25 @@ class Column:
             return self.levels[int(value)]
         return iso_date(value) if self.type is ColumnType.DATE else spell_number(value)
 
-    def shown(self, value: float) -> str:
-        """A value for people, with their decimal mark."""
+    def named_cells(self, names: Names) -> Cells:
+        """Return the cells, with the analyst's name in place of each code that has one."""
+        cells = self.cells
+        for code, name in names.codes_of(self.name).items():
+            cells = cells.mask(self.values == self.value_of(code), name)
+        return cells
+
+    def value_of(self, label: str) -> float:
+        """Return the value that `label` gives this text for, or NaN if there is none."""
+        if self.type is ColumnType.CATEGORY:
+            return float(match_texts([label], self.levels, self.spec.notation)[0])
+        if self.type is ColumnType.DATE:
+            return read_iso_date(label)
+        return float(read_numbers(as_cells([label]), ".")[0])
+
+    def shown(self, value: float, names: Names = NO_NAMES) -> str:
+        """A value for people: under their name for it, or with their decimal mark."""
+        if (name := names.code(self.name, self.label(value))) != self.label(value):
+            return name
         return (
             with_marks(self.label(value)) if self.type is ColumnType.NUMBER else self.label(value)
         )
@@ -100,6 +146,7 @@ class Table:
     detected: Reading = DETECT
     sheets: tuple[str, ...] = ()
     repeated: tuple[str, ...] = ()  # names that the file gave to several columns
+    given_names: Names = NO_NAMES  # of columns and codes, as the file describes them
 
     @property
     def path(self) -> Path | None:
@@ -116,6 +163,33 @@ class Table:
     @property
     def specs(self) -> list[ColumnSpec]:
         return [column.spec for column in self.columns]
+
+    @property
+    def shown_columns(self) -> list[Column]:
+        """The columns without the parts of dates, which only the forest needs."""
+        return [column for column in self.columns if not column.spec.part_of]
+
+    def has(self, *names: str) -> bool:
+        return all(find_label(name, self.names) for name in names)
+
+    def with_columns(self, added: Iterable[Column]) -> "Table":
+        """Append these columns. One of the file's that has such a name gets a suffix."""
+        new = list(added)
+        names = [column.name for column in new]
+        taken = [*self.names, *names]
+
+        def give_way(column: Column) -> Column:
+            if not find_label(column.name, names):
+                return column
+            name = unique_name(f"{column.name}_input", taken)
+            return replace(column, spec=replace(column.spec, name=name))
+
+        return replace(self, columns=(*map(give_way, self.columns), *new))
+
+    def keeping(self, wanted: Callable[[Column], object]) -> "Table":
+        """Return the table with only the wanted columns."""
+        columns = tuple(filter(wanted, self.columns))
+        return self if len(columns) == len(self.columns) else replace(self, columns=columns)
 
     def column(self, name: str) -> Column:
         return self.columns[find_column(name, self.names, self.name)]
@@ -160,6 +234,39 @@ class Table:
                 f"{quote(self.name)} has more than one column called {listing(twice)}, so it is "
                 "unclear which the model should read. Rename or remove the others."
             )
+
+
+def made_column(
+    name: str,
+    values: Floats,
+    made: Made,
+    kind: ColumnType = ColumnType.NUMBER,
+    labels: Sequence[str] = (),
+    part_of: str = "",
+) -> Column:
+    """Make a column of computed values, with the cells that a file of them would have.
+
+    For labels, the values are positions in `labels`.
+    """
+    is_blank, levels = np.isnan(values), tuple[str, ...]()
+    if kind is ColumnType.CATEGORY:
+        codes = np.where(is_blank, len(labels), values).astype(np.int64)
+        levels = tuple(sorted(labels[code] for code in np.unique(codes[~is_blank])))
+        position_of = {label: position for position, label in enumerate(levels)}
+        values = np.array([position_of.get(label, np.nan) for label in (*labels, "")])[codes]
+        texts = pa.array([*labels, ""]).take(codes)
+    elif kind is ColumnType.DATE:
+        seconds = np.nan_to_num(values * SECONDS_PER_DAY).round().astype("datetime64[s]")
+        texts = pa.array(seconds, mask=is_blank).cast(pa.string())
+        texts = pc.replace_substring(texts, " 00:00:00", "")
+    else:
+        is_whole = is_blank | ((values == np.floor(values)) & (np.abs(values) < 1e15))
+        numbers = np.nan_to_num(values).astype(np.int64) if is_whole.all() else values
+        texts = pa.array(numbers, mask=is_blank)
+    notation = {ColumnType.NUMBER: ".", ColumnType.DATE: DateOrder.YEAR_FIRST.value}.get(kind, "")
+    spec = ColumnSpec(name, kind, notation, part_of=part_of)
+    cells = as_cells(texts.cast(pa.large_string()).fill_null(""))
+    return Column(spec, cells, values, np.zeros(len(values), np.bool_), levels, made=made)
 
 
 def find_column(name: str, names: list[str], table: str) -> int:

@@ -61,7 +61,9 @@ def type_columns(
     detected = _with_notations(grid.detected, columns, marks)
     findings = [*grid.findings, *findings, *_report_punctuation(columns)]
     repeated = _find_repeated(grid.header, texts, [each.name for each in like])
-    return Table(name, columns, tuple(findings), None, reading, detected, grid.sheets, repeated)
+    return Table(
+        name, columns, tuple(findings), None, reading, detected, grid.sheets, repeated, grid.names
+    )
 
 
 def _proven_mark(marks: list[str]) -> str | None:

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from csdesk.engine.costs.editing import set_right_action
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.names import Names
 from csdesk.ui.steps.costs.model import CostModel
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.choice_editor import ChoiceEditor
@@ -54,11 +54,12 @@ class CostGrid(QTableView):
         self.horizontalHeader().setMinimumSectionSize(110)
         self.horizontalHeader().setHighlightSections(False)
 
-    def show_table(self, table: CostTable, dataset: Dataset) -> None:
+    def show_table(self, table: CostTable, dataset: Dataset, names: Names) -> None:
+        self.names = names
         self.formula_columns = [
             column.name
-            for column in dataset.train.table.columns
-            if column.type is ColumnType.NUMBER and column.name != dataset.target
+            for column in dataset.train.table.shown_columns
+            if column.name != dataset.target
         ] + list(table.assumptions)
         if len(table.actions) != self.costs.actions:
             self.setItemDelegateForRow(self.costs.actions, self.itemDelegate())
@@ -118,7 +119,7 @@ class _CellEditor(QStyledItemDelegate):
         grid, cell = self._grid, QPersistentModelIndex(index)
         if not (grid.costs.is_cell(index) or grid.costs.is_spend(index)):
             return FormulaEdit(parent, ())
-        editor = FormulaEdit(parent, grid.formula_columns)
+        editor = FormulaEdit(parent, grid.formula_columns, names=grid.names)
         editor.setAlignment(Qt.AlignmentFlag.AlignCenter)
         pause = QTimer(editor, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         pause.timeout.connect(lambda: self._draft(editor, cell))

@@ -1,15 +1,21 @@
 """The Costs step."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import count
+from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.editing import transpose
+from csdesk.engine.costs.implications import Implications
 from csdesk.engine.costs.sentences import describe_cell
 from csdesk.engine.costs.table import every_error_costs_one
-from csdesk.engine.data.roles import Role
+from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.tables.names import Names
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.assumptions import Assumptions
@@ -55,7 +61,7 @@ class CostsStep(Step):
         self.exchange = ExchangeBar(self.transfer)
         self.sentence = label()
         self.rule_text = label(kind="heading")
-        self.messages = Messages(tallest=None)
+        self.messages = Messages(tallest=None, wording=state.in_words)
         self.picture = Picture()
         self.next_button = button("Next: train", self.finished.emit, kind="primary")
         for editor in (self.grid.costs, self.assumptions):
@@ -95,7 +101,7 @@ class CostsStep(Step):
         assert dataset
         if costs != self.grid.costs.table:
             self.files.transfers.reported.emit([])  # what was said about the earlier table is over
-        self.grid.show_table(costs, dataset)
+        self.grid.show_table(costs, dataset, self.state.names)
         self.assumptions.show_table(costs)
         self.editing.refresh()
         self.exchange.refresh(dataset)
@@ -112,8 +118,8 @@ class CostsStep(Step):
         self._rule.setVisible(implied is not None)
         self.picture.setVisible(implied is not None)
         if review and implied:
-            self.rule_text.setText(review.summary)
-            self.picture.draw(implied, review.amounts)
+            self.rule_text.setText(self.state.in_words(review.summary))
+            self.picture.draw(*_named(implied, review.amounts, self.state.names))
 
     def status(self) -> Status:
         costs = self.state.costs
@@ -144,7 +150,8 @@ class CostsStep(Step):
             if table.is_transposed(dataset.classes):
                 table, action, outcome = transpose(table), outcome, action
             implied = review.implied if review else None
-            self.sentence.setText(describe_cell(table, action, outcome, dataset.target, implied))
+            sentence = describe_cell(table, action, outcome, dataset.target, implied)
+            self.sentence.setText(self.state.in_words(sentence))
         elif model.is_spend(index):
             self.sentence.setText(_ABOUT_SPEND)
         elif model.is_cashflow_mark(index):
@@ -155,6 +162,18 @@ class CostsStep(Step):
 
     def _apply_fix(self, fix: Fix) -> None:
         self.state.set_costs(fix.apply(self.state.draft_costs or self.state.costs))
-        for name in fix.ignores:
-            if self.state.data:
-                self.state.set_roles(self.state.data.roles.assign(name, Role.IGNORED))
+        if (data := self.state.data) and (fix.afterwards or fix.knows):
+            roles = data.roles
+            for name in fix.afterwards:
+                roles = roles.assign(name, Role.AFTERWARDS)
+            self.state.set_roles(reduce(Roles.as_known, fix.knows, roles))
+
+
+def _named(
+    implied: Implications, fits: Sequence[AmountFit], names: Names
+) -> tuple[Implications, list[AmountFit]]:
+    """Return what the picture draws, under the analyst's names."""
+    if curves := implied.curves:
+        implied = replace(implied, curves=replace(curves, column=names.column(curves.column)))
+    amounts = (replace(fit.amount, column=names.column(fit.amount.column)) for fit in fits)
+    return implied, [replace(fit, amount=amount) for fit, amount in zip(fits, amounts, strict=True)]

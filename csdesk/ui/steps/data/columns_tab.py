@@ -10,14 +10,20 @@ from PySide6.QtGui import QColor, QPainter, QShowEvent
 from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.base.wording import percents_like
+from csdesk.engine.base.wording import listing, percents_like, quote
+from csdesk.engine.costs.exchange.notation import as_typed
+from csdesk.engine.data.recipe.history import describe_summary
+from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role
 from csdesk.engine.data.summary import describe_values, spread_by_class
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, Made
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
+from csdesk.ui.steps.data.editing import ColumnEditing
 from csdesk.ui.theme import series_colour
-from csdesk.ui.widgets.basics import STRETCH, column, label, menu_button, row
+from csdesk.ui.widgets.basics import STRETCH, button, column, label, menu_button, row
 from csdesk.ui.widgets.choice_editor import ChoiceEditor
 from csdesk.ui.widgets.plot import legend_entry
 from csdesk.ui.widgets.tables import ColumnsModel, Index, RowsTable, TextColumn
@@ -27,9 +33,9 @@ _CLASSES_IN_COLOUR = 8
 
 
 class ColumnsTab(QWidget):
-    def __init__(self, state: State, files: FileActions) -> None:
+    def __init__(self, state: State, files: FileActions, editing: ColumnEditing) -> None:
         super().__init__()
-        self._state, self._files = state, files
+        self._state, self._files, self._editing = state, files, editing
         self._shown: object = None
         self._spread: Callable[[int], Floats] | None = None
         self.table = RowsTable("Columns", _ColumnsModel())
@@ -41,32 +47,49 @@ class ColumnsTab(QWidget):
             _SPREAD, _Bars(self.table, lambda at: self._spread(at) if self._spread else None)
         )
         self.roles, self.types = QMenu(self), QMenu(self)
-        self._add_choices(_ROLE, list(Role), self._set_role)
+        self._add_choices(_ROLE, list(Role), editing.set_role)
         self._add_choices(_TYPE, list(ColumnType), self._set_type)
         for role in (each for each in Role if each not in ONE_COLUMN_ONLY):
-            self.roles.addAction(role.value, partial(self._set_selected, self._set_role, role))
+            self.roles.addAction(role.value, partial(self._set_selected, editing.set_role, role))
         for kind in ColumnType:
             self.types.addAction(kind.value, partial(self._set_selected, self._set_type, kind))
         self._buttons = (
             menu_button("Role of the selected", self.roles),
             menu_button("Type of the selected", self.types),
         )
+        self.name_button = button("Name…", lambda: editing.ask_for_names(self._selected()[0]))
+        self.edit_button = button("Edit…", lambda: editing.ask_to_edit(self._selected()[0]))
+        self.remove_button = button("Remove", lambda: editing.remove(self._selected()))
         self.table.selectionModel().selectionChanged.connect(lambda *_: self._enable_buttons())
         self._legend = label(wrap=False)
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         self._legend.setMinimumWidth(1)
-        self.setLayout(column(6, row(*self._buttons, STRETCH, self._legend), self.table, spacing=4))
+        self.setLayout(
+            column(
+                6,
+                row(
+                    *self._buttons,
+                    self.name_button,
+                    self.edit_button,
+                    self.remove_button,
+                    STRETCH,
+                    self._legend,
+                ),
+                self.table,
+                spacing=4,
+            )
+        )
 
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
     def refresh(self) -> None:
         """Only while it is in sight, since it sums up every column."""
-        data, dataset = self._state.data, self._state.dataset.value
-        if not (data and self.isVisible()) or (data, dataset) == self._shown:
+        data, dataset, titles = self._state.data, self._state.dataset.value, self._state.names
+        if not (data and self.isVisible()) or (data, dataset, titles) == self._shown:
             return
         columns = data.table.columns
-        self._shown, scrolled = (data, dataset), self.table.verticalScrollBar().value()
+        self._shown, scrolled = (data, dataset, titles), self.table.verticalScrollBar().value()
         self._spread = cache(lambda at: spread_by_class(columns[at], dataset)) if dataset else None
         names = dataset.classes if dataset and len(dataset.classes) <= _CLASSES_IN_COLOUR else ()
         self._legend.setText(
@@ -76,14 +99,18 @@ class ColumnsTab(QWidget):
         missing = percents_like(each.missing / data.table.rows for each in columns)
         self.table.fill(
             [
-                TextColumn("Column", lambda at: columns[at].name),
+                TextColumn("Column", lambda at: _title(columns[at].name, titles)),
                 TextColumn("Role (click)", lambda at: data.roles[columns[at].name].value),
                 TextColumn("Type (click)", lambda at: columns[at].type.value),
                 TextColumn(
                     "Missing", lambda at: missing(columns[at].missing / data.table.rows), True
                 ),
                 TextColumn("Spread by class", lambda _: ""),
-                TextColumn("Values", cache(lambda at: describe_values(columns[at])), dimmed=True),
+                TextColumn(
+                    "Values",
+                    cache(lambda at: _describe(columns[at], data.recipe, titles)),
+                    dimmed=True,
+                ),
             ],
             range(len(columns)),
         )
@@ -95,7 +122,8 @@ class ColumnsTab(QWidget):
         self, position: int, values: list[Any], apply: Callable[[list[str], Any], None]
     ) -> None:
         def choose(index: Index, choice: int) -> None:
-            apply([index.sibling(index.row(), 0).data()], values[choice])
+            if data := self._state.data:
+                apply([data.table.names[index.row()]], values[choice])
 
         self.table.setItemDelegateForColumn(
             position, ChoiceEditor(self.table, lambda: list(map(str, values)), choose)
@@ -104,21 +132,47 @@ class ColumnsTab(QWidget):
     def _enable_buttons(self) -> None:
         for each in self._buttons:
             each.setEnabled(self.table.selectionModel().hasSelection())
+        data = self._state.data
+        made = [data.table.column(name).made for name in self._selected()] if data else []
+        self.name_button.setEnabled(len(made) == 1)
+        self.edit_button.setVisible(len(made) == 1 and made != [Made.IN_FILE])
+        self.remove_button.setVisible(set(made) == {Made.BY_FORMULA})
+
+    def _selected(self) -> list[str]:
+        names = self._state.data.table.names if self._state.data else []
+        rows = (index.row() for index in self.table.selectionModel().selectedRows())
+        return [names[row] for row in rows if row < len(names)]
 
     def _set_selected(self, apply: Callable[[list[str], Any], None], value: object) -> None:
-        apply([index.data() for index in self.table.selectionModel().selectedRows()], value)
-
-    def _set_role(self, names: list[str], role: Role) -> None:
-        if data := self._state.data:
-            roles = data.roles
-            for name in names:
-                roles = roles.assign(name, role)
-            self._state.set_roles(roles)
+        apply(self._selected(), value)
 
     def _set_type(self, names: list[str], kind: ColumnType) -> None:
-        if data := self._state.data:
+        if not (data := self._state.data):
+            return
+        if added := [name for name in names if data.table.column(name).made is not Made.IN_FILE]:
+            self._files.transfers.refuse(
+                f"The type of {listing(added)} follows from how it is made."
+            )
+        else:
             types = dict(data.table.reading.types) | dict.fromkeys(names, kind)
             self._files.tables.read_again(replace(data.table.reading, types=tuple(types.items())))
+
+
+def _title(name: str, names: Names) -> str:
+    title = names.column(name)
+    return name if title == name else f"{title} ({name})"
+
+
+def _describe(described: Column, recipe: Recipe, names: Names) -> str:
+    """Say how an added column is made, or what a column of the file holds."""
+    if step := recipe.step(described.name):
+        return f"= {as_typed(step.formula)}"
+    if history := recipe.history:
+        for summary in (each for each in history.summaries if each.name == described.name):
+            return names.in_text(describe_summary(summary, history))
+    if codes := names.codes_of(described.name):
+        return ", ".join(f"{code} is {quote(name)}" for code, name in codes.items())
+    return describe_values(described)
 
 
 class _ColumnsModel(ColumnsModel):

@@ -1,27 +1,36 @@
 """The Data step."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QMenu, QTabWidget
 
 from csdesk.engine.base.arrays import Bools
-from csdesk.engine.base.findings import Finding, Fix, InputError
-from csdesk.engine.base.wording import count
+from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
+from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import count, quote
 from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.recipe.suggestions import date_columns, find_key, looks_like_a_log
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.summary import describe_classes, describe_reading
+from csdesk.engine.data.tables.names import Names
+from csdesk.engine.data.tables.table import Made, Table
 from csdesk.engine.data.target import find_labels
 from csdesk.ui.files.actions import FileActions
+from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.data.columns_tab import ColumnsTab
+from csdesk.ui.steps.data.editing import ColumnEditing
 from csdesk.ui.steps.data.shaping import ClassesDialog, FilterDialog
 from csdesk.ui.steps.data.split import RolePicker, SplitPanel
 from csdesk.ui.steps.step import Obstacle, Step, failure_of, status_of
-from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, stretching
+from csdesk.ui.widgets.basics import STRETCH, button, column, label, menu_button, row, stretching
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status
 from csdesk.ui.widgets.tables import RowsTable, own_column
+
+_SUMMARISE = Fix("Summarise the history…", lambda _: None)
 
 
 class DataStep(Step):
@@ -30,18 +39,25 @@ class DataStep(Step):
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self._shown: DataChoices | None = None
+        self._shown: tuple[DataChoices, Names] | None = None
+        self.editing = editing = ColumnEditing(state, files.transfers)
+        self.additions = QMenu(self)
+        self.additions.addAction("A column from this table's columns…", editing.ask_to_add)
+        self.additions.addAction("Summaries of a history or a log…", editing.ask_for_history)
+        self.add_button = menu_button("Add columns", self.additions)
+        self._offers: Stage[list[Finding]] = Stage(self)
+        self._offers.changed.connect(self._show_findings)
         self._name = label(kind="title")
         self.size_text = label(kind="muted")
-        self.target = RolePicker(state, Role.TARGET, "Choose a column…")
+        self.target = RolePicker(state, Role.TARGET, "Choose a column…", editing.set_target)
         self.balance = label(kind="muted")
         self.reading_button = button("Change how it is read…", files.tables.ask_how_to_read)
         self.filter_button = button("Filter the rows…", self._ask_for_filter)
         self.classes_button = button("Name or merge the classes…", self._ask_for_names, kind="link")
-        self.messages = Messages()
+        self.messages = Messages(wording=state.in_words)
         self.messages.fix_chosen.connect(self._apply_fix)
         self.preview = RowsTable("Preview", sortable=True)
-        self.columns = ColumnsTab(state, files)
+        self.columns = ColumnsTab(state, files, editing)
         self.split = SplitPanel(state, files)
         self.next_button = button("Next: costs", self.finished.emit, kind="primary")
 
@@ -56,7 +72,10 @@ class DataStep(Step):
             self.classes_button,
         )
         heading = row(
-            column(self._name, self.size_text, spacing=2), self.filter_button, self.reading_button
+            column(self._name, self.size_text, spacing=2),
+            self.add_button,
+            self.filter_button,
+            self.reading_button,
         )
         self.set_content(
             column(
@@ -75,12 +94,13 @@ class DataStep(Step):
     def show_state(self) -> None:
         data, dataset = self.state.data, self.state.dataset.value
         assert data
-        if data is not self._shown:
+        if (data, self.state.names) != self._shown:
             self._show_table(data)
-            self._shown = data
+            self._shown = data, self.state.names
+        self._offers.follow(None if data.recipe.history else partial(_offer_history, data.table))
         self.balance.setText(describe_classes(dataset) if dataset else "")
         self.classes_button.setVisible(data.roles.column(Role.TARGET) is not None)
-        self.messages.show_findings(self._findings(data))
+        self._show_findings()
         self.columns.refresh()
         self.split.refresh(data)
         self.next_button.setEnabled(dataset is not None or self.state.dataset.cancelled)
@@ -94,6 +114,10 @@ class DataStep(Step):
         if not (stage.value or stage.error):
             return Status(Standing.TO_DO, "Cancelled" if stage.cancelled else "Choose the target")
         return status_of(self._findings(data), count(data.table.rows, "row"))
+
+    def _show_findings(self) -> None:
+        if data := self.state.data:
+            self.messages.show_findings([*(self._offers.value or ()), *self._findings(data)])
 
     def _ask_for_filter(self) -> None:
         if self.state.data:
@@ -111,7 +135,9 @@ class DataStep(Step):
                 ).open()
 
     def _apply_fix(self, fix: Fix) -> None:
-        if data := self.state.data:
+        if fix is _SUMMARISE:
+            self.editing.ask_for_history()
+        elif data := self.state.data:
             fixed = fix.apply(data.roles)
             if isinstance(fixed, Roles):
                 self.state.set_roles(fixed)
@@ -126,14 +152,24 @@ class DataStep(Step):
     def _show_table(self, data: DataChoices) -> None:
         table, roles = data.table, data.roles
         self._name.setText(table.name)
-        self.size_text.setText(describe_reading(table))
+        history, reading = data.recipe.history, describe_reading(data.extract.table)
+        if history and history.is_one_per_key:
+            key = quote(self.state.names.column(history.key))
+            reading = f"{count(table.rows, 'case')}, one for each {key}. From {reading}"
+        self.size_text.setText(reading)
         self.target.refresh(data)
-        # The target goes first, since it is usually last and out of sight.
-        columns = sorted(table.columns, key=lambda each: roles[each.name] is not Role.TARGET)
+        # The target and the formulas go first, since they are usually last and out of sight.
+        columns = sorted(
+            table.columns,
+            key=lambda each: (
+                roles[each.name] is not Role.TARGET,
+                each.made is not Made.BY_FORMULA,
+            ),
+        )
         self.preview.fill_with(
             [
                 replace(
-                    own_column(each),
+                    own_column(each, self.state.names),
                     highlighted=roles[each.name] is Role.TARGET,
                     dimmed=roles[each.name] not in (Role.TARGET, Role.FEATURE),
                 )
@@ -142,6 +178,19 @@ class DataStep(Step):
             range(1, table.rows + 1),
             np.flatnonzero(_kept_rows(data)),
         )
+
+
+def _offer_history(table: Table, _: Runner) -> list[Finding]:
+    """Point to the history, if the table has dated rows that share a key."""
+    if not (date_columns(table) and (key := find_key(table))):
+        return []
+    message = f"Some rows share a {quote(key)}. What came earlier for each may help to predict."
+    if looks_like_a_log(table):
+        message = (
+            f"This looks like a log of events. csdesk can make one case for each {quote(key)}, "
+            "with what came before a date to predict from, and what followed as the outcome."
+        )
+    return [Finding("has_history", Severity.NOTE, message, fixes=(_SUMMARISE,))]
 
 
 def _kept_rows(data: DataChoices) -> Bools:

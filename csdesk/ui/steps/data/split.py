@@ -1,5 +1,7 @@
 """Controls for the target, group and time columns, and for which rows are set aside to test on."""
 
+from collections.abc import Callable
+
 from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from csdesk.engine.data.dataset import DataChoices
@@ -8,6 +10,7 @@ from csdesk.engine.data.summary import describe_split
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, show_value, spin_box
+from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.fields import ComboBox
 
 
@@ -50,8 +53,12 @@ class SplitPanel(QWidget):
 class RolePicker(ComboBox):
     """Picks the column for a role that only one column can have."""
 
-    def __init__(self, state: State, role: Role, if_none: str) -> None:
+    def __init__(
+        self, state: State, role: Role, if_none: str, assign: Callable[[str], None] | None = None
+    ) -> None:
+        """`assign` takes over what picking a column does."""
         super().__init__()
+        self._assign = assign
         self._state, self._role, self._if_none = state, role, if_none
         self.setAccessibleName(f"The {role} column")
         self.setMinimumContentsLength(22)
@@ -60,13 +67,15 @@ class RolePicker(ComboBox):
         self.activated.connect(self._pick)
 
     def refresh(self, data: DataChoices) -> None:
-        names, chosen = data.table.names, data.roles.column(self._role)
-        if [self.itemText(item) for item in range(1, self.count())] != names:
-            self.clear()
-            self.addItems([self._if_none, *names])
-        self.setCurrentIndex(names.index(chosen) + 1 if chosen else 0)
+        chosen = data.roles.column(self._role) or ""
+        offer_columns(self, data.table.names, self._state.names, chosen, self._if_none)
 
     def _pick(self, item: int) -> None:
-        if data := self._state.data:
-            roles = data.roles.release(self._role)
-            self._state.set_roles(roles.assign(self.itemText(item), self._role) if item else roles)
+        if not (data := self._state.data):
+            return
+        name, roles = self.itemData(item), data.roles.release(self._role)
+        if name and self._assign:
+            self.refresh(data)  # in case nothing comes of it
+            self._assign(name)
+        else:
+            self._state.set_roles(roles.assign(name, self._role) if name else roles)

@@ -1,12 +1,16 @@
 """What the headline is measured against, and for how many cases a year."""
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
 
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import quote
-from csdesk.engine.model.today import TODAY, Today, labels_of_decisions
+from csdesk.engine.base.findings import InputError, without_options
+from csdesk.engine.base.wording import count, percent, quote
+from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
+from csdesk.engine.data.recipe.formula import FUNCTIONS
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.model.today import MET, NOT_MET, TODAY, Today, labels_of_decisions, today_by_rule
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import (
     STRETCH,
@@ -17,10 +21,14 @@ from csdesk.ui.widgets.basics import (
     label,
     offer,
     prepare_dialog,
+    row,
     show_value,
 )
+from csdesk.ui.widgets.conditions import ConditionRow, offer_columns
+from csdesk.ui.widgets.formula_edit import FormulaEdit
 
 _CHOOSE_COLUMN = "a column of today's decisions…"
+_CHOOSE_RULE = "today's rule, as a condition…"
 _NO_COLUMN = "(none)"
 _NO_ACTION = "(choose)"
 
@@ -46,7 +54,7 @@ class BaselineBar(QWidget):
         singles = {f"{quote(each)} for everyone": each for each in run.model.costs.actions}
         self._baselines = {"today's decisions": TODAY, **singles} if scenario.today else singles
         chosen = next(words for words, each in self._baselines.items() if each == spending.baseline)
-        offer(self.baseline, [*self._baselines, _CHOOSE_COLUMN], chosen)
+        offer(self.baseline, [*self._baselines, _CHOOSE_COLUMN, _CHOOSE_RULE], chosen)
         show_value(self.volume, min(scenario.volume or 0, self.volume.maximum()))
 
     def _choose(self) -> None:
@@ -55,7 +63,8 @@ class BaselineBar(QWidget):
             self._state.change_scenario(baseline=self._baselines[words])
         elif run:
             self.show_run(run)
-            TodayDialog(self.window(), run, self._state).open()
+            dialog = TodayRuleDialog if words == _CHOOSE_RULE else TodayDialog
+            dialog(self.window(), run, self._state).open()
 
 
 class TodayDialog(QDialog):
@@ -66,10 +75,12 @@ class TodayDialog(QDialog):
         self._run, self._state = run, state
         prepare_dialog(self, "Today's decisions", 460)
         today, table = run.spec.scenario.today, run.assessment.cases.table
-        columns = (each for each in table.columns if each.name != run.dataset.target)
+        columns = (each for each in table.shown_columns if each.name != run.dataset.target)
         self._labels = {each.name: own for each in columns if (own := labels_of_decisions(each))}
-        self.column = combo_box("The column", [_NO_COLUMN, *self._labels], self._list_labels)
-        self.column.setCurrentText(today.column if today else _NO_COLUMN)
+        self.column = combo_box("The column", [], self._list_labels)
+        offer_columns(
+            self.column, self._labels, run.model.names, today.column if today else "", _NO_COLUMN
+        )
         self.actions_by_label: dict[str, QComboBox] = {}
         self.fault = label()
         self._form = QFormLayout()
@@ -81,7 +92,7 @@ class TodayDialog(QDialog):
 
     def accept(self) -> None:
         mapped = tuple((name, each.currentText()) for name, each in self.actions_by_label.items())
-        today = Today(self.column.currentText(), mapped) if self.column.currentIndex() else None
+        today = Today(self.column.currentData(), mapped) if self.column.currentIndex() else None
         if any(each.currentIndex() == 0 for each in self.actions_by_label.values()):
             self.fault.setText("Choose an action for each label.")
             return
@@ -98,7 +109,7 @@ class TodayDialog(QDialog):
         while self._form.rowCount() > 1:
             self._form.removeRow(1)
         name, rule, earlier = (
-            self.column.currentText(),
+            self.column.currentData(),
             self._run.model.policy.rule,
             self._run.spec.scenario.today,
         )
@@ -110,4 +121,80 @@ class TodayDialog(QDialog):
             )
             choice.setCurrentText(today.action_of(text, rule) or _NO_ACTION)
             self.actions_by_label[text] = choice
-            self._form.addRow(label(f"{quote(text)} means", wrap=False), choice)
+            self._form.addRow(
+                label(f"{quote(self._run.model.names.code(name, text))} means", wrap=False), choice
+            )
+
+
+class TodayRuleDialog(QDialog):
+    """Asks for the rule by which cases are decided today, such as deny when score < 600."""
+
+    def __init__(self, parent: QWidget, run: Run, state: State) -> None:
+        super().__init__(parent)
+        self._run, self._state = run, state
+        prepare_dialog(self, "Today's rule", 640)
+        rule, names = run.model.policy.rule, run.model.names
+        known = run.assessment.cases.table.keeping(
+            lambda each: each.name not in run.dataset.afterwards and not each.spec.part_of
+        )
+        self._table, self.reading = known, label()
+        self.action = combo_box("The action when it holds", rule.table.actions, self._describe)
+        self.otherwise = combo_box("The action otherwise", rule.table.actions, self._describe)
+        self.formula = FormulaEdit(self, known.names, FUNCTIONS, names)
+        self.formula.textEdited.connect(lambda _: self._describe())
+        self.condition = ConditionRow(known, names, self._write_formula)
+        form = QFormLayout(verticalSpacing=8)
+        form.addRow("Today we choose", row(self.action, STRETCH))
+        form.addRow("when", row(self.condition, STRETCH))
+        form.addRow("which is the formula", self.formula)
+        form.addRow("and otherwise", row(self.otherwise, STRETCH))
+        about = label("Join conditions in the formula with “and” and “or”.", "muted")
+        buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
+        self.setLayout(column(form, about, self.reading, STRETCH, buttons, margin=16))
+
+        self.action.setCurrentIndex(rule.action_priority[0])
+        self.otherwise.setCurrentIndex(rule.action_priority[1])
+        numbers = [each.name for each in known.columns if each.type is ColumnType.NUMBER]
+        features = [name for name in numbers if name in run.dataset.feature_columns]
+        self.condition.start_on((features or known.names)[0])
+        if (today := run.spec.scenario.today) and today.condition:
+            self.action.setCurrentText(dict(today.mapped)[MET])
+            self.otherwise.setCurrentText(dict(today.mapped)[NOT_MET])
+            self.formula.setText(as_typed(today.condition))
+            self._describe()
+
+    @property
+    def _today(self) -> Today:
+        if not (condition := standardise_typed(self.formula.text())):
+            raise InputError("Type a condition, such as score < 600.")
+        return today_by_rule(condition, self.action.currentText(), self.otherwise.currentText())
+
+    def accept(self) -> None:
+        try:
+            self._state.change_scenario(today=self._today, baseline=TODAY)
+        except InputError as error:
+            self.reading.setText(without_options(str(error)))
+        else:
+            super().accept()
+
+    def _write_formula(self) -> None:
+        self.formula.setText(as_typed(self.condition.condition.as_formula(self._table)))
+        self._describe()
+
+    def _describe(self) -> None:
+        cases = self._run.assessment.cases
+        try:
+            holds = self._today.recorded(cases.table).values[cases.rows]
+        except InputError as error:
+            self.reading.setText(without_options(str(error)))
+            return
+        share = percent(float((holds == 1).mean()))
+        text = (
+            f"This gives {quote(self.action.currentText())} to {share} "
+            f"of the {count(len(holds), 'case')} that measure the result."
+        )
+        if blank := int(np.isnan(holds).sum()):
+            text += (
+                f" It cannot decide {count(blank, 'case')} with a blank. Use missing() for those."
+            )
+        self.reading.setText(text)

@@ -8,11 +8,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
-from csdesk.engine.analysis.fairness import describe_grouping
+from csdesk.engine.analysis.fairness import describe_grouping, named_groupings
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amounts_like, figure, quote
 from csdesk.engine.data.drift import MAJOR_SHIFT, Shift
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.evaluation.verdict import name_baseline
 from csdesk.engine.monitoring.check import Check, check_model
@@ -134,7 +135,7 @@ class CheckPage(View):
         self.open_button.setVisible(not stage.running)
         self.rivals.show_subject(check)
         if check:
-            self.verdict.setText(describe_verdict(check))
+            self.verdict.setText(check.model.in_words(describe_verdict(check)))
             for verdict, each in self.renew_buttons.items():
                 each.setVisible(check.diagnosis.verdict is verdict and check.spending is not None)
             offered = {
@@ -146,7 +147,9 @@ class CheckPage(View):
             views = [each for each in self._views if offered.get(each, True)]
             is_new = views[0] != self.view.itemText(0)
             offer(self.view, views, views[0] if is_new else None)
-            self.groups.show_groups(check.groupings, check.model.policy.rule)
+            self.groups.show_groups(
+                named_groupings(check.groupings, check.model.names), check.model.policy.rule
+            )
             self._show_view()
         self.changed.emit()
 
@@ -159,12 +162,14 @@ class CheckPage(View):
             _SAVING: describe_saving(check),
             _CHANCES: f"{describe_chances(check)} {describe_saving(check) * bool(check.selection)}",
             _SHIFT: describe_shift(check),
-            _GROUPS: " ".join(map(describe_grouping, check.groupings)),
+            _GROUPS: " ".join(
+                map(describe_grouping, named_groupings(check.groupings, check.model.names))
+            ),
         }
-        self.reading.setText(readings.get(view, ""))
+        self.reading.setText(check.model.in_words(readings.get(view, "")))
         self.reading.setVisible(view in readings)
         if view == _SHIFT:
-            self._draw_shifts(check.shifts)
+            self._draw_shifts(check.shifts, check.model.names)
         elif view == _CHANCES and check.assessment:
             positive = check.assessment.rule.class_priority[0]
             self.chances.clear_all()
@@ -191,11 +196,11 @@ class CheckPage(View):
         if check.months:
             self.months.draw(check.months, promised.saved if promised else None, "Saved per case")
 
-    def _draw_shifts(self, shifts: Sequence[Shift]) -> None:
+    def _draw_shifts(self, shifts: Sequence[Shift], names: Names) -> None:
         """The most important columns, among which those that have shifted always find a place."""
         shown = sorted(shifts, key=lambda each: not each.is_marked)[:_MOST_SHIFTS]
         bars = [
-            Bar(each.column, each.psi, figure(each.psi, ".2f"), None, each.is_marked)
+            Bar(names.column(each.column), each.psi, figure(each.psi, ".2f"), None, each.is_marked)
             for each in shifts
             if each in shown
         ]
@@ -233,6 +238,6 @@ class MonthPlot(Plot):
 
 def _check(result: Shown, records: Records, runner: Runner) -> Check:
     saved = packaged(result, runner)
-    if records.like != known_columns(saved):
+    if (records.like, records.recipe) != (known_columns(saved), saved.model.predictor.recipe):
         records = read_records(saved, records.sources, runner)
     return check_model(saved, records, runner)

@@ -5,7 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from csdesk.engine.analysis.fairness import compare_groups, describe_proxies, least_even
+from csdesk.engine.analysis.fairness import (
+    compare_groups,
+    describe_proxies,
+    least_even,
+    named_groupings,
+)
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule
@@ -83,4 +88,5 @@ class GroupsView(View):
 
 
 def _compare(run: Run, _: Runner) -> tuple[Grouping, ...]:
-    return compare_groups(run.model, run.assessment, run.protected)
+    groupings = compare_groups(run.model, run.assessment, run.protected)
+    return named_groupings(groupings, run.model.names)

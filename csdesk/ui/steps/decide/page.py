@@ -44,7 +44,7 @@ class DecideStep(Step):
         self.headline = label(kind="headline")
         self.provenance = label(kind="muted")
         self.against = BaselineBar(state)
-        self.doubts = Messages(tallest=100)
+        self.doubts = Messages(tallest=100, wording=state.in_words)
         self.doubts.fix_chosen.connect(self._apply_fix)
         self.model_text = label(kind="muted")
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))

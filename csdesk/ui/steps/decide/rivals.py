@@ -83,7 +83,7 @@ class RivalPanel(QWidget):
         if self._subject:
             judged, file = self._judged, self._model_file
             self._scores = {
-                f"the scores in {quote(name)}": name
+                f"the scores in {quote(self._subject.model.names.column(name))}": name
                 for name in _possible_scores(self._subject.model, judged)
             }
             offer(
@@ -134,8 +134,8 @@ class RivalPanel(QWidget):
             )
             return
         costs, found = subject.model.costs, rival.disagreements
-        self.reading.setText(describe_rival(rival, costs.unit))
-        self._how.setText(rival.how)
+        self.reading.setText(subject.model.in_words(describe_rival(rival, costs.unit)))
+        self._how.setText(subject.model.in_words(rival.how))
 
         def decisions(title: str, actions: Ints) -> TextColumn:
             return TextColumn(title, lambda at: costs.actions[actions[at]], keys=lambda: actions)
@@ -152,9 +152,10 @@ class RivalPanel(QWidget):
                     "This model saved", lambda at: spell(saved[at]), True, True, keys=lambda: saved
                 )
             )
-        rows = rival.rows[found]
+        rows, names = rival.rows[found], subject.model.names
         self.table.fill(
-            [*columns, *(own_column(each, rows) for each in rival.table.columns)], rows + 1
+            [*columns, *(own_column(each, names) for each in rival.table.take(rows).shown_columns)],
+            rows + 1,
         )
 
     def _ask_to_save(self) -> None:
@@ -192,7 +193,7 @@ def _possible_scores(model: Model, judged: Assessment | None) -> list[str]:
     read, target = [each.name for each in model.columns], model.predictor.target
     names = [
         each.name
-        for each in (judged.cases.table.columns if judged else ())
+        for each in (judged.cases.table.shown_columns if judged else ())
         if each.type is not ColumnType.DATE
         and len(each.levels) <= _MOST_GRADES
         and each.name != target

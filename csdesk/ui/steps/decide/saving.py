@@ -27,6 +27,7 @@ from csdesk.ui.widgets.basics import (
     panel,
     row,
 )
+from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.plot import Plot
 from csdesk.ui.widgets.tables import FiguresTable
 
@@ -75,9 +76,10 @@ class SavingPage(View):
         self.subject.setVisible(view in (_BY_COLUMN, _BY_LIMIT))
         segments = curve = None
         if run and view == _BY_COLUMN:
-            offer(self.subject, run.dataset.feature_columns + _other_columns(run))
+            names = run.model.names
+            offer_columns(self.subject, run.dataset.feature_columns + _other_columns(run), names)
             segments = partial(
-                split_result, run.assessment, run.scenario, self.subject.currentText()
+                split_result, run.assessment, run.scenario, self.subject.currentData(), names
             )
         elif run and view == _BY_LIMIT:
             offer(
@@ -128,4 +130,5 @@ class SavingPage(View):
 
 def _other_columns(run: Run) -> list[str]:
     features = set(run.dataset.feature_columns)
-    return [name for name in run.assessment.cases.table.names if name not in features]
+    shown = run.assessment.cases.table.shown_columns
+    return [column.name for column in shown if column.name not in features]

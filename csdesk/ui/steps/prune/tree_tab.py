@@ -81,7 +81,8 @@ class TreeTab(QWidget):
         if run := self._run:
             forest, is_kept = _drawn_from(run)
             tree, leaves = self._trees[self.number.value() - 1]
-            self.diagram.show_tree(NodeReader(forest, run.dataset, run.model.policy), tree, is_kept)
+            reader = NodeReader(forest, run.dataset, run.model.policy, run.model.names)
+            self.diagram.show_tree(reader, tree, is_kept)
             self._size.setText(count(leaves, "leaf", "leaves"))
             self.open_button.setEnabled(leaves <= _MOST_OPENED)
 

@@ -94,13 +94,15 @@ class TrainStep(Step):
     def show_state(self) -> None:
         state, dataset = self.state, self.state.dataset.value
         if dataset:
+            target = quote(state.names.column(dataset.target))
             self._plan.setText(
                 f"{_learner(state.settings)} will predict "
-                f"{quote(dataset.target)} from {count(len(dataset.feature_columns), 'column')}."
+                f"{target} from {count(len(dataset.feature_columns), 'column')}."
             )
             self._split.setText(describe_split(dataset))
             if dataset is not self._shown:
                 self._show_inputs(dataset)
+            self._list_columns(dataset)
         self.train_button.setEnabled(not (state.growing.running or state.forest))
         self.settings.setEnabled(not state.growing.running)
         self.settings.refresh()
@@ -135,10 +137,15 @@ class TrainStep(Step):
         if dataset.test:
             columns.append(rows_of("Rows to test on", dataset.test))
         self.rows.fill(columns, dataset.classes)
-        used = dataset.feature_columns
-        unused = [name for name in dataset.train.table.names if name not in (*used, dataset.target)]
+
+    def _list_columns(self, dataset: Dataset) -> None:
+        used, named = dataset.feature_columns, self.state.names.column
+        read = {dataset.target, *dataset.recipe.lineage(used)}
+        unused = [
+            named(each.name) for each in dataset.train.table.shown_columns if each.name not in read
+        ]
         left_out = f"\n\nIt does not read {listing(unused)}." if unused else ""
-        self.columns.setText(f"It reads {listing(used)}.{left_out}")
+        self.columns.setText(f"It reads {listing(map(named, used))}.{left_out}")
 
     def _draw(self) -> None:
         curve, settings = self.state.learning_curve, self.state.settings

@@ -99,7 +99,6 @@ class SettingsForm(QWidget):
                 self.leaf.value(),
                 self.share.value() / 100,
                 ((dataset.rarest_first[0], weight),) if dataset and weight != 1 else (),
-                self._state.settings.in_table_order,
             )
         )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from csdesk.engine.base.findings import Finding
+from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 
 
@@ -19,6 +20,7 @@ class Grid:
     # What the format itself says of some columns. Such numbers have a decimal point.
     declared: dict[int, ColumnType] = field(default_factory=dict)
     titles: str = ""  # the text above the table
+    names: Names = NO_NAMES  # the format's own descriptions of columns and codes
 
     @property
     def separator(self) -> str | None:

@@ -190,7 +190,9 @@ def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) ->
     ranks = np.zeros(table.rows, np.int64)
     ranks[rows] = np.arange(1, len(rows) + 1)
     *decided, flags = (
-        _as_text(each) for each in decision_columns(listed.decided, default) if each.title
+        _as_text(each)
+        for each in decision_columns(listed.decided, default, model.names)
+        if each.title
     )
     identifiers = find_identifiers(model, table, result.roles)
     known, apart = [], list(identifiers)
@@ -202,17 +204,17 @@ def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) ->
         )
         apart.append(model.predictor.target)
     columns = [
-        *(own_column(table.column(name)) for name in identifiers[1:]),
+        *(own_column(table.column(name), model.names) for name in identifiers[1:]),
         TextColumn("Rank", lambda at: figure(ranks[at]), is_number=True, keys=lambda: ranks),
         replace(decided[0], highlighted=True),
         *known,
         *decided[1:],
         *[flags] * bool(listed.decided.decisions.flags.keys() - {LIMITED}),
-        *(own_column(each) for each in table.columns if each.name not in apart),
+        *(own_column(each, model.names) for each in table.shown_columns if each.name not in apart),
     ]
     titles: tuple[str, Titles] = "Row", listed.row_numbers
     if identifiers:
-        titles = identifiers[0], table.column(identifiers[0]).cells
+        titles = model.names.column(identifiers[0]), table.column(identifiers[0]).cells
     return _Arranged(rows, default, columns, titles, describe_list(listed, rows, default))
 
 

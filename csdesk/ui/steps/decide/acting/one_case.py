@@ -5,7 +5,12 @@ from functools import partial
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QWidget
 
-from csdesk.engine.analysis.explanation import Explanation, explain_case, typical_case
+from csdesk.engine.analysis.explanation import (
+    Explanation,
+    explain_case,
+    offered_labels,
+    typical_case,
+)
 from csdesk.engine.base.wording import quote
 from csdesk.engine.model.model import Model
 from csdesk.engine.report.charts import Bar
@@ -63,21 +68,21 @@ class CaseDialog(QDialog):
         self.resize(900, 520)
         self._model, self.reasons = model, ReasonsPanel()
         self.fields: dict[str, QLineEdit] = {}
-        levels = {each.spec.name: each.levels for each in model.predictor.features}
         form = QFormLayout()
         for name, text in (cells or typical_case(model)).items():
-            choice = ComboBox(editable=True, minimumContentsLength=12) if levels.get(name) else None
+            labels = offered_labels(model, name)
+            choice = ComboBox(editable=True, minimumContentsLength=12) if labels else None
             self.fields[name] = field = QLineEdit(placeholderText="missing")
             if choice:
                 choice.setSizeAdjustPolicy(
                     ComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
                 )
                 choice.setLineEdit(field)
-                choice.addItems(levels[name][:_MOST_LABELS_OFFERED])
+                choice.addItems(labels[:_MOST_LABELS_OFFERED])
             (choice or field).setAccessibleName(name)
-            field.setText(text)
+            field.setText(model.names.code(name, text))
             field.textChanged.connect(lambda _: self._decide())
-            title = label(name)
+            title = label(model.names.column(name))
             title.setFixedWidth(170)
             form.addRow(title, choice or field)
         start = "" if cells else "These are the values of a typical case. "

@@ -75,7 +75,7 @@ class RuleView(View):
             return
         policy, spending = result.model.policy, result.card.evaluation.spending
         text = describe_decision(result) if isinstance(result, Run) else result.card.rule
-        self.rule_text.setText(text or describe_policy(policy, GENERAL_RULE))
+        self.rule_text.setText(result.model.in_words(text or describe_policy(policy, GENERAL_RULE)))
         self.rule_text.setEnabled(True)
         self.new_button.setVisible(self.state.new_cases is not None)
         for part in (self.limits, self.test_button):

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 from csdesk.engine.analysis.effects import Effect, trace_effect
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.pipeline.free_model import describe_price, price_directions
@@ -29,6 +30,7 @@ from csdesk.ui.widgets.basics import (
     row,
     stretching,
 )
+from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.effect_plot import EffectPlot
 
 _WAYS = {"may go either way": None, "must never fall": True, "must never rise": False}
@@ -64,7 +66,9 @@ class ColumnsView(View):
     def follow_result(self) -> None:
         run = self.run
         if run:
-            offer(self.column, [each.name for each in run.dataset.features])
+            features, names = run.dataset.features, run.model.names
+            titles = Names({each.name: names.feature(each.name, each.column) for each in features})
+            offer_columns(self.column, titles.columns, titles)
             offer(self.outcome, run.dataset.rarest_first)
             self.outcome.setVisible(len(run.dataset.classes) > 2)
         self._worth.follow(partial(price_columns, run.model, run.assessment) if run else None)
@@ -82,14 +86,15 @@ class ColumnsView(View):
             dataset, at = run.dataset, self.column.currentIndex()
             if len(dataset.classes) == 2:
                 self.outcome.setCurrentIndex(0)
-            name, outcome = self.column.currentText(), self.outcome.currentText()
+            name, outcome = self.column.currentData(), self.outcome.currentText()
             ways = {
                 each.column: each.rises == (each.outcome == outcome)
                 for each in run.spec.options.directions
             }
             self.direction.setCurrentIndex(list(_WAYS.values()).index(ways.get(name)))
+            spec = dataset.features[at].spec
             self._way.setVisible(
-                len(dataset.classes) == 2 and dataset.features[at].spec.type is ColumnType.NUMBER
+                len(dataset.classes) == 2 and spec.type is ColumnType.NUMBER and not spec.part_of
             )
             work = partial(
                 trace_effect, run.model, dataset.train, at, dataset.classes.index(outcome)
@@ -99,7 +104,7 @@ class ColumnsView(View):
     def _declare(self) -> None:
         if run := self.run:
             name, rises, self._is_picked = (
-                self.column.currentText(),
+                self.column.currentData(),
                 _WAYS[self.direction.currentText()],
                 True,
             )
@@ -109,10 +114,11 @@ class ColumnsView(View):
 
     def _draw_worth(self) -> None:
         rises = self._worth.value or {}
-        bars = worth_bars(rises, self.run.model.costs.unit if self.run else "")
+        model = self.run.model if self.run else None
+        bars = worth_bars(rises, model.costs.unit, model.names) if model else []
         self.chart.draw(bars, "Extra cost if scrambled", current_theme().muted)
         if rises and not self._is_picked:
-            self.column.setCurrentText(next(iter(rises)))
+            self.column.setCurrentIndex(self.column.findData(next(iter(rises))))
             self._follow_effect()
 
     def _draw_effect(self) -> None:
@@ -120,7 +126,9 @@ class ColumnsView(View):
         self.plot.clear_all()
         self.levels.draw([])
         if effect and len(effect.values):
-            levels = effect.feature.levels
+            levels = [
+                self.state.names.code(effect.feature.name, level) for level in effect.feature.levels
+            ]
             self._plots.setCurrentIndex(int(bool(levels)))
             if levels:
                 bars = [
@@ -135,7 +143,7 @@ class ColumnsView(View):
                 ]
                 self.levels.draw(bars, f"Chance of {outcome} if every case had this label, in %")
             else:
-                self.plot.draw(effect, outcome)
+                self.plot.draw(effect, outcome, self.column.currentText())
         self._describe()
 
     def _describe(self) -> None:
@@ -151,4 +159,4 @@ class ColumnsView(View):
                 if price
                 else "Working out what that costs…" * self._price.running
             )
-        self.reading.setText(" ".join(sentences) if run else "Working…")
+        self.reading.setText(self.state.in_words(" ".join(sentences)) if run else "Working…")

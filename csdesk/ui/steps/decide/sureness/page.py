@@ -118,7 +118,7 @@ class SurenessPage(View):
             if self.opened and self.opened.isHidden():
                 self.open(None)
         for each in self.questions:
-            work = partial(each.find_answer, self.run) if self.run else None
+            work = partial(_answer, each.find_answer, self.run) if self.run else None
             is_wanted = self.opened in (None, each) or each.stage.follows(work)
             each.stage.follow(work if is_wanted else None)
         self._show_answer()
@@ -127,3 +127,7 @@ class SurenessPage(View):
         if self.opened:
             verdict = self.strategies.verdict if self.opened.view is self.strategies else ""
             self.answer.setText(verdict or self.opened.answer.text() or "Working…")
+
+
+def _answer(find_answer: Callable[[Run, Runner], str], run: Run, runner: Runner) -> str:
+    return run.model.in_words(find_answer(run, runner))

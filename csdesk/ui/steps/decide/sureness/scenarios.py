@@ -14,7 +14,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import amounts_like, figure, quote
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.formula import try_formula
+from csdesk.engine.data.recipe.formula import try_formula
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.evaluation.verdict import name_period, savings_like
 from csdesk.engine.model.limits import describe_limits

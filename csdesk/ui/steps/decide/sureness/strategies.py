@@ -30,13 +30,13 @@ from csdesk.ui.widgets.basics import (
     combo_box,
     label,
     menu_button,
-    offer,
     panel,
     percent_box,
     row,
     show_value,
     stretching,
 )
+from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 _SMALL_TABLE = 20_000  # training rows, up to which the comparison starts unasked
@@ -104,7 +104,9 @@ class StrategiesView(View):
         run = self.run
         self._comparison.clear()
         if run:
-            offer(self.strata, ["(none)", *run.dataset.feature_columns])
+            offer_columns(
+                self.strata, run.dataset.feature_columns, run.model.names, if_none="(none)"
+            )
         self._ways[Rebalance.STRATIFIED].setEnabled(self._plan.strata is not None)
         self._balance.follow(partial(_find_balance, run, self._plan.p0) if run else None)
         if run and run.dataset.test and len(run.dataset.train.rows) <= _SMALL_TABLE:
@@ -112,7 +114,7 @@ class StrategiesView(View):
 
     @property
     def _plan(self) -> Plan:
-        strata = self.strata.currentText() if self.strata.currentIndex() > 0 else None
+        strata = self.strata.currentData() or None
         return Plan(self.p0.value() / 100, strata, self.state.settings.seed)
 
     def _compare(self) -> None:

@@ -1,4 +1,8 @@
-"""Arithmetic that every format can write. An unknown operand gives an unknown result."""
+"""Arithmetic that csdesk can work out and every export can write.
+
+An unknown operand gives an unknown result. Only `coalesce` differs: it gives its second operand
+where its first is unknown.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +13,7 @@ Comparison = Literal["<", "<=", "="]
 
 @dataclass(frozen=True)
 class Call:
-    operation: Literal["+", "-", "*", "/", "pow", "abs", "exp", "ln", "floor"]
+    operation: Literal["+", "-", "*", "/", "pow", "abs", "exp", "ln", "floor", "coalesce"]
     arguments: tuple["Expression", ...]
 
 
@@ -22,8 +26,16 @@ class When:
     otherwise: "Expression"
 
 
+@dataclass(frozen=True)
+class Lookup:
+    """The entry at a position, which is a whole number from 0."""
+
+    position: str
+    entries: tuple[float | None, ...]
+
+
 # A number, an earlier step's name, the unknown value, or an operation.
-Expression = float | str | None | Call | When
+Expression = float | str | None | Call | When | Lookup
 
 
 def call(operation: str, *arguments: Expression) -> Call:
@@ -45,6 +57,8 @@ def names_in(expression: Expression) -> Iterator[str]:
     match expression:
         case str():
             yield expression
+        case Lookup(position, _):
+            yield position
         case Call(_, arguments):
             for each in arguments:
                 yield from names_in(each)
