@@ -31,7 +31,9 @@ class Profile:
         return tuple(self.marks[min(at, len(self.marks) - 1)] for at in bins if self.marks)
 
     def bin(self, feature: Feature, values: Floats) -> Ints:
-        bins = np.searchsorted(self.marks, values)
+        values, bins = np.ascontiguousarray(values), np.zeros(len(values), np.int64)
+        for mark in self.marks:  # for so few, this is quicker than a search
+            bins += values > mark
         if feature.levels:
             bins[~np.isin(values, self.marks)] = len(self.marks)
         return np.where(np.isnan(values), len(self.marks) + 1, bins)

@@ -147,8 +147,10 @@ class Model:
                 flags[source.flag] = lost
         spans = {each.name: each.span for each in (*self.recipe.sources, *own.features)}
         spans |= self.policy.spans
+        # A summary grows with the calendar, which is no fault of the case. Drift is watched apart.
+        summaries = self.recipe.history.names if self.recipe.history else []
         for spec in dict.fromkeys([*self.columns, *self.used]):
-            if not (spec.type is ColumnType.CATEGORY or spec.part_of):
+            if not (spec.type is ColumnType.CATEGORY or spec.part_of or spec.name in summaries):
                 flags |= flag_column(table.column(spec.name), spec, spans.get(spec.name))
         is_blank = np.isnan(encoded.matrix)
         for at in np.flatnonzero(is_blank.all(axis=0)):

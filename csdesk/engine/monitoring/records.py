@@ -205,5 +205,5 @@ def _at_rows(column: Column, rows: Ints) -> Column:
     cells = column.cells.take(rows).reset_index(drop=True).mask(rows < 0, "")
     values = np.where(rows < 0, np.nan, column.values[rows])
     return replace(
-        column, cells=cells, values=values, unreadable=column.unreadable[rows] & (rows >= 0)
+        column, text=cells, values=values, unreadable=column.unreadable[rows] & (rows >= 0)
     )

@@ -1,5 +1,8 @@
 """The columns of a scored file."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
 from csdesk.engine.base.arrays import Bools
@@ -7,7 +10,8 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.recipe.formula import Amount
 from csdesk.engine.data.tables.cells import Cells
 from csdesk.engine.data.tables.labels import unique_name
-from csdesk.engine.data.tables.table import Table
+from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.table import Column, Table
 from csdesk.engine.model.policy import Decisions
 
 
@@ -24,8 +28,15 @@ def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
     }
     columns = table.shown_columns
     names = input_names([column.name for column in columns], list(added))
-    own = {name: column.cells for name, column in zip(names, columns, strict=True)}
+    own = {name: _written(column) for name, column in zip(names, columns, strict=True)}
     return pd.DataFrame(own | added)
+
+
+def _written(column: Column) -> "pd.Series[Any]":
+    """Return the user's own cells as text, and computed numbers as numbers."""
+    if column.text is None and column.type is ColumnType.NUMBER:
+        return pd.Series(pd.arrays.FloatingArray(column.values, np.isnan(column.values)))
+    return column.cells
 
 
 def input_names(names: list[str], added: list[str]) -> list[str]:

@@ -112,9 +112,10 @@ def plan_history(
 ) -> History:
     """Complete a history: its columns as the tables spell them, its moment and its summaries."""
     table = with_own_columns(steps, extract.table)
-    is_own = not history.is_one_per_key and (
-        extract.history is None or extract.history.has(*extract.table.names)
+    holds_cases = extract.history is None or (
+        extract.history.has(*extract.table.names) and table.has(history.log_date)
     )
+    is_own = holds_cases and not history.is_one_per_key
     log = extract.history or table
     if is_own and extract.history:
         log = with_own_columns(steps, extract.history)

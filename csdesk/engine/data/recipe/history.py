@@ -162,10 +162,10 @@ def describe_summary(summary: Summary, history: History, name: Spell = quote) ->
     """Say what a summary is, in words that follow its name."""
     rows = "the earlier rows"
     if summary.is_later:
-        rows = f"the rows of {count(history.outcome_days, 'day')} from the moment of deciding"
+        rows = f"the rows in {count(history.outcome_days, 'day')} from the moment of deciding"
     column, since = name(summary.column), "the calendar days from the {} earlier row to that moment"
     return {
-        Statistic.COUNT: f"the number of {rows}",
+        Statistic.COUNT: f"the number of {rows.removeprefix('the ')}",
         Statistic.SUM: f"the sum of {column} over {rows}, or 0 with none",
         Statistic.MEAN: f"the mean of {column} over {rows} that have one",
         Statistic.SHARE: f"the share of {name(summary.label)} among {rows} that have a {column}",

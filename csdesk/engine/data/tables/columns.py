@@ -67,7 +67,7 @@ def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
         column, findings = _read_as(kind, name, blanked, clues)
     else:
         column, findings = _infer(name, blanked, clues)
-    column = replace(column, cells=cells, spec=replace(column.spec, missing=markers))
+    column = replace(column, text=cells, spec=replace(column.spec, missing=markers))
     if len(marked_values := column.spec.missing_values):  # -999 marks -999.0 too
         is_marked = np.isin(column.values, marked_values)
         column = replace(column, values=np.where(is_marked, np.nan, column.values))

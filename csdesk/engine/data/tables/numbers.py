@@ -1,6 +1,7 @@
 """Numbers as people write them: 1234.5, 1.234,50 €, (12.00), 7%."""
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,14 @@ def finite(values: Floats) -> Floats:
 def spell_number(value: float) -> str:
     """For labels and formulas: the same in every locale, with no rounding noise and no -0."""
     return f"{value + 0.0:.15g}"
+
+
+def spell_numbers(values: Floats) -> Any:
+    """Return Arrow texts that keep every digit, with no exponent if all the numbers are whole."""
+    is_blank = np.isnan(values)
+    are_whole = (is_blank | ((values == np.floor(values)) & (np.abs(values) < 1e15))).all()
+    numbers = np.nan_to_num(values).astype(np.int64) if are_whole else values
+    return pa.array(numbers, mask=is_blank).cast(pa.large_string()).fill_null("")
 
 
 def possible_decimal_marks(cells: Cells) -> str:

@@ -26,7 +26,7 @@ from csdesk.engine.data.tables.dates import (
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.labels import find_label, match_texts, unique_name
 from csdesk.engine.data.tables.names import NO_NAMES, Names
-from csdesk.engine.data.tables.numbers import read_numbers, spell_number
+from csdesk.engine.data.tables.numbers import read_numbers, spell_number, spell_numbers
 from csdesk.engine.data.tables.options import DETECT, ColumnType, DateOrder, Reading
 
 _ROWS_FOR_THE_MIDDLE = 5000
@@ -72,7 +72,7 @@ class Made(Enum):
 @dataclass(frozen=True, eq=False)
 class Column:
     spec: ColumnSpec
-    cells: Cells
+    text: Cells | None  # None for a computed column, which is spelled out only if that is needed
     values: Floats  # the number, the days since 1970 or the position in `levels`; NaN if missing
     unreadable: Bools  # missing although the cell says something
     levels: tuple[str, ...] = ()
@@ -86,6 +86,23 @@ class Column:
     @property
     def type(self) -> ColumnType:
         return self.spec.type
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The user's own text, or the values as a file of them would have them."""
+        if self.text is not None:
+            return self.text
+        is_blank = np.isnan(self.values)
+        if self.type is ColumnType.CATEGORY:
+            codes = pa.array(np.nan_to_num(self.values).astype(np.int64), mask=is_blank)
+            texts = pa.array(self.levels, pa.large_string()).take(codes)
+        elif self.type is ColumnType.DATE:
+            seconds = np.nan_to_num(self.values * SECONDS_PER_DAY).round().astype("datetime64[s]")
+            texts = pa.array(seconds, mask=is_blank).cast(pa.string())
+            texts = pc.replace_substring(texts, " 00:00:00", "")
+        else:
+            texts = spell_numbers(self.values)
+        return as_cells(texts.cast(pa.large_string()).fill_null(""))
 
     @cached_property
     def missing(self) -> int:
@@ -205,7 +222,7 @@ class Table:
         columns = (
             replace(
                 each,
-                cells=each.cells.take(rows).reset_index(drop=True),
+                text=None if each.text is None else each.text.take(rows).reset_index(drop=True),
                 values=each.values[rows],
                 unreadable=each.unreadable[rows],
             )
@@ -217,7 +234,9 @@ class Table:
         """For work that shows and writes no cell: that text takes more memory than all the rest."""
         nothing = pd.Series([], dtype="str")
         columns = (
-            each if each.type is ColumnType.CATEGORY else replace(each, cells=nothing)
+            each
+            if each.type is ColumnType.CATEGORY or each.text is None
+            else replace(each, text=nothing)
             for each in self.columns
         )
         return replace(self, columns=tuple(columns))
@@ -244,29 +263,19 @@ def made_column(
     labels: Sequence[str] = (),
     part_of: str = "",
 ) -> Column:
-    """Make a column of computed values, with the cells that a file of them would have.
-
-    For labels, the values are positions in `labels`.
-    """
-    is_blank, levels = np.isnan(values), tuple[str, ...]()
+    """Make a column of computed values. For labels, those are positions in `labels`."""
+    levels: tuple[str, ...] = ()
     if kind is ColumnType.CATEGORY:
+        is_blank = np.isnan(values)
         codes = np.where(is_blank, len(labels), values).astype(np.int64)
-        levels = tuple(sorted(labels[code] for code in np.unique(codes[~is_blank])))
+        levels = tuple(
+            sorted(labels[code] for code in np.flatnonzero(np.bincount(codes[~is_blank])).tolist())
+        )
         position_of = {label: position for position, label in enumerate(levels)}
         values = np.array([position_of.get(label, np.nan) for label in (*labels, "")])[codes]
-        texts = pa.array([*labels, ""]).take(codes)
-    elif kind is ColumnType.DATE:
-        seconds = np.nan_to_num(values * SECONDS_PER_DAY).round().astype("datetime64[s]")
-        texts = pa.array(seconds, mask=is_blank).cast(pa.string())
-        texts = pc.replace_substring(texts, " 00:00:00", "")
-    else:
-        is_whole = is_blank | ((values == np.floor(values)) & (np.abs(values) < 1e15))
-        numbers = np.nan_to_num(values).astype(np.int64) if is_whole.all() else values
-        texts = pa.array(numbers, mask=is_blank)
     notation = {ColumnType.NUMBER: ".", ColumnType.DATE: DateOrder.YEAR_FIRST.value}.get(kind, "")
     spec = ColumnSpec(name, kind, notation, part_of=part_of)
-    cells = as_cells(texts.cast(pa.large_string()).fill_null(""))
-    return Column(spec, cells, values, np.zeros(len(values), np.bool_), levels, made=made)
+    return Column(spec, None, values, np.zeros(len(values), np.bool_), levels, made=made)
 
 
 def find_column(name: str, names: list[str], table: str) -> int:

@@ -16,6 +16,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.data.tables.cells import Cells, arrow, as_cells, matches, may_hold
 from csdesk.engine.data.tables.guarding import guard
+from csdesk.engine.data.tables.numbers import spell_numbers
 from csdesk.engine.data.tables.workbook_writing import SheetStyle, write_workbook
 
 _OTHER_FORMATS = {".xls", ".xlsm", ".ods", ".gz", ".zip", ".json", ".arff", ".pdf"}
@@ -65,6 +66,8 @@ def _lines(frame: pd.DataFrame) -> Any:
 
 
 def _fields(cells: "pd.Series[Any]") -> Any:
+    if cells.dtype == pd.Float64Dtype():  # a computed column, in which 3 need not be 3.0
+        return spell_numbers(cells.to_numpy(np.float64, na_value=np.nan))
     if cells.dtype != np.float64:
         return _quoted(as_cells(cells.astype("str").fillna("").array))
     values = cells.to_numpy()
