@@ -23,6 +23,7 @@ from csdesk.version import __version__
 PAGES = (
     "tutorial.md",
     "window.md",
+    "columns.md",
     "costs.md",
     "words.md",
     "hand-over.md",
