@@ -8,7 +8,7 @@ from tables import argument_parser, data_file, load_dataset
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.settings import ForestSettings

@@ -13,7 +13,7 @@ from timing import alternate
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import read_table, table_from_frame

@@ -15,7 +15,8 @@ from timing import seconds
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.editing import set_cell
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.dataset import Dataset, prepare_dataset
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import table_from_frame

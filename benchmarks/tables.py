@@ -10,7 +10,8 @@ from sklearn import datasets
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import Dataset, prepare_dataset
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import read_table, table_from_frame

@@ -1,5 +1,7 @@
 """Small tables and naive twins that tests share."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,8 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.files import AS_TYPED, CORNER_WORDS, table_from_grid
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.data.dataset import DataChoices, prepare_dataset
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.formats.delimited import parse_grid
@@ -129,9 +132,9 @@ def table_of(frame):
     return table_from_frame("table", frame, Runner())
 
 
-def dataset_of(frame, target="status", plan=None, **columns_by_role):
+def dataset_of(frame, target="status", plan=None, known=(), **columns_by_role):
     table = table_of(frame)
-    roles = suggest_roles(table).assign(target, Role.TARGET)
+    roles = replace(suggest_roles(table), known=frozenset(known)).assign(target, Role.TARGET)
     for role, column in columns_by_role.items():
         roles = roles.assign(column, Role(role))
     return prepare_dataset(table, roles, plan or SplitPlan())

@@ -9,7 +9,7 @@ from csdesk.engine.analysis.learners import usual_learners
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
 from csdesk.engine.analysis.strategies import Comparison, Plan, compare_strategies
 from csdesk.engine.model.population import find_population
-from csdesk.engine.pipeline.stages import Immediate, wire, wire_inputs
+from csdesk.engine.pipeline.stages import Immediate, ask_first, wire, wire_inputs
 
 
 def run(options: Namespace) -> None:
@@ -27,6 +27,7 @@ def run(options: Namespace) -> None:
         how = Rebalance(options.by)
         rebalanced = rebalance(dataset.train, balance, how, plan.strata, plan.seed)
 
+    ask_first(spec, call)
     trained = wire(spec, call)
     if options.max_leaves:
         trained.selection.require_budget()

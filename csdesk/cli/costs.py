@@ -15,7 +15,8 @@ from csdesk.engine.costs.implications import Implications
 from csdesk.engine.costs.review import CostReview, review_costs
 from csdesk.engine.costs.sentences import describe_fit, describe_normal_form, describe_win
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import Dataset, prepare_dataset
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import read_table

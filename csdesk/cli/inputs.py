@@ -17,17 +17,20 @@ from csdesk.engine.base.memory import release_unused
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.checks.baselines import CHECK_BASELINE
+from csdesk.engine.costs.checks.hindsight import unknown_for
 from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.checks import EVEN_CLASSES
-from csdesk.engine.data.dataset import DataChoices, Dataset
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.new_cases import compare_with_cases
 from csdesk.engine.data.recipe.fitting import Extract
 from csdesk.engine.data.recipe.formula import Amount, try_formula
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles
 from csdesk.engine.data.shaping import Shaping
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split import RANDOM_SPLIT, Precaution, SplitPlan
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
@@ -63,7 +66,10 @@ def read_spec(
 ) -> tuple[Spec, list[Finding]]:
     """The spec and its findings, which are printed. Bad input fails here, before any growing."""
     if given.output:
-        check_output(given.output, [given.data, given.costs, given.test, given.like, given.history])
+        check_output(
+            given.output,
+            [given.data, given.costs, given.test, given.like, given.history, given.cases],
+        )
     like = load_template(given.like) if given.like else Template()
     options, scenario = _options(given, like.options), _scenario(given, like)
     if not (given.target or Role.TARGET in like.roles.values()):
@@ -81,9 +87,15 @@ def read_spec(
     notes += of_roles
     if costs:
         roles = without_estimated(roles, costs, given.feature or ())
-    share, test_table = like.test_share if given.test_share is None else given.test_share, None
+    alike, test_table = replace(table.reading, sheet=None, types=()), None
+    confirmed = frozenset[str]()
+    if given.cases:
+        cases = read_table(given.cases, runner, data.extract.table.specs, alike)
+        roles, confirmed, note = compare_with_cases(replace(data, roles=roles), cases)
+        notes.append(note)
+    if given.all_known:
+        roles = roles.all_known()
     if given.test:
-        alike = replace(table.reading, sheet=None, types=())
         test_table = read_table(given.test, runner, data.extract.table.specs, alike)
     elif like.test_file and given.test_share is None:
         message = (
@@ -91,7 +103,7 @@ def read_spec(
             "Give --test or --test-share."
         )
         notes.append(Finding("no_test_file", Severity.WARNING, message))
-    plan = SplitPlan(share, test_table, options.growing.seed)
+    plan = _plan(given, like, test_table, options.growing.seed)
     shaping = _with_open_outcomes(like.shaping, table, roles, given.not_known or ())
     data = replace(data, roles=roles, plan=plan, shaping=shaping)
     positive = given.positive or like.positive
@@ -103,6 +115,7 @@ def read_spec(
         replace(like.scenario, **scenario),
         positive,
         like.names | _names(given, table),
+        confirmed,
     )
 
     dataset, checked, rule = wire_inputs(spec, call)
@@ -281,17 +294,29 @@ def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple
 def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = ()) -> Roles:
     """A column that is estimated is no feature, unless it was asked to be, which is an error."""
     formulas = filter(None, (try_formula(text) for row in costs.cells for text in row))
-    estimated = [
-        each.column
-        for formula in formulas
-        for each in formula.variables
-        if isinstance(each, Amount)
-    ]
+    variables = [each for formula in formulas for each in formula.variables]
+    names = (
+        find_label(v.column, list(roles.suggested)) for v in variables if isinstance(v, Amount)
+    )
+    plain = [each for each in variables if isinstance(each, str)]
     read = roles.recipe.lineage(roles.columns(Role.FEATURE))
-    for name in (name for name in roles.suggested if name in read):
-        if any(find_label(each, [name]) for each in estimated) and not find_label(name, features):
+    for name in unknown_for(filter(None, names), plain, roles):
+        if name in read and not find_label(name, features):
             roles = roles.assign(name, Role.AFTERWARDS)
     return roles
+
+
+def _plan(given: Namespace, like: Template, test_table: Table | None, seed: int) -> SplitPlan:
+    asked_for = {
+        Precaution.GROUPS: given.group,
+        Precaution.TIME: given.time,
+        Precaution.MATURITY: given.complete_until,
+    }
+    waived = {each for each in like.waived if not asked_for.get(each)}
+    waived |= RANDOM_SPLIT if given.random_split else set()
+    waived |= {Precaution.MATURITY} if given.all_complete else set()
+    share = like.test_share if given.test_share is None else given.test_share
+    return SplitPlan(share, test_table, seed, frozenset(waived), str(given.complete_until or ""))
 
 
 def _assign_roles(

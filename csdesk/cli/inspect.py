@@ -5,7 +5,7 @@ from argparse import Namespace
 from csdesk.cli.printing import print_findings, print_result, terminal_runner
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.engine.base.wording import figure
-from csdesk.engine.data.checks import find_duplicates
+from csdesk.engine.data.repeats import count_duplicates
 from csdesk.engine.data.roles import suggest_roles
 from csdesk.engine.data.summary import column_facts, describe_reading, describe_values
 from csdesk.engine.data.tables.reading import read_table
@@ -13,7 +13,7 @@ from csdesk.engine.data.tables.reading import read_table
 
 def run(options: Namespace) -> None:
     table = read_table(options.data, terminal_runner(), reading=reading_of(options))
-    findings = [*table.findings, *suggest_roles(table).findings(), *find_duplicates(table)]
+    findings = [*table.findings, *suggest_roles(table).findings(), *count_duplicates(table)]
     width = max(map(len, table.names))
     lines = [
         describe_reading(table),

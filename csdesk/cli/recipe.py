@@ -7,7 +7,7 @@ from csdesk.cli.reading_arguments import history_reading_of, is_same_file
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing, quote
-from csdesk.engine.data.dataset import DataChoices, start_choices
+from csdesk.engine.data.choices import DataChoices, start_choices
 from csdesk.engine.data.recipe.fitting import Extract, plan_history
 from csdesk.engine.data.recipe.history import History
 from csdesk.engine.data.recipe.recipe import Computed, Recipe

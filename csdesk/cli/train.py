@@ -13,6 +13,7 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.sentences import describe_fit
+from csdesk.engine.data.roles import Role
 from csdesk.engine.evaluation.card import LeafRule, ModelCard
 from csdesk.engine.evaluation.doubts import LEFT_OUT
 from csdesk.engine.evaluation.summary import Evaluation
@@ -30,7 +31,7 @@ from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Source
 from csdesk.engine.pipeline.cross_validation import cross_validate
 from csdesk.engine.pipeline.free_model import describe_price, price_directions
-from csdesk.engine.pipeline.stages import Call, Immediate, package, wire
+from csdesk.engine.pipeline.stages import Call, Immediate, ask_first, package, wire
 from csdesk.engine.pipeline.warm_up import warm_up_growing
 from csdesk.engine.report.rule_table import rule_table
 from csdesk.engine.selection.options import Pick
@@ -44,6 +45,7 @@ def run(options: Namespace) -> None:
     call = Immediate(runner)
     spec, findings = read_spec(options, call, runner)
     warm_up_growing(spec.options.growing, runner.quietly())  # so that compiling is not timed
+    ask_first(spec, call)
     trained = wire(spec, call)
     if options.max_leaves:
         trained.selection.require_budget()
@@ -79,6 +81,11 @@ def run(options: Namespace) -> None:
         "rules": list(map(vars, card.leaf_rules)),
         "recommendation": reason or None,
         "seconds": {"grow": call.seconds[grow_forest], "total": time.perf_counter() - started},
+        "features": trained.dataset.feature_columns,
+        "afterwards": trained.dataset.roles.columns(Role.AFTERWARDS),
+        "periods": [
+            keys_of(each, "name cases outcome rarest left_out") for each in trained.dataset.periods
+        ],
         "threshold": policy.threshold and policy.threshold.chance,
         "limits": [keys_of(each, "kind action amount") for each in policy.limits],
         "amounts": [

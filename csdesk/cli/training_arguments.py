@@ -1,8 +1,10 @@
 """The options that say how a model is made. Those not given are left empty, for `--like`."""
 
 import argparse
+from argparse import ArgumentTypeError
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -34,7 +36,9 @@ def _add_columns(add: _Add) -> None:
     add("--add", metavar="NAME=FORMULA", type=_added_column, action="append", help=purpose)
     add_list(add, "--not-known", "LABEL", "in the target, it means that there is no outcome yet")
     add_list(add, "--afterwards", "COL", "known only afterwards, and so not features")
-    add_list(add, "--known", "COL", "known when deciding, though the target's formula reads them")
+    add_list(add, "--known", "COL", "known when deciding, whatever csdesk suspects")
+    add("--all-known", action="store_true", help="as --known, for every other column")
+    add("--cases", metavar="FILE", type=Path, help="new cases, to show what is not filled in yet")
     add_list(add, "--ignore", "COL", "not features")
     add_list(add, "--feature", "COL", "use though it looks like an identifier")
     add_list(add, "--protected", "COL", "not features, but the result is reported by their groups")
@@ -76,6 +80,16 @@ def add_history_options(add: _Add) -> None:
 def _add_test_rows(add: _Add) -> None:
     add("--test", metavar="FILE", type=Path, help="test on a second file")
     add("--test-share", metavar="SHARE", type=float, help="default: 0.25")
+    add("--random-split", action="store_true", help="whatever groups, copies or dates there are")
+    add("--complete-until", metavar="DATE", type=_iso_date, help="leave out later cases")
+    add("--all-complete", action="store_true", help="keep the recent cases, however few have ended")
+
+
+def _iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f"write the date as 2025-12-31, not {text!r}") from None
 
 
 def _add_forest(add: _Add) -> None:

@@ -146,5 +146,6 @@ def test_the_limit_is_the_first_reason_of_just_the_cases_that_it_moved():
 def test_among_many_classes_the_reason_is_the_column_that_tells_the_class():
     frame = loans(1500).drop(columns="status").dropna()
     frame["status"] = pd.qcut(frame.income, 5, labels=list("abcde")).astype(str)
-    model = run_of(dataset_of(frame), every_error_costs_one(tuple("abcde")), prune="auto").model
+    dataset = dataset_of(frame, known=["income"])
+    model = run_of(dataset, every_error_costs_one(tuple("abcde")), prune="auto").model
     assert decide(model, frame).reason_1.str.startswith("income").mean() > 0.95

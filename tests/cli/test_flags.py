@@ -11,7 +11,9 @@ import pytest
 
 from tests.support import MAILING, donors, loans
 
-TRAIN = "train past.csv --target status --trees 5 --prune none -o m.csmodel"
+TRAIN = (
+    "train past.csv --target status --trees 5 --prune none --all-known --random-split -o m.csmodel"
+)
 
 
 @pytest.fixture

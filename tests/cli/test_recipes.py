@@ -37,7 +37,9 @@ def trained(csdesk, write):
     write(COSTS, "costs.csv")
     save(invoices(), "past.csv")
     save(invoices(400, 1), "new.csv")
-    run = csdesk(f"train past.csv {RAW} --costs costs.csv --test new.csv -o m --json")
+    run = csdesk(
+        f"train past.csv {RAW} --costs costs.csv --test new.csv --random-split -o m --json"
+    )
     assert run.status == 0, run.err
     return run
 

@@ -145,7 +145,6 @@ HONEST = {
     "informative": lambda rows, bad: rows.amount + 3000 * bad,
     "mostly zero": lambda rows, bad: rows.amount.where(rows.branch == 1, 0),
     "constant": lambda rows, bad: 7,
-    "one kind in the rare class": lambda rows, bad: (~bad & (rows.branch > 10)) * 1,
     "blank at random": lambda rows, bad: rows.amount.where(rows.branch > 15),
 }
 
@@ -169,9 +168,9 @@ def test_a_column_that_gives_away_the_outcome_is_an_error(make):
 
     repaired = found.fixes[0].apply(costs_of(BY_LOSS))
     assert repaired.cells[0] == ("0", "2*expected(loss)")
-    assert codes(review_of(repaired, dataset).findings) == ["estimated_feature"]
-    assert review_of(repaired, dataset_of(frame, ignored="loss")).rule
-    assert found.fixes[0].afterwards == ("loss",)
+    assert review_of(repaired, dataset).rule
+    assert "loss" not in dataset.feature_columns
+    assert codes(review_of(BY_LOSS, dataset_of(frame, ignored="loss")).findings) == [found.code]
 
 
 @pytest.mark.parametrize("make", HONEST.values(), ids=HONEST)

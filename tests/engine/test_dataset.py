@@ -5,7 +5,7 @@ from sklearn.model_selection import train_test_split
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.roles import Role, suggest_roles
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split import RANDOM_SPLIT, SplitPlan
 from csdesk.engine.data.split_checks import SHARED_ROWS
 from tests.support import codes, dataset_of, loans, table_of
 
@@ -77,7 +77,7 @@ def test_unusable_roles_are_refused_with_the_cause(choices, cause):
 
 def test_test_rows_that_are_training_rows_are_noticed_and_chance_repeats_are_not():
     def found(frame, test=None):
-        plan = SplitPlan(test_table=None if test is None else table_of(test))
+        plan = SplitPlan(test_table=None if test is None else table_of(test), waived=RANDOM_SPLIT)
         return [
             each.message
             for each in dataset_of(frame, plan=plan).findings

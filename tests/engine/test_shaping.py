@@ -5,7 +5,8 @@ import pytest
 from csdesk.cli.main import main
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.dataset import DataChoices, prepare_dataset
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.shaping import Condition, Relation, Shaping
 from csdesk.engine.data.split import SplitPlan

@@ -10,7 +10,7 @@ import pytest
 from csdesk.cli.inputs import without_estimated
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.table import Column

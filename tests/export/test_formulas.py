@@ -8,7 +8,7 @@ import pytest
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import start_choices
+from csdesk.engine.data.choices import start_choices
 from csdesk.engine.data.recipe.fitting import Extract
 from csdesk.engine.data.recipe.recipe import Computed, Recipe
 from csdesk.engine.data.roles import Role

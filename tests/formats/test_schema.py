@@ -130,8 +130,8 @@ def test_a_project_outlives_another_splitter_and_order_of_levels(file, monkeypat
         return find_levels(*arguments)[::-1]
 
     monkeypatch.setattr("csdesk.engine.data.tables.columns.find_levels", backwards)
-    for name in ("_split", "learn_features", "find_classes"):
-        monkeypatch.delattr(f"csdesk.engine.data.dataset.{name}")
+    for name in ("split_rows", "plan_split", "find_giveaways", "learn_features", "find_classes"):
+        monkeypatch.delattr(f"csdesk.engine.data.preparing.{name}")
     project, findings = load_project(file, Runner())
     run, then = reopened_run(project), load_model(file)
     assert (findings, run.dataset.features) == ([], then.model.predictor.features)

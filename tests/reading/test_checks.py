@@ -33,23 +33,11 @@ def test_a_column_that_gives_the_target_away(values):
     assert warnings(loans().assign(later=values)) == [("target_leak", "later")]
 
 
-def test_duplicates_rare_classes_and_a_continuous_target():
-    (found,) = dataset_of(loans().iloc[[*range(600), *range(30)]]).findings
-    assert (found.code, ": 30 " in found.message) == ("duplicate_rows", True)
+def test_rare_classes_and_a_continuous_target():
     assert warnings(loans().assign(status=["odd"] * 4 + list(loans().status[4:]))) == [
         ("rare_classes", "status")
     ]
     assert codes(dataset_of(loans(), "branch").findings) == ["continuous_target"]
-
-
-def test_a_group_is_suggested_for_a_key_or_for_rows_that_go_together():
-    repeated = loans(150).loc[np.arange(600) // 4].assign(amount=np.arange(600) * 7 % 601)
-    assert warnings(repeated.rename(columns={"id": "firm"})) == [("repeated_entity", "firm")]
-    assert warnings(repeated, group="id") == []
-    assert warnings(loans().assign(customer_id=RANDOM.integers(0, 200, 600))) == [
-        ("repeated_entity", "customer_id")
-    ]
-    assert warnings(loans().assign(town=[f"T{each}" for each in RANDOM.integers(0, 60, 600)])) == []
 
 
 def test_numbers_that_only_name_the_rows_are_identifiers():

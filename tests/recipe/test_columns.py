@@ -6,7 +6,7 @@ import pytest
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.dataset import start_choices
+from csdesk.engine.data.choices import start_choices
 from csdesk.engine.data.recipe.fitting import Extract, make_table
 from csdesk.engine.data.recipe.recipe import Computed, Recipe
 from csdesk.engine.data.roles import Role

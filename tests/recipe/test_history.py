@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.data.dataset import start_choices
+from csdesk.engine.data.choices import start_choices
 from csdesk.engine.data.recipe.fitting import Extract, make_table, plan_history
 from csdesk.engine.data.recipe.history import History
 from csdesk.engine.data.recipe.recipe import Computed, Recipe

@@ -4,7 +4,7 @@ import pytest
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.folds import hold_out
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split import RANDOM_SPLIT, SplitPlan
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.model.predictions import brier_scores
@@ -55,7 +55,9 @@ def test_no_candidate_can_predict_noise_that_repeats_within_groups(calibrate):
     people = people.assign(status=random.permutation(200) % 2, person=range(200))
     frame = people.loc[people.index.repeat(4)]
     assert best_brier(survey_of(dataset_of(frame, group="person"), calibrate=calibrate)) > 0.44
-    assert best_brier(survey_of(dataset_of(frame.drop(columns="person")))) < 0.2
+    copies = frame.drop(columns="person")
+    assert best_brier(survey_of(dataset_of(copies))) > 0.44
+    assert best_brier(survey_of(dataset_of(copies, plan=SplitPlan(waived=RANDOM_SPLIT)))) < 0.2
 
 
 def test_a_budget_is_tried_as_a_size():

@@ -49,15 +49,16 @@ def test_a_pasted_table_can_be_sorted_and_retyped(workspace, analyst):
     assert {row[1] for row in cells(page.columns.table)} == {"ignored"}
 
 
-def test_a_giveaway_is_ignored_with_one_click(workspace, analyst, write):
+def test_a_giveaway_is_left_out_and_taken_back_with_one_click(workspace, analyst, write):
     analyst.drop(
         write(loans().assign(loss=np.where(loans().status == "bad", 9, 0)).to_csv(index=False))
     )
     analyst.pick(workspace.data.target, "status")
-    analyst.click(fix_button(workspace.data.messages))
     assert "loss" not in workspace.state.dataset.value.feature_columns
     workspace.data.tabs.setCurrentWidget(workspace.data.columns)
-    assert not workspace.grab().isNull()
+    assert cells(workspace.data.columns.table)[-1][:2] == ["loss", "afterwards"]
+    analyst.click(fix_button(workspace.data.messages))
+    assert "loss" in workspace.state.dataset.value.feature_columns
 
 
 def test_labels_that_differ_by_punctuation_are_merged_though_the_file_has_gone(

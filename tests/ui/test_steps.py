@@ -11,7 +11,7 @@ def test_a_role_is_changed_in_the_columns_tab(workspace, analyst, with_loans):
     analyst.click_cell(roles, 4, 1)
     analyst.pick(roles.indexWidget(roles.model().index(4, 1)), "group")
     assert cells(roles)[4][:2] == ["branch", "group"]
-    assert "whole groups" in workspace.data.split.summary.text()
+    assert "same “branch” stay on one side" in workspace.data.split.summary.text()
 
 
 def test_a_change_of_costs_decides_again_without_growing(workspace, analyst, with_forest):

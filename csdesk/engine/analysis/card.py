@@ -9,13 +9,14 @@ import numpy as np
 
 from csdesk.engine.analysis.fairness import compare_groups
 from csdesk.engine.analysis.importance import price_columns
+from csdesk.engine.analysis.inquiry import column_shares
 from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.analysis.reliability import ranking_power, reliability_bands
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.what_if import Subject, name_subject, rank_subjects
 from csdesk.engine.base.findings import Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import count, figure, quote
+from csdesk.engine.base.wording import count, figure, percent, quote
 from csdesk.engine.costs.amounts import compare_amounts
 from csdesk.engine.data.recipe.history import describe_history
 from csdesk.engine.data.recipe.recipe import Recipe
@@ -37,6 +38,7 @@ from csdesk.engine.selection.sentences import list_smaller
 _ASSUMPTIONS_LISTED = 3
 _POINTS_KEPT = 60
 _ROWS_TRACED = 20_000
+_LEADING_COLUMNS = 5
 SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
 
 
@@ -199,7 +201,7 @@ def _recipe_facts(recipe: Recipe) -> dict[str, str]:
 
 
 def _facts(run: Run) -> dict[str, str]:
-    roles, options = run.spec.data.roles, run.spec.options
+    roles, options = run.dataset.roles, run.spec.options
     dataset, table = run.dataset, run.dataset.train.table
     second = dataset.test.table if dataset.test and dataset.test.table is not table else None
     raw, log = run.spec.data.extract.table, run.spec.data.extract.history
@@ -209,6 +211,9 @@ def _facts(run: Run) -> dict[str, str]:
         title = run.model.names.column(column)
         return title if title == column else f"{title} ({column})"
 
+    shares = list(column_shares(dataset, run.ranked.forest).items())[:_LEADING_COLUMNS]
+    leading = (f"{named(name)} {percent(share)}" for name, share in shares if share)
+    vouched = (name for name in dataset.feature_columns if name in roles.known | run.spec.confirmed)
     facts = {
         "Data": f"{raw.name}: {describe_reading(raw)}",
         "Read with": _listed(table.reading, DETECT),
@@ -222,6 +227,9 @@ def _facts(run: Run) -> dict[str, str]:
             f"{label} is {name or 'not known yet'}" for label, name in renamed.items()
         ),
         **{f"Role: {role}": ", ".join(map(named, roles.columns(role))) for role in Role},
+        "Leans most on": ", ".join(leading),
+        "Said to be known when deciding": ", ".join(map(named, vouched)),
+        "Cases used up to": dataset.precautions.complete_until,
         "Test rows": describe_split(dataset),
         "Today's rule": run.spec.scenario.today.describe_rule() if run.spec.scenario.today else "",
         **_option_facts(options),

@@ -35,7 +35,7 @@ class Run:
 
     @property
     def roles(self) -> Mapping[str, Role]:
-        roles = self.spec.data.roles
+        roles = self.dataset.roles
         return {name: roles[name] for name in roles.suggested}
 
     @property

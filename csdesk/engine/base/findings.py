@@ -27,6 +27,7 @@ class Fix:
     apply: Callable[[Any], Any] = field(compare=False)  # from the faulty input to a repaired one
     afterwards: tuple[str, ...] = ()  # columns that it also marks as known only afterwards
     knows: tuple[str, ...] = ()  # and as known when deciding
+    changes_plan: bool = False  # among the fixes of a table, it takes the plan of the test rows
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from csdesk.engine.costs.amounts import AmountFit, compare_amounts, learn_amount
 from csdesk.engine.costs.cases import price_cases
 from csdesk.engine.costs.checks.baselines import check_baselines
 from csdesk.engine.costs.checks.coherence import check_coherence
-from csdesk.engine.costs.checks.hindsight import check_estimates, check_hindsight
+from csdesk.engine.costs.checks.hindsight import check_estimates, check_foresight, check_hindsight
 from csdesk.engine.costs.checks.validity import (
     bind_sources,
     check_assumptions,
@@ -90,6 +90,9 @@ def review_costs(
             "row. Do they divide by zero?"
         )
         return CostReview((Finding("unknown_costs", Severity.ERROR, message),))
+
+    if dataset and (errors := check_foresight(table, training_costs, dataset)):
+        return CostReview(tuple(errors))
 
     cases = price_cases(rule, values)
     findings = (

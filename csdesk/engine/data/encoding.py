@@ -12,8 +12,12 @@ from csdesk.engine.data.tables.labels import find_spellings, match_levels
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
-# Bounds the size of a forest's category sets. Rarer levels are treated as never seen.
+# Bounds the size of a forest's category sets. Rarer levels are pooled.
 MOST_LEVELS = 10_000
+# In free text, the labels with fewer training rows are pooled. They may be people's names.
+FEWEST_ROWS_OF_A_LABEL = 5
+RARE = "(rare)"
+_FEW_RARE_LABELS = 12
 
 Span = tuple[float, float]
 
@@ -24,6 +28,9 @@ class Feature:
     levels: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()  # other ways in which the table spelled the levels
     span: Span | None = None  # the least and the greatest number or date in the training rows
+    pools_rare: bool = (
+        False  # then the last level stands for every label that is none of the others
+    )
 
     @property
     def name(self) -> str:
@@ -41,6 +48,8 @@ class Feature:
     @property
     def flag(self) -> str:
         """For a row whose cell has to be treated as missing."""
+        if self.pools_rare:
+            return ""
         fault = "unseen" if self.spec.type is ColumnType.CATEGORY else "unreadable"
         return f"{fault} {self.spec.type} in {self.spec.name}"
 
@@ -52,7 +61,10 @@ class Feature:
         # By its cells, since a label that this file alone would take for missing may be a level.
         spellings = find_spellings(column.cells)
         codes, unseen = match_levels(spellings, self.levels, self.spec.notation)
-        return codes, unseen & ~np.isnan(column.values)
+        unseen &= ~np.isnan(column.values)
+        if self.pools_rare:
+            return np.where(unseen, len(self.levels) - 1.0, codes), np.zeros_like(unseen)
+        return codes, unseen
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +77,10 @@ def learn_features(table: Table, names: Sequence[str], rows: Ints) -> tuple[Feat
     """Describe the named columns as the given rows show them."""
     features = []
     for column in map(table.column, names):
-        levels = _levels_seen(column, rows)
+        levels, pools_rare = _levels_seen(column, rows)
         span = None if column.type is ColumnType.CATEGORY else span_of(column.values[rows])
-        features.append(Feature(column.spec, levels, spellings_seen(column, levels), span))
+        spellings = spellings_seen(column, levels)
+        features.append(Feature(column.spec, levels, spellings, span, pools_rare))
     return tuple(features)
 
 
@@ -92,13 +105,18 @@ def encode(table: Table, features: Sequence[Feature], rows: Ints | None = None) 
     return Encoded(matrix, flags)
 
 
-def _levels_seen(column: Column, rows: Ints) -> tuple[str, ...]:
+def _levels_seen(column: Column, rows: Ints) -> tuple[tuple[str, ...], bool]:
+    """List a column's levels in these rows, and say whether the last one pools the rare labels."""
     if column.type is not ColumnType.CATEGORY:
-        return ()
+        return (), False
     values = column.values[rows]
     codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    commonest = codes[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
-    return tuple(column.label(code) for code in np.sort(commonest))
+    is_rare = counts < FEWEST_ROWS_OF_A_LABEL
+    if is_rare.sum() <= _FEW_RARE_LABELS and len(codes) <= MOST_LEVELS:
+        return tuple(map(column.label, codes)), False
+    commonest = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS - 1, (~is_rare).sum())]
+    labels = map(column.label, np.sort(codes[commonest]))
+    return (*(label for label in labels if label != RARE), RARE), True
 
 
 def spellings_seen(column: Column, levels: tuple[str, ...]) -> tuple[str, ...]:

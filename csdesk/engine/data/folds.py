@@ -9,6 +9,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.data.split import part_groups
 
 FOLDS = 5
 LARGE = 400_000  # training rows, from which a sample of them is enough to judge by
@@ -24,7 +25,7 @@ def hold_out(
     """
     rows = len(dataset.train.rows)
     needed = FOLDS if rows_wanted is None else math.ceil(rows_wanted * FOLDS / rows)
-    folds = list(_by_time(dataset)) or list(random_folds(dataset.train, seed))
+    folds = list(_by_time(dataset, seed)) or list(random_folds(dataset.train, seed))
     if not folds:
         raise InputError("The training rows are all in one group, so none can be held out.")
     return folds[:needed]
@@ -56,12 +57,13 @@ def fold_dataset(dataset: Dataset, learn: Bools, judge: Bools) -> Dataset:
     return replace(dataset, train=dataset.train.select(learn), test=dataset.train.select(judge))
 
 
-def _by_time(dataset: Dataset) -> Iterator[tuple[Bools, Bools]]:
+def _by_time(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
     """The latest fifth, then the two before it. Earlier ones leave too little to learn from."""
     if dataset.train.times is None:
         return
     times = dataset.train.times[dataset.train.rows]
     times = np.where(np.isnan(times), -np.inf, times)
+    groups = None if dataset.train.groups is None else dataset.train.sampling_units
     ordered = np.sort(times)
     end = np.inf
     for part in range(FOLDS - 1, 1, -1):
@@ -69,7 +71,11 @@ def _by_time(dataset: Dataset) -> Iterator[tuple[Bools, Bools]]:
         if start == ordered[0]:
             start = ordered[ordered > start].min(initial=end)
         if start < end:
-            yield times < start, (times >= start) & (times < end)
+            learn, judge = part_groups(
+                times < start, (times >= start) & (times < end), groups, seed
+            )
+            if learn.any():
+                yield learn, judge
             end = start
 
 

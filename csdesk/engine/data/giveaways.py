@@ -16,6 +16,17 @@ _MANY_ROWS = 30
 _RUN_ENDS = 0.02
 
 
+def column_giveaway(
+    column: Column, rows: Ints, outcomes: Ints, classes: tuple[str, ...]
+) -> str | None:
+    """Say how a column plainly reveals the outcome of these rows, which are in a random order."""
+    if pattern := find_giveaway(comparable_values(column, rows), outcomes, classes):
+        return pattern
+    if tells_the_outcome(column.values[rows], outcomes):
+        return "enough by itself to tell nearly every row's outcome"
+    return None
+
+
 def comparable_values(column: Column, rows: Ints) -> Floats:
     """Return these rows for `find_giveaway`. In labels and dates only a blank can be a pattern."""
     values = column.values[rows]

@@ -9,13 +9,15 @@ import numpy as np
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
+from csdesk.engine.data.encoding import FEWEST_ROWS_OF_A_LABEL
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
-from csdesk.engine.data.tables.labels import is_named_as_identifier
+from csdesk.engine.data.tables.labels import find_label, is_named_as_identifier
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Made, Table
 
 _FEWEST_ROWS_FOR_IDENTIFIER = 20
 _DISTINCT_SHARE_OF_IDENTIFIER = 0.95
+_DISTINCT_SHARE_OF_NAMES, _RARE_SHARE_OF_NAMES = 0.7, 0.9
 
 
 class Role(StrEnum):
@@ -99,6 +101,15 @@ class Roles:
             name: cause for name, cause in (causes | ignored).items() if name not in self.chosen
         }
 
+    def is_certain(self, column: str) -> bool:
+        """Whether a column is known when deciding, by the user's word or by how it is made."""
+        history = self.recipe.history
+        earlier = (
+            {each.name for each in history.summaries if not each.is_later} if history else set()
+        )
+        is_known = (name in self.known or name in earlier for name in self.recipe.origins(column))
+        return column in self.known or all(is_known)
+
     def columns(self, role: Role) -> list[str]:
         return [column for column in self.suggested if self[column] is role]
 
@@ -127,10 +138,16 @@ class Roles:
             reason = "it is the outcome" if is_target else "it is about the days that follow"
         raise InputError(f"{quote(column)} cannot be known when deciding: {reason}.")
 
+    def all_known(self) -> "Roles":
+        """Take the user's word for every column that is not known to come only afterwards."""
+        return replace(self, known=self.known | self.suggested.keys() - self.afterwards.keys())
+
     def carried_to(self, other: "Roles") -> "Roles":
         """These choices, for the columns that another reading of the table has too."""
-        kept = {name: role for name, role in self.chosen.items() if name in other.suggested}
-        return replace(other, chosen=kept, known=self.known & frozenset(other.suggested))
+        names = list(other.suggested)
+        own = {name: find_label(name, names) for name in (*self.chosen, *self.known)}
+        kept = {new: role for name, role in self.chosen.items() if (new := own[name])}
+        return replace(other, chosen=kept, known=frozenset(filter(None, map(own.get, self.known))))
 
     def renamed(self, old: str, new: str) -> "Roles":
         """These choices for a column's new name, to be carried to the table that has it."""
@@ -214,7 +231,15 @@ def _suggest(column: Column) -> Role:
     if (
         column.type is ColumnType.CATEGORY
         and filled >= _FEWEST_ROWS_FOR_IDENTIFIER
-        and len(column.levels) >= _DISTINCT_SHARE_OF_IDENTIFIER * filled
+        and _is_nearly_all_distinct(column, filled)
     ):
         return Role.IDENTIFIER
     return Role.FEATURE
+
+
+def _is_nearly_all_distinct(column: Column, filled: int) -> bool:
+    """Whether most rows have their own label, and hardly any has one that a tree could learn."""
+    if len(column.levels) < _DISTINCT_SHARE_OF_NAMES * filled:
+        return False
+    counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.int64))
+    return bool(counts[counts < FEWEST_ROWS_OF_A_LABEL].sum() >= _RARE_SHARE_OF_NAMES * filled)

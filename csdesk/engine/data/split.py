@@ -1,6 +1,7 @@
-"""Setting the test rows aside."""
+"""Setting the test rows aside, so that they stand for new cases."""
 
-from dataclasses import dataclass
+from collections.abc import Set
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -9,6 +10,8 @@ from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure
 from csdesk.engine.data.tables.table import Table
+
+_MOST_GIVEN_UP = 1 / 3  # of the earlier rows, to keep the groups of the later ones apart
 
 
 class SplitMethod(StrEnum):
@@ -19,6 +22,18 @@ class SplitMethod(StrEnum):
     FILE = "file"
 
 
+class Precaution(StrEnum):
+    """What csdesk does unasked, where the table calls for it."""
+
+    GROUPS = "groups"  # a customer's rows stay together
+    COPIES = "copies"  # and so do the copies of a case
+    TIME = "time"  # the latest rows are the test rows
+    MATURITY = "maturity"  # cases that are too recent to have their outcome are left out
+
+
+RANDOM_SPLIT = frozenset({Precaution.GROUPS, Precaution.COPIES, Precaution.TIME})
+
+
 @dataclass(frozen=True)
 class SplitPlan:
     """Where the test rows come from: a second table, or else a share of the first."""
@@ -26,6 +41,8 @@ class SplitPlan:
     test_share: float = 0.25
     test_table: Table | None = None
     seed: int = 0
+    waived: frozenset[Precaution] = frozenset()
+    complete_until: str = ""  # the last date whose cases have their outcomes, if the user gave it
 
     def __post_init__(self) -> None:
         if not 0 <= self.test_share < 1:
@@ -33,6 +50,28 @@ class SplitPlan:
                 "The test share must be at least 0 and below 1, not "
                 f"{figure(self.test_share, 'g')}."
             )
+
+    def waiving(self, precautions: Set[Precaution], is_waived: bool = True) -> "SplitPlan":
+        waived = self.waived | precautions if is_waived else self.waived - precautions
+        return replace(self, waived=waived)
+
+
+def split_rows(
+    outcomes: Ints, groups: Ints | None, times: Floats | None, plan: SplitPlan
+) -> tuple[SplitMethod, Bools, Bools]:
+    """Return the method, the training rows and the test rows. A row may be neither."""
+    share, seed = plan.test_share, plan.seed
+    if plan.test_table or share == 0:
+        method = SplitMethod.FILE if plan.test_table else SplitMethod.NONE
+        is_test = np.zeros(len(outcomes), np.bool_)
+    elif times is not None:
+        is_late = latest_rows(times, share)
+        return SplitMethod.TIME, *part_groups(~is_late, is_late, groups, seed)
+    elif groups is not None:
+        method, is_test = SplitMethod.GROUP, grouped_test_rows(groups, outcomes, share, seed)
+    else:
+        method, is_test = SplitMethod.STRATIFIED, stratified_test_rows(outcomes, share, seed)
+    return method, ~is_test, is_test
 
 
 def stratified_test_rows(outcomes: Ints, share: float, seed: int) -> Bools:
@@ -52,12 +91,33 @@ def stratified_test_rows(outcomes: Ints, share: float, seed: int) -> Bools:
     return np.isin(np.arange(len(outcomes)), chosen)
 
 
-def grouped_test_rows(groups: Ints, share: float, seed: int) -> Bools:
-    """Whole groups in random order, until they hold about the share of the rows."""
+def grouped_test_rows(groups: Ints, outcomes: Ints, share: float, seed: int) -> Bools:
+    """Draw whole groups until they hold about the share of the rows, and of each class."""
     names, positions = np.unique(groups, return_inverse=True)
     if len(names) < 2:
         raise InputError("The group column has a single value, so no group can be set aside.")
-    return _highest(np.random.default_rng(seed).permutation(len(names))[positions], share)
+    strata = np.zeros(len(names), np.int64)  # by the rarest class that a group has
+    np.maximum.at(strata, positions, np.argsort(np.argsort(-np.bincount(outcomes)))[outcomes])
+    random, sizes = np.random.default_rng(seed), np.bincount(strata)
+    order = np.lexsort((random.random(len(names)), strata))
+    ranks = np.argsort(order) - (np.cumsum(sizes) - sizes)[strata]
+    places = (ranks + random.uniform(0.4, 0.6, len(names))) / sizes[strata]
+    return _highest(places[positions], share)
+
+
+def part_groups(early: Bools, late: Bools, groups: Ints | None, seed: int) -> tuple[Bools, Bools]:
+    """Thin out the early and the late rows until no group has both.
+
+    A group that is tested loses its early rows, and any other its late ones. The groups to test
+    are drawn whether or not they have early rows, or newcomers would be tested too often.
+    """
+    if groups is None:
+        return early, late
+    candidates = np.random.default_rng(seed).permutation(np.unique(groups[late]))
+    given_up = np.cumsum(np.bincount(groups[early], minlength=groups.max() + 1)[candidates])
+    affordable = np.searchsorted(given_up, _MOST_GIVEN_UP * early.sum(), "right")
+    is_tested = np.isin(groups, candidates[: max(affordable, 1)])
+    return early & ~is_tested, late & is_tested
 
 
 def latest_rows(times: Floats, share: float) -> Bools:

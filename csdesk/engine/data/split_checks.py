@@ -1,37 +1,87 @@
-"""Findings about test rows that cannot support the figure that is measured on them."""
+"""Findings about the test rows: how they were chosen, and what they cannot support."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Hashes, Ints
-from csdesk.engine.base.findings import Finding, Severity
-from csdesk.engine.base.wording import count, figure, listing, percent
-from csdesk.engine.data.checks import hash_rows
-from csdesk.engine.data.split import SplitMethod
+from csdesk.engine.base.findings import Finding, Fix, Severity
+from csdesk.engine.base.wording import count, figure, listing, percent, quote
+from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.precautions import Precautions
+from csdesk.engine.data.repeats import hash_rows
+from csdesk.engine.data.split import RANDOM_SPLIT, Precaution, SplitMethod, SplitPlan
+from csdesk.engine.data.timing import Maturity
 
+CHOSEN_SPLIT, IMMATURE = "chosen_split", "recent_outcomes"
 SHARED_ROWS = "test_rows_in_training"
 UNFIT_TEST_ROWS = SHARED_ROWS, "uneven_split", "class_not_in_test"
 _MANY_SHARED = 0.1
 _NOISE = 4  # standard deviations
 _FAR = 1.5  # times the share that was asked for
 _ROWS_SHUFFLED = 5000
+_plan_fix = partial(Fix, changes_plan=True)
 
 
-def check_shared_rows(
-    train: Floats, outcomes: Ints, test: Floats, test_outcomes: Ints, is_second_file: bool
+def report_split(precautions: Precautions, trained: int, tested: int) -> Iterator[Finding]:
+    """Say how the test rows were chosen, unless at random."""
+    if how := describe_precautions(precautions):
+        message = f"{figure(tested)} rows test the model, and {figure(trained)} train it. {how}"
+        message += " (--random-split)."
+        fix = _plan_fix("Draw them at random", partial(SplitPlan.waiving, precautions=RANDOM_SPLIT))
+        yield Finding(CHOSEN_SPLIT, Severity.NOTE, message, fixes=(fix,))
+
+
+def describe_precautions(precautions: Precautions) -> str:
+    """Say what the split respects, in a sentence without its full stop."""
+    together = [f"rows with the same {quote(precautions.group)}"] * bool(precautions.group)
+    together += ["copies of a case"] * bool(precautions.compared)
+    clauses = [f"the test rows are the latest by {quote(precautions.time)}"] * bool(
+        precautions.time
+    )
+    clauses += [f"{' and '.join(together)} stay on one side"] * bool(together)
+    text = ", and ".join(clauses)
+    return text[:1].upper() + text[1:]
+
+
+def report_maturity(
+    maturity: Maturity | None, complete_until: str, days: Floats
 ) -> Iterator[Finding]:
-    """Whether more test rows equal a training row than a table with few values would explain."""
-    known = np.sort(hash_rows([*train.T, outcomes.astype(np.float64)]))
-    columns = [*test.T, test_outcomes.astype(np.float64)]
+    """Say which recent cases are left out, or offer to."""
+    keep = partial(SplitPlan.waiving, precautions={Precaution.MATURITY})
+    if complete_until:
+        later = int((np.floor(days) > np.datetime64(complete_until, "D").astype(np.int64)).sum())
+        is_found = maturity and maturity.complete_until == complete_until
+        message = (
+            f"Left out the {count(later, 'case')} after {complete_until}, whose outcomes have not "
+            "all had time to happen (--all-complete)."
+        )
+        message += f" {maturity.reason}" if maturity and is_found else ""
+        yield Finding(IMMATURE, Severity.NOTE, message, fixes=(_plan_fix("Use them", keep),))
+    elif maturity:
+        message = f"{maturity.reason} If they are incomplete, leave them out (--complete-until)."
+        leave = partial(replace, complete_until=maturity.complete_until)
+        fixes = (
+            _plan_fix(f"Use cases up to {maturity.complete_until}", leave),
+            _plan_fix("They are complete", keep),
+        )
+        yield Finding(IMMATURE, Severity.WARNING, message, fixes=fixes)
+
+
+def find_shared_rows(train: Cases, test: Cases, is_second_file: bool) -> Bools:
+    """Mark the test rows that equal a training row, if more do than few values would explain."""
+    known = np.sort(hash_rows([*train.matrix.T, train.outcomes.astype(np.float64)]))
+    columns = [*test.matrix.T, test.outcomes.astype(np.float64)]
 
     def found(hashes: Hashes) -> Bools:
         return np.asarray(known[np.searchsorted(known, hashes).clip(0, len(known) - 1)] == hashes)
 
     shared = found(hash_rows(columns))
     if not shared.any():
-        return
+        return shared
     random = np.random.default_rng(0)
     by_chance = found(hash_rows([random.choice(each, _ROWS_SHUFFLED) for each in columns])).mean()
     is_suspect = shared.mean() > _MANY_SHARED + 10 * by_chance
@@ -39,13 +89,21 @@ def check_shared_rows(
         twins = known[1:] == known[:-1]
         usual = (np.append(twins, False) | np.append(False, twins)).mean() * len(shared)
         is_suspect |= shared.sum() > usual + _NOISE * math.sqrt(usual)
-    if is_suspect:
-        message = (
-            f"{figure(shared.sum())} of the {count(len(shared), 'test row')} also appear among the "
-            "training rows, with the same features and outcome. The model has seen their "
-            "answers, so the saving is likely too high. Remove the copies from the data."
-        )
-        yield Finding(SHARED_ROWS, Severity.WARNING, message)
+    return np.asarray(shared & is_suspect)
+
+
+def report_shared_rows(is_shared: Bools, are_left_out: bool) -> Iterator[Finding]:
+    if not is_shared.any():
+        return
+    message = (
+        f"{figure(is_shared.sum())} of the {count(len(is_shared), 'test row')} also appear among "
+        "the training rows, with the same features and outcome. The model has seen their "
+        "answers, so "
+    )
+    if are_left_out:
+        yield Finding("copies_left_out", Severity.NOTE, f"{message}they are left out of the test.")
+    else:
+        yield Finding(SHARED_ROWS, Severity.WARNING, f"{message}the saving is likely too high.")
 
 
 def check_share(method: SplitMethod, asked: float, share: float) -> Iterator[Finding]:

@@ -8,6 +8,7 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.wording import count, figure, listing, percent, quote, with_marks
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.split import SplitMethod
+from csdesk.engine.data.split_checks import describe_precautions
 from csdesk.engine.data.tables.numbers import spell_number
 from csdesk.engine.data.tables.options import NO_HEADER, ColumnType
 from csdesk.engine.data.tables.table import Column, Made, Table
@@ -27,12 +28,6 @@ SEPARATORS = {
     "^": "caret",
 }
 DECIMAL_MARKS = {".": "point", ",": "comma"}
-_TEST_ROWS = {
-    SplitMethod.STRATIFIED: "drawn at random with the same share of each class",
-    SplitMethod.GROUP: "drawn at random as whole groups",
-    SplitMethod.TIME: "the latest in time",
-    SplitMethod.FILE: "from a second file",
-}
 
 
 def column_facts(column: Column) -> dict[str, object]:
@@ -131,4 +126,10 @@ def describe_split(dataset: Dataset) -> str:
     if dataset.test is None:
         return f"{training} None is set aside to test it, so its figures will be optimistic."
     others = count(len(dataset.test.rows), "other")
-    return f"{training} It is tested on {others}, {_TEST_ROWS[dataset.split]}."
+    if dataset.split is SplitMethod.FILE:
+        return f"{training} It is tested on {others}, from a second file."
+    if how := describe_precautions(dataset.precautions):
+        return f"{training} It is tested on {others}. {how}."
+    return (
+        f"{training} It is tested on {others}, drawn at random with the same share of each class."
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.data.dataset import label_cases
+from csdesk.engine.data.preparing import label_cases
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.baselines import Baseline, choose_baseline, compare_with

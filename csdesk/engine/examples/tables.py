@@ -9,7 +9,7 @@ from csdesk.engine.base.resources import RESOURCES
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import DataChoices, start_choices
+from csdesk.engine.data.choices import DataChoices, start_choices
 from csdesk.engine.data.recipe.fitting import Extract, plan_history
 from csdesk.engine.data.recipe.history import History
 from csdesk.engine.data.recipe.recipe import Computed, Recipe

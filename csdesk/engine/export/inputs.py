@@ -35,7 +35,7 @@ class Input:
     name: str
     feature: Feature
     flag: str  # for a value that cannot be read; empty if that is no surprise
-    tells_others: bool = False  # then a formula needs `other`
+    tells_others: bool = False  # then a formula or a pool of rare labels needs `other`
 
     @property
     def other(self) -> str:
@@ -129,7 +129,7 @@ def list_inputs(model: Model) -> list[Input]:
             is_new = np.isnan(match_texts(other.levels, merged.levels, spec.notation))
             levels = *merged.levels, *compress(other.levels, is_new)
             merged = replace(merged, levels=levels, spellings=(*merged.spellings, *other.spellings))
-        flag = max(each.flag for each in (first, *others))
+        flag = "" if first.pools_rare else max(each.flag for each in (first, *others))
         is_compared = bool(sources) and spec.type is ColumnType.CATEGORY
-        inputs.append(Input(f"input__{at}", merged, flag, is_compared))
+        inputs.append(Input(f"input__{at}", merged, flag, is_compared or first.pools_rare))
     return inputs

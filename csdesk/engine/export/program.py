@@ -133,9 +133,9 @@ class Program:
         is_input = any(value == source.name for source in self.inputs)
         if column.type is ColumnType.CATEGORY and not is_input:
             position = self._lowering.recode(column, feature.levels, feature.spec.notation)
-            value = self._lowering.let(
-                When(position, "<", float(len(feature.levels)), position, None)
-            )
+            levels = float(len(feature.levels))
+            other = levels - 1 if feature.pools_rare else None
+            value = self._lowering.let(When(levels, "<=", position, other, position))
         if isinstance(value, str):
             return value
         # A fixed value, which some engines need once for each case.

@@ -13,9 +13,10 @@ from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, listing, quote
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.data.dataset import Cases, kept_rows, label_cases
+from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.drift import DriftWatch, Shift
 from csdesk.engine.data.encoding import encode
+from csdesk.engine.data.preparing import kept_rows, label_cases
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.tables.labels import find_label

@@ -7,9 +7,8 @@ import numpy as np
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.amounts import learn_amounts
-from csdesk.engine.data.dataset import prepare_dataset
 from csdesk.engine.data.folds import fold_dataset, hold_out
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.evaluation.assessment import Assessment, assess_adjusted
 from csdesk.engine.evaluation.summary import Evaluation, summarise
 from csdesk.engine.model.policy import Claims, join_claims
@@ -23,7 +22,8 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
     Each fold learns its own amounts and threshold. The limits span the rows of all the folds.
     """
     spec, rule = run.spec, run.model.policy.rule
-    whole = prepare_dataset(spec.data.table, spec.data.roles, SplitPlan(0), spec.data.shaping)
+    plan = replace(spec.data.plan, test_share=0, test_table=None)
+    whole = prepare_dataset(spec.data.table, run.dataset.roles, plan, spec.data.shaping)
     folds = hold_out(whole, spec.options.growing.seed)
     scenario = replace(run.scenario, batch=spec.scenario.batch or run.card.evaluation.rows)
     plain = replace(spec, scenario=replace(scenario, today=None, baseline=None))

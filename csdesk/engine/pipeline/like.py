@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.selection.spec import Template

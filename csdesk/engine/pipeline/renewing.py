@@ -10,7 +10,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing
 from csdesk.engine.costs.sentences import GENERAL_RULE
-from csdesk.engine.data.dataset import start_choices
+from csdesk.engine.data.choices import start_choices
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import ModelCard
@@ -24,7 +24,7 @@ from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.monitoring.check import Check, usable_shaping
 from csdesk.engine.monitoring.diagnosis import cross_calibrate
 from csdesk.engine.pipeline.like import roles_like
-from csdesk.engine.pipeline.stages import Immediate, package, wire
+from csdesk.engine.pipeline.stages import Immediate, ask_first, package, wire
 from csdesk.engine.selection.spec import Spec
 from csdesk.engine.storage.model_file import SavedModel
 
@@ -92,7 +92,8 @@ def retrain(check: Check, runner: Runner) -> SavedModel:
     data = start_choices(*check.records.for_training(like.recipe))
     table = data.table
     roles, _ = roles_like(like, data, {}, [name for name in like.roles if not table.has(name)])
-    plan = SplitPlan(like.test_share or SplitPlan.test_share, None, like.options.growing.seed)
+    share = like.test_share or SplitPlan.test_share
+    plan = SplitPlan(share, None, like.options.growing.seed, like.waived)
     scenario = replace(
         like.scenario,
         base_rates=like.scenario.base_rates if assessment.policy.population else (),
@@ -100,16 +101,10 @@ def retrain(check: Check, runner: Runner) -> SavedModel:
         baseline=check.scenario.baseline,
     )
     data = replace(data, roles=roles, plan=plan, shaping=usable_shaping(saved, table))
-    run = wire(
-        Spec(
-            data,
-            like.costs and saved.model.costs,
-            like.options,
-            scenario,
-            like.positive,
-            like.names,
-        ),
-        Immediate(runner),
-    )
+    costs = like.costs and saved.model.costs
+    spec = Spec(data, costs, like.options, scenario, like.positive, like.names)
+    call = Immediate(runner)
+    ask_first(spec, call)
+    run = wire(spec, call)
     run.model.policy.require(run.assessment.choice)
     return package(run, runner)

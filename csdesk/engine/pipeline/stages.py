@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import Any, Protocol, TypeVar, TypeVarTuple, cast
 
 from csdesk.engine.analysis.card import build_card
+from csdesk.engine.analysis.inquiry import inquire, require_answers
 from csdesk.engine.analysis.policy import learn_cutoffs, learn_deciles, learn_threshold
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.memory import trim_heap
@@ -18,7 +19,9 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import CostReview, review_costs
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import DataChoices, Dataset, prepare_choices
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.preparing import prepare_choices
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.split_checks import SHARED_ROWS
@@ -100,6 +103,13 @@ def wire_inputs(spec: Spec, call: Call) -> tuple[Dataset, CostReview, CostRule]:
     return dataset, checked, call(require_rule, checked)
 
 
+def ask_first(spec: Spec, call: Call) -> None:
+    """Grow the forest, and refuse to go on if it leans on a column that may not be known yet."""
+    dataset, _, _ = wire_inputs(spec, call)
+    grown = call(grow_forest, dataset, spec.options.growing)
+    require_answers(call(inquire, dataset, grown), spec.confirmed)
+
+
 def prepare(data: DataChoices, _: Runner) -> Dataset:
     return prepare_choices(data)
 
@@ -147,7 +157,7 @@ def conclude(
 
 def package(run: Run, runner: Runner) -> SavedModel:
     """The run's model with all that its file holds."""
-    return SavedModel(run.model, build_card(run, runner), template_of(run.spec))
+    return SavedModel(run.model, build_card(run, runner), template_of(run.spec, run.dataset.roles))
 
 
 class Immediate:

@@ -11,7 +11,8 @@ import pandas as pd
 
 from csdesk.engine.base.kernels import must_compile
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.dataset import Dataset, prepare_dataset
+from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import table_from_frame

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
-from csdesk.engine.data.roles import Role
+from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split import Precaution, SplitPlan
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.table import ColumnSpec
@@ -25,6 +25,7 @@ class Spec:
     scenario: Scenario
     positive: str | None = None  # the class that the rule's sentence speaks of
     names: Names = NO_NAMES  # beside those that the file gives
+    confirmed: frozenset[str] = frozenset()  # suspect columns that are known when deciding
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,12 @@ class Template:
     recipe: Recipe = NO_RECIPE
     known: frozenset[str] = frozenset()  # the columns that were said to be known when deciding
     names: Names = NO_NAMES
+    waived: frozenset[Precaution] = frozenset()
 
 
-def template_of(spec: Spec) -> Template:
-    table, roles, plan = spec.data.table, spec.data.roles, spec.data.plan
+def template_of(spec: Spec, roles: Roles) -> Template:
+    """Describe a spec without its rows. The roles are those that counted in training."""
+    table, plan = spec.data.table, spec.data.plan
     is_default = spec.costs and spec.costs == every_error_costs_one(spec.costs.outcomes)
     return Template(
         tuple(
@@ -63,6 +66,7 @@ def template_of(spec: Spec) -> Template:
         spec.positive,
         spec.data.shaping,
         roles.recipe,
-        roles.known,
+        roles.known | {name for name in spec.confirmed if name in roles.columns(Role.FEATURE)},
         spec.names,
+        plan.waived,
     )

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
-from csdesk.engine.data.dataset import DataChoices, Layout
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Layout
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.recipe.formula import spell_column
 from csdesk.engine.data.recipe.recipe import Computed

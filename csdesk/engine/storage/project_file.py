@@ -12,11 +12,11 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.amounts import adopt_amount
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.recipe.fitting import Extract, make_table
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.shaping import Shaping
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split import Precaution, SplitPlan
 from csdesk.engine.data.tables.cells import arrow, as_cells
 from csdesk.engine.data.tables.columns import Clues, read_column
 from csdesk.engine.data.tables.formats.source import Pasted
@@ -56,6 +56,7 @@ class Project:
     results: Results | None = None
     earlier_paths: tuple[EarlierPath, ...] = ()
     names: Names = NO_NAMES
+    confirmed: frozenset[str] = frozenset()  # suspect columns that are known when deciding
 
 
 def save_project(project: Project, saved: SavedModel | None, path: Path, runner: Runner) -> None:
@@ -71,6 +72,8 @@ def save_project(project: Project, saved: SavedModel | None, path: Path, runner:
         "shaping": data.shaping,
         "test_share": plan.test_share,
         "split_seed": plan.seed,
+        "waived": plan.waived,
+        "complete_until": plan.complete_until,
         "results": project.results and pack_results(project.results, members),
     }
     write_archive(pack_document("project", convert(entry, schema.Project)) | members, path, runner)
@@ -94,7 +97,8 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
         roles = replace(roles, recipe=recipe)
         fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
         require(fit, "its roles do not fit its table")
-        plan = SplitPlan(entry.test_share, second, entry.split_seed)
+        waived = frozenset(map(Precaution, entry.waived))
+        plan = SplitPlan(entry.test_share, second, entry.split_seed, waived, entry.complete_until)
         shaping = convert(entry.shaping, Shaping)
         project = Project(
             DataChoices(table, roles, plan, shaping, None if table is raw else extract),
@@ -104,6 +108,7 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
             entry.curves,
             earlier_paths=convert(entry.earlier_paths, tuple[EarlierPath, ...]),
             names=convert(entry.names, Names),
+            confirmed=frozenset(entry.confirmed),
         )
     if entry.results is None:
         return project, []
@@ -152,7 +157,8 @@ def load_template(path: Path) -> Template:
         "options": entry.options,
         "shaping": entry.shaping,
         "recipe": entry.roles.recipe,
-        "known": entry.roles.known,
+        "known": [*entry.roles.known, *entry.confirmed],
+        "waived": entry.waived,
         "names": entry.names,
         "scenario": entry.scenarios.get(target, Scenario()),
     }

@@ -1,14 +1,17 @@
 """What a project has computed, stored so that opening it computes none of it again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.dataset import Cases, DataChoices, Dataset, Layout, prepare_choices
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Cases, Dataset, Layout
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.folds import judging_sample
+from csdesk.engine.data.precautions import Precautions, of_roles
+from csdesk.engine.data.preparing import prepare_choices
 from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.forest.flat import Forest
@@ -100,13 +103,17 @@ def unpack_results(
 
 def _layout(entry: schema.Layout | int, members: Members, data: DataChoices) -> Layout:
     if isinstance(entry, int):
-        return first_layout(data, checksum=entry)
+        return replace(first_layout(data, checksum=entry), precautions=of_roles(data.roles))
     features = convert(entry.features, tuple[Feature, ...])
     parts = convert(entry.parts, tuple[Computed, ...])
     specs = {feature.spec for feature in features if not feature.spec.part_of}
     require(specs <= set(data.table.specs), "its features are unknown")
     train_rows, test_rows = (as_array(members[f"rows/{name}"], "<i8") for name in ("train", "test"))
-    return Layout(entry.classes, features, SplitMethod(entry.split), train_rows, test_rows, parts)
+    precautions = (
+        convert(entry.precautions, Precautions) if entry.precautions else of_roles(data.roles)
+    )
+    method = SplitMethod(entry.split)
+    return Layout(entry.classes, features, method, train_rows, test_rows, parts, precautions)
 
 
 def _pack_curve(curve: SizeCurve, members: Members) -> dict[str, object]:

@@ -5,9 +5,9 @@ default, so that older files still open. One that changes decisions raises the v
 migrations.py, so that older releases refuse it.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 Texts = tuple[str, ...]
 Numbers = tuple[float, ...]
@@ -44,6 +44,7 @@ class Feature(Struct):
     levels: Texts
     spellings: Texts = ()
     span: tuple[float, float] | None = None
+    pools_rare: bool = False
 
 
 class FormulaSource(Feature):
@@ -419,6 +420,10 @@ class Scenario(Struct):
     named: tuple[NamedScenario, ...] = ()
 
 
+Day = Annotated[str, Meta(pattern=r"^(\d{4}-\d\d-\d\d)?$")]  # or empty
+Precaution = Literal["groups", "copies", "time", "maturity"]
+
+
 class Template(Struct):
     columns: tuple[Column, ...]
     roles: dict[str, Role]
@@ -433,9 +438,11 @@ class Template(Struct):
     recipe: Recipe = field(default_factory=Recipe)
     known: list[str] = field(default_factory=list)
     names: Names = field(default_factory=Names)
+    waived: list[Precaution] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.known.sort()
+        self.waived.sort()
 
 
 class Model(Struct):
@@ -502,6 +509,21 @@ class Project(Struct):
     shaping: Shaping = field(default_factory=Shaping)
     history_table: Table | None = None
     names: Names = field(default_factory=Names)
+    waived: list[Precaution] = field(default_factory=list)
+    complete_until: Day = ""
+    confirmed: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.waived.sort()
+        self.confirmed.sort()
+
+
+class Precautions(Struct):
+    group: str = ""
+    time: str = ""
+    compared: Texts = ()
+    complete_until: Day = ""
+    giveaways: tuple[tuple[str, str], ...] = ()
 
 
 class Layout(Struct):
@@ -509,6 +531,7 @@ class Layout(Struct):
     features: tuple[Feature, ...]
     split: Literal["none", "stratified", "group", "time", "file"]
     parts: tuple[Computed, ...] = ()
+    precautions: Precautions | None = None  # none before format 4, when only the roles counted
 
 
 class Cut(Struct):

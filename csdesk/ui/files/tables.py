@@ -1,13 +1,17 @@
 """Getting a table into the project."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.data.dataset import DataChoices, start_choices
+from csdesk.engine.data.choices import DataChoices, start_choices
+from csdesk.engine.data.new_cases import compare_with_cases
 from csdesk.engine.data.recipe.fitting import Extract
+from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.reading import read_again, read_table
@@ -43,7 +47,9 @@ class TableFiles:
     def ask_for_newer(self) -> None:
         """Everything else is kept."""
         if data := self._state.data:
-            replace_with = partial(self._replace, reading=data.table.reading)
+            replace_with = partial(
+                self._replace, DataChoices.with_newer, reading=data.table.reading
+            )
             ask_for_input(self._transfers.owner, "Choose the newer table", TABLES, replace_with)
 
     def ask_how_to_read(self) -> None:
@@ -65,21 +71,49 @@ class TableFiles:
         if origin is None or (isinstance(origin, Path) and not origin.exists()):
             self._transfers.read(from_cells, self._state.replace_table)
         else:
-            self._replace(origin, reading)
+            self._replace(_with_table, origin, reading)
 
     def ask_for_test_table(self) -> None:
         owner = self._transfers.owner
         ask_for_input(owner, "Choose the file to test on", TABLES, self._open_test_table)
 
+    def ask_for_cases(self) -> None:
+        """Ask for cases as they look when they are decided, to see what is not filled in yet."""
+        title = "Choose cases that are still to be decided"
+        ask_for_input(self._transfers.owner, title, TABLES, self._compare_with_cases)
+
+    def _compare_with_cases(self, path: Path, reading: Reading = DETECT) -> None:
+        if not (data := self._state.data):
+            return
+
+        def compare(runner: Runner) -> tuple[Roles, frozenset[str], Finding]:
+            cases = read_table(path, runner, data.extract.table.specs, reading)
+            return compare_with_cases(data, cases)
+
+        def adopt(found: tuple[Roles, frozenset[str], Finding]) -> None:
+            roles, known, note = found
+            if self._state.data == data:
+                self._state.answer(roles, known)
+                self._transfers.reported.emit([note])
+
+        self._transfers.read(
+            compare, adopt, Retry(reading, partial(self._compare_with_cases, path))
+        )
+
     def _start_project(self, loaded: tuple[DataChoices, CostTable | None]) -> None:
         self._projects.leave(lambda: self._state.start_project(*loaded))
 
-    def _replace(self, origin: Path | Pasted, reading: Reading) -> None:
+    def _replace(
+        self,
+        adopt: Callable[[DataChoices, Table], DataChoices],
+        origin: Path | Pasted,
+        reading: Reading,
+    ) -> None:
         if data := self._state.data:
             self._transfers.read(
-                lambda runner: _with_table(data, read_table(origin, runner, reading=reading)),
+                lambda runner: adopt(data, read_table(origin, runner, reading=reading)),
                 self._state.replace_table,
-                Retry(reading, partial(self._replace, origin)),
+                Retry(reading, partial(self._replace, adopt, origin)),
             )
 
     def _open_test_table(self, path: Path, reading: Reading = DETECT) -> None:

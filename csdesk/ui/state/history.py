@@ -6,7 +6,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 from csdesk.engine.costs.editing import follow_column, rename_outcomes
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import DataChoices, Dataset
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.target import find_class

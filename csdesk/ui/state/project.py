@@ -4,6 +4,7 @@ After every edit the pipeline is wired again, which starts the stages whose inpu
 forest waits for a click.
 """
 
+from collections.abc import Set
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,11 +13,13 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from csdesk.engine.analysis.case_list import NewCases
+from csdesk.engine.analysis.inquiry import Inquiry, Leading, inquire
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.base.findings import InputError
+from csdesk.engine.base.findings import Fix, InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
-from csdesk.engine.data.dataset import DataChoices, Dataset
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.shaping import Condition
 from csdesk.engine.data.split import SplitPlan
@@ -34,6 +37,7 @@ from csdesk.engine.pipeline.stages import (
     require_rule,
     review,
     wire,
+    wire_inputs,
 )
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.spec import Spec
@@ -54,6 +58,7 @@ class _Training:
     settings: ForestSettings
     results: Results
     curve: LearningCurve | None = None
+    inquiry: Inquiry | None = None  # unless the forest came from a file
 
 
 class State(QObject):
@@ -80,18 +85,21 @@ class State(QObject):
         self.seen_baseline: str | None = None  # the one that the Decide step last showed
         self._histories = Histories()
         self._entered_names = NO_NAMES
+        self.confirmed = frozenset[str]()  # suspect columns that are known when deciding
+        self._regrows = False  # once the dataset is ready
         self.data_edits: History[DataEdit] | None = None
         self._training: _Training | None = None
         self._growing_curve: LearningCurve | None = None
         self._is_updating = self._is_outdated = False
 
         self.warming: Stage[None] = Stage(self)
-        self.growing: Stage[GrownForest] = Stage(self)
+        self.growing: Stage[_Training] = Stage(self)
         self._call = call = StageCalls(self)
         self.dataset = call.add(prepare)
         self.review = call.add(review)
         self.rule = call.add(require_rule)
         call.add(grow_forest)
+        self.inquiry = call.add(inquire)
         self.pruning = PruningState(self, call)
         self.pruning.edited.connect(self._edited)
         self.pruning.needed.connect(self._update)
@@ -146,6 +154,17 @@ class State(QObject):
         return last.results.grown if last and is_current else None
 
     @property
+    def roles(self) -> Roles | None:
+        """The roles as they count in training, with what csdesk found in the table."""
+        source = self.dataset.value or self.data
+        return source.roles if source else None
+
+    @property
+    def questions(self) -> list[Leading]:
+        """The columns that must be answered for before there is any figure."""
+        return self.inquiry.value.open_questions(self.confirmed) if self.inquiry.value else []
+
+    @property
     def learning_curve(self) -> LearningCurve | None:
         """The curve of the forest that is growing, or else of the current one."""
         if self.growing.running:
@@ -178,7 +197,13 @@ class State(QObject):
         entered = self._histories.costs, self._histories.scenarios, self.pruning.options
         earlier = self.pruning.earlier_paths(self.data)
         return Project(
-            self.data, *entered, self.pruning.curves, results, earlier, self._entered_names
+            self.data,
+            *entered,
+            self.pruning.curves,
+            results,
+            earlier,
+            self._entered_names,
+            self.confirmed,
         )
 
     @property
@@ -242,6 +267,29 @@ class State(QObject):
     def set_roles(self, roles: Roles) -> None:
         if self.data:
             self.edit_data(replace(self.data, roles=roles))
+
+    def answer(self, roles: Roles, known: Set[str]) -> None:
+        """Take the word on what is known when deciding. If less is, grow the forest again."""
+        self.confirmed |= known
+        if self.data and roles != self.data.roles:
+            self.set_roles(roles)
+            self._regrows = True
+        self._edited()
+        if self.forest and not self.questions:
+            self.trained.emit()
+
+    def apply_fix(self, fix: Fix) -> Any:
+        """Apply a fix of the roles or the test rows. Return the changes that any other asks for."""
+        if not self.data:
+            return None
+        fixed = fix.apply(self.data.plan if fix.changes_plan else self.data.roles)
+        if isinstance(fixed, Roles):
+            self.set_roles(fixed)
+        elif isinstance(fixed, SplitPlan):
+            self.change_plan(**vars(fixed))
+        else:
+            return fixed
+        return None
 
     def set_conditions(self, conditions: tuple[Condition, ...]) -> None:
         if data := self.data:
@@ -317,12 +365,8 @@ class State(QObject):
         data, dataset, settings = self.data, self.dataset.value, self.settings
         if data and dataset:
             self._growing_curve = curve = LearningCurve(dataset)
-            self.growing.start(
-                partial(_grow, dataset, settings, self.threads, curve),
-                then=lambda grown: self._adopt_forest(
-                    _Training(data, settings, Results(dataset, grown), curve)
-                ),
-            )
+            work = partial(_grow, data, dataset, settings, self.threads, curve)
+            self.growing.start(work, then=self._adopt_forest)
 
     def show_saved_model(self, opened: SavedModel | None, path: Path | None = None) -> None:
         """Show a saved model in front of the project, or with None go back to the project."""
@@ -345,6 +389,7 @@ class State(QObject):
         self.data = self._training = self.new_cases = self.records = None
         self._edited()  # which clears every stage
         self.data, self._entered_names = project.data, project.names
+        self.confirmed, self._regrows = project.confirmed, False
         self.data_edits = History(DataEdit(project.data, project.names))
         if own := project.results:
             self._training = _Training(project.data, self.settings, Results(own.dataset, own.grown))
@@ -380,7 +425,7 @@ class State(QObject):
             self._set_data(data)
 
     def _set_data(self, data: DataChoices) -> None:
-        self.data, self.seen_baseline = data, None
+        self.data, self.seen_baseline, self._regrows = data, None, False
         self._edited()
         self.growing.clear()
 
@@ -410,6 +455,9 @@ class State(QObject):
                 self._call.clear_uncalled()
         finally:
             self._is_updating = False
+        if self._regrows and self.dataset.value:
+            self._regrows = False
+            self.train()
         self.changed.emit()
 
     def _wire(self, data: DataChoices) -> None:
@@ -417,19 +465,28 @@ class State(QObject):
         call.supplied = {grow_forest: self.forest, **pruning.supplied}
         if last and last.data == data:  # a forest fits only the split and features that it grew on
             call.supplied[prepare] = last.results.dataset
-        if call(prepare, data) is not PENDING:
-            costs = self.draft_costs or self.costs
-            spec = Spec(data, costs, pruning.options, self.scenario, names=self._entered_names)
+        if last and last.inquiry and self.forest:
+            call.supplied[inquire] = last.inquiry
+        if (dataset := call(prepare, data)) is PENDING:
+            return
+        costs, names = self.draft_costs or self.costs, self._entered_names
+        spec = Spec(data, costs, pruning.options, self.scenario, None, names, self.confirmed)
+        if self.forest and (call(inquire, dataset, self.forest) is PENDING or self.questions):
+            wire_inputs(spec, call)
+        else:
             wire(spec, call, always_survey=not spec.options.is_single_tree)
             pruning.follow(call, spec)
 
 
 def _grow(
+    data: DataChoices,
     dataset: Dataset,
     settings: ForestSettings,
     threads: int | None,
     curve: LearningCurve,
     runner: Runner,
-) -> GrownForest:
+) -> _Training:
     runner.threads = threads or runner.threads
-    return grow_forest(dataset, settings, runner, curve.add_tree)
+    grown = grow_forest(dataset, settings, runner, curve.add_tree)
+    inquiry = inquire(dataset, grown, runner)
+    return _Training(data, settings, Results(dataset, grown), curve, inquiry)

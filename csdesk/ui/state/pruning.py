@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.data.dataset import DataChoices, Dataset
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pipeline.stages import conclude, prepare, require_rule
 from csdesk.engine.pruning.methods import Cut, rank_branches

@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from csdesk.engine.base.findings import Finding, Severity
-from csdesk.engine.base.wording import count
+from csdesk.engine.base.wording import count, listing
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
@@ -85,7 +85,10 @@ def _before_rule_and_forest(state: State) -> Obstacle | None:
         return Obstacle("Grow a forest first, in the Train step.", "Train")
     if state.review.value and not state.review.value.rule:
         return Obstacle("Correct the cost table first, in the Costs step.", "Costs")
-    return _unfinished(state.review, state.rule)
+    if questions := state.questions:
+        names = listing(state.names.column(each.column) for each in questions)
+        return Obstacle(f"First say whether you know {names} when you decide.", "Train")
+    return _unfinished(state.review, state.rule, state.inquiry)
 
 
 def _unfinished(*stages: Stage[Any]) -> Obstacle | None:

@@ -1,21 +1,32 @@
 """Formulas that read a column which is known only once the outcome is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import Finding, Fix, Severity
-from csdesk.engine.base.wording import quote
+from csdesk.engine.base.wording import percent, quote
 from csdesk.engine.costs.amounts import rows_with
 from csdesk.engine.costs.checks.reporting import cells_where
 from csdesk.engine.costs.editing import rewrite_cells
 from csdesk.engine.costs.rewriting import replace_column
+from csdesk.engine.costs.rule import has_costs
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.formula import Amount, spell_column
+from csdesk.engine.data.roles import Roles
+from csdesk.engine.data.suspicion import Witness
+from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.target import find_class
 
 _CODE = "gives_away_outcome"
+_FEWEST_ROWS, _ROWS_JUDGED = 100, 20_000
+_NEARLY_FORESIGHT, _MOST_OF_FORESIGHT = 0.95, 0.8
+_CLEAR = 4  # standard errors
+_FAR_APART = 0.5  # in an action's share of each outcome's cases
 
 
 def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
@@ -26,7 +37,9 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
     for column in dict.fromkeys([*table.columns, *table.spend_columns]):
         if own_name(column).name in dataset.afterwards:
             findings.append(_report_afterwards(table, dataset, column))
-        elif pattern := dataset.giveaway(column):
+        elif own_name(column).name not in dataset.roles.known and (
+            pattern := dataset.giveaway(column)
+        ):
             reason = f"gives away the outcome: it is {pattern}"
             findings.append(_report_plain_use(table, dataset, column, reason))
         elif own_name(column).name in estimated:
@@ -37,6 +50,8 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
         ]:
             reason = f"is made from {quote(read[0])}, which is estimated"
             findings.append(_report_plain_use(table, dataset, column, reason))
+        elif sign := _find_sign(table, dataset, own_name(column).name):
+            findings.append(_report_suspect(table, dataset, column, sign))
     if findings:
         return findings
     if estimated and not dataset.features:
@@ -44,13 +59,63 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
             Finding("bad_input", Severity.ERROR, "No feature is left to estimate an amount from.")
         ]
     findings += (
-        _report_feature(name, amount)
+        _report_feature(name, amount, amount in estimated)
         for name in dataset.feature_columns
-        for amount in estimated
+        for amount in unknown_for(estimated, table.columns, dataset.roles)
         if amount in dataset.recipe.lineage([name])
     )
     unrecorded = (each for each in table.amounts if not _is_recorded(each, dataset))
     return findings + [_report_unrecorded(table, each) for each in unrecorded]
+
+
+def unknown_for(estimated: Iterable[str], read_plainly: Sequence[str], roles: Roles) -> list[str]:
+    """List the estimated columns, and what they are made from unless that is known when deciding.
+
+    If one of a formula's columns is marked as known only afterwards, that explains the estimate.
+    """
+    unknown = []
+    for name in estimated:
+        origins = [origin for origin in roles.recipe.origins(name) if origin != name]
+        unknown.append(name)
+        if not any(origin in roles.afterwards for origin in origins):
+            doubtful = (origin for origin in origins if not roles.is_certain(origin))
+            unknown += (origin for origin in doubtful if not find_label(origin, read_plainly))
+    return unknown
+
+
+def check_foresight(table: CostTable, costs: Floats, dataset: Dataset) -> list[Finding]:
+    """Refuse formulas with which the base rates alone decide nearly as well as foresight.
+
+    `costs` are those of the training rows, by row, action and outcome.
+    """
+    train = dataset.train
+    names = {train.table.column(column).name: column for column in table.columns}
+    if len(costs) < _FEWEST_ROWS or not names:
+        return []
+    rows = np.arange(0, len(costs), len(costs) // _ROWS_JUDGED + 1)
+    rows = rows[has_costs(costs[rows])]
+    if len(rows) < _FEWEST_ROWS:
+        return []
+    outcomes, weights, at = train.outcomes[rows], train.weights[rows], np.arange(len(rows))
+    real, actions = costs[rows, :, outcomes], (costs[rows] @ dataset.class_shares).argmin(axis=1)
+    single, foresight = (weights @ real).min(), weights @ real.min(axis=1)
+    if np.isclose(single, foresight):
+        return []
+    share = (single - weights @ real[at, actions]) / (single - foresight)
+    # Honest costs can settle most cases too, but then their decisions do not follow the outcome.
+    is_usual, sizes = actions == np.bincount(actions).argmax(), np.bincount(outcomes)
+    sizes, usual = sizes[sizes > 0], np.bincount(outcomes, is_usual)[sizes > 0]
+    gap = np.ptp(usual / sizes)
+    is_clear = gap > _CLEAR * is_usual.std() * np.sqrt((1 / sizes).sum())
+    if not is_clear or share < (_MOST_OF_FORESIGHT if gap > _FAR_APART else _NEARLY_FORESIGHT):
+        return []
+    if dataset.roles.is_certain(name := max(names, key=Witness(dataset).strength)):
+        return []
+    sign = (
+        f"with it, the costs alone save {percent(share)} of what perfect foresight would, before "
+        "any model is asked"
+    )
+    return [_report_suspect(table, dataset, names[name], sign)]
 
 
 def check_estimates(table: CostTable) -> Iterator[Finding]:
@@ -63,20 +128,43 @@ def check_estimates(table: CostTable) -> Iterator[Finding]:
         yield Finding("approximate_estimate", Severity.NOTE, message, cells=cells)
 
 
+def _find_sign(table: CostTable, dataset: Dataset, name: str) -> str | None:
+    """Look for a sign that a column which a formula reads is filled in after the outcome."""
+    if dataset.roles.is_certain(name):
+        return None
+    partners = tuple(dataset.train.table.column(column).name for column in table.columns)
+    if (name, partners) not in dataset.learned:
+        dataset.learned[name, partners] = Witness(dataset).about(name, partners)
+    sign: str | None = dataset.learned[name, partners]
+    return sign
+
+
+def _report_suspect(table: CostTable, dataset: Dataset, column: str, sign: str) -> Finding:
+    reason = f"seems to be filled in after the outcome: {sign}"
+    return _or_known(_report_plain_use(table, dataset, column, reason))
+
+
+def _or_known(finding: Finding) -> Finding:
+    message = f"{finding.message} If it is known when deciding, say so (--known)."
+    fix = Fix("It is known when deciding", lambda table: table, knows=finding.columns)
+    return replace(finding, message=message, fixes=(*finding.fixes, fix))
+
+
 def _is_recorded(amount: Amount, dataset: Dataset) -> bool:
     return len(rows_with(amount, dataset.train, dataset.classes).rows) > 0
 
 
 def _report_afterwards(table: CostTable, dataset: Dataset, column: str) -> Finding:
     """The outcome's formula may read a column that is known all the same, such as a loan's size."""
-    finding = _report_plain_use(table, dataset, column, "counts as known only afterwards")
+    reason = "counts as known only afterwards"
+    if pattern := dict(dataset.precautions.giveaways).get(dataset.train.table.column(column).name):
+        reason = f"gives away the outcome: it is {pattern}"
+    finding = _report_plain_use(table, dataset, column, reason)
     (name,) = finding.columns
     history = dataset.recipe.history
     if dataset.recipe.step(name) or (history and name in history.names):
         return finding
-    message = f"{finding.message} If it is known when deciding, say so (--known)."
-    fix = Fix("It is known when deciding", lambda table: table, knows=(name,))
-    return replace(finding, message=message, fixes=(*finding.fixes, fix))
+    return _or_known(finding)
 
 
 def _report_plain_use(table: CostTable, dataset: Dataset, column: str, reason: str) -> Finding:
@@ -117,13 +205,15 @@ def _substitute(table: CostTable, column: str, by_outcome: dict[str, str]) -> Co
     return rewrite_cells(table, lambda text, at: replace_column(text, column, texts[at]))
 
 
-def _report_feature(name: str, amount: str) -> Finding:
+def _report_feature(name: str, amount: str, is_estimated: bool) -> Finding:
     feature = (
         "it cannot also" if name == amount else f"{quote(name)}, which is made from it, cannot"
     )
-    message = f"{quote(amount)} is estimated because new cases lack it, so {feature} be a feature."
+    cause = "is estimated because" if is_estimated else "goes into an estimated amount, so it seems"
+    message = f"{quote(amount)} {cause} new cases lack it, so {feature} be a feature."
     fix = Fix("It is known only afterwards", lambda table: table, afterwards=(amount,))
-    return Finding("estimated_feature", Severity.ERROR, message, (name,), fixes=(fix,))
+    finding = Finding("estimated_feature", Severity.ERROR, message, (name,), fixes=(fix,))
+    return finding if is_estimated else _or_known(replace(finding, columns=(amount,)))
 
 
 def _report_unrecorded(table: CostTable, amount: Amount) -> Finding:

@@ -184,10 +184,17 @@ def date_parts(table: Table, name: str, rows: Ints) -> list[Computed]:
     return [step for step in steps if np.ptp(parts.numbers(step.name)) >= 1]
 
 
+def date_distance(table: Table, name: str, case_date: str) -> Computed:
+    """Make the days from one of a case's other dates to its own, such as a lead time or an age."""
+    formula = f"days({spell_column(name)}, {spell_column(case_date)})"
+    return Computed(unique_name(f"{name} (days before {case_date})", table.names), formula, name)
+
+
 def with_parts(recipe: Recipe, parts: Sequence[Computed], table: Table) -> Recipe:
     """Add parts of the table's dates to a recipe that is fitted to it."""
     known = [source.spec.name for source in recipe.sources]
-    dates = dict.fromkeys(part.part_of for part in parts if not recipe.step(part.part_of))
+    read = (name for part in parts for name in parse_formula(part.formula).columns)
+    dates = dict.fromkeys(name for name in read if not recipe.step(name))
     sources = (describe_source(table.column(name)) for name in dates if name not in known)
     return replace(recipe, steps=(*recipe.steps, *parts), sources=(*recipe.sources, *sources))
 

@@ -9,7 +9,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import quote
-from csdesk.engine.data.encoding import Feature, span_of, spellings_seen
+from csdesk.engine.data.encoding import FEWEST_ROWS_OF_A_LABEL, Feature, span_of, spellings_seen
 from csdesk.engine.data.recipe.expressions import Expression, Steps
 from csdesk.engine.data.recipe.lowering import Lowering, Operand
 from csdesk.engine.data.tables.dates import iso_date
@@ -19,7 +19,6 @@ from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Table
 
 _FEW_LABELS, _MOST_LABELS = 12, 1000
-_FEWEST_ROWS_OF_A_COMMON_LABEL = 5
 _ONE_OFF_SHARE_OF_FREE_TEXT = 0.25
 # Costs are worked out again after every edit, and matching a million labels takes a while.
 _positions: WeakKeyDictionary[Column, dict[tuple[str, ...], Floats]] = WeakKeyDictionary()
@@ -81,11 +80,11 @@ def describe_source(column: Column) -> Source:
     are_one_offs = (counts == 1).sum() > max(_FEW_LABELS, _ONE_OFF_SHARE_OF_FREE_TEXT * len(codes))
     is_free_text = bool(are_one_offs or len(counts) > _MOST_LABELS)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LABELS]
-    kept = commonest[counts[commonest] >= (_FEWEST_ROWS_OF_A_COMMON_LABEL if is_free_text else 1)]
+    kept = commonest[counts[commonest] >= (FEWEST_ROWS_OF_A_LABEL if is_free_text else 1)]
     levels = tuple(column.levels[code] for code in np.sort(kept))
     typical = column.levels[kept[0]] if len(kept) else ""
     spellings = spellings_seen(column, levels)
-    return Source(column.spec, levels, spellings, None, typical, is_free_text)
+    return Source(column.spec, levels, spellings, typical=typical, is_free_text=is_free_text)
 
 
 def _report_absent(column: str, text: str) -> Finding:

@@ -29,7 +29,7 @@ _REGIONS = {"EMEA", "APAC", "APJ", "LATAM", "ANZ", "MENA"}
 # Not beside a digit, and a dash only inside a word, since 1.5 and A- mean something else without.
 _PUNCTUATION = re.compile(r"(?<!\d)[.,;:!'’\"](?!\d)|(?<=\d)[.,;:!]$|(?<=[^\W\d])[-_ ](?=[^\W\d])")
 _IDENTIFIER_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|no|nr|key|index|number|nummer|numéro|número)\W*$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
+    r"(?i:(^|[\W_])(id|no|nr|nbr|key|index|number|nummer|numéro|número)\W*$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
 )
 
 # Spreadsheet errors are translated, but keep their shape.
@@ -85,6 +85,11 @@ def unique_name(wanted: str, taken: Collection[str]) -> str:
         copy += 1
         name = f"{wanted}_{copy}"
     return name
+
+
+def words_of(name: str) -> str:
+    """Spell a column's name as words in lower case: "PatientId" becomes "patient id"."""
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
 def is_named_as_identifier(name: str) -> bool:

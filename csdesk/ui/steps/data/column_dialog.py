@@ -10,7 +10,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.recipe.formula import FUNCTIONS, spell_column, spell_text
 from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.roles import Role

@@ -88,7 +88,7 @@ class ColumnsTab(QWidget):
         data, dataset, titles = self._state.data, self._state.dataset.value, self._state.names
         if not (data and self.isVisible()) or (data, dataset, titles) == self._shown:
             return
-        columns = data.table.columns
+        columns, roles = data.table.columns, (dataset or data).roles
         self._shown, scrolled = (data, dataset, titles), self.table.verticalScrollBar().value()
         self._spread = cache(lambda at: spread_by_class(columns[at], dataset)) if dataset else None
         names = dataset.classes if dataset and len(dataset.classes) <= _CLASSES_IN_COLOUR else ()
@@ -100,7 +100,7 @@ class ColumnsTab(QWidget):
         self.table.fill(
             [
                 TextColumn("Column", lambda at: _title(columns[at].name, titles)),
-                TextColumn("Role (click)", lambda at: data.roles[columns[at].name].value),
+                TextColumn("Role (click)", lambda at: roles[columns[at].name].value),
                 TextColumn("Type (click)", lambda at: columns[at].type.value),
                 TextColumn(
                     "Missing", lambda at: missing(columns[at].missing / data.table.rows), True

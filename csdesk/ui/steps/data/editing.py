@@ -64,11 +64,11 @@ class ColumnEditing:
         if role is Role.TARGET:
             self.set_target(names[0])
         elif data := self._state.data:
-            roles = data.roles
+            roles, afterwards = data.roles, (self._state.roles or data.roles).afterwards
             try:
                 for name in (name for name in roles.recipe.lineage(names) if name in names):
                     roles = roles.assign(name, role)
-                    if role is Role.FEATURE and name in roles.afterwards:
+                    if role is Role.FEATURE and (name in roles.afterwards or name in afterwards):
                         roles = roles.as_known(name)
             except InputError as error:
                 self._transfers.refuse(str(error))

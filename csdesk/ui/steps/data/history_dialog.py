@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, quote
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.recipe import suggestions
 from csdesk.engine.data.recipe.fitting import Extract, plan_history, with_own_columns
 from csdesk.engine.data.recipe.history import History, summarisable_columns

@@ -10,11 +10,10 @@ from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, quote
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.recipe.suggestions import date_columns, find_key, looks_like_a_log
-from csdesk.engine.data.roles import Role, Roles
+from csdesk.engine.data.roles import Role
 from csdesk.engine.data.summary import describe_classes, describe_reading
-from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.table import Made, Table
 from csdesk.engine.data.target import find_labels
 from csdesk.ui.files.actions import FileActions
@@ -39,7 +38,7 @@ class DataStep(Step):
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self._shown: tuple[DataChoices, Names] | None = None
+        self._shown: object = None
         self.editing = editing = ColumnEditing(state, files.transfers)
         self.additions = QMenu(self)
         self.additions.addAction("A column from this table's columns…", editing.ask_to_add)
@@ -94,9 +93,9 @@ class DataStep(Step):
     def show_state(self) -> None:
         data, dataset = self.state.data, self.state.dataset.value
         assert data
-        if (data, self.state.names) != self._shown:
+        if (data, self.state.names, self.state.roles) != self._shown:
             self._show_table(data)
-            self._shown = data, self.state.names
+            self._shown = data, self.state.names, self.state.roles
         self._offers.follow(None if data.recipe.history else partial(_offer_history, data.table))
         self.balance.setText(describe_classes(dataset) if dataset else "")
         self.classes_button.setVisible(data.roles.column(Role.TARGET) is not None)
@@ -137,12 +136,8 @@ class DataStep(Step):
     def _apply_fix(self, fix: Fix) -> None:
         if fix is _SUMMARISE:
             self.editing.ask_for_history()
-        elif data := self.state.data:
-            fixed = fix.apply(data.roles)
-            if isinstance(fixed, Roles):
-                self.state.set_roles(fixed)
-            else:
-                self.files.tables.read_again(replace(data.table.reading, **fixed))
+        elif (data := self.state.data) and (changes := self.state.apply_fix(fix)):
+            self.files.tables.read_again(replace(data.table.reading, **changes))
 
     def _findings(self, data: DataChoices) -> list[Finding]:
         stage = self.state.dataset
@@ -150,7 +145,7 @@ class DataStep(Step):
         return [*about_the_split, *data.table.findings, *data.roles.findings()]
 
     def _show_table(self, data: DataChoices) -> None:
-        table, roles = data.table, data.roles
+        table, roles = data.table, self.state.roles or data.roles
         self._name.setText(table.name)
         history, reading = data.recipe.history, describe_reading(data.extract.table)
         if history and history.is_one_per_key:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import accept_or_cancel, column, label, stretching

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QDialogButtonBox, QFormLayout,
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import count, figure, quote
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.shaping import Condition, Relation, Shaping
 from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.target import NOT_KNOWN, name_class

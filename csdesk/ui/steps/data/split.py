@@ -2,16 +2,34 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
+from PySide6.QtCore import QDate, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QFormLayout, QWidget
 
-from csdesk.engine.data.dataset import DataChoices
+from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role
+from csdesk.engine.data.split import RANDOM_SPLIT, Precaution
 from csdesk.engine.data.summary import describe_split
+from csdesk.engine.data.tables.dates import iso_date
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
-from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, show_value, spin_box
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    column,
+    label,
+    panel,
+    row,
+    show_value,
+    spin_box,
+    stretching,
+)
 from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.fields import ComboBox
+from csdesk.ui.widgets.tables import RowsTable, TextColumn
+
+_PRECAUTIONS = {Role.GROUP: Precaution.GROUPS, Role.TIME: Precaution.TIME}
 
 
 class SplitPanel(QWidget):
@@ -26,6 +44,20 @@ class SplitPanel(QWidget):
         self.file_button = button("Choose a file…", files.tables.ask_for_test_table)
         self.no_file_button = button("Stop using it", lambda: state.change_plan(test_table=None))
         self._file_name = label(wrap=False)
+        self.at_random = QCheckBox(
+            "Draw them at random, whatever groups, copies or dates there are"
+        )
+        self.at_random.clicked.connect(self._set_random)
+        self.leaves_out_recent = QCheckBox("Leave out the cases after")
+        self.leaves_out_recent.clicked.connect(self._set_complete_until)
+        self.complete_until = QDateEdit()
+        self.complete_until.setDisplayFormat("yyyy-MM-dd")
+        self.complete_until.setAccessibleName("The last date with complete outcomes")
+        self.complete_until.editingFinished.connect(self._set_complete_until)
+        self.periods = RowsTable("The outcome by period")
+        recent = row(self.leaves_out_recent, self.complete_until, STRETCH)
+        self._by_period = panel(column(self.periods, recent))
+        self._shown: Dataset | None = None
 
         form = QFormLayout(verticalSpacing=10)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.FieldsStayAtSizeHint)
@@ -34,7 +66,8 @@ class SplitPanel(QWidget):
         form.addRow("Test on the latest rows by", self.time)
         second_file = row(self.file_button, self._file_name, self.no_file_button, STRETCH)
         form.addRow("Or test on a second file", second_file)
-        self.setLayout(column(self.summary, form, STRETCH, spacing=16, margin=12))
+        choices = column(self.summary, form, self.at_random, STRETCH, spacing=16)
+        self.setLayout(stretching(row(choices, self._by_period, spacing=24, margin=12), 1, 1))
 
     def refresh(self, data: DataChoices) -> None:
         dataset, second = self._state.dataset.value, data.plan.test_table
@@ -45,6 +78,43 @@ class SplitPanel(QWidget):
         self.share.setEnabled(second is None)
         self._file_name.setText(second.name if second else "")
         self.no_file_button.setVisible(second is not None)
+        self.at_random.setChecked(data.plan.waived >= RANDOM_SPLIT)
+        if dataset and dataset is not self._shown:
+            self._show_periods(dataset)
+
+    def _show_periods(self, dataset: Dataset) -> None:
+        self._shown, periods, until = dataset, dataset.periods, dataset.precautions.complete_until
+        self._by_period.setVisible(bool(periods))
+        if not periods:
+            return
+        rate = f"Share that is {quote(periods[0].outcome)}"
+        columns = [
+            TextColumn("Cases", lambda at: figure(periods[at].cases), True),
+            TextColumn(
+                rate, lambda at: percent(periods[at].rate) if periods[at].cases else "", True
+            ),
+            TextColumn("No outcome yet", lambda at: percent(periods[at].share_left_out), True),
+        ]
+        self.periods.fill(columns, [period.name for period in periods])
+        self.leaves_out_recent.setChecked(bool(until))
+        self.complete_until.setEnabled(bool(until))
+        day = until or iso_date(periods[max(len(periods) - 2, 0)].last)
+        self.complete_until.setDate(QDate.fromString(day, Qt.DateFormat.ISODate))
+
+    def _set_random(self, is_random: bool) -> None:
+        if data := self._state.data:
+            self._state.change_plan(waived=data.plan.waiving(RANDOM_SPLIT, is_random).waived)
+
+    def _set_complete_until(self) -> None:
+        is_on = self.leaves_out_recent.isChecked()
+        until = self.complete_until.date().toString(Qt.DateFormat.ISODate) if is_on else ""
+        if (
+            (data := self._state.data)
+            and self._shown
+            and until != self._shown.precautions.complete_until
+        ):
+            waived = data.plan.waiving({Precaution.MATURITY}, not is_on).waived
+            self._state.change_plan(waived=waived, complete_until=until)
 
     def _set_share(self, percent: int) -> None:
         self._state.change_plan(test_share=percent / 100)
@@ -67,7 +137,10 @@ class RolePicker(ComboBox):
         self.activated.connect(self._pick)
 
     def refresh(self, data: DataChoices) -> None:
-        chosen = data.roles.column(self._role) or ""
+        chosen, dataset = data.roles.column(self._role) or "", self._state.dataset.value
+        if dataset and self._role in _PRECAUTIONS:
+            found = dataset.precautions
+            chosen = found.group if self._role is Role.GROUP else found.time
         offer_columns(self, data.table.names, self._state.names, chosen, self._if_none)
 
     def _pick(self, item: int) -> None:
@@ -79,3 +152,5 @@ class RolePicker(ComboBox):
             self._assign(name)
         else:
             self._state.set_roles(roles.assign(name, self._role) if name else roles)
+        if precaution := _PRECAUTIONS.get(self._role):  # with none, csdesk must not find one
+            self._state.change_plan(waived=data.plan.waiving({precaution}, not name).waived)

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import count, percent, quote
-from csdesk.engine.data.roles import Roles
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import LIMITS_NOT_MET
 from csdesk.engine.evaluation.verdict import describe_size, headline, provenance
@@ -188,12 +187,8 @@ class DecideStep(Step):
         return [Finding("doubt", Severity.WARNING, each) for each in stored]
 
     def _apply_fix(self, fix: Fix) -> None:
-        if data := self.state.data:
-            fixed = fix.apply(data.roles)
-            if isinstance(fixed, Roles):
-                self.state.set_roles(fixed)
-            else:
-                self.state.change_scenario(**fixed)
+        if changes := self.state.apply_fix(fix):
+            self.state.change_scenario(**changes)
 
 
 def _describe(model: Model, card: ModelCard) -> str:

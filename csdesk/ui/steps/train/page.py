@@ -12,6 +12,7 @@ from csdesk.engine.selection.sentences import describe_candidate
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.step import Obstacle, Step, before_dataset, failure_of
+from csdesk.ui.steps.train.questions import QuestionPanel
 from csdesk.ui.steps.train.settings import SettingsForm
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import (
@@ -22,6 +23,7 @@ from csdesk.ui.widgets.basics import (
     label,
     panel,
     row,
+    stretching,
 )
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.plot import Plot, pen
@@ -63,12 +65,13 @@ class TrainStep(Step):
         state.growing.progressed.connect(self._draw)
         self._inputs = panel(column(self.rows, self.columns))
         self.settings_toggle.toggled.connect(self._inputs.setHidden)
-        side = column(self.settings_toggle, self.settings, self._inputs, STRETCH)
+        self.questions = QuestionPanel(state, files)
+        self.questions.hide()
+        self._side = panel(column(self.settings_toggle, self.settings, self._inputs, STRETCH))
         self._steps = label(_STEPS, "muted")
         self._steps.setAlignment(Qt.AlignmentFlag.AlignTop)
-        details = row(side, self._steps, self.plot, spacing=24)
-        for part in range(3):
-            details.setStretch(part, 1)
+        findings = stretching(column(self.questions, self._steps, self.plot), 3, 1, 2)
+        details = stretching(row(self._side, findings, spacing=24), 2, 3)
         self.set_content(
             column(
                 label("Learn from the past cases", "title"),
@@ -106,11 +109,13 @@ class TrainStep(Step):
         self.train_button.setEnabled(not (state.growing.running or state.forest))
         self.settings.setEnabled(not state.growing.running)
         self.settings.refresh()
+        self.questions.refresh()
+        self._side.setVisible(not state.questions)
         self._draw()
         self.outcome.setText(self._outcome())
         self.outcome.setVisible(bool(self.outcome.text()))
         self.messages.show_findings(failure_of(state.growing))
-        self.next_button.setEnabled(state.forest is not None)
+        self.next_button.setEnabled(state.forest is not None and not state.questions)
 
     def status(self) -> Status:
         state = self.state
@@ -118,6 +123,8 @@ class TrainStep(Step):
             return Status(Standing.WORKING, "Growing")
         if state.growing.error:
             return Status(Standing.FAILED, "1 error")
+        if state.questions:
+            return Status(Standing.ATTENTION, count(len(state.questions), "question"))
         if state.forest:
             return Status(Standing.DONE, count(state.forest.forest.trees, "tree"))
         return (
@@ -140,7 +147,7 @@ class TrainStep(Step):
 
     def _list_columns(self, dataset: Dataset) -> None:
         used, named = dataset.feature_columns, self.state.names.column
-        read = {dataset.target, *dataset.recipe.lineage(used)}
+        read = {dataset.target, *dataset.recipe.lineage(each.name for each in dataset.features)}
         unused = [
             named(each.name) for each in dataset.train.table.shown_columns if each.name not in read
         ]
@@ -149,8 +156,9 @@ class TrainStep(Step):
 
     def _draw(self) -> None:
         curve, settings = self.state.learning_curve, self.state.settings
-        self.plot.setVisible(curve is not None and settings.kind is not Kind.SINGLE_TREE)
-        self._steps.setVisible(self.plot.isHidden() and settings.kind is not Kind.SINGLE_TREE)
+        is_forest = settings.kind is not Kind.SINGLE_TREE
+        self.plot.setVisible(bool(curve and is_forest and not self.state.questions))
+        self._steps.setVisible(is_forest and not (curve or self.state.forest))
         if curve:
             self.plot.draw(curve.errors.copy(), settings.trees)
 
@@ -172,6 +180,8 @@ class TrainStep(Step):
         state = self.state
         if state.growing.running:
             return _COMPILING if state.warming.running else ""
+        if state.questions:
+            return ""
         if state.forest:
             leaves = count(state.forest.forest.leaves, "leaf", "leaves")
             grown = f"The forest is grown, with {leaves}. {self._results()}"
