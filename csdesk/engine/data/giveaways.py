@@ -13,6 +13,7 @@ _NEARLY_ALL = 0.99
 _FEWEST_ROWS = 5
 # A looser pattern, which a small table could show by chance, needs this many rows.
 _MANY_ROWS = 30
+_SLIVER = 0.02  # of the rows. Among many outcomes, so few can be alike for any reason
 _RUN_ENDS = 0.02
 
 
@@ -79,7 +80,8 @@ def _filled_by_outcome(
     inside = sizes[uniform].sum()
     outside = sizes[~uniform].sum()
     differing = outside - hits[~uniform].sum()
-    if not inside or differing < _FEWEST_ROWS:
+    is_sliver = len(classes) > 2 and inside < min(_MANY_ROWS, _SLIVER * len(outcomes))
+    if not inside or is_sliver or differing < _FEWEST_ROWS:
         return None
     # A loss that is recorded for only half the defaults still marks those as defaults. But a rare
     # class that is all of one kind, such as frauds that are all online, is an honest pattern.

@@ -1,6 +1,5 @@
 """Rows that are not separate cases: those of one customer, and copies."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -11,18 +10,10 @@ from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import row_blocks
 from csdesk.engine.base.wording import figure, percent
 from csdesk.engine.data.roles import Role, Roles
-from csdesk.engine.data.tables.labels import is_named_as_identifier, words_of
+from csdesk.engine.data.tables.labels import is_named_as_key, names_people
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Made, Table
 
-_PERSON = (
-    "(cust(omer)?|client|patient|member|user|account|acct|person|employee|student|donor|buyer|"
-    "borrower|household|subscriber|guest|card(holder)?|kunden?|cliente|e ?mail)"
-)
-_PEOPLE = re.compile(
-    rf"^{_PERSON}$|\b{_PERSON} ?(id|no|nr|nbr|num|number|nummer|code|ref|key|name)$"
-)
-_COUNTERS = re.compile(r"\b(week|day|month|year|quarter|hour|period|line|seq|floor|visit|step)\b")
 _FEWEST_ENTITIES = 20
 _MOST_ROWS_AN_ENTITY = 100  # on average. A label with more is a kind of case, such as a branch
 _FEW_ROWS_AN_ENTITY = 20
@@ -44,7 +35,7 @@ def find_entity(table: Table, roles: Roles, rows: Ints, outcomes: Ints) -> str |
         if role is Role.FEATURE and len(features) == 1:
             return False
         is_open = role in (Role.FEATURE, Role.IGNORED, Role.IDENTIFIER)
-        is_code = column.type is ColumnType.NUMBER and _is_named_as_key(column.name)
+        is_code = column.type is ColumnType.NUMBER and is_named_as_key(column.name)
         is_code &= column.made is Made.IN_FILE
         return is_open and (is_code or len(column.levels) >= _FEWEST_ENTITIES)
 
@@ -53,16 +44,7 @@ def find_entity(table: Table, roles: Roles, rows: Ints, outcomes: Ints) -> str |
         for column in filter(may_be_key, table.shown_columns)
     }
     found = (name for name in sizes if sizes[name])
-    return max(found, key=lambda name: (_names_people(name), sizes[name]), default=None)
-
-
-def _names_people(name: str) -> bool:
-    return bool(_PEOPLE.search(words_of(name)))
-
-
-def _is_named_as_key(name: str) -> bool:
-    is_key = is_named_as_identifier(name) and not _COUNTERS.search(words_of(name))
-    return is_key or _names_people(name)
+    return max(found, key=lambda name: (names_people(name), sizes[name]), default=None)
 
 
 def _count_entities(column: Column, features: Sequence[Column], rows: Ints, outcomes: Ints) -> int:
@@ -72,8 +54,8 @@ def _count_entities(column: Column, features: Sequence[Column], rows: Ints, outc
     is_whole = (distinct % 1 == 0).sum() > 0.9 * len(distinct)
     if not (is_whole and _FEWEST_ENTITIES <= len(distinct) <= (1 - _FEWEST_REPEATS) * filled):
         return 0
-    rows_each, is_named = filled / len(distinct), _is_named_as_key(column.name)
-    if is_named and (rows_each <= _MOST_ROWS_AN_ENTITY or _names_people(column.name)):
+    rows_each, is_named = filled / len(distinct), is_named_as_key(column.name)
+    if is_named and (rows_each <= _MOST_ROWS_AN_ENTITY or names_people(column.name)):
         return len(distinct)
     if not is_named and rows_each > _MOST_ROWS_AN_ENTITY:
         return 0

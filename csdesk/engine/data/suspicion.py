@@ -20,6 +20,7 @@ _ROWS_SAMPLED = 20_000
 _FEWEST_EXPECTED = 25  # rows of the outcome that a region lacks
 _MOST_FOUND = 0.005  # of those
 _LEAST_HELD, _LEAST_HELD_BY_A_PAIR = 0.1, 0.5  # of the other outcome's rows
+_RARE, _LEAST_WINDFALL = 0.25, 0.02  # an outcome's share, and the least of its rows
 _MANY_VALUES = 20
 _TELLING, _WEAK_ALONE = 0.75, 0.85  # Youden's index of a comparison, and an AUC
 _RELATED = 0.3  # the rank correlation from which two amounts are worth comparing
@@ -115,7 +116,12 @@ class Witness:
             is_pure = (
                 expected >= _FEWEST_EXPECTED and inside - found[main] <= _MOST_FOUND * expected
             )
-            if is_pure and found[main] >= least_held * sizes[main]:
+            # A few cases that are certain to be rare can make a model's whole saving.
+            is_windfall = usual < _RARE and expected >= 4 * _FEWEST_EXPECTED
+            if (
+                is_pure
+                and found[main] >= (_LEAST_WINDFALL if is_windfall else least_held) * sizes[main]
+            ):
                 return (
                     f"where it {state}, {figure(found[main])} of {count(inside, 'row')} are "
                     f"{quote(self._classes[main])}, against {percent(usual)} of all rows"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from csdesk.engine.data.recipe.history import History
 from csdesk.engine.data.tables.dates import iso_date
-from csdesk.engine.data.tables.labels import find_label, is_named_as_identifier
+from csdesk.engine.data.tables.labels import find_label, is_named_as_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Table
 
@@ -30,14 +30,14 @@ def find_key(table: Table) -> str | None:
     """Find the column that says whose a row is, if some have several rows."""
 
     def count_keys(column: Column) -> int:
-        is_named = is_named_as_identifier(column.name) and column.type is not ColumnType.DATE
+        is_named = is_named_as_key(column.name) and column.type is not ColumnType.DATE
         if not (is_named or len(column.levels) * _MOST_ROWS_A_KEY >= table.rows):
             return 0
         keys = len(column.levels) or len(pd.unique(column.values))
         return keys * (_FEWEST_KEYS <= keys <= _MOST_DISTINCT_SHARE * (table.rows - column.missing))
 
     keys = {column.name: count_keys(column) for column in table.shown_columns}
-    best = max(keys, key=lambda name: (keys[name] > 0 and is_named_as_identifier(name), keys[name]))
+    best = max(keys, key=lambda name: (keys[name] > 0 and is_named_as_key(name), keys[name]))
     return best if keys[best] else None
 
 
@@ -54,7 +54,7 @@ def looks_like_a_log(table: Table) -> bool:
 def suggest_history(cases: Table, log: Table | None, is_one_per_key: bool) -> History:
     """Date the rows as late and the decision as early as the columns allow, which cannot leak."""
     log_key = (find_key(log) or log.names[0]) if log else ""
-    named_as_keys = filter(is_named_as_identifier, cases.names)
+    named_as_keys = filter(is_named_as_key, cases.names)
     key = find_label(log_key, cases.names) or next(named_as_keys, cases.names[0])
     log_date = "".join(date_columns(log)[-1:]) if log else ""
     history = History(key, log_key, log_date, is_one_per_key=is_one_per_key)

@@ -31,6 +31,14 @@ _PUNCTUATION = re.compile(r"(?<!\d)[.,;:!'’\"](?!\d)|(?<=\d)[.,;:!]$|(?<=[^\W\
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|no|nr|nbr|key|index|number|nummer|numéro|número)\W*$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
 )
+_PERSON = (
+    "(cust(omer)?|client|patient|member|user|account|acct|person|employee|student|donor|buyer|"
+    "borrower|household|subscriber|guest|card(holder)?|kunden?|cliente|e ?mail)"
+)
+_PEOPLE = re.compile(
+    rf"^{_PERSON}$|\b{_PERSON} ?(id|no|nr|nbr|num|number|nummer|code|ref|key|name)$"
+)
+_COUNTERS = re.compile(r"\b(week|day|month|year|quarter|hour|period|line|seq|floor|visit|step)\b")
 
 # Spreadsheet errors are translated, but keep their shape.
 _SPREADSHEET_ERROR = (
@@ -94,6 +102,16 @@ def words_of(name: str) -> str:
 
 def is_named_as_identifier(name: str) -> bool:
     return bool(_IDENTIFIER_NAME.search(name))
+
+
+def names_people(name: str) -> bool:
+    return bool(_PEOPLE.search(words_of(name)))
+
+
+def is_named_as_key(name: str) -> bool:
+    """Whether a column is named as one that says whose a row is. A week number is not."""
+    is_key = is_named_as_identifier(name) and not _COUNTERS.search(words_of(name))
+    return is_key or names_people(name)
 
 
 def is_gap(cell: str) -> bool:

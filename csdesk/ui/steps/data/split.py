@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QFormLayout, QWidget
 
-from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.base.wording import figure, percent, percents_like, quote
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role
@@ -88,11 +88,10 @@ class SplitPanel(QWidget):
         if not periods:
             return
         rate = f"Share that is {quote(periods[0].outcome)}"
+        share = percents_like(period.rate for period in periods if period.cases)
         columns = [
             TextColumn("Cases", lambda at: figure(periods[at].cases), True),
-            TextColumn(
-                rate, lambda at: percent(periods[at].rate) if periods[at].cases else "", True
-            ),
+            TextColumn(rate, lambda at: share(periods[at].rate) if periods[at].cases else "", True),
             TextColumn("No outcome yet", lambda at: percent(periods[at].share_left_out), True),
         ]
         self.periods.fill(columns, [period.name for period in periods])

@@ -18,14 +18,15 @@ from csdesk.engine.base.wording import count, listing, percent
 from csdesk.engine.data.roles import Role
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
+from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row, tooltip
 
 _ASKING = (
     "Some of them look as if they were filled in after the outcome. A model that reads such a "
     "column promises a saving that new cases cannot give, so there is no figure until you answer."
 )
-_CALM = "The model leans most on these columns. None shows a sign of being filled in afterwards."
-_BAR_WIDTH = 110
+_CALM = "The model leans most on these columns. If one is filled in only afterwards, say so."
+_BAR_SIZE = 64, 8
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class QuestionPanel(QWidget):
         self.answers: dict[str, Answer] = {}
         self.hint = label(kind="muted")
         self._rows = QScrollArea(widgetResizable=True)
+        self._rows.setFrameShape(QScrollArea.Shape.NoFrame)
         self._rows.setAccessibleName("The columns that the model leans on")
         self.answer_button = button("Use these answers", self._answer, kind="primary")
         self.cases_button = button("Compare with a file of new cases…", files.tables.ask_for_cases)
@@ -64,16 +66,21 @@ class QuestionPanel(QWidget):
 
     def _show_columns(self, inquiry: Inquiry) -> None:
         grid, self.answers = QGridLayout(), {}
-        grid.setHorizontalSpacing(14)
+        grid.setHorizontalSpacing(10)
         rows = panel(column(grid, STRETCH))
         most = max((each.share for each in inquiry.columns), default=0) or 1
-        for at, leading in enumerate(inquiry.columns):
+        in_order = sorted(inquiry.columns, key=lambda each: each not in self._state.questions)
+        for at, leading in enumerate(in_order):
             name = self._state.names.column(leading.column)
             answer = self.answers[leading.column] = self._make_answer(leading, name, rows)
             bar = QProgressBar(
                 maximum=100, value=round(100 * leading.share / most), textVisible=False
             )
-            bar.setFixedWidth(_BAR_WIDTH)
+            bar.setFixedSize(*_BAR_SIZE)
+            bar.setStyleSheet(
+                "QProgressBar { border: none; background: transparent; }"
+                f"QProgressBar::chunk {{ background: {current_theme().accent}; }}"
+            )
             bar.setAccessibleName(f"{name}: {percent(leading.share)} of what the model learned")
             for place, part in enumerate(
                 (label(name, wrap=False), bar, answer.known, answer.afterwards)
