@@ -123,6 +123,39 @@ def invoices(rows=900, seed=0):
     )
 
 
+def repaid_loans(rows=1200, seed=0):
+    """Drawn after the outcome: only the score and the size were known when the loan was made."""
+    random = np.random.default_rng(seed)
+    score, size = random.normal(size=rows).round(3), random.integers(1000, 30000, rows)
+    is_bad = random.random(rows) < 1 / (1 + np.exp(1.5 - 1.2 * score))
+    share = np.where(is_bad, random.uniform(0.2, 0.95, rows), random.uniform(1.02, 1.3, rows))
+    return pd.DataFrame(
+        {
+            "score": score,
+            "size": size,
+            "repaid": (share * size).round(),
+            "balance": (size * random.uniform(0, 0.3, rows)).round(),
+            "collected": np.where(is_bad, random.integers(30, 400, rows), np.nan),
+            "y": np.where(is_bad, "bad", "good"),
+        }
+    )
+
+
+def booked_visits(rows=1500, seed=0):
+    """Ten weeks of visits. The longer the wait, the likelier the patient is to stay away."""
+    random = np.random.default_rng(seed)
+    visit = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 70, rows), "D")
+    wait = random.integers(0, 60, rows)
+    return pd.DataFrame(
+        {
+            "booked": visit - pd.to_timedelta(wait, "D"),
+            "visit": visit,
+            "age": random.integers(1, 90, rows),
+            "y": np.where(random.random(rows) < (wait / 70) ** 2, "bad", "good"),
+        }
+    )
+
+
 def cost_file(text):
     """A cost table as its file would be read."""
     return table_from_grid(parse_grid(text.encode(), "costs", AS_TYPED, CORNER_WORDS), "costs")

@@ -28,19 +28,25 @@ from tests.support import table_of
 SEEDS = range(3)
 
 
-def with_compact_dates(frame):
-    return frame.assign(end=frame.end.dt.strftime("%Y%m%d"))
+def as_extracted(frame):
+    """Also with free text, whose rare labels are pooled."""
+    random = np.random.default_rng(len(frame))
+    rare = [f"title {number}" for number in random.integers(0, 400, len(frame))]
+    common = random.choice(["Cook", "driver", "", "rare", "rare"], len(frame))
+    title = np.where(common == "rare", rare, common)
+    return frame.assign(end=frame.end.dt.strftime("%Y%m%d"), title=title)
 
 
 @cache
 def trained(seed):
     """Its trees split at random on every added column, so a fault in any changes some chance."""
-    formulas, frame = Formulas(seed), with_compact_dates(cases(300, seed))
+    formulas, frame = Formulas(seed), as_extracted(cases(300, seed))
     steps = [Computed(f"f{at}", formulas.any()[0]) for at in range(12)]
     steps += (
         Computed("band", 'if(a > 0, old_job, "none")'),
         Computed("on", 'band = "nurse" or b > 1'),
     )
+    steps += [Computed("cooks", 'title = "cook"')] * (seed == 1)
     frame["y"] = np.random.default_rng(seed + 50).choice(["bad", "good"], len(frame))
     data = start_choices(Extract(table_of(frame)), Recipe(tuple(steps)))
     roles = data.roles.assign("y", Role.TARGET)
@@ -63,7 +69,8 @@ def trained(seed):
 def test_the_export_makes_the_same_columns_from_raw_cases(key, seed, tmp_path):
     if not find_engine(key):
         pytest.skip(f"no engine for {TARGETS[key].title} is installed")
-    model, new = trained(seed), with_compact_dates(cases(200, seed + 100, is_new=True))
+    model, new = trained(seed), as_extracted(cases(200, seed + 100, is_new=True))
+    assert any(feature.pools_rare for feature in model.predictor.features)
     splits = model.predictor.forest.splits.feature
     assert set(range(len(model.predictor.features))) <= set(splits.tolist())
     table = select_rows(model, table_from_frame("new", new, Runner(), model.columns), slice(None))

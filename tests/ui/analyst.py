@@ -105,7 +105,9 @@ class Analyst:
         self.click(button)
 
     def click_fix(self, text):
-        buttons = self.workspace.costs.messages.widget().findChildren(QPushButton)
+        page = self.workspace.current_step
+        messages = (page if page is self.workspace.data else self.workspace.costs).messages
+        buttons = messages.widget().findChildren(QPushButton)
         (button,) = [each for each in buttons if each.text().startswith(text)]
         self.click(button)
 

@@ -59,7 +59,7 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
         pruning=_size_curves(run, runner),
         smaller=list_smaller(tradeoff, chosen) if tradeoff and chosen is not None else (),
         leaf_rules=list_rules(
-            own.forest, own.calibration, model.policy, dataset, cases, runner, model.names
+            own.forest, own.calibration, model.policy, dataset, cases, model.names, runner
         ),
         facts=_facts(run),
     )

@@ -8,7 +8,7 @@ import numpy as np
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import percent, quote
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.data.tables.dates import iso_date
+from csdesk.engine.data.recipe.sources import typical_date
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.numbers import spell_number
 from csdesk.engine.data.tables.reading import table_of_one_case
@@ -57,7 +57,7 @@ def typical_case(model: Model) -> dict[str, str]:
             commonest = np.sum(profile.shares, axis=0)[: len(profile.marks)].argmax()
             cells[feature.spec.name] = feature.levels[int(profile.marks[commonest])]
         elif profile.marks and feature.is_moment:
-            cells[feature.spec.name] = iso_date(profile.deciles[4])
+            cells[feature.spec.name] = typical_date(profile.deciles[4], feature.spec)
     typical = {
         source.name: source.typical for source in (*model.costs.sources, *model.recipe.sources)
     }

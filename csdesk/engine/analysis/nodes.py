@@ -67,8 +67,8 @@ def list_rules(
     policy: Policy,
     dataset: Dataset,
     cases: Cases,
+    names: Names,
     runner: Runner,
-    names: Names = NO_NAMES,
 ) -> tuple[LeafRule, ...]:
     """The leaves of a forest that is one small tree, by falling chance of their class."""
     if forest.trees > 1 or forest.is_refitted or forest.leaves > MOST_RULES:

@@ -29,7 +29,7 @@ _FEWEST_DATES = 4
 _MOST_PERIODS = 16
 _ROWS_SAMPLED = 50_000
 _USUAL_SLACK, _MANY_OPEN = 0.05, 0.2  # above the share left out of the earlier cases
-_THINNED = 0.5  # of the busiest period's cases a day
+_BUSY, _THINNED = 0.85, 0.5  # of the busiest period's cases a day
 _CLEAR = 3  # standard errors
 _FEWEST_COMPLETE = 0.1
 
@@ -155,11 +155,12 @@ def _before_open_cases(periods: Sequence[Period]) -> float | None:
 
 
 def _before_thinning(periods: Sequence[Period], last_day: float) -> float | None:
-    """Find the end of the busiest period, if the cases fall away steadily after it."""
+    """Find the end of the last busy period, if the cases fall away steadily after it."""
     paces = np.array([each.cases / (min(each.last, last_day) - each.first + 1) for each in periods])
-    later = paces[paces.argmax() :]
+    last_busy = int(np.flatnonzero(paces >= _BUSY * paces.max())[-1])
+    later = paces[last_busy:]
     is_falling = len(later) > 2 and (np.diff(later) < 0).all() and later[-1] < _THINNED * later[0]
-    return periods[int(paces.argmax())].last if is_falling else None
+    return periods[last_busy].last if is_falling else None
 
 
 def _longest_term(table: Table) -> tuple[str, float] | None:

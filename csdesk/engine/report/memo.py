@@ -49,6 +49,8 @@ def default_cover(model: Model, card: ModelCard) -> Cover:
     request = f"Approve deciding these cases by the rule below, in place of {baseline}."
     if spending.against.saved <= 0:
         request = f"Do not adopt the rule below, as it does no better than {baseline}."
+    if spending.is_against_today and (today := card.facts.get("Today's rule")):
+        request += f" Today's rule is {today}."
     return Cover(title, "", request, spending.volume)
 
 

@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.runner import Runner, row_blocks
-from csdesk.engine.base.wording import decimal_mark
+from csdesk.engine.base.wording import count, decimal_mark
 from csdesk.engine.data.recipe.formula import Amount, Variable
+from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.tables.cells import Cells, arrow, as_cells
 from csdesk.engine.data.tables.dates import iso_date
 from csdesk.engine.data.tables.options import ColumnType
@@ -86,6 +87,8 @@ def state_values(
             f"{model.names.column(subject.column)} is expected to be ",
             _spell_numbers(values, 3),
         )
+    elif distance := _distance_from(model, subject):
+        return _state_distances(model, table, *distance, rows)
     else:
         own = Table("", (table.column(subject),)).take(rows)
         values, opening, words = (
@@ -101,6 +104,30 @@ def state_values(
     sides = _texts(["", ", lower than most", ", higher than most"])
     side = sides.take((above >= _MOST) + 2 * (below >= _MOST))
     return pc.binary_join_element_wise(_text(opening), words.fill_null("missing"), side, _text(""))
+
+
+def _distance_from(model: Model, column: str) -> tuple[Computed, str] | None:
+    """Find the part of a date that counts its days before the case's own, and that date."""
+    for step in (step for step in model.recipe.steps if step.part_of == column):
+        if others := [name for name in model.recipe.reads(step.name) if name != column]:
+            return step, others[0]
+    return None
+
+
+def _state_distances(model: Model, table: Table, step: Computed, case_date: str, rows: Ints) -> Any:
+    name, other = model.names.column(step.part_of), model.names.column(case_date)
+
+    def state(days: float) -> str:
+        if np.isnan(days):
+            return f"{name} or {other} is missing"
+        if days == 0:
+            return f"{name} is the day of {other}"
+        return (
+            f"{name} is {count(int(abs(days)), 'day')} {'before' if days > 0 else 'after'} {other}"
+        )
+
+    distinct, positions = np.unique(table.column(step.name).values[rows], return_inverse=True)
+    return _texts(list(map(state, distinct.tolist()))).take(positions)
 
 
 def _spell_cells(model: Model, name: str, table: Table) -> Any:
@@ -120,8 +147,10 @@ def _spell_cells(model: Model, name: str, table: Table) -> Any:
     codes, is_unseen = feature.encode(table)
     levels = [model.names.code(name, level) for level in feature.levels]
     known = _texts(levels).take(pa.array(codes, from_pandas=True).cast(pa.int64()))
-    new = pc.binary_join_element_wise(typed, _text("which is new"), _text(", "))
-    return pc.if_else(is_unseen, new, known)
+    if feature.pools_rare:
+        is_unseen = codes == len(levels) - 1
+    remark = _text("which is rare" if feature.pools_rare else "which is new")
+    return pc.if_else(is_unseen, pc.binary_join_element_wise(typed, remark, _text(", ")), known)
 
 
 def _strongest(sizes: Floats, most: int, needs_one: Bools) -> Ints:

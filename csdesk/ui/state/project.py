@@ -342,6 +342,10 @@ class State(QObject):
             if misfits := scenario.fitted_to(dataset, rule)[1]:
                 raise InputError(" ".join(reason for _, reason in misfits))
             self._record(Terms(costs or self.costs, scenario))
+            today = changes.get("today")
+            if self.data and today and today.column in dataset.feature_columns:
+                # New cases will lack today's decision, so the model must do without it.
+                self.answer(self.data.roles.assign(today.column, Role.IGNORED), set())
 
     def undo(self) -> None:
         if self._history:

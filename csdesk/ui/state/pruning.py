@@ -11,6 +11,7 @@ from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pipeline.stages import conclude, prepare, require_rule
 from csdesk.engine.pruning.methods import Cut, rank_branches
@@ -186,7 +187,7 @@ class PruningState(QObject):
         chosen = call.result(select)
         self.rule = None if rule is PENDING else rule
         if self._wants_rules:
-            self._follow_rules(call, dataset)
+            self._follow_rules(call, dataset, spec.data.table.given_names | spec.names)
         explored = call(explore, dataset, ranked, rule, spec.options.path_loss)
         if explored is PENDING:
             return
@@ -201,7 +202,7 @@ class PruningState(QObject):
             self._paths = {each.name: each for each in (*earlier, latest)}
             self._paths_data, self._outlined = spec.data, explored
 
-    def _follow_rules(self, call: StageCalls, dataset: Dataset) -> None:
+    def _follow_rules(self, call: StageCalls, dataset: Dataset, names: Names) -> None:
         """The model's own rules, or else those that are on offer."""
         options, model = self.options, call.result(conclude).model
         tree, calibration, policy = (
@@ -220,7 +221,7 @@ class PruningState(QObject):
                 options.directions,
             )
             tree, calibration, policy = offered.cut.compacted.forest, None, weighed.policy
-        call(list_rules, tree, calibration, policy, dataset, dataset.train)
+        call(list_rules, tree, calibration, policy, dataset, dataset.train, names)
 
     def _point_on(self, explored: SizeCurve, cut: Cut | CompactCut) -> Point | None:
         """The cut's figures, if they came with the path."""

@@ -12,11 +12,11 @@ from csdesk.engine.base.wording import quote
 from csdesk.engine.data.encoding import FEWEST_ROWS_OF_A_LABEL, Feature, span_of, spellings_seen
 from csdesk.engine.data.recipe.expressions import Expression, Steps
 from csdesk.engine.data.recipe.lowering import Lowering, Operand
-from csdesk.engine.data.tables.dates import iso_date
+from csdesk.engine.data.tables.dates import ZONED, iso_date
 from csdesk.engine.data.tables.labels import key_for, match_texts
 from csdesk.engine.data.tables.numbers import spell_number
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.table import Column, Table
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
 _FEW_LABELS, _MOST_LABELS = 12, 1000
 _ONE_OFF_SHARE_OF_FREE_TEXT = 0.25
@@ -102,9 +102,15 @@ def _with_labels(source: Source, wanted_by_column: Mapping[str, list[str]]) -> S
     return replace(source, levels=(*source.levels, *new.values()))
 
 
+def typical_date(days: float, spec: ColumnSpec) -> str:
+    """Spell a date as the column would have it, so that the form does not flag its own value."""
+    text = iso_date(days)
+    return f"{text}{'T00:00:00' * ('T' not in text)}Z" if spec.units == (ZONED,) else text
+
+
 def _middle_value(column: Column) -> str:
     if np.isnan(middle := column.middle):
         return ""
     if column.type is ColumnType.DATE:
-        return iso_date(middle)
+        return typical_date(middle, column.spec)
     return spell_number(middle).replace(".", column.spec.notation or ".")

@@ -8,7 +8,7 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import InputError, without_options
 from csdesk.engine.base.wording import count, percent, quote
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
-from csdesk.engine.data.recipe.formula import FUNCTIONS
+from csdesk.engine.data.recipe.formula import FUNCTIONS, rename_column
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.model.today import MET, NOT_MET, TODAY, Today, labels_of_decisions, today_by_rule
 from csdesk.ui.state.project import State
@@ -141,12 +141,13 @@ class TodayRuleDialog(QDialog):
         self.action = combo_box("The action when it holds", rule.table.actions, self._describe)
         self.otherwise = combo_box("The action otherwise", rule.table.actions, self._describe)
         self.formula = FormulaEdit(self, known.names, FUNCTIONS, names)
-        self.formula.textEdited.connect(lambda _: self._describe())
+        self.formula.textEdited.connect(self._follow_typing)
         self.condition = ConditionRow(known, names, self._write_formula)
-        form = QFormLayout(verticalSpacing=8)
+        self._form = form = QFormLayout(verticalSpacing=8)
+        self._formula_title = label(wrap=False)
         form.addRow("Today we choose", row(self.action, STRETCH))
         form.addRow("when", row(self.condition, STRETCH))
-        form.addRow("which is the formula", self.formula)
+        form.addRow(self._formula_title, self.formula)
         form.addRow("and otherwise", row(self.otherwise, STRETCH))
         about = label("Join conditions in the formula with “and” and “or”.", "muted")
         buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
@@ -161,12 +162,15 @@ class TodayRuleDialog(QDialog):
             self.action.setCurrentText(dict(today.mapped)[MET])
             self.otherwise.setCurrentText(dict(today.mapped)[NOT_MET])
             self.formula.setText(as_typed(today.condition))
-            self._describe()
+            self._follow_typing(today.condition)
 
     @property
     def _today(self) -> Today:
         if not (condition := standardise_typed(self.formula.text())):
             raise InputError("Type a condition, such as score < 600.")
+        for name, title in self._run.model.names.columns.items():
+            if title and not self._table.has(title):
+                condition = rename_column(condition, title, name)
         return today_by_rule(condition, self.action.currentText(), self.otherwise.currentText())
 
     def accept(self) -> None:
@@ -179,6 +183,13 @@ class TodayRuleDialog(QDialog):
 
     def _write_formula(self) -> None:
         self.formula.setText(as_typed(self.condition.condition.as_formula(self._table)))
+        self._formula_title.setText("which is the formula")
+        self._describe()
+
+    def _follow_typing(self, typed: str) -> None:
+        """Hide the picked condition, which no longer says what the formula does."""
+        self._form.setRowVisible(1, not typed)
+        self._formula_title.setText("when" if typed else "or type a formula")
         self._describe()
 
     def _describe(self) -> None:
