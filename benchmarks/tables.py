@@ -13,7 +13,7 @@ from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.data.split import RANDOM_SPLIT, SplitPlan
 from csdesk.engine.data.tables.reading import read_table, table_from_frame
 from csdesk.engine.data.tables.table import Table
 
@@ -71,7 +71,8 @@ def load_dataset(folder: Path, name: str, seed: int = 0, test_share: float = 0.2
     roles = suggest_roles(table).assign(source.target, Role.TARGET)
     for column in source.ignored:
         roles = roles.assign(column, Role.IGNORED)
-    return prepare_dataset(table, roles, SplitPlan(test_share, seed=seed))
+    # At random, as in the papers and the peers that these figures are compared with.
+    return prepare_dataset(table, roles, SplitPlan(test_share, seed=seed, waived=RANDOM_SPLIT))
 
 
 def load_costs(name: str, dataset: Dataset) -> CostTable:

@@ -24,6 +24,7 @@ PAGES = (
     "tutorial.md",
     "window.md",
     "columns.md",
+    "honest-figures.md",
     "costs.md",
     "words.md",
     "hand-over.md",
