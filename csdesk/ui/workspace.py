@@ -162,5 +162,5 @@ class Workspace(QWidget):
             (self.current_step or self.start_page).setFocus()
 
     def _leave_training(self) -> None:
-        if self.current_step is self.train and not self.state.questions:
+        if self.current_step is self.train and not (self.state.questions or self.state.comparison):
             self.show_step(self.prune)

@@ -215,7 +215,7 @@ def test_recent_cases_that_only_ended_early_are_left_out(train):
     frame = closed_loans("open")
     run = train(frame, "--not-known open")
     (note,) = (each for each in run.json["findings"] if each["code"] == "recent_outcomes")
-    until = re.search(r"after (\S+),", note["message"])[1]
+    until = re.search(r"after (\S+) ", note["message"])[1]
     kept = frame[(frame.issued <= until) & (frame.y != "open")]
     assert (kept.y == "bad").mean() == pytest.approx(0.2, abs=0.015)
     assert run.json["test"]["rows"] == pytest.approx(len(kept) / 4, abs=5)

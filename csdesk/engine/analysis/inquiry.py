@@ -24,6 +24,7 @@ _ROWS_JUDGED = 5000
 _NEARLY_FORESIGHT = 0.75  # of the Brier score of the base rates
 _VERY_STRONG, _STRONG = 0.85, 0.75  # AUC
 _SHORTEST_STEM = 4
+_PLAIN_WORDS = {"total", "number", "count", "amount", "date", "days", "months", "mean", "average"}
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,10 @@ def inquire(dataset: Dataset, grown: GrownForest, runner: Runner) -> Inquiry:
     if leaks := _leaks_so_far(dataset):
         is_too_good = _skill(dataset, grown, runner) >= _NEARLY_FORESIGHT
         also = f", and {quote(leaks[0])} shows that the table was drawn after the outcome"
-        for name in (
-            name for name in evidence if not evidence[name] and shares[name] >= _LEAST_SHARE
-        ):
+        for name in [name for name in evidence if not evidence[name]]:
+            evidence[name] = (sign := witness.about_in_leaky_table(name)) and sign + also
+            if sign or shares[name] < _LEAST_SHARE:
+                continue
             strength, alike = witness.strength(name), like_named(name, leaks)
             if alike and (strength >= _STRONG or _shared_words(name, alike[0]) > 1):
                 evidence[name] = f"it is named like {quote(alike[0])}, which is known afterwards"
@@ -117,12 +119,13 @@ def column_shares(dataset: Dataset, forest: Forest) -> dict[str, float]:
 def like_named(name: str, others: Sequence[str]) -> tuple[str, ...]:
     """Pick the names that start with the same words, as total_rec_int and total_rec_prncp do.
 
-    Two words count if any name shares two, since the first alone is often as plain as "total".
+    One shared word is enough only if no name shares two.
     """
     shared = {other: _shared_words(name, other) for other in others if other != name}
     needed = 2 if max(shared.values(), default=0) > 1 else 1
     stem = "".join(words_of(name).split()[:needed])
-    return tuple(each for each in shared if shared[each] >= needed and len(stem) >= _SHORTEST_STEM)
+    is_telling = len(stem) >= _SHORTEST_STEM and stem not in _PLAIN_WORDS
+    return tuple(each for each in shared if is_telling and shared[each] >= needed)
 
 
 def _shared_words(name: str, other: str) -> int:

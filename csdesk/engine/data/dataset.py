@@ -22,7 +22,7 @@ from csdesk.engine.data.split import (
     SplitMethod,
 )
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.data.timing import Period
+from csdesk.engine.data.timing import Maturity, Period
 
 _ROWS_PROFILED = 50_000
 _ROWS_ORDERING = 2000
@@ -100,6 +100,7 @@ class Dataset:
     roles: Roles = field(default_factory=lambda: Roles({}))  # as they count, with the precautions
     precautions: Precautions = field(default_factory=Precautions)
     periods: tuple[Period, ...] = ()  # of the cases' own date
+    maturity: Maturity | None = None
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
     # What was learned for the costs, so that editing them does not learn it again.
     learned: dict[object, Any] = field(default_factory=dict, init=False, repr=False)

@@ -16,6 +16,7 @@ from csdesk.engine.data.tables.table import Column, Table
 
 _ROWS_COMPARED = 20_000
 _LUCK = 0.01  # below this chance, a pattern in the new cases is not taken for one
+_LUCK_BESIDE_A_LEAK = 0.1
 _NEARLY_ALL = 0.98
 _FAR_APART = 0.6  # the greatest gap between two cumulative distributions
 _FEWEST_CASES = 30  # to judge more than a column's absence by
@@ -35,7 +36,8 @@ def compare_with_cases(data: DataChoices, cases: Table) -> tuple[Roles, frozense
     names = [name for name in table.names if roles[name] in usable and name not in roles.known]
     if not any(cases.has(name) for name in roles.recipe.origins(*roles.columns(Role.FEATURE))):
         raise InputError(f"{quote(cases.name)} has none of the columns to predict from.")
-    unfilled = dict(_find_unfilled(table, cases, names))
+    if unfilled := dict(_find_unfilled(table, cases, names, _LUCK)):
+        unfilled = dict(_find_unfilled(table, cases, names, _LUCK_BESIDE_A_LEAK))
     date = case_date(data.table, roles, np.arange(data.table.rows))
     for name in unfilled:  # a date that new cases lack still orders the old ones
         roles = roles.assign(name, Role.IGNORED if name == date else Role.AFTERWARDS)
@@ -59,7 +61,9 @@ def compare_with_cases(data: DataChoices, cases: Table) -> tuple[Roles, frozense
     return roles, known, Finding("not_filled_in", Severity.NOTE, message, tuple(unfilled))
 
 
-def _find_unfilled(table: Table, cases: Table, names: list[str]) -> Iterator[tuple[str, str]]:
+def _find_unfilled(
+    table: Table, cases: Table, names: list[str], luck: float
+) -> Iterator[tuple[str, str]]:
     old: dict[str, Floats] = {}
     new: dict[str, Floats] = {}
     for column in map(table.column, names):
@@ -67,7 +71,7 @@ def _find_unfilled(table: Table, cases: Table, names: list[str]) -> Iterator[tup
             yield column.name, "Absent"
             continue
         before, now = _sample(column.values), _sample(_as_in(column, cases.column(column.name)))
-        if reason := _how_unfilled(column, before, now):
+        if reason := _how_unfilled(column, before, now, luck):
             yield column.name, reason
         if column.type is not ColumnType.CATEGORY:
             old[column.name], new[column.name] = before, now
@@ -87,10 +91,10 @@ def _as_in(column: Column, new: Column) -> Floats:
     return np.where(is_other, len(column.levels), codes)
 
 
-def _how_unfilled(column: Column, old: Floats, new: Floats) -> str | None:
+def _how_unfilled(column: Column, old: Floats, new: Floats, luck: float) -> str | None:
     old_filled, new_filled = old[~np.isnan(old)], new[~np.isnan(new)]
     if not len(new_filled):
-        return "Blank" if np.isnan(old).mean() ** len(new) < _LUCK else None
+        return "Blank" if np.isnan(old).mean() ** len(new) < luck else None
     if len(new) < _FEWEST_CASES or not len(old_filled):
         return None
     if len(new_filled) / len(new) < (1 - _NEARLY_ALL) * len(old_filled) / len(old):
@@ -101,7 +105,7 @@ def _how_unfilled(column: Column, old: Floats, new: Floats) -> str | None:
         return None
     middle = np.median(new_filled)
     share, usual = (new_filled == middle).mean(), (old_filled == middle).mean()
-    is_fixed = share == 1 and usual ** len(new_filled) < _LUCK
+    is_fixed = share == 1 and usual ** len(new_filled) < luck
     is_far = column.type is ColumnType.NUMBER and _distance(old, new) >= _FAR_APART
     is_nearly_fixed = share >= _NEARLY_ALL and usual < share - 0.2
     return (

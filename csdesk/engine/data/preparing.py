@@ -31,8 +31,10 @@ from csdesk.engine.data.split import (
 from csdesk.engine.data.split_checks import (
     check_share,
     check_test_classes,
+    count_after,
     find_shared_rows,
     report_maturity,
+    report_random_split,
     report_shared_rows,
     report_split,
 )
@@ -116,18 +118,14 @@ def prepare_dataset(
         *_check_training_classes(train.outcomes, classes),
         *check_classes(table.column(target), train.outcomes, classes),
     ]
-    if date and Precaution.MATURITY not in plan.waived:
-        findings += report_maturity(
-            maturity, precautions.complete_until, table.column(date).values[labelled.usable]
-        )
+    days = table.column(date).values[labelled.usable] if date else np.empty(0)
+    recent = count_after(days, precautions.complete_until)
+    if Precaution.MATURITY not in plan.waived:
+        findings += report_maturity(maturity, precautions.complete_until, days)
     if len(layout.test_rows):
         test = labelled.cases(layout.test_rows, layout.features, groups, times)
-        share = len(test.rows) / (len(train.rows) + len(test.rows))
-        findings += report_split(precautions, len(train.rows), len(test.rows))
-        if not (precautions.time and groups is not None):
-            findings += check_share(layout.split, plan.test_share, share)
-        if Precaution.COPIES in plan.waived:
-            findings += report_shared_rows(find_shared_rows(train, test, False), are_left_out=False)
+        unused = len(labelled.usable) - recent - len(train.rows) - len(test.rows)
+        findings += _check_split(layout, plan, date, train, test, unused)
     elif second := plan.test_table:
         group = find_label(precautions.group, second.names)
         needed = [target, *(feature.name for feature in layout.features)]
@@ -156,7 +154,21 @@ def prepare_dataset(
         roles,
         precautions,
         periods,
+        maturity,
     )
+
+
+def _check_split(
+    layout: Layout, plan: SplitPlan, date: str | None, train: Cases, test: Cases, unused: int
+) -> Iterator[Finding]:
+    trained, tested = len(train.rows), len(test.rows)
+    yield from report_split(layout.precautions, trained, tested, unused)
+    if date and Precaution.TIME in plan.waived:
+        yield report_random_split(date)
+    if not unused:
+        yield from check_share(layout.split, plan.test_share, tested / (trained + tested))
+    if Precaution.COPIES in plan.waived:
+        yield from report_shared_rows(find_shared_rows(train, test, False), are_left_out=False)
 
 
 def _look_at_periods(

@@ -18,7 +18,8 @@ from csdesk.engine.data.timing import Maturity
 
 CHOSEN_SPLIT, IMMATURE = "chosen_split", "recent_outcomes"
 SHARED_ROWS = "test_rows_in_training"
-UNFIT_TEST_ROWS = SHARED_ROWS, "uneven_split", "class_not_in_test"
+_NOT_LATEST = "not_latest_rows"
+UNFIT_TEST_ROWS = SHARED_ROWS, IMMATURE, _NOT_LATEST, "uneven_split", "class_not_in_test"
 _MANY_SHARED = 0.1
 _NOISE = 4  # standard deviations
 _FAR = 1.5  # times the share that was asked for
@@ -26,13 +27,26 @@ _ROWS_SHUFFLED = 5000
 _plan_fix = partial(Fix, changes_plan=True)
 
 
-def report_split(precautions: Precautions, trained: int, tested: int) -> Iterator[Finding]:
+def report_split(
+    precautions: Precautions, trained: int, tested: int, unused: int
+) -> Iterator[Finding]:
     """Say how the test rows were chosen, unless at random."""
     if how := describe_precautions(precautions):
         message = f"{figure(tested)} rows test the model, and {figure(trained)} train it. {how}"
-        message += " (--random-split)."
+        message += f", which leaves {count(unused, 'row')} unused" * bool(unused)
         fix = _plan_fix("Draw them at random", partial(SplitPlan.waiving, precautions=RANDOM_SPLIT))
-        yield Finding(CHOSEN_SPLIT, Severity.NOTE, message, fixes=(fix,))
+        yield Finding(CHOSEN_SPLIT, Severity.NOTE, f"{message} (--random-split).", fixes=(fix,))
+
+
+def report_random_split(date: str) -> Finding:
+    message = (
+        f"The test rows are not the latest by {quote(date)}, as you asked. New cases will be, so "
+        "they may save less."
+    )
+    undo = partial(SplitPlan.waiving, precautions=RANDOM_SPLIT, is_waived=False)
+    return Finding(
+        _NOT_LATEST, Severity.NOTE, message, fixes=(_plan_fix("Test on the latest", undo),)
+    )
 
 
 def describe_precautions(precautions: Precautions) -> str:
@@ -50,25 +64,30 @@ def describe_precautions(precautions: Precautions) -> str:
 def report_maturity(
     maturity: Maturity | None, complete_until: str, days: Floats
 ) -> Iterator[Finding]:
-    """Say which recent cases are left out, or offer to."""
+    """Say which recent cases are left out, or offer to. `days` are those of all the cases."""
+    if not (until := complete_until or (maturity and maturity.complete_until)):
+        return
+    later = f"{figure(count_after(days, until))} of the {count(len(days), 'case')}"
+    reason = maturity.reason if maturity and maturity.complete_until == until else ""
     keep = partial(SplitPlan.waiving, precautions={Precaution.MATURITY})
     if complete_until:
-        later = int((np.floor(days) > np.datetime64(complete_until, "D").astype(np.int64)).sum())
-        is_found = maturity and maturity.complete_until == complete_until
+        message = f"Left out {later}: those after {until} (--all-complete). {reason}"
+        yield Finding(
+            IMMATURE, Severity.NOTE, message.strip(), fixes=(_plan_fix("Use them", keep),)
+        )
+    else:
         message = (
-            f"Left out the {count(later, 'case')} after {complete_until}, whose outcomes have not "
-            "all had time to happen (--all-complete)."
+            f"The outcomes after {until} may be incomplete, but the evidence is too weak to leave "
+            f"those cases out unasked (--complete-until). {reason}"
         )
-        message += f" {maturity.reason}" if maturity and is_found else ""
-        yield Finding(IMMATURE, Severity.NOTE, message, fixes=(_plan_fix("Use them", keep),))
-    elif maturity:
-        message = f"{maturity.reason} If they are incomplete, leave them out (--complete-until)."
-        leave = partial(replace, complete_until=maturity.complete_until)
-        fixes = (
-            _plan_fix(f"Use cases up to {maturity.complete_until}", leave),
-            _plan_fix("They are complete", keep),
+        leave = _plan_fix(f"Leave out {later}", partial(replace, complete_until=until))
+        yield Finding(
+            IMMATURE, Severity.WARNING, message, fixes=(leave, _plan_fix("They are complete", keep))
         )
-        yield Finding(IMMATURE, Severity.WARNING, message, fixes=fixes)
+
+
+def count_after(days: Floats, until: str) -> int:
+    return int((np.floor(days) > np.datetime64(until or "9999", "D").astype(np.int64)).sum())
 
 
 def find_shared_rows(train: Cases, test: Cases, is_second_file: bool) -> Bools:

@@ -18,6 +18,7 @@ from csdesk.engine.data.tables.table import Column
 
 _ROWS_SAMPLED = 20_000
 _FEWEST_EXPECTED = 25  # rows of the outcome that a region lacks
+_FEWEST_BESIDE_A_LEAK = 5
 _MOST_FOUND = 0.005  # of those
 _LEAST_HELD, _LEAST_HELD_BY_A_PAIR = 0.1, 0.5  # of the other outcome's rows
 _RARE, _LEAST_WINDFALL = 0.25, 0.02  # an outcome's share, and the least of its rows
@@ -35,6 +36,7 @@ class Witness:
         sample = np.random.default_rng(0).choice(len(train.rows), size, replace=False)
         self._table, self._classes = train.table, dataset.classes
         self._rows, self._outcomes = train.rows[sample], train.outcomes[sample]
+        self._time = dataset.precautions.time
         self._ranks: dict[str, Floats] = {}
 
     def about(self, name: str, partners: Sequence[str] = ()) -> str | None:
@@ -48,6 +50,19 @@ class Witness:
             or self._lacking(comparisons, _LEAST_HELD_BY_A_PAIR)
             or (self._telling(comparisons) if self.strength(name) < _WEAK_ALONE else None)
         )
+
+    def about_in_leaky_table(self, name: str) -> str | None:
+        """Look for signs that are too weak by themselves, but not beside a known leak."""
+        values = self._values(name)
+        filled = [("is filled in", ~np.isnan(values))]
+        if sign := self._lacking(filled, 0, _FEWEST_BESIDE_A_LEAK):
+            return sign
+        dates = (self._table.column(each) for each in (name, self._time or name))
+        if all(column.type is ColumnType.DATE for column in dates) and self._time:
+            later = np.floor(values) > np.floor(self._values(self._time))
+            if later.sum() > (~np.isnan(values)).sum() / 2:
+                return f"it is mostly later than {quote(self._time)}"
+        return None
 
     def strength(self, name: str) -> float:
         """Measure how well a number or a date alone orders an outcome: from 0.5 to 1, as an AUC."""
@@ -105,7 +120,12 @@ class Witness:
                 yield f"is below {quote(partner)}", values < other
                 yield f"is above {quote(partner)}", values > other
 
-    def _lacking(self, regions: Iterable[tuple[str, Bools]], least_held: float) -> str | None:
+    def _lacking(
+        self,
+        regions: Iterable[tuple[str, Bools]],
+        least_held: float,
+        fewest: int = _FEWEST_EXPECTED,
+    ) -> str | None:
         """Describe the first region with much of one outcome and next to none of the others."""
         sizes = self._sizes
         for state, is_in in regions:
@@ -113,9 +133,7 @@ class Witness:
             main, inside = found.argmax(), found.sum()
             usual = sizes[main] / sizes.sum()
             expected = inside * (1 - usual)
-            is_pure = (
-                expected >= _FEWEST_EXPECTED and inside - found[main] <= _MOST_FOUND * expected
-            )
+            is_pure = expected >= fewest and inside - found[main] <= _MOST_FOUND * expected
             # A few cases that are certain to be rare can make a model's whole saving.
             is_windfall = usual < _RARE and expected >= 4 * _FEWEST_EXPECTED
             if (

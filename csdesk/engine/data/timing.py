@@ -113,11 +113,14 @@ def check_maturity(
     """Look for recent cases whose outcomes are a biased few of those still to come."""
     days = np.floor(table.column(time).values)
     if until := _before_open_cases(periods):
-        cause, is_plain = "many cases have no outcome yet, and the rest ended early", True
+        cause, is_plain = (
+            "Many of them have no outcome yet, so the rest are those that ended early",
+            True,
+        )
     elif not (until := _before_thinning(periods, float(np.nanmax(days[kept])))):
         return None
     else:
-        cause, is_plain = "the cases thin out, as if only those that ended early were here", False
+        cause, is_plain = "They thin out, as if the table had only those that ended early", False
     if term := _longest_term(table):
         dates = (
             each for each in table.columns if each.type is ColumnType.DATE and not each.missing
@@ -127,7 +130,7 @@ def check_maturity(
             0
         ].last:
             until, is_plain = by_term, True
-            cause = f"a case can still be within its {quote(term[0])}, so those here ended early"
+            cause = f"Their {quote(term[0])} has not run out, so only those that ended early count"
     has_outcome = kept & (outcomes != NO_OUTCOME)
     early, late = outcomes[has_outcome & (days <= until)], outcomes[has_outcome & (days > until)]
     if not len(late) or len(early) < _FEWEST_COMPLETE * (len(early) + len(late)):
@@ -139,8 +142,8 @@ def check_maturity(
     if not (differs or is_plain):
         return None
     reason = (
-        f"After {iso_date(until)} {cause}. {percent(after)} of them are "
-        f"{quote(periods[0].outcome)}, against {percent(before)} before."
+        f"{cause}. {percent(after)} of them are "
+        f"{quote(periods[0].outcome)}, against {percent(before)} of the earlier ones."
     )
     return Maturity(iso_date(until), reason, bool(is_plain and differs))
 

@@ -8,7 +8,7 @@ from csdesk.engine.base.wording import amount, count, figure, listing, quote
 from csdesk.engine.data.checks import EVEN_CLASSES
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
-from csdesk.engine.data.split_checks import IMMATURE, UNFIT_TEST_ROWS
+from csdesk.engine.data.split_checks import UNFIT_TEST_ROWS
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.summary import Evaluation, Spending
@@ -31,12 +31,8 @@ def doubt_input(
     dataset: Dataset, scenario: Scenario, misfits: Sequence[tuple[str, str]]
 ) -> Iterator[Finding]:
     """What is doubtful about the table, and what of the scenario was left out. Fixes take roles."""
-    codes = IMMATURE, *UNFIT_TEST_ROWS, *(() if scenario.base_rates else (EVEN_CLASSES,))
-    yield from (
-        each
-        for each in dataset.findings
-        if each.code in codes and (each.code != IMMATURE or each.severity is Severity.WARNING)
-    )
+    codes = *UNFIT_TEST_ROWS, *(() if scenario.base_rates else (EVEN_CLASSES,))
+    yield from (each for each in dataset.findings if each.code in codes)
     for setting, reason in misfits:
         yield Finding(LEFT_OUT, Severity.WARNING, f"Left out {_SETTINGS[setting]}. {reason}")
     recorded = scenario.today.column if scenario.today else ""

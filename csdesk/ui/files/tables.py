@@ -93,8 +93,7 @@ class TableFiles:
         def adopt(found: tuple[Roles, frozenset[str], Finding]) -> None:
             roles, known, note = found
             if self._state.data == data:
-                self._state.answer(roles, known)
-                self._transfers.reported.emit([note])
+                self._state.answer(roles, known, note)
 
         self._transfers.read(
             compare, adopt, Retry(reading, partial(self._compare_with_cases, path))

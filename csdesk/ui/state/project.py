@@ -15,7 +15,7 @@ from PySide6.QtCore import QObject, Signal
 from csdesk.engine.analysis.case_list import NewCases
 from csdesk.engine.analysis.inquiry import Inquiry, Leading, inquire
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.base.findings import Fix, InputError
+from csdesk.engine.base.findings import Finding, Fix, InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.choices import DataChoices
@@ -86,6 +86,7 @@ class State(QObject):
         self._histories = Histories()
         self._entered_names = NO_NAMES
         self.confirmed = frozenset[str]()  # suspect columns that are known when deciding
+        self.comparison: Finding | None = None  # what a file of new cases showed
         self._regrows = False  # once the dataset is ready
         self.data_edits: History[DataEdit] | None = None
         self._training: _Training | None = None
@@ -268,12 +269,14 @@ class State(QObject):
         if self.data:
             self.edit_data(replace(self.data, roles=roles))
 
-    def answer(self, roles: Roles, known: Set[str]) -> None:
+    def answer(self, roles: Roles, known: Set[str], comparison: Finding | None = None) -> None:
         """Take the word on what is known when deciding. If less is, grow the forest again."""
         self.confirmed |= known
+        had_forest = self.forest is not None
         if self.data and roles != self.data.roles:
             self.set_roles(roles)
-            self._regrows = True
+            self._regrows = had_forest
+        self.comparison = comparison
         self._edited()
         if self.forest and not self.questions:
             self.trained.emit()
@@ -394,6 +397,7 @@ class State(QObject):
         self._edited()  # which clears every stage
         self.data, self._entered_names = project.data, project.names
         self.confirmed, self._regrows = project.confirmed, False
+        self.comparison = None
         self.data_edits = History(DataEdit(project.data, project.names))
         if own := project.results:
             self._training = _Training(project.data, self.settings, Results(own.dataset, own.grown))
@@ -429,6 +433,7 @@ class State(QObject):
             self._set_data(data)
 
     def _set_data(self, data: DataChoices) -> None:
+        self.comparison = self.comparison if data == self.data else None
         self.data, self.seen_baseline, self._regrows = data, None, False
         self._edited()
         self.growing.clear()

@@ -34,11 +34,12 @@ class ClassesDialog(QDialog):
         self.fields, self.not_known, form = {}, {}, QFormLayout()
         for text in labels:
             self.fields[text] = field = QLineEdit(name_class(text, names) or text, maxLength=60)
+            field.setMinimumWidth(180)
             field.setAccessibleName(f"The name of {text}")
             self.not_known[text] = box = QCheckBox("Not known yet")
             box.toggled.connect(field.setDisabled)
             box.setChecked(name_class(text, names) == NOT_KNOWN)
-            form.addRow(label(f"Call {quote(text)}", wrap=False), row(field, box))
+            form.addRow(label(f"Call {quote(text)}", wrap=len(text) > 24), row(field, box))
         self._state, self.fault = state, label()
         about = label(
             "Give each outcome the name that you use for it, such as fraud. "

@@ -97,7 +97,8 @@ class SplitPanel(QWidget):
         self.periods.fill(columns, [period.name for period in periods])
         self.leaves_out_recent.setChecked(bool(until))
         self.complete_until.setEnabled(bool(until))
-        day = until or iso_date(periods[max(len(periods) - 2, 0)].last)
+        found = dataset.maturity and dataset.maturity.complete_until
+        day = until or found or iso_date(periods[max(len(periods) - 2, 0)].last)
         self.complete_until.setDate(QDate.fromString(day, Qt.DateFormat.ISODate))
 
     def _set_random(self, is_random: bool) -> None:

@@ -12,7 +12,7 @@ from csdesk.engine.selection.sentences import describe_candidate
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.step import Obstacle, Step, before_dataset, failure_of
-from csdesk.ui.steps.train.questions import QuestionPanel
+from csdesk.ui.steps.train.questions import COMPARE, QuestionPanel
 from csdesk.ui.steps.train.settings import SettingsForm
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import (
@@ -49,12 +49,13 @@ class TrainStep(Step):
         self._plan = label(kind="lead")
         self._split = label(kind="muted")
         self.train_button = button("Grow the forest", state.train, kind="primary")
+        self.cases_button = button(COMPARE, files.tables.ask_for_cases, kind="link")
         self.progress = ProgressLine([state.growing])
         self.outcome = label()
         self.rows = FiguresTable("The rows of each class")
         self.columns = label()
         self._shown: Dataset | None = None
-        self.messages = Messages()
+        self.messages = Messages(wording=state.in_words)
         self.settings = SettingsForm(state)
         self.settings.hide()
         self.settings_toggle = QCheckBox("Show the settings")
@@ -79,7 +80,7 @@ class TrainStep(Step):
                     column(
                         self._plan,
                         self._split,
-                        row(self.train_button, STRETCH),
+                        row(self.train_button, self.cases_button, STRETCH),
                         self.progress,
                         self.outcome,
                     )
@@ -108,13 +109,14 @@ class TrainStep(Step):
             self._list_columns(dataset)
         self.train_button.setEnabled(not (state.growing.running or state.forest))
         self.settings.setEnabled(not state.growing.running)
+        self.cases_button.setVisible(not (state.growing.running or state.forest))
         self.settings.refresh()
         self.questions.refresh()
         self._side.setVisible(not state.questions)
         self._draw()
         self.outcome.setText(self._outcome())
         self.outcome.setVisible(bool(self.outcome.text()))
-        self.messages.show_findings(failure_of(state.growing))
+        self.messages.show_findings([*failure_of(state.growing), *filter(None, [state.comparison])])
         self.next_button.setEnabled(state.forest is not None and not state.questions)
 
     def status(self) -> Status:

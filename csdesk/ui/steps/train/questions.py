@@ -21,9 +21,11 @@ from csdesk.ui.state.project import State
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row, tooltip
 
+COMPARE = "Compare with a file of new cases…"
 _ASKING = (
     "Some of them look as if they were filled in after the outcome. A model that reads such a "
-    "column promises a saving that new cases cannot give, so there is no figure until you answer."
+    "column promises a saving that new cases cannot give, so there is no figure until you answer. "
+    "If the columns that take their place are suspect too, csdesk asks again."
 )
 _CALM = "The model leans most on these columns. If one is filled in only afterwards, say so."
 _BAR_SIZE = 64, 8
@@ -50,7 +52,7 @@ class QuestionPanel(QWidget):
         self._rows.setFrameShape(QScrollArea.Shape.NoFrame)
         self._rows.setAccessibleName("The columns that the model leans on")
         self.answer_button = button("Use these answers", self._answer, kind="primary")
-        self.cases_button = button("Compare with a file of new cases…", files.tables.ask_for_cases)
+        self.cases_button = button(COMPARE, files.tables.ask_for_cases)
         heading = label("Which of these do you know when you decide?", "heading")
         buttons = row(self.answer_button, self.cases_button, STRETCH)
         self.setLayout(column(heading, self.hint, self._rows, buttons, spacing=8))
