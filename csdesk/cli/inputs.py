@@ -31,7 +31,7 @@ from csdesk.engine.data.recipe.formula import Amount, try_formula
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles
 from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.split import RANDOM_SPLIT, Precaution, SplitPlan
-from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.tables.reading import read_table
@@ -261,7 +261,10 @@ def _scenario(given: Namespace, like: Template) -> dict[str, Any]:
     threshold, today = None, Today(given.today) if given.today else None
     if given.threshold is not None:
         is_empirical = given.threshold == "empirical"
-        threshold = Threshold(0.5 if is_empirical else given.threshold, outcome, is_empirical)
+        of_threshold = given.positive or (
+            earlier.threshold.outcome if earlier.threshold else outcome
+        )
+        threshold = Threshold(0.5 if is_empirical else given.threshold, of_threshold, is_empirical)
     if given.today_as:
         if not (own := today or earlier.today):
             raise InputError("--today-as needs --today, which names the column.")
@@ -276,7 +279,7 @@ def _scenario(given: Namespace, like: Template) -> dict[str, Any]:
 
 
 def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple[Limit, ...]:
-    """None if none is given. A budget leaves the earlier limits on actions, and they leave it."""
+    """Return none if none is given. Each replaces only the earlier limit on the same thing."""
     on_actions = [
         Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
         for action, most, is_share in given.at_most or ()
@@ -285,10 +288,17 @@ def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple
         Limit(LimitKind.RECALL, action, least, outcome) for action, least in given.recall or ()
     )
     budget = [] if given.budget is None else [Limit(LimitKind.BUDGET, "", given.budget)]
-    if not (on_actions or budget):
+    if not (new := [*on_actions, *budget]):
         return ()
-    on_actions = on_actions or [each for each in earlier if each.kind is not LimitKind.BUDGET]
-    return *on_actions, *(budget or (each for each in earlier if each.kind is LimitKind.BUDGET))
+
+    def subject(limit: Limit) -> tuple[str, bool]:
+        return label_key(limit.action), limit.kind is LimitKind.RECALL
+
+    outcomes = {subject(limit): limit.outcome for limit in earlier if not given.positive}
+    kept = (limit for limit in earlier if subject(limit) not in map(subject, new))
+    return *kept, *(
+        replace(each, outcome=outcomes.get(subject(each), each.outcome)) for each in new
+    )
 
 
 def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = ()) -> Roles:

@@ -3,7 +3,9 @@
 import errno
 import io
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -11,6 +13,7 @@ from csdesk.cli.arguments import parse_arguments
 from csdesk.engine.base.findings import OUT_OF_MEMORY, InputError
 
 _BAD_INPUT = 2
+_BY_SIGNAL = 128
 _INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
@@ -21,6 +24,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # A terminal may lack a label's letters, and so would a file in Windows' code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     options = parse_arguments(sys.argv[1:] if arguments is None else arguments)
+    if options.command != "window" and threading.current_thread() is threading.main_thread():
+        # An exception removes the half-written files, which hold the customers' rows.
+        for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(stop) is signal.SIG_DFL:
+                signal.signal(stop, lambda number, _: sys.exit(_BY_SIGNAL + number))
     try:
         # Imported on demand, so that --help is instant and only the window loads Qt.
         import_module(f"csdesk.cli.{options.command}").run(options)

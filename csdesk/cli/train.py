@@ -10,6 +10,7 @@ from csdesk.cli.inputs import read_spec
 from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
 from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies, named_groupings
 from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.sentences import describe_fit
@@ -43,6 +44,7 @@ def run(options: Namespace) -> None:
     started = time.perf_counter()
     runner = terminal_runner(options.threads)
     call = Immediate(runner)
+    check_output(options.output, [], "model")
     spec, findings = read_spec(options, call, runner)
     warm_up_growing(spec.options.growing, runner.quietly())  # so that compiling is not timed
     ask_first(spec, call)

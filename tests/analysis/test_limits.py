@@ -36,7 +36,17 @@ def decide(limits, chances_of_bad, costs, spend=None):
     margins = np.broadcast_to(tie_margins(costs), len(actions))
     spend = np.empty((len(actions), 0)) if spend is None else spend
     policy = Policy(RULE, limits=tuple(each.spelled_as(RULE) for each in limits))
-    choice = policy.choose(Claims(actions, expected, margins, probabilities, spend))
+    choice = policy.choose(
+        Claims(
+            actions,
+            expected,
+            margins,
+            probabilities,
+            spend,
+            np.zeros(len(actions)),
+            np.ones(len(actions)),
+        )
+    )
     return choice.actions, actions, expected, choice
 
 

@@ -2,8 +2,6 @@ import html
 import re
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from csdesk.engine.base.runner import Runner
@@ -118,29 +116,21 @@ def train_like_released(csdesk, write, name, options=""):
     assert csdesk(f"train loans.csv --like {name} -o again.csmodel {options}").status == 0
 
 
-@pytest.mark.parametrize(
-    "name", ["groups-1.csmodel", "groups-1.csdesk", "candidate-1.csdesk", "unfinished-1.csdesk"]
-)
-def test_a_format_1_file_is_made_again(csdesk, write, name):
-    train_like_released(csdesk, write, name)
-    csdesk("score again.csmodel cases.csv -o out.csv")
-    then = pd.read_csv(RELEASED / f"{name.partition('-')[0]}-decisions.csv")
-    pd.testing.assert_frame_equal(pd.read_csv("out.csv"), then, rtol=1e-6)
-
-
-@pytest.mark.parametrize("suffix", ["csmodel", "csdesk"])
-@pytest.mark.parametrize("name", ["forest", "times"])
-def test_a_format_1_compact_forest_is_made_anew_from_the_same_forest(csdesk, write, name, suffix):
+@pytest.mark.parametrize("name", ["groups", "candidate", "unfinished", "forest", "times"])
+def test_a_format_1_project_is_trained_again_with_its_settings(csdesk, write, name):
     project, _ = load_project(RELEASED / f"{name}-1.csdesk", Runner())
-    train_like_released(csdesk, write, f"{name}-1.{suffix}")
-    now, then = (
-        load_model(each) for each in (Path("again.csmodel"), RELEASED / f"{name}-1.csmodel")
+    train_like_released(csdesk, write, f"{name}-1.csdesk")
+    now, roles = template(), project.data.roles
+    assert (now.options.pick, now.options.growing) == (
+        project.options.pick,
+        project.options.growing,
     )
-    assert now.template.options.pick == project.options.pick
-    assert now.model.policy.rule.table == then.model.policy.rule.table
-    train_like_released(csdesk, write, f"{name}-1.{suffix}", "--prune none")
-    grown = load_model(Path("again.csmodel")).model.predictor.forest
-    assert np.array_equal(grown.class_weights, project.results.grown.forest.class_weights)
+    assert {name: now.roles[name] for name in roles.chosen} == roles.chosen
+
+
+def test_a_format_1_model_points_to_its_project(csdesk):
+    run = csdesk("train loans.csv -o again.csmodel --like", str(RELEASED / "groups-1.csmodel"))
+    assert (run.status, "Use the project" in run.err) == (2, True)
 
 
 def test_an_inherited_option_of_reading_is_named_and_can_be_replaced(csdesk, write):

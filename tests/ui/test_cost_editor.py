@@ -187,7 +187,7 @@ def test_a_column_known_only_in_hindsight_is_estimated(workspace, page, analyst,
     assert "gives away the outcome" in said(page.messages)
     analyst.click_fix("Estimate it")
     assert table(page)[0][2] == "expected(loss)"
-    assert workspace.state.data.roles["loss"] is Role.IGNORED
+    assert workspace.state.roles["loss"] is Role.AFTERWARDS
 
 
 def test_the_picture_draws_each_action_and_its_switch_points(page, analyst, write):

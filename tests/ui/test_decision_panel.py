@@ -10,7 +10,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.pipeline.stages import package
 from csdesk.engine.report.memo import memo_html
-from tests.support import loans
+from tests.support import booked_visits, loans
 from tests.ui.analyst import cells, column_of, said
 
 
@@ -150,18 +150,15 @@ def test_an_export_is_checked_on_the_test_rows_and_the_memo_is_written(
     assert (tmp_path / "memo.pdf").read_bytes().startswith(b"%PDF")
 
 
-def test_a_leak_stands_beside_the_headline_and_on_the_memos_first_page(workspace, analyst, write):
-    frame = loans()
-    analyst.drop(write(frame.assign(lost=frame.amount.where(frame.status == "bad")).to_csv()))
-    analyst.pick(workspace.data.target, "status")
+def test_a_doubt_stands_beside_the_headline_and_on_the_memos_first_page(workspace, analyst, write):
+    analyst.drop(write(booked_visits().to_csv(index=False)))
+    analyst.pick(workspace.data.target, "y")
+    analyst.click_fix("Draw them at random")
     analyst.train(trees=5)
     analyst.go_to(workspace.decide)
-    assert "“lost” gives away" in said(workspace.decide.doubts)
+    assert "not the latest" in said(workspace.decide.doubts)
     saved = package(workspace.state.result.value, Runner())
     memo = memo_html(saved.model, saved.card, None)
-    assert memo.index("“lost” gives away") < memo.index("<h2>The rule")
+    assert memo.index("not the latest") < memo.index("<h2>The rule")
     analyst.click(workspace.decide.doubts.findChild(QPushButton))
-    assert (workspace.state.data.roles["lost"], workspace.state.forest_is_stale) == (
-        "ignored",
-        True,
-    )
+    assert (workspace.state.dataset.value.split, workspace.state.forest_is_stale) == ("time", True)

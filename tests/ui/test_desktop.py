@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QPushButton,
+    QRadioButton,
     QSlider,
     QTabWidget,
     QToolButton,
@@ -96,7 +97,8 @@ def test_every_control_has_a_name_is_reached_by_tab_and_fits(workspace, analyst,
         for control in controls_of(step):
             spoken = QAccessible.queryAccessibleInterface(control).text(QAccessible.Text.Name)
             assert control.accessibleName() or (spoken and not isinstance(control, QComboBox))
-            assert control in reached, spoken
+            group = isinstance(control, QRadioButton) and control.group()  # arrows move within it
+            assert reached & set(group.buttons() if group else [control]), spoken
         for table in step.findChildren(FiguresTable):
             assert not table.horizontalScrollBar().isVisible(), table.accessibleName()
         assert window.minimumSizeHint().width() <= 1270

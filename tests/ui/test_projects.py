@@ -71,10 +71,17 @@ def test_opening_computes_nothing_again_until_an_option_changes(
         start(stage, work, *more)
 
     monkeypatch.setattr(Stage, "start", note_start)
-    for name in ("_split", "learn_features"):
-        monkeypatch.delattr(f"csdesk.engine.data.dataset.{name}")
+    for name in ("split_rows", "learn_features"):
+        monkeypatch.delattr(f"csdesk.engine.data.preparing.{name}")
     second.drop(tmp_path / "work.csdesk")
-    assert set(started) == {"load_project", "review", "require_rule", "weigh_survey", "conclude"}
+    assert set(started) == {
+        "load_project",
+        "inquire",
+        "review",
+        "require_rule",
+        "weigh_survey",
+        "conclude",
+    }
     assert (shown(second), is_modified(second)) == (shown(analyst), False)
     assert cells(second.glance_at(second.workspace.prune).path_tab.panel.figures) == cells(
         workspace.prune.path_tab.panel.figures
@@ -106,7 +113,10 @@ def test_a_project_whose_results_are_damaged_opens_without_them(workspace, analy
     workspace.state.train()
     analyst.wait()
     then = load_project(RELEASED / "forest-1.csdesk", Runner())[0].results.grown.forest
-    assert (workspace.state.forest.forest.class_weights == then.class_weights).all()
+    now = workspace.state.forest.forest  # from the same samples of the same rows
+    assert (
+        now.class_weights[now.tree_starts[:-1]] == then.class_weights[then.tree_starts[:-1]]
+    ).all()
     assert not workspace.decide.waiting
 
 

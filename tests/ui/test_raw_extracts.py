@@ -158,7 +158,7 @@ def test_from_a_log_to_a_work_list_and_back_from_the_project(new_analyst, write,
     analyst.type_cost(1, 1, "4")
     analyst.train(trees=10)
     analyst.go_to(workspace.decide)
-    analyst.use_menu("File", "Save the project")
+    analyst.use_menu("File", "Save the project as")
     analyst.choose_file(tmp_path / "project")
     headline = workspace.decide.headline.text()
     workspace.window().close()

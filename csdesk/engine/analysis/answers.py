@@ -23,6 +23,7 @@ from csdesk.engine.evaluation.baselines import compare_with
 from csdesk.engine.evaluation.intervals import Bootstrap
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.evaluation.verdict import (
+    TOO_FEW_EVENTS,
     describe_effects,
     name_period,
     name_rows,
@@ -51,9 +52,9 @@ def about_luck(run: Run, _: Runner) -> str:
     evaluation, against = run.card.evaluation, run.spending.against
     rows = name_rows(evaluation)
     if against.interval is None:
-        return f"{rows.capitalize()} are too few to tell."
+        return f"It could. {TOO_FEW_EVENTS}"
     reach = f"On {rows}, the saving is {span(against.interval, run.model.costs.unit)} per case"
-    if against.interval[0] <= 0 <= against.interval[1]:
+    if not against.is_clear:
         return f"It could. {reach}, so there may be none."
     return f"Hardly. {reach}."
 
@@ -161,11 +162,7 @@ def about_strategies(run: Run, _: Runner) -> str:
     )
     if size == amount(0, run.model.costs.unit):
         return f"{usual} would save the same."
-    luck = (
-        ", which could be luck"
-        if not gap.interval or gap.interval[0] <= 0 <= gap.interval[1]
-        else ""
-    )
+    luck = "" if gap.is_clear else ", which could be luck"
     return f"{usual} would save {size} {'less' if gap.saved > 0 else 'more'} per case{luck}."
 
 

@@ -1,7 +1,7 @@
 """Building a model's card while its rows are still at hand."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -14,9 +14,9 @@ from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.analysis.reliability import ranking_power, reliability_bands
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.what_if import Subject, name_subject, rank_subjects
-from csdesk.engine.base.findings import Severity
+from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import count, figure, percent, quote
+from csdesk.engine.base.wording import QUOTED, count, figure, percent, quote
 from csdesk.engine.costs.amounts import compare_amounts
 from csdesk.engine.data.recipe.history import describe_history
 from csdesk.engine.data.recipe.recipe import Recipe
@@ -46,7 +46,9 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
     """The run's card with all that the memo shows."""
     model, dataset, own = run.model, run.dataset, run.model.predictor
     tradeoff, chosen = run.tradeoff, run.selection.candidate
-    findings = (*run.review.findings, *dataset.train.table.findings, *dataset.findings)
+    findings = (*run.review.findings, *_about_reading(run))
+    of_test_file = dataset.test.table.findings if dataset.test else ()
+    findings += tuple(each for each in dataset.findings if each not in of_test_file)
     others = [each for each in findings if each not in run.doubts]
     warnings = (each for each in others if each.severity is not Severity.NOTE)
     cases = dataset.test or dataset.train
@@ -198,6 +200,22 @@ def _recipe_facts(recipe: Recipe) -> dict[str, str]:
         facts["History"] = f"{cases}{describe_history(history)}{moment}"
         facts["Days for the outcome"] = str(history.outcome_days or "")
     return facts
+
+
+def _about_reading(run: Run) -> Iterator[Finding]:
+    """List the findings about the columns that the model reads, without the cells they quote."""
+    tables = [cases.table for cases in (run.dataset.train, run.dataset.test) if cases]
+    read = {
+        *run.model.recipe.lineage([run.dataset.target]),
+        *(spec.name for spec in run.model.columns),
+    }
+    names = {quote(name) for table in tables for name in (table.name, *table.names)}
+    for finding in dict.fromkeys(each for table in tables for each in table.findings):
+        if not finding.columns or read & set(finding.columns):
+            message = QUOTED.sub(
+                lambda text: text[0] if text[0] in names else "“…”", finding.message
+            )
+            yield replace(finding, message=message)
 
 
 def _facts(run: Run) -> dict[str, str]:

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.analysis.segments import divide
-from csdesk.engine.base.arrays import Ints
-from csdesk.engine.base.wording import figure, listing, percent, quote
+from csdesk.engine.base.arrays import Bools, Ints
+from csdesk.engine.base.wording import count, figure, listing, percent, quote
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.drift import find_marks
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.evaluation.assessment import Assessment
-from csdesk.engine.evaluation.card import Group, Grouping
+from csdesk.engine.evaluation.card import FEWEST_SHOWN, Group, Grouping
 from csdesk.engine.evaluation.intervals import Bootstrap, Share, share_of
 from csdesk.engine.model.model import Model
 
 FOUR_FIFTHS = 0.8
+FEWEST_TO_JUDGE = 30
 _MOST_GROUPS = 50
-_FEWEST_ROWS_TO_NAME = 30
 _MOST_ACTIONS_NAMED = 3
 _STANDS_IN = 0.3  # of Cramér's V
 _MOST_ROWS = 50_000
@@ -46,6 +46,7 @@ def named_groupings(groupings: Sequence[Grouping], names: Names) -> tuple[Groupi
                 for group in grouping.groups
             ),
             {names.column(name): strength for name, strength in grouping.proxies.items()},
+            grouping.withheld,
         )
         for grouping in groupings
     )
@@ -54,30 +55,47 @@ def named_groupings(groupings: Sequence[Grouping], names: Names) -> tuple[Groupi
 def least_even(groupings: Sequence[Grouping]) -> Grouping:
     return min(
         groupings,
-        key=lambda own: min(each.value for group in own.groups for each in group.ratios.values()),
+        key=lambda own: min(
+            (each.value for group in own.groups for each in group.ratios.values()), default=1
+        ),
     )
 
 
 def describe_grouping(grouping: Grouping) -> str:
     """Which group gets each action least. Only the user knows which is the favourable one."""
+    small = [each.value for each in grouping.groups if each.rows < FEWEST_TO_JUDGE]
+    sentences = [_compare_in_words(grouping)]
+    if small:
+        sentences.append(
+            f"Too small to judge, with under {FEWEST_TO_JUDGE} cases: {listing(small)}."
+        )
+    if grouping.withheld:
+        cases = count(grouping.withheld, "case")
+        sentences.append(
+            f"Groups of under {FEWEST_SHOWN} people, with {cases} in all, are too small to "
+            "judge or to show."
+        )
+    return " ".join(sentences)
+
+
+def _compare_in_words(grouping: Grouping) -> str:
     name, groups = quote(grouping.column), grouping.groups
-    large = [each for each in groups if each.rows >= _FEWEST_ROWS_TO_NAME]
-    if len(groups) < 2 or not large:
+    large = [each for each in groups if each.rows >= FEWEST_TO_JUDGE]
+    if len(large) < 2:
         return f"The groups of {name} are too few or too small to compare."
     least = {
-        action: min(large, key=lambda each: each.ratios[action].value)
-        for action in groups[0].ratios
+        action: min(large, key=lambda each: each.ratios[action].value) for action in large[0].ratios
     }
     ratios = sorted(((own.ratios[action].value, action) for action, own in least.items()))
     if not (uneven := [action for ratio, action in ratios if ratio < FOUR_FIFTHS]):
-        small = f" of {_FEWEST_ROWS_TO_NAME} cases or more" * (len(large) < len(groups))
+        small = f" of {FEWEST_TO_JUDGE} cases or more" * (len(large) < len(groups))
         return (
             f"By {name}, every group{small} gets each action at least four fifths as often "
             "as any other."
         )
 
     def compare(action: str) -> str:
-        low, high = least[action], max(groups, key=lambda each: each.actions[action].value)
+        low, high = least[action], max(large, key=lambda each: each.actions[action].value)
         luck = ", which could be luck" * (low.ratios[action].high >= FOUR_FIFTHS)
         return (
             f"{quote(action)} goes to {percent(low.actions[action].value)} of "
@@ -103,20 +121,35 @@ def describe_proxies(grouping: Grouping) -> str:
 def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Bootstrap) -> Grouping:
     cases, rule, actions = assessment.cases, assessment.rule, assessment.actions
     labels, parts = divide(cases, column, NO_NAMES, _MOST_GROUPS)
+    units = cases.sampling_units
+
+    def can_be_shown(rows: Bools) -> bool:
+        return len(np.unique(units[rows])) >= FEWEST_SHOWN
+
+    def share_among(rows: Bools, is_part: Bools) -> Share | None:
+        return (
+            share_of(is_part[rows], cases.weights[rows], units[rows])
+            if can_be_shown(rows)
+            else None
+        )
+
     members = {labels[part]: parts == part for part in np.unique(parts)}
+    members = {value: rows for value, rows in members.items() if can_be_shown(rows)}
+    large = [value for value, rows in members.items() if rows.sum() >= FEWEST_TO_JUDGE]
     positive, spent = rule.class_priority[0], assessment.spent(actions)
     is_positive, is_alarm = cases.outcomes == positive, actions == rule.right_actions[positive]
     shares = {
         value: {
             action: own
             for at, action in enumerate(rule.table.actions)
-            if (own := share_of(actions[rows] == at, cases.weights[rows]))
+            if (own := share_among(rows, actions == at))
         }
         for value, rows in members.items()
     }
     highest = {
-        action: max((each[action] for each in shares.values()), key=attrgetter("value"))
+        action: max((shares[value][action] for value in large), key=attrgetter("value"))
         for action in rule.table.actions
+        if large
     }
     groups = (
         Group(
@@ -126,17 +159,18 @@ def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Boots
             {
                 action: _ratio(shares[value][action], top)
                 for action, top in highest.items()
-                if top.value
+                if top.value and value in large
             },
-            share_of(~is_alarm, cases.weights * (rows & is_positive)),
-            share_of(is_alarm, cases.weights * (rows & ~is_positive)),
+            share_among(rows & is_positive, ~is_alarm),
+            share_among(rows & ~is_positive, is_alarm),
             float(np.average(spent[rows], weights=cases.weights[rows])),
-            bootstrap.mean(spent, rows) if rows.sum() > 1 else None,
+            bootstrap.mean(spent, rows),
         )
         for value, rows in members.items()
     )
     name = cases.table.column(column).name
-    return Grouping(name, tuple(groups), _find_proxies(model, cases, name, parts))
+    withheld = len(parts) - sum(int(rows.sum()) for rows in members.values())
+    return Grouping(name, tuple(groups), _find_proxies(model, cases, name, parts), withheld)
 
 
 def _ratio(own: Share, top: Share) -> Share:

@@ -13,7 +13,7 @@ from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.recipe.formula import no_data
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.evaluation.assessment import assess
-from csdesk.engine.evaluation.card import LeafRule
+from csdesk.engine.evaluation.card import FEWEST_SHOWN, LeafRule
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.routing import find_leaves
@@ -89,14 +89,14 @@ def list_rules(
 
     def describe(leaf: int) -> LeafRule:
         is_here, is_class = reached == leaf, cases.outcomes == classes[leaf]
+        shares = share(is_class, is_here), share(is_here, is_class), share(~is_here, ~is_class)
+        people = len(np.unique(cases.sampling_units[is_here]))
         return LeafRule(
             reader.conditions(leaf),
             _describe_actions(actions[is_here], by_node[[leaf]], policy),
             dataset.classes[classes[leaf]],
             int(is_here.sum()),
-            share(is_class, is_here),
-            share(is_here, is_class),
-            share(~is_here, ~is_class),
+            *(shares if people >= FEWEST_SHOWN else (None, None, None)),
         )
 
     leaves = map(int, np.flatnonzero(forest.is_leaf))

@@ -41,7 +41,9 @@ def learn_cutoffs(policy: Policy, dataset: Dataset, fitted: Fitted, runner: Runn
     # With no batch stated, a count is for as many cases as the result is measured on.
     batch = policy.batch or len(fitted.reported_predictions.cases.rows)
     sample = _like_new_cases(dataset, fitted, runner)
-    problem = assess(sample, replace(policy, batch=batch)).problem
+    judged = assess(sample, replace(policy, batch=batch))
+    claims = judged.claims._replace(turns=policy.turns(judged.predictions.cases.matrix))
+    problem = judged.policy.spread_problem(claims, judged.predictions.cases.weights)
     return replace(policy, cutoffs=find_cutoffs(problem)) if len(problem.sizes) else policy
 
 
@@ -72,10 +74,11 @@ def _like_new_cases(dataset: Dataset, fitted: Fitted, runner: Runner) -> Predict
     """Training rows with chances that are spread as those of new cases will be.
 
     A large forest is too sure of its own rows, which therefore get their validation chances. A
-    small one is not, and gives few distinct chances, which those of other trees would miss.
+    small or refitted one is not, and its chances are spread otherwise than other trees' are.
     """
     validation = fitted.validation
-    if fitted.predictor.forest.leaves * _ROWS_FOR_A_LEAF > len(dataset.train.rows):
+    forest = fitted.predictor.forest
+    if not forest.is_refitted and forest.leaves * _ROWS_FOR_A_LEAF > len(dataset.train.rows):
         return validation
     rows = np.random.default_rng(0).permutation(len(dataset.train.rows))[:_MOST_ROWS]
     cases = dataset.train.select(np.sort(rows))

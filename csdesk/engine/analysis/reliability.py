@@ -49,7 +49,9 @@ def _bands(assessment: Assessment) -> int:
 def _band(assessment: Assessment, positive: int, rows: Ints) -> Band:
     weights = assessment.shares[rows] / assessment.shares[rows].sum()
     predicted = float((weights * assessment.probabilities[rows, positive]).sum())
-    observed = share_of(assessment.cases.outcomes[rows] == positive, weights)
+    observed = share_of(
+        assessment.cases.outcomes[rows] == positive, weights, assessment.cases.sampling_units[rows]
+    )
     assert observed
     return Band(len(rows), predicted, *astuple(observed))
 

@@ -1,5 +1,6 @@
 """The result for each part of the cases."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.tables.labels import words_of
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.evaluation.assessment import Assessment
@@ -16,6 +18,8 @@ from csdesk.engine.model.scenario import Scenario
 
 _MOST_LEVELS = 20
 _RANGES = 5
+_MOST_CODES = 30  # more whole numbers are taken for amounts, such as ages, unless named as codes
+_CODES = re.compile("code|group|ethnic|race|nation|countr|relig|region|language")
 
 
 @dataclass(frozen=True)
@@ -58,8 +62,10 @@ def divide(
     column = cases.table.column(name)
     values = column.values[cases.rows]
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    are_codes = column.type is ColumnType.CATEGORY or names.codes_of(column.name)
-    if are_codes or len(distinct) <= 2 * _RANGES:
+    are_codes = column.type is ColumnType.CATEGORY or bool(names.codes_of(column.name))
+    most = most_levels if _CODES.search(words_of(name)) else min(most_levels, _MOST_CODES)
+    are_codes = are_codes or (len(distinct) <= most and not (distinct % 1).any())
+    if (are_codes and column.type is not ColumnType.DATE) or len(distinct) <= 2 * _RANGES:
         named = np.sort(distinct[np.argsort(-counts, kind="stable")[:most_levels]])
         titles = [*(column.shown(value, names) for value in named), "(all others)"]
         parts = np.where(np.isin(values, named), np.searchsorted(named, values), len(named))

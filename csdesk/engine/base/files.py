@@ -5,7 +5,8 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+import zipfile
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -36,8 +37,11 @@ def open_to_read(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
-    """Refuse, before any work is done, an output that cannot or must not be written."""
+def check_output(path: Path, inputs: Iterable[Path | None], kind: str | None = None) -> None:
+    """Refuse, before any work is done, an output that cannot or must not be written.
+
+    With a `kind`, as for `write_atomically`, that includes a file of another kind.
+    """
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder.")
     if not path.parent.is_dir():
@@ -54,6 +58,8 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
         raise InputError(
             f"{quote(path.name)} is an input and would be overwritten. Choose another name."
         )
+    if kind is not None:
+        _check_kind(path, kind)
     try:
         path.open("r+b").close()
     except PermissionError:
@@ -62,14 +68,36 @@ def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
         ) from None
 
 
+def kind_of(members: Collection[str]) -> str:
+    """Tell from an archive's members whether it is a project, a model, or neither."""
+    return next((kind for kind in ("project", "model") if f"{kind}.json" in members), "")
+
+
+def _check_kind(path: Path, kind: str) -> None:
+    """Refuse to replace a model or a project by anything else, which is surely a slip."""
+    with (
+        suppress(OSError, ValueError, NotImplementedError, zipfile.BadZipFile),
+        zipfile.ZipFile(path) as archive,
+    ):
+        if (earlier := kind_of(archive.namelist())) not in ("", kind):
+            raise InputError(
+                f"{quote(path.name)} is a csdesk {earlier}, which would be lost. Choose "
+                "another name."
+            )
+
+
 def write_bytes(content: bytes, path: Path) -> None:
     with write_atomically(path) as file:
         file.write(content)
 
 
 @contextmanager
-def write_atomically(path: Path) -> Iterator[BinaryIO]:
-    """Write under a temporary name and rename, so that a failure leaves any earlier file whole."""
+def write_atomically(path: Path, kind: str = "") -> Iterator[BinaryIO]:
+    """Write under a temporary name and rename, so that a failure leaves any earlier file whole.
+
+    The kind is "model" or "project" for those, which only one of their own kind may replace.
+    """
+    _check_kind(path, kind)
     place = Path(os.path.realpath(path))  # a link stays a link
     _remove_abandoned(place.parent)
     with _temporary_beside(path) as temporary:

@@ -1,6 +1,7 @@
 """Names and numbers as they appear in sentences."""
 
 import math
+import re
 import statistics
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -11,6 +12,8 @@ _MOST_LISTED = 8
 
 # For the whole process, like C's locale. Only the window sets them.
 _marks = {ord("."): ".", ord(","): ","}
+
+QUOTED = re.compile("“[^“”]*”")  # what `quote` writes
 
 
 def use_marks(decimal: str, thousands: str) -> None:

@@ -9,6 +9,7 @@ from csdesk.engine.costs.amounts import AmountFit, compare_amounts, learn_amount
 from csdesk.engine.costs.cases import price_cases
 from csdesk.engine.costs.checks.baselines import check_baselines
 from csdesk.engine.costs.checks.coherence import check_coherence
+from csdesk.engine.costs.checks.currencies import check_currencies
 from csdesk.engine.costs.checks.hindsight import check_estimates, check_foresight, check_hindsight
 from csdesk.engine.costs.checks.validity import (
     bind_sources,
@@ -65,6 +66,9 @@ def review_costs(
     if dataset and not errors:
         table = table.for_classes(dataset.classes)
         errors = check_hindsight(table, dataset)
+        errors += check_currencies(
+            table, dataset.recipe, filter(None, [dataset.train, dataset.test])
+        )
     if errors:
         return CostReview(tuple(errors))
 

@@ -53,7 +53,7 @@ class Cases:
     groups: Ints | None = None  # for every row of the table
     times: Floats | None = None  # likewise
 
-    @property
+    @cached_property
     def sampling_units(self) -> Ints:
         """For each case, the number from 0 of its group, or else its own."""
         if self.groups is None:

@@ -113,7 +113,7 @@ def _levels_seen(column: Column, rows: Ints) -> tuple[tuple[str, ...], bool]:
     codes, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     is_rare = counts < FEWEST_ROWS_OF_A_LABEL
     if is_rare.sum() <= _FEW_RARE_LABELS and len(codes) <= MOST_LEVELS:
-        return tuple(map(column.label, codes)), False
+        return tuple(map(column.label, codes[counts > 1])), False  # one row's label may be a name
     commonest = np.argsort(-counts, kind="stable")[: min(MOST_LEVELS - 1, (~is_rare).sum())]
     labels = map(column.label, np.sort(codes[commonest]))
     return (*(label for label in labels if label != RARE), RARE), True

@@ -8,9 +8,14 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.repeats import hash_rows
 from csdesk.engine.model.allocation.problem import Problem
 from csdesk.engine.model.policy import Choice, Claims, Policy
 from csdesk.engine.model.predictions import Predictions
+
+_FEWEST_STAND_INS = 5
+_BELOW_ANY_GAP = 1e-9
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +69,23 @@ class Assessment:
         """Every action, from the cheapest to take for everyone."""
         return list(map(int, np.argsort(self.single_action_costs, kind="stable")))
 
+    @property
+    def decided_share(self) -> float:
+        weights = self.predictions.cases.weights
+        return float(weights[self.choice.actions != UNDECIDED].sum() / weights.sum())
+
+    @cached_property
+    def unpriced_outcomes(self) -> list[int]:
+        """The outcomes whose real amounts are known in too few cases to stand in for the rest."""
+        outcomes, classes = self.predictions.cases.outcomes, len(self.rule.table.outcomes)
+        decided = np.bincount(outcomes[self.choice.actions != UNDECIDED], minlength=classes)
+        counted = np.bincount(self.cases.outcomes, minlength=classes)
+        return np.flatnonzero(counted < np.minimum(_FEWEST_STAND_INS, decided / 2)).tolist()
+
+    @property
+    def can_be_priced(self) -> bool:
+        return bool(len(self.actions)) and not self.unpriced_outcomes
+
     @cached_property
     def problem(self) -> Problem:
         return self.policy.problem(self.claims, self.predictions.cases.weights)
@@ -104,6 +126,9 @@ def assess_adjusted(
     """For predictions that have the base rates in them, and whose claims may be known."""
     cases, realised = adjusted.cases, policy.rule.realised(adjusted.cases)
     claims = claims or policy.claims(adjusted.probabilities, policy.rule.known_of(cases))
+    if policy.limits:
+        turns = _fair_turns(policy.turns(cases.matrix), claims, cases, realised)
+        claims = claims._replace(turns=turns)
     choice = policy.choose(claims, cases.weights)
     is_decided = choice.actions != UNDECIDED
     is_counted = is_decided & ~np.isnan(realised).any(axis=0)
@@ -111,6 +136,24 @@ def assess_adjusted(
         cases = _stand_in(cases, is_counted, is_decided).select(is_counted)
         realised = realised.compress(is_counted, axis=1)
     return Assessment(adjusted, policy, claims, choice, is_counted, cases, realised)
+
+
+def _fair_turns(turns: Floats, claims: Claims, cases: Cases, realised: Floats) -> Floats:
+    """Order the cases that nothing tells apart, so that every stretch of them is a fair sample.
+
+    In a batch their order in the file settles it. Here that would let a table that is sorted by
+    its outcome show a saving which no new batch can have.
+    """
+    order = np.argsort(turns)
+    if not (is_tied := np.diff(turns[order]) == 0).any():
+        return turns
+    tied = order[np.append(is_tied, False) | np.append(False, is_tied)]
+    rest = hash_rows([*np.nan_to_num(realised[:, tied]), cases.weights[tied]])
+    expected = claims.costs[tied].sum(axis=1)
+    tied = tied[np.lexsort((rest, cases.outcomes[tied], expected, turns[tied]))]
+    spread = np.zeros(len(turns))
+    spread[tied] = np.arange(len(tied)) * _GOLDEN % 1
+    return np.asarray(turns + spread * _BELOW_ANY_GAP)
 
 
 def _stand_in(cases: Cases, is_counted: Bools, is_decided: Bools) -> Cases:

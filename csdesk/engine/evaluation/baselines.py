@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.evaluation.assessment import Assessment
-from csdesk.engine.evaluation.intervals import Bootstrap, Interval
+from csdesk.engine.evaluation.intervals import Bootstrap, Interval, allow_for_unseen_losses
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.model.today import TODAY
 
@@ -19,6 +19,11 @@ class Baseline:
     cost: float
     saved: float  # per case, by the model's decisions against it
     interval: Interval | None
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the saving, or the loss, is more than luck. Every page goes by this."""
+        return self.interval is not None and (self.interval[0] > 0 or self.interval[1] < 0)
 
 
 def choose_baseline(assessment: Assessment, scenario: Scenario) -> str:
@@ -42,12 +47,20 @@ def saving_against(assessment: Assessment, baseline: Ints, actions: Ints) -> flo
     return float(np.einsum("n,n->", gaps, shares) / (shares.sum() or 1))
 
 
-def compare_with(assessment: Assessment, baseline: Ints, bootstrap: Bootstrap) -> Baseline:
-    """The decisions against a baseline, on the cases that have an action under it."""
+def compare_with(
+    assessment: Assessment, baseline: Ints, bootstrap: Bootstrap, spent: Floats | None = None
+) -> Baseline:
+    """The decisions against a baseline, on the cases that have an action under it.
+
+    `spent` takes the place of the decisions' costs in the interval.
+    """
     among, own = baseline != UNDECIDED, assessment.spent(baseline.clip(0))
     interval = None
     if among.any():
-        spent = assessment.spent(assessment.actions)
+        spent = assessment.spent(assessment.actions) if spent is None else spent
         interval = bootstrap.saving(spent, [own], None if among.all() else among)
     cost = (own * assessment.shares)[among].sum() / (assessment.shares[among].sum() or 1)
-    return Baseline(float(cost), saving_against(assessment, baseline, assessment.actions), interval)
+    saved = saving_against(assessment, baseline, assessment.actions)
+    return Baseline(
+        float(cost), saved, allow_for_unseen_losses(interval, saved, assessment, baseline)
+    )

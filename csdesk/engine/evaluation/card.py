@@ -8,6 +8,8 @@ from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.evaluation.intervals import Interval, Share
 from csdesk.engine.evaluation.summary import Evaluation
 
+FEWEST_SHOWN = 5  # people. The figures of fewer would tell how it went for each
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -73,6 +75,7 @@ class Grouping:
     column: str
     groups: tuple[Group, ...]
     proxies: dict[str, float]  # each with its association, from 0 to 1
+    withheld: int = 0  # the cases in groups that are too small to show
 
 
 @dataclass(frozen=True)

@@ -53,19 +53,21 @@ def find_doubts(assessment: Assessment, evaluation: Evaluation) -> Iterator[Find
         policy.require(assessment.choice)
     except InputError as error:
         yield Finding(LIMITS_NOT_MET, Severity.ERROR, str(error))
-    if not policy.batch and any(each.is_per_batch for each in policy.limits):
+    if policy.lacks_batch:
         message = (
             "A count or a budget is for one batch, but the size of a batch is not stated "
             f"(--batch). The saving holds only for batches of {count(evaluation.rows, 'case')}, as "
-            "many as were tested."
+            "many as were tested, and there is no yearly total."
         )
         yield Finding("batch_not_stated", Severity.WARNING, message)
     if evaluation.unpriced:
+        remedy = "The other rows with the same outcome stand in for them"
+        if lacking := [policy.rule.table.outcomes[at] for at in assessment.unpriced_outcomes]:
+            remedy = f"Too few that are {listing(lacking)} have one, so test on older cases"
         names = listing(dict.fromkeys(each.column for each in policy.rule.table.amounts))
         message = (
             f"{count(evaluation.unpriced, 'row')} had no real amount in {names} to be priced at. "
-            "The other rows with the same outcome stand in for them. If a blank means nothing, "
-            "write 0 there."
+            f"{remedy}. If a blank means nothing, write 0 there."
         )
         yield Finding("amounts_missing", Severity.WARNING, message)
     if spending:
@@ -83,7 +85,7 @@ def _check_baseline(assessment: Assessment, spending: Spending) -> Iterator[Find
     everyone = f"choosing {quote(spending.single_action)} for everyone"
     rivals = {"today's decisions": spending.today, everyone: spending.single}
     for name, rival in rivals.items():
-        is_worse = rival and rival.saved < 0 and amount(rival.saved) != "0"
+        is_worse = rival and rival.is_clear and rival.saved < 0 and amount(rival.saved) != "0"
         if rival and is_worse and name != name_baseline(spending):
             loss = amount(-rival.saved, table.unit)
             message = f"These decisions cost {loss} more per case than {name}."

@@ -12,7 +12,12 @@ from csdesk.engine.data.preparing import label_cases
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.baselines import Baseline, choose_baseline, compare_with
-from csdesk.engine.evaluation.intervals import Bootstrap, effective_rows
+from csdesk.engine.evaluation.intervals import (
+    Bootstrap,
+    allow_for_unseen_losses,
+    effective_rows,
+    spent_within_limits,
+)
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
@@ -54,14 +59,21 @@ class Spending:
     without_today: int = 0  # the rows whose decision of today is blank
     by_costs: Baseline | None = None  # the model without its threshold
     limits: tuple[LimitEffect, ...] = ()
+    # Of a year's cases, those that the figures stand for. 0 if they hold for one batch only.
+    yearly_share: float = 1.0
 
     @property
     def is_against_today(self) -> bool:
         return self.baseline == TODAY and self.today is not None
 
     @property
+    def decided_a_year(self) -> float | None:
+        """The number that turns a figure per case into one per year, if there is one."""
+        return (self.volume or 0) * self.yearly_share or None
+
+    @property
     def saved_per_year(self) -> float | None:
-        return self.volume * self.against.saved if self.volume else None
+        return self.decided_a_year and self.decided_a_year * self.against.saved
 
     @property
     def saved_per_case(self) -> float:
@@ -85,7 +97,7 @@ class Evaluation:
     effective_rows: float  # as many unweighted rows would say as much (Kish)
     undecided: int
     accuracy: float  # of the most probable class, over all the rows
-    spending: Spending | None  # None if no row could be decided
+    spending: Spending | None  # None if the rows cannot support a figure
     unpriced: int = 0  # decided, but lacking the real amount
     is_unseen: bool = True  # false if many of the rows are training rows too
 
@@ -125,7 +137,7 @@ def summarise(
         effective_rows(weights),
         undecided,
         float((is_right * weights).sum() / (weights.sum() or 1)),
-        _spending(assessment, scenario, by_costs) if len(assessment.actions) else None,
+        _spending(assessment, scenario, by_costs) if assessment.can_be_priced else None,
         len(weights) - undecided - len(assessment.actions),
     )
 
@@ -135,11 +147,16 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
     bootstrap = Bootstrap(assessment)
     spent = assessment.spent(assessment.actions)
     cost = assessment.cost(assessment.actions)
-    compare = partial(compare_with, assessment, bootstrap=bootstrap)
+    within_limits = spent_within_limits(assessment)
+    compare = partial(compare_with, assessment, bootstrap=bootstrap, spent=within_limits)
 
     def best_of(actions: list[int]) -> Baseline:
         own = float(assessment.single_action_costs[actions[0]])
-        return Baseline(own, own - cost, bootstrap.saving(spent, assessment.realised[actions]))
+        interval = bootstrap.saving(within_limits, assessment.realised[actions])
+        everyone = np.full(len(spent), actions[0])
+        return Baseline(
+            own, own - cost, allow_for_unseen_losses(interval, own - cost, assessment, everyone)
+        )
 
     def by_cell(values: Floats) -> list[list[float]]:
         shape = len(table.actions), len(table.outcomes)
@@ -176,8 +193,9 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
         against=against,
         volume=scenario.volume,
         without_today=0 if recorded is None else int((recorded == UNDECIDED).sum()),
-        by_costs=compare(by_costs.actions) if by_costs else None,
+        by_costs=compare(by_costs.actions, spent=spent) if by_costs else None,
         limits=measure_limits(assessment),
+        yearly_share=0.0 if policy.lacks_batch else assessment.decided_share,
     )
 
 

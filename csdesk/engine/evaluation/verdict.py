@@ -1,6 +1,5 @@
 """A result in plain words."""
 
-import math
 from collections.abc import Callable, Iterable
 
 from csdesk.engine.base.wording import (
@@ -22,17 +21,20 @@ from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Source
 
+TOO_FEW_EVENTS = "There are too few groups, or cases of the rarer outcomes, for any interval."
 _NOTICEABLY = 0.98
 
 
 def headline(evaluation: Evaluation, unit: str) -> str:
     """The result in one sentence, against the baseline. Bad news leads where it is the news."""
     spending = evaluation.spending
-    if spending is None:
-        cause = (
-            "priced: their real amounts are" if evaluation.unpriced else "decided: their costs are"
+    if spending is None and evaluation.unpriced:
+        return (
+            f"There is no money figure: {figure(evaluation.unpriced)} of the "
+            f"{name_rows(evaluation)} lack their real amounts, and too few others can stand in."
         )
-        return f"None of the {name_rows(evaluation)} could be {cause} unknown."
+    if spending is None:
+        return f"None of the {name_rows(evaluation)} could be decided: their costs are unknown."
     baseline, saved, interval = (
         name_baseline(spending),
         spending.against.saved,
@@ -40,17 +42,19 @@ def headline(evaluation: Evaluation, unit: str) -> str:
     )
     if amount(saved) == "0":
         return f"These decisions cost the same as {baseline}."
-    size, reach = f"{amount(abs(saved), unit)} per case", ""
-    if volume := spending.volume:
-        size = f"{roughly(abs(saved) * volume, unit)} a year"
+    is_clear, volume = spending.against.is_clear, spending.decided_a_year
+    sign = -1 if is_clear and saved < 0 else 1  # only a clear loss is put as one
+    size, reach = f"{amount(sign * saved, unit)} per case", ""
+    if volume:
+        size = f"{roughly(sign * saved * volume, unit)} a year"
         if interval:
-            ends = sorted(volume * end * math.copysign(1, saved) for end in interval)
+            ends = sorted(volume * end * sign for end in interval)
             reach = f" ({' to '.join(roughly(end) for end in ends)})"
     about = "about " * bool(volume)
+    if not is_clear:
+        return f"No clear saving against {baseline}: {about}{size}{reach}, which could be luck."
     if saved < 0:
         return f"These decisions lose money: {about}{size}{reach} against {baseline}."
-    if interval and interval[0] <= 0:
-        return f"No clear saving against {baseline}: {about}{size}{reach}, which could be luck."
     if volume:
         return f"About {size}{reach} better than {baseline}."
     share = ""
@@ -70,7 +74,7 @@ def word_baseline(action: str, is_today: bool) -> str:
 def certainty(evaluation: Evaluation, unit: str) -> str:
     interval = evaluation.spending.against.interval if evaluation.spending else None
     if interval is None:
-        return ""
+        return TOO_FEW_EVENTS if evaluation.spending else ""
     doubt = ", so there may be none" if interval[0] <= 0 < interval[1] else ""
     reach = f"{span(interval, unit)} per case"
     return f"With {percent(CONFIDENCE)} confidence the saving is {reach}{doubt}."
@@ -82,14 +86,14 @@ def span(interval: Interval | None, unit: str) -> str:
 
 def savings_like(savings: Iterable[float], spending: Spending, unit: str) -> Callable[[float], str]:
     """Spells savings per case alike: as rough yearly totals, if the cases in a year are known."""
-    if volume := spending.volume:
+    if volume := spending.decided_a_year:
         spell = amounts_like((two_digits(volume * each) for each in savings), unit)
         return lambda saved: spell(two_digits(volume * saved))
     return amounts_like(savings, unit)
 
 
 def name_period(spending: Spending) -> str:
-    return "a year" if spending.volume else "per case"
+    return "a year" if spending.decided_a_year else "per case"
 
 
 def name_baselines(spending: Spending, costs: CostTable) -> dict[str, Baseline]:
@@ -126,6 +130,8 @@ def describe_policy(policy: Policy, by_costs: str) -> str:
     if not policy.limits:
         return text
     order = "with the highest chance" if policy.threshold else "that are expected to gain the most"
+    if policy.has_budget and not policy.spends_by_chance:
+        order += " for what they spend"
     return (
         f"{text} But keep to {policy.describe_limits()}. Where that binds, the cases {order} "
         "come first."

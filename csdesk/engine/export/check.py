@@ -53,6 +53,7 @@ def compare(
 ) -> Agreement:
     """An exact export keeps these rows to the model's limits, as one batch."""
     policy, claims = model.policy, model.claims(model.prepare(table), runner)
+    claims = claims._replace(sizes=np.ones(table.rows))  # an export knows no weight or filter
     theirs: Floats = result[[f"p_{name}" for name in model.predictor.classes]].to_numpy(float)
     gaps = np.nan_to_num(np.abs(theirs - claims.probabilities), nan=1.0).max(axis=1)
     names = np.array([*model.costs.actions, ""], dtype=object)

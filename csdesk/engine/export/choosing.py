@@ -5,6 +5,7 @@ It follows `model/policy.py` and `model/allocation/queue.py`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from csdesk.engine.costs.rule import TIE_TOLERANCE
@@ -18,6 +19,7 @@ from csdesk.engine.model.allocation.queue import (
     later_steps_back_first,
     most_steps,
 )
+from csdesk.engine.model.allocation.turns import CUTOFF_SPREAD
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import Policy
 
@@ -44,11 +46,17 @@ class Queue:
     excess: str
     room: float
     steps: list[QueueStep]
-    later_first: bool  # among steps at the same place
+    turn: str  # orders the steps at the same place, and then the rows' own order does
+    later_first: bool
 
     @property
     def names(self) -> list[str]:
-        return [self.action, self.excess, *(name for step in self.steps for name in step)]
+        return [
+            self.action,
+            self.excess,
+            self.turn,
+            *(name for step in self.steps for name in step),
+        ]
 
 
 class Chooser:
@@ -59,8 +67,10 @@ class Chooser:
         policy: Policy,
         chances: Sequence[str],
         values: Mapping[Variable, Operand],
+        features: Sequence[str],
         steps: Steps,
     ) -> None:
+        self._features = features
         self._policy, self._chances, self._values, self._steps = policy, chances, values, steps
         table = policy.rule.table
         self._spend = list(map(self._formula, table.spend_formulas if policy.has_budget else ()))
@@ -74,7 +84,16 @@ class Chooser:
         if threshold := policy.threshold:
             short = call("-", threshold.chance, self._chance(threshold.outcome))
             self._costs = [0.0, 0.0]
-            self._costs[policy.priority[0]] = steps.let("short", short)
+            above, below = policy.priority
+            self._costs[above] = shortfall = steps.let("short", short)
+            if policy.spends_by_chance:
+                extra = steps.let(
+                    "extra", call("abs", call("-", self._spend[above], self._spend[below]))
+                )
+                scaled = When(0.0, "<", extra, call("*", shortfall, extra), shortfall)
+                self._costs[above] = steps.let(
+                    "short", When(shortfall, "<", -TIE_TOLERANCE, scaled, shortfall)
+                )
             unknown += (call("*", 0.0, each) for each in every if isinstance(each, str))
             margin: Expression = TIE_TOLERANCE
         else:
@@ -85,6 +104,9 @@ class Chooser:
     def by_cutoffs(self) -> str:
         """The action's position for a case alone, with each limit's use charged at its cut-off."""
         policy, costs = self._policy, self._costs
+        if policy.cutoffs and policy.turn_terms:
+            spread = self._steps.let("spread", call("+", 1.0, call("*", CUTOFF_SPREAD, self._turn)))
+            costs = [call("/", each, spread) for each in costs]
         for limit, price in zip(policy.limits, policy.cutoffs, strict=False):
             charges = (call("*", price, use) for use in self._uses(limit))
             costs = [
@@ -107,9 +129,22 @@ class Chooser:
                     uses, *((steps[-1].action, steps[-1].place) if steps else (free, NO_LOSS))
                 )
             )
-        return Queue(
-            free, excess, limit.room * limit.is_per_batch, steps, later_steps_back_first(limit)
-        )
+        batch_room = limit.room * limit.is_per_batch
+        return Queue(free, excess, batch_room, steps, self._turn, later_steps_back_first(limit))
+
+    @cached_property
+    def _turn(self) -> str:
+        parts: list[Expression] = []
+        for term in self._policy.turn_terms:
+            value, width = self._features[term.feature], term.most - term.least
+            within = When(value, "<", term.most, call("-", value, term.least), width)
+            parts.append(
+                self._steps.let(
+                    "lap", call("*", When(term.least, "<", value, within, 0.0), term.factor)
+                )
+            )
+        laps = self._steps.let("laps", total(parts or [call("*", 0.0, self._chances[0])]))
+        return self._steps.let("turn", call("-", laps, call("floor", laps)))
 
     def _step_back(self, uses: Sequence[Expression], start: str, earlier: Expression) -> QueueStep:
         let = self._steps.let

@@ -70,7 +70,7 @@ class Program:
 
         chances = self._adjust(self._calibrate(self._link()))
         self.probabilities = [self.after.let("chance", each) for each in chances]
-        chooser = Chooser(self.policy, self.probabilities, variables, self.after)
+        chooser = Chooser(self.policy, self.probabilities, variables, self.features, self.after)
         has_queue = sees_batches and len(self.policy.limits) == 1
         self.queue = chooser.queue(self.policy.limits[0]) if has_queue else None
         self.action = chooser.by_cutoffs()  # its position, or unknown
@@ -270,6 +270,14 @@ def _habits(source: Input, name: Callable[[str], str]) -> str:
     return "".join(f"; {meanings.get(each) or 'in ' + name(each)}" for each in units)
 
 
+def batch_caveats(model: Model) -> Iterator[str]:
+    """Say where an export's batch is not that of `csdesk score`."""
+    if model.policy.weight:
+        yield "Each row counts once towards the limit, whatever its weight."
+    if model.predictor.shaping.conditions:
+        yield "Give it only rows that meet the model's filter, or the others use up the limit."
+
+
 def _describe_limits(program: Program, name: Callable[[str], str]) -> Iterator[str]:
     policy = program.policy
     if not policy.limits:
@@ -278,5 +286,6 @@ def _describe_limits(program: Program, name: Callable[[str], str]) -> Iterator[s
     yield f"The model's limits: {name(words)}."
     if program.queue:
         yield "All the rows together are one batch, and keep to the limit exactly."
+        yield from map(name, batch_caveats(program.model))
     else:
         yield BY_CUTOFFS if policy.cutoffs else LIMIT_NOT_CARRIED

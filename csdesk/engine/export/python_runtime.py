@@ -193,20 +193,21 @@ def add_up(trees: list[list[Any]], features: list[float]) -> list[float]:
 
 
 def follow_queue(cases: list[list[float]], room: float, later_first: bool) -> list[float]:
-    """Each case is its action, what that uses beyond its share of the limit, and then for each
-    step back its place in the queue, the room that it frees and its action."""
+    """Each case is its action, what that uses beyond its share of the limit, its turn, and then for
+    each step back its place in the queue, the room that it frees and its action."""
     actions = [case[0] for case in cases]
     decided = [at for at, action in enumerate(actions) if not math.isnan(action)]
     excess = math.fsum(cases[at][1] for at in decided) - room
+    way = -1 if later_first else 1
     steps = sorted(
-        (cases[at][first], -at if later_first else at, first)
+        (cases[at][first], way * cases[at][2], way * at, first)
         for at in decided
-        for first in range(2, len(cases[at]), 3)
+        for first in range(3, len(cases[at]), 3)
     )
-    for _, turn, first in steps:
+    for _, _, row, first in steps:
         if excess <= 0:
             break
-        relief, actions[abs(turn)] = cases[abs(turn)][first + 1 : first + 3]
+        relief, actions[abs(row)] = cases[abs(row)][first + 1 : first + 3]
         excess -= relief
     return actions
 

@@ -24,9 +24,8 @@ def write_queue(
 
     places, reliefs, actions = zip(*queue.steps, strict=True)
     relief, action = by_step("csdesk_step", reliefs), by_step("csdesk_taken", actions, queue.action)
-    order = (
-        f"{by_step('csdesk_step', places)}, {POSITION}{' DESC' * queue.later_first}, csdesk_step"
-    )
+    way = " DESC" * queue.later_first
+    order = f"{by_step('csdesk_step', places)}, {queue.turn}{way}, {POSITION}{way}, csdesk_step"
     outputs = {"decision": f"CASE csdesk_action {whens} END"}
     outputs |= {name: f"csdesk_decided.{step}" for name, step in passed_on.items()}
     return f"""WITH {NUMBERED} AS {dialect.once}(

@@ -21,7 +21,7 @@ from csdesk.engine.export.check import (
 )
 from csdesk.engine.export.engines import TABLE, Engine, find_engine
 from csdesk.engine.export.pmml import write_pmml
-from csdesk.engine.export.program import BY_CUTOFFS, LIMIT_NOT_CARRIED, Program
+from csdesk.engine.export.program import BY_CUTOFFS, LIMIT_NOT_CARRIED, Program, batch_caveats
 from csdesk.engine.export.python import write_python
 from csdesk.engine.export.samples import Sample, make_up_cases, select_rows
 from csdesk.engine.export.sql import write_sql
@@ -97,7 +97,7 @@ def export_model(
             raise InputError(f"{findings[0].message} It was not written.")
     runner.stop_if_cancelled()
     write_bytes(content, path)
-    return agreement, [*findings, *_report_limits(model.policy, target)]
+    return agreement, [*findings, *_report_limits(model, target)]
 
 
 def _check(
@@ -125,8 +125,8 @@ def _check(
     return agreement, [finding, *describe_conversions(cases, target.key in ("onnx", "pmml"))]
 
 
-def _report_limits(policy: Policy, target: Target) -> Iterator[Finding]:
-    if not policy.limits:
+def _report_limits(model: Model, target: Target) -> Iterator[Finding]:
+    if not (policy := model.policy).limits:
         return
     if target.is_exact_for(policy):
         batch = "Each query" if target.suffix == ".sql" else "Each file or call of decide_batch"
@@ -135,6 +135,8 @@ def _report_limits(policy: Policy, target: Target) -> Iterator[Finding]:
             way = "goes by a cut-off" if policy.cutoffs else "knows no limit"
             message += f" A single call of decide {way}."
         yield Finding("limit_exported", Severity.NOTE, message)
+        for caveat in batch_caveats(model):
+            yield Finding("limit_counts_rows", Severity.WARNING, caveat)
     elif policy.cutoffs:
         yield Finding("limits_as_cutoffs", Severity.WARNING, BY_CUTOFFS)
     else:

@@ -9,12 +9,14 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.checks.validity import check_assumptions, check_cells
 from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Encoded, Feature, encode
 from csdesk.engine.data.flags import flag_column
+from csdesk.engine.data.recipe.formula import Values
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
 from csdesk.engine.data.recipe.sources import Source
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
@@ -117,9 +119,26 @@ class Model:
         return encode(table, self.predictor.features)
 
     def claims(self, table: Table, runner: Runner) -> Claims:
-        matrix, policy = self.encode(table).matrix, self.policy
-        probabilities = policy.adjust(self.predictor.predict(matrix, runner))
-        return policy.claims(probabilities, policy.values_of(table, matrix))
+        matrix = self.encode(table).matrix
+        values = self.policy.values_of(table, matrix)
+        return self._claims(table, matrix, self.predictor.predict(matrix, runner), values)
+
+    def _claims(self, table: Table, matrix: Floats, chances: Floats, values: Values) -> Claims:
+        """Place the cases under the limits as the test rows were: by weight, within the filter."""
+        policy, own = self.policy, self.predictor
+        claims = policy.claims(policy.adjust(chances), values)
+        if not policy.limits:
+            return claims
+        sizes = np.where(own.shaping.rows_outside(table, own.target), 0.0, 1.0)
+        if policy.weight and table.has(policy.weight):
+            weights = table.numbers(policy.weight)
+            if not (weights >= 0).all():
+                raise InputError(
+                    f"The limits go by the weight {quote(policy.weight)}, which is missing or "
+                    f"negative in some rows of {quote(table.name)}. Fill it in, or remove it."
+                )
+            sizes *= weights
+        return claims._replace(turns=policy.turns(matrix), sizes=sizes)
 
     def decide(self, table: Table, runner: Runner) -> Decisions:
         """Decide the rows of a table of this model's inputs as one batch."""
@@ -131,9 +150,10 @@ class Model:
     ) -> Decisions:
         """As `decide`, for a caller that also needs the features. See `Policy.decide`."""
         probabilities = self.predictor.predict(encoded.matrix, runner)
-        own = self.policy.decide(
-            probabilities, self.policy.values_of(table, encoded.matrix), choice
-        )
+        values = self.policy.values_of(table, encoded.matrix)
+        if self.policy.limits and not choice:
+            choice = self.policy.choose(self._claims(table, encoded.matrix, probabilities, values))
+        own = self.policy.decide(probabilities, values, choice)
         flags = encoded.flags | self.flag_values(table, encoded) | own.flags
         if (outside := self.predictor.shaping.rows_outside(table, self.predictor.target)).any():
             flags["outside the filter that chose the training rows"] = outside

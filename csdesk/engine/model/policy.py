@@ -17,6 +17,7 @@ from csdesk.engine.data.recipe.formula import Amount, Values, Variable
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.model.allocation.problem import Problem
 from csdesk.engine.model.allocation.solve import allocate
+from csdesk.engine.model.allocation.turns import CUTOFF_SPREAD, TurnTerm, find_turns
 from csdesk.engine.model.limits import ROUNDING, Limit, LimitKind, describe_limits
 from csdesk.engine.model.population import Population
 from csdesk.engine.model.threshold import Threshold
@@ -65,6 +66,11 @@ class Claims(NamedTuple):
     margins: Floats
     probabilities: Floats
     spend: Floats  # cases by actions, or by none without a budget
+    turns: Floats  # among cases that tie, the lowest comes first, and then the earliest
+    sizes: Floats  # each case's weight, or 0 if the limits are not for it
+
+    def take(self, rows: Ints) -> "Claims":
+        return Claims._make(each.take(rows, axis=0) for each in self)
 
 
 def join_claims(pieces: Iterable[Claims]) -> Claims:
@@ -94,6 +100,21 @@ class Policy:
     # The deciles on the training rows of what the formulas read, to tell an unusual amount by.
     deciles: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     spans: Mapping[str, Span] = field(default_factory=dict)  # of the columns, on those rows
+    turn_terms: tuple[TurnTerm, ...] = ()  # with none, ties go by the order of the rows
+    weight: str = ""  # the column by which the limits were measured
+
+    @property
+    def lacks_batch(self) -> bool:
+        """Whether a count or a budget is not said to be for a batch of some size."""
+        return not self.batch and any(each.is_per_batch for each in self.limits)
+
+    @property
+    def spends_by_chance(self) -> bool:
+        """Whether a budget goes to the likeliest cases, whatever each of them takes from it."""
+        return self.threshold is not None and self.has_budget and len(self.limits) == 1
+
+    def turns(self, matrix: Floats) -> Floats:
+        return find_turns(self.turn_terms if self.limits else (), matrix)
 
     @property
     def has_budget(self) -> bool:
@@ -142,7 +163,15 @@ class Policy:
             costs[:, above], costs[:, below], margins = short, 0.0, np.array([TIE_TOLERANCE])
             by_threshold = np.where(short <= TIE_TOLERANCE, above, below)
             actions = np.where(actions == UNDECIDED, UNDECIDED, by_threshold)
-        return Claims(actions, costs, np.broadcast_to(margins, cases), probabilities, spend)
+            if self.spends_by_chance:  # the queue goes by the loss for each unit of money
+                extra = np.abs(spend[:, above] - spend[:, below])
+                costs[:, above] = np.where(
+                    (short < -TIE_TOLERANCE) & (extra > 0), short * extra, short
+                )
+        margins = np.broadcast_to(margins, cases)
+        return Claims(
+            actions, costs, margins, probabilities, spend, np.zeros(cases), np.ones(cases)
+        )
 
     def problem(self, claims: Claims, weights: Floats | None = None) -> Problem:
         """The decided cases of one batch under the limits.
@@ -151,10 +180,11 @@ class Policy:
         of a batch.
         """
         table, is_decided = self.rule.table, claims.actions != UNDECIDED
-        sizes = np.ones(len(is_decided)) if weights is None else weights / weights.mean()
+        sizes = claims.sizes if weights is None else weights
+        sizes = sizes / (sizes.mean() or 1)
         batches = len(sizes) / self.batch if self.batch and weights is not None else 1.0
         if not is_decided.all():
-            claims, sizes = Claims._make(each[is_decided] for each in claims), sizes[is_decided]
+            claims, sizes = claims.take(np.flatnonzero(is_decided)), sizes[is_decided]
         uses = tuple(
             np.ascontiguousarray(each.use(table, claims.probabilities, claims.spend).T)
             for each in self.limits
@@ -175,12 +205,26 @@ class Policy:
 
     def choose(self, claims: Claims, weights: Floats | None = None) -> Choice:
         """The actions for one batch, or for a sample with these weights."""
-        is_decided = claims.actions != UNDECIDED
-        if not (self.limits and is_decided.any()):
-            return Choice(claims.actions, (0.0,) * len(self.limits))
-        problem, actions = self.problem(claims, weights), claims.actions.copy()
-        actions[is_decided], prices = allocate(problem)
-        return Choice(actions, tuple(prices.tolist()), problem.fits(actions[is_decided]))
+        prices = (0.0,) * len(self.limits)
+        if not self.limits:
+            return Choice(claims.actions, prices)
+        actions, is_inside = claims.actions.copy(), claims.sizes > 0
+        if len(outside := np.flatnonzero(~is_inside & (actions != UNDECIDED))):
+            actions[outside] = self._sparing(claims.take(outside))
+        rows = np.flatnonzero(is_inside)
+        rows = rows[np.argsort(claims.turns[rows], kind="stable")]
+        if not len(decided := rows[actions[rows] != UNDECIDED]):
+            return Choice(actions, prices)
+        problem = self.problem(claims.take(rows), None if weights is None else weights[rows])
+        actions[decided], found = allocate(problem)
+        return Choice(actions, tuple(found.tolist()), problem.fits(actions[decided]))
+
+    def _sparing(self, claims: Claims) -> Ints:
+        """Choose for cases that the limits are not for, among the actions that use them least."""
+        problem = self.problem(claims)
+        use = sum((each.clip(min=0) for each in problem.uses), np.zeros(problem.costs.shape))
+        costs = np.where(use > use.min(axis=0), np.inf, problem.costs)
+        return replace(problem, costs=costs).cheapest()
 
     def require(self, choice: Choice) -> Ints:
         """The choice's actions, if they keep to the limits."""
@@ -195,8 +239,14 @@ class Policy:
         """The actions if each case is decided alone, as some exports must."""
         is_decided, actions = claims.actions != UNDECIDED, claims.actions.copy()
         if self.cutoffs:
-            actions[is_decided] = self.problem(claims).priced(np.array(self.cutoffs)).cheapest()
+            problem = self.spread_problem(claims)
+            actions[is_decided] = problem.priced(np.array(self.cutoffs)).cheapest()
         return actions
+
+    def spread_problem(self, claims: Claims, weights: Floats | None = None) -> Problem:
+        """Return the problem in which a limit's price parts the cases that tie, by their turns."""
+        costs = claims.costs / (1 + CUTOFF_SPREAD * claims.turns[:, None])
+        return self.problem(claims._replace(costs=costs), weights)
 
     def values_of(self, table: Table, matrix: Floats) -> Values:
         """What the formulas read of a table with these features."""

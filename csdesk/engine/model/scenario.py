@@ -10,7 +10,9 @@ from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
+from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.labels import find_label, label_key
+from csdesk.engine.model.allocation.turns import choose_turn_terms
 from csdesk.engine.model.limits import Limit
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.population import find_population
@@ -62,6 +64,16 @@ class Scenario:
     def for_choosing_a_size(self) -> "Scenario":
         """Without the threshold, which is set for the chances of one model, and the extras."""
         return replace(self, threshold=None, volume=None, named=())
+
+    def resolved_as(self, policy: Policy) -> "Scenario":
+        """Name the outcomes that were left to a default, which another table could change."""
+        threshold, limits = self.threshold, self.limits
+        if threshold and policy.threshold:
+            threshold = replace(threshold, outcome=policy.threshold.outcome)
+        if len(limits) == len(policy.limits):
+            pairs = zip(limits, policy.limits, strict=True)
+            limits = tuple(replace(own, outcome=used.outcome) for own, used in pairs)
+        return replace(self, threshold=threshold, limits=limits)
 
     def as_named(self, name: str, table: CostTable) -> NamedScenario:
         return NamedScenario(name, table.assumptions, self.base_rates, self.limits, self.batch)
@@ -150,6 +162,9 @@ class Scenario:
             limits=tuple(each.spelled_as(rule) for each in self.limits),
             batch=self.batch,
         )
+        if policy.limits:
+            weight = dataset.roles.column(Role.WEIGHT) or ""
+            policy = replace(policy, turn_terms=choose_turn_terms(dataset), weight=weight)
         names = rule.table.columns + (rule.table.spend_columns if policy.has_budget else [])
         specs = dict.fromkeys(dataset.train.table.column(name).spec for name in names)
         return replace(policy, columns=tuple(specs))

@@ -11,6 +11,7 @@ from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.recipe.fitting import evaluate_condition
 from csdesk.engine.data.recipe.formula import parse_formula, rename_column
+from csdesk.engine.data.tables.labels import TRUTHS, label_key
 from csdesk.engine.data.tables.table import Column, Table
 from csdesk.engine.data.target import find_class
 
@@ -21,7 +22,10 @@ _MOST_LABELS = 20
 
 @dataclass(frozen=True)
 class Today:
-    """A label that is not mapped must name an action, or a class for its right action."""
+    """A label that is not mapped must name an action, or a class for its right action.
+
+    Yes and no, or 1 and 0, could mean either and so must be mapped.
+    """
 
     column: str
     mapped: tuple[tuple[str, str], ...] = ()  # labels, each with its action
@@ -73,6 +77,8 @@ class Today:
                 return table.find_action(action)
         if named := find_class(label, table.actions):
             return named
+        if label_key(label) in TRUTHS:  # "yes, approved" is not "yes, defaulted"
+            return None
         outcome = find_class(label, table.outcomes)
         return outcome and table.actions[rule.right_actions[table.outcomes.index(outcome)]]
 

@@ -12,6 +12,7 @@ from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, listing, quote
+from csdesk.engine.costs.checks.currencies import check_currencies
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.drift import DriftWatch, Shift
@@ -162,6 +163,8 @@ def assess_like(
 ) -> Assessment:
     """The cases as part of a batch. Only a sample is weighted to the model's base rates."""
     policy = model.policy
+    for mixed in check_currencies(model.costs, model.recipe, [cases]):
+        raise InputError(mixed.message)
     if batch > len(cases.rows):
         policy = replace(policy, batch=policy.batch or batch)
     predictions = Predictions(cases, Source.TEST, model.predictor.predict(cases.matrix, runner))

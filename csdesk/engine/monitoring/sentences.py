@@ -47,6 +47,7 @@ def describe_saving(check: Check) -> str:
 
     own = spending.against
     result = f"lost {size(own, -1)}" if own.saved < 0 else f"saved {size(own)}"
+    result = result if own.is_clear else f"showed no clear saving, at {size(own)},"
     text = (
         f"On {count(check.evaluation.rows, 'case')} it {result} against {name_baseline(spending)}."
     )

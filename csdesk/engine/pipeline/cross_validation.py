@@ -43,7 +43,7 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
     cases = policy.population.reweight(cases) if policy.population else cases
 
     def together(parts: list[Claims]) -> Assessment:
-        claims = Claims._make(each[np.argsort(rows)] for each in join_claims(parts))
+        claims = join_claims(parts).take(np.argsort(rows))
         predictions = Predictions(cases, Source.CROSS_VALIDATED, claims.probabilities)
         own = policy if parts is adopted else replace(policy, threshold=None)
         return assess_adjusted(predictions, own, claims)

@@ -36,8 +36,7 @@ def describe_price(free: Baseline, unit: str) -> str:
     if amount(free.saved) == "0":
         return "That costs nothing against a model that is free of directions."
     verb = "costs" if free.saved < 0 else "happens to save"
-    is_clear = free.interval and (free.interval[0] > 0 or free.interval[1] < 0)
-    luck = "" if is_clear else ", which could be luck"
+    luck = "" if free.is_clear else ", which could be luck"
     return (
         f"That {verb} {amount(abs(free.saved), unit)} per case against a model that is free of "
         f"directions{luck}."

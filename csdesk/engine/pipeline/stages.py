@@ -149,7 +149,7 @@ def conclude(
     evaluation = replace(summarise(assessment, scenario), is_unseen=is_unseen)
     doubts = *doubt_input(dataset, scenario, misfits), *find_doubts(assessment, evaluation)
     card = ModelCard(evaluation, ranked.forest.leaves)
-    spec = replace(spec, options=options, scenario=scenario)
+    spec = replace(spec, options=options, scenario=scenario.resolved_as(policy))
     return Run(
         spec, dataset, checked, ranked, tradeoff, chosen, fitted, model, assessment, card, doubts
     )

@@ -43,7 +43,7 @@ class Bar(NamedTuple):
 
 def baseline_bars(spending: Spending, costs: CostTable) -> list[Bar]:
     """The saving against each baseline, the headline's first. It is a year's, if that is known."""
-    baselines, scale = name_baselines(spending, costs), spending.volume or 1
+    baselines, scale = name_baselines(spending, costs), spending.decided_a_year or 1
     spell = savings_like([each.saved for each in baselines.values()], spending, costs.unit)
     main = next(name for name, each in baselines.items() if each == spending.against)
 

@@ -50,7 +50,8 @@ def explain_group_table(rule: CostRule) -> str:
         quote(rule.table.actions[rule.right_actions[positive]]),
     )
     return (
-        "The ratio is a group's share over the highest group's. Missed are the "
+        "The ratio is a group's share over the highest group's, among those that are large enough "
+        "to judge. Missed are the "
         f"{outcome} cases that do not get {action}, and false alarms are the other cases that do. "
         "In brackets are 95% intervals."
     )

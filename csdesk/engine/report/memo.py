@@ -47,7 +47,11 @@ def default_cover(model: Model, card: ModelCard) -> Cover:
         return Cover(title, request="Do not adopt the rule below until it has been measured.")
     baseline = verdict.name_baseline(spending)
     request = f"Approve deciding these cases by the rule below, in place of {baseline}."
-    if spending.against.saved <= 0:
+    if not spending.against.is_clear:
+        request = (
+            f"Do not adopt the rule below yet, as it shows no clear saving against {baseline}."
+        )
+    elif spending.against.saved < 0:
         request = f"Do not adopt the rule below, as it does no better than {baseline}."
     if spending.is_against_today and (today := card.facts.get("Today's rule")):
         request += f" Today's rule is {today}."
@@ -141,7 +145,7 @@ def _assumptions(card: ModelCard, spending: Spending, costs: CostTable) -> list[
     figures = [
         replace(each, name=name(each), value=as_typed(each.value)) for each in card.assumptions
     ]
-    if spending.volume:
+    if spending.volume and spending.decided_a_year:
         ends = (spending.against.saved * (1 + sign / 4) for sign in (-1, 1))
         figures.append(Assumption("Cases a year", wording.figure(spending.volume), *ends))
     figures = sorted(figures, key=lambda each: -abs(each.if_higher - each.if_lower))[:3]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from csdesk.engine.base.wording import figure, quote
-from csdesk.engine.evaluation.card import LeafRule
+from csdesk.engine.evaluation.card import FEWEST_SHOWN, LeafRule
 
 
 def rule_table(rules: Sequence[LeafRule], joint: str = ", and ") -> list[list[str]]:
@@ -27,7 +27,8 @@ def explain_rule_table(rules: Sequence[LeafRule], rows: str) -> str:
     return (
         f"Counted on the {rows} rows. The rate is the share of a rule's cases that turn out "
         f"{outcome}. Sensitivity is the share of all such cases that the rule catches, and "
-        "specificity is the share of all the others that it leaves out."
+        "specificity is the share of all the others that it leaves out. A rule with under "
+        f"{FEWEST_SHOWN} people shows no figures."
     )
 
 

@@ -47,7 +47,7 @@ class Batch:
         self._notes = notes
         self._model, self._reasons, self._choice = model, reasons, choice
         self.rows = 0
-        self._undecided = 0
+        self._undecided, self._has_weights = 0, False
         self._actions: Counter[str] = Counter()
         self._flagged: Counter[str] = Counter()
         self._findings: list[Finding] = []
@@ -76,6 +76,9 @@ class Batch:
             changed = count(self._flagged[LIMITED], "decision")
             message = f"Keeping to {policy.describe_limits()} changed {changed} in this file."
             yield Finding(LIMIT_APPLIED, Severity.NOTE, message)
+        if policy.limits and policy.weight and not self._has_weights:
+            message = f"With no weight {quote(policy.weight)}, each row counts once in the limits."
+            yield Finding("limit_counts_rows", Severity.NOTE, message)
         batch = policy.batch if any(each.is_per_batch for each in policy.limits) else None
         if batch and not batch / _OTHER_SIZE <= self.rows <= batch * _OTHER_SIZE:
             message = (
@@ -94,6 +97,7 @@ class Batch:
 
     def _count(self, table: Table, decisions: Decisions) -> None:
         self.rows += table.rows
+        self._has_weights = table.has(self._model.policy.weight)
         self._undecided += decisions.undecided
         self._actions.update(decisions.tally())
         self._flagged.update({flag: int(rows.sum()) for flag, rows in decisions.flags.items()})

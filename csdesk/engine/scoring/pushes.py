@@ -8,7 +8,6 @@ costs is credited with how far it moves the switch point from where a usual amou
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from statistics import fmean
 
 import numpy as np
 
@@ -65,7 +64,9 @@ def find_pushes(
         for variable in policy.variables:
             if deciles := deciles_of(model, variable):
                 moved = lead(values) - lead(
-                    _with_value(values, variable, fmean(deciles), len(actions))
+                    _with_value(
+                        values, variable, sum(each / len(deciles) for each in deciles), len(actions)
+                    )
                 )
                 sizes[:, subjects.index(variable)] += np.nan_to_num(moved.round(9)) * np.ptp(
                     stakes, axis=1

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
-from csdesk.engine.base.files import open_to_read, write_atomically
+from csdesk.engine.base.files import kind_of, open_to_read, write_atomically
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.memory import require_memory
 from csdesk.engine.base.runner import Runner, row_blocks
@@ -101,7 +101,7 @@ def write_archive(members: Members, path: Path, runner: Runner | None = None) ->
     """Write the members with no clock time, so that the same content gives the same bytes."""
     advance = (runner or Runner()).counter("Saving", sum(map(len, members.values())))
     with (
-        write_atomically(path) as file,
+        write_atomically(path, kind_of(members)) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
         for name, content in members.items():

@@ -1,7 +1,7 @@
 """The .csmodel file, and the forests and predictors that projects store in the same way."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.forest.flat import Forest, Splits
+from csdesk.engine.model.allocation.turns import TurnTerm
 from csdesk.engine.model.calibration import Calibration, Isotonic, Sigmoid
 from csdesk.engine.model.limits import Limit
 from csdesk.engine.model.model import Model, Predictor
@@ -46,6 +47,7 @@ from csdesk.engine.storage.validation import (
     check_policy,
     check_predictor,
     check_recipe,
+    check_turns,
 )
 
 MODEL_SUFFIX = ".csmodel"
@@ -99,6 +101,8 @@ def unpack_saved_model(members: Members, name: str) -> SavedModel:
         model, card = unpack_model(document, members), convert(document.card, ModelCard)
         check_card(card, model.costs)
         template = convert(document.template, Template) if document.template else None
+    if template:
+        template = replace(template, scenario=template.scenario.resolved_as(model.policy))
     return SavedModel(model, card, template)
 
 
@@ -132,10 +136,13 @@ def unpack_model(entry: schema.Model, members: Members) -> Model:
         stored.cutoffs,
         stored.deciles,
         stored.spans,
+        convert(stored.turn_terms, tuple[TurnTerm, ...]),
+        stored.weight,
     )
     check_policy(policy, predictor.classes)
     model = Model(predictor, policy, convert(entry.names, Names))
     check_recipe(model)
+    check_turns(model)
     return model
 
 

@@ -196,6 +196,13 @@ class Threshold(Struct):
     is_empirical: bool
 
 
+class TurnTerm(Struct):
+    feature: int
+    least: float
+    most: float
+    factor: float
+
+
 class Policy(Struct):
     rule: Rule
     columns: tuple[Column, ...]
@@ -206,6 +213,8 @@ class Policy(Struct):
     cutoffs: Numbers = ()
     deciles: dict[str, Numbers] = field(default_factory=dict)
     spans: dict[str, tuple[float, float]] = field(default_factory=dict)
+    turn_terms: tuple[TurnTerm, ...] = ()
+    weight: str = ""
 
 
 class Baseline(Struct):
@@ -237,6 +246,7 @@ class Spending(Struct):
     without_today: int = 0
     by_costs: Baseline | None = None
     limits: tuple[LimitEffect, ...] = ()
+    yearly_share: float = 1.0
 
 
 class Evaluation(Struct):
@@ -309,6 +319,7 @@ class Grouping(Struct):
     column: str
     groups: tuple[Group, ...]
     proxies: dict[str, float]
+    withheld: int = 0
 
 
 class Card(Struct):

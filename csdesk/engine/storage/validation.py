@@ -66,7 +66,7 @@ def check_card(card: ModelCard, costs: CostTable) -> None:
             for own in card.groupings
             for each in own.groups
         )
-        and all(own.groups for own in card.groupings),
+        and all(own.groups or own.withheld for own in card.groupings),
         "its groups do not fit its cost table",
     )
     curves = filter(None, (*card.pruning, card.reliability))
@@ -120,6 +120,13 @@ def check_policy(policy: Policy, outcomes: tuple[str, ...]) -> None:
         require(fits, "its base rates are impossible")
     require(all(len(each) == 9 for each in policy.deciles.values()), "its deciles are impossible")
     _check_limits(policy)
+
+
+def check_turns(model: Model) -> None:
+    for term in model.policy.turn_terms:
+        is_sound = term.factor > 0 and 0 < term.factor * (term.most - term.least) < 1e9
+        is_known = 0 <= term.feature < len(model.predictor.features)
+        require(is_sound and is_known, "its ties cannot be settled")
 
 
 def _check_limits(policy: Policy) -> None:

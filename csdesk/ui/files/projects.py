@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.base.wording import quote
 from csdesk.engine.pipeline.stages import package
 from csdesk.engine.storage.project_file import PROJECT_SUFFIX, Project, load_project, save_project
 from csdesk.ui.files.choosers import ask_for_output
@@ -27,6 +28,7 @@ _NO_MODEL = Finding(
 class ProjectFiles:
     def __init__(self, state: State, transfers: Transfers) -> None:
         self._state, self._transfers = state, transfers
+        self._stamp: object = None  # of the project's file, when it was last read or written here
 
     def open(self, path: Path) -> None:
         read = partial(self._transfers.read, partial(load_project, path))
@@ -40,13 +42,32 @@ class ProjectFiles:
     def adopt(self, path: Path | None, loaded: tuple[Project, list[Finding]]) -> None:
         """Show a project that has been read, with any warning about it."""
         self._state.open_project(loaded[0], path)
+        self._stamp = path and _stamp_of(path)
         self._transfers.reported.emit(loaded[1])
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
-        if self._state.project_file:
-            self._write(then, self._state.project_file)
+        if path := self._state.project_file:
+            self._transfers.after_writing(partial(self._write_unless_changed, then, path))
         else:
             self.save_as(then)
+
+    def _write_unless_changed(self, then: Callable[[], object], path: Path) -> None:
+        if _stamp_of(path) in (self._stamp, None):
+            self._write(then, path)
+            return
+        box = message_box(
+            self._transfers.owner,
+            f"{quote(path.name)} has been changed elsewhere since you opened or saved it.",
+            "If you overwrite it, those changes are lost.",
+            QMessageBox.Icon.Warning,
+        )
+        copy = box.addButton("Save under &another name…", _Role.AcceptRole)
+        copy.clicked.connect(lambda: self.save_as(then))
+        overwrite = box.addButton("&Overwrite", _Role.DestructiveRole)
+        overwrite.clicked.connect(lambda: self._write(then, path))
+        box.addButton(QMessageBox.StandardButton.Cancel)
+        box.setDefaultButton(copy)
+        box.open()
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
         suggestion = self._state.project_file or self._transfers.beside_the_data(PROJECT_SUFFIX)
@@ -84,8 +105,18 @@ class ProjectFiles:
             return [_NO_MODEL] if project.results and not run else []
 
         def note_saved() -> None:
+            self._stamp = _stamp_of(path)
             state.mark_saved(project, path)
             remember_file(path)
             then()
 
         self._transfers.write("the project", write, path, note_saved, state.project_file)
+
+
+def _stamp_of(path: Path) -> tuple[int, int] | None:
+    """Return what changes whenever a file is written, or None if it is gone."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size

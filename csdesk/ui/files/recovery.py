@@ -91,6 +91,7 @@ class Recovery(QObject):
     def _claim(self) -> None:
         with suppress(OSError):
             self._copy.parent.mkdir(parents=True, exist_ok=True)
+            self._copy.parent.chmod(0o700)  # a copy holds every row
         if not self._lock.isLocked():
             self._lock.tryLock(0)
 

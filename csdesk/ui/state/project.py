@@ -344,6 +344,7 @@ class State(QObject):
             scenario = replace(usable, **changes)
             if misfits := scenario.fitted_to(dataset, rule)[1]:
                 raise InputError(" ".join(reason for _, reason in misfits))
+            scenario = scenario.resolved_as(scenario.policy(dataset, rule))
             self._record(Terms(costs or self.costs, scenario))
             today = changes.get("today")
             if self.data and today and today.column in dataset.feature_columns:

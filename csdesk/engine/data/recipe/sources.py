@@ -80,7 +80,7 @@ def describe_source(column: Column) -> Source:
     are_one_offs = (counts == 1).sum() > max(_FEW_LABELS, _ONE_OFF_SHARE_OF_FREE_TEXT * len(codes))
     is_free_text = bool(are_one_offs or len(counts) > _MOST_LABELS)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LABELS]
-    kept = commonest[counts[commonest] >= (FEWEST_ROWS_OF_A_LABEL if is_free_text else 1)]
+    kept = commonest[counts[commonest] >= (FEWEST_ROWS_OF_A_LABEL if is_free_text else 2)]
     levels = tuple(column.levels[code] for code in np.sort(kept))
     typical = column.levels[kept[0]] if len(kept) else ""
     spellings = spellings_seen(column, levels)

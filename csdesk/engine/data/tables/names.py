@@ -1,14 +1,11 @@
 """The analyst's names for columns and for their codes. People see these, and programs do not."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from csdesk.engine.base.wording import quote
+from csdesk.engine.base.wording import QUOTED, quote
 from csdesk.engine.data.tables.labels import find_label, label_key
-
-_QUOTED = re.compile("“[^“”]*”")
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Names:
             for name, title in self.columns.items()
             if title and name not in kept
         }
-        return _QUOTED.sub(lambda found: by_quoted.get(found[0], found[0]), text)
+        return QUOTED.sub(lambda found: by_quoted.get(found[0], found[0]), text)
 
     def renamed(self, old: str, new: str) -> "Names":
         def follow(name: str) -> str:

@@ -235,7 +235,7 @@ class Table:
         nothing = pd.Series([], dtype="str")
         columns = (
             each
-            if each.type is ColumnType.CATEGORY or each.text is None
+            if each.type is ColumnType.CATEGORY or each.text is None or each.spec.units[1:]
             else replace(each, text=nothing)
             for each in self.columns
         )

@@ -120,7 +120,10 @@ class SavingPage(View):
         plot.clear_all()
         if curve and self.run:
             limit, spending = curve.limit, self.run.spending
-            scale, saved = 1 if limit.is_per_batch else 100, curve.saved * (spending.volume or 1)
+            scale, saved = (
+                1 if limit.is_per_batch else 100,
+                curve.saved * (spending.decided_a_year or 1),
+            )
             plot.add_curve(
                 scale * curve.amounts, saved, f"against {name_baseline(spending)}", theme.accent
             )

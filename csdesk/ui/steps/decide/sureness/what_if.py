@@ -104,7 +104,7 @@ class WhatIfView(View):
         self.swings.clear_all()
         if not (swings and run and (spending := run.card.evaluation.spending)):
             return
-        costs, scale = run.model.costs, spending.volume or 1
+        costs, scale = run.model.costs, spending.decided_a_year or 1
         names = [name_subject(each.subject, costs) for each in swings]
         lower, higher = scale * np.array([each[1:] for each in swings]).T
         ends = {
