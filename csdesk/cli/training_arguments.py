@@ -15,9 +15,9 @@ def add_training_options(command: argparse.ArgumentParser) -> None:
     _add_problem(command.add_argument)
     _add_columns(command.add_argument_group("columns").add_argument)
     _add_history(command.add_argument_group("history").add_argument)
-    _add_test_rows(
-        command.add_argument_group("test rows").add_mutually_exclusive_group().add_argument
-    )
+    test_rows = command.add_argument_group("test rows")
+    _add_test_rows(test_rows.add_mutually_exclusive_group().add_argument)
+    _add_precautions(test_rows.add_argument)
     _add_forest(command.add_argument_group("forest").add_argument)
     _add_pruning(command.add_argument_group("pruning").add_argument)
 
@@ -80,6 +80,9 @@ def add_history_options(add: _Add) -> None:
 def _add_test_rows(add: _Add) -> None:
     add("--test", metavar="FILE", type=Path, help="test on a second file")
     add("--test-share", metavar="SHARE", type=float, help="default: 0.25")
+
+
+def _add_precautions(add: _Add) -> None:
     add("--random-split", action="store_true", help="whatever groups, copies or dates there are")
     add("--complete-until", metavar="DATE", type=_iso_date, help="leave out later cases")
     add("--all-complete", action="store_true", help="keep the recent cases, however few have ended")

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support import MAILING, donors
+from csdesk.engine.storage.model_file import load_model
+from tests.support import MAILING, donors, table_of
 
 TRAIN = "train past.csv --target status --trees 8 --prune global --costs costs.csv -o m.csmodel"
 
@@ -39,11 +40,18 @@ def profit(rows, actions):
     return pd.Series([by_action[action].iat[at] for at, action in enumerate(actions)])
 
 
+def turns_of(rows):
+    """Each row's place in a tie, which follows from its own values."""
+    model = load_model(Path("m.csmodel")).model
+    return model.policy.turns(model.encode(table_of(rows)).matrix)
+
+
 def within(rows, weights, room):
     """A naive limit on mail: the greatest gains keep it while they fit."""
     actions, used = rows.decision.copy(), 0
     gains = rows.p_gives if "threshold" in rows else rows.cost_skip - rows.cost_mail
-    for at in gains[actions == "mail"].sort_values(ascending=False, kind="stable").index:
+    queue = pd.DataFrame({"loss": -gains.round(9), "turn": turns_of(rows)})[actions == "mail"]
+    for at in queue.sort_values(["loss", "turn"]).index:
         used += weights[at] / weights.mean()
         actions[at] = "mail" if used <= room + 1e-9 else "skip"
     return actions
@@ -58,7 +66,9 @@ def test_every_figure_is_the_money_of_the_scored_decisions(csdesk, write, seed):
     limit = list(limits)[random.integers(4)]
     baseline = random.choice(["today", "mail", "skip"])
     write(labelled(1000, seed + 100).to_csv(index=False), "past.csv")
-    write(labelled(400, seed).to_csv(index=False), "test.csv")
+    test = labelled(400, seed)
+    test = test.sort_values("status") if seed % 4 else test.sample(frac=1, random_state=seed)
+    write(test.to_csv(index=False), "test.csv")
     line = (
         f"{TRAIN} --test test.csv --today now --today-as Y=mail N=skip --baseline {baseline} "
         f"--volume 50000 {'--weight' if is_weighted else '--ignore'} w {threshold} --json "
@@ -71,13 +81,14 @@ def test_every_figure_is_the_money_of_the_scored_decisions(csdesk, write, seed):
     rows, facts = score(csdesk, "test.csv"), report["test"]
 
     weights, gives = rows.w * 1.0 if is_weighted else rows.w * 0 + 1.0, rows.status == "gives"
+    in_the_file = weights.copy()
     if has_rate:
         weights *= np.where(gives, 0.2 / weights[gives].sum(), 0.8 / weights[~gives].sum())
     if threshold:
         assert ((free.p_gives >= report["threshold"]) == (free.decision == "mail")).all()
         free["threshold"] = True
-    assert (rows.decision == within(free, weights * 0 + 1, limits[limit])).all()
-    actions = within(free, weights, limits[limit])  # a sample's rows count by their weights
+    assert (rows.decision == within(free, in_the_file, limits[limit])).all()
+    actions = within(free, weights, limits[limit])  # a sample is weighted to the base rates
 
     def mean(values, among=weights > 0):
         return np.average(values[among], weights=weights[among])

@@ -132,6 +132,7 @@ def test_the_memos_first_page_stands_alone_even_with_many_cautions(csdesk, write
     write(CREDIT.replace("5", "loss") + "let,loss,5\n", "costs.csv")
     limits = (
         "--at-most deny=40 --recall approve=50% --base-rate bad=0.4 --baseline deny --today now"
+        " --batch 150"
     )
     tested = csdesk(f"{TRAIN} {limits} --json").json["test"]
     for name, more in (("short", "--one-page"), ("long", "")):

@@ -75,7 +75,7 @@ def test_a_state_in_which_an_outcome_never_occurs_is_asked_about():
 
 def test_after_one_leak_a_very_strong_column_is_asked_about():
     frame = repaid_loans()[["score", "size", "collected", "y"]]
-    frame["rating"] = RANDOM.normal(size=len(frame)) + 2.2 * (frame.y == "bad")
+    frame["rating"] = RANDOM.normal(size=len(frame)) + 2.5 * (frame.y == "bad")
     assert suspects(dataset_of(frame.drop(columns="collected"), "y")) == []
     assert "rating" in suspects(dataset_of(frame, "y"))
 

@@ -231,3 +231,26 @@ def test_the_start_page_offers_the_recent_files(saved, new_analyst):
     buttons = filter(QPushButton.isVisible, second.workspace.start_page.findChildren(QPushButton))
     second.click(next(each for each in buttons if each.text() == saved.name))
     assert second.workspace.state.project_file == saved
+
+
+def test_a_project_that_changed_elsewhere_is_overwritten_only_on_request(
+    workspace, analyst, tmp_path
+):
+    path = tmp_path / "work.csdesk"
+    path.write_bytes((RELEASED / "forest-1.csdesk").read_bytes())
+    analyst.drop(path)
+    path.write_bytes(theirs := (RELEASED / "tree-1.csdesk").read_bytes())
+    for answer in ("Cancel", "Overwrite"):
+        workspace.files.projects.save()
+        analyst.wait()
+        assert path.read_bytes() == theirs
+        analyst.answer(answer)
+    assert path.read_bytes() != theirs
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps each user's folder private")
+def test_a_safety_copy_is_in_a_folder_that_only_its_owner_can_enter(workspace, analyst, with_loans):
+    workspace.files.recovery.keep_a_copy()
+    analyst.wait()
+    assert list(own_folder().glob("unsaved-*.csdesk"))
+    assert own_folder().stat().st_mode & 0o077 == 0

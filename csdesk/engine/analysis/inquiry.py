@@ -22,7 +22,7 @@ _LEAST_SHARE, _MAIN_SHARE = 0.01, 0.1
 _SMALLEST_NODE = 0.01  # of a tree's rows. Smaller ones mostly split on noise
 _ROWS_JUDGED = 5000
 _NEARLY_FORESIGHT = 0.75  # of the Brier score of the base rates
-_VERY_STRONG, _STRONG = 0.85, 0.75  # AUC
+_VERY_STRONG, _STRONG = 0.93, 0.75  # AUC
 _SHORTEST_STEM = 4
 _PLAIN_WORDS = {"total", "number", "count", "amount", "date", "days", "months", "mean", "average"}
 

@@ -23,6 +23,7 @@ FEWEST_EVENTS = 5  # cases outside the commonest outcome
 _FARTHEST = 20  # standard errors. A resample without any large loss has next to no spread
 _MANY_EVENTS, _SKEWED = 200, 0.5
 _FEW_GROUPS_CONFIDENCE = 0.985
+_LEAST_SHORTFALL = 0.4  # standard errors
 _TINY = 1e-12
 
 Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
@@ -187,7 +188,9 @@ def allow_for_unseen_losses(
     variance, third = ((chances * (deviations / unit) ** power).sum() for power in (2, 3))
     if not abs(third) > _SKEWED * variance**1.5:
         return interval
-    end = saved + math.copysign(Z * unit * math.sqrt(variance), third)
+    # Such a sum often falls short of its mean, but not by much (Cornish and Fisher).
+    shortfall = max(Z - abs(third) / variance**1.5 * (Z**2 - 1) / 6, _LEAST_SHORTFALL)
+    end = saved + math.copysign(shortfall * unit * math.sqrt(variance), third)
     return min(interval[0], end), max(interval[1], end)
 
 

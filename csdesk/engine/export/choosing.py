@@ -136,7 +136,10 @@ class Chooser:
     def _turn(self) -> str:
         parts: list[Expression] = []
         for term in self._policy.turn_terms:
-            value, width = self._features[term.feature], term.most - term.least
+            value = self._steps.let(
+                "filled", call("coalesce", self._features[term.feature], term.least)
+            )
+            width = term.most - term.least
             within = When(value, "<", term.most, call("-", value, term.least), width)
             parts.append(
                 self._steps.let(

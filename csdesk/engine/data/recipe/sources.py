@@ -19,6 +19,7 @@ from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
 _FEW_LABELS, _MOST_LABELS = 12, 1000
+_MANY_ROWS = 50
 _ONE_OFF_SHARE_OF_FREE_TEXT = 0.25
 # Costs are worked out again after every edit, and matching a million labels takes a while.
 _positions: WeakKeyDictionary[Column, dict[tuple[str, ...], Floats]] = WeakKeyDictionary()
@@ -80,7 +81,9 @@ def describe_source(column: Column) -> Source:
     are_one_offs = (counts == 1).sum() > max(_FEW_LABELS, _ONE_OFF_SHARE_OF_FREE_TEXT * len(codes))
     is_free_text = bool(are_one_offs or len(counts) > _MOST_LABELS)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LABELS]
-    kept = commonest[counts[commonest] >= (FEWEST_ROWS_OF_A_LABEL if is_free_text else 2)]
+    # Among many rows, a label that occurs once may be a name or a remark.
+    fewest = FEWEST_ROWS_OF_A_LABEL if is_free_text else 1 + (len(codes) >= _MANY_ROWS)
+    kept = commonest[counts[commonest] >= fewest]
     levels = tuple(column.levels[code] for code in np.sort(kept))
     typical = column.levels[kept[0]] if len(kept) else ""
     spellings = spellings_seen(column, levels)
