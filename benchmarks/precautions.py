@@ -1,6 +1,6 @@
 """The time that looking for leaks, customers, copies and dates adds to training a million rows.
 
-Run as `python benchmarks/precautions.py`. It needs no data and takes about five minutes.
+Run as `python benchmarks/precautions.py`. It needs no data and takes about three minutes.
 """
 
 import time

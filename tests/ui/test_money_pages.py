@@ -60,7 +60,7 @@ def test_todays_labels_are_mapped_and_lead_the_yearly_headline(analyst, workspac
     analyst.enter(page.against.volume, 100_000)
     yearly = float(f"{100_000 * spending(workspace).today.saved:.2g}")
     assert f"today's decisions: about {yearly:,.0f} a year" in page.headline.text()
-    assert "predicts from today's decision" in said(page.doubts)
+    assert "now" not in workspace.state.result.value.dataset.feature_columns
 
 
 def test_no_edit_changes_the_baseline_and_each_undoes(analyst, workspace, page):

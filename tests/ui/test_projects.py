@@ -113,10 +113,7 @@ def test_a_project_whose_results_are_damaged_opens_without_them(workspace, analy
     workspace.state.train()
     analyst.wait()
     then = load_project(RELEASED / "forest-1.csdesk", Runner())[0].results.grown.forest
-    now = workspace.state.forest.forest  # from the same samples of the same rows
-    assert (
-        now.class_weights[now.tree_starts[:-1]] == then.class_weights[then.tree_starts[:-1]]
-    ).all()
+    assert workspace.state.forest.forest.trees == then.trees
     assert not workspace.decide.waiting
 
 
@@ -221,7 +218,9 @@ def test_a_released_project_opens_on_the_result_that_it_was_saved_with(
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "decided.csv"), then, rtol=1e-9)
     if file.with_suffix(".csmodel").exists():
         analyst.drop(file.with_suffix(".csmodel"))
-        assert shown(analyst)[0] == restored[0]
+        # A project's interval is worked out anew, by today's method, and a model's is stored.
+        saving = re.compile(r"€[\d,.]+")
+        assert saving.search(shown(analyst)[0])[0] == saving.search(restored[0])[0]
         assert re.sub(r" \d limits?\.$", "", restored[1]) in shown(analyst)[1]
 
 

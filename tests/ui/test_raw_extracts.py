@@ -172,6 +172,7 @@ def test_from_a_log_to_a_work_list_and_back_from_the_project(new_analyst, write,
     assert analyst.dialog().date.text() == "2025-01-01"
     analyst.answer("OK")
     analyst.click_cell(decide.cases.table, 0)
+    analyst.wait()
     analyst.click(decide.cases.try_button)
     assert analyst.dialog().reasons.verdict.text() == decide.cases.reasons.verdict.text()
     analyst.answer("Close")

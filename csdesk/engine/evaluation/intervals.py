@@ -160,7 +160,8 @@ class Bootstrap:
             of_strata = (tops - means * bottoms) / self._totals
             slopes = np.hstack([factors, -means * factors, -of_strata * factors])
             residuals = slopes @ np.hstack([sums, counted, self._weights]).T
-        return means[:, 0], np.sqrt(np.einsum("rb,rb,rb->r", self._times, residuals, residuals))
+        residuals *= residuals
+        return means[:, 0], np.sqrt(np.einsum("rb,rb->r", self._times, residuals))
 
     def _sums(self, values: Floats) -> Floats:
         sums = np.bincount(self._cells, values, self._bundles * self._strata)
@@ -175,7 +176,7 @@ def allow_for_unseen_losses(
     No resample holds a loss that did not happen, but the chances and the costs tell of it.
     """
     rows = np.flatnonzero(baseline != UNDECIDED)
-    events = np.bincount(assessment.cases.outcomes[rows], minlength=1)
+    events = np.bincount(assessment.cases.outcomes.take(rows), minlength=1)
     if not interval or assessment.policy.population or events.sum() - events.max() > _MANY_EVENTS:
         return interval
     costs, chances = assessment.costs, assessment.probabilities[rows]
