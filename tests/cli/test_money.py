@@ -3,13 +3,15 @@
 import re
 import runpy
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from csdesk.engine.storage.model_file import load_model
+from csdesk.engine.data.shaping import Condition, Relation, Shaping
+from csdesk.engine.storage.model_file import load_model, save_model
 from tests.support import MAILING, donors, table_of
 
 TRAIN = "train past.csv --target status --trees 8 --prune global --costs costs.csv -o m.csmodel"
@@ -123,6 +125,21 @@ def test_every_figure_is_the_money_of_the_scored_decisions(csdesk, write, seed):
     assert (fit["estimated"], fit["real"]) == pytest.approx(
         (mean(rows.expected_gift, gives), mean(rows.gift, gives))
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_under_a_filter_the_figure_is_that_of_the_scored_rows_that_meet_it(csdesk, write, seed):
+    write(labelled(1000, seed + 100).to_csv(index=False), "past.csv")
+    write(labelled(500, seed).sort_values("status").to_csv(index=False), "test.csv")
+    limit = ["--at-most mail=0.1", "--budget 60"][seed // 2]
+    csdesk(f"{TRAIN} {'--weight' if seed % 2 else '--ignore'} w {limit} --baseline skip")
+    saved = load_model(Path("m.csmodel"))
+    template = replace(saved.template, shaping=Shaping((Condition("km", Relation.BELOW, "20"),)))
+    save_model(replace(saved, template=template), Path("like.csmodel"))
+    facts = csdesk("train past.csv --like like.csmodel --test test.csv -o m.csmodel --json").json
+    rows = score(csdesk, "test.csv").query("km < 20").reset_index()
+    earned = np.average(profit(rows, rows.decision), weights=rows.w if seed % 2 else None)
+    assert facts["test"]["saved_against_baseline"] == pytest.approx(earned)
 
 
 def test_estimating_the_gift_earns_more_than_its_mean_and_needs_no_column(csdesk, write):
