@@ -18,8 +18,8 @@ from csdesk.engine.data.tables.table import Column
 
 _ROWS_SAMPLED = 20_000
 _FEWEST_EXPECTED = 25  # rows of the outcome that a region lacks
-_FEWEST_BESIDE_A_LEAK = 5
 _MOST_FOUND = 0.005  # of those
+_FEWEST_BESIDE_A_LEAK = 5
 _LEAST_HELD, _LEAST_HELD_BY_A_PAIR = 0.1, 0.5  # of the other outcome's rows
 _RARE, _LEAST_WINDFALL = 0.25, 0.02  # an outcome's share, and the least of its rows
 _MANY_VALUES = 20

@@ -19,7 +19,7 @@ _RESAMPLES = 1000
 # the time does not grow with the table.
 _MOST_BUNDLES = 400
 _FEWEST_RESAMPLED = 20
-FEWEST_EVENTS = 5  # cases outside the commonest outcome
+_FEWEST_EVENTS = 5
 _FARTHEST = 20  # standard errors. A resample without any large loss has next to no spread
 _MANY_EVENTS, _SKEWED = 200, 0.5
 _FEW_GROUPS_CONFIDENCE = 0.985
@@ -67,7 +67,12 @@ def _effective_units(deviations: Floats, weights: Floats, units: Ints) -> float:
     return float(size)
 
 
-def _student(units: int, confidence: float = CONFIDENCE) -> float:
+def _count_events(outcomes: Ints) -> int:
+    """Count the cases outside the commonest outcome."""
+    return len(outcomes) - int(np.bincount(outcomes, minlength=1).max())
+
+
+def _student(units: int, confidence: float) -> float:
     from scipy.special import stdtrit  # slow to import
 
     return float(stdtrit(units - 1, (1 + confidence) / 2))
@@ -124,11 +129,9 @@ class Bootstrap:
         """
         shares = self._shares if among is None else self._shares * among
         counted = self._weights if among is None else self._sums(shares)
-        events = np.bincount(
-            self._outcomes if among is None else self._outcomes[among], minlength=1
-        )
+        events = _count_events(self._outcomes if among is None else self._outcomes[among])
         units = int(np.count_nonzero(counted.sum(axis=1)))
-        if units < 2 or events.sum() - events.max() < FEWEST_EVENTS:
+        if units < 2 or events < _FEWEST_EVENTS:
             return None
         sums = (self._sums((each - spent) * shares) for each in baselines)
         means, errors = map(
@@ -176,8 +179,8 @@ def allow_for_unseen_losses(
     No resample holds a loss that did not happen, but the chances and the costs tell of it.
     """
     rows = np.flatnonzero(baseline != UNDECIDED)
-    events = np.bincount(assessment.cases.outcomes.take(rows), minlength=1)
-    if not interval or assessment.policy.population or events.sum() - events.max() > _MANY_EVENTS:
+    events = _count_events(assessment.cases.outcomes.take(rows))
+    if not interval or assessment.policy.population or events > _MANY_EVENTS:
         return interval
     costs, chances = assessment.costs, assessment.probabilities[rows]
     at = rows if len(costs) > 1 else 0

@@ -58,10 +58,11 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
         return [
             Finding("bad_input", Severity.ERROR, "No feature is left to estimate an amount from.")
         ]
+    unknown = unknown_for(estimated, table.columns, dataset.roles)
     findings += (
         _report_feature(name, amount, amount in estimated)
         for name in dataset.feature_columns
-        for amount in unknown_for(estimated, table.columns, dataset.roles)
+        for amount in unknown
         if amount in dataset.recipe.lineage([name])
     )
     unrecorded = (each for each in table.amounts if not _is_recorded(each, dataset))
