@@ -100,6 +100,9 @@ QFrame[kind="card"] {{ background: {panel}; border: 1px solid {line}; border-rad
 QFrame[kind="banner"] {{ background: {page}; border: 1px solid {muted}; border-radius: 6px; }}
 QFrame[kind="line"] {{ border: none; border-bottom: 1px solid {line}; }}
 #rail {{ background: {panel}; border: none; border-right: 1px solid {line}; }}
+QRadioButton::indicator {{ width: 11px; height: 11px; border: 1px solid {muted};
+    border-radius: 6px; }}
+QRadioButton::indicator:checked {{ background: {accent}; border-color: {accent}; }}
 """
 
 

@@ -87,7 +87,7 @@ class SplitPanel(QWidget):
         self._by_period.setVisible(bool(periods))
         if not periods:
             return
-        rate = f"Share that is {quote(periods[0].outcome)}"
+        rate = quote(periods[0].outcome)
         share = percents_like(period.rate for period in periods if period.cases)
         columns = [
             TextColumn("Cases", lambda at: figure(periods[at].cases), True),
