@@ -32,6 +32,7 @@ program = Analysis(
     datas=[
         *collect_data_files("csdesk"),
         *collect_data_files("chardet"),
+        *collect_data_files("docx"),
         *(part for name in SOFTWARE for part in copy_metadata(name)),
     ],
     # numba's cache and the Python export read csdesk's source.

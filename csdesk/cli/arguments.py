@@ -175,7 +175,7 @@ def _add_evaluate_options(command: argparse.ArgumentParser) -> None:
 
 
 def _add_report_options(command: argparse.ArgumentParser) -> None:
-    _add_output(command, "OUT", "a .pdf or .html file")
+    _add_output(command, "OUT", "a .pdf, .docx or .html file")
     add = command.add_argument
     add("--title", metavar="TEXT", default="")
     add("--author", metavar="TEXT", default="")

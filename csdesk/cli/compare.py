@@ -8,6 +8,7 @@ from csdesk.cli.printing import keys_of, print_result, terminal_runner
 from csdesk.engine.analysis.learners import usual_learners
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
 from csdesk.engine.analysis.strategies import Comparison, Plan, compare_strategies
+from csdesk.engine.evaluation.verdict import name_baseline
 from csdesk.engine.model.population import find_population
 from csdesk.engine.pipeline.stages import Immediate, ask_first, wire, wire_inputs
 
@@ -34,7 +35,7 @@ def run(options: Namespace) -> None:
     comparison = compare_strategies(trained, usual_learners(spec.options.growing), plan, runner)
     if rebalanced:
         write_rebalanced(rebalanced, options.output, runner)
-    title = "Saved per test row against the best single action, with 95% intervals:\n"
+    title = f"Saved per test row against {name_baseline(trained.spending)}, with 95% intervals:\n"
     lines = [
         comparison.verdict(rule.table.unit),
         title,

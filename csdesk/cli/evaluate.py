@@ -132,7 +132,8 @@ def _facts(check: Check, rival: Rival | None) -> dict[str, object]:
     )
     facts: dict[str, object] = {
         "rows": len(check.rows),
-        "result": check.evaluation and result_facts(check.evaluation, check.groupings),
+        "result": check.evaluation
+        and result_facts(check.evaluation, check.model.costs, check.groupings),
         "promised": keys_of(check.promised, "saved interval"),
         "months": [
             keys_of(each, "month rows saved interval predicted observed") for each in check.months

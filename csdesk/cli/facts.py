@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 
 from csdesk.cli.printing import keys_of
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.card import Group, Grouping
 from csdesk.engine.evaluation.intervals import Interval, Share
-from csdesk.engine.evaluation.summary import Evaluation
+from csdesk.engine.evaluation.policies import PolicyKind, PolicyResult
+from csdesk.engine.evaluation.summary import Evaluation, Spending
+from csdesk.engine.evaluation.verdict import name_policy
 
 
-def result_facts(evaluation: Evaluation, groupings: Sequence[Grouping] = ()) -> dict[str, object]:
+def result_facts(
+    evaluation: Evaluation, costs: CostTable, groupings: Sequence[Grouping] = ()
+) -> dict[str, object]:
     def saved(baseline: Baseline | None) -> float | None:
         return baseline.saved if baseline else None
 
@@ -34,10 +39,27 @@ def result_facts(evaluation: Evaluation, groupings: Sequence[Grouping] = ()) -> 
         "saved_against_baseline": spending and spending.against.saved,
         "baseline_interval": spending and spending.against.interval,
         "saved_per_year": spending and spending.saved_per_year,
+        "policies": spending
+        and [_policy_facts(each, spending, costs) for each in spending.policies],
         "without_today": spending and spending.without_today,
         "unpriced": evaluation.unpriced,
         "limits": spending and [keys_of(each, "used worth") for each in spending.limits],
     } | ({"groups": groups, "proxies": proxies} if groupings else {})
+
+
+def _policy_facts(result: PolicyResult, spending: Spending, costs: CostTable) -> dict[str, object]:
+    is_baseline = result.kind is PolicyKind.BASELINE
+    return {
+        "kind": result.kind,
+        "name": name_policy(result, spending),
+        "action": result.action or None,
+        "cost": result.cost,
+        "gain": result.gain,
+        "interval": (0.0, 0.0) if is_baseline else result.interval,
+        "action_shares": dict(zip(costs.actions, result.action_shares, strict=False)),
+        "spent": result.spent,
+        "breaks_limits": result.breaks_limits,
+    }
 
 
 def _group_facts(column: str, group: Group) -> dict[str, object]:

@@ -200,7 +200,11 @@ def _names(given: Namespace, table: Table) -> Names:
         if np.isnan(value := column.value_of(code)):
             raise InputError(f"{quote(column.name)} has no code {quote(code)}.")
         codes.setdefault(column.name, {})[column.label(value)] = title
-    return Names({table.column(name).name: title for name, title in given.name or ()}, codes)
+    columns, reasons = (
+        {table.column(name).name: text for name, text in pairs or ()}
+        for pairs in (given.name, given.reason)
+    )
+    return Names(columns, codes, reasons, (given.case_name or "").strip())
 
 
 def _directions(given: Namespace, like: Template, table: Table) -> tuple[Direction, ...]:

@@ -89,6 +89,8 @@ def run(options: Namespace) -> None:
             keys_of(each, "name cases outcome rarest left_out") for each in trained.dataset.periods
         ],
         "threshold": policy.threshold and policy.threshold.chance,
+        "applied_rule": card.applied
+        and [{"action": band.action, "from": band.start} for band in card.applied.bands],
         "limits": [keys_of(each, "kind action amount") for each in policy.limits],
         "amounts": [
             vars(each.amount) | (keys_of(each, "rows estimated real explained") or {})
@@ -98,11 +100,13 @@ def run(options: Namespace) -> None:
             keys_of(each, "column rises outcome") for each in trained.spec.options.directions
         ],
         "against_free": keys_of(free, "cost saved interval"),
-        "test": result_facts(card.evaluation, card.groupings) if is_tested else None,
-        "unpruned_test": result_facts(_unpruned(trained, call))
+        "test": result_facts(card.evaluation, policy.rule.table, card.groupings)
+        if is_tested
+        else None,
+        "unpruned_test": result_facts(_unpruned(trained, call), policy.rule.table)
         if is_tested and options.json
         else None,
-        "cross_validation": result_facts(repeated) if repeated else None,
+        "cross_validation": result_facts(repeated, policy.rule.table) if repeated else None,
     }
     print_result(options.json, facts, map(saved.model.in_words, filter(None, lines)), findings)
 

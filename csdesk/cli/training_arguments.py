@@ -54,6 +54,8 @@ def _add_columns(add: _Add) -> None:
     add("--weight", metavar="COL", help="how much each row counts")
     add_list(add, "--name", "COL=NAME", "what people read in place of a column's name", named_text)
     add_list(add, "--name-code", "COL:CODE=NAME", "and in place of a code", _named_code)
+    add_list(add, "--reason", "COL=TEXT", "a reason's wording, with {value} in it", named_text)
+    add("--case-name", metavar="WORD", help="what one case is called, such as customer")
 
 
 def _add_history(add: _Add) -> None:

@@ -1,38 +1,82 @@
-"""HTML as PDF. Qt does it, since it has the system's fonts for every script."""
+"""A memo's HTML as pages. Qt lays them out, since it has the system's fonts for every script."""
 
 import re
 from base64 import b64decode
+from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QSizeF, QUrl
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, QUrl
 from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
 from PySide6.QtSvg import QSvgRenderer
 
+from csdesk.engine.report.memo import check_page_name
+
 _PICTURE = re.compile(r'(?<= src=")data:image/svg\+xml;base64,([^"]+)')
-_TYPE_SIZES = 10.0, 9.5, 9.0, 8.5, 8.0, 7.5  # points
+_TYPE_SIZES = 10.0, 9.5, 9.0, 8.5, 8.0, 7.5, 7.0  # points
 _SHARPNESS = 3
 _DOTS_PER_INCH = 96
+_MARGINS = QMarginsF(18, 13, 18, 13)  # millimetres
+
+
+def page_as_file(html: str, path: Path) -> bytes:
+    """Return a page in the format that a file's name asks for."""
+    check_page_name(path)
+    if path.suffix.lower() == ".docx":
+        from csdesk.engine.report.word import as_docx  # slow to import
+
+        return as_docx(html, _as_png)
+    return as_pdf(html) if path.suffix.lower() == ".pdf" else html.encode()
 
 
 def as_pdf(html: str) -> bytes:
-    """On A4. The type shrinks a little if the part before the first page break then fits a page."""
-    document, buffer = QTextDocument(), QBuffer()
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = _new_writer(buffer)
+    document = _lay_out(html, writer)
+    writer.setTitle(document.metaInformation(QTextDocument.MetaInformation.DocumentTitle))
+    document.print_(writer)
+    return bytes(buffer.data().data())
 
-    def draw(picture: re.Match[str]) -> str:
-        renderer = QSvgRenderer(b64decode(picture[1]))
-        image = QImage(renderer.defaultSize() * _SHARPNESS, QImage.Format.Format_RGB32)
+
+def as_images(html: str, scale: float) -> list[QImage]:
+    """Draw each page as the PDF has it, with so many pixels for each of its dots."""
+    buffer = QBuffer()
+    writer = _new_writer(buffer)
+    document = _lay_out(html, writer)
+    margins = writer.pageLayout().marginsPixels(_DOTS_PER_INCH)
+    paper = writer.pageLayout().fullRectPixels(_DOTS_PER_INCH).size()
+    pages = []
+    for page in range(document.pageCount()):
+        image = QImage(paper * scale, QImage.Format.Format_RGB32)
         image.fill("white")
         with QPainter(image) as painter:
-            renderer.render(painter)
-        pictures[name := f"picture{len(pictures)}"] = image
-        return name
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.scale(scale, scale)
+            painter.translate(margins.left(), margins.top() - page * writer.height())
+            area = QRectF(0, page * writer.height(), writer.width(), writer.height())
+            document.drawContents(painter, area)
+        pages.append(image)
+    return pages
 
-    pictures: dict[str, QImage] = {}
-    html = _PICTURE.sub(draw, html)
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+
+def _new_writer(buffer: QBuffer) -> QPdfWriter:
     writer = QPdfWriter(buffer)
     writer.setResolution(_DOTS_PER_INCH)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-    writer.setPageMargins(QMarginsF(18, 16, 18, 16), QPageLayout.Unit.Millimeter)
+    writer.setPageMargins(_MARGINS, QPageLayout.Unit.Millimeter)
+    return writer
+
+
+def _lay_out(html: str, writer: QPdfWriter) -> QTextDocument:
+    """Set the type as large as lets the part before the first page break fit on one page."""
+    pictures: dict[str, QImage] = {}
+
+    def draw(picture: re.Match[str]) -> str:
+        name = f"picture{len(pictures)}"
+        pictures[name] = _rasterise(b64decode(picture[1]))
+        return name
+
+    html = _PICTURE.sub(draw, html)
+    document = QTextDocument()
     document.documentLayout().setPaintDevice(writer)
     for size in _TYPE_SIZES:
         font = QFont()
@@ -44,8 +88,21 @@ def as_pdf(html: str) -> bytes:
         document.setPageSize(QSizeF(writer.width(), writer.height()))
         if _end_of_first_part(document) <= writer.height():
             break
-    writer.setTitle(document.metaInformation(QTextDocument.MetaInformation.DocumentTitle))
-    document.print_(writer)
+    return document
+
+
+def _rasterise(svg: bytes) -> QImage:
+    renderer = QSvgRenderer(svg)
+    image = QImage(renderer.defaultSize() * _SHARPNESS, QImage.Format.Format_RGB32)
+    image.fill("white")
+    with QPainter(image) as painter:
+        renderer.render(painter)
+    return image
+
+
+def _as_png(svg: bytes) -> bytes:
+    buffer = QBuffer()
+    _rasterise(svg).save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 

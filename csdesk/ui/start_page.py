@@ -10,9 +10,18 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from csdesk.engine.examples.catalogue import EXAMPLES, Example
 from csdesk.ui.preferences import recent_files
+from csdesk.ui.theme import series_colour
 from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row, tooltip
+from csdesk.ui.widgets.icons import icon_label
 
 _RECENT_SHOWN = 3
+_ICONS = {
+    "german_credit": "bank",
+    "card_fraud": "card",
+    "mailing": "letter",
+    "clinic": "pulse",
+    "wine": "glass",
+}
 
 
 class StartPage(QWidget):
@@ -25,7 +34,7 @@ class StartPage(QWidget):
         super().__init__()
         self._open_file, self._open_example = open_file, open_example
         self._recent = row(spacing=14)
-        self.open_button = button("Open a table or a project…", ask_to_open, kind="primary")
+        self.open_button = button("Open a table or a project…", ask_to_open, "primary", "open")
         self.example_buttons: dict[str, QPushButton] = {}
         content = panel(
             column(
@@ -51,7 +60,7 @@ class StartPage(QWidget):
                 spacing=12,
             )
         )
-        content.setMaximumWidth(1040)
+        content.setMaximumWidth(1400)
         self.setLayout(row(content, margin=24))
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -74,6 +83,7 @@ class StartPage(QWidget):
         self.example_buttons[example.key] = start
         return card(
             column(
+                icon_label(_ICONS.get(example.key, "table"), series_colour(0), 28),
                 label(example.title, "heading"),
                 label(example.description),
                 label(example.credit, "muted"),

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
+from csdesk.engine.base.colours import SERIES
 from csdesk.engine.base.findings import Severity
 from csdesk.ui.preferences import preferences
 
@@ -54,13 +55,13 @@ DARK = Theme(
 )
 THEME_CHOICES = {"": "As the &desktop", "light": "&Light", "dark": "D&ark"}
 
-# For series in plots: most of Okabe and Ito's set, which colour-blind people can tell apart.
-_SERIES = ("#0082cc", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8f6fd6", "#8c8c8c")
-SERIES_COLOURS = len(_SERIES)
+SERIES_COLOURS = len(SERIES)
 
 _STYLE_SHEET = """
 QLabel[kind="title"] {{ font-size: 20px; font-weight: 600; }}
 QLabel[kind="headline"] {{ font-size: 17px; font-weight: 600; }}
+QLabel[kind="figure"] {{ font-size: 24px; font-weight: 600; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QLabel[kind="lead"] {{ font-size: 16px; }}
 QLabel[kind="heading"] {{ font-weight: 600; }}
 QLabel[kind="muted"] {{ color: {muted}; }}
@@ -127,7 +128,7 @@ def current_theme() -> Theme:
 
 
 def series_colour(position: int) -> str:
-    return _SERIES[position % len(_SERIES)]
+    return SERIES[position % len(SERIES)]
 
 
 def tint(colour: str, strength: float = 0.14) -> QColor:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QContextMenuEvent, QResizeEvent
+from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QGraphicsView, QStackedWidget, QWidget
 
 from csdesk.ui.files.actions import FileActions, is_own_file
@@ -19,7 +19,7 @@ from csdesk.ui.steps.prune.page import PruneStep
 from csdesk.ui.steps.step import Step
 from csdesk.ui.steps.train.page import TrainStep
 from csdesk.ui.theme import apply_theme
-from csdesk.ui.widgets.basics import FOOTER_HEIGHT, STRETCH, column, row
+from csdesk.ui.widgets.basics import FOOTER_HEIGHT, STRETCH, column, row, stretching
 from csdesk.ui.widgets.messages import Banner
 from csdesk.ui.widgets.progress import ProgressLine
 from csdesk.ui.widgets.rail import Rail
@@ -35,13 +35,13 @@ class Workspace(QWidget):
         self.files = FileActions(self.state, self)
         self.start_page = start_page
         self.rail = Rail([step.title for step in _STEPS])
-        self.banner = Banner(self, self.state.in_words)
+        self.banner = Banner(self.state.in_words)
         self._help: HelpWindow | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(start_page)
         self._footer = row(STRETCH, 24)
         self._footer.addStrut(FOOTER_HEIGHT)  # pages stay put when progress appears
-        pages = column(self._pages, self._footer, spacing=0)
+        pages = stretching(column(self._pages, self.banner, self._footer, spacing=0), 1)
         self.setLayout(row(self.rail, pages, spacing=0))
         self._make_steps()
 
@@ -87,9 +87,6 @@ class Workspace(QWidget):
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.popup(event.globalPos())
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.banner.place()
-
     def quit(self) -> None:
         # Later, since a window that is still refusing to close cannot be closed.
         self.files.projects.leave(lambda: QTimer.singleShot(0, self, self.window().close))
@@ -106,8 +103,11 @@ class Workspace(QWidget):
             outdated.deleteLater()
         for step in self.steps:
             self._pages.removeWidget(step)
+        place = self.state.page[1:]
         self._make_steps()
         self._turn_page(self.rail.currentRow())
+        if self.current_step:
+            self.current_step.go_to(place)
         self.refresh()
 
     def refresh(self) -> None:
@@ -130,6 +130,7 @@ class Workspace(QWidget):
         self.steps = [self.data, self.costs, self.train, self.prune, self.decide]
         for step in self.steps:
             self._pages.addWidget(step)
+            step.turned.connect(self._note_page)
             step.finished.connect(self._go_on)
             step.detoured.connect(self._go_to)
         transfers = files.transfers.reading, files.transfers.writing
@@ -138,8 +139,16 @@ class Workspace(QWidget):
         self._footer.insertWidget(1, self.progress)
 
     def _show_project(self) -> None:
-        """Show the step at which the project's owner is likely to have left it."""
-        self.show_step(self.decide if self.state.forest else self.data)
+        """Show the page at which the project was saved, or else the likely one."""
+        title, *within = self.state.page or ["Decide" if self.state.forest else "Data"]
+        step = next((step for step in self.steps if step.title == title), self.data)
+        self.show_step(step)
+        step.go_to(within)
+        self._note_page()
+
+    def _note_page(self) -> None:
+        if step := self.current_step:
+            self.state.page = step.title, *step.place()
 
     def _show_new_cases(self) -> None:
         self.show_step(self.decide)
@@ -158,6 +167,7 @@ class Workspace(QWidget):
     def _turn_page(self, step: int) -> None:
         self._pages.setCurrentIndex(step + 1)
         self.banner.report([])
+        self._note_page()
         if not self.rail.hasFocus():  # else Qt picks the page's first button, for Return to press
             (self.current_step or self.start_page).setFocus()
 

@@ -3,11 +3,11 @@ import pytest
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
 from csdesk.engine.costs.exchange.files import read_cost_table, write_cost_table
+from csdesk.engine.costs.exchange.grades import offer_grades
 from csdesk.engine.costs.exchange.matching import match_by_name
-from csdesk.engine.costs.exchange.templates import TEMPLATES, offer_template
 from csdesk.engine.costs.exchange.weka import read_weka_costs
 from csdesk.engine.costs.table import Accounting, CostTable
-from tests.support import CREDIT, costs_of, dataset_of, loans, review_of
+from tests.support import CREDIT, costs_of, dataset_of, loans
 
 AWKWARD = CostTable(
     actions=("=call, then; write", "prüfen", "do nothing"),
@@ -130,16 +130,7 @@ def test_outcomes_with_other_names_are_offered_for_matching(dataset):
     assert offer.match("", offer.guess) == costs_of(CREDIT)
 
 
-@pytest.mark.parametrize("title", TEMPLATES)
-def test_templates_are_coherent(dataset, title):
-    offer = offer_template(title, dataset)
-    for variant in {next(iter(offer.variants)), "amount"} & set(offer.variants):
-        review = review_of(offer.match(variant, offer.guess), dataset)
-        assert {finding.severity for finding in review.findings} <= {"note"}
-        assert len(review.implied.bands) == len(review.rule.table.actions)
-
-
 def test_ordered_grades_follow_the_order_given():
-    offer = offer_template("Ordered grades", dataset_of(loans(), "job"))
+    offer = offer_grades(dataset_of(loans(), "job").classes)
     table = offer.match("", ["pilot", "clerk", "nurse", "farmer"])
     assert (table.actions[1], table.cells[1]) == ("clerk", ("1", "0", "1", "2"))

@@ -1,7 +1,5 @@
 """One-line answers to the questions that are asked of a result. Each takes a run that has one."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from csdesk.engine.analysis.fairness import (
@@ -13,39 +11,23 @@ from csdesk.engine.analysis.fairness import (
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.analysis.scenarios import compare_scenarios
+from csdesk.engine.analysis.scenarios import compare_scenarios, scenarios_to_show
 from csdesk.engine.analysis.thresholds import study_thresholds, threshold_actions
-from csdesk.engine.analysis.what_if import name_subject, rank_subjects
+from csdesk.engine.analysis.what_if import rank_quantities
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, count, figure, listing, percent, quote
-from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.evaluation.baselines import compare_with
+from csdesk.engine.evaluation.hits import count_hits, describe_hits
 from csdesk.engine.evaluation.intervals import Bootstrap
-from csdesk.engine.evaluation.summary import Spending
+from csdesk.engine.evaluation.policies import PolicyKind
 from csdesk.engine.evaluation.verdict import (
     TOO_FEW_EVENTS,
     describe_effects,
+    name_baseline,
     name_period,
     name_rows,
     savings_like,
-    span,
 )
-
-
-class HitRates(NamedTuple):
-    """For one outcome and its right action. A share of no cases is NaN."""
-
-    sensitivity: float
-    specificity: float
-    precision: float
-
-
-def hit_rates(spending: Spending, rule: CostRule, outcome: int) -> HitRates:
-    counts, action = np.array(spending.counts), rule.right_actions[outcome]
-    hits, taken, happened = counts[action, outcome], counts[action].sum(), counts[:, outcome].sum()
-    others = counts.sum() - happened
-    with np.errstate(invalid="ignore"):
-        return HitRates(*map(float, (hits / happened, 1 - (taken - hits) / others, hits / taken)))
 
 
 def about_luck(run: Run, _: Runner) -> str:
@@ -53,21 +35,23 @@ def about_luck(run: Run, _: Runner) -> str:
     rows = name_rows(evaluation)
     if against.interval is None:
         return f"It could. {TOO_FEW_EVENTS}"
-    reach = f"On {rows}, the saving is {span(against.interval, run.model.costs.unit)} per case"
+    spell = savings_like(against.interval, run.spending, run.model.costs.unit)
+    ends = " to ".join(map(spell, against.interval))
+    reach = f"On {rows}, the gain is {ends} {name_period(run.spending)} with 95% confidence"
     if not against.is_clear:
         return f"It could. {reach}, so there may be none."
     return f"Hardly. {reach}."
 
 
 def about_costs(run: Run, runner: Runner) -> str:
-    swings, costs = rank_subjects(run.assessment, run.scenario, runner), run.model.costs
+    swings = rank_quantities(run.assessment, run.scenario, runner)
     if not swings:
-        return "No figure of the cost table moves the saving."
-    subject, *ends = swings[0]
-    reach = " to ".join(map(savings_like(ends, run.spending, costs.unit), sorted(ends)))
+        return "No figure of the cost table moves the gain."
+    quantity, *ends = swings[0]
+    reach = " to ".join(map(savings_like(ends, run.spending, run.model.costs.unit), sorted(ends)))
     return (
-        f"The figure for {name_subject(subject, costs)} matters most. If it is off by a quarter, "
-        f"the saving is {reach} {name_period(run.spending)}."
+        f"What matters most: {quantity.title}. If that is off by a quarter, the gain is {reach} "
+        f"{name_period(run.spending)}."
     )
 
 
@@ -81,15 +65,19 @@ def about_shares(run: Run, _: Runner) -> str:
 
 
 def about_scenarios(run: Run, runner: Runner) -> str:
-    named, unit = run.spec.scenario.named, run.model.costs.unit
-    results = zip(named, compare_scenarios(run, runner), strict=True)
-    saved = {each.name: own.against.saved for each, own in results if not isinstance(own, str)}
-    if not saved:
-        return "Keep other assumptions and limits under a name, such as recession, to compare them."
-    worst = min(saved, key=saved.__getitem__)
-    size = savings_like([saved[worst]], run.spending, unit)(saved[worst])
+    """Speak of the scenario that is worst for the rule as deployed."""
+    results = compare_scenarios(run, scenarios_to_show(run), runner)
+    if not (usable := [result for result in results if not isinstance(result, str)]):
+        return "None of the scenarios can be worked out."
+    worst = max(usable, key=lambda result: result.deployed.cost)
+    spending = run.spending
+    change = spending.proposed.cost - worst.deployed.cost
+    spell = savings_like([change, worst.deployed.gain], spending, run.model.costs.unit)
+    name = quote(worst.name) if run.spec.scenario.named else worst.name
     return (
-        f"In the worst scenario, {quote(worst)}, the saving is {size} {name_period(run.spending)}."
+        f"{'In' if run.spec.scenario.named else 'If'} {name}, the rule as it stands does "
+        f"{spell(abs(change))} {name_period(spending)} {'worse' if change < 0 else 'better'} than "
+        f"now. Its gain over {name_baseline(spending)} is then {spell(worst.deployed.gain)}."
     )
 
 
@@ -131,18 +119,7 @@ def about_chances(run: Run, _: Runner) -> str:
 
 
 def about_hits(run: Run, _: Runner) -> str:
-    rule = run.model.policy.rule
-    positive = rule.class_priority[0]
-    rates, name = hit_rates(run.spending, rule, positive), quote(run.dataset.classes[positive])
-    action = quote(rule.table.actions[rule.right_actions[positive]])
-    if np.isnan(rates.sensitivity):
-        return f"None of the judged cases turned out {name}."
-    if np.isnan(rates.precision):
-        return f"No case gets {action}, so none of the {name} ones is caught."
-    return (
-        f"{action} reaches {percent(rates.sensitivity)} of the {name} cases, and "
-        f"{percent(rates.precision)} of those that get it turn out {name}."
-    )
+    return describe_hits(count_hits(run.assessment))
 
 
 def about_columns(run: Run, runner: Runner) -> str:
@@ -154,16 +131,16 @@ def about_columns(run: Run, runner: Runner) -> str:
 
 def about_strategies(run: Run, _: Runner) -> str:
     """What can be said before any other model is grown."""
-    free = run.assessment.under(run.model.policy.by_costs_alone())
-    gap = compare_with(free, free.half_cut_actions, Bootstrap(free))
-    size, usual = (
-        amount(abs(gap.saved), run.model.costs.unit),
-        "Ignoring the costs, as most tools do,",
+    spending = run.spending
+    (half_cut,) = (each for each in spending.policies if each.kind is PolicyKind.HALF_CUT)
+    gains = half_cut.gain, spending.proposed.gain
+    spell = savings_like(gains, spending, run.model.costs.unit)
+    breaking = " and break a limit" * half_cut.breaks_limits
+    luck = "" if spending.half_cut.is_clear else " The gap could be luck."
+    return (
+        f"Ignoring the costs, as most tools do, would gain {spell(gains[0])} "
+        f"{name_period(spending)}{breaking}. The proposed rule gains {spell(gains[1])}.{luck}"
     )
-    if size == amount(0, run.model.costs.unit):
-        return f"{usual} would save the same."
-    luck = "" if gap.is_clear else ", which could be luck"
-    return f"{usual} would save {size} {'less' if gap.saved > 0 else 'more'} per case{luck}."
 
 
 def about_groups(run: Run, _: Runner) -> str:

@@ -13,7 +13,9 @@ from csdesk.engine.analysis.inquiry import column_shares
 from csdesk.engine.analysis.nodes import list_rules
 from csdesk.engine.analysis.reliability import ranking_power, reliability_bands
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.analysis.what_if import Subject, name_subject, rank_subjects
+from csdesk.engine.analysis.scenarios import compare_scenarios, scenarios_to_show
+from csdesk.engine.analysis.what_if import rank_quantities
+from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import QUOTED, count, figure, percent, quote
@@ -25,8 +27,8 @@ from csdesk.engine.data.summary import describe_classes, describe_reading, descr
 from csdesk.engine.data.tables.options import DETECT
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import Assessment, assess
-from csdesk.engine.evaluation.card import Assumption, Curve, ModelCard
-from csdesk.engine.evaluation.verdict import describe_policy
+from csdesk.engine.evaluation.card import Assumption, Curve, ModelCard, ScenarioResult
+from csdesk.engine.evaluation.hits import count_hits
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.pruning.directions import describe_directions
@@ -35,7 +37,7 @@ from csdesk.engine.pruning.path import judging_alphas, spaced_sizes
 from csdesk.engine.selection.options import Exact, Options, Pick
 from csdesk.engine.selection.sentences import list_smaller
 
-_ASSUMPTIONS_LISTED = 3
+_ASSUMPTIONS_LISTED = 8
 _POINTS_KEPT = 60
 _ROWS_TRACED = 20_000
 _LEADING_COLUMNS = 5
@@ -54,8 +56,8 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
     cases = dataset.test or dataset.train
     card = replace(
         run.card,
-        rule=describe_decision(run),
         reason=run.selection.reason,
+        typical_costs=_as_rows(run.review.implied.typical) if run.review.implied else (),
         doubts=tuple(each.message_without_options for each in run.doubts),
         warnings=tuple(each.message_without_options for each in warnings),
         pruning=_size_curves(run, runner),
@@ -64,13 +66,9 @@ def build_card(run: Run, runner: Runner) -> ModelCard:
             own.forest, own.calibration, model.policy, dataset, cases, model.names, runner
         ),
         facts=_facts(run),
+        scenarios=_scenario_results(run, runner),
     )
     return with_evidence(card, model, run.assessment, run.scenario, run.protected, runner)
-
-
-def describe_decision(run: Run) -> str:
-    rule = describe_policy(run.model.policy, run.review.summary)
-    return f"{rule} {describe_directions(run.spec.options.directions)}".strip()
 
 
 def with_evidence(
@@ -94,6 +92,8 @@ def with_evidence(
         reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
         worth=price_columns(model, assessment, runner),
         assumptions=_main_assumptions(assessment, scenario, runner),
+        hits=count_hits(assessment),
+        typical_costs=card.typical_costs or _as_rows(np.median(assessment.costs, axis=0)),
         groupings=compare_groups(model, assessment, protected),
         ranking=ranking_power(
             assessment.probabilities, np.eye(len(classes))[cases.outcomes], cases.weights
@@ -114,18 +114,21 @@ def fingerprint(table: Table) -> str:
 def _main_assumptions(
     assessment: Assessment, scenario: Scenario, runner: Runner
 ) -> tuple[Assumption, ...]:
-    costs = assessment.rule.table
-
-    def stated(subject: Subject) -> str:
-        if isinstance(subject, str):
-            return costs.assumptions[subject]
-        return costs.cells[subject[0]][subject[1]]
-
-    swings = rank_subjects(assessment, scenario, runner)[:_ASSUMPTIONS_LISTED]
+    swings = rank_quantities(assessment, scenario, runner)[:_ASSUMPTIONS_LISTED]
     return tuple(
-        Assumption(name_subject(subject, costs), stated(subject), *ends)
-        for subject, *ends in swings
+        Assumption(quantity.title, quantity.value_in_words, *ends) for quantity, *ends in swings
     )
+
+
+def _as_rows(cells: Floats) -> tuple[tuple[float, ...], ...]:
+    return tuple(map(tuple, cells.tolist()))
+
+
+def _scenario_results(run: Run, runner: Runner) -> tuple[ScenarioResult, ...]:
+    if not run.card.evaluation.spending:
+        return ()
+    results = compare_scenarios(run, scenarios_to_show(run), runner)
+    return tuple(result for result in results if not isinstance(result, str))
 
 
 def _curve(name: str, points: Iterable[tuple[float, float]]) -> Curve:

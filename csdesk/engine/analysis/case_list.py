@@ -10,23 +10,14 @@ from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, count, figure, quote
-from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.tables.cells import Cells
-from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.evaluation.gains import expected_gains, ranking_keys
 from csdesk.engine.model.model import Model
 from csdesk.engine.scoring.batch import Batch, Decided, describe_counts
-from csdesk.engine.scoring.opening import CaseFiles, open_cases
+from csdesk.engine.scoring.opening import CaseFiles, NewCases, open_cases
 from csdesk.engine.scoring.reasons import find_reasons
 
 REASONS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class NewCases:
-    table: Table
-    files: CaseFiles
-    read_for: tuple[Recipe, tuple[ColumnSpec, ...]]  # what the model of the time needed
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +47,8 @@ def list_new_cases(model: Model, cases: NewCases, runner: Runner) -> CaseList:
     table, (recipe, columns) = cases.table, cases.read_for
     if model.recipe != recipe or not set(model.columns) <= set(columns):
         table = open_cases(model, cases.files, runner)
+    elif not table.has(*(spec.name for spec in model.used)):  # as a project keeps them
+        table = model.prepare(table)
     batch = Batch(model, REASONS)
     decided = batch.decide(table, runner)
     return CaseList(decided, np.arange(1, table.rows + 1), tuple(batch.findings()))
@@ -89,7 +82,7 @@ def rank_cases(listed: CaseList, default: int, wishes: Wishes, runner: Runner) -
         def has_text(cells: Cells) -> Bools:
             return cells.str.contains(wishes.text, case=False, regex=False).to_numpy()
 
-        searched = [*(each.cells for each in decided.table.columns), *decided.reasons]
+        searched = [*(each.cells for each in decided.table.columns), *decided.reasons.columns]
         wanted &= np.any(list(runner.map("Searching", has_text, searched)), axis=0)
     order = np.lexsort(ranking_keys(decided.decisions, default))
     return order[wanted[order]][: wishes.most]
@@ -108,8 +101,8 @@ def describe_list(listed: CaseList, rows: Ints, default: int) -> str:
     gain = float(np.nansum(expected_gains(decisions, default)[rows]))
     if amount(gain) == "0":
         return text
-    shown = "They" if len(rows) == table.rows > 1 else f"The {figure(len(rows))} shown"
+    shown = "they" if len(rows) == table.rows > 1 else f"the {figure(len(rows))} shown"
     return (
-        f"{text} {shown} can be expected to gain {amount(gain, costs.unit)} against "
-        f"{quote(costs.actions[default])}."
+        f"{text} By the model's chances, {shown} gain {amount(gain, costs.unit)} over "
+        f"{quote(costs.actions[default])} for all. That is a forecast. The headline is measured."
     )

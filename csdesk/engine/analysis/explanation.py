@@ -8,6 +8,7 @@ import numpy as np
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import percent, quote
 from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.data.recipe.formula import Variable
 from csdesk.engine.data.recipe.sources import typical_date
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.numbers import spell_number
@@ -26,9 +27,9 @@ _MOST_PUSHES = 7
 class Explanation:
     verdict: str
     action: str  # empty if the case is undecided
-    rival: str  # what it might have got instead
-    pushes: dict[str, float]  # by the value in words, in falling order; below 0 to the rival
-    notes: tuple[str, ...]  # a limit that decided, and flags
+    pushes: dict[str, float]  # by the value in words, in falling order
+    sides: tuple[str, str]  # what a push below 0 and one above it mean
+    notes: tuple[str, ...]  # what is at stake, a limit that decided, and flags
 
 
 def explain_row(model: Model, decided: Decided, row: int, _: Runner) -> Explanation:
@@ -83,17 +84,28 @@ def _explain(model: Model, table: Table, decisions: Decisions) -> Explanation:
     chance = f"The chance of {quote(rule.table.outcomes[outcome])} is {percent(chances[outcome])}."
     notes = [f"Flagged: {flag}." for flag in decisions.flags if flag != LIMITED]
     if action == UNDECIDED:
-        return Explanation(f"Undecided. {chance}", "", "", {}, tuple(notes))
+        return Explanation(f"Undecided. {chance}", "", {}, ("", ""), tuple(notes))
+
+    def state(subject: Variable) -> str:
+        return str(state_values(model, table, decisions, subject, np.zeros(1, np.int64))[0])
+
     found = find_pushes(model, table, model.encode(table).matrix, decisions, slice(0, 1))
     if LIMITED in decisions.flags:
         notes.insert(0, f"{name_limits(model.policy, int(found.unlimited[0]), action)}.")
-    sizes, only = found.sizes[0], np.zeros(1, np.int64)
-    strongest = np.argsort(-np.abs(sizes), kind="stable")[
-        : min(_MOST_PUSHES, np.count_nonzero(sizes))
-    ]
+    if rule.table.variables:
+        notes.insert(0, f"At stake: {'; '.join(map(state, rule.table.variables))}.")
+    sizes = found.sizes[0]
+    if len(chances) == 2:
+        sizes = sizes if found.towards[0] == outcome else -sizes
+        sides = "lowers the chance", "raises it"
+    else:
+        rival, wanted = (rule.table.actions[at[0]] for at in (found.away_from, found.towards))
+        sides = f"speaks for {quote(rival)}", f"speaks for {quote(wanted)}"
+    shown = min(_MOST_PUSHES, np.count_nonzero(sizes))
+    strongest = np.argsort(-np.abs(sizes), kind="stable")[:shown]
     pushes = {
-        state_values(model, table, decisions, found.subjects[at], only)[0].as_py(): float(sizes[at])
+        state(found.columns[at]): float(sizes[at])
         for at in sorted(strongest, key=lambda at: -sizes[at])
     }
-    name, rival = rule.table.actions[action], rule.table.actions[found.rivals[0]]
-    return Explanation(f"Choose {quote(name)}. {chance}", name, rival, pushes, tuple(notes))
+    name = rule.table.actions[action]
+    return Explanation(f"Choose {quote(name)}. {chance}", name, pushes, sides, tuple(notes))

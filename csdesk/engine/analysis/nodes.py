@@ -97,6 +97,7 @@ def list_rules(
             dataset.classes[classes[leaf]],
             int(is_here.sum()),
             *(shares if people >= FEWEST_SHOWN else (None, None, None)),
+            reader.questions(leaf),
         )
 
     leaves = map(int, np.flatnonzero(forest.is_leaf))

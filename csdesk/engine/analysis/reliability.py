@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.intervals import share_of
 
@@ -31,6 +32,8 @@ def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
     doubt = chances * (1 - chances)
     mass = np.cumsum(2 * doubt + doubt.mean() + 1e-12)
     ends = np.searchsorted(mass, mass[-1] * np.arange(1, bands) / bands)
+    # Cases with one chance stay together, or the same promise would be judged on chance samples.
+    ends = np.searchsorted(chances, chances[ends] - TIE_TOLERANCE)
     return [_band(assessment, positive, rows) for rows in np.split(order, ends) if len(rows)]
 
 
@@ -39,7 +42,8 @@ def band_around(assessment: Assessment, positive: int, threshold: float) -> Band
     chances = assessment.probabilities[:, positive]
     distances = np.abs(np.arcsin(np.sqrt(chances.clip(0, 1))) - np.arcsin(np.sqrt(threshold)))
     cases = max(_FEWEST_CASES, len(chances) // (2 * _MOST_BANDS))
-    return _band(assessment, positive, np.argsort(distances, kind="stable")[:cases])
+    farthest = np.sort(distances)[:cases][-1]
+    return _band(assessment, positive, np.flatnonzero(distances <= farthest + TIE_TOLERANCE))
 
 
 def _bands(assessment: Assessment) -> int:

@@ -1,5 +1,6 @@
 """The result under other limits, and under the named scenarios."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +10,19 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.costs.checks.validity import check_assumptions, check_cells
-from csdesk.engine.costs.table import CostTable
-from csdesk.engine.evaluation.assessment import Assessment, assess
+from csdesk.engine.base.wording import percent, quote
+from csdesk.engine.costs.checks.validity import with_assumed
+from csdesk.engine.costs.quantities import state_assumption, title_assumption
+from csdesk.engine.evaluation.assessment import Assessment, assess, assess_adjusted
 from csdesk.engine.evaluation.baselines import baseline_actions, saving_against
-from csdesk.engine.evaluation.summary import Spending, measure_limits, summarise
+from csdesk.engine.evaluation.card import ScenarioResult
+from csdesk.engine.evaluation.intervals import Bootstrap
+from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter, PolicyResult
+from csdesk.engine.evaluation.summary import measure_limits
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.scenario import NamedScenario, Scenario
 
+_USUAL_STRESSES = {"gets more common": 1.5, "gets rarer": 0.5}
 _AMOUNTS_TRIED = 21
 _BEYOND = 1.2  # times the amount from which a limit no longer binds
 
@@ -56,26 +62,87 @@ def vary_limit(
     return LimitCurve(limit, amounts[~np.isnan(saved)], saved[~np.isnan(saved)])
 
 
-def compare_scenarios(run: Run, runner: Runner) -> list[Spending | str]:
-    """For each named scenario, the result of deciding anew under it, or why there is none."""
-    usual = run.scenario
+def compare_scenarios(
+    run: Run, scenarios: Sequence[NamedScenario], runner: Runner
+) -> list[ScenarioResult | str]:
+    """Return how the rule fares in each scenario, or the reason why that cannot be said."""
 
-    def work_out(named: NamedScenario) -> Spending | str:
+    def work_out(named: NamedScenario) -> ScenarioResult | str:
         try:
-            return _judge(run, named.costs(run.model.costs), named.scenario(usual))
+            return _stress(run, named)
         except InputError as error:
             return str(error)
 
-    return list(runner.map("Comparing the scenarios", work_out, usual.named))
+    return list(runner.map("Comparing the scenarios", work_out, scenarios))
 
 
-def _judge(run: Run, table: CostTable, scenario: Scenario) -> Spending:
-    if faults := check_assumptions(table, None) or check_cells(table, None):
-        raise InputError(faults[0].message)
-    policy = scenario.policy(run.dataset, replace(run.model.policy.rule, table=table))
-    policy = learn_threshold(policy, run.fitted.validation)
-    assessment = assess(run.fitted.reported_predictions, policy)
-    policy.require(assessment.choice)
-    if spending := summarise(assessment, scenario).spending:
-        return spending
-    raise InputError("No row has known costs under these assumptions.")
+def scenarios_to_show(run: Run) -> tuple[NamedScenario, ...]:
+    """Return the analyst's scenarios, or else two in which the rarest outcome's share moves."""
+    if run.spec.scenario.named:
+        return run.spec.scenario.named
+    outcome = run.model.policy.rule.class_priority[0]
+    name = run.dataset.classes[outcome]
+    share = _share_in(run.assessment, outcome)
+    now = run.spec.scenario.as_named("", run.model.costs)
+    others = tuple(
+        rate for rate in now.base_rates if rate[0] != name and len(run.dataset.classes) > 2
+    )
+    return tuple(
+        replace(now, name=f"{quote(name)} {words}", base_rates=(*others, (name, factor * share)))
+        for words, factor in _USUAL_STRESSES.items()
+        if 0 < factor * share < 1
+    )
+
+
+def _share_in(assessment: Assessment, outcome: int) -> float:
+    return float(assessment.shares[assessment.cases.outcomes == outcome].sum())
+
+
+def _stress(run: Run, named: NamedScenario) -> ScenarioResult:
+    deployed = run.model.policy
+    table = with_assumed(run.model.costs, named.values_for(run.model.costs))
+    scenario = named.scenario(run.scenario)
+    retuned = scenario.policy(run.dataset, replace(deployed.rule, table=table))
+    retuned = learn_threshold(retuned, run.fitted.validation)
+    anew = assess(run.fitted.reported_predictions, retuned)
+    retuned.require(anew.choice)
+
+    # The cases and their real costs are the scenario's. The chances, the costs by which they are
+    # decided and the limits stay as they were built in.
+    unchanged = anew.predictions.having(run.assessment.predictions.probabilities)
+    as_deployed = assess_adjusted(unchanged, replace(deployed, population=retuned.population))
+    as_deployed = as_deployed.repriced(table)
+
+    def measure(assessment: Assessment) -> PolicyResult:
+        if not assessment.can_be_priced or np.isnan(assessment.realised).any():
+            raise InputError("Some cases have no cost under these assumptions.")
+        baseline = baseline_actions(assessment, scenario)
+        meter = PolicyMeter(assessment, baseline, Bootstrap(assessment))
+        return meter.measure(PolicyKind.PROPOSED, assessment.actions, with_interval=False)
+
+    changes = _describe_changes(run, anew)
+    return ScenarioResult(named.name, changes, measure(as_deployed), measure(anew))
+
+
+def _describe_changes(run: Run, scenario: Assessment) -> str:
+    now, policy = run.model.policy, scenario.policy
+    table = policy.rule.table
+    changes = [
+        f"{title_assumption(name, table)} is {state_assumption(name, table)}, not "
+        f"{state_assumption(name, now.rule.table)}."
+        for name in table.assumptions
+        if table.assumed(name) != now.rule.table.assumed(name)
+    ]
+    if policy.population != now.population:
+        shares = {
+            outcome: (_share_in(scenario, outcome), _share_in(run.assessment, outcome))
+            for outcome in now.rule.class_priority[:-1]
+        }
+        moved = max(shares, key=lambda outcome: np.ptp(shares[outcome]))
+        then, usually = map(percent, shares[moved])
+        changes.append(
+            f"{then} of the cases turn out {quote(table.outcomes[moved])}, not {usually}."
+        )
+    if (policy.limits, policy.batch) != (now.limits, now.batch):
+        changes.append(f"The retuned rule keeps to {policy.describe_limits() or 'no limit'}.")
+    return " ".join(changes) or "Nothing."

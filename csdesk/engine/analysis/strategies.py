@@ -15,7 +15,9 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, amounts_like, count, figure
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.baselines import baseline_actions
 from csdesk.engine.evaluation.intervals import Bootstrap, Interval
+from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Predictions, Source
 
@@ -46,7 +48,7 @@ class Entry:
     learner: str
     strategy: str
     cost: float
-    saved: float  # per case, against the best single action
+    saved: float  # per case, against the headline's baseline
     interval: Interval | None
     lead: Interval | None  # of its saving over this model's own decisions, on the same rows
 
@@ -106,14 +108,13 @@ def compare_strategies(
     if not (dataset.test and run.fitted.test and len(assessment.shares)):
         raise InputError("Comparing strategies needs test rows whose costs are known.")
     bootstrap = Bootstrap(assessment)
-    single = assessment.single_action_costs.min()
+    baseline = baseline_actions(assessment, run.scenario)
+    meter = PolicyMeter(assessment, baseline, bootstrap)
 
     def entry(learner: str, strategy: str, actions: Ints) -> Entry:
-        cost = assessment.cost(actions)
-        spent = assessment.spent(actions)
-        interval = bootstrap.saving(spent, assessment.realised)
-        lead = bootstrap.saving(spent, [assessment.spent(assessment.actions)])
-        return Entry(learner, strategy, cost, float(single - cost), interval, lead)
+        result = meter.measure(PolicyKind.PROPOSED, actions)
+        lead = bootstrap.saving(assessment.spent(actions), [assessment.spent(assessment.actions)])
+        return Entry(learner, strategy, result.cost, result.gain, result.interval, lead)
 
     own = _by_probabilities(policy, run.fitted.test, run.fitted.validation)
     entries = [entry(THIS_MODEL, *each) for each in own]

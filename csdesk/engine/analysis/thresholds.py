@@ -9,6 +9,7 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.evaluation.assessment import Assessment, assess
+from csdesk.engine.evaluation.hits import flagging_actions
 
 _MOST_CLASSES_TO_SWITCH = 3
 
@@ -66,7 +67,7 @@ def threshold_actions(assessment: Assessment, positive: int, threshold: float) -
 
 def operating_point(assessment: Assessment, positive: int) -> tuple[float, float, float]:
     """The share, recall and false alarms of the decisions themselves."""
-    taken = assessment.actions == assessment.rule.right_actions[positive]
+    taken = flagging_actions(assessment, positive)[assessment.actions]
     happened = assessment.cases.outcomes == positive
 
     def share_taken(among: Bools) -> float:

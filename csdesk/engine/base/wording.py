@@ -39,13 +39,13 @@ def quote(text: str) -> str:
     return f"“{text}”"
 
 
-def listing(names: Iterable[str]) -> str:
+def listing(names: Iterable[str], joint: str = "and") -> str:
     """“a”, “b” and “c”, cut short when there are many."""
     every = list(names)
     parts = list(map(quote, every[: _MOST_LISTED + 1]))
     if len(every) > len(parts):
         parts[-1] = f"{figure(len(every) - _MOST_LISTED)} more"
-    return " and ".join([", ".join(parts[:-1]), parts[-1]]) if len(parts) > 1 else "".join(parts)
+    return f"{', '.join(parts[:-1])} {joint} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
 def count(number: float, singular: str, plural: str = "") -> str:
@@ -71,12 +71,15 @@ def amounts_like(values: Iterable[float], unit: str = "") -> Callable[[float], s
     def spell(value: float) -> str:
         if not math.isfinite(value):
             return "n/a"
-        digits = figure(value, f"z,.{decimals}f")
-        if is_currency(unit):
-            return f"-{unit}{digits[1:]}" if digits.startswith("-") else unit + digits
-        return f"{digits} {unit}".rstrip()
+        return _with_unit(figure(value, f"z,.{decimals}f"), unit)
 
     return spell
+
+
+def _with_unit(digits: str, unit: str) -> str:
+    if is_currency(unit):
+        return f"-{unit}{digits[1:]}" if digits.startswith("-") else unit + digits
+    return f"{digits} {unit}".rstrip()
 
 
 def decimals_for(values: Iterable[float], unit: str = "") -> int:
@@ -128,10 +131,48 @@ def percent_decimals(shares: Iterable[float]) -> int:
     return min(3, max(1, -1 - math.floor(math.log10(usual))))
 
 
-def roughly(value: float, unit: str = "") -> str:
-    return amount(two_digits(value), unit)
+def step_of(value: float, digits: int = 2) -> float:
+    """Return the place value of the last of a number's first few digits."""
+    size = abs(float(f"{value:.{digits}g}"))
+    return 10.0 ** (math.floor(math.log10(size)) - digits + 1) if 0 < size < math.inf else 1.0
 
 
-def two_digits(value: float) -> float:
-    """For a yearly total, which is no surer than that."""
-    return float(f"{value:.2g}")
+def amounts_to_step(step: float, unit: str = "") -> Callable[[float], str]:
+    """Return a function that spells sums rounded to a step, in millions or billions if large."""
+
+    def spell(value: float) -> str:
+        if not math.isfinite(value):
+            return "n/a"
+        rounded = round(value / step) * step
+        size, suffix = 1.0, ""
+        for large, letter in ((1e6, "M"), (1e9, "B")):
+            if abs(rounded) >= large and step >= large / 100:
+                size, suffix = large, letter
+        decimals = max(0, round(-math.log10(step / size)))
+        if decimals == 1 and not suffix and is_currency(unit):
+            decimals = 2
+        digits = figure(rounded / size, f"z,.{decimals}f") + suffix if rounded else "0"
+        return _with_unit(digits, unit)
+
+    return spell
+
+
+def with_sign(spelled: str) -> str:
+    """Put a plus in front of a sum or a count that is above 0."""
+    is_above_zero = not spelled.startswith("-") and re.search("[1-9]", spelled)
+    return f"+{spelled}" if is_above_zero else spelled
+
+
+def plural_of(noun: str) -> str:
+    """Return an English noun's plural. The noun may bring its own, as in “child/children”."""
+    singular, _, plural = noun.partition("/")
+    if plural or singular.endswith("person"):
+        return plural.strip() or f"{singular.removesuffix('person')}people"
+    if re.search("[^aeiou]y$", singular):
+        return f"{singular[:-1]}ies"
+    return singular + ("es" if re.search("(s|x|z|ch|sh)$", singular) else "s")
+
+
+def capitalised(text: str) -> str:
+    """Start with a capital, and leave the other letters as they are."""
+    return text[:1].upper() + text[1:]

@@ -25,6 +25,15 @@ def rewrite_cells(table: CostTable, rewrite: Callable[[str, int], str]) -> CostT
     return replace(table, cells=tuple(tuple(map(rewrite, row, columns)) for row in table.cells))
 
 
+def rewrite_formulas(table: CostTable, rewrite: Callable[[str], str]) -> CostTable:
+    """Rewrite every formula alike: the cells, the spends and the assumptions."""
+    return replace(
+        rewrite_cells(table, lambda text, _: rewrite(text)),
+        spend=tuple(map(rewrite, table.spend)),
+        assumptions={name: rewrite(text) for name, text in table.assumptions.items()},
+    )
+
+
 def add_action(table: CostTable) -> CostTable:
     """The new cells are empty rather than 0, which would make the action a free winner."""
     names = (f"action {number}" for number in count(len(table.actions) + 1))
@@ -66,9 +75,7 @@ def remove_assumption(table: CostTable, name: str) -> CostTable:
 
 
 def _substitute(table: CostTable, name: str, replacement: str) -> CostTable:
-    spend = tuple(replace_column(text, name, replacement) for text in table.spend)
-    rewritten = rewrite_cells(table, lambda text, _: replace_column(text, name, replacement))
-    return replace(rewritten, spend=spend)
+    return rewrite_formulas(table, lambda text: replace_column(text, name, replacement))
 
 
 def spend_as_outcome(table: CostTable, classes: tuple[str, ...]) -> CostTable:
@@ -118,8 +125,7 @@ def mark_no_cashflow(table: CostTable, action: str, marked: bool = True) -> Cost
 
 def follow_column(table: CostTable, old: str, new: str) -> CostTable:
     """Rewrite the formulas for a column's new name."""
-    renamed = rewrite_cells(table, lambda text, _: rename_column(text, old, new))
-    return replace(renamed, spend=tuple(rename_column(text, old, new) for text in table.spend))
+    return rewrite_formulas(table, lambda text: rename_column(text, old, new))
 
 
 def restate(table: CostTable, accounting: Accounting) -> CostTable:

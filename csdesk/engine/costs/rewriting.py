@@ -2,13 +2,15 @@
 
 import math
 import re
+from collections.abc import Callable
+from itertools import pairwise
 
 from csdesk.engine.data.recipe.formula import FUNCTIONS, TOKEN, Apply, column_tokens, try_formula
 from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.numbers import spell_number
 
 _TIGHT_OPERATIONS = {"*", "/", "^", "negate", *FUNCTIONS}
-_OPEN_ESTIMATE = re.compile(r"\bexpected\s*\(\s*$", re.IGNORECASE)
+OPEN_ESTIMATE = re.compile(r"\bexpected\s*\(\s*$", re.IGNORECASE)
 
 
 def as_factor(text: str) -> str:
@@ -54,11 +56,63 @@ def replace_column(text: str, column: str, replacement: str) -> str:
     rewritten = text
     factor = f"({replacement})" if replacement.startswith("-") else replacement
     for token, name in reversed(list(column_tokens(text))):
-        is_estimated = _OPEN_ESTIMATE.search(text[: token.start()])
+        is_estimated = OPEN_ESTIMATE.search(text[: token.start()])
         if label_key(name) == label_key(column) and not is_estimated:
             rewritten = rewritten[: token.start()] + factor + rewritten[token.end() :]
     value = _value(rewritten)
     return rewritten if value is None or rewritten == text else spell_number(value)
+
+
+def scale_column(text: str, column: str, factor: float) -> str:
+    """Multiply a column by a factor wherever a formula reads or estimates it."""
+    for token, name in reversed(list(column_tokens(text))):
+        if label_key(name) == label_key(column):
+            start, end = token.span()
+            if estimate := OPEN_ESTIMATE.search(text[:start]):
+                start, end = estimate.start(), text.index(")", end) + 1
+            text = f"{text[:start]}({factor!r} * {text[start:end]}){text[end:]}"
+    return text
+
+
+def split_before(text: str, operators: str) -> list[str]:
+    """Cut a formula before each of these operators that joins two values outside any bracket."""
+    cuts, depth, follows_a_value = [0], 0, False
+    for token in TOKEN.finditer(text):
+        if token[0] in operators and follows_a_value and not depth:
+            cuts.append(token.start())
+        depth += (token[0] == "(") - (token[0] == ")")
+        follows_a_value = not token["symbol"] or token[0] in ")%"
+    return [text[start:end].strip() for start, end in pairwise([*cuts, len(text)])]
+
+
+def break_formula(text: str, fits: Callable[[str], bool]) -> list[str]:
+    """Break a formula into lines between its terms, and a term that is too long between factors."""
+    lines: list[str] = []
+    for term in [text] if fits(text) else split_before(text, "+-"):
+        pieces = [term] if fits(term) else split_before(term, "*/")
+        for at, piece in enumerate(pieces):
+            may_join = lines and (at or len(pieces) == 1)
+            if may_join and fits(f"{lines[-1]} {piece}"):
+                lines[-1] += f" {piece}"
+            else:
+                lines.append(piece)
+    return lines
+
+
+def split_terms(text: str) -> list[tuple[str, str]]:
+    """Split a sum into its terms, each as its sign and its text. Any other formula is one term."""
+    text = _bare(text)
+    if text.startswith("-(") and _bare(text[1:]) != text[1:]:
+        return [("+" if sign == "-" else "-", term) for sign, term in split_terms(text[1:])]
+    formula = try_formula(text)
+    last = formula.terms[-1] if formula else None
+    is_sum = isinstance(last, Apply) and last.operation in ("+", "-")
+    if not (is_sum or _is_one_term(text)):
+        return [("+", f"({text})")]
+    return [
+        ("-" if part.startswith("-") else "+", part[part.startswith(("+", "-")) :].strip())
+        for part in split_before(text, "+-")
+    ]
 
 
 def _value(text: str) -> float | None:

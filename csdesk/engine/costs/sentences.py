@@ -1,6 +1,7 @@
 """A cost table and what it implies, read back in words."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 from csdesk.engine.base.findings import InputError
@@ -11,6 +12,7 @@ from csdesk.engine.costs.implications import Implications, Win
 from csdesk.engine.costs.rewriting import negate
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.thresholds import Band
 from csdesk.engine.data.recipe.formula import try_formula
 from csdesk.engine.data.target import find_class
 
@@ -29,7 +31,7 @@ def describe_cell(
     with suppress(InputError):
         formula = table.formula(text)
     if formula is None or math.isnan(formula.constant or 0):
-        return f"{case} has no valid {table.accounting} yet."
+        return f"{case} has no valid {table.accounting.word} yet."
     if formula.constant is not None:
         cost = table.accounting.sign * formula.constant
         return f"{case} {_verb(cost)} {exact_amount(abs(cost), table.unit) if cost else 'nothing'}."
@@ -60,9 +62,10 @@ def describe_rule(implied: Implications) -> str:
     table = implied.rule.table
     if not implied.bands:
         return GENERAL_RULE
+    bands = describe_bands(implied.bands, implied.positive)
     if not table.variables:
-        return f"Choose {_describe_bands(implied)}."
-    typical = f"For a typical case, choose {_describe_bands(implied)}."
+        return f"Choose {bands}."
+    typical = f"For a typical case, choose {bands}."
     least, greatest = implied.threshold_range or (0.0, 0.0)
     if greatest - least > TIE_TOLERANCE:
         return (
@@ -71,7 +74,7 @@ def describe_rule(implied: Implications) -> str:
         )
     if implied.histogram:
         return f"{typical} That varies with {list_variables(table)}."
-    return f"Choose {_describe_bands(implied)}."
+    return f"Choose {bands}."
 
 
 def describe_normal_form(implied: Implications) -> str:
@@ -81,10 +84,10 @@ def describe_normal_form(implied: Implications) -> str:
     negative = next(outcome for outcome in table.outcomes if outcome != implied.positive)
     scope = " for a typical case" if table.variables else ""
     return (
-        f"Simplest costs that decide alike{scope}, for the outcomes {quote(negative)} and "
-        f"{quote(implied.positive)}: "
-        f"{quote(form.actions[0])} 0 and {amount(form.c01)}, "
-        f"{quote(form.actions[1])} 1 and {amount(form.c11)}."
+        f"Shifting or scaling the costs changes no decision. So{scope} this table decides as a "
+        f"simpler one does. In that, {quote(form.actions[0])} costs 0 if the outcome is "
+        f"{quote(negative)} and {amount(form.c01)} if it is {quote(implied.positive)}, and "
+        f"{quote(form.actions[1])} costs 1 and {amount(form.c11)}."
     )
 
 
@@ -128,9 +131,10 @@ def _typical_cost(implied: Implications | None, action: str, outcome: str) -> fl
     return float(implied.typical[table.actions.index(action), table.outcomes.index(known)])
 
 
-def _describe_bands(implied: Implications) -> str:
-    first, *later = implied.bands
-    outcome = quote(implied.positive)
+def describe_bands(bands: Sequence[Band], positive: str) -> str:
+    """Say which action goes with which chances, as a clause that follows “Choose”."""
+    first, *later = bands
+    outcome = quote(positive)
     if not later:
         return f"{quote(first.action)}, whatever the chance of {outcome}"
     parts = [

@@ -1,10 +1,11 @@
 """A cost table as the user typed it: named actions (rows) by named outcomes (columns)."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -36,6 +37,11 @@ class Accounting(StrEnum):
     BENEFIT = "benefit"
 
     @property
+    def word(self) -> str:
+        """What people call a figure of this kind."""
+        return "cost" if self is Accounting.COST else "profit"
+
+    @property
     def opposite(self) -> "Accounting":
         return Accounting.BENEFIT if self is Accounting.COST else Accounting.COST
 
@@ -56,7 +62,7 @@ class CostTable:
     right_actions: Mapping[str, str] = field(default_factory=dict)  # by outcome, where stated
     no_cashflow: frozenset[str] = frozenset()  # actions in which no money changes hands
     unit: str = ""
-    assumptions: Mapping[str, str] = field(default_factory=dict)  # named numbers, as typed
+    assumptions: Mapping[str, str] = field(default_factory=dict)  # named values, as typed
     spend: tuple[str, ...] = ()  # by action, what it takes from a budget; none if not stated
     rows_are_actual: bool = False  # its file said so, though both sides name the classes
     # The columns that its formulas read, once it has been checked against data.
@@ -80,25 +86,28 @@ class CostTable:
         return [self.formula(text or "0") for text in self.spend]
 
     def formula(self, text: str, outcome: str = "") -> Formula:
-        """A cell under this outcome, with a number in place of each assumption."""
+        """A cell under this outcome, with each assumption's value in place of its name."""
 
-        def bind(term: Term) -> Term:
-            if isinstance(term, Amount):
-                return Amount(term.column, outcome)
+        def bind(term: Term) -> Iterator[Term]:
             name = isinstance(term, str) and find_label(term, list(self.assumptions))
-            return self.assumed(name) if name else term
+            for part in self.assumed(name).terms if name else (term,):
+                yield Amount(part.column, outcome) if isinstance(part, Amount) else part
 
         names = [*self.assumptions, *(source.spec.name for source in self.sources)]
-        return Formula(tuple(map(bind, parse_formula(text, names).terms)))
+        return Formula(tuple(chain.from_iterable(map(bind, parse_formula(text, names).terms))))
 
-    def assumed(self, name: str) -> float:
-        formula = try_formula(text := self.assumptions[name])
-        if formula is None or formula.constant is None or math.isnan(formula.constant):
+    def assumed(self, name: str) -> Formula:
+        """Return an assumption's value: one number, or a formula over the columns."""
+        text = self.assumptions[name]
+        formula = try_formula(text)
+        if formula is None or math.isnan(formula.constant or 0):
             raise InputError(
-                f"The assumption {quote(name)} must be a number, such as 12 or 35%, and "
-                + (f"not {quote(text)}." if text else "is empty.")
+                f"The assumption {quote(name)} must be a number, such as 12 or 35%, or a column, "
+                + (f"and not {quote(text)}." if text else "and is empty.")
             )
-        return formula.constant
+        if any(find_label(column, list(self.assumptions)) for column in formula.columns):
+            raise InputError(f"The assumption {quote(name)} cannot read an assumption itself.")
+        return formula if formula.constant is None else Formula((formula.constant,))
 
     @cached_property
     def variables(self) -> list[Variable]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
+from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.repeats import hash_rows
 from csdesk.engine.model.allocation.problem import Problem
@@ -98,6 +99,17 @@ class Assessment:
         cases = len(self.problem.sizes)
         return [at for at in self.single_actions if self.problem.fits(np.full(cases, at))]
 
+    @property
+    def half_cut_keeps_limits(self) -> bool:
+        chances = self.predictions.probabilities[self.choice.actions != UNDECIDED]
+        actions = np.array(self.rule.right_actions)[self.rule.most_probable(chances)]
+        return not self.policy.limits or self.problem.fits(actions)
+
+    def repriced(self, table: CostTable) -> "Assessment":
+        """Return the same decisions at another table's costs."""
+        policy = self.policy.with_costs(table)
+        return replace(self, policy=policy, realised=policy.rule.realised(self.cases))
+
     def under(self, policy: Policy) -> "Assessment":
         """The same cases under another policy for the same base rates."""
         return assess_adjusted(self.predictions, policy)
@@ -105,6 +117,12 @@ class Assessment:
     def spent(self, actions: Ints) -> Floats:
         """What these actions cost in each case."""
         return np.asarray(self.realised.take(actions * len(actions) + np.arange(len(actions))))
+
+    def sum_by_cell(self, actions: Ints, values: Floats) -> tuple[tuple[float, ...], ...]:
+        """Add up a value of each case, by its action and its outcome."""
+        shape = len(self.realised), len(self.rule.table.outcomes)
+        sums = np.bincount(actions * shape[1] + self.cases.outcomes, values, shape[0] * shape[1])
+        return tuple(map(tuple, sums.astype(np.float64).reshape(shape).tolist()))
 
     def cost(self, actions: Ints) -> float:
         """What these actions cost per case."""

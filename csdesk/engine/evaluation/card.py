@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 
 from csdesk.engine.base.wording import count
 from csdesk.engine.costs.amounts import AmountFit
+from csdesk.engine.evaluation.applied_rule import AppliedRule
+from csdesk.engine.evaluation.hits import Hits
 from csdesk.engine.evaluation.intervals import Interval, Share
+from csdesk.engine.evaluation.policies import PolicyResult
 from csdesk.engine.evaluation.summary import Evaluation
 
 FEWEST_SHOWN = 5  # people. The figures of fewer would tell how it went for each
@@ -28,7 +31,7 @@ class SmallerModel:
     @property
     def offer(self) -> str:
         size = count(self.leaves, "leaf", "leaves")
-        return f"The best forest that fits has {size}. Against this one: {self.loss}."
+        return f"The best forest that fits has {size}. Against this one, it {self.loss}."
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class LeafRule:
     rate: float | None
     sensitivity: float | None
     specificity: float | None
+    path: tuple[tuple[str, bool], ...] = ()  # each question from the top, with its answer
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,19 @@ class Assumption:
     """A figure of the cost table, and the saving per case if it is really lower or higher."""
 
     name: str
-    value: str  # as in the table
+    value: str  # in words
     if_lower: float
     if_higher: float
+
+
+@dataclass(frozen=True)
+class ScenarioResult:
+    """How the rule fares in other circumstances, per case: as deployed, and if it is retuned."""
+
+    name: str
+    changes: str  # in words
+    deployed: PolicyResult
+    retuned: PolicyResult
 
 
 @dataclass(frozen=True)
@@ -99,6 +113,10 @@ class ModelCard:
     assumptions: tuple[Assumption, ...] = ()  # those that matter most
     groupings: tuple[Grouping, ...] = ()
     ranking: float | None = None  # as `ranking_power` gives it
+    applied: AppliedRule | None = None  # with two outcomes
+    hits: Hits | None = None
+    scenarios: tuple[ScenarioResult, ...] = ()
+    typical_costs: tuple[tuple[float, ...], ...] = ()  # each cell's median
 
 
 def best_that_fits(smaller: Sequence[SmallerModel], leaves: int) -> SmallerModel | None:

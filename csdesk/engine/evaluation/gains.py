@@ -8,25 +8,34 @@ from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.model.limits import LimitKind
 from csdesk.engine.model.policy import Decisions, Policy
 
+_PREVAILING = 0.6  # of the cases
+_LAST = np.finfo(np.float64).max
+
 
 def default_action(policy: Policy, card: ModelCard, unless: int | None = None) -> int:
-    """What a case would get without the model, which its gain is measured against.
+    """Return what a case gets if nobody acts on it. A list's gains are measured against that.
 
-    It is the baseline, else an action that moves no money, else the commonest in the test. An
-    action that the limits ration cannot be what everyone gets, and so comes last.
+    It is the right action for the commonest outcome, such as to approve or to skip. If no outcome
+    prevails, it is an action that moves no money. One that a limit rations comes last, as not
+    everyone could get it.
     """
-    table, spending = policy.rule.table, card.evaluation.spending
+    rule, spending = policy.rule, card.evaluation.spending
+    table = rule.table
+    counts = np.array(spending.counts) if spending else np.zeros(np.shape(table.cells))
+    outcomes = counts.sum(axis=0)
+    commonest = int(outcomes.argmax()) if spending else rule.class_priority[-1]
+    prevails = outcomes[commonest] >= _PREVAILING * outcomes.sum()
 
-    def precedence(at: int) -> tuple[float, ...]:
-        name = table.actions[at]
-        is_baseline = spending and not spending.is_against_today and spending.baseline == name
-        is_free = name in table.no_cashflow or all(
-            each.constant == 0 for each in table.formulas[at]
+    def precedence(at: int) -> tuple[bool, ...]:
+        is_usual = at == rule.right_actions[commonest]
+        is_free = table.actions[at] in table.no_cashflow or all(
+            formula.constant == 0 for formula in table.formulas[at]
         )
-        cases = sum(spending.counts[at]) if spending else 0
-        return at == unless, _is_rationed(policy, at), not is_baseline, not is_free, -cases
+        is_barred = at == unless, _is_rationed(policy, at)
+        return *is_barred, not (is_usual and prevails), not is_free, not is_usual
 
-    return min(range(len(table.actions)), key=precedence)
+    by_use = np.argsort(-counts.sum(axis=1), kind="stable").tolist()
+    return int(min(by_use, key=precedence))
 
 
 def expected_gains(decisions: Decisions, default: int) -> Floats:
@@ -37,10 +46,11 @@ def expected_gains(decisions: Decisions, default: int) -> Floats:
 
 
 def ranking_keys(decisions: Decisions, default: int) -> tuple[Floats, Floats]:
-    """For `np.lexsort`. Of cases that gain alike, the next in line for another action is first."""
+    """Return keys for `np.lexsort`: the cases to act on by their gain, then the next in line."""
     costs = decisions.expected_costs
     shortfalls = np.delete(costs, default, axis=1).min(axis=1) - costs[:, default]
-    return shortfalls, -expected_gains(decisions, default)
+    is_left_alone = decisions.actions == default
+    return shortfalls, np.where(is_left_alone, _LAST, -expected_gains(decisions, default))
 
 
 def _is_rationed(policy: Policy, action: int) -> bool:

@@ -172,7 +172,11 @@ class Bootstrap:
 
 
 def allow_for_unseen_losses(
-    interval: Interval | None, saved: float, assessment: Assessment, baseline: Ints
+    interval: Interval | None,
+    saved: float,
+    assessment: Assessment,
+    baseline: Ints,
+    actions: Ints | None = None,
 ) -> Interval | None:
     """Stretch an interval towards the rare large losses that these cases might have had.
 
@@ -184,7 +188,8 @@ def allow_for_unseen_losses(
         return interval
     costs, chances = assessment.costs, assessment.probabilities[rows]
     at = rows if len(costs) > 1 else 0
-    gaps = costs[at, baseline[rows]] - costs[at, assessment.actions[rows]]
+    actions = assessment.actions if actions is None else actions
+    gaps = costs[at, baseline[rows]] - costs[at, actions[rows]]
     shares = assessment.shares[rows] / assessment.shares[rows].sum()
     deviations = (gaps - (chances * gaps).sum(axis=1, keepdims=True)) * shares[:, None]
     if not (unit := np.abs(deviations).max()):

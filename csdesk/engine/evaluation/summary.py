@@ -5,19 +5,24 @@ from functools import partial
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.preparing import label_cases
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import Assessment, assess
-from csdesk.engine.evaluation.baselines import Baseline, choose_baseline, compare_with
+from csdesk.engine.evaluation.baselines import (
+    Baseline,
+    baseline_actions,
+    choose_baseline,
+    compare_with,
+)
 from csdesk.engine.evaluation.intervals import (
     Bootstrap,
     allow_for_unseen_losses,
     effective_rows,
     spent_within_limits,
 )
+from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter, PolicyResult
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
@@ -51,8 +56,8 @@ class Spending:
     today: Baseline | None  # on the cases whose decision is recorded
     unlimited: Baseline | None  # the model without its limits
     has_negative_costs: bool
-    counts: list[list[float]]  # actions by outcomes, by weight
-    totals: list[list[float]]
+    counts: tuple[tuple[float, ...], ...]  # actions by outcomes, by weight
+    totals: tuple[tuple[float, ...], ...]
     baseline: str  # the headline's: an action, or TODAY
     against: Baseline
     volume: int | None = None  # cases a year
@@ -61,6 +66,15 @@ class Spending:
     limits: tuple[LimitEffect, ...] = ()
     # Of a year's cases, those that the figures stand for. 0 if they hold for one batch only.
     yearly_share: float = 1.0
+    policies: tuple[PolicyResult, ...] = ()  # the proposed one, the baseline, and the others
+
+    @property
+    def proposed(self) -> PolicyResult:
+        return self.policies[0]
+
+    @property
+    def baseline_policy(self) -> PolicyResult:
+        return self.policies[1]
 
     @property
     def is_against_today(self) -> bool:
@@ -158,12 +172,6 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
             own, own - cost, allow_for_unseen_losses(interval, own - cost, assessment, everyone)
         )
 
-    def by_cell(values: Floats) -> list[list[float]]:
-        shape = len(table.actions), len(table.outcomes)
-        cells = assessment.actions * shape[1] + cases.outcomes
-        sums = np.bincount(cells, values, shape[0] * shape[1])
-        return [row.tolist() for row in sums.astype(np.float64).reshape(shape)]
-
     every, allowed = (
         assessment.single_actions,
         assessment.allowed_actions or assessment.single_actions,
@@ -175,6 +183,35 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
     against = today if today and name == TODAY else best_of([table.actions.index(name)])
     listed = (each for each in every if len(every) <= _MOST_ACTIONS or table.actions[each] == name)
     others = {table.actions[each]: best_of([each]) for each in listed if each != allowed[0]}
+
+    is_against_today = recorded is not None and name == TODAY
+    meter = PolicyMeter(assessment, baseline_actions(assessment, scenario), bootstrap)
+
+    def for_everyone(action: str) -> PolicyResult:
+        at = table.actions.index(action)
+        is_baseline = action == name and not is_against_today
+        kind = PolicyKind.BASELINE if is_baseline else PolicyKind.SINGLE
+        return meter.measure(kind, at, at not in assessment.allowed_actions, not is_baseline)
+
+    proposed = meter.measure(PolicyKind.PROPOSED, assessment.actions, with_interval=False)
+    policies = [
+        replace(proposed, gain=against.saved, interval=against.interval),
+        *map(for_everyone, [table.actions[allowed[0]], *others]),
+        meter.measure(
+            PolicyKind.HALF_CUT, assessment.half_cut_actions, not assessment.half_cut_keeps_limits
+        ),
+    ]
+    if recorded is not None:
+        kind = PolicyKind.BASELINE if is_against_today else PolicyKind.TODAY
+        policies.append(meter.measure(kind, recorded, with_interval=not is_against_today))
+    unlimited = assessment.claims.actions[assessment.is_counted]
+    if policy.limits:
+        binds = bool((unlimited != assessment.actions).any())
+        policies.append(meter.measure(PolicyKind.UNLIMITED, unlimited, binds))
+    if by_costs:
+        policies.append(meter.measure(PolicyKind.BY_COSTS, by_costs.actions))
+    policies.sort(key=lambda result: list(PolicyKind).index(result.kind))
+
     return Spending(
         weight=float(cases.weights.sum()),
         cost=cost,
@@ -183,12 +220,10 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
         other_singles=others,
         half_cut=compare(assessment.half_cut_actions),
         today=today,
-        unlimited=compare(assessment.claims.actions[assessment.is_counted])
-        if policy.limits
-        else None,
+        unlimited=compare(unlimited) if policy.limits else None,
         has_negative_costs=bool((assessment.costs < 0).any() or (assessment.realised < 0).any()),
-        counts=by_cell(cases.weights),
-        totals=by_cell(cases.weights * spent),
+        counts=assessment.sum_by_cell(assessment.actions, cases.weights),
+        totals=assessment.sum_by_cell(assessment.actions, cases.weights * spent),
         baseline=name,
         against=against,
         volume=scenario.volume,
@@ -196,6 +231,7 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
         by_costs=compare(by_costs.actions, spent=spent) if by_costs else None,
         limits=measure_limits(assessment),
         yearly_share=0.0 if policy.lacks_batch else assessment.decided_share,
+        policies=tuple(policies),
     )
 
 
@@ -206,6 +242,12 @@ def measure_limits(assessment: Assessment) -> tuple[LimitEffect, ...]:
     problem, rows = assessment.problem, len(choice.actions)
     uses = problem.used(choice.actions[choice.actions != UNDECIDED]).tolist()
 
+    def is_full(limit: Limit, used: float) -> bool:
+        at = table.actions.index(limit.action)
+        is_wanted = (assessment.claims.actions == at) & (choice.actions != at)
+        room = problem.rooms[policy.limits.index(limit)]
+        return bool(is_wanted.any() and room - used < problem.sizes.max())
+
     def measure(limit: Limit, used: float, price: float) -> LimitEffect:
         if limit.kind is LimitKind.RECALL:
             shares = assessment.shares * (
@@ -214,6 +256,8 @@ def measure_limits(assessment: Assessment) -> tuple[LimitEffect, ...]:
             used = shares[assessment.actions == table.actions.index(limit.action)].sum() / (
                 shares.sum() or 1
             )
+        elif limit.kind is LimitKind.CASES and is_full(limit, used):
+            used = limit.amount  # a whole batch fills what the rounding to these rows leaves free
         else:
             used *= (policy.batch or rows) / rows if limit.is_per_batch else 1 / problem.sizes.sum()
         return LimitEffect(float(used), None if policy.threshold else price)

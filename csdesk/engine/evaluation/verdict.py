@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable
 from csdesk.engine.base.wording import (
     amount,
     amounts_like,
+    amounts_to_step,
     count,
     figure,
     percent,
     quote,
-    roughly,
-    two_digits,
+    step_of,
 )
-from csdesk.engine.costs.table import CostTable
-from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.intervals import CONFIDENCE, Interval
+from csdesk.engine.evaluation.policies import PolicyKind, PolicyResult
 from csdesk.engine.evaluation.summary import Evaluation, LimitEffect, Spending
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.model.limits import Limit, LimitKind
@@ -35,32 +34,27 @@ def headline(evaluation: Evaluation, unit: str) -> str:
         )
     if spending is None:
         return f"None of the {name_rows(evaluation)} could be decided: their costs are unknown."
-    baseline, saved, interval = (
-        name_baseline(spending),
-        spending.against.saved,
-        spending.against.interval,
-    )
-    if amount(saved) == "0":
-        return f"These decisions cost the same as {baseline}."
-    is_clear, volume = spending.against.is_clear, spending.decided_a_year
-    sign = -1 if is_clear and saved < 0 else 1  # only a clear loss is put as one
-    size, reach = f"{amount(sign * saved, unit)} per case", ""
-    if volume:
-        size = f"{roughly(sign * saved * volume, unit)} a year"
-        if interval:
-            ends = sorted(volume * end * sign for end in interval)
-            reach = f" ({' to '.join(roughly(end) for end in ends)})"
-    about = "about " * bool(volume)
-    if not is_clear:
-        return f"No clear saving against {baseline}: {about}{size}{reach}, which could be luck."
-    if saved < 0:
-        return f"These decisions lose money: {about}{size}{reach} against {baseline}."
-    if volume:
-        return f"About {size}{reach} better than {baseline}."
-    share = ""
-    if not spending.has_negative_costs and spending.against.cost > 0:
-        share = f" ({percent(saved / spending.against.cost)})"
-    return f"These decisions save {size}{share} against {baseline}."
+    baseline, against = name_baseline(spending), spending.against
+    if amount(against.saved) == "0":
+        return f"The proposed rule does just as well as {baseline}."
+    is_loss = against.is_clear and against.saved < 0  # only a clear loss is put as one
+    sign = -1 if is_loss else 1
+    size = f"{amount(sign * against.saved, unit)} per case"
+    reach = ""
+    if volume := spending.decided_a_year:
+        spell = savings_like([against.saved], spending, unit)
+        size = f"about {spell(sign * against.saved)} a year"
+        ends = sorted(sign * end for end in against.interval or ())
+        reach = f" ({' to '.join(map(spell, ends))})" if ends else ""
+    if not against.is_clear:
+        return f"No clear saving against {baseline}: {size}{reach}, which could be luck."
+    if is_loss:
+        return f"The proposed rule loses money: {size}{reach} against {baseline}."
+    if spending.has_negative_costs:
+        return f"The proposed rule earns {size}{reach} more than {baseline}."
+    if against.cost > 0 and not volume:
+        reach = f" ({percent(against.saved / against.cost)})"
+    return f"The proposed rule saves {size}{reach} against {baseline}."
 
 
 def name_baseline(spending: Spending) -> str:
@@ -85,10 +79,14 @@ def span(interval: Interval | None, unit: str) -> str:
 
 
 def savings_like(savings: Iterable[float], spending: Spending, unit: str) -> Callable[[float], str]:
-    """Spells savings per case alike: as rough yearly totals, if the cases in a year are known."""
+    """Return a function that spells savings per case, as rough yearly totals where it can."""
     if volume := spending.decided_a_year:
-        spell = amounts_like((two_digits(volume * each) for each in savings), unit)
-        return lambda saved: spell(two_digits(volume * saved))
+        finest = step_of(volume * spending.against.saved, 3)  # nothing is surer than the headline
+
+        def spell(saved: float) -> str:
+            return amounts_to_step(max(finest, step_of(volume * saved)), unit)(volume * saved)
+
+        return spell
     return amounts_like(savings, unit)
 
 
@@ -96,27 +94,17 @@ def name_period(spending: Spending) -> str:
     return "a year" if spending.decided_a_year else "per case"
 
 
-def name_baselines(spending: Spending, costs: CostTable) -> dict[str, Baseline]:
-    is_binary = len(costs.outcomes) == 2
-    half_cut = (
-        f"Ignoring the costs (a cut at {percent(0.5)})" if is_binary else "Ignoring the costs"
-    )
-    singles = {spending.single_action: spending.single, **spending.other_singles}
-    if not spending.is_against_today:
-        singles[spending.baseline] = spending.against
-
-    def name_single(action: str) -> str:
-        is_barred = spending.unlimited and singles[action].cost < spending.single.cost
-        return f"{quote(action)} for everyone" + ", with no limit" * bool(is_barred)
-
-    named = {
-        **{name_single(action): baseline for action, baseline in singles.items()},
-        f"{half_cut}, with no limit" if spending.unlimited else half_cut: spending.half_cut,
-        "Today's decisions" + ", where recorded" * bool(spending.without_today): spending.today,
-        "These decisions without the limits": spending.unlimited,
-        "These decisions without the threshold": spending.by_costs,
-    }
-    return {name: baseline for name, baseline in named.items() if baseline}
+def name_policy(result: PolicyResult, spending: Spending) -> str:
+    """Name a way to decide, as a chart or a table lists it."""
+    if result.kind is PolicyKind.UNLIMITED:
+        return f"Proposed, if there were no limit{'s' * (len(spending.limits) > 1)}"
+    name = f"{quote(result.action)} for everyone" if result.action else "Today"
+    name = {
+        PolicyKind.PROPOSED: "Proposed",
+        PolicyKind.HALF_CUT: "Ignoring the costs",
+        PolicyKind.BY_COSTS: "Proposed, without the threshold",
+    }.get(result.kind, name)
+    return f"{name}, breaking a limit" if result.breaks_limits else name
 
 
 def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
@@ -124,37 +112,26 @@ def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
     return f"Cross-validated over {count(evaluation.rows, 'row')}: {' '.join(sentences)}".strip()
 
 
-def describe_policy(policy: Policy, by_costs: str) -> str:
-    """The rule with its threshold and limits, given the sentence for the costs alone."""
-    text = policy.threshold.describe(policy.rule) if policy.threshold else by_costs
-    if not policy.limits:
-        return text
-    order = "with the highest chance" if policy.threshold else "that are expected to gain the most"
-    if policy.has_budget and not policy.spends_by_chance:
-        order += " for what they spend"
-    return (
-        f"{text} But keep to {policy.describe_limits()}. Where that binds, the cases {order} "
-        "come first."
-    )
-
-
 def describe_effects(policy: Policy, spending: Spending) -> list[str]:
     """What the limits and the threshold cost and achieve on the judged rows."""
     unit, sentences = policy.rule.table.unit, []
 
-    def effect(without: Baseline) -> str:
-        verb = "costs" if without.saved <= 0 else "happens to save"
-        return f"{verb} {amount(abs(without.saved), unit)} per case"
+    def effect(kind: PolicyKind) -> str:
+        (without,) = (result for result in spending.policies if result.kind is kind)
+        loss = without.gain - spending.proposed.gain
+        size = f"{savings_like([loss], spending, unit)(abs(loss))} {name_period(spending)}"
+        return f"{'costs' if loss >= 0 else 'happens to save'} {size}"
 
     if spending.unlimited:
         limits = "limit" if len(policy.limits) == 1 else "limits"
-        sentences.append(f"Keeping to the {limits} {effect(spending.unlimited)}.")
+        sentences.append(f"Keeping to the {limits} {effect(PolicyKind.UNLIMITED)}.")
     pairs = zip(policy.limits, spending.limits, strict=False)  # earlier formats lack the effects
     sentences += (describe_limit(limit, own, unit) for limit, own in pairs)
     if policy.threshold and (without := spending.by_costs):
-        sure = f" (its saving is {span(without.interval, unit)})" if without.interval else ""
+        luck = "" if without.is_clear else ", which could be luck"
         sentences.append(
-            f"Against the switch point of the costs, the threshold {effect(without)}{sure}."
+            "Against the switch point of the costs, the threshold "
+            f"{effect(PolicyKind.BY_COSTS)}{luck}."
         )
     return sentences
 
@@ -183,9 +160,10 @@ def provenance(evaluation: Evaluation) -> str:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"
     text = f"Measured on {name_rows(evaluation)}, {trust}."
     if evaluation.effective_rows < _NOTICEABLY * evaluation.rows:
-        text += f" Weighted, they say as much as {count(evaluation.effective_rows, 'row')} would."
+        sample = figure(evaluation.effective_rows, ",.0f")
+        text += f" After weighting, this is as precise as a sample of {sample}."
     if evaluation.undecided:
-        text += f" Left undecided because their costs are unknown: {figure(evaluation.undecided)}."
+        text += f" Left undecided because a cost is unknown: {count(evaluation.undecided, 'row')}."
     return text
 
 

@@ -26,7 +26,7 @@ EXAMPLES = (
         "card_fraud",
         "Card fraud (simulated)",
         "Approve or refuse 12,000 payments, when what is at stake depends on the amount.",
-        "Simulated data, with the benefits from Elkan 2001",
+        "Simulated data, with the costs from Elkan 2001",
         target="outcome",
     ),
     Example(

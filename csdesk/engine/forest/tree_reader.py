@@ -50,6 +50,10 @@ class TreeReader:
         allowed = self._narrow(self._steps_to(node))
         return tuple(self._describe(*each) for each in allowed.items()) or ("always",)
 
+    def questions(self, node: int) -> tuple[tuple[str, bool], ...]:
+        """List what each split on the way to a node asks, with the answer that leads there."""
+        return tuple((self.branch(split + 1), is_yes) for split, is_yes in self._steps_to(node))
+
     def rule(self, node: int) -> str:
         return "\nand ".join(self.conditions(node))
 

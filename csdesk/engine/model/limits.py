@@ -90,6 +90,20 @@ class Limit:
                 return f"{quote(self.action)} for at most {percent(self.amount)} of the cases"
         return f"{quote(self.action)} for at most {count(int(self.amount), 'case')}"
 
+    def describe_demand(self, batch: int | None, unit: str) -> str:
+        """State the limit as a sentence without its full stop."""
+        of_batch = f" of every {figure(batch)}" if batch else ""
+        match self.kind:
+            case LimitKind.BUDGET:
+                for_batch = f"for every {count(batch, 'case')}" if batch else "in a batch"
+                return f"At most {amount(self.amount, unit)} is spent {for_batch}"
+            case LimitKind.RECALL:
+                least = f"At least {percent(self.amount)} of the {quote(self.outcome)} cases"
+                return f"{least} are expected to get {quote(self.action)}"
+            case LimitKind.SHARE:
+                return f"At most {percent(self.amount)} of the cases get {quote(self.action)}"
+        return f"At most {figure(int(self.amount))}{of_batch} cases get {quote(self.action)}"
+
     def describe_use(self, used: float, unit: str) -> str:
         """As a clause, for a use in the terms of its amount."""
         match self.kind:

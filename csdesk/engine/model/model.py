@@ -10,8 +10,7 @@ from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
-from csdesk.engine.costs.checks.validity import check_assumptions, check_cells
-from csdesk.engine.costs.editing import set_assumptions
+from csdesk.engine.costs.checks.validity import with_assumed
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Encoded, Feature, encode
@@ -108,10 +107,7 @@ class Model:
 
     def assuming(self, values: Iterable[tuple[str, str]]) -> "Model":
         """This model with other values for some assumptions."""
-        table = set_assumptions(self.costs, values)
-        if faults := check_assumptions(table, None) or check_cells(table, None):
-            raise InputError(" ".join(each.message for each in faults))
-        return replace(self, policy=self.policy.with_costs(table))
+        return replace(self, policy=self.policy.with_costs(with_assumed(self.costs, values)))
 
     def encode(self, table: Table) -> Encoded:
         """Encode a table that has the recipe's columns, as `prepare` gives it."""

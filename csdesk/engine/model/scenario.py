@@ -36,9 +36,11 @@ class NamedScenario:
 
     def costs(self, table: CostTable) -> CostTable:
         """The table with these values, for the assumptions that it still has."""
+        return set_assumptions(table, self.values_for(table))
+
+    def values_for(self, table: CostTable) -> list[tuple[str, str]]:
         known = list(table.assumptions)
-        kept = (each for each in self.assumptions.items() if find_label(each[0], known))
-        return set_assumptions(table, kept)
+        return [(name, text) for name, text in self.assumptions.items() if find_label(name, known)]
 
     def scenario(self, usual: "Scenario") -> "Scenario":
         return replace(usual, base_rates=self.base_rates, limits=self.limits, batch=self.batch)

@@ -23,6 +23,10 @@ class Threshold:
                 f"A threshold is from 0% to 100%, not {figure(100 * self.chance, 'g')}%."
             )
 
+    @property
+    def origin(self) -> str:
+        return "did best on the training rows" if self.is_empirical else "was set by hand"
+
     def spelled_as(self, rule: CostRule) -> "Threshold":
         table = rule.table
         if not can_take_threshold(table):
@@ -40,10 +44,9 @@ class Threshold:
 
     def describe(self, rule: CostRule) -> str:
         above, below = (quote(rule.table.actions[each]) for each in self.priority(rule))
-        source = "did best on the training rows" if self.is_empirical else "was set by hand"
         return (
             f"Choose {below} when the chance of {quote(self.outcome)} is below "
-            f"{percent(self.chance)}, and {above} from there. This threshold {source}."
+            f"{percent(self.chance)}, and {above} from there. This threshold {self.origin}."
         )
 
 

@@ -28,7 +28,8 @@ def describe_saving(check: Check) -> str:
         return " ".join(
             f"For the {count(each.known, 'case')} with an outcome that "
             f"{'gets' if each.known == 1 else 'get'} {quote(each.action)}, the "
-            f"{costs.accounting} was {costs.shown(each.cost)} per case, where the model expected "
+            f"{costs.accounting.word} was {costs.shown(each.cost)} per case, where the model "
+            "expected "
             f"{costs.shown(each.expected_cost)}."
             for each in check.coverage
             if each.cost is not None

@@ -9,14 +9,13 @@ from csdesk.engine.analysis.policy import learn_threshold
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing
-from csdesk.engine.costs.sentences import GENERAL_RULE
 from csdesk.engine.data.choices import start_choices
 from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.evaluation.applied_rule import describe_applied_rule, find_applied_rule
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import find_doubts
 from csdesk.engine.evaluation.summary import summarise
-from csdesk.engine.evaluation.verdict import describe_policy
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.allocation.solve import find_cutoffs
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
@@ -65,12 +64,16 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
     )
     evaluation, table = summarise(judged, check.scenario), check.records.table
     doubts = tuple(each.message_without_options for each in find_doubts(judged, evaluation))
-    is_rule_stale = policy.threshold or not check.promised
+    positive = own.classes[policy.rule.class_priority[0]]
+    applied = find_applied_rule(
+        judged, saved.card.applied.outcome if saved.card.applied else positive
+    )
     card = ModelCard(
         evaluation,
         saved.card.unpruned_leaves,
         doubts,
-        describe_policy(policy, GENERAL_RULE) if is_rule_stale else saved.card.rule,
+        describe_applied_rule(policy, applied),
+        applied=applied,
         warnings=saved.card.warnings,
         facts=saved.card.facts | {"Recalibrated on": f"{table.name}, {fingerprint(table)}"},
     )

@@ -25,6 +25,7 @@ from csdesk.engine.data.preparing import prepare_choices
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.split_checks import SHARED_ROWS
+from csdesk.engine.evaluation.applied_rule import describe_applied_rule, find_applied_rule
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.doubts import doubt_input, find_doubts
@@ -32,14 +33,14 @@ from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.scenario import Scenario
-from csdesk.engine.pruning.directions import fit_directions
+from csdesk.engine.pruning.directions import describe_directions, fit_directions
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, rank_branches
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.fitting import Fitted, fit
-from csdesk.engine.selection.options import Options, Pick
+from csdesk.engine.selection.options import Exact, Options, Pick
 from csdesk.engine.selection.rules import find_rules
-from csdesk.engine.selection.selector import Selection, select
+from csdesk.engine.selection.selector import ACCEPTED_EARLIER, Selection, find_better_size, select
 from csdesk.engine.selection.size_curve import explore, trace
 from csdesk.engine.selection.spec import Spec, template_of
 from csdesk.engine.selection.survey import Search, survey_sizes
@@ -148,7 +149,15 @@ def conclude(
     is_unseen = all(each.code != SHARED_ROWS for each in dataset.findings)
     evaluation = replace(summarise(assessment, scenario), is_unseen=is_unseen)
     doubts = *doubt_input(dataset, scenario, misfits), *find_doubts(assessment, evaluation)
-    card = ModelCard(evaluation, ranked.forest.leaves)
+    implied = checked.implied
+    applied = find_applied_rule(assessment, implied.positive, implied.typical) if implied else None
+    in_words = f"{describe_applied_rule(policy, applied)} {describe_directions(directions)}"
+    card = ModelCard(evaluation, ranked.forest.leaves, rule=in_words.strip(), applied=applied)
+    if tradeoff and (better := find_better_size(tradeoff, options, chosen)):
+        # So that the model is made again at the size that was kept.
+        kept = tradeoff.candidates[chosen.candidate or 0]
+        options = replace(options, pick=Exact(kept.family, kept.leaves), lose_at_most=None)
+        chosen = replace(chosen, reason=ACCEPTED_EARLIER, better=better.candidate)
     spec = replace(spec, options=options, scenario=scenario.resolved_as(policy))
     return Run(
         spec, dataset, checked, ranked, tradeoff, chosen, fitted, model, assessment, card, doubts
@@ -158,6 +167,17 @@ def conclude(
 def package(run: Run, runner: Runner) -> SavedModel:
     """The run's model with all that its file holds."""
     return SavedModel(run.model, build_card(run, runner), template_of(run.spec, run.dataset.roles))
+
+
+def package_rules(run: Run, rules: Selection, runner: Runner) -> SavedModel:
+    """Package the model that the run would have if it took these rules."""
+    options = run.spec.options.with_rules(run.spec.options.rules)
+    spec = replace(run.spec, options=options, scenario=run.scenario)
+    fitted = fit(
+        run.dataset, run.ranked, rules.cut, options.calibrate, options.directions, None, runner
+    )
+    inputs = spec, run.dataset, run.review, run.ranked, None, rules, fitted
+    return package(conclude(*inputs, run.review.require_rule(), runner), runner)
 
 
 class Immediate:

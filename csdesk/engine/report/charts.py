@@ -1,36 +1,28 @@
 """Small charts as SVG, which needs no window."""
 
 import math
-from base64 import b64encode
+import textwrap
 from collections.abc import Mapping, Sequence
-from html import escape
-from itertools import islice, starmap
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from csdesk.engine.base.wording import amounts_like, figure
-from csdesk.engine.costs.table import CostTable
+from csdesk.engine.base.colours import SERIES
+from csdesk.engine.base.wording import amounts_like, figure, percent
+from csdesk.engine.costs.thresholds import Band
 from csdesk.engine.data.tables.names import Names
-from csdesk.engine.evaluation.baselines import Baseline
+from csdesk.engine.evaluation.applied_rule import AppliedRule
 from csdesk.engine.evaluation.card import Curve
-from csdesk.engine.evaluation.summary import Spending
-from csdesk.engine.evaluation.verdict import name_baselines, savings_like
+from csdesk.engine.report.svg import INK, LETTER_WIDTH, WIDTH, Chart, box, chart, line, text
 
-WIDTH, HEIGHT = 600, 250
-_LEFT, _RIGHT, _TOP, _BOTTOM = 70, 565, 28, 205
+_HEIGHT = 230
+_LEFT, _RIGHT, _TOP, _BOTTOM = 80, 605, 24, 188
 _COLOURS = ("#0072b2", "#009e73", "#8c8c8c")
-_PALE, _LOSS = "#aab4c0", "#c62f2f"
-_BAR_ROW, _TITLE_ROW = 38, 22  # pixels
+_PALE, _LOSS, _GRID, _MUTED = "#aab4c0", "#c62f2f", "#dddddd", "#5d6673"
+_LINE_HEIGHT, _BAR_HEIGHT = 12, 9  # pixels
 _MOST_COLUMNS = 10
-_LETTERS = 84  # that fit on a line
-
-
-class Chart(NamedTuple):
-    title: str
-    source: str  # for an <img>
-    width: int
-    height: int
+_SPREAD_HEIGHT, _STRIP_HEIGHT = 48, 7
 
 
 class Bar(NamedTuple):
@@ -41,20 +33,6 @@ class Bar(NamedTuple):
     is_main: bool = True  # else it is drawn in grey
 
 
-def baseline_bars(spending: Spending, costs: CostTable) -> list[Bar]:
-    """The saving against each baseline, the headline's first. It is a year's, if that is known."""
-    baselines, scale = name_baselines(spending, costs), spending.decided_a_year or 1
-    spell = savings_like([each.saved for each in baselines.values()], spending, costs.unit)
-    main = next(name for name, each in baselines.items() if each == spending.against)
-
-    def bar(name: str, own: Baseline) -> Bar:
-        ends = f" ({' to '.join(map(spell, own.interval))})" if own.interval else ""
-        interval = own.interval and (scale * own.interval[0], scale * own.interval[1])
-        return Bar(name, scale * own.saved, spell(own.saved) + ends, interval, name == main)
-
-    return sorted(starmap(bar, baselines.items()), key=lambda each: not each.is_main)
-
-
 def worth_bars(rises: Mapping[str, float], unit: str, names: Names) -> list[Bar]:
     """What the columns are worth per case, with the decimals that suit the greatest."""
     rises = dict(islice(rises.items(), _MOST_COLUMNS))
@@ -62,36 +40,92 @@ def worth_bars(rises: Mapping[str, float], unit: str, names: Names) -> list[Bar]
     return [Bar(names.column(name), rise, spell(rise)) for name, rise in rises.items()]
 
 
-def bar_chart(title: str, bars: Sequence[Bar]) -> Chart:
-    """Each bar lies below a line with its name and value, so that long names have room."""
-    reach = [0, *(x for each in bars for x in (each.value, *(each.interval or ())))]
+def bar_chart(title: str, bars: Sequence[Bar], width: int = WIDTH) -> Chart:
+    """Draw each bar below its name and value, so that long names have room."""
+    reach = [0, *(x for bar in bars for x in (bar.value, *(bar.interval or ())))]
     low, high = min(reach), max(reach)
 
     def x_at(value: float) -> float:
-        return 2 + (WIDTH - 4) * (value - low) / ((high - low) or 1)
+        return 2 + (width - 4) * (value - low) / ((high - low) or 1)
 
-    parts = []
-    for at, bar in enumerate(bars):
-        top, (left, right) = at * _BAR_ROW, sorted([x_at(0), x_at(bar.value)])
-        colour = _LOSS if bar.value < 0 and bar.is_main else _COLOURS[0] if bar.is_main else _PALE
-        room = _LETTERS - len(bar.text)
+    has_few_main = sum(bar.is_main for bar in bars) == 1
+    parts, top = [], 0.0
+    for bar in bars:
+        is_bold = bar.is_main and has_few_main
+        parts.append(text(width, top + 9, bar.text, "end", is_bold=is_bold))
+        letters = max(12, int(width / LETTER_WIDTH) - len(bar.text) - 1)
+        for words in textwrap.wrap(bar.name, letters, max_lines=3, placeholder="…") or [""]:
+            parts.append(text(0, top + 9, words, "start", is_bold=is_bold))
+            top += _LINE_HEIGHT
+        left, right = sorted([x_at(0), x_at(bar.value)])
+        colour = _PALE if not bar.is_main else _LOSS if bar.value < 0 else _COLOURS[0]
         parts += [
-            _text(
-                0,
-                top + 12,
-                bar.name if len(bar.name) <= room else f"{bar.name[: room - 1]}…",
-                "start",
-            ),
-            _text(WIDTH, top + 12, bar.text, "end"),
-            _line([(0, top + 24), (WIDTH, top + 24)], "#f0f2f5", 14),
-            _line([(left, top + 24), (right, top + 24)], colour, 14),
-            _line([(x_at(0), top + 15), (x_at(0), top + 33)], "#888", 1),
+            box(0, top + 1, width, _BAR_HEIGHT, "#f0f2f5"),
+            box(left, top + 1, right - left, _BAR_HEIGHT, colour),
+            line([(x_at(0), top), (x_at(0), top + _BAR_HEIGHT + 2)], _MUTED),
         ]
         if bar.interval:
-            ends = [x_at(each) for each in bar.interval]
-            parts.append(_line([(x, top + 24) for x in ends], "#1c2128", 1.2))
-            parts += (_line([(x, top + 20), (x, top + 28)], "#1c2128", 1.2) for x in ends)
-    return _chart(title, parts, len(bars) * _BAR_ROW)
+            middle = top + 1 + _BAR_HEIGHT / 2
+            ends = list(map(x_at, bar.interval))
+            parts.append(line([(x, middle) for x in ends], INK, 1.2))
+            parts += (line([(x, middle - 3), (x, middle + 3)], INK, 1.2) for x in ends)
+        top += _BAR_HEIGHT + 5
+    return chart(title, parts, round(top), width)
+
+
+def bands_to_draw(applied: AppliedRule) -> tuple[Band, ...]:
+    return applied.bands if applied.is_telling else ()
+
+
+def label_actions(applied: AppliedRule) -> dict[str, str]:
+    """Name each action with the chances that get it: those of its band, or else those seen."""
+    labels = {
+        action: f"{action}: seen from {percent(least)} to {percent(greatest)}"
+        for action, (least, greatest) in applied.reach.items()
+    }
+    bands = bands_to_draw(applied)
+    of_bands = {band.action: f"{band.action}: from {percent(band.start)}" for band in bands}
+    for first in bands[:1]:
+        reach = f"below {percent(first.end)}" if bands[1:] else "at any chance"
+        of_bands[first.action] = f"{first.action}: {reach}"
+    return of_bands | {action: text for action, text in labels.items() if action not in of_bands}
+
+
+def rule_chart(title: str, applied: AppliedRule, actions: Sequence[str]) -> Chart:
+    """Draw the spread of the chances in the colours of their actions, over the rule's bands."""
+    spread = np.array(applied.spread)
+    colours = {action: SERIES[at % len(SERIES)] for at, action in enumerate(actions)}
+    left, right = 12, WIDTH - 24
+    step = (right - left) / spread.shape[1]
+
+    def x_at(chance: float) -> float:
+        return left + (right - left) * min(chance / applied.top, 1)
+
+    heights = spread * _SPREAD_HEIGHT / (spread.sum(axis=0).max() or 1)
+    tops = _SPREAD_HEIGHT - heights.cumsum(axis=0)
+    parts = [
+        box(left + at * step, tops[row, at], step - 1, heights[row, at], colours[actions[row]])
+        for row, at in zip(*heights.nonzero(), strict=True)
+    ]
+    strip = _SPREAD_HEIGHT + 3
+    for band in bands_to_draw(applied):
+        start, end = x_at(band.start), x_at(band.end)
+        parts.append(box(start, strip, end - start, _STRIP_HEIGHT, colours[band.action]))
+        if band.start:
+            parts.append(line([(start, 0), (start, strip + _STRIP_HEIGHT)], INK))
+    scale = strip + _STRIP_HEIGHT + _LINE_HEIGHT
+    for tick in filter(applied.top.__ge__, np.round(_ticks([0, applied.top]), 9).tolist()):
+        more = "+" * (tick == applied.top < 1)
+        parts.append(text(x_at(tick), scale, percent(tick) + more, colour=_MUTED))
+
+    x, y = float(left), scale + _LINE_HEIGHT + 3
+    for action, label in label_actions(applied).items():
+        width = 30 + LETTER_WIDTH * len(label)
+        if x > left and x + width > WIDTH:
+            x, y = left, y + _LINE_HEIGHT + 2
+        parts += [box(x, y - 8, 9, 9, colours[action]), text(x + 13, y, label, "start")]
+        x += width
+    return chart(title, parts, y + 4)
 
 
 def line_chart(
@@ -117,45 +151,32 @@ def line_chart(
         return float(np.interp(value, [y_ticks[0], y_ticks[-1]], [_BOTTOM, _TOP]))
 
     parts = [
-        _text((_LEFT + _RIGHT) / 2, HEIGHT - 8, bottom),
-        f'<g transform="rotate(-90)">{_text(-(_TOP + _BOTTOM) / 2, 14, left)}</g>',
+        text((_LEFT + _RIGHT) / 2, _HEIGHT - 8, bottom),
+        f'<g transform="rotate(-90)">{text(-(_TOP + _BOTTOM) / 2, 14, left)}</g>',
     ]
     for tick in x_ticks:
         parts += [
-            _line([(x_at(tick), _TOP), (x_at(tick), _BOTTOM)], "#ddd", 1),
-            _text(x_at(tick), _BOTTOM + 16, figure(10**tick if is_log else tick, ",.10g")),
+            line([(x_at(tick), _TOP), (x_at(tick), _BOTTOM)], _GRID),
+            text(x_at(tick), _BOTTOM + 16, figure(10**tick if is_log else tick, ",.10g")),
         ]
     for tick in y_ticks:
         parts += [
-            _line([(_LEFT, y_at(tick)), (_RIGHT, y_at(tick))], "#ddd", 1),
-            _text(_LEFT - 6, y_at(tick) + 4, figure(tick, ",.8g"), "end"),
+            line([(_LEFT, y_at(tick)), (_RIGHT, y_at(tick))], _GRID),
+            text(_LEFT - 6, y_at(tick) + 4, figure(tick, ",.8g"), "end"),
         ]
     for at, (curve, colour) in enumerate(zip(curves, _COLOURS, strict=False)):
         points = [(x_at(scale(x)), y_at(y)) for x, y in zip(curve.across, curve.up, strict=True)]
         parts += [
-            _line(points, colour, 1.5),
-            _text(_LEFT + 170 * at, 16, f"● {curve.name}", "start", colour),
+            line(points, colour, 1.5),
+            text(_LEFT + 200 * at, 16, f"● {curve.name}", "start", colour),
         ]
         parts += [f'<circle cx="{x:.1f}" cy="{y:.1f}" r="2.5" fill="{colour}"/>' for x, y in points]
     if mark:
         parts += [
-            _line([(x_at(scale(mark)), _TOP), (x_at(scale(mark)), _BOTTOM)], "#b26200", 2),
-            _text(_RIGHT, 16, "| this model", "end", "#b26200"),
+            line([(x_at(scale(mark)), _TOP), (x_at(scale(mark)), _BOTTOM)], "#b26200", 2),
+            text(_RIGHT, 16, "| this model", "end", "#b26200"),
         ]
-    return _chart(title, parts, HEIGHT)
-
-
-def _chart(title: str, parts: Sequence[str], height: int) -> Chart:
-    """The title is part of the picture, so that no page break can part them."""
-    height += _TITLE_ROW
-    heading = f'<g font-weight="bold">{_text(0, 14, title, "start")}</g>'
-    body = f'{heading}<g transform="translate(0 {_TITLE_ROW})">{"".join(parts)}</g>'
-    size = f'width="{WIDTH}" height="{height}" viewBox="0 0 {WIDTH} {height}"'
-    font = 'font-family="sans-serif" font-size="12"'
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>{body}</svg>'
-    return Chart(
-        title, f"data:image/svg+xml;base64,{b64encode(svg.encode()).decode()}", WIDTH, height
-    )
+    return chart(title, parts, _HEIGHT)
 
 
 def _whole_ticks(values: Sequence[float]) -> list[float]:
@@ -171,13 +192,3 @@ def _ticks(values: Sequence[float]) -> list[float]:
     step = next(digit * power for digit in (1, 2, 5, 10) if digit * power >= rough)
     first = math.floor(low / step)
     return [at * step for at in range(first, max(math.ceil(high / step), first + 1) + 1)]
-
-
-def _line(points: Sequence[tuple[float, float]], colour: str, width: float) -> str:
-    spelled = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
-    return f'<polyline points="{spelled}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
-
-
-def _text(x: float, y: float, text: str, anchor: str = "middle", colour: str = "#444") -> str:
-    place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
-    return f'<text {place} fill="{colour}">{escape(text)}</text>'

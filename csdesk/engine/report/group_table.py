@@ -38,7 +38,7 @@ def group_table(
         "Ratio",
         "Missed",
         "False alarms",
-        f"{costs.accounting.capitalize()} per case",
+        f"{costs.accounting.word.capitalize()} per case",
     )
     return [[grouping.column, "Cases", *titles], *map(cells, grouping.groups)]
 

@@ -23,6 +23,7 @@ class ListColumn(NamedTuple):
     title: str  # for people; empty if they do not need it
     values: Any
     unit: str | None = None  # "%" for a chance, or the unit of a sum
+    is_sentence: bool = False
 
 
 def find_identifiers(model: Model, table: Table, roles: Mapping[str, Role]) -> list[str]:
@@ -58,9 +59,14 @@ def decision_columns(decided: Decided, default: int | None, names: Names) -> lis
     if len(costs.outcomes) > _MOST_CHANCES:
         columns += _likeliest(decisions)
     columns += (
-        ListColumn(f"reason_{number}", f"Reason {number}", texts)
-        for number, texts in enumerate(decided.reasons, start=1)
+        ListColumn(f"reason_{number}", f"Reason {number}", texts, is_sentence=True)
+        for number, texts in enumerate(decided.reasons.of_chance, start=1)
     )
+    notes = (
+        ("at_stake", "At stake", decided.reasons.at_stake),
+        ("limit", "Limit", decided.reasons.limit),
+    )
+    columns += (ListColumn(*note, is_sentence=True) for note in notes if note[2] is not None)
     for amount, values in decisions.estimates.items():
         name = name_estimate(amount, costs)
         title = name.replace(
@@ -71,7 +77,8 @@ def decision_columns(decided: Decided, default: int | None, names: Names) -> lis
         ListColumn(f"cost_{name}", "", decisions.expected_costs[:, at], unit)
         for at, name in enumerate(costs.actions)
     )
-    return [*columns, ListColumn("flags", "Flags", join_flags(decisions.flags, decided.table.rows))]
+    flags = join_flags(decisions.flags, decided.table.rows)
+    return [*columns, ListColumn("flags", "Flags", flags, is_sentence=True)]
 
 
 def _likeliest(decisions: Decisions) -> list[ListColumn]:

@@ -9,22 +9,39 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import escape
 
 from csdesk.engine.analysis import fairness
 from csdesk.engine.base import wording
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.resources import RESOURCES
-from csdesk.engine.base.wording import quote
+from csdesk.engine.base.wording import quote, with_sign
+from csdesk.engine.costs import quantities
 from csdesk.engine.costs.exchange.notation import as_typed
+from csdesk.engine.costs.interview import find_trade
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_fit
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.recipe.formula import column_tokens
+from csdesk.engine.data.tables.labels import TRUTHS, label_key
 from csdesk.engine.evaluation import verdict
-from csdesk.engine.evaluation.card import Assumption, Curve, ModelCard
+from csdesk.engine.evaluation.applied_rule import AppliedRule
+from csdesk.engine.evaluation.card import Curve, ModelCard
 from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.model.model import Model
-from csdesk.engine.report.charts import Chart, bar_chart, baseline_bars, line_chart, worth_bars
+from csdesk.engine.report.charts import bar_chart, line_chart, rule_chart, worth_bars
+from csdesk.engine.report.flowchart import flowchart
 from csdesk.engine.report.group_table import explain_group_table, group_table
-from csdesk.engine.report.rule_table import explain_rule_table, rule_table
+from csdesk.engine.report.overview import build_overview, scenario_table
+from csdesk.engine.report.rule_table import (
+    describe_rates,
+    explain_rule_table,
+    hit_table,
+    rule_table,
+)
+from csdesk.engine.report.svg import Chart
+
+_HALF_WIDTH = 300
+_MOST_ASSUMPTIONS = 6
 
 
 @dataclass(frozen=True)
@@ -39,29 +56,38 @@ class Cover:
 
 
 def default_cover(model: Model, card: ModelCard) -> Cover:
-    spending, title = (
-        card.evaluation.spending,
-        f"Decision memo: {model.names.column(model.predictor.target)}",
-    )
+    spending, trade = card.evaluation.spending, find_trade(model.costs)
+    subject = trade.title.lower() if trade else model.names.column(model.predictor.target)
+    title = f"Decision memo: {subject}"
     if spending is None:
         return Cover(title, request="Do not adopt the rule below until it has been measured.")
     baseline = verdict.name_baseline(spending)
-    request = f"Approve deciding these cases by the rule below, in place of {baseline}."
+    request = f"We ask you to approve the rule below, in place of {baseline}."
     if not spending.against.is_clear:
         request = (
             f"Do not adopt the rule below yet, as it shows no clear saving against {baseline}."
         )
     elif spending.against.saved < 0:
         request = f"Do not adopt the rule below, as it does no better than {baseline}."
+    request = model.in_words(request)
     if spending.is_against_today and (today := card.facts.get("Today's rule")):
         request += f" Today's rule is {today}."
     return Cover(title, "", request, spending.volume)
 
 
-def is_pdf(path: Path) -> bool:
-    if path.suffix.lower() not in (".pdf", ".html", ".htm"):
-        raise InputError(f"A memo's name ends in .pdf or .html, unlike {quote(path.name)}.")
-    return path.suffix.lower() == ".pdf"
+def check_page_name(path: Path) -> None:
+    if path.suffix.lower() not in (".pdf", ".docx", ".html", ".htm"):
+        raise InputError(f"A memo's name ends in .pdf, .docx or .html, unlike {quote(path.name)}.")
+
+
+def title_rule_chart(model: Model, applied: AppliedRule) -> str:
+    outcome = quote(applied.outcome)
+    chance = f"of {outcome}"
+    if label_key(applied.outcome) in TRUTHS:  # which says nothing by itself
+        chance = f"that {quote(model.predictor.target)} is {outcome}"
+    is_typical = applied.varies and applied.is_telling
+    typical = ", and the typical switch" if is_typical else ", and what they get"
+    return model.in_words(f"Cases by their chance {chance}{typical}")
 
 
 def memo_html(model: Model, card: ModelCard, file: Path | None, cover: Cover | None = None) -> str:
@@ -73,13 +99,18 @@ def memo_html(model: Model, card: ModelCard, file: Path | None, cover: Cover | N
         spending = replace(spending, volume=cover.volume)
         card = replace(card, evaluation=replace(card.evaluation, spending=spending))
     name = file.name if file else "MODEL"
-    return _render(
+    overview = build_overview(model, card)
+    return render_page(
         "memo.html",
         model,
         card,
         cover=cover,
         today=date.today(),
-        saving_chart=spending and _saving_chart(spending, model.costs),
+        overview=overview,
+        gain_chart=overview and bar_chart(overview.chart_title, overview.bars, _HALF_WIDTH),
+        rule_chart=card.applied
+        and rule_chart(title_rule_chart(model, card.applied), card.applied, model.costs.actions),
+        scenarios=scenario_table(model, card, card.scenarios),
         assumptions=spending and _assumptions(card, spending, model.costs),
         evidence=list(_evidence(model, card)),
         model_file=name if re.fullmatch(r"[\w.]+", name) else f'"{name}"',
@@ -88,10 +119,11 @@ def memo_html(model: Model, card: ModelCard, file: Path | None, cover: Cover | N
 
 def rules_html(model: Model, card: ModelCard) -> str:
     """The rules of a model that is one small tree, as a page of their own."""
-    return _render("rules.html", model, card)
+    return render_page("rules.html", model, card)
 
 
-def _render(name: str, model: Model, card: ModelCard, **more: Any) -> str:
+def render_page(name: str, model: Model, card: ModelCard, **more: Any) -> str:
+    """Fill in a template. Its texts get the analyst's names, unless they pass `verbatim`."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(RESOURCES / "memo"),
         autoescape=True,
@@ -102,6 +134,8 @@ def _render(name: str, model: Model, card: ModelCard, **more: Any) -> str:
     )
     for spell in (wording.amount, wording.listing, wording.percent, quote, as_typed):
         environment.filters[spell.__name__] = spell
+    unnamed = replace(model, names=replace(model.names, case=""))
+    environment.filters["verbatim"] = lambda text: escape(unnamed.in_words(text))
     return environment.get_template(name).render(
         model=model,
         card=replace(card, groupings=fairness.named_groupings(card.groupings, model.names)),
@@ -113,11 +147,15 @@ def _render(name: str, model: Model, card: ModelCard, **more: Any) -> str:
         explain_rule_table=explain_rule_table,
         group_table=group_table,
         explain_group_table=explain_group_table,
+        flowchart=flowchart(card.leaf_rules),
+        hit_table=hit_table,
+        describe_rates=describe_rates,
+        cell_in_words=partial(_cell_in_words, model.costs, card),
+        quantities=quantities,
         fairness=fairness,
         verdict=verdict,
         wording=wording,
         zip=zip,
-        as_typed=as_typed,
         **more,
     )
 
@@ -127,32 +165,25 @@ def _in_words(model: Model, value: object) -> object:
     return model.in_words(value) if type(value) is str else value
 
 
-def _saving_chart(spending: Spending, costs: CostTable) -> Chart:
-    title = (
-        f"Saved {verdict.name_period(spending)} against other ways to decide, with 95% intervals"
-    )
-    return bar_chart(title, baseline_bars(spending, costs))
-
-
 def _assumptions(card: ModelCard, spending: Spending, costs: CostTable) -> list[list[str]]:
-    """The figures that move the saving most, each with its value and the saving at either end."""
-
-    def name(own: Assumption) -> str:
-        return (
-            own.name if own.name in costs.assumptions else f"The {costs.accounting} of {own.name}"
-        )
-
-    figures = [
-        replace(each, name=name(each), value=as_typed(each.value)) for each in card.assumptions
-    ]
-    if spending.volume and spending.decided_a_year:
-        ends = (spending.against.saved * (1 + sign / 4) for sign in (-1, 1))
-        figures.append(Assumption("Cases a year", wording.figure(spending.volume), *ends))
-    figures = sorted(figures, key=lambda each: -abs(each.if_higher - each.if_lower))[:3]
-    spell = verdict.savings_like([each.if_lower for each in figures], spending, costs.unit)
+    """List the quantities that move the gain most, each with its value and the gain at its ends."""
+    shown = card.assumptions[:_MOST_ASSUMPTIONS]
+    spell = verdict.savings_like([spending.against.saved], spending, costs.unit)
     return [
-        [each.name, each.value, spell(each.if_lower), spell(each.if_higher)] for each in figures
+        [each.name, each.value, *(with_sign(spell(end)) for end in (each.if_lower, each.if_higher))]
+        for each in shown
     ]
+
+
+def _cell_in_words(costs: CostTable, card: ModelCard, action: int, outcome: int) -> list[str]:
+    """Give a cell as a sum of money, and if it is a formula also as that."""
+    text, constant = costs.cells[action][outcome], costs.formulas[action][outcome].constant
+    lines = [] if constant is None else [wording.exact_amount(constant, costs.unit)]
+    if constant is None and card.typical_costs:
+        lines.append(f"typically {costs.shown(card.typical_costs[action][outcome])}")
+    if any(column_tokens(text)):
+        lines.append(quantities.formula_in_words(text, costs))
+    return lines
 
 
 def _evidence(model: Model, card: ModelCard) -> Iterator[tuple[Chart, str]]:
@@ -162,7 +193,8 @@ def _evidence(model: Model, card: ModelCard) -> Iterator[tuple[Chart, str]]:
         replace(each, up=tuple(sign * y for y in each.up)) for each in card.pruning if each.up
     ]
     if curves:
-        money, kept = f"{costs.accounting.capitalize()} per case", model.predictor.forest.leaves
+        money = model.in_words(f"{costs.accounting.word.capitalize()} per case")
+        kept = model.predictor.forest.leaves
         yield (
             line_chart(f"{money} at each size", curves, "Leaves", money, is_log=True, mark=kept),
             "",
@@ -181,4 +213,4 @@ def _evidence(model: Model, card: ModelCard) -> Iterator[tuple[Chart, str]]:
         yield chart, describe_fit(fit, card.evaluation.source.in_words)
     if card.worth:
         bars = worth_bars(card.worth, costs.unit, model.names)
-        yield bar_chart("What each case would cost more if a column were scrambled", bars), ""
+        yield bar_chart(model.in_words("What each column is worth per case"), bars), ""

@@ -39,6 +39,7 @@ from csdesk.engine.scoring.files import ScoredFile, decide_file, describe_output
 from csdesk.engine.scoring.opening import CaseFiles
 
 _ROWS_AT_ONCE = 50_000
+_INPUTS_PRINTED = 2  # after the decision's own columns, such as a phone number
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +113,10 @@ class _Layout:
         self._inputs = dict(zip(inputs, titles, strict=True))
         self._decision, self._gain = list(added)[:2]
         self._units = {name: each.unit for name, each in added.items() if each.unit is not None}
+        self._sentences = [name for name, column in added.items() if column.is_sentence]
+        self._decided_width = len(added)
+        self._width = (work.default is not None) + len(added) + len(inputs)
+        self._width += bool(self._row and not self._identifiers)
         self._framed = 0
         self._totals: list[pd.DataFrame] = []
 
@@ -136,7 +141,12 @@ class _Layout:
         """`outcome` gives the size of the batch and the findings, once it has been decided."""
         frozen = (self._work.default is not None) + bool(self._identifiers or self._row)
         style = SheetStyle(
-            "Work list", frozen, self._units, lambda: self._summary(source, *outcome())
+            "Work list",
+            frozen,
+            self._units,
+            min(self._width, frozen + self._decided_width + _INPUTS_PRINTED),
+            self._sentences,
+            lambda: self._summary(source, *outcome()),
         )
         write_table(self._numbered(frames), self._output, runner, style, self._work.for_people)
 

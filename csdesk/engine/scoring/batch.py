@@ -10,11 +10,10 @@ from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, figure, quote
 from csdesk.engine.data.drift import DriftWatch
-from csdesk.engine.data.tables.cells import Cells
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import LIMITED, Choice, Decisions
-from csdesk.engine.scoring.reasons import find_reasons
+from csdesk.engine.scoring.reasons import Reasons, find_reasons
 
 LIMIT_APPLIED = "limit_applied"
 _OTHER_SIZE = 1.25
@@ -23,11 +22,11 @@ _MOST_ACTIONS_NAMED = 7
 
 @dataclass(frozen=True, eq=False)
 class Decided:
-    """Some cases, with their decisions and a column for each reason."""
+    """Some cases, with their decisions and the reasons for those."""
 
     table: Table
     decisions: Decisions
-    reasons: list[Cells]
+    reasons: Reasons
 
 
 class Batch:

@@ -37,6 +37,15 @@ class CaseFiles:
         return [origin for origin in (self.cases, self.history) if isinstance(origin, Path)]
 
 
+@dataclass(frozen=True, eq=False)
+class NewCases:
+    """Cases that have been opened, and how to open them again for a model that needs more."""
+
+    table: Table
+    files: CaseFiles
+    read_for: tuple[Recipe, tuple[ColumnSpec, ...]]  # what the model of the time needed
+
+
 class CaseMaker:
     """Makes a model's columns in tables of raw cases."""
 

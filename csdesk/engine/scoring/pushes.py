@@ -1,13 +1,9 @@
-"""How far each of a case's values pushed it towards the action that it got.
+"""How far each of a case's values raised or lowered its chances.
 
-Every split on a case's paths is credited with the change that it makes to the forest's scores, and
-the case's own costs say what such a change is worth to its action against a rival. An amount in the
-costs is credited with how far it moves the switch point from where a usual amount has it.
+Every split on a case's paths is credited with the change that it makes to the forest's scores.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -27,52 +23,73 @@ from csdesk.engine.model.policy import Decisions, Policy
 
 @dataclass(frozen=True, eq=False)
 class Pushes:
-    """They are roughly in the costs' unit, but are meant only to be compared with each other."""
+    """What each column did for each case. The sizes are only to be compared with each other."""
 
-    subjects: list[Variable]  # the columns, then the estimated amounts
-    sizes: Floats  # cases by subjects; above 0 towards the case's action, and below to its rival
-    rivals: Ints
+    columns: list[str]
+    sizes: Floats  # cases by columns; above 0 for what is to be explained
+    # With two outcomes, that is an outcome, and with more it is an action against a rival.
+    towards: Ints
+    away_from: Ints
     unlimited: Ints  # each case's action without the limits
 
 
 def find_pushes(
     model: Model, table: Table, matrix: Floats, decisions: Decisions, rows: slice
 ) -> Pushes:
-    """For some rows of a decided table, which is encoded as `matrix`."""
+    """Find the pushes for some rows of a decided table, which is encoded as `matrix`.
+
+    With two outcomes they say why a case is at risk if it is acted on, or would be but for a limit,
+    and otherwise why it is not.
+    """
     policy, forest = model.policy, model.predictor.forest
     actions, chances = decisions.actions[rows], decisions.probabilities[rows]
-    estimates = {amount: each[rows] for amount, each in decisions.estimates.items()}
-    values = with_estimates(model.costs.reader(table, rows), estimates)
-
+    values = values_of(model, table, decisions, rows)
     shares = forest.class_weights[forest.tree_starts[:-1]].sum(axis=0, keepdims=True)
     usual = policy.adjust(shares / shares.sum())
     unlimited = policy.claims(chances, values).actions
-    of_usual_case = policy.claims(np.repeat(usual, len(actions), axis=0), values).actions
-    rivals = _next_best(decisions.expected_costs[rows], actions)
-    for other in (of_usual_case, unlimited):
-        rivals = np.where(other != actions, other, rivals)
 
-    subjects: list[Variable] = [*model.subjects, *estimates]
-    places = np.array([subjects.index(each.column) for each in model.predictor.features], np.int32)
-    sizes = np.zeros((len(actions), len(subjects)))
-    stakes = _stakes(policy, values, actions, rivals)
+    if chances.shape[1] == 2:
+        commoner = int(usual.argmax())
+        passive = policy.rule.right_actions[commoner]
+        is_passed_over = (actions == passive) & (unlimited == passive)
+        towards = np.where(is_passed_over, commoner, 1 - commoner)
+        away_from = 1 - towards
+        stakes = np.eye(2)[towards]
+    else:
+        towards = unlimited
+        of_usual_case = policy.claims(np.repeat(usual, len(actions), axis=0), values).actions
+        next_best = _next_best(decisions.expected_costs[rows], towards)
+        away_from = np.where(of_usual_case != towards, of_usual_case, next_best)
+        stakes = _stakes(policy, values, towards, away_from)
+
+    columns = list(dict.fromkeys(feature.column for feature in model.predictor.features))
+    places = np.array([columns.index(each.column) for each in model.predictor.features], np.int32)
+    sizes = np.zeros((len(actions), len(columns)))
     scores, worth = _worth_of_scores(model, (chances + usual) / 2, stakes)
     _add_pushes(forest.splits, forest.tree_starts, scores, matrix[rows], worth, places, sizes)
-
-    if not policy.threshold:  # which is the same for any amount
-        lead = partial(_lead, policy, decisions.prices, chances, actions, rivals)
-        for variable in policy.variables:
-            if deciles := deciles_of(model, variable):
-                moved = lead(values) - lead(
-                    _with_value(
-                        values, variable, sum(each / len(deciles) for each in deciles), len(actions)
-                    )
-                )
-                sizes[:, subjects.index(variable)] += np.nan_to_num(moved.round(9)) * np.ptp(
-                    stakes, axis=1
-                )
     sizes[(actions == UNDECIDED)[:, None] | ~np.isfinite(sizes)] = 0
-    return Pushes(subjects, sizes, rivals, unlimited)
+    return Pushes(columns, sizes, towards, away_from, unlimited)
+
+
+def values_of(model: Model, table: Table, decisions: Decisions, rows: slice) -> Values:
+    """Return what the cost formulas read of these rows."""
+    estimates = {amount: each[rows] for amount, each in decisions.estimates.items()}
+    return with_estimates(model.costs.reader(table, rows), estimates)
+
+
+def weigh_stakes(model: Model, values: Values, cases: int) -> Floats:
+    """Say how far each of the costs' variables sets each case's stakes apart from usual ones."""
+    table = model.costs
+
+    def stakes(own: Values) -> Floats:
+        return np.asarray(np.ptp(table.evaluate(own), axis=1).max(axis=1))
+
+    moves = np.zeros((cases, len(table.variables)))
+    for at, variable in enumerate(table.variables):
+        if deciles := deciles_of(model, variable):
+            usual = _with_value(values, variable, deciles[len(deciles) // 2], cases)
+            moves[:, at] = np.nan_to_num(np.abs(stakes(values) - stakes(usual)))
+    return moves
 
 
 def deciles_of(model: Model, variable: Variable) -> tuple[float, ...]:
@@ -116,29 +133,6 @@ def _with_value(values: Values, variable: Variable, value: float, cases: int) ->
         return label_key(key_of(other)) == label_key(key_of(variable))
 
     return lambda each: np.full(cases, value) if is_same(each) else values(each)
-
-
-def _lead(
-    policy: Policy,
-    prices: Sequence[float],
-    chances: Floats,
-    actions: Ints,
-    rivals: Ints,
-    values: Values,
-) -> Floats:
-    """How far each case lies beyond the switch from its rival, in points of chance."""
-    table, stakes, cases = (
-        policy.rule.table,
-        _stakes(policy, values, actions, rivals),
-        np.arange(len(actions)),
-    )
-    lead = np.einsum("nk,nk->n", stakes, chances)
-    spend = table.evaluate_spend(values) if policy.has_budget else np.empty((1, 0))
-    for limit, price in zip(policy.limits, prices, strict=False):
-        use = np.broadcast_to(limit.use(table, chances, spend), (len(cases), len(table.actions)))
-        lead += price * (use[cases, rivals] - use[cases, actions])
-    with np.errstate(all="ignore"):
-        return np.asarray((lead / np.ptp(stakes, axis=1)).clip(-1, 1))
 
 
 @kernel

@@ -1,25 +1,29 @@
-"""The reasons for each decision, in words such as "tenure is 2, lower than most"."""
+"""The reasons for each decision: why a case is at risk, what is at stake, and any limit."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.runner import Runner, row_blocks
-from csdesk.engine.base.wording import count, decimal_mark
+from csdesk.engine.base.wording import count, decimal_mark, quote
+from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.recipe.formula import Amount, Variable
+from csdesk.engine.data.recipe.history import title_summary
 from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.tables.cells import Cells, arrow, as_cells
 from csdesk.engine.data.tables.dates import iso_date
+from csdesk.engine.data.tables.names import VALUE
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.model.limits import LimitKind, describe_limits
+from csdesk.engine.model.limits import LimitKind
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import Decisions, Policy
-from csdesk.engine.scoring.pushes import deciles_of, find_pushes
+from csdesk.engine.scoring.pushes import deciles_of, find_pushes, values_of, weigh_stakes
 
 _LEAST_PUSH = 0.1  # of the case's greatest; below it a push is mostly the noise of the trees
 _MOST = 6  # deciles that must lie on one side of a value, for "most" to be true
@@ -27,83 +31,116 @@ _LARGEST_BLOCK, _CELLS_IN_A_BLOCK = 16_384, 2_000_000
 _NO_REASON = -1
 
 
+@dataclass(frozen=True, eq=False)
+class Reasons:
+    """Texts for each case. A part that the model does not call for is None."""
+
+    of_chance: Sequence[Cells] = ()  # a column for each, the strongest first
+    at_stake: Cells | None = None  # the amount in the costs that sets the case apart most
+    limit: Cells | None = None  # what a limit changed
+
+    def first(self, most: int) -> "Reasons":
+        return replace(self, of_chance=self.of_chance[:most]) if most else Reasons()
+
+    @property
+    def columns(self) -> list[Cells]:
+        return [each for each in (*self.of_chance, self.at_stake, self.limit) if each is not None]
+
+
 def find_reasons(
     model: Model, table: Table, matrix: Floats, decisions: Decisions, most: int, runner: Runner
-) -> list[Cells]:
-    """A column for each of so many reasons, the strongest first. A limit that decided leads."""
+) -> Reasons:
+    """Put up to so many reasons for each case's chance into words, and its stakes and limit."""
     if not most:
-        return []
+        return Reasons()
+    variables = model.costs.variables
 
     def explain(rows: slice) -> list[Any]:
-        pushes, actions = (
-            find_pushes(model, table, matrix, decisions, rows),
-            decisions.actions[rows],
-        )
-        is_limited = actions != pushes.unlimited
-        picks = _strongest(pushes.sizes, most, ~is_limited)
-        picks[is_limited] = np.roll(picks[is_limited], 1, axis=1)
-        picks[is_limited, 0] = _NO_REASON
+        def state(subjects: Sequence[Variable], picks: Ints) -> list[Any]:
+            # Each cell gets the position of its text among all the texts of the block.
+            texts, places = [_texts([""])], np.zeros(picks.shape, np.int64)
+            for at in np.setdiff1d(picks, [_NO_REASON]).tolist():
+                cases = np.nonzero(picks == at)
+                places[cases] = sum(map(len, texts)) + np.arange(len(cases[0]))
+                positions = rows.start + cases[0]
+                texts.append(state_values(model, table, decisions, subjects[at], positions))
+            joined = pa.concat_arrays(texts)
+            return [joined.take(column) for column in places.T]
 
-        # Each cell gets the position of its text among all the texts of the block.
-        texts, places = [_texts([""])], np.zeros(picks.shape, np.int64)
-        for at in np.setdiff1d(picks, [_NO_REASON]).tolist():
-            cases = np.nonzero(picks == at)
-            places[cases] = sum(map(len, texts)) + np.arange(len(cases[0]))
-            texts.append(
-                state_values(model, table, decisions, pushes.subjects[at], rows.start + cases[0])
-            )
-        changes, which = np.unique(
-            np.column_stack([pushes.unlimited, actions])[is_limited], axis=0, return_inverse=True
-        )
-        places[is_limited, 0] = sum(map(len, texts)) + which.ravel()
-        texts.append(_texts([name_limits(model.policy, *each) for each in changes.tolist()]))
-        joined = pa.concat_arrays(texts)
-        return [joined.take(each) for each in places.T]
+        pushes = find_pushes(model, table, matrix, decisions, rows)
+        actions = decisions.actions[rows]
+        columns = state(pushes.columns, _strongest(pushes.sizes, most))
+        if variables:
+            moves = weigh_stakes(model, values_of(model, table, decisions, rows), len(actions))
+            picks = np.where(actions == UNDECIDED, _NO_REASON, moves.argmax(axis=1))
+            columns += state(variables, picks[:, None])
+        if model.policy.limits:
+            pairs = np.column_stack([pushes.unlimited, actions])
+            changes, which = np.unique(pairs, axis=0, return_inverse=True)
+            notes = _texts([name_limits(model.policy, *change) for change in changes.tolist()])
+            columns.append(notes.take(which.ravel()))
+        return columns
 
     size = min(_LARGEST_BLOCK, _CELLS_IN_A_BLOCK // len(model.columns))
     blocks = runner.map("Finding the reasons", explain, row_blocks(table.rows, size))
-    return [as_cells(pa.chunked_array(each)) for each in zip(*blocks, strict=True)]
+    columns = [as_cells(pa.chunked_array(parts)) for parts in zip(*blocks, strict=True)]
+    return Reasons(
+        columns[:most],
+        columns[most] if variables else None,
+        columns[-1] if model.policy.limits else None,
+    )
 
 
 def name_limits(policy: Policy, unlimited: int, chosen: int) -> str:
-    """The reason of a case that the limits moved from one action to another."""
-    table = policy.rule.table
-    bearing = [
-        each
-        for each in policy.limits
-        if each.kind is LimitKind.BUDGET
-        or each.action == table.actions[unlimited if each.counts_cases else chosen]
-    ]
-    return f"The limit decided: {describe_limits(bearing or policy.limits, None, table.unit)}"
+    """Say what the limits did to a case, if they moved it from one action to another."""
+    if unlimited == chosen:
+        return ""
+    wanted, given = (policy.rule.table.actions[action] for action in (unlimited, chosen))
+    floors = (limit.action for limit in policy.limits if limit.kind is LimitKind.RECALL)
+    if given in floors:
+        return f"Gets {quote(given)} so that enough are caught"
+    return f"Missed the limit for {quote(wanted)}"
 
 
 def state_values(
     model: Model, table: Table, decisions: Decisions, subject: Variable, rows: Ints
 ) -> Any:
     """An Arrow array that says what a column or an estimated amount is in each of these rows."""
+    name = subject.column if isinstance(subject, Amount) else subject
+    title = _title(model, name)
     if isinstance(subject, Amount):
         values = decisions.estimates[subject][rows]
-        opening, words = (
-            f"{model.names.column(subject.column)} is expected to be ",
-            _spell_numbers(values, 3),
-        )
+        opening, words = f"{title} is expected to be ", _spell_numbers(values, 3)
     elif distance := _distance_from(model, subject):
         return _state_distances(model, table, *distance, rows)
     else:
         own = Table("", (table.column(subject),)).take(rows)
-        values, opening, words = (
-            own.columns[0].values,
-            f"{model.names.column(subject)} is ",
-            _spell_cells(model, subject, own),
-        )
-    are_codes = isinstance(subject, str) and model.names.codes_of(subject)
-    deciles = np.array(() if are_codes else deciles_of(model, subject))
+        values = own.columns[0].values
+        opening, words = f"{title} is ", _spell_cells(model, subject, own)
+
+    deciles = np.array(deciles_of(model, subject))
+    if model.names.codes_of(name) or np.isin(deciles, (0, 1)).all():  # codes have no size
+        deciles = deciles[:0]
     above, below = (
         compare(deciles, values[:, None]).sum(axis=1) for compare in (np.greater, np.less)
     )
     sides = _texts(["", ", lower than most", ", higher than most"])
     side = sides.take((above >= _MOST) + 2 * (below >= _MOST))
-    return pc.binary_join_element_wise(_text(opening), words.fill_null("missing"), side, _text(""))
+    plain = pc.binary_join_element_wise(_text(opening), words.fill_null("missing"), side, _text(""))
+    if not (wording := model.names.reason(name)):
+        return plain
+    parts = list(map(_text, wording.split(VALUE)))
+    return pc.coalesce(pc.binary_join_element_wise(*parts, words), plain)
+
+
+def _title(model: Model, column: str) -> str:
+    """Return the analyst's name for a column, or else say what a summary of the history is."""
+    history = model.recipe.history
+    summaries = {summary.name: summary for summary in history.summaries} if history else {}
+    title = model.names.column(column)
+    if title == column and column in summaries:
+        return title_summary(summaries[column], model.names.column)
+    return title
 
 
 def _distance_from(model: Model, column: str) -> tuple[Computed, str] | None:
@@ -143,7 +180,9 @@ def _spell_cells(model: Model, name: str, table: Table) -> Any:
         return _texts(
             [None if np.isnan(each) else iso_date(each) for each in column.values.tolist()]
         )
-    feature = next(each for each in model.predictor.features if each.spec.name == name)
+    feature = next((each for each in model.predictor.features if each.spec.name == name), None)
+    if feature is None:  # only the costs read it
+        return pc.if_else(np.isnan(column.values), None, typed)
     codes, is_unseen = feature.encode(table)
     levels = [model.names.code(name, level) for level in feature.levels]
     known = _texts(levels).take(pa.array(codes, from_pandas=True).cast(pa.int64()))
@@ -153,13 +192,13 @@ def _spell_cells(model: Model, name: str, table: Table) -> Any:
     return pc.if_else(is_unseen, pc.binary_join_element_wise(typed, remark, _text(", ")), known)
 
 
-def _strongest(sizes: Floats, most: int, needs_one: Bools) -> Ints:
-    """Cases by reasons: the subjects that pushed towards the action, and then none."""
+def _strongest(sizes: Floats, most: int) -> Ints:
+    """Cases by reasons: the columns that pushed the right way, and then none."""
     order = np.argsort(-sizes, axis=1, kind="stable")[:, :most]
     ranked = np.take_along_axis(sizes, order, axis=1)
     picks = np.full((len(sizes), most), _NO_REASON)
     counts = ranked >= _LEAST_PUSH * np.abs(sizes).max(axis=1, keepdims=True)
-    counts[:, 0] |= needs_one
+    counts[:, 0] = True
     picks[:, : order.shape[1]] = np.where(counts & (ranked > 0), order, _NO_REASON)
     return picks
 

@@ -68,7 +68,7 @@ def find_rules(
     tradeoff = weigh(candidates, forests.policy, forests.scenario, forests.goal, quiet)
     at = recommend(tradeoff, np.arange(len(candidates)) > 0)
     reason = (
-        f"One tree of {count(candidates[at].leaves, 'rule')}, against the recommended forest: "
+        f"One tree of {count(candidates[at].leaves, 'rule')}. Against the recommended forest, it "
         f"{describe_loss(tradeoff, at)}."
     )
     return Selection(candidates[at].cut, reason=reason)

@@ -13,7 +13,7 @@ from csdesk.engine.forest.flat import Forest
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.path import all_sizes, nearest_size
-from csdesk.engine.selection.options import Exact, Family, Options, Pick
+from csdesk.engine.selection.options import BY_SURVEY, Exact, Family, Options, Pick
 from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.engine.selection.survey import Candidate, CompactCut
 from csdesk.engine.selection.tradeoff import Tradeoff
@@ -28,6 +28,7 @@ SMALL_ENOUGH = 8_000
 _PRICE_OF_DOUBLING = 0.05
 _SAME_SIZE = 0.1
 _ROUNDING = 1e-12
+ACCEPTED_EARLIER = "This size was accepted before the costs or the limits last changed."
 _AIMS = {Loss.COST: "saves", Loss.ERROR: "classifies", Loss.BRIER: "predicts"}
 
 
@@ -39,6 +40,7 @@ class Selection:
     candidate: int | None = None  # its position in the survey
     reason: str = ""
     is_over_budget: bool = False
+    better: int | None = None  # the candidate that would be chosen now, if this one was kept
 
     def require_budget(self) -> None:
         if self.is_over_budget:
@@ -69,6 +71,14 @@ def select(
     chosen = Selection(replace(cut, alpha=float(curve.path.alphas[step])))
     is_within = budget is None or curve.path.leaves[step] <= budget
     return chosen if is_within else _over_budget(chosen, curve.point(step))
+
+
+def find_better_size(tradeoff: Tradeoff, options: Options, kept: Selection) -> Selection | None:
+    """Return what csdesk would choose now, if that is not the forest that was accepted earlier."""
+    if options.pick not in BY_SURVEY or kept.candidate is None:
+        return None
+    fresh = _select_candidate(tradeoff, options)
+    return fresh if fresh and fresh.candidate != kept.candidate else None
 
 
 def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:

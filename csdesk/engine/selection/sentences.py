@@ -15,22 +15,30 @@ def describe_candidate(tradeoff: Tradeoff, at: int) -> str:
         return f"{size}: this is the full forest."
     ratio = tradeoff.leaves[0] / leaves
     share = f"1/{figure(round(float(f'{ratio:.2g}')))}" if ratio >= 3 else percent(1 / ratio)
-    return f"{size}, {share} of the forest: {describe_loss(tradeoff, at)}."
+    return f"{size}, {share} of the full forest. Against that, it {describe_loss(tradeoff, at)}."
+
+
+def describe_offer(tradeoff: Tradeoff, offered: int, kept: int) -> str:
+    """Say which size csdesk would now choose in place of the accepted one."""
+    size, accepted = (count(tradeoff.leaves[at], "leaf", "leaves") for at in (offered, kept))
+    return (
+        f"The forest of {accepted} that you accepted stays. For the present costs and limits "
+        f"csdesk would choose {size}, which {describe_loss(tradeoff, offered, kept)}."
+    )
 
 
 def describe_loss(tradeoff: Tradeoff, at: int, reference: int = 0) -> str:
-    """As in "0.1 points less accurate, which is within the noise"."""
+    """Compare a candidate with another, as in "is 0.1 points less accurate (within the noise)"."""
     means, gap = tradeoff.accuracy, tradeoff.accuracy.gap(at, reference)
     points = figure(100 * abs(gap), ".1f")
-    text = f"{points} points {_direction(gap)} accurate" if abs(gap) >= 5e-4 else ""
-    same = "just as accurate"
+    text = f"is {points} points {_direction(gap)} accurate" if abs(gap) >= 5e-4 else ""
+    same = "is just as accurate"
     if tradeoff.has_costs:
         means, gap, same = tradeoff.saving, tradeoff.saving.gap(at, reference), "saves just as much"
-        size, whole = amount(abs(gap), tradeoff.policy.rule.table.unit), means.values[reference]
-        share = f" ({percent(abs(gap) / whole)})" if abs(gap) < 10 * whole else ""
-        text = f"saves {size} {_direction(gap)} per case{share}" if amount(gap) != "0" else ""
+        size = amount(abs(gap), tradeoff.policy.rule.table.unit)
+        text = f"saves {size} {_direction(gap)} per case" if amount(gap) != "0" else ""
     is_noise = abs(gap) <= means.noise(reference)[at]
-    return text + ", which is within the noise" * bool(is_noise) if text else same
+    return text + " (within the noise)" * bool(is_noise) if text else same
 
 
 def list_smaller(tradeoff: Tradeoff, chosen: int) -> tuple[SmallerModel, ...]:

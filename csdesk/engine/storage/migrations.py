@@ -115,7 +115,42 @@ def _model_3_to_4(old: Document, _: dict[str, Any]) -> Document:
     # “blank” became a word of formulas, except where a table knows that it is a column.
     named_blank = (each for each in policy["columns"] if each["name"].strip().lower() == "blank")
     policy["rule"]["table"]["sources"] = [{"spec": spec, "levels": []} for spec in named_blank]
+    if (card := old.get("card")) and (spending := card["evaluation"]["spending"]):
+        spending["policies"] = _policies_of(spending, policy["rule"]["table"]["actions"])
     return old | {"predictor": _predictor_3_to_4(old["predictor"])}
+
+
+def _policies_of(spending: Document, actions: list[str]) -> list[Document]:
+    """Turn the savings against other ways to decide into each one's gain over the baseline."""
+    against, baseline = spending["against"], spending["baseline"]
+    is_against_today = baseline == "today" and spending["today"] is not None
+    weight = spending["weight"] or 1
+    by_outcome = [sum(counts) / weight for counts in zip(*spending["counts"], strict=True)]
+
+    def policy(kind: str, other: Document, action: str = "") -> Document:
+        shares = [[share * (name == action) for share in by_outcome] for name in actions]
+        is_barred = spending["unlimited"] and other["cost"] < spending["single"]["cost"]
+        return {
+            "kind": kind,
+            "action": action,
+            "cost": other["cost"],
+            "gain": against["saved"] - other["saved"],
+            "breaks_limits": bool(is_barred and (action or kind == "half_cut")),
+            "shares": shares if action else [],
+        }
+
+    proposed = policy("proposed", {"cost": against["cost"] - against["saved"], "saved": 0}) | {
+        "interval": against["interval"],
+        "shares": [[cases / weight for cases in row] for row in spending["counts"]],
+    }
+    singles = {spending["single_action"]: spending["single"], **spending["other_singles"]}
+    others = "half_cut", "unlimited", *([] if is_against_today else ["today"]), "by_costs"
+    return [
+        proposed,
+        policy("baseline", against, "" if is_against_today else baseline),
+        *(policy("single", other, name) for name, other in singles.items() if name != baseline),
+        *(policy(kind, spending[kind]) for kind in others if spending.get(kind)),
+    ]
 
 
 def _project_3_to_4(old: Document, _: dict[str, Any]) -> Document:

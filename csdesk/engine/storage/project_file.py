@@ -14,6 +14,7 @@ from csdesk.engine.costs.amounts import adopt_amount
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.recipe.fitting import Extract, make_table
+from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.split import Precaution, SplitPlan
@@ -22,8 +23,9 @@ from csdesk.engine.data.tables.columns import Clues, read_column
 from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
-from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
+from csdesk.engine.data.tables.table import Column, ColumnSpec, Made, Table
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.scoring.opening import CaseFiles, NewCases
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.size_curve import EarlierPath
 from csdesk.engine.selection.spec import Template
@@ -57,6 +59,10 @@ class Project:
     earlier_paths: tuple[EarlierPath, ...] = ()
     names: Names = NO_NAMES
     confirmed: frozenset[str] = frozenset()  # suspect columns that are known when deciding
+    new_cases: NewCases | None = None
+    # Neither turning a page nor reading the result is work to be saved.
+    page: tuple[str, ...] = field(default=(), compare=False)
+    is_accepted: bool = field(default=False, compare=False)  # then its model stays as it is
 
 
 def save_project(project: Project, saved: SavedModel | None, path: Path, runner: Runner) -> None:
@@ -74,6 +80,7 @@ def save_project(project: Project, saved: SavedModel | None, path: Path, runner:
         "split_seed": plan.seed,
         "waived": plan.waived,
         "complete_until": plan.complete_until,
+        "new_cases": project.new_cases and _pack_new_cases(project.new_cases, members),
         "results": project.results and pack_results(project.results, members),
     }
     write_archive(pack_document("project", convert(entry, schema.Project)) | members, path, runner)
@@ -109,6 +116,11 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
             earlier_paths=convert(entry.earlier_paths, tuple[EarlierPath, ...]),
             names=convert(entry.names, Names),
             confirmed=frozenset(entry.confirmed),
+            new_cases=_unpack_new_cases(entry.new_cases, members, runner)
+            if entry.new_cases
+            else None,
+            page=entry.page,
+            is_accepted=entry.is_accepted,
         )
     if entry.results is None:
         return project, []
@@ -172,6 +184,38 @@ def name_of_table(path: Path) -> str:
         members = read_archive(path, prefixes=("project.json",))
         return unpack_document("project", schema.Project, members, path.name).table.name
     return path.name
+
+
+def _pack_new_cases(cases: NewCases, members: Members) -> schema.NewCases:
+    """Keep the cases with their summaries, so that the list needs none of its files."""
+    table = cases.table.keeping(lambda column: column.made is not Made.BY_FORMULA)
+    recipe, columns = cases.read_for
+    history = cases.files.history
+    entry = vars(cases.files) | {
+        "table": _pack_table(table, "new_cases", members),
+        "summaries": [each.name for each in table.columns if each.made is Made.BY_HISTORY],
+        "history": str(history.absolute()) if isinstance(history, Path) else None,
+        "recipe": recipe,
+        "columns": columns,
+    }
+    return convert(entry, schema.NewCases)
+
+
+def _unpack_new_cases(entry: schema.NewCases, members: Members, runner: Runner) -> NewCases:
+    table = _unpack_table(entry.table, members, "new_cases", runner)
+    columns = (
+        replace(column, made=Made.BY_HISTORY) if column.name in entry.summaries else column
+        for column in table.columns
+    )
+    files = CaseFiles(
+        table.origin or Path(table.name),
+        convert(entry.reading, Reading),
+        Path(entry.history) if entry.history else None,
+        convert(entry.history_reading, Reading),
+        entry.as_of,
+    )
+    read_for = convert(entry.recipe, Recipe), convert(entry.columns, tuple[ColumnSpec, ...])
+    return NewCases(replace(table, columns=tuple(columns)), files, read_for)
 
 
 def _pack_table(table: Table, folder: str, members: Members) -> schema.Table:

@@ -89,6 +89,8 @@ class Recipe(Struct):
 class Names(Struct):
     columns: dict[str, str] = field(default_factory=dict)
     codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    reasons: dict[str, str] = field(default_factory=dict)
+    case: str = ""
 
 
 class Profile(Struct):
@@ -228,6 +230,18 @@ class LimitEffect(Struct):
     worth: float | None
 
 
+class PolicyResult(Struct):
+    kind: Literal["proposed", "baseline", "single", "half_cut", "unlimited", "today", "by_costs"]
+    action: str
+    cost: float
+    gain: float
+    interval: tuple[float, float] | None = None
+    breaks_limits: bool = False
+    shares: tuple[Numbers, ...] = ()
+    costs: tuple[Numbers, ...] = ()
+    spent: float | None = None
+
+
 class Spending(Struct):
     weight: float
     cost: float
@@ -242,6 +256,7 @@ class Spending(Struct):
     totals: tuple[Numbers, ...]
     baseline: str
     against: Baseline
+    policies: tuple[PolicyResult, ...]
     volume: int | None = None
     without_today: int = 0
     by_costs: Baseline | None = None
@@ -289,6 +304,7 @@ class LeafRule(Struct):
     rate: float | None
     sensitivity: float | None
     specificity: float | None
+    path: tuple[tuple[str, bool], ...] = ()
 
 
 class Assumption(Struct):
@@ -322,6 +338,39 @@ class Grouping(Struct):
     withheld: int = 0
 
 
+class Band(Struct):
+    start: float
+    end: float
+    action: str
+
+
+class AppliedRule(Struct):
+    outcome: str
+    bands: tuple[Band, ...]
+    varies: bool
+    is_telling: bool
+    has_ties: bool
+    reach: dict[str, tuple[float, float]]
+    spread: tuple[Numbers, ...]
+    top: float
+
+
+class Hits(Struct):
+    actions: Texts
+    outcomes: Texts
+    counts: tuple[tuple[float, float], tuple[float, float]]
+    sensitivity: Share | None
+    specificity: Share | None
+    precision: Share | None
+
+
+class ScenarioResult(Struct):
+    name: str
+    changes: str
+    deployed: PolicyResult
+    retuned: PolicyResult
+
+
 class Card(Struct):
     evaluation: Evaluation
     unpruned_leaves: int
@@ -340,6 +389,10 @@ class Card(Struct):
     assumptions: tuple[Assumption, ...] = ()
     groupings: tuple[Grouping, ...] = ()
     ranking: float | None = None
+    applied: AppliedRule | None = None
+    hits: Hits | None = None
+    scenarios: tuple[ScenarioResult, ...] = ()
+    typical_costs: tuple[Numbers, ...] = ()
 
 
 class Reading(Struct):
@@ -503,6 +556,17 @@ class EarlierPath(Struct):
     losses: dict[Loss, tuple[float | None, ...]]
 
 
+class NewCases(Struct):
+    table: Table
+    summaries: Texts  # the table's columns that were made from a history
+    reading: Reading
+    history: str | None
+    history_reading: Reading
+    as_of: str
+    recipe: Recipe
+    columns: tuple[Column, ...]
+
+
 class Project(Struct):
     """project.json."""
 
@@ -523,6 +587,9 @@ class Project(Struct):
     waived: list[Precaution] = field(default_factory=list)
     complete_until: Day = ""
     confirmed: list[str] = field(default_factory=list)
+    new_cases: NewCases | None = None
+    page: Texts = ()
+    is_accepted: bool = True
 
     def __post_init__(self) -> None:
         self.waived.sort()

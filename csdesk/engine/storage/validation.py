@@ -17,6 +17,8 @@ from csdesk.engine.data.tables.labels import EXACT, LOOSE, find_label
 from csdesk.engine.data.tables.options import ColumnType, DateOrder
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.policies import PolicyKind
+from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.forest.flat import NUMERIC, Forest
 from csdesk.engine.model.calibration import Calibration, Sigmoid
 from csdesk.engine.model.model import Model, Predictor
@@ -48,6 +50,19 @@ def check_recipe(model: Model) -> None:
     require(fit, "its added columns do not fit its forest")
 
 
+def _check_policies(spending: Spending, costs: CostTable) -> None:
+    kinds = [result.kind for result in spending.policies]
+    needed = {PolicyKind.UNLIMITED: spending.unlimited, PolicyKind.BY_COSTS: spending.by_costs}
+    shapes = {np.shape(cells) for each in spending.policies for cells in (each.shares, each.costs)}
+    require(
+        kinds[:2] == [PolicyKind.PROPOSED, PolicyKind.BASELINE]
+        and all(kinds.count(kind) == bool(is_needed) for kind, is_needed in needed.items())
+        and bool(spending.proposed.shares)
+        and shapes <= {(0,), np.shape(costs.cells)},
+        "its ways to decide do not fit its cost table",
+    )
+
+
 def check_card(card: ModelCard, costs: CostTable) -> None:
     if spending := card.evaluation.spending:
         shapes = np.shape(spending.counts), np.shape(spending.totals), np.shape(costs.cells)
@@ -56,6 +71,14 @@ def check_card(card: ModelCard, costs: CostTable) -> None:
             spending.is_against_today or spending.baseline in costs.actions,
             "its baseline is unknown",
         )
+        _check_policies(spending, costs)
+    if applied := card.applied:
+        actions = {*applied.reach, *(band.action for band in applied.bands)}
+        fits = len(applied.spread) == len(costs.actions) and np.ndim(applied.spread) == 2
+        is_whole = bool(applied.bands) and applied.top > 0 and np.size(applied.spread) > 0
+        require(fits and is_whole and actions <= {*costs.actions}, "its rule is impossible")
+    shapes_allowed = (0,), np.shape(costs.cells)
+    require(np.shape(card.typical_costs) in shapes_allowed, "its typical costs are impossible")
     require(
         all(len(each.real_by_band) == len(each.estimated_by_band) > 0 for each in card.amounts),
         "its amounts are impossible",

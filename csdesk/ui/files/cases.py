@@ -74,7 +74,7 @@ class NewCaseFiles:
                 inputs,
                 for_people=True,
             )
-            decided = replace(listed.decided, reasons=listed.decided.reasons[:reasons])
+            decided = replace(listed.decided, reasons=listed.decided.reasons.first(reasons))
             work.write_rows(decided, rows, listed.findings, path, runner)
 
         def ask_where(inputs: Sequence[str], reasons: int) -> None:

@@ -12,27 +12,27 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.files import write_bytes
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.evaluation.card import ModelCard, best_that_fits
+from csdesk.engine.evaluation.card import best_that_fits
 from csdesk.engine.export.engines import TABLE, find_engine
 from csdesk.engine.export.samples import select_rows
 from csdesk.engine.export.targets import TARGETS, Target, export_model, most_leaves, why_too_large
-from csdesk.engine.model.model import Model
-from csdesk.engine.pipeline.stages import package
+from csdesk.engine.pipeline.stages import package, package_rules
 from csdesk.engine.pruning.path import nearest_size
-from csdesk.engine.report.memo import Cover, default_cover, is_pdf, memo_html, rules_html
+from csdesk.engine.report.memo import Cover, default_cover, memo_html, rules_html
 from csdesk.engine.selection.options import Exact, Family
+from csdesk.engine.selection.selector import Selection
 from csdesk.engine.selection.sentences import list_smaller
 from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from csdesk.ui.files.choosers import ask_for_output
-from csdesk.ui.files.memo_dialog import MemoDialog
+from csdesk.ui.files.memo_dialog import MemoDialog, PreviewDialog
 from csdesk.ui.files.transfers import Transfers, Writer
 from csdesk.ui.preferences import preferences
-from csdesk.ui.printing import as_pdf
+from csdesk.ui.printing import page_as_file
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import accept_or_cancel, column, combo_box, label, prepare_dialog
 
 MODELS = f"csdesk models (*{MODEL_SUFFIX})"
-_MEMOS = "PDF documents (*.pdf);;Web pages (*.html)"
+_MEMOS = "PDF documents (*.pdf);;Word documents (*.docx);;Web pages (*.html)"
 _MOST_ROWS_CHECKED = 20_000
 
 Shown = SavedModel | Run
@@ -67,34 +67,42 @@ class ModelFiles:
             usual = default_cover(result.model, result.card)
             usual = replace(usual, author=str(preferences().value("author", "")), is_whole=False)
             cover = replace(usual, **self._typed.get(result.model.predictor.target, {}))
-            MemoDialog(
-                self._transfers.owner, cover, partial(self._write_memo, result, usual)
-            ).open()
+            state = self._state
+            file = state.opened_file or (None if state.has_unsaved_work else state.project_file)
+            save = partial(self._write_memo, result, usual, file)
+            MemoDialog(self._transfers.owner, cover, file, partial(packaged, result), save).open()
 
-    def ask_for_rules(self) -> None:
-        if result := self._state.shown_result:
-            self._ask_for_page("the rules", result, rules_html)
+    def ask_for_rules(self, offered: Selection | None = None) -> None:
+        """Show and save the model's own rules, or rules that are only on offer."""
+
+        def render(saved: SavedModel) -> str:
+            return rules_html(saved.model, saved.card)
+
+        def save(saved: SavedModel) -> None:
+            self._ask_for_page("the rules", partial(render, saved))
+
+        if run := self._state.result.value:
+            prepare = partial(package_rules, run, offered) if offered else partial(packaged, run)
+            PreviewDialog(self._transfers.owner, "The rules", prepare, render, save).open()
 
     def ask_to_export(self) -> None:
         if result := self._state.shown_result:
             ExportDialog(self._transfers.owner, partial(self._export, result)).open()
 
-    def _write_memo(self, result: Shown, usual: Cover, cover: Cover) -> None:
+    def _write_memo(
+        self, result: Shown, usual: Cover, file: Path | None, cover: Cover, saved: SavedModel
+    ) -> None:
         state = self._state
         preferences().setValue("author", cover.author)
-        typed = {name: each for name, each in vars(cover).items() if each != vars(usual)[name]}
+        typed = {name: value for name, value in vars(cover).items() if value != vars(usual)[name]}
         if result is state.result.value and "volume" in typed:
             state.change_scenario(volume=typed.pop("volume"))
         self._typed[result.model.predictor.target] = typed
-        file = state.opened_file or (None if state.has_unsaved_work else state.project_file)
-        self._ask_for_page("the memo", result, partial(memo_html, file=file, cover=cover))
+        self._ask_for_page("the memo", partial(memo_html, saved.model, saved.card, file, cover))
 
-    def _ask_for_page(
-        self, what: str, result: Shown, render: Callable[[Model, ModelCard], str]
-    ) -> None:
-        def save(path: Path, runner: Runner) -> None:
-            wants_pdf, html = is_pdf(path), render(result.model, packaged(result, runner).card)
-            write_bytes(as_pdf(html) if wants_pdf else html.encode(), path)
+    def _ask_for_page(self, what: str, render: Callable[[], str]) -> None:
+        def save(path: Path, _: Runner) -> None:
+            write_bytes(page_as_file(render(), path), path)
 
         self._ask_where(what, _MEMOS, ".pdf", save)
 

@@ -24,7 +24,7 @@ Value = TypeVar("Value")
 Writer = Callable[[Path, Runner], Sequence[Finding] | None]
 
 _NOT_OF_READING = {"--history", "--as-of", "--outcome-days", "--history-date"}
-_FOR_PEOPLE = (".csv", ".xlsx", ".pdf", ".html", ".png", ".svg")
+_FOR_PEOPLE = (".csv", ".xlsx", ".pdf", ".docx", ".html", ".png", ".svg")
 
 
 class Retry(NamedTuple):

@@ -12,7 +12,6 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from csdesk.engine.analysis.case_list import NewCases
 from csdesk.engine.analysis.inquiry import Inquiry, Leading, inquire
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, InputError
@@ -39,6 +38,7 @@ from csdesk.engine.pipeline.stages import (
     wire,
     wire_inputs,
 )
+from csdesk.engine.scoring.opening import NewCases
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.spec import Spec
 from csdesk.engine.storage.model_file import SavedModel
@@ -80,6 +80,7 @@ class State(QObject):
         self.opened: SavedModel | None = None  # a model file that is shown in front of the project
         self.opened_file: Path | None = None
         self.new_cases: NewCases | None = None  # which the shown model decides
+        self.page: tuple[str, ...] = ()  # the open step's title, and the place within it
         self.records: Records | None = None  # on which it is checked
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         self.seen_baseline: str | None = None  # the one that the Decide step last showed
@@ -205,6 +206,9 @@ class State(QObject):
             earlier,
             self._entered_names,
             self.confirmed,
+            self.new_cases,
+            self.page,
+            self.pruning.is_accepted,
         )
 
     @property
@@ -339,7 +343,11 @@ class State(QObject):
         If that is impossible, raise InputError and change nothing.
         """
         dataset, rule = self.dataset.value, self.rule.value
-        if dataset and rule and self.costs:
+        if dataset and self.costs and (not rule or (costs and costs.actions != self.costs.actions)):
+            # Nothing can be checked against costs that are unfinished. A result will do that.
+            self.seen_baseline = None
+            self._record(Terms(costs or self.costs, replace(self.scenario, **changes)))
+        elif dataset and rule and self.costs:
             usable, _ = self._with_seen_baseline(self.scenario).fitted_to(dataset, rule)
             scenario = replace(usable, **changes)
             if misfits := scenario.fitted_to(dataset, rule)[1]:
@@ -386,6 +394,8 @@ class State(QObject):
     def show_new_cases(self, cases: NewCases) -> None:
         self.new_cases = cases
         self.cases_opened.emit()
+        self.edited.emit()
+        self.changed.emit()
 
     def show_records(self, records: Records) -> None:
         self.records = records
@@ -399,6 +409,8 @@ class State(QObject):
         self.data, self._entered_names = project.data, project.names
         self.confirmed, self._regrows = project.confirmed, False
         self.comparison = None
+        self.new_cases = project.new_cases
+        self.page = project.page
         self.data_edits = History(DataEdit(project.data, project.names))
         if own := project.results:
             self._training = _Training(project.data, self.settings, Results(own.dataset, own.grown))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,6 +12,7 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.tables.names import Names
+from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.pipeline.stages import conclude, prepare, require_rule
 from csdesk.engine.pruning.methods import Cut, rank_branches
@@ -19,7 +20,7 @@ from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.fitting import fit
 from csdesk.engine.selection.options import Options, Pick
 from csdesk.engine.selection.rules import find_rules
-from csdesk.engine.selection.selector import select
+from csdesk.engine.selection.selector import Selection, select
 from csdesk.engine.selection.size_curve import (
     EarlierPath,
     Point,
@@ -51,6 +52,11 @@ class PruneView:
     shows_alphas: bool = False
 
 
+class _Accepted(NamedTuple):
+    selection: Selection
+    ranked: GrownForest | None  # the forest that it was chosen from
+
+
 class PruningState(QObject):
     edited = Signal()
     needed = Signal()  # a further result, though nothing was entered
@@ -62,6 +68,7 @@ class PruningState(QObject):
         self.rule: CostRule | None = None
         self.view = PruneView()
         self._wants_rules = False
+        self._accepted: _Accepted | None = None
         self._paths: dict[str, EarlierPath] = {}  # by name; the latest is last
         self._paths_data: DataChoices | None = None  # paths can be compared on equal data
         self._outlined: SizeCurve | None = None
@@ -83,9 +90,37 @@ class PruningState(QObject):
 
     @property
     def supplied(self) -> dict[object, object]:
-        """The plot's path also serves the pipeline. A survey waits for it, so it comes soon."""
+        """The results that the pipeline takes as they are: an accepted model, and the plot's path.
+
+        A survey waits for the path, so that it comes soon.
+        """
         explored = self.explored.value
-        return {trace: explored} if explored else {trace: None, survey_sizes: None}
+        supplied: dict[object, object] = (
+            {trace: explored} if explored else {trace: None, survey_sizes: None}
+        )
+        if kept := self._accepted_selection():
+            supplied |= {select: kept} | (
+                {find_rules: kept} if self.options.pick is Pick.RULES else {}
+            )
+        return supplied
+
+    @property
+    def is_accepted(self) -> bool:
+        return self._accepted_selection() is not None
+
+    def accept(self) -> None:
+        """Keep the chosen model through later changes of the costs and the limits."""
+        if (selection := self.selected.value) and not self.is_accepted:
+            self._accepted = _Accepted(selection, self.ranked.value)
+
+    def take_the_recommended(self) -> None:
+        self.choose(pick=self.options.pick)
+
+    def _accepted_selection(self) -> Selection | None:
+        accepted = self._accepted
+        if accepted and self.options.risk is Risk.COST and accepted.ranked is not self.ranked.value:
+            return None  # other costs rank the branches anew, so its size means nothing now
+        return accepted.selection if accepted else None
 
     @property
     def path_name(self) -> str:
@@ -156,6 +191,7 @@ class PruningState(QObject):
         elif options.pick is Pick.LAPLACE and not options.smoothed:
             options = replace(options, pick=options.usual_pick)
         self.options = options
+        self._accepted = None
         if "pick" in changes and options.needs_survey and self.surveyed.cancelled:
             self.surveyed.restart()
         self.edited.emit()
@@ -172,12 +208,17 @@ class PruningState(QObject):
     def start_project(self, project: Project) -> None:
         self.options, self.curves, self._paths_data = project.options, project.curves, project.data
         self._paths = {each.name: each for each in project.earlier_paths}
+        results = project.results
+        self._accepted = None
+        if project.is_accepted and results and results.selection:
+            self._accepted = _Accepted(results.selection, results.ranked)
         self.view.zoom = None
         self.fitted.forget()
 
     def start_forest(self) -> None:
         """Go back to the usual pick, as a size chosen for another forest means nothing here."""
         self.options = replace(self.options, pick=self.options.usual_pick)
+        self._accepted = None
         self.view.zoom = None
         self.fitted.forget()
 

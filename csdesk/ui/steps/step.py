@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLayout, QStackedWidget, QTabWidget, QWidget
 
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import count, listing
@@ -84,7 +84,7 @@ def _before_rule_and_forest(state: State) -> Obstacle | None:
             )
         return Obstacle("Grow a forest first, in the Train step.", "Train")
     if state.review.value and not state.review.value.rule:
-        return Obstacle("Correct the cost table first, in the Costs step.", "Costs")
+        return Obstacle("Finish or correct the costs first, in the Costs step.", "Costs")
     if questions := state.questions:
         names = listing(state.names.column(each.column) for each in questions)
         return Obstacle(f"First say whether you know {names} when you decide.", "Train")
@@ -107,6 +107,7 @@ class Step(QWidget):
     help_topic: ClassVar[str]
     finished = Signal()  # the user wants the next step
     detoured = Signal(str)  # or the one with this title
+    turned = Signal()  # to another of its pages
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__()
@@ -145,6 +146,20 @@ class Step(QWidget):
 
     def set_content(self, layout: QLayout) -> None:
         self._pages.addWidget(panel(layout))
+        if tabs := self.own_tabs():
+            tabs.currentChanged.connect(lambda _: self.turned.emit())
+
+    def own_tabs(self) -> QTabWidget | None:
+        return None
+
+    def place(self) -> tuple[str, ...]:
+        """Say which of its pages is open, in terms that `go_to` takes."""
+        tabs = self.own_tabs()
+        return (str(tabs.currentIndex()),) if tabs else ()
+
+    def go_to(self, place: Sequence[str]) -> None:
+        if (tabs := self.own_tabs()) and place and place[0].isdecimal():
+            tabs.setCurrentIndex(min(int(place[0]), tabs.count()))
 
     def obstacle(self) -> Obstacle | None:
         """Why there is nothing to show yet."""

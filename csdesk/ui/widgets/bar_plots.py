@@ -19,6 +19,8 @@ _THICKNESS = 0.55
 
 
 class _RowsPlot(Plot):
+    fills_its_place = False
+
     def __init__(self, name: str, longest_name: int = 260) -> None:
         super().__init__(name)
         self._longest_name = longest_name  # pixels
@@ -35,6 +37,7 @@ class _RowsPlot(Plot):
         metrics, axis = self.fontMetrics(), self.getAxis(side)
         lines = [self._wrap(each) for each in names]
         self.showAxis(side)
+        axis.setGrid(False)
         axis.setStyle(tickLength=0, tickTextOffset=8)
         axis.setPen(pg.mkPen(None))
         axis.setTextPen(current_theme().text)
@@ -42,7 +45,8 @@ class _RowsPlot(Plot):
         widths = (metrics.horizontalAdvance(line) for each in lines for line in each)
         axis.setWidth(14 + max(widths, default=0))
         self.setYRange(-0.6, len(names) - 0.4, padding=0)
-        self.setMaximumHeight(_SCALE_HEIGHT + _TALLEST_ROW * len(names))
+        if not self.fills_its_place:
+            self.setMaximumHeight(_SCALE_HEIGHT + _TALLEST_ROW * len(names))
 
     def add_bars(self, starts: Floats | float, ends: Floats, **colours: object) -> None:
         low, high, rows = np.minimum(starts, ends), np.maximum(starts, ends), np.arange(len(ends))
@@ -55,17 +59,12 @@ class _RowsPlot(Plot):
     def _wrap(self, name: str) -> list[str]:
         """On one line or two, and cut short in the middle if those are not enough."""
         metrics, words = self.fontMetrics(), name.split()
+        room = max(self._longest_name, self.width() // 3)
         fitting = len(words)
-        while (
-            fitting > 1
-            and metrics.horizontalAdvance(" ".join(words[:fitting])) > self._longest_name
-        ):
+        while fitting > 1 and metrics.horizontalAdvance(" ".join(words[:fitting])) > room:
             fitting -= 1
         lines = filter(None, map(" ".join, (words[:fitting], words[fitting:])))
-        return [
-            metrics.elidedText(each, Qt.TextElideMode.ElideMiddle, self._longest_name)
-            for each in lines
-        ]
+        return [metrics.elidedText(each, Qt.TextElideMode.ElideMiddle, room) for each in lines]
 
 
 class BarPlot(_RowsPlot):

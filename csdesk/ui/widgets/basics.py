@@ -24,18 +24,26 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.fields import ComboBox, DecimalBox, SpinBox
+from csdesk.ui.widgets.icons import picture, set_icon
 
 STRETCH = None
 FOOTER_HEIGHT = 26
 _WIDEST_COMBO = 300
+_MESSAGE_ICONS = {
+    QMessageBox.Icon.Question: "question",
+    QMessageBox.Icon.Information: "note",
+    QMessageBox.Icon.Warning: "warning",
+    QMessageBox.Icon.Critical: "error",
+}
 Part = QWidget | QLayout | int | None  # a number is that many pixels of space
 Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def label(
     text: str = "",
-    kind: Literal["", "title", "headline", "lead", "heading", "muted"] = "",
+    kind: Literal["", "title", "headline", "lead", "heading", "muted", "figure"] = "",
     wrap: bool = True,
 ) -> QLabel:
     widget = QLabel(text)
@@ -47,10 +55,15 @@ def label(
 
 
 def button(
-    text: str, on_click: Callable[[], object], kind: Literal["", "primary", "link"] = ""
+    text: str,
+    on_click: Callable[[], object],
+    kind: Literal["", "primary", "link"] = "",
+    icon: str = "",
 ) -> QPushButton:
     widget = QPushButton(text.replace("&", "&&"))
     widget.setProperty("kind", kind)
+    if icon:
+        set_icon(widget, icon)
     widget.setAutoDefault(True)  # Return works it while it has the focus
     widget.clicked.connect(lambda: on_click())
     return widget
@@ -148,10 +161,6 @@ def column(*parts: Part, spacing: int = 10, margin: int = 0) -> QVBoxLayout:
     return _fill(QVBoxLayout(), parts, spacing, margin)
 
 
-def page_title(title: str, hint: str) -> QVBoxLayout:
-    return column(label(title, "title"), label(hint, "muted"), spacing=2)
-
-
 def panel(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
@@ -199,7 +208,8 @@ def message_box(
 ) -> QMessageBox:
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.setIcon(icon)
+    if name := _MESSAGE_ICONS.get(icon):
+        box.setIconPixmap(picture(name, current_theme().accent, 32))
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(text)
     box.setInformativeText(more)

@@ -56,7 +56,7 @@ class ExpectedCostPlot(_ActionsPlot):
                 )
         unit = f" ({table.unit})" if table.unit else ""
         self.title_axes(
-            f"Chance of {quote(implied.positive)} in %", f"Expected {table.accounting}{unit}"
+            f"Chance of {quote(implied.positive)} in %", f"Expected {table.accounting.word}{unit}"
         )
 
 

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row, stretching
+from csdesk.ui.widgets.icons import icon_label
 
 _GAP = 4
 _LETTERS_IN_A_BUTTON = 44
-_WIDEST_BANNER, _BANNER_MARGIN, _ABOVE_THE_FOOT = 820, 32, 76
 
 
 class Messages(QScrollArea):
@@ -77,10 +77,13 @@ class Messages(QScrollArea):
 
     def _bar(self, finding: Finding) -> QFrame:
         colour = current_theme().colour_of(finding.severity)
-        kind = label(finding.severity.capitalize(), "heading", wrap=False)
-        kind.setAlignment(Qt.AlignmentFlag.AlignTop)
+        kind = icon_label(finding.severity, colour, 18)
+        kind.setAccessibleName(finding.severity.capitalize())
         body = column(label(self._wording(finding.message_without_options)), spacing=6)
         layout = stretching(row(kind, body, margin=7), 0, 1)
+        layout.setAlignment(
+            kind, Qt.AlignmentFlag.AlignTop if not self._tallest else Qt.AlignmentFlag.AlignVCenter
+        )
         fixes = [
             button(
                 textwrap.fill(self._wording(fix.label), _LETTERS_IN_A_BUTTON),
@@ -90,7 +93,6 @@ class Messages(QScrollArea):
         ]
         if len(fixes) == 1 and self._tallest:  # such a bar is wide, and has no height to spare
             layout.addWidget(fixes[0])
-            kind.setAlignment(Qt.AlignmentFlag.AlignVCenter)
         elif sum(len(fix.label) + 4 for fix in finding.fixes) > _LETTERS_IN_A_BUTTON:
             for each in fixes:
                 body.addWidget(each, alignment=Qt.AlignmentFlag.AlignLeft)
@@ -106,32 +108,17 @@ class Messages(QScrollArea):
         return bar
 
 
-class Banner(QFrame):
-    """Messages about what just happened. They float over the page, and so move nothing on it."""
+class Banner(QWidget):
+    """Messages about what just happened. They have a place of their own, and so cover nothing."""
 
-    def __init__(self, parent: QWidget, wording: Callable[[str], str]) -> None:
-        super().__init__(parent)
-        self._page = parent
-        self.messages = Messages(tallest=190, wording=wording)
-        dismiss = button("Dismiss", lambda: self.report([]))
-        self.setProperty("kind", "banner")
-        self.setLayout(row(self.messages, dismiss, margin=6))
+    def __init__(self, wording: Callable[[str], str]) -> None:
+        super().__init__()
+        self.messages = Messages(tallest=110, wording=wording)
+        layout = row(self.messages, button("Dismiss", lambda: self.report([])))
+        layout.setContentsMargins(24, 8, 24, 0)
+        self.setLayout(layout)
         self.hide()
 
     def report(self, findings: Sequence[Finding]) -> None:
         self.messages.show_findings(findings)
         self.setVisible(bool(findings))
-        self.place()
-
-    def place(self) -> None:
-        """At the bottom right, above the page's buttons."""
-        if (layout := self.layout()) and not self.isHidden():
-            width = min(_WIDEST_BANNER, self._page.width() - 2 * _BANNER_MARGIN)
-            for _ in range(2):  # the width settles the height of the messages
-                self.resize(width, layout.sizeHint().height() + 2 * self.frameWidth())
-                layout.activate()
-            self.move(
-                self._page.width() - width - _BANNER_MARGIN,
-                self._page.height() - self.height() - _ABOVE_THE_FOOT,
-            )
-            self.raise_()

@@ -9,6 +9,7 @@ from PySide6.QtGui import QFont, QPainter
 from PySide6.QtWidgets import QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from csdesk.ui.theme import current_theme, tint
+from csdesk.ui.widgets.icons import picture
 
 
 class Standing(StrEnum):
@@ -63,15 +64,16 @@ class _StepPainter(QStyledItemDelegate):
         theme, area, metrics = current_theme(), option.rect, self._rail.fontMetrics()
         standing, caption = self._rail.statuses[index.row()]
         sign, colour = {
-            Standing.TO_DO: (str(index.row() + 1), theme.muted),
-            Standing.WORKING: ("…", theme.accent),
-            Standing.DONE: ("✓", theme.good),
-            Standing.STALE: ("↻", theme.warning),
-            Standing.ATTENTION: ("!", theme.warning),
-            Standing.FAILED: ("✕", theme.error),
+            Standing.TO_DO: ("", theme.muted),
+            Standing.WORKING: ("working", theme.accent),
+            Standing.DONE: ("done", theme.good),
+            Standing.STALE: ("stale", theme.warning),
+            Standing.ATTENTION: ("attention", theme.warning),
+            Standing.FAILED: ("failed", theme.error),
         }[standing]
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(area, tint(theme.accent))
             painter.fillRect(QRect(area.left(), area.top(), 3, area.height()), theme.accent)
@@ -97,5 +99,8 @@ class _StepPainter(QStyledItemDelegate):
         painter.setPen(colour)
         painter.setBrush(tint(colour))
         painter.drawEllipse(badge)
-        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, sign)
+        if sign:
+            painter.drawPixmap(badge.adjusted(5, 5, -4, -4), picture(sign, colour))
+        else:
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(index.row() + 1))
         painter.restore()

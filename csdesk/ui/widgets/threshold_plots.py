@@ -69,7 +69,8 @@ class CostPlot(_ChancePlot):
         self.marker.setBounds(positions[[0, -1]])
         self.addItem(self.marker, ignoreBounds=True)
         self.title_axes(
-            f"Threshold on the chance of {outcome}", f"{costs.accounting.capitalize()} per case"
+            f"Threshold on the chance of {outcome}",
+            f"{costs.accounting.word.capitalize()} per case",
         )
         # Treating everyone alike can cost so much that it would flatten the part that matters.
         least, rival = min(values.min(), study.cost), max(values[[0, -1]].min(), study.cost)

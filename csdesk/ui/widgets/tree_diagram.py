@@ -6,7 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetrics, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPen,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import (
     QGraphicsRectItem,
     QGraphicsScene,
@@ -20,8 +29,8 @@ from csdesk.engine.base.wording import count
 from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, series_colour, tint
 
-_WIDTH, _HEIGHT, _GAP, _STEP = 224, 44, 6, 240
-_BAR, _PADDING = 5, 6
+_NARROWEST, _WIDEST, _HEIGHT, _GAP, _BETWEEN = 224, 460, 44, 6, 16
+_BAR, _PADDING, _MARGINS = 5, 6, 80
 _LEVELS_AT_FIRST = 3  # which a small window shows without scrolling
 _NODE = 0  # the key under which an item holds its node
 
@@ -39,12 +48,33 @@ class TreeDiagram(QGraphicsView):
         self._reader: NodeReader | None = None
         self._root, self._is_kept = 0, np.zeros(0, np.bool_)
         self._open: set[int] = set()
+        self._width = _NARROWEST  # of a box
+
+    @property
+    def _step(self) -> int:
+        return self._width + _BETWEEN
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._reader and self._fitting_width() != self._width:
+            self._draw()
+
+    def _fitting_width(self) -> int:
+        """Share the view's width among the levels that are drawn."""
+
+        def levels(node: int) -> int:
+            if node in self._open:
+                return 1 + max(map(levels, self._children(node)))
+            return 1 + bool(self._children(node) and not self._is_kept[node])
+
+        room = (self.width() - _MARGINS) // levels(self._root) - _BETWEEN
+        return max(_NARROWEST, min(_WIDEST, room))
 
     def show_tree(self, reader: NodeReader, tree: int, is_kept: Bools) -> None:
         """`is_kept` marks the splits that stay."""
         self._reader, self._is_kept = reader, is_kept
         self._root = int(reader.forest.tree_starts[tree])
-        self._open_levels(_LEVELS_AT_FIRST)
+        self._open_levels(_LEVELS_AT_FIRST + (self.height() > 2**4 * (_HEIGHT + _GAP)))
 
     def open_all(self) -> None:
         """As far as the tree is kept."""
@@ -72,30 +102,33 @@ class TreeDiagram(QGraphicsView):
 
     def _draw(self) -> None:
         self.scene().clear()
+        self._width = self._fitting_width()
         self._place(self._root, 0, itertools.count(0, _HEIGHT + _GAP))
         self.setSceneRect(self.scene().itemsBoundingRect().adjusted(-12, -8, 12, 8))
 
     def _place(self, node: int, depth: int, tops: Iterator[int]) -> float:
         """Draw a node with all that is open below it. Gives the top of its box."""
-        left, children = depth * _STEP, self._children(node)
+        left, children = depth * self._step, self._children(node)
         if node in self._open:
             below = [self._place(child, depth + 1, tops) for child in children]
             top, ends = sum(below) / 2, [each + _HEIGHT / 2 for each in below]
         else:
             top, ends = next(tops), []
             for at, child in enumerate(() if self._is_kept[node] else children):
-                area = QRectF(left + _STEP, top + at * (_HEIGHT / 2 + 1), _WIDTH, _HEIGHT / 2 - 2)
+                area = QRectF(
+                    left + self._step, top + at * (_HEIGHT / 2 + 1), self._width, _HEIGHT / 2 - 2
+                )
                 self._add_cut(child, area)
                 ends.append(area.center().y())
-        theme, bend = current_theme(), left + (_WIDTH + _STEP) / 2
+        theme, bend = current_theme(), left + (self._width + self._step) / 2
         for end in ends:
-            line = QPainterPath(QPointF(left + _WIDTH, top + _HEIGHT / 2))
-            for corner in ((bend, top + _HEIGHT / 2), (bend, end), (left + _STEP, end)):
+            line = QPainterPath(QPointF(left + self._width, top + _HEIGHT / 2))
+            for corner in ((bend, top + _HEIGHT / 2), (bend, end), (left + self._step, end)):
                 line.lineTo(*corner)
             self.scene().addPath(
                 line, QPen(QColor(theme.muted if node in self._open else theme.line))
             )
-        self._add_kept(node, QRectF(left, top, _WIDTH, _HEIGHT))
+        self._add_kept(node, QRectF(left, top, self._width, _HEIGHT))
         return top
 
     def _add_kept(self, node: int, area: QRectF) -> None:
@@ -116,7 +149,7 @@ class TreeDiagram(QGraphicsView):
             more.setBrush(QColor(theme.accent))
             more.setPos(area.right() + _PADDING, area.center().y() - 8)
         left = area.left() + 1
-        for at, width in enumerate(reader.shares(node) * (_WIDTH - 2)):
+        for at, width in enumerate(reader.shares(node) * (self._width - 2)):
             part = QGraphicsRectItem(left, area.bottom() - _BAR - 1, width, _BAR, box)
             part.setPen(Qt.PenStyle.NoPen)
             part.setBrush(QColor(series_colour(at)))
@@ -142,7 +175,7 @@ class TreeDiagram(QGraphicsView):
     ) -> None:
         font = QFont(self._font)
         font.setBold(is_bold)
-        room, middle = _WIDTH - 2 * _PADDING, Qt.TextElideMode.ElideMiddle
+        room, middle = self._width - 2 * _PADDING, Qt.TextElideMode.ElideMiddle
         item = QGraphicsSimpleTextItem(
             QFontMetrics(font).elidedText(" ".join(text.split()), middle, room), box
         )

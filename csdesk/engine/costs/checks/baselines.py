@@ -78,8 +78,8 @@ def _compare_scenarios(table: CostTable, costs: Floats, baseline: int) -> str:
     mixed, alike, apart = totals(costs)
     true_mixed, true_alike, true_apart = totals(repaired)
     return (
-        f"Check: one case of each of the {kinds} kinds has a total {table.accounting} of {mixed}, "
-        f"against {alike} for {kinds} cases of {quote(table.actions[row])} that turn out "
+        f"Check: one case of each of the {kinds} kinds has a total {table.accounting.word} of "
+        f"{mixed}, against {alike} for {kinds} cases of {quote(table.actions[row])} that turn out "
         f"{quote(table.outcomes[column])}: a difference of {apart}. From one baseline the totals "
         f"are {true_mixed} and {true_alike}: a difference of {true_apart}."
     )

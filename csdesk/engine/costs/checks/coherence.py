@@ -117,10 +117,10 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Fault]:
         meant = table.accounting.opposite
         message = (
             "For every outcome the right action is the worst one, so the model would get each "
-            f"case wrong on purpose. Are these {meant}s typed as {table.accounting}s?"
+            f"case wrong on purpose. Are these {meant.word}s typed as {table.accounting.word}s?"
         )
         message = scoped(message, cases, swapped)
-        flip = (Fix(f"Read as {meant}s", reinterpret),) if swapped.mean() > 0.5 else ()
+        flip = (Fix(f"Read as {meant.word}s", reinterpret),) if swapped.mean() > 0.5 else ()
         cells = _cells(table, is_right)
         yield Finding("labels_swapped", Severity.WARNING, message, (), cells, flip + fixes), swapped
 

@@ -11,7 +11,7 @@ from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import percent, quote
 from csdesk.engine.costs.amounts import rows_with
 from csdesk.engine.costs.checks.reporting import cells_where
-from csdesk.engine.costs.editing import rewrite_cells
+from csdesk.engine.costs.editing import rewrite_cells, rewrite_formulas
 from csdesk.engine.costs.rewriting import replace_column
 from csdesk.engine.costs.rule import has_costs
 from csdesk.engine.costs.table import CostTable
@@ -203,7 +203,9 @@ def _stand_in(amount: Amount, dataset: Dataset, estimate: str) -> str:
 
 def _substitute(table: CostTable, column: str, by_outcome: dict[str, str]) -> CostTable:
     texts = [by_outcome[find_class(name, tuple(by_outcome)) or name] for name in table.outcomes]
-    return rewrite_cells(table, lambda text, at: replace_column(text, column, texts[at]))
+    table = rewrite_cells(table, lambda text, at: replace_column(text, column, texts[at]))
+    estimate = f"expected({spell_column(column)})"
+    return rewrite_formulas(table, lambda text: replace_column(text, column, estimate))
 
 
 def _report_feature(name: str, amount: str, is_estimated: bool) -> Finding:

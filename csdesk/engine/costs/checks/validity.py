@@ -1,14 +1,14 @@
 """Whether a cost table can be used with a table of data at all."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, product
 
 from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
-from csdesk.engine.costs.editing import transpose
+from csdesk.engine.costs.editing import set_assumptions, transpose
 from csdesk.engine.costs.table import SPEND, CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.expressions import Steps
@@ -51,14 +51,36 @@ def check_assumptions(table: CostTable, dataset: Dataset | None) -> list[Finding
     faults = []
     for name in table.assumptions:
         try:
-            table.assumed(name)
+            variables = table.assumed(name).variables
         except InputError as error:
             faults.append(str(error))
+            continue
+        try:
+            if dataset:
+                _check_variables(variables, dataset)
+        except InputError as error:
+            faults.append(f"The assumption {quote(name)} must be a number or a column. {error}")
         if dataset and find_label(name, dataset.train.table.names):
             faults.append(
                 f"{quote(name)} is both an assumption and a column. Rename the assumption."
             )
     return [Finding("bad_assumption", Severity.ERROR, each) for each in faults]
+
+
+def with_assumed(table: CostTable, values: Iterable[tuple[str, str]]) -> CostTable:
+    """Give a model's table other assumptions. They may read only the columns that it reads now."""
+    changed = set_assumptions(table, values)
+    faults = [finding.message for finding in check_assumptions(changed, None)]
+    for name in () if faults else changed.assumptions:
+        known = {*table.assumed(name).variables, *table.columns}
+        if not {*changed.assumed(name).variables} <= known:
+            faults.append(
+                f"The assumption {quote(name)} must be a number, such as 12 or 35%, or read only "
+                f"what it reads now, and not be {quote(changed.assumptions[name])}."
+            )
+    if faults := faults or [finding.message for finding in check_cells(changed, None)]:
+        raise InputError(" ".join(faults))
+    return changed
 
 
 def bind_sources(table: CostTable, data: Table) -> tuple[CostTable, list[Finding]]:
@@ -67,7 +89,10 @@ def bind_sources(table: CostTable, data: Table) -> tuple[CostTable, list[Finding
     A faulty cell is passed over, since `check_cells` reports it.
     """
     texts = [*chain.from_iterable(table.cells), *table.spend]
-    names = (find_label(name, data.names) for text in texts for _, name in column_tokens(text))
+    named = (
+        name for text in (*texts, *table.assumptions.values()) for _, name in column_tokens(text)
+    )
+    names = (find_label(name, data.names) for name in named)
     columns = [data.column(name) for name in dict.fromkeys(names) if name]
 
     def lower_cells(sources: Sequence[Source], lowering: Lowering) -> None:
@@ -112,8 +137,7 @@ def _check_formula(
     formula: Formula, sources: Sequence[Source], dataset: Dataset | None, is_spend: bool
 ) -> None:
     if dataset:
-        for variable in formula.variables:
-            _check_variable(variable, dataset)
+        _check_variables(formula.variables, dataset)
     _lower(formula, sources, Lowering(Steps()))  # which checks the types
     if math.isnan(formula.constant or 0):
         raise InputError("The formula has no finite value. Does it divide by zero?")
@@ -123,12 +147,13 @@ def _check_formula(
         raise InputError("What an action spends must be known when deciding, and not estimated.")
 
 
-def _check_variable(variable: Variable, dataset: Dataset) -> None:
-    name = variable.column if isinstance(variable, Amount) else variable
-    if dataset.train.table.column(name).name == dataset.target:
-        raise InputError(f"{quote(name)} is the outcome, which is not known when deciding.")
-    for cases in filter(None, (dataset.train, dataset.test)):
-        (cases.table.numbers if isinstance(variable, Amount) else cases.table.column)(name)
+def _check_variables(variables: Sequence[Variable], dataset: Dataset) -> None:
+    for variable in variables:
+        name = variable.column if isinstance(variable, Amount) else variable
+        if dataset.train.table.column(name).name == dataset.target:
+            raise InputError(f"{quote(name)} is the outcome, which is not known when deciding.")
+        for cases in filter(None, (dataset.train, dataset.test)):
+            (cases.table.numbers if isinstance(variable, Amount) else cases.table.column)(name)
 
 
 def _locate(cells: list[tuple[str, str]], is_spend: bool) -> str:

@@ -35,8 +35,8 @@ NO_CASHFLOW_COLUMN = "no cashflow"
 LET = "let"
 WEKA_SUFFIX = ".cost"
 AS_TYPED = Reading(keep_all_rows=True)
-CORNER_WORDS = ("cost", "benefit")
-CORNER = re.compile(r"(?P<kind>cost|benefit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
+CORNER_WORDS = ("cost", "benefit", "profit")
+CORNER = re.compile(r"(?P<kind>cost|benefit|profit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
 _REMARKS = re.compile(
     r"(?i)(remar(k|que)|note|comment(aire|ario|o)?|description|explanation|source|reason|why"
     r"|(be|an)merkung|kommentar|notiz|opmerking|nota|observaci[oó]n|uwagi)(e?s|en)?"
@@ -66,7 +66,7 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
     heading = CORNER.fullmatch(corner)
     if heading is None:
         raise InputError(
-            f"{name} is not a cost table: its top left cell must say “cost” or “benefit”, "
+            f"{name} is not a cost table: its top left cell must say “cost” or “profit”, "
             f"not {quote(corner)}."
         )
     rows = [[unguard(cell.strip()) for cell in row] for row in grid.body.to_numpy().tolist()]
@@ -86,7 +86,7 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
         actions=tuple(row[0] for row in rows),
         outcomes=tuple(outcomes),
         cells=tuple(tuple(islice(texts, len(outcomes))) for _ in rows),
-        accounting=Accounting(heading["kind"].lower()),
+        accounting=Accounting.COST if heading["kind"].lower() == "cost" else Accounting.BENEFIT,
         unit=(heading["unit"] or "").strip(),
         spend=tuple(text or "0" for text in islice(texts, len(spend))),
         assumptions=dict(zip(assumptions, texts, strict=True)),

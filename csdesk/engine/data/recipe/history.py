@@ -172,3 +172,16 @@ def describe_summary(summary: Summary, history: History, name: Spell = quote) ->
         Statistic.DAYS_SINCE_FIRST: since.format("first"),
         Statistic.DAYS_SINCE_LAST: since.format("last"),
     }[summary.statistic]
+
+
+def title_summary(summary: Summary, name: Spell) -> str:
+    """Name a summary of the earlier rows in a few words."""
+    column = name(summary.column)
+    return {
+        Statistic.COUNT: "the number of earlier records",
+        Statistic.SUM: f"the earlier total of {column}",
+        Statistic.MEAN: f"the earlier average of {column}",
+        Statistic.SHARE: f"the earlier share with {column} {summary.label}",
+        Statistic.DAYS_SINCE_FIRST: "days since the first record",
+        Statistic.DAYS_SINCE_LAST: "days since the last record",
+    }[summary.statistic]

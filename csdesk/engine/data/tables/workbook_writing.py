@@ -3,7 +3,8 @@
 import math
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import textwrap
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -20,10 +21,15 @@ _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
 _PLAIN_NUMBER = re.compile(r"-?(?=.{1,15}$)(0|[1-9][0-9]*)(\.[0-9]+)?")
 _ROWS_MEASURED = 2000
 _WIDEST, _FILTER_BUTTON, _MARGIN = 70, 4, 4  # in characters
+_SENTENCE_WIDTH, _HEADER_LINE = 21, 10
 _SUMMARY_WIDTHS = 28, 16, 16, 22, 30
 _LINE_HEIGHT = 15  # points
 HEADER_STYLE = {"bold": True, "bg_color": "#e8edf4", "bottom": 1}
-_FIGURE = {"align": "right", "indent": 2}  # clear of the filter button and of the next column
+_FIGURE = {
+    "align": "right",
+    "indent": 2,
+    "valign": "top",
+}  # clear of the filter button and of the next column
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,8 @@ class SheetStyle:
     name: str
     frozen_columns: int
     units: Mapping[str, str]  # by column: "%" for a share, or else the unit of its sums
+    printed_columns: int  # the first so many, as more would make the type too small
+    wrapped: Collection[str]  # columns of sentences
     summarise: Callable[[], Summary]  # called once all the rows are written
 
 
@@ -74,6 +82,8 @@ def write_workbook(
         sheet.freeze_panes(1, style.frozen_columns if style else 0)
         formats = _formats(book, first, style.units) if style else [None] * first.shape[1]
         _write_header(book, sheet, 0, first, formats)
+        if style:
+            _lay_out_columns(book, sheet, first, style)
         for frame in chain([first], frames):
             if written + len(frame) > _SHEET_ROWS or frame.shape[1] > _SHEET_COLUMNS:
                 raise InputError(
@@ -86,9 +96,22 @@ def write_workbook(
             sheet.autofilter(0, 0, written - 1, first.shape[1] - 1)
             sheet.repeat_rows(0)
             _fit_to_paper(sheet)
-            for at, width in enumerate(_widths(first, style.units)):
-                sheet.set_column(at, at, width)
+            sheet.print_area(0, 0, written - 1, style.printed_columns - 1)
+            sheet.hide_gridlines(0)
+            sheet.set_footer("&C&P / &N")
             _write_summary(book, style.summarise(), style.units, runner)
+
+
+def _lay_out_columns(book: Any, sheet: Any, frame: pd.DataFrame, style: SheetStyle) -> None:
+    """Give each column a width that fits, and let sentences run over a few lines."""
+    plain = book.add_format({"valign": "top"})
+    wrapping = book.add_format({"valign": "top", "text_wrap": True})
+    widths = _widths(frame, style.units)
+    for at, (name, width) in enumerate(zip(frame.columns, widths, strict=True)):
+        if name in style.wrapped:
+            sheet.set_column(at, at, min(width, _SENTENCE_WIDTH), wrapping)
+        else:
+            sheet.set_column(at, at, width, plain)
 
 
 def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner: Runner) -> None:
@@ -117,6 +140,7 @@ def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner
 
 def _fit_to_paper(sheet: Any) -> None:
     sheet.set_landscape()
+    sheet.set_margins(0.4, 0.4, 0.5, 0.6)
     sheet.fit_to_pages(1, 0)
 
 
@@ -155,13 +179,16 @@ def _widths(frame: pd.DataFrame, units: Mapping[str, str]) -> Iterator[int]:
         unit = units.get(str(name))
         texts = map(str, cells) if unit is None else (f"{each:,.3f}{unit}" for each in cells)
         longest = max(map(len, texts), default=0) + _MARGIN
-        yield min(_WIDEST, max(longest, math.ceil(1.1 * len(str(name))) + _FILTER_BUTTON))
+        heading = max(
+            map(len, textwrap.wrap(str(name), _HEADER_LINE, break_long_words=False)), default=0
+        )
+        yield min(_WIDEST, max(longest, math.ceil(1.1 * heading) + _FILTER_BUTTON))
 
 
 def _write_header(book: Any, sheet: Any, row: int, frame: pd.DataFrame, formats: list[Any]) -> None:
     for position, name in enumerate(frame.columns):
         style = HEADER_STYLE | _FIGURE if formats[position] else HEADER_STYLE
-        sheet.write_string(row, position, name, book.add_format(style))
+        sheet.write_string(row, position, name, book.add_format(style | {"text_wrap": True}))
 
 
 def _write_rows(

@@ -7,7 +7,10 @@ from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.editing import remove_assumption, rename_assumption, set_assumptions
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
+from csdesk.engine.costs.interview import find_question
 from csdesk.engine.costs.table import CostTable
+from csdesk.ui.theme import current_theme
+from csdesk.ui.widgets.icons import picture
 
 _NAME, _VALUE, _REMOVE = range(3)
 
@@ -21,23 +24,23 @@ class Assumptions(QTableWidget):
         self._table: CostTable | None = None
         self.setAccessibleName("Assumptions")
         self.setHorizontalHeaderLabels(["Assumption", "Value", ""])
-        self.setFixedWidth(290)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
-        self.setColumnWidth(_VALUE, 85)
+        self.setColumnWidth(_VALUE, 130)
         self.setColumnWidth(_REMOVE, 32)
         self.itemChanged.connect(self._edit)
         self.cellClicked.connect(self._remove)
 
     def show_table(self, table: CostTable) -> None:
         self._table = table
-        self.setVisible(bool(table.assumptions))
+        self.setVisible(any(not find_question(name, table) for name in table.assumptions))
         with QSignalBlocker(self):
             self.setRowCount(len(table.assumptions))
             for at, (name, value) in enumerate(table.assumptions.items()):
-                for position, text in enumerate((name, as_typed(value), "✕")):
+                self.setRowHidden(at, find_question(name, table) is not None)  # it has a field
+                for position, text in enumerate((name, as_typed(value), "")):
                     self._item(at, position).setText(text)
         rows = self.verticalHeader().length() + self.horizontalHeader().sizeHint().height()
         self.setFixedHeight(min(rows + 2 * self.frameWidth(), 220))
@@ -57,6 +60,7 @@ class Assumptions(QTableWidget):
             self.setItem(at, position, item := QTableWidgetItem())
             if position == _REMOVE:
                 item.setFlags(Qt.ItemFlag.ItemIsEnabled)
+                item.setIcon(picture("failed", current_theme().muted))
                 item.setToolTip("Remove it. The formulas take its value.")
         return item
 

@@ -1,4 +1,4 @@
-"""Getting a cost table from a file, a template or the clipboard, and putting it there."""
+"""Getting a cost table from a file or the clipboard, and putting it there."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,8 +11,8 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import decimal_mark
 from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
 from csdesk.engine.costs.exchange.files import WEKA_SUFFIX, read_cost_table, write_cost_table
+from csdesk.engine.costs.exchange.grades import offer_grades
 from csdesk.engine.costs.exchange.matching import Unmatched, match_by_name
-from csdesk.engine.costs.exchange.templates import offer_template
 from csdesk.engine.costs.exchange.weka import read_weka_costs
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
@@ -43,9 +43,9 @@ class CostExchange:
         save = partial(self._save, self._grid.costs.table, mark)
         ask_for_output(self._grid.window(), "Save the cost table", CSV_FILES, suggestion, save)
 
-    def offer_template(self, title: str) -> None:
+    def offer_grades(self) -> None:
         if dataset := self._state.dataset.value:
-            self._use(title, dataset, offer_template(title, dataset))
+            self._use("Ordered grades", dataset, offer_grades(dataset.classes))
 
     def copy_table(self) -> None:
         QApplication.clipboard().setText(copy_table(self._grid.costs.table, decimal_mark()))

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from csdesk.engine.costs.editing import set_right_action
+from csdesk.engine.costs.rewriting import break_formula
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.tables.names import Names
@@ -25,6 +26,8 @@ from csdesk.ui.widgets.formula_edit import FormulaEdit
 from csdesk.ui.widgets.tables import Index
 
 _PAUSE_IN_TYPING_MS = 300
+_CELL_PADDING = 18
+_MOST_STRETCHED = 3  # outcomes. More would cut their titles short
 
 
 class CostGrid(QTableView):
@@ -43,7 +46,10 @@ class CostGrid(QTableView):
         self.setAccessibleName("Cost table")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setSizeAdjustPolicy(QTableView.SizeAdjustPolicy.AdjustToContents)
-        self.setMaximumHeight(220)
+        self.setMaximumHeight(300)
+        self.setWordWrap(False)  # formulas get their line breaks from `break_formula`
+        later = Qt.ConnectionType.QueuedConnection  # the signal comes before the new width
+        self.horizontalHeader().sectionResized.connect(self._fit_rows, later)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         theme = current_theme()
         pale = tint(theme.accent, 0.08).name(QColor.NameFormat.HexArgb)
@@ -51,7 +57,7 @@ class CostGrid(QTableView):
             f".CostGrid {{ selection-background-color: {pale}; selection-color: {theme.text}; }}"
         )
         self.verticalHeader().hide()
-        self.horizontalHeader().setMinimumSectionSize(110)
+        self.horizontalHeader().setMinimumSectionSize(70)
         self.horizontalHeader().setHighlightSections(False)
 
     def show_table(self, table: CostTable, dataset: Dataset, names: Names) -> None:
@@ -66,10 +72,28 @@ class CostGrid(QTableView):
             self.setItemDelegateForRow(len(table.actions), self._right_action_editor)
         self.costs.show_table(table, dataset.classes)
         header = self.horizontalHeader()
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        is_narrow = len(table.outcomes) <= _MOST_STRETCHED
+        modes = QHeaderView.ResizeMode
+        header.setSectionResizeMode(modes.Stretch if is_narrow else modes.ResizeToContents)
         for section in (0, *range(len(table.outcomes) + 1, header.count())):
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.ResizeToContents)
+        self._fit_rows()
         self.viewport().update()  # dataChanged would overwrite a cell that is being typed in
+
+    def lines_of(self, index: Index) -> list[str]:
+        """Break a cell's formula into lines that fit its column."""
+        room = self.columnWidth(index.column()) - _CELL_PADDING
+        text = str(index.data() or "")
+        if not self.costs.is_cell(index):
+            return [text]
+        return break_formula(text, lambda line: self.fontMetrics().horizontalAdvance(line) <= room)
+
+    def _fit_rows(self) -> None:
+        for row in range(self.costs.actions):
+            cells = (self.costs.index(row, at) for at in range(self.costs.columnCount()))
+            lines = max(len(self.lines_of(cell)) for cell in cells)
+            self.setRowHeight(row, lines * self.fontMetrics().lineSpacing() + _CELL_PADDING)
+        self.updateGeometry()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -125,6 +149,11 @@ class _CellEditor(QStyledItemDelegate):
         pause.timeout.connect(lambda: self._draft(editor, cell))
         editor.textEdited.connect(lambda: pause.start())
         return editor
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        if self._grid.costs.is_cell(index):
+            option.text = "\N{LINE SEPARATOR}".join(self._grid.lines_of(index))
 
     def destroyEditor(self, editor: QWidget, index: Index) -> None:
         super().destroyEditor(editor, index)

@@ -68,7 +68,7 @@ class MatchDialog(QDialog):
 
     def _show_result(self) -> None:
         table = self._table()
-        kind = table.accounting.capitalize()
+        kind = table.accounting.word.capitalize()
         columns = [
             TextColumn(f"{kind} if {quote(outcome)}", [*map(as_typed, cells)].__getitem__, True)
             for outcome, cells in zip(table.outcomes, zip(*table.cells, strict=True), strict=True)

@@ -96,7 +96,7 @@ class CostModel(QAbstractTableModel):
         if self.table.spend and section == len(outcomes) + 1:
             return "Spends"
         if not 0 < section <= len(outcomes):
-            return "No money moves" if section else "Action"
+            return "No money\nmoves" if section else "Action"
         name = outcomes[section - 1]
         return f"Turns out {quote(name)}" if find_class(name, self.classes) else name
 

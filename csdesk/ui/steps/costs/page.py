@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -12,28 +13,43 @@ from csdesk.engine.base.wording import count
 from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.editing import transpose
 from csdesk.engine.costs.implications import Implications
+from csdesk.engine.costs.interview import find_trade
 from csdesk.engine.costs.sentences import describe_cell
-from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.costs.trades import Trade
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.tables.names import Names
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.assumptions import Assumptions
+from csdesk.ui.steps.costs.circumstances import CircumstancesForm
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.steps.costs.picture import Picture
+from csdesk.ui.steps.costs.questions import QuestionsForm, TradeChooser, start_questions
 from csdesk.ui.steps.costs.toolbars import EditingBar, ExchangeBar
 from csdesk.ui.steps.step import Obstacle, Step, before_dataset, failure_of, status_of
-from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel, row
+from csdesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    card,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    stretching,
+)
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status
 
 _NOTHING_ENTERED = Finding(
     "default_costs",
     Severity.NOTE,
-    "For now every mistake costs 1. Type your own costs and name the actions after what you do, "
-    "or start from a template.",
+    "For now every mistake costs 1. Say what you decide, or type your own costs into the table.",
 )
+_FORMS_WIDTH = 400
 _ABOUT_CELLS = (
     "A cell is a number, or a formula such as 2% * amount. For an amount that is known only "
     "afterwards, write expected(loss)."
@@ -61,7 +77,7 @@ class CostsStep(Step):
         self.exchange = ExchangeBar(self.transfer)
         self.sentence = label()
         self.rule_text = label(kind="heading")
-        self.messages = Messages(tallest=None, wording=state.in_words)
+        self.messages = Messages(tallest=150, wording=state.in_words)
         self.picture = Picture()
         self.next_button = button("Next: train", self.finished.emit, kind="primary")
         for editor in (self.grid.costs, self.assumptions):
@@ -71,26 +87,33 @@ class CostsStep(Step):
         self.grid.selectionModel().currentChanged.connect(self._read_back)
         self.messages.fix_chosen.connect(self._apply_fix)
 
+        self.chooser = TradeChooser()
+        self.chooser.chosen.connect(self._start_questions)
+        self._is_choosing = False  # though the table is no longer the first one
+        self.questions: QuestionsForm | None = None
+        self.ask_button = button("Answer questions instead", self._choose_again, "link")
+        self.circumstances = CircumstancesForm(state)
+        self.circumstances.refused.connect(files.transfers.refuse)
+        self._forms = column(self.chooser, self.assumptions, self.circumstances, spacing=14)
+        forms = scrolling(column(self._forms, row(self.ask_button, STRETCH), STRETCH))
+        forms.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        forms.setMinimumWidth(_FORMS_WIDTH)
+        forms.setMaximumWidth(_FORMS_WIDTH + 160)
+
         self._rule = card(column(self.rule_text))
-        words = column(self._rule, self.messages, spacing=6)
-        words.setStretch(1, 1)
-        halves = row(words, self.picture, spacing=16)
-        halves.setStretch(0, 1)
-        halves.setStretch(1, 1)
-        self._implications = panel(halves)
-        tables = row(self.grid, self.assumptions)
-        for each in (self.grid, self.assumptions):
-            tables.setAlignment(each, Qt.AlignmentFlag.AlignTop)
+        self._implications = panel(
+            stretching(
+                column(self._rule, self.messages, self.picture, STRETCH, spacing=6), 0, 0, 1000
+            )
+        )
+        right = column(self.editing, self.grid, self.sentence, self._implications, spacing=6)
+        sides = row(forms, stretching(right, 0, 0, 0, 1), spacing=16)
         content = column(
             label("What does each action cost?", "title"),
-            self.editing,
-            tables,
-            self.sentence,
-            self._implications,
+            stretching(sides, 1, 2),
             row(self.exchange, STRETCH, self.next_button),
         )
-        content.setStretchFactor(self._implications, 1)
-        self.set_content(content)
+        self.set_content(stretching(content, 0, 1))
 
     def obstacle(self) -> Obstacle | None:
         return before_dataset(self.state)
@@ -102,9 +125,8 @@ class CostsStep(Step):
         if costs != self.grid.costs.table:
             self.files.transfers.reported.emit([])  # what was said about the earlier table is over
         self.grid.show_table(costs, dataset, self.state.names)
-        self.assumptions.show_table(costs)
+        self._show_forms(costs, dataset)
         self.editing.refresh()
-        self.exchange.refresh(dataset)
         self._read_back()
         # Disabled rather than emptied while the review runs, so that the page does not jump.
         self._implications.setEnabled(not stage.running)
@@ -118,7 +140,11 @@ class CostsStep(Step):
         self._rule.setVisible(implied is not None)
         self.picture.setVisible(implied is not None)
         if review and implied:
-            self.rule_text.setText(self.state.in_words(review.summary))
+            scenario = self.state.scenario
+            is_changed = bool(scenario.limits or scenario.threshold)
+            caveat = " The Decide step shows how your limit or threshold changes this." * is_changed
+            opening = "By the costs alone: " * is_changed
+            self.rule_text.setText(self.state.in_words(f"{opening}{review.summary}{caveat}"))
             self.picture.draw(*_named(implied, review.amounts, self.state.names))
 
     def status(self) -> Status:
@@ -128,16 +154,69 @@ class CostsStep(Step):
         caption = count(len(costs.actions), "action")
         if self.state.review.running:
             return Status(Standing.WORKING, caption)
+        if self._unanswered():
+            return Status(Standing.TO_DO, f"{count(self._unanswered(), 'question')} open")
         return status_of(self._findings(), caption)
 
     def take_file(self, path: Path) -> None:
         self.transfer.open(path)
+
+    def _show_forms(self, costs: CostTable, dataset: Dataset) -> None:
+        """Show the choice of questions, the questions that made the table, or its assumptions."""
+        has_two_classes = len(dataset.classes) == 2
+        trade = find_trade(costs)
+        is_choosing = has_two_classes and (self._is_choosing or self._is_untouched())
+        if self.questions and self.questions.trade is not trade:
+            self.questions.hide()
+            self.questions.deleteLater()
+            self.questions = None
+        if trade and not self.questions:
+            self.questions = QuestionsForm(self.state, trade)
+            self.questions.refused.connect(self.files.transfers.refuse)
+            self.questions.left.connect(self._choose_again)
+            self._forms.insertWidget(1, self.questions)
+            stops = self.questions.outcome, *self.questions.fields.values()
+            for earlier, later in pairwise([self.chooser, *stops, self.circumstances.case_name]):
+                self.setTabOrder(earlier, later)
+        if self.questions:
+            self.questions.show_table(costs, dataset)
+            self.questions.setVisible(not is_choosing)
+        self.chooser.setVisible(is_choosing)
+        self.ask_button.setVisible(
+            has_two_classes and (self._is_choosing or not (trade or is_choosing))
+        )
+        self.ask_button.setText(
+            "Keep the present table" if is_choosing else "Answer questions instead"
+        )
+        self.assumptions.show_table(costs)
+        self.circumstances.show_table(costs, dataset)
+        self.circumstances.setVisible(not is_choosing)
+
+    def _choose_again(self) -> None:
+        self._is_choosing = not self._is_choosing
+        self.refresh()
+
+    def _start_questions(self, trade: Trade) -> None:
+        self._is_choosing = False
+        self.grid.abandon_typing()
+        start_questions(self.state, trade)
+
+    def _unanswered(self) -> int:
+        costs = self.state.costs
+        return (
+            sum(not text for text in costs.assumptions.values())
+            if costs and find_trade(costs)
+            else 0
+        )
 
     def _is_untouched(self) -> bool:
         costs = self.state.draft_costs or self.state.costs
         return costs is not None and costs == every_error_costs_one(costs.outcomes)
 
     def _findings(self) -> list[Finding]:
+        if open_questions := self._unanswered():
+            message = f"Answer {count(open_questions, 'more question')}, and the rule appears here."
+            return [Finding("open_questions", Severity.NOTE, message)]
         stage = self.state.review
         findings = list(stage.value.findings) if stage.value else failure_of(stage)
         return [_NOTHING_ENTERED, *findings] if self._is_untouched() else findings

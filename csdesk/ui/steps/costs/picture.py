@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget, QWidget
 from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.implications import Implications
 from csdesk.engine.costs.sentences import describe_fit, describe_normal_form, describe_win
-from csdesk.ui.widgets.basics import column, label, panel
+from csdesk.ui.widgets.basics import STRETCH, column, label, panel
 from csdesk.ui.widgets.cost_plots import (
     AmountsPlot,
     ExpectedCostPlot,
@@ -23,7 +23,7 @@ class Picture(QTabWidget):
         super().__init__()
         self._shown: Implications | None = None
         self.lines = ExpectedCostPlot()
-        self.normal_form = label(kind="muted")
+        self.normal_form = label()
         self.curves = SwitchCurvePlot()
         self.histogram = SwitchHistogramPlot()
         self.regions = RegionsPlot()
@@ -36,7 +36,8 @@ class Picture(QTabWidget):
         self._amounts_page = panel(
             column(self.amounts.legend, self.amounts, self.amounts_text, spacing=4)
         )
-        self._lines_page = panel(column(self.lines.legend, self.lines, self.normal_form, spacing=4))
+        self._lines_page = panel(column(self.lines.legend, self.lines, spacing=4))
+        self._normal_form_page = panel(column(6, self.normal_form, STRETCH))
 
     def draw(self, implied: Implications, amounts: Sequence[AmountFit] = ()) -> None:
         if implied is self._shown:
@@ -51,14 +52,15 @@ class Picture(QTabWidget):
         if implied.bands:
             self.lines.draw(implied)
             self.normal_form.setText(describe_normal_form(implied))
-            self.normal_form.setVisible(implied.normal_form is not None)
-            pages[f"Expected {table.accounting}{typical}"] = self._lines_page
+            pages[f"Expected {table.accounting.word}"] = self._lines_page
         if implied.curves:
             self.curves.draw(implied, implied.curves)
             pages["Switch by case"] = self._page_of[self.curves]
         if implied.histogram:
             self.histogram.draw(implied, implied.histogram)
             pages["Spread"] = self._page_of[self.histogram]
+        if implied.normal_form:
+            pages["Simplest form"] = self._normal_form_page
         if len(table.outcomes) == 3:
             self.regions.draw(implied)
             pages[f"Regions{typical}"] = self._page_of[self.regions]

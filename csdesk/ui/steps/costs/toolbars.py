@@ -12,9 +12,7 @@ from csdesk.engine.costs.editing import (
     restate,
     set_spend,
 )
-from csdesk.engine.costs.exchange.templates import TEMPLATES, template_suits
 from csdesk.engine.costs.table import Accounting
-from csdesk.engine.data.dataset import Dataset
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.assumptions import Assumptions
 from csdesk.ui.steps.costs.exchange import CostExchange
@@ -39,11 +37,18 @@ class EditingBar(QWidget):
         )
         self._spend.setCheckable(True)
         self.add_button = menu_button("Add", self.adding)
-        self.remove_button = button("Remove the action", self._remove_action)
-        self.undo_button = button("Undo", state.undo)
-        self.redo_button = button("Redo", state.redo)
-        kinds = (f"{kind}s" for kind in Accounting)
-        self.accounting = combo_box("Show as costs or as benefits", kinds, self._restate)
+        self.remove_button = button("Remove", self._remove_action)
+        self.undo_button = button("", state.undo, icon="undo")
+        self.redo_button = button("", state.redo, icon="redo")
+        for control, purpose in (
+            (self.remove_button, "Remove the selected action"),
+            (self.undo_button, "Undo the last change of the costs"),
+            (self.redo_button, "Redo it"),
+        ):
+            control.setAccessibleName(purpose)
+            control.setToolTip(purpose)
+        kinds = "costs", "profit"
+        self.accounting = combo_box("Show as costs or as profit", kinds, self._restate)
         self.accounting.setToolTip("Switching changes every sign, and so no decision.")
         self.unit = ComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
         self.unit.setAccessibleName("Unit")
@@ -52,7 +57,7 @@ class EditingBar(QWidget):
         self.unit.activated.connect(self._set_unit)
         self._unit_text = self.unit.lineEdit()
         assert self._unit_text
-        self._unit_text.setPlaceholderText("a unit")
+        self._unit_text.setPlaceholderText("currency")
         self._unit_text.editingFinished.connect(self._set_unit)
         grid.selectionModel().currentChanged.connect(self.refresh)
         editing = self.add_button, self.remove_button, 12, self.undo_button, self.redo_button
@@ -105,9 +110,6 @@ class EditingBar(QWidget):
 class ExchangeBar(QWidget):
     def __init__(self, exchange: CostExchange) -> None:
         super().__init__()
-        self.templates = QMenu(self)
-        for title in TEMPLATES:
-            self.templates.addAction(title, partial(exchange.offer_template, title))
         self.transfers = QMenu(self)
         add = self.transfers.addAction
         add("Open a CSV or Weka file…", exchange.ask_to_open)
@@ -116,13 +118,6 @@ class ExchangeBar(QWidget):
         self.transfers.addSeparator()
         add("Copy the table", exchange.copy_table)
         add("Paste", exchange.paste)
-        self.setLayout(
-            row(
-                menu_button("Start from a template", self.templates),
-                menu_button("Open, save, copy", self.transfers),
-            )
-        )
-
-    def refresh(self, dataset: Dataset) -> None:
-        for action in self.templates.actions():
-            action.setEnabled(template_suits(action.text(), dataset))
+        self.transfers.addSeparator()
+        add("Start from ordered grades…", exchange.offer_grades)
+        self.setLayout(row(menu_button("Open, save, copy", self.transfers)))

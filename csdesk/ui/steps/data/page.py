@@ -87,6 +87,9 @@ class DataStep(Step):
             )
         )
 
+    def own_tabs(self) -> QTabWidget:
+        return self.tabs
+
     def obstacle(self) -> Obstacle | None:
         return None if self.state.data else Obstacle("Choose File > Open, or drop a table here.")
 

@@ -46,11 +46,13 @@ class BaselineBar(QWidget):
         form = QFormLayout(verticalSpacing=4, labelAlignment=Qt.AlignmentFlag.AlignRight)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("Against", self.baseline)
-        form.addRow("Cases a year", self.volume)
+        self._volume_title = label(wrap=False)
+        form.addRow(self._volume_title, self.volume)
         self.setLayout(form)
 
     def show_run(self, run: Run) -> None:
         scenario, spending = run.spec.scenario, run.spending
+        self._volume_title.setText(run.model.in_words("Cases a year"))
         singles = {f"{quote(each)} for everyone": each for each in run.model.costs.actions}
         self._baselines = {"today's decisions": TODAY, **singles} if scenario.today else singles
         chosen = next(words for words, each in self._baselines.items() if each == spending.baseline)

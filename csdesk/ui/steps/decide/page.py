@@ -1,5 +1,6 @@
-"""The step's page: the result in a sentence, and three questions about it."""
+"""The step's page: the result in a sentence, an overview, and the questions about it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,8 @@ from csdesk.ui.steps.decide.acting.cases import CasesView
 from csdesk.ui.steps.decide.acting.rule import RuleView
 from csdesk.ui.steps.decide.baseline_bar import BaselineBar
 from csdesk.ui.steps.decide.checking import CheckPage
-from csdesk.ui.steps.decide.saving import SavingPage
+from csdesk.ui.steps.decide.details import DetailsPage
+from csdesk.ui.steps.decide.overview import OverviewPage
 from csdesk.ui.steps.decide.sureness.page import SurenessPage
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.steps.step import Obstacle, Step, before_result, status_of
@@ -31,6 +33,7 @@ from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, stretc
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Status
 
+_NEW_CASES, _TEST_CASES = "new cases", "test cases"
 _HEADING_HEIGHT = 62  # two lines of headline and one below, so that the tabs stay put
 
 
@@ -46,21 +49,31 @@ class DecideStep(Step):
         self.doubts = Messages(tallest=100, wording=state.in_words)
         self.doubts.fix_chosen.connect(self._apply_fix)
         self.model_text = label(kind="muted")
+        self.offer_button = button(
+            "A better size is on offer", lambda: self.detoured.emit("Prune"), "link"
+        )
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
-        self.memo_button = button("Memo…", files.models.ask_for_memo)
-        self.export_button = button("Export…", files.models.ask_to_export)
-        self.save_button = button("Save the model…", files.models.ask_to_save)
-        self.score_button = button("Decide new cases…", files.cases.ask_to_open, kind="primary")
+        self.memo_button = button("Memo…", files.models.ask_for_memo, icon="memo")
+        self.export_button = button("Export…", files.models.ask_to_export, icon="export")
+        self.save_button = button("Save the model…", files.models.ask_to_save, icon="save")
+        self.score_button = button("Decide new cases…", files.cases.ask_to_open, "primary", "list")
 
-        self.saving, self.sureness = SavingPage(state, files), SurenessPage(state, files)
+        self.overview = OverviewPage(state, files)
+        self.details = DetailsPage(state, files)
+        self.saving = QStackedWidget()
+        for page in (self.overview, self.details):
+            self.saving.addWidget(page)
+        self.overview.wants_details.connect(lambda: self.saving.setCurrentWidget(self.details))
+        self.details.left.connect(lambda: self.saving.setCurrentWidget(self.overview))
+        self.sureness = SurenessPage(state, files)
         self.rule, self.cases = RuleView(state, files), CasesView(state, files)
-        self.list_button = button("Save the work list…", self.cases.ask_to_save, kind="primary")
+        self.list_button = button("Save the work list…", self.cases.ask_to_save, "primary", "save")
         self.acting = QStackedWidget()
         self.acting.setContentsMargins(0, 8, 0, 0)
         for view in (self.rule, self.cases):
             self.acting.addWidget(view)
         self.tabs = QTabWidget()
-        self.tabs.addTab(self.saving, "What does it save?")
+        self.tabs.addTab(self.saving, "Overview")
         self.tabs.addTab(self.sureness, "How sure is that?")
         self.tabs.addTab(self.acting, "What do I do?")
         self.check = CheckPage(state, files)
@@ -72,8 +85,12 @@ class DecideStep(Step):
         for signal in (*turns, self.cases.changed, self.check.changed):
             signal.connect(lambda *_: self._show_frame())
 
+        self.acting.currentChanged.connect(lambda _: self.turned.emit())
+        self.sureness.turned.connect(self.turned)
         self._outputs = self.memo_button, self.export_button, self.save_button, self.score_button
-        footer = row(self.model_text, self.back_button, *self._outputs, self.list_button)
+        footer = row(
+            self.model_text, self.offer_button, self.back_button, *self._outputs, self.list_button
+        )
         heading = row(
             column(self.headline, self.provenance, STRETCH, spacing=2), self.against, spacing=20
         )
@@ -92,6 +109,23 @@ class DecideStep(Step):
         self.tabs.setCurrentWidget(self.acting)
         self._show_cases(new=True)
 
+    def place(self) -> tuple[str, ...]:
+        if self.tabs.currentWidget() is self.sureness and self.sureness.opened:
+            return *super().place(), self.sureness.opened.text
+        if self.tabs.currentWidget() is self.acting and self.acting.currentWidget() is self.cases:
+            return *super().place(), _NEW_CASES if self.cases.shows_new else _TEST_CASES
+        return super().place()
+
+    def go_to(self, place: Sequence[str]) -> None:
+        super().go_to(place or ["0"])
+        self.saving.setCurrentWidget(self.overview)
+        self.acting.setCurrentWidget(self.rule)
+        if _NEW_CASES in place or _TEST_CASES in place:
+            self._show_cases(_NEW_CASES in place)
+        for question in self.sureness.questions:
+            if question.text in place:
+                self.sureness.open(question)
+
     def show_check(self) -> None:
         self.refresh()
         self.tabs.setCurrentWidget(self.check)
@@ -101,6 +135,9 @@ class DecideStep(Step):
         for view in self.findChildren(View):
             view.offer(self.state.shown_result)
         super().refresh()
+
+    def own_tabs(self) -> QTabWidget:
+        return self.tabs
 
     def obstacle(self) -> Obstacle | None:
         """The page stays up while its own controls have the result worked out again."""
@@ -113,6 +150,11 @@ class DecideStep(Step):
             self.tabs.indexOf(self.check), bool(self.state.opened or self.state.records)
         )
         self._show_frame()
+        self.offer_button.setVisible(
+            isinstance(result, Run) and result.selection.better is not None
+        )
+        if isinstance(result, Run):
+            self.state.pruning.accept()  # its figures have now been read
         if result is None:
             self.headline.setText("Working…")
             for text in (self.provenance, self.model_text):
@@ -142,6 +184,7 @@ class DecideStep(Step):
     def _show_cases(self, new: bool) -> None:
         self.cases.show_cases(new)
         self.acting.setCurrentWidget(self.cases)
+        self.turned.emit()
 
     def _show_frame(self) -> None:
         """The headline, the messages and the buttons, which depend on the page that is in sight."""
@@ -169,8 +212,8 @@ class DecideStep(Step):
         if check and check.evaluation and check.spending:
             evaluation, name = check.evaluation, quote(check.records.table.name)
             source = f"Measured on {count(evaluation.rows, 'case')} of {name}."
-        self.headline.setText(headline(evaluation, result.model.costs.unit))
-        self.provenance.setText(source)
+        self.headline.setText(result.model.in_words(headline(evaluation, result.model.costs.unit)))
+        self.provenance.setText(result.model.in_words(source))
 
     def _is_deciding_again(self) -> bool:
         state = self.state

@@ -6,7 +6,7 @@ from csdesk.engine.analysis.segments import Segment
 from csdesk.engine.base.wording import amounts_like, count, figure, quote
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.summary import Spending
-from csdesk.engine.evaluation.verdict import name_baselines
+from csdesk.engine.evaluation.verdict import name_policy
 from csdesk.ui.widgets.tables import TextColumn, money_column
 
 Figures = tuple[list[TextColumn], list[str]]
@@ -14,21 +14,18 @@ Figures = tuple[list[TextColumn], list[str]]
 _WIDEST_GRID = 6
 
 
-def against_baselines(spending: Spending, costs: CostTable) -> Figures:
-    baselines = name_baselines(spending, costs)
-    per_case = [
-        costs.accounting.sign * cost
-        for cost in (spending.cost, *(each.cost for each in baselines.values()))
-    ]
-    saved = [each.saved for each in baselines.values()]
-    spell = amounts_like(saved, costs.unit)
-    intervals = ["", *(" to ".join(map(spell, each.interval or ())) for each in baselines.values())]
+def by_policy(spending: Spending, costs: CostTable) -> Figures:
+    results = sorted(spending.policies, key=lambda result: -result.gain)
+    gains = [result.gain for result in results]
+    spell = amounts_like(gains, costs.unit)
+    intervals = [" to ".join(map(spell, result.interval or ())) for result in results]
+    per_case = [costs.accounting.sign * result.cost for result in results]
     return [
-        money_column(f"{costs.accounting.capitalize()} per case", per_case, costs.unit),
-        money_column("You save per case", [None, *saved], costs.unit, highlighted=True),
+        money_column(f"{costs.accounting.word.capitalize()} per case", per_case, costs.unit),
+        money_column("Gain per case", gains, costs.unit, highlighted=True),
         TextColumn("95% interval", intervals.__getitem__, is_number=True),
-        money_column("You save on these rows", [None, *map(spending.total, saved)], costs.unit),
-    ], ["These decisions", *baselines]
+        money_column("Gain on these rows", list(map(spending.total, gains)), costs.unit),
+    ], [name_policy(result, spending) for result in results]
 
 
 def _by_cell(spending: Spending, costs: CostTable) -> Figures:
@@ -46,7 +43,7 @@ def _by_cell(spending: Spending, costs: CostTable) -> Figures:
         TextColumn("Turned out", outcomes.__getitem__),
         money_column("Cases", counts, ""),
         money_column(
-            f"{costs.accounting.capitalize()} in total", signed, costs.unit, highlighted=True
+            f"{costs.accounting.word.capitalize()} in total", signed, costs.unit, highlighted=True
         ),
     ], [figure(rank + 1) for rank in range(len(cells))]
 
@@ -81,11 +78,9 @@ def by_segment(segments: list[Segment], costs: CostTable) -> Figures:
             TextColumn(quote(name), share(at), is_number=True)
             for at, name in enumerate(costs.actions)
         ),
-        money_column(f"{costs.accounting.capitalize()}\nper case", per_case, costs.unit),
+        money_column(f"{costs.accounting.word.capitalize()}\nper case", per_case, costs.unit),
         money_column(
-            "You save\nper case", [each.saved for each in segments], costs.unit, highlighted=True
+            "Gain\nper case", [each.saved for each in segments], costs.unit, highlighted=True
         ),
-        money_column(
-            "You save on\nthese rows", [each.saved_in_total for each in segments], costs.unit
-        ),
+        money_column("Gain on\nthese rows", [each.saved_in_total for each in segments], costs.unit),
     ], [each.name for each in segments]

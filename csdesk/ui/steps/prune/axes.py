@@ -38,7 +38,10 @@ class Measure:
 
 
 def measures_for(costs: CostTable) -> list[Measure]:
-    money, spell = f"{costs.accounting.capitalize()} per case", partial(amount, unit=costs.unit)
+    money, spell = (
+        f"{costs.accounting.word.capitalize()} per case",
+        partial(amount, unit=costs.unit),
+    )
     return [
         Measure(money, Loss.COST, spell, costs.accounting.sign),
         Measure("Accuracy in %", Loss.ERROR, partial(figure, spec=".1f"), -100, 100),

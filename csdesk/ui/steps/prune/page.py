@@ -4,9 +4,10 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QTabWidget
 
+from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import count, percent
 from csdesk.engine.selection.options import Pick
-from csdesk.engine.selection.sentences import describe_candidate
+from csdesk.engine.selection.sentences import describe_candidate, describe_offer
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.files.choosers import CSV_FILES
 from csdesk.ui.files.pictures import PictureMenu
@@ -18,6 +19,7 @@ from csdesk.ui.steps.prune.size_tab import SizeTab
 from csdesk.ui.steps.prune.tree_tab import TreeTab
 from csdesk.ui.steps.step import Obstacle, Step, before_path
 from csdesk.ui.widgets.basics import button, column, label, menu_button, row
+from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status
 
 
@@ -32,7 +34,7 @@ class PruneStep(Step):
         self.size_tab, self.path_tab = SizeTab(pruning), PathTab(state)
         self.tree = TreeTab(self._resize)
         self.rules = RulesTab(pruning, files.models.ask_for_rules)
-        self.size_tab.previewed.connect(self.sentence.setText)
+        self.size_tab.previewed.connect(lambda text: self.sentence.setText(state.in_words(text)))
         self._tabs = self.size_tab, self.tree, self.rules, self.path_tab
         self.tabs = QTabWidget()
         for tab, title in zip(self._tabs, ("Size", "Tree", "Rules", ""), strict=True):
@@ -46,14 +48,20 @@ class PruneStep(Step):
             "Save as CSV figures…", self._ask_to_save_figures
         )
         self._save_button = menu_button("Save", self.saving)
-        self.next_button = button("Use this forest", self.finished.emit, kind="primary")
+        self.next_button = button("Use this forest", self._accept, kind="primary")
         self._source = label(kind="muted")
         footer = row(
             self._source, self._save_button, menu_button("Options", self.options), self.next_button
         )
         footer.setStretch(0, 1)
-        heading = column(label("How small can the forest be?", "title"), self.sentence, spacing=2)
+        self.offer = Messages(wording=state.in_words)
+        self.offer.fix_chosen.connect(lambda fix: fix.apply(None))
+        question = label("How small can the forest be?", "title")
+        heading = column(question, self.sentence, self.offer, spacing=2)
         self.set_content(column(heading, self.tabs, footer))
+
+    def own_tabs(self) -> QTabWidget:
+        return self.tabs
 
     def obstacle(self) -> Obstacle | None:
         return before_path(self.state)
@@ -72,7 +80,8 @@ class PruneStep(Step):
         self.rules.refresh()
         if self._tab is self.tree:
             self._show_tree()
-        self.sentence.setText(self._describe())
+        self.sentence.setText(self.state.in_words(self._describe()))
+        self.offer.show_findings(self._offers())
         plots = self._tab if isinstance(self._tab, SizeTab | PathTab) else None
         self._source.setText(plots.source if plots else "")
         self._save_figures.setVisible(plots is not None)
@@ -97,6 +106,18 @@ class PruneStep(Step):
     @property
     def _tab(self) -> SizeTab | TreeTab | RulesTab | PathTab:
         return self._tabs[self.tabs.currentIndex()]
+
+    def _accept(self) -> None:
+        self._pruning.accept()
+        self.finished.emit()
+
+    def _offers(self) -> list[Finding]:
+        run = self.state.result.value
+        if not (run and run.tradeoff and run.selection.better is not None):
+            return []
+        message = describe_offer(run.tradeoff, run.selection.better, run.selection.candidate or 0)
+        fix = Fix("Take that size", lambda _: self._pruning.take_the_recommended())
+        return [Finding("better_size", Severity.NOTE, message, fixes=(fix,))]
 
     def _turn_tab(self, tab: int) -> None:
         self._pruning.view.tab = tab

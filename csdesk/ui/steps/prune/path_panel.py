@@ -32,7 +32,12 @@ _PICKS: dict[Pick | None, tuple[str, str]] = {
     None: ("The one I chose", ""),
 }
 _BRIER = " That (the Brier score) measures the chances themselves: a steadier guide than cost."
-_NOT_HERE = "The kept model is not on this path. Move the marker to keep one that is."
+_NOT_HERE = (
+    "The kept model is not on this path. Here branches are only cut, where the Size tab also drops "
+    "trees and refits the leaves, so the same size has other figures there. Move the marker to "
+    "keep a forest from this path."
+)
+_OTHER_ROWS = " The Size tab judges on other rows and calibrates, so its figures differ a little."
 
 
 class PathPanel(QWidget):
@@ -85,7 +90,8 @@ class PathPanel(QWidget):
             f"{figure(kept.changed)} of {figure(kept.decided)} decisions change." if kept else ""
         )
         self.changes.setText(changes)
-        self.reason.setText(self._explain() if is_kept else _NOT_HERE)
+        has_sizes = not self._pruning.options.is_single_tree
+        self.reason.setText(self._explain() + _OTHER_ROWS * has_sizes if is_kept else _NOT_HERE)
 
     def _explain(self) -> str:
         options, selection = self._pruning.options, self._pruning.selected.value

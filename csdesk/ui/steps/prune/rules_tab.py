@@ -8,6 +8,7 @@ from csdesk.engine.base.wording import count
 from csdesk.engine.evaluation.card import LeafRule
 from csdesk.engine.report.rule_table import explain_rule_table, rule_table
 from csdesk.engine.selection.options import MOST_RULES, Pick
+from csdesk.engine.selection.selector import Selection
 from csdesk.ui.state.pruning import PruningState
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, show_value, spin_box
 from csdesk.ui.widgets.pictures import Views
@@ -15,7 +16,9 @@ from csdesk.ui.widgets.tables import TextColumn, WrappingTable
 
 
 class RulesTab(QWidget):
-    def __init__(self, pruning: PruningState, print_rules: Callable[[], None]) -> None:
+    def __init__(
+        self, pruning: PruningState, print_rules: Callable[[Selection | None], None]
+    ) -> None:
         super().__init__()
         self._pruning = pruning
         self._shown: object = None
@@ -23,7 +26,9 @@ class RulesTab(QWidget):
         self.most = spin_box(1, MOST_RULES, self._choose_most)
         self.most.setAccessibleName("The most rules")
         self.use_button = button("Use these rules as the model", self._adopt)
-        self.print_button = button("Save as one page…", print_rules)
+        self.print_button = button(
+            "Show and save the page…", lambda: print_rules(pruning.offered_rules.value), icon="memo"
+        )
         self.table = WrappingTable("The rules")
         self._note = label(kind="muted")
         most = label("At most", wrap=False), self.most, label("rules", wrap=False)
@@ -50,7 +55,7 @@ class RulesTab(QWidget):
             "Prune the tree to that" if options.is_single_tree else "Use these rules as the model"
         )
         self.use_button.setEnabled(bool(offered or options.is_single_tree) and not is_model)
-        self.print_button.setEnabled(bool(rules) and (is_model or options.is_single_tree))
+        self.print_button.setEnabled(bool(rules))
         if rules is not self._shown:
             self._shown = rules
             self._fill(rules)

@@ -71,7 +71,7 @@ class TrainStep(Step):
         self._side = panel(column(self.settings_toggle, self.settings, self._inputs, STRETCH))
         self._steps = label(_STEPS, "muted")
         self._steps.setAlignment(Qt.AlignmentFlag.AlignTop)
-        findings = stretching(column(self.questions, self._steps, self.plot), 3, 1, 2)
+        findings = stretching(column(self.questions, self._steps, self.plot), 0, 1, 1)
         details = stretching(row(self._side, findings, spacing=24), 2, 3)
         self.set_content(
             column(
@@ -114,7 +114,7 @@ class TrainStep(Step):
         self.questions.refresh()
         self._side.setVisible(not state.questions)
         self._draw()
-        self.outcome.setText(self._outcome())
+        self.outcome.setText(state.in_words(self._outcome()))
         self.outcome.setVisible(bool(self.outcome.text()))
         self.messages.show_findings([*failure_of(state.growing), *filter(None, [state.comparison])])
         self.next_button.setEnabled(state.forest is not None and not state.questions)
@@ -176,7 +176,7 @@ class TrainStep(Step):
             f"On rows that it did not learn from, it guesses {right} right, where always guessing "
             f"{quote(commonest)} gets {percent(shares.max())}. "
         )
-        return f"{text}Kept are {describe_candidate(tradeoff, at)} " if at else text
+        return f"{text}csdesk keeps {describe_candidate(tradeoff, at)} " if at else text
 
     def _outcome(self) -> str:
         state = self.state
@@ -206,7 +206,7 @@ def _learner(settings: ForestSettings) -> str:
 class LearningPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Wrong guesses against the number of trees")
-        self.title_axes("Trees", "Wrong guesses in %")
+        self.title_axes("Trees (a running estimate, on a sample of the rows)", "Wrong guesses in %")
         self.curve = self.plot(pen=pen(current_theme().accent), antialias=True)
 
     def draw(self, errors: list[float], trees: int) -> None:

@@ -31,6 +31,7 @@ from csdesk.ui.files.models import Shown
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.acting.one_case import CaseDialog, ReasonsPanel
+from csdesk.ui.steps.decide.acting.wording import WordingDialog
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.widgets.basics import (
     STRETCH,
@@ -70,7 +71,8 @@ class CasesView(View):
         self.shows_new = False
         self.listed: Stage[CaseList] = self.add_stage(self._follow_wishes)
         self._arranged: Stage[_Arranged] = self.add_stage(self._show_list)
-        self.back_button = button("‹ The rule", self.left.emit, kind="link")
+        self.back_button = button("The rule", self.left.emit, "link", "back")
+        self.wording_button = button("Word the reasons…", self._ask_for_wording, "link")
         self.summary = label()
         self.action = combo_box("Show the cases with this decision", [_ANY], self._follow_wishes)
         self.most = count_box(
@@ -104,6 +106,7 @@ class CasesView(View):
             self.most,
             self.mistakes,
             self.search,
+            self.wording_button,
         )
         self.setLayout(stretching(column(filters, self.summary, sides, spacing=6), 0, 0, 1))
 
@@ -120,6 +123,7 @@ class CasesView(View):
     def follow_result(self) -> None:
         result, cases, work = self.result, self.state.new_cases, None
         if result:
+            self.wording_button.setVisible(isinstance(result, Run))
             offer(self.action, [_ANY, *result.model.costs.actions])
             if self.shows_new and cases:
                 work = partial(list_new_cases, result.model, cases)
@@ -170,6 +174,10 @@ class CasesView(View):
                 partial(explain_row, self.result.model, listed.decided, at)
             )
 
+    def _ask_for_wording(self) -> None:
+        if self.result:
+            WordingDialog(self.window(), self.result.model, self.state).open()
+
     def _try_other_values(self) -> None:
         at, listed = self.table.selected_row(), self.listed.value
         if at is not None and listed and self.result:
@@ -215,7 +223,9 @@ def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) ->
     titles: tuple[str, Titles] = "Row", listed.row_numbers
     if identifiers:
         titles = model.names.column(identifiers[0]), table.column(identifiers[0]).cells
-    return _Arranged(rows, default, columns, titles, describe_list(listed, rows, default))
+    return _Arranged(
+        rows, default, columns, titles, model.in_words(describe_list(listed, rows, default))
+    )
 
 
 def _as_text(column: ListColumn) -> TextColumn:

@@ -11,7 +11,6 @@ from csdesk.engine.analysis.explanation import (
     offered_labels,
     typical_case,
 )
-from csdesk.engine.base.wording import quote
 from csdesk.engine.model.model import Model
 from csdesk.engine.report.charts import Bar
 from csdesk.ui.stage import Stage
@@ -37,7 +36,7 @@ class ReasonsPanel(QWidget):
         self.explained: Stage[Explanation] = Stage(self)
         self.explained.changed.connect(self._show)
         self.verdict, self.notes = label(kind="heading"), label(kind="muted")
-        self.chart = BarPlot("How each value pushed the decision", 220)
+        self.chart = BarPlot("What each value did to the chance", 220)
         self.setMinimumWidth(380)
         self.setLayout(
             column(self.verdict, self.notes, from_the_top(self.chart, self.chart.legend), spacing=4)
@@ -53,8 +52,8 @@ class ReasonsPanel(QWidget):
         pushes = explained.pushes if explained else {}
         self.chart.draw([Bar(words, push, "") for words, push in pushes.items()], negative=against)
         if explained and pushes:
-            self.chart.add_to_legend(f"pushes to {quote(explained.rival)}", against)
-            self.chart.add_to_legend(f"pushes to {quote(explained.action)}", current_theme().accent)
+            self.chart.add_to_legend(explained.sides[0], against)
+            self.chart.add_to_legend(explained.sides[1], current_theme().accent)
 
 
 class CaseDialog(QDialog):

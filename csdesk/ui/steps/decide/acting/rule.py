@@ -4,24 +4,24 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QGridLayout
 
-from csdesk.engine.analysis.card import describe_decision
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.editing import set_spend
-from csdesk.engine.costs.sentences import GENERAL_RULE
-from csdesk.engine.evaluation.verdict import describe_effects, describe_policy
+from csdesk.engine.evaluation.applied_rule import describe_applied_rule
+from csdesk.engine.evaluation.verdict import describe_effects
 from csdesk.engine.model.limits import LimitKind
 from csdesk.engine.report.charts import Bar
+from csdesk.engine.report.overview import proposed_shares
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.acting.limits_form import LimitsForm
 from csdesk.ui.steps.decide.acting.one_case import CaseDialog
+from csdesk.ui.steps.decide.overview import RulePicture
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.widgets.bar_plots import BarPlot
 from csdesk.ui.widgets.basics import (
@@ -29,7 +29,6 @@ from csdesk.ui.widgets.basics import (
     button,
     card,
     column,
-    from_the_top,
     label,
     row,
     scrolling,
@@ -50,18 +49,20 @@ class RuleView(View):
         self.limits = LimitsForm()
         self.limits.edited.connect(self._edit_limits)
         self.chart = BarPlot("How many cases get each action", 140)
+        self.chart.fills_its_place = True
         self.new_button = button("Show the new cases", partial(self.wants_cases.emit, True))
         self.test_button = button("Show the test cases", partial(self.wants_cases.emit, False))
         self.paste_button = button("Paste new cases", files.cases.paste)
         self.one_button = button("Type one case…", self._ask_for_a_case)
+        self.picture = RulePicture()
         words = scrolling(column(card(column(self.rule_text)), self.limits, self.effect, STRETCH))
         ways = QGridLayout()
         for at, each in enumerate(
             (self.paste_button, self.one_button, self.test_button, self.new_button)
         ):
             ways.addWidget(each, *divmod(at, 2))
-        sides = row(words, from_the_top(self.chart, 6, ways), spacing=20)
-        self.setLayout(stretching(sides, 4, 3))
+        sides = row(words, column(self.chart, 6, ways, spacing=4), spacing=20)
+        self.setLayout(stretching(column(stretching(sides, 4, 3), self.picture), 3, 2))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -74,25 +75,28 @@ class RuleView(View):
             self.effect.clear()
             return
         policy, spending = result.model.policy, result.card.evaluation.spending
-        text = describe_decision(result) if isinstance(result, Run) else result.card.rule
-        self.rule_text.setText(result.model.in_words(text or describe_policy(policy, GENERAL_RULE)))
+        text = result.card.rule or describe_applied_rule(policy, None)
+        self.rule_text.setText(result.model.in_words(text))
+        self.picture.show_result(result)
         self.rule_text.setEnabled(True)
         self.new_button.setVisible(self.state.new_cases is not None)
         for part in (self.limits, self.test_button):
             part.setVisible(isinstance(result, Run))
         self.limits.show_policy(policy)
         effects = describe_effects(replace(policy, threshold=None), spending) if spending else []
-        self.effect.setText(" ".join(effects) or _NO_LIMIT * isinstance(result, Run))
+        hint = _NO_LIMIT * isinstance(result, Run)
+        self.effect.setText(result.model.in_words(" ".join(effects) or hint))
         self.chart.setVisible(spending is not None)
         if spending:
             shares = zip(
                 policy.rule.table.actions,
-                np.sum(spending.counts, axis=1) / spending.weight,
+                proposed_shares(result.model, result.card),
                 strict=True,
             )
             commonest = sorted(shares, key=lambda each: -each[1])[:_MOST_BARS]
             bars = [Bar(name, 100 * share, figure(share, ".1%")) for name, share in commonest]
-            self.chart.draw(bars, f"Per cent of the {result.card.evaluation.source.in_words} cases")
+            title = f"Per cent of the {result.card.evaluation.source.in_words} cases"
+            self.chart.draw(bars, result.model.in_words(title))
 
     def _ask_for_a_case(self) -> None:
         if self.result:

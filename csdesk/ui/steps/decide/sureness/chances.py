@@ -2,15 +2,15 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtWidgets import QMenu
 
-from csdesk.engine.analysis.answers import hit_rates
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.thresholds import ThresholdStudy, study_thresholds
 from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.evaluation.hits import count_hits
 from csdesk.engine.evaluation.verdict import describe_accuracy
 from csdesk.engine.model.threshold import Threshold, can_take_threshold
+from csdesk.engine.report.rule_table import describe_rates
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
@@ -30,11 +30,7 @@ from csdesk.ui.widgets.basics import (
 from csdesk.ui.widgets.plot import Plot
 from csdesk.ui.widgets.threshold_plots import CostPlot, RankingPlot, ReliabilityPlot
 
-_RATES = {
-    "Sensitivity": "of the {outcome} cases get {action}",
-    "Specificity": "of the other cases do not",
-    "Precision": "of the cases that get {action} turn out {outcome}",
-}
+_RATES = "Sensitivity", "Specificity", "Precision"
 
 
 class _ChanceView(View):
@@ -103,15 +99,9 @@ class HitsView(_ChanceView):
         )
 
     def draw(self, study: ThresholdStudy, run: Run, outcome: str) -> None:
-        rates, action = (
-            hit_rates(run.spending, run.model.policy.rule, self.positive(run)),
-            self.right_action(run),
-        )
-        for (name, words), rate in zip(_RATES.items(), rates, strict=True):
-            meaning = words.format(outcome=outcome, action=action)
-            self.rates[name].setText(
-                "There are no such cases." if np.isnan(rate) else f"{percent(rate)} {meaning}."
-            )
+        hits = count_hits(run.assessment, self.positive(run))
+        for name, meaning in describe_rates(hits).items():
+            self.rates[name].setText(run.model.in_words(meaning))
         sweep, (share, recall, alarms) = study.sweep, study.operating_point
         across, point, among = (
             (sweep.false_alarms, alarms, "Other")
@@ -122,7 +112,7 @@ class HitsView(_ChanceView):
             across,
             sweep.recall,
             (point, recall),
-            f"{among} cases that get {action}, in %",
+            run.model.in_words(f"{among} cases that are flagged, in %"),
             "Caught, in %",
         )
         area = figure(sweep.area_under_roc, ".3f")
@@ -181,7 +171,7 @@ class ThresholdView(_ChanceView):
         self.reading.setText(
             f"From {percent(threshold)} up, {self.right_action(run)} would go to "
             f"{percent(sweep.share[at])} of the cases and {percent(sweep.recall[at])} of the "
-            f"{name} ones, at a {costs.accounting} of {costs.shown(sweep.costs[at])} per case "
+            f"{name} ones, at a {costs.accounting.word} of {costs.shown(sweep.costs[at])} per case "
             f"against {costs.shown(study.cost)} now.{caution}"
         )
 

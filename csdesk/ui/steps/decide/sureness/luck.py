@@ -2,10 +2,16 @@
 
 from functools import partial
 
+from csdesk.engine.analysis.run import Run
 from csdesk.engine.evaluation.summary import Evaluation
-from csdesk.engine.evaluation.verdict import describe_cross_validation, name_period, name_rows
+from csdesk.engine.evaluation.verdict import (
+    describe_cross_validation,
+    name_period,
+    name_rows,
+    savings_like,
+)
 from csdesk.engine.pipeline.cross_validation import cross_validate
-from csdesk.engine.report.charts import baseline_bars
+from csdesk.engine.report.overview import policy_bars
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
@@ -43,11 +49,22 @@ class LuckView(View):
             self.chart.draw([])
             return
         bars = [
-            baseline_bars(each.spending, run.model.costs)[0]._replace(name=f"On {name_rows(each)}")
-            for each in (run.card.evaluation, repeated)
-            if each and each.spending
+            bar._replace(name=f"On {name_rows(evaluation)}", text=_with_interval(evaluation, run))
+            for evaluation in (run.card.evaluation, repeated)
+            if evaluation and evaluation.spending
+            for bar in policy_bars(evaluation.spending, run.model.costs)
+            if bar.is_main
         ]
-        self.chart.draw(bars, f"Saved {name_period(run.spending)}, with the 95% interval")
+        title = f"Gain {name_period(run.spending)}, with the 95% interval"
+        self.chart.draw(bars, run.model.in_words(title))
         self.reading.setText(
             describe_cross_validation(repeated, run.model.costs.unit) if repeated else _ABOUT
         )
+
+
+def _with_interval(evaluation: Evaluation, run: Run) -> str:
+    assert evaluation.spending
+    against = evaluation.spending.against
+    spell = savings_like([against.saved], run.spending, run.model.costs.unit)
+    ends = " to ".join(map(spell, against.interval or ()))
+    return spell(against.saved) + f" ({ends})" * bool(ends)

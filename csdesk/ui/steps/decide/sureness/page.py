@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QFrame, QStackedWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QFrame, QStackedWidget
 
 from csdesk.engine.analysis import answers
 from csdesk.engine.analysis.run import Run
@@ -21,6 +23,7 @@ from csdesk.ui.steps.decide.sureness.shares import SharesView
 from csdesk.ui.steps.decide.sureness.strategies import StrategiesView
 from csdesk.ui.steps.decide.sureness.what_if import WhatIfView
 from csdesk.ui.steps.decide.view import View
+from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
@@ -33,6 +36,7 @@ from csdesk.ui.widgets.basics import (
 )
 
 _QUESTION_WIDTH = 300
+_WIDE, _LIST_WIDTH = 1400, 560  # on so wide a page, the evidence stands beside the questions
 
 
 class Question(QFrame):
@@ -55,7 +59,19 @@ class Question(QFrame):
         self.stage.changed.connect(self._show_answer)
         self.setProperty("kind", "line")
         self.setMinimumHeight(2 * self.fontMetrics().height() + 8)  # rows stay put as answers come
-        self.setLayout(stretching(row(self.button, self.answer), 0, 1))
+        self._parts = stretching(row(self.button, self.answer), 0, 1)
+        self.setLayout(self._parts)
+
+    def stack(self, is_stacked: bool) -> None:
+        """Put the answer below the question, or else beside it."""
+        directions = QBoxLayout.Direction
+        self._parts.setDirection(directions.TopToBottom if is_stacked else directions.LeftToRight)
+        self._parts.setSpacing(0 if is_stacked else 10)
+        self._parts.setContentsMargins(*[6 * is_stacked] * 4)
+
+    def mark(self, is_open: bool) -> None:
+        pale = tint(current_theme().accent).name(QColor.NameFormat.HexArgb)
+        self.setStyleSheet(f"Question {{ background: {pale}; }}" * is_open)
 
     def _show_answer(self) -> None:
         stage = self.stage
@@ -63,6 +79,8 @@ class Question(QFrame):
 
 
 class SurenessPage(View):
+    turned = Signal()
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.luck, self.what_if = LuckView(state, files), WhatIfView(state, files)
@@ -89,37 +107,56 @@ class SurenessPage(View):
         ]
         self.questions[-1].hide()  # until a column is protected
         self.opened: Question | None = None
-        self.back_button = button("‹ All questions", partial(self.open, None), kind="link")
+        self.back_button = button("All questions", partial(self.open, None), "link", "back")
         self._heading, self.answer = label(kind="heading", wrap=False), label()
-        self._views, self._pages = QStackedWidget(), QStackedWidget()
+        self._views = QStackedWidget()
+        self._is_wide = False
         for question in self.questions:
             self._views.addWidget(question.view)
             question.stage.changed.connect(self._show_answer)
         self.strategies.judged.connect(self._show_answer)
         top = row(self.back_button, self._heading, STRETCH)
-        self._pages.addWidget(scrolling(column(*self.questions, STRETCH, spacing=0)))
-        self._pages.addWidget(
-            panel(stretching(column(top, self.answer, self._views, spacing=6), 0, 0, 1))
+        self._list = scrolling(column(*self.questions, spacing=0))
+        self._evidence = panel(
+            stretching(column(top, self.answer, self._views, spacing=6), 0, 0, 1)
         )
-        self.setLayout(column(6, self._pages, spacing=0))
+        self.setLayout(column(6, row(self._list, self._evidence, spacing=20), spacing=0))
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._is_wide != (self.width() >= _WIDE):
+            self._is_wide = not self._is_wide
+            self.open(self.opened or (self.questions[1] if self._is_wide else None))
+
+    def _arrange(self) -> None:
+        self._list.setVisible(self._is_wide or not self.opened)
+        self._list.setMinimumWidth(_LIST_WIDTH if self._is_wide else 0)
+        self._list.setMaximumWidth(_LIST_WIDTH if self._is_wide else self.maximumWidth())
+        self._evidence.setVisible(self.opened is not None)
+        self.back_button.setVisible(not self._is_wide)
+        for question in self.questions:
+            question.stack(self._is_wide)
+            question.mark(self._is_wide and question is self.opened)
 
     def open(self, question: Question | None) -> None:
         earlier, self.opened = self.opened, question
         if question:
             self._views.setCurrentWidget(question.view)
             self._heading.setText(question.text)
-        self._pages.setCurrentIndex(int(question is not None))
-        (earlier.button if earlier and not question else self.back_button).setFocus()
+        self._arrange()
+        if not self._is_wide:
+            (earlier.button if earlier and not question else self.back_button).setFocus()
+        self.turned.emit()
         self.follow_result()
 
     def follow_result(self) -> None:
         if self.run:
             self.questions[-1].setVisible(bool(self.run.protected))
             if self.opened and self.opened.isHidden():
-                self.open(None)
+                self.open(self.questions[0] if self._is_wide else None)
         for each in self.questions:
             work = partial(_answer, each.find_answer, self.run) if self.run else None
-            is_wanted = self.opened in (None, each) or each.stage.follows(work)
+            is_wanted = self._is_wide or self.opened in (None, each) or each.stage.follows(work)
             each.stage.follow(work if is_wanted else None)
         self._show_answer()
 

@@ -1,6 +1,6 @@
 """The present settings and the named scenarios, side by side."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -9,16 +9,17 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
 
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.analysis.scenarios import compare_scenarios
+from csdesk.engine.analysis.scenarios import compare_scenarios, scenarios_to_show
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import amounts_like, figure, quote
+from csdesk.engine.base.wording import figure, percent, quote
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
+from csdesk.engine.costs.quantities import title_assumption
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.recipe.formula import try_formula
-from csdesk.engine.evaluation.summary import Spending
-from csdesk.engine.evaluation.verdict import name_period, savings_like
+from csdesk.engine.evaluation.card import ScenarioResult
 from csdesk.engine.model.limits import describe_limits
 from csdesk.engine.model.scenario import NamedScenario
+from csdesk.engine.report.overview import scenario_table
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
@@ -28,28 +29,31 @@ from csdesk.ui.widgets.basics import STRETCH, button, column, label, row
 
 _MOST_ACTIONS = 4
 _HINT = (
-    "A scenario keeps the assumptions, real shares and limits under a name. Double-click its "
-    "figures to change them. For other limits, use it, change them, and keep it again."
+    "A new scenario starts as the present settings. Double-click its assumptions or its real share "
+    "to change them. The rule as it stands keeps its switch and its limits. Retuned, it is set "
+    "anew for the scenario."
 )
+
 Edit = Callable[[NamedScenario, str], NamedScenario]
 
 
 class _Line(NamedTuple):
     title: str
-    text: Callable[[NamedScenario, Spending | None], str]
+    text: Callable[[NamedScenario, ScenarioResult | None], str]
     edit: Edit | None = None
 
 
 class ScenariosView(View):
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self._compared: Stage[list[Spending | str]] = self.add_stage(self._show_results)
+        self._compared: Stage[list[ScenarioResult | str]] = self.add_stage(self._show_results)
         self._lines: list[_Line] = []
+        self._shown: Sequence[NamedScenario] = ()  # csdesk's own, until the analyst has any
         self.name = QLineEdit(placeholderText="A name, such as recession", maxLength=40)
         self.name.setAccessibleName("The scenario's name")
         self.name.setMinimumWidth(220)
         self.name.returnPressed.connect(self._keep)
-        self.keep_button = button("Keep the present settings", self._keep)
+        self.keep_button = button("Add a scenario", self._keep)
         self.use_button, self.remove_button = (
             button("Use it", self._use),
             button("Remove it", self._remove),
@@ -70,23 +74,28 @@ class ScenariosView(View):
         self.setLayout(column(self.table, controls, self.hint, spacing=6))
 
     def follow_result(self) -> None:
-        self._compared.follow(partial(compare_scenarios, self.run) if self.run else None)
+        run = self.run
+        self._compared.follow(
+            partial(compare_scenarios, run, scenarios_to_show(run)) if run else None
+        )
 
     def _show_results(self) -> None:
         run, results = self.run, self._compared.value
         if not run or results is None:
             return
         scenario, spending = run.spec.scenario, run.spending
-        columns = [scenario.as_named("Now", run.model.costs), *scenario.named]
-        self._lines = list(_lines(run, spending))
+        columns = [scenario.as_named("Now", run.model.costs), *scenarios_to_show(run)]
+        now = ScenarioResult("Now", "", spending.proposed, spending.proposed)
+        self._lines = list(_lines(run))
+        self._shown = columns[1:]
         with QSignalBlocker(self.table):
             self.table.setRowCount(len(self._lines))
             self.table.setColumnCount(len(columns))
             self.table.setHorizontalHeaderLabels([each.name for each in columns])
-            self.table.setVerticalHeaderLabels([each.title for each in self._lines])
-            for position, (named, result) in enumerate(
-                zip(columns, [spending, *results], strict=True)
-            ):
+            self.table.setVerticalHeaderLabels(
+                [run.model.in_words(line.title) for line in self._lines]
+            )
+            for position, (named, result) in enumerate(zip(columns, [now, *results], strict=True)):
                 for at, line in enumerate(self._lines):
                     text = line.text(named, None if isinstance(result, str) else result)
                     item = QTableWidgetItem(result if isinstance(result, str) and not at else text)
@@ -104,12 +113,12 @@ class ScenariosView(View):
         self.files.transfers.refuse(reason)
 
     def _selected(self) -> NamedScenario | None:
-        named, at = self.state.scenario.named, self.table.currentColumn() - 1
+        named, at = self._shown, self.table.currentColumn() - 1
         return named[at] if 0 <= at < len(named) else None
 
     def _enable(self) -> None:
-        for control in (self.use_button, self.remove_button):
-            control.setEnabled(self._selected() is not None)
+        self.use_button.setEnabled(self._selected() is not None)
+        self.remove_button.setEnabled(self._selected() in self.state.scenario.named)
 
     def _keep(self) -> None:
         scenario, costs, selected = self.state.scenario, self.state.costs, self._selected()
@@ -131,11 +140,11 @@ class ScenariosView(View):
             self.change(**own, costs=named.costs(self.state.costs))
 
     def _remove(self) -> None:
-        kept = tuple(each for each in self.state.scenario.named if each is not self._selected())
+        kept = tuple(each for each in self.state.scenario.named if each != self._selected())
         self.change(named=kept)
 
     def _edit(self, item: QTableWidgetItem) -> None:
-        named, edit = self.state.scenario.named, self._lines[item.row()].edit
+        named, edit = self._shown, self._lines[item.row()].edit
         if edit and 0 < item.column() <= len(named):
             try:
                 self._put(edit(named[item.column() - 1], standardise_typed(item.text())))
@@ -143,30 +152,30 @@ class ScenariosView(View):
                 self._refuse(str(error))
 
 
-def _lines(run: Run, spending: Spending) -> Iterator[_Line]:
-    costs = run.model.costs
-    spell_saving = savings_like([spending.against.saved], spending, costs.unit)
-    spell_cost = amounts_like([spending.cost], costs.unit)
+def _lines(run: Run) -> Iterator[_Line]:
+    costs, spending = run.model.costs, run.spending
 
-    def result(title: str, spell: Callable[[Spending], str]) -> _Line:
+    def result(title: str, spell: Callable[[ScenarioResult], str]) -> _Line:
         return _Line(title, lambda _, own: spell(own) if own else "")
 
-    def saved(own: Spending) -> str:
-        ends = " to ".join(map(spell_saving, own.against.interval or ()))
-        return spell_saving(own.against.saved) + (f" ({ends})" if ends else "")
+    def cell(position: int, own: ScenarioResult) -> str:
+        return scenario_table(run.model, run.card, [own])[-1][position]
 
-    def share(action: int, own: Spending) -> str:
-        return figure(sum(own.counts[action]) / own.weight, ".1%")
+    def share(action: int, own: ScenarioResult) -> str:
+        shares = own.deployed.action_shares[action], own.retuned.action_shares[action]
+        deployed, retuned = map(percent, shares)
+        return deployed if deployed == retuned else f"{deployed} (retuned {retuned})"
 
-    yield result(f"Saved {name_period(spending)}", saved)
-    yield result(
-        f"{costs.accounting.capitalize()} per case",
-        lambda own: spell_cost(costs.accounting.sign * own.cost),
-    )
+    now = ScenarioResult("", "", spending.proposed, spending.proposed)
+    *_, total, gain, retuned = scenario_table(run.model, run.card, [now])[0]
+    yield result(f"{total}, as it stands", partial(cell, -3))
+    yield result(f"{gain}, as it stands", partial(cell, -2))
+    yield result(retuned, partial(cell, -1))
     for at, action in enumerate(costs.actions if len(costs.actions) <= _MOST_ACTIONS else ()):
-        yield result(f"Given {quote(action)}", partial(share, at))
+        yield result(f"Get {quote(action)}", partial(share, at))
     for name in costs.assumptions:
-        yield _Line(name, partial(_assumed, costs, name), partial(_assume, name))
+        title = title_assumption(name, costs)
+        yield _Line(title, partial(_assumed, costs, name), partial(_assume, name))
     classes = run.dataset.rarest_first
     for name in classes[: 1 if len(classes) == 2 else None]:
         yield _Line(f"Real share of {quote(name)}", partial(_rate, name), partial(_set_rate, name))
@@ -185,7 +194,7 @@ def _assume(name: str, named: NamedScenario, text: str) -> NamedScenario:
 
 def _rate(name: str, named: NamedScenario, _: object) -> str:
     rate = dict(named.base_rates).get(name)
-    return f"{figure(100 * rate, 'g')}%" if rate else "as in the table"
+    return f"{figure(100 * rate, '.4g')}%" if rate else "as in the table"
 
 
 def _set_rate(name: str, named: NamedScenario, text: str) -> NamedScenario:

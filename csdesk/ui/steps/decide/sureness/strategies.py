@@ -45,7 +45,7 @@ _PURPOSE = (
     "many rows that takes a while."
 )
 _FIGURES = (
-    "Saved per test row against the best single action, with 95% intervals."
+    "The gain per test row over the headline's baseline, with 95% intervals."
     " Limits and an adopted threshold are left aside, and only the other models are rebalanced."
 )
 _WAYS = {

@@ -1,7 +1,6 @@
 """What follows if an assumption or a cost is wrong."""
 
 from functools import partial
-from itertools import product
 
 import numpy as np
 import pyqtgraph as pg
@@ -10,16 +9,13 @@ from PySide6.QtWidgets import QStackedWidget
 from csdesk.engine.analysis.what_if import (
     NEAR_THE_BEST,
     SWING,
-    Subject,
     Swing,
     WhatIf,
-    is_share,
-    name_subject,
-    rank_subjects,
+    rank_quantities,
     vary,
 )
 from csdesk.engine.base.wording import amount, figure, percent
-from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.quantities import Quantity, list_quantities
 from csdesk.engine.evaluation.verdict import name_period
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
@@ -39,10 +35,13 @@ from csdesk.ui.widgets.basics import (
 )
 from csdesk.ui.widgets.plot import Plot
 
-_VIEWS = "Which figures matter most", "Vary one figure"
+_VIEWS = "Which assumptions matter most", "Vary one of them"
 _VARYING = 1
 _MOST_BARS = 8
-_ABOUT_BARS = "The decisions stay as they are. Click a bar to vary its figure."
+_ABOUT_BARS = (
+    "Each moves wherever it occurs in the costs, and the decisions stay as they are. Click a bar "
+    "to vary it further. To vary another number, make it an assumption in the Costs step."
+)
 
 
 class WhatIfView(View):
@@ -50,9 +49,9 @@ class WhatIfView(View):
         super().__init__(state, files)
         self._ranked: Stage[list[Swing]] = self.add_stage(self._draw_ranking)
         self._varied: Stage[WhatIf] = self.add_stage(self._draw)
-        self._subjects: list[Subject] = []
+        self._subjects: list[Quantity] = []
         self.view = combo_box("What to show", _VIEWS, self._follow_view)
-        self.subject = combo_box("The assumption or cell that varies", [], self._follow_view)
+        self.subject = combo_box("The assumption that varies", [], self._follow_view)
         self.swings = SwingPlot()
         self.swings.chosen.connect(self._vary_bar)
         self.savings = Plot("Saving as the figure varies")
@@ -70,13 +69,9 @@ class WhatIfView(View):
         self.setLayout(column(row(self.view, self.subject, STRETCH), self._pages, spacing=6))
 
     def follow_result(self) -> None:
-        """The cells start with missing the rarest outcome, which is most often the guess."""
-        if self.run:
-            rule = self.run.model.policy.rule
-            usual = rule.right_actions[rule.class_priority[-1]]
-            actions = sorted(rule.action_priority, key=lambda action: action != usual)
-            self._subjects = [*rule.table.assumptions, *product(actions, rule.class_priority)]
-            offer(self.subject, [name_subject(each, rule.table) for each in self._subjects])
+        if run := self.run:
+            self._subjects = list_quantities(run.model.costs)
+            offer(self.subject, [run.model.in_words(each.title) for each in self._subjects])
         self._follow_view()
 
     def _follow_view(self) -> None:
@@ -84,18 +79,18 @@ class WhatIfView(View):
         self._pages.setCurrentIndex(view)
         self.subject.setVisible(view == _VARYING)
         ranking = varying = None
-        if run and view == _VARYING:
+        if run and view == _VARYING and self._subjects:
             varying = partial(
                 vary, run.assessment, run.scenario, self._subjects[self.subject.currentIndex()]
             )
         elif run:
-            ranking = partial(rank_subjects, run.assessment, run.scenario)
+            ranking = partial(rank_quantities, run.assessment, run.scenario)
         self._ranked.follow(ranking)
         self._varied.follow(varying)
 
     def _vary_bar(self, at: int) -> None:
         if swings := self._ranked.value:
-            self.subject.setCurrentIndex(self._subjects.index(swings[at].subject))
+            self.subject.setCurrentIndex(self._subjects.index(swings[at].quantity))
             self.view.setCurrentIndex(_VARYING)
             self._follow_view()
 
@@ -104,15 +99,18 @@ class WhatIfView(View):
         self.swings.clear_all()
         if not (swings and run and (spending := run.card.evaluation.spending)):
             return
-        costs, scale = run.model.costs, spending.decided_a_year or 1
-        names = [name_subject(each.subject, costs) for each in swings]
+        scale = spending.decided_a_year or 1
+        names = [run.model.in_words(swing.quantity.title) for swing in swings]
         lower, higher = scale * np.array([each[1:] for each in swings]).T
         ends = {
             f"if it is {percent(SWING)} smaller": lower,
             f"if it is {percent(SWING)} larger": higher,
         }
         self.swings.draw(
-            names, scale * spending.against.saved, ends, f"Saved {name_period(spending)}"
+            names,
+            scale * spending.against.saved,
+            ends,
+            run.model.in_words(f"Gain {name_period(spending)}"),
         )
 
     def _draw(self) -> None:
@@ -122,19 +120,17 @@ class WhatIfView(View):
             plot.clear_all()
         if not (varied and self.run):
             return
-        costs, subject = self.run.model.costs, self._subjects[self.subject.currentIndex()]
-        in_percent = is_share(subject, costs)
-        values, bottom = varied.values * (100 if in_percent else 1), name_subject(subject, costs)
-        bottom = (
-            f"Times the formula for {bottom}"
-            if varied.is_factor
-            else bottom + ", in %" * in_percent
+        quantity, scale = varied.quantity, self.run.spending.decided_a_year or 1
+        values = varied.values * (100 if quantity.is_share else 1)
+        bottom = self.run.model.in_words(quantity.title)
+        bottom += ", times its value" if quantity.constant is None else ", in %" * quantity.is_share
+        self.savings.add_curve(
+            values, scale * varied.saved_as_now, "the rule as it stands", theme.accent
         )
-        self.savings.add_curve(values, varied.saved_as_now, "deciding as now", theme.accent)
-        self.savings.add_curve(values, varied.saved_anew, "deciding anew", series_colour(1))
+        self.savings.add_curve(values, scale * varied.saved_anew, "retuned", series_colour(1))
         self.changes.add_curve(values, 100 * varied.changed, "", series_colour(1))
         for plot, left in (
-            (self.savings, "Saved per case"),
+            (self.savings, self.run.model.in_words(f"Gain {name_period(self.run.spending)}")),
             (self.changes, "Decisions that change, in %"),
         ):
             steady = values[list(varied.steady)]
@@ -146,20 +142,19 @@ class WhatIfView(View):
             plot.add_line(values[varied.stated], 90, "as in the table", theme.muted)
             plot.title_axes(bottom, left)
         self.savings.add_to_legend("where the present rule is near the best", theme.good)
-        self.reading.setText(_describe(varied, subject, costs))
+        self.reading.setText(_describe(varied))
 
 
-def _describe(varied: WhatIf, subject: Subject, costs: CostTable) -> str:
+def _describe(varied: WhatIf) -> str:
     low, high = sorted(varied.values[list(varied.steady)])
-    if varied.is_factor:
-        reach = f"from {figure(low, 'g')} to {figure(high, 'g')} times the formula"
-    elif is_share(subject, costs):
+    if varied.quantity.constant is None:
+        reach = f"from {figure(low, 'g')} to {figure(high, 'g')} times the value"
+    elif varied.quantity.is_share:
         reach = f"from {percent(low)} to {percent(high)}"
     else:
-        unit = "" if isinstance(subject, str) else costs.unit
-        reach = f"from {amount(low, unit)} to {amount(high, unit)}"
+        reach = f"from {amount(low)} to {amount(high)}"
     whole = ", which is all that was tried" if varied.steady == (0, len(varied.values) - 1) else ""
     return (
-        f"The present rule is expected to keep {percent(1 - NEAR_THE_BEST)} of the possible saving "
-        f"{reach}{whole}. Savings are against the headline's baseline."
+        f"The rule needs no retuning {reach}{whole}: there it is expected to earn at least "
+        f"{percent(1 - NEAR_THE_BEST)} of what a retuned one would."
     )

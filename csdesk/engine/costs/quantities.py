@@ -1,0 +1,208 @@
+"""The quantities of a cost table that can be varied, and its formulas in words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import product
+
+from csdesk.engine.base.wording import QUOTED, capitalised, exact_amount, quote
+from csdesk.engine.costs.editing import rewrite_formulas, set_assumptions
+from csdesk.engine.costs.exchange.notation import as_typed
+from csdesk.engine.costs.interview import find_question
+from csdesk.engine.costs.rewriting import OPEN_ESTIMATE, as_factor, scale_column, split_terms
+from csdesk.engine.costs.table import Accounting, CostTable
+from csdesk.engine.costs.trades import Kind
+from csdesk.engine.data.recipe.formula import (
+    WORDS,
+    Amount,
+    Formula,
+    Term,
+    column_tokens,
+    try_formula,
+)
+from csdesk.engine.data.tables.labels import find_label, label_key
+
+_TIMES = re.compile(rf"({QUOTED.pattern})|\s*\*\s*")
+
+Cell = tuple[int, int]  # an action and an outcome
+
+
+class Source(Enum):
+    """Where in the table a quantity is."""
+
+    ASSUMPTION = auto()
+    COLUMN = auto()
+    TERM = auto()  # of the sums in the cells
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """Something that the costs rest on. To vary it is to vary it wherever it occurs."""
+
+    source: Source
+    key: str  # the name, or the term as it is written
+    title: str
+    value_in_words: str
+    constant: float | None  # None if it differs by case, and so is varied by a factor
+    cells: tuple[Cell, ...] = ()  # that have the term
+
+    @property
+    def stated(self) -> float:
+        return 1.0 if self.constant is None else self.constant
+
+    @property
+    def is_share(self) -> bool:
+        return self.constant is not None and self.value_in_words.endswith("%")
+
+
+def list_quantities(table: CostTable) -> list[Quantity]:
+    """List the assumptions, the columns that the cells read, and the terms that stand alone."""
+    assumptions = [
+        Quantity(
+            Source.ASSUMPTION,
+            name,
+            title_assumption(name, table),
+            state_assumption(name, table),
+            table.assumed(name).constant,
+        )
+        for name in table.assumptions
+    ]
+    named = (name for row in table.cells for text in row for _, name in column_tokens(text))
+    read = [each.column if isinstance(each, Amount) else each for each in table.variables]
+    columns = [
+        Quantity(Source.COLUMN, name, quote(name), "each case's own", None)
+        for name in dict.fromkeys(find_label(name, read) for name in named)
+        if name and table.is_number(name)
+    ]
+    return [*assumptions, *columns, *_separate_terms(table)]
+
+
+def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
+    """Give a quantity another value, or multiply it by this if it differs by case."""
+    if quantity.source is Source.COLUMN:
+        return rewrite_formulas(table, lambda text: scale_column(text, quantity.key, value))
+
+    def changed(text: str) -> str:
+        return f"{value!r} * {as_factor(text)}" if quantity.constant is None else repr(value)
+
+    if quantity.source is Source.ASSUMPTION:
+        return set_assumptions(table, [(quantity.key, changed(table.assumptions[quantity.key]))])
+
+    def rewrite(text: str) -> str:
+        terms = split_terms(text)
+        if all(_key(term) != _key(quantity.key) for _, term in terms):
+            return text
+        return " ".join(
+            f"{sign} ({changed(term) if _key(term) == _key(quantity.key) else term})"
+            for sign, term in terms
+        )
+
+    cells = [list(row) for row in table.cells]
+    for action, outcome in quantity.cells:
+        cells[action][outcome] = rewrite(cells[action][outcome])
+    return replace(table, cells=tuple(map(tuple, cells)), spend=tuple(map(rewrite, table.spend)))
+
+
+def title_assumption(name: str, table: CostTable) -> str:
+    question = find_question(name, table)
+    return question.title if question else capitalised(name.replace("_", " "))
+
+
+def state_assumption(name: str, table: CostTable) -> str:
+    """Give an assumption's value in words, with its unit where that is known."""
+    question, constant = find_question(name, table), table.assumed(name).constant
+    if question and question.kind is Kind.MONEY and constant is not None:
+        return exact_amount(constant, table.unit)
+    return formula_in_words(table.assumptions[name], table)
+
+
+def formula_in_words(text: str, table: CostTable) -> str:
+    """Spell a formula for a reader, with columns in quotes and assumptions as plain words."""
+    text = as_typed(text.strip().removeprefix("="))
+    for token, name in reversed(list(column_tokens(text))):
+        start, end = token.span()
+        words = quote(name)
+        if assumption := find_label(name, list(table.assumptions)):
+            words = assumption.replace("_", " ")
+        elif estimate := OPEN_ESTIMATE.search(text[:start]):
+            start, end = estimate.start(), text.index(")", end) + 1
+            words = f"the estimated {words}"
+        elif token["name"] and name.lower() in WORDS:
+            continue
+        text = f"{text[:start]}{words}{text[end:]}"
+    return _TIMES.sub(lambda found: found[1] or " \N{MULTIPLICATION SIGN} ", text)
+
+
+def _key(term: str) -> tuple[Term, ...]:
+    """Return what is equal for two spellings of one term."""
+    formula = try_formula(term) or Formula((term,))
+    return tuple(label_key(part) if isinstance(part, str) else part for part in formula.terms)
+
+
+def _separate_terms(table: CostTable) -> Iterator[Quantity]:
+    """Find the terms that have no name, and share no quantity with a term that would stay fixed.
+
+    In 12*bill against 50 + 8*bill, either multiple of the bill is tied to the other. The 50 is
+    free, and moves together with every other 50 of the same action or outcome.
+    """
+    terms = [
+        ((action, outcome), term)
+        for action, outcome in product(range(len(table.actions)), range(len(table.outcomes)))
+        for _, term in split_terms(table.cells[action][outcome])
+        if _key(term) != (0.0,)
+    ]
+
+    def names(term: str) -> set[str]:
+        return {label_key(name) for _, name in column_tokens(term)}
+
+    def sharing(cell: Cell, term: str, side: int) -> list[tuple[Cell, str]]:
+        """List the other terms of the cell's row (0) or column (1) that read the same names."""
+        return [
+            (place, other)
+            for place, other in (terms if names(term) else ())
+            if place[side] == cell[side]
+            and _key(other) != _key(term)
+            and names(other) & names(term)
+        ]
+
+    assumed = set(map(label_key, table.assumptions))
+    is_grid_of_classes = len(table.outcomes) > 2  # where equal numbers are a coincidence
+    done: set[tuple[Cell, tuple[Term, ...]]] = set()
+    for cell, term in terms:
+        if (cell, _key(term)) in done or names(term) & assumed:
+            continue
+        alike = [place for place, other in terms if _key(other) == _key(term)]
+        cells = [
+            place
+            for place in dict.fromkeys(alike)
+            if place == cell
+            or (place[0] == cell[0] and len(set(table.formulas[cell[0]])) == 1)
+            or (not is_grid_of_classes and (place[0] == cell[0] or place[1] == cell[1]))
+        ]
+        done |= {(place, _key(term)) for place in cells}
+        is_tied = any(
+            sharing(place, term, 1) or any(sharing(*mate, 1) for mate in sharing(place, term, 0))
+            for place in cells
+        )
+        formula = table.formula(term)
+        is_a_bare_column = len(formula.terms) == 1 and formula.variables
+        if not (is_tied or is_a_bare_column):
+            value = formula.constant
+            words = (
+                formula_in_words(term, table) if value is None else exact_amount(value, table.unit)
+            )
+            yield Quantity(
+                Source.TERM, term, _title_term(term, cells, table), words, value, tuple(cells)
+            )
+
+
+def _title_term(term: str, cells: list[Cell], table: CostTable) -> str:
+    action, outcome = cells[0]
+    terms = split_terms(table.cells[action][outcome])
+    sign = next(sign for sign, other in terms if _key(other) == _key(term))
+    kind = "Cost" if (sign == "+") == (table.accounting is Accounting.COST) else "Profit"
+    of_action = f" of {quote(table.actions[action])}" * all(each[0] == action for each in cells)
+    when = f" when {quote(table.outcomes[outcome])}" * all(each[1] == outcome for each in cells)
+    is_a_part = len(cells) == 1 and len(terms) > 1
+    return f"{f'Part of the {kind.lower()}' if is_a_part else kind}{of_action}{when}"

@@ -1,0 +1,322 @@
+"""The questions that make a cost table for each common kind of decision."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from csdesk.engine.costs.table import Accounting
+
+
+class Kind(Enum):
+    """What answers a question."""
+
+    MONEY = auto()
+    SHARE = auto()
+    NUMBER = auto()
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str  # of the assumption that holds the answer
+    text: str
+    title: str  # of that assumption, in a memo
+    kind: Kind
+    example: str
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A count that a manager asks for: the cases with one action and one outcome."""
+
+    title: str
+    action: int
+    outcome: int
+    share: str = ""  # an assumption that says how many of them count
+
+
+@dataclass(frozen=True)
+class Trade:
+    """A kind of decision. Its first action is right for its first outcome, which is the usual."""
+
+    title: str
+    purpose: str
+    case: str
+    outcomes: tuple[str, str]
+    outcome_question: str  # which class is the second outcome
+    rate_question: str
+    capacity_question: str
+    limited_action: int
+    questions: tuple[Question, ...]
+    cells: dict[str, tuple[str, str]]  # by action
+    tallies: tuple[Tally, ...]
+    accounting: Accounting = Accounting.COST
+    spend: dict[str, str] = field(default_factory=dict)
+    no_cashflow: frozenset[str] = frozenset()
+
+
+_LOAN = (
+    Question("loan_size", "How much is lent?", "Size of a loan", Kind.MONEY, "10000"),
+    Question(
+        "loan_margin",
+        "What share of that do you earn if it is repaid?",
+        "Earned on a repaid loan",
+        Kind.SHARE,
+        "10",
+    ),
+    Question(
+        "default_loss",
+        "What share of it do you lose on a default?",
+        "Lost on a default",
+        Kind.SHARE,
+        "60",
+    ),
+)
+_APPROVED = "loan_margin * loan_size", "-default_loss * loan_size"
+_LENDING_TALLIES = Tally("Defaults approved", 0, 1), Tally("Good payers denied", -1, 0)
+
+TRADES = (
+    Trade(
+        "Lending",
+        "Approve or deny a loan",
+        "application",
+        ("repays", "defaults"),
+        "Which value means a default?",
+        "How many of all applications really default?",
+        "How many can you approve?",
+        0,
+        _LOAN,
+        {"approve": _APPROVED, "deny": ("0", "0")},
+        _LENDING_TALLIES,
+        Accounting.BENEFIT,
+        no_cashflow=frozenset({"deny"}),
+    ),
+    Trade(
+        "Lending with a review",
+        "Approve, refer or deny a loan",
+        "application",
+        ("repays", "defaults"),
+        "Which value means a default?",
+        "How many of all applications really default?",
+        "How many can you refer?",
+        1,
+        (
+            *_LOAN,
+            Question(
+                "review_cost", "What does a review cost?", "Cost of a review", Kind.MONEY, "50"
+            ),
+            Question(
+                "review_catches",
+                "What share of the defaulters does a review turn down?",
+                "Defaulters that a review turns down",
+                Kind.SHARE,
+                "60",
+            ),
+            Question(
+                "review_errs",
+                "What share of the good payers does it turn down too?",
+                "Good payers that a review turns down",
+                Kind.SHARE,
+                "15",
+            ),
+        ),
+        {
+            "approve": _APPROVED,
+            "refer": (
+                "(1 - review_errs) * loan_margin * loan_size - review_cost",
+                "-(1 - review_catches) * default_loss * loan_size - review_cost",
+            ),
+            "deny": ("0", "0"),
+        },
+        _LENDING_TALLIES,
+        Accounting.BENEFIT,
+        spend={"refer": "review_cost"},
+        no_cashflow=frozenset({"deny"}),
+    ),
+    Trade(
+        "Fraud",
+        "Let a payment pass, or check it",
+        "payment",
+        ("genuine", "fraud"),
+        "Which value means fraud?",
+        "How many of all payments really are fraud?",
+        "How many can you check?",
+        1,
+        (
+            Question(
+                "fraud_loss",
+                "How much is lost if a fraud gets through?",
+                "Lost on a fraud",
+                Kind.MONEY,
+                "200",
+            ),
+            Question("check_cost", "What does a check cost?", "Cost of a check", Kind.MONEY, "5"),
+            Question(
+                "check_stops",
+                "What share of the checked frauds is stopped?",
+                "Frauds that a check stops",
+                Kind.SHARE,
+                "90",
+            ),
+            Question(
+                "annoyance_cost",
+                "What else do you lose by holding up a genuine payment?",
+                "Cost of holding up a genuine payment",
+                Kind.MONEY,
+                "0",
+            ),
+        ),
+        {
+            "let pass": ("0", "fraud_loss"),
+            "check": ("check_cost + annoyance_cost", "check_cost + (1 - check_stops) * fraud_loss"),
+        },
+        (
+            Tally("Frauds stopped", 1, 1, "check_stops"),
+            Tally("Genuine payments held up", 1, 0),
+        ),
+        spend={"check": "check_cost"},
+    ),
+    Trade(
+        "Retention",
+        "Make a customer an offer to stay",
+        "customer",
+        ("stays", "leaves"),
+        "Which value means that a customer leaves?",
+        "How many of all customers really leave?",
+        "How many offers can you make?",
+        1,
+        (
+            Question(
+                "offer_cost", "What does an offer cost?", "Cost of an offer", Kind.MONEY, "50"
+            ),
+            Question(
+                "offer_works",
+                "Of those who would leave, what share does it keep?",
+                "Leavers that an offer keeps",
+                Kind.SHARE,
+                "30",
+            ),
+            Question(
+                "monthly_worth",
+                "What is a customer worth a month?",
+                "Worth of a customer a month",
+                Kind.MONEY,
+                "60",
+            ),
+            Question(
+                "months_lost",
+                "How many months of that do you lose if they leave?",
+                "Months lost when a customer leaves",
+                Kind.NUMBER,
+                "12",
+            ),
+        ),
+        {
+            "leave alone": ("0", "months_lost * monthly_worth"),
+            "offer": (
+                "offer_cost",
+                "offer_cost + (1 - offer_works) * months_lost * monthly_worth",
+            ),
+        },
+        (
+            Tally("Customers kept", 1, 1, "offer_works"),
+            Tally("Offers to those who stay anyway", 1, 0),
+        ),
+        spend={"offer": "offer_cost"},
+    ),
+    Trade(
+        "Mailing",
+        "Write to someone, or skip them",
+        "addressee",
+        ("no response", "responds"),
+        "Which value means a response?",
+        "How many really respond to a mailing?",
+        "How many letters can you send?",
+        1,
+        (
+            Question(
+                "letter_cost", "What does one letter cost?", "Cost of a letter", Kind.MONEY, "0.70"
+            ),
+            Question(
+                "response_worth",
+                "What does a response bring in?",
+                "Worth of a response",
+                Kind.MONEY,
+                "15",
+            ),
+        ),
+        {"skip": ("0", "0"), "mail": ("-letter_cost", "response_worth - letter_cost")},
+        (Tally("Responses", 1, 1),),
+        Accounting.BENEFIT,
+        spend={"mail": "letter_cost"},
+        no_cashflow=frozenset({"skip"}),
+    ),
+    Trade(
+        "Screening",
+        "Send a patient home, or test further",
+        "patient",
+        ("healthy", "ill"),
+        "Which value means that a patient is ill?",
+        "How many of all patients really are ill?",
+        "How many can you test?",
+        1,
+        (
+            Question(
+                "test_cost", "What does a further test cost?", "Cost of a test", Kind.MONEY, "100"
+            ),
+            Question(
+                "early_cost",
+                "What does an illness cost if it is found now?",
+                "Cost of an illness found now",
+                Kind.MONEY,
+                "600",
+            ),
+            Question(
+                "late_cost",
+                "What does it cost if it is missed?",
+                "Cost of a missed illness",
+                Kind.MONEY,
+                "5000",
+            ),
+        ),
+        {"send home": ("0", "late_cost"), "test further": ("test_cost", "test_cost + early_cost")},
+        (Tally("Illnesses missed", 0, 1), Tally("Healthy patients tested", 1, 0)),
+        spend={"test further": "test_cost"},
+    ),
+    Trade(
+        "Maintenance",
+        "Let a machine run, or service it",
+        "machine",
+        ("keeps running", "fails"),
+        "Which value means a failure?",
+        "How many of all machines really fail?",
+        "How many can you service?",
+        1,
+        (
+            Question(
+                "service_cost", "What does a service cost?", "Cost of a service", Kind.MONEY, "400"
+            ),
+            Question(
+                "service_prevents",
+                "What share of the failures does it prevent?",
+                "Failures that a service prevents",
+                Kind.SHARE,
+                "80",
+            ),
+            Question(
+                "failure_cost",
+                "What does a failure cost, with the time lost?",
+                "Cost of a failure",
+                Kind.MONEY,
+                "8000",
+            ),
+        ),
+        {
+            "let run": ("0", "failure_cost"),
+            "service": ("service_cost", "service_cost + (1 - service_prevents) * failure_cost"),
+        },
+        (
+            Tally("Failures prevented", 1, 1, "service_prevents"),
+            Tally("Needless services", 1, 0),
+        ),
+        spend={"service": "service_cost"},
+    ),
+)
