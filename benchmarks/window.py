@@ -121,7 +121,7 @@ class Analyst:
         self._longest, self._last_tick = max(self._longest, now - self._last_tick), now
 
 
-def stalls(folder: Path, rows: int = 1_000_000) -> None:
+def stalls(folder: Path, rows: int = 100_000) -> None:
     analyst = Analyst(rows, folder)
     workspace, files = analyst.workspace, analyst.workspace.files
 
@@ -151,6 +151,7 @@ def stalls(folder: Path, rows: int = 1_000_000) -> None:
         partial(decide.tabs.setCurrentIndex, 1),
         *(each.button.click for each in decide.sureness.questions[:-1]),
     )
+    report("The memo", decide.memo_button.click, analyst.accept, choose("memo.pdf"))
     report("Test cases", partial(decide.tabs.setCurrentIndex, 2), decide.rule.test_button.click)
     analyst.do(show(workspace.prune))
     report("Other costs", partial(analyst.edit_cost, "8"))

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
@@ -37,9 +38,6 @@ def main() -> None:
     shoot("start")
     workspace.start_page.example_buttons["german_credit"].click()
     shoot("data")
-    workspace.show_step(workspace.costs)
-    workspace.costs.grid.setCurrentIndex(workspace.costs.grid.costs.index(0, 2))
-    shoot("costs")
     workspace.show_step(workspace.train)
     workspace.train.train_button.click()
     shoot("prune")
@@ -52,6 +50,16 @@ def main() -> None:
     settle(window)
     workspace.decide.cases.table.selectRow(1)
     shoot("cases")
+
+    state = workspace.state
+    workspace.show_step(workspace.costs)
+    workspace.costs.ask_button.click()
+    workspace.costs.chooser.buttons["Lending"].click()
+    settle(window)
+    assert state.costs
+    answers = {"loan_size": "credit_amount", "loan_margin": "12%", "default_loss": "60%"}
+    state.set_costs(replace(state.costs, assumptions=answers, unit="DM"))
+    shoot("costs")
     window.close()
 
 

@@ -28,6 +28,7 @@ _SLOW = (
     "tests/ui",
 )
 _QUICK_ALL_THE_SAME = (
+    "tests/ui/test_business_case.py::test_questions_lead",
     "tests/ui/test_data_step",
     "tests/ui/test_journey.py::test_from_the_start_page",
     "tests/ui/test_stage",

@@ -6,14 +6,17 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from csdesk.engine.analysis.importance import price_columns
+from csdesk.engine.analysis.reliability import reliability_bands
 from csdesk.engine.analysis.scenarios import compare_scenarios, vary_limit
 from csdesk.engine.analysis.segments import split_result
 from csdesk.engine.analysis.thresholds import study_thresholds
-from csdesk.engine.analysis.what_if import rank_subjects, vary
+from csdesk.engine.analysis.what_if import rank_quantities, vary
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.editing import set_assumptions, set_cell
+from csdesk.engine.costs.quantities import list_quantities
 from csdesk.engine.data.tables.names import NO_NAMES
 from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.hits import count_hits
 from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.limits import Limit, LimitKind
@@ -75,9 +78,14 @@ def test_reliability_bands_hold_every_case_and_have_wilsons_interval(run):
     assert sum(each.cases for each in study.bands) == 500
 
 
-@pytest.mark.parametrize("cell", [(0, BAD), (1, BAD)])
-def test_what_if_equals_editing_the_cost_table(run, cell):
-    varied = vary(run.assessment, run.scenario, cell, Runner())
+def quantity_of(run, key):
+    (found,) = (each for each in list_quantities(run.model.costs) if each.key == key)
+    return found
+
+
+@pytest.mark.parametrize(("cell", "term"), [((0, BAD), "5"), ((1, 1 - BAD), "1")])
+def test_what_if_equals_editing_the_cost_table(run, cell, term):
+    varied = vary(run.assessment, run.scenario, quantity_of(run, term), Runner())
     for at in (5, varied.stated, 35):
         edited = set_cell(run.model.costs, *cell, f"{varied.values[at]}")
         judged = assess(run.assessment.predictions, Policy(rule_of(edited, run.dataset)))
@@ -127,13 +135,13 @@ def saved_anew(run, assumptions=(), **changes):
 
 
 def test_figures_are_ranked_by_the_money_that_they_move(campaign):
-    swings = rank_subjects(campaign.assessment, campaign.scenario, Runner())
+    swings = rank_quantities(campaign.assessment, campaign.scenario, Runner())
     mailed, saved = (
         campaign.assessment.actions == 0,
         campaign.card.evaluation.spending.against.saved,
     )
     gifts = np.nan_to_num(campaign.assessment.cases.numbers("gift"))
-    by_subject = {each.subject: each[1:] for each in swings}
+    by_subject = {each.quantity.key: each[1:] for each in swings}
     for name, move in (
         ("postage", -0.25 * mailed.mean()),
         ("reach", 0.125 * (gifts * mailed).mean()),
@@ -144,7 +152,7 @@ def test_figures_are_ranked_by_the_money_that_they_move(campaign):
 
 
 def test_varying_an_assumption_or_a_limit_equals_training_with_it(campaign):
-    varied = vary(campaign.assessment, campaign.scenario, "reach", Runner())
+    varied = vary(campaign.assessment, campaign.scenario, quantity_of(campaign, "reach"), Runner())
     assert (varied.values[[0, varied.stated, -1]] == [0, 0.5, 1]).all()
     assert varied.saved_anew[7] == pytest.approx(
         saved_anew(campaign, [("reach", str(varied.values[7]))])
@@ -154,13 +162,60 @@ def test_varying_an_assumption_or_a_limit_equals_training_with_it(campaign):
     assert curve.saved[[0, 9]] == pytest.approx([0, saved_anew(campaign, limits=limits)])
 
 
-def test_a_named_scenario_equals_training_with_it_or_says_why_not(campaign):
-    slump, broken = compare_scenarios(campaign, Runner())
+def test_a_retuned_scenario_equals_training_with_it_or_says_why_not(campaign):
+    slump, broken = compare_scenarios(campaign, campaign.scenario.named, Runner())
     own = campaign.scenario.named[0]
     wanted = saved_anew(
         campaign, own.assumptions.items(), base_rates=own.base_rates, limits=own.limits
     )
-    assert (slump.against.saved, "must be a number" in broken) == (pytest.approx(wanted), True)
+    assert (slump.retuned.gain, "must be a number" in broken) == (pytest.approx(wanted), True)
+
+
+def test_a_scenario_stresses_the_rule_as_it_is_deployed():
+    costs = cost_file("profit,good,bad\napprove,1,-loss\ndeny,0,0\nlet,loss,3\n")
+    recession = NamedScenario("recession", {"loss": "6"}, (("bad", 0.5),))
+    run = run_of(dataset_of(loans(3000)), costs, Scenario(baseline="approve"))
+    (result,) = compare_scenarios(run, [recession], Runner())
+
+    is_approved = run.assessment.actions == 0
+    is_bad = run.assessment.cases.outcomes == BAD
+    profit = 0.5 * is_approved[~is_bad].mean() - 0.5 * 6 * is_approved[is_bad].mean()
+    assert -result.deployed.cost == pytest.approx(profit)
+    assert result.deployed.gain == pytest.approx(profit - (0.5 - 0.5 * 6))
+    assert result.retuned.gain > result.deployed.gain
+    assert result.deployed.cost > run.spending.cost  # so a recession is bad news
+    assert result.changes.startswith("Loss is 6, not 3. 50% of the cases turn out “bad”, not ")
+
+
+def test_a_quantity_moves_in_every_cell_that_has_it():
+    costs = cost_file("cost,good,bad\nleave,0,amount / 10\noffer,50,50 + 0.65 * amount / 10\n")
+    run = run_of(dataset_of(loans(2000)), costs, Scenario(baseline="leave"))
+    swings = rank_quantities(run.assessment, run.scenario, Runner())
+    is_offered, is_bad = run.assessment.actions == 1, run.assessment.cases.outcomes == BAD
+    kept = (0.035 * run.assessment.cases.numbers("amount") * is_bad * is_offered).mean()
+    spent = 50 * is_offered.mean()
+    assert {swing.quantity.title: swing[1:] for swing in swings} == {
+        "“amount”": pytest.approx((0.75 * kept - spent, 1.25 * kept - spent)),
+        "Cost of “offer”": pytest.approx((kept - 0.75 * spent, kept - 1.25 * spent)),
+    }
+
+
+def test_every_action_that_beats_the_usual_one_counts_as_a_catch():
+    run = run_of(dataset_of(loans(2000)), REVIEW)
+    hits = count_hits(run.assessment)
+    decisions = np.array(run.model.costs.actions)[run.assessment.actions]
+    is_bad = run.assessment.cases.outcomes == BAD
+    assert set(hits.actions) == {"review", "deny"}
+    assert hits.sensitivity.value == pytest.approx((decisions[is_bad] != "approve").mean())
+    assert hits.specificity.value == pytest.approx((decisions[~is_bad] == "approve").mean())
+    assert hits.counts[1][0] == (decisions[is_bad] == "approve").sum()
+
+
+def test_cases_with_one_chance_share_one_reliability_band(run):
+    coarse = np.where(run.assessment.probabilities[:, [BAD]] > 0.3, [0.6, 0.4], [0.1, 0.9])
+    judged = assess(run.assessment.predictions.having(coarse), run.model.policy)
+    bands = reliability_bands(judged, BAD)
+    assert [band.predicted for band in bands] == pytest.approx([0.1, 0.6])
 
 
 def test_the_pruning_path_decides_by_estimates_and_counts_real_amounts(campaign):

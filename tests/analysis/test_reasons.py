@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from scipy.special import expit
 from csdesk.engine.analysis.explanation import explain_case
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import every_error_costs_one
+from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.reading import table_from_frame
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.scenario import Scenario
@@ -30,7 +33,9 @@ def decide(model, frame, reasons=4):
     table = table_from_frame("new", frame, Runner(), model.columns)
     decided = Batch(model, reasons).decide(table, Runner())
     listed = frame.reset_index(drop=True).assign(decision=name_actions(decided.decisions))
-    return listed.assign(**{f"reason_{at}": each for at, each in enumerate(decided.reasons, 1)})
+    found = decided.reasons
+    listed = listed.assign(at_stake=found.at_stake, limit=found.limit)
+    return listed.assign(**{f"reason_{at}": each for at, each in enumerate(found.of_chance, 1)})
 
 
 def with_causes(rows, seed):
@@ -64,7 +69,7 @@ def test_the_first_reason_is_a_cause_that_the_case_really_has(prune):
     assert np.mean(is_true) >= 0.9
 
 
-def test_pushes_are_the_changes_along_each_path_at_the_cases_stakes():
+def test_pushes_are_the_changes_along_each_path():
     run = run_of(dataset_of(loans()), CREDIT, prune="none")
     model, table = run.model, run.dataset.test.table.take(run.dataset.test.rows[:15])
     forest, matrix, decisions = (
@@ -83,8 +88,8 @@ def test_pushes_are_the_changes_along_each_path_at_the_cases_stakes():
             while node in parents:
                 naive[forest.splits.feature[parents[node]]] += bad[node] - bad[parents[node]]
                 node = parents[node]
-        stake = 6 if model.costs.actions[decisions.actions[row]] == "deny" else -6
-        assert found.sizes[row] == pytest.approx(stake * naive / forest.trees)
+        sign = 1 if model.costs.actions[decisions.actions[row]] == "deny" else -1
+        assert found.sizes[row] == pytest.approx(sign * naive / forest.trees)
 
 
 def test_reasons_state_the_value_and_push_towards_the_action_that_was_taken():
@@ -103,7 +108,7 @@ def test_reasons_state_the_value_and_push_towards_the_action_that_was_taken():
     assert (listed.reason_4 == "").any()
 
 
-def test_an_amount_is_the_reason_where_it_decided_though_it_is_no_feature():
+def test_an_amount_is_said_to_be_at_stake_and_is_no_reason_for_the_chance():
     frame = loans(2000).replace({"bad": "fraud", "good": "legitimate"})
     model = run_of(
         dataset_of(frame.assign(amount=frame.amount / 50), ignored="amount"), FRAUD, prune="auto"
@@ -113,8 +118,8 @@ def test_an_amount_is_the_reason_where_it_decided_though_it_is_no_feature():
         explain_case(model, case | {"amount": each}, Runner()) for each in ("50", "9000")
     )
     assert (small.action, large.action) == ("approve", "refuse")
-    assert next(iter(large.pushes)) == "amount is 9000, higher than most"
-    assert abs(small.pushes.get("amount is 50", 0)) < max(small.pushes.values())
+    assert large.notes[0] == "At stake: amount is 9000, higher than most."
+    assert large.pushes == pytest.approx(small.pushes)
 
 
 def test_an_amount_that_scales_every_cost_alike_is_no_reason():
@@ -130,17 +135,29 @@ def test_an_amount_that_scales_every_cost_alike_is_no_reason():
 
 def test_an_estimated_amount_is_named():
     model = run_of(dataset_of(donors(), ignored="gift"), cost_file(MAILING), prune="auto").model
-    reasons = decide(model, donors(300, seed=1)).query("decision == 'mail'").reason_1
+    reasons = decide(model, donors(300, seed=1)).query("decision == 'mail'").at_stake
     assert reasons.str.fullmatch(r"gift is expected to be [\d.]+, higher than most").any()
 
 
-def test_the_limit_is_the_first_reason_of_just_the_cases_that_it_moved():
+def test_the_limit_is_noted_apart_for_just_the_cases_that_it_moved():
     scenario = Scenario(limits=(Limit(LimitKind.CASES, "deny", 20),), batch=300)
     model, cases = run_of(dataset_of(loans()), CREDIT, scenario).model, loans(300, seed=1)
     limited, free = decide(model, cases), decide(model.without_limits(), cases)
-    is_named = limited.reason_1 == "The limit decided: “deny” for at most 20 cases"
+    is_named = limited.limit == "Missed the limit for “deny”"
     assert is_named.any()
     assert is_named.equals(limited.decision != free.decision)
+    assert limited.reason_1.equals(free.reason_1)
+
+
+def test_a_reason_takes_the_analysts_wording():
+    model = run_of(dataset_of(loans(3000)), CREDIT, prune="auto").model
+    worded = replace(model, names=Names(reasons={"income": "Earns {value}k", "job": "Risky trade"}))
+    cases = loans(400, seed=1)
+    plain, own = decide(model, cases).reason_1, decide(worded, cases).reason_1
+    has_income = plain.str.match(r"income is \d")
+    assert own[has_income].tolist() == [f"Earns {each:g}k" for each in cases.income[has_income]]
+    assert set(own[plain.str.startswith("job")]) == {"Risky trade"}
+    assert set(own[plain == "income is missing"]) == {"income is missing"}
 
 
 def test_among_many_classes_the_reason_is_the_column_that_tells_the_class():

@@ -122,8 +122,8 @@ def test_bad_input(csdesk, tmp_path, line, cause):
 
 
 def test_a_limit_of_100_percent_is_a_share_and_not_one_case(csdesk):
-    assert "at most 100% of the cases. " in csdesk(f"{TRAIN} --at-most deny=100%").out
-    assert "at most 1 case. " in csdesk(f"{TRAIN} --at-most deny=1").out
+    assert "At most 100% of the cases get" in csdesk(f"{TRAIN} --at-most deny=100%").out
+    assert "At most 1 case gets" in csdesk(f"{TRAIN} --at-most deny=1").out
 
 
 def test_long_actions_that_start_alike_are_counted_apart(csdesk, write):

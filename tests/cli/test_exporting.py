@@ -66,7 +66,7 @@ def test_the_memo_has_the_figures_and_shows_markup_as_text(csdesk):
     ]
     html = Path("m.html").read_text()
     assert headline.replace("<", "&lt;").replace(">", "&gt;") in html
-    assert ("&lt;b&gt;income" in html, "<i>" in html, html.count("<img")) == (True, False, 4)
+    assert ("&lt;b&gt;income" in html, "<i>" in html, html.count("<img")) == (True, False, 5)
     assert Path("m.pdf").read_bytes().count(b"/Type /Page\n") >= 2
 
 

@@ -48,9 +48,9 @@ def test_the_memo_follows_the_locale_but_its_coordinates_do_not(csdesk):
     csdesk(f"train {DATA} -o m.csmodel")
     csdesk("report m.csmodel -o memo.html")
     memo = Path("memo.html").read_text("utf-8")
-    for text in ("0,6*amount", "sample share 1,0"):
+    for text in ("0,6 \N{MULTIPLICATION SIGN} “amount”", "sample share 1,0"):
         assert text in memo
-    chart = b64decode(re.findall('base64,([^"]+)', memo)[1]).decode()
+    chart = b64decode(re.findall('base64,([^"]+)', memo)[2]).decode()
     assert re.search(r'<circle cx="\d+\.\d"', chart)
 
 

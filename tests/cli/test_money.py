@@ -179,9 +179,7 @@ def test_a_count_is_judged_as_its_share_of_a_batch_and_holds_in_each_file(csdesk
     assert (score(csdesk, "past.csv").decision == "mail").sum() == 150
     assert "batches of 3,000" in csdesk("score m.csmodel past.csv -o out.csv").err
     csdesk("report m.csmodel -o memo.html")
-    assert "But keep to “mail” for at most 150 cases in a batch of 3,000" in Path(
-        "memo.html"
-    ).read_text("utf-8")
+    assert "At most 150 of every 3,000 cases get “mail”" in Path("memo.html").read_text("utf-8")
     assert "not stated (--batch)" in csdesk(f"{TRAIN} --at-most mail=150").err
 
 
@@ -217,14 +215,14 @@ def test_a_check_compares_with_the_scored_file(csdesk):
     [
         (
             "--volume 1000000 --baseline skip --set postage=2",
-            r"About [\d,]+0,000 a year \([\d,]+ to [\d,]+\) better than choosing “skip”",
+            r"earns about [\d.]+M a year \([\d,]+ to [\d.]+M\) more than choosing “skip”",
         ),
         (
             "--threshold 0.45 --baseline mail --set postage=1",
-            "These decisions lose money: .* against choosing “mail”",
+            "The proposed rule loses money: .* against choosing “mail”",
         ),
         ("--baseline skip", "No clear saving against choosing “skip”"),
-        ("--today best", "These decisions lose money: .* against today's decisions"),
+        ("--today best", "The proposed rule loses money: .* against today's decisions"),
         ("--today best --baseline skip", "warning: These decisions cost .* than today's decisions"),
     ],
 )

@@ -31,10 +31,10 @@ def read(name):
 @pytest.mark.parametrize(
     ("costs", "options", "default"),
     [
-        (BY_AMOUNT, "--baseline approve", "approve"),
-        (BY_AMOUNT, "--baseline deny", "deny"),
+        (BY_AMOUNT, "--at-most approve=50%", "deny"),
+        (BY_AMOUNT, "--baseline deny", "approve"),
         (BY_AMOUNT, "--baseline deny --at-most deny=10%", "approve"),
-        ("benefit,good,bad\napprove,amount,-amount\ndeny,0,0", "--today now", "deny"),
+        ("benefit,good,bad\napprove,amount,-amount\ndeny,0,0", "--today now", "approve"),
         ("cost,good,bad\napprove,0,amount\ndeny,amount,0", "--today now", "approve"),
     ],
 )
@@ -144,10 +144,10 @@ def test_the_memos_first_page_stands_alone_even_with_many_cautions(csdesk, write
         "Loans From Risk",
         "asked for",
         f"{yearly:,.0f} a year",
-        "at most 40",
-        "loss 5",
+        "At most 40",
+        "Loss 5",
         "unfair",
     ):
         assert part in text
-    assert (len(only.images), whole[0].extract_text()) == (1, only.extract_text())
-    assert "The cost table" in " ".join(whole[1].extract_text().split())
+    assert (len(only.images), whole[0].extract_text()) == (2, only.extract_text())
+    assert "The cost of each decision" in " ".join(whole[1].extract_text().split())

@@ -80,7 +80,8 @@ def test_renaming_or_removing_an_assumption_changes_no_cost():
 @pytest.mark.parametrize(
     ("old", "new", "code", "cause"),
     [
-        ("35%", "km", "bad_assumption", "must be a number"),
+        ("35%", "miles", "bad_assumption", "must be a number or a column"),
+        ("35%", "3 of 4", "bad_assumption", "must be a number"),
         ("35%", "", "bad_assumption", "is empty"),
         ("works", "age", "bad_assumption", "both an assumption and a column"),
         ("expected(gift)", "expected(2*gift)", "bad_formula", "takes one column"),

@@ -55,8 +55,8 @@ def test_five_loans_worked_by_hand():
     evaluation = evaluate_five(CREDIT)
     spending = evaluation.spending
     assert evaluation.accuracy == pytest.approx(4 / 5)
-    assert spending.counts == [[0, 2], [2, 1]]
-    assert spending.totals == [[0, 0], [0, 1]]
+    assert spending.counts == ((0, 2), (2, 1))
+    assert spending.totals == ((0, 0), (0, 1))
     assert (spending.cost, spending.single.cost, spending.half_cut.cost) == pytest.approx(
         (1 / 5, 3 / 5, 5 / 5)
     )

@@ -110,6 +110,7 @@ def test_a_budget_and_an_allowance(weighed, options, chosen, words):
 def test_the_sentence_says_whether_a_loss_is_noise(weighed):
     tradeoff = invented(weighed(ERRORS), (130_000, 1000, 10), (0.1, 0.101, 0.15), 0.002)
     assert [describe_candidate(tradeoff, at) for at in (1, 2)] == [
-        "1,000 leaves, 1/130 of the forest: 0.1 points less accurate, which is within the noise.",
-        "10 leaves, 1/13,000 of the forest: 5.0 points less accurate.",
+        "1,000 leaves, 1/130 of the full forest. Against that, it is 0.1 points less accurate "
+        "(within the noise).",
+        "10 leaves, 1/13,000 of the full forest. Against that, it is 5.0 points less accurate.",
     ]

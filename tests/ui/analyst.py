@@ -141,16 +141,17 @@ class Analyst:
         (at,) = [at for at in range(bar.count()) if page.tabs.widget(at).isAncestorOf(view)]
         self.qtbot.mouseClick(bar, LEFT, pos=bar.tabRect(at).center())
         self.wait()
-        for back in (page.sureness.back_button, page.cases.back_button):
+        for back in (page.sureness.back_button, page.cases.back_button, page.details.back_button):
             if back.isVisible():
                 self.click(back)
         ways = {each.view: each.button for each in page.sureness.questions}
-        if way := (ways | {page.cases: page.rule.test_button}).get(view):
+        ways |= {page.cases: page.rule.test_button, page.details: page.overview.details_button}
+        if way := ways.get(view):
             self.click(way)
         return view
 
-    def figures(self, view="The same in figures"):
-        page = self.open_view(self.workspace.decide.saving)
+    def figures(self, view="Each way to decide"):
+        page = self.open_view(self.workspace.decide.details)
         self.pick(page.view, view)
         return cells(page.table)
 

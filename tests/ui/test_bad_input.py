@@ -64,7 +64,7 @@ def test_a_bad_formula(workspace, analyst):
     analyst.type_cost(1, 1, "2*amout")
     assert "Did you mean “amount”?" in said(workspace.costs.messages)
     assert cells(workspace.costs.grid)[1][1] == "2*amout"
-    assert "Correct the cost table" in workspace.decide.waiting_text.text()
+    assert "correct the costs" in workspace.decide.waiting_text.text()
     analyst.type_cost(1, 1, "7")
 
 

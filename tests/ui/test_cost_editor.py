@@ -35,7 +35,9 @@ def test_german_credit_opens_with_its_warning_and_one_click_repairs_it(workspace
     analyst.go_to(page)
     assert "a difference of 8" in said(page.messages)
     assert highlighted(page) == [(1, 1), (1, 2)]
-    assert "“approve” 0 and 5, “deny” 1 and 0" in page.picture.normal_form.text()
+    assert (
+        "“good” and 5 if it is “bad”, and “deny” costs 1 and 0" in page.picture.normal_form.text()
+    )
     analyst.click_fix("Move to one baseline")
     assert table(page) == [["approve", "-1", "5"], ["deny", "0", "0"]]
     assert (page.messages.findings, highlighted(page)) == ([], [])
@@ -89,7 +91,7 @@ def test_benefits_and_a_unit_change_no_decision(workspace, page, analyst):
     analyst.train(trees=10)
     decisions = analyst.listed_decisions()
     analyst.go_to(page)
-    analyst.pick(page.editing.accounting, "benefits")
+    analyst.pick(page.editing.accounting, "profit")
     analyst.enter(page.editing.unit.lineEdit(), "$")
     assert table(page) == [["approve", "0", "-5"], ["deny", "-1", "0"]]
     assert analyst.listed_decisions() == decisions
@@ -122,8 +124,8 @@ def test_stating_the_right_actions_reveals_benefits_typed_as_costs(page, analyst
     for column, action in ((1, "deny"), (2, "approve")):
         analyst.click_cell(page.grid, 2, column)
         analyst.pick(page.grid.indexWidget(page.grid.costs.index(2, column)), action)
-    assert "benefits typed as costs" in said(page.messages)
-    analyst.click_fix("Read as benefits")
+    assert "profits typed as costs" in said(page.messages)
+    analyst.click_fix("Read as profits")
     assert page.editing.accounting.currentText() == "benefits"
     assert page.messages.findings == []
 
@@ -156,14 +158,6 @@ def test_saving_and_opening_with_decimal_commas(workspace, page, analyst, tmp_pa
     analyst.choose_from(page.exchange.transfers, "Open")
     analyst.choose_file(tmp_path / "saved.csv")
     assert table(page)[0][2] == "0.5*amount"
-
-
-def test_a_template_takes_a_column_and_the_classes(page, analyst):
-    analyst.choose_from(page.exchange.templates, "Lending")
-    analyst.pick(analyst.dialog().variant, "amount")
-    analyst.click(analyst.dialog().use_button)
-    assert page.grid.costs.table.outcomes == ("good", "bad")
-    assert table(page) == [["approve", "0.1*amount", "-0.5*amount"], ["deny", "0", "0"]]
 
 
 def test_a_weka_file_is_used_only_once_confirmed(workspace, page, analyst, write):

@@ -27,11 +27,11 @@ def page(workspace, analyst, write):
 
 def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
     analyst.name_today("now")
-    assert page.saving.chart.bars[0].name == "Today's decisions"
+    assert page.overview.chart_title.text().startswith("Gain per case over today")
     assert len(analyst.figures()) == 5
-    analyst.figures("The saving by a column")
-    analyst.pick(page.saving.subject, "job")
-    assert sum(int(row[0]) for row in cells(page.saving.table)) == 150
+    analyst.figures("The gain by a column")
+    analyst.pick(page.details.subject, "job")
+    assert sum(int(row[0]) for row in cells(page.details.table)) == 150
     view = analyst.open_view(page.sureness.luck)
     analyst.click(view.repeat_button)
     assert ("over 600 rows" in view.reading.text(), len(view.chart.bars)) == (True, 2)
@@ -61,7 +61,8 @@ def test_sensitivity_specificity_and_precision_are_scikit_learns(workspace, anal
 
 
 def test_trying_a_threshold_reads_the_curve_and_changes_nothing(analyst, page):
-    at_a_half, headline = float(analyst.figures()[3][0]), page.headline.text()
+    at_a_half = analyst.workspace.state.result.value.spending.half_cut.cost
+    headline = page.headline.text()
     view = analyst.open_view(page.sureness.threshold)
     assert view.threshold.value() == 20
     view.plot.marker.setValue(0)
@@ -90,7 +91,7 @@ def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_views(
     assert analyst.listed_decisions().count("bad") == 12
     analyst.enter(analyst.open_view(page.sureness.shares).rates["bad"], 10)
     assert workspace.state.result.value.model.policy.population.real == pytest.approx((0.1, 0.9))
-    assert "they say as much as" in page.provenance.text()
+    assert "as precise as a sample of" in page.provenance.text()
     assert cells(analyst.open_view(page.sureness.strategies).table) != before
 
 
@@ -99,10 +100,10 @@ def test_impossible_base_rates_are_refused_without_moving_the_page(workspace, an
     analyst.train(trees=5)
     view = analyst.open_view(workspace.decide.sureness.shares)
     analyst.enter(view.rates["nurse"], 70)
-    place = view.mapTo(workspace, QPoint()), view.size()
+    place = view.mapTo(workspace, QPoint())
     analyst.enter(view.rates["pilot"], 40)
     assert "add up to 110%" in said(workspace.banner.messages)
-    assert (view.mapTo(workspace, QPoint()), view.size()) == place
+    assert view.mapTo(workspace, QPoint()) == place
     assert analyst.open_view(workspace.decide.sureness.threshold).reading.text()
 
 

@@ -141,11 +141,12 @@ def test_a_table_is_sorted_and_copied_by_keyboard(workspace, analyst, with_fores
     assert targets == sorted(targets, reverse=True)
 
     analyst.figures()
-    table = workspace.decide.saving.table
+    table = workspace.decide.details.table
     table.setFocus()
     analyst.press("Ctrl+C")
     copied = [line.split("\t") for line in QApplication.clipboard().text().splitlines()]
-    assert (copied[0][1], copied[1]) == ("Cost per case", ["These decisions", *cells(table)[0]])
+    assert (copied[0][1], copied[1][1:]) == ("Cost per case", cells(table)[0])
+    assert "Proposed" in [line[0] for line in copied]
 
 
 @pytest.fixture

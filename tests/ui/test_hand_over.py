@@ -39,8 +39,8 @@ def test_the_best_cases_for_an_action_are_looked_at_and_then_saved(
     assert view.table.model().headerData(0, Qt.Orientation.Vertical).startswith("L")
     analyst.pick(view.action, "call")
     analyst.enter(view.most, 20)
-    assert "The 20 shown" in view.summary.text()
-    assert "against “wait”" in view.summary.text()  # though the headline is against calling all
+    assert "the 20 shown" in view.summary.text()
+    assert "over “wait”" in view.summary.text()  # though the headline is against calling all
     analyst.save_work_list(tmp_path / "calls")
 
     listed = pd.read_excel(tmp_path / "calls.xlsx")
@@ -110,7 +110,7 @@ def test_a_limit_offers_a_baseline_that_it_allows_and_the_memo_is_one_page(
     workspace, analyst, page, tmp_path
 ):
     analyst.choose_from(analyst.open_view(page.rule).limits.adding, "At most a share")
-    assert "lose money" in page.headline.text()
+    assert "loses money" in page.headline.text()
     analyst.click(page.doubts.findChild(QPushButton))
     assert "against choosing “wait” for everyone" in page.headline.text()
 
@@ -123,7 +123,7 @@ def test_a_limit_offers_a_baseline_that_it_allows_and_the_memo_is_one_page(
     (only,) = pypdf.PdfReader(tmp_path / "memo.pdf").pages
     text = " ".join(only.extract_text().split())
     assert "a year" in page.headline.text()
-    for part in (page.headline.text(), "From Collections", "for at most 10% of the cases"):
+    for part in (page.headline.text(), "From Collections", "At most 10% of the cases"):
         assert part in text
 
 

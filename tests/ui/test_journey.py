@@ -54,7 +54,7 @@ def test_from_the_start_page_to_a_saved_model_and_a_scored_file(
     single, other = sorted([approving.mean(), denying.mean()])
     half_cut = np.where(test.p_bad >= 0.5, denying, approving).mean()
     shown = [number(row[0]) for row in analyst.figures()]
-    assert shown == pytest.approx([ours, single, other, half_cut], abs=0.005)
+    assert shown == pytest.approx(sorted([ours, single, other, half_cut]), abs=0.005)
     assert f" {single - ours:,.2f} per case" in workspace.decide.headline.text()
     counts = [
         [int(cell.split()[0]) for cell in row]
@@ -89,7 +89,9 @@ def test_five_clicks_lead_from_an_example_to_a_saving(workspace, analyst, key):
     analyst.click(workspace.train.train_button)
     analyst.click(workspace.prune.next_button)
     assert workspace.decide.headline.isVisible()
-    assert workspace.decide.headline.text().startswith("These decisions save")
+    assert workspace.decide.headline.text().startswith(
+        ("The proposed rule saves", "The proposed rule earns")
+    )
     assert workspace.window().minimumSizeHint().width() <= 1280
     assert workspace.window().minimumSizeHint().height() <= 680
 

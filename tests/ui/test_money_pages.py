@@ -48,7 +48,7 @@ def test_an_assumption_is_added_named_used_and_undone(analyst, workspace, with_d
     analyst.click_cell(page.assumptions, 0, 2)
     assert (state.costs.cells[1][0], page.assumptions.isVisible()) == ("3.5", False)
     analyst.click(page.editing.undo_button)
-    assert cells(page.assumptions) == [["rate", "35%", "✕"]]
+    assert cells(page.assumptions) == [["rate", "35%", ""]]
 
 
 def test_todays_labels_are_mapped_and_lead_the_yearly_headline(analyst, workspace, page):
@@ -86,8 +86,8 @@ def test_limits_follow_a_renamed_action_and_impossible_ones_stop_the_outputs(
     analyst.choose_from(tab.limits.adding, "A budget")
     analyst.enter(tab.limits.batch, 3000)
     assert "The decisions spend 990, and each further 1" in tab.effect.text()
-    analyst.figures("The saving as a limit changes")
-    assert page.saving.limit_plot.listDataItems()
+    analyst.figures("The gain as a limit changes")
+    assert page.details.limit_plot.listDataItems()
     analyst.open_view(tab)
     for _ in range(2):
         analyst.choose_from(tab.limits.adding, "At most a share")
@@ -125,7 +125,7 @@ def test_scenarios_are_kept_edited_used_and_stored(analyst, workspace, page, tmp
     assert "matters most" in page.sureness.answer.text()
     scenarios = analyst.open_view(page.sureness.scenarios)
     analyst.enter(scenarios.name, "recession")
-    for line, text in ((4, "4"), (5, "20%")):
+    for line, text in ((5, "4"), (6, "20%")):
         scenarios.table.item(line, 1).setText(text)
         analyst.wait()
     shown = [line[1] for line in cells(scenarios.table)]
@@ -133,7 +133,7 @@ def test_scenarios_are_kept_edited_used_and_stored(analyst, workspace, page, tmp
     analyst.click_cell(scenarios.table, 0, 1)
     analyst.click(scenarios.use_button)
     now, kept = zip(*cells(scenarios.table), strict=True)
-    assert (now, kept[2:]) == (kept, tuple(shown[2:]))
+    assert (now, kept[5:]) == (kept, tuple(shown[5:]))
     analyst.use_menu("Edit", "Undo")
     state = workspace.state
     assert (state.costs.assumptions, state.scenario.base_rates) == ({"postage": "3"}, ())

@@ -140,12 +140,13 @@ def test_rules_are_offered_adopted_and_printed(workspace, analyst, page, tmp_pat
     rules = cells(page.rules.table)
     assert 2 <= len(rules) <= 4
     assert sum(int(rule[2]) for rule in rules) == 450
-    assert "against the recommended forest" in page.rules.summary.text()
+    assert "Against the recommended forest" in page.rules.summary.text()
     assert workspace.state.pruning.options.pick is Pick.RECOMMENDED
     analyst.click(page.rules.use_button)
     forest = model_of(workspace).predictor.forest
     assert (forest.trees, forest.leaves, cells(page.rules.table)) == (1, len(rules), rules)
     analyst.click(page.rules.print_button)
+    analyst.answer("Save")
     analyst.choose_file(tmp_path / "rules.pdf")
     assert len(re.findall(rb"/Type /Page\b", (tmp_path / "rules.pdf").read_bytes())) == 1
 

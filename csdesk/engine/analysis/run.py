@@ -32,6 +32,7 @@ class Run:
     assessment: Assessment  # of the reported predictions
     card: ModelCard  # without the memo's parts
     doubts: tuple[Finding, ...]  # which could make the headline false, and so stand beside it
+    better_size: int | None = None  # the candidate that would be chosen now, if not the kept one
 
     @property
     def roles(self) -> Mapping[str, Role]:

@@ -168,15 +168,16 @@ def _describe_switches(policy: Policy, applied: AppliedRule) -> list[str]:
     first, *later = sorted(applied.reach, key=applied.reach.__getitem__)
     if not later:
         return [f"For a typical case, choose {bands}.", f"Every tested case got {quote(first)}."]
+    spans = {action: " to ".join(map(percent, ends)) for action, ends in applied.reach.items()}
+    # The last range needs no end, unless it lies within another.
+    if applied.reach[later[-1]][1] == max(greatest for _, greatest in applied.reach.values()):
+        spans[later[-1]] = percent(applied.reach[later[-1]][0])
     ranges = [
         f"{quote(first)} went to cases with a chance of {outcome} up to "
         f"{percent(applied.reach[first][1])}",
-        *(
-            f"{quote(action)} to those from {' to '.join(map(percent, applied.reach[action]))}"
-            for action in later[:-1]
-        ),
-        f"and {quote(later[-1])} to those from {percent(applied.reach[later[-1]][0])}",
+        *(f"{quote(action)} to those from {spans[action]}" for action in later),
     ]
+    ranges[-1] = f"and {ranges[-1]}"
     # Where an action goes to unusual cases, a typical one would mislead.
     return [
         *[f"For a typical case, choose {bands}."] * applied.is_telling,

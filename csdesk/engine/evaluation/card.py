@@ -31,7 +31,7 @@ class SmallerModel:
     @property
     def offer(self) -> str:
         size = count(self.leaves, "leaf", "leaves")
-        return f"The best forest that fits has {size}. Against this one, it {self.loss}."
+        return f"The best forest that fits has {size}. Against this one: {self.loss}."
 
 
 @dataclass(frozen=True)

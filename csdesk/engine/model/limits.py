@@ -102,7 +102,8 @@ class Limit:
                 return f"{least} are expected to get {quote(self.action)}"
             case LimitKind.SHARE:
                 return f"At most {percent(self.amount)} of the cases get {quote(self.action)}"
-        return f"At most {figure(int(self.amount))}{of_batch} cases get {quote(self.action)}"
+        cases = "case gets" if self.amount == 1 and not batch else "cases get"
+        return f"At most {figure(int(self.amount))}{of_batch} {cases} {quote(self.action)}"
 
     def describe_use(self, used: float, unit: str) -> str:
         """As a clause, for a use in the terms of its amount."""

@@ -153,14 +153,26 @@ def conclude(
     applied = find_applied_rule(assessment, implied.positive, implied.typical) if implied else None
     in_words = f"{describe_applied_rule(policy, applied)} {describe_directions(directions)}"
     card = ModelCard(evaluation, ranked.forest.leaves, rule=in_words.strip(), applied=applied)
-    if tradeoff and (better := find_better_size(tradeoff, options, chosen)):
+    better = find_better_size(tradeoff, options, chosen) if tradeoff else None
+    if tradeoff and better is not None:
         # So that the model is made again at the size that was kept.
         kept = tradeoff.candidates[chosen.candidate or 0]
         options = replace(options, pick=Exact(kept.family, kept.leaves), lose_at_most=None)
-        chosen = replace(chosen, reason=ACCEPTED_EARLIER, better=better.candidate)
+        chosen = replace(chosen, reason=ACCEPTED_EARLIER)
     spec = replace(spec, options=options, scenario=scenario.resolved_as(policy))
     return Run(
-        spec, dataset, checked, ranked, tradeoff, chosen, fitted, model, assessment, card, doubts
+        spec,
+        dataset,
+        checked,
+        ranked,
+        tradeoff,
+        chosen,
+        fitted,
+        model,
+        assessment,
+        card,
+        doubts,
+        better,
     )
 
 

@@ -40,7 +40,6 @@ class Selection:
     candidate: int | None = None  # its position in the survey
     reason: str = ""
     is_over_budget: bool = False
-    better: int | None = None  # the candidate that would be chosen now, if this one was kept
 
     def require_budget(self) -> None:
         if self.is_over_budget:
@@ -73,12 +72,12 @@ def select(
     return chosen if is_within else _over_budget(chosen, curve.point(step))
 
 
-def find_better_size(tradeoff: Tradeoff, options: Options, kept: Selection) -> Selection | None:
-    """Return what csdesk would choose now, if that is not the forest that was accepted earlier."""
+def find_better_size(tradeoff: Tradeoff, options: Options, kept: Selection) -> int | None:
+    """Return the candidate that csdesk would choose now, if another was accepted earlier."""
     if options.pick not in BY_SURVEY or kept.candidate is None:
         return None
     fresh = _select_candidate(tradeoff, options)
-    return fresh if fresh and fresh.candidate != kept.candidate else None
+    return fresh.candidate if fresh and fresh.candidate != kept.candidate else None
 
 
 def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:

@@ -48,7 +48,7 @@ def list_smaller(tradeoff: Tradeoff, chosen: int) -> tuple[SmallerModel, ...]:
         if tradeoff.leaves[at] < tradeoff.leaves[chosen] and tradeoff.scores.values[at] < best:
             best = tradeoff.scores.values[at]
             found.append(
-                SmallerModel(int(tradeoff.leaves[at]), describe_loss(tradeoff, at, chosen))
+                SmallerModel(int(tradeoff.leaves[at]), f"it {describe_loss(tradeoff, at, chosen)}")
             )
     return tuple(found)
 

@@ -191,7 +191,10 @@ class PruningState(QObject):
         elif options.pick is Pick.LAPLACE and not options.smoothed:
             options = replace(options, pick=options.usual_pick)
         self.options = options
-        self._accepted = None
+        if self._accepted:  # the stages hold it as their result, even if their inputs stay the same
+            self._accepted = None
+            self.selected.forget()
+            self.offered_rules.forget()
         if "pick" in changes and options.needs_survey and self.surveyed.cancelled:
             self.surveyed.restart()
         self.edited.emit()

@@ -87,6 +87,8 @@ class DecideStep(Step):
 
         self.acting.currentChanged.connect(lambda _: self.turned.emit())
         self.sureness.turned.connect(self.turned)
+        for rarely_shown in (self.offer_button, self.back_button, self.list_button):
+            rarely_shown.hide()
         self._outputs = self.memo_button, self.export_button, self.save_button, self.score_button
         footer = row(
             self.model_text, self.offer_button, self.back_button, *self._outputs, self.list_button
@@ -150,9 +152,7 @@ class DecideStep(Step):
             self.tabs.indexOf(self.check), bool(self.state.opened or self.state.records)
         )
         self._show_frame()
-        self.offer_button.setVisible(
-            isinstance(result, Run) and result.selection.better is not None
-        )
+        self.offer_button.setVisible(isinstance(result, Run) and result.better_size is not None)
         if isinstance(result, Run):
             self.state.pruning.accept()  # its figures have now been read
         if result is None:

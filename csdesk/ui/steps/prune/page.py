@@ -113,9 +113,9 @@ class PruneStep(Step):
 
     def _offers(self) -> list[Finding]:
         run = self.state.result.value
-        if not (run and run.tradeoff and run.selection.better is not None):
+        if not (run and run.tradeoff and run.better_size is not None):
             return []
-        message = describe_offer(run.tradeoff, run.selection.better, run.selection.candidate or 0)
+        message = describe_offer(run.tradeoff, run.better_size, run.selection.candidate or 0)
         fix = Fix("Take that size", lambda _: self._pruning.take_the_recommended())
         return [Finding("better_size", Severity.NOTE, message, fixes=(fix,))]
 
