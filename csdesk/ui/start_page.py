@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QFrame, QPushButton, QVBoxLayout, QWidget
 
 from csdesk.engine.examples.catalogue import EXAMPLES, Example
 from csdesk.ui.preferences import recent_files
@@ -15,6 +16,13 @@ from csdesk.ui.widgets.basics import STRETCH, button, card, column, label, panel
 from csdesk.ui.widgets.icons import icon_label
 
 _RECENT_SHOWN = 3
+_STEPS = {
+    "Data": "Open past cases, and say which column is the outcome.",
+    "Costs": "Answer a few questions about what things cost.",
+    "Train": "A forest learns the chance of each outcome.",
+    "Prune": "It is cut down to the smallest that does as well.",
+    "Decide": "Get the gain, a work list, and a memo to sign.",
+}
 _ICONS = {
     "german_credit": "bank",
     "card_fraud": "card",
@@ -34,7 +42,7 @@ class StartPage(QWidget):
         super().__init__()
         self._open_file, self._open_example = open_file, open_example
         self._recent = row(spacing=14)
-        self.open_button = button("Open a table or a project…", ask_to_open, "primary", "open")
+        self.open_button = button("Open a table or a project…", ask_to_open, kind="primary")
         self.example_buttons: dict[str, QPushButton] = {}
         content = panel(
             column(
@@ -53,7 +61,9 @@ class StartPage(QWidget):
                     "muted",
                 ),
                 self._recent,
-                24,
+                12,
+                row(*starmap(_step, enumerate(_STEPS.items(), start=1)), spacing=20),
+                12,
                 label("Try an example", "heading"),
                 row(*map(self._card, EXAMPLES)),
                 STRETCH,
@@ -91,3 +101,8 @@ class StartPage(QWidget):
                 row(start, STRETCH),
             )
         )
+
+
+def _step(number: int, about: tuple[str, str]) -> QVBoxLayout:
+    title, text = about
+    return column(label(f"{number}. {title}", "heading"), label(text, "muted"), spacing=2)

@@ -63,7 +63,7 @@ def test_five_loans_worked_by_hand():
     assert headline(evaluation, "€").startswith("No clear saving against choosing “deny”")
     sure = replace(spending, against=replace(spending.against, interval=(0.1, 0.6)))
     assert headline(replace(evaluation, spending=sure), "€") == (
-        "These decisions save €0.40 per case (66.7%) against choosing “deny” for everyone."
+        "The proposed rule saves €0.40 per case (66.7%) against choosing “deny” for everyone."
     )
 
 

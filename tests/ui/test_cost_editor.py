@@ -126,7 +126,7 @@ def test_stating_the_right_actions_reveals_benefits_typed_as_costs(page, analyst
         analyst.pick(page.grid.indexWidget(page.grid.costs.index(2, column)), action)
     assert "profits typed as costs" in said(page.messages)
     analyst.click_fix("Read as profits")
-    assert page.editing.accounting.currentText() == "benefits"
+    assert page.editing.accounting.currentText() == "profit"
     assert page.messages.findings == []
 
 

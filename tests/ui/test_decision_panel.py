@@ -34,9 +34,12 @@ def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
     assert sum(int(row[0]) for row in cells(page.details.table)) == 150
     view = analyst.open_view(page.sureness.luck)
     analyst.click(view.repeat_button)
-    assert ("over 600 rows" in view.reading.text(), len(view.chart.bars)) == (True, 2)
+    assert (
+        "over 600 rows" in view.reading.text(),
+        sum(bar.is_main for bar in view.chart.bars),
+    ) == (True, 2)
     analyst.name_today("(none)")
-    assert len(view.chart.bars) == 1
+    assert sum(bar.is_main for bar in view.chart.bars) == 1
 
 
 def test_every_question_has_its_answer_before_it_is_opened(analyst, page):

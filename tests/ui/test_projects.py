@@ -213,7 +213,7 @@ def test_a_released_project_opens_on_the_result_that_it_was_saved_with(
     write_table(
         [scored_frame(decided.table, decided.decisions)], tmp_path / "decided.csv", Runner()
     )
-    assert (decided.reasons.of_chance[0] != "").any()
+    assert any((texts != "").any() for texts in decided.reasons.columns)
     then = pd.read_csv(RELEASED / f"{file.name.partition('-')[0]}-decisions.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "decided.csv"), then, rtol=1e-9)
     if file.with_suffix(".csmodel").exists():

@@ -15,7 +15,7 @@ from csdesk.engine.analysis.scenarios import compare_scenarios, scenarios_to_sho
 from csdesk.engine.analysis.thresholds import study_thresholds, threshold_actions
 from csdesk.engine.analysis.what_if import rank_quantities
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import amount, count, figure, listing, percent, quote
+from csdesk.engine.base.wording import count, figure, listing, percent, quote
 from csdesk.engine.evaluation.baselines import compare_with
 from csdesk.engine.evaluation.hits import count_hits, describe_hits
 from csdesk.engine.evaluation.intervals import Bootstrap
@@ -58,10 +58,12 @@ def about_costs(run: Run, runner: Runner) -> str:
 def about_shares(run: Run, _: Runner) -> str:
     dataset, population = run.dataset, run.model.policy.population
     at = population.most_changed if population else run.model.policy.rule.class_priority[0]
-    here = f"{quote(dataset.classes[at])} is {percent(dataset.class_shares[at])} of the table"
+    here = (
+        f"In the table, {percent(dataset.class_shares[at])} turn out {quote(dataset.classes[at])}"
+    )
     if population:
-        return f"{here}, and all figures are adjusted to a real {percent(population.real[at])}."
-    return f"{here}, and is taken to be as common among the cases to come."
+        return f"{here}. All figures are adjusted to a real {percent(population.real[at])}."
+    return f"{here}. That is taken to hold for the cases to come too."
 
 
 def about_scenarios(run: Run, runner: Runner) -> str:
@@ -92,16 +94,14 @@ def about_thresholds(run: Run, runner: Runner) -> str:
     free = run.assessment.under(policy.by_costs_alone())
     other = threshold_actions(free, policy.rule.class_priority[0], study.empirical)
     gap = compare_with(free, other, Bootstrap(free))
-    best = f"The best on the training rows, {percent(study.empirical)},"
-    if gap.interval and gap.interval[1] < 0:
-        return (
-            f"Yes. {best} saves {amount(-gap.saved, costs.unit)} more per case than the costs' own."
-        )
-    if gap.interval and gap.interval[0] > 0:
-        return (
-            f"No. {best} saves {amount(gap.saved, costs.unit)} less per case than the costs' own."
-        )
-    return f"Not clearly. {best} saves about as much as going by the costs."
+    best = f"One threshold for all, set to {percent(study.empirical)} on the training rows,"
+    size = savings_like([gap.saved], run.spending, costs.unit)(abs(gap.saved))
+    apart = ", limits aside" * bool(policy.limits)
+    if not gap.is_clear:
+        return f"Not clearly. {best} gains about as much as going by the costs{apart}."
+    answer, way = ("Yes", "more") if gap.saved < 0 else ("No", "less")
+    period = name_period(run.spending)
+    return f"{answer}. {best} gains {size} {period} {way} than going by the costs{apart}."
 
 
 def about_chances(run: Run, _: Runner) -> str:

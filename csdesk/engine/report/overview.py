@@ -126,7 +126,7 @@ def find_scale(model: Model, card: ModelCard) -> Scale:
     return Scale(cases, f"in {count(cases, 'case')}")
 
 
-def policy_bars(spending: Spending, costs: CostTable) -> list[Bar]:
+def policy_bars(spending: Spending, costs: CostTable, with_intervals: bool = False) -> list[Bar]:
     """Return each way to decide with its own gain, which is a year's if that is known."""
     proposed = spending.proposed
 
@@ -141,7 +141,7 @@ def policy_bars(spending: Spending, costs: CostTable) -> list[Bar]:
     spell = savings_like([proposed.gain or shown[-1].gain], spending, costs.unit)
 
     def bar(result: PolicyResult) -> Bar:
-        ends = result.interval if result is proposed else None
+        ends = result.interval if result is proposed or with_intervals else None
         text = with_sign(spell(result.gain))
         return Bar(
             name_policy(result, spending),

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QGuiApplication
 from PySide6.QtWidgets import QFrame
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.base.wording import figure
+from csdesk.engine.base.wording import amounts_to_step, figure, step_of
 from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import label
 
@@ -104,8 +104,8 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.logMode:
             return [figure(10**value, ",.10g" if value >= 0 else "g") for value in values]
-        if spacing >= 1e6:  # else the labels would run into each other
-            return [f"{figure(value / 1e6, 'z,.0f')}{'M' * bool(value)}" for value in values]
+        if spacing >= 1e5 and any(abs(value) >= 1e6 for value in values):
+            return list(map(amounts_to_step(step_of(spacing, 1)), values))
         decimals = max(0, math.ceil(-math.log10(spacing)))
         return [figure(value, f"z,.{decimals}f" if decimals < 7 else "g") for value in values]
 

@@ -33,6 +33,7 @@ _SORTING_KEYS = {
     Qt.Key.Key_Down: Qt.SortOrder.DescendingOrder,
 }
 _ROWS_MEASURED = 30
+_MOST_SPARE = 40  # pixels that a row takes of a table's spare height
 _MOST_COLUMNS_MEASURED = 100
 
 
@@ -274,10 +275,14 @@ class WrappingTable(RowsTable):
     def _fit_rows(self) -> None:
         # Qt's own measuring leaves out the style sheet's padding, and so cuts some texts short.
         room, metrics = QRect(0, 0, self.columnWidth(0) - _PADDING, 0), self.fontMetrics()
-        for row in range(self._model.rowCount()):
-            text = str(self._model.index(row, 0).data())
-            height = metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height()
-            self.setRowHeight(row, height + _PADDING // 2)
+        texts = (str(self._model.index(row, 0).data()) for row in range(self._model.rowCount()))
+        heights = [
+            metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, text).height() + _PADDING // 2
+            for text in texts
+        ]
+        spare = (self.viewport().height() - sum(heights)) // (len(heights) or 1)
+        for row, height in enumerate(heights):
+            self.setRowHeight(row, height + min(max(spare, 0), _MOST_SPARE))
 
 
 class FiguresTable(RowsTable):
@@ -301,10 +306,12 @@ class FiguresTable(RowsTable):
 
     def widen(self, panel: QWidget) -> None:
         """Give its panel room for the figures. It never shrinks, so a plot beside it stays put."""
-        needed = (
-            sum(self._needed) + self.verticalHeader().sizeHint().width() + 2 * self.frameWidth()
-        )
-        panel.setFixedWidth(max(panel.minimumWidth(), needed))
+        panel.setFixedWidth(max(panel.minimumWidth(), self.needed_width))
+
+    @property
+    def needed_width(self) -> int:
+        titles = 0 if self.verticalHeader().isHidden() else self.verticalHeader().sizeHint().width()
+        return sum(self._needed) + titles + 2 * self.frameWidth()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._share_width()

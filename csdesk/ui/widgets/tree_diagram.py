@@ -1,8 +1,6 @@
 """One tree as boxes from left to right, which open and close on a click."""
 
 import html
-import itertools
-from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -29,9 +27,10 @@ from csdesk.engine.base.wording import count
 from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, series_colour, tint
 
-_NARROWEST, _WIDEST, _HEIGHT, _GAP, _BETWEEN = 224, 460, 44, 6, 16
+_NARROWEST, _WIDEST, _GAP, _BETWEEN = 184, 460, 6, 16
+_LINE_HEIGHT, _MOST_LINES = 14, 4
 _BAR, _PADDING, _MARGINS = 5, 6, 80
-_LEVELS_AT_FIRST = 3  # which a small window shows without scrolling
+_LEVELS_AT_FIRST = 4, 3, 2  # the most that need no scrolling
 _NODE = 0  # the key under which an item holds its node
 
 
@@ -49,6 +48,7 @@ class TreeDiagram(QGraphicsView):
         self._root, self._is_kept = 0, np.zeros(0, np.bool_)
         self._open: set[int] = set()
         self._width = _NARROWEST  # of a box
+        self._bottom = 0.0  # of what has been drawn so far
 
     @property
     def _step(self) -> int:
@@ -74,7 +74,10 @@ class TreeDiagram(QGraphicsView):
         """`is_kept` marks the splits that stay."""
         self._reader, self._is_kept = reader, is_kept
         self._root = int(reader.forest.tree_starts[tree])
-        self._open_levels(_LEVELS_AT_FIRST + (self.height() > 2**4 * (_HEIGHT + _GAP)))
+        for levels in _LEVELS_AT_FIRST:
+            self._open_levels(levels)
+            if self.sceneRect().height() <= self.height():
+                break
 
     def open_all(self) -> None:
         """As far as the tree is kept."""
@@ -103,45 +106,76 @@ class TreeDiagram(QGraphicsView):
     def _draw(self) -> None:
         self.scene().clear()
         self._width = self._fitting_width()
-        self._place(self._root, 0, itertools.count(0, _HEIGHT + _GAP))
+        self._bottom = 0.0
+        self._place(self._root, 0)
         self.setSceneRect(self.scene().itemsBoundingRect().adjusted(-12, -8, 12, 8))
 
-    def _place(self, node: int, depth: int, tops: Iterator[int]) -> float:
-        """Draw a node with all that is open below it. Gives the top of its box."""
+    def _lines(self, text: str, is_bold: bool = False) -> list[str]:
+        """Break a text into lines that fit a box. Only a very long one is cut short."""
+        metrics, room = QFontMetrics(self._font_for(is_bold)), self._width - 2 * _PADDING
+        lines = [""]
+        for word in text.split():
+            longer = f"{lines[-1]} {word}".strip()
+            is_full = metrics.horizontalAdvance(longer) > room and len(lines) < _MOST_LINES
+            lines[-1:] = [lines[-1], word] if lines[-1] and is_full else [longer]
+        return [metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, room) for line in lines]
+
+    def _font_for(self, is_bold: bool) -> QFont:
+        font = QFont(self._font)
+        font.setBold(is_bold)
+        return font
+
+    def _texts(self, node: int) -> tuple[list[str], list[str]]:
+        """Return the lines of a node's condition, and those of its action or its size."""
+        reader = self._reader
+        assert reader
+        is_leaf = not self._is_kept[node]
+        subject = reader.action(node) if is_leaf else count(round(reader.cases(node)), "case")
+        figures = self._lines(f"{subject} · {reader.chance(node)}", is_bold=is_leaf)
+        return self._lines(reader.branch(node)), figures
+
+    def _place(self, node: int, depth: int) -> float:
+        """Draw a node with all that is open below it, and return the height of its middle."""
+        assert self._reader
         left, children = depth * self._step, self._children(node)
+        texts = self._texts(node)
+        height = _LINE_HEIGHT * sum(map(len, texts)) + _BAR + _PADDING
+        top, ends = self._bottom, []
         if node in self._open:
-            below = [self._place(child, depth + 1, tops) for child in children]
-            top, ends = sum(below) / 2, [each + _HEIGHT / 2 for each in below]
+            ends = [self._place(child, depth + 1) for child in children]
+            top = max(top, sum(ends) / 2 - height / 2)
         else:
-            top, ends = next(tops), []
-            for at, child in enumerate(() if self._is_kept[node] else children):
-                area = QRectF(
-                    left + self._step, top + at * (_HEIGHT / 2 + 1), self._width, _HEIGHT / 2 - 2
-                )
-                self._add_cut(child, area)
+            for child in () if self._is_kept[node] else children:
+                lines = self._lines(self._reader.branch(child))
+                size = self._width, _LINE_HEIGHT * len(lines) + _PADDING / 2
+                area = QRectF(left + self._step, self._bottom, *size)
+                self._add_cut(child, area, lines)
                 ends.append(area.center().y())
+                self._bottom = area.bottom() + 2
+        middle = top + height / 2
+        self._bottom = max(self._bottom, top + height + _GAP)
         theme, bend = current_theme(), left + (self._width + self._step) / 2
         for end in ends:
-            line = QPainterPath(QPointF(left + self._width, top + _HEIGHT / 2))
-            for corner in ((bend, top + _HEIGHT / 2), (bend, end), (left + self._step, end)):
+            line = QPainterPath(QPointF(left + self._width, middle))
+            for corner in ((bend, middle), (bend, end), (left + self._step, end)):
                 line.lineTo(*corner)
             self.scene().addPath(
                 line, QPen(QColor(theme.muted if node in self._open else theme.line))
             )
-        self._add_kept(node, QRectF(left, top, self._width, _HEIGHT))
-        return top
+        self._add_kept(node, QRectF(left, top, self._width, height), *texts)
+        return middle
 
-    def _add_kept(self, node: int, area: QRectF) -> None:
+    def _add_kept(self, node: int, area: QRectF, condition: list[str], figures: list[str]) -> None:
         reader, theme, is_leaf = self._reader, current_theme(), not self._is_kept[node]
         assert reader
-        cases, chance = count(round(reader.cases(node)), "case"), reader.chance(node)
         fill = tint(theme.accent) if is_leaf else QColor(theme.panel)
         box = self._add_box(node, area, theme.accent if is_leaf else theme.muted, fill)
-        self._add_text(box, reader.branch(node), 2, theme.text)
+        self._add_text(box, condition, 2, theme.text)
+        down = 3 + _LINE_HEIGHT * len(condition)
         if is_leaf:
-            self._add_text(box, f"{reader.action(node)} · {chance}", 19, theme.text, is_bold=True)
+            self._add_text(box, figures, down, theme.text, is_bold=True)
         else:
-            self._add_text(box, f"{cases} · {chance}", 19, theme.muted)
+            self._add_text(box, figures, down, theme.muted)
             box.setCursor(Qt.CursorShape.PointingHandCursor)
         if not (is_leaf or node in self._open):
             more = QGraphicsSimpleTextItem("+ more", box)
@@ -155,11 +189,10 @@ class TreeDiagram(QGraphicsView):
             part.setBrush(QColor(series_colour(at)))
             left += width
 
-    def _add_cut(self, node: int, area: QRectF) -> None:
-        assert self._reader
+    def _add_cut(self, node: int, area: QRectF, lines: list[str]) -> None:
         theme = current_theme()
         box = self._add_box(node, area, theme.line, QColor(theme.page))
-        self._add_text(box, self._reader.branch(node), 3, theme.muted)
+        self._add_text(box, lines, 2, theme.muted)
 
     def _add_box(self, node: int, area: QRectF, edge: str, fill: QColor) -> QGraphicsRectItem:
         reader, box = self._reader, self.scene().addRect(area, QPen(QColor(edge)), fill)
@@ -171,14 +204,14 @@ class TreeDiagram(QGraphicsView):
         return box
 
     def _add_text(
-        self, box: QGraphicsRectItem, text: str, down: int, colour: str, is_bold: bool = False
+        self,
+        box: QGraphicsRectItem,
+        lines: list[str],
+        down: int,
+        colour: str,
+        is_bold: bool = False,
     ) -> None:
-        font = QFont(self._font)
-        font.setBold(is_bold)
-        room, middle = self._width - 2 * _PADDING, Qt.TextElideMode.ElideMiddle
-        item = QGraphicsSimpleTextItem(
-            QFontMetrics(font).elidedText(" ".join(text.split()), middle, room), box
-        )
-        item.setFont(font)
+        item = QGraphicsSimpleTextItem("\n".join(lines), box)
+        item.setFont(self._font_for(is_bold))
         item.setBrush(QColor(colour))
         item.setPos(box.rect().topLeft() + QPointF(_PADDING, down))

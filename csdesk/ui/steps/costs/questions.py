@@ -28,7 +28,7 @@ from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import button, column, combo_box, label, offer, row, stretching
 from csdesk.ui.widgets.fields import ComboBox
 
-FIELD_WIDTH = 185
+FIELD_WIDTH = 195
 _ICONS = "bank", "review", "card", "person", "letter", "pulse", "gear"
 
 

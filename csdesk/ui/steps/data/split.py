@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from PySide6.QtCore import QDate, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDateEdit, QFormLayout, QWidget
 
@@ -12,8 +13,10 @@ from csdesk.engine.data.roles import Role
 from csdesk.engine.data.split import RANDOM_SPLIT, Precaution
 from csdesk.engine.data.summary import describe_split
 from csdesk.engine.data.tables.dates import iso_date
+from csdesk.engine.report.charts import Bar
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
+from csdesk.ui.widgets.bar_plots import BarPlot
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
@@ -29,6 +32,7 @@ from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.fields import ComboBox
 from csdesk.ui.widgets.tables import RowsTable, TextColumn
 
+_MOST_CLASSES_DRAWN = 4
 _PRECAUTIONS = {Role.GROUP: Precaution.GROUPS, Role.TIME: Precaution.TIME}
 
 
@@ -67,7 +71,10 @@ class SplitPanel(QWidget):
         second_file = row(self.file_button, self._file_name, self.no_file_button, STRETCH)
         form.addRow("Or test on a second file", second_file)
         choices = column(self.summary, form, self.at_random, STRETCH, spacing=16)
-        self.setLayout(stretching(row(choices, self._by_period, spacing=24, margin=12), 1, 1))
+        self.chart = BarPlot("The rows of each class that are learned from and tested on")
+        self.chart.fills_its_place = True
+        sides = row(choices, self._by_period, self.chart, spacing=24, margin=12)
+        self.setLayout(stretching(sides, 1, 1, 1))
 
     def refresh(self, data: DataChoices) -> None:
         dataset, second = self._state.dataset.value, data.plan.test_table
@@ -85,7 +92,9 @@ class SplitPanel(QWidget):
     def _show_periods(self, dataset: Dataset) -> None:
         self._shown, periods, until = dataset, dataset.periods, dataset.precautions.complete_until
         self._by_period.setVisible(bool(periods))
+        self.chart.setVisible(not periods)
         if not periods:
+            self.chart.draw(_bars_of(dataset), "Rows")
             return
         rate = quote(periods[0].outcome)
         share = percents_like(period.rate for period in periods if period.cases)
@@ -118,6 +127,19 @@ class SplitPanel(QWidget):
 
     def _set_share(self, percent: int) -> None:
         self._state.change_plan(test_share=percent / 100)
+
+
+def _bars_of(dataset: Dataset) -> list[Bar]:
+    """Count the rows on either side of the split, by class if those are few."""
+    bars: list[Bar] = []
+    for purpose, cases in (("To learn from", dataset.train), ("To test on", dataset.test)):
+        counts = np.bincount(cases.outcomes if cases else [], minlength=len(dataset.classes))
+        names = (f"{purpose}: {quote(name)}" for name in dataset.classes)
+        parts = dict(zip(names, counts.tolist(), strict=True))
+        parts = parts if len(parts) <= _MOST_CLASSES_DRAWN else {purpose: sum(parts.values())}
+        is_test = cases is dataset.test
+        bars += (Bar(name, rows, figure(rows), None, is_test) for name, rows in parts.items())
+    return bars
 
 
 class RolePicker(ComboBox):

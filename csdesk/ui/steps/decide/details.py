@@ -2,14 +2,17 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.scenarios import LimitCurve, vary_limit
 from csdesk.engine.analysis.segments import Segment, split_result
-from csdesk.engine.evaluation.verdict import name_baseline, name_period
+from csdesk.engine.evaluation.summary import Spending
+from csdesk.engine.evaluation.verdict import name_baseline, name_period, name_policy
 from csdesk.engine.model.limits import LimitKind
+from csdesk.engine.report.charts import Bar
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
@@ -21,6 +24,7 @@ from csdesk.ui.steps.decide.result_tables import (
 )
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme
+from csdesk.ui.widgets.bar_plots import BarPlot
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
@@ -30,6 +34,7 @@ from csdesk.ui.widgets.basics import (
     offer,
     panel,
     row,
+    stretching,
 )
 from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.plot import Plot
@@ -39,6 +44,7 @@ _FIGURES = "Each way to decide"
 _BY_OUTCOME = "The cases by action and outcome"
 _BY_COLUMN = "The gain by a column"
 _BY_LIMIT = "The gain as a limit changes"
+_MOST_BARS = 8
 _AXES = {
     LimitKind.CASES: "Most cases in a batch",
     LimitKind.SHARE: "Greatest share of the cases, in %",
@@ -60,9 +66,10 @@ class DetailsPage(View):
         self.limit_plot = Plot(_BY_LIMIT)
         self.back_button = button("The overview", self.left.emit, "link", "back")
         self.table = FiguresTable("The result in figures")
+        self.chart = BarPlot("The table's money as bars", 300)
         self._pages = QStackedWidget()
         self._pages.addWidget(panel(column(self.limit_plot, self.limit_plot.legend, spacing=4)))
-        self._pages.addWidget(panel(column(self.table, STRETCH)))
+        self._pages.addWidget(panel(stretching(column(self.table, self.chart, STRETCH), 0, 1000)))
         controls = row(
             self.back_button, 10, label("Show", wrap=False), self.view, self.subject, STRETCH
         )
@@ -101,12 +108,19 @@ class DetailsPage(View):
     def _show_table(self) -> None:
         result, view = self.result, self.view.currentText()
         figures: Figures = [], []
+        bars, title = list[Bar](), "Gain per case (further right is better)"
         if result and (spending := result.card.evaluation.spending):
             if self._segments.value:
                 figures = by_segment(self._segments.value, result.model.costs)
+                bars = [
+                    Bar(each.name, np.nan_to_num(each.saved), "") for each in self._segments.value
+                ]
             elif tabulate := {_FIGURES: by_policy, _BY_OUTCOME: by_outcome}.get(view):
                 figures = tabulate(spending, result.model.costs)
+                bars = _policy_bars(spending) if view == _FIGURES else []
         self.table.fill(*figures)
+        self.chart.draw(bars[:_MOST_BARS], title)
+        self.chart.setVisible(0 < len(bars) <= _MOST_BARS)
 
     def _draw_limit(self) -> None:
         curve, plot, theme = self._curve.value, self.limit_plot, current_theme()
@@ -122,6 +136,19 @@ class DetailsPage(View):
             )
             plot.add_line(scale * limit.amount, 90, "your limit", theme.warning)
             plot.title_axes(_AXES[limit.kind], f"Gain {name_period(spending)}")
+
+
+def _policy_bars(spending: Spending) -> list[Bar]:
+    return [
+        Bar(
+            name_policy(result, spending),
+            result.gain,
+            "",
+            result.interval,
+            result is spending.proposed,
+        )
+        for result in sorted(spending.policies, key=lambda result: -result.gain)
+    ]
 
 
 def _other_columns(run: Run) -> list[str]:

@@ -1,6 +1,7 @@
 """The overview: the gain, what changes, how other ways to decide compare, and the rule."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QSizePolicy, QWidget
 
 from csdesk.engine.costs.sentences import GENERAL_RULE
@@ -26,6 +27,11 @@ from csdesk.ui.widgets.rule_plot import RulePlot
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 _MOST_TILES = 4
+_ROOMY = QSize(1400, 700)
+_LARGER_TYPE = """
+QLabel, QTableView, QHeaderView { font-size: 15px; }
+QLabel[kind="figure"] { font-size: 34px; }
+"""
 
 
 class TileCard(QFrame):
@@ -100,6 +106,12 @@ class OverviewPage(View):
         self._page = scrolling(stretching(page, 0, 3, 2))
         self.setLayout(column(6, self._page, spacing=0))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_roomy = self.size().expandedTo(_ROOMY) == self.size()
+        if is_roomy != bool(self.styleSheet()):
+            self.setStyleSheet(_LARGER_TYPE * is_roomy)
+            self.follow_result()
+
     def follow_result(self) -> None:
         result = self.result
         overview = build_overview(result.model, result.card) if result else None
@@ -131,5 +143,6 @@ class OverviewPage(View):
             for at, (title, cells) in enumerate(zip(titles, texts, strict=True))
         ]
         self.table.fill(columns, [line.title for line in overview.lines])
+        self.table.setMinimumWidth(self.table.needed_width)
         lines = len(overview.lines) * self.table.verticalHeader().minimumSectionSize()
         self.table.setMinimumHeight(lines + self.table.horizontalHeader().sizeHint().height() + 4)

@@ -71,7 +71,7 @@ class TrainStep(Step):
         self._side = panel(column(self.settings_toggle, self.settings, self._inputs, STRETCH))
         self._steps = label(_STEPS, "muted")
         self._steps.setAlignment(Qt.AlignmentFlag.AlignTop)
-        findings = stretching(column(self.questions, self._steps, self.plot), 0, 1, 1)
+        findings = stretching(column(self.questions, self._steps, self.plot), 1, 1, 1)
         details = stretching(row(self._side, findings, spacing=24), 2, 3)
         self.set_content(
             column(

@@ -49,12 +49,16 @@ class LuckView(View):
             self.chart.draw([])
             return
         bars = [
-            bar._replace(name=f"On {name_rows(evaluation)}", text=_with_interval(evaluation, run))
+            bar._replace(
+                name=f"Proposed, on {name_rows(evaluation)}", text=_with_interval(evaluation, run)
+            )
             for evaluation in (run.card.evaluation, repeated)
             if evaluation and evaluation.spending
             for bar in policy_bars(evaluation.spending, run.model.costs)
             if bar.is_main
         ]
+        others = policy_bars(run.spending, run.model.costs, with_intervals=True)
+        bars += (bar for bar in others if not bar.is_main and bar.interval)
         title = f"Gain {name_period(run.spending)}, with the 95% interval"
         self.chart.draw(bars, run.model.in_words(title))
         self.reading.setText(

@@ -6,28 +6,33 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QHeaderView, QLineEdit, QTableWidget, QTableWidgetItem
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QLineEdit, QSizePolicy, QTableWidget, QTableWidgetItem
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.scenarios import compare_scenarios, scenarios_to_show
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.base.wording import figure, percent, quote
+from csdesk.engine.base.wording import figure, percent, quote, with_sign
 from csdesk.engine.costs.exchange.notation import as_typed, standardise_typed
 from csdesk.engine.costs.quantities import title_assumption
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.recipe.formula import try_formula
 from csdesk.engine.evaluation.card import ScenarioResult
+from csdesk.engine.evaluation.verdict import name_period, savings_like
 from csdesk.engine.model.limits import describe_limits
 from csdesk.engine.model.scenario import NamedScenario
+from csdesk.engine.report.charts import Bar
 from csdesk.engine.report.overview import scenario_table
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme, tint
-from csdesk.ui.widgets.basics import STRETCH, button, column, label, row
+from csdesk.ui.widgets.bar_plots import BarPlot
+from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, stretching
 
 _MOST_ACTIONS = 4
+_HEIGHT_FOR_A_CHART = 650
 _HINT = (
     "A new scenario starts as the present settings. Double-click its assumptions or its real share "
     "to change them. The rule as it stands keeps its switch and its limits. Retuned, it is set "
@@ -71,7 +76,31 @@ class ScenariosView(View):
         self.table.currentCellChanged.connect(lambda *_: self._enable())
         self.hint = label(_HINT, "muted")
         controls = row(self.name, self.keep_button, STRETCH, self.use_button, self.remove_button)
-        self.setLayout(column(self.table, controls, self.hint, spacing=6))
+        self.chart = BarPlot("How each scenario changes the result", 300)
+        self.chart.fills_its_place = True
+        self.chart.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        parts = column(self.table, controls, self.hint, self.chart, spacing=6)
+        self.setLayout(stretching(parts, 1, 0, 0, 1))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.chart.setVisible(self.height() >= _HEIGHT_FOR_A_CHART)
+
+    def _draw(self, run: Run, results: Sequence[ScenarioResult | str]) -> None:
+        spending = run.spending
+        spell = savings_like([spending.proposed.gain], spending, run.model.costs.unit)
+        bars = []
+        for result in (result for result in results if not isinstance(result, str)):
+            for how, own in (("as it stands", result.deployed), ("retuned", result.retuned)):
+                change = spending.proposed.cost - own.cost
+                text = with_sign(spell(change))
+                bars.append(
+                    Bar(f"{result.name}, {how}", change, text, None, own is result.deployed)
+                )
+        title = f"Change in the result {name_period(spending)} (further right is better)"
+        scale = spending.decided_a_year or 1
+        self.chart.draw(
+            [bar._replace(value=scale * bar.value) for bar in bars], run.model.in_words(title)
+        )
 
     def follow_result(self) -> None:
         run = self.run
@@ -88,6 +117,7 @@ class ScenariosView(View):
         now = ScenarioResult("Now", "", spending.proposed, spending.proposed)
         self._lines = list(_lines(run))
         self._shown = columns[1:]
+        self._draw(run, results)
         with QSignalBlocker(self.table):
             self.table.setRowCount(len(self._lines))
             self.table.setColumnCount(len(columns))

@@ -4,6 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu
 
 from csdesk.engine.analysis.learners import usual_learners
@@ -18,11 +19,13 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.strategies import THIS_MODEL, Comparison, Plan, compare_strategies
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.report.charts import Bar
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.files.choosers import TABLE_OUTPUTS, ask_for_output
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.view import View
+from csdesk.ui.widgets.bar_plots import BarPlot
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
@@ -40,6 +43,7 @@ from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 _SMALL_TABLE = 20_000  # training rows, up to which the comparison starts unasked
+_HEIGHT_FOR_A_CHART = 650
 _PURPOSE = (
     "Comparing grows simpler models on this table, and for two outcomes on rebalanced ones. On so "
     "many rows that takes a while."
@@ -93,7 +97,29 @@ class StrategiesView(View):
         self._rebalancing.hide()
         self._offer = panel(stretching(row(label(_PURPOSE), self.compare_button), 1))
         foot = stretching(row(self.caption, self.more_button), 1)
-        self.setLayout(column(self._offer, self.table, foot, STRETCH, self._rebalancing, spacing=6))
+        self.chart = BarPlot("Each model with its best strategy", 300)
+        parts = self._offer, self.table, foot, self.chart, STRETCH, self._rebalancing
+        self.setLayout(stretching(column(*parts, spacing=6), 0, 0, 0, 1000))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        comparison = self._comparison.value
+        self.chart.setVisible(comparison is not None and self.height() >= _HEIGHT_FOR_A_CHART)
+        entries = sorted(comparison.entries if comparison else (), key=lambda entry: entry.saved)
+        best = {entry.learner: entry for entry in entries}
+        bars = [
+            Bar(
+                f"{name}, {entry.strategy.lower()}",
+                entry.saved,
+                "",
+                entry.interval,
+                name == THIS_MODEL,
+            )
+            for name, entry in sorted(best.items(), key=lambda pair: -pair[1].saved)
+        ]
+        self.chart.draw(bars, "Gain per case with each model's best strategy")
 
     @property
     def verdict(self) -> str:
@@ -128,6 +154,7 @@ class StrategiesView(View):
         self.table.setVisible(comparison is not None)
         self.caption.setText("Growing other models to compare with…" * self._comparison.running)
         self.judged.emit()
+        self._draw()
         if comparison and run:
             unit, strategies = run.model.costs.unit, comparison.strategies
             texts = {
