@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QGraphicsView, QStackedWidget, QWidget
+from PySide6.QtWidgets import QGraphicsView, QWidget
 
 from csdesk.ui.files.actions import FileActions, is_own_file
 from csdesk.ui.files.pictures import PictureMenu
@@ -23,6 +23,7 @@ from csdesk.ui.widgets.basics import FOOTER_HEIGHT, STRETCH, column, row, stretc
 from csdesk.ui.widgets.messages import Banner
 from csdesk.ui.widgets.progress import ProgressLine
 from csdesk.ui.widgets.rail import Rail
+from csdesk.ui.widgets.stack import Stack
 
 _STEPS = (DataStep, CostsStep, TrainStep, PruneStep, DecideStep)
 _NO_STEP = -1
@@ -37,7 +38,7 @@ class Workspace(QWidget):
         self.rail = Rail([step.title for step in _STEPS])
         self.banner = Banner(self.state.in_words)
         self._help: HelpWindow | None = None
-        self._pages = QStackedWidget()
+        self._pages = Stack()
         self._pages.addWidget(start_page)
         self._footer = row(STRETCH, 24)
         self._footer.addStrut(FOOTER_HEIGHT)  # pages stay put when progress appears

@@ -23,7 +23,7 @@ from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.selection.options import MOST_RULES
 
-_ROWS_FOR_TYPICAL_COSTS = 2000
+_ROWS_FOR_TYPICAL_COSTS = 500
 
 
 class NodeReader(TreeReader):
@@ -35,6 +35,8 @@ class NodeReader(TreeReader):
         stride = math.ceil(len(dataset.train.rows) / _ROWS_FOR_TYPICAL_COSTS)
         typical = dataset.train.select(np.arange(0, len(dataset.train.rows), stride))
         self._values = cache(policy.rule.known_of(typical))
+        self._cases = len(policy.rule.table.evaluate(self._values))
+        self.action = cache(self._find_action)
 
     def cases(self, node: int) -> float:
         return float(self.forest.class_weights[node].sum())
@@ -50,11 +52,10 @@ class NodeReader(TreeReader):
         shown = rule.class_priority[0] if len(shares) == 2 else rule.most_probable(shares[None])[0]
         return f"{figure(shares[shown], '.0%')} {quote(self.classes[shown])}"
 
-    def action(self, node: int) -> str:
+    def _find_action(self, node: int) -> str:
         """What these shares call for, with no limit. With formulas it can depend on the case."""
         table = self._policy.rule.table
-        cases = len(table.evaluate(self._values))
-        chances = np.tile(self.shares(node), (cases, 1))
+        chances = np.tile(self.shares(node), (self._cases, 1))
         actions = self._policy.without_limits().claims(chances, self._values).actions
         counts = np.bincount(actions[actions != UNDECIDED], minlength=1)
         name = table.actions[counts.argmax()] if counts.any() else "undecided"

@@ -35,6 +35,8 @@ def headline(evaluation: Evaluation, unit: str) -> str:
     if spending is None:
         return f"None of the {name_rows(evaluation)} could be decided: their costs are unknown."
     baseline, against = name_baseline(spending), spending.against
+    if spending.baseline_policy.breaks_limits:
+        baseline += ", which the limits do not allow"
     if amount(against.saved) == "0":
         return f"The proposed rule does just as well as {baseline}."
     is_loss = against.is_clear and against.saved < 0  # only a clear loss is put as one

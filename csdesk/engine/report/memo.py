@@ -63,7 +63,15 @@ def default_cover(model: Model, card: ModelCard) -> Cover:
         return Cover(title, request="Do not adopt the rule below until it has been measured.")
     baseline = verdict.name_baseline(spending)
     request = f"We ask you to approve the rule below, in place of {baseline}."
-    if not spending.against.is_clear:
+    allowed = spending.single
+    if spending.baseline_policy.breaks_limits and allowed.is_clear and allowed.saved > 0:
+        gain = verdict.savings_like([allowed.saved], spending, model.costs.unit)(allowed.saved)
+        request = (
+            "If the limits must stay, we ask you to approve the rule below. It gains "
+            f"{gain} {verdict.name_period(spending)} over choosing {quote(spending.single_action)} "
+            "for everyone, which is the best that they allow without it."
+        )
+    elif not spending.against.is_clear:
         request = (
             f"Do not adopt the rule below yet, as it shows no clear saving against {baseline}."
         )

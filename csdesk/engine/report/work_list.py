@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -114,9 +114,11 @@ class _Layout:
         self._decision, self._gain = list(added)[:2]
         self._units = {name: each.unit for name, each in added.items() if each.unit is not None}
         self._sentences = [name for name, column in added.items() if column.is_sentence]
-        self._decided_width = len(added)
-        self._width = (work.default is not None) + len(added) + len(inputs)
-        self._width += bool(self._row and not self._identifiers)
+        # On paper, a list ends before the columns for programs, or after a few of the input's.
+        leading = (work.default is not None) + (len(self._identifiers) or bool(self._row))
+        plain = takewhile(lambda name: not name.startswith("cost_"), added)
+        further = min(len(inputs) - len(self._identifiers), _INPUTS_PRINTED)
+        self._printed = leading + len(list(plain)) + further * work.for_people
         self._framed = 0
         self._totals: list[pd.DataFrame] = []
 
@@ -144,7 +146,7 @@ class _Layout:
             "Work list",
             frozen,
             self._units,
-            min(self._width, frozen + self._decided_width + _INPUTS_PRINTED),
+            self._printed,
             self._sentences,
             lambda: self._summary(source, *outcome()),
         )

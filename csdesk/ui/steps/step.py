@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QLayout, QTabWidget, QWidget
 
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import count, listing
@@ -15,6 +15,7 @@ from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, panel, row
 from csdesk.ui.widgets.rail import Standing, Status
+from csdesk.ui.widgets.stack import Stack
 
 
 def status_of(findings: Sequence[Finding], caption: str) -> Status:
@@ -117,7 +118,7 @@ class Step(QWidget):
         self.resume_button = button("Resume", self._resume)
         self.detour_button = button("", self._take_detour, kind="primary")
         resume = row(STRETCH, self.resume_button, self.detour_button, STRETCH)
-        self._pages = QStackedWidget()
+        self._pages = Stack()
         self._pages.addWidget(panel(column(STRETCH, self.waiting_text, resume, STRETCH)))
         layout = column(self._pages)
         layout.setContentsMargins(24, 18, 24, 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, Qt
@@ -11,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QHeaderView, QSizePolicy, QTableView
 from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.wording import amounts_like
 from csdesk.engine.data.summary import short_number
-from csdesk.engine.data.tables.cells import Cells
+from csdesk.engine.data.tables.cells import Cells, arrow
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Made
@@ -33,6 +34,13 @@ _SORTING_KEYS = {
     Qt.Key.Key_Down: Qt.SortOrder.DescendingOrder,
 }
 _ROWS_MEASURED = 30
+_TEXT, _TIP, _ALIGNMENT, _FILL, _INK = _ROLES = (
+    int(Qt.ItemDataRole.DisplayRole),
+    int(Qt.ItemDataRole.ToolTipRole),
+    int(Qt.ItemDataRole.TextAlignmentRole),
+    int(Qt.ItemDataRole.BackgroundRole),
+    int(Qt.ItemDataRole.ForegroundRole),
+)
 _MOST_SPARE = 40  # pixels that a row takes of a table's spare height
 _MOST_COLUMNS_MEASURED = 100
 
@@ -46,10 +54,16 @@ class TextColumn:
     dimmed: bool = False
     keys: Callable[[], Floats | Ints] | None = None  # to sort by
 
-    @property
+    @cached_property
     def alignment(self) -> Qt.AlignmentFlag:
         side = Qt.AlignmentFlag.AlignRight if self.is_number else Qt.AlignmentFlag.AlignLeft
         return side | Qt.AlignmentFlag.AlignVCenter
+
+
+def text_reader(cells: Callable[[], Cells]) -> Callable[[int], str]:
+    """Return a function that gives one cell, many times faster than pandas does."""
+    texts = cache(lambda: arrow(cells()))
+    return lambda row: str(texts()[row].as_py() or "")
 
 
 def own_column(source: Column, names: Names) -> TextColumn:
@@ -57,8 +71,10 @@ def own_column(source: Column, names: Names) -> TextColumn:
     codes = {source.value_of(code): name for code, name in names.codes_of(source.name).items()}
     is_number = source.type is ColumnType.NUMBER
 
+    cell_at = text_reader(lambda: source.cells)
+
     def text(row: int) -> str:
-        value, cell = float(source.values[row]), str(source.cells.iat[row])
+        value, cell = float(source.values[row]), cell_at(row)
         is_computed = is_number and cell and source.made is not Made.IN_FILE
         return codes.get(value) or (short_number(value) if is_computed else cell)
 
@@ -125,22 +141,26 @@ class ColumnsModel(QAbstractTableModel):
         return len(self._columns)
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if role not in _ROLES:  # Qt asks for many more, for every cell that it draws
+            return None
         column = self._columns[index.column()]
-        if role == Qt.ItemDataRole.DisplayRole:
+        if role == _TEXT:
             return column.text(int(self.rows[index.row()]))
-        if role == Qt.ItemDataRole.ToolTipRole and len(text := str(index.data())) > _LONG_TEXT:
+        if role == _TIP and len(text := str(index.data())) > _LONG_TEXT:
             return tooltip(text)  # which its column may have cut short
-        if role == Qt.ItemDataRole.TextAlignmentRole:
+        if role == _ALIGNMENT:
             return column.alignment
-        if role == Qt.ItemDataRole.BackgroundRole and column.highlighted:
+        if role == _FILL and column.highlighted:
             return tint(current_theme().accent)
-        if role == Qt.ItemDataRole.ForegroundRole and column.dimmed:
+        if role == _INK and column.dimmed:
             return QColor(current_theme().muted)
         return None
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> object:
+        if role not in (_TEXT, _ALIGNMENT):
+            return None
         across = orientation == Qt.Orientation.Horizontal
         if not 0 <= section < len(self._columns if across else self.rows):
             return None

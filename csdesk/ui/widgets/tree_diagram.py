@@ -28,7 +28,7 @@ from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, series_colour, tint
 
 _NARROWEST, _WIDEST, _GAP, _BETWEEN = 184, 460, 6, 16
-_LINE_HEIGHT, _MOST_LINES = 14, 4
+_LINE_HEIGHT, _MOST_LINES, _LEAST_HEIGHT = 14, 4, 45
 _BAR, _PADDING, _MARGINS = 5, 6, 80
 _LEVELS_AT_FIRST = 4, 3, 2  # the most that need no scrolling
 _NODE = 0  # the key under which an item holds its node
@@ -75,6 +75,8 @@ class TreeDiagram(QGraphicsView):
         self._reader, self._is_kept = reader, is_kept
         self._root = int(reader.forest.tree_starts[tree])
         for levels in _LEVELS_AT_FIRST:
+            if 2**levels * _LEAST_HEIGHT > self.height() and levels > min(_LEVELS_AT_FIRST):
+                continue
             self._open_levels(levels)
             if self.sceneRect().height() <= self.height():
                 break

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -90,7 +91,10 @@ def write_workbook(
                     f"A worksheet holds {figure(_SHEET_ROWS - 1)} rows of "
                     f"{figure(_SHEET_COLUMNS)} columns. Write this table as .csv or .parquet."
                 )
-            _write_rows(sheet, written, frame, formats, runner)
+            wrapped = [
+                at for at, name in enumerate(frame.columns) if style and name in style.wrapped
+            ]
+            _write_rows(sheet, written, frame, formats, runner, wrapped)
             written += len(frame)
         if style:
             sheet.autofilter(0, 0, written - 1, first.shape[1] - 1)
@@ -191,11 +195,24 @@ def _write_header(book: Any, sheet: Any, row: int, frame: pd.DataFrame, formats:
         sheet.write_string(row, position, name, book.add_format(style | {"text_wrap": True}))
 
 
+@lru_cache(maxsize=10_000)
+def _count_lines(text: str) -> int:
+    return len(textwrap.wrap(text, _SENTENCE_WIDTH)) or 1
+
+
 def _write_rows(
-    sheet: Any, first: int, frame: pd.DataFrame, formats: list[Any], runner: Runner
+    sheet: Any,
+    first: int,
+    frame: pd.DataFrame,
+    formats: list[Any],
+    runner: Runner,
+    wrapped: Sequence[int] = (),
 ) -> None:
     for row, cells in enumerate(frame.itertuples(index=False, name=None), start=first):
         runner.stop_if_cancelled()
+        if wrapped:  # not every spreadsheet fits a row's height to its text
+            lines = max(_count_lines(cells[position]) for position in wrapped)
+            sheet.set_row(row, _LINE_HEIGHT * lines)
         for position, cell in enumerate(cells):
             if _is_text(cell):
                 if len(cell) > _CELL_LENGTH:

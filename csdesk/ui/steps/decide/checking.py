@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget
 
 from csdesk.engine.analysis.fairness import describe_grouping, named_groupings
 from csdesk.engine.analysis.reliability import reliability_bands
@@ -51,6 +50,7 @@ from csdesk.ui.widgets.basics import (
     stretching,
 )
 from csdesk.ui.widgets.plot import Plot, pen
+from csdesk.ui.widgets.stack import Stack
 from csdesk.ui.widgets.threshold_plots import ReliabilityPlot
 
 _SAVING = "The saving achieved and promised"
@@ -102,7 +102,7 @@ class CheckPage(View):
             _GROUPS: self.groups,
             _RIVAL: self.rivals,
         }
-        self._stack, self._pages = QStackedWidget(), QStackedWidget()
+        self._stack, self._pages = Stack(), Stack()
         for each in dict.fromkeys(self._views.values()):
             self._stack.addWidget(each)
         self._about = label(_ABOUT)

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QStackedWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.scenarios import LimitCurve, vary_limit
@@ -38,6 +37,7 @@ from csdesk.ui.widgets.basics import (
 )
 from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.stack import Stack
 from csdesk.ui.widgets.tables import FiguresTable
 
 _FIGURES = "Each way to decide"
@@ -67,7 +67,7 @@ class DetailsPage(View):
         self.back_button = button("The overview", self.left.emit, "link", "back")
         self.table = FiguresTable("The result in figures")
         self.chart = BarPlot("The table's money as bars", 300)
-        self._pages = QStackedWidget()
+        self._pages = Stack()
         self._pages.addWidget(panel(column(self.limit_plot, self.limit_plot.legend, spacing=4)))
         self._pages.addWidget(panel(stretching(column(self.table, self.chart, STRETCH), 0, 1000)))
         controls = row(

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, Severity
@@ -32,6 +32,7 @@ from csdesk.ui.steps.step import Obstacle, Step, before_result, status_of
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, stretching
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Status
+from csdesk.ui.widgets.stack import Stack
 
 _NEW_CASES, _TEST_CASES = "new cases", "test cases"
 _HEADING_HEIGHT = 62  # two lines of headline and one below, so that the tabs stay put
@@ -60,7 +61,7 @@ class DecideStep(Step):
 
         self.overview = OverviewPage(state, files)
         self.details = DetailsPage(state, files)
-        self.saving = QStackedWidget()
+        self.saving = Stack()
         for page in (self.overview, self.details):
             self.saving.addWidget(page)
         self.overview.wants_details.connect(lambda: self.saving.setCurrentWidget(self.details))
@@ -68,7 +69,7 @@ class DecideStep(Step):
         self.sureness = SurenessPage(state, files)
         self.rule, self.cases = RuleView(state, files), CasesView(state, files)
         self.list_button = button("Save the work list…", self.cases.ask_to_save, "primary", "save")
-        self.acting = QStackedWidget()
+        self.acting = Stack()
         self.acting.setContentsMargins(0, 8, 0, 0)
         for view in (self.rule, self.cases):
             self.acting.addWidget(view)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from csdesk.engine.base.wording import amounts_like, count, figure, file_size
 from csdesk.engine.report.figures import write_tradeoff
@@ -29,6 +29,7 @@ from csdesk.ui.widgets.basics import (
 from csdesk.ui.widgets.fields import DecimalBox
 from csdesk.ui.widgets.path_plot import SizePlot
 from csdesk.ui.widgets.pictures import Views
+from csdesk.ui.widgets.stack import Stack
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 _COMPARING = "csdesk is comparing forests of every size. Meanwhile you can look at the last tab."
@@ -77,7 +78,7 @@ class SizeTab(QWidget):
         self.waiting = label(kind="muted")
         self.waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.resume_button = button("Resume", pruning.surveyed.restart)
-        self._pages = QStackedWidget()
+        self._pages = Stack()
         resume = row(STRETCH, self.resume_button, STRETCH)
         self._pages.addWidget(panel(column(STRETCH, self.waiting, resume, STRETCH)))
         self._pages.addWidget(panel(column(self.accuracy, self.saving, spacing=4)))

@@ -45,7 +45,7 @@ from csdesk.ui.widgets.basics import (
     row,
     stretching,
 )
-from csdesk.ui.widgets.tables import NamedRowsTable, TextColumn, Titles, own_column
+from csdesk.ui.widgets.tables import NamedRowsTable, TextColumn, Titles, own_column, text_reader
 
 _ANY = "Every decision"
 _ROWS_SAMPLED = 1000
@@ -233,7 +233,7 @@ def _as_text(column: ListColumn) -> TextColumn:
     if column.unit is None:
         return TextColumn(
             column.title,
-            values.__getitem__,
+            text_reader(lambda: values),
             keys=lambda: np.array(pc.rank(arrow(values), tiebreaker="min"), np.int64),
         )
     sample = values[:: len(values) // _ROWS_SAMPLED + 1].tolist()

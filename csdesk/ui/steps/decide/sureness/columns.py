@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QStackedWidget
-
 from csdesk.engine.analysis.effects import Effect, trace_effect
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.base.wording import figure, percent, quote
@@ -32,6 +30,7 @@ from csdesk.ui.widgets.basics import (
 )
 from csdesk.ui.widgets.conditions import offer_columns
 from csdesk.ui.widgets.effect_plot import EffectPlot
+from csdesk.ui.widgets.stack import Stack
 
 _WAYS = {"may go either way": None, "must never fall": True, "must never rise": False}
 
@@ -52,7 +51,7 @@ class ColumnsView(View):
             EffectPlot("The chance against a column"),
             BarPlot("The chance for each label", 180),
         )
-        self._plots = QStackedWidget()
+        self._plots = Stack()
         self._plots.addWidget(panel(column(self.plot, self.plot.legend, spacing=4)))
         self._plots.addWidget(panel(from_the_top(self.levels)))
         self.reading = label()

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QFrame, QStackedWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from csdesk.engine.analysis import answers
 from csdesk.engine.analysis.run import Run
@@ -34,6 +34,7 @@ from csdesk.ui.widgets.basics import (
     scrolling,
     stretching,
 )
+from csdesk.ui.widgets.stack import Stack
 
 _QUESTION_WIDTH = 300
 _WIDE, _LIST_WIDTH = 1400, 560  # on so wide a page, the evidence stands beside the questions
@@ -109,7 +110,7 @@ class SurenessPage(View):
         self.opened: Question | None = None
         self.back_button = button("All questions", partial(self.open, None), "link", "back")
         self._heading, self.answer = label(kind="heading", wrap=False), label()
-        self._views = QStackedWidget()
+        self._views = Stack()
         self._is_wide = False
         for question in self.questions:
             self._views.addWidget(question.view)

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtWidgets import QStackedWidget
 
 from csdesk.engine.analysis.what_if import (
     NEAR_THE_BEST,
@@ -34,6 +33,7 @@ from csdesk.ui.widgets.basics import (
     row,
 )
 from csdesk.ui.widgets.plot import Plot
+from csdesk.ui.widgets.stack import Stack
 
 _VIEWS = "Which assumptions matter most", "Vary one of them"
 _VARYING = 1
@@ -61,7 +61,7 @@ class WhatIfView(View):
         plots = row(self.savings, self.changes)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
-        self._pages = QStackedWidget()
+        self._pages = Stack()
         self._pages.addWidget(
             panel(from_the_top(self.swings, self.swings.legend, label(_ABOUT_BARS, "muted")))
         )
