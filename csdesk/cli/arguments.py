@@ -2,10 +2,12 @@
 
 import argparse
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from csdesk.cli.reading_arguments import add_reading_options
 from csdesk.cli.training_arguments import (
+    add_acted_options,
     add_history_options,
     add_list,
     add_training_options,
@@ -151,15 +153,30 @@ def _add_score_options(command: argparse.ArgumentParser) -> None:
     add("--baseline", metavar="ACTION", help="measure the gains against this action")
     add("--reasons", metavar="N", type=whole(0, 20), default=0, help="add so many reasons in words")
     add_list(add, "--columns", "COL", "of DATA, keep only these and the identifiers")
+    purpose = "hold back this share of those to act on, at random, to measure what the list earns"
+    add("--control", metavar="SHARE", type=_control_share, help=purpose)
+
+
+def _control_share(text: str) -> float:
+    with suppress(argparse.ArgumentTypeError):
+        if 0 < (share := named_number(f"share={text}")[1]) < 1:
+            return share
+    raise argparse.ArgumentTypeError(f"needs a share such as 10% or 0.1, not {text!r}")
 
 
 def _add_evaluate_options(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("data", metavar="DATA", type=Path)
     add("--outcomes", metavar="FILE", type=Path, help="a second file that has the outcomes")
-    add("--key", metavar="COL", help="what identifies a case in both files")
+    add("--key", metavar="COL[=COL]", help="what identifies a case in both files")
     add("--outcomes-sheet", metavar="NAME", help="the sheet of that file")
+    add("--unlisted", metavar="CLASS", help="the outcome of every case that is given none")
     add("--date", metavar="COL", help="the dates for the result by month")
+    add("--all-complete", action="store_true", help="keep the recent cases, however few have ended")
+    add("--sample", choices=["yes", "no"], help="whether DATA was drawn by outcome, as in training")
+    add("--batches", metavar="N", type=whole(1, 10**9), default=1, help="in DATA, for the limits")
+    add_acted_options(add)
+    add("--left-alone", action="store_true", help="no action has changed these outcomes")
     rival = command.add_mutually_exclusive_group().add_argument
     rival("--against", metavar="MODEL", type=Path, help="compare with another saved model")
     rival("--against-score", metavar="COL", help="compare with a column of scores")
@@ -172,6 +189,8 @@ def _add_evaluate_options(command: argparse.ArgumentParser) -> None:
     )
     add("--recalibrate", metavar="OUT", type=Path, help="this model with chances that fit DATA")
     add("--retrain", metavar="OUT", type=Path, help="a model made in the same way from DATA")
+    add("--adopt", metavar="OUT", type=Path, help="this model with the measured effects")
+    add("--report", metavar="OUT", type=Path, help="the check as a .pdf, .docx or .html memo")
 
 
 def _add_report_options(command: argparse.ArgumentParser) -> None:

@@ -3,18 +3,22 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
-from csdesk.cli.facts import result_facts
+from csdesk.cli.facts import effect_facts, result_facts
 from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
 from csdesk.cli.reading_arguments import case_files_of, reading_of
+from csdesk.cli.report import write_page
 from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies, named_groupings
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import amounts_like, count, figure
+from csdesk.engine.base.wording import amounts_like, count, figure, quote
+from csdesk.engine.costs.effects import describe_measured_effect
 from csdesk.engine.data.tables.writing import write_table
 from csdesk.engine.evaluation.verdict import headline, provenance
 from csdesk.engine.monitoring.check import Check, check_model
+from csdesk.engine.monitoring.intake import CheckOptions
 from csdesk.engine.monitoring.records import Sources, read_records
 from csdesk.engine.monitoring.rivals import (
     Rival,
@@ -25,13 +29,20 @@ from csdesk.engine.monitoring.rivals import (
     disagreement_frame,
 )
 from csdesk.engine.monitoring.sentences import (
+    band_table,
     describe_chances,
+    describe_result,
     describe_saving,
     describe_shift,
     describe_verdict,
+    record_check,
 )
-from csdesk.engine.pipeline.renewing import recalibrate, retrain
-from csdesk.engine.storage.model_file import load_model, save_model
+from csdesk.engine.pipeline.renewing import adopt_measured, recalibrate
+from csdesk.engine.pipeline.retraining import retrain
+from csdesk.engine.report.check_memo import check_html
+from csdesk.engine.report.memo import check_page_name
+from csdesk.engine.storage.model_file import SavedModel, load_model, save_model
+from csdesk.engine.storage.project_file import load_training_rows
 
 _COLUMNS_LISTED = 10
 
@@ -44,17 +55,17 @@ def run(options: Namespace) -> None:
         reading_of(options),
     )
     alike = replace(reading, sheet=options.outcomes_sheet, header=None, types=())
-    records = read_records(
-        saved,
-        Sources(case_files_of(options, options.data), options.outcomes, options.key, alike),
-        runner,
-    )
-    check = check_model(saved, records, runner, options.set or (), options.date)
+    files = case_files_of(options, options.data)
+    sources = Sources(files, options.outcomes, options.key, alike, options.unlisted)
+    check = check_model(saved, read_records(saved, sources, runner), runner, _options_of(options))
     print_findings(check.findings)
     costs, rival = check.model.costs, _find_rival(options, check, runner)
     lines = [
+        describe_result(check) if check.evaluation or check.selection else "",
         describe_saving(check),
         *_list_months(check),
+        *map(describe_measured_effect, check.trial.effects),
+        *_list_bands(check),
         describe_chances(check),
         describe_shift(check),
         *_list_shifts(check),
@@ -66,8 +77,12 @@ def run(options: Namespace) -> None:
     if rival:
         lines += describe_rival(rival, costs.unit), rival.how
     lines.append(describe_verdict(check))
-    wanted = (options.recalibrate, recalibrate), (options.retrain, retrain)
-    for path, new in [(path, renew(check, runner)) for path, renew in wanted if path]:
+    if options.report:
+        about_rival = f"{describe_rival(rival, costs.unit)} {rival.how}" if rival else ""
+        html = check_html(record_check(check, about_rival), check.model, saved.card)
+        write_page(html, options.report)
+        lines.append(f"Wrote {options.report}.")
+    for path, new in list(_renew(options, check, runner)):
         save_model(new, path)
         evaluation = new.card.evaluation
         lines.append(f"Saved {path}. {headline(evaluation, costs.unit)} {provenance(evaluation)}")
@@ -82,8 +97,36 @@ def run(options: Namespace) -> None:
     )
 
 
+def _options_of(given: Namespace) -> CheckOptions:
+    return CheckOptions(
+        tuple(given.set or ()),
+        given.date,
+        given.acted,
+        tuple(given.acted_as or ()),
+        given.left_alone,
+        given.sample and given.sample == "yes",
+        given.batches,
+        given.all_complete,
+    )
+
+
+def _renew(options: Namespace, check: Check, runner: Runner) -> Iterator[tuple[Path, SavedModel]]:
+    """Make each new model that was asked for."""
+    if options.recalibrate:
+        yield options.recalibrate, recalibrate(check, runner)
+    if options.adopt:
+        yield options.adopt, adopt_measured(check, runner)
+    if options.retrain:
+        yield options.retrain, retrain(check, load_training_rows(options.model, runner), runner)
+
+
 def _check_options(options: Namespace) -> None:
-    outputs = list(filter(None, (options.recalibrate, options.retrain, options.disagreements)))
+    models = options.recalibrate, options.retrain, options.adopt
+    outputs = list(filter(None, (*models, options.disagreements, options.report)))
+    if options.report:
+        check_page_name(options.report)
+    if options.left_alone and options.acted:
+        raise InputError("--left-alone says that nothing was done, and so goes without --acted.")
     for output in outputs:
         check_output(
             output,
@@ -110,9 +153,17 @@ def _find_rival(options: Namespace, check: Check, runner: Runner) -> Rival | Non
 
 def _list_months(check: Check) -> Iterator[str]:
     spell = amounts_like((each.saved for each in check.months), check.model.costs.unit)
+    if check.months:
+        yield f"By the month of {quote(check.date or '')}:"
     for each in check.months:
         ends = f" ({' to '.join(map(spell, each.interval))})" if each.interval else ""
         yield f"  {each.month}: {spell(each.saved)} per case{ends}, on {count(each.rows, 'case')}"
+
+
+def _list_bands(check: Check) -> Iterator[str]:
+    for chances, acted, left_alone, effect, interval in band_table(check)[1:]:
+        rates = f" ({interval}): {acted} against {left_alone}" if interval else ""
+        yield f"  at chances of {chances}, the effect is {effect}{rates}"
 
 
 def _list_shifts(check: Check) -> Iterator[str]:
@@ -144,6 +195,12 @@ def _facts(check: Check, rival: Rival | None) -> dict[str, object]:
         "coverage": [
             keys_of(each, "action rows known cost expected_cost") for each in check.coverage
         ],
+        "effects": effect_facts(check.trial.effects),
+        "effect_bands": [
+            {"chances": band.chances} | (keys_of(band.effect, "action measured interval") or {})
+            for band in check.trial.bands
+        ],
+        "earned": check.spending and check.spending.total(check.spending.against.saved),
         "verdict": diagnosis.verdict,
         "reason": diagnosis.reason,
     }

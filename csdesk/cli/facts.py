@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from csdesk.cli.printing import keys_of
+from csdesk.engine.costs.effects import MeasuredEffect
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.card import Group, Grouping
@@ -45,6 +46,11 @@ def result_facts(
         "unpriced": evaluation.unpriced,
         "limits": spending and [keys_of(each, "used worth") for each in spending.limits],
     } | ({"groups": groups, "proxies": proxies} if groupings else {})
+
+
+def effect_facts(effects: Sequence[MeasuredEffect]) -> list[object]:
+    keys = "action source target assumed measured interval acted left_alone"
+    return [keys_of(effect, keys) for effect in effects]
 
 
 def _policy_facts(result: PolicyResult, spending: Spending, costs: CostTable) -> dict[str, object]:

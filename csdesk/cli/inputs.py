@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +20,7 @@ from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.checks.baselines import CHECK_BASELINE
 from csdesk.engine.costs.checks.hindsight import unknown_for
 from csdesk.engine.costs.editing import set_assumptions
+from csdesk.engine.costs.effects import acted_for
 from csdesk.engine.costs.exchange.files import read_cost_table
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable
@@ -105,6 +107,7 @@ def read_spec(
         notes.append(Finding("no_test_file", Severity.WARNING, message))
     plan = _plan(given, like, test_table, options.growing.seed)
     shaping = _with_open_outcomes(like.shaping, table, roles, given.not_known or ())
+    shaping = _with_acted(shaping, roles, costs, given.acted_as)
     data = replace(data, roles=roles, plan=plan, shaping=shaping)
     positive = given.positive or like.positive
     options = replace(options, directions=_directions(given, like, table))
@@ -191,6 +194,19 @@ def _with_open_outcomes(
     marked = {known[require_class(label, known)]: NOT_KNOWN for label in labels}
     names = {**shaping.names_for(target.name), **marked}
     return replace(shaping, class_names={**shaping.class_names, target.name: names})
+
+
+def _with_acted(
+    shaping: Shaping, roles: Roles, costs: CostTable | None, mapped: Sequence[tuple[str, str]]
+) -> Shaping:
+    """Say how to read the column of what was done, if there is one."""
+    if not (column := roles.column(Role.ACTED)):
+        if mapped:
+            raise InputError("--acted-as needs --acted, which names the column.")
+        return shaping
+    if not costs:
+        raise InputError("--acted needs a cost table with the action's effect (--costs).")
+    return replace(shaping, acted=acted_for(costs, column, mapped or shaping.acted.mapped))
 
 
 def _names(given: Namespace, table: Table) -> Names:
@@ -307,7 +323,8 @@ def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple
 
 def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = ()) -> Roles:
     """A column that is estimated is no feature, unless it was asked to be, which is an error."""
-    formulas = filter(None, (try_formula(text) for row in costs.cells for text in row))
+    texts = [*chain.from_iterable(costs.cells), *costs.assumptions.values()]
+    formulas = filter(None, map(try_formula, texts))
     variables = [each for formula in formulas for each in formula.variables]
     names = (
         find_label(v.column, list(roles.suggested)) for v in variables if isinstance(v, Amount)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 
-from csdesk.cli.facts import result_facts
+from csdesk.cli.facts import effect_facts, result_facts
 from csdesk.cli.inputs import read_spec
 from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
 from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies, named_groupings
@@ -13,6 +13,7 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import figure
+from csdesk.engine.costs.effects import describe_measured_effect
 from csdesk.engine.costs.sentences import describe_fit
 from csdesk.engine.data.roles import Role
 from csdesk.engine.evaluation.card import LeafRule, ModelCard
@@ -99,6 +100,7 @@ def run(options: Namespace) -> None:
         "monotone": [
             keys_of(each, "column rises outcome") for each in trained.spec.options.directions
         ],
+        "effects": effect_facts(card.effects),
         "against_free": keys_of(free, "cost saved interval"),
         "test": result_facts(card.evaluation, policy.rule.table, card.groupings)
         if is_tested
@@ -130,6 +132,7 @@ def _describe(model: Model, card: ModelCard) -> list[str]:
         headline(evaluation, unit),
         certainty(evaluation, unit),
         *(describe_effects(model.policy, evaluation.spending) if evaluation.spending else ()),
+        *map(describe_measured_effect, card.effects),
         *(describe_fit(each, evaluation.source.in_words) for each in card.amounts),
         f"{provenance(evaluation)} {describe_accuracy(evaluation)}",
         *(

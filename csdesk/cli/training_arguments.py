@@ -52,10 +52,16 @@ def _add_columns(add: _Add) -> None:
     add("--group", metavar="COL", help="rows with the same value stay together")
     add("--time", metavar="COL", help="test on the latest rows")
     add("--weight", metavar="COL", help="how much each row counts")
+    add_acted_options(add)
     add_list(add, "--name", "COL=NAME", "what people read in place of a column's name", named_text)
     add_list(add, "--name-code", "COL:CODE=NAME", "and in place of a code", _named_code)
     add_list(add, "--reason", "COL=TEXT", "a reason's wording, with {value} in it", named_text)
     add("--case-name", metavar="WORD", help="what one case is called, such as customer")
+
+
+def add_acted_options(add: _Add) -> None:
+    add("--acted", metavar="COL", help="what was really done to each case")
+    add_list(add, "--acted-as", "LABEL=ACTION", "what a label in that column means", named_text)
 
 
 def _add_history(add: _Add) -> None:

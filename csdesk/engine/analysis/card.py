@@ -80,9 +80,9 @@ def with_evidence(
     runner: Runner,
 ) -> ModelCard:
     """The card with the parts that come from the judged cases."""
-    rule, classes, cases = model.policy.rule, model.predictor.classes, assessment.cases
+    rule, classes, seen = model.policy.rule, model.predictor.classes, assessment.left_alone
     positive = rule.class_priority[0]
-    amounts = compare_amounts(rule.amounts, assessment.predictions.cases, classes)
+    amounts = compare_amounts(rule.amounts, seen.predictions.cases, classes)
     card = replace(card, positive=classes[positive], amounts=amounts)
     if not len(assessment.shares):
         return card
@@ -96,7 +96,7 @@ def with_evidence(
         typical_costs=card.typical_costs or _as_rows(np.median(assessment.costs, axis=0)),
         groupings=compare_groups(model, assessment, protected),
         ranking=ranking_power(
-            assessment.probabilities, np.eye(len(classes))[cases.outcomes], cases.weights
+            seen.probabilities, np.eye(len(classes))[seen.cases.outcomes], seen.cases.weights
         ),
     )
 

@@ -62,8 +62,10 @@ def list_test_cases(run: Run, runner: Runner) -> CaseList:
     table = cases.table.take(cases.rows)
     reasons = find_reasons(model, table, cases.matrix, decisions, REASONS, runner)
     is_mistake = np.zeros(table.rows, np.bool_)
-    spent = assessment.spent(assessment.actions)
-    is_mistake[assessment.is_counted] = spent > assessment.realised.min(axis=0)
+    realised = assessment.rule.realised(assessment.cases)
+    spent = realised[assessment.actions, np.arange(len(assessment.actions))]
+    is_mistake[assessment.is_counted] = spent > realised.min(axis=0)
+    is_mistake &= cases.shows_class
     return CaseList(
         Decided(table, decisions, reasons), cases.rows + 1, (), cases.outcomes, is_mistake
     )

@@ -30,6 +30,7 @@ _MOST_ROWS = 50_000
 def compare_groups(
     model: Model, assessment: Assessment, columns: Sequence[str]
 ) -> tuple[Grouping, ...]:
+    assessment = assessment.left_alone
     if not (columns and len(assessment.shares)):
         return ()
     bootstrap = Bootstrap(assessment)

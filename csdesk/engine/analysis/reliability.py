@@ -26,6 +26,7 @@ class Band(NamedTuple):
 
 def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
     """Bands of cases with similar chances. They are narrower where the outcome is in doubt."""
+    assessment = assessment.left_alone
     order = np.argsort(assessment.probabilities[:, positive], kind="stable")
     chances = assessment.probabilities[order, positive]
     bands = _bands(assessment)
@@ -39,6 +40,7 @@ def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
 
 def band_around(assessment: Assessment, positive: int, threshold: float) -> Band:
     """The band of the cases nearest to a threshold, whose decisions an error would change."""
+    assessment = assessment.left_alone
     chances = assessment.probabilities[:, positive]
     distances = np.abs(np.arcsin(np.sqrt(chances.clip(0, 1))) - np.arcsin(np.sqrt(threshold)))
     cases = max(_FEWEST_CASES, len(chances) // (2 * _MOST_BANDS))

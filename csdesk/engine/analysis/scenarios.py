@@ -78,7 +78,7 @@ def compare_scenarios(
 
 def scenarios_to_show(run: Run) -> tuple[NamedScenario, ...]:
     """Return the analyst's scenarios, or else two in which the rarest outcome's share moves."""
-    if run.spec.scenario.named:
+    if run.spec.scenario.named or run.assessment.cases.campaign:
         return run.spec.scenario.named
     outcome = run.model.policy.rule.class_priority[0]
     name = run.dataset.classes[outcome]
@@ -95,6 +95,7 @@ def scenarios_to_show(run: Run) -> tuple[NamedScenario, ...]:
 
 
 def _share_in(assessment: Assessment, outcome: int) -> float:
+    assessment = assessment.left_alone
     return float(assessment.shares[assessment.cases.outcomes == outcome].sum())
 
 

@@ -104,7 +104,7 @@ def compare_strategies(
     dataset = run.dataset
     rule = run.model.policy.rule
     policy = run.model.policy.by_costs_alone()
-    assessment = run.assessment.under(policy)
+    assessment = run.assessment.left_alone.under(policy)
     if not (dataset.test and run.fitted.test and len(assessment.shares)):
         raise InputError("Comparing strategies needs test rows whose costs are known.")
     bootstrap = Bootstrap(assessment)
@@ -116,7 +116,7 @@ def compare_strategies(
         lead = bootstrap.saving(assessment.spent(actions), [assessment.spent(assessment.actions)])
         return Entry(learner, strategy, result.cost, result.gain, result.interval, lead)
 
-    own = _by_probabilities(policy, run.fitted.test, run.fitted.validation)
+    own = _by_probabilities(policy, run.fitted.test.left_alone(), run.fitted.validation)
     entries = [entry(THIS_MODEL, *each) for each in own]
     balance, rebalanced, left_out = _rebalance_all(run, plan)
     for number, (name, learn) in enumerate(learners.items()):

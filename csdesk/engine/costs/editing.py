@@ -7,7 +7,7 @@ from itertools import count
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.rewriting import as_factor, negate, replace_column, subtract
-from csdesk.engine.costs.table import SPEND, Accounting, CostTable
+from csdesk.engine.costs.table import SPEND, Accounting, CostTable, Effect
 from csdesk.engine.data.recipe.formula import rename_column, spell_column
 from csdesk.engine.data.tables.labels import find_label, label_key, unique_name
 from csdesk.engine.data.target import find_class
@@ -26,10 +26,11 @@ def rewrite_cells(table: CostTable, rewrite: Callable[[str, int], str]) -> CostT
 
 
 def rewrite_formulas(table: CostTable, rewrite: Callable[[str], str]) -> CostTable:
-    """Rewrite every formula alike: the cells, the spends and the assumptions."""
+    """Rewrite every formula alike: the cells, the spends, the effects and the assumptions."""
     return replace(
         rewrite_cells(table, lambda text, _: rewrite(text)),
         spend=tuple(map(rewrite, table.spend)),
+        effects=tuple(replace(effect, share=rewrite(effect.share)) for effect in table.effects),
         assumptions={name: rewrite(text) for name, text in table.assumptions.items()},
     )
 
@@ -108,6 +109,7 @@ def remove_action(table: CostTable, action: str) -> CostTable:
         spend=table.spend[:row] + table.spend[row + 1 :],
         right_actions={outcome: right for outcome, right in rights.items() if right != action},
         no_cashflow=table.no_cashflow - {action},
+        effects=tuple(effect for effect in table.effects if effect.action != action),
     )
 
 
@@ -141,6 +143,8 @@ def reinterpret(table: CostTable) -> CostTable:
 
 
 def transpose(table: CostTable) -> CostTable:
+    if table.effects:
+        raise InputError("A table with an effect must have its actions as rows.")
     cells = tuple(zip(*table.cells, strict=True))
     rights = {action: outcome for outcome, action in table.right_actions.items()}
     turned = CostTable(table.outcomes, table.actions, cells, table.accounting, rights)
@@ -149,6 +153,8 @@ def transpose(table: CostTable) -> CostTable:
 
 def move_to_baseline(table: CostTable, action: str) -> CostTable:
     """Measure everything from this action. No decision changes, since whole columns shift."""
+    if table.effects:
+        raise InputError("Where an action changes the outcome, the cells must stay plain money.")
     baseline = table.cells[table.actions.index(action)]
     return rewrite_cells(table, lambda text, column: subtract(text, baseline[column]))
 
@@ -162,4 +168,8 @@ def rename(table: CostTable, actions: Sequence[str], outcomes: Sequence[str]) ->
         outcomes=tuple(outcomes),
         right_actions={outcome[name]: action[right] for name, right in table.right_actions.items()},
         no_cashflow=frozenset(action[name] for name in table.no_cashflow),
+        effects=tuple(
+            Effect(action[each.action], outcome[each.source], outcome[each.target], each.share)
+            for each in table.effects
+        ),
     )

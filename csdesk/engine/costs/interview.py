@@ -9,7 +9,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.editing import rename_assumption, set_assumptions
 from csdesk.engine.costs.exchange.notation import standardise_typed
-from csdesk.engine.costs.table import CostTable
+from csdesk.engine.costs.table import MEASURED, CostTable, Effect
 from csdesk.engine.costs.trades import TRADES, Kind, Question, Trade
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.formula import Amount, spell_column, try_formula
@@ -36,6 +36,9 @@ def start_table(trade: Trade, dataset: Dataset, unit: str = "") -> CostTable:
         assumptions={question.name: "" for question in trade.questions},
         spend=tuple(trade.spend.get(action, "0") for action in actions) if trade.spend else (),
     )
+    if trade.effect:
+        action, share = trade.effect
+        table = replace(table, effects=(Effect(action, outcomes[1], outcomes[0], share),))
     for question in trade.questions:
         if dataset.train.table.has(question.name):
             table = rename_assumption(table, question.name, _IF_TAKEN + question.name)
@@ -76,7 +79,8 @@ def swap_outcomes(table: CostTable) -> CostTable:
     """Give each of two classes the cells and the right action of the other."""
     other = dict(zip(table.outcomes, table.outcomes[::-1], strict=True))
     rights = {other[outcome]: action for outcome, action in table.right_actions.items()}
-    return replace(table, outcomes=table.outcomes[::-1], right_actions=rights)
+    effects = (replace(each, source=each.target, target=each.source) for each in table.effects)
+    return replace(table, outcomes=table.outcomes[::-1], right_actions=rights, effects=(*effects,))
 
 
 def columns_on_offer(dataset: Dataset) -> list[str]:
@@ -119,7 +123,7 @@ def answer_with_text(table: CostTable, question: Question, typed: str) -> CostTa
 def answering_column(text: str) -> str | None:
     """Return the column that an answer consists of, if it is nothing more."""
     formula = try_formula(text.removesuffix(" / 100"))
-    if not formula or len(formula.terms) != 1 or not formula.variables:
+    if text == MEASURED or not formula or len(formula.terms) != 1 or not formula.variables:
         return None
     (variable,) = formula.variables
     return variable.column if isinstance(variable, Amount) else variable

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import product
 
-from csdesk.engine.base.wording import QUOTED, capitalised, exact_amount, quote
+from csdesk.engine.base.wording import QUOTED, capitalised, exact_amount, percent, quote
 from csdesk.engine.costs.editing import rewrite_formulas, set_assumptions
 from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.interview import find_question
@@ -34,6 +34,7 @@ class Source(Enum):
     ASSUMPTION = auto()
     COLUMN = auto()
     TERM = auto()  # of the sums in the cells
+    EFFECT = auto()
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Quantity:
     """Something that the costs rest on. To vary it is to vary it wherever it occurs."""
 
     source: Source
-    key: str  # the name, or the term as it is written
+    key: str  # the name, the term as it is written, or the position of the effect
     title: str
     value_in_words: str
     constant: float | None  # None if it differs by case, and so is varied by a factor
@@ -75,13 +76,23 @@ def list_quantities(table: CostTable) -> list[Quantity]:
         for name in dict.fromkeys(find_label(name, read) for name in named)
         if name and table.is_number(name)
     ]
-    return [*assumptions, *columns, *_separate_terms(table)]
+    effects = [
+        Quantity(Source.EFFECT, str(at), f"Effect of {quote(effect.action)}", percent(share), share)
+        for at, effect in enumerate(table.effects)
+        if (typed := try_formula(effect.share)) and (share := typed.constant) is not None
+    ]
+    return [*assumptions, *effects, *columns, *_separate_terms(table)]
 
 
 def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
     """Give a quantity another value, or multiply it by this if it differs by case."""
     if quantity.source is Source.COLUMN:
         return rewrite_formulas(table, lambda text: scale_column(text, quantity.key, value))
+
+    if quantity.source is Source.EFFECT:
+        effects = list(table.effects)
+        effects[int(quantity.key)] = replace(effects[int(quantity.key)], share=repr(value))
+        return replace(table, effects=tuple(effects))
 
     def changed(text: str) -> str:
         return f"{value!r} * {as_factor(text)}" if quantity.constant is None else repr(value)
@@ -177,7 +188,7 @@ def _separate_terms(table: CostTable) -> Iterator[Quantity]:
             place
             for place in dict.fromkeys(alike)
             if place == cell
-            or (place[0] == cell[0] and len(set(table.formulas[cell[0]])) == 1)
+            or (place[0] == cell[0] and len(set(table.seen_formulas[cell[0]])) == 1)
             or (not is_grid_of_classes and (place[0] == cell[0] or place[1] == cell[1]))
         ]
         done |= {(place, _key(term)) for place in cells}

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.amounts import AmountFit, compare_amounts, learn_amounts, with_estimates
 from csdesk.engine.costs.cases import price_cases
 from csdesk.engine.costs.checks.baselines import check_baselines
@@ -14,18 +13,19 @@ from csdesk.engine.costs.checks.hindsight import check_estimates, check_foresigh
 from csdesk.engine.costs.checks.validity import (
     bind_sources,
     check_assumptions,
+    check_campaign,
     check_cells,
     check_outcomes,
     report_transposed,
 )
 from csdesk.engine.costs.editing import spend_as_outcome, transpose
+from csdesk.engine.costs.effects import with_measured_effects
 from csdesk.engine.costs.implications import Implications, find_implications
 from csdesk.engine.costs.rule import CostRule, has_costs, make_rule
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_rule, list_variables
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.formula import Values, no_data
-from csdesk.engine.data.target import find_class
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,11 @@ def review_costs(
 
     absent: list[Finding] = []
     errors = check_outcomes(table, dataset) if dataset else []
+    if not (errors and table.effects):
+        table, of_effects = _settle_effects(table, dataset)
+        errors += of_effects
+    if errors and table.effects:  # a share may still be a word
+        return CostReview(tuple(errors))
     if dataset:
         table, absent = bind_sources(table, dataset.train.table)
     errors += check_assumptions(table, dataset) or check_cells(table, dataset)
@@ -71,7 +76,27 @@ def review_costs(
         )
     if errors:
         return CostReview(tuple(errors))
+    return _review_valid(table, dataset, runner, positive, absent)
 
+
+def _settle_effects(table: CostTable, dataset: Dataset | None) -> tuple[CostTable, list[Finding]]:
+    """Return the table with a number for each measured effect, or else what stands in the way."""
+    if dataset and (errors := check_campaign(table, dataset)):
+        return table, errors
+    try:
+        return with_measured_effects(table, dataset), []
+    except InputError as error:
+        return table, [Finding("effect_not_measured", Severity.ERROR, str(error))]
+
+
+def _review_valid(
+    table: CostTable,
+    dataset: Dataset | None,
+    runner: Runner,
+    positive: str | None,
+    absent: list[Finding],
+) -> CostReview:
+    """Make the rule of a table whose formulas can be evaluated, and check what it implies."""
     amounts = learn_amounts(table, dataset, runner) if dataset else ()
     values: Values = no_data
     if dataset:
@@ -84,7 +109,7 @@ def review_costs(
     )
     rarest_first = dataset.rarest_first if dataset else table.outcomes[::-1]
     rule = make_rule(table, training_costs, rarest_first, amounts)
-    positive = _find_outcome(positive, table) if positive else rarest_first[0]
+    positive = table.find_outcome(positive) if positive else rarest_first[0]
     if table.variables and not dataset:
         message = f"The formulas read {list_variables(table)} and can only be checked with data."
         return CostReview((Finding("formulas_unchecked", Severity.NOTE, message),), rule)
@@ -107,9 +132,3 @@ def review_costs(
     )
     fits = compare_amounts(rule.amounts, dataset.train, dataset.classes) if dataset else ()
     return CostReview(findings, rule, find_implications(cases, positive), fits)
-
-
-def _find_outcome(name: str, table: CostTable) -> str:
-    if found := find_class(name, table.outcomes):
-        return found
-    raise InputError(f"There is no outcome {quote(name)}, only {listing(table.outcomes)}.")

@@ -9,7 +9,7 @@ from csdesk.engine.base.kernels import inlined, kernel
 from csdesk.engine.costs.amounts import AmountForest, with_estimates
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
 from csdesk.engine.data.dataset import Cases, Dataset
-from csdesk.engine.data.recipe.formula import Values, in_hindsight, no_data
+from csdesk.engine.data.recipe.formula import Amount, Values, Variable, in_hindsight, no_data
 from csdesk.engine.data.target import find_class
 
 UNDECIDED = -1
@@ -37,13 +37,24 @@ class CostRule:
 
     def realised(self, cases: Cases) -> Floats:
         """What each action would really have cost, at the real amounts: actions by cases."""
-        values = in_hindsight(self.table.reader(cases.table, cases.rows))
-        by_cell = self.table.evaluate(values).transpose(1, 2, 0)
-        outcomes = cases.outcomes
-        if by_cell.shape[2] == 1:
-            return by_cell[:, :, 0].take(outcomes, axis=1)
-        cells = outcomes * len(outcomes) + np.arange(len(outcomes))
-        return by_cell.reshape(len(by_cell), -1).take(cells, axis=1)
+        real = in_hindsight(self.table.reader(cases.table, cases.rows))
+        if not (self.table.effects and self.amounts):
+            return _at_outcomes(self.table, real, cases.outcomes)
+        estimated = self.known_of(cases)
+
+        def known_afterwards(variable: Variable) -> Floats:
+            """Give an amount as estimated where its outcome would take an effect to come about."""
+            if not isinstance(variable, Amount):
+                return real(variable)
+            has_happened = cases.outcomes == self.table.outcomes.index(variable.outcome)
+            return np.where(has_happened, real(variable), estimated(variable))
+
+        return _at_outcomes(self.table, known_afterwards, cases.outcomes)
+
+    def as_seen(self, cases: Cases) -> Floats:
+        """What each action costs if the outcomes are those seen after it: actions by cases."""
+        real = in_hindsight(self.table.reader(cases.table, cases.rows))
+        return _at_outcomes(self.table.as_seen, real, cases.outcomes)
 
     def choose(
         self, probabilities: Floats, costs: Floats, barred: int | None = None
@@ -59,6 +70,14 @@ class CostRule:
 
     def most_probable(self, probabilities: Floats) -> Ints:
         return _most_probable_all(probabilities, np.array(self.class_priority))
+
+
+def _at_outcomes(table: CostTable, values: Values, outcomes: Ints) -> Floats:
+    by_cell = table.evaluate(values).transpose(1, 2, 0)
+    if by_cell.shape[2] == 1:
+        return by_cell[:, :, 0].take(outcomes, axis=1)
+    cells = outcomes * len(outcomes) + np.arange(len(outcomes))
+    return by_cell.reshape(len(by_cell), -1).take(cells, axis=1)
 
 
 def make_rule(

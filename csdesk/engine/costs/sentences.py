@@ -39,7 +39,7 @@ def describe_cell(
     sign = table.accounting.sign
     if len(negate(text)) < len(text):  # "costs amount" reads better than "gains -amount"
         sign, text = -sign, negate(text)
-    typical = _typical_cost(implied, action, outcome)
+    typical = None if table.has_effect(row, column) else _typical_cost(implied, action, outcome)
     size = "" if typical is None else f": {amount(sign * typical, table.unit)} in a typical case"
     return f"{case} {_verb(sign)} {as_typed(text)}{size}."
 

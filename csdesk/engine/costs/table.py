@@ -14,6 +14,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import amount, listing, quote
 from csdesk.engine.data.recipe.formula import (
     Amount,
+    Apply,
     Formula,
     Numbers,
     Term,
@@ -30,6 +31,7 @@ from csdesk.engine.data.tables.table import Table
 from csdesk.engine.data.target import find_class
 
 SPEND = "spend"
+MEASURED = "measured"  # in place of an effect's share
 
 
 class Accounting(StrEnum):
@@ -52,8 +54,21 @@ class Accounting(StrEnum):
 
 
 @dataclass(frozen=True)
+class Effect:
+    """An action turns a share of one outcome into another."""
+
+    action: str
+    source: str
+    target: str
+    share: str  # a formula, or MEASURED
+
+
+@dataclass(frozen=True)
 class CostTable:
-    """Cells are text, so that a table can hold a formula that the user has yet to correct."""
+    """The money for each action, by the outcome that is seen after it.
+
+    Cells are text, so that a table can hold a formula that the user has yet to correct.
+    """
 
     actions: tuple[str, ...]
     outcomes: tuple[str, ...]
@@ -67,6 +82,7 @@ class CostTable:
     rows_are_actual: bool = False  # its file said so, though both sides name the classes
     # The columns that its formulas read, once it has been checked against data.
     sources: tuple[Source, ...] = field(default=(), compare=False)
+    effects: tuple[Effect, ...] = ()
 
     def __post_init__(self) -> None:
         _check_names(self.actions, "action")
@@ -76,10 +92,37 @@ class CostTable:
         if len(self.spend) not in (0, len(self.actions)):
             raise InputError("A cost table needs one spend for each action, or none.")
         _check_distinct(tuple(self.assumptions), "assumption")
+        _check_effects(self)
+
+    @cached_property
+    def seen_formulas(self) -> list[list[Formula]]:
+        """The cells as they were typed, by action and outcome."""
+        return [list(map(self.formula, row, self.outcomes)) for row in self.cells]
 
     @cached_property
     def formulas(self) -> list[list[Formula]]:
-        return [list(map(self.formula, row, self.outcomes)) for row in self.cells]
+        """The cells to decide by, whose outcome is what would happen to a case left alone."""
+        formulas = [list(row) for row in self.seen_formulas]
+        for effect in self.effects:
+            action = self.actions.index(effect.action)
+            source, target = map(self.outcomes.index, (effect.source, effect.target))
+            share = self.formula(effect.share, effect.source).terms
+            turned, kept = (self.seen_formulas[action][at].terms for at in (target, source))
+            minus, plus, times = (Apply(sign, 2) for sign in "-+*")
+            formulas[action][source] = Formula(
+                (*share, *turned, times, 1.0, *share, minus, *kept, times, plus)
+            )
+        return formulas
+
+    def has_effect(self, action: int, outcome: int) -> bool:
+        """Whether an action turns some of an outcome into another."""
+        cell = self.actions[action], self.outcomes[outcome]
+        return any((effect.action, effect.source) == cell for effect in self.effects)
+
+    @property
+    def as_seen(self) -> "CostTable":
+        """The table that prices an outcome as it was seen, after any effect."""
+        return replace(self, effects=()) if self.effects else self
 
     @cached_property
     def spend_formulas(self) -> list[Formula]:
@@ -170,6 +213,11 @@ class CostTable:
             f"The cost table has no action {quote(name)}, only {listing(self.actions)}."
         )
 
+    def find_outcome(self, name: str) -> str:
+        if found := find_class(name, self.outcomes):
+            return found
+        raise InputError(f"There is no outcome {quote(name)}, only {listing(self.outcomes)}.")
+
     def find_assumption(self, name: str) -> str:
         if found := find_label(name, list(self.assumptions)):
             return found
@@ -188,8 +236,13 @@ class CostTable:
         own = {find_class(outcome, classes): outcome for outcome in self.outcomes}
         order = [self.outcomes.index(own[name]) for name in classes]
         stated = self.right_actions
+        spelled = {own[name]: name for name in classes}
         return replace(
             self,
+            effects=tuple(
+                replace(effect, source=spelled[effect.source], target=spelled[effect.target])
+                for effect in self.effects
+            ),
             outcomes=classes,
             cells=tuple(tuple(row[position] for position in order) for row in self.cells),
             right_actions={name: stated[own[name]] for name in classes if own[name] in stated},
@@ -204,6 +257,19 @@ def every_error_costs_one(classes: tuple[str, ...]) -> CostTable:
 def _names_the_classes(names: Sequence[str], classes: tuple[str, ...]) -> bool:
     found = {find_class(name, classes) for name in names}
     return len(names) == len(classes) and found == set(classes)
+
+
+def _check_effects(table: CostTable) -> None:
+    for effect in table.effects:
+        name = f"The effect of {quote(effect.action)}"
+        if effect.action not in table.actions or not {effect.source, effect.target} <= {
+            *table.outcomes
+        }:
+            raise InputError(f"{name} names an action or an outcome that the cost table lacks.")
+        if effect.source == effect.target:
+            raise InputError(f"{name} must turn one outcome into another one.")
+    if len({(effect.action, effect.source) for effect in table.effects}) < len(table.effects):
+        raise InputError("An action can turn an outcome into only one other, by one effect.")
 
 
 def _check_names(names: tuple[str, ...], kind: str) -> None:

@@ -31,6 +31,7 @@ class Tally:
     action: int
     outcome: int
     share: str = ""  # an assumption that says how many of them count
+    is_opposite: bool = False  # then it says how many do not
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Trade:
     accounting: Accounting = Accounting.COST
     spend: dict[str, str] = field(default_factory=dict)
     no_cashflow: frozenset[str] = frozenset()
+    # An action, and the share of the second outcome that it turns into the first.
+    effect: tuple[str, str] | None = None
 
 
 _LOAN = (
@@ -211,16 +214,14 @@ TRADES = (
         ),
         {
             "leave alone": ("0", "months_lost * monthly_worth"),
-            "offer": (
-                "offer_cost",
-                "offer_cost + (1 - offer_works) * months_lost * monthly_worth",
-            ),
+            "offer": ("offer_cost", "offer_cost + months_lost * monthly_worth"),
         },
         (
             Tally("Customers kept", 1, 1, "offer_works"),
             Tally("Offers to those who stay anyway", 1, 0),
         ),
         spend={"offer": "offer_cost"},
+        effect=("offer", "offer_works"),
     ),
     Trade(
         "Mailing",
@@ -242,12 +243,20 @@ TRADES = (
                 Kind.MONEY,
                 "15",
             ),
+            Question(
+                "respond_anyway",
+                "Of those who respond, what share would do so without a letter?",
+                "Responders who would respond anyway",
+                Kind.SHARE,
+                "0",
+            ),
         ),
-        {"skip": ("0", "0"), "mail": ("-letter_cost", "response_worth - letter_cost")},
-        (Tally("Responses", 1, 1),),
+        {"skip": ("0", "response_worth"), "mail": ("-letter_cost", "response_worth - letter_cost")},
+        (Tally("Responses won", 1, 1, "respond_anyway", is_opposite=True),),
         Accounting.BENEFIT,
         spend={"mail": "letter_cost"},
-        no_cashflow=frozenset({"skip"}),
+        # A mailing's table says who responded to a letter, so it is skipping that changes that.
+        effect=("skip", "1 - respond_anyway"),
     ),
     Trade(
         "Screening",
@@ -311,12 +320,13 @@ TRADES = (
         ),
         {
             "let run": ("0", "failure_cost"),
-            "service": ("service_cost", "service_cost + (1 - service_prevents) * failure_cost"),
+            "service": ("service_cost", "service_cost + failure_cost"),
         },
         (
             Tally("Failures prevented", 1, 1, "service_prevents"),
             Tally("Needless services", 1, 0),
         ),
         spend={"service": "service_cost"},
+        effect=("service", "service_prevents"),
     ),
 )

@@ -11,6 +11,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import row_blocks
+from csdesk.engine.data.campaign import Campaign
 from csdesk.engine.data.drift import Profile, profile_features
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.data.giveaways import comparable_values, find_giveaway
@@ -18,10 +19,12 @@ from csdesk.engine.data.precautions import Precautions
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Computed, Recipe
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
+from csdesk.engine.data.sketch import Sketch, sketch_rows
 from csdesk.engine.data.split import (
     SplitMethod,
 )
 from csdesk.engine.data.tables.table import Table
+from csdesk.engine.data.target import require_class
 from csdesk.engine.data.timing import Maturity, Period
 
 _ROWS_PROFILED = 50_000
@@ -52,6 +55,7 @@ class Cases:
     weights: Floats
     groups: Ints | None = None  # for every row of the table
     times: Floats | None = None  # likewise
+    campaign: Campaign | None = None  # if an action may have changed some of the outcomes
 
     @cached_property
     def sampling_units(self) -> Ints:
@@ -73,6 +77,20 @@ class Cases:
 
     def numbers(self, column: str) -> Floats:
         return self.table.numbers(column)[self.rows]
+
+    @cached_property
+    def shows_class(self) -> Bools:
+        """Whether a case's outcome is what it would have been anyway."""
+        if self.campaign is None:
+            return np.ones(len(self.rows), np.bool_)
+        return self.campaign.is_left_alone[self.rows]
+
+    def left_alone(self) -> "Cases":
+        """Return the cases that show their class, weighted so that they stand for all."""
+        if self.campaign is None:
+            return self
+        weights = self.campaign.standing_for_all(self.rows, self.weights)
+        return replace(self, weights=weights, campaign=None).select(self.shows_class)
 
     def select(self, chosen: Bools | Ints | slice) -> "Cases":
         return replace(
@@ -101,9 +119,31 @@ class Dataset:
     precautions: Precautions = field(default_factory=Precautions)
     periods: tuple[Period, ...] = ()  # of the cases' own date
     maturity: Maturity | None = None
+    # Of a past campaign, `train` and `test` have only the cases that were left alone. These are
+    # the two sides of the split with the others too.
+    campaign_sides: tuple[Cases, Cases | None] | None = None
+    campaign_bias: str = ""  # why its actions were plainly not drawn at random
     _giveaways: dict[str, str | None] = field(default_factory=dict, init=False, repr=False)
     # What was learned for the costs, so that editing them does not learn it again.
     learned: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def past_campaign(self) -> Cases | None:
+        """The training rows of all arms, if an effect can be measured on them."""
+        return self.campaign_sides[0] if self.campaign_sides and not self.campaign_bias else None
+
+    @property
+    def judged(self) -> Cases | None:
+        """The test rows on which the money is measured."""
+        return self.campaign_sides[1] if self.campaign_sides and self.past_campaign else self.test
+
+    def class_of(self, label: str) -> int:
+        return require_class(label, self.classes)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        """By which the training rows can be recognised later."""
+        return sketch_rows(self.train.matrix)
 
     def giveaway(self, column: str) -> str | None:
         """How a column reveals the outcome of the training rows, if it does."""

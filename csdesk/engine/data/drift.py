@@ -56,13 +56,22 @@ def find_marks(feature: Feature, values: Floats, bins: int = _BINS) -> Profile:
     return Profile(tuple(np.unique(marks).tolist()), ())
 
 
+def _with_ties_apart(bins: Profile, feature: Feature, values: Floats) -> Profile:
+    """Give a number that many rows have a bin of its own, such as the 1 of a flag."""
+    if feature.levels:
+        return bins
+    common = (mark for mark in bins.marks if (values == mark).mean() >= 1 / _BINS)
+    below = (np.max(values, where=values < mark, initial=-np.inf) for mark in common)
+    return Profile(tuple(sorted({*bins.marks, *map(float, below)} - {-np.inf})), ())
+
+
 def profile_features(
     features: Sequence[Feature], matrix: Floats, weights: Floats
 ) -> tuple[Profile, ...]:
     """`weights` are classes by rows, with 0 where a row is of another class."""
     profiles = []
     for feature, values in zip(features, np.ascontiguousarray(matrix.T), strict=True):
-        bins = find_marks(feature, values)
+        bins = _with_ties_apart(find_marks(feature, values), feature, values)
         binned, size = bins.bin(feature, values), len(bins.marks) + 2
         shares = np.array([np.bincount(binned, own, size) for own in weights]) / weights.sum()
         profiles.append(Profile(bins.marks, tuple(map(tuple, shares.round(6).tolist()))))
@@ -87,35 +96,48 @@ class DriftWatch:
         self._training_rows = rows
         # One more bin than in training, for the labels that were never seen.
         self._counts = [np.zeros(len(each.marks) + 3) for each in profiles]
+        self._by_label = [np.zeros(len(feature.levels)) for feature in features]
 
     def add(self, encoded: Encoded, weights: Floats | None = None) -> None:
+        weights = np.ones(len(encoded.matrix)) if weights is None else weights / weights.mean()
         for at, (feature, profile) in enumerate(self._watched):
             bins, counts = profile.bin(feature, encoded.matrix[:, at]), self._counts[at]
             if (lost := encoded.flags.get(feature.flag)) is not None:
                 bins[lost] = len(counts) - 1
-            counts += np.bincount(
-                bins, None if weights is None else weights / weights.mean(), len(counts)
-            )
+            counts += np.bincount(bins, weights, len(counts))
+            if len(feature.levels) > _BINS:
+                is_other = bins == len(profile.marks)
+                codes = encoded.matrix[is_other, at].astype(np.int64)
+                self._by_label[at] += np.bincount(codes, weights[is_other], len(feature.levels))
 
     def shifts(self, class_factors: Floats) -> list[Shift]:
-        """The factors carry the training rows over to the real class shares."""
+        """Measure each column's shift. The factors carry the training rows to the real shares."""
         rows = float(self._counts[0].sum())
         unit, floor = 1 / rows + 1 / self._training_rows, 0.5 / min(rows, self._training_rows)
         limit = max(MAJOR_SHIFT, _BEYOND_CHANCE * unit) if rows >= _FEWEST_ROWS else np.inf
-        found = []
-        for (feature, profile), counts in zip(self._watched, self._counts, strict=True):
-            if not (feature.is_moment or feature.spec.part_of):  # dates always move on
-                before = np.append(class_factors @ profile.shares, 0)
-                psi = _stability_index(before, counts, floor)
-                found.append(
-                    Shift(
-                        feature.spec.name,
-                        psi,
-                        (int(np.count_nonzero(before)) - 1) * unit,
-                        psi > limit,
-                    )
-                )
-        return found
+        found: dict[str, Shift] = {}  # of a date's parts, the one that has moved most
+        for at, (feature, _) in enumerate(self._watched):
+            before, now = self._spreads(at, class_factors)
+            psi = _stability_index(before, now, floor)
+            if feature.column not in found or psi > found[feature.column].psi:
+                noise = (int(np.count_nonzero(before)) - 1) * unit
+                found[feature.column] = Shift(feature.column, psi, noise, psi > limit)
+        return list(found.values())
+
+    def _spreads(self, at: int, class_factors: Floats) -> tuple[Floats, Floats]:
+        """Return a feature's shares in training and now, over bins that are fair to compare."""
+        feature, profile = self._watched[at]
+        before, now = np.append(class_factors @ profile.shares, 0), self._counts[at]
+        before, now, other = before / before.sum(), now / now.sum(), len(profile.marks)
+        if feature.is_of_the_calendar:  # which always moves on, so only its gaps count
+            return np.add.reduceat(before, [0, other + 1]), np.add.reduceat(now, [0, other + 1])
+        # No label outside the commonest was more common than those, but one may have taken over.
+        leading = self._by_label[at].max(initial=0) / self._counts[at].sum()
+        at_most = before[: other + 1].min()
+        if leading <= at_most:
+            return before, now
+        before[other], now[other] = before[other] - at_most, max(now[other] - leading, 0)
+        return np.append(before, at_most), np.append(now, leading)
 
     def findings(self, class_factors: Floats) -> list[Finding]:
         shifts = (

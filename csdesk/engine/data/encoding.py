@@ -16,6 +16,7 @@ from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 MOST_LEVELS = 10_000
 # In free text, the labels with fewer training rows are pooled. They may be people's names.
 FEWEST_ROWS_OF_A_LABEL = 5
+DISTANCE = "(days before "  # in the name of a feature that is one date less another
 RARE = "(rare)"
 _FEW_RARE_LABELS = 12
 
@@ -44,6 +45,11 @@ class Feature:
     @property
     def is_moment(self) -> bool:
         return self.spec.type is ColumnType.DATE
+
+    @property
+    def is_of_the_calendar(self) -> bool:
+        """Whether it is a date or a part of one, other than its distance from another date."""
+        return self.is_moment or (bool(self.spec.part_of) and DISTANCE not in self.spec.name)
 
     @property
     def flag(self) -> str:

@@ -54,7 +54,8 @@ def judging_sample(cases: Cases) -> Ints | slice:
 
 def fold_dataset(dataset: Dataset, learn: Bools, judge: Bools) -> Dataset:
     """The held-out rows take the place of the test rows, which a fold never sees."""
-    return replace(dataset, train=dataset.train.select(learn), test=dataset.train.select(judge))
+    train, test = dataset.train.select(learn), dataset.train.select(judge)
+    return replace(dataset, train=train, test=test, campaign_sides=None)
 
 
 def _by_time(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:

@@ -8,6 +8,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import count, figure, listing, quote
+from csdesk.engine.data.campaign import NOT_AT_RANDOM, NOT_RECORDED, find_bias, read_campaign
 from csdesk.engine.data.checks import check_classes
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.dataset import Cases, Dataset, Layout
@@ -141,7 +142,7 @@ def prepare_dataset(
         test = test.select(~is_shared) if are_left_out else test
     if test:
         findings += check_test_classes(test.outcomes, classes)
-    return Dataset(
+    dataset = Dataset(
         target,
         classes,
         layout.features,
@@ -156,6 +157,42 @@ def prepare_dataset(
         periods,
         maturity,
     )
+    acted = roles.column(Role.ACTED) or ""
+    is_campaign = acted == shaping.acted.column and shaping.acted.with_effect
+    return _as_campaign(dataset, acted) if is_campaign else dataset
+
+
+def _as_campaign(dataset: Dataset, column: str) -> Dataset:
+    """Keep for learning only the cases that were left alone, and the others for measuring."""
+
+    def with_campaign(cases: Cases) -> Cases:
+        campaign = read_campaign(cases.table, dataset.shaping.acted)
+        return replace(cases, campaign=campaign).select(campaign.done[cases.rows] != NOT_RECORDED)
+
+    past, tested = with_campaign(dataset.train), dataset.test and with_campaign(dataset.test)
+    train, test = past.left_alone(), tested and tested.left_alone()
+    changing = listing(dataset.shaping.acted.with_effect)
+    if len(np.unique(train.outcomes)) < 2 or (test and not len(test.rows)):
+        raise InputError(
+            f"Nearly every case got {changing}, which changes the outcome. The risk can be "
+            "learned only from cases that were left alone, so a campaign needs a control group."
+        )
+    assert past.campaign
+    message = (
+        f"The chances are learned from the {count(len(train.rows), 'training row')} that did not "
+        f"get {changing}, since only those show what happens anyway."
+    )
+    if blank := len(dataset.train.rows) - len(past.rows):
+        message += f" Left out {count(blank, 'training row')} with nothing in {quote(column)}."
+    findings = [*dataset.findings, Finding("left_alone", Severity.NOTE, message)]
+    dataset = replace(dataset, train=train, test=test, campaign_sides=(past, tested))
+    if bias := find_bias(past.campaign, past.rows, past.matrix, dataset.features):
+        message = (
+            f"{bias} The saving rests on the effect that you assume, and on the cases that were "
+            "left alone, which do not stand for all."
+        )
+        findings.append(Finding(NOT_AT_RANDOM, Severity.WARNING, message))
+    return replace(dataset, findings=tuple(findings), campaign_bias=bias)
 
 
 def _check_split(

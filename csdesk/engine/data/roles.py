@@ -9,6 +9,7 @@ import numpy as np
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
+from csdesk.engine.data.campaign import ACTED, MODEL_ID, columns_of_the_list, is_named_as_in_a_list
 from csdesk.engine.data.encoding import FEWEST_ROWS_OF_A_LABEL
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
 from csdesk.engine.data.tables.labels import find_label, is_named_as_identifier
@@ -28,11 +29,12 @@ class Role(StrEnum):
     TIME = "time"
     WEIGHT = "weight"
     PROTECTED = "protected"
+    ACTED = "acted"  # what was done to the case, by an action that can change its outcome
     AFTERWARDS = "afterwards"  # known only once the outcome is
     IGNORED = "ignored"
 
 
-ONE_COLUMN_ONLY = {Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT}
+ONE_COLUMN_ONLY = {Role.TARGET, Role.GROUP, Role.TIME, Role.WEIGHT, Role.ACTED}
 
 
 @dataclass(frozen=True)
@@ -179,7 +181,15 @@ class Roles:
         yield "identifier_columns", "nearly every row has its own label or number", identifiers
         ignored, withheld = unasked(Role.IGNORED), self._withheld
         constant = [name for name in ignored if self.suggested[name] is Role.IGNORED]
-        yield "constant_columns", "every row has the same value", constant
+        of_list = [
+            name for name in constant if is_named_as_in_a_list(name) and {*MODEL_ID} & {*constant}
+        ]
+        yield "list_columns", "csdesk added them to this list", of_list
+        yield (
+            "constant_columns",
+            "every row has the same value",
+            [name for name in constant if name not in of_list],
+        )
         inherited = [name for name in ignored if name not in constant]
         causes = listing(dict.fromkeys(withheld[name] for name in inherited))
         yield "withheld_columns", f"they are made from {causes} (--feature)", inherited
@@ -201,6 +211,8 @@ def suggest_roles(table: Table, recipe: Recipe = NO_RECIPE) -> Roles:
     ]
     if list(roles.values()).count(Role.FEATURE) - len(counters) > 1:  # else none would be left
         roles |= dict.fromkeys(counters, Role.IDENTIFIER)
+    roles |= dict.fromkeys(of_list := columns_of_the_list(table), Role.IGNORED)
+    roles |= {name: Role.ACTED for name in of_list if name in ACTED}
     if recipe.history and table.has(recipe.history.key):
         # A key's cases share their history, so they must not be on both sides of the split.
         key = table.column(recipe.history.key)

@@ -10,6 +10,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote, with_marks
+from csdesk.engine.data.campaign import Acted
 from csdesk.engine.data.recipe.formula import spell_column, spell_text, try_formula
 from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.dates import read_dates
@@ -116,6 +117,7 @@ class Shaping:
     conditions: tuple[Condition, ...] = ()
     # By target, each renamed label with its name.
     class_names: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    acted: Acted = field(default_factory=Acted)  # for the column that has that role
 
     def names_for(self, target: str) -> Mapping[str, str]:
         return self.class_names.get(find_label(target, list(self.class_names)) or "", {})
@@ -127,7 +129,8 @@ class Shaping:
             for condition in self.conditions
         )
         names = {new if name == old else name: own for name, own in self.class_names.items()}
-        return Shaping(tuple(conditions), names)
+        acted = replace(self.acted, column=new) if self.acted.column == old else self.acted
+        return Shaping(tuple(conditions), names, acted)
 
     def kept_rows(self, table: Table) -> Bools:
         kept = np.ones(table.rows, np.bool_)

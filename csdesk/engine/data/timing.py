@@ -64,7 +64,9 @@ class Maturity:
     is_plain: bool  # or else only the analyst can tell
 
 
-def find_case_date(table: Table, names: Sequence[str], rows: Ints) -> str | None:
+def find_case_date(
+    table: Table, names: Sequence[str], rows: Ints, fewest_dates: int = _FEWEST_DATES
+) -> str | None:
     """Pick the date that says when each case happened.
 
     A table is drawn from a window of that date, so the others spread more widely around it.
@@ -73,7 +75,7 @@ def find_case_date(table: Table, names: Sequence[str], rows: Ints) -> str | None
     for column in map(table.column, names):
         if column.type is ColumnType.DATE and not _OTHER_EVENTS.search(words_of(column.name)):
             days = column.values[rows[:: len(rows) // _ROWS_SAMPLED + 1]]
-            if np.isnan(days).mean() <= _MOST_BLANK and len(pd.unique(days)) >= _FEWEST_DATES:
+            if np.isnan(days).mean() <= _MOST_BLANK and len(pd.unique(days)) >= fewest_dates:
                 spans[column.name] = float(np.ptp(np.nanquantile(days, [0.01, 0.99])))
     return min(
         (name for name in spans if spans[name] < _LONGEST_SPAN), key=spans.__getitem__, default=None

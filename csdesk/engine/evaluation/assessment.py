@@ -10,6 +10,7 @@ from csdesk.engine.costs.rule import UNDECIDED, CostRule
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.repeats import hash_rows
+from csdesk.engine.evaluation.trial import estimate_classes, price_campaign
 from csdesk.engine.model.allocation.problem import Problem
 from csdesk.engine.model.policy import Choice, Claims, Policy
 from csdesk.engine.model.predictions import Predictions
@@ -108,7 +109,19 @@ class Assessment:
     def repriced(self, table: CostTable) -> "Assessment":
         """Return the same decisions at another table's costs."""
         policy = self.policy.with_costs(table)
-        return replace(self, policy=policy, realised=policy.rule.realised(self.cases))
+        realised = _realise(policy.rule, self.cases, self.probabilities, self.actions)
+        return replace(self, policy=policy, realised=realised)
+
+    @cached_property
+    def left_alone(self) -> "Assessment":
+        """The same decisions for the cases that show their class. Chances are judged on these."""
+        cases = self.predictions.cases
+        if cases.campaign is None:
+            return self
+        rows = np.flatnonzero(cases.shows_class)
+        seen = self.predictions.left_alone()
+        choice = self.choice._replace(actions=self.choice.actions[rows])
+        return assess_adjusted(seen, self.policy, self.claims.take(rows), choice)
 
     def under(self, policy: Policy) -> "Assessment":
         """The same cases under another policy for the same base rates."""
@@ -121,6 +134,11 @@ class Assessment:
     def sum_by_cell(self, actions: Ints, values: Floats) -> tuple[tuple[float, ...], ...]:
         """Add up a value of each case, by its action and its outcome."""
         shape = len(self.realised), len(self.rule.table.outcomes)
+        if self.cases.campaign:
+            by_cell = np.zeros(shape)
+            classes = estimate_classes(self.cases, self.probabilities, self.actions)
+            np.add.at(by_cell, actions, values[:, None] * classes)
+            return tuple(map(tuple, by_cell.tolist()))
         sums = np.bincount(actions * shape[1] + self.cases.outcomes, values, shape[0] * shape[1])
         return tuple(map(tuple, sums.astype(np.float64).reshape(shape).tolist()))
 
@@ -139,21 +157,30 @@ def assess(predictions: Predictions, policy: Policy) -> Assessment:
 
 
 def assess_adjusted(
-    adjusted: Predictions, policy: Policy, claims: Claims | None = None
+    adjusted: Predictions,
+    policy: Policy,
+    claims: Claims | None = None,
+    choice: Choice | None = None,
 ) -> Assessment:
-    """For predictions that have the base rates in them, and whose claims may be known."""
+    """Assess predictions that have the base rates in them. Their claims or choice may be known."""
     cases, realised = adjusted.cases, policy.rule.realised(adjusted.cases)
     claims = claims or policy.claims(adjusted.probabilities, policy.rule.known_of(cases))
-    if policy.limits:
+    if policy.limits and not choice:
         turns = _fair_turns(policy.turns(cases.matrix), claims, cases, realised)
         claims = claims._replace(turns=turns)
-    choice = policy.choose(claims, cases.weights)
+    choice = choice or policy.choose(claims, cases.weights)
+    if cases.campaign:
+        realised = _realise(policy.rule, cases, adjusted.probabilities, choice.actions)
     is_decided = choice.actions != UNDECIDED
     is_counted = is_decided & ~np.isnan(realised).any(axis=0)
     if not is_counted.all():
         cases = _stand_in(cases, is_counted, is_decided).select(is_counted)
         realised = realised.compress(is_counted, axis=1)
     return Assessment(adjusted, policy, claims, choice, is_counted, cases, realised)
+
+
+def _realise(rule: CostRule, cases: Cases, chances: Floats, actions: Ints) -> Floats:
+    return price_campaign(rule, cases, chances, actions) if cases.campaign else rule.realised(cases)
 
 
 def _fair_turns(turns: Floats, claims: Claims, cases: Cases, realised: Floats) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from csdesk.engine.base.wording import count
 from csdesk.engine.costs.amounts import AmountFit
+from csdesk.engine.costs.effects import MeasuredEffect
 from csdesk.engine.evaluation.applied_rule import AppliedRule
 from csdesk.engine.evaluation.hits import Hits
 from csdesk.engine.evaluation.intervals import Interval, Share
@@ -117,6 +118,7 @@ class ModelCard:
     hits: Hits | None = None
     scenarios: tuple[ScenarioResult, ...] = ()
     typical_costs: tuple[tuple[float, ...], ...] = ()  # each cell's median
+    effects: tuple[MeasuredEffect, ...] = ()
 
 
 def best_that_fits(smaller: Sequence[SmallerModel], leaves: int) -> SmallerModel | None:

@@ -5,6 +5,7 @@ from functools import partial
 
 from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.base.wording import amount, count, figure, listing, quote
+from csdesk.engine.data.campaign import NOT_AT_RANDOM
 from csdesk.engine.data.checks import EVEN_CLASSES
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
@@ -31,7 +32,7 @@ def doubt_input(
     dataset: Dataset, scenario: Scenario, misfits: Sequence[tuple[str, str]]
 ) -> Iterator[Finding]:
     """What is doubtful about the table, and what of the scenario was left out. Fixes take roles."""
-    codes = *UNFIT_TEST_ROWS, *(() if scenario.base_rates else (EVEN_CLASSES,))
+    codes = *UNFIT_TEST_ROWS, NOT_AT_RANDOM, *(() if scenario.base_rates else (EVEN_CLASSES,))
     yield from (each for each in dataset.findings if each.code in codes)
     for setting, reason in misfits:
         yield Finding(LEFT_OUT, Severity.WARNING, f"Left out {_SETTINGS[setting]}. {reason}")

@@ -48,6 +48,7 @@ def usual_action(rule: CostRule) -> int:
 
 def count_hits(assessment: Assessment, outcome: int | None = None) -> Hits:
     """Count the hits for one outcome, or else for all that call for more than the usual action."""
+    assessment = assessment.left_alone
     rule, cases = assessment.rule, assessment.cases
     table = rule.table
     unusual = np.array(rule.right_actions) != usual_action(rule)

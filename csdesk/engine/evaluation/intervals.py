@@ -184,7 +184,8 @@ def allow_for_unseen_losses(
     """
     rows = np.flatnonzero(baseline != UNDECIDED)
     events = _count_events(assessment.cases.outcomes.take(rows))
-    if not interval or assessment.policy.population or events > _MANY_EVENTS:
+    is_reweighted = assessment.policy.population or assessment.cases.campaign
+    if not interval or is_reweighted or events > _MANY_EVENTS:
         return interval
     costs, chances = assessment.costs, assessment.probabilities[rows]
     at = rows if len(costs) > 1 else 0

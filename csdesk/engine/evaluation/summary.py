@@ -114,6 +114,7 @@ class Evaluation:
     spending: Spending | None  # None if the rows cannot support a figure
     unpriced: int = 0  # decided, but lacking the real amount
     is_unseen: bool = True  # false if many of the rows are training rows too
+    has_control_group: bool = False  # then the money rests on no assumed effect
 
 
 def judge(
@@ -141,7 +142,8 @@ def summarise(
     """
     known, policy = assessment.predictions, assessment.policy
     weights = known.cases.weights
-    is_right = assessment.rule.most_probable(known.probabilities) == known.cases.outcomes
+    seen = assessment.left_alone.predictions
+    is_right = assessment.rule.most_probable(seen.probabilities) == seen.cases.outcomes
     undecided = int((assessment.choice.actions == UNDECIDED).sum())
     if policy.threshold:
         by_costs = by_costs or assessment.under(replace(policy, threshold=None))
@@ -150,9 +152,10 @@ def summarise(
         len(weights),
         effective_rows(weights),
         undecided,
-        float((is_right * weights).sum() / (weights.sum() or 1)),
+        float((is_right * seen.cases.weights).sum() / (seen.cases.weights.sum() or 1)),
         _spending(assessment, scenario, by_costs) if assessment.can_be_priced else None,
         len(weights) - undecided - len(assessment.actions),
+        has_control_group=known.cases.campaign is not None,
     )
 
 

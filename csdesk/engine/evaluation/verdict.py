@@ -161,6 +161,8 @@ def provenance(evaluation: Evaluation) -> str:
     else:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"
     text = f"Measured on {name_rows(evaluation)}, {trust}."
+    if evaluation.has_control_group:
+        text += " The money is measured against their control group."
     if evaluation.effective_rows < _NOTICEABLY * evaluation.rows:
         sample = figure(evaluation.effective_rows, ",.0f")
         text += f" After weighting, this is as precise as a sample of {sample}."

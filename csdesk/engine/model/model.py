@@ -1,5 +1,6 @@
 """A model is a predictor, which gives probabilities, and a policy, which acts on them."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.checks.validity import with_assumed
 from csdesk.engine.costs.table import CostTable
+from csdesk.engine.data.campaign import MODEL_PREFIX
 from csdesk.engine.data.drift import Profile
 from csdesk.engine.data.encoding import Encoded, Feature, encode
 from csdesk.engine.data.flags import flag_column
@@ -19,6 +21,7 @@ from csdesk.engine.data.recipe.formula import Values
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
 from csdesk.engine.data.recipe.sources import Source
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
+from csdesk.engine.data.sketch import NO_SKETCH, Sketch
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import ColumnSpec, Made, Table
@@ -43,6 +46,15 @@ class Predictor:
     training_rows: int
     shaping: Shaping = UNSHAPED  # by which they were chosen, and their classes named
     recipe: Recipe = NO_RECIPE
+    sketch: Sketch = NO_SKETCH  # of those rows
+
+    @cached_property
+    def identity(self) -> str:
+        """A short name that differs between any two predictors, by which a list records its own."""
+        forest, digest = self.forest, hashlib.sha256(repr(self.classes).encode())
+        digest.update(forest.splits.feature.astype("<i4").tobytes())
+        digest.update(forest.class_weights.astype("<f8").tobytes())
+        return f"{MODEL_PREFIX}{digest.hexdigest()[:8]}"
 
     def predict(self, matrix: Floats, runner: Runner) -> Floats:
         """The probabilities for encoded rows, under the class shares of the training rows."""

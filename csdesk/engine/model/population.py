@@ -51,6 +51,11 @@ def find_population(dataset: Dataset, rates: Sequence[tuple[str, float]]) -> Pop
     """The population with these base rates. Other classes share the rest in proportion."""
     if not rates:
         return None
+    if dataset.past_campaign:
+        raise InputError(
+            "A past campaign takes no base rates, since its actions changed the shares of the "
+            "outcomes. If it is a sample, give each row a weight (--weight)."
+        )
     sample = dataset.class_shares
     real = np.zeros(len(dataset.classes))
     for name, rate in rates:

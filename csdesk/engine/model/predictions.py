@@ -32,6 +32,13 @@ class Predictions:
     def having(self, probabilities: Floats) -> "Predictions":
         return replace(self, probabilities=probabilities)
 
+    def left_alone(self) -> "Predictions":
+        """These predictions for only the cases that show their class."""
+        if self.cases.campaign is None:
+            return self
+        chances = self.probabilities[self.cases.shows_class]
+        return Predictions(self.cases.left_alone(), self.source, chances)
+
     def known(self) -> "Predictions":
         """These predictions without the rows that have no probabilities."""
         rows = ~np.isnan(self.probabilities[:, 0])

@@ -1,7 +1,6 @@
 """How a saved model fares on newer cases."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,38 +10,63 @@ from csdesk.engine.analysis.importance import rank_columns
 from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import count, listing, quote
+from csdesk.engine.base.wording import count, figure, listing, quote
 from csdesk.engine.costs.checks.currencies import check_currencies
+from csdesk.engine.costs.effects import acted_for, measure_effects
 from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.data.campaign import NOT_RECORDED, Campaign, listed_by
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.drift import DriftWatch, Shift
 from csdesk.engine.data.encoding import encode
-from csdesk.engine.data.preparing import kept_rows, label_cases
 from csdesk.engine.data.roles import Role
-from csdesk.engine.data.shaping import Shaping
-from csdesk.engine.data.tables.labels import find_label
-from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.assessment import Assessment, assess, assess_adjusted
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.card import Grouping
 from csdesk.engine.evaluation.doubts import find_doubts
-from csdesk.engine.evaluation.intervals import effective_rows
+from csdesk.engine.evaluation.gains import default_action
 from csdesk.engine.evaluation.summary import Evaluation, Spending, summarise
 from csdesk.engine.evaluation.verdict import headline
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.monitoring.actions_taken import (
+    Trial,
+    as_carried_out,
+    control_action,
+    expected_of,
+    find_actions_taken,
+    run_trial,
+    with_actions,
+)
 from csdesk.engine.monitoring.diagnosis import Diagnosis, diagnose
-from csdesk.engine.monitoring.months import Month, find_date, split_by_month
+from csdesk.engine.monitoring.intake import (
+    SAMPLE_IN_DOUBT,
+    CheckOptions,
+    answer,
+    check_dates,
+    columns_with_role,
+    find_cases,
+    find_date,
+    judge_sampling,
+    require_unseen,
+    without_unripe,
+)
+from csdesk.engine.monitoring.months import Month, split_by_month
 from csdesk.engine.monitoring.records import Records
 from csdesk.engine.monitoring.selection_bias import Coverage, find_selection, measure_coverage
+from csdesk.engine.scoring.batch import is_other_size
 from csdesk.engine.storage.model_file import SavedModel
 
 _SELECTED = (
     "So no saving can be measured, and only the chances of the cases with an outcome are judged. "
     "To measure it, learn the outcomes of a small random share of the others."
 )
+_UNCONTROLLED = (
+    "So neither the effect nor the money can be known, and the model cannot be recalibrated or "
+    "retrained on these outcomes. Hold back a random control group next time (--control)."
+)
+_USUAL = CheckOptions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,14 +79,16 @@ class Check:
     shifts: list[Shift]  # the most important column first
     findings: tuple[Finding, ...]
     diagnosis: Diagnosis
-    assessment: Assessment | None = None
+    assessment: Assessment | None = None  # of the cases whose outcome no action has changed
     scenario: Scenario = field(default_factory=Scenario)
-    evaluation: Evaluation | None = None  # with no spending, if the outcomes are selected
-    promised: Baseline | None = None  # against the same baseline, in the model's test
-    selection: str = ""  # why the cases with outcomes do not stand for all
+    evaluation: Evaluation | None = None  # with no spending, if the money cannot be known
+    promised: Baseline | None = None  # against the same baseline
+    selection: str = ""  # why the judged cases do not stand for all
     coverage: Sequence[Coverage] = ()
+    date: str | None = None  # the column by which the months are counted
     months: Sequence[Month] = ()
     groupings: tuple[Grouping, ...] = ()
+    trial: Trial = field(default_factory=Trial)
 
     @property
     def model(self) -> Model:
@@ -73,11 +99,16 @@ class Check:
         return self.evaluation.spending if self.evaluation else None
 
     @property
+    def has_outcomes(self) -> bool:
+        table, target = self.records.table, self.model.predictor.target
+        return table.has(target) and table.column(target).missing < table.rows
+
+    @property
     def protected(self) -> list[str]:
-        return _columns(self.saved, self.records.table, Role.PROTECTED)
+        return columns_with_role(self.saved, self.records.table, Role.PROTECTED)
 
     def require_outcomes(self, purpose: str) -> Assessment:
-        """The judged cases, if they stand for all."""
+        """Return the judged cases, if they stand for all."""
         if self.assessment and self.spending:
             return self.assessment
         raise InputError(
@@ -85,162 +116,221 @@ class Check:
             f"{self.selection or self.diagnosis.reason}"
         )
 
+    def noting(self, *findings: Finding) -> "Check":
+        return replace(self, findings=(*self.findings, *findings))
+
 
 def check_model(
-    saved: SavedModel,
-    records: Records,
-    runner: Runner,
-    assumptions: Sequence[tuple[str, str]] = (),
-    date: str | None = None,
+    saved: SavedModel, records: Records, runner: Runner, options: CheckOptions = _USUAL
 ) -> Check:
-    model, table = saved.model.assuming(assumptions), records.table
+    """Judge a model on the records: its columns' shifts, its chances, and the money it saved."""
+    model, table = saved.model.assuming(options.assumptions), records.table
     is_as_tested, saved = model.costs == saved.model.costs, replace(saved, model=model)
-    if date and table.column(date).type is not ColumnType.DATE:
-        raise InputError(f"The column {quote(table.column(date).name)} does not hold dates.")
-    rows, cases, findings = _find_cases(saved, table)
-    is_sampled = cases is not None and _is_sampled(saved, cases)
-    shifts, shifted = _measure_shifts(saved, table, rows, is_sampled)
-    findings += shifted
+    all_rows, cases, findings = find_cases(saved, table)
+    rows, date, is_sampled = all_rows, find_date(saved, records, all_rows, options.date), False
+    if cases:
+        require_unseen(model.predictor, cases, "this model")
+        table.require([amount.column for amount in model.costs.amounts])
+        if date and not options.all_complete:
+            rows, cases, unripe = without_unripe(rows, cases, date, model.predictor.classes)
+            findings += unripe
+        is_sampled, of_sampling = judge_sampling(saved, cases, options.is_sample)
+        findings += of_sampling
+    shifts, shifted = _measure_shifts(saved, table, all_rows, is_sampled)
+    reason = f"{quote(table.name)} has no outcomes in {quote(model.predictor.target)}."
+    check = Check(saved, records, rows, shifts, (*findings, *shifted), Diagnosis(None, reason))
     if cases is None:
-        reason = f"{quote(table.name)} has no outcomes in {quote(model.predictor.target)}."
-        return Check(saved, records, rows, shifts, tuple(findings), Diagnosis(None, reason))
+        return check
+    if doubt := next((each for each in findings if each.code == SAMPLE_IN_DOUBT), None):
+        return replace(check, diagnosis=Diagnosis(None, doubt.message_without_options))
 
-    table.require([each.column for each in model.costs.amounts])
-    assessment = assess_like(model, cases, len(rows), is_sampled, runner)
-    scenario, promised = _scenario(saved, cases, findings)
+    batch = max(len(all_rows) // options.batches, 1)
+    check = replace(check, date=date).noting(*check_dates(cases, date))
+    check, is_as_tested = _note_other_terms(check, batch, is_as_tested)
+    decisions = decide_rows(model, table, all_rows, runner, batch)
+    decisions[np.setdiff1d(all_rows, rows)] = UNDECIDED
+    check, campaign = _find_campaign(check, decisions, options)
+    if campaign:
+        cases = replace(cases, campaign=campaign).select(campaign.done[cases.rows] != NOT_RECORDED)
+    assessment = assess_like(model, cases, batch, is_sampled, runner)
+    if campaign:
+        return _check_campaign(check, assessment, campaign, is_as_tested)
+    return _check_decisions(check, assessment, decisions, is_as_tested)
+
+
+def _note_other_terms(check: Check, batch: int, is_as_tested: bool) -> tuple[Check, bool]:
+    """Say why the saving of the model's test is no promise for these cases, if it is none."""
+    if not is_as_tested:
+        message = "The model's test was for other assumptions, so no saving was promised for these."
+        check = check.noting(Finding("other_assumptions", Severity.NOTE, message))
+    policy = check.model.policy
+    if not is_other_size(policy, batch):
+        return check, is_as_tested
+    message = (
+        f"Each {count(batch, 'case')} got the whole of each limit, as in scoring such a file. The "
+        f"promise was for batches of {figure(policy.batch or 0)}. If the file holds several, say "
+        "how many (--batches)."
+    )
+    usual = round(len(check.rows) / (policy.batch or 1))
+    fixes = (answer(f"It holds {usual} batches", batches=usual),) if usual > 1 else ()
+    return check.noting(Finding("other_batch_size", Severity.WARNING, message, fixes=fixes)), False
+
+
+def _find_campaign(
+    check: Check, decisions: Ints, options: CheckOptions
+) -> tuple[Check, Campaign | None]:
+    """Find what was done. If an effect is at stake and nothing says, the plan was carried out."""
+    saved, table, costs = check.saved, check.records.table, check.model.costs
+    if options.left_alone:
+        return check, None
+    if campaign := find_actions_taken(saved, table, decisions, options.acted, options.acted_as):
+        message = f"What was done to each case is taken from {quote(campaign.acted.column)}."
+        if listed_by(table) not in (None, check.model.predictor.identity):
+            message += " Another model made this list."
+        if (campaign.done[check.rows] == NOT_RECORDED).all():
+            raise InputError(f"{quote(campaign.acted.column)} is blank for every case.")
+        return check.noting(Finding("actions_taken", Severity.NOTE, message)), campaign
+    if not costs.effects:
+        return check, None
+    acted = acted_for(costs, "decision")
+    message = (
+        f"{quote(table.name)} does not say what was done, so the model's decisions are taken to "
+        "have been carried out. If they were not, name the column that says (--acted), or say "
+        f"that nobody got {listing(acted.with_effect)} (--left-alone)."
+    )
+    fix = answer(f"Nobody got {listing(acted.with_effect)}", left_alone=True)
+    finding = Finding("actions_unknown", Severity.WARNING, message, fixes=(fix,))
+    return check.noting(finding), Campaign(acted, decisions, decisions)
+
+
+def _check_decisions(
+    check: Check, assessment: Assessment, decisions: Ints, is_as_tested: bool
+) -> Check:
+    """Judge cases whose outcomes no action has changed."""
+    saved, cases = check.saved, assessment.predictions.cases
+    scenario, promised, notes = _scenario(saved, cases)
     evaluation = summarise(assessment, scenario)
-    findings += _describe_judging(saved, is_sampled, is_as_tested)
-    check = Check(
-        saved,
-        records,
-        rows,
-        shifts,
-        (),
-        Diagnosis(None, headline(evaluation, "")),
-        assessment,
-        scenario,
-        evaluation,
-    )
+    check = replace(check.noting(*notes), assessment=assessment, scenario=scenario)
     if evaluation.spending is None:
-        return replace(check, findings=tuple(findings))
-
-    coverage = measure_coverage(decide_rows(model, table, rows, runner), assessment)
-    tested = saved.card.evaluation.spending if is_as_tested else None
-    selection = find_selection(coverage, cases, tested, model.predictor.classes)
-    diagnosis = diagnose(
-        assessment,
-        saved.card,
-        tested.cost if tested and not selection else None,
-        model.predictor.training_rows,
-    )
-    if selection:
-        findings.append(Finding("selected_outcomes", Severity.WARNING, f"{selection} {_SELECTED}"))
-        if len(np.unique(cases.outcomes)) == 1:
-            diagnosis = Diagnosis(None, selection)
-        evaluation = replace(evaluation, spending=None)
         return replace(
-            check,
-            findings=tuple(findings),
-            diagnosis=diagnosis,
-            evaluation=evaluation,
-            selection=selection,
-            coverage=coverage,
+            check, evaluation=evaluation, diagnosis=Diagnosis(None, headline(evaluation, ""))
         )
-    date = date or find_date(table, saved.roles)
+    coverage = measure_coverage(decisions, assessment)
+    tested = saved.card.evaluation.spending if is_as_tested else None
+    selection = find_selection(coverage, cases, tested, saved.model.predictor.classes)
+    check = replace(check, evaluation=evaluation, coverage=coverage)
+    if selection:
+        return _without_money(
+            check,
+            selection,
+            Finding("selected_outcomes", Severity.WARNING, f"{selection} {_SELECTED}"),
+        )
+    check = replace(check, promised=promised if is_as_tested else None)
+    return _with_verdict(check, assessment, tested.cost if tested else None)
+
+
+def _check_campaign(
+    check: Check, assessment: Assessment, campaign: Campaign, is_as_tested: bool
+) -> Check:
+    """Judge cases for which it is known what was done."""
+    model, predictions = check.model, assessment.predictions
+    default = control_action(campaign, default_action(model.policy, check.saved.card))
+    trial = run_trial(model, predictions.cases, predictions.probabilities, default)
+    check = replace(check, trial=trial)
+    done = np.full(len(campaign.done), UNDECIDED)
+    done[check.rows] = campaign.done[check.rows]
+    if not (model.costs.effects or trial.obstacle):
+        plain = replace(predictions, cases=replace(predictions.cases, campaign=None))
+        taken = with_actions(replace(assessment, predictions=plain), done)
+        return _check_decisions(check, taken, done, is_as_tested)
+
+    if trial.obstacle:
+        acted = replace(campaign.acted, with_effect=tuple(each.action for each in trial.effects))
+        cases = replace(predictions.cases, campaign=replace(campaign, acted=acted))
+        if cases.shows_class.all():  # so these are plain past cases
+            check = replace(check, trial=Trial(measure_effects(model.costs, None)))
+            return _check_decisions(
+                check, assessment.left_alone, _decided(assessment), is_as_tested
+            )
+        seen = replace(assessment, predictions=replace(predictions, cases=cases)).left_alone
+        finding = Finding("no_control_group", Severity.WARNING, f"{trial.obstacle} {_UNCONTROLLED}")
+        if not model.costs.effects:
+            finding = Finding("unstated_effect", Severity.WARNING, trial.obstacle)
+        return _without_money(replace(check, assessment=seen), trial.obstacle, finding)
+
+    priced = as_carried_out(assessment) if trial.is_as_listed else assessment
+    scenario = Scenario(baseline=model.costs.actions[default])
+    check = replace(check, assessment=assessment.left_alone, scenario=scenario)
+    check = replace(check, evaluation=summarise(priced, scenario))
+    # Where outcomes are missing more in one arm, the arms no longer compare.
+    if selection := find_selection(measure_coverage(done, priced), priced.cases, None, ()):
+        finding = Finding("selected_outcomes", Severity.WARNING, f"{selection} {_SELECTED}")
+        check = replace(check, trial=Trial(measure_effects(model.costs, None)))
+        return _without_money(check, selection, finding)
+    promised = expected_of(priced, default) if trial.is_as_listed else None
+    return _with_verdict(replace(check, promised=promised), priced, None)
+
+
+def _decided(assessment: Assessment) -> Ints:
+    """Return the assessment's action for each row of the table."""
+    cases = assessment.predictions.cases
+    actions = np.full(cases.table.rows, UNDECIDED)
+    actions[cases.rows] = assessment.choice.actions
+    return actions
+
+
+def _without_money(check: Check, reason: str, finding: Finding) -> Check:
+    """Judge only the chances, of cases that do not stand for all."""
+    seen, saved = check.assessment, check.saved
+    assert seen
+    diagnosis = Diagnosis(None, reason)
+    if len(np.unique(seen.cases.outcomes)) > 1:
+        diagnosis = diagnose(seen, saved.card, None, saved.model.predictor.training_rows)
+    evaluation = check.evaluation and replace(check.evaluation, spending=None)
     return replace(
-        check,
-        findings=(*findings, *find_doubts(assessment, evaluation)),
-        diagnosis=diagnosis,
-        promised=promised if is_as_tested else None,
-        coverage=coverage,
-        months=split_by_month(assessment, scenario, date) if date else (),
-        groupings=compare_groups(model, assessment, check.protected),
+        check.noting(finding), diagnosis=diagnosis, evaluation=evaluation, selection=reason
+    )
+
+
+def _with_verdict(check: Check, priced: Assessment, promised_cost: float | None) -> Check:
+    seen, saved = check.assessment, check.saved
+    assert seen
+    assert check.evaluation
+    doubts = (
+        each for each in find_doubts(priced, check.evaluation) if each.code != "batch_not_stated"
+    )
+    return replace(
+        check.noting(*(replace(doubt, fixes=()) for doubt in doubts)),
+        diagnosis=diagnose(seen, saved.card, promised_cost, saved.model.predictor.training_rows),
+        months=split_by_month(priced, check.scenario, check.date) if check.date else (),
+        groupings=compare_groups(saved.model, seen, check.protected),
     )
 
 
 def assess_like(
     model: Model, cases: Cases, batch: int, is_sampled: bool, runner: Runner
 ) -> Assessment:
-    """The cases as part of a batch. Only a sample is weighted to the model's base rates."""
-    policy = model.policy
+    """Assess the cases as parts of batches of a size. Only a sample is weighted to base rates."""
     for mixed in check_currencies(model.costs, model.recipe, [cases]):
         raise InputError(mixed.message)
-    if batch > len(cases.rows):
-        policy = replace(policy, batch=policy.batch or batch)
+    policy = replace(model.policy, batch=batch)
     predictions = Predictions(cases, Source.TEST, model.predictor.predict(cases.matrix, runner))
     if is_sampled:
-        return assess(predictions, policy)
+        return assess(predictions, replace(policy, batch=model.policy.batch or batch))
     return assess_adjusted(
         predictions.having(policy.adjust(predictions.probabilities)),
         replace(policy, population=None),
     )
 
 
-def decide_rows(model: Model, table: Table, rows: Ints, runner: Runner) -> Ints:
-    """An action for each row of the table, which is UNDECIDED for all but these."""
+def decide_rows(
+    model: Model, table: Table, rows: Ints, runner: Runner, batch: int | None = None
+) -> Ints:
+    """Return an action for each row of the table, which is UNDECIDED for all but these."""
     actions = np.full(table.rows, UNDECIDED)
     claims = model.claims(table if len(rows) == table.rows else table.take(rows), runner)
-    actions[rows] = model.policy.choose(claims, np.ones(len(rows))).actions
+    actions[rows] = replace(model.policy, batch=batch).choose(claims, np.ones(len(rows))).actions
     return actions
-
-
-def usable_shaping(saved: SavedModel, table: Table) -> Shaping:
-    """The model's shaping, without the conditions on columns that the table lacks."""
-    shaping = saved.model.predictor.shaping
-    return replace(
-        shaping,
-        conditions=tuple(
-            each for each in shaping.conditions if find_label(each.column, table.names)
-        ),
-    )
-
-
-def _columns(saved: SavedModel, table: Table, role: Role) -> list[str]:
-    found = (find_label(name, table.names) for name, own in saved.roles.items() if own is role)
-    return list(filter(None, found))
-
-
-def _find_cases(saved: SavedModel, table: Table) -> tuple[Ints, Cases | None, list[Finding]]:
-    """The rows that meet the model's filter, and those of them that have an outcome."""
-    own, shaping = saved.model.predictor, usable_shaping(saved, table)
-    before = tuple(each for each in shaping.conditions if not find_label(each.column, [own.target]))
-    rows = np.flatnonzero(kept_rows(table, replace(shaping, conditions=before)))
-    findings = list(table.findings)
-    used = [name for name, role in saved.roles.items() if role in (Role.WEIGHT, Role.PROTECTED)]
-    used += (each.column for each in own.shaping.conditions if each.column != own.target)
-    if absent := [name for name in dict.fromkeys(used) if not find_label(name, table.names)]:
-        message = (
-            f"{quote(table.name)} lacks {listing(absent)}, by which the model's test was weighted, "
-            "grouped or filtered."
-        )
-        findings.append(Finding("columns_absent", Severity.WARNING, message))
-    if (
-        not find_label(own.target, table.names)
-        or np.isnan(table.column(own.target).values[rows]).all()
-    ):
-        return rows, None, findings
-    weight, group = (
-        next(iter(_columns(saved, table, each)), None) for each in (Role.WEIGHT, Role.GROUP)
-    )
-    cases, left_out = label_cases(
-        table, own.target, own.classes, own.features, weight, group, shaping
-    )
-    return rows, cases, findings + left_out
-
-
-def _is_sampled(saved: SavedModel, cases: Cases) -> bool:
-    """Whether the classes have the shares of the training table, rather than the real ones."""
-    population, tested = saved.model.policy.population, saved.card.evaluation
-    if population is None:
-        return False
-    totals = np.bincount(cases.outcomes, cases.weights, len(population.real))
-    as_sample, as_real = (
-        totals @ np.log(np.clip(each, 1e-12, 1)) for each in (population.sample, population.real)
-    )
-    is_own_test = tested.rows == len(cases.rows) and math.isclose(
-        tested.effective_rows, effective_rows(population.reweight(cases).weights)
-    )
-    return bool(as_sample > as_real) or is_own_test
 
 
 def _measure_shifts(
@@ -254,7 +344,7 @@ def _measure_shifts(
     weights = next(
         (
             np.nan_to_num(table.numbers(name)[rows]).clip(0)
-            for name in _columns(saved, table, Role.WEIGHT)
+            for name in columns_with_role(saved, table, Role.WEIGHT)
         ),
         None,
     )
@@ -275,10 +365,9 @@ def _measure_shifts(
     ]
 
 
-def _scenario(
-    saved: SavedModel, cases: Cases, findings: list[Finding]
-) -> tuple[Scenario, Baseline | None]:
-    """The baseline of the model's test where these cases allow it, and the saving against that."""
+def _scenario(saved: SavedModel, cases: Cases) -> tuple[Scenario, Baseline | None, list[Finding]]:
+    """Return the baseline of the model's test where these cases allow it, and the saving then."""
+    findings = []
     tested, table = saved.card.evaluation.spending, cases.table
     today = saved.template.scenario.today if saved.template else None
     if today and not (
@@ -291,23 +380,15 @@ def _scenario(
         findings.append(Finding("today_absent", Severity.NOTE, message))
         today = None
     if tested is None:
-        return Scenario(today=today), None
+        return Scenario(today=today), None, findings
     if tested.is_against_today and not today:
-        return Scenario(baseline=tested.single_action, volume=tested.volume), tested.single
-    return Scenario(today=today, baseline=tested.baseline, volume=tested.volume), tested.against
-
-
-def _describe_judging(saved: SavedModel, is_sampled: bool, is_as_tested: bool) -> Iterator[Finding]:
-    if saved.model.policy.population:
-        message = (
-            "The classes have about the shares of the training table, so these cases are "
-            "taken for a "
-            "sample like that, and are weighted to the model's base rates."
-            if is_sampled
-            else "These cases are counted as they are, and are not weighted to the "
-            "model's base rates."
+        return (
+            Scenario(baseline=tested.single_action, volume=tested.volume),
+            tested.single,
+            findings,
         )
-        yield Finding("sampled" if is_sampled else "not_sampled", Severity.NOTE, message)
-    if not is_as_tested:
-        message = "The model's test was for other assumptions, so no saving was promised for these."
-        yield Finding("other_assumptions", Severity.NOTE, message)
+    return (
+        Scenario(today=today, baseline=tested.baseline, volume=tested.volume),
+        tested.against,
+        findings,
+    )

@@ -10,16 +10,21 @@ import pandas as pd
 from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import figure, listing, quote
+from csdesk.engine.base.wording import count, figure, listing, quote
+from csdesk.engine.data.campaign import DECISION, LISTED, find_list_column
 from csdesk.engine.data.recipe.fitting import Extract
 from csdesk.engine.data.recipe.keys import comparable_keys
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
 from csdesk.engine.data.roles import Role
-from csdesk.engine.data.tables.cells import Cells
-from csdesk.engine.data.tables.labels import find_label, is_named_as_identifier
-from csdesk.engine.data.tables.options import DETECT, Reading
+from csdesk.engine.data.tables.cells import Cells, as_cells
+from csdesk.engine.data.tables.columns import Clues, read_column
+from csdesk.engine.data.tables.labels import find_label
+from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Made, Table
+from csdesk.engine.data.target import find_class, name_class, require_class
+from csdesk.engine.monitoring.matching import Key, named_key, only_key, possible_keys
+from csdesk.engine.scoring.columns import INPUT
 from csdesk.engine.scoring.opening import CaseFiles, open_maker
 from csdesk.engine.storage.model_file import SavedModel
 
@@ -39,8 +44,9 @@ class Sources:
 
     files: CaseFiles
     outcomes: Path | None = None
-    key: str | None = None  # by default the identifier that both files have
+    key: str | None = None  # COL or COL=COL; by default the identifier that both files have
     outcomes_reading: Reading = DETECT
+    unlisted: str | None = None  # the class of every case that has no outcome
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,7 @@ class Records:
     table: Table  # with all the columns that the recipe could make
     join: Join | None = None
     recipe: Recipe = NO_RECIPE  # which made them
+    joined: tuple[str, ...] = ()  # the columns that came with the outcomes
 
     def for_training(self, recipe: Recipe) -> tuple[Extract, Recipe]:
         """Return the cases and the part of a recipe with which a model can be trained on them.
@@ -96,17 +103,21 @@ def known_columns(saved: SavedModel) -> tuple[ColumnSpec, ...]:
 def read_records(saved: SavedModel, sources: Sources, runner: Runner) -> Records:
     like, model, files = known_columns(saved), saved.model, sources.files
     maker = open_maker(model, files, runner, with_outcomes=True)
-    table = maker.make_whole(read_table(files.cases, runner, [*like, *maker.specs], files.reading))
+    table = maker.make_whole(_read_cases(files, [*like, *maker.specs], runner))
     if sources.outcomes is None:
-        return Records(sources, like, table, None, maker.recipe)
+        return Records(sources, like, _fill_in(saved, table, sources.unlisted), None, maker.recipe)
     outcomes = read_table(sources.outcomes, runner, like, sources.outcomes_reading)
-    key = sources.key or _find_key(saved, table, outcomes)
+    if sources.key:
+        key = named_key(sources.key, table, outcomes)
+    else:
+        key = only_key(find_keys(saved, table, outcomes), table, outcomes)
     target, *origins = _outcome_columns(saved)
+    if not has_outcomes(saved, outcomes):
+        outcomes = _as_outcomes(saved, outcomes, sources.unlisted)
     wanted = [target] if outcomes.has(target) else [name for name in origins if outcomes.has(name)]
-    outcomes.require(wanted or [target])
     wanted += maker.recipe.lineage(amount.column for amount in model.costs.amounts)
     inputs = table.keeping(lambda column: column.made is not Made.BY_FORMULA)
-    joined, join = join_outcomes(inputs, outcomes, key, wanted)
+    joined, join = join_outcomes(inputs, outcomes, key, wanted, bool(sources.unlisted))
     # What the second file gives is taken as it stands, even if a formula could make it.
     steps = (
         step.name
@@ -114,21 +125,106 @@ def read_records(saved: SavedModel, sources: Sources, runner: Runner) -> Records
         if step.name not in wanted or not outcomes.has(step.name)
     )
     made = [name for name in steps if joined.has(*maker.recipe.origins(name))]
-    return Records(sources, like, maker.recipe.compute(joined, made), join, maker.recipe)
+    whole = _fill_in(saved, maker.recipe.compute(joined, made), sources.unlisted)
+    added = tuple(name for name in joined.names if not table.has(name))
+    return Records(sources, like, whole, join, maker.recipe, added)
 
 
-def shared_columns(saved: SavedModel, table: Table, outcomes: Table) -> list[str]:
-    """Those that could match the two files, identifiers first."""
-    names = (name for name in table.names if find_label(name, outcomes.names))
-    others = [name for name in names if not find_label(name, _outcome_columns(saved))]
-    return sorted(others, key=lambda name: not _is_identifier(saved, name))
+def _read_cases(files: CaseFiles, specs: Sequence[ColumnSpec], runner: Runner) -> Table:
+    """Read the cases. If csdesk wrote the file, give back the names that its inputs gave up."""
+    set_aside = {spec.name + INPUT: spec for spec in specs}
+    suffixed = [replace(spec, name=name) for name, spec in set_aside.items()]
+    table = read_table(files.cases, runner, [*specs, *suffixed], files.reading)
+    known = {spec.name for spec in specs}
+    moved = {name: set_aside[name].name for name in table.names if name in set_aside.keys() - known}
+    if not (moved and find_list_column(table, DECISION)):
+        return table
+
+    def restored(column: Column) -> Column:
+        if column.name in moved:
+            return replace(column, spec=replace(column.spec, name=moved[column.name]))
+        if not find_label(column.name, list(moved.values())):
+            return column
+        clues = Clues(type=ColumnType.CATEGORY)
+        return read_column(column.name + LISTED, column.cells, clues)[0]
+
+    of_the_inputs = (each for each in table.findings if not set(each.columns) & set(moved.values()))
+    columns = tuple(map(restored, table.columns))
+    return replace(table, columns=columns, findings=tuple(of_the_inputs), repeated=())
+
+
+def find_keys(saved: SavedModel, table: Table, outcomes: Table) -> list[Key]:
+    """List the columns that could match the two files."""
+    roles = Role.IDENTIFIER, Role.GROUP
+    identifiers = [name for name, role in saved.roles.items() if role in roles]
+    return possible_keys(table, outcomes, identifiers, _outcome_columns(saved))
+
+
+def has_outcomes(saved: SavedModel, table: Table) -> bool:
+    """Whether a table has the target, or a column that it is made from."""
+    return any(map(table.has, _outcome_columns(saved)))
+
+
+def unlisted_classes(saved: SavedModel, outcomes: Table) -> list[str]:
+    """List the classes that a file of outcomes never names, the commonest in training first."""
+    predictor = saved.model.predictor
+    classes = [predictor.classes[at] for at in reversed(saved.model.policy.rule.class_priority)]
+    if not outcomes.has(predictor.target):
+        return [] if has_outcomes(saved, outcomes) else classes
+    column, names = outcomes.column(predictor.target), predictor.shaping.names_for(predictor.target)
+    labels = (name_class(column.label(value), names) for value in column.distinct_values())
+    named = {find_class(label, predictor.classes) for label in labels}
+    return [name for name in classes if name not in named]
+
+
+def _as_outcomes(saved: SavedModel, listed: Table, unlisted: str | None) -> Table:
+    """Give a file that only names some cases the outcome that the others do not have."""
+    predictor = saved.model.predictor
+    if unlisted is None or len(predictor.classes) > 2:
+        raise InputError(
+            f"{quote(listed.name)} lacks the column {quote(predictor.target)}. If it lists only "
+            "the cases with one of two outcomes, say which the others have (--unlisted)."
+        )
+    other = predictor.classes[1 - require_class(unlisted, predictor.classes)]
+    cells = as_cells([_label_of(saved, other)] * listed.rows)
+    return listed.with_columns([_target_column(saved, cells)])
+
+
+def _fill_in(saved: SavedModel, table: Table, unlisted: str | None) -> Table:
+    """Give every case without an outcome this one."""
+    predictor = saved.model.predictor
+    if unlisted is None:
+        return table
+    name = predictor.classes[require_class(unlisted, predictor.classes)]
+    given = table.column(predictor.target)
+    is_blank = np.isnan(given.values)
+    filled = _target_column(saved, given.cells.mask(is_blank, _label_of(saved, name)))
+    message = f"Took the {count(int(is_blank.sum()), 'case')} with no outcome for {quote(name)}."
+    return replace(
+        table,
+        columns=tuple(filled if column is given else column for column in table.columns),
+        findings=(*table.findings, Finding("unlisted_cases", Severity.NOTE, message)),
+    )
+
+
+def _label_of(saved: SavedModel, name: str) -> str:
+    """Return a label that the training file had for a class."""
+    predictor = saved.model.predictor
+    names = predictor.shaping.names_for(predictor.target)
+    return next((label for label, given in names.items() if given == name), name)
+
+
+def _target_column(saved: SavedModel, cells: Cells) -> Column:
+    target = saved.model.predictor.target
+    known = next((spec for spec in known_columns(saved) if spec.name == target), None)
+    return read_column(target, cells, Clues(known=known))[0]
 
 
 def join_outcomes(
-    table: Table, outcomes: Table, key: str, wanted: Sequence[str]
+    table: Table, outcomes: Table, key: Key, wanted: Sequence[str], lists_only_some: bool = False
 ) -> tuple[Table, Join]:
-    """The cases with the wanted columns of the second table, and with those that they lack."""
-    own, theirs = comparable_keys(table.column(key).cells, outcomes.column(key).cells)
+    """Return the cases with the wanted columns of the second table, and those that they lack."""
+    own, theirs = comparable_keys(table.column(key[0]).cells, outcomes.column(key[1]).cells)
     decisive = [outcomes.column(name) for name in wanted if find_label(name, outcomes.names)]
     given = pd.DataFrame({at: each.values for at, each in enumerate(decisive)}).assign(key=theirs)
     given = given[(theirs != "") & given[0].notna()].drop_duplicates()
@@ -137,14 +233,14 @@ def join_outcomes(
     rows = own.map(found).fillna(-1).to_numpy(np.int64)
     if not own[own != ""].isin(theirs).any():
         raise InputError(
-            f"No {quote(key)} of {quote(table.name)}, such as {quote(own.iat[0])}, is "
+            f"No {quote(key.of_cases)} of {quote(table.name)}, such as {quote(own.iat[0])}, is "
             "among those of "
             f"{quote(outcomes.name)}, such as {quote(theirs.iat[0])}."
         )
     added = [
         each
         for each in outcomes.columns
-        if each in decisive or not find_label(each.name, table.names)
+        if each in decisive or not find_label(each.name, [*table.names, key.of_outcomes])
     ]
     kept = [each for each in table.columns if not find_label(each.name, [c.name for c in added])]
     is_conflicting = own.isin(given["key"][is_unclear]).to_numpy()
@@ -155,10 +251,16 @@ def join_outcomes(
         "repeated_outcomes": theirs[_is_repeated(theirs)],
         "conflicting": own[is_conflicting],
     }
-    notes = (_describe(code, keys, table, outcomes) for code, keys in kinds.items() if len(keys))
+    faults = [code for code, keys in kinds.items() if len(keys)]
+    if lists_only_some:
+        faults = [code for code in faults if code != "cases_without_outcome"]
+    notes = [_describe(code, kinds[code], table, outcomes) for code in faults]
+    if key.of_cases != key.of_outcomes:
+        message = f"Matched {quote(key.of_cases)} to {quote(key.of_outcomes)}."
+        notes.append(Finding("matched_by", Severity.NOTE, message))
     columns = *kept, *(_at_rows(each, rows) for each in added)
     joined = replace(table, columns=columns, findings=(*table.findings, *outcomes.findings, *notes))
-    return joined, Join(table.column(key).name, int((rows >= 0).sum()), *map(len, kinds.values()))
+    return joined, Join(key.of_cases, int((rows >= 0).sum()), *map(len, kinds.values()))
 
 
 def _outcome_columns(saved: SavedModel) -> list[str]:
@@ -177,23 +279,6 @@ def _describe(code: str, keys: Cells, table: Table, outcomes: Table) -> Finding:
         f"{'has' if len(keys) == 1 else 'have'} {fault.format(quote(other.name))}."
     )
     return Finding(code, Severity.WARNING, message)
-
-
-def _is_identifier(saved: SavedModel, name: str) -> bool:
-    known = [each for each, role in saved.roles.items() if role is Role.IDENTIFIER]
-    return bool(find_label(name, known)) or is_named_as_identifier(name)
-
-
-def _find_key(saved: SavedModel, table: Table, outcomes: Table) -> str:
-    shared = shared_columns(saved, table, outcomes)
-    likely = [name for name in shared if _is_identifier(saved, name)] or shared
-    if len(likely) != 1:
-        choices = f"They share {listing(shared)}." if shared else "They share no column."
-        raise InputError(
-            f"Name the column that identifies a case in both {quote(table.name)} and "
-            f"{quote(outcomes.name)} (--key). {choices}"
-        )
-    return likely[0]
 
 
 def _is_repeated(keys: Cells) -> Bools:

@@ -29,9 +29,13 @@ from csdesk.engine.evaluation.verdict import span
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.monitoring.check import Check, decide_rows
+from csdesk.engine.monitoring.intake import require_unseen
 from csdesk.engine.scoring.columns import input_names
 from csdesk.engine.storage.model_file import load_model
 
+_FEWEST_SCORES, _MOST_CODES = 10, 4  # at each end
+_FAR = 0.3  # of the span of the other scores
+_FEWEST_WITH_A_CODE, _SHARE_WITH_A_CODE = 5, 0.005
 _TIE_BREAK = 1e-6  # keeps the order of the scores within one step of their chances
 
 
@@ -74,13 +78,12 @@ def against_score(assessment: Assessment, column: str, _: Runner) -> Rival:
             f"{quote(own.name)} does not vary among the cases with an outcome, so it is no score."
         )
     is_graded = own.type is ColumnType.CATEGORY
+    codes = np.unique(scores[~np.isnan(scores)]) if is_graded else find_special_codes(scores)
     chances, folds = np.zeros((len(scores), classes)), list(random_folds(cases, seed=0))
     if not folds:
         raise InputError("The cases are all in one group, so none is left to find a cut-off on.")
     for learn, judge in folds:
-        chances[judge] = _chances(
-            scores[learn], cases.select(learn), scores[judge], classes, is_graded
-        )
+        chances[judge] = _chances(scores[learn], cases.select(learn), scores[judge], classes, codes)
     policy = replace(assessment.policy, threshold=None)
     theirs = assess_adjusted(assessment.predictions.having(chances), policy).choice.actions
     how = (
@@ -88,9 +91,17 @@ def against_score(assessment: Assessment, column: str, _: Runner) -> Rival:
         "each case on the others."
     )
     if not (is_graded or rule.table.variables):
-        whole = assessment.predictions.having(_chances(scores, cases, scores, classes, is_graded))
+        whole = assessment.predictions.having(_chances(scores, cases, scores, classes, codes))
         how += _describe_cutoff(
-            own, scores, assess_adjusted(whole, policy).choice.actions, rule.table
+            own,
+            np.where(np.isin(scores, codes), np.nan, scores),
+            assess_adjusted(whole, policy).choice.actions,
+            rule.table,
+        )
+    if len(codes) and not is_graded:
+        how += (
+            f" Its {listing(map(own.shown, codes))} lies far from the other scores, and is taken "
+            "for a special code, whose cases are decided together."
         )
     if blank := int(np.isnan(scores).sum()):
         how += (
@@ -100,11 +111,27 @@ def against_score(assessment: Assessment, column: str, _: Runner) -> Rival:
     return _priced(own.name, how, assessment, theirs[assessment.is_counted])
 
 
+def find_special_codes(scores: Floats) -> Floats:
+    """Find the values that many cases share far beyond the others, as a bureau's 9999."""
+    values, counts = np.unique(scores[~np.isnan(scores)], return_counts=True)
+    if len(values) < _FEWEST_SCORES + 2 * _MOST_CODES:
+        return np.empty(0)
+    least_gap = _FAR * (values[-_MOST_CODES - 1] - values[_MOST_CODES])
+    is_common = counts >= max(_FEWEST_WITH_A_CODE, _SHARE_WITH_A_CODE * counts.sum())
+    is_code = np.zeros(len(values), np.bool_)
+    for at in np.flatnonzero(np.diff(values) > least_gap):
+        beyond = slice(at + 1) if at < len(values) / 2 else slice(at + 1, None)
+        is_code[beyond] |= len(values[beyond]) <= _MOST_CODES and is_common[beyond].any()
+    return np.asarray(values[is_code])
+
+
 def against_model(assessment: Assessment, path: Path, runner: Runner) -> Rival:
     cases = assessment.predictions.cases
     model, how = _open_rival(path, assessment.policy, cases.table)
     table = _read_for(model, cases.table, runner).take(cases.rows)
-    policy = replace(model.policy, batch=model.policy.batch or assessment.policy.batch)
+    seen = replace(cases, matrix=model.encode(table).matrix)
+    require_unseen(model.predictor, seen, quote(path.name))
+    policy = replace(model.policy, batch=assessment.policy.batch or model.policy.batch)
     theirs = _renumbered(
         policy.choose(model.claims(table, runner), cases.weights).actions, model, assessment.policy
     )
@@ -184,8 +211,8 @@ def _priced(name: str, how: str, assessment: Assessment, theirs: Ints) -> Rival:
     )
 
 
-def _chances(scores: Floats, cases: Cases, wanted: Floats, classes: int, is_graded: bool) -> Floats:
-    """What the cases with these scores say of other scores. Grades have no order to rely on."""
+def _chances(scores: Floats, cases: Cases, wanted: Floats, classes: int, codes: Floats) -> Floats:
+    """Learn from these scores the chances of others. Codes and grades have no order to rely on."""
     from sklearn.isotonic import IsotonicRegression  # slow to import
 
     happened, weights = np.eye(classes)[cases.outcomes], cases.weights / cases.weights.mean()
@@ -195,10 +222,10 @@ def _chances(scores: Floats, cases: Cases, wanted: Floats, classes: int, is_grad
         return np.asarray((weights[rows] @ happened[rows] + usual) / (weights[rows].sum() + 1))
 
     chances, has_score = np.tile(shares(~is_known), (len(wanted), 1)), ~np.isnan(wanted)
-    if is_graded:
-        for grade in np.unique(wanted[has_score]):
-            chances[wanted == grade] = shares(scores == grade)
-    elif is_known.any() and has_score.any():
+    for code in codes:
+        chances[wanted == code] = shares(scores == code)
+    is_known, has_score = is_known & ~np.isin(scores, codes), has_score & ~np.isin(wanted, codes)
+    if is_known.any() and has_score.any():
         ordered = np.sort(scores[is_known])
         ranks, asked = (
             (ordered.searchsorted(each) + ordered.searchsorted(each, "right")) / (2 * len(ordered))

@@ -76,7 +76,7 @@ def find_selection(
     ):
         return (
             f"Every outcome that is known is {quote(classes[outcomes[0]])}, so the others seem "
-            "to be missing."
+            "to be missing. If the file lists only those, say what the others are (--unlisted)."
         )
     for own, share in zip(coverage, counts.sum(axis=1), strict=True):
         expected = share * rows.sum()

@@ -1,8 +1,27 @@
 """A check in plain words."""
 
-from csdesk.engine.base.wording import amounts_like, count, figure, listing, percent, quote
+import math
+from collections.abc import Callable, Iterator
+from datetime import date
+
+from csdesk.engine.base.findings import Severity
+from csdesk.engine.base.wording import (
+    amounts_like,
+    amounts_to_step,
+    count,
+    figure,
+    listing,
+    percent,
+    quote,
+    step_of,
+    with_sign,
+)
+from csdesk.engine.costs.effects import describe_measured_effect
 from csdesk.engine.evaluation.baselines import Baseline
+from csdesk.engine.evaluation.check_record import CheckRecord
+from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.evaluation.verdict import name_baseline
+from csdesk.engine.monitoring.actions_taken import EffectBand
 from csdesk.engine.monitoring.check import Check
 from csdesk.engine.monitoring.diagnosis import Verdict
 
@@ -18,7 +37,119 @@ def describe_verdict(check: Check) -> str:
     if diagnosis.verdict is None:
         return f"No verdict yet. {diagnosis.reason}"
     only = " That rests only on the cases whose outcome is known." * bool(check.selection)
-    return f"{_ADVICE[diagnosis.verdict]} {diagnosis.reason}{only}"
+    if check.trial.obstacle:
+        only = " That rests only on the cases that were left alone."
+    advice = _ADVICE[diagnosis.verdict]
+    if has_effect_to_adopt(check):
+        joint = "but" if diagnosis.verdict is Verdict.KEEP else "and"
+        advice = f"{advice.removesuffix('.')}, {joint} adopt the measured effect."
+    return f"{advice} {diagnosis.reason}{only}"
+
+
+def has_effect_to_adopt(check: Check) -> bool:
+    """Whether an action's effect is clearly not the one that the model decides by."""
+    return bool(check.spending) and not all(each.is_as_assumed for each in check.trial.effects)
+
+
+def describe_result(check: Check) -> str:
+    """Say in one sentence what the decisions earned in all, or that this cannot be known."""
+    spending, name = check.spending, quote(check.records.table.name)
+    if not check.has_outcomes:
+        return f"To tell what the decisions on {name} earned, csdesk needs their outcomes."
+    if spending is None:
+        return f"What the decisions earned on {name} cannot be known."
+    against, spell = spending.against, _totals_like(spending, check.model.costs.unit)
+    subject, baseline = "The model's decisions", name_baseline(spending)
+    if check.evaluation and check.evaluation.has_control_group:
+        subject = "The campaign" if check.trial.is_as_listed else "The model's plan would have"
+        baseline = "its control group"
+    is_loss = against.is_clear and against.saved < 0
+    sign = -1 if is_loss else 1
+    ends = sorted(sign * end for end in against.interval or ())
+    reach = f" (likely {' to '.join(map(spell, ends))})" if ends else ""
+    if not against.is_clear:
+        return f"No clear gain over {baseline}: {spell(against.saved)}{reach}, which could be luck."
+    verb = "lost" if is_loss else "earned"
+    return f"{subject} {verb} about {spell(sign * against.saved)}{reach} against {baseline}."
+
+
+def _totals_like(spending: Spending, unit: str) -> Callable[[float], str]:
+    """Return a function that spells a figure per case as a rough total for the checked cases."""
+    greatest = max(map(abs, [spending.against.saved, *(spending.against.interval or ())]))
+    spell = amounts_to_step(step_of(spending.total(greatest), 3), unit)
+    return lambda per_case: spell(spending.total(per_case))
+
+
+def band_table(check: Check) -> tuple[tuple[str, ...], ...]:
+    """Return a header, and a row for the effect in each band of chance. With none it is empty."""
+    if not (bands := check.trial.bands):
+        return ()
+    several = len(check.trial.effects) > 1
+
+    def cells(band: EffectBand) -> tuple[str, ...]:
+        effect, chances = band.effect, " to ".join(map(percent, band.chances))
+        title = f"{quote(effect.action)}: {chances}" if several else chances
+        if effect.measured is None or effect.interval is None:
+            return title, "", "", "too few cases", ""
+        return (
+            title,
+            f"{percent(effect.rate_acted)} of {figure(effect.acted)}",
+            f"{percent(effect.rate_left_alone)} of {figure(effect.left_alone)}",
+            percent(effect.measured),
+            " to ".join(map(percent, effect.interval)),
+        )
+
+    source = quote(bands[0].effect.source)
+    action = "the action" if several else quote(bands[0].effect.action)
+    header = f"Chance of {source}", f"{source} with {action}", "Without it", "Effect", "Likely"
+    return header, *map(cells, bands)
+
+
+def _tiles(check: Check) -> Iterator[tuple[str, str, str]]:
+    if not (spending := check.spending):
+        return
+    against, spell = spending.against, _totals_like(spending, check.model.costs.unit)
+    reach = f"likely {' to '.join(map(spell, against.interval))}" if against.interval else ""
+    cases = count(round(spending.weight), "case")
+    yield with_sign(spell(against.saved)), f"earned on {cases}", reach
+    if promised := check.promised:
+        low, high = against.interval or (-math.inf, math.inf)
+        is_apart = low > (promised.interval or [0, promised.saved])[1]
+        is_short = high < (promised.interval or [promised.saved])[0]
+        note = (
+            "clearly exceeded" if is_apart else "clearly missed" if is_short else "met, within luck"
+        )
+        yield with_sign(spell(promised.saved)), "was promised for them", note
+    for effect in check.trial.effects[:2]:
+        if effect.measured is not None:
+            assumed = "" if effect.assumed is None else f"{percent(effect.assumed)} was assumed"
+            caption = f"of {quote(effect.source)} turned by {quote(effect.action)}"
+            yield percent(effect.measured), caption, assumed
+
+
+def record_check(check: Check, rival: str = "") -> CheckRecord:
+    """Put a check into words and figures, with any sentence about a rival."""
+    spending = check.spending
+    warnings = (each for each in check.findings if each.severity is not Severity.NOTE)
+    return CheckRecord(
+        date.today().isoformat(),
+        check.records.table.name,
+        check.model.predictor.identity,
+        check.model.costs.unit,
+        describe_verdict(check),
+        describe_result(check),
+        tuple(_tiles(check)),
+        name_baseline(spending) if spending else "",
+        spending.against if spending else None,
+        check.promised,
+        tuple(filter(None, map(describe_measured_effect, check.trial.effects))),
+        band_table(check),
+        describe_chances(check),
+        describe_shift(check),
+        tuple(check.shifts),
+        rival,
+        tuple(warning.message_without_options for warning in warnings),
+    )
 
 
 def describe_saving(check: Check) -> str:
@@ -52,6 +183,12 @@ def describe_saving(check: Check) -> str:
     text = (
         f"On {count(check.evaluation.rows, 'case')} it {result} against {name_baseline(spending)}."
     )
+    if check.trial.is_as_listed and check.promised:
+        return (
+            f"{text} That is for the {figure(check.trial.acted)} that were acted on, against "
+            f"{figure(check.trial.held_back)} held back. The assumed effect promised "
+            f"{size(check.promised)}."
+        )
     return f"{text} Its test promised to save {size(check.promised)}." if check.promised else text
 
 
@@ -60,13 +197,17 @@ def describe_chances(check: Check) -> str:
     if not diagnosis.rates or diagnosis.ranking is None or diagnosis.promised_ranking is None:
         return ""
     rate = diagnosis.rates[0]
+    subject = "The model"
+    if check.trial.effects:
+        actions = listing(dict.fromkeys(effect.action for effect in check.trial.effects))
+        subject = f"Among those who did not get {actions}, the model"
     now, then = (
         figure((1 + each) / 2, ".2f") for each in (diagnosis.ranking, diagnosis.promised_ranking)
     )
     return (
-        f"It gave {quote(rate.outcome)} {percent(rate.predicted)} on average, and that happened in "
-        f"{percent(rate.observed)} of the cases. The area under the ROC curve is {now}, where "
-        f"{then} was promised."
+        f"{subject} gave {quote(rate.outcome)} {percent(rate.predicted)} on average, and that "
+        f"happened in {percent(rate.observed)} of the cases. How well it tells them apart (the "
+        f"area under the ROC curve) is {now}, where {then} was promised."
     )
 
 

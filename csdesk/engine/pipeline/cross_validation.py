@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from csdesk.engine.analysis.run import Run
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.amounts import learn_amounts
 from csdesk.engine.data.folds import fold_dataset, hold_out
@@ -22,6 +23,8 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
     Each fold learns its own amounts and threshold. The limits span the rows of all the folds.
     """
     spec, rule = run.spec, run.model.policy.rule
+    if run.dataset.campaign_sides:
+        raise InputError("A past campaign is judged against its control group, and not by folds.")
     plan = replace(spec.data.plan, test_share=0, test_table=None)
     whole = prepare_dataset(spec.data.table, run.dataset.roles, plan, spec.data.shaping)
     folds = hold_out(whole, spec.options.growing.seed)

@@ -1,4 +1,4 @@
-"""A new model from a check: the same forest with new chances, or a new forest made the same way."""
+"""A new model from a check: the same forest, with new chances or with the measured effects."""
 
 from dataclasses import replace
 
@@ -9,8 +9,7 @@ from csdesk.engine.analysis.policy import learn_threshold
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing
-from csdesk.engine.data.choices import start_choices
-from csdesk.engine.data.split import SplitPlan
+from csdesk.engine.costs.effects import adopt_effects, measure_effects
 from csdesk.engine.evaluation.applied_rule import describe_applied_rule, find_applied_rule
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.card import ModelCard
@@ -19,12 +18,10 @@ from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.allocation.solve import find_cutoffs
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
+from csdesk.engine.model.model import Model
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.monitoring.check import Check, usable_shaping
+from csdesk.engine.monitoring.check import Check
 from csdesk.engine.monitoring.diagnosis import cross_calibrate
-from csdesk.engine.pipeline.like import roles_like
-from csdesk.engine.pipeline.stages import Immediate, ask_first, package, wire
-from csdesk.engine.selection.spec import Spec
 from csdesk.engine.storage.model_file import SavedModel
 
 
@@ -49,22 +46,30 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
         calibration=fit_calibration(Calibrate.SIGMOID, raw.probabilities, cases),
         profiles=profiles,
     )
-    policy = learn_threshold(replace(old, population=None), unseen)
+    model = replace(saved.model, predictor=predictor, policy=replace(old, population=None))
+    sample = raw.having(calibrated(raw.probabilities, predictor.calibration))
+    return _with_fact(_renewed(check, model, sample, unseen, runner), "Recalibrated on", check)
+
+
+def _renewed(
+    check: Check, model: Model, sample: Predictions, unseen: Predictions, runner: Runner
+) -> SavedModel:
+    """Settle a changed model's cut-offs on its own chances, and its card on unseen ones."""
+    assessment, saved = check.require_outcomes("Renewing"), check.saved
+    policy = learn_threshold(model.policy, unseen)
+    batch = policy.batch or assessment.policy.batch
     if policy.limits:
-        sample = raw.having(calibrated(raw.probabilities, predictor.calibration))
         policy = replace(
             policy,
-            cutoffs=find_cutoffs(
-                assess(sample, replace(policy, batch=assessment.policy.batch)).problem
-            ),
+            cutoffs=find_cutoffs(assess(sample, replace(policy, batch=batch)).problem),
         )
     model, judged = (
-        replace(saved.model, predictor=predictor, policy=policy),
-        assess(unseen, replace(policy, batch=assessment.policy.batch)),
+        replace(model, policy=policy),
+        assess(unseen, replace(policy, batch=batch)),
     )
-    evaluation, table = summarise(judged, check.scenario), check.records.table
+    evaluation = summarise(judged, check.scenario)
     doubts = tuple(each.message_without_options for each in find_doubts(judged, evaluation))
-    positive = own.classes[policy.rule.class_priority[0]]
+    positive = model.predictor.classes[policy.rule.class_priority[0]]
     applied = find_applied_rule(
         judged, saved.card.applied.outcome if saved.card.applied else positive
     )
@@ -75,7 +80,8 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
         describe_applied_rule(policy, applied),
         applied=applied,
         warnings=saved.card.warnings,
-        facts=saved.card.facts | {"Recalibrated on": f"{table.name}, {fingerprint(table)}"},
+        facts=saved.card.facts,
+        effects=saved.card.effects,
     )
     card = with_evidence(card, model, judged, check.scenario, check.protected, runner)
     return SavedModel(
@@ -85,29 +91,29 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
     )
 
 
-def retrain(check: Check, runner: Runner) -> SavedModel:
-    """On the checked cases alone, some of which are set aside to test it."""
-    assessment, saved = check.require_outcomes("Retraining"), check.saved
-    if (like := saved.template) is None:
+def adopt_measured(check: Check, runner: Runner) -> SavedModel:
+    """Return the model with the measured effects in place of those that it assumed."""
+    if not any(effect.measured is not None for effect in check.trial.effects) or check.selection:
         raise InputError(
-            "This model does not say how its forest was grown, so it cannot be retrained."
+            f"No effect was measured, so there is none to adopt. {check.selection}".strip()
         )
-    data = start_choices(*check.records.for_training(like.recipe))
-    table = data.table
-    roles, _ = roles_like(like, data, {}, [name for name in like.roles if not table.has(name)])
-    share = like.test_share or SplitPlan.test_share
-    plan = SplitPlan(share, None, like.options.growing.seed, like.waived)
-    scenario = replace(
-        like.scenario,
-        base_rates=like.scenario.base_rates if assessment.policy.population else (),
-        today=check.scenario.today,
-        baseline=check.scenario.baseline,
+    seen, model = check.require_outcomes("Adopting an effect").predictions, check.model
+    policy = model.policy.with_costs(adopt_effects(model.costs, check.trial.effects))
+    chances = model.predictor.predict(seen.cases.matrix, runner)
+    unseen = Predictions(seen.cases, Source.TEST, chances)
+    renewed = _renewed(check, replace(model, policy=policy), unseen, unseen, runner)
+    effects = tuple(
+        replace(effect, assumed=stated.assumed)
+        for effect, stated in zip(
+            check.trial.effects, measure_effects(policy.rule.table, None), strict=True
+        )
     )
-    data = replace(data, roles=roles, plan=plan, shaping=usable_shaping(saved, table))
-    costs = like.costs and saved.model.costs
-    spec = Spec(data, costs, like.options, scenario, like.positive, like.names)
-    call = Immediate(runner)
-    ask_first(spec, call)
-    run = wire(spec, call)
-    run.model.policy.require(run.assessment.choice)
-    return package(run, runner)
+    return _with_fact(
+        replace(renewed, card=replace(renewed.card, effects=effects)), "Effect measured on", check
+    )
+
+
+def _with_fact(saved: SavedModel, name: str, check: Check) -> SavedModel:
+    table = check.records.table
+    facts = saved.card.facts | {name: f"{table.name}, {fingerprint(table)}"}
+    return replace(saved, card=replace(saved.card, facts=facts))

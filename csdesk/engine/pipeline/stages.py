@@ -16,6 +16,7 @@ from csdesk.engine.analysis.policy import learn_cutoffs, learn_deciles, learn_th
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.memory import trim_heap
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.effects import measure_effects
 from csdesk.engine.costs.review import CostReview, review_costs
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
@@ -152,7 +153,10 @@ def conclude(
     implied = checked.implied
     applied = find_applied_rule(assessment, implied.positive, implied.typical) if implied else None
     in_words = f"{describe_applied_rule(policy, applied)} {describe_directions(directions)}"
-    card = ModelCard(evaluation, ranked.forest.leaves, rule=in_words.strip(), applied=applied)
+    effects = measure_effects(rule.table, dataset.past_campaign)
+    card = ModelCard(
+        evaluation, ranked.forest.leaves, rule=in_words.strip(), applied=applied, effects=effects
+    )
     better = find_better_size(tradeoff, options, chosen) if tradeoff else None
     if tradeoff and better is not None:
         # So that the model is made again at the size that was kept.

@@ -16,7 +16,7 @@ from csdesk.engine.base import wording
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.resources import RESOURCES
 from csdesk.engine.base.wording import quote, with_sign
-from csdesk.engine.costs import quantities
+from csdesk.engine.costs import effects, quantities
 from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.interview import find_trade
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_fit
@@ -160,6 +160,7 @@ def render_page(name: str, model: Model, card: ModelCard, **more: Any) -> str:
         describe_rates=describe_rates,
         cell_in_words=partial(_cell_in_words, model.costs, card),
         quantities=quantities,
+        effects=effects,
         fairness=fairness,
         verdict=verdict,
         wording=wording,
@@ -185,9 +186,9 @@ def _assumptions(card: ModelCard, spending: Spending, costs: CostTable) -> list[
 
 def _cell_in_words(costs: CostTable, card: ModelCard, action: int, outcome: int) -> list[str]:
     """Give a cell as a sum of money, and if it is a formula also as that."""
-    text, constant = costs.cells[action][outcome], costs.formulas[action][outcome].constant
+    text, constant = costs.cells[action][outcome], costs.seen_formulas[action][outcome].constant
     lines = [] if constant is None else [wording.exact_amount(constant, costs.unit)]
-    if constant is None and card.typical_costs:
+    if constant is None and card.typical_costs and not costs.has_effect(action, outcome):
         lines.append(f"typically {costs.shown(card.typical_costs[action][outcome])}")
     if any(column_tokens(text)):
         lines.append(quantities.formula_in_words(text, costs))

@@ -305,7 +305,7 @@ def _tallies(model: Model, card: ModelCard) -> Iterator[_Tally]:
             share = costs.assumed(name).constant if name else 1.0
             cell = tally.action % len(costs.actions), sought if tally.outcome else 1 - sought
             if share is not None:
-                yield _Tally(tally.title, {cell: share})
+                yield _Tally(tally.title, {cell: 1 - share if tally.is_opposite else share})
     elif len(costs.outcomes) == 2:
         passive = default_action(model.policy, card)
         for outcome in sorted(range(2), key=lambda at: rule.right_actions[at] == passive):

@@ -18,13 +18,14 @@ from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner, row_blocks
 from csdesk.engine.base.wording import count, decimals_for, figure, quote
 from csdesk.engine.costs.sentences import GENERAL_RULE
+from csdesk.engine.data.campaign import ACTED, CONTROL, DECISION, MODEL_ID
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.cells import Cells, as_cells, matches
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.names import NO_NAMES
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.sorting import sort_pieces
-from csdesk.engine.data.tables.table import Column
+from csdesk.engine.data.tables.table import Column, Table
 from csdesk.engine.data.tables.workbook_writing import SheetStyle, Summary
 from csdesk.engine.data.tables.writing import write_table
 from csdesk.engine.evaluation import verdict
@@ -34,11 +35,14 @@ from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import LIMITED
 from csdesk.engine.report.list_columns import ListColumn, decision_columns, find_identifiers
 from csdesk.engine.scoring.batch import Decided
-from csdesk.engine.scoring.columns import input_names
+from csdesk.engine.scoring.columns import INPUT, input_names
+from csdesk.engine.scoring.control import ControlGroup, record_plan
 from csdesk.engine.scoring.files import ScoredFile, decide_file, describe_output
 from csdesk.engine.scoring.opening import CaseFiles
 
 _ROWS_AT_ONCE = 50_000
+_CHECKED_BY = Role.WEIGHT, Role.TIME
+_ABOUT_CHECKING = "Keep this file. With the outcomes, csdesk can tell from it what the list earned."
 _INPUTS_PRINTED = 2  # after the decision's own columns, such as a phone number
 
 
@@ -52,6 +56,7 @@ class WorkList:
     default: int | None  # the action that gains are against; None for a list that is not ranked
     inputs: Sequence[str] | None = None  # the input's columns to keep, beside the identifiers
     for_people: bool = False  # then it has titles, rounded figures and no columns for programs
+    control: ControlGroup | None = None
 
     def write_file(
         self, files: CaseFiles, output: Path, reasons: int, runner: Runner
@@ -81,12 +86,12 @@ class WorkList:
         """List some of these cases, in the given order."""
         flags = (own for flag, own in decided.decisions.flags.items() if flag != LIMITED)
         layout = _Layout(self, decided, output, keeps_flags=any(each[rows].any() for each in flags))
-        whole = layout.frame(decided)
+        whole = layout.frame(decided.take(rows), rows + 1)
 
         def frames() -> Iterator[pd.DataFrame]:
             for block in row_blocks(len(rows), _ROWS_AT_ONCE):
                 runner.report("Writing the list", block.start / len(rows))
-                yield whole.take(rows[block])
+                yield whole.iloc[block]
 
         layout.write(frames(), decided.table.name, lambda: (decided.table.rows, findings), runner)
 
@@ -107,11 +112,22 @@ class _Layout:
         self._is_workbook = output.suffix.lower() == ".xlsx"
         added = self._added(first)
         self._rank, self._row = ("Rank", "Row") if work.for_people else ("rank", "")
-        taken = [*added, *[self._rank] * (work.default is not None), self._row]
+        self._is_recorded = work.for_people or work.control is not None
+        recorded = [names[work.for_people] for names in (CONTROL, ACTED) if work.control]
+        recorded += [MODEL_ID[work.for_people]] * self._is_recorded
+        taken = [*added, *[self._rank] * (work.default is not None), self._row, *recorded]
         self._names = work.model.names.distinct_among(inputs) if work.for_people else NO_NAMES
-        titles = input_names(list(map(self._names.column, inputs)), taken)
+        titles = list(map(self._names.column, inputs))
+        titles = input_names(
+            titles, [*taken, *(each for each in titles if find_label(each, recorded))]
+        )
         self._inputs = dict(zip(inputs, titles, strict=True))
+        self._as_read = (
+            self._inputs_for_a_check(table, [*taken, *titles]) if self._is_recorded else {}
+        )
         self._decision, self._gain = list(added)[:2]
+        if work.control and work.for_people:
+            self._decision = ACTED[1]
         self._units = {name: each.unit for name, each in added.items() if each.unit is not None}
         self._sentences = [name for name, column in added.items() if column.is_sentence]
         # On paper, a list ends before the columns for programs, or after a few of the input's.
@@ -122,16 +138,40 @@ class _Layout:
         self._framed = 0
         self._totals: list[pd.DataFrame] = []
 
-    def frame(self, decided: Decided) -> pd.DataFrame:
-        """The next piece, without its ranks."""
-        table = decided.table
+    def _inputs_for_a_check(self, table: Table, taken: Sequence[str]) -> dict[str, str]:
+        """Title the model's inputs that the list does not show under their own names and codes."""
+        model, roles = self._work.model, self._work.roles
+        needed = [spec.name for spec in model.columns]
+        needed += (name for name, role in roles.items() if role in _CHECKED_BY and table.has(name))
+        needed += (condition.column for condition in model.predictor.shaping.conditions)
+        names = [table.column(name).name for name in needed if table.has(name)]
+        names = [name for name in names if name != model.predictor.target]
+        return {
+            name: name + INPUT if find_label(name, taken) else name
+            for name in dict.fromkeys([*names, *self._identifiers])
+            if self._inputs.get(name) not in (name, name + INPUT) or self._names.codes_of(name)
+        }
+
+    def frame(self, decided: Decided, row_numbers: Ints | None = None) -> pd.DataFrame:
+        """Return the next piece, without its ranks."""
+        table, work = decided.table, self._work
         own = {title: self._cells(table.column(name)) for name, title in self._inputs.items()}
         leading: dict[str, Any] = dict(list(own.items())[: len(self._identifiers)])
         if self._row and not leading:
-            leading[self._row] = self._framed + np.arange(1, table.rows + 1)
+            in_turn = self._framed + np.arange(1, table.rows + 1)
+            leading[self._row] = in_turn if row_numbers is None else row_numbers
         self._framed += table.rows
         added = {name: self._rounded(each) for name, each in self._added(decided).items()}
-        return pd.DataFrame(leading | added | own, copy=False)
+        if not self._is_recorded:
+            return pd.DataFrame(leading | added | own, copy=False)
+        plan = record_plan(work.model, decided.decisions, work.control)
+        record = {names[work.for_people]: cells for names, cells in plan.items()}
+        if ACTED in plan and work.for_people:
+            # Whoever works down the list must not see a decision that is not to be carried out.
+            leading[ACTED[1]] = record.pop(ACTED[1])
+            record = {DECISION[1]: added.pop(DECISION[1]), **record}
+        as_read = {title: table.column(name).cells for name, title in self._as_read.items()}
+        return pd.DataFrame(leading | added | own | record | as_read, copy=False)
 
     def write(
         self,
@@ -188,7 +228,8 @@ class _Layout:
         for frame in frames:
             totals = pd.DataFrame({"Cases": 1}, index=frame.index)
             if is_ranked:
-                totals[self._gain] = frame[self._gain]
+                is_held_back = frame[CONTROL[self._work.for_people]] if self._work.control else 0
+                totals[self._gain] = frame[self._gain] * (1 - is_held_back)
                 frame.insert(0, self._rank, np.arange(done, done + len(frame)) + 1)
             self._totals.append(totals.groupby(frame[self._decision]).sum())
             done += len(frame)
@@ -217,6 +258,8 @@ def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, s
             "that were entered. It is an average, and a single case can turn out otherwise."
         )
         yield "Expected gain", meaning
+    if work.control:
+        yield "Control group", f"{work.control.describe()} {_ABOUT_CHECKING}"
     yield "The rule", card.rule or GENERAL_RULE
     size = verdict.describe_size(model.predictor.forest, card.unpruned_leaves)
     yield "The model", f"It predicts {quote(model.predictor.target)}, by {size}."

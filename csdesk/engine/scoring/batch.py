@@ -6,18 +6,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import count, figure, quote
+from csdesk.engine.base.wording import count, figure, percent, quote
 from csdesk.engine.data.drift import DriftWatch
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.model.model import Model
-from csdesk.engine.model.policy import LIMITED, Choice, Decisions
+from csdesk.engine.model.policy import LIMITED, Choice, Decisions, Policy
 from csdesk.engine.scoring.reasons import Reasons, find_reasons
 
 LIMIT_APPLIED = "limit_applied"
 _OTHER_SIZE = 1.25
 _MOST_ACTIONS_NAMED = 7
+_ROWS_RECOGNISED = 100_000  # the first of a file, among which training rows are looked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,9 @@ class Decided:
     table: Table
     decisions: Decisions
     reasons: Reasons
+
+    def take(self, rows: Ints) -> "Decided":
+        return Decided(self.table.take(rows), self.decisions.take(rows), self.reasons.take(rows))
 
 
 class Batch:
@@ -47,6 +52,7 @@ class Batch:
         self._model, self._reasons, self._choice = model, reasons, choice
         self.rows = 0
         self._undecided, self._has_weights = 0, False
+        self._share_seen = 0.0
         self._actions: Counter[str] = Counter()
         self._flagged: Counter[str] = Counter()
         self._findings: list[Finding] = []
@@ -60,6 +66,10 @@ class Batch:
         encoded = model.encode(table)
         decisions = model.decide_encoded(table, encoded, runner, choice)
         self._drift.add(encoded)
+        if self.rows < _ROWS_RECOGNISED:
+            self._share_seen = max(
+                self._share_seen, model.predictor.sketch.share_seen(encoded.matrix)
+            )
         self._count(table, decisions)
         reasons = find_reasons(model, table, encoded.matrix, decisions, self._reasons, runner)
         return Decided(table, decisions, reasons)
@@ -70,6 +80,12 @@ class Batch:
     def findings(self) -> Iterator[Finding]:
         yield from self._findings
         yield from self._notes
+        if self._share_seen:
+            message = (
+                f"About {percent(round(self._share_seen, 2))} of these cases are rows that the "
+                "model was trained on. Their chances lean towards how they really turned out."
+            )
+            yield Finding("training_rows", Severity.WARNING, message)
         policy = self._model.policy
         if policy.limits:
             changed = count(self._flagged[LIMITED], "decision")
@@ -78,11 +94,11 @@ class Batch:
         if policy.limits and policy.weight and not self._has_weights:
             message = f"With no weight {quote(policy.weight)}, each row counts once in the limits."
             yield Finding("limit_counts_rows", Severity.NOTE, message)
-        batch = policy.batch if any(each.is_per_batch for each in policy.limits) else None
-        if batch and not batch / _OTHER_SIZE <= self.rows <= batch * _OTHER_SIZE:
+        if is_other_size(policy, self.rows):
             message = (
                 f"This file of {count(self.rows, 'row')} was taken as one batch and got the whole "
-                f"of each limit. The saving was measured for batches of {figure(batch)}."
+                "of each limit. The saving was measured for batches of "
+                f"{figure(policy.batch or 0)}."
             )
             yield Finding("other_batch_size", Severity.WARNING, message)
         for flag, rows in self._flagged.items():
@@ -104,6 +120,12 @@ class Batch:
         self._findings += (
             each for each in table.findings if not each.columns or used & set(each.columns)
         )
+
+
+def is_other_size(policy: Policy, rows: int) -> bool:
+    """Whether a batch is far from the size for which a count or a budget was stated."""
+    batch = policy.batch if any(limit.is_per_batch for limit in policy.limits) else None
+    return bool(batch and not batch / _OTHER_SIZE <= rows <= batch * _OTHER_SIZE)
 
 
 def describe_counts(actions: Mapping[str, int], undecided: int) -> str:

@@ -1,5 +1,6 @@
 """The columns of a scored file."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,13 @@ from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Table
 from csdesk.engine.model.policy import Decisions
 
+INPUT = "_input"  # after the name of an input, where an added column has that name
 
-def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
+
+def scored_frame(
+    table: Table, decisions: Decisions, record: Mapping[str, Any] | None = None
+) -> pd.DataFrame:
+    """Return the cases with their decisions, and after those any record of a control group."""
     costs = decisions.rule.table
     added = {
         "decision": name_actions(decisions),
@@ -25,6 +31,7 @@ def scored_frame(table: Table, decisions: Decisions) -> pd.DataFrame:
         },
         **{name_estimate(each, costs): values for each, values in decisions.estimates.items()},
         "flags": join_flags(decisions.flags, table.rows),
+        **(record or {}),
     }
     columns = table.shown_columns
     names = input_names([column.name for column in columns], list(added))
@@ -43,9 +50,7 @@ def input_names(names: list[str], added: list[str]) -> list[str]:
     """The input's names, with a suffix on each that an added column needs."""
     kept: list[str] = []
     for name in names:
-        kept.append(
-            unique_name(f"{name}_input", [*names, *added, *kept]) if name in added else name
-        )
+        kept.append(unique_name(name + INPUT, [*names, *added, *kept]) if name in added else name)
     return kept
 
 

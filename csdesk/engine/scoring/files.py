@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import Finding
 from csdesk.engine.base.runner import Runner
@@ -13,6 +15,7 @@ from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import join_claims
 from csdesk.engine.scoring.batch import Batch, Decided
 from csdesk.engine.scoring.columns import scored_frame
+from csdesk.engine.scoring.control import ControlGroup, record_plan
 from csdesk.engine.scoring.opening import CaseFiles, CasePieces
 
 
@@ -22,10 +25,23 @@ class ScoredFile:
     findings: tuple[Finding, ...]
 
 
-def score_file(model: Model, files: CaseFiles, output: Path, runner: Runner) -> ScoredFile:
+def score_file(
+    model: Model,
+    files: CaseFiles,
+    output: Path,
+    runner: Runner,
+    control: ControlGroup | None = None,
+) -> ScoredFile:
+    """Write every row of a file with its decision, and perhaps its place in a control group."""
     check_output(output, files.paths)
     batch, pieces = decide_file(model, files, runner)
-    write_table((scored_frame(each.table, each.decisions) for each in pieces), output, runner)
+
+    def frame(piece: Decided) -> pd.DataFrame:
+        record = record_plan(model, piece.decisions, control) if control else {}
+        by_name = {name: cells for (name, _), cells in record.items()}
+        return scored_frame(piece.table, piece.decisions, by_name)
+
+    write_table(map(frame, pieces), output, runner)
     return describe_output(batch, output)
 
 

@@ -42,6 +42,13 @@ class Reasons:
     def first(self, most: int) -> "Reasons":
         return replace(self, of_chance=self.of_chance[:most]) if most else Reasons()
 
+    def take(self, rows: Ints) -> "Reasons":
+        def of_rows(texts: Cells) -> Cells:
+            return texts.take(rows).reset_index(drop=True)
+
+        notes = (None if texts is None else of_rows(texts) for texts in (self.at_stake, self.limit))
+        return Reasons(list(map(of_rows, self.of_chance)), *notes)
+
     @property
     def columns(self) -> list[Cells]:
         return [each for each in (*self.of_chance, self.at_stake, self.limit) if each is not None]

@@ -60,7 +60,7 @@ def fit(
     method = calibrate.resolved(is_needed=isinstance(cut, Cut) and not grown.folds)
     calibration = fit_calibration(method, unseen.probabilities, unseen.cases)
     predictor, test = make_predictor(dataset, forest, calibration), None
-    if tested := dataset.test:
+    if tested := dataset.judged:
         test = Predictions(tested, Source.TEST, predictor.predict(tested.matrix, runner))
     validation = unseen.having(calibrated(unseen.probabilities, calibration))
     return Fitted(predictor, remaining, validation, test)
@@ -76,4 +76,5 @@ def make_predictor(dataset: Dataset, forest: Forest, calibration: Calibration) -
         len(dataset.train.rows),
         dataset.shaping,
         dataset.recipe,
+        dataset.sketch,
     )

@@ -16,6 +16,7 @@ from csdesk.engine.data.recipe.formula import Amount
 from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.shaping import Shaping
+from csdesk.engine.data.sketch import Sketch
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.evaluation.card import ModelCard
@@ -159,6 +160,7 @@ def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
         entry.training_rows,
         convert(entry.shaping, Shaping),
         convert(entry.recipe, Recipe),
+        convert(entry.sketch, Sketch),
     )
     predictor = Predictor(entry.target, entry.classes, features, forest, calibration, *rows)
     check_predictor(predictor)

@@ -13,6 +13,7 @@ from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.amounts import adopt_amount
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.choices import DataChoices
+from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.fitting import Extract, make_table
 from csdesk.engine.data.recipe.recipe import Recipe
 from csdesk.engine.data.roles import Roles
@@ -24,6 +25,7 @@ from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Made, Table
+from csdesk.engine.evaluation.check_record import CheckRecord
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.scoring.opening import CaseFiles, NewCases
 from csdesk.engine.selection.options import Options
@@ -60,6 +62,7 @@ class Project:
     names: Names = NO_NAMES
     confirmed: frozenset[str] = frozenset()  # suspect columns that are known when deciding
     new_cases: NewCases | None = None
+    checks: tuple[CheckRecord, ...] = ()
     # Neither turning a page nor reading the result is work to be saved.
     page: tuple[str, ...] = field(default=(), compare=False)
     is_accepted: bool = field(default=False, compare=False)  # then its model stays as it is
@@ -119,6 +122,7 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
             new_cases=_unpack_new_cases(entry.new_cases, members, runner)
             if entry.new_cases
             else None,
+            checks=convert(entry.checks, tuple[CheckRecord, ...]),
             page=entry.page,
             is_accepted=entry.is_accepted,
         )
@@ -139,6 +143,14 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
         message = f"{error} Its table, roles and costs are whole. The forest must be grown again."
         return project, [Finding("results_lost", Severity.WARNING, message)]
     return replace(project, results=results), []
+
+
+def load_training_rows(path: Path, runner: Runner) -> Dataset | None:
+    """Return the rows that a project's model was made from. A model file has none."""
+    if "project.json" not in read_archive(path, prefixes=("project.json",)):
+        return None
+    results = load_project(path, runner)[0].results
+    return results.dataset if results else None
 
 
 def load_template(path: Path) -> Template:

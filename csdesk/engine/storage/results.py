@@ -51,9 +51,10 @@ class Results:
 def pack_results(results: Results, members: Members) -> schema.Results:
     """The results' entry in the document. Their arrays are added to the members."""
     dataset, grown, chosen = results.dataset, results.ranked or results.grown, results.selection
-    is_split = dataset.test and dataset.split is not SplitMethod.FILE
-    members["rows/train"] = as_member(dataset.train.rows, "<i8")
-    members["rows/test"] = as_member(dataset.test.rows, "<i8") if dataset.test and is_split else b""
+    train, test = dataset.campaign_sides or (dataset.train, dataset.test)
+    is_split = dataset.split is not SplitMethod.FILE
+    members["rows/train"] = as_member(train.rows, "<i8")
+    members["rows/test"] = as_member(test.rows, "<i8") if test and is_split else b""
     for folder, own in (("grown", grown), ("folds", grown.folds)):
         if own:
             members |= pack_forest(own.forest, folder)
@@ -248,8 +249,8 @@ def _unpack_fitted(
     elif len(members["fitted/validation"]) < 8 * classes * len(cases.rows):
         cases = cases.select(judging_sample(cases))
     validation = _predictions(members["fitted/validation"], cases, source, classes)
-    if dataset.test:
-        test = _predictions(members["fitted/test"], dataset.test, Source.TEST, classes)
+    if dataset.judged:
+        test = _predictions(members["fitted/test"], dataset.judged, Source.TEST, classes)
     return Fitted(predictor, remaining[: len(whole.alphas)], validation, test)
 
 

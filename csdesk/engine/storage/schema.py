@@ -21,6 +21,7 @@ Role = Literal[
     "time",
     "weight",
     "protected",
+    "acted",
     "afterwards",
     "ignored",
 ]
@@ -129,9 +130,23 @@ class Condition(Struct):
     value: str
 
 
+class Acted(Struct):
+    column: str = ""
+    mapped: tuple[tuple[str, str], ...] = ()
+    actions: Texts = ()
+    with_effect: Texts = ()
+
+
 class Shaping(Struct):
     conditions: tuple[Condition, ...] = ()
     class_names: dict[str, dict[str, str]] = field(default_factory=dict)
+    acted: Acted = field(default_factory=Acted)
+
+
+class Sketch(Struct):
+    hashes: Positions = ()
+    bound: int = 0
+    by_chance: float = 0.0
 
 
 class Predictor(Struct):
@@ -144,6 +159,14 @@ class Predictor(Struct):
     training_rows: int
     shaping: Shaping = field(default_factory=Shaping)
     recipe: Recipe = field(default_factory=Recipe)
+    sketch: Sketch = field(default_factory=Sketch)
+
+
+class Effect(Struct):
+    action: str
+    source: str
+    target: str
+    share: str
 
 
 class Costs(Struct):
@@ -158,6 +181,7 @@ class Costs(Struct):
     spend: Texts = ()
     rows_are_actual: bool = False
     sources: tuple[FormulaSource, ...] = ()
+    effects: tuple[Effect, ...] = ()
 
     def __post_init__(self) -> None:
         self.no_cashflow.sort()  # a set's order would differ from run to run
@@ -273,6 +297,7 @@ class Evaluation(Struct):
     spending: Spending | None
     unpriced: int = 0
     is_unseen: bool = True
+    has_control_group: bool = False
 
 
 class Curve(Struct):
@@ -371,6 +396,19 @@ class ScenarioResult(Struct):
     retuned: PolicyResult
 
 
+class MeasuredEffect(Struct):
+    action: str
+    source: str
+    target: str
+    assumed: float | None
+    measured: float | None
+    interval: tuple[float, float] | None
+    acted: int
+    left_alone: int
+    rate_acted: float
+    rate_left_alone: float
+
+
 class Card(Struct):
     evaluation: Evaluation
     unpruned_leaves: int
@@ -393,6 +431,7 @@ class Card(Struct):
     hits: Hits | None = None
     scenarios: tuple[ScenarioResult, ...] = ()
     typical_costs: tuple[Numbers, ...] = ()
+    effects: tuple[MeasuredEffect, ...] = ()
 
 
 class Reading(Struct):
@@ -567,6 +606,33 @@ class NewCases(Struct):
     columns: tuple[Column, ...]
 
 
+class Shift(Struct):
+    column: str
+    psi: float
+    noise: float
+    is_marked: bool
+
+
+class CheckRecord(Struct):
+    day: Day
+    cases_file: str
+    model: str
+    unit: str
+    verdict: str
+    result: str
+    tiles: tuple[tuple[str, str, str], ...]
+    baseline: str
+    achieved: Baseline | None
+    promised: Baseline | None
+    effects: Texts
+    bands: tuple[Texts, ...]
+    chances: str
+    shift: str
+    shifts: tuple[Shift, ...]
+    rival: str
+    warnings: Texts
+
+
 class Project(Struct):
     """project.json."""
 
@@ -588,6 +654,7 @@ class Project(Struct):
     complete_until: Day = ""
     confirmed: list[str] = field(default_factory=list)
     new_cases: NewCases | None = None
+    checks: tuple[CheckRecord, ...] = ()
     page: Texts = ()
     is_accepted: bool = True
 

@@ -6,7 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QDialogButtonBox,
+    QListWidget,
+    QListWidgetItem,
+    QWidget,
+)
 
 from csdesk.engine.analysis.case_list import REASONS, CaseList, read_new_cases
 from csdesk.engine.base.arrays import Ints
@@ -17,8 +24,17 @@ from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.evaluation.gains import default_action
+from csdesk.engine.model.model import Model
 from csdesk.engine.report.list_columns import find_identifiers
 from csdesk.engine.report.work_list import WorkList
+from csdesk.engine.scoring.control import (
+    SHARES,
+    ControlGroup,
+    Plan,
+    describe_control,
+    plan_of,
+    suggest_share,
+)
 from csdesk.engine.scoring.files import ScoredFile
 from csdesk.engine.scoring.opening import CaseFiles
 from csdesk.ui.files.choosers import CSV_FILES, TABLE_OUTPUTS, TABLES, ask_for_input, ask_for_output
@@ -36,6 +52,7 @@ from csdesk.ui.widgets.basics import (
     spin_box,
 )
 
+_ABOUT_INPUTS = "What the model read goes at the far right, so that the list can be checked later."
 _LISTS = f"Excel workbooks (*.xlsx);;{CSV_FILES};;Parquet files (*.parquet)"
 
 
@@ -64,8 +81,11 @@ class NewCaseFiles:
     def ask_to_save(self, result: Shown, listed: CaseList, rows: Ints, default: int) -> None:
         """Ask which columns the list of these rows should have, and then where it should go."""
         table, transfers = listed.decided.table, self._transfers
+        usual = default_action(result.model.policy, result.card)
 
-        def save(inputs: Sequence[str], reasons: int, path: Path, runner: Runner) -> None:
+        def save(
+            inputs: Sequence[str], reasons: int, share: float, path: Path, runner: Runner
+        ) -> None:
             work = WorkList(
                 result.model,
                 packaged(result, runner).card,
@@ -73,12 +93,13 @@ class NewCaseFiles:
                 default,
                 inputs,
                 for_people=True,
+                control=ControlGroup(share, usual, result.model.costs) if share else None,
             )
             decided = replace(listed.decided, reasons=listed.decided.reasons.first(reasons))
             work.write_rows(decided, rows, listed.findings, path, runner)
 
-        def ask_where(inputs: Sequence[str], reasons: int) -> None:
-            write = partial(transfers.write, "the work list", partial(save, inputs, reasons))
+        def ask_where(inputs: Sequence[str], reasons: int, share: float) -> None:
+            write = partial(transfers.write, "the work list", partial(save, inputs, reasons, share))
             suggestion = (
                 _beside(table.path, "_work_list.xlsx")
                 if table.path
@@ -95,8 +116,9 @@ class NewCaseFiles:
             for shown in table.shown_columns
             if shown.name not in identifiers
         }
+        control = ControlForm(plan_of(listed.decided.decisions.take(rows), usual), model, usual)
         WorkListDialog(
-            transfers.owner, len(rows), identifiers, wanted, model.names, ask_where
+            transfers.owner, len(rows), identifiers, wanted, model.names, control, ask_where
         ).open()
 
     def ask_for_large_file(self) -> None:
@@ -124,10 +146,13 @@ class NewCaseFiles:
     ) -> None:
         def write(runner: Runner) -> ScoredFile:
             model, card = result.model, packaged(result, runner).card
-            work = WorkList(
-                model, card, result.roles, default_action(model.policy, card), for_people=True
-            )
-            return work.write_file(replace(files, reading=reading), output, REASONS, runner)
+            default = default_action(model.policy, card)
+            # So large a file measures an effect well with the smallest share.
+            control = ControlGroup(SHARES[0], default, model.costs) if model.costs.effects else None
+            work = WorkList(model, card, result.roles, default, for_people=True, control=control)
+            scored = work.write_file(replace(files, reading=reading), output, REASONS, runner)
+            about_control = model.in_words(control.describe()) if control else ""
+            return replace(scored, summary=f"{scored.summary} {about_control}".strip())
 
         self._transfers.produce(
             output,
@@ -141,6 +166,36 @@ def _beside(source: Path, ending: str) -> Path:
     return source.with_name(source.name.partition(".")[0] + ending)
 
 
+class ControlForm(QWidget):
+    """Offers a control group, with what it costs. It is on wherever an action has an effect."""
+
+    def __init__(self, plan: Plan, model: Model, default: int) -> None:
+        super().__init__()
+        self._plan, self._model, self._default = plan, model, default
+        self.is_wanted = QCheckBox("Hold back a random control group of")
+        self.is_wanted.setChecked(bool(model.costs.effects and plan.cases))
+        self.is_wanted.setEnabled(bool(plan.cases))
+        self.per_cent = spin_box(1, 50, lambda _: self._describe())
+        self.per_cent.setAccessibleName("The size of the control group")
+        self.per_cent.setSuffix("%")
+        self.per_cent.setKeyboardTracking(True)
+        self.reading = label(kind="muted")
+        self.is_wanted.toggled.connect(lambda _: self._describe())
+        self.setLayout(column(row(self.is_wanted, self.per_cent, STRETCH), self.reading, spacing=2))
+        self.per_cent.setValue(round(100 * suggest_share(plan, model.costs, default)))
+
+    @property
+    def share(self) -> float:
+        return self.per_cent.value() / 100 * self.is_wanted.isChecked()
+
+    def _describe(self) -> None:
+        model = self._model
+        self.per_cent.setEnabled(self.is_wanted.isChecked())
+        text = describe_control(self._plan, self.share, model.costs, self._default)
+        is_of_use = self.share or model.costs.effects
+        self.reading.setText(model.in_words(text) if is_of_use else "")
+
+
 class WorkListDialog(QDialog):
     def __init__(
         self,
@@ -149,10 +204,12 @@ class WorkListDialog(QDialog):
         identifiers: Sequence[str],
         wanted: Mapping[str, bool],
         names: Names,
-        then: Callable[[Sequence[str], int], None],
+        control: ControlForm,
+        then: Callable[[Sequence[str], int, float], None],
     ) -> None:
         super().__init__(parent)
         prepare_dialog(self, "Save the work list", 460)
+        self.control = control
         self.reasons = spin_box(0, REASONS, lambda _: None)
         self.reasons.setAccessibleName("Reasons for each case")
         self.reasons.setValue(REASONS)
@@ -168,13 +225,15 @@ class WorkListDialog(QDialog):
         )
         reasons = row(label("Reasons for each case", wrap=False), self.reasons, STRETCH)
         buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Save)
-        self.accepted.connect(lambda: then(self._ticked(), self.reasons.value()))
+        self.accepted.connect(lambda: then(self._ticked(), self.reasons.value(), control.share))
         self.setLayout(
             column(
                 label(about),
+                control,
                 reasons,
-                label("Further columns to keep"),
+                label("Further columns to show"),
                 self.columns,
+                label(_ABOUT_INPUTS, "muted"),
                 buttons,
                 margin=16,
             )

@@ -1,33 +1,26 @@
 """Newer cases and their outcomes coming in, and a renewed model going out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.data.tables.reading import read_table
+from csdesk.engine.data.tables.table import Table
 from csdesk.engine.evaluation.verdict import headline
-from csdesk.engine.monitoring.records import Sources, read_records, shared_columns
+from csdesk.engine.monitoring.matching import Key
+from csdesk.engine.monitoring.records import Sources, find_keys, read_records, unlisted_classes
 from csdesk.engine.scoring.opening import CaseFiles
 from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, save_model
+from csdesk.ui.files.check_dialogs import ActedDialog, KeyDialog
 from csdesk.ui.files.choosers import TABLES, ask_for_input, ask_for_output
 from csdesk.ui.files.history_files import with_history
 from csdesk.ui.files.models import MODELS, ModelFiles, packaged
 from csdesk.ui.files.transfers import Retry, Transfers
 from csdesk.ui.state.project import State
-from csdesk.ui.widgets.basics import (
-    STRETCH,
-    accept_or_cancel,
-    column,
-    combo_box,
-    label,
-    prepare_dialog,
-)
 
 
 class CheckFiles:
@@ -51,6 +44,12 @@ class CheckFiles:
         ask_for_input(
             self._transfers.owner, "Choose the file of outcomes", TABLES, self._open_outcomes
         )
+
+    def ask_what_was_done(self) -> None:
+        state = self._state
+        if (result := state.shown_result) and state.records:
+            asked = result.model, state.records.table, state.check_options
+            ActedDialog(self._transfers.owner, *asked, state.set_check_options).open()
 
     def ask_to_renew(self, how: str, renew: Callable[[Runner], SavedModel]) -> None:
         transfers, opened = self._transfers, self._state.opened_file
@@ -83,24 +82,27 @@ class CheckFiles:
         if not (result and records):
             return
 
-        def find_keys(runner: Runner) -> list[str]:
+        def look(runner: Runner) -> tuple[Table, list[Key], list[str]]:
             saved = packaged(result, runner)
-            return shared_columns(
-                saved, records.table, read_table(path, runner, records.like, reading)
+            outcomes = read_table(path, runner, records.like, reading)
+            return (
+                outcomes,
+                find_keys(saved, records.table, outcomes),
+                unlisted_classes(saved, outcomes),
             )
 
-        def join(key: str | None) -> None:
-            self._read(
-                replace(records.sources, outcomes=path, key=key, outcomes_reading=reading), retry
-            )
+        def join(key: str | None, unlisted: str | None) -> None:
+            self._read(Sources(records.sources.files, path, key, reading, unlisted), retry)
 
-        def ask_for_key(keys: list[str]) -> None:
-            if len(keys) > 1:
-                KeyDialog(self._transfers.owner, keys, join).open()
+        def ask(found: tuple[Table, list[Key], list[str]]) -> None:
+            outcomes, keys, classes = found
+            if len(keys) == 1 and not classes:
+                join(None, None)
             else:
-                join(None)
+                tables = records.table, outcomes
+                KeyDialog(self._transfers.owner, tables, keys, classes, join).open()
 
-        self._transfers.read(find_keys, ask_for_key, retry)
+        self._transfers.read(look, ask, retry)
 
     def _read(self, sources: Sources, retry: Retry) -> None:
         if result := self._state.shown_result:
@@ -109,14 +111,3 @@ class CheckFiles:
                 self._state.show_records,
                 retry,
             )
-
-
-class KeyDialog(QDialog):
-    def __init__(self, parent: QWidget, keys: Sequence[str], then: Callable[[str], None]) -> None:
-        super().__init__(parent)
-        prepare_dialog(self, "Match the outcomes to the cases", 400)
-        self.key = combo_box("The identifier", keys, lambda: None)
-        self.accepted.connect(lambda: then(self.key.currentText()))
-        question = label("Which column identifies a case in both files?")
-        buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
-        self.setLayout(column(question, self.key, STRETCH, buttons, margin=16))

@@ -13,11 +13,13 @@ from csdesk.engine.base.files import write_bytes
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.evaluation.card import best_that_fits
+from csdesk.engine.evaluation.check_record import CheckRecord
 from csdesk.engine.export.engines import TABLE, find_engine
 from csdesk.engine.export.samples import select_rows
 from csdesk.engine.export.targets import TARGETS, Target, export_model, most_leaves, why_too_large
 from csdesk.engine.pipeline.stages import package, package_rules
 from csdesk.engine.pruning.path import nearest_size
+from csdesk.engine.report.check_memo import check_html
 from csdesk.engine.report.memo import Cover, default_cover, memo_html, rules_html
 from csdesk.engine.selection.options import Exact, Family
 from csdesk.engine.selection.selector import Selection
@@ -85,6 +87,17 @@ class ModelFiles:
             prepare = partial(package_rules, run, offered) if offered else partial(packaged, run)
             PreviewDialog(self._transfers.owner, "The rules", prepare, render, save).open()
 
+    def ask_for_check_memo(self, record: CheckRecord) -> None:
+        def render(saved: SavedModel) -> str:
+            return check_html(record, saved.model, saved.card)
+
+        def save(saved: SavedModel) -> None:
+            self._ask_for_page("the check", partial(render, saved), "_check.pdf")
+
+        if result := self._state.shown_result:
+            named = SavedModel(result.model, result.card)
+            PreviewDialog(self._transfers.owner, "The check", lambda _: named, render, save).open()
+
     def ask_to_export(self) -> None:
         if result := self._state.shown_result:
             ExportDialog(self._transfers.owner, partial(self._export, result)).open()
@@ -100,11 +113,11 @@ class ModelFiles:
         self._typed[result.model.predictor.target] = typed
         self._ask_for_page("the memo", partial(memo_html, saved.model, saved.card, file, cover))
 
-    def _ask_for_page(self, what: str, render: Callable[[], str]) -> None:
+    def _ask_for_page(self, what: str, render: Callable[[], str], ending: str = ".pdf") -> None:
         def save(path: Path, _: Runner) -> None:
             write_bytes(page_as_file(render(), path), path)
 
-        self._ask_where(what, _MEMOS, ".pdf", save)
+        self._ask_where(what, _MEMOS, ending, save)
 
     def _export(self, result: Shown, target: Target, table_name: str) -> None:
         def save(path: Path, runner: Runner) -> list[Finding]:
@@ -139,7 +152,9 @@ class ModelFiles:
 
     def _ask_where(self, what: str, kind: str, suffix: str, writer: Writer) -> None:
         transfers, opened = self._transfers, self._state.opened_file
-        suggestion = opened.with_suffix(suffix) if opened else transfers.beside_the_data(suffix)
+        suggestion = (
+            opened.with_name(opened.stem + suffix) if opened else transfers.beside_the_data(suffix)
+        )
         write = partial(transfers.write, what, writer)
         ask_for_output(transfers.owner, f"Save {what}", kind, suggestion, write)
 

@@ -17,6 +17,7 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.findings import Finding, Fix, InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.table import CostTable, every_error_costs_one
+from csdesk.engine.data.campaign import Acted
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role, Roles
@@ -24,10 +25,12 @@ from csdesk.engine.data.shaping import Condition
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.target import name_class
+from csdesk.engine.evaluation.check_record import CheckRecord
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.monitoring.intake import CheckOptions
 from csdesk.engine.monitoring.records import Records
 from csdesk.engine.pipeline.stages import (
     STORED_STAGES,
@@ -82,6 +85,8 @@ class State(QObject):
         self.new_cases: NewCases | None = None  # which the shown model decides
         self.page: tuple[str, ...] = ()  # the open step's title, and the place within it
         self.records: Records | None = None  # on which it is checked
+        self.check_options = CheckOptions()
+        self.checks: tuple[CheckRecord, ...] = ()  # of the project's models, the latest last
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
         self.seen_baseline: str | None = None  # the one that the Decide step last showed
         self._histories = Histories()
@@ -207,6 +212,7 @@ class State(QObject):
             self._entered_names,
             self.confirmed,
             self.new_cases,
+            self.checks,
             self.page,
             self.pruning.is_accepted,
         )
@@ -301,6 +307,15 @@ class State(QObject):
     def set_conditions(self, conditions: tuple[Condition, ...]) -> None:
         if data := self.data:
             self.edit_data(replace(data, shaping=replace(data.shaping, conditions=conditions)))
+
+    def set_campaign(self, acted: Acted) -> None:
+        """Say which column records what was done, and how. With no column, none does."""
+        if data := self.data:
+            roles = data.roles.release(Role.ACTED)
+            roles = roles.assign(acted.column, Role.ACTED) if acted.column else roles
+            changed = replace(data, roles=roles, shaping=replace(data.shaping, acted=acted))
+            if (acted, acted.column) != (data.shaping.acted, data.roles.column(Role.ACTED) or ""):
+                self.edit_data(changed)
 
     def name_classes(self, names: dict[str, str]) -> None:
         """Give each of the target's labels a name. Unless classes merge, the costs follow."""
@@ -398,8 +413,21 @@ class State(QObject):
         self.changed.emit()
 
     def show_records(self, records: Records) -> None:
+        if not self.records or self.records.sources.files != records.sources.files:
+            self.check_options = CheckOptions()
         self.records = records
         self.records_opened.emit()
+
+    def set_check_options(self, options: CheckOptions) -> None:
+        self.check_options = options
+        self.records_opened.emit()
+
+    def keep_check(self, record: CheckRecord) -> None:
+        """Keep a check of the project's model, in place of any on the same file."""
+        if not self.opened and record not in self.checks:
+            self.checks = *(kept for kept in self.checks if not kept.is_about(record)), record
+            self.edited.emit()
+            self.changed.emit()
 
     def _adopt_project(self, project: Project) -> None:
         self._histories, self.seen_baseline = Histories(project.costs, project.scenarios), None
@@ -410,6 +438,7 @@ class State(QObject):
         self.confirmed, self._regrows = project.confirmed, False
         self.comparison = None
         self.new_cases = project.new_cases
+        self.checks = project.checks
         self.page = project.page
         self.data_edits = History(DataEdit(project.data, project.names))
         if own := project.results:

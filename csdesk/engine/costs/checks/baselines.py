@@ -23,6 +23,8 @@ _MOST_ACTIONS_OFFERED = 3
 
 def check_baselines(cases: PricedCases) -> Iterator[Finding]:
     table = cases.table
+    if table.effects:  # the outcome itself then moves money, whatever is done
+        return
     if not table.no_cashflow:
         yield from _ask_for_baseline(cases)
     for row, action in enumerate(table.actions):

@@ -1,23 +1,26 @@
 """Whether a cost table can be used with a table of data at all."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain, product
 
 from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
-from csdesk.engine.base.wording import listing, quote
+from csdesk.engine.base.wording import listing, percent, quote
 from csdesk.engine.costs.editing import set_assumptions, transpose
+from csdesk.engine.costs.effects import acted_for
 from csdesk.engine.costs.table import SPEND, CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.expressions import Steps
 from csdesk.engine.data.recipe.formula import Amount, Formula, Variable, column_tokens, operand_for
 from csdesk.engine.data.recipe.lowering import Lowering
 from csdesk.engine.data.recipe.sources import Source, learn_sources
+from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.table import Table
 
+NO_EFFECT, ACTED_UNMATCHED = "no_effect", "acted_unmatched"
 _GREATEST_COST = 1e100  # so that sums of squares stay finite
 
 
@@ -89,6 +92,7 @@ def bind_sources(table: CostTable, data: Table) -> tuple[CostTable, list[Finding
     A faulty cell is passed over, since `check_cells` reports it.
     """
     texts = [*chain.from_iterable(table.cells), *table.spend]
+    texts += (effect.share for effect in table.effects)
     named = (
         name for text in (*texts, *table.assumptions.values()) for _, name in column_tokens(text)
     )
@@ -118,7 +122,7 @@ def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
                 _check_formula(table.formula(text), table.sources, dataset, is_spend)
             except InputError as error:
                 faults.setdefault((str(error), is_spend), []).append((action, outcome))
-    return [
+    of_cells = [
         Finding(
             "bad_formula",
             Severity.ERROR,
@@ -127,6 +131,38 @@ def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
         )
         for (fault, is_spend), cells in faults.items()
     ]
+    return [*of_cells, *_check_shares(table, dataset)]
+
+
+def _check_shares(table: CostTable, dataset: Dataset | None) -> Iterator[Finding]:
+    for effect in table.effects:
+        try:
+            share = table.formula(effect.share)
+            _check_formula(share, table.sources, dataset, is_spend=False)
+            if not 0 <= (share.constant or 0) <= 1:
+                raise InputError(f"A share is from 0% to 100%, not {percent(share.constant or 0)}.")
+        except InputError as error:
+            message = f"The effect of {quote(effect.action)}: {error}"
+            yield Finding("bad_effect", Severity.ERROR, message)
+
+
+def check_campaign(table: CostTable, dataset: Dataset) -> list[Finding]:
+    """Check that a column of what was done is read by this table's actions and effects."""
+    column, acted = dataset.roles.column(Role.ACTED), dataset.shaping.acted
+    if column is None:
+        return []
+    if not table.effects:
+        message = (
+            f"{quote(column)} records what was done, but no action of the cost table changes the "
+            "outcome. Give it an effect, which in a cost file is a row such as "
+            "“effect,offer,leaves,stays,measured”. If the actions change no outcome, take that "
+            "column as today's decisions (--today)."
+        )
+        return [Finding(NO_EFFECT, Severity.ERROR, message)]
+    if acted != acted_for(table, column, acted.mapped):
+        message = f"Say which action each label of {quote(column)} is."
+        return [Finding(ACTED_UNMATCHED, Severity.ERROR, message)]
+    return []
 
 
 def _lower(formula: Formula, sources: Sequence[Source], lowering: Lowering) -> None:

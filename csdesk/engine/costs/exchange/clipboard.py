@@ -105,4 +105,7 @@ def _paste_names(table: CostTable, names: list[str], row: int) -> CostTable:
     actions = (*table.actions[:row], *names, *table.actions[row + len(names) :])
     rights = {outcome: right for outcome, right in table.right_actions.items() if right in actions}
     marked = table.no_cashflow & set(actions)
-    return replace(table, actions=actions, right_actions=rights, no_cashflow=marked)
+    effects = tuple(effect for effect in table.effects if effect.action in actions)
+    return replace(
+        table, actions=actions, right_actions=rights, no_cashflow=marked, effects=effects
+    )

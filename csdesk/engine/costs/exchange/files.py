@@ -19,7 +19,7 @@ from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.editing import mark_no_cashflow
 from csdesk.engine.costs.exchange.notation import localise, standardise
 from csdesk.engine.costs.exchange.orientation import note_orientation
-from csdesk.engine.costs.table import SPEND, Accounting, CostTable
+from csdesk.engine.costs.table import SPEND, Accounting, CostTable, Effect
 from csdesk.engine.data.recipe.formula import try_formula
 from csdesk.engine.data.tables.cells import as_cells
 from csdesk.engine.data.tables.formats.any_format import read_grid
@@ -33,8 +33,9 @@ from csdesk.engine.data.tables.total_row import is_total_label
 RIGHT_ACTION_ROW = "right action"
 NO_CASHFLOW_COLUMN = "no cashflow"
 LET = "let"
+EFFECT = "effect"
 WEKA_SUFFIX = ".cost"
-AS_TYPED = Reading(keep_all_rows=True)
+AS_TYPED = Reading(keep_all_rows=True, has_wide_rows=True)
 CORNER_WORDS = ("cost", "benefit", "profit")
 CORNER = re.compile(r"(?P<kind>cost|benefit|profit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
 _REMARKS = re.compile(
@@ -70,7 +71,7 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
             f"not {quote(corner)}."
         )
     rows = [[unguard(cell.strip()) for cell in row] for row in grid.body.to_numpy().tolist()]
-
+    rows, effects = _part_effects(outcomes, rows)
     rows, assumptions = _part_assumptions(_without_remarks(outcomes, rows))
     rights = dict(zip(outcomes, _take_right_actions(rows), strict=False))
     marks = _take_column(NO_CASHFLOW_COLUMN, outcomes, rows)
@@ -80,6 +81,7 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
 
     rows = _without_totals(outcomes, rows, spend, marks)
     typed = [*(cell for row in rows for cell in row[1:]), *spend, *assumptions.values()]
+    typed += (share for *_, share in effects)
     typed = ["" if is_missing_label(each.lower()) else each for each in typed]  # n/a is no formula
     texts = iter(standardise(typed, grid.separator == ","))
     table = CostTable(
@@ -89,12 +91,52 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
         accounting=Accounting.COST if heading["kind"].lower() == "cost" else Accounting.BENEFIT,
         unit=(heading["unit"] or "").strip(),
         spend=tuple(text or "0" for text in islice(texts, len(spend))),
-        assumptions=dict(zip(assumptions, texts, strict=True)),
+        assumptions=dict(zip(assumptions, texts, strict=False)),
+    )
+    table = replace(
+        table,
+        effects=tuple(
+            Effect(
+                table.find_action(action),
+                table.find_outcome(source),
+                table.find_outcome(target),
+                share,
+            )
+            for (action, source, target, _), share in zip(effects, texts, strict=True)
+        ),
     )
     right_actions = {name: table.find_action(rights[name]) for name in outcomes if rights.get(name)}
     marked = [row[0] for row, mark in zip(rows, marks, strict=False) if _is_marked(mark)]
     table = reduce(mark_no_cashflow, marked, replace(table, right_actions=right_actions))
     return note_orientation(table, grid.titles)
+
+
+def _part_effects(outcomes: list[str], rows: Rows) -> tuple[Rows, Rows]:
+    """Take out the rows of effects, and the nameless columns that only they reach into."""
+    actions = [row[0] for row in rows]
+
+    def is_effect(row: list[str]) -> bool:
+        names_an_action = len(row) > 1 and find_label(row[1], actions)
+        return label_key(row[0]) == EFFECT and bool(names_an_action or any(row[len(named) + 1 :]))
+
+    named = outcomes[: max((at for at, name in enumerate(outcomes, start=1) if name), default=0)]
+    effects = [row[1:] for row in rows if is_effect(row)]
+    if any(len(cells) < 4 or not all(cells[:4]) or any(cells[4:]) for cells in effects):
+        raise InputError(
+            "Write an effect as: effect, the action, the outcome that it changes, the outcome that "
+            "this becomes, and the share. A share with a decimal comma needs quotation marks."
+        )
+    others = [row for row in rows if not is_effect(row)]
+    for row in others:
+        if any(row[len(named) + 1 :]) and len(named) > 1 and not all(outcomes):
+            if all(other[len(named) + 1] for other in others[:2]):
+                return others, [cells[:4] for cells in effects]  # a column that lacks its title
+            raise InputError(
+                f"The row {quote(row[0])} has more cells than the header. A formula that holds a "
+                "comma must be in quotation marks."
+            )
+    del outcomes[len(named) :]
+    return [row[: len(named) + 1] for row in others], [cells[:4] for cells in effects]
 
 
 def _without_remarks(outcomes: list[str], rows: Rows) -> Rows:
@@ -212,7 +254,11 @@ def table_rows(table: CostTable, decimal_mark: str) -> Rows:
             row.append("yes" if row[0] in table.no_cashflow else "")
     for name, value in table.assumptions.items():
         rows.append([LET, name, localise(value, decimal_mark), *[""] * (len(rows[0]) - 3)])
-    return rows
+    for effect in table.effects:
+        share = localise(effect.share, decimal_mark)
+        rows.append([EFFECT, effect.action, effect.source, effect.target, share])
+    width = max(map(len, rows))
+    return [row + [""] * (width - len(row)) for row in rows]
 
 
 def join_rows(rows: Rows, separator: str) -> str:

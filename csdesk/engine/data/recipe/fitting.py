@@ -8,6 +8,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import count, figure, listing, quote
+from csdesk.engine.data.encoding import DISTANCE
 from csdesk.engine.data.recipe.formula import (
     Formula,
     Text,
@@ -187,7 +188,7 @@ def date_parts(table: Table, name: str, rows: Ints) -> list[Computed]:
 def date_distance(table: Table, name: str, case_date: str) -> Computed:
     """Make the days from one of a case's other dates to its own, such as a lead time or an age."""
     formula = f"days({spell_column(name)}, {spell_column(case_date)})"
-    return Computed(unique_name(f"{name} (days before {case_date})", table.names), formula, name)
+    return Computed(unique_name(f"{name} {DISTANCE}{case_date})", table.names), formula, name)
 
 
 def with_parts(recipe: Recipe, parts: Sequence[Computed], table: Table) -> Recipe:

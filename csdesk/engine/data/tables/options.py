@@ -63,6 +63,7 @@ class Reading:
     exact_labels: bool = False  # spellings that differ in case or spacing stay apart
     types: tuple[tuple[str, ColumnType], ...] = ()
     loose_labels: bool = False  # spellings that differ in punctuation are merged too
+    has_wide_rows: bool = False  # a row may have more cells than the header, as in a cost file
 
     def __post_init__(self) -> None:
         mark = self.separator

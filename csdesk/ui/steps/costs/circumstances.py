@@ -42,6 +42,7 @@ class CircumstancesForm(QWidget):
         self.today = combo_box("What is done without the model", [], self._choose_baseline)
         self._baselines: dict[str, str | None] = {}  # by their words
         fields = self.case_name, self.volume, self.rate, self.capacity, self.batch, self.today
+        self.fields = fields
         self._questions = {field: label() for field in fields}
         grid = QGridLayout()
         grid.setSpacing(8)

@@ -11,7 +11,9 @@ from PySide6.QtCore import Qt
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import count
 from csdesk.engine.costs.amounts import AmountFit
+from csdesk.engine.costs.checks.validity import ACTED_UNMATCHED, NO_EFFECT
 from csdesk.engine.costs.editing import transpose
+from csdesk.engine.costs.effects import describe_assumed_effect
 from csdesk.engine.costs.implications import Implications
 from csdesk.engine.costs.interview import find_trade
 from csdesk.engine.costs.sentences import describe_cell
@@ -24,6 +26,7 @@ from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.costs.assumptions import Assumptions
 from csdesk.ui.steps.costs.circumstances import CircumstancesForm
+from csdesk.ui.steps.costs.effects import EffectsDialog
 from csdesk.ui.steps.costs.exchange import CostExchange
 from csdesk.ui.steps.costs.grid import CostGrid
 from csdesk.ui.steps.costs.picture import Picture
@@ -50,6 +53,7 @@ _NOTHING_ENTERED = Finding(
     "For now every mistake costs 1. Say what you decide, or type your own costs into the table.",
 )
 _FORMS_WIDTH = 400
+_SAY_WHAT_WAS_DONE = "Say what was done…"
 _ABOUT_CELLS = (
     "A cell is a number, or a formula such as 2% * amount. For an amount that is known only "
     "afterwards, write expected(loss)."
@@ -76,6 +80,10 @@ class CostsStep(Step):
         self.editing = EditingBar(state, self.grid, self.assumptions)
         self.exchange = ExchangeBar(self.transfer)
         self.sentence = label()
+        self.effect_text = label()
+        self.effect_button = button("Change it, or measure it…", self.ask_for_effects, "link")
+        self._effects = panel(stretching(row(self.effect_text, self.effect_button), 1))
+        self.editing.wants_effects.connect(self.ask_for_effects)
         self.rule_text = label(kind="heading")
         self.messages = Messages(tallest=150, wording=state.in_words)
         self.picture = Picture()
@@ -106,8 +114,10 @@ class CostsStep(Step):
                 column(self._rule, self.messages, self.picture, STRETCH, spacing=6), 0, 0, 1000
             )
         )
-        right = column(self.editing, self.grid, self.sentence, self._implications, spacing=6)
-        sides = row(forms, stretching(right, 0, 0, 0, 1), spacing=16)
+        right = column(
+            self.editing, self.grid, self._effects, self.sentence, self._implications, spacing=6
+        )
+        sides = row(forms, stretching(right, 0, 0, 0, 0, 1), spacing=16)
         content = column(
             label("What does each action cost?", "title"),
             stretching(sides, 1, 2),
@@ -127,6 +137,7 @@ class CostsStep(Step):
         self.grid.show_table(costs, dataset, self.state.names)
         self._show_forms(costs, dataset)
         self.editing.refresh()
+        self._effects.setVisible(bool(costs.effects))
         self._read_back()
         # Disabled rather than emptied while the review runs, so that the page does not jump.
         self._implications.setEnabled(not stage.running)
@@ -134,6 +145,9 @@ class CostsStep(Step):
             return
         review, findings = stage.value, self._findings()
         self.grid.costs.rule = review.rule if review else None
+        valued = review.rule.table if review and review.rule else costs
+        about_effects = " ".join(describe_assumed_effect(each, valued) for each in valued.effects)
+        self.effect_text.setText(self.state.in_words(about_effects))
         self.grid.costs.mark_cells(findings)
         self.messages.show_findings(findings)
         implied = review.implied if review else None
@@ -161,6 +175,11 @@ class CostsStep(Step):
     def take_file(self, path: Path) -> None:
         self.transfer.open(path)
 
+    def ask_for_effects(self) -> None:
+        costs, dataset = self.state.costs, self.state.dataset.value
+        if costs and dataset and costs.fits(dataset.classes):
+            EffectsDialog(self.window(), self.state, costs, dataset).open()
+
     def _show_forms(self, costs: CostTable, dataset: Dataset) -> None:
         """Show the choice of questions, the questions that made the table, or its assumptions."""
         has_two_classes = len(dataset.classes) == 2
@@ -176,7 +195,7 @@ class CostsStep(Step):
             self.questions.left.connect(self._choose_again)
             self._forms.insertWidget(1, self.questions)
             stops = self.questions.outcome, *self.questions.fields.values()
-            for earlier, later in pairwise([self.chooser, *stops, self.circumstances.case_name]):
+            for earlier, later in pairwise([self.chooser, *stops, *self.circumstances.fields]):
                 self.setTabOrder(earlier, later)
         if self.questions:
             self.questions.show_table(costs, dataset)
@@ -219,6 +238,11 @@ class CostsStep(Step):
             return [Finding("open_questions", Severity.NOTE, message)]
         stage = self.state.review
         findings = list(stage.value.findings) if stage.value else failure_of(stage)
+        fix = Fix(_SAY_WHAT_WAS_DONE, lambda table: table)
+        findings = [
+            replace(each, fixes=(fix,)) if each.code in (NO_EFFECT, ACTED_UNMATCHED) else each
+            for each in findings
+        ]
         return [_NOTHING_ENTERED, *findings] if self._is_untouched() else findings
 
     def _read_back(self) -> None:
@@ -237,9 +261,13 @@ class CostsStep(Step):
             self.sentence.setText(_ABOUT_CASHFLOW)
         else:
             is_last_row = index.row() == model.actions
-            self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else _ABOUT_CELLS)
+            about_cells = _ABOUT_CELLS * (not self.questions)  # the answers need no formulas
+            self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else about_cells)
 
     def _apply_fix(self, fix: Fix) -> None:
+        if fix.label == _SAY_WHAT_WAS_DONE:
+            self.ask_for_effects()
+            return
         self.state.set_costs(fix.apply(self.state.draft_costs or self.state.costs))
         if (data := self.state.data) and (fix.afterwards or fix.knows):
             roles = data.roles

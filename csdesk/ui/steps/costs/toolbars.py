@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QMenu, QWidget
 
 from csdesk.engine.costs.editing import (
@@ -24,6 +25,8 @@ _UNITS = ("", "€", "$", "£", "hours")
 
 
 class EditingBar(QWidget):
+    wants_effects = Signal()
+
     def __init__(self, state: State, grid: CostGrid, assumptions: Assumptions) -> None:
         super().__init__()
         self._state, self._grid, self._assumptions = state, grid, assumptions
@@ -32,6 +35,7 @@ class EditingBar(QWidget):
         self.adding.addAction(
             "An assumption, such as a rate to use in formulas", self._add_assumption
         )
+        self.adding.addAction("An effect of an action on the outcome…", self.wants_effects.emit)
         self._spend = self.adding.addAction(
             "What each action spends from a budget", self._toggle_spend
         )

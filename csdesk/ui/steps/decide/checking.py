@@ -5,34 +5,42 @@ from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QPushButton
 
 from csdesk.engine.analysis.fairness import describe_grouping, named_groupings
 from csdesk.engine.analysis.reliability import reliability_bands
+from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import amounts_like, figure, quote
-from csdesk.engine.data.drift import MAJOR_SHIFT, Shift
+from csdesk.engine.base.wording import quote
+from csdesk.engine.costs.effects import adopt_effects
+from csdesk.engine.data.drift import MAJOR_SHIFT
 from csdesk.engine.data.tables.names import Names
-from csdesk.engine.evaluation.summary import Spending
-from csdesk.engine.evaluation.verdict import name_baseline
+from csdesk.engine.evaluation.check_record import CheckRecord
 from csdesk.engine.monitoring.check import Check, check_model
 from csdesk.engine.monitoring.diagnosis import Verdict
+from csdesk.engine.monitoring.intake import CheckOptions
 from csdesk.engine.monitoring.months import Month
 from csdesk.engine.monitoring.records import Records, known_columns, read_records
+from csdesk.engine.monitoring.rivals import describe_rival
 from csdesk.engine.monitoring.sentences import (
     describe_chances,
     describe_saving,
     describe_shift,
     describe_verdict,
+    record_check,
 )
-from csdesk.engine.pipeline.renewing import recalibrate, retrain
-from csdesk.engine.report.charts import Bar
+from csdesk.engine.pipeline.renewing import adopt_measured, recalibrate
+from csdesk.engine.pipeline.retraining import retrain
+from csdesk.engine.report.check_memo import money_bars, shift_bars, title_money
+from csdesk.engine.report.overview import Tile
 from csdesk.engine.storage.model_file import SavedModel
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.files.models import Shown, packaged
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.steps.decide.groups import GroupsPanel
+from csdesk.ui.steps.decide.overview import TileCard
 from csdesk.ui.steps.decide.rivals import RivalPanel
 from csdesk.ui.steps.decide.view import View
 from csdesk.ui.theme import current_theme
@@ -51,21 +59,24 @@ from csdesk.ui.widgets.basics import (
 )
 from csdesk.ui.widgets.plot import Plot, pen
 from csdesk.ui.widgets.stack import Stack
+from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 from csdesk.ui.widgets.threshold_plots import ReliabilityPlot
 
-_SAVING = "The saving achieved and promised"
+_SAVING = "What it earned, and what was promised"
+_EFFECT = "What the action did"
 _MONTHS = "The saving by month"
 _CHANCES = "Whether the chances still hold"
 _SHIFT = "Which columns have shifted"
 _GROUPS = "The result by group"
 _RIVAL = "Against another model or a score"
 _ABOUT = (
-    "Choose a file of newer cases, such as last quarter's. csdesk compares what the model saved on "
-    "them with what it promised, and says whether to keep, recalibrate or retrain it. The outcomes "
-    "can be in that file or in a second one. Without any, it shows which columns have shifted."
+    "Choose a work list that you saved, or any file of newer cases. csdesk says what the decisions "
+    "really earned, and whether to keep, recalibrate or retrain the model. The outcomes can be in "
+    "that file or in a second one. Without any, it shows which columns have shifted."
 )
 _MOST_SHIFTS = 9
 _MOST_TICKS = 8
+_MOST_TILES = 3
 
 
 class CheckPage(View):
@@ -77,25 +88,37 @@ class CheckPage(View):
         self.verdict, self.reading = label(kind="heading"), label()
         self.view = combo_box("What to show", [], self._show_view)
         self.open_button = button(
-            "Choose the newer cases…", files.checks.ask_for_cases, kind="primary"
+            "Choose the list or the newer cases…", files.checks.ask_for_cases, kind="primary"
         )
         self.other_button = button("Other cases…", files.checks.ask_for_cases, kind="link")
         self.outcomes_button = button(
             "Outcomes from a second file…", files.checks.ask_for_outcomes, kind="link"
         )
+        self.first_outcomes_button = button(
+            "Choose the file of outcomes…", files.checks.ask_for_outcomes, kind="primary"
+        )
+        self.acted_button = button("What was done…", files.checks.ask_what_was_done, kind="link")
+        self.adopt_button = button("Adopt the measured effect", self._adopt)
+        self.record: CheckRecord | None = None
+        self.tiles = [TileCard() for _ in range(_MOST_TILES)]
+        self._tiles = panel(stretching(row(*self.tiles), *[1] * _MOST_TILES))
+        self.bands = FiguresTable("The effect in each band of chance")
+        self.bands.verticalHeader().hide()
+        self.earlier_buttons: list[QPushButton] = []
+        self._earlier = column(spacing=2)
         self.renew_buttons = {
             Verdict.RECALIBRATE: button(
                 "Recalibrate…", partial(self._renew, "recalibrated", recalibrate), kind="primary"
             ),
-            Verdict.RETRAIN: button(
-                "Retrain…", partial(self._renew, "retrained", retrain), kind="primary"
-            ),
+            Verdict.RETRAIN: button("Retrain…", self._retrain, kind="primary"),
         }
         self.bars, self.months = BarPlot(_SAVING), MonthPlot(_MONTHS)
         self.chances, self.groups, self.rivals = ReliabilityPlot(), GroupsPanel(), RivalPanel(files)
+        self.rivals.rival.changed.connect(self._record)
         bars = panel(from_the_top(self.bars, self.bars.legend))
         self._views = {
             _SAVING: bars,
+            _EFFECT: panel(column(self.bands, STRETCH)),
             _MONTHS: panel(column(self.months, self.months.legend, spacing=4)),
             _CHANCES: panel(column(self.chances, self.chances.legend, spacing=4)),
             _SHIFT: bars,
@@ -107,22 +130,79 @@ class CheckPage(View):
             self._stack.addWidget(each)
         self._about = label(_ABOUT)
         self._pages.addWidget(
-            panel(column(10, self._about, row(self.open_button, STRETCH), STRETCH))
+            panel(
+                column(10, self._about, row(self.open_button, STRETCH), 10, self._earlier, STRETCH)
+            )
         )
-        top = stretching(row(self.verdict, *self.renew_buttons.values()), 1)
+        steps = self.first_outcomes_button, self.adopt_button, *self.renew_buttons.values()
+        top = stretching(row(self.verdict, *steps), 1)
         controls = row(
-            label("Show", wrap=False), self.view, STRETCH, self.outcomes_button, self.other_button
+            label("Show", wrap=False),
+            self.view,
+            STRETCH,
+            self.acted_button,
+            self.outcomes_button,
+            self.other_button,
         )
         self._pages.addWidget(
             panel(
-                stretching(column(top, controls, self.reading, self._stack, spacing=6), 0, 0, 0, 1)
+                stretching(
+                    column(top, controls, self._tiles, self.reading, self._stack, spacing=6),
+                    0,
+                    0,
+                    0,
+                    0,
+                    1,
+                )
             )
         )
         self.setLayout(column(8, self._pages, spacing=0))
 
     def follow_result(self) -> None:
         result, records = self.result, self.state.records
-        self.checked.follow(partial(_check, result, records) if result and records else None)
+        options = self.state.check_options
+        self.checked.follow(
+            partial(_check, result, records, options) if result and records else None
+        )
+        self._list_earlier()
+
+    def _list_earlier(self) -> None:
+        for link in self.earlier_buttons:
+            link.deleteLater()
+        self.earlier_buttons = [
+            button(
+                f"The check of {record.day} on {record.cases_file}".replace("&", "&&"),
+                partial(self.files.models.ask_for_check_memo, record),
+                "link",
+                "memo",
+            )
+            for record in reversed(() if self.state.opened else self.state.checks)
+        ]
+        for link in self.earlier_buttons:
+            self._earlier.addWidget(link, alignment=Qt.AlignmentFlag.AlignLeft)
+
+    def _retrain(self) -> None:
+        earlier = self.result.dataset if isinstance(self.result, Run) else None
+        self._renew("retrained", lambda check, runner: retrain(check, earlier, runner))
+
+    def _adopt(self) -> None:
+        """Put the effect into the project's costs, or else into a copy of the opened model."""
+        check, costs = self.checked.value, self.state.costs
+        if check and costs and isinstance(self.result, Run):
+            self.state.set_costs(adopt_effects(costs, check.trial.effects))
+        else:
+            self._renew("measured", adopt_measured)
+
+    def _record(self) -> None:
+        check, rival = self.checked.value, self.rivals.rival.value
+        self.record = None
+        if check:
+            about_rival = (
+                f"{describe_rival(rival, check.model.costs.unit)} {rival.how}" if rival else ""
+            )
+            self.record = record_check(check, about_rival)
+            if check.assessment:
+                self.state.keep_check(self.record)
 
     def _renew(self, how: str, renew: Callable[[Check, Runner], SavedModel]) -> None:
         if check := self.checked.value:
@@ -134,12 +214,24 @@ class CheckPage(View):
         self._about.setText("Checking…" if stage.running else _ABOUT)
         self.open_button.setVisible(not stage.running)
         self.rivals.show_subject(check)
+        self._record()
         if check:
+            self.first_outcomes_button.setVisible(not check.has_outcomes)
+            self.outcomes_button.setVisible(check.has_outcomes)
+            self.acted_button.setVisible(bool(check.model.costs.effects))
+            self.adopt_button.setVisible(
+                bool(check.spending)
+                and any(
+                    each.measured is not None and not each.is_adopted
+                    for each in check.trial.effects
+                )
+            )
             self.verdict.setText(check.model.in_words(describe_verdict(check)))
             for verdict, each in self.renew_buttons.items():
                 each.setVisible(check.diagnosis.verdict is verdict and check.spending is not None)
             offered = {
                 _SAVING: check.spending,
+                _EFFECT: self.record and self.record.effects,
                 _MONTHS: check.months,
                 _CHANCES: check.diagnosis.rates,
                 _GROUPS: check.groupings,
@@ -155,11 +247,12 @@ class CheckPage(View):
 
     def _show_view(self) -> None:
         check, view = self.checked.value, self.view.currentText()
-        if check is None:
+        if not (check and (record := self.record)):
             return
         self._stack.setCurrentWidget(self._views[view])
         readings = {
-            _SAVING: describe_saving(check),
+            _SAVING: " ".join([describe_saving(check), *record.effects]),
+            _EFFECT: " ".join(record.effects),
             _CHANCES: f"{describe_chances(check)} {describe_saving(check) * bool(check.selection)}",
             _SHIFT: describe_shift(check),
             _GROUPS: " ".join(
@@ -168,8 +261,11 @@ class CheckPage(View):
         }
         self.reading.setText(check.model.in_words(readings.get(view, "")))
         self.reading.setVisible(view in readings)
+        self._tiles.setVisible(view == _SAVING)
         if view == _SHIFT:
-            self._draw_shifts(check.shifts, check.model.names)
+            self._draw_shifts(record, check.model.names)
+        elif view == _EFFECT:
+            self._show_bands(record, check)
         elif view == _CHANCES and check.assessment:
             positive = check.assessment.rule.class_priority[0]
             self.chances.clear_all()
@@ -178,38 +274,39 @@ class CheckPage(View):
                 quote(check.model.costs.outcomes[positive]),
             )
         elif check.spending:
-            self._draw_saving(check, check.spending)
+            self._draw_saving(check, record)
 
-    def _draw_saving(self, check: Check, spending: Spending) -> None:
-        title, promised = f"Saved per case against {name_baseline(spending)}", check.promised
-        named = {"Achieved on these cases": spending.against, "Promised by its test": promised}
-        spell = amounts_like(
-            (each.saved for each in named.values() if each), check.model.costs.unit
-        )
-        bars = [
-            Bar(name, each.saved, spell(each.saved), each.interval, each is not promised)
-            for name, each in named.items()
-            if each
+    def _show_bands(self, record: CheckRecord, check: Check) -> None:
+        header, *rows = record.bands or [()]
+        titles = map(check.model.in_words, header)
+        columns = [
+            TextColumn(title, cells.__getitem__, is_number=at > 0, highlighted=at == 3)
+            for at, (title, cells) in enumerate(zip(titles, zip(*rows, strict=True), strict=True))
         ]
-        self.bars.draw(bars, f"{title}, with 95% intervals")
+        self.bands.fill(columns, [cells[0] for cells in rows])
+        self.bands.setVisible(bool(rows))
+
+    def _draw_saving(self, check: Check, record: CheckRecord) -> None:
+        theme, achieved = current_theme(), record.achieved
+        is_clear = achieved and achieved.is_clear
+        colour = theme.good if achieved and achieved.saved > 0 else theme.error
+        for at, tile in enumerate(self.tiles):
+            tile.setVisible(at < len(record.tiles))
+            if at < len(record.tiles):
+                texts = Tile(*map(check.model.in_words, record.tiles[at]))
+                tile.show_tile(texts, colour if is_clear and not at else theme.text)
+        self.bars.draw(money_bars(record), check.model.in_words(title_money(record)))
         self.months.clear_all()
         if check.months:
-            self.months.draw(check.months, promised.saved if promised else None, "Saved per case")
+            promised = check.promised.saved if check.promised else None
+            self.months.draw(check.months, promised, check.model.in_words("Saved per case"))
 
-    def _draw_shifts(self, shifts: Sequence[Shift], names: Names) -> None:
-        """The most important columns, among which those that have shifted always find a place."""
-        shown = sorted(shifts, key=lambda each: not each.is_marked)[:_MOST_SHIFTS]
-        bars = [
-            Bar(names.column(each.column), each.psi, figure(each.psi, ".2f"), None, each.is_marked)
-            for each in shifts
-            if each in shown
-        ]
+    def _draw_shifts(self, record: CheckRecord, names: Names) -> None:
+        bars = shift_bars(record, names, _MOST_SHIFTS)
         self.bars.draw(
             bars, "Shift (population stability index), with the most important column on top"
         )
-        self.bars.setXRange(
-            0, max([MAJOR_SHIFT * 1.1, *(each.psi for each in shown)]), padding=0.03
-        )
+        self.bars.setXRange(0, max([MAJOR_SHIFT * 1.1, *(bar.value for bar in bars)]), padding=0.03)
         self.bars.add_line(
             MAJOR_SHIFT, 90, "the usual mark for a large shift", current_theme().warning
         )
@@ -236,8 +333,8 @@ class MonthPlot(Plot):
         self.title_axes("Month", left)
 
 
-def _check(result: Shown, records: Records, runner: Runner) -> Check:
+def _check(result: Shown, records: Records, options: CheckOptions, runner: Runner) -> Check:
     saved = packaged(result, runner)
     if (records.like, records.recipe) != (known_columns(saved), saved.model.predictor.recipe):
         records = read_records(saved, records.sources, runner)
-    return check_model(saved, records, runner)
+    return check_model(saved, records, runner, options)

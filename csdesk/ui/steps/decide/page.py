@@ -15,6 +15,7 @@ from csdesk.engine.evaluation.doubts import LIMITS_NOT_MET
 from csdesk.engine.evaluation.verdict import describe_size, headline, provenance
 from csdesk.engine.model.model import Model
 from csdesk.engine.monitoring.check import Check
+from csdesk.engine.monitoring.sentences import describe_result
 from csdesk.engine.scoring.batch import LIMIT_APPLIED
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.files.models import Shown
@@ -54,7 +55,7 @@ class DecideStep(Step):
             "A better size is on offer", lambda: self.detoured.emit("Prune"), "link"
         )
         self.back_button = button("Back to my project", lambda: state.show_saved_model(None))
-        self.memo_button = button("Memo…", files.models.ask_for_memo, icon="memo")
+        self.memo_button = button("Memo…", self._ask_for_memo, icon="memo")
         self.export_button = button("Export…", files.models.ask_to_export, icon="export")
         self.save_button = button("Save the model…", files.models.ask_to_save, icon="save")
         self.score_button = button("Decide new cases…", files.cases.ask_to_open, "primary", "list")
@@ -149,9 +150,10 @@ class DecideStep(Step):
     def show_state(self) -> None:
         result = self.state.shown_result
         self.back_button.setVisible(bool(self.state.opened and self.state.data))
-        self.tabs.setTabVisible(
-            self.tabs.indexOf(self.check), bool(self.state.opened or self.state.records)
-        )
+        state = self.state
+        is_in_use = state.opened or state.records or state.new_cases or state.checks
+        has_effects = state.costs and state.costs.effects
+        self.tabs.setTabVisible(self.tabs.indexOf(self.check), bool(is_in_use or has_effects))
         self._show_frame()
         self.offer_button.setVisible(isinstance(result, Run) and result.better_size is not None)
         if isinstance(result, Run):
@@ -182,6 +184,12 @@ class DecideStep(Step):
         is_check = self.tabs.currentWidget() is self.check
         (self.files.checks if is_check else self.files.cases).open(path)
 
+    def _ask_for_memo(self) -> None:
+        if self.tabs.currentWidget() is self.check and self.check.record:
+            self.files.models.ask_for_check_memo(self.check.record)
+        else:
+            self.files.models.ask_for_memo()
+
     def _show_cases(self, new: bool) -> None:
         self.cases.show_cases(new)
         self.acting.setCurrentWidget(self.cases)
@@ -208,12 +216,14 @@ class DecideStep(Step):
 
     def _show_headline(self, result: Shown, check: Check | None) -> None:
         """A check's saving is newer than the test's, and so takes its place."""
-        evaluation, source = result.card.evaluation, provenance(result.card.evaluation)
-        self.against.setVisible(isinstance(result, Run) and bool(evaluation.spending))
-        if check and check.evaluation and check.spending:
-            evaluation, name = check.evaluation, quote(check.records.table.name)
-            source = f"Measured on {count(evaluation.rows, 'case')} of {name}."
-        self.headline.setText(result.model.in_words(headline(evaluation, result.model.costs.unit)))
+        evaluation = result.card.evaluation
+        text, source = headline(evaluation, result.model.costs.unit), provenance(evaluation)
+        self.against.setVisible(isinstance(result, Run) and bool(evaluation.spending) and not check)
+        if check:
+            text, name = describe_result(check), quote(check.records.table.name)
+            cases = count(check.evaluation.rows if check.evaluation else 0, "case")
+            source = f"Measured on {cases} of {name}." * bool(check.spending)
+        self.headline.setText(result.model.in_words(text))
         self.provenance.setText(result.model.in_words(source))
 
     def _is_deciding_again(self) -> bool:
@@ -231,7 +241,10 @@ class DecideStep(Step):
         return [Finding("doubt", Severity.WARNING, each) for each in stored]
 
     def _apply_fix(self, fix: Fix) -> None:
-        if changes := self.state.apply_fix(fix):
+        check = self.check.checked.value
+        if check and any(fix in finding.fixes for finding in check.findings):
+            self.state.set_check_options(fix.apply(self.state.check_options))
+        elif changes := self.state.apply_fix(fix):
             self.state.change_scenario(**changes)
 
 

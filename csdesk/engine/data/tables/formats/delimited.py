@@ -131,9 +131,17 @@ def _find_layout(
             }
         separator = max(scores, key=scores.__getitem__) if any(scores.values()) else ","
     records = sample(separator)
-    if (separator in " \t" or text.startswith(b'"')) and _has_row_names(records):
+    if (
+        (separator in " \t" or text.startswith(b'"'))
+        and not reading.has_wide_rows
+        and _has_row_names(records)
+    ):
         records[0].cells.insert(0, "row id")
-    return text, _Layout(name, separator, find_top(records, name, reading, expected))
+    top = find_top(records, name, reading, expected)
+    if reading.has_wide_rows:
+        widest = max(len(record.cells) for record in records)
+        top.record.cells.extend([""] * (widest - len(top.record.cells)))
+    return text, _Layout(name, separator, top)
 
 
 def _has_row_names(records: list[Record]) -> bool:

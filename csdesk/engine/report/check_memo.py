@@ -1,0 +1,52 @@
+"""A check as a memo of one page, and the bars that the window shows of it too."""
+
+from csdesk.engine.base.wording import amounts_like, figure
+from csdesk.engine.data.tables.names import Names
+from csdesk.engine.evaluation.card import ModelCard
+from csdesk.engine.evaluation.check_record import CheckRecord
+from csdesk.engine.model.model import Model
+from csdesk.engine.report.charts import Bar, bar_chart
+from csdesk.engine.report.memo import render_page
+from csdesk.engine.report.overview import Tile
+
+_HALF_WIDTH = 300
+_SHIFTS_IN_A_MEMO = 5
+
+
+def check_html(record: CheckRecord, model: Model, card: ModelCard) -> str:
+    """Write the memo of a check. The model lends it the analyst's names."""
+    money, shifts = money_bars(record), shift_bars(record, model.names, _SHIFTS_IN_A_MEMO)
+    return render_page(
+        "check.html",
+        model,
+        card,
+        check=record,
+        tiles=[Tile(*map(model.in_words, tile)) for tile in record.tiles],
+        money_chart=money and bar_chart(model.in_words(title_money(record)), money),
+        shift_chart=shifts
+        and bar_chart("Shift of each column (0.25 is large)", shifts, _HALF_WIDTH),
+    )
+
+
+def title_money(record: CheckRecord) -> str:
+    return f"Gain per case over {record.baseline}, with 95% intervals (further right is better)"
+
+
+def money_bars(record: CheckRecord) -> list[Bar]:
+    named = {"Earned": record.achieved, "Promised": record.promised}
+    shown = {name: result for name, result in named.items() if result}
+    spell = amounts_like((result.saved for result in shown.values()), record.unit)
+    return [
+        Bar(name, result.saved, spell(result.saved), result.interval, result is record.achieved)
+        for name, result in shown.items()
+    ]
+
+
+def shift_bars(record: CheckRecord, names: Names, most: int) -> list[Bar]:
+    """Return the most important columns, among which those that shifted always find a place."""
+    shown = sorted(record.shifts, key=lambda shift: not shift.is_marked)[:most]
+    return [
+        Bar(names.column(shift.column), shift.psi, figure(shift.psi, ".2f"), None, shift.is_marked)
+        for shift in record.shifts
+        if shift in shown
+    ]
