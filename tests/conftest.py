@@ -14,6 +14,7 @@ _FIRST = "tests/test_api", "tests/costs", "tests/reading", "tests/export", "test
 # These run only with `pytest -m slow`: other programs' engines, long random searches, and the
 # window's finer points.
 _SLOW = (
+    "tests/analysis/test_campaign_coverage",
     "tests/analysis/test_limits",
     "tests/analysis/test_verdicts",
     "tests/cli/test_directions",

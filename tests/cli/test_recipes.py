@@ -122,7 +122,10 @@ def test_outcomes_that_are_not_known_yet_are_left_out_and_counted(csdesk):
     run = csdesk("train past.csv --target status --not-known open --trees 5 -o m")
     assert f"Left out {(status == 'Open').sum()} rows of “past.csv” with an outcome that" in run.err
     assert load_model("m").classes == ["late", "ok"]
-    assert csdesk("evaluate m past.csv --json").json["result"]["rows"] == (status != "Open").sum()
+    newer = invoices(400, 1)
+    status = np.where(newer.index % 5 == 0, "Open", np.where(newer.days_late > 50, "late", "ok"))
+    save(newer.drop(columns="days_late").assign(status=status), "new.csv")
+    assert csdesk("evaluate m new.csv --json").json["result"]["rows"] == (status != "Open").sum()
 
 
 def test_todays_rule_can_be_an_added_column(csdesk, trained):

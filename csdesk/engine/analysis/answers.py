@@ -40,7 +40,8 @@ def about_luck(run: Run, _: Runner) -> str:
     reach = f"On {rows}, the gain is {ends} {name_period(run.spending)} with 95% confidence"
     if not against.is_clear:
         return f"It could. {reach}, so there may be none."
-    return f"Hardly. {reach}."
+    nearest = min(map(abs, against.interval))
+    return f"{'Hardly' if nearest > abs(against.saved) / 4 else 'Probably not'}. {reach}."
 
 
 def about_costs(run: Run, runner: Runner) -> str:
@@ -77,9 +78,10 @@ def about_scenarios(run: Run, runner: Runner) -> str:
     spell = savings_like([change, worst.deployed.gain], spending, run.model.costs.unit)
     name = quote(worst.name) if run.spec.scenario.named else worst.name
     return (
-        f"{'In' if run.spec.scenario.named else 'If'} {name}, the rule as it stands does "
+        f"{'In' if run.spec.scenario.named else 'If'} {name}, the business does "
         f"{spell(abs(change))} {name_period(spending)} {'worse' if change < 0 else 'better'} than "
-        f"now. Its gain over {name_baseline(spending)} is then {spell(worst.deployed.gain)}."
+        f"now. Of its result then, {spell(worst.deployed.gain)} is the rule's gain over "
+        f"{name_baseline(spending)}."
     )
 
 
@@ -138,7 +140,8 @@ def about_strategies(run: Run, _: Runner) -> str:
     breaking = " and break a limit" * half_cut.breaks_limits
     luck = "" if spending.half_cut.is_clear else " The gap could be luck."
     return (
-        f"Ignoring the costs, as most tools do, would gain {spell(gains[0])} "
+        f"Ignoring the costs, as most tools do, by acting on the likeliest outcome, would "
+        f"{'lose' if gains[0] < 0 else 'gain'} {spell(abs(gains[0]))} "
         f"{name_period(spending)}{breaking}. The proposed rule gains {spell(gains[1])}.{luck}"
     )
 

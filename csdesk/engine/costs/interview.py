@@ -16,6 +16,7 @@ from csdesk.engine.data.recipe.formula import Amount, spell_column, try_formula
 from csdesk.engine.data.tables.labels import TRUTHS, find_label, label_key
 from csdesk.engine.data.tables.options import ColumnType
 
+_CURRENCY_SIGNS = "$€£¥₹"
 _IF_TAKEN = "assumed_"  # in front of an assumption's name, if a column has that name
 
 
@@ -106,6 +107,8 @@ def answer_with_column(
 
 def answer_with_text(table: CostTable, question: Question, typed: str) -> CostTable:
     """Answer by what was typed. A share is in per cent, with or without the sign."""
+    if not table.unit and (signs := [sign for sign in _CURRENCY_SIGNS if sign in typed]):
+        table = replace(table, unit=signs[0])
     text = standardise_typed(typed.strip().removeprefix(table.unit).removesuffix(table.unit))
     formula = try_formula(text)
     if text and formula is None:

@@ -114,6 +114,14 @@ class CostTable:
             )
         return formulas
 
+    @cached_property
+    def idle_action(self) -> int | None:
+        """In a table with an effect, the action of a control group: it costs least in itself."""
+        if not self.effects:
+            return None
+        costs = self.as_seen.evaluate(lambda _: np.ones(1))[0].sum(axis=1)
+        return int(costs.argmin()) if np.isfinite(costs).all() and np.ptp(costs) else None
+
     def has_effect(self, action: int, outcome: int) -> bool:
         """Whether an action turns some of an outcome into another."""
         cell = self.actions[action], self.outcomes[outcome]

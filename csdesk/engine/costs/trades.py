@@ -25,7 +25,10 @@ class Question:
 
 @dataclass(frozen=True)
 class Tally:
-    """A count that a manager asks for: the cases with one action and one outcome."""
+    """A count that a manager asks for: the cases with one action and one outcome.
+
+    Tallies that have one title are added up.
+    """
 
     title: str
     action: int
@@ -129,7 +132,11 @@ TRADES = (
             ),
             "deny": ("0", "0"),
         },
-        _LENDING_TALLIES,
+        (
+            *_LENDING_TALLIES,
+            Tally("Defaults approved", 1, 1, "review_catches", is_opposite=True),
+            Tally("Good payers denied", 1, 0, "review_errs"),
+        ),
         Accounting.BENEFIT,
         spend={"refer": "review_cost"},
         no_cashflow=frozenset({"deny"}),

@@ -39,7 +39,7 @@ def check_classes(target: Column, outcomes: Ints, classes: tuple[str, ...]) -> I
     elif sizes.min() >= _EVEN_FROM and np.ptp(sizes) <= 1 + sizes.min() / 1000:
         message = (
             "The classes are equally common, as in a sample that was drawn to be so. If they are "
-            "not in reality, state the real shares in the Decide step (--base-rate), or the "
+            "not in reality, state the real shares in the Costs step (--base-rate), or the "
             "chances and the saving will be far off."
         )
         yield Finding(EVEN_CLASSES, Severity.NOTE, message, (target.name,))

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats, Ints
-from csdesk.engine.base.wording import listing, percent, quote
+from csdesk.engine.base.wording import amounts_like, listing, percent, quote
 from csdesk.engine.costs.rule import TIE_TOLERANCE, UNDECIDED
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_bands
 from csdesk.engine.costs.thresholds import Band, find_bands
-from csdesk.engine.data.recipe.formula import Amount
+from csdesk.engine.data.recipe.formula import Amount, Variable
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import Policy
@@ -17,6 +17,8 @@ from csdesk.engine.model.policy import Policy
 _BINS = 40
 _SHOWN_QUANTILE = 0.99  # so that a few sure cases do not squeeze all the others into one bin
 _BEYOND_THE_LAST_SWITCH = 1.3
+_MOST_COMPARED, _CLEAR_CONTRAST = 3, 0.2  # actions, and standard deviations
+_MOSTLY = 0.75  # of an action's cases lie in its band, if the typical switch is to be stated
 _AT_A_SWITCH = 1e-7
 
 
@@ -34,6 +36,7 @@ class AppliedRule:
     # has the cases above that.
     spread: tuple[tuple[float, ...], ...]
     top: float
+    stakes: str = ""  # where the switch varies, a sentence on the amount that moves it
 
 
 def find_applied_rule(
@@ -65,10 +68,39 @@ def find_applied_rule(
     by_band = np.array([table.actions.index(band.action) for band in bands])
     is_in_band = by_band[np.searchsorted(starts, chances, side="right") - 1] == actions
     in_band, in_all = (np.bincount(actions, weights * part) for part in (is_in_band, 1))
-    is_telling = not varies or bool((2 * in_band >= in_all).all())
+    is_telling = not varies or bool((in_band >= _MOSTLY * in_all).all())
     top = _top_of_the_scale(chances, bands)
     spread = _spread(chances, actions, weights, len(table.actions), top)
-    return AppliedRule(outcome, bands, varies, is_telling, has_ties, reach, spread, top)
+    stakes = _compare_stakes(assessment) if varies else ""
+    return AppliedRule(outcome, bands, varies, is_telling, has_ties, reach, spread, top, stakes)
+
+
+def _compare_stakes(assessment: Assessment) -> str:
+    """Say how the amount that parts the actions most differs between their cases."""
+    rule, actions = assessment.rule, assessment.actions
+    values, taken = rule.known_of(assessment.cases), np.unique(actions)
+    numbers = list(filter(rule.table.is_number, rule.table.variables))
+    if not numbers or not 1 < len(taken) <= _MOST_COMPARED:
+        return ""
+
+    def medians(variable: Variable) -> Floats:
+        return np.array([np.median(values(variable)[actions == action]) for action in taken])
+
+    def contrast(variable: Variable) -> float:
+        return float(np.nan_to_num(np.ptp(medians(variable)) / (np.std(values(variable)) or 1)))
+
+    variable = max(numbers, key=contrast)
+    if contrast(variable) < _CLEAR_CONTRAST:
+        return ""
+    name = (
+        f"estimated {quote(variable.column)}" if isinstance(variable, Amount) else quote(variable)
+    )
+    spell, usual = amounts_like(medians(variable).tolist()), medians(variable)
+    parts = [
+        f"{spell(usual[at])} among those that get {quote(rule.table.actions[taken[at]])}"
+        for at in np.argsort(-usual)
+    ]
+    return f"The typical {name} is {', '.join(parts[:-1])}, and {parts[-1]}."
 
 
 def describe_applied_rule(policy: Policy, applied: AppliedRule | None) -> str:
@@ -180,9 +212,10 @@ def _describe_switches(policy: Policy, applied: AppliedRule) -> list[str]:
     ranges[-1] = f"and {ranges[-1]}"
     # Where an action goes to unusual cases, a typical one would mislead.
     return [
+        f"Each case gets what is expected to pay best, by its chance of {outcome} and by {cause}.",
         *[f"For a typical case, choose {bands}."] * applied.is_telling,
         f"In the test, {', '.join(ranges)}.",
-        f"Where these ranges overlap, it goes by {cause}.",
+        *filter(None, [applied.stakes]),
     ]
 
 

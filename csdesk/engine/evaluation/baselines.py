@@ -27,9 +27,14 @@ class Baseline:
 
 
 def choose_baseline(assessment: Assessment, scenario: Scenario) -> str:
-    """TODAY or an action. By default the best action for everyone, which no limit changes."""
-    rule = assessment.rule
-    return scenario.find_baseline(rule) or rule.table.actions[assessment.single_actions[0]]
+    """Return TODAY or an action: by default a control group's, or the best for everyone.
+
+    No limit changes that, or a limit would seem to raise the saving.
+    """
+    table = assessment.rule.table
+    idle = table.idle_action if assessment.cases.campaign else None
+    usual = assessment.single_actions[0] if idle is None else idle
+    return scenario.find_baseline(assessment.rule) or table.actions[usual]
 
 
 def baseline_actions(assessment: Assessment, scenario: Scenario) -> Ints:

@@ -15,9 +15,9 @@ _LAST = np.finfo(np.float64).max
 def default_action(policy: Policy, card: ModelCard, unless: int | None = None) -> int:
     """Return what a case gets if nobody acts on it. A list's gains are measured against that.
 
-    It is the right action for the commonest outcome, such as to approve or to skip. If no outcome
-    prevails, it is an action that moves no money. One that a limit rations comes last, as not
-    everyone could get it.
+    It is the right action for the commonest outcome, such as to approve or to skip. Where actions
+    have effects, it is the one that costs least in itself. If no outcome prevails, it is an action
+    that moves no money. One that a limit rations comes last, as not everyone could get it.
     """
     rule, spending = policy.rule, card.evaluation.spending
     table = rule.table
@@ -32,7 +32,13 @@ def default_action(policy: Policy, card: ModelCard, unless: int | None = None) -
             formula.constant == 0 for formula in table.formulas[at]
         )
         is_barred = at == unless, _is_rationed(policy, at)
-        return *is_barred, not (is_usual and prevails), not is_free, not is_usual
+        return (
+            *is_barred,
+            at != table.idle_action,
+            not (is_usual and prevails),
+            not is_free,
+            not is_usual,
+        )
 
     by_use = np.argsort(-counts.sum(axis=1), kind="stable").tolist()
     return int(min(by_use, key=precedence))

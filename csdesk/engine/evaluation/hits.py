@@ -84,6 +84,6 @@ def describe_hits(hits: Hits) -> str:
     if hits.precision is None:
         return f"No case gets {actions}, so none of the {outcomes} ones is caught."
     return (
-        f"{percent(hits.sensitivity.value)} of the {outcomes} cases get {actions}. Of all the "
-        f"cases that do, {percent(hits.precision.value)} turn out {outcomes}."
+        f"{percent(hits.sensitivity.value)} of the {outcomes} cases get {actions}. Of the "
+        f"cases that get {actions}, {percent(hits.precision.value)} turn out {outcomes}."
     )

@@ -165,7 +165,7 @@ def provenance(evaluation: Evaluation) -> str:
         text += " The money is measured against their control group."
     if evaluation.effective_rows < _NOTICEABLY * evaluation.rows:
         sample = figure(evaluation.effective_rows, ",.0f")
-        text += f" After weighting, this is as precise as a sample of {sample}."
+        text += f" Their weights are uneven, so they tell as much as {sample} equal rows."
     if evaluation.undecided:
         text += f" Left undecided because a cost is unknown: {count(evaluation.undecided, 'row')}."
     return text

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from csdesk.engine.data.encoding import Feature
 from csdesk.engine.forest.flat import Forest
 
-_OVERHEAD_BYTES = 3400  # the zip headers, the sketch, and the document apart from its names
+_OVERHEAD_BYTES = 5000  # the zip headers, the sketch, and the document apart from its names
 _BYTES_PER_PROFILE = 70
 _ENTRIES_SAMPLED = 20_000
 

@@ -115,7 +115,7 @@ class Limit:
                 return f"{quote(self.action)} reaches {caught}"
             case LimitKind.SHARE:
                 return f"{quote(self.action)} goes to {percent(used)} of the cases"
-        return f"{quote(self.action)} goes to {count(used, 'case')}"
+        return f"{quote(self.action)} goes to {count(used, 'case')} of a batch"
 
     def use(self, table: CostTable, probabilities: Floats, spend: Floats) -> Floats:
         """Cases by actions, or one case for all. Recall counts as a use below 0."""

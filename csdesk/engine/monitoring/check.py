@@ -237,6 +237,10 @@ def _check_campaign(
     default = control_action(campaign, default_action(model.policy, check.saved.card))
     trial = run_trial(model, predictions.cases, predictions.probabilities, default)
     check = replace(check, trial=trial)
+    if len(np.unique(predictions.cases.outcomes)) == 1:  # the file lists only some outcomes
+        plain = replace(predictions, cases=replace(predictions.cases, campaign=None))
+        alike = assess_adjusted(plain, assessment.policy)
+        return _check_decisions(replace(check, trial=Trial()), alike, _decided(alike), True)
     done = np.full(len(campaign.done), UNDECIDED)
     done[check.rows] = campaign.done[check.rows]
     if not (model.costs.effects or trial.obstacle):

@@ -53,6 +53,14 @@ def find_selection(
     """Why the cases with an outcome do not stand for all, if there is a sign of that."""
     from scipy.stats import chi2_contingency  # slow to import
 
+    outcomes = np.unique(cases.outcomes)
+    if tested and len(outcomes) == 1:
+        others = 1 - np.array(tested.counts)[:, outcomes[0]].sum() / tested.weight
+        if others * len(cases.rows) >= _FEWEST_EXPECTED:
+            return (
+                f"Every outcome that is known is {quote(classes[outcomes[0]])}, so the others seem "
+                "to be missing. If the file lists only those, say what the others are (--unlisted)."
+            )
     taken = [each for each in coverage if each.rows]
     known, rows = np.array([(each.known, each.rows) for each in taken]).T
     shares = known / rows
@@ -69,15 +77,6 @@ def find_selection(
     if tested is None:
         return ""
     counts = np.array(tested.counts) / tested.weight
-    outcomes = np.unique(cases.outcomes)
-    if (
-        len(outcomes) == 1
-        and (1 - counts[:, outcomes[0]].sum()) * len(cases.rows) >= _FEWEST_EXPECTED
-    ):
-        return (
-            f"Every outcome that is known is {quote(classes[outcomes[0]])}, so the others seem "
-            "to be missing. If the file lists only those, say what the others are (--unlisted)."
-        )
     for own, share in zip(coverage, counts.sum(axis=1), strict=True):
         expected = share * rows.sum()
         if (

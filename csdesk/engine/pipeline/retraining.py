@@ -117,13 +117,12 @@ def _rows_of(dataset: Dataset) -> Ints:
 def _choices_like(like: Template, check: Check, data: DataChoices) -> DataChoices:
     """Give a table the earlier roles. Its rows were all left alone, so it needs no actions."""
     table = data.table
-    like = replace(
-        like,
-        roles={
-            name: Role.IGNORED if role is Role.ACTED else role for name, role in like.roles.items()
-        },
-    )
-    roles, _ = roles_like(like, data, {}, [name for name in like.roles if not table.has(name)])
+    absent = [name for name in like.roles if not table.has(name)]
+    roles = roles_like(like, data, {}, absent)[0].release(Role.ACTED)
+    if acted := [
+        name for name, role in like.roles.items() if role is Role.ACTED and table.has(name)
+    ]:
+        roles = roles.assign(table.column(acted[0]).name, Role.IGNORED)
     share = like.test_share or SplitPlan.test_share
     plan = SplitPlan(share, None, like.options.growing.seed, like.waived)
     return replace(data, roles=roles, plan=plan, shaping=usable_shaping(check.saved, table))

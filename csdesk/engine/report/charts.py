@@ -84,10 +84,11 @@ def label_actions(applied: AppliedRule) -> dict[str, str]:
         for action, (least, greatest) in applied.reach.items()
     }
     bands = bands_to_draw(applied)
-    of_bands = {band.action: f"{band.action}: from {percent(band.start)}" for band in bands}
+    mostly = "mostly " * applied.varies
+    of_bands = {band.action: f"{band.action}: {mostly}from {percent(band.start)}" for band in bands}
     for first in bands[:1]:
         reach = f"below {percent(first.end)}" if bands[1:] else "at any chance"
-        of_bands[first.action] = f"{first.action}: {reach}"
+        of_bands[first.action] = f"{first.action}: {mostly}{reach}"
     return of_bands | {action: text for action, text in labels.items() if action not in of_bands}
 
 

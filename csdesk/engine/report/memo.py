@@ -69,7 +69,7 @@ def default_cover(model: Model, card: ModelCard) -> Cover:
         request = (
             "If the limits must stay, we ask you to approve the rule below. It gains "
             f"{gain} {verdict.name_period(spending)} over choosing {quote(spending.single_action)} "
-            "for everyone, which is the best that they allow without it."
+            "for everyone, which is the best way to keep to them without a model."
         )
     elif not spending.against.is_clear:
         request = (

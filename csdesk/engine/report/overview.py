@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -300,12 +301,16 @@ def _tallies(model: Model, card: ModelCard) -> Iterator[_Tally]:
     trade = find_trade(costs)
     if trade and len(trade.cells) == len(costs.actions):
         sought = costs.outcomes.index(sought_outcome(costs))
+        by_title: dict[str, dict[tuple[int, int], float]] = {}
         for tally in trade.tallies:
             name = assumption_for(tally.share, costs)
             share = costs.assumed(name).constant if name else 1.0
             cell = tally.action % len(costs.actions), sought if tally.outcome else 1 - sought
             if share is not None:
-                yield _Tally(tally.title, {cell: 1 - share if tally.is_opposite else share})
+                by_title.setdefault(tally.title, {})[cell] = (
+                    1 - share if tally.is_opposite else share
+                )
+        yield from starmap(_Tally, by_title.items())
     elif len(costs.outcomes) == 2:
         passive = default_action(model.policy, card)
         for outcome in sorted(range(2), key=lambda at: rule.right_actions[at] == passive):
@@ -336,13 +341,13 @@ def _money_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
         return Line(title, spell(start), spell(end), with_sign(spell(end - start)))
 
     if before.spent is not None and after.spent is not None:
-        greatest = scale.cases * max(before.spent, after.spent)
+        least = scale.cases * (after.spent or before.spent)
         paid = [at for at, formula in enumerate(costs.spend_formulas) if formula.constant != 0]
         title = f"Spent on {quote(costs.actions[paid[0]])}" if len(paid) == 1 else "Spent"
         # The sum follows the count, which a limit may have filled up.
         shares = after.action_shares, proposed_shares(model, card)
         measured, shown = (sum(by_action[at] for at in paid) for by_action in shares)
-        yield line(title, before.spent, after.spent * shown / (measured or 1), step_of(greatest, 3))
+        yield line(title, before.spent, after.spent * shown / (measured or 1), step_of(least, 3))
     elif before.costs and len(costs.outcomes) == 2:
         for at, outcome in enumerate(costs.outcomes):
             parts = [

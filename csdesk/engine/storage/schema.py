@@ -378,6 +378,7 @@ class AppliedRule(Struct):
     reach: dict[str, tuple[float, float]]
     spread: tuple[Numbers, ...]
     top: float
+    stakes: str = ""
 
 
 class Hits(Struct):

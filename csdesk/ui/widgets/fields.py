@@ -27,6 +27,11 @@ class _NumberField(_Field):
         if self.text() == self.specialValueText():
             QTimer.singleShot(0, self, self.selectAll)  # after the click has placed the cursor
 
+    def fixup(self, text: str) -> str:
+        """An emptied field goes back to such words, where Qt would bring back the number."""
+        is_emptied = not any(map(str.isdigit, text))
+        return (is_emptied and self.specialValueText()) or super().fixup(text)
+
 
 class SpinBox(_NumberField, QSpinBox):
     pass

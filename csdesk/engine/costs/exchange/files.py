@@ -26,7 +26,7 @@ from csdesk.engine.data.tables.formats.any_format import read_grid
 from csdesk.engine.data.tables.formats.grid import Grid
 from csdesk.engine.data.tables.guarding import guard, unguard
 from csdesk.engine.data.tables.labels import find_label, is_missing_label, label_key
-from csdesk.engine.data.tables.options import Reading
+from csdesk.engine.data.tables.options import WideReading
 from csdesk.engine.data.tables.quantities import PLAIN, read_quantities
 from csdesk.engine.data.tables.total_row import is_total_label
 
@@ -35,7 +35,7 @@ NO_CASHFLOW_COLUMN = "no cashflow"
 LET = "let"
 EFFECT = "effect"
 WEKA_SUFFIX = ".cost"
-AS_TYPED = Reading(keep_all_rows=True, has_wide_rows=True)
+AS_TYPED = WideReading(keep_all_rows=True)
 CORNER_WORDS = ("cost", "benefit", "profit")
 CORNER = re.compile(r"(?P<kind>cost|benefit|profit)s?\s*(?:\((?P<unit>.*)\))?", re.IGNORECASE)
 _REMARKS = re.compile(

@@ -3,6 +3,7 @@
 import codecs
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import ClassVar
 
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
@@ -63,7 +64,7 @@ class Reading:
     exact_labels: bool = False  # spellings that differ in case or spacing stay apart
     types: tuple[tuple[str, ColumnType], ...] = ()
     loose_labels: bool = False  # spellings that differ in punctuation are merged too
-    has_wide_rows: bool = False  # a row may have more cells than the header, as in a cost file
+    has_wide_rows: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         mark = self.separator
@@ -73,6 +74,12 @@ class Reading:
             "".encode(codecs.lookup(self.encoding or "utf-8").name)
         except (LookupError, ValueError):
             raise InputError(f"There is no encoding {quote(self.encoding or '')}.") from None
+
+
+class WideReading(Reading):
+    """For a file in which a row may have more cells than the header, as in a cost file."""
+
+    has_wide_rows = True
 
 
 DETECT = Reading()

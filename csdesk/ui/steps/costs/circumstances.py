@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
@@ -117,12 +118,21 @@ class CircumstancesForm(QWidget):
         ]
         if cases:
             limits.append(Limit(LimitKind.CASES, self._limited, cases))
-        scenario, costs = self._state.scenario, self._state.costs
-        others = [action for action in costs.actions if action != self._limited] if costs else []
+        scenario = self._state.scenario
         is_open = scenario.baseline in (None, self._limited) and not scenario.today
         # What is rationed cannot be given to everyone, so it is no alternative to the model.
-        baseline = {"baseline": others[0]} if cases and is_open and len(others) == 1 else {}
+        baseline = {"baseline": self._best_unlimited()} if cases and is_open else {}
         self._change(limits=tuple(limits), **baseline)
+
+    def _best_unlimited(self) -> str:
+        """Return the action that pays best for all training rows, other than the rationed one."""
+        costs, dataset, rule = self._state.costs, self._state.dataset.value, self._state.rule.value
+        assert costs
+        ranked = costs.actions[::-1]
+        if rule and dataset:
+            totals = np.nan_to_num(rule.realised(dataset.train)) @ dataset.train.weights
+            ranked = tuple(rule.table.actions[at] for at in np.argsort(totals))
+        return next(action for action in ranked if action != self._limited)
 
     def _choose_baseline(self) -> None:
         self._change(baseline=self._baselines[self.today.currentText()])

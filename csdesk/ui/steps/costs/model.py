@@ -98,7 +98,7 @@ class CostModel(QAbstractTableModel):
         if not 0 < section <= len(outcomes):
             return "No money\nmoves" if section else "Action"
         name = outcomes[section - 1]
-        return f"Turns out {quote(name)}" if find_class(name, self.classes) else name
+        return f"Turns out\n{quote(name)}" if find_class(name, self.classes) else name
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> object:
         row, column = index.row(), index.column() - 1

@@ -1,5 +1,6 @@
 """The step's page: the result in a sentence, an overview, and the questions about it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -223,6 +224,8 @@ class DecideStep(Step):
             text, name = describe_result(check), quote(check.records.table.name)
             cases = count(check.evaluation.rows if check.evaluation else 0, "case")
             source = f"Measured on {cases} of {name}." * bool(check.spending)
+        # A line could break after a hyphen, and so turn -NT$5 into NT$5.
+        text = re.sub(r"(?<=[ (])-(?=[A-Z]+\W)", "\N{MINUS SIGN}", text)
         self.headline.setText(result.model.in_words(text))
         self.provenance.setText(result.model.in_words(source))
 
