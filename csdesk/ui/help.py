@@ -29,6 +29,7 @@ PAGES = (
     "words.md",
     "hand-over.md",
     "checking.md",
+    "campaigns.md",
     "exports.md",
     "formats.md",
     "methods.md",

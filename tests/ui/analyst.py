@@ -107,6 +107,7 @@ class Analyst:
     def click_fix(self, text):
         page = self.workspace.current_step
         messages = (page if page is self.workspace.data else self.workspace.costs).messages
+        messages = page.doubts if page is self.workspace.decide else messages
         buttons = messages.widget().findChildren(QPushButton)
         (button,) = [each for each in buttons if each.text().startswith(text)]
         self.click(button)

@@ -27,7 +27,7 @@ def test_newer_cases_with_a_second_file_are_checked_and_recalibrated(
     analyst.choose_file(write(frame.drop(columns="status").to_csv(index=False), "new.csv"))
     page = workspace.decide.check
     assert page.verdict.text().startswith("No verdict yet")
-    analyst.click(page.outcomes_button)
+    analyst.click(page.first_outcomes_button)
     analyst.choose_file(write(frame[["id", "status"]][3:].to_csv(index=False), "late.csv"))
     assert page.verdict.text().startswith("Recalibrate")
     assert "3 of the" in said(workspace.decide.doubts)

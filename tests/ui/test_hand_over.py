@@ -51,7 +51,7 @@ def test_the_best_cases_for_an_action_are_looked_at_and_then_saved(
         "Expected gain",
         "Chance of “bad”",
     ]
-    assert listed.columns[-2:].tolist() == ["name", "note"]
+    assert listed.loc[:, :"Model"].columns[-3:].tolist() == ["name", "note", "Model"]
     assert (listed.Rank.tolist(), set(listed.Decision)) == (list(range(1, 21)), {"call"})
     chance = listed["Chance of “bad”"]
     assert listed["Expected gain"].tolist() == pytest.approx(20 * chance - (1 - chance))

@@ -105,6 +105,6 @@ def describe_list(listed: CaseList, rows: Ints, default: int) -> str:
         return text
     shown = "they" if len(rows) == table.rows > 1 else f"the {figure(len(rows))} shown"
     return (
-        f"{text} The model forecasts that {shown} gain {amount(gain, costs.unit)} over doing "
-        f"nothing, which here is {quote(costs.actions[default])}."
+        f"{text} The model forecasts that {shown} gain {amount(gain, costs.unit)} over "
+        f"{quote(costs.actions[default])}, which is what they would get if nobody acted."
     )

@@ -27,5 +27,6 @@ class CheckRecord:
     warnings: tuple[str, ...] = ()
 
     def is_about(self, other: "CheckRecord") -> bool:
-        """Whether both are of the same model on the same file."""
-        return (self.cases_file, self.model) == (other.cases_file, other.model)
+        """Whether both are of the same model on the same file, and hold it to one promise."""
+        is_alike = (self.cases_file, self.model) == (other.cases_file, other.model)
+        return is_alike and (self.promised == other.promised or not self.promised)

@@ -115,6 +115,7 @@ class Evaluation:
     unpriced: int = 0  # decided, but lacking the real amount
     is_unseen: bool = True  # false if many of the rows are training rows too
     has_control_group: bool = False  # then the money rests on no assumed effect
+    assumes_effect: bool = False
 
 
 def judge(
@@ -156,6 +157,7 @@ def summarise(
         _spending(assessment, scenario, by_costs) if assessment.can_be_priced else None,
         len(weights) - undecided - len(assessment.actions),
         has_control_group=known.cases.campaign is not None,
+        assumes_effect=bool(policy.rule.table.effects) and not known.cases.campaign,
     )
 
 

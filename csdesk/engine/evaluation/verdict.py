@@ -163,6 +163,8 @@ def provenance(evaluation: Evaluation) -> str:
     text = f"Measured on {name_rows(evaluation)}, {trust}."
     if evaluation.has_control_group:
         text += " The money is measured against their control group."
+    if evaluation.assumes_effect:
+        text += " The action's effect is taken from the costs."
     if evaluation.effective_rows < _NOTICEABLY * evaluation.rows:
         sample = figure(evaluation.effective_rows, ",.0f")
         text += f" Their weights are uneven, so they tell as much as {sample} equal rows."

@@ -62,7 +62,7 @@ def describe_result(check: Check) -> str:
     subject, baseline = "The model's decisions", name_baseline(spending)
     if check.evaluation and check.evaluation.has_control_group:
         subject = "The campaign" if check.trial.is_as_listed else "The model's plan would have"
-        baseline = "its control group"
+        baseline = "the control group"
     is_loss = against.is_clear and against.saved < 0
     sign = -1 if is_loss else 1
     ends = sorted(sign * end for end in against.interval or ())

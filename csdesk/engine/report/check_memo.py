@@ -1,6 +1,7 @@
 """A check as a memo of one page, and the bars that the window shows of it too."""
 
 from csdesk.engine.base.wording import amounts_like, figure
+from csdesk.engine.data.drift import MAJOR_SHIFT
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.evaluation.card import ModelCard
 from csdesk.engine.evaluation.check_record import CheckRecord
@@ -16,6 +17,8 @@ _SHIFTS_IN_A_MEMO = 5
 def check_html(record: CheckRecord, model: Model, card: ModelCard) -> str:
     """Write the memo of a check. The model lends it the analyst's names."""
     money, shifts = money_bars(record), shift_bars(record, model.names, _SHIFTS_IN_A_MEMO)
+    if shifts:
+        shifts.append(Bar("A large shift would be", MAJOR_SHIFT, figure(MAJOR_SHIFT), None, False))
     return render_page(
         "check.html",
         model,
@@ -23,13 +26,12 @@ def check_html(record: CheckRecord, model: Model, card: ModelCard) -> str:
         check=record,
         tiles=[Tile(*map(model.in_words, tile)) for tile in record.tiles],
         money_chart=money and bar_chart(model.in_words(title_money(record)), money),
-        shift_chart=shifts
-        and bar_chart("Shift of each column (0.25 is large)", shifts, _HALF_WIDTH),
+        shift_chart=shifts and bar_chart("How far each column has shifted", shifts, _HALF_WIDTH),
     )
 
 
 def title_money(record: CheckRecord) -> str:
-    return f"Gain per case over {record.baseline}, with 95% intervals (further right is better)"
+    return f"Gain per case over {record.baseline}, with a 95% interval"
 
 
 def money_bars(record: CheckRecord) -> list[Bar]:

@@ -102,8 +102,8 @@ def record_plan(
 
 
 def suggest_share(plan: Plan, costs: CostTable, default: int) -> float:
-    """Return the least share that measures the effect to within half of it, or the greatest."""
-    wanted = max(_assumed_effect(costs) / 2, _FINEST_WANTED)
+    """Return the least share that measures the effect to a quarter of it, or else the greatest."""
+    wanted = max(_assumed_effect(costs) / 4, _FINEST_WANTED)
     enough = (
         share
         for share in SHARES

@@ -85,7 +85,7 @@ def unpack_results(
         if entry.is_ranked:
             check_ranking(forest)
         counts = as_array(members[f"{folder}/counts"], "u1")
-        return GrownForest(forest, counts.reshape(forest.trees, len(layout.train_rows)).T, folds)
+        return GrownForest(forest, counts.reshape(forest.trees, len(dataset.train.rows)).T, folds)
 
     has_folds = any(name.startswith("folds/") for name in members)
     grown = unpack_grown("grown", unpack_grown("folds") if has_folds else None)

@@ -298,6 +298,7 @@ class Evaluation(Struct):
     unpriced: int = 0
     is_unseen: bool = True
     has_control_group: bool = False
+    assumes_effect: bool = False
 
 
 class Curve(Struct):

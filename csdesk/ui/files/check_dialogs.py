@@ -31,6 +31,7 @@ class KeyDialog(QDialog):
         parent: QWidget,
         tables: tuple[Table, Table],
         keys: Sequence[Key],
+        target: str,
         classes: Sequence[str],
         then: Callable[[str, str | None], None],
     ) -> None:
@@ -51,6 +52,8 @@ class KeyDialog(QDialog):
         self.unlisted = combo_box("The other cases", ["have no outcome yet"], lambda: None)
         for name in classes:
             self.unlisted.addItem(f"all turned out {quote(name)}", name)
+        if classes and not tables[1].has(target):  # it can mean nothing else
+            self.unlisted.setCurrentIndex(1)
         form.addRow("The cases that it does not list", self.unlisted)
         form.setRowVisible(self.unlisted, bool(classes))
         self.accepted.connect(

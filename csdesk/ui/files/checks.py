@@ -99,8 +99,8 @@ class CheckFiles:
             if len(keys) == 1 and not classes:
                 join(None, None)
             else:
-                tables = records.table, outcomes
-                KeyDialog(self._transfers.owner, tables, keys, classes, join).open()
+                tables, target = (records.table, outcomes), result.model.predictor.target
+                KeyDialog(self._transfers.owner, tables, keys, target, classes, join).open()
 
         self._transfers.read(look, ask, retry)
 

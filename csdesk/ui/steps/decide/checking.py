@@ -251,7 +251,7 @@ class CheckPage(View):
             return
         self._stack.setCurrentWidget(self._views[view])
         readings = {
-            _SAVING: " ".join([describe_saving(check), *record.effects]),
+            _SAVING: describe_saving(check),
             _EFFECT: " ".join(record.effects),
             _CHANCES: f"{describe_chances(check)} {describe_saving(check) * bool(check.selection)}",
             _SHIFT: describe_shift(check),

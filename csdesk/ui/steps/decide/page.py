@@ -212,7 +212,7 @@ class DecideStep(Step):
             doubts += (each for each in listed.findings if each.code != LIMIT_APPLIED)
         check = self.check.checked.value if self.tabs.currentWidget() is self.check else None
         if result:  # else the messages would flicker while the controls are being used
-            self.doubts.show_findings(check.findings if check else doubts)
+            self.doubts.show_findings(_with_notes_joined(check.findings) if check else doubts)
             self._show_headline(result, check)
 
     def _show_headline(self, result: Shown, check: Check | None) -> None:
@@ -249,6 +249,13 @@ class DecideStep(Step):
             self.state.set_check_options(fix.apply(self.state.check_options))
         elif changes := self.state.apply_fix(fix):
             self.state.change_scenario(**changes)
+
+
+def _with_notes_joined(findings: Sequence[Finding]) -> list[Finding]:
+    """Put the notes into one message, after the warnings."""
+    notes = [each for each in findings if each.severity is Severity.NOTE and not each.fixes]
+    joined = Finding("notes", Severity.NOTE, " ".join(note.message for note in notes))
+    return [each for each in findings if each not in notes] + [joined] * bool(notes)
 
 
 def _describe(model: Model, card: ModelCard) -> str:
