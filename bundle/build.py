@@ -9,10 +9,13 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import PyInstaller.__main__
+import pyreadstat
 
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
@@ -46,6 +49,27 @@ def shrink(folder: Path) -> None:
     llvm.write_bytes(b"")  # launch.py unpacks the other in its place
 
 
+def write_samples(folder: Path) -> list[str]:
+    """Write one table in each kind of file that users bring, and return their names."""
+    days = pd.date_range("2024-01-01", periods=60, freq="5D")
+    frame = pd.DataFrame({"opened": days, "town": ["Zürich", "Bern"] * 30, "age": range(20, 80)})
+    # A word that no language knows makes the reader go through the month names of them all.
+    with_a_word = frame.assign(opened=[*days.strftime("%d %b %Y")[1:], "pending"])
+    writers = {
+        "western.csv": partial(with_a_word.to_csv, index=False, sep=";", encoding="cp1252"),
+        "unicode.txt": partial(frame.to_csv, index=False, sep="\t", encoding="utf-16"),
+        "packed.csv.gz": partial(frame.to_csv, index=False),
+        "table.xlsx": partial(frame.to_excel, index=False, engine="xlsxwriter"),
+        "table.parquet": frame.to_parquet,
+        "table.sav": partial(pyreadstat.write_sav, frame),
+        "table.dta": partial(pyreadstat.write_dta, frame),
+        "table.xpt": partial(pyreadstat.write_xport, frame),
+    }
+    for name, write in writers.items():
+        write(folder / name)
+    return list(writers)
+
+
 def try_out(program: Path, scratch: Path) -> None:
     """PyInstaller cannot see every import, so each command that has its own is run.
 
@@ -70,9 +94,10 @@ def try_out(program: Path, scratch: Path) -> None:
         run(*train, *options.split())
     run("train", table, "--target", "purpose", "--trees", 10, "-o", "model")
     trained = json.loads(run(*train))
-    run("evaluate", "model", table, "--against-score", "age_in_years")
-    (scratch / "old.csv").write_text("town,n\nZürich,1\n", "cp1252")
-    run("inspect", "old.csv")
+    for name in write_samples(scratch):
+        types = [column["type"] for column in json.loads(run("inspect", name, "--json"))["columns"]]
+        if types != ["date", "category", "number"]:
+            raise SystemExit(f"The bundle reads {name} as {types}.")
     for name in ("decided.xlsx", "decided.parquet"):
         run("score", "model", table, "--rank", "--reasons", 2, "-o", name)
         run("inspect", name)
@@ -80,6 +105,11 @@ def try_out(program: Path, scratch: Path) -> None:
         run("export", "model", "--format", kind, "--check", table, "-o", f"model.{kind}")
     run("export", "model", "--format", "sql", "--dialect", "sqlite", "--check", table, "-o", "sql")
     run("report", "model", "-o", "memo.pdf")
+    frame = pd.read_csv(table)
+    frame[:600].to_csv(scratch / "old.csv", index=False)
+    frame[600:].to_csv(scratch / "new.csv", index=False)
+    run("train", "old.csv", "--like", "model", "-o", "earlier")
+    run("evaluate", "earlier", "new.csv", "--against-score", "age_in_years", "--report", "c.docx")
     size = sum(each.lstat().st_size for each in program.parent.rglob("*")) / 1e6
     print(f"{program.parent} takes {size:.0f} MB.")
     print(f"{program} works: it trained a forest of {trained['leaves']} leaves.")

@@ -4,6 +4,7 @@ import re
 import sys
 from pathlib import Path
 
+from babel.core import get_global
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 from csdesk.engine.analysis.card import SOFTWARE  # the memo states their versions
@@ -13,7 +14,10 @@ sys.path.insert(0, SPECPATH)
 from notices import write_notices
 
 # What csdesk never loads, but PyInstaller would take along.
-LOCALES = "|".join(["root", *LANGUAGES.split()])
+PARENTS = get_global("parent_exceptions")  # as Norwegian's nb inherits from no
+LOCALES = "|".join(
+    ["root", *(f"{name}|{PARENTS.get(name, name.split('_')[0])}" for name in LANGUAGES.split())]
+)
 UNUSED = re.compile(
     r"pyarrow/(include|includes|src|tests)/|pyarrow/.*\.p[xy][dix]$"
     r"|arrow_(flight|s3|gcs|azure|python_flight)|pyarrow/_(flight|s3fs|gcsfs|azurefs)"

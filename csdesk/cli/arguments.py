@@ -223,4 +223,6 @@ def _add_export_options(command: argparse.ArgumentParser) -> None:
         help="of SQL (default: sqlite)",
     )
     add("--table", metavar="NAME", default="cases", help="that the SQL reads (default: cases)")
+    add = command.add_mutually_exclusive_group().add_argument
     add("--check", metavar="DATA", type=Path, help="compare it with csdesk on these rows")
+    add("--plain", action="store_true", help="it will get plain numbers and year-month-day dates")

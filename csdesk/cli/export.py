@@ -41,7 +41,9 @@ def run(options: Namespace) -> None:
             "This export keeps the limits by cut-offs, which were learned for the model's own "
             "assumptions. Train it again with --like and --set, and export that."
         )
-    agreement, findings = export_model(model, target, options.output, options.table, cases, runner)
+    agreement, findings = export_model(
+        model, target, options.output, options.table, cases, runner, options.plain
+    )
     lines = [f"Wrote {options.output}.", *(each.message for each in findings)]
     check = keys_of(agreement, "rows matching greatest_gap matching_alone")
     print_result(options.json, {"check": check}, lines, findings)

@@ -17,6 +17,8 @@ _SECONDS_TO_JUDGE_PACE = 0.5
 _SECONDS_OF_A_BIG_JOB = 0.5
 _NICENESS = 10
 
+_STACK_BYTES = 16 * 2**20  # macOS gives a thread 512 KB, which compiling with numba can overflow
+
 
 class Progress(NamedTuple):
     task: str
@@ -34,6 +36,7 @@ class Job(QThread):
 
     def __init__(self, work: Callable[[Runner], object]) -> None:
         super().__init__()
+        self.setStackSize(_STACK_BYTES)
         self._work = work
         self._runner = Runner(self._report)
         self._first_advance = "", 0.0, 0.0  # a task, its fraction and the time

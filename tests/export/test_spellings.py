@@ -1,15 +1,17 @@
 """Cases that are typed and spelled in many ways: each export agrees with `score`, or flags them."""
 
+import codecs
 import io
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.data.roles import Role, suggest_roles
@@ -33,6 +35,7 @@ SPELLINGS = {
         "${:,.2f}".format,
         lambda value: f"{value:,.2f} €".translate(str.maketrans(",.", ".,")),
         lambda value: f"({-value:,.2f})" if value < 0 else f" {value:.2f} ",
+        lambda value: f"{abs(value):.2f}{'-' * (value < 0)}",
     ],
     "rate": [lambda value: f"{value / 100:.2f}", "{}%".format, "{} %".format],
     "weight": ["{:.1f}".format, "{:.1f} kg".format],
@@ -68,7 +71,7 @@ def cases():
             "weight": random.uniform(1, 30, ROWS),
             "owner": random.integers(0, 2, ROWS),
             "tariff": random.choice([7, 20, 31, 140], ROWS),
-            "town": random.choice(["Den Haag", "Łódź", "eShop", "+ve"], ROWS),
+            "town": random.choice(["Den Haag", "Łódź", "eShop", "+ve", "İzmir", "ΒΟΛΟΣ"], ROWS),
             "opened": moments[:ROWS],
             "called": moments[ROWS:],
         }
@@ -115,13 +118,21 @@ def run(model, table, key, folder):
     )
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("key", KEYS)
-def test_an_export_reads_cases_that_are_spelled_as_in_training(key, seed, tmp_path):
+def test_an_export_reads_cases_that_are_spelled_as_in_training_or_is_refused(key, seed, tmp_path):
     if not find_engine(key):
         pytest.skip(f"no engine for {TARGETS[key].title} is installed")
     model, table, _ = trained(seed)
-    assert run(model, table, key, tmp_path) == (set(), set())
+    export = partial(export_model, model, TARGETS[key], tmp_path / "out", "cases", None, Runner())
+    if seed == 4 and key not in ("python", "excel"):  # SQL knows no names of months
+        with pytest.raises(InputError, match=r"“opened”.*Load it as dates"):
+            export()
+        assert not (tmp_path / "out").exists()
+        assert export(is_plain=True)[0].is_whole
+    else:
+        assert run(model, table, key, tmp_path) == (set(), set())
+        assert export()[0].is_whole
 
 
 @pytest.mark.parametrize(
@@ -131,9 +142,11 @@ def test_an_export_reads_cases_that_are_spelled_as_in_training(key, seed, tmp_pa
 def test_an_export_agrees_or_flags_the_row(key, seed, tmp_path):
     if not find_engine(key):
         pytest.skip(f"no engine for {TARGETS[key].title} is installed")
-    model, _, table = trained(seed)
+    model, own, table = trained(seed)
     differing, flagged = run(model, table, key, tmp_path)
     assert differing <= flagged
+    if seed % 5 != 4:  # and no export gets by through flagging every row
+        assert run(model, own.take(np.arange(40)), key, tmp_path)[1] == set()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -151,7 +164,9 @@ def test_sql_servers_query_keeps_its_limits_and_decides_alike_in_duckdb(seed, tm
         model, TARGETS["sqlserver"], tmp_path / "q", "cases", None, Runner()
     )
     assert (agreement, "not checked in SQL Server" in finding.message) == (None, True)
-    query = sqlglot.parse_one((tmp_path / "q").read_text("utf-8"), "tsql")
+    assert (tmp_path / "q").read_bytes().startswith(codecs.BOM_UTF8)
+    assert "TRY_CAST(csdesk_case.[called]" not in (tmp_path / "q").read_text("utf-8")
+    query = sqlglot.parse_one((tmp_path / "q").read_text("utf-8-sig"), "tsql")
 
     def depth(node):
         return 0 if node is None else 1 + depth(node.find_ancestor(exp.Case))

@@ -6,6 +6,7 @@ import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.data.encoding import Span
+from csdesk.engine.data.tables.cells import matches
 from csdesk.engine.data.tables.dates import ZONED, has_zone
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import CLOCK, PLAIN, TRUTH, unit_of_each
@@ -27,6 +28,9 @@ def flag_column(column: Column, trained: ColumnSpec, span: Span | None) -> dict[
             if not _is_harmless(unit, trained, column.values[rows], span):
                 flags[f"{_describe_change(unit, trained.units)} in {trained.name}"] = rows
                 is_far &= ~rows
+    if trained.has_times and not (column.values % 1 > 0).any():
+        has_no_time = ~np.isnan(column.values) & ~matches(column.cells, r"\d:\d\d")
+        flags[f"time of day lost in {trained.name}"] = has_no_time
     flags[f"value far outside training in {trained.name}"] = is_far
     return {flag: flags[flag] for flag in sorted(flags) if flags[flag].any()}
 

@@ -13,7 +13,7 @@ from csdesk.engine.data.campaign import ACTED, MODEL_ID, columns_of_the_list, is
 from csdesk.engine.data.encoding import FEWEST_ROWS_OF_A_LABEL
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
 from csdesk.engine.data.tables.labels import find_label, is_named_as_identifier
-from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.options import ARFF_WEIGHT, ColumnType
 from csdesk.engine.data.tables.table import Column, Made, Table
 
 _FEWEST_ROWS_FOR_IDENTIFIER = 20
@@ -211,6 +211,8 @@ def suggest_roles(table: Table, recipe: Recipe = NO_RECIPE) -> Roles:
     ]
     if list(roles.values()).count(Role.FEATURE) - len(counters) > 1:  # else none would be left
         roles |= dict.fromkeys(counters, Role.IDENTIFIER)
+    if ARFF_WEIGHT in roles:
+        roles[ARFF_WEIGHT] = Role.WEIGHT
     roles |= dict.fromkeys(of_list := columns_of_the_list(table), Role.IGNORED)
     roles |= {name: Role.ACTED for name in of_list if name in ACTED}
     if recipe.history and table.has(recipe.history.key):

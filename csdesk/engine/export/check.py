@@ -1,6 +1,6 @@
 """Comparing an export with csdesk itself, row by row, on the user's cases or on made-up ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,18 @@ def compare(
     used = tuple(map(in_its_terms, policy.limits, problem.uses, totals))
     is_alike = decisions == names[alone]
     return Agreement(*figures, differing(is_alike), int(is_alike.sum()), used)
+
+
+def with_unread_rows(
+    agreement: Agreement, model: Model, table: Table, result: pd.DataFrame, flags: str
+) -> Agreement:
+    """Count as differing the rows whose number or date only csdesk can read."""
+    said = result[flags].fillna("").str.split("; ")
+    rows = set(agreement.differing)
+    for spec in (spec for spec in model.columns if spec.type is not ColumnType.CATEGORY):
+        is_read = ~np.isnan(table.column(spec.name).values)
+        rows |= {row for row, own in enumerate(said) if is_read[row] and Feature(spec).flag in own}
+    return replace(agreement, differing=tuple(sorted(rows)))
 
 
 def explain(

@@ -194,7 +194,10 @@ def _threshold(feature: Feature, value: float) -> float:
 
 
 def _number(source: Input, cell: str) -> str:
-    typed = f"ROUND({cell}*86400,3)/3600" if CLOCK in source.spec.units else cell
+    typed = cell
+    if CLOCK in source.spec.units:  # a spreadsheet holds a time as a share of a day
+        typed = f"ROUND({cell}*86400,3)/3600"
+        typed = f"IF({cell}>1,{cell},{typed})" if source.is_within_a_day else typed
     text = cell
     for sign in source.signs:
         text = f'SUBSTITUTE(LOWER({text}),"{sign}","")'
@@ -209,7 +212,10 @@ def _date(cell: str) -> str:
     def part(start: int, length: int = 2) -> str:
         return f"MID({cell},{start},{length})"
 
-    day = f"(DATE({part(1, 4)},{part(6)},{part(9)})-{SERIAL_OF_1970})*86400"
+    # Excel's calendar is wrong up to 1900. Any calendar repeats after 400 years, or 146,097 days.
+    is_early = f"({part(1, 4)}*1<=1900)"
+    serial_day = f"DATE({part(1, 4)}+400*{is_early},{part(6)},{part(9)})-146097*{is_early}"
+    day = f"({serial_day}-{SERIAL_OF_1970})*86400"
     time = f"IF(LEN({cell})>10,{part(12)}*3600+{part(15)}*60+{part(18)},0)"
     zone = f'IF(LEN({cell})=25,({part(20, 1)}&"1")*({part(21)}*3600+{part(24)}*60),0)'
     endings = f'LEN({cell})=10,LEN({cell})=19,{part(20, 9)}="Z",{part(23, 1)}=":"'

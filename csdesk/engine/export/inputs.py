@@ -18,7 +18,7 @@ from csdesk.engine.data.tables.labels import (
     match_texts,
 )
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.quantities import CLOCK, PLAIN, TRUTH
+from csdesk.engine.data.tables.quantities import CLOCK, DEBIT, PLAIN, TRUTH
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.model.model import Model
 
@@ -72,13 +72,21 @@ class Input:
 
     @cached_property
     def lowered_codes(self) -> dict[str, int]:
-        """For an engine that trims a label and lowers its case, perhaps only that of A to Z."""
+        """For an engine that trims a label and lowers its case.
+
+        Some lower only A to Z. Some go letter by letter, and so differ from Python in a dotted
+        capital I and a final sigma.
+        """
         if self.spec.notation == EXACT:
             return {text.strip(" "): code for text, code in self.codes.items()}
         return {
             key: code
             for text, code in self.codes.items()
-            for key in (text.strip(" ").lower(), text.encode().strip(b" ").lower().decode())
+            for key in (
+                "".join(letter.lower()[0] for letter in text.strip(" ")),
+                text.strip(" ").lower(),
+                text.encode().strip(b" ").lower().decode(),
+            )
         }
 
     @property
@@ -99,12 +107,22 @@ class Input:
     def signs(self) -> list[str]:
         """The currencies and units to take off a number, the longest first."""
         own = (each.lower() for each in self.spec.units if each not in ("", "%", CLOCK, TRUTH))
+        own = (sign for sign in own if sign != DEBIT.lower())  # which no export reads
         return sorted(own, key=len, reverse=True) if self.spec.type is ColumnType.NUMBER else []
 
     @property
     def thousands(self) -> str:
         """The mark that may part a number's thousands, if any."""
         return self.spec.separator or ("." if self.spec.notation == "," and self.spec.units else "")
+
+    @property
+    def has_trailing_minus(self) -> bool:
+        return any(form.rstrip().endswith("9-") for form in self.spec.forms)
+
+    @property
+    def is_within_a_day(self) -> bool:
+        """Whether training had no more than 24, so that a time is one of the day."""
+        return self.feature.span is not None and self.feature.span[1] <= 24
 
     @property
     def is_binary(self) -> bool:

@@ -17,7 +17,7 @@ from csdesk.engine.data.recipe.sources import Source
 from csdesk.engine.data.tables.dates import ZONED
 from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.options import ColumnType
-from csdesk.engine.data.tables.quantities import CLOCK, TRUTH
+from csdesk.engine.data.tables.quantities import BOUNDS, CLOCK, TRUTH
 from csdesk.engine.export.choosing import Chooser
 from csdesk.engine.export.inputs import Input, list_inputs
 from csdesk.engine.forest.flat import Forest
@@ -265,8 +265,12 @@ def _describe_summaries(model: Model, name: Callable[[str], str]) -> Iterator[st
 
 def _habits(source: Input, name: Callable[[str], str]) -> str:
     """What a value must mean, where its type alone does not say."""
-    meanings = {"%": "12% is 0.12", CLOCK: "8:30 is 8.5", ZONED: "in UTC unless it has a zone"}
-    units = (each for each in source.spec.units if each not in ("", TRUTH))
+    meanings = {
+        "%": "12% is 0.12",
+        CLOCK: "write a time as 8:30, which counts as 8.5",
+        ZONED: "in UTC unless it has a zone",
+    }
+    units = (each for each in source.spec.units if each not in ("", TRUTH, *BOUNDS))
     return "".join(f"; {meanings.get(each) or 'in ' + name(each)}" for each in units)
 
 

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from importlib import resources
 
 from csdesk.engine.data.recipe.expressions import Call, Expression, Lookup, When
+from csdesk.engine.data.tables.calendars import WORD, find_calendar
 from csdesk.engine.data.tables.dates import ZONED
 from csdesk.engine.data.tables.guarding import unguard
 from csdesk.engine.data.tables.labels import EXACT, label_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import CLOCK
+from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.export.choosing import Queue
 from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.program import (
@@ -104,6 +106,17 @@ def _actions(queue: Queue | None) -> str:
     return f"follow_queue([case[2] for case in cases], {queue.room!r}, {queue.later_first})"
 
 
+def _months(spec: ColumnSpec) -> dict[str, int]:
+    """Number the names of the months, in the language in which training spelled them."""
+    words = {word for form in spec.forms for word in WORD.findall(form.casefold())}
+    calendar = find_calendar(words - {"t", "z", "am", "pm", "utc"})
+    return (
+        {word: month for word, month in calendar.items() if month}
+        if spec.type is ColumnType.DATE
+        else {}
+    )
+
+
 def _describe_column(source: Input) -> dict[str, object]:
     spec, is_exact = source.spec, source.spec.notation == EXACT
     key = str.strip if is_exact else label_key
@@ -122,6 +135,7 @@ def _describe_column(source: Input) -> dict[str, object]:
         },
         ColumnType.DATE: {
             "order": str(spec.notation) if spec.separator else "",
+            "months": _months(spec),
             "last_year": spec.last_year,
             "is_zoned": ZONED in spec.units,
             "zone_flag": source.zone_flag,

@@ -92,6 +92,7 @@ def number(value: Any, column: dict[str, Any]) -> tuple[float, float]:
     for sign in column["signs"]:
         bare = bare.replace(plain(sign), "").strip()
     bare = "0" if bare == "-" != text else re.sub(r"^\( ?(.*?) ?\)$", r"-\1", bare)
+    bare = re.sub(r"^(.*\d) ?-$", r"-\1", bare)
     bare = re.sub(" ?%$", "e-2", bare)
     with_point, with_comma = (by_marks(bare, *each) for each in ((".", ",' "), (",", ".' ")))
     is_comma = column["notation"] == "," and ("," in bare or column["thousands"])
@@ -117,9 +118,20 @@ def has_zone(text: str) -> bool:
     return bool(re.search(f"{CLOCK}{ZONE}$", text))
 
 
+def with_month_as_number(text: str, months: dict[str, int]) -> str:
+    """Turn 5 March 2024 or March 5, 2024 into 2024-3-5."""
+    for pattern in (r"(?P<day>\d\d?)\W*{}\W*", r"{}\W+(?P<day>\d\d?)\W+"):
+        start = pattern.format(r"(?P<month>[^\W\d]+)")
+        found = re.fullmatch(start + r"(?P<year>\d{4})(?P<rest>\D.*)?", text)
+        if found and found["month"] in months:
+            return f"{found['year']}-{months[found['month']]}-{found['day']}{found['rest'] or ''}"
+    return text
+
+
 def days(value: Any, column: dict[str, Any]) -> tuple[float, float]:
     """Since 1970."""
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(\.0+$|\b)", r"\1-\2-\3", plain(value))
+    text = with_month_as_number(text, column["months"])
     found = re.fullmatch(rf"(\d+)[-/.](\d+)[-/.](\d+)(?:[ t,]+([\d:. apm]+?)(?:{ZONE})?)?", text)
     if not found:
         return UNKNOWN, UNKNOWN

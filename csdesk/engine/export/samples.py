@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -118,8 +119,11 @@ def select_rows(model: Model, table: Table, rows: Ints | slice) -> Table:
     return replace(table, columns=columns).take(np.arange(table.rows)[rows])
 
 
-def make_up_cases(model: Model, is_rounded: bool = False) -> Table:
-    """With values on the model's thresholds and beside them, gaps, and labels that it never saw."""
+def make_up_cases(model: Model, is_rounded: bool = False, is_plain: bool = False) -> Table:
+    """Make cases on the model's thresholds and beside them, with gaps and labels it never saw.
+
+    Unless they are to be plain, half of a column is written in the forms that training had.
+    """
     random = np.random.default_rng(0)
 
     def make_up(described: Feature) -> Column:
@@ -130,9 +134,33 @@ def make_up_cases(model: Model, is_rounded: bool = False) -> Table:
         else:
             values = _near_thresholds(model, described, random)
             cells = [_spell(value, spec, is_rounded) for value in values]
+            if spec.forms and not is_plain:
+                forms = islice(cycle(spec.forms), len(cells[::2]))
+                cells[::2] = [_fill_in(form, described, random) for form in forms]
         return read_column(spec.name, as_cells(cells), Clues(known=spec))[0]
 
     return Table("made-up cases", tuple(make_up(each.feature) for each in list_inputs(model)))
+
+
+def _fill_in(form: str, described: Feature, random: np.random.Generator) -> str:
+    """Put digits in place of a form's nines, such that a date or a time is a real one."""
+    is_date, span = described.spec.type is ColumnType.DATE, described.span or (0, _USUAL_DAY)
+
+    def digits(nines: re.Match[str]) -> str:
+        size = len(nines[0])
+        if (
+            is_date
+            and size in (4, 5, 8)
+            and not re.search(r":9+(\.|\S*[+-])$|:9+ [+-]$", form[: nines.start()])
+        ):
+            day = np.datetime64(int(random.uniform(*span)), "D")
+            serial = str(day.astype(np.int64) + SERIAL_OF_1970).zfill(5)
+            return serial if size == 5 else str(day).replace("-", "")[:size]
+        if is_date or CLOCK in described.spec.units:
+            return str(random.integers(1, 13 if size > 1 else 10)).zfill(size)
+        return "".join(map(str, random.integers(1, 10, size)))
+
+    return re.sub("9+", digits, form)
 
 
 def _near_thresholds(model: Model, described: Feature, random: np.random.Generator) -> list[float]:

@@ -63,7 +63,8 @@ def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
             program, dialect, source, decision | outputs, [program.action, *outputs.values()]
         )
     comment = "".join(f"-- {line}\n" for line in notes)
-    return f"{comment}{query}\n".encode()
+    text = f"{comment}{query}\n"
+    return text.encode("ascii" if text.isascii() else dialect.encoding)
 
 
 def _select(

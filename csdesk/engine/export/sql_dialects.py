@@ -93,6 +93,8 @@ class Dialect:
     position: str = "instr({0}, {1})"
     functions: Mapping[str, str] = field(default_factory=dict)  # those that have other names
     has_booleans: bool = True
+    casts_times: bool = True  # or else even trying to make a number of a time is an error
+    encoding: str = "utf-8"  # of a query that is not all ASCII
     whole_row: str = ""
     step: Callable[[Sequence[Value], str], str] = _cross_apply
     # It keeps a step from being merged into the next, which would repeat the trees for each use.
@@ -177,6 +179,8 @@ DIALECTS = {
         position="charindex({1}, {0})",
         functions={"ln": "log", "pow": "power", "length": "len", "substr": "substring"},
         has_booleans=False,
+        casts_times=False,
+        encoding="utf-8-sig",  # without the mark, sqlcmd reads the local code page
         row_order="ORDER BY {0}",  # its rows have no order, and are numbered twice
         once="",
         most_leaves=10_000,

@@ -80,6 +80,8 @@ class ColumnReader:
 
     def _number(self) -> tuple[str, str]:
         source, typed = self._source, self._dialect.as_number.format(self._column)
+        if CLOCK in source.spec.units and not self._dialect.casts_times:
+            typed = f"CAST(NULL AS {self._dialect.double})"
         text = self._let_text("text", f"CASE WHEN {typed} IS NULL THEN {self._lowered('')} END")
         readings = [self._let("typed", typed), self._parse(self._digits(text))]
         if CLOCK in source.spec.units:
@@ -108,6 +110,12 @@ class ColumnReader:
                 "signed",
                 f"CASE WHEN {bare} LIKE '(%)' THEN {negated} "
                 f"WHEN {bare} = '-' AND {text} <> '-' THEN '0' ELSE {bare} END",
+            )
+        if source.has_trailing_minus:
+            negated = self._call("concat", "'-'", f"replace({bare}, '-', '')")
+            is_trailing = f"{bare} LIKE '_%-' AND {bare} NOT LIKE '%-%-'"
+            bare = self._let_text(
+                "turned", f"CASE WHEN {is_trailing} THEN {negated} ELSE {bare} END"
             )
         point, digits = source.spec.notation, bare
         if mark := source.thousands:

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +17,7 @@ from csdesk.engine.export.check import (
     compare,
     describe_conversions,
     explain,
+    with_unread_rows,
 )
 from csdesk.engine.export.engines import TABLE, Engine, find_engine
 from csdesk.engine.export.pmml import write_pmml
@@ -66,6 +66,10 @@ TARGETS = {
 }
 
 
+class MisreadingError(InputError):
+    """An export is sound, but cannot read some columns as they are written."""
+
+
 def export_model(
     model: Model,
     target: Target,
@@ -73,11 +77,11 @@ def export_model(
     table_name: str,
     cases: Table | None,
     runner: Runner,
-    must_match: bool = True,
+    is_plain: bool = False,
 ) -> tuple[Agreement | None, list[Finding]]:
-    """With no cases, it is checked on made-up ones. An export that disagrees is not written.
+    """Write an export, unless it disagrees with csdesk on the cases or on made-up ones.
 
-    Unless it must match, misreading the given cases is only a warning, if made-up ones pass.
+    Those are written as in training, unless the export will be given only plain numbers and dates.
     """
     program = Program(model, target.sees_batches)
     if reason := why_too_large(model, target):
@@ -89,22 +93,41 @@ def export_model(
         None,
         [_report_unchecked(target)],
     )
-    if engine := find_engine(target.key):
-        runner.report(f"Checking it in {target.engine}", 0.0)
-        check = partial(_check, program, target, engine, runner)
-        agreement, findings = check(cases)
-        if not agreement.is_whole and (must_match or not check(None)[0].is_whole):
-            raise InputError(f"{findings[0].message} It was not written.")
+    # Every dialect reads its columns by the same steps, so SQLite can show what those misread.
+    stand_in = TARGETS["sqlite"] if target.key in DIALECTS and not is_plain else None
+    checked = target if find_engine(target.key) else stand_in
+    if checked and (engine := find_engine(checked.key)):
+        runner.report(f"Checking it in {checked.engine}", 0.0)
+        sample = cases or make_up_cases(model, target.key == "excel", is_plain)
+        found, of_check = _check(program, checked, engine, runner, sample, cases is None)
+        if not found.is_whole:
+            if (
+                is_plain
+                or not _check(
+                    program,
+                    checked,
+                    engine,
+                    runner,
+                    make_up_cases(model, target.key == "excel", True),
+                    True,
+                )[0].is_whole
+            ):
+                raise InputError(f"{of_check[0].message} It was not written.")
+            raise MisreadingError(
+                f"{of_check[0].message} It was not written. If its numbers and dates will be "
+                "loaded in plain form, say so (--plain)."
+            )
+        if checked is target:
+            agreement, findings = found, of_check
     runner.stop_if_cancelled()
     write_bytes(content, path)
     return agreement, [*findings, *_report_limits(model, target)]
 
 
 def _check(
-    program: Program, target: Target, engine: Engine, runner: Runner, cases: Table | None
+    program: Program, target: Target, engine: Engine, runner: Runner, cases: Table, is_made_up: bool
 ) -> tuple[Agreement, list[Finding]]:
     model, is_workbook = program.model, target.key == "excel"
-    cases = cases or make_up_cases(model, is_rounded=is_workbook)
     if is_workbook:
         cases = select_rows(model, cases, slice(_MOST_ROWS_IN_A_WORKBOOK))
     with tempfile.TemporaryDirectory() as folder:
@@ -118,6 +141,8 @@ def _check(
             ) from error
     _check_outputs(program, target, result)
     agreement = compare(model, cases, result, runner, target.is_exact_for(model.policy))
+    if is_made_up:
+        agreement = with_unread_rows(agreement, model, cases, result, program.flags)
     finding = _report(agreement, target, cases, model.policy)
     if not agreement.is_whole:
         message = f"{finding.message} {explain(model, cases, result, program.flags, agreement)}"

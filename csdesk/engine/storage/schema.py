@@ -38,6 +38,10 @@ class Column(Struct):
     separator: str = ""
     last_year: int = 2068
     part_of: str = ""
+    forms: Texts = ()
+    has_times: bool = False
+    code_page: str = ""
+    is_filled_down: bool = False
 
 
 class Feature(Struct):

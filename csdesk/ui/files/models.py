@@ -16,7 +16,14 @@ from csdesk.engine.evaluation.card import best_that_fits
 from csdesk.engine.evaluation.check_record import CheckRecord
 from csdesk.engine.export.engines import TABLE, find_engine
 from csdesk.engine.export.samples import select_rows
-from csdesk.engine.export.targets import TARGETS, Target, export_model, most_leaves, why_too_large
+from csdesk.engine.export.targets import (
+    TARGETS,
+    MisreadingError,
+    Target,
+    export_model,
+    most_leaves,
+    why_too_large,
+)
 from csdesk.engine.pipeline.stages import package, package_rules
 from csdesk.engine.pruning.path import nearest_size
 from csdesk.engine.report.check_memo import check_html
@@ -120,21 +127,38 @@ class ModelFiles:
         self._ask_where(what, _MEMOS, ending, save)
 
     def _export(self, result: Shown, target: Target, table_name: str) -> None:
-        def save(path: Path, runner: Runner) -> list[Finding]:
+        transfers = self._transfers
+
+        def save(path: Path, is_plain: bool, runner: Runner) -> list[Finding] | MisreadingError:
             cases = None
-            if isinstance(result, Run):
+            if isinstance(result, Run) and not is_plain:
                 judged = result.assessment.predictions.cases
                 cases = select_rows(result.model, judged.table, judged.rows[:_MOST_ROWS_CHECKED])
-            _, findings = export_model(
-                result.model, target, path, table_name, cases, runner, must_match=False
-            )
-            return findings
+            try:
+                return export_model(
+                    result.model, target, path, table_name, cases, runner, is_plain
+                )[1]
+            except MisreadingError as error:
+                return error
 
-        kind = f"{target.title} (*{target.suffix})"
+        def report(path: Path, outcome: list[Finding] | MisreadingError) -> None:
+            if isinstance(outcome, MisreadingError):
+                fix = Fix("They will be: export it", lambda _: write(path, is_plain=True))
+                refusal = Finding("export_differs", Severity.ERROR, str(outcome), fixes=(fix,))
+                transfers.reported.emit([refusal])
+            else:
+                transfers.confirm(f"Saved the export as {path}.", outcome, path)
+
+        def write(path: Path, is_plain: bool = False) -> None:
+            transfers.produce(path, partial(save, path, is_plain), partial(report, path))
+
         if reason := why_too_large(result.model, target):
             self._offer_smaller(result, reason, most_leaves(result.model, target))
         else:
-            self._ask_where("the export", kind, target.suffix, save)
+            kind = f"{target.title} (*{target.suffix})"
+            ask_for_output(
+                transfers.owner, "Save the export", kind, self._suggest(target.suffix), write
+            )
 
     def _offer_smaller(self, result: Shown, reason: str, most: int) -> None:
         pruning, smaller = self._state.pruning, result.card.smaller
@@ -151,12 +175,16 @@ class ModelFiles:
         )
 
     def _ask_where(self, what: str, kind: str, suffix: str, writer: Writer) -> None:
-        transfers, opened = self._transfers, self._state.opened_file
-        suggestion = (
-            opened.with_name(opened.stem + suffix) if opened else transfers.beside_the_data(suffix)
+        write = partial(self._transfers.write, what, writer)
+        ask_for_output(self._transfers.owner, f"Save {what}", kind, self._suggest(suffix), write)
+
+    def _suggest(self, ending: str) -> Path:
+        opened = self._state.opened_file
+        return (
+            opened.with_name(opened.stem + ending)
+            if opened
+            else self._transfers.beside_the_data(ending)
         )
-        write = partial(transfers.write, what, writer)
-        ask_for_output(transfers.owner, f"Save {what}", kind, suggestion, write)
 
 
 def packaged(result: Shown, runner: Runner) -> SavedModel:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 else:
     Cells = pd.Series
 
+_MOST_FORMS, _LONGEST_FORM = 24, 60
 SAMPLE_CELLS = 240
 # Roughly the letters of all scripts, for a set in a pattern. \pL takes milliseconds to compile.
 LETTERS = r"A-Za-zµ\x{c0}-\x{1fff}\x{2100}-\x{d7ff}"
@@ -72,3 +73,15 @@ def _bytes_of(chunk: Any) -> bytes:
         return b""
     ends = np.frombuffer(buffers[1], np.int64 if pa.types.is_large_string(chunk.type) else np.int32)
     return bytes(buffers[2][ends[chunk.offset] : ends[chunk.offset + len(chunk)]])
+
+
+def find_forms(cells: Cells) -> tuple[str, ...]:
+    """List the ways in which cells are written, with 9 for every digit so that none is kept.
+
+    Each kind of form has a place before any kind has a second, as another month's name would be.
+    """
+    forms = as_cells(rewrite(as_cells(cells.unique()), r"\p{Nd}", "9").unique())
+    forms = forms[forms.str.len() <= _LONGEST_FORM]
+    kinds = rewrite(rewrite(forms, "9+", "9"), r"\pL+", "a")
+    turns = forms.groupby(kinds).cumcount().sort_values(kind="stable")
+    return tuple(sorted(forms[turns.index[:_MOST_FORMS]]))

@@ -7,7 +7,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.wording import count, listing, quote
-from csdesk.engine.data.tables.cells import Cells, matches, sample_of
+from csdesk.engine.data.tables.cells import Cells, find_forms, matches, sample_of
 from csdesk.engine.data.tables.dates import (
     LAST_YEAR,
     ZONED,
@@ -29,6 +29,8 @@ from csdesk.engine.data.tables.labels import (
 from csdesk.engine.data.tables.numbers import looks_like_codes, read_numbers
 from csdesk.engine.data.tables.options import DETECT, ColumnType, DateOrder, Reading
 from csdesk.engine.data.tables.quantities import (
+    BOUNDS,
+    DEBIT,
     PLAIN,
     TRUTH,
     guess_units,
@@ -42,6 +44,10 @@ _TOLERATED_SLIPS = 0.05
 _TELLING_SAMPLE = 100
 _FEWEST_VALUES_BESIDE_A_WORD = 4
 _MOST_CODES = 10
+_STRAY_ROWS = 0.02  # the share of a column that may hold words of any kind
+_FEWEST_CODES = 3
+_BOUNDED = r"^\s*[<>\x{2264}\x{2265}]|\d\s*[+<>]\s*$"
+_LETTERED_CODE = r"^\s*[A-Z]{1,2}\d{2,}(\.\d+)?\s*$"
 
 Typed = tuple[Column, list[Finding]]
 
@@ -71,7 +77,9 @@ def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
     if len(marked_values := column.spec.missing_values):  # -999 marks -999.0 too
         is_marked = np.isin(column.values, marked_values)
         column = replace(column, values=np.where(is_marked, np.nan, column.values))
-    return column, findings + _report_slips(column) + _report_currencies(column)
+    return column, findings + _report_slips(column) + _report_currencies(column) + _report_signs(
+        column
+    )
 
 
 def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
@@ -79,7 +87,9 @@ def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
         return _as_dates(name, cells, clues)
     if kind is ColumnType.NUMBER:
         found = read_quantities(cells, clues.decimal_mark, _units(cells, clues))
-        spec = ColumnSpec(name, kind, clues.decimal_mark, (), found.units, found.thousands)
+        spec = ColumnSpec(
+            name, kind, clues.decimal_mark, (), found.units, found.thousands, forms=found.forms
+        )
         return _with_values(spec, cells, found.values), []
     reading = clues.reading
     wanted = EXACT if reading.exact_labels else LOOSE if reading.loose_labels else ""
@@ -121,6 +131,13 @@ def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
     if not is_date and looks_like_codes(cells, column.values):
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
 
+    if not is_date and _has_bounds(column):
+        column, findings = _read_as(
+            kind, name, cells, replace(clues, units=(*(clues.units or ()), *BOUNDS))
+        )
+    if not is_date and _has_lettered_codes(column):
+        return _read_as(ColumnType.CATEGORY, name, cells, clues)
+
     slips = _share_of_slips(column)
     if slips <= _TOLERATED_SLIPS:
         return column, findings
@@ -132,6 +149,30 @@ def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
         "so each value was read as a category. If that is wrong, set its type (--type)."
     )
     return as_labels, [Finding("mixed_column", Severity.WARNING, message, (name,))]
+
+
+def _has_bounds(column: Column) -> bool:
+    """Whether some cells are as >180. Beside only a few numbers, those are labels of ranges."""
+    if not column.unreadable.any() or len(column.distinct_values()) <= _MOST_CODES:
+        return False
+    return bool(matches(column.cells[column.unreadable], _BOUNDED).any())
+
+
+def _has_lettered_codes(column: Column) -> bool:
+    """Whether codes such as V58 show that the numbers beside them are codes too."""
+    slips = column.cells[column.unreadable]
+    return bool(len(slips) and matches(slips, _LETTERED_CODE).sum() >= _FEWEST_CODES)
+
+
+def _report_signs(column: Column) -> list[Finding]:
+    name, units = quote(column.name), column.spec.units
+    messages = []
+    if set(units) & set(BOUNDS):
+        cell = column.cells[matches(column.cells, _BOUNDED)].iloc[0]
+        messages.append(f"In {name}, a cell such as {quote(cell)} counts as its bound.")
+    if DEBIT in map(str.upper, units):
+        messages.append(f"In {name}, amounts with DR count as negative, and those with CR do not.")
+    return [Finding("signed_numbers", Severity.NOTE, each, (column.name,)) for each in messages]
 
 
 def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
@@ -150,6 +191,10 @@ def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
     zones = np.unique(has_zone(cells)[~np.isnan(days)])
     units = tuple(ZONED if each else "" for each in zones) or PLAIN
     spec = ColumnSpec(name, ColumnType.DATE, order, (), units, day_separator(cells), last_year)
+    known_days = days[~np.isnan(days)]
+    spec = replace(spec, has_times=bool(2 * np.count_nonzero(known_days % 1) > len(known_days)))
+    if not clues.known:
+        spec = replace(spec, forms=find_forms(cells[~np.isnan(days)]))
     column = _with_values(spec, cells, days)
     if clues.reading.dates or clues.date_order is order:
         return column, findings
@@ -175,6 +220,12 @@ def _choose_order(
     order = clues.reading.dates or (presumed if presumed in fitting else fitting[0])
     fitting = [each for each in fitting if each is order or readings[each] is not readings[order]]
 
+    # The first of each month is far likelier than the first twelve days of January.
+    if order is DateOrder.DAY_FIRST and not (presumed or clues.reading.dates):
+        month_first = DateOrder.MONTH_FIRST
+        if month_first in fitting and _are_firsts_of_months(readings[month_first]):
+            order = month_first
+
     # 24-01-31 can be read either way, but days that are taken for years spread over decades.
     year_first = DateOrder.YEAR_FIRST
     if year_first in fitting[1:] and order is not year_first:
@@ -184,6 +235,11 @@ def _choose_order(
         else:
             order = year_first
     return order, fitting
+
+
+def _are_firsts_of_months(days: Floats) -> bool:
+    dates = np.unique(np.floor(days[~np.isnan(days)])).astype("datetime64[D]")
+    return len(dates) > 2 and bool((dates == dates.astype("datetime64[M]")).all())
 
 
 def _span(days: Floats) -> float:
@@ -223,6 +279,8 @@ def _share_of_slips(column: Column) -> float:
     are_codes = values <= _MOST_CODES and not (column.distinct_values() % 1).any()
     is_common = column.unreadable.sum() > max(2, _TOLERATED_SLIPS * len(column.values))
     if is_one_word and values >= _FEWEST_VALUES_BESIDE_A_WORD and not (are_codes and is_common):
+        return 0.0
+    if values > _MOST_CODES and column.unreadable.mean() <= _STRAY_ROWS:
         return 0.0
     return len(slips) / (len(slips) + values)
 

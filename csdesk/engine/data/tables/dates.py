@@ -30,7 +30,7 @@ _MOMENT = (
 )
 _ZONE = r"(?i)\d[:.]\d\d.*(z|utc|gmt|[+-]\d\d(:?\d\d)?)\s*$"
 _DAY_AND_MONTH = r"^\s*\d\d?(?P<mark>[/.-])\d\d?[/.-]\d\d"
-_SHAPE = r"\p{Nd}.*\P{Nd}.*\p{Nd}{2}|\p{Nd}{4}\P{Nd}+\p{Nd}|\pL.*\p{Nd}{4}"
+_SHAPE = r"\p{Nd}.*\P{Nd}.*\p{Nd}{2}|\p{Nd}{4}\P{Nd}+\p{Nd}|\pL.*\p{Nd}{4}|\pL{3}-\d\d$"
 _COMPACT = r"^\s*(19|20)\d\d[01]\d[0-3]\d(\.0+)?\s*$"
 _COMPACT_GAP = r"^\s*(0+|9999\d{4})(\.0+)?\s*$"
 _IN_DIGITS = re.compile(r"\d+([-/. ]) ?\d+\1 ?\d+\.?|\d{4}-\d\d|\d\d/\d{4}")
@@ -146,6 +146,10 @@ def _days(text: str, calendar: dict[str, int], last_year: int) -> list[float]:
         return [np.nan] * len(DateOrder)
     # The last, since a weekday can be spelled as a month is: mar is also a Tuesday.
     months = [str(calendar[word]) for word in words if calendar[word]][-1:]
+    if (
+        months and re.fullmatch(r"\w+\.?-\d\d", text) and len(numbers) == 1
+    ):  # as Excel writes Mar-98
+        return [_count_days(numbers[0], months[0], "1", last_year)] * len(DateOrder)
     return [_count_days(*_arrange(numbers, months, order), last_year) for order in DateOrder]
 
 

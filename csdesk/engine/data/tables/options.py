@@ -9,7 +9,9 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import quote
 
 NO_HEADER = 0
-# Those that tables are usually saved in. Among all that exist, some odd one often reads as well.
+ENCODING_GUESSED = "encoding_guessed"
+ARFF_WEIGHT = "(row weight)"  # the column that holds the weights of an ARFF file
+# Those that tables are usually saved in, for the window to offer.
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",

@@ -33,8 +33,8 @@ def read_pieces(
     told: set[tuple[str, tuple[str, ...]]] = set()
     sums = ColumnSums()
     rows = 0
-    names, reading = [spec.name for spec in like], _settle(path, like, reading, runner)
-    for grid, is_last in read_grid_pieces(path, PIECE_BYTES, reading, names, runner):
+    reading = _settle(path, like, reading, runner)
+    for grid, is_last in read_grid_pieces(path, PIECE_BYTES, reading, like, runner):
         earlier = sums if is_last else None  # only the last piece can end in totals
         table = type_grid(path.name, grid, like, reading, earlier, runner.quietly())
         new = [each for each in table.findings if (each.code, each.columns) not in told]
@@ -53,7 +53,7 @@ def read_pieces(
 def _settle(path: Path, like: Sequence[ColumnSpec], reading: Reading, runner: Runner) -> Reading:
     """The reading with the file's order of dates and decimal mark, wherever it first shows them."""
     names, settled, was_doubted = [spec.name for spec in like], reading, False
-    for grid, _ in read_grid_pieces(path, PIECE_BYTES, reading, names, runner):
+    for grid, _ in read_grid_pieces(path, PIECE_BYTES, reading, like, runner):
         table = type_columns(path.name, grid, like, settled, runner.quietly())
         dates = [each for each in table.columns if each.type is ColumnType.DATE]
         orders = set(filter(None, map(proven_date_order, dates)))

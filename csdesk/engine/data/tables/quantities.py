@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.base.arrays import Floats
-from csdesk.engine.data.tables.cells import Cells, as_cells, extract, matches
+from csdesk.engine.data.tables.cells import Cells, as_cells, extract, find_forms, matches
 from csdesk.engine.data.tables.dates import SECONDS_PER_DAY, clock_seconds, digits_or_zero
 from csdesk.engine.data.tables.labels import TRUTHS
 from csdesk.engine.data.tables.numbers import CURRENCY, UNIT, finite, read_numbers, read_plain
 
 CLOCK = "h:mm"  # times of day and durations, which are counted in hours
 TRUTH = "true/false"
+# A cell such as >180 counts as its bound. They are in the order in which they are taken off.
+BOUNDS = ">=", "<=", ">", "<", "\u2265", "\u2264", "+"
+DEBIT, CREDIT = "DR", "CR"
 PLAIN: tuple[str, ...] = ("",)
 _SIGN = f"(?P<found>%|{CURRENCY})"
 _WORD = r"^\s*[+\x{2212}-]?[\d.,][\d.,' \x{a0}\x{202f}]*" + rf"(?P<found>{UNIT})\s*$"
@@ -33,6 +36,7 @@ class Quantities(NamedTuple):
     values: Floats
     units: tuple[str, ...]
     thousands: str = ""
+    forms: tuple[str, ...] = ()
 
 
 def guess_units(filled: Cells, is_number: bool = False) -> tuple[str, ...]:
@@ -48,6 +52,8 @@ def guess_units(filled: Cells, is_number: bool = False) -> tuple[str, ...]:
     counts = words[words != ""].value_counts()
     if counts.empty:
         return PLAIN
+    if DEBIT in (sides := set(counts.index.str.upper())) and sides <= {DEBIT, CREDIT}:
+        return tuple(map(str, counts.index))
     stem = str(counts.index[0])[:-1]
     alike = (
         counts[counts.index.str.startswith(stem)] if len(stem) > 2 else counts[:1]
@@ -85,7 +91,8 @@ def read_quantities(cells: Cells, decimal_mark: str, units: Sequence[str]) -> Qu
     marks = extract(dressed[~np.isnan(own)], pattern)["found"]
     has_bare = not np.isnan(values[is_bare]).all()
     seen = {*found[np.nan_to_num(own) != 0], *PLAIN[:has_bare]} or {*found[own == 0]}
-    return Quantities(values, tuple(sorted(seen)) or PLAIN, max(marks.unique(), default=""))
+    forms = find_forms(dressed[~np.isnan(own)])
+    return Quantities(values, tuple(sorted(seen)) or PLAIN, max(marks.unique(), default=""), forms)
 
 
 def unit_of_each(cells: Cells, units: Sequence[str]) -> Cells:
@@ -110,7 +117,9 @@ def _other_readings(
             if np.isin(numbers[~np.isnan(numbers)], (0, 1)).all():
                 yield unit, np.asarray(cells.str.strip().str.lower().map(TRUTHS), np.float64)
         elif unit:
-            yield unit, read_numbers(cells.str.strip().str.removesuffix(unit), decimal_mark)
+            bare = cells.str.strip().str.removesuffix(unit)
+            bare = bare.str.removeprefix(unit) if unit in BOUNDS else bare
+            yield unit, read_numbers(bare, decimal_mark) * (-1 if unit.upper() == DEBIT else 1)
 
 
 def _read_hours(cells: Cells) -> Floats:

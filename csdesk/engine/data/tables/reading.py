@@ -33,7 +33,7 @@ def read_table(
 ) -> Table:
     """Columns named in `like` take their type from there."""
     runner.report(f"Reading {quote(origin.name)}", 0.0)
-    grid = read_grid(origin, reading, [spec.name for spec in like], runner)
+    grid = read_grid(origin, reading, [spec.name for spec in like], runner, like)
     return replace(type_grid(origin.name, grid, like, reading, ColumnSums(), runner), origin=origin)
 
 
@@ -53,14 +53,21 @@ def type_grid(
     is_total = np.zeros(table.rows, np.bool_)
     if not earlier:  # a report is not so large as to come in pieces
         is_total[find_subtotals(table.columns)] = True
-    is_total[table.rows - count_total_rows(table.columns, earlier) :] = True
+    is_total[table.rows - count_total_rows(table.columns, earlier, must_add_up=bool(like)) :] = True
     if is_total.any():
         message = f"Left out {count(int(is_total.sum()), 'row')} of totals in {quote(name)}."
         findings = (*grid.findings, Finding("total_row", Severity.NOTE, message))
         grid = replace(grid, body=grid.body[~is_total].reset_index(drop=True), findings=findings)
-    filled = grid if earlier else fill_down(grid, quote(name))
-    is_same = filled is grid and not is_total.any()
-    return table if is_same else type_columns(name, filled, like, reading, runner)
+    # Blanks in new cases are blanks, unless the training file too named each group only once.
+    may_fill = not earlier and (not like or any(spec.is_filled_down for spec in like))
+    filled = fill_down(grid, quote(name)) if may_fill else grid
+    if filled is grid:
+        return type_columns(name, grid, like, reading, runner) if is_total.any() else table
+    table = type_columns(name, filled, like, reading, runner)
+    columns = (
+        replace(each, spec=replace(each.spec, is_filled_down=True)) for each in table.columns
+    )
+    return replace(table, columns=tuple(columns))
 
 
 def read_again(table: Table, reading: Reading, runner: Runner) -> Table:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -27,7 +27,13 @@ from csdesk.engine.data.tables.formats.source import Pasted
 from csdesk.engine.data.tables.labels import find_label, match_texts, unique_name
 from csdesk.engine.data.tables.names import NO_NAMES, Names
 from csdesk.engine.data.tables.numbers import read_numbers, spell_number, spell_numbers
-from csdesk.engine.data.tables.options import DETECT, ColumnType, DateOrder, Reading
+from csdesk.engine.data.tables.options import (
+    DETECT,
+    ENCODING_GUESSED,
+    ColumnType,
+    DateOrder,
+    Reading,
+)
 
 _ROWS_FOR_THE_MIDDLE = 5000
 
@@ -46,6 +52,11 @@ class ColumnSpec:
     separator: str = ""  # between thousands, or between a day and its month, if any had one
     last_year: int = LAST_YEAR  # the latest that two digits can stand for
     part_of: str = ""  # the date, for a column that csdesk made of its weekday, say
+    # The habits of the training file, by which later files are read and exports are checked.
+    forms: tuple[str, ...] = field(default=(), compare=False)  # as in 9,999.99-, if not plain
+    has_times: bool = field(default=False, compare=False)  # of day, in dates
+    code_page: str = field(default="", compare=False)  # if the file was not in Unicode
+    is_filled_down: bool = field(default=False, compare=False)
 
     @property
     def missing_values(self) -> Floats:
@@ -209,7 +220,14 @@ class Table:
         return self if len(columns) == len(self.columns) else replace(self, columns=columns)
 
     def column(self, name: str) -> Column:
-        return self.columns[find_column(name, self.names, self.name)]
+        return self.columns[find_column(name, self.names, self.name, self._about_encoding)]
+
+    @property
+    def _about_encoding(self) -> str:
+        """The note on a guessed encoding, which may be why a column is not found."""
+        return "".join(
+            f" {each.message}" for each in self.findings if each.code == ENCODING_GUESSED
+        )
 
     def numbers(self, name: str) -> Floats:
         column = self.column(name)
@@ -247,6 +265,7 @@ class Table:
             columns = "column" if len(absent) == 1 else "columns"
             raise InputError(
                 f"{quote(self.name)} lacks the {columns} {listing(absent)}, which the model needs."
+                f"{self._about_encoding}"
             )
         if twice := [name for name in needed if find_label(name, self.repeated)]:
             raise InputError(
@@ -278,10 +297,10 @@ def made_column(
     return Column(spec, None, values, np.zeros(len(values), np.bool_), levels, made=made)
 
 
-def find_column(name: str, names: list[str], table: str) -> int:
+def find_column(name: str, names: list[str], table: str, note: str = "") -> int:
     if found := find_label(name, names):
         return names.index(found)
     similar = [each for each in names if each.casefold().startswith(name.casefold())]
     similar += difflib.get_close_matches(name, names, n=1)
     hint = f"Did you mean {quote(similar[0])}?" if similar else f"It has {listing(names)}."
-    raise InputError(f"{quote(table)} has no column {quote(name)}. {hint}")
+    raise InputError(f"{quote(table)} has no column {quote(name)}. {hint}{note}")

@@ -83,16 +83,23 @@ def _add_up_their_groups(suspects: Ints, numbers: list[Floats]) -> Ints:
     return np.array(found if sizes[0] >= 1.5 * len(found) else [], np.int64)
 
 
-def count_total_rows(columns: Sequence[Column], earlier: ColumnSums) -> int:
-    """`earlier` has the sums of the rows before these."""
+def count_total_rows(
+    columns: Sequence[Column], earlier: ColumnSums, must_add_up: bool = False
+) -> int:
+    """Count the rows of totals at the foot. `earlier` has the sums of the rows before these.
+
+    Among new cases, none of which may be lost, a total must be named and must add up.
+    """
     rows = len(columns[0].values)
     found = 0
-    while found < min(_MOST_ROWS, rows - 1) and _is_total(columns, rows - 1 - found, earlier):
+    while found < min(_MOST_ROWS, rows - 1) and _is_total(
+        columns, rows - 1 - found, earlier, must_add_up
+    ):
         found += 1
     return found
 
 
-def _is_total(columns: Sequence[Column], row: int, earlier: ColumnSums) -> bool:
+def _is_total(columns: Sequence[Column], row: int, earlier: ColumnSums, must_add_up: bool) -> bool:
     """Two signs must agree: a sum, a label, or a gap where no other row has one.
 
     The label can be in any language or absent, and one sum may be chance.
@@ -104,6 +111,8 @@ def _is_total(columns: Sequence[Column], row: int, earlier: ColumnSums) -> bool:
     ]
     sums = sum(_is_sum(each, row, earlier.get(each.name, 0.0)) for each in numbers)
     is_labelled = any(_is_label(each, row) for each in columns)
+    if must_add_up:
+        return bool(sums and (is_labelled or sums == len(numbers) > 1))
     is_odd = any(
         np.isnan(each.values[row]) and not np.isnan(each.values[: max(row - 1, 1)]).any()
         for each in columns

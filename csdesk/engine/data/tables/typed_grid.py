@@ -50,6 +50,9 @@ def type_columns(
         column, found = read_column(names[at], texts[at], clues)
         if marks[at] and not settled and column.type is ColumnType.NUMBER:
             found += _doubt_decimal_mark(column, grid.separator)
+        encoding = grid.detected.encoding or "utf"
+        if not encoding.lower().startswith("utf"):
+            column = replace(column, spec=replace(column.spec, code_page=encoding))
         return column, found
 
     typed = list(runner.map("Recognising columns", read, range(len(names))))

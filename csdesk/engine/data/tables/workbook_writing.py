@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any, BinaryIO
 
@@ -18,8 +18,10 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import decimals_for, figure, is_currency, percent_decimals
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
-# What a spreadsheet shows as it was written: no leading zero, and no more digits than it keeps.
-_PLAIN_NUMBER = re.compile(r"-?(?=.{1,15}$)(0|[1-9][0-9]*)(\.[0-9]+)?")
+# What a spreadsheet shows as it was written: no leading zero, no more digits than it keeps, and no
+# whole number that it would turn into 4.9E+11.
+_PLAIN_NUMBER = re.compile(r"-?(?=.{1,15}$)(0|[1-9][0-9]{0,10})(\.[0-9]+)?")
+_CODE = re.compile(r"0?\d+|[\w.]*[^\W\deE][\w.]*")
 _ROWS_MEASURED = 2000
 _WIDEST, _FILTER_BUTTON, _MARGIN = 70, 4, 4  # in characters
 _SENTENCE_WIDTH, _HEADER_LINE = 21, 10
@@ -94,7 +96,7 @@ def write_workbook(
             wrapped = [
                 at for at, name in enumerate(frame.columns) if style and name in style.wrapped
             ]
-            _write_rows(sheet, written, frame, formats, runner, wrapped)
+            _write_rows(book, sheet, written, frame, formats, runner, wrapped)
             written += len(frame)
         if style:
             sheet.autofilter(0, 0, written - 1, first.shape[1] - 1)
@@ -130,7 +132,7 @@ def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner
     sheet.write_string(0, 0, summary.title, book.add_format({"bold": True, "font_size": 14}))
     formats = _formats(book, figures, units)
     _write_header(book, sheet, 2, figures, formats)
-    _write_rows(sheet, 3, figures, formats, runner)
+    _write_rows(book, sheet, 3, figures, formats, runner)
     bold, wrapped = (
         book.add_format({each: True, "valign": "top"}) for each in ("bold", "text_wrap")
     )
@@ -162,6 +164,14 @@ def _formats(book: Any, frame: pd.DataFrame, units: Mapping[str, str]) -> list[A
 
 def _is_text(cell: object) -> bool:
     return isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell)
+
+
+def _holds_codes(cells: "pd.Series[Any]") -> bool:
+    """Whether a column has codes such as 4.2a or 007, so that its 4.10 is a code too."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return False
+    figures = (cell for cell in cells.dropna().unique() if any(map(str.isdigit, cell)))
+    return any(_is_text(cell) and _CODE.fullmatch(cell) for cell in figures)
 
 
 def _number_format(values: Iterable[float], unit: str) -> str:
@@ -201,6 +211,7 @@ def _count_lines(text: str) -> int:
 
 
 def _write_rows(
+    book: Any,
     sheet: Any,
     first: int,
     frame: pd.DataFrame,
@@ -208,13 +219,19 @@ def _write_rows(
     runner: Runner,
     wrapped: Sequence[int] = (),
 ) -> None:
+    are_codes = [_holds_codes(cells) for _, cells in frame.items()]
+
+    @cache
+    def with_decimals(decimals: int) -> Any:
+        return book.add_format(_FIGURE | {"num_format": f"0.{'0' * decimals}"})
+
     for row, cells in enumerate(frame.itertuples(index=False, name=None), start=first):
         runner.stop_if_cancelled()
         if wrapped:  # not every spreadsheet fits a row's height to its text
             lines = max(_count_lines(cells[position]) for position in wrapped)
             sheet.set_row(row, _LINE_HEIGHT * lines)
         for position, cell in enumerate(cells):
-            if _is_text(cell):
+            if _is_text(cell) or (are_codes[position] and isinstance(cell, str)):
                 if len(cell) > _CELL_LENGTH:
                     raise InputError(
                         f"Row {figure(row)} has a text too long for a worksheet. Write a .csv file."
@@ -222,4 +239,7 @@ def _write_rows(
                 if cell:
                     sheet.write_string(row, position, cell)
             elif not pd.isna(cell):
-                sheet.write_number(row, position, float(cell), formats[position])
+                shown = formats[position]
+                if isinstance(cell, str) and "." in cell and cell.endswith("0"):  # 4.10 is not 4.1
+                    shown = with_decimals(len(cell.partition(".")[2]))
+                sheet.write_number(row, position, float(cell), shown)

@@ -23,22 +23,29 @@ from csdesk.engine.data.tables.formats.source import (
 from csdesk.engine.data.tables.formats.statistics_packages import read_statistics_file
 from csdesk.engine.data.tables.formats.text import Decoder
 from csdesk.engine.data.tables.formats.workbook import read_workbook
+from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.options import Reading
+from csdesk.engine.data.tables.table import ColumnSpec
 
 
 def read_grid(
-    origin: Path | Pasted, reading: Reading, expected: Sequence[str], runner: Runner
+    origin: Path | Pasted,
+    reading: Reading,
+    expected: Sequence[str],
+    runner: Runner,
+    like: Sequence[ColumnSpec] = (),
 ) -> Grid:
-    """`expected` are the names of columns to look for, if any are known."""
+    """Read a file. `expected` are names to look for, and `like` the columns of training."""
     with open_source(origin, reading.sheet) as source:
         if source.format is Format.WORKBOOK:
             grid = read_workbook(source, reading, expected, runner)
         elif source.format is Format.PARQUET:
             grid = read_parquet(source)
         elif source.format is not Format.TEXT:
-            grid = read_statistics_file(source)
+            types = {label_key(spec.name): spec.type for spec in like}
+            grid = read_statistics_file(source, reading.encoding, types)
         else:
-            decoder = Decoder(source, reading.encoding, runner)
+            decoder = Decoder(source, reading.encoding, runner, _code_page(like))
             text = decoder.read()
             if is_arff(text):
                 grid = parse_arff(text, source.name, runner)
@@ -51,7 +58,7 @@ def read_grid(
 
 
 def read_grid_pieces(
-    path: Path, size: int, reading: Reading, expected: Sequence[str], runner: Runner
+    path: Path, size: int, reading: Reading, like: Sequence[ColumnSpec], runner: Runner
 ) -> Iterator[tuple[Grid, bool]]:
     """Each with whether a row of totals might end it. For a file that `has_pieces`."""
     with open_source(path, reading.sheet) as source:
@@ -60,8 +67,8 @@ def read_grid_pieces(
                 runner.report(f"Reading {source.name}", done)
                 yield _note_member(grid, source, reading), False
             return
-        decoder = Decoder(source, reading.encoding, runner)
-        blocks = decoder.blocks(size)
+        decoder = Decoder(source, reading.encoding, runner, _code_page(like))
+        blocks, expected = decoder.blocks(size), [spec.name for spec in like]
         for grid, is_last in parse_pieces(blocks, source.name, reading, expected, runner):
             yield _note_member(_note_encoding(grid, decoder), source, reading), is_last
 
@@ -75,6 +82,10 @@ def has_pieces(path: Path, size: int, reading: Reading) -> bool:
             return source.format is Format.PARQUET and parquet_bytes(source) > size
         head = source.file.read(size + 1)
         return len(head) > size and not is_arff(head)
+
+
+def _code_page(like: Sequence[ColumnSpec]) -> str:
+    return next((spec.code_page for spec in like if spec.code_page), "")
 
 
 def _split_lines(

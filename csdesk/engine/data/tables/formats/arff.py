@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.base.wording import figure
+from csdesk.engine.base.wording import figure, quote
 from csdesk.engine.data.tables.cells import Cells, as_cells
 from csdesk.engine.data.tables.formats.grid import Grid, text_frame
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
-from csdesk.engine.data.tables.options import ColumnType
+from csdesk.engine.data.tables.options import ARFF_WEIGHT, ColumnType
 
 _START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
@@ -45,12 +45,12 @@ def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
     check_shape(name, columns=len(header))
     check_bytes(name, 8 * len(header) * text.count(b"\n"))
 
-    rows, is_weighted = [], False
+    rows, weights = [], []
     for number, tokens in lines:
         runner.stop_if_cancelled()
+        weight = "1"
         if len(tokens) > 4 and tokens[-4:-2] == [",", "{"]:
-            tokens = tokens[:-4]
-            is_weighted = True
+            tokens, weight = tokens[:-4], tokens[-2]
         if tokens:
             if (row := _row([each for each in tokens if each != ","], defaults)) is None:
                 raise InputError(
@@ -58,13 +58,17 @@ def parse_arff(text: bytes, name: str, runner: Runner) -> Grid:
                     "attributes."
                 )
             rows.append(row)
-    message = f"The row weights in {name} were not read. Put them in a column, as its weight."
-    findings = (Finding("arff_weights", Severity.WARNING, message),) if is_weighted else ()
-    body = text_frame(rows, len(header))
+            weights.append(weight)
+    body, findings = text_frame(rows, len(header)), []
+    if set(weights) - {"1"}:
+        body[len(header)] = as_cells(weights)
+        header.append(ARFF_WEIGHT)
+        message = f"The row weights of {name} are in the column {quote(ARFF_WEIGHT)}."
+        findings.append(Finding("arff_weights", Severity.NOTE, message))
     for at, each in enumerate(attributes):
         if each.date_format:
             body[at] = _as_iso_dates(body[at], each.date_format)
-    return Grid(header, body, findings=findings, declared=declared)
+    return Grid(header, body, findings=tuple(findings), declared=declared)
 
 
 def _as_iso_dates(cells: Cells, pattern: str) -> Cells:

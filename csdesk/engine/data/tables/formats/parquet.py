@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.data.tables.formats.grid import Grid
+from csdesk.engine.data.tables.formats.grid import Grid, cell_text
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
 from csdesk.engine.data.tables.formats.source import Source
 from csdesk.engine.data.tables.options import ColumnType
@@ -76,9 +76,25 @@ def _text(column: Any) -> Any:
     if pa.types.is_timestamp(column.type):
         text = column.cast(pa.timestamp("ms"), safe=False).cast(pa.string())  # in UTC
         column = pc.binary_join_element_wise(text, "Z" if column.type.tz else "", "")
-    try:
-        return column.cast(pa.large_string()).fill_null("")
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, records and raw bytes
+    if pa.types.is_duration(column.type):
+        spans = column.cast(pa.duration("ms"), safe=False).to_pylist()
         return pa.array(
-            ("" if each is None else str(each) for each in column.to_pylist()), pa.large_string()
+            ("" if each is None else cell_text(each) for each in spans), pa.large_string()
         )
+    try:
+        text = column.cast(pa.large_string()).fill_null("")
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):  # lists, records and raw bytes
+        return pa.array(map(_spell_nested, column), pa.large_string())
+    if pa.types.is_float64(column.type):
+        # One gap makes doubles of identifiers, which Arrow then spells as 4.0001234007e+10.
+        is_whole = pc.and_(pc.equal(column, pc.floor(column)), pc.less(pc.abs(column), 2.0**53))
+        whole = pc.if_else(is_whole, column, None).cast(pa.int64()).cast(pa.large_string())
+        return pc.coalesce(whole, text)
+    return text
+
+
+def _spell_nested(cell: Any) -> str:
+    try:
+        return str(cell.as_py()) if cell.is_valid else ""
+    except (OverflowError, ValueError):  # it holds a date beyond Python's calendar
+        return "?"

@@ -28,10 +28,10 @@ _PACKINGS: dict[bytes, Callable[[IO[bytes]], object]] = {
     rb"BZh[1-9]1AY": bz2.open,
     rb"\xfd7zXZ\x00": lzma.open,
 }
-_WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+_WORKBOOK_PARTS = re.compile(r"(?i)(.*[/\\])?workbook\.(xml|bin)|content\.xml")
 _TABLE_SUFFIXES = {
     *(".csv", ".tsv", ".tab", ".xlsx", ".xls", ".ods", ".parquet", ".arff", ".data"),
-    *(".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+    *(".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt"),
 }
 _NO_TABLES = {
     rb"%PDF-": "a PDF document",
@@ -46,6 +46,7 @@ class Format(Enum):
     WORKBOOK = auto()
     PARQUET = auto()
     SPSS = auto()
+    SPSS_PORTABLE = auto()
     STATA = auto()
     SAS = auto()
     SAS_TRANSPORT = auto()
@@ -55,6 +56,7 @@ _SIGNATURES = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": Format.WORKBOOK,
     rb"PAR1\x15": Format.PARQUET,
     rb"\$FL[23]": Format.SPSS,
+    rb"(?s).{0,200}SPSS PORT FILE.{0,500}SPSSPORT": Format.SPSS_PORTABLE,
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01[\x00\x01]": Format.STATA,
     rb"\x00{12}\xc2\xea\x81\x60": Format.SAS,
     rb"HEADER RECORD\*{7}LIB": Format.SAS_TRANSPORT,
@@ -107,7 +109,7 @@ def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[So
             head = _head(stored)
             if head.startswith(_ZIP):
                 archive = stack.enter_context(zipfile.ZipFile(stored))
-                if not _WORKBOOK_PARTS & set(archive.namelist()):
+                if not any(map(_WORKBOOK_PARTS.fullmatch, archive.namelist())):
                     members = _rank_members(archive, member, name)
                     file = stack.enter_context(_open_member(archive, members[0], name))
             for signature, unpack in _PACKINGS.items():

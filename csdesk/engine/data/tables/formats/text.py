@@ -1,7 +1,9 @@
 """From a file's bytes to UTF-8 text."""
 
 import codecs
+import locale
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,17 +14,53 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_cell, check_shape
 from csdesk.engine.data.tables.formats.source import BLOCK_BYTES, Source, open_source
-from csdesk.engine.data.tables.options import ENCODINGS
+from csdesk.engine.data.tables.options import ENCODING_GUESSED
 
-_UNICODE = "utf-8-sig", "utf-16-le", "utf-16-be", "utf-32"
+_UNICODE = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
+# The code page in which Excel saves text, with the starts of the locales that have it.
+_REGIONS = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq",
+    "cp1251": "be bg kk ky mk mn ru sr uk",
+    "cp1253": "el",
+    "cp1254": "az tr",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "cp874": "th",
+    "cp932": "ja",
+    "cp949": "ko",
+    "cp950": "zh_HK zh_MO zh_TW",
+    "gb18030": "zh",
+}
+_CONTROL_BYTE = re.compile(rb"[\x01-\x08\x0e-\x19]")
 _CELL_END = rb'[\r\n\t,;"]'
 _MOST_AT_ONCE = 1_000_000_000  # a file in one block need not be copied
+
+
+def regional_code_page() -> str:
+    """Return the code page of the user's own region."""
+    if sys.platform == "win32" and locale.getencoding() in _REGIONS:
+        return locale.getencoding()
+    from babel.core import default_locale
+
+    region = f"{default_locale('LC_CTYPE')}_"
+    pages = (
+        page
+        for page, starts in _REGIONS.items()
+        for start in starts.split()
+        if region.startswith(f"{start}_")
+    )
+    return next(pages, "cp1252")
 
 
 class Decoder:
     """Yields a source's text in blocks. The encoding stays open while that is valid UTF-8."""
 
-    def __init__(self, source: Source, encoding: str | None, runner: Runner) -> None:
+    def __init__(
+        self, source: Source, encoding: str | None, runner: Runner, code_page: str = ""
+    ) -> None:
+        """With no encoding, the text is Unicode or in this code page, by default the region's."""
+        self._code_page = code_page
         self._source = source
         self._runner = runner
         self._is_settled = encoding is not None
@@ -54,11 +92,14 @@ class Decoder:
                 if not self._is_settled and not 0 < codes.min() <= codes.max() < 128:
                     self.encoding = self._detect(block)
                     self._is_settled = self.encoding != "utf-8"
+                is_wide = self.encoding.lower().replace("_", "-").startswith(("utf-16", "utf-32"))
+                if not is_wide and codes.min() == 0 and _CONTROL_BYTE.search(block):
+                    raise InputError(f"{name} is not a text file: it holds binary data.")
                 if self._is_settled and decoder is None:
                     decoder = codecs.getincrementaldecoder(self.encoding)()
                 text = decoder.decode(block).encode() if decoder else block
                 if np.frombuffer(text, np.uint8).min(initial=1) == 0:
-                    raise InputError(f"{name} is not a text file: it holds binary data.")
+                    text = text.replace(b"\0", b"")  # with which some exports pad their cells
                 if len(block) >= BLOCK_BYTES and b"\n" not in text and b"\r" not in text:
                     check_cell(name, len(text))
                 # Old Windows programs end a file with Ctrl-Z.
@@ -83,21 +124,23 @@ class Decoder:
     def _detect(self, content: bytes) -> str:
         import chardet  # slow to import
 
+        code_page = self._code_page or regional_code_page()
         found = chardet.detect(
             content,
             max_bytes=len(content),
             prefer_superset=True,
             compat_names=False,
-            include_encodings=[*ENCODINGS, *_UNICODE],
+            include_encodings=[*_UNICODE, code_page],
+            no_match_encoding=code_page,
         )
-        encoding = found["encoding"] or "utf-8"  # it finds none in binary data
+        encoding = found["encoding"] or "utf-8-sig"  # it finds none beside a NUL
         if not encoding.startswith("utf"):
             message = (
                 f"{self._source.name} is not UTF-8 and was read as {encoding}, which gives "
                 f"{quote(_first_foreign_cell(content, encoding))}. If that looks wrong, set the "
                 "encoding (--encoding)."
             )
-            self.findings.append(Finding("encoding_guessed", Severity.NOTE, message))
+            self.findings.append(Finding(ENCODING_GUESSED, Severity.NOTE, message))
         return encoding
 
 

@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -110,12 +111,16 @@ def _cells(sheet: Any) -> Rows:
 
 
 def _without_far_cells(file: IO[bytes], name: str) -> IO[bytes]:
-    """The reader makes room for a sheet's whole extent, so distant cells are moved nearer."""
+    """The reader makes room for a sheet's whole extent, so distant cells are moved nearer.
+
+    Writing the archive anew also mends one whose headers disagree.
+    """
     if zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
             parts = archive.infolist()
             check_bytes(name, sum(each.file_size for each in parts))
-            if sparse := [each for each in parts if _is_sparse(archive, each)]:
+            sparse = [each for each in parts if _is_sparse(archive, each)]
+            if sparse or any(_has_two_times(file, part) for part in parts):
                 file = io.BytesIO()
                 with zipfile.ZipFile(file, "w") as copy:
                     for part in parts:
@@ -127,8 +132,16 @@ def _without_far_cells(file: IO[bytes], name: str) -> IO[bytes]:
     return file
 
 
+def _has_two_times(file: IO[bytes], part: zipfile.ZipInfo) -> bool:
+    """Whether a part's own header disagrees with the archive's list, which the reader refuses."""
+    year, month, day, hour, minute, second = part.date_time
+    listed = hour << 11 | minute << 5 | second // 2, (year - 1980) << 9 | month << 5 | day
+    file.seek(part.header_offset + 10)
+    return file.read(4) != struct.pack("<2H", *listed)
+
+
 def _is_sparse(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bool:
-    if not part.filename.startswith("xl/worksheets/"):
+    if "worksheets" not in part.filename:
         return False
     with archive.open(part) as sheet:
         extent = _EXTENT.search(sheet.read(4000))
