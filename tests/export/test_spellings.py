@@ -124,11 +124,13 @@ def test_an_export_reads_cases_that_are_spelled_as_in_training_or_is_refused(key
     if not find_engine(key):
         pytest.skip(f"no engine for {TARGETS[key].title} is installed")
     model, table, _ = trained(seed)
-    export = partial(export_model, model, TARGETS[key], tmp_path / "out", "cases", None, Runner())
+    export = partial(
+        export_model, model, TARGETS[key], tmp_path / "written", "cases", None, Runner()
+    )
     if seed == 4 and key not in ("python", "excel"):  # SQL knows no names of months
         with pytest.raises(InputError, match=r"“opened”.*Load it as dates"):
             export()
-        assert not (tmp_path / "out").exists()
+        assert not (tmp_path / "written").exists()
         assert export(is_plain=True)[0].is_whole
     else:
         assert run(model, table, key, tmp_path) == (set(), set())

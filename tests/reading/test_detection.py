@@ -114,7 +114,9 @@ def test_an_ambiguous_number_is_reported_until_it_is_settled(read):
         ("cp1252", ["São Paulo", "Zürich", "Besançon", "Århus"]),
     ],
 )
-def test_encodings(read, encoding, words):
+def test_encodings(read, monkeypatch, encoding, words):
+    regions = {"cp1250": "cs", "cp1251": "ru", "cp1253": "el", "cp1254": "tr", "cp932": "ja"}
+    monkeypatch.setenv("LC_CTYPE", regions.get(encoding, "C"))
     text = "city,n\n" + "".join(f"{word},{at}\n" for at, word in enumerate(words * 3))
     assert read(text.encode(encoding)).columns[0].levels == tuple(sorted(words))
     assert read(text.encode(encoding), encoding=encoding).findings == ()

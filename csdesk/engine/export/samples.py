@@ -127,17 +127,21 @@ def make_up_cases(model: Model, is_rounded: bool = False, is_plain: bool = False
     random = np.random.default_rng(0)
 
     def make_up(described: Feature) -> Column:
-        spec, levels = described.spec, described.levels
+        spec, levels, mark = described.spec, described.levels, "."
         if spec.type is ColumnType.CATEGORY:
             labels = np.array([*levels, *levels, "", "never seen"], object)
             cells = list(random.choice(labels, _MADE_UP_ROWS))
         else:
             values = _near_thresholds(model, described, random)
+            if CLOCK in spec.units and described.span:
+                values = np.clip(values, *described.span).tolist()
             cells = [_spell(value, spec, is_rounded) for value in values]
             if spec.forms and not is_plain:
+                if spec.notation == ",":
+                    cells, mark = [cell.replace(".", ",") for cell in cells], ","
                 forms = islice(cycle(spec.forms), len(cells[::2]))
                 cells[::2] = [_fill_in(form, described, random) for form in forms]
-        return read_column(spec.name, as_cells(cells), Clues(known=spec))[0]
+        return read_column(spec.name, as_cells(cells), Clues(mark, spec))[0]
 
     return Table("made-up cases", tuple(make_up(each.feature) for each in list_inputs(model)))
 

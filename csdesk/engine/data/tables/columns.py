@@ -224,7 +224,7 @@ def _choose_order(
     if order is DateOrder.DAY_FIRST and not (presumed or clues.reading.dates):
         month_first = DateOrder.MONTH_FIRST
         if month_first in fitting and _are_firsts_of_months(readings[month_first]):
-            order = month_first
+            return month_first, fitting
 
     # 24-01-31 can be read either way, but days that are taken for years spread over decades.
     year_first = DateOrder.YEAR_FIRST

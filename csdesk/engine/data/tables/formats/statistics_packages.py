@@ -83,7 +83,8 @@ def read_statistics_file(
             continue
         kind = known.get(label_key(str(name)))
         if labels and (kind is ColumnType.CATEGORY if kind else _are_codes(values, labels)):
-            values, declared[at] = values.map(labels).fillna(values), ColumnType.CATEGORY
+            values = pd.Series([labels.get(code, code) for code in values], dtype=object)
+            declared[at] = ColumnType.CATEGORY
         elif pd.api.types.is_float_dtype(values):
             declared[at] = ColumnType.NUMBER
         if labels and declared.get(at) is not ColumnType.CATEGORY:
