@@ -91,7 +91,7 @@ def test_a_campaign_that_did_nothing_lost_money_and_its_effect_is_adopted(csdesk
     )
     page = Path("check.html").read_text(encoding="utf-8")
     assert "The campaign lost" in page
-    assert "clearly less than the 35% that was assumed" in page
+    assert "less than the 35% that was assumed, by more than luck" in page
 
 
 @pytest.mark.parametrize("file", ["list.csv", "new.csv"])

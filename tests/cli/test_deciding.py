@@ -72,7 +72,7 @@ def test_workbooks_and_parquet_hold_what_csv_does_and_text_stays_text(csdesk, wr
         ("=1+1", "s"),
         ("007", "s"),
         ("<b>x", "s"),
-        (-3.5, "n"),
+        ("-3.5", "s"),  # among codes, it is one too
         ("http://a", "s"),
     ]
     assert parquet.note[0] == "=1+1"

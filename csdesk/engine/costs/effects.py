@@ -229,6 +229,9 @@ def describe_measured_effect(effect: MeasuredEffect) -> str:
     )
     if effect.assumed is None or effect.is_adopted:
         return f"{text}." if effect.is_clear else f"{text}, which could be luck."
-    relation = "clearly less than" if effect.measured < effect.assumed else "clearly more than"
+    relation = "less than" if effect.measured < effect.assumed else "more than"
     relation = "in line with" if effect.is_as_assumed else relation
-    return f"{text}, which is {relation} the {percent(effect.assumed)} that was assumed."
+    beyond_luck = "" if effect.is_as_assumed else ", by more than luck explains"
+    return (
+        f"{text}, which is {relation} the {percent(effect.assumed)} that was assumed{beyond_luck}."
+    )

@@ -206,14 +206,14 @@ TRADES = (
             ),
             Question(
                 "monthly_worth",
-                "What is a customer worth a month?",
+                "What is a customer worth, a month or in all?",
                 "Worth of a customer a month",
                 Kind.MONEY,
                 "60",
             ),
             Question(
                 "months_lost",
-                "How many months of that do you lose if they leave?",
+                "How many months of that do you lose if they leave? (1 for a worth in all)",
                 "Months lost when a customer leaves",
                 Kind.NUMBER,
                 "12",

@@ -25,6 +25,7 @@ from csdesk.engine.monitoring.actions_taken import EffectBand
 from csdesk.engine.monitoring.check import Check
 from csdesk.engine.monitoring.diagnosis import Verdict
 
+_MAY_BE_LUCK = "the gap could be luck"
 _ADVICE = {
     Verdict.KEEP: "Keep the model.",
     Verdict.RECALIBRATE: "Recalibrate the model.",
@@ -111,20 +112,21 @@ def _tiles(check: Check) -> Iterator[tuple[str, str, str]]:
     against, spell = spending.against, _totals_like(spending, check.model.costs.unit)
     reach = f"likely {' to '.join(map(spell, against.interval))}" if against.interval else ""
     cases = count(round(spending.weight), "case")
-    yield with_sign(spell(against.saved)), f"earned on {cases}", reach
+    yield with_sign(spell(against.saved)), f"earned after costs, on {cases}", reach
     if promised := check.promised:
         low, high = against.interval or (-math.inf, math.inf)
         is_apart = low > (promised.interval or [0, promised.saved])[1]
         is_short = high < (promised.interval or [promised.saved])[0]
-        note = (
-            "clearly exceeded" if is_apart else "clearly missed" if is_short else "met, within luck"
-        )
-        yield with_sign(spell(promised.saved)), "was promised for them", note
+        note = "clearly exceeded" if is_apart else "clearly missed" if is_short else _MAY_BE_LUCK
+        is_adopted = any(effect.is_adopted for effect in check.trial.effects)
+        caption = "expected at the measured effect" if is_adopted else "was promised for them"
+        yield with_sign(spell(promised.saved)), caption, note
     for effect in check.trial.effects[:2]:
         if effect.measured is not None:
             assumed = "" if effect.assumed is None else f"{percent(effect.assumed)} was assumed"
-            caption = f"of {quote(effect.source)} turned by {quote(effect.action)}"
-            yield percent(effect.measured), caption, assumed
+            caption = f"fewer {quote(effect.source)} with {quote(effect.action)}"
+            note = "the costs now assume this" if effect.is_adopted else assumed
+            yield percent(effect.measured), caption, note
 
 
 def record_check(check: Check, rival: str = "") -> CheckRecord:
@@ -185,8 +187,8 @@ def describe_saving(check: Check) -> str:
     )
     if check.trial.is_as_listed and check.promised:
         return (
-            f"{text} That is for the {figure(check.trial.acted)} that were acted on, against "
-            f"{figure(check.trial.held_back)} held back. The assumed effect promised "
+            f"{text} Of these, {figure(check.trial.acted)} were acted on and "
+            f"{figure(check.trial.held_back)} were held back. The assumed effect promised "
             f"{size(check.promised)}."
         )
     return f"{text} Its test promised to save {size(check.promised)}." if check.promised else text
@@ -200,14 +202,14 @@ def describe_chances(check: Check) -> str:
     subject = "The model"
     if check.trial.effects:
         actions = listing(dict.fromkeys(effect.action for effect in check.trial.effects))
-        subject = f"Among those who did not get {actions}, the model"
+        subject = f"Judged by those who did not get {actions}, weighted to stand for all, the model"
     now, then = (
-        figure((1 + each) / 2, ".2f") for each in (diagnosis.ranking, diagnosis.promised_ranking)
+        figure((1 + each) / 2, ".0%") for each in (diagnosis.ranking, diagnosis.promised_ranking)
     )
     return (
         f"{subject} gave {quote(rate.outcome)} {percent(rate.predicted)} on average, and that "
-        f"happened in {percent(rate.observed)} of the cases. How well it tells them apart (the "
-        f"area under the ROC curve) is {now}, where {then} was promised."
+        f"happened in {percent(rate.observed)} of the cases. It ranks such a case above another "
+        f"{now} of the time, where {then} was promised."
     )
 
 

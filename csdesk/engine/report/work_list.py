@@ -42,6 +42,10 @@ from csdesk.engine.scoring.opening import CaseFiles
 
 _ROWS_AT_ONCE = 50_000
 _CHECKED_BY = Role.WEIGHT, Role.TIME
+ABOUT_TO_DO = (
+    f"Work from the column {quote(ACTED[1])}. The column {quote(DECISION[1])}, like the window, "
+    "says what the model chose before the control group was held back."
+)
 _ABOUT_CHECKING = "Keep this file. With the outcomes, csdesk can tell from it what the list earned."
 _INPUTS_PRINTED = 2  # after the decision's own columns, such as a phone number
 
@@ -245,7 +249,8 @@ class _Layout:
         notes = [("Cases", made)]
         notes += ((topic, model.in_words(text)) for topic, text in _notes(self._work, findings))
         title = f"Work list for {model.names.column(model.predictor.target)}"
-        return Summary(title, figures.reset_index(names="Decision"), notes)
+        heading = ACTED[1] if self._work.control else DECISION[1]
+        return Summary(title, figures.reset_index(names=heading), notes)
 
 
 def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
@@ -259,7 +264,8 @@ def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, s
         )
         yield "Expected gain", meaning
     if work.control:
-        yield "Control group", f"{work.control.describe()} {_ABOUT_CHECKING}"
+        about = work.control.describe(), ABOUT_TO_DO * work.for_people, _ABOUT_CHECKING
+        yield "Control group", " ".join(filter(None, about))
     yield "The rule", card.rule or GENERAL_RULE
     size = verdict.describe_size(model.predictor.forest, card.unpruned_leaves)
     yield "The model", f"It predicts {quote(model.predictor.target)}, by {size}."

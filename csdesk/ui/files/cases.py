@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from csdesk.engine.analysis.case_list import REASONS, CaseList, read_new_cases
 from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, listing
 from csdesk.engine.data.tables.formats.source import Pasted
@@ -26,7 +27,7 @@ from csdesk.engine.data.tables.options import DETECT, Reading
 from csdesk.engine.evaluation.gains import default_action
 from csdesk.engine.model.model import Model
 from csdesk.engine.report.list_columns import find_identifiers
-from csdesk.engine.report.work_list import WorkList
+from csdesk.engine.report.work_list import ABOUT_TO_DO, WorkList
 from csdesk.engine.scoring.control import (
     SHARES,
     ControlGroup,
@@ -85,7 +86,7 @@ class NewCaseFiles:
 
         def save(
             inputs: Sequence[str], reasons: int, share: float, path: Path, runner: Runner
-        ) -> None:
+        ) -> list[Finding]:
             work = WorkList(
                 result.model,
                 packaged(result, runner).card,
@@ -97,6 +98,7 @@ class NewCaseFiles:
             )
             decided = replace(listed.decided, reasons=listed.decided.reasons.first(reasons))
             work.write_rows(decided, rows, listed.findings, path, runner)
+            return [Finding("control_group", Severity.NOTE, ABOUT_TO_DO)] if share else []
 
         def ask_where(inputs: Sequence[str], reasons: int, share: float) -> None:
             write = partial(transfers.write, "the work list", partial(save, inputs, reasons, share))

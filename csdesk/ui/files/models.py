@@ -99,7 +99,8 @@ class ModelFiles:
             return check_html(record, saved.model, saved.card)
 
         def save(saved: SavedModel) -> None:
-            self._ask_for_page("the check", partial(render, saved), "_check.pdf")
+            ending = f"_checked_on_{Path(record.cases_file).stem}.pdf"
+            self._ask_for_page("the check", partial(render, saved), ending)
 
         if result := self._state.shown_result:
             named = SavedModel(result.model, result.card)

@@ -418,6 +418,10 @@ class State(QObject):
         self.records = records
         self.records_opened.emit()
 
+    def close_records(self) -> None:
+        self.records = None
+        self.records_opened.emit()
+
     def set_check_options(self, options: CheckOptions) -> None:
         self.check_options = options
         self.records_opened.emit()

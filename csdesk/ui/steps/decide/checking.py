@@ -74,6 +74,10 @@ _ABOUT = (
     "really earned, and whether to keep, recalibrate or retrain the model. The outcomes can be in "
     "that file or in a second one. Without any, it shows which columns have shifted."
 )
+_ADOPTED = (
+    "The costs now have the measured effect, so the Overview and the next list may change. The "
+    "check is kept as it was."
+)
 _MOST_SHIFTS = 9
 _MOST_TICKS = 8
 _MOST_TILES = 3
@@ -189,7 +193,10 @@ class CheckPage(View):
         """Put the effect into the project's costs, or else into a copy of the opened model."""
         check, costs = self.checked.value, self.state.costs
         if check and costs and isinstance(self.result, Run):
+            # Left open, the check would hold that list to a promise which was never made.
+            self.state.close_records()
             self.state.set_costs(adopt_effects(costs, check.trial.effects))
+            self.files.transfers.confirm(_ADOPTED)
         else:
             self._renew("measured", adopt_measured)
 

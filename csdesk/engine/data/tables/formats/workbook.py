@@ -87,7 +87,7 @@ def _load(
             to_read = [find_sheet(wanted, names, source.name)] if wanted else visible
             for done, name in enumerate(to_read):
                 runner.report(f"Reading {source.name}", done / len(names))
-                sheets[name] = _cells(book.get_sheet_by_name(name))
+                sheets[name] = _cells(book, name)
     except BaseException as error:
         # A panic in the reader's Rust code arrives as a class that cannot be imported.
         if not isinstance(error, CalamineError) and type(error).__name__ != "PanicException":
@@ -100,8 +100,14 @@ def _load(
     return names, sheets
 
 
-def _cells(sheet: Any) -> Rows:
-    """A value that is merged down belongs to each of its rows."""
+def _cells(book: Any, name: str) -> Rows:
+    """Return a sheet's cells. A value that is merged down belongs to each of its rows."""
+    from python_calamine import MergedCellsNotSupported
+
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows: Rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         if left == right and top < len(rows) and left < len(rows[top]):
