@@ -58,6 +58,7 @@ COSTS = {
     "give_me_some_credit": CostTable(("approve", "deny"), ("0", "1"), _BY_COLUMNS),
 }
 _BUNDLED = {"iris": datasets.load_iris, "digits": datasets.load_digits}
+_MADE = "synthetic", *_BUNDLED
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
@@ -67,7 +68,10 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
 
 
 def load_dataset(folder: Path, name: str, seed: int = 0, test_share: float = 0.25) -> Dataset:
-    table, source = _read(folder, name), SOURCES.get(name, Source("target"))
+    table, source = (
+        _read(folder, name),
+        SOURCES.get(name, Source("target" if name in _MADE else "y")),
+    )
     roles = suggest_roles(table).assign(source.target, Role.TARGET)
     for column in source.ignored:
         roles = roles.assign(column, Role.IGNORED)

@@ -30,6 +30,7 @@ class Job(QThread):
     """Runs a function off the GUI thread. Its signals arrive on the GUI thread."""
 
     progressed = Signal(object)
+    previewed = Signal(object)
     succeeded = Signal(object)
     failed = Signal(object)
     _has_litter = False  # from a big job, since the last collection
@@ -38,7 +39,7 @@ class Job(QThread):
         super().__init__()
         self.setStackSize(_STACK_BYTES)
         self._work = work
-        self._runner = Runner(self._report)
+        self._runner = Runner(self._report, on_preview=self.previewed.emit)
         self._first_advance = "", 0.0, 0.0  # a task, its fraction and the time
         self.finished.connect(self._retire)
 

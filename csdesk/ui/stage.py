@@ -18,6 +18,7 @@ class Stage(QObject, Generic[Value]):
 
     changed = Signal()
     progressed = Signal()
+    previewed = Signal(object)  # the part of the value that is ready
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -43,6 +44,7 @@ class Stage(QObject, Generic[Value]):
         self._restart = partial(self.start, work, then)
         self._job = job = Job(work)
         job.progressed.connect(partial(self._on_progress, job))
+        job.previewed.connect(partial(self._on_preview, job))
         job.succeeded.connect(partial(self._on_success, job, then))
         job.failed.connect(partial(self._on_failure, job))
         job.launch()
@@ -100,6 +102,10 @@ class Stage(QObject, Generic[Value]):
         if job is self._job:
             self.progress = progress
             self.progressed.emit()
+
+    def _on_preview(self, job: Job, part: object) -> None:
+        if job is self._job:
+            self.previewed.emit(part)
 
     def _on_success(self, job: Job, then: Callable[[Value], object] | None, value: Value) -> None:
         if job is self._job:

@@ -75,7 +75,8 @@ def test_exports_and_a_recalibrated_model_obey(csdesk):
             return pd.read_sql(Path("decide.sql").read_text("utf-8"), engine).p_bad
 
     csdesk(f"{TRAIN} {DECLARED} --positive bad")
-    assert csdesk("evaluate m.csmodel loans.csv --recalibrate r.csmodel").status == 0
+    loans(seed=1).to_csv("newer.csv", index=False)
+    assert csdesk("evaluate m.csmodel newer.csv --recalibrate r.csmodel").status == 0
     Path("r.csmodel").replace("m.csmodel")
     csdesk("export m.csmodel --format python -o decide.py")
     csdesk("export m.csmodel --format sql --dialect sqlite -o decide.sql")

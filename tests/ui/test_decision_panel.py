@@ -94,7 +94,7 @@ def test_a_base_rate_and_a_limit_reach_the_model_and_outdate_the_other_views(
     assert analyst.listed_decisions().count("bad") == 12
     analyst.enter(analyst.open_view(page.sureness.shares).rates["bad"], 10)
     assert workspace.state.result.value.model.policy.population.real == pytest.approx((0.1, 0.9))
-    assert "as precise as a sample of" in page.provenance.text()
+    assert "they tell as much as" in page.provenance.text()
     assert cells(analyst.open_view(page.sureness.strategies).table) != before
 
 

@@ -23,9 +23,12 @@ class Runner:
     """Handed to every long call: hears its progress, stops it, and lends it threads."""
 
     def __init__(
-        self, on_progress: Callable[[str, float], None] | None = None, threads: int | None = None
+        self,
+        on_progress: Callable[[str, float], None] | None = None,
+        threads: int | None = None,
+        on_preview: Callable[[object], None] | None = None,
     ) -> None:
-        self._on_progress = on_progress
+        self._on_progress, self._on_preview = on_progress, on_preview
         self.threads = threads or os.cpu_count() or 1
         self.stop_flag = np.zeros(1, dtype=np.bool_)  # an array, so that kernels can watch it
         self._pool: ThreadPoolExecutor | None = None
@@ -40,6 +43,12 @@ class Runner:
         part.stop_flag = self.stop_flag
         return part
 
+    def on_one_thread(self) -> "Runner":
+        """A quiet runner for work that is itself one of several running side by side."""
+        part = self.quietly()
+        part.threads = 1
+        return part
+
     @contextmanager
     def keeping_threads(self) -> Iterator["Runner"]:
         """A quiet runner for thousands of brief maps, which would spend their time on starting."""
@@ -51,6 +60,11 @@ class Runner:
         self.stop_if_cancelled()
         if self._on_progress:
             self._on_progress(task, fraction)
+
+    def preview(self, part: object) -> None:
+        """Hand over the part of a result that is ready, for whoever wants to show it early."""
+        if self._on_preview:
+            self._on_preview(part)
 
     def counter(self, task: str, total: float) -> Callable[[int], None]:
         """A function that reports progress each time that it is told of more work done."""

@@ -17,15 +17,17 @@ _RESERVED = 20_000
 
 
 def hold_out(
-    dataset: Dataset, seed: int, rows_wanted: int | None = None
+    dataset: Dataset, seed: int, rows_wanted: int | None = None, parts: int = FOLDS
 ) -> list[tuple[Bools, Bools]]:
     """Each fold's rows to learn from and to judge on, for as many folds as give the rows wanted.
 
     Groups stay together, and with a time column no fold learns from its own future.
     """
+    folds = list(_by_time(dataset, seed))
+    parts = FOLDS if folds else parts
+    folds = folds or list(random_folds(dataset.train, seed, parts))
     rows = len(dataset.train.rows)
-    needed = FOLDS if rows_wanted is None else math.ceil(rows_wanted * FOLDS / rows)
-    folds = list(_by_time(dataset, seed)) or list(random_folds(dataset.train, seed))
+    needed = parts if rows_wanted is None else math.ceil(rows_wanted * parts / rows)
     if not folds:
         raise InputError("The training rows are all in one group, so none can be held out.")
     return folds[:needed]
@@ -80,12 +82,12 @@ def _by_time(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
             end = start
 
 
-def random_folds(cases: Cases, seed: int) -> Iterator[tuple[Bools, Bools]]:
+def random_folds(cases: Cases, seed: int, parts: int = FOLDS) -> Iterator[tuple[Bools, Bools]]:
     """Groups, or else rows, are dealt out class by class."""
     units, outcomes = cases.sampling_units, cases.outcomes
     classes = outcomes[np.unique(units, return_index=True)[1]]
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
-    fold_of_row = np.argsort(order)[units] % FOLDS
+    fold_of_row = np.argsort(order)[units] % parts
     if len(classes) > 1:
-        for fold in range(min(FOLDS, len(classes))):
+        for fold in range(min(parts, len(classes))):
             yield fold_of_row != fold, fold_of_row == fold

@@ -1,4 +1,4 @@
-"""Teaching a compact forest with made-up rows, which the mean of three large models labels.
+"""Teaching a forest of more than two classes with made-up rows, which three large models label.
 
 Refitted leaves fit a small table's rows too closely, and lose the smoothness that averaging gave
 the forest. The made-up rows show them what lies between the real ones.
@@ -12,7 +12,6 @@ import numpy as np
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.predict import predict
@@ -41,16 +40,9 @@ class Teacher:
     ) -> None:
         self._dataset, self._forest = dataset, grown.forest
         self._seed, self._runner = settings.seed, runner
-        columns, train = len(dataset.features), dataset.train
-        extra = replace(
-            settings,
-            kind=Kind.EXTRA_TREES,
-            engine=Engine.NATIVE,
-            trees=min(settings.trees, MOST_TREES),
-            features_per_split=max(columns // 3, math.isqrt(columns)),
-        )
+        train = dataset.train
         self._models: list[tuple[Forest, Calibration]] = []
-        for each in (grown, grow_forest(dataset, extra, runner)):
+        for each in (grown, grow_extra_trees(dataset, settings, runner)):
             votes = predict(each.forest, train.matrix, runner, each.out_of_bag)
             self._models.append((each.forest, fit_calibration(Calibrate.SIGMOID, votes, train)))
         self._models.append((refitted, None))
@@ -63,14 +55,33 @@ class Teacher:
         """The real rows, then the made-up ones."""
         dataset = self._dataset
         real = real_examples(dataset.train, len(dataset.classes))
-        is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in dataset.features])
         rows = _rows_to_make_up(*real.chances.shape)
-        starts, matrix = make_up_rows(self._forest, dataset.train, is_category, rows, self._seed)
+        starts, matrix = make_up_rows(self._forest, dataset, rows, self._seed)
         made_up = Examples(matrix, self.predict(matrix), real.weights[starts])
         return Examples(*map(np.concatenate, zip(real, made_up, strict=True)))
 
 
+def grow_extra_trees(dataset: Dataset, settings: ForestSettings, runner: Runner) -> GrownForest:
+    columns = len(dataset.features)
+    extra = replace(
+        settings,
+        kind=Kind.EXTRA_TREES,
+        engine=Engine.NATIVE,
+        trees=min(settings.trees, MOST_TREES),
+        features_per_split=max(columns // 3, math.isqrt(columns)),
+    )
+    return grow_forest(dataset, extra, runner)
+
+
+def is_for_boosting(dataset: Dataset) -> bool:
+    """Whether a dataset's small forests are boosted, and not cut from its full forest.
+
+    With more classes, boosting needs a tree for each, where a leaf of the forest scores them all.
+    """
+    return len(dataset.classes) == 2 and len(dataset.train.rows) in ROWS_TO_DISTIL
+
+
 def _rows_to_make_up(real_rows: int, classes: int) -> int:
     fewest, most = (real_rows * each for each in _MADE_UP_PER_ROW)
-    affordable = _MOST_SCORES // (classes if classes > 2 else 1)
+    affordable = _MOST_SCORES // classes
     return min(max(_USUAL_MADE_UP_ROWS, min(fewest, affordable)), most)

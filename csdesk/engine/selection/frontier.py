@@ -14,11 +14,17 @@ from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.predictions import brier_scores
 from csdesk.engine.pruning.compaction.compactor import Compacted, Compactor, Examples, real_examples
-from csdesk.engine.selection.distillation import ROWS_TO_DISTIL, Teacher
+from csdesk.engine.selection.distillation import ROWS_TO_DISTIL, Teacher, is_for_boosting
+from csdesk.engine.selection.pupils import SPREAD, grow_pupils
 
-_SIZES = 10, 20, 50, 100, 200, 500, 1_000, 2_000, 4_000, 8_000, 16_000
+_SIZES = (
+    *(10, 20, 50, 100, 200, 500, 1_000, 2_000, 4_000, 8_000, 16_000),
+    *(50_000, 100_000, 200_000),  # beyond any compact forest, and so for pruning alone
+)
 _NOTICEABLY = 0.65
+_SHARE_OF_THE_START = 0.6  # of the time, before the first size is known
 _SPREADS = 2.0 ** np.arange(-1, 7)
+_MOST_ROWS_OF_A_CLASS = 250_000
 _CLEARLY = 2  # standard errors by which a teacher must be worse to be passed over
 _FREEDOM_OF_A_PUPIL = 3  # times the spread, as made-up rows now do much of the penalty's work
 
@@ -33,8 +39,7 @@ class Training(NamedTuple):
 
 def round_sizes(below: int, budget: int | None) -> list[int]:
     """The sizes to try, from large to small, with the budget among them."""
-    series = *_SIZES, *(digit * 10**power for power in range(4, 10) for digit in (5, 10, 20))
-    sizes = {size for size in series if size < _NOTICEABLY * below} | {budget or below}
+    sizes = {size for size in _SIZES if size < _NOTICEABLY * below} | {budget or below}
     return sorted((size for size in sizes if size < below), reverse=True)
 
 
@@ -47,15 +52,65 @@ def trace_frontier(
     report: Callable[[float], None],
     runner: Runner,
 ) -> Iterator[tuple[Compacted, Floats]]:
-    """With no whole, the one fold's forests are the models too."""
+    """Yield each size of compact forest, with its stand-ins' chances for the held-out rows.
+
+    With no whole, the one fold's forests are the models too.
+    """
     trainings = [*folds, *filter(None, [whole])]
-    held_out = [each.dataset.test for each in folds if each.dataset.test]
+    held_out = [fold.dataset.test for fold in folds if fold.dataset.test]
+
+    def report_start(done: float) -> None:
+        report(_SHARE_OF_THE_START * done)
+
+    if whole and is_for_boosting(whole.dataset):
+        rows = whole.dataset.train.rows
+        masks = [
+            (np.isin(rows, fold.dataset.train.rows), np.isin(rows, cases.rows))
+            for fold, cases in zip(folds, held_out, strict=True)
+        ]
+        datasets = [training.dataset for training in trainings]
+        forests = [training.grown.forest for training in trainings]
+        compactors = grow_pupils(
+            datasets, forests, masks, settings, budget, signs, report_start, runner
+        )
+        spread = SPREAD
+    else:
+        compactors, spread = _refit_tops(trainings, held_out, settings, signs, report_start, runner)
+
+    def refit_within(size: int, compactor: Compactor) -> None:
+        if size < compactor.leaves:
+            compactor.shrink(size)
+        compactor.refit(spread)
+
+    largest = compactors[-1].leaves
+    sizes = round_sizes(largest, budget)
+    if not sizes or largest < _NOTICEABLY * trainings[-1].grown.forest.leaves:
+        sizes.insert(0, largest)
+    for done, size in enumerate(sizes):
+        report(_SHARE_OF_THE_START + (1 - _SHARE_OF_THE_START) * done / len(sizes))
+        _side_by_side(partial(refit_within, size), compactors[::-1], runner)
+        stand_ins = zip(compactors[: len(folds)], held_out, strict=True)
+        chances = [stand_in.predict(cases.matrix) for stand_in, cases in stand_ins]
+        yield compactors[-1].result, np.concatenate(chances)
+
+
+def _refit_tops(
+    trainings: Sequence[Training],
+    held_out: Sequence[Cases],
+    settings: ForestSettings,
+    signs: Ints | None,
+    report: Callable[[float], None],
+    runner: Runner,
+) -> tuple[list[Compactor], float]:
+    """Fit the tops of each forest's trees, and return them with the spread that suits them."""
     compactors = [
-        Compactor(each.grown.forest, _examples(each), runner, signs) for each in trainings
+        Compactor(training.grown.forest, _examples(training, settings.seed), runner, signs)
+        for training in trainings
     ]
-    stand_ins, (dataset, grown, _) = compactors[: len(folds)], trainings[-1]
-    spread = _choose_spread(stand_ins, held_out, lambda done: report(0.2 * done), runner)
-    if whole:
+    folds = len(held_out)
+    stand_ins = compactors[:folds]
+    spread = _choose_spread(stand_ins, held_out, lambda done: report(0.4 * done), runner)
+    if len(trainings) > folds:
         compactors[-1].refit(spread)  # twice in all, as it starts from nothing
 
     def make_teacher(at: int) -> Teacher:
@@ -66,36 +121,30 @@ def trace_frontier(
         compactors[at].learn_from(teachers.pop(at).examples())
         compactors[at].refit(spread)
 
-    def refit_within(size: int, compactor: Compactor) -> None:
-        if size < largest:
-            compactor.shrink(size)
-        compactor.refit(spread)
-
-    if len(dataset.train.rows) in ROWS_TO_DISTIL:
-        teachers = dict(enumerate(_side_by_side(make_teacher, range(len(folds)), runner)))
-        report(0.3)
+    if len(trainings[-1].dataset.train.rows) in ROWS_TO_DISTIL:
+        teachers = dict(enumerate(_side_by_side(make_teacher, range(folds), runner)))
+        report(0.6)
         gaps = _briers(list(teachers.values()), held_out) - _briers(stand_ins, held_out)
         if gaps.mean() < _CLEARLY * gaps.std() / np.sqrt(len(gaps)):
-            teachers[len(folds)] = make_teacher(len(folds))
+            teachers[folds] = make_teacher(folds)
             spread *= _FREEDOM_OF_A_PUPIL
             _side_by_side(teach, range(len(trainings)), runner)
-
-    largest = compactors[-1].result.forest.leaves
-    sizes = round_sizes(largest, budget)
-    if not sizes or largest < _NOTICEABLY * grown.forest.leaves:
-        sizes.insert(0, largest)
-    for done, size in enumerate(sizes):
-        report(0.5 + 0.5 * done / len(sizes))
-        _side_by_side(partial(refit_within, size), compactors, runner)
-        chances = [
-            each.predict(cases.matrix) for each, cases in zip(stand_ins, held_out, strict=True)
-        ]
-        yield compactors[-1].result, np.concatenate(chances)
+    return compactors, spread
 
 
-def _examples(training: Training) -> Examples:
-    own = real_examples(training.dataset.train, len(training.dataset.classes))
-    return own if training.learn is None else own._replace(weights=own.weights * training.learn)
+def _examples(training: Training, seed: int) -> Examples:
+    """Return the rows that leaves are fitted to. Those that are left out have no weight.
+
+    In a very large table, a common class says little more for having all its rows. So it is thinned
+    at random, and the rows that stay count for more.
+    """
+    train = training.dataset.train
+    examples = real_examples(train, len(training.dataset.classes))
+    weights = examples.weights if training.learn is None else examples.weights * training.learn
+    kept_shares = _MOST_ROWS_OF_A_CLASS / np.bincount(train.outcomes).clip(_MOST_ROWS_OF_A_CLASS)
+    chance_to_stay = kept_shares[train.outcomes]
+    stays = np.random.default_rng(seed).random(len(weights)) < chance_to_stay
+    return examples._replace(weights=weights * stays / chance_to_stay)
 
 
 def _side_by_side(

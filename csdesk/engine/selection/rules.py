@@ -23,7 +23,7 @@ from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.forest.walks import sum_at_nodes
 from csdesk.engine.pruning.alphas import LEAST_ALPHA, with_alphas
-from csdesk.engine.pruning.compaction.compactor import Compacted, real_examples
+from csdesk.engine.pruning.compaction.compactor import Compacted, TreeSource, real_examples
 from csdesk.engine.pruning.cut import keep_splits, reached_nodes
 from csdesk.engine.pruning.directions import Direction, find_signs, obey
 from csdesk.engine.pruning.losses import Loss
@@ -51,19 +51,22 @@ def find_rules(
     """The rules, with what they lose against the recommended forest on its held-out rows."""
     reference, stakes = forests.candidates[recommend(forests)], _stakes(dataset, forests)
     sizes = sorted({max(round(most * share), min(most, 2)) for share in _SHARES_OF_THE_MOST})
-    folds, quiet, by_fold = survey_folds(dataset, seed), runner.quietly(), []
-    signs = find_signs(directions, dataset)
+    quiet, signs = runner.quietly(), find_signs(directions, dataset)
+    # A stored survey may have had other folds, so the rows are matched by their numbers.
+    judged = np.searchsorted(dataset.train.rows, reference.held_out.cases.rows)
+    folds = [fold for fold in survey_folds(dataset, seed, wants_all=True) if fold[1][judged].any()]
+    chances = np.zeros((len(sizes), *reference.held_out.probabilities.shape))
     for done, (learn, judge) in enumerate(folds):
         runner.report("Finding the rules", done / (len(folds) + 1))
         trees = _best_trees(fold_dataset(dataset, learn, judge), stakes, sizes, seed, signs, quiet)
-        by_fold.append([predict(each, dataset.train.matrix[judge], quiet) for each in trees])
+        matrix = reference.held_out.cases.matrix[judge[judged]]
+        chances[:, judge[judged]] = [predict(tree, matrix, quiet) for tree in trees]
 
     candidates = [reference]
-    for tree, *parts in zip(
-        _best_trees(dataset, stakes, sizes, seed, signs, quiet), *by_fold, strict=True
-    ):
-        held_out = reference.held_out.having(np.concatenate(parts))
-        cut = CompactCut(Compacted(tree, np.arange(0)), held_out)
+    trees = _best_trees(dataset, stakes, sizes, seed, signs, quiet)
+    for tree, of_stand_ins in zip(trees, chances, strict=True):
+        held_out = reference.held_out.having(of_stand_ins)
+        cut = CompactCut(Compacted(tree, np.arange(0), TreeSource.RULES), held_out)
         candidates.append(make_candidate(cut, tree, held_out, dataset))
     tradeoff = weigh(candidates, forests.policy, forests.scenario, forests.goal, quiet)
     at = recommend(tradeoff, np.arange(len(candidates)) > 0)

@@ -10,10 +10,12 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, file_size
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.forest.flat import Forest
+from csdesk.engine.pruning.compaction.compactor import TreeSource
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.methods import Cut, Method
 from csdesk.engine.pruning.path import all_sizes, nearest_size
-from csdesk.engine.selection.options import BY_SURVEY, Exact, Family, Options, Pick
+from csdesk.engine.selection.options import BY_SURVEY, Allowance, Exact, Family, Options, Pick
+from csdesk.engine.selection.sentences import describe_loss
 from csdesk.engine.selection.size_curve import Point, SizeCurve
 from csdesk.engine.selection.survey import Candidate, CompactCut
 from csdesk.engine.selection.tradeoff import Tradeoff
@@ -23,9 +25,11 @@ from csdesk.engine.selection.tradeoff import Tradeoff
 # gaps that lose real money would not. Accuracy is steadier than money, and takes the least share.
 _MEASURABLE = 0.002, 0.005
 _LEAST_SCALE = 0.05  # of what is at stake, for a model that is nearly always right
-# Any engine runs a forest of this size. Each doubling beyond it must cut the score by a share.
+# Databases run a forest of this size well. Each doubling beyond it must cut the score by a share,
+# but to stay small no more than an allowance is given up.
 SMALL_ENOUGH = 8_000
 _PRICE_OF_DOUBLING = 0.05
+_ACCURACY_TO_SPARE, _SAVING_TO_SPARE = Allowance(0.5, False), Allowance(0.5, True)
 _SAME_SIZE = 0.1
 _ROUNDING = 1e-12
 ACCEPTED_EARLIER = "This size was accepted before the costs or the limits last changed."
@@ -90,11 +94,11 @@ def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:
         is_tried = pick.family is Family.COMPACT or abs(leaves[at] / pick.leaves - 1) < _SAME_SIZE
         return Selection(candidates[at].cut, at) if is_tried else None
 
-    allowed = (families == Family.COMPACT) | (pick is not Pick.COMPACT)
+    allowed = of_the_kind = (families == Family.COMPACT) | (pick is not Pick.COMPACT)
     field = count(int(allowed.sum()), "compact forest" if pick is Pick.COMPACT else "candidate")
     if budget := options.max_bytes or options.max_leaves:
         sizes = np.array([each.bytes for each in candidates]) if options.max_bytes else leaves
-        allowed &= sizes <= budget
+        allowed = allowed & (sizes <= budget)
         if not allowed.any():
             smallest = Selection(candidates[-1].cut, len(candidates) - 1)
             return _over_budget(smallest, candidates[-1])
@@ -105,7 +109,7 @@ def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:
         at = int(np.lexsort((scores, leaves, ~enough))[0])
         why = f"it is the smallest that loses at most {allowance} on {rows}"
     elif budget or allowance:
-        at = int(np.lexsort((leaves, scores, ~allowed))[0])
+        at = _best(tradeoff, allowed, scores)
         why = f"none {'within the budget ' * bool(budget)}{aim} better on {rows}"
         why += f", though it loses more than {allowance}" if allowance else ""
     else:
@@ -114,6 +118,10 @@ def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:
         if not _as_good(tradeoff, allowed, scores)[at]:
             why = f"no larger one {aim} enough better on {rows} to be worth its size"
     reason = f"csdesk chose {_describe(candidates[at])}: of {field}, {why}."
+    best = _best(tradeoff, of_the_kind, scores)
+    if not allowance and not _as_good(tradeoff, of_the_kind, scores)[at]:
+        size = count(leaves[best], "leaf", "leaves")
+        reason += f" Against the best, of {size}, it {describe_loss(tradeoff, at, best)}."
     return Selection(candidates[at].cut, at, reason)
 
 
@@ -121,13 +129,21 @@ def recommend(tradeoff: Tradeoff, allowed: Bools | None = None) -> int:
     """The smallest candidate that is not measurably worse than the best, once size is paid for."""
     leaves, scores = tradeoff.leaves, tradeoff.scores.values
     allowed = np.ones(len(leaves), np.bool_) if allowed is None else allowed
+    best = _best(tradeoff, allowed, scores)
+    to_spare = _SAVING_TO_SPARE if tradeoff.has_costs else _ACCURACY_TO_SPARE
+    is_affordable = tradeoff.within(to_spare, best) | ~tradeoff.is_clearly_worse(best)
+    allowed = allowed & (is_affordable | _as_good(tradeoff, allowed, scores))
     price = _PRICE_OF_DOUBLING * _scale(tradeoff, allowed)
     charged = scores + price * np.log2(leaves / SMALL_ENOUGH).clip(0)
     return int(np.lexsort((scores, leaves, ~_as_good(tradeoff, allowed, charged)))[0])
 
 
+def _best(tradeoff: Tradeoff, allowed: Bools, scores: Floats) -> int:
+    return int(np.lexsort((tradeoff.leaves, scores, ~allowed))[0])
+
+
 def _as_good(tradeoff: Tradeoff, allowed: Bools, scores: Floats) -> Bools:
-    best = np.lexsort((tradeoff.leaves, scores, ~allowed))[0]
+    best = _best(tradeoff, allowed, scores)
     least, most = _scale(tradeoff, allowed) * np.array(_MEASURABLE)
     slack = least if tradeoff.goal is Loss.ERROR else tradeoff.scores.errors[best].clip(least, most)
     return np.asarray(allowed & (scores <= scores[best] + slack + _ROUNDING))
@@ -140,7 +156,8 @@ def _scale(tradeoff: Tradeoff, allowed: Bools) -> float:
 def _describe(candidate: Candidate) -> str:
     cut, leaves = candidate.cut, count(candidate.leaves, "leaf", "leaves")
     if not isinstance(cut, Cut):
-        return f"a compact forest of {count(cut.compacted.forest.trees, 'tree')} and {leaves}"
+        kind = "boosted tree" if candidate.source is TreeSource.BOOSTING else "tree"
+        return f"a compact forest of {count(cut.compacted.forest.trees, kind)} and {leaves}"
     if cut == Cut():
         return f"the unpruned forest of {leaves}"
     how = " tree by tree" if cut.method is Method.INDEPENDENT else ""

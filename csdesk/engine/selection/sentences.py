@@ -4,6 +4,9 @@ import numpy as np
 
 from csdesk.engine.base.wording import amount, count, figure, percent
 from csdesk.engine.evaluation.card import SmallerModel
+from csdesk.engine.pruning.compaction.compactor import TreeSource
+from csdesk.engine.pruning.methods import Cut
+from csdesk.engine.selection.survey import Candidate
 from csdesk.engine.selection.tradeoff import Tradeoff
 
 
@@ -16,6 +19,18 @@ def describe_candidate(tradeoff: Tradeoff, at: int) -> str:
     ratio = tradeoff.leaves[0] / leaves
     share = f"1/{figure(round(float(f'{ratio:.2g}')))}" if ratio >= 3 else percent(1 / ratio)
     return f"{size}, {share} of the full forest. Against that, it {describe_loss(tradeoff, at)}."
+
+
+def describe_making(candidate: Candidate) -> str:
+    """Say how a candidate's trees were made."""
+    if isinstance(candidate.cut, Cut):
+        return "" if candidate.cut == Cut() else "It is the full forest, less its weakest branches."
+    if candidate.source is TreeSource.BOOSTING:
+        return (
+            "Its trees were grown anew to copy a blend of the full forest, boosted trees and a "
+            "linear model, and then pruned."
+        )
+    return "Its trees are the tops of the full forest's, with their leaves fitted again together."
 
 
 def describe_offer(tradeoff: Tradeoff, offered: int, kept: int) -> str:
@@ -37,7 +52,9 @@ def describe_loss(tradeoff: Tradeoff, at: int, reference: int = 0) -> str:
         means, gap, same = tradeoff.saving, tradeoff.saving.gap(at, reference), "saves just as much"
         size = amount(abs(gap), tradeoff.policy.rule.table.unit)
         text = f"saves {size} {_direction(gap)} per case" if amount(gap) != "0" else ""
-    is_noise = abs(gap) <= means.noise(reference)[at]
+    # The smoothed score is steadier, and can show that a gap is real where the mean itself cannot.
+    is_real = gap < 0 and tradeoff.is_clearly_worse(reference)[at]
+    is_noise = abs(gap) <= means.noise(reference)[at] and not is_real
     return text + " (within the noise)" * bool(is_noise) if text else same
 
 

@@ -8,6 +8,7 @@ table plays a part, unless cost ranks the branches.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from csdesk.engine.base.memory import trim_heap
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import CostRule, error_rule
 from csdesk.engine.data.dataset import Dataset
-from csdesk.engine.data.folds import fold_dataset, hold_out, reserved_rows
+from csdesk.engine.data.folds import FOLDS, fold_dataset, hold_out, reserved_rows
 from csdesk.engine.forest.file_size import estimate_bytes
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest, grow_forest
@@ -25,15 +26,17 @@ from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.pruning.compaction.compactor import MOST_LEAVES, Compacted
+from csdesk.engine.pruning.compaction.compactor import MOST_LEAVES, Compacted, TreeSource
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.directions import Direction, find_signs, fit_directions, obey
 from csdesk.engine.pruning.methods import Cut, rank_branches, remaining_splits
 from csdesk.engine.pruning.risks import Risk
+from csdesk.engine.selection.distillation import is_for_boosting
 from csdesk.engine.selection.frontier import Training, round_sizes, trace_frontier
 from csdesk.engine.selection.options import Family
 
 _CHANCES_TO_JUDGE = 20_000  # rows times classes, which is what a fold's time goes with
+_ROWS_FOR_THIRDS = 500  # three folds take half the time of five, but need rows to spare
 _MOST_ROWS_TO_CALIBRATE = 20_000  # in a fold, where there are several forests to calibrate
 _CUTS_PER_GROWING = 4  # in time
 _SHARE_OF_FOLDS = 0.2  # of the time
@@ -72,6 +75,17 @@ class Candidate:
     @property
     def family(self) -> Family:
         return Family.COMPACT if isinstance(self.cut, CompactCut) else Family.PRUNED
+
+    @cached_property
+    def accuracy(self) -> float:
+        """The share of the held-out rows whose most probable class is the right one."""
+        cases = self.held_out.cases
+        is_right = self.held_out.probabilities.argmax(axis=1) == cases.outcomes
+        return float(np.average(is_right, weights=cases.weights))
+
+    @property
+    def source(self) -> TreeSource:
+        return self.cut.compacted.source if isinstance(self.cut, CompactCut) else TreeSource.FOREST
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,6 +133,7 @@ def survey_sizes(
             ]
             held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
             candidates.append(make_candidate(cut, forest, held_out, dataset))
+            runner.preview(tuple(candidates))
             advance(len(folds))
             del forest, forests
             trim_heap()
@@ -131,13 +146,17 @@ def survey_sizes(
             held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
             cut_down = CompactCut(compacted, raw)
             candidates.append(make_candidate(cut_down, compacted.forest, held_out, dataset))
+            runner.preview(tuple(candidates))
     return Survey(candidates)
 
 
-def survey_folds(dataset: Dataset, seed: int) -> list[tuple[Bools, Bools]]:
+def survey_folds(dataset: Dataset, seed: int, wants_all: bool = False) -> list[tuple[Bools, Bools]]:
+    """Return each fold's rows to learn from and to judge on: enough folds to judge by, or all."""
     if (reserved := reserved_rows(dataset.train, seed)) is not None:
         return [(~reserved, reserved)]
-    return hold_out(dataset, seed, _CHANCES_TO_JUDGE // len(dataset.classes))
+    rows_wanted = None if wants_all else _CHANCES_TO_JUDGE // len(dataset.classes)
+    in_thirds = is_for_boosting(dataset) and len(dataset.train.rows) >= _ROWS_FOR_THIRDS
+    return hold_out(dataset, seed, rows_wanted, 3 if in_thirds else FOLDS)
 
 
 def make_candidate(

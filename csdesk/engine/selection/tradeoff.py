@@ -72,10 +72,18 @@ class Tradeoff:
     def rows(self) -> int:
         return len(self.candidates[0].held_out.cases.rows)
 
-    def within(self, allowance: Allowance) -> Bools:
+    def is_clearly_worse(self, reference: int) -> Bools:
+        """Mark the candidates whose score is worse than this one's beyond luck."""
+        gaps = self.scores.values - self.scores.values[reference]
+        return np.asarray(gaps > self.scores.noise(reference))
+
+    def within(self, allowance: Allowance, reference: int = 0) -> Bools:
+        """Mark the candidates that lose no more than this against another."""
         values = (self.saving if allowance.of_saving else self.accuracy).values
-        whole = abs(values[0]) if allowance.of_saving else 1.0
-        return np.asarray(values >= values[0] - whole * (allowance.per_cent / 100 + _ROUNDING))
+        whole = abs(values[reference]) if allowance.of_saving else 1.0
+        return np.asarray(
+            values >= values[reference] - whole * (allowance.per_cent / 100 + _ROUNDING)
+        )
 
     def curve(self, chosen: int | None = None) -> list[int]:
         """One candidate for each size, from small to large: compact ones as far as they go."""

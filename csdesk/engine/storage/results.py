@@ -17,7 +17,7 @@ from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.model.predictions import Predictions, Source
-from csdesk.engine.pruning.compaction.compactor import Compacted
+from csdesk.engine.pruning.compaction.compactor import Compacted, TreeSource
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.methods import Cut
 from csdesk.engine.pruning.path import PruningPath
@@ -155,7 +155,8 @@ def _pack_survey(survey: Survey, members: Members) -> list[dict[str, object]]:
             members[f"{folder}/raw_chances"] = as_member(cut.held_out.probabilities, "<f8")
             members[f"{folder}/origins"] = as_member(cut.compacted.origins, "<i8")
             members |= pack_forest(cut.compacted.forest, folder)
-        entries.append(vars(candidate) | {"cut": cut if isinstance(cut, Cut) else None})
+        source = {"source": candidate.source.value}
+        entries.append(vars(candidate) | {"cut": cut if isinstance(cut, Cut) else None} | source)
     return entries
 
 
@@ -173,15 +174,17 @@ def _unpack_survey(
     def predictions(name: str) -> Predictions:
         return _predictions(members[name], cases, Source.HELD_OUT, classes)
 
-    def compact_cut(folder: str) -> CompactCut:
+    def compact_cut(folder: str, source: TreeSource) -> CompactCut:
         forest = unpack_forest(SCORED, members, folder, dataset.features, classes)
         origins = as_array(members[f"{folder}/origins"], "<i8")
-        fit = len(origins) == len(forest.alphas) and origins.min() >= 0
-        require(fit and origins.max() < len(whole.alphas), "a candidate is of another forest")
-        return CompactCut(Compacted(forest, origins), predictions(f"{folder}/raw_chances"))
+        are_enough = len(origins) == (len(forest.alphas) if source is TreeSource.FOREST else 0)
+        are_known = ((origins >= 0) & (origins < len(whole.alphas))).all()
+        require(are_enough and are_known, "a candidate is of another forest")
+        return CompactCut(Compacted(forest, origins, source), predictions(f"{folder}/raw_chances"))
 
     def candidate(at: int, entry: schema.Candidate) -> Candidate:
-        cut = _unpack_cut(entry.cut) if entry.cut else compact_cut(f"survey/{at}")
+        source = TreeSource(entry.source)
+        cut = _unpack_cut(entry.cut) if entry.cut else compact_cut(f"survey/{at}", source)
         held_out = predictions(f"survey/{at}/chances")
         return Candidate(cut, entry.leaves, entry.depth, entry.bytes, held_out)
 
@@ -220,7 +223,7 @@ def _unpack_selection(
             schema.Forest(float(smoothing), False), members, "rules", dataset.features, classes
         )
         held_out = _predictions(members["rules/chances"], cases, Source.HELD_OUT, classes)
-        cut = CompactCut(Compacted(tree, np.arange(0)), held_out)
+        cut = CompactCut(Compacted(tree, np.arange(0), TreeSource.RULES), held_out)
     else:
         cut = survey.candidates[entry.candidate].cut
     return Selection(cut, entry.candidate, entry.reason, entry.is_over_budget)

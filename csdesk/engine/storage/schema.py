@@ -714,6 +714,7 @@ class Candidate(Struct):
     leaves: int
     depth: int
     bytes: int
+    source: Literal["forest", "boosting"] = "forest"  # of its trees
 
 
 class Selection(Struct):

@@ -53,6 +53,14 @@ def bin_columns(matrix: Floats, level_counts: Ints, runner: Runner) -> Bins:
     return Bins(codes, rows, counts, level_counts > 0, lowest, highest)
 
 
+def cut_points(values: Floats) -> Floats:
+    """Return the thresholds between the bins of a numeric column."""
+    lowest, highest = _ranges(np.sort(values[~np.isnan(values)]))
+    below, above = highest[:-1], lowest[1:]
+    middles = below / 2 + above / 2  # which cannot overflow
+    return np.where(middles < above, middles, below)
+
+
 @inlined
 def find_column(bins: Bins, feature: int, rows_wanted: int) -> tuple[int, int]:
     """Where a feature's codes start and how far apart they are, in the copy that is quicker.

@@ -1,6 +1,7 @@
 """Shrinking a forest by turns: fit all its leaves together, then cut the splits that add least."""
 
 from dataclasses import dataclass, replace
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,19 @@ _STIFFNESS = 30  # of the directions, against the curvature of the loss
 _DAMPING = 3  # contrasts that the penalty dominates are the least in need of long steps
 
 
+class TreeSource(StrEnum):
+    """Where the trees of a small forest come from."""
+
+    FOREST = auto()  # they are the tops of the full forest's trees
+    BOOSTING = auto()  # they were boosted to follow a teacher
+    RULES = auto()  # the one tree was chosen to be read
+
+
 @dataclass(frozen=True, eq=False)
 class Compacted:
     forest: Forest
     origins: Ints  # each node's number in the full forest; empty if it is no part of that
+    source: TreeSource
 
 
 class Examples(NamedTuple):
@@ -49,47 +59,58 @@ def real_examples(cases: Cases, classes: int) -> Examples:
 
 
 class Compactor:
-    """It starts from the top of the first trees, as the forest's own alphas rank their splits."""
+    """Shrinks a forest, and refits its leaves to the examples at each size.
+
+    Boosted trees start whole, with their own scores. A forest that averages starts from the top of
+    its first trees, as its alphas rank their splits, and with no scores.
+    """
 
     def __init__(
         self, forest: Forest, examples: Examples, runner: Runner, signs: Ints | None = None
     ) -> None:
         self._runner, self._signs = runner, signs
-        _, chances, weights = examples
-        classes = chances.shape[1]
-        alphas = forest.alphas
-        if forest.trees > MOST_TREES:
-            alphas = np.where(np.arange(len(alphas)) < forest.tree_starts[MOST_TREES], alphas, 0)
-        kept, self._forest = _strongest(replace(forest, alphas=alphas, smoothing=0.0), MOST_LEAVES)
-        self._origins = np.flatnonzero(kept)
-        self._contrasts = Contrasts(self._forest)
-
-        self.learn_from(examples)
-        logs = np.log(np.einsum("nk,n->k", chances, weights) + 0.5)
-        intercept = np.diff(logs) if classes == 2 else logs - logs.max()
-        self._parameters = np.zeros((len(self._contrasts.splits) + 1, len(intercept)))
-        self._parameters[-1] = intercept
+        self._source = TreeSource.FOREST if forest.scores is None else TreeSource.BOOSTING
+        if forest.scores is None:
+            kept, self._forest = _top_of(forest)
+            self._origins = np.flatnonzero(kept)
+            self._contrasts = Contrasts(self._forest)
+            intercept = _usual_scores(examples)
+            self._parameters = np.zeros((len(self._contrasts.splits) + 1, len(intercept)))
+            self._parameters[-1] = intercept
+        else:
+            self._forest, self._origins = forest, np.arange(len(forest.alphas))
+            self._contrasts = Contrasts(forest)
+            self._parameters = self._contrasts.parameters_of(forest.scores)
         self._penalties = np.zeros((len(self._parameters), 1))
+        self.learn_from(examples)
+
+    @property
+    def leaves(self) -> int:
+        return self._forest.leaves
 
     @property
     def result(self) -> Compacted:
         scores = self._contrasts.node_scores(self._parameters)
-        return Compacted(obey(replace(self._forest, scores=scores), self._signs), self._origins)
+        forest = obey(replace(self._forest, scores=scores), self._signs)
+        origins = self._origins if self._source is TreeSource.FOREST else np.arange(0)
+        return Compacted(forest, origins, self._source)
 
     def predict(self, matrix: Floats) -> Floats:
         return predict(self.result.forest, matrix, self._runner)
 
     def learn_from(self, examples: Examples) -> None:
-        """These rows take the place of the last."""
-        (matrix, chances, weights), forest = examples, self._forest
-        leaves = np.empty((forest.trees, len(matrix)), np.uint16)
+        """Fit to these examples from now on. Those with no weight are left out."""
+        forest, used = self._forest, np.flatnonzero(examples.weights)
+        chances, weights = examples.chances[used], examples.weights[used]
+        leaves = np.empty((forest.trees, len(used)), np.uint16)
 
         def route(rows: slice) -> None:  # a block stays in the cache for all the trees
-            everyone = np.ones(rows.stop - rows.start, np.bool_)
+            matrix = examples.matrix[used[rows]]
+            everyone = np.ones(len(matrix), np.bool_)
             for tree, root in enumerate(forest.tree_starts[:-1]):
-                leaves[tree, rows] = find_leaves(forest.splits, root, matrix[rows], everyone)
+                leaves[tree, rows] = find_leaves(forest.splits, root, matrix, everyone)
 
-        list(self._runner.map("Refitting", route, row_blocks(len(matrix))))
+        list(self._runner.map("Refitting", route, row_blocks(len(used))))
         targets = np.ascontiguousarray(chances[:, 1:] if chances.shape[1] == 2 else chances)
         self._rows = RoutedRows(leaves, targets, weights)
 
@@ -152,6 +173,20 @@ class Compactor:
     def _curvature(self) -> Floats:
         scores = self._contrasts.node_scores(self._parameters)
         return self._contrasts.collect(self._rows.sweep(scores, self._runner, second=True)[1], 2)
+
+
+def _top_of(forest: Forest) -> tuple[Bools, Forest]:
+    """Return the nodes that compaction starts from, and their forest."""
+    alphas = forest.alphas
+    if forest.trees > MOST_TREES:
+        alphas = np.where(np.arange(len(alphas)) < forest.tree_starts[MOST_TREES], alphas, 0)
+    return _strongest(replace(forest, alphas=alphas, smoothing=0.0), MOST_LEAVES)
+
+
+def _usual_scores(examples: Examples) -> Floats:
+    """Return the scores that give every row the classes' overall shares."""
+    logs = np.log(np.einsum("nk,n->k", examples.chances, examples.weights) + 0.5)
+    return np.asarray(np.diff(logs) if len(logs) == 2 else logs - logs.max())
 
 
 def _charge_for_the_tree(alphas: Floats) -> None:

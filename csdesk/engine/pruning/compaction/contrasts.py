@@ -17,7 +17,7 @@ class Contrasts:
     """Parameters have a row for each split, then one for the intercept, and a column per score."""
 
     def __init__(self, forest: Forest) -> None:
-        self._right = forest.splits.right
+        self._right, self._roots = forest.splits.right, forest.tree_starts[:-1]
         self.splits = np.flatnonzero(~forest.is_leaf)
         mass = forest.class_weights.sum(axis=1)
         roots = np.repeat(forest.tree_starts[:-1], np.diff(forest.tree_starts))
@@ -27,6 +27,11 @@ class Contrasts:
     def node_scores(self, parameters: Floats) -> Floats:
         """The first tree carries the intercept."""
         return _descend(self._right, self._left_share, parameters)
+
+    def parameters_of(self, scores: Floats) -> Floats:
+        """Return the parameters that give each row the total that these nodes' scores give it."""
+        contrasts = scores[self.splits + 1] - scores[self._right[self.splits]]
+        return np.vstack([contrasts, scores[self._roots].sum(axis=0)])
 
     def collect(self, at_leaves: Floats, power: int) -> Floats:
         """First or second derivatives by the parameters, from those by the leaves' scores."""

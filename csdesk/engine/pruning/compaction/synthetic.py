@@ -3,7 +3,8 @@
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
-from csdesk.engine.data.dataset import Cases
+from csdesk.engine.data.dataset import Cases, Dataset
+from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.routing import find_leaves
 
@@ -14,11 +15,10 @@ _NOISE = 0.35  # of the difference between the two
 _COMMON = 0.2  # a value that fills this share of its column, such as 0, means something
 
 
-def make_up_rows(
-    forest: Forest, cases: Cases, is_category: Bools, rows: int, seed: int
-) -> tuple[Ints, Floats]:
+def make_up_rows(forest: Forest, dataset: Dataset, rows: int, seed: int) -> tuple[Ints, Floats]:
     """The real rows that new ones start from, and the new ones: each a blend with a neighbour."""
-    matrix = cases.matrix
+    cases, matrix = dataset.train, dataset.train.matrix
+    is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in dataset.features])
     random, neighbours = np.random.default_rng(seed), _neighbours(forest, cases, is_category)
     starts = random.permutation(max(rows, len(matrix)))[:rows] % len(matrix)
     others = neighbours[starts, random.integers(neighbours.shape[1], size=rows)]

@@ -1,6 +1,6 @@
 """Accuracy and saving against the forest's size, and the ways to choose one."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,11 +11,13 @@ from PySide6.QtWidgets import QWidget
 from csdesk.engine.base.wording import amounts_like, count, figure, file_size
 from csdesk.engine.report.figures import write_tradeoff
 from csdesk.engine.selection.options import BY_SURVEY, Allowance, Exact, Pick
-from csdesk.engine.selection.sentences import describe_candidate
+from csdesk.engine.selection.sentences import describe_candidate, describe_making
+from csdesk.engine.selection.survey import Candidate
 from csdesk.engine.selection.tradeoff import Means, Tradeoff
 from csdesk.ui.state.pruning import PruningState
 from csdesk.ui.steps.prune.axes import PANEL_WIDTH
 from csdesk.ui.steps.prune.budget import BudgetField
+from csdesk.ui.theme import current_theme
 from csdesk.ui.widgets.basics import (
     STRETCH,
     button,
@@ -29,6 +31,7 @@ from csdesk.ui.widgets.basics import (
 from csdesk.ui.widgets.fields import DecimalBox
 from csdesk.ui.widgets.path_plot import SizePlot
 from csdesk.ui.widgets.pictures import Views
+from csdesk.ui.widgets.plot import Plot
 from csdesk.ui.widgets.stack import Stack
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
@@ -61,7 +64,7 @@ class SizeTab(QWidget):
         self.unit = combo_box("What may be lost", _UNITS, self._choose_allowance)
         self.budget = BudgetField(pruning, BY_SURVEY)
         self.figures = FiguresTable("The full forest against the one kept")
-        self.reason = label(kind="muted")
+        self.reason, self.making = label(kind="muted"), label(kind="muted")
         self.reset_button = button("Back to the recommended size", self._recommend, kind="link")
         choices = column(
             label("Lose at most"),
@@ -70,9 +73,8 @@ class SizeTab(QWidget):
             self.budget,
             spacing=4,
         )
-        side = panel(
-            column(self.figures, choices, self.reason, row(self.reset_button, STRETCH), STRETCH)
-        )
+        reset = row(self.reset_button, STRETCH)
+        side = panel(column(self.figures, self.making, choices, self.reason, reset, STRETCH))
         side.setFixedWidth(PANEL_WIDTH)
         self._side = side
         self.waiting = label(kind="muted")
@@ -80,7 +82,14 @@ class SizeTab(QWidget):
         self.resume_button = button("Resume", pruning.surveyed.restart)
         self._pages = Stack()
         resume = row(STRETCH, self.resume_button, STRETCH)
-        self._pages.addWidget(panel(column(STRETCH, self.waiting, resume, STRETCH)))
+        self.so_far = Plot("The sizes that have been measured so far")
+        self.so_far.getAxis("bottom").setLogMode(True)
+        self.so_far.title_axes("Size of the forest, in leaves", "Accuracy in %")
+        self.so_far.hide()
+        pruning.surveyed.previewed.connect(self._draw_so_far)
+        early = column(STRETCH, self.so_far, self.waiting, resume, STRETCH)
+        early.setStretch(1, 20)
+        self._pages.addWidget(panel(early))
         self._pages.addWidget(panel(column(self.accuracy, self.saving, spacing=4)))
         self.setLayout(row(self._pages, side, spacing=18))
 
@@ -97,7 +106,7 @@ class SizeTab(QWidget):
         text = f"Measured on {count(tradeoff.rows, 'training row')}, held out in turn."
         if tradeoff.has_costs and tradeoff.baseline:
             text += f" Savings are against {tradeoff.baseline}."
-        return f"{text} Where the band covers the dashed line, the gap is within the noise."
+        return f"{text} The band shows how far luck could move each point."
 
     def refresh(self) -> None:
         pruning = self._pruning
@@ -106,6 +115,8 @@ class SizeTab(QWidget):
         failure = survey.error or pruning.weighed.error
         self.waiting.setText(failure or (_CANCELLED if survey.cancelled else _COMPARING))
         self.resume_button.setVisible(survey.cancelled)
+        if not survey.running:
+            self.so_far.hide()
         self._pages.setCurrentIndex(int(tradeoff is not None))
         self.budget.refresh()
         is_usual = options.pick is Pick.RECOMMENDED
@@ -116,6 +127,7 @@ class SizeTab(QWidget):
             self._tradeoff, self.stops = None, []
             self.figures.hide()
             self.reason.clear()
+            self.making.clear()
             self._show_allowance(None)
             return
         if not selection and tradeoff is self._tradeoff:  # else the marker would jump away and back
@@ -129,6 +141,7 @@ class SizeTab(QWidget):
         self._show(at)
         is_elsewhere = selection and at is None
         self.reason.setText(_NOT_HERE if is_elsewhere else selection.reason if selection else "")
+        self.making.setText("" if at is None else describe_making(tradeoff.candidates[at]))
 
     def choose(self, stop: int) -> None:
         if self._tradeoff:
@@ -175,6 +188,15 @@ class SizeTab(QWidget):
             (self.accuracy, "Accuracy in %", tradeoff.accuracy, 100),
             (self.saving, money, tradeoff.saving, 1),
         ]
+
+    def _draw_so_far(self, candidates: Sequence[Candidate]) -> None:
+        positions = np.log10([candidate.leaves for candidate in candidates])
+        accuracies = 100 * np.array([candidate.accuracy for candidate in candidates])
+        self.so_far.clear_all()
+        self.so_far.add_points(positions, accuracies, "measured", current_theme().accent)
+        self.so_far.setXRange(1, positions.max(), padding=0.05)
+        self.so_far.setYRange(accuracies.min() - 1, accuracies.max() + 1)
+        self.so_far.show()
 
     def _draw(self, tradeoff: Tradeoff) -> None:
         stops, figures = self.stops, [_figures(tradeoff, at) for at in self.stops]

@@ -11,8 +11,8 @@ from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.arrays import Bools
 from csdesk.engine.base.wording import count, figure
 from csdesk.engine.forest.flat import Forest
+from csdesk.engine.pruning.compaction.compactor import TreeSource
 from csdesk.engine.pruning.methods import Cut
-from csdesk.engine.selection.options import Pick
 from csdesk.ui.theme import SERIES_COLOURS, series_colour
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, row, spin_box
 from csdesk.ui.widgets.pictures import Views
@@ -89,7 +89,11 @@ class TreeTab(QWidget):
 
 def _drawn_from(run: Run) -> tuple[Forest, Bools]:
     """The full forest with the splits that the model keeps, unless its leaves differ from those."""
-    options = run.spec.options
-    if options.pick is Pick.RULES or (options.directions and isinstance(run.selection.cut, Cut)):
+    cut = run.selection.cut
+    if isinstance(cut, Cut):
+        has_own_trees = bool(run.spec.options.directions)
+    else:
+        has_own_trees = cut.compacted.source is not TreeSource.FOREST
+    if has_own_trees:
         return run.model.predictor.forest, ~run.model.predictor.forest.is_leaf
     return run.ranked.forest, run.fitted.remaining
