@@ -82,7 +82,9 @@ def test_sharper_chances_far_from_the_switch_point_are_worth_next_to_nothing():
     [
         ((5000, 100), (0.2, 0.2002), 0, 100),
         ((5000, 100), (0.2, 0.22), 1, 5000),
-        ((200_000, 8000), (0.2, 0.21), 0, 8000),
+        ((200_000, 8000), (0.2, 0.204), 0, 8000),
+        ((200_000, 8000), (0.2, 0.21), 0, 200_000),  # a whole point is not given up for size
+        ((200_000, 8000), (0.2, 0.21), 0.01, 8000),  # unless that could be luck
         ((200_000, 8000), (0.2, 0.3), 0, 200_000),
     ],
 )
@@ -114,3 +116,21 @@ def test_the_sentence_says_whether_a_loss_is_noise(weighed):
         "(within the noise).",
         "10 leaves, 1/13,000 of the full forest. Against that, it is 5.0 points less accurate.",
     ]
+
+
+def test_a_loss_that_the_steadier_score_confirms_is_not_called_noise(weighed):
+    tradeoff = invented(weighed(ERRORS), (85_000, 8000), (0.3, 0.311), 0.002)
+    unsure = replace(tradeoff.accuracy, errors=np.full((2, 2), 0.006))
+    assert describe_candidate(replace(tradeoff, accuracy=unsure), 1).endswith(
+        "1.1 points less accurate."
+    )
+
+
+def test_the_reason_says_what_a_budget_costs(weighed):
+    tradeoff = invented(weighed(ERRORS), (1000, 500, 20), (0.1, 0.1001, 0.12))
+    tight, ample = (
+        select(None, None, tradeoff, None, Options(max_leaves=most), None, Runner()).reason
+        for most in (50, 500)
+    )
+    assert tight.endswith("Against the best, of 1,000 leaves, it is 2.0 points less accurate.")
+    assert "Against the best" not in ample

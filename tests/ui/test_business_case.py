@@ -95,7 +95,9 @@ def test_questions_lead_from_an_empty_table_to_a_memo(analyst, write, tmp_path):
     leaves = frame.status.to_numpy()[run.assessment.cases.rows] == 1
     kept = 6000 * 0.2 * is_offered[leaves].mean() * 0.3
     lines = {title: rest for title, *rest in cells(workspace.decide.overview.table)}
-    assert lines["Get “offer”"] == ["0", "600", "+600"]
+    today, offers, change = lines["Get “offer”"]
+    assert (today, change) == ("0", f"+{offers}")
+    assert 580 <= int(offers) <= 600  # a test row stands for up to 20 customers
     assert lines["Spent on “offer”"][1] == "300,000"
     assert lines["Customers kept"][1] == f"{kept:.0f}"
 

@@ -22,7 +22,7 @@ PICKS = [
     {"pick": Exact(Family.PRUNED, 100)},
     {"pick": Exact(Family.PRUNED, 1)},
     {"pick": Exact(Family.COMPACT, 200)},
-    {"pick": Pick.COMPACT, "max_bytes": 5000},
+    {"pick": Pick.COMPACT, "max_bytes": 9000},
     {"pick": Pick.BEST},
     {"pick": Pick.ONE_SE, "max_bytes": None, "max_leaves": 4},
     {"pick": Pick.RECOMMENDED, "max_leaves": 50},

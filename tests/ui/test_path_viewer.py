@@ -87,8 +87,9 @@ def test_a_budget_in_leaves_or_in_kilobytes(workspace, analyst, page):
     assert kept_leaves(workspace) == 15
     assert "cannot be met" in page.panel.reason.text()
     analyst.pick(page.panel.budget.unit, "kB")
+    analyst.enter(page.panel.budget.most, 8)
     assert kept_leaves(workspace) > 15
-    assert workspace.state.pruning.point.bytes <= 4000
+    assert workspace.state.pruning.point.bytes <= 8000
 
 
 def test_every_pick_and_option_reaches_the_model(workspace, analyst, page):
