@@ -26,14 +26,14 @@ ACTED = "acted", "To do"
 CONTROL = "control", "Control group"
 MODEL_ID = "model", "Model"
 MODEL_PREFIX = "cs-"
-LISTED = "_listed"  # after such a name, once an input of the same name has it back
+LISTED = "_listed"  # the suffix of such a column when an input column has the same name
 
-_OF_A_LIST = re.compile(
+_LIST_COLUMN_NAME = re.compile(
     "|".join([*DECISION, *ACTED, *CONTROL, *MODEL_ID])
     + r"|(?i:rank|flags|limit|at.stake|reason.\d+)|gain|(p|cost|expected)_.+"
     + r"|Expected gain|Chance of .+|Estimated .+|Likeliest|Its chance"
 )
-_BY_CHANCE = 1e-4  # for all the features together
+_SIGNIFICANCE = 1e-4  # the significance level, for all the features together
 _WEAKEST_BIAS = 0.05  # Cramér's V
 
 
@@ -47,13 +47,14 @@ class Acted:
     with_effect: tuple[str, ...] = ()  # those of them that change the outcome
 
     def action_of(self, label: str) -> str | None:
+        """Return the action that a label of the column stands for, or None if there is none."""
         named = next(
             (action for given, action in self.mapped if find_class(given, (label,))), label
         )
         return find_class(named, self.actions)
 
     def read(self, column: Column) -> Ints:
-        """Return each row's action as its position, or NOT_RECORDED for a blank."""
+        """Return each row's action as its position in `actions`, or NOT_RECORDED for a blank."""
         done = np.full(len(column.values), NOT_RECORDED)
         for value in column.distinct_values():
             if (action := self.action_of(column.label(value))) is None:
@@ -67,7 +68,7 @@ class Acted:
 
 @dataclass(frozen=True, eq=False)
 class Campaign:
-    """For every row of a table, what was done to it."""
+    """The action that each row of a table got, as a position in `acted.actions`."""
 
     acted: Acted
     done: Ints
@@ -82,29 +83,38 @@ class Campaign:
 
     @property
     def is_left_alone(self) -> Bools:
-        """Whether a row's action is known to leave its outcome as it would have been."""
+        """For each row, whether its action is known to leave the outcome unchanged."""
         has_no_effect = [name not in self.acted.with_effect for name in self.acted.actions]
         return np.array([*has_no_effect, False])[self.done]
 
     def standing_for_all(self, rows: Ints, weights: Floats) -> Floats:
-        """Weight those of the rows that were left alone up to their strata, and the others to 0."""
-        strata, is_left_alone = self.strata[rows], self.is_left_alone[rows]
-        whole = np.bincount(strata, weights)
-        seen = np.bincount(strata, weights * is_left_alone)
+        """Reweight these rows so that the ones left alone stand for all of their stratum.
+
+        The other rows get the weight 0. With a single stratum, no weight is scaled up.
+        """
+        strata = self.strata[rows]
+        is_left_alone = self.is_left_alone[rows]
+        total_weight = np.bincount(strata, weights)
+        left_alone_weight = np.bincount(strata, weights * is_left_alone)
         if len(np.unique(strata)) == 1:
-            whole = seen
-        factors = np.divide(whole, seen, out=np.zeros(len(seen)), where=seen > 0)
+            total_weight = left_alone_weight
+        factors = np.divide(
+            total_weight,
+            left_alone_weight,
+            out=np.zeros(len(left_alone_weight)),
+            where=left_alone_weight > 0,
+        )
         return np.asarray(weights * is_left_alone * factors[strata])
 
 
 def find_list_column(table: Table, names: tuple[str, str]) -> Column | None:
-    """Return one of the columns that a saved list has, under either of its names."""
+    """Return a saved list's column under either of its names, or None if the table lacks it."""
     spellings = *(name + LISTED for name in names), *names
     return next((table.column(name) for name in spellings if name in table.names), None)
 
 
 def listed_by(table: Table) -> str | None:
-    """Return the identity of the model that made a table, if that is a saved list."""
+    """Return the identity of the model that made a saved list, or None for any other table."""
     column = find_list_column(table, MODEL_ID)
     if not (column and find_list_column(table, DECISION)):
         return None
@@ -117,7 +127,8 @@ def columns_of_the_list(table: Table) -> list[str]:
 
 
 def is_named_as_in_a_list(name: str) -> bool:
-    return bool(_OF_A_LIST.fullmatch(name))
+    """Whether csdesk gives this name to a column that it adds to a saved list."""
+    return bool(_LIST_COLUMN_NAME.fullmatch(name))
 
 
 def read_campaign(table: Table, acted: Acted) -> Campaign:
@@ -131,14 +142,20 @@ def read_campaign(table: Table, acted: Acted) -> Campaign:
 
 
 def find_bias(campaign: Campaign, rows: Ints, matrix: Floats, features: Sequence[Feature]) -> str:
-    """Say why the actions were plainly not drawn at random, or return nothing if they may be."""
+    """Say why the actions were plainly not drawn at random, or return "" if they may have been.
+
+    Each feature is tested against the actions by chi-square, within the strata. `matrix` holds the
+    encoded features of `rows`.
+    """
     from scipy.stats import chi2  # slow to import
 
-    done, strata = campaign.done[rows], campaign.strata[rows]
-    worst, culprit = 0.0, ""
+    done = campaign.done[rows]
+    strata = campaign.strata[rows]
+    strongest = 0.0
+    biased_column = ""
     for feature, values in zip(features, matrix.T, strict=True):
         bins = find_marks(feature, values, bins=5).bin(feature, values)
-        statistic = freedom = cases = 0.0
+        statistic = degrees_of_freedom = cases = 0.0
         for stratum in np.unique(strata):
             is_inside = (strata == stratum) & (done != NOT_RECORDED)
             counts = _cross_count(done[is_inside], bins[is_inside])
@@ -146,18 +163,21 @@ def find_bias(campaign: Campaign, rows: Ints, matrix: Floats, features: Sequence
                 expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
                 # A cell that expects next to nothing would raise false alarms.
                 statistic += ((counts - expected) ** 2 / expected.clip(min=5)).sum()
-                freedom += (counts.shape[0] - 1) * (counts.shape[1] - 1)
+                degrees_of_freedom += (counts.shape[0] - 1) * (counts.shape[1] - 1)
                 cases += counts.sum()
-        if freedom and chi2.sf(statistic, freedom) < _BY_CHANCE / len(features):
+        if degrees_of_freedom and chi2.sf(statistic, degrees_of_freedom) < _SIGNIFICANCE / len(
+            features
+        ):
             strength = float(np.sqrt(statistic / cases))
-            if strength > max(worst, _WEAKEST_BIAS):
-                worst, culprit = strength, feature.column
-    if not culprit:
+            if strength > max(strongest, _WEAKEST_BIAS):
+                strongest = strength
+                biased_column = feature.column
+    if not biased_column:
         return ""
     return (
         f"The actions in {quote(campaign.acted.column)} were not given at random: those who got "
-        f"one differ from the others in {quote(culprit)}. So a difference in their outcomes is no "
-        "effect."
+        f"one differ from the others in {quote(biased_column)}. So a difference in their outcomes "
+        "is no effect."
     )
 
 

@@ -18,6 +18,7 @@ _MANY_VALUES = 20
 
 
 def check_classes(target: Column, outcomes: Ints, classes: tuple[str, ...]) -> Iterator[Finding]:
+    """Yield at most one finding: a continuous target, very rare classes or equal classes."""
     sizes = np.bincount(outcomes, minlength=len(classes))
     rare = [
         name for name, size in zip(classes, sizes, strict=True) if 0 < size < _FEWEST_OF_A_CLASS

@@ -5,17 +5,12 @@ from dataclasses import dataclass, replace
 
 from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.wording import listing, quote
-from csdesk.engine.data.recipe.fitting import (
-    Extract,
-    make_table,
-)
+from csdesk.engine.data.recipe.fitting import Extract, make_table
 from csdesk.engine.data.recipe.formula import rename_column
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Computed, Recipe
 from csdesk.engine.data.roles import Role, Roles, suggest_roles
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
-from csdesk.engine.data.split import (
-    SplitPlan,
-)
+from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.table import Table
 
@@ -36,6 +31,7 @@ class DataChoices:
 
     @property
     def extract(self) -> Extract:
+        """The tables as they were read, before the recipe added any column."""
         return self.made_from or Extract(self.table)
 
     def remade(self, recipe: Recipe, extract: Extract | None = None) -> "DataChoices":
@@ -46,35 +42,43 @@ class DataChoices:
         )
 
     def with_newer(self, table: Table) -> "DataChoices":
-        """Go on with a newer file. A column that only it has is not used until it is asked for."""
+        """Return these choices applied to a newer file.
+
+        A column that only the newer file has is ignored until it is asked for.
+        """
         data = self.remade(self.recipe, replace(self.extract, table=table))
         features = data.roles.columns(Role.FEATURE)
-        new = tuple(name for name in features if not find_label(name, self.table.names))
+        new_columns = tuple(name for name in features if not find_label(name, self.table.names))
         roles = replace(
-            data.roles, chosen={**data.roles.chosen, **dict.fromkeys(new, Role.IGNORED)}
+            data.roles, chosen={**data.roles.chosen, **dict.fromkeys(new_columns, Role.IGNORED)}
         )
-        if new:
-            message = f"Not used, as the earlier file lacked them: {listing(new)}."
-            findings = *data.table.findings, Finding("new_columns", Severity.NOTE, message, new)
+        if new_columns:
+            message = f"Not used, as the earlier file lacked them: {listing(new_columns)}."
+            findings = (
+                *data.table.findings,
+                Finding("new_columns", Severity.NOTE, message, new_columns),
+            )
             data = replace(data, table=replace(data.table, findings=findings))
         return replace(data, roles=roles)
 
     def with_step(self, step: Computed, replaced: str | None = None) -> "DataChoices":
-        """Add a column, or put it in the place of an added one, whose name it may change."""
-        data, recipe = self, self.recipe
+        """Add a computed column, or put it in the place of the one named `replaced`.
+
+        If that changes the column's name, the formulas, roles and shaping follow.
+        """
+        data = self
+        recipe = self.recipe
         if replaced is None:
             steps = (*recipe.steps, step)
         else:
-            at = [added.name for added in recipe.steps].index(replaced)
+            position = [added.name for added in recipe.steps].index(replaced)
             if step.name.strip() and step.name != replaced:
                 recipe = recipe.renamed(replaced, step.name)
                 step = replace(step, formula=rename_column(step.formula, replaced, step.name))
-                roles, shaping = (
-                    self.roles.renamed(replaced, step.name),
-                    self.shaping.renamed(replaced, step.name),
-                )
+                roles = self.roles.renamed(replaced, step.name)
+                shaping = self.shaping.renamed(replaced, step.name)
                 data = replace(self, roles=roles, shaping=shaping)
-            steps = (*recipe.steps[:at], step, *recipe.steps[at + 1 :])
+            steps = (*recipe.steps[:position], step, *recipe.steps[position + 1 :])
         made = data.remade(replace(recipe, steps=steps))
         if not made.table.has(step.name):
             raise InputError(
@@ -84,8 +88,9 @@ class DataChoices:
         return made
 
     def without_steps(self, names: Collection[str]) -> "DataChoices":
-        """Remove added columns, unless something else is made from them."""
-        recipe, history = self.recipe, self.recipe.history
+        """Remove added columns. Raise InputError if something else reads one of them."""
+        recipe = self.recipe
+        history = recipe.history
         kept = tuple(step for step in recipe.steps if step.name not in names)
         readers = {quote(step.name): recipe.reads(step.name) for step in kept}
         readers["The row filter"] = [condition.column for condition in self.shaping.conditions]

@@ -20,9 +20,7 @@ from csdesk.engine.data.recipe.recipe import NO_RECIPE, Computed, Recipe
 from csdesk.engine.data.roles import Roles
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
 from csdesk.engine.data.sketch import Sketch, sketch_rows
-from csdesk.engine.data.split import (
-    SplitMethod,
-)
+from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.data.target import require_class
 from csdesk.engine.data.timing import Maturity, Period
@@ -46,27 +44,31 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Some rows of a table, with known outcomes."""
+    """Some rows of a table, with their encoded features, outcomes and weights."""
 
     table: Table
     rows: Ints
     matrix: Floats
     outcomes: Ints
     weights: Floats
-    groups: Ints | None = None  # for every row of the table
-    times: Floats | None = None  # likewise
+    # These two have an entry for every row of the table, and not only for `rows`.
+    groups: Ints | None = None
+    times: Floats | None = None
     campaign: Campaign | None = None  # if an action may have changed some of the outcomes
 
     @cached_property
     def sampling_units(self) -> Ints:
-        """For each case, the number from 0 of its group, or else its own."""
+        """For each case, the number of its group, from 0. Without groups, each is its own unit."""
         if self.groups is None:
             return np.arange(len(self.rows))
         return np.unique(self.groups[self.rows], return_inverse=True)[1]
 
     @cached_property
     def feature_order(self) -> Ints:
-        """An order that follows from the values, so that random draws ignore that of the table."""
+        """The positions of the features, in an order that depends only on their values.
+
+        Random draws follow it, so that the order of the table's columns does not change them.
+        """
         sample = self.matrix[:: len(self.matrix) // _ROWS_ORDERING + 1]
         ranks = np.ascontiguousarray(sample.T.argsort(axis=1, kind="stable"), "<i8")
         with np.errstate(over="ignore", invalid="ignore"):
@@ -76,23 +78,25 @@ class Cases:
         return np.lexsort((sums, list(map(zlib.crc32, ranks))))
 
     def numbers(self, column: str) -> Floats:
+        """Return a column's numbers for these cases."""
         return self.table.numbers(column)[self.rows]
 
     @cached_property
     def shows_class(self) -> Bools:
-        """Whether a case's outcome is what it would have been anyway."""
+        """For each case, whether its outcome is what it would have been with no action."""
         if self.campaign is None:
             return np.ones(len(self.rows), np.bool_)
         return self.campaign.is_left_alone[self.rows]
 
     def left_alone(self) -> "Cases":
-        """Return the cases that show their class, weighted so that they stand for all."""
+        """Return the cases whose outcome no action changed, weighted to stand for all."""
         if self.campaign is None:
             return self
         weights = self.campaign.standing_for_all(self.rows, self.weights)
         return replace(self, weights=weights, campaign=None).select(self.shows_class)
 
     def select(self, chosen: Bools | Ints | slice) -> "Cases":
+        """Return some of the cases. `chosen` indexes these cases, and not the table's rows."""
         return replace(
             self,
             rows=self.rows[chosen],
@@ -129,24 +133,28 @@ class Dataset:
 
     @property
     def past_campaign(self) -> Cases | None:
-        """The training rows of all arms, if an effect can be measured on them."""
+        """The training cases, acted on or not, or None if no effect can be measured on them."""
         return self.campaign_sides[0] if self.campaign_sides and not self.campaign_bias else None
 
     @property
     def judged(self) -> Cases | None:
-        """The test rows on which the money is measured."""
+        """The test cases on which the money is measured, if there are any.
+
+        After a campaign that was drawn at random, they include the cases that were acted on.
+        """
         return self.campaign_sides[1] if self.campaign_sides and self.past_campaign else self.test
 
     def class_of(self, label: str) -> int:
+        """Return the position of the class that a label names, or raise InputError."""
         return require_class(label, self.classes)
 
     @cached_property
     def sketch(self) -> Sketch:
-        """By which the training rows can be recognised later."""
+        """A sample of hashes by which the training rows can be recognised later."""
         return sketch_rows(self.train.matrix)
 
     def giveaway(self, column: str) -> str | None:
-        """How a column reveals the outcome of the training rows, if it does."""
+        """Say how a column reveals the outcome of the training rows, or return None."""
         if column not in self._giveaways:
             train = self.train
             values = comparable_values(train.table.column(column), train.rows)
@@ -155,13 +163,14 @@ class Dataset:
 
     @property
     def afterwards(self) -> Collection[str]:
-        """The columns that are known only then."""
+        """The columns that are known only once the outcome is."""
         return self.roles.afterwards
 
     def has_gaps(self, feature: int) -> bool:
-        """Whether a training row lacks this feature."""
-        own, train = self.features[feature], self.train
-        is_complete = not own.levels and not train.table.column(own.spec.name).missing
+        """Whether any training row lacks a value for the feature at this position."""
+        train = self.train
+        definition = self.features[feature]
+        is_complete = not definition.levels and not train.table.column(definition.spec.name).missing
         return not is_complete and bool(np.isnan(train.matrix[:, feature]).any())
 
     @cached_property
@@ -174,21 +183,23 @@ class Dataset:
 
     @property
     def feature_columns(self) -> list[str]:
+        """The columns that the features come from, each once."""
         return list(dict.fromkeys(feature.column for feature in self.features))
 
     @property
     def parts(self) -> tuple[Computed, ...]:
+        """The parts of dates that csdesk added as columns, such as a weekday."""
         return tuple(step for step in self.recipe.steps if step.part_of)
 
     @cached_property
     def class_shares(self) -> Floats:
-        """Among the training rows, by weight."""
+        """Each class's share of the training rows, by weight."""
         totals = np.bincount(self.train.outcomes, self.train.weights, len(self.classes))
         return np.asarray(totals / totals.sum())
 
     @property
     def rarest_first(self) -> tuple[str, ...]:
-        """The classes by their share; of two equal ones the later counts as rarer."""
+        """The classes from the rarest to the commonest. In a tie, the later one comes first."""
         shares = self.class_shares
         order = sorted(range(len(shares)), key=lambda position: (shares[position], -position))
         return tuple(self.classes[position] for position in order)

@@ -25,13 +25,17 @@ class Profile:
 
     @property
     def deciles(self) -> tuple[float, ...]:
-        """A number's nine. The marks have each value only once, however many deciles it is."""
-        reached = np.sum(self.shares, axis=0)[:-1].cumsum()
-        bins = np.searchsorted(reached, reached[-1] * (np.arange(1, 10) / 10 - 1e-3))
-        return tuple(self.marks[min(at, len(self.marks) - 1)] for at in bins if self.marks)
+        """The nine deciles of a number. Unlike `marks`, they may repeat a value."""
+        cumulative = np.sum(self.shares, axis=0)[:-1].cumsum()
+        bins = np.searchsorted(cumulative, cumulative[-1] * (np.arange(1, 10) / 10 - 1e-3))
+        return tuple(
+            self.marks[min(position, len(self.marks) - 1)] for position in bins if self.marks
+        )
 
     def bin(self, feature: Feature, values: Floats) -> Ints:
-        values, bins = np.ascontiguousarray(values), np.zeros(len(values), np.int64)
+        """Return the position of each value's bin."""
+        values = np.ascontiguousarray(values)
+        bins = np.zeros(len(values), np.int64)
         for mark in self.marks:  # for so few, this is quicker than a search
             bins += values > mark
         if feature.levels:
@@ -39,12 +43,13 @@ class Profile:
         return np.where(np.isnan(values), len(self.marks) + 1, bins)
 
     def count(self, feature: Feature, values: Floats, weights: Floats | None = None) -> Floats:
+        """Count the values in each bin, by weight if weights are given."""
         counts = np.bincount(self.bin(feature, values), weights, len(self.marks) + 2)
         return counts.astype(np.float64)
 
 
 def find_marks(feature: Feature, values: Floats, bins: int = _BINS) -> Profile:
-    """The bins alone."""
+    """Choose the bins for a feature's values, and return them as a profile with no shares."""
     present = values[~np.isnan(values)]
     if feature.levels:
         codes, counts = np.unique(present, return_counts=True)
@@ -68,12 +73,17 @@ def _with_ties_apart(bins: Profile, feature: Feature, values: Floats) -> Profile
 def profile_features(
     features: Sequence[Feature], matrix: Floats, weights: Floats
 ) -> tuple[Profile, ...]:
-    """`weights` are classes by rows, with 0 where a row is of another class."""
+    """Return each feature's spread over its bins, by class.
+
+    `weights` are classes by rows, with 0 where a row is of another class.
+    """
     profiles = []
     for feature, values in zip(features, np.ascontiguousarray(matrix.T), strict=True):
         bins = _with_ties_apart(find_marks(feature, values), feature, values)
-        binned, size = bins.bin(feature, values), len(bins.marks) + 2
-        shares = np.array([np.bincount(binned, own, size) for own in weights]) / weights.sum()
+        binned = bins.bin(feature, values)
+        size = len(bins.marks) + 2
+        totals = [np.bincount(binned, class_weights, size) for class_weights in weights]
+        shares = np.array(totals) / weights.sum()
         profiles.append(Profile(bins.marks, tuple(map(tuple, shares.round(6).tolist()))))
     return tuple(profiles)
 
@@ -95,57 +105,69 @@ class DriftWatch:
         self._watched = list(zip(features, profiles, strict=True))
         self._training_rows = rows
         # One more bin than in training, for the labels that were never seen.
-        self._counts = [np.zeros(len(each.marks) + 3) for each in profiles]
+        self._counts = [np.zeros(len(profile.marks) + 3) for profile in profiles]
         self._by_label = [np.zeros(len(feature.levels)) for feature in features]
 
     def add(self, encoded: Encoded, weights: Floats | None = None) -> None:
+        """Count one more piece of new rows."""
         weights = np.ones(len(encoded.matrix)) if weights is None else weights / weights.mean()
-        for at, (feature, profile) in enumerate(self._watched):
-            bins, counts = profile.bin(feature, encoded.matrix[:, at]), self._counts[at]
-            if (lost := encoded.flags.get(feature.flag)) is not None:
-                bins[lost] = len(counts) - 1
+        for position, (feature, profile) in enumerate(self._watched):
+            bins = profile.bin(feature, encoded.matrix[:, position])
+            counts = self._counts[position]
+            if (is_flagged := encoded.flags.get(feature.flag)) is not None:
+                bins[is_flagged] = len(counts) - 1
             counts += np.bincount(bins, weights, len(counts))
             if len(feature.levels) > _BINS:
                 is_other = bins == len(profile.marks)
-                codes = encoded.matrix[is_other, at].astype(np.int64)
-                self._by_label[at] += np.bincount(codes, weights[is_other], len(feature.levels))
+                codes = encoded.matrix[is_other, position].astype(np.int64)
+                self._by_label[position] += np.bincount(
+                    codes, weights[is_other], len(feature.levels)
+                )
 
     def shifts(self, class_factors: Floats) -> list[Shift]:
-        """Measure each column's shift. The factors carry the training rows to the real shares."""
+        """Measure each column's shift.
+
+        `class_factors` reweight the classes of the training rows to their real shares.
+        """
         rows = float(self._counts[0].sum())
-        unit, floor = 1 / rows + 1 / self._training_rows, 0.5 / min(rows, self._training_rows)
-        limit = max(MAJOR_SHIFT, _BEYOND_CHANCE * unit) if rows >= _FEWEST_ROWS else np.inf
+        noise_unit = (
+            1 / rows + 1 / self._training_rows
+        )  # the index that luck gives per degree of freedom
+        floor = 0.5 / min(rows, self._training_rows)
+        limit = max(MAJOR_SHIFT, _BEYOND_CHANCE * noise_unit) if rows >= _FEWEST_ROWS else np.inf
         found: dict[str, Shift] = {}  # of a date's parts, the one that has moved most
-        for at, (feature, _) in enumerate(self._watched):
-            before, now = self._spreads(at, class_factors)
+        for position, (feature, _) in enumerate(self._watched):
+            before, now = self._spreads(position, class_factors)
             psi = _stability_index(before, now, floor)
             if feature.column not in found or psi > found[feature.column].psi:
-                noise = (int(np.count_nonzero(before)) - 1) * unit
+                noise = (int(np.count_nonzero(before)) - 1) * noise_unit
                 found[feature.column] = Shift(feature.column, psi, noise, psi > limit)
         return list(found.values())
 
-    def _spreads(self, at: int, class_factors: Floats) -> tuple[Floats, Floats]:
+    def _spreads(self, position: int, class_factors: Floats) -> tuple[Floats, Floats]:
         """Return a feature's shares in training and now, over bins that are fair to compare."""
-        feature, profile = self._watched[at]
-        before, now = np.append(class_factors @ profile.shares, 0), self._counts[at]
-        before, now, other = before / before.sum(), now / now.sum(), len(profile.marks)
+        feature, profile = self._watched[position]
+        before = np.append(class_factors @ profile.shares, 0)
+        before = before / before.sum()
+        now = self._counts[position] / self._counts[position].sum()
+        other = len(profile.marks)  # the bin of all labels outside the commonest
         if feature.is_of_the_calendar:  # which always moves on, so only its gaps count
             return np.add.reduceat(before, [0, other + 1]), np.add.reduceat(now, [0, other + 1])
         # No label outside the commonest was more common than those, but one may have taken over.
-        leading = self._by_label[at].max(initial=0) / self._counts[at].sum()
+        leading = self._by_label[position].max(initial=0) / self._counts[position].sum()
         at_most = before[: other + 1].min()
         if leading <= at_most:
             return before, now
-        before[other], now[other] = before[other] - at_most, max(now[other] - leading, 0)
+        before[other] -= at_most
+        now[other] = max(now[other] - leading, 0)
         return np.append(before, at_most), np.append(now, leading)
 
     def findings(self, class_factors: Floats) -> list[Finding]:
-        shifts = (
-            sorted(self.shifts(class_factors), key=lambda each: -each.psi)
-            if self._counts[0].any()
-            else []
-        )
-        names = [each.column for each in shifts if each.is_marked]
+        """Return a warning that names the columns with a marked shift, if there are any."""
+        if not self._counts[0].any():
+            return []
+        shifts = sorted(self.shifts(class_factors), key=lambda shift: -shift.psi)
+        names = [shift.column for shift in shifts if shift.is_marked]
         if not names:
             return []
         message = (
@@ -156,5 +178,6 @@ class DriftWatch:
 
 
 def _stability_index(before: Floats, now: Floats, floor: float) -> float:
+    """Return the population stability index. `floor` keeps it finite for an empty bin."""
     before, now = before / before.sum(), now / now.sum()
     return float(((now - before) * np.log((now + floor) / (before + floor))).sum())

@@ -25,13 +25,13 @@ Span = tuple[float, float]
 
 @dataclass(frozen=True)
 class Feature:
+    """A column that the trees split on, with what training learned about how to encode it."""
+
     spec: ColumnSpec
     levels: tuple[str, ...] = ()
     spellings: tuple[str, ...] = ()  # other ways in which the table spelled the levels
     span: Span | None = None  # the least and the greatest number or date in the training rows
-    pools_rare: bool = (
-        False  # then the last level stands for every label that is none of the others
-    )
+    pools_rare: bool = False  # if so, the last level stands for all other labels
 
     @property
     def name(self) -> str:
@@ -44,6 +44,7 @@ class Feature:
 
     @property
     def is_moment(self) -> bool:
+        """Whether it is a date as it stands, and not a part of one."""
         return self.spec.type is ColumnType.DATE
 
     @property
@@ -53,14 +54,20 @@ class Feature:
 
     @property
     def flag(self) -> str:
-        """For a row whose cell has to be treated as missing."""
+        """The text that flags a row whose cell has to be treated as missing.
+
+        It is empty if rare labels are pooled, since every label then has a level.
+        """
         if self.pools_rare:
             return ""
         fault = "unseen" if self.spec.type is ColumnType.CATEGORY else "unreadable"
         return f"{fault} {self.spec.type} in {self.spec.name}"
 
     def encode(self, table: Table) -> tuple[Floats, Bools]:
-        """The values, and the rows whose cell had to be treated as missing."""
+        """Return each row's value, and a mask of the cells that had to be treated as missing.
+
+        The value of a label is its position in `levels`.
+        """
         column = table.column(self.spec.name)
         if self.spec.type is not ColumnType.CATEGORY:
             return column.values, column.unreadable
@@ -75,6 +82,8 @@ class Feature:
 
 @dataclass(frozen=True, eq=False)
 class Encoded:
+    """A matrix of features, with the flags for the cells that could not be encoded."""
+
     matrix: Floats  # rows by features, NaN where missing
     flags: dict[str, Bools]  # what was wrong, and in which rows
 
@@ -91,23 +100,26 @@ def learn_features(table: Table, names: Sequence[str], rows: Ints) -> tuple[Feat
 
 
 def span_of(values: Floats) -> Span | None:
-    least, most = (float(each.reduce(values, initial=np.nan)) for each in (np.fmin, np.fmax))
+    """Return the least and the greatest value, or None if all are missing."""
+    least = float(np.fmin.reduce(values, initial=np.nan))
+    most = float(np.fmax.reduce(values, initial=np.nan))
     return None if np.isnan(least) else (least, most)
 
 
 def encode(table: Table, features: Sequence[Feature], rows: Ints | None = None) -> Encoded:
     """Encode a table that was read with the features' specs, or these rows of it in this order."""
-    columns, flags = [], {}
+    columns = []
+    flags = {}
     for feature in features:
-        values, lost = feature.encode(table)
+        values, is_flagged = feature.encode(table)
         columns.append(values)
-        if lost.any():
-            flags[feature.flag] = lost if rows is None else lost[rows]
+        if is_flagged.any():
+            flags[feature.flag] = is_flagged if rows is None else is_flagged[rows]
     matrix = np.empty((table.rows if rows is None else len(rows), len(features)))
     for block in row_blocks(len(matrix)):  # a block stays in the cache while its columns are filled
-        own = block if rows is None else rows[block]
+        table_rows = block if rows is None else rows[block]
         for position, values in enumerate(columns):
-            matrix[block, position] = values[own]
+            matrix[block, position] = values[table_rows]
     return Encoded(matrix, flags)
 
 

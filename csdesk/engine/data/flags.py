@@ -17,7 +17,10 @@ _DAYS_BEHIND = 365
 
 
 def flag_column(column: Column, trained: ColumnSpec, span: Span | None) -> dict[str, Bools]:
-    """Each doubt about a number or a date, with the rows that it concerns."""
+    """Flag the numbers or dates that are unlike those in training, in unit or in size.
+
+    Return each flag's text with a mask of its rows. `span` is the range in training.
+    """
     is_far = _is_far(column, span)
     flags = {}
     if trained.units and not set(column.spec.units) <= set(trained.units) and len(column.cells):
@@ -36,25 +39,32 @@ def flag_column(column: Column, trained: ColumnSpec, span: Span | None) -> dict[
 
 
 def _units(column: Column) -> Any:
+    """Return each row's unit. For a date, that is whether it has a time zone."""
     if column.type is ColumnType.DATE:
         return np.where(has_zone(column.cells), ZONED, "")
     return unit_of_each(column.cells, column.spec.units).to_numpy(object)
 
 
 def _is_far(column: Column, span: Span | None) -> Bools:
-    """Further from the training values than those are from each other, or newly negative."""
+    """Mark the values that lie outside the training range by more than its width.
+
+    A negative number counts too if training had none. Dates get a margin of at least a year.
+    """
     if span is None:
         return np.zeros(len(column.values), np.bool_)
-    (least, most), width = span, span[1] - span[0]
+    least, most = span
+    width = most - least
     if column.type is ColumnType.DATE:
-        low, high = least - max(width, _DAYS_BEHIND), most + max(width, _DAYS_AHEAD)
+        low = least - max(width, _DAYS_BEHIND)
+        high = most + max(width, _DAYS_AHEAD)
     else:
-        low, high = max(least - width, 0) if least >= 0 else least - width, most + width
+        low = max(least - width, 0) if least >= 0 else least - width
+        high = most + width
     return np.asarray((column.values < low) | (column.values > high))
 
 
 def _is_harmless(unit: str, trained: ColumnSpec, values: Floats, span: Span | None) -> bool:
-    """0.12 is 12%, and TRUE is 1."""
+    """Whether a new unit leaves the meaning as it was, as when 0.12 becomes 12% or 1 TRUE."""
     if span is None:
         return unit == TRUTH
     if unit in ("%", TRUTH):
@@ -65,8 +75,9 @@ def _is_harmless(unit: str, trained: ColumnSpec, values: Floats, span: Span | No
 
 
 def _describe_change(unit: str, earlier: tuple[str, ...]) -> str:
+    """Say how a unit differs from those in training, such as "per cent sign lost"."""
     names = {"%": "per cent sign", ZONED: "time zone", CLOCK: "time"}
-    now, then = (names.get(each, each) for each in (unit, max(earlier)))
-    return (
-        f"{now} in place of {then}" if now and then else f"{now} gained" if now else f"{then} lost"
-    )
+    now, then = (names.get(symbol, symbol) for symbol in (unit, max(earlier)))
+    if now and then:
+        return f"{now} in place of {then}"
+    return f"{now} gained" if now else f"{then} lost"

@@ -19,9 +19,10 @@ _RESERVED = 20_000
 def hold_out(
     dataset: Dataset, seed: int, rows_wanted: int | None = None, parts: int = FOLDS
 ) -> list[tuple[Bools, Bools]]:
-    """Each fold's rows to learn from and to judge on, for as many folds as give the rows wanted.
+    """Return each fold as two masks of the training cases: to learn from, and to judge on.
 
-    Groups stay together, and with a time column no fold learns from its own future.
+    With `rows_wanted`, there are only as many folds as it takes to judge that many rows. Groups
+    stay together, and with a time column no fold learns from its own future.
     """
     folds = list(_by_time(dataset, seed))
     parts = FOLDS if folds else parts
@@ -34,9 +35,10 @@ def hold_out(
 
 
 def reserved_rows(cases: Cases, seed: int) -> Bools | None:
-    """The few rows of a large table that no tree learns from, so that the forest needs no stand-in.
+    """Mark a few rows of a large table for no tree to learn from, or return None for no rows.
 
-    With a time column there are none: they would be the latest, which the model needs most.
+    The forest itself can be judged on them, so no second one need be grown. With a time column
+    there are none: they would be the latest, which the model needs most.
     """
     if len(cases.rows) < LARGE or cases.times is not None:
         return None
@@ -47,7 +49,7 @@ def reserved_rows(cases: Cases, seed: int) -> Bools | None:
 
 
 def judging_sample(cases: Cases) -> Ints | slice:
-    """The rows to judge a forest's sizes on out of bag: all, unless the table is large."""
+    """Pick the cases on which to judge a forest's sizes out of bag: all, unless there are many."""
     rows = len(cases.rows)
     if rows < LARGE:
         return slice(None)
@@ -55,13 +57,18 @@ def judging_sample(cases: Cases) -> Ints | slice:
 
 
 def fold_dataset(dataset: Dataset, learn: Bools, judge: Bools) -> Dataset:
-    """The held-out rows take the place of the test rows, which a fold never sees."""
-    train, test = dataset.train.select(learn), dataset.train.select(judge)
+    """Return one fold as a dataset, with its held-out rows in place of the real test rows."""
+    train = dataset.train.select(learn)
+    test = dataset.train.select(judge)
     return replace(dataset, train=train, test=test, campaign_sides=None)
 
 
 def _by_time(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
-    """The latest fifth, then the two before it. Earlier ones leave too little to learn from."""
+    """Yield folds that judge on the latest fifth of the rows, and then on the two before it.
+
+    Each learns only from earlier rows, so still earlier fifths would leave too little to learn
+    from. There are no folds without a time column.
+    """
     if dataset.train.times is None:
         return
     times = dataset.train.times[dataset.train.rows]
@@ -83,9 +90,12 @@ def _by_time(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
 
 
 def random_folds(cases: Cases, seed: int, parts: int = FOLDS) -> Iterator[tuple[Bools, Bools]]:
-    """Groups, or else rows, are dealt out class by class."""
-    units, outcomes = cases.sampling_units, cases.outcomes
-    classes = outcomes[np.unique(units, return_index=True)[1]]
+    """Yield each random fold as two masks of the cases: to learn from, and to judge on.
+
+    Groups, or else rows, are dealt out class by class.
+    """
+    units = cases.sampling_units
+    classes = cases.outcomes[np.unique(units, return_index=True)[1]]
     order = np.lexsort((np.random.default_rng(seed).random(len(classes)), classes))
     fold_of_row = np.argsort(order)[units] % parts
     if len(classes) > 1:

@@ -13,14 +13,17 @@ _NEARLY_ALL = 0.99
 _FEWEST_ROWS = 5
 # A looser pattern, which a small table could show by chance, needs this many rows.
 _MANY_ROWS = 30
-_SLIVER = 0.02  # of the rows. Among many outcomes, so few can be alike for any reason
+_TINY_SHARE = 0.02  # of the rows. Among many outcomes, so few can be alike for any reason
 _RUN_ENDS = 0.02
 
 
 def column_giveaway(
     column: Column, rows: Ints, outcomes: Ints, classes: tuple[str, ...]
 ) -> str | None:
-    """Say how a column plainly reveals the outcome of these rows, which are in a random order."""
+    """Say how a column plainly reveals the outcome of these rows, or return None.
+
+    The rows must be in a random order.
+    """
     if pattern := find_giveaway(comparable_values(column, rows), outcomes, classes):
         return pattern
     if tells_the_outcome(column.values[rows], outcomes):
@@ -29,7 +32,10 @@ def column_giveaway(
 
 
 def comparable_values(column: Column, rows: Ints) -> Floats:
-    """Return these rows for `find_giveaway`. In labels and dates only a blank can be a pattern."""
+    """Return a column's values in these rows, as `find_giveaway` needs them.
+
+    In labels and dates only a blank can be a pattern, so each other cell gets a distinct number.
+    """
     values = column.values[rows]
     if column.type is ColumnType.NUMBER:
         return values
@@ -37,7 +43,10 @@ def comparable_values(column: Column, rows: Ints) -> Floats:
 
 
 def find_giveaway(values: Floats, outcomes: Ints, classes: tuple[str, ...]) -> str | None:
-    """The pattern, as words that continue "The column is ...", or None."""
+    """Say how the values reveal the outcome, or return None if they do not.
+
+    The words continue "The column is ...".
+    """
     for state, in_state in _fillers(values, outcomes, len(classes)):
         if pattern := _filled_by_outcome(state, in_state, outcomes, classes):
             return pattern
@@ -62,11 +71,13 @@ def tells_the_outcome(values: Floats, outcomes: Ints) -> bool:
 
 
 def _fillers(values: Floats, outcomes: Ints, classes: int) -> Iterator[tuple[str, Bools]]:
-    """What a column might hold for the cases that it does not apply to."""
+    """Yield what a column might hold where it does not apply, in words and as a mask of rows."""
     blank = np.isnan(values)
     yield "blank", blank
     by_class = (values[(outcomes == outcome) & ~blank] for outcome in range(classes))
-    for value in sorted({float(np.median(own)) for own in by_class if len(own)}):
+    for value in sorted(
+        {float(np.median(class_values)) for class_values in by_class if len(class_values)}
+    ):
         yield figure(value, "g"), values == value
     yield "blank or 0", blank | (values == 0)
 
@@ -74,14 +85,15 @@ def _fillers(values: Floats, outcomes: Ints, classes: int) -> Iterator[tuple[str
 def _filled_by_outcome(
     state: str, in_state: Bools, outcomes: Ints, classes: tuple[str, ...]
 ) -> str | None:
+    """Describe a state that nearly all rows of some classes are in and few others are, if so."""
     sizes = np.bincount(outcomes, minlength=len(classes))
     hits = np.bincount(outcomes[in_state], minlength=len(classes))
     uniform = (sizes >= _FEWEST_ROWS) & (hits >= _NEARLY_ALL * sizes)
     inside = sizes[uniform].sum()
     outside = sizes[~uniform].sum()
     differing = outside - hits[~uniform].sum()
-    is_sliver = len(classes) > 2 and inside < min(_MANY_ROWS, _SLIVER * len(outcomes))
-    if not inside or is_sliver or differing < _FEWEST_ROWS:
+    is_tiny = len(classes) > 2 and inside < min(_MANY_ROWS, _TINY_SHARE * len(outcomes))
+    if not inside or is_tiny or differing < _FEWEST_ROWS:
         return None
     # A loss that is recorded for only half the defaults still marks those as defaults. But a rare
     # class that is all of one kind, such as frauds that are all online, is an honest pattern.
@@ -98,6 +110,7 @@ def _filled_by_outcome(
 
 
 def _split_by_outcome(values: Floats, outcomes: Ints, classes: tuple[str, ...]) -> str | None:
+    """Describe a threshold that parts the two classes almost perfectly, if there is one."""
     by_class = [values[(outcomes == outcome) & ~np.isnan(values)] for outcome in (0, 1)]
     if min(map(len, by_class)) < 2 * _FEWEST_ROWS:
         return None

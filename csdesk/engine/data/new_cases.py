@@ -15,8 +15,8 @@ from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Table
 
 _ROWS_COMPARED = 20_000
-_LUCK = 0.01  # below this chance, a pattern in the new cases is not taken for one
-_LUCK_BESIDE_A_LEAK = 0.1
+_SIGNIFICANCE = 0.01  # below this chance, a pattern in the new cases is not taken for one
+_SIGNIFICANCE_BESIDE_A_LEAK = 0.1
 _NEARLY_ALL = 0.98
 _FAR_APART = 0.6  # the greatest gap between two cumulative distributions
 _FEWEST_CASES = 30  # to judge more than a column's absence by
@@ -24,20 +24,21 @@ _MANY_VALUES = 10
 
 
 def compare_with_cases(data: DataChoices, cases: Table) -> tuple[Roles, frozenset[str], Finding]:
-    """Mark what the cases lack as known only afterwards.
+    """Give the columns that new cases have not filled in the role of known only afterwards.
 
-    Also return the columns that they show to be known, and a note. The cases must have been read
-    as the table was.
+    Return the new roles, the columns that the cases show to be known when deciding, and a note. The
+    cases must have been read as the table was.
     """
-    roles, table = data.roles, data.extract.table
+    roles = data.roles
+    table = data.extract.table
     if roles.recipe.history and roles.recipe.history.is_one_per_key:
         raise InputError("These cases are summaries of what came before, so all of it is known.")
     usable = Role.FEATURE, Role.IGNORED
     names = [name for name in table.names if roles[name] in usable and name not in roles.known]
     if not any(cases.has(name) for name in roles.recipe.origins(*roles.columns(Role.FEATURE))):
         raise InputError(f"{quote(cases.name)} has none of the columns to predict from.")
-    if unfilled := dict(_find_unfilled(table, cases, names, _LUCK)):
-        unfilled = dict(_find_unfilled(table, cases, names, _LUCK_BESIDE_A_LEAK))
+    if unfilled := dict(_find_unfilled(table, cases, names, _SIGNIFICANCE)):
+        unfilled = dict(_find_unfilled(table, cases, names, _SIGNIFICANCE_BESIDE_A_LEAK))
     date = case_date(data.table, roles, np.arange(data.table.rows))
     for name in unfilled:  # a date that new cases lack still orders the old ones
         roles = roles.assign(name, Role.IGNORED if name == date else Role.AFTERWARDS)
@@ -45,7 +46,9 @@ def compare_with_cases(data: DataChoices, cases: Table) -> tuple[Roles, frozense
     by_reason: dict[str, list[str]] = {}
     for name, reason in unfilled.items():
         by_reason.setdefault(reason, []).append(name)
-    found = " ".join(f"{reason} there: {listing(own)}." for reason, own in by_reason.items())
+    found = " ".join(
+        f"{reason} there: {listing(columns)}." for reason, columns in by_reason.items()
+    )
     message = (
         f"{quote(cases.name)} shows what is known only afterwards, and so is not used. {found}"
         if found
@@ -53,28 +56,31 @@ def compare_with_cases(data: DataChoices, cases: Table) -> tuple[Roles, frozense
     )
     target = roles.column(Role.TARGET) or ""
     has_outcomes = cases.has(target) and len(cases.column(target).distinct_values()) > 1
-    settles = not has_outcomes and cases.rows >= _FEWEST_CASES
-    if not settles:
+    is_conclusive = not has_outcomes and cases.rows >= _FEWEST_CASES
+    if not is_conclusive:
         cause = "Its cases have their outcomes" if has_outcomes else "It has only a few cases"
         message += f" {cause}, so it cannot show that the other columns are known when deciding."
-    known = frozenset(roles.columns(Role.FEATURE) if settles else ())
+    known = frozenset(roles.columns(Role.FEATURE) if is_conclusive else ())
     return roles, known, Finding("not_filled_in", Severity.NOTE, message, tuple(unfilled))
 
 
 def _find_unfilled(
-    table: Table, cases: Table, names: list[str], luck: float
+    table: Table, cases: Table, names: list[str], significance: float
 ) -> Iterator[tuple[str, str]]:
+    """Yield each of these columns that the new cases have not filled in, with the reason."""
     old: dict[str, Floats] = {}
     new: dict[str, Floats] = {}
     for column in map(table.column, names):
         if not cases.has(column.name):
             yield column.name, "Absent"
             continue
-        before, now = _sample(column.values), _sample(_as_in(column, cases.column(column.name)))
-        if reason := _how_unfilled(column, before, now, luck):
+        before = _sample(column.values)
+        now = _sample(_recoded_like(column, cases.column(column.name)))
+        if reason := _how_unfilled(column, before, now, significance):
             yield column.name, reason
         if column.type is not ColumnType.CATEGORY:
-            old[column.name], new[column.name] = before, now
+            old[column.name] = before
+            new[column.name] = now
     if cases.rows >= _FEWEST_CASES:
         yield from ((name, "At a starting value") for name in _copies_of_others(old, new))
 
@@ -83,18 +89,19 @@ def _sample(values: Floats) -> Floats:
     return values[:: len(values) // _ROWS_COMPARED + 1]
 
 
-def _as_in(column: Column, new: Column) -> Floats:
-    """Number new labels as the column does. One that it lacks comes after its own."""
+def _recoded_like(column: Column, new: Column) -> Floats:
+    """Return the new values, with labels numbered as in `column`. Any other label comes last."""
     if column.type is not ColumnType.CATEGORY:
         return new.values
     codes, is_other = match_levels(find_spellings(new.cells), column.levels, column.spec.notation)
     return np.where(is_other, len(column.levels), codes)
 
 
-def _how_unfilled(column: Column, old: Floats, new: Floats, luck: float) -> str | None:
+def _how_unfilled(column: Column, old: Floats, new: Floats, significance: float) -> str | None:
+    """Say whether a column's new values are blank or at a starting value, or return None."""
     old_filled, new_filled = old[~np.isnan(old)], new[~np.isnan(new)]
     if not len(new_filled):
-        return "Blank" if np.isnan(old).mean() ** len(new) < luck else None
+        return "Blank" if np.isnan(old).mean() ** len(new) < significance else None
     if len(new) < _FEWEST_CASES or not len(old_filled):
         return None
     if len(new_filled) / len(new) < (1 - _NEARLY_ALL) * len(old_filled) / len(old):
@@ -103,14 +110,15 @@ def _how_unfilled(column: Column, old: Floats, new: Floats, luck: float) -> str 
     # One month's cases share their date, and new ones can all have new labels.
     if column.type is ColumnType.DATE or (is_new_label and len(column.levels) > _MANY_VALUES):
         return None
-    middle = np.median(new_filled)
-    share, usual = (new_filled == middle).mean(), (old_filled == middle).mean()
-    is_fixed = share == 1 and usual ** len(new_filled) < luck
+    median = np.median(new_filled)
+    new_share = (new_filled == median).mean()
+    old_share = (old_filled == median).mean()
+    is_fixed = new_share == 1 and old_share ** len(new_filled) < significance
     is_far = column.type is ColumnType.NUMBER and _distance(old, new) >= _FAR_APART
-    is_nearly_fixed = share >= _NEARLY_ALL and usual < share - 0.2
-    return (
-        "At a starting value" if is_fixed or is_nearly_fixed or (is_far and share > 0.5) else None
-    )
+    is_nearly_fixed = new_share >= _NEARLY_ALL and old_share < new_share - 0.2
+    if is_fixed or is_nearly_fixed or (is_far and new_share > 0.5):
+        return "At a starting value"
+    return None
 
 
 def _distance(old: Floats, new: Floats) -> float:
@@ -119,7 +127,7 @@ def _distance(old: Floats, new: Floats) -> float:
     if not (len(old) and len(new)):
         return 0.0
     both = np.append(old, new)
-    below = [np.searchsorted(each, both, "right") / len(each) for each in (old, new)]
+    below = [np.searchsorted(values, both, "right") / len(values) for values in (old, new)]
     return float(np.abs(below[0] - below[1]).max())
 
 

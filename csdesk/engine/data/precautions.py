@@ -48,7 +48,10 @@ class Precautions:
         return roles
 
     def groups(self, table: Table) -> Ints | None:
-        """Number the rows so that those which must stay together share a number."""
+        """Number the rows so that those which must stay together share a number.
+
+        Return None if no rows must stay together.
+        """
         groups = number_groups(table, self.group)
         if not self.compared:
             return groups
@@ -56,12 +59,13 @@ class Precautions:
         return copies if groups is None else join_groups(groups, copies)
 
     def times(self, table: Table) -> Floats | None:
+        """Return each row's value in the time column, or None if there is no such column."""
         if self.time and table.column(self.time).type is ColumnType.CATEGORY:
             raise InputError(f"The time column {quote(self.time)} holds neither dates nor numbers.")
         return table.column(self.time).values if self.time else None
 
     def report_giveaways(self, target: str) -> Iterator[Finding]:
-        """Say which columns were taken out. The fixes take the roles."""
+        """Yield a note for each column that was taken out, with a fix that edits the roles."""
         for name, pattern in self.giveaways:
             message = (
                 f"{quote(name)} gives away {quote(target)}: it is {pattern}. So it counts as known "
@@ -77,7 +81,10 @@ def of_roles(roles: Roles) -> Precautions:
 
 
 def number_groups(table: Table, name: str | None) -> Ints | None:
-    """Number each row's group. A row with no group is a group of its own."""
+    """Number each row's group in the named column, or return None if no column is named.
+
+    A row with no group is a group of its own.
+    """
     if not name:
         return None
     return np.unique(table.column(name).values, return_inverse=True, equal_nan=False)[1]
@@ -121,14 +128,15 @@ def plan_split(
     if not _has_copies(table, compared, rows, outcomes):
         return found
     # Rows that agree in a giveaway agree in their outcome, though they are separate cases.
-    leaks = dict(find_giveaways(table, roles, rows, outcomes, classes))
-    honest = [name for name in compared if name not in leaks]
-    if honest == compared or _has_copies(table, honest, rows, outcomes):
-        return replace(found, compared=tuple(honest))
+    giveaways = dict(find_giveaways(table, roles, rows, outcomes, classes))
+    without_giveaways = [name for name in compared if name not in giveaways]
+    if without_giveaways == compared or _has_copies(table, without_giveaways, rows, outcomes):
+        return replace(found, compared=tuple(without_giveaways))
     return found
 
 
 def _has_copies(table: Table, columns: Sequence[str], rows: Ints, outcomes: Ints) -> bool:
+    """Whether some of these rows are copies of one case, going by these columns."""
     if not columns:
         return False
     numbers = number_copies(table, columns)[rows]

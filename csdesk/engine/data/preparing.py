@@ -15,20 +15,11 @@ from csdesk.engine.data.dataset import Cases, Dataset, Layout
 from csdesk.engine.data.encoding import Feature, encode, learn_features
 from csdesk.engine.data.flags import flag_column
 from csdesk.engine.data.precautions import case_date, find_giveaways, number_groups, plan_split
-from csdesk.engine.data.recipe.fitting import (
-    date_distance,
-    date_parts,
-    make_test_table,
-    with_parts,
-)
+from csdesk.engine.data.recipe.fitting import date_distance, date_parts, make_test_table, with_parts
 from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.roles import Role, Roles
 from csdesk.engine.data.shaping import UNSHAPED, Condition, Relation, Shaping
-from csdesk.engine.data.split import (
-    Precaution,
-    SplitPlan,
-    split_rows,
-)
+from csdesk.engine.data.split import Precaution, SplitPlan, split_rows
 from csdesk.engine.data.split_checks import (
     check_share,
     check_test_classes,
@@ -67,6 +58,7 @@ class _Labelled:
     def cases(
         self, rows: Ints, features: Sequence[Feature], groups: Ints | None, times: Floats | None
     ) -> Cases:
+        """Encode these rows of the table as cases."""
         matrix = encode(self.table, features, rows).matrix
         return Cases(
             self.table, rows, matrix, self.outcomes[rows], self.weights[rows], groups, times
@@ -74,7 +66,10 @@ class _Labelled:
 
 
 def prepare_choices(data: DataChoices, layout: Layout | None = None) -> Dataset:
-    """As `prepare_dataset`, and with the recipe's columns in any second table of test rows."""
+    """Prepare the dataset for these choices.
+
+    A second table of test rows gets the recipe's columns first.
+    """
     plan = data.plan
     if plan.test_table:
         plan = replace(plan, test_table=make_test_table(data.recipe, data.extract, plan.test_table))
@@ -88,16 +83,22 @@ def prepare_dataset(
     shaping: Shaping = UNSHAPED,
     layout: Layout | None = None,
 ) -> Dataset:
-    """Split and encode the table, or with a stored layout lay it out as it was then."""
-    target, weight = roles.column(Role.TARGET), roles.column(Role.WEIGHT)
+    """Label, split and encode the table, and gather the findings about it.
+
+    With a stored `layout`, its classes, features and split are used again.
+    """
+    target = roles.column(Role.TARGET)
+    weight = roles.column(Role.WEIGHT)
     if target is None:
         raise InputError("Choose the column to predict.")
     table = table.keeping(lambda column: not column.spec.part_of)
-    labels = table.column(target), kept_rows(table, shaping), shaping.names_for(target)
-    classes = layout.classes if layout else find_classes(*labels)
+    target_column = table.column(target)
+    kept = kept_rows(table, shaping)
+    class_names = shaping.names_for(target)
+    classes = layout.classes if layout else find_classes(target_column, kept, class_names)
     labelled = _label(table, target, classes, weight, shaping)
     date = case_date(table, roles, labelled.usable)
-    periods, maturity = _look_at_periods(labelled, date, labels[1], classes)
+    periods, maturity = _look_at_periods(labelled, date, kept, classes)
     if layout is None:
         until = _complete_until(plan, maturity, periods)
         labelled, layout = _lay_out(labelled, classes, roles, plan, date, until)
@@ -105,14 +106,14 @@ def prepare_dataset(
         labelled = _with_date_parts(labelled, roles, layout.parts)
     else:
         raise InputError("its split has rows that the table lacks.")
-    recipe, precautions = with_parts(roles.recipe, layout.parts, table), layout.precautions
-    roles, groups, times = (
-        precautions.applied_to(roles),
-        precautions.groups(table),
-        precautions.times(table),
-    )
+    recipe = with_parts(roles.recipe, layout.parts, table)
+    precautions = layout.precautions
+    roles = precautions.applied_to(roles)
+    groups = precautions.groups(table)
+    times = precautions.times(table)
 
-    train, test = labelled.cases(layout.train_rows, layout.features, groups, times), None
+    train = labelled.cases(layout.train_rows, layout.features, groups, times)
+    test = None
     findings = [
         *precautions.report_giveaways(target),
         *labelled.findings,
@@ -169,24 +170,26 @@ def _as_campaign(dataset: Dataset, column: str) -> Dataset:
         campaign = read_campaign(cases.table, dataset.shaping.acted)
         return replace(cases, campaign=campaign).select(campaign.done[cases.rows] != NOT_RECORDED)
 
-    past, tested = with_campaign(dataset.train), dataset.test and with_campaign(dataset.test)
-    train, test = past.left_alone(), tested and tested.left_alone()
+    all_train = with_campaign(dataset.train)
+    all_test = dataset.test and with_campaign(dataset.test)
+    train = all_train.left_alone()
+    test = all_test and all_test.left_alone()
     changing = listing(dataset.shaping.acted.with_effect)
     if len(np.unique(train.outcomes)) < 2 or (test and not len(test.rows)):
         raise InputError(
             f"Nearly every case got {changing}, which changes the outcome. The risk can be "
             "learned only from cases that were left alone, so a campaign needs a control group."
         )
-    assert past.campaign
+    assert all_train.campaign
     message = (
         f"The chances are learned from the {count(len(train.rows), 'training row')} that did not "
         f"get {changing}, since only those show what happens anyway."
     )
-    if blank := len(dataset.train.rows) - len(past.rows):
+    if blank := len(dataset.train.rows) - len(all_train.rows):
         message += f" Left out {count(blank, 'training row')} with nothing in {quote(column)}."
     findings = [*dataset.findings, Finding("left_alone", Severity.NOTE, message)]
-    dataset = replace(dataset, train=train, test=test, campaign_sides=(past, tested))
-    if bias := find_bias(past.campaign, past.rows, past.matrix, dataset.features):
+    dataset = replace(dataset, train=train, test=test, campaign_sides=(all_train, all_test))
+    if bias := find_bias(all_train.campaign, all_train.rows, all_train.matrix, dataset.features):
         message = (
             f"{bias} The saving rests on the effect that you assume, and on the cases that were "
             "left alone, which do not stand for all."
@@ -198,7 +201,9 @@ def _as_campaign(dataset: Dataset, column: str) -> Dataset:
 def _check_split(
     layout: Layout, plan: SplitPlan, date: str | None, train: Cases, test: Cases, unused: int
 ) -> Iterator[Finding]:
-    trained, tested = len(train.rows), len(test.rows)
+    """Yield the findings about how the table was split. `unused` rows are on neither side."""
+    trained = len(train.rows)
+    tested = len(test.rows)
     yield from report_split(layout.precautions, trained, tested, unused)
     if date and Precaution.TIME in plan.waived:
         yield report_random_split(date)
@@ -211,7 +216,9 @@ def _check_split(
 def _look_at_periods(
     labelled: _Labelled, date: str | None, kept: Bools, classes: Sequence[str]
 ) -> tuple[tuple[Period, ...], Maturity | None]:
-    table, outcomes = labelled.table, labelled.outcomes
+    """Count the cases by period, and look for recent ones whose outcomes are incomplete."""
+    table = labelled.table
+    outcomes = labelled.outcomes
     if not (date and table.column(date).type is ColumnType.DATE):
         return (), None
     periods = count_periods(table.column(date).values[kept], outcomes[kept], classes)
@@ -219,6 +226,7 @@ def _look_at_periods(
 
 
 def _complete_until(plan: SplitPlan, maturity: Maturity | None, periods: Sequence[Period]) -> str:
+    """Return the date after which cases are left out, or "" to keep them all."""
     if Precaution.MATURITY in plan.waived:
         return ""
     if plan.complete_until and not periods:
@@ -226,9 +234,9 @@ def _complete_until(plan: SplitPlan, maturity: Maturity | None, periods: Sequenc
             "No column says when each case happened, so later cases cannot be left out. "
             "Choose the date as the time column (--time)."
         )
-    return plan.complete_until or (
-        maturity.complete_until if maturity and maturity.is_plain else ""
-    )
+    if plan.complete_until:
+        return plan.complete_until
+    return maturity.complete_until if maturity and maturity.is_plain else ""
 
 
 def _lay_out(
@@ -239,15 +247,20 @@ def _lay_out(
     date: str | None,
     complete_until: str,
 ) -> tuple[_Labelled, Layout]:
-    """Take the precautions, split the rows and learn the features, which may add to the table."""
-    table, rows = labelled.table, labelled.usable
+    """Take the precautions, split the rows and learn the features.
+
+    Return the labelled table with any parts of dates added, and the layout.
+    """
+    table = labelled.table
+    rows = labelled.usable
     if date and complete_until:
         rows = rows[~Condition(date, Relation.ABOVE, complete_until).holds(table)[rows]]
         if not len(rows):
             raise InputError(f"No case has a {quote(date)} up to {complete_until}.")
     outcomes = labelled.outcomes[rows]
     precautions = plan_split(table, roles, plan, date, rows, outcomes, classes)
-    groups, times = precautions.groups(table), precautions.times(table)
+    groups = precautions.groups(table)
+    times = precautions.times(table)
     method, is_train, is_test = split_rows(
         outcomes,
         None if groups is None else groups[rows],
@@ -276,24 +289,24 @@ def _lay_out(
 def _list_features(
     table: Table, roles: Roles, date: str | None, rows: Ints
 ) -> tuple[list[str], tuple[Computed, ...]]:
-    """Name the features, and make the parts of dates that are among them.
+    """Return the names of the features, and the parts of dates that are among them.
 
     Where the cases have a date of their own, no date is a feature as it stands: new cases lie
     beyond all of them.
     """
     used = [name for name in roles.suggested if roles[name] in (Role.FEATURE, Role.TIME)]
     dates = [name for name in used if table.column(name).type is ColumnType.DATE]
-    own = date if date in dates else find_case_date(table, dates, rows)
+    main_date = date if date in dates else find_case_date(table, dates, rows)
     names: list[str] = []
     parts: list[Computed] = []
     for name in used:
-        made = date_parts(table, name, rows)
-        if own and name in dates and name != own:
-            made.insert(0, date_distance(table, name, own))
-        if roles[name] is Role.FEATURE and not (own and name in dates):
+        new_parts = date_parts(table, name, rows)
+        if main_date and name in dates and name != main_date:
+            new_parts.insert(0, date_distance(table, name, main_date))
+        if roles[name] is Role.FEATURE and not (main_date and name in dates):
             names.append(name)
-        names += (part.name for part in made)
-        parts += made
+        names += (part.name for part in new_parts)
+        parts += new_parts
     return names, tuple(parts)
 
 
@@ -311,16 +324,16 @@ def label_cases(
     group: str | None = None,
     shaping: Shaping = UNSHAPED,
 ) -> tuple[Cases, list[Finding]]:
-    """The rows of another table that have an outcome, and notes on those that were left out."""
-    needed = [target, *(each.spec.name for each in features), *filter(None, [weight])]
+    """Return the rows of another table that have an outcome, and notes on those left out."""
+    needed = [target, *(feature.spec.name for feature in features), *filter(None, [weight])]
     table.require(list(dict.fromkeys(needed)))
     labelled = _label(table, target, classes, weight, shaping)
-    return labelled.cases(
-        labelled.usable, features, number_groups(table, group), None
-    ), labelled.findings
+    cases = labelled.cases(labelled.usable, features, number_groups(table, group), None)
+    return cases, labelled.findings
 
 
 def kept_rows(table: Table, shaping: Shaping) -> Bools:
+    """Mark the rows that meet the filter. Raise InputError if none does."""
     kept = shaping.kept_rows(table)
     if not kept.any():
         raise InputError(
@@ -332,6 +345,7 @@ def kept_rows(table: Table, shaping: Shaping) -> Bools:
 def _label(
     table: Table, target: str, classes: tuple[str, ...], weight: str | None, shaping: Shaping
 ) -> _Labelled:
+    """Read and check each row's outcome and weight, and note which rows are left out."""
     kept = kept_rows(table, shaping)
     outcomes = read_outcomes(table.column(target), classes, kept, shaping.names_for(target))
     weights = table.numbers(weight) if weight else np.ones(table.rows)
@@ -340,11 +354,8 @@ def _label(
             f"The weight {quote(weight)} is missing or negative in {count(faulty, 'row')} of "
             f"{quote(table.name)}."
         )
-    if (
-        weight
-        and (most := np.nanmax(weights, initial=0))
-        and not 1 / _MOST_WEIGHT < most < _MOST_WEIGHT
-    ):
+    most = np.nanmax(weights, initial=0) if weight else 0
+    if weight and most and not 1 / _MOST_WEIGHT < most < _MOST_WEIGHT:
         raise InputError(
             f"The weights in {quote(weight)} reach {figure(most, '.0e')}, which is too extreme to "
             "work with. Scale them all by the same factor."
@@ -372,6 +383,7 @@ def _label(
 
 
 def _check_training_classes(outcomes: Ints, classes: tuple[str, ...]) -> list[Finding]:
+    """Warn of classes with no training row. Raise InputError if fewer than two have any."""
     present = [classes[position] for position in np.unique(outcomes)]
     if len(present) < 2:
         raise InputError(
@@ -385,7 +397,11 @@ def _check_training_classes(outcomes: Ints, classes: tuple[str, ...]) -> list[Fi
 
 
 def _check_alike(second: Table, features: Sequence[Feature]) -> Iterator[Finding]:
-    for each in (each for each in features if each.span and not each.spec.part_of):
-        for flag, rows in flag_column(second.column(each.spec.name), each.spec, each.span).items():
+    """Warn of numbers and dates in the test file that are unlike those in training."""
+    for feature in features:
+        if not feature.span or feature.spec.part_of:
+            continue
+        column = second.column(feature.spec.name)
+        for flag, rows in flag_column(column, feature.spec, feature.span).items():
             message = f"{quote(second.name)} has {count(int(rows.sum()), 'doubtful row')}: {flag}."
             yield Finding("flagged_rows", Severity.WARNING, message)

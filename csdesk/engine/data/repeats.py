@@ -27,7 +27,10 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def find_entity(table: Table, roles: Roles, rows: Ints, outcomes: Ints) -> str | None:
-    """Find the column that says whose a row is, if some of these rows are the same one's."""
+    """Find the column that names each row's customer or object, where some have several rows.
+
+    Return None if there is no such column.
+    """
     features = [table.column(name) for name in roles.columns(Role.FEATURE)]
 
     def may_be_key(column: Column) -> bool:
@@ -54,16 +57,17 @@ def _count_entities(column: Column, features: Sequence[Column], rows: Ints, outc
     is_whole = (distinct % 1 == 0).sum() > 0.9 * len(distinct)
     if not (is_whole and _FEWEST_ENTITIES <= len(distinct) <= (1 - _FEWEST_REPEATS) * filled):
         return 0
-    rows_each, is_named = filled / len(distinct), is_named_as_key(column.name)
-    if is_named and (rows_each <= _MOST_ROWS_AN_ENTITY or names_people(column.name)):
+    rows_per_entity = filled / len(distinct)
+    is_named = is_named_as_key(column.name)
+    if is_named and (rows_per_entity <= _MOST_ROWS_AN_ENTITY or names_people(column.name)):
         return len(distinct)
-    if not is_named and rows_each > _MOST_ROWS_AN_ENTITY:
+    if not is_named and rows_per_entity > _MOST_ROWS_AN_ENTITY:
         return 0
     first, second = _pairs(np.where(codes % (filled // _ROWS_COMPARED + 1) == 0, codes, -1))
     expected = _chance_of_conflict(outcomes)[outcomes[first]].sum()
     if expected < 4 * _FEWEST_EXPECTED_CONFLICTS:
         return 0
-    conflicts = (outcomes[first] != outcomes[second]).sum() / expected
+    conflict_ratio = (outcomes[first] != outcomes[second]).sum() / expected
 
     def is_a_trait(other: Column) -> bool:
         """Whether it stays the same within a label, as a customer's age does."""
@@ -71,13 +75,17 @@ def _count_entities(column: Column, features: Sequence[Column], rows: Ints, outc
         is_same = (values == other.values[rows[second]]).mean() > 0.9
         return bool(is_same and not other.levels and len(pd.unique(values)) > _MANY_VALUES)
 
-    is_memorable = rows_each <= _FEW_ROWS_AN_ENTITY and conflicts < _MOST_CONFLICTS
+    shares_outcomes = rows_per_entity <= _FEW_ROWS_AN_ENTITY and conflict_ratio < _MOST_CONFLICTS
     others = (other for other in features if other is not column)
-    return len(distinct) * bool(is_memorable or (conflicts < 0.75 and any(map(is_a_trait, others))))
+    is_entity = shares_outcomes or (conflict_ratio < 0.75 and any(map(is_a_trait, others)))
+    return len(distinct) if is_entity else 0
 
 
 def _pairs(codes: Ints) -> tuple[Ints, Ints]:
-    """Pair each row with the next one that has its code. A negative code has no partner."""
+    """Pair each row with the next one that has its code, and return the two sides of the pairs.
+
+    A negative code has no partner.
+    """
     rows = np.flatnonzero(codes >= 0)
     rows = rows[np.argsort(codes[rows], kind="stable")]
     is_pair = np.diff(codes[rows]) == 0
@@ -85,18 +93,19 @@ def _pairs(codes: Ints) -> tuple[Ints, Ints]:
 
 
 def _chance_of_conflict(outcomes: Ints) -> Floats:
-    """For each class, the chance that an unrelated row has another."""
+    """Return for each class the chance that an unrelated row is of another class."""
     return np.asarray(1 - np.bincount(outcomes) / len(outcomes))
 
 
 def hash_rows(columns: Sequence[Floats]) -> Hashes:
+    """Hash each row by the bits of its values in these columns."""
     hashes = np.zeros(len(columns[0]), np.uint64)
     for rows in row_blocks(len(hashes), _ROWS_IN_CACHE):
-        own = hashes[rows]
+        block = hashes[rows]
         for values in columns:
-            own += values[rows].view(np.uint64)
-            own ^= own >> np.uint64(32)
-            own *= _MIXER
+            block += values[rows].view(np.uint64)
+            block ^= block >> np.uint64(32)
+            block *= _MIXER
     return hashes
 
 

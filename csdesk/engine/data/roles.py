@@ -18,10 +18,13 @@ from csdesk.engine.data.tables.table import Column, Made, Table
 
 _FEWEST_ROWS_FOR_IDENTIFIER = 20
 _DISTINCT_SHARE_OF_IDENTIFIER = 0.95
-_DISTINCT_SHARE_OF_NAMES, _RARE_SHARE_OF_NAMES = 0.7, 0.9
+_DISTINCT_SHARE_OF_NAMES = 0.7
+_RARE_SHARE_OF_NAMES = 0.9
 
 
 class Role(StrEnum):
+    """What a column is used for."""
+
     FEATURE = "feature"
     TARGET = "target"
     IDENTIFIER = "identifier"
@@ -50,6 +53,7 @@ class Roles:
     recipe: Recipe = NO_RECIPE  # which says what each column is computed from
 
     def __getitem__(self, column: str) -> Role:
+        """Return the role that a column has in effect."""
         role = self._entered(column)
         if role is not Role.FEATURE:
             return role
@@ -58,6 +62,10 @@ class Roles:
         return Role.IGNORED if column in self._withheld else role
 
     def _entered(self, column: str) -> Role:
+        """Return the role that was chosen for a column, or else the suggested one.
+
+        A suggested role that only one column can have gives way if it was chosen for another.
+        """
         if column in self.chosen:
             return self.chosen[column]
         role = self.suggested[column]
@@ -67,7 +75,8 @@ class Roles:
     @cached_property
     def afterwards(self) -> dict[str, str]:
         """The columns that are known only afterwards, each with the column that makes it so."""
-        recipe, history = self.recipe, self.recipe.history
+        recipe = self.recipe
+        history = recipe.history
         causes = {name: name for name, role in self.chosen.items() if role is Role.AFTERWARDS}
         certain = {*self.known, *(history.names + history.case_columns if history else ())}
         certain |= {name for name, role in self.chosen.items() if role is Role.TIME}
@@ -75,7 +84,9 @@ class Roles:
             causes |= {name: target for name in recipe.origins(target) if name not in certain}
             causes[target] = target
         if history:
-            causes |= {each.name: each.name for each in history.summaries if each.is_later}
+            causes |= {
+                summary.name: summary.name for summary in history.summaries if summary.is_later
+            }
         for name in recipe.lineage(step.name for step in recipe.steps):
             if cause := next((read for read in recipe.reads(name) if read in causes), None):
                 causes.setdefault(name, cause)
@@ -87,7 +98,8 @@ class Roles:
 
         A formula over an ignored column is taken to be meant, since the user wrote it.
         """
-        recipe, history = self.recipe, self.recipe.history
+        recipe = self.recipe
+        history = recipe.history
         causes = {name: name for name, role in self.chosen.items() if role is Role.PROTECTED}
         ignored = {}
         for summary in history.summaries if history and history.is_own else ():
@@ -106,26 +118,33 @@ class Roles:
     def is_certain(self, column: str) -> bool:
         """Whether a column is known when deciding, by the user's word or by how it is made."""
         history = self.recipe.history
-        earlier = (
-            {each.name for each in history.summaries if not each.is_later} if history else set()
-        )
+        summaries = history.summaries if history else ()
+        earlier = {summary.name for summary in summaries if not summary.is_later}
         is_known = (name in self.known or name in earlier for name in self.recipe.origins(column))
         return column in self.known or all(is_known)
 
     def columns(self, role: Role) -> list[str]:
+        """List the columns that have this role in effect."""
         return [column for column in self.suggested if self[column] is role]
 
     def column(self, role: Role) -> str | None:
+        """Return the first column that has this role, or None."""
         return next(iter(self.columns(role)), None)
 
     def assign(self, column: str, role: Role) -> "Roles":
-        """A role that only one column can have is taken from the column that had it."""
+        """Return the roles with this one chosen for a column.
+
+        A role that only one column can have is taken from the column that had it.
+        """
         kept = self.release(role) if role in ONE_COLUMN_ONLY else self
         known = self.known - {column} if role is Role.AFTERWARDS else self.known
         return replace(self, chosen={**kept.chosen, column: role}, known=known)
 
     def as_known(self, column: str) -> "Roles":
-        """Take the user's word that a column is known when deciding, where that can be so."""
+        """Return the roles with a column declared as known when deciding.
+
+        Raise InputError if it cannot be, as when it is computed from the outcome.
+        """
         chosen = {
             name: role
             for name, role in self.chosen.items()
@@ -141,30 +160,32 @@ class Roles:
         raise InputError(f"{quote(column)} cannot be known when deciding: {reason}.")
 
     def all_known(self) -> "Roles":
-        """Take the user's word for every column that is not known to come only afterwards."""
+        """Declare every column as known when deciding, except those known only afterwards."""
         return replace(self, known=self.known | self.suggested.keys() - self.afterwards.keys())
 
     def carried_to(self, other: "Roles") -> "Roles":
-        """These choices, for the columns that another reading of the table has too."""
+        """Return `other` with these choices, for the columns that both tables have."""
         names = list(other.suggested)
-        own = {name: find_label(name, names) for name in (*self.chosen, *self.known)}
-        kept = {new: role for name, role in self.chosen.items() if (new := own[name])}
-        return replace(other, chosen=kept, known=frozenset(filter(None, map(own.get, self.known))))
+        new_names = {name: find_label(name, names) for name in (*self.chosen, *self.known)}
+        kept = {new: role for name, role in self.chosen.items() if (new := new_names[name])}
+        return replace(
+            other, chosen=kept, known=frozenset(filter(None, map(new_names.get, self.known)))
+        )
 
     def renamed(self, old: str, new: str) -> "Roles":
-        """These choices for a column's new name, to be carried to the table that has it."""
+        """Return these choices under a column's new name, ready for `carried_to`."""
         chosen = {new if name == old else name: role for name, role in self.chosen.items()}
         known = frozenset(new if name == old else name for name in self.known)
         return replace(self, chosen=chosen, known=known)
 
     def release(self, role: Role) -> "Roles":
         """Take this role from every column. Each goes back to its suggested one, if it can."""
-        kept = {name: had for name, had in self.chosen.items() if had is not role}
-        by_default = (name for name, had in self.suggested.items() if had is role)
+        kept = {name: old_role for name, old_role in self.chosen.items() if old_role is not role}
+        by_default = (name for name, old_role in self.suggested.items() if old_role is role)
         return replace(self, chosen=dict.fromkeys(by_default, Role.IDENTIFIER) | kept)
 
     def findings(self) -> list[Finding]:
-        """Which columns are left out of training although the user did not ask for that."""
+        """Return notes on the columns that are left out although the user did not ask for that."""
         findings = []
         for code, reason, names in self._reasons_for_leaving_out():
             if names:
@@ -173,29 +194,34 @@ class Roles:
         return findings
 
     def _reasons_for_leaving_out(self) -> Iterator[tuple[str, str, list[str]]]:
+        """Yield each reason as a finding's code, its words, and the columns that it concerns."""
+
         def unasked(role: Role) -> list[str]:
             return [name for name in self.columns(role) if self.chosen.get(name) is not role]
 
         key = self.recipe.history and self.recipe.history.key
         identifiers = [name for name in unasked(Role.IDENTIFIER) if name != key]
         yield "identifier_columns", "nearly every row has its own label or number", identifiers
-        ignored, withheld = unasked(Role.IGNORED), self._withheld
+        ignored = unasked(Role.IGNORED)
+        withheld = self._withheld
         constant = [name for name in ignored if self.suggested[name] is Role.IGNORED]
-        of_list = [
+        list_columns = [
             name for name in constant if is_named_as_in_a_list(name) and {*MODEL_ID} & {*constant}
         ]
-        yield "list_columns", "csdesk added them to this list", of_list
+        yield "list_columns", "csdesk added them to this list", list_columns
         yield (
             "constant_columns",
             "every row has the same value",
-            [name for name in constant if name not in of_list],
+            [name for name in constant if name not in list_columns],
         )
         inherited = [name for name in ignored if name not in constant]
         causes = listing(dict.fromkeys(withheld[name] for name in inherited))
         yield "withheld_columns", f"they are made from {causes} (--feature)", inherited
         afterwards = unasked(Role.AFTERWARDS)
-        of_target = self.recipe.origins(self.column(Role.TARGET) or "")
-        read = [name for name in afterwards if name in of_target and self.afterwards[name] != name]
+        target_origins = self.recipe.origins(self.column(Role.TARGET) or "")
+        read = [
+            name for name in afterwards if name in target_origins and self.afterwards[name] != name
+        ]
         yield "read_by_target", "the outcome is made from them (--known)", read
         others = [name for name in afterwards if name not in read]
         yield "afterwards_columns", "they are known only afterwards", others
@@ -213,8 +239,8 @@ def suggest_roles(table: Table, recipe: Recipe = NO_RECIPE) -> Roles:
         roles |= dict.fromkeys(counters, Role.IDENTIFIER)
     if ARFF_WEIGHT in roles:
         roles[ARFF_WEIGHT] = Role.WEIGHT
-    roles |= dict.fromkeys(of_list := columns_of_the_list(table), Role.IGNORED)
-    roles |= {name: Role.ACTED for name in of_list if name in ACTED}
+    roles |= dict.fromkeys(list_columns := columns_of_the_list(table), Role.IGNORED)
+    roles |= {name: Role.ACTED for name in list_columns if name in ACTED}
     if recipe.history and table.has(recipe.history.key):
         # A key's cases share their history, so they must not be on both sides of the split.
         key = table.column(recipe.history.key)
@@ -224,6 +250,7 @@ def suggest_roles(table: Table, recipe: Recipe = NO_RECIPE) -> Roles:
 
 
 def _numbers_the_rows(column: Column) -> bool:
+    """Whether a column counts up by one, or is named as an identifier and hardly repeats."""
     values = column.values
     is_full_of_numbers = column.type is ColumnType.NUMBER and not column.missing
     is_full_of_numbers &= column.made is Made.IN_FILE
@@ -236,6 +263,7 @@ def _numbers_the_rows(column: Column) -> bool:
 
 
 def _suggest(column: Column) -> Role:
+    """Suggest a role from a column's values alone: ignored, identifier or feature."""
     rows = len(column.values)
     missing = column.missing
     least, most = column.extremes

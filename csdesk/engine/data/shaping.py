@@ -23,6 +23,8 @@ from csdesk.engine.data.target import find_class
 
 
 class Relation(StrEnum):
+    """How a condition of the row filter compares a column with a value."""
+
     IS = "is"
     IS_NOT = "is not"
     AT_LEAST = "is at least"
@@ -37,7 +39,7 @@ class Relation(StrEnum):
         return self not in (Relation.MISSING, Relation.PRESENT)
 
     def suits(self, kind: ColumnType) -> bool:
-        """Labels have no order."""
+        """Whether the relation can test a column of this type. Labels have no order."""
         is_unordered = self in (Relation.IS, Relation.IS_NOT) or not self.takes_a_value
         return is_unordered or kind is not ColumnType.CATEGORY
 
@@ -66,12 +68,17 @@ _SIGNS = {
 
 @dataclass(frozen=True)
 class Condition:
+    """One test of the row filter, such as "age is at least 18"."""
+
     column: str
     relation: Relation
     value: str = ""  # a label, a number with a decimal point, or a date as 2025-12-31
 
     def holds(self, table: Table) -> Bools:
-        """For each row. A missing cell meets only "is missing" and "is not"."""
+        """Mark the rows that meet the condition.
+
+        A missing cell meets only "is missing" and "is not".
+        """
         column = table.column(self.column)
         if not self.relation.suits(column.type):
             raise InputError(
@@ -87,7 +94,8 @@ class Condition:
         """Write the condition as a formula, which is blank where the column is."""
         name = spell_column(self.column)
         if not self.relation.takes_a_value:
-            return f"{'not ' * (self.relation is Relation.PRESENT)}missing({name})"
+            negation = "not " if self.relation is Relation.PRESENT else ""
+            return f"{negation}missing({name})"
         formula = try_formula(self.value)
         is_number = table.column(self.column).type is ColumnType.NUMBER
         is_bare = is_number and formula and formula.constant is not None
@@ -95,10 +103,12 @@ class Condition:
         return f"{name} {_SIGNS[self.relation]} {value}"
 
     def _read_value(self, column: Column) -> float:
+        """Return the value as the column would hold it, or NaN for a label that it lacks."""
         if column.type is ColumnType.CATEGORY:
             level = find_class(self.value, column.levels)
             return np.nan if level is None else column.levels.index(level)
-        text, is_date = as_cells([self.value]), column.type is ColumnType.DATE
+        text = as_cells([self.value])
+        is_date = column.type is ColumnType.DATE
         value = (read_dates(text)[DateOrder.YEAR_FIRST] if is_date else read_numbers(text, "."))[0]
         if np.isnan(value):
             wanted = (
@@ -120,52 +130,65 @@ class Shaping:
     acted: Acted = field(default_factory=Acted)  # for the column that has that role
 
     def names_for(self, target: str) -> Mapping[str, str]:
+        """Return the new name of each renamed label of this target."""
         return self.class_names.get(find_label(target, list(self.class_names)) or "", {})
 
     def renamed(self, old: str, new: str) -> "Shaping":
-        """Follow a column's new name."""
+        """Return the shaping with a column's new name wherever it had the old one."""
         conditions = (
             replace(condition, column=new) if condition.column == old else condition
             for condition in self.conditions
         )
-        names = {new if name == old else name: own for name, own in self.class_names.items()}
+        names = {
+            new if name == old else name: renaming for name, renaming in self.class_names.items()
+        }
         acted = replace(self.acted, column=new) if self.acted.column == old else self.acted
         return Shaping(tuple(conditions), names, acted)
 
     def kept_rows(self, table: Table) -> Bools:
+        """Mark the rows that meet the filter."""
         kept = np.ones(table.rows, np.bool_)
         for alternatives in self._clauses():
-            kept &= np.any([each.holds(table) for each in alternatives], axis=0)
+            kept &= np.any([condition.holds(table) for condition in alternatives], axis=0)
         return kept
 
     def rows_outside(self, table: Table, target: str) -> Bools:
-        """The new cases that fail the filter, as far as their columns can tell."""
+        """Mark the new cases that fail the filter, as far as their columns can tell.
+
+        Conditions on the target, on blank cells and on absent columns are skipped.
+        """
         outside = np.zeros(table.rows, np.bool_)
-        for alternatives in (each for each in self._clauses() if each[0].column != target):
+        for alternatives in (clause for clause in self._clauses() if clause[0].column != target):
             with suppress(InputError):
                 is_known = ~np.isnan(table.column(alternatives[0].column).values)
                 outside |= is_known & ~Shaping(tuple(alternatives)).kept_rows(table)
         return outside
 
     def describe_filter(self, names: Names = NO_NAMES) -> str:
+        """Put the filter into words, with the given names for columns and labels."""
+
         def describe(alternatives: list[Condition]) -> str:
             first = alternatives[0]
             is_label = first.relation in (Relation.IS, Relation.IS_NOT)
             values = (
-                quote(names.code(each.column, each.value)) if is_label else each.value
-                for each in alternatives
+                quote(names.code(condition.column, condition.value))
+                if is_label
+                else condition.value
+                for condition in alternatives
             )
             return f"{names.column(first.column)} {first.relation} {' or '.join(values)}".strip()
 
         return ", and ".join(map(describe, self._clauses()))
 
     def _clauses(self) -> list[list[Condition]]:
-        """A row must meet one condition of each. Those that say what a column is go together."""
+        """Group the conditions into clauses. A row must meet one condition of every clause.
+
+        The "is" conditions on one column share a clause, and any other stands alone.
+        """
         clauses: dict[object, list[Condition]] = {}
-        for each in self.conditions:
-            clauses.setdefault(each.column if each.relation is Relation.IS else each, []).append(
-                each
-            )
+        for condition in self.conditions:
+            key = condition.column if condition.relation is Relation.IS else condition
+            clauses.setdefault(key, []).append(condition)
         return list(clauses.values())
 
 

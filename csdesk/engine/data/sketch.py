@@ -17,7 +17,7 @@ _CLEARLY = 4  # standard errors
 
 @dataclass(frozen=True)
 class Sketch:
-    """The lowest hashes of the training rows that have no twin, which are a random sample."""
+    """The lowest hashes of the training rows that occur once, which are a random sample."""
 
     hashes: tuple[int, ...] = ()
     bound: int = 0  # every such row with a hash below this is among them
@@ -39,6 +39,7 @@ NO_SKETCH = Sketch()
 
 
 def sketch_rows(matrix: Floats) -> Sketch:
+    """Make the sketch of these encoded training rows."""
     hashes, copies = np.unique(_hash(matrix), return_counts=True)
     singles = hashes[copies == 1]
     bound = int(singles[_HASHES_KEPT]) if len(singles) > _HASHES_KEPT else _ALL_HASHES

@@ -15,6 +15,8 @@ _MOST_GIVEN_UP = 1 / 3  # of the earlier rows, to keep the groups of the later o
 
 
 class SplitMethod(StrEnum):
+    """How the test rows were chosen."""
+
     NONE = "none"
     STRATIFIED = "stratified"
     GROUP = "group"
@@ -52,6 +54,7 @@ class SplitPlan:
             )
 
     def waiving(self, precautions: Set[Precaution], is_waived: bool = True) -> "SplitPlan":
+        """Return the plan with these precautions waived, or restored if `is_waived` is false."""
         waived = self.waived | precautions if is_waived else self.waived - precautions
         return replace(self, waived=waived)
 
@@ -59,8 +62,9 @@ class SplitPlan:
 def split_rows(
     outcomes: Ints, groups: Ints | None, times: Floats | None, plan: SplitPlan
 ) -> tuple[SplitMethod, Bools, Bools]:
-    """Return the method, the training rows and the test rows. A row may be neither."""
-    share, seed = plan.test_share, plan.seed
+    """Return the method, and masks of the training and the test rows. A row may be in neither."""
+    share = plan.test_share
+    seed = plan.seed
     if plan.test_table or share == 0:
         method = SplitMethod.FILE if plan.test_table else SplitMethod.NONE
         is_test = np.zeros(len(outcomes), np.bool_)
@@ -68,14 +72,19 @@ def split_rows(
         is_late = latest_rows(times, share)
         return SplitMethod.TIME, *part_groups(~is_late, is_late, groups, seed)
     elif groups is not None:
-        method, is_test = SplitMethod.GROUP, grouped_test_rows(groups, outcomes, share, seed)
+        method = SplitMethod.GROUP
+        is_test = grouped_test_rows(groups, outcomes, share, seed)
     else:
-        method, is_test = SplitMethod.STRATIFIED, stratified_test_rows(outcomes, share, seed)
+        method = SplitMethod.STRATIFIED
+        is_test = stratified_test_rows(outcomes, share, seed)
     return method, ~is_test, is_test
 
 
 def stratified_test_rows(outcomes: Ints, share: float, seed: int) -> Bools:
-    """The same share of every class. A class with a single row stays in training."""
+    """Mark the same share of every class as test rows, at random.
+
+    A class with a single row stays in training.
+    """
     from sklearn.model_selection import train_test_split  # slow to import
 
     eligible = np.flatnonzero(np.bincount(outcomes)[outcomes] > 1)
@@ -92,13 +101,15 @@ def stratified_test_rows(outcomes: Ints, share: float, seed: int) -> Bools:
 
 
 def grouped_test_rows(groups: Ints, outcomes: Ints, share: float, seed: int) -> Bools:
-    """Draw whole groups until they hold about the share of the rows, and of each class."""
+    """Mark whole groups as test rows, to hold about the share of the rows and of each class."""
     names, positions = np.unique(groups, return_inverse=True)
     if len(names) < 2:
         raise InputError("The group column has a single value, so no group can be set aside.")
     strata = np.zeros(len(names), np.int64)  # by the rarest class that a group has
-    np.maximum.at(strata, positions, np.argsort(np.argsort(-np.bincount(outcomes)))[outcomes])
-    random, sizes = np.random.default_rng(seed), np.bincount(strata)
+    rarity_of_class = np.argsort(np.argsort(-np.bincount(outcomes)))
+    np.maximum.at(strata, positions, rarity_of_class[outcomes])
+    sizes = np.bincount(strata)
+    random = np.random.default_rng(seed)
     order = np.lexsort((random.random(len(names)), strata))
     ranks = np.argsort(order) - (np.cumsum(sizes) - sizes)[strata]
     places = (ranks + random.uniform(0.4, 0.6, len(names))) / sizes[strata]
@@ -106,10 +117,10 @@ def grouped_test_rows(groups: Ints, outcomes: Ints, share: float, seed: int) -> 
 
 
 def part_groups(early: Bools, late: Bools, groups: Ints | None, seed: int) -> tuple[Bools, Bools]:
-    """Thin out the early and the late rows until no group has both.
+    """Return the masks of the early and the late rows, thinned until no group is in both.
 
-    A group that is tested loses its early rows, and any other its late ones. The groups to test
-    are drawn whether or not they have early rows, or newcomers would be tested too often.
+    A group that is tested loses its early rows, and any other its late ones. The groups to test are
+    drawn whether or not they have early rows, or newcomers would be tested too often.
     """
     if groups is None:
         return early, late
@@ -121,7 +132,7 @@ def part_groups(early: Bools, late: Bools, groups: Ints | None, seed: int) -> tu
 
 
 def latest_rows(times: Floats, share: float) -> Bools:
-    """The last rows in time. Rows with no time stay in training."""
+    """Mark about this share of the rows, the latest in time. Rows with no time are not marked."""
     times = np.nan_to_num(times, nan=-np.inf)
     if times.min() == times.max():
         raise InputError("The time column has a single value, so no later rows can be set aside.")
@@ -129,7 +140,7 @@ def latest_rows(times: Floats, share: float) -> Bools:
 
 
 def _highest(keys: Floats | Ints, share: float) -> Bools:
-    """The rows from the key that comes nearest to the share; equal keys stay together."""
+    """Mark the rows with the highest keys, as near to the share as ties allow."""
     distinct, counts = np.unique(keys, return_counts=True)
     rows_above = len(keys) - np.cumsum(counts)[:-1]
     last_kept = distinct[np.abs(rows_above - share * len(keys)).argmin()]

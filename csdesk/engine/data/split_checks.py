@@ -16,7 +16,8 @@ from csdesk.engine.data.repeats import hash_rows
 from csdesk.engine.data.split import RANDOM_SPLIT, Precaution, SplitMethod, SplitPlan
 from csdesk.engine.data.timing import Maturity
 
-CHOSEN_SPLIT, IMMATURE = "chosen_split", "recent_outcomes"
+CHOSEN_SPLIT = "chosen_split"
+IMMATURE = "recent_outcomes"
 SHARED_ROWS = "test_rows_in_training"
 _NOT_LATEST = "not_latest_rows"
 UNFIT_TEST_ROWS = SHARED_ROWS, IMMATURE, _NOT_LATEST, "uneven_split", "class_not_in_test"
@@ -33,12 +34,14 @@ def report_split(
     """Say how the test rows were chosen, unless at random."""
     if how := describe_precautions(precautions):
         message = f"{figure(tested)} rows test the model, and {figure(trained)} train it. {how}"
-        message += f", which leaves {count(unused, 'row')} unused" * bool(unused)
+        if unused:
+            message += f", which leaves {count(unused, 'row')} unused"
         fix = _plan_fix("Draw them at random", partial(SplitPlan.waiving, precautions=RANDOM_SPLIT))
         yield Finding(CHOSEN_SPLIT, Severity.NOTE, f"{message} (--random-split).", fixes=(fix,))
 
 
 def report_random_split(date: str) -> Finding:
+    """Note that the user asked not to test on the latest rows by this date column."""
     message = (
         f"The test rows are not the latest by {quote(date)}, as you asked. New cases will be, so "
         "they may save less."
@@ -50,13 +53,17 @@ def report_random_split(date: str) -> Finding:
 
 
 def describe_precautions(precautions: Precautions) -> str:
-    """Say what the split respects, in a sentence without its full stop."""
-    together = [f"rows with the same {quote(precautions.group)}"] * bool(precautions.group)
-    together += ["copies of a case"] * bool(precautions.compared)
-    clauses = [f"the test rows are the latest by {quote(precautions.time)}"] * bool(
-        precautions.time
-    )
-    clauses += [f"{' and '.join(together)} stay on one side"] * bool(together)
+    """Say what the split respects, in a sentence without its full stop, or return ""."""
+    together = []
+    if precautions.group:
+        together.append(f"rows with the same {quote(precautions.group)}")
+    if precautions.compared:
+        together.append("copies of a case")
+    clauses = []
+    if precautions.time:
+        clauses.append(f"the test rows are the latest by {quote(precautions.time)}")
+    if together:
+        clauses.append(f"{' and '.join(together)} stay on one side")
     text = ", and ".join(clauses)
     return text[:1].upper() + text[1:]
 
@@ -64,7 +71,10 @@ def describe_precautions(precautions: Precautions) -> str:
 def report_maturity(
     maturity: Maturity | None, complete_until: str, days: Floats
 ) -> Iterator[Finding]:
-    """Say which recent cases are left out, or offer to. `days` are those of all the cases."""
+    """Say which recent cases are left out, or offer to leave them out.
+
+    `days` are the dates of all the cases.
+    """
     if not (until := complete_until or (maturity and maturity.complete_until)):
         return
     later = f"{figure(count_after(days, until))} of the {count(len(days), 'case')}"
@@ -87,6 +97,7 @@ def report_maturity(
 
 
 def count_after(days: Floats, until: str) -> int:
+    """Count the dates that fall on a later day than `until`. An empty `until` sets no limit."""
     return int((np.floor(days) > np.datetime64(until or "9999", "D").astype(np.int64)).sum())
 
 
@@ -102,7 +113,8 @@ def find_shared_rows(train: Cases, test: Cases, is_second_file: bool) -> Bools:
     if not shared.any():
         return shared
     random = np.random.default_rng(0)
-    by_chance = found(hash_rows([random.choice(each, _ROWS_SHUFFLED) for each in columns])).mean()
+    shuffled = [random.choice(values, _ROWS_SHUFFLED) for values in columns]
+    by_chance = found(hash_rows(shuffled)).mean()
     is_suspect = shared.mean() > _MANY_SHARED + 10 * by_chance
     if is_second_file:  # new cases would repeat the training rows as often as those do each other
         twins = known[1:] == known[:-1]
@@ -112,6 +124,7 @@ def find_shared_rows(train: Cases, test: Cases, is_second_file: bool) -> Bools:
 
 
 def report_shared_rows(is_shared: Bools, are_left_out: bool) -> Iterator[Finding]:
+    """Say how many test rows equal a training row: a note if left out, and else a warning."""
     if not is_shared.any():
         return
     message = (
@@ -126,22 +139,25 @@ def report_shared_rows(is_shared: Bools, are_left_out: bool) -> Iterator[Finding
 
 
 def check_share(method: SplitMethod, asked: float, share: float) -> Iterator[Finding]:
-    """Rows of one time or one group stay together, so their share can be far from the one asked."""
+    """Warn if the test rows' share is far from the one asked for.
+
+    That can happen because the rows of one time or one group stay together.
+    """
     kind = {SplitMethod.TIME: "time", SplitMethod.GROUP: "group"}.get(method)
     if kind and not asked / _FAR <= share <= asked * _FAR:
+        if share > asked:
+            consequence = "that of a model with few rows to learn from."
+        else:
+            consequence = "measured on few rows."
         message = (
             f"The test rows are {percent(share)} of the table, not the {percent(asked)} that was "
-            f"asked for, because rows of the same {kind} stay together. The saving is "
-            + (
-                "that of a model with few rows to learn from."
-                if share > asked
-                else "measured on few rows."
-            )
+            f"asked for, because rows of the same {kind} stay together. The saving is {consequence}"
         )
         yield Finding("uneven_split", Severity.WARNING, message)
 
 
 def check_test_classes(outcomes: Ints, classes: tuple[str, ...]) -> Iterator[Finding]:
+    """Warn of classes that have no test row."""
     sizes = np.bincount(outcomes, minlength=len(classes))
     if absent := [name for name, size in zip(classes, sizes, strict=True) if not size]:
         message = (

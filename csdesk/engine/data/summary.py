@@ -31,7 +31,7 @@ DECIMAL_MARKS = {".": "point", ",": "comma"}
 
 
 def column_facts(column: Column) -> dict[str, object]:
-    """For programs."""
+    """Return facts about a column for programs: its type, its gaps, and labels, sum or range."""
     facts: dict[str, object] = {"name": column.name, "type": column.type, "missing": column.missing}
     if column.type is ColumnType.CATEGORY:
         return facts | {"levels": column.levels[:_MOST_LEVELS_LISTED]}
@@ -46,7 +46,7 @@ def column_facts(column: Column) -> dict[str, object]:
 
 
 def describe_values(column: Column) -> str:
-    """For people."""
+    """Describe a column's values for people: its labels, or its range."""
     if column.missing == len(column.values):
         return "empty"
     if column.type is ColumnType.CATEGORY:
@@ -63,15 +63,16 @@ def short_number(value: float) -> str:
 
 def describe_result(column: Column) -> str:
     """Say what a formula gave: its range or the shares of its labels, and how often no value."""
-    rows, filled = len(column.values), len(column.values) - column.missing
+    rows = len(column.values)
+    filled = rows - column.missing
     if not filled:
         return "It is blank in every row."
     values = f"{column.type.capitalize()}s from {describe_values(column)}"
     if column.type is ColumnType.CATEGORY:
         counts = np.bincount(column.values[~np.isnan(column.values)].astype(np.int64))
         shares = (
-            f"{percent(n / filled)} {quote(label)}"
-            for label, n in zip(column.levels, counts, strict=True)
+            f"{percent(size / filled)} {quote(label)}"
+            for label, size in zip(column.levels, counts, strict=True)
         )
         values = (
             ", ".join(shares) if len(counts) <= _MOST_CLASSES_LISTED else describe_values(column)
@@ -81,6 +82,7 @@ def describe_result(column: Column) -> str:
 
 
 def describe_reading(table: Table) -> str:
+    """Say how large a table is and how its file was read, such as the encoding and separator."""
     found = table.detected
     facts = [
         count(table.rows, "row"),
@@ -95,15 +97,18 @@ def describe_reading(table: Table) -> str:
 
 
 def spread_by_class(column: Column, dataset: Dataset) -> Floats:
-    """Bars by classes, of the training rows, with the tallest stack 1. Outliers join the ends."""
+    """Return a histogram of a column over the training rows, as an array of bars by classes.
+
+    The tallest stack has the height 1. Outliers join the bars at the ends.
+    """
     step = len(dataset.train.rows) // _ROWS_DRAWN + 1
     values = column.values[dataset.train.rows[::step]]
     outcomes = dataset.train.outcomes[::step]
     known = ~np.isnan(values)
     values, outcomes = values[known], outcomes[known]
-    distinct, bars, times = np.unique(values, return_inverse=True, return_counts=True)
+    distinct, bars, counts = np.unique(values, return_inverse=True, return_counts=True)
     if len(distinct) > _BARS and column.levels:
-        bars = np.minimum(np.argsort(np.argsort(-times))[bars], _BARS - 1)
+        bars = np.minimum(np.argsort(np.argsort(-counts))[bars], _BARS - 1)
     elif len(distinct) > _BARS:
         low, high = np.quantile(values / 4, [0.01, 0.99])  # so that their gap cannot overflow
         edges = np.linspace(low, high, _BARS + 1) * 4
@@ -114,6 +119,7 @@ def spread_by_class(column: Column, dataset: Dataset) -> Floats:
 
 
 def describe_classes(dataset: Dataset) -> str:
+    """Say what share each class has, the commonest first. Of many, only the extremes are named."""
     shares = dict(zip(dataset.classes, dataset.class_shares, strict=True))
     parts = [f"{percent(shares[name])} {quote(name)}" for name in reversed(dataset.rarest_first)]
     if len(parts) > _MOST_CLASSES_LISTED:
@@ -122,6 +128,7 @@ def describe_classes(dataset: Dataset) -> str:
 
 
 def describe_split(dataset: Dataset) -> str:
+    """Say how many rows train and test the model, and how the test rows were chosen."""
     training = f"The model learns from {count(len(dataset.train.rows), 'row')}."
     if dataset.test is None:
         return f"{training} None is set aside to test it, so its figures will be optimistic."

@@ -20,44 +20,60 @@ _ROWS_SAMPLED = 20_000
 _FEWEST_EXPECTED = 25  # rows of the outcome that a region lacks
 _MOST_FOUND = 0.005  # of those
 _FEWEST_BESIDE_A_LEAK = 5
-_LEAST_HELD, _LEAST_HELD_BY_A_PAIR = 0.1, 0.5  # of the other outcome's rows
-_RARE, _LEAST_WINDFALL = 0.25, 0.02  # an outcome's share, and the least of its rows
+# The least share of an outcome's rows that a region must hold.
+_LEAST_HELD = 0.1
+_LEAST_HELD_BY_A_PAIR = 0.5
+_LEAST_HELD_IF_RARE = 0.02
+_RARE = 0.25  # the share below which an outcome is rare
 _MANY_VALUES = 20
-_TELLING, _WEAK_ALONE = 0.75, 0.85  # Youden's index of a comparison, and an AUC
+_TELLING = 0.75  # Youden's index of a comparison
+_WEAK_ALONE = 0.85  # an AUC
 _RELATED = 0.3  # the rank correlation from which two amounts are worth comparing
 
 
 class Witness:
-    """Looks for the signs in a sample of a dataset's training rows."""
+    """Looks in a sample of the training rows for signs that a column leaks the outcome."""
 
     def __init__(self, dataset: Dataset) -> None:
         train = dataset.train
         size = min(len(train.rows), _ROWS_SAMPLED)
         sample = np.random.default_rng(0).choice(len(train.rows), size, replace=False)
-        self._table, self._classes = train.table, dataset.classes
-        self._rows, self._outcomes = train.rows[sample], train.outcomes[sample]
+        self._table = train.table
+        self._classes = dataset.classes
+        self._rows = train.rows[sample]
+        self._outcomes = train.outcomes[sample]
         self._time = dataset.precautions.time
         self._ranks: dict[str, Floats] = {}
 
     def about(self, name: str, partners: Sequence[str] = ()) -> str | None:
-        """Say in a clause what is suspect about a column, alone or beside one of the partners."""
+        """Say in a clause what is suspect about a column, or return None if nothing is.
+
+        The column is looked at alone, and compared with each of the `partners` columns.
+        """
         column = self._table.column(name)
         if pattern := column_giveaway(column, self._rows, self._outcomes, self._classes):
             return f"it is {pattern}"
         comparisons = list(self._comparisons(name, partners))
         return (
-            self._lacking(self._regions(column), _LEAST_HELD)
-            or self._lacking(comparisons, _LEAST_HELD_BY_A_PAIR)
-            or (self._telling(comparisons) if self.strength(name) < _WEAK_ALONE else None)
+            self._describe_pure_region(self._regions(column), _LEAST_HELD)
+            or self._describe_pure_region(comparisons, _LEAST_HELD_BY_A_PAIR)
+            or (
+                self._describe_telling_comparison(comparisons)
+                if self.strength(name) < _WEAK_ALONE
+                else None
+            )
         )
 
     def about_in_leaky_table(self, name: str) -> str | None:
-        """Look for signs that are too weak by themselves, but not beside a known leak."""
+        """Say in a clause what is suspect about a column, given that another one leaks.
+
+        These signs are too weak to count by themselves. Return None if there is none.
+        """
         values = self._values(name)
         filled = [("is filled in", ~np.isnan(values))]
-        if sign := self._lacking(filled, 0, _FEWEST_BESIDE_A_LEAK):
+        if sign := self._describe_pure_region(filled, 0, _FEWEST_BESIDE_A_LEAK):
             return sign
-        dates = (self._table.column(each) for each in (name, self._time or name))
+        dates = (self._table.column(column_name) for column_name in (name, self._time or name))
         if all(column.type is ColumnType.DATE for column in dates) and self._time:
             later = np.floor(values) > np.floor(self._values(self._time))
             if later.sum() > (~np.isnan(values)).sum() / 2:
@@ -68,15 +84,15 @@ class Witness:
         """Measure how well a number or a date alone orders an outcome: from 0.5 to 1, as an AUC."""
         if self._table.column(name).type is ColumnType.CATEGORY:
             return 0.5
-        sums = np.bincount(self._outcomes, self._ranked(name), len(self._sizes))
-        others = len(self._outcomes) - self._sizes
-        judged = np.minimum(self._sizes, others) >= _FEWEST_EXPECTED
-        own, others = self._sizes[judged], others[judged]
-        areas = (sums[judged] - own * (own + 1) / 2) / (own * others)
+        rank_sums = np.bincount(self._outcomes, self._ranked(name), len(self._class_sizes))
+        others = len(self._outcomes) - self._class_sizes
+        judged = np.minimum(self._class_sizes, others) >= _FEWEST_EXPECTED
+        sizes, others = self._class_sizes[judged], others[judged]
+        areas = (rank_sums[judged] - sizes * (sizes + 1) / 2) / (sizes * others)
         return 0.5 + float(np.abs(areas - 0.5).max(initial=0))
 
     @cached_property
-    def _sizes(self) -> Floats:
+    def _class_sizes(self) -> Floats:
         return np.bincount(self._outcomes, minlength=len(self._classes)).astype(np.float64)
 
     def _values(self, name: str) -> Floats:
@@ -88,7 +104,7 @@ class Witness:
         return self._ranks[name]
 
     def _regions(self, column: Column) -> Iterator[tuple[str, Bools]]:
-        """List the states that a column may be left in, or put in, once the outcome is known."""
+        """Yield the states that the outcome may leave a column in, as words and a mask of rows."""
         values = self._values(column.name)
         is_blank = np.isnan(values)
         yield "is blank", is_blank
@@ -103,7 +119,10 @@ class Witness:
             yield f"is not {column.shown(value)}", ~is_blank & (values != value)
 
     def _comparisons(self, name: str, partners: Sequence[str]) -> Iterator[tuple[str, Bools]]:
-        """Compare an amount with related ones that tell less, as what was repaid with the loan."""
+        """Yield comparisons with related but weaker amounts, as words and a mask of rows.
+
+        An example is what was repaid, compared with the size of the loan.
+        """
 
         def is_amount(column: str) -> bool:
             is_number = self._table.column(column).type is ColumnType.NUMBER
@@ -111,8 +130,11 @@ class Witness:
 
         if len(self._classes) > 2 or not is_amount(name):
             return
-        values, strength = self._values(name), self.strength(name)
-        for partner in (each for each in partners if each != name and is_amount(each)):
+        values = self._values(name)
+        strength = self.strength(name)
+        for partner in (
+            candidate for candidate in partners if candidate != name and is_amount(candidate)
+        ):
             is_related = np.corrcoef(self._ranked(name), self._ranked(partner))[0, 1] > _RELATED
             if is_related and self.strength(partner) < strength:
                 other = self._values(partner)
@@ -120,39 +142,38 @@ class Witness:
                 yield f"is below {quote(partner)}", values < other
                 yield f"is above {quote(partner)}", values > other
 
-    def _lacking(
+    def _describe_pure_region(
         self,
         regions: Iterable[tuple[str, Bools]],
         least_held: float,
         fewest: int = _FEWEST_EXPECTED,
     ) -> str | None:
         """Describe the first region with much of one outcome and next to none of the others."""
-        sizes = self._sizes
+        sizes = self._class_sizes
         for state, is_in in regions:
             found = np.bincount(self._outcomes[is_in], minlength=len(sizes))
-            main, inside = found.argmax(), found.sum()
+            main = found.argmax()
+            inside = found.sum()
             usual = sizes[main] / sizes.sum()
             expected = inside * (1 - usual)
             is_pure = expected >= fewest and inside - found[main] <= _MOST_FOUND * expected
             # A few cases that are certain to be rare can make a model's whole saving.
-            is_windfall = usual < _RARE and expected >= 4 * _FEWEST_EXPECTED
-            if (
-                is_pure
-                and found[main] >= (_LEAST_WINDFALL if is_windfall else least_held) * sizes[main]
-            ):
+            is_rare = usual < _RARE and expected >= 4 * _FEWEST_EXPECTED
+            least_share = _LEAST_HELD_IF_RARE if is_rare else least_held
+            if is_pure and found[main] >= least_share * sizes[main]:
                 return (
                     f"where it {state}, {figure(found[main])} of {count(inside, 'row')} are "
                     f"{quote(self._classes[main])}, against {percent(usual)} of all rows"
                 )
         return None
 
-    def _telling(self, comparisons: Iterable[tuple[str, Bools]]) -> str | None:
+    def _describe_telling_comparison(self, comparisons: Iterable[tuple[str, Bools]]) -> str | None:
         """Describe the first comparison that by itself tells most rows of both outcomes."""
-        if self._sizes.min() < _FEWEST_EXPECTED:
+        if self._class_sizes.min() < _FEWEST_EXPECTED:
             return None
-        rare = int(self._sizes.argmin())
+        rare = int(self._class_sizes.argmin())
         for state, is_in in comparisons:
-            shares = np.bincount(self._outcomes[is_in], minlength=2) / self._sizes
+            shares = np.bincount(self._outcomes[is_in], minlength=2) / self._class_sizes
             if shares[rare] - shares[1 - rare] >= _TELLING:
                 return (
                     f"it {state} in {percent(shares[rare])} of the rows that are "

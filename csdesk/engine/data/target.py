@@ -22,7 +22,7 @@ NOT_KNOWN = ""  # as the name of a label whose rows have no outcome yet
 
 
 def find_labels(target: Column, kept: Bools) -> tuple[str, ...]:
-    """The target's distinct values, in the kept rows."""
+    """Return the target's distinct labels in the kept rows. Raise InputError for too many."""
     values = np.unique(target.values[kept])
     values = values[~np.isnan(values)]
     if len(values) > MOST_CLASSES:
@@ -35,6 +35,7 @@ def find_labels(target: Column, kept: Bools) -> tuple[str, ...]:
 
 
 def _rule_for(target: Column) -> str:
+    """Return a clause that suggests a formula to turn a number into classes, or else ""."""
     if target.type is not ColumnType.NUMBER:
         return ""
     formula = f'if({spell_column(target.name)} > {target.label(usual_bound(target))}, "yes", "no")'
@@ -59,9 +60,12 @@ def usual_bound(amount: Column) -> float:
 
 
 def find_classes(target: Column, kept: Bools, names: Mapping[str, str]) -> tuple[str, ...]:
-    """The labels under their names. They keep their order, so a new name changes no model."""
+    """Return the classes: the labels in the kept rows, renamed and merged by `names`.
+
+    They keep the labels' order, so a new name changes no model.
+    """
     classes: dict[str, str] = {}
-    for name in (name_class(each, names) for each in find_labels(target, kept)):
+    for name in (name_class(label, names) for label in find_labels(target, kept)):
         if name != NOT_KNOWN:
             classes.setdefault(label_key(name) if names else name, name)
     if not classes:
@@ -75,34 +79,33 @@ def find_classes(target: Column, kept: Bools, names: Mapping[str, str]) -> tuple
 
 
 def name_class(label: str, names: Mapping[str, str]) -> str:
+    """Return the new name that `names` gives a label, or else the label itself."""
     return names.get(find_class(label, tuple(names)) or "", label)
 
 
 def find_class(label: str, classes: tuple[str, ...]) -> str | None:
-    """The class that a label names, whatever its case, and whether it is written 1 or 1.0."""
+    """Return the class that a label names, or None.
+
+    Capitals do not matter, nor whether it is written 1 or 1.0.
+    """
     digits = re.sub(r"(?<=\d) [^\W\d]+$", "", label.strip())  # “36 months” is read as 36
     try:
         as_number = spell_number(float(digits.replace(",", ".")))
     except ValueError:
         as_number = label
     spellings = label, as_number, f"{as_number}.0"
-    if found := next(filter(None, (find_label(each, classes) for each in spellings)), None):
+    if found := next(filter(None, (find_label(spelling, classes) for spelling in spellings)), None):
         return found
-    if label.casefold() in ("true", "false") or {each.casefold() for each in classes} == {
-        "true",
-        "false",
-    }:
-        alike = [
-            each
-            for each in classes
-            if TRUTHS.get(each.casefold(), -1) == TRUTHS.get(as_number.casefold())
-        ]
+    are_truths = {name.casefold() for name in classes} == {"true", "false"}
+    if label.casefold() in ("true", "false") or are_truths:
+        truth = TRUTHS.get(as_number.casefold())
+        alike = [name for name in classes if TRUTHS.get(name.casefold(), -1) == truth]
         return alike[0] if len(alike) == 1 else None
     return None
 
 
 def require_class(label: str, classes: tuple[str, ...]) -> int:
-    """Its position."""
+    """Return the position of the class that a label names, or raise InputError."""
     if (found := find_class(label, classes)) is None:
         raise InputError(f"There is no class {quote(label)}, only {listing(classes)}.")
     return classes.index(found)
@@ -111,18 +114,18 @@ def require_class(label: str, classes: tuple[str, ...]) -> int:
 def read_outcomes(
     target: Column, classes: tuple[str, ...], kept: Bools, names: Mapping[str, str]
 ) -> Ints:
-    """Each row's position in `classes`, or NO_OUTCOME if it has none or is not kept."""
+    """Return each row's position in `classes`, or NO_OUTCOME if it has none or is not kept."""
     outcomes = np.full(len(target.values), NO_OUTCOME, dtype=np.int64)
-    strangers = []
+    unknown_labels = []
     for value in np.unique(target.values[kept & ~np.isnan(target.values)]):
         name = name_class(target.label(value), names)
         if found := find_class(name, classes):
             outcomes[kept & (target.values == value)] = classes.index(found)
         elif name != NOT_KNOWN:
-            strangers.append(target.label(value))
-    if strangers:
+            unknown_labels.append(target.label(value))
+    if unknown_labels:
         raise InputError(
-            f"The file to test on has {listing(strangers)} in {quote(target.name)}, but the "
+            f"The file to test on has {listing(unknown_labels)} in {quote(target.name)}, but the "
             f"classes of the training file are {listing(classes)}."
         )
     return outcomes

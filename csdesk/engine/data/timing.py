@@ -1,4 +1,4 @@
-"""When each case happened, and whether its outcome has had time to."""
+"""Finding when each case happened, and whether enough time has passed to know its outcome."""
 
 import re
 from collections.abc import Sequence
@@ -28,8 +28,11 @@ _LONGEST_SPAN = 30 * 365  # days. Dates that spread wider are those of births
 _FEWEST_DATES = 4
 _MOST_PERIODS = 16
 _ROWS_SAMPLED = 50_000
-_USUAL_SLACK, _MANY_OPEN = 0.05, 0.2  # above the share left out of the earlier cases
-_BUSY, _THINNED = 0.85, 0.5  # of the busiest period's cases a day
+# How far a period's share of cases with no outcome lies above that of the earlier periods.
+_USUAL_SLACK = 0.05
+_MANY_OPEN = 0.2
+_BUSY = 0.85  # of the busiest period's cases a day
+_THINNED = 0.5  # of the last busy period's cases a day
 _CLEAR = 3  # standard errors
 _FEWEST_COMPLETE = 0.1
 
@@ -48,10 +51,12 @@ class Period:
 
     @property
     def rate(self) -> float:
+        """The rarest class's share of the cases with an outcome, or NaN if there are none."""
         return self.rarest / self.cases if self.cases else np.nan
 
     @property
     def share_left_out(self) -> float:
+        """The share of the period's rows that have no outcome."""
         return self.left_out / (self.cases + self.left_out)
 
 
@@ -67,7 +72,7 @@ class Maturity:
 def find_case_date(
     table: Table, names: Sequence[str], rows: Ints, fewest_dates: int = _FEWEST_DATES
 ) -> str | None:
-    """Pick the date that says when each case happened.
+    """Pick from these columns the date that says when each case happened, or return None.
 
     A table is drawn from a window of that date, so the others spread more widely around it.
     """
@@ -83,7 +88,7 @@ def find_case_date(
 
 
 def count_periods(days: Floats, outcomes: Ints, classes: Sequence[str]) -> tuple[Period, ...]:
-    """Count the cases in the shortest periods of the calendar of which there are only a few."""
+    """Count the cases by day, week, month, quarter or year: the first that gives few periods."""
     is_dated = ~np.isnan(days)
     days, outcomes = np.floor(days[is_dated]).astype(np.int64), outcomes[is_dated]
     if not (has_outcome := outcomes != NO_OUTCOME).any():
@@ -99,12 +104,13 @@ def count_periods(days: Floats, outcomes: Ints, classes: Sequence[str]) -> tuple
         np.bincount(period_of_day[day_of_row], chosen).astype(np.int64).tolist()
         for chosen in (has_outcome, outcomes == rarest, ~has_outcome)
     ]
-    edges = ([each.asfreq("D", edge).ordinal for each in periods] for edge in "SE")
+    edges = ([period.asfreq("D", edge).ordinal for period in periods] for edge in "SE")
     names = (str(period).split("/")[0].replace("Q", " Q") for period in periods)
     return tuple(map(Period, names, *edges, *counts, repeat(classes[rarest])))
 
 
 def _rarest(outcomes: Ints) -> int:
+    """Return the position of the rarest class that occurs."""
     sizes = np.bincount(outcomes)
     return int(np.where(sizes > 0, sizes, np.inf).argmin())
 
@@ -112,33 +118,43 @@ def _rarest(outcomes: Ints) -> int:
 def check_maturity(
     table: Table, time: str, periods: Sequence[Period], kept: Bools, outcomes: Ints
 ) -> Maturity | None:
-    """Look for recent cases whose outcomes are a biased few of those still to come."""
+    """Look for recent cases that have an outcome only because they ended early.
+
+    `time` names the date column. Return None if there is no sign of such cases.
+    """
     days = np.floor(table.column(time).values)
     if until := _before_open_cases(periods):
-        cause, is_plain = (
-            "Many of them have no outcome yet, so the rest are those that ended early",
-            True,
-        )
+        cause = "Many of them have no outcome yet, so the rest are those that ended early"
+        is_plain = True
     elif not (until := _before_thinning(periods, float(np.nanmax(days[kept])))):
         return None
     else:
-        cause, is_plain = "They thin out, as if the table had only those that ended early", False
+        cause = "They thin out, as if the table had only those that ended early"
+        is_plain = False
     if term := _longest_term(table):
+        term_name, term_days = term
         dates = (
-            each for each in table.columns if each.type is ColumnType.DATE and not each.missing
+            column
+            for column in table.columns
+            if column.type is ColumnType.DATE and not column.missing
         )
-        end = max((each.extremes[1] for each in dates), default=np.nanmax(days))
-        if (by_term := np.floor(min(end, np.nanmax(days) + term[1] / 4) - term[1])) > periods[
-            0
-        ].last:
-            until, is_plain = by_term, True
-            cause = f"Their {quote(term[0])} has not run out, so only those that ended early count"
+        end = max((column.extremes[1] for column in dates), default=np.nanmax(days))
+        last_complete = np.floor(min(end, np.nanmax(days) + term_days / 4) - term_days)
+        if last_complete > periods[0].last:
+            until = last_complete
+            is_plain = True
+            cause = (
+                f"Their {quote(term_name)} has not run out, so only those that ended early count"
+            )
     has_outcome = kept & (outcomes != NO_OUTCOME)
-    early, late = outcomes[has_outcome & (days <= until)], outcomes[has_outcome & (days > until)]
+    early = outcomes[has_outcome & (days <= until)]
+    late = outcomes[has_outcome & (days > until)]
     if not len(late) or len(early) < _FEWEST_COMPLETE * (len(early) + len(late)):
         return None
     rarest = _rarest(outcomes[has_outcome & ~np.isnan(days)])
-    before, after, usual = ((own == rarest).mean() for own in (early, late, outcomes[has_outcome]))
+    before = (early == rarest).mean()
+    after = (late == rarest).mean()
+    usual = (outcomes[has_outcome] == rarest).mean()
     error = np.sqrt(usual * (1 - usual) * (1 / len(early) + 1 / len(late)))
     differs = abs(after - before) > _CLEAR * error
     if not (differs or is_plain):
@@ -161,9 +177,11 @@ def _before_open_cases(periods: Sequence[Period]) -> float | None:
 
 def _before_thinning(periods: Sequence[Period], last_day: float) -> float | None:
     """Find the end of the last busy period, if the cases fall away steadily after it."""
-    paces = np.array([each.cases / (min(each.last, last_day) - each.first + 1) for each in periods])
-    last_busy = int(np.flatnonzero(paces >= _BUSY * paces.max())[-1])
-    later = paces[last_busy:]
+    cases_per_day = np.array(
+        [period.cases / (min(period.last, last_day) - period.first + 1) for period in periods]
+    )
+    last_busy = int(np.flatnonzero(cases_per_day >= _BUSY * cases_per_day.max())[-1])
+    later = cases_per_day[last_busy:]
     is_falling = len(later) > 2 and (np.diff(later) < 0).all() and later[-1] < _THINNED * later[0]
     return periods[last_busy].last if is_falling else None
 
@@ -173,9 +191,8 @@ def _longest_term(table: Table) -> tuple[str, float] | None:
 
     def in_days(column: Column) -> float:
         words = words_of(" ".join([column.name, *column.spec.units])).split()
-        unit = next(
-            (_DAYS_IN[w.removesuffix("s")] for w in words if w.removesuffix("s") in _DAYS_IN), 0
-        )
+        singulars = (word.removesuffix("s") for word in words)
+        unit = next((_DAYS_IN[word] for word in singulars if word in _DAYS_IN), 0)
         return unit and unit * float(np.nanquantile(column.values, 0.95, method="lower"))
 
     for column in table.shown_columns:
