@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Example:
+    """One example: its key, its words on the start page, and the roles of its columns."""
+
     key: str
     title: str
     description: str

@@ -26,7 +26,10 @@ _FOLDER = RESOURCES / "examples"
 
 
 def load_example(example: Example, runner: Runner) -> tuple[DataChoices, CostTable]:
-    """Through text, so that it can be read again in another way."""
+    """Return an example's table with its choices made, and its cost table.
+
+    The rows are read from CSV text, so that they can be read again with other options.
+    """
     makers = {
         "german_credit": _german_credit,
         "card_fraud": _card_fraud,
@@ -47,7 +50,7 @@ def _german_credit() -> str:
 
 
 def _card_fraud() -> str:
-    """Payments in which fraud is likelier at night, abroad, online and on new cards."""
+    """Simulate payments as CSV. Fraud is likelier at night, abroad, online and on new cards."""
     rows = 12_000
     random = np.random.default_rng(0)
     merchant_risk = {"groceries": -1.0, "fuel": -0.3, "dining": -0.6, "travel": 0.5, "gadgets": 1.2}
@@ -86,17 +89,17 @@ def _card_fraud() -> str:
 
 
 def _mailing() -> str:
-    """Donors, of whom those who give often are the likeliest to answer and give the least."""
+    """Simulate donors as CSV. Frequent donors are the likeliest to answer, and give the least."""
     rows = 20_000
     random = np.random.default_rng(0)
     gifts = 1 + random.poisson(random.gamma(1.5, 2.5, rows))
     months = random.integers(2, 37, rows)
     area = random.choice(["city", "suburb", "town", "country"], rows)
     owns_home = random.random(rows) < 0.55
-    usual = np.exp(3.2 - 0.5 * np.log(gifts) + 0.3 * owns_home + random.normal(0, 0.6, rows))
+    usual_gift = np.exp(3.2 - 0.5 * np.log(gifts) + 0.3 * owns_home + random.normal(0, 0.6, rows))
     log_odds = -2.6 + 0.55 * np.log(gifts) - 0.06 * months + 0.3 * (area == "country")
     gives = random.random(rows) < 1 / (1 + np.exp(-log_odds))
-    last_gift, gift = np.ceil(usual * random.lognormal(0, 0.25, (2, rows)))
+    last_gift, gift = np.ceil(usual_gift * random.lognormal(0, 0.25, (2, rows)))
     donors = {
         "gifts_so_far": gifts,
         "last_gift": last_gift.astype(int),
@@ -111,8 +114,9 @@ def _mailing() -> str:
 
 
 def _clinic() -> str:
-    """Bookings as a clinic's system lists them. No column says much until others are made of it."""
-    rows, patients = 15_000, 4000
+    """Simulate a clinic's bookings as CSV. No column says much until others are made from it."""
+    rows = 15_000
+    patients = 4000
     random = np.random.default_rng(0)
     patient = random.integers(0, patients, rows)
     forgetfulness = random.normal(0, 1.2, patients)[patient]

@@ -9,9 +9,11 @@ from csdesk.engine.data.recipe.expressions import Expression, When, call, total
 
 Let = Callable[[Expression], Expression]  # it names a value that is read more than once
 
-FIRST_DAY, LAST_DAY = -719_162.0, 2_932_897.0  # of the years 1 to 9999
+FIRST_DAY = -719_162.0  # the start of the year 1
+LAST_DAY = 2_932_897.0  # the end of the year 9999
 _MARCH_OF_YEAR_ZERO = 719_468.0  # days before 1970
-_DAYS_IN_400_YEARS, _DAYS_IN_4_YEARS = 146_097.0, 1461.0
+_DAYS_IN_400_YEARS = 146_097.0
+_DAYS_IN_4_YEARS = 1461.0
 
 
 def make_date(let: Let, year: Expression, month: Expression, day: Expression) -> Expression:
@@ -25,6 +27,7 @@ def make_date(let: Let, year: Expression, month: Expression, day: Expression) ->
 
 
 def _if_whole(value: Expression, least: float, most: float) -> Expression:
+    """Return the value if it is a whole number within these bounds, and otherwise unknown."""
     whole = When(call("floor", value), "=", value, value, None)
     return When(value, "<", least, None, When(value, "<=", most, whole, None))
 
@@ -71,10 +74,13 @@ def _month(let: Let, date: Expression) -> Expression:
 
 
 def _days(_: Let, start: Expression, end: Expression) -> Expression:
+    """Return the calendar days from one date to another, whatever their times of day."""
     return call("-", call("floor", end), call("floor", start))
 
 
 def _cycle(per_day: float, shift: float, period: float) -> Callable[[Let, Expression], Expression]:
+    """Make the function `floor(date * per_day + shift)` modulo `period`, as for a weekday."""
+
     def position_in_cycle(let: Let, date: Expression) -> Expression:
         return _remainder(let(call("floor", call("+", call("*", date, per_day), shift))), period)
 

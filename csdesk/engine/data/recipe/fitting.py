@@ -45,7 +45,7 @@ class Extract:
     history: Table | None = None
 
     def log_tables(self, history: History) -> list[Table]:
-        """The history is in the second table, or else in the first."""
+        """Return the table that holds the log, in a list: the second one, or else the first."""
         if self.history:
             return [self.history]
         if history.has_own_columns:
@@ -54,8 +54,9 @@ class Extract:
 
 
 def make_table(recipe: Recipe, extract: Extract) -> tuple[Table, Recipe]:
-    """Make the table of cases with all the recipe's columns, and fit the recipe to it."""
-    raw, history = extract.table, recipe.history
+    """Return the table of cases with all the recipe's columns, and the recipe fitted to it."""
+    raw = extract.table
+    history = recipe.history
     if not (recipe.steps or history):
         return raw, Recipe()
     summaries = history.names if history else []
@@ -69,14 +70,17 @@ def make_table(recipe: Recipe, extract: Extract) -> tuple[Table, Recipe]:
         table = recipe.apply(raw)
     else:
         recipe = _with_history_specs(recipe, history, extract)
-        log, matching = recipe.open_log(*extract.log_tables(history)), Matching()
+        log = recipe.open_log(*extract.log_tables(history))
+        matching = Matching()
         table = recipe.apply(log.list_cases() if history.is_one_per_key else raw, log, matching)
         _require_history(log, matching, raw)
         findings += [*_reading_findings(history, extract), *log.findings(matching)]
         findings += _check_date(history, table)
         sources = (
-            describe_source(table.column(each.spec.name)) if each.spec.name in summaries else each
-            for each in recipe.sources
+            describe_source(table.column(source.spec.name))
+            if source.spec.name in summaries
+            else source
+            for source in recipe.sources
         )
         recipe = replace(recipe, sources=tuple(sources))
     findings += _check_steps(recipe, table, summaries)
@@ -85,8 +89,8 @@ def make_table(recipe: Recipe, extract: Extract) -> tuple[Table, Recipe]:
 
 def _make_from_summaries(recipe: Recipe, history: History, raw: Table) -> tuple[Table, Recipe]:
     """Make the table of cases that have their summaries already. The history stays as it was."""
-    of_log = recipe.lineage(recipe.added_to_log(history)) if history.is_one_per_key else []
-    steps = tuple(step for step in recipe.steps if step.name not in of_log)
+    log_columns = recipe.lineage(recipe.added_to_log(history)) if history.is_one_per_key else []
+    steps = tuple(step for step in recipe.steps if step.name not in log_columns)
     table, fitted = make_table(Recipe(steps), Extract(raw))
     sources = {source.name: source for source in (*recipe.sources, *fitted.sources)}
     return table, Recipe(recipe.steps, history, tuple(sources.values()))
@@ -131,8 +135,9 @@ def plan_history(
 
 
 def with_own_columns(steps: Sequence[Computed], raw: Table) -> Table:
-    """Add those of the steps that need no summary of a history."""
-    names, usable = list(raw.names), []
+    """Return the table with the columns of those steps that need no summary of a history."""
+    names = list(raw.names)
+    usable = []
     for _ in steps:  # a step may read one that is listed after it
         for step in (step for step in steps if step not in usable):
             if all(find_label(name, names) for name in _parse(step, names).columns):
@@ -186,7 +191,7 @@ def date_parts(table: Table, name: str, rows: Ints) -> list[Computed]:
 
 
 def date_distance(table: Table, name: str, case_date: str) -> Computed:
-    """Make the days from one of a case's other dates to its own, such as a lead time or an age."""
+    """Define a column of the days from another date to the case's own, such as a lead time."""
     formula = f"days({spell_column(name)}, {spell_column(case_date)})"
     return Computed(unique_name(f"{name} {DISTANCE}{case_date})", table.names), formula, name)
 
@@ -201,6 +206,7 @@ def with_parts(recipe: Recipe, parts: Sequence[Computed], table: Table) -> Recip
 
 
 def _parse(step: Computed, names: Sequence[str]) -> Formula:
+    """Parse an added column's formula. An error names that column."""
     if not step.formula.strip():
         raise InputError(f"The column {quote(step.name)} needs a formula.")
     try:
@@ -213,7 +219,7 @@ def _parse(step: Computed, names: Sequence[str]) -> Formula:
 
 
 def _fit(recipe: Recipe, raw: Table, summaries: Sequence[str]) -> tuple[Recipe, list[Finding]]:
-    """Check the recipe's names and formulas, and learn its sources."""
+    """Check the recipe's names and formulas. Return it with its sources, and any warnings."""
     added = [*summaries, *(step.name for step in recipe.steps)]
     _check_names(added, raw)
     names = [*raw.names, *added]
@@ -236,6 +242,7 @@ def _fit(recipe: Recipe, raw: Table, summaries: Sequence[str]) -> tuple[Recipe, 
 
 
 def _check_names(added: Sequence[str], raw: Table) -> None:
+    """Raise InputError if an added column has no name, or one that is taken."""
     taken = set(map(label_key, raw.names))
     for name in added:
         if not name.strip():
@@ -257,19 +264,21 @@ def _with_history_specs(recipe: Recipe, history: History, extract: Extract) -> R
             f"The history reads {listing(circular)}, which cannot be computed from its summaries."
         )
     added = recipe.added_to_log(history)
-    of_log = (name for name in history.log_columns[1:] if name not in added)
+    log_columns = (name for name in history.log_columns[1:] if name not in added)
     dates = [history.moment_column, history.log_date if history.is_own else ""]
-    of_cases = (name for name in dict.fromkeys(dates) if name and not recipe.step(name))
+    case_columns = (name for name in dict.fromkeys(dates) if name and not recipe.step(name))
     history = replace(
         history,
-        log_specs=tuple(log.column(name).spec for name in of_log),
-        case_specs=tuple(extract.table.column(name).spec for name in of_cases),
+        log_specs=tuple(log.column(name).spec for name in log_columns),
+        case_specs=tuple(extract.table.column(name).spec for name in case_columns),
     )
     return replace(recipe, history=history)
 
 
 def _require_history(log: Log, matching: Matching, raw: Table) -> None:
-    history, name = log.history, quote(log.name)
+    """Raise InputError if no case can be matched to the log, or none can have its outcome yet."""
+    history = log.history
+    name = quote(log.name)
     placed = matching.cases - matching.unplaced
     if not placed:
         raise InputError(f"No row of {quote(raw.name)} has {listing(history.case_columns)}.")
@@ -287,6 +296,7 @@ def _require_history(log: Log, matching: Matching, raw: Table) -> None:
 
 
 def _reading_findings(history: History, extract: Extract) -> list[Finding]:
+    """Return the findings from reading the history's file that concern this history."""
     findings = extract.history.findings if extract.history else ()
     return findings_about(findings, history.log_columns)
 
@@ -301,7 +311,7 @@ def findings_about(findings: Sequence[Finding], columns: Sequence[str]) -> list[
 
 
 def _check_date(history: History, table: Table) -> Iterator[Finding]:
-    """Warn if a row has later dates than the history's, when its outcome was still open."""
+    """Warn if rows often have a later date than the one from which they count as known."""
     if not (history.is_own and any(summary.column for summary in history.summaries)):
         return
     days = np.floor(table.column(history.log_date).values)
@@ -321,22 +331,25 @@ def _check_date(history: History, table: Table) -> Iterator[Finding]:
 
 
 def _check_steps(recipe: Recipe, table: Table, summaries: Sequence[str]) -> Iterator[Finding]:
-    """Count the rows in which a formula has all its values and yet no result."""
+    """Note each formula that gives no result in rows which have all the values that it reads.
+
+    Raise InputError for a formula that mixes summaries with the log's own columns.
+    """
     history = recipe.history
     for step in recipe.steps:
         if not table.has(step.name):  # it is a column of the log, of which there is one case a key
             origins = recipe.origins(step.name)
             if set(origins) & set(summaries):
-                of_log = (name for name in origins if not table.has(name))
+                log_columns = (name for name in origins if not table.has(name))
                 raise InputError(
-                    f"The column {quote(step.name)} reads {listing(of_log)}, but there is one case "
-                    f"for each {quote(history.key if history else '')}. Read a summary of it."
+                    f"The column {quote(step.name)} reads {listing(log_columns)}, but there is one "
+                    f"case for each {quote(history.key if history else '')}. Read a summary of it."
                 )
             continue
-        has_values = np.isnan(table.column(step.name).values)
+        lacks_result = np.isnan(table.column(step.name).values)
         for name in recipe.reads(step.name):
-            has_values &= ~np.isnan(table.column(name).values)
-        if (rows := int(has_values.sum())) and Text("") not in parse_formula(step.formula).terms:
+            lacks_result &= ~np.isnan(table.column(name).values)
+        if (rows := int(lacks_result.sum())) and Text("") not in parse_formula(step.formula).terms:
             message = (
                 f"{quote(step.name)} has no result in {figure(rows)} of the "
                 f"{count(table.rows, 'row')}, as with a division by zero. It is blank there."

@@ -64,13 +64,15 @@ FUNCTIONS: dict[str, tuple[int, float]] = {
 
 @dataclass(frozen=True)
 class Apply:
+    """A term that applies an operation to the last `arguments` values before it."""
+
     operation: str
     arguments: int
 
 
 @dataclass(frozen=True)
 class Amount:
-    """A column that is known only afterwards, as a cell under this outcome reads it."""
+    """The term `expected(column)`: a column that is known only afterwards, under one outcome."""
 
     column: str
     outcome: str = ""  # which the formula's table fills in
@@ -94,33 +96,37 @@ Values = Callable[[Variable], Floats]
 
 @dataclass(frozen=True)
 class Formula:
+    """A parsed formula, as its terms in postfix order."""
+
     terms: tuple[Term, ...]
 
     @property
     def columns(self) -> list[str]:
+        """The names that it reads outside `expected()`, with repeats."""
         return [term for term in self.terms if isinstance(term, str)]
 
     @property
     def variables(self) -> list[Variable]:
+        """The names and the expected amounts that it reads, with repeats."""
         return [term for term in self.terms if isinstance(term, Variable)]
 
     @property
     def is_linear(self) -> bool:
-        """Whether its value at the mean amounts is its mean value."""
+        """Whether it is linear in its expected amounts, so that their means give its mean."""
         varies: list[bool] = []
         for term in self.terms:
             if not isinstance(term, Apply):
                 varies.append(isinstance(term, Amount))
                 continue
-            own = varies[-term.arguments :]
-            if not _keeps_linear(term.operation, own):
+            operands_vary = varies[-term.arguments :]
+            if not _keeps_linear(term.operation, operands_vary):
                 return False
-            varies[-term.arguments :] = [any(own)]
+            varies[-term.arguments :] = [any(operands_vary)]
         return True
 
     @property
     def constant(self) -> float | None:
-        """The value of a formula that reads no column; NaN if that is not a finite number."""
+        """The formula's value, or None if it reads a variable. NaN if that is no finite number."""
         if self.variables:
             return None
         try:
@@ -144,7 +150,7 @@ class Formula:
     def lower_to_number(
         self, operand_of: Callable[[Variable], Operand], lowering: Lowering
     ) -> Operand:
-        """As `lower`, for a formula that must give a number, as a cost must."""
+        """Do as `lower` does, but raise InputError if the result is a date or a label."""
         result = self.lower(operand_of, lowering)
         if result.type not in (ColumnType.NUMBER, None):
             kind = "dates" if result.type is ColumnType.DATE else "labels"
@@ -160,7 +166,7 @@ class Formula:
 
         `values` must give each of the sources as `Source.values` does.
         """
-        names = {variable: f"input__{at}" for at, variable in enumerate(self.variables)}
+        names = {variable: f"input__{position}" for position, variable in enumerate(self.variables)}
         lowering = Lowering(Steps())
         result = self.lower_to_number(
             lambda variable: operand_for(variable, names[variable], sources), lowering
@@ -172,30 +178,34 @@ class Formula:
 
 
 def find_source(variable: Variable, sources: Sequence[Source]) -> Source | None:
+    """Return the source that a variable names, or None."""
     by_name = {source.spec.name: source for source in sources}
     name = isinstance(variable, str) and find_label(variable, list(by_name))
     return by_name[name] if name else None
 
 
 def operand_for(variable: Variable, value: str, sources: Sequence[Source]) -> Operand:
-    """Give a variable the type of its source. Without one, it fits any operation."""
+    """Make a variable's operand, which reads the input named `value`.
+
+    It has the type of its source. Without one, an amount is a number and a name fits any type.
+    """
     if source := find_source(variable, sources):
         return source.operand(value)
     return Operand(value, ColumnType.NUMBER if isinstance(variable, Amount) else None)
 
 
 def key_of(variable: Variable) -> str:
-    """A text that tells apart the amounts of one column under different outcomes."""
+    """Return a text that identifies a variable. An amount's includes its outcome."""
     return f"{variable} if {variable.outcome}" if isinstance(variable, Amount) else variable
 
 
 def in_hindsight(numbers: Numbers) -> Values:
-    """The values with each amount as it really turned out."""
-    return lambda each: numbers(each.column if isinstance(each, Amount) else each)
+    """Return a reader of variables that gives each expected amount as it really turned out."""
+    return lambda variable: numbers(variable.column if isinstance(variable, Amount) else variable)
 
 
 def no_data(variable: Variable) -> Floats:
-    """As `Values`: one case, in which every column is unknown."""
+    """Return one unknown value for any variable. It serves as `Values` when there is no table."""
     return np.array([np.nan])
 
 
@@ -210,6 +220,7 @@ def parse_formula(text: str, names: Sequence[str] = ()) -> Formula:
 
 
 def try_formula(text: str) -> Formula | None:
+    """Parse a formula, or return None if it is not valid."""
     try:
         return parse_formula(text)
     except InputError:
@@ -223,6 +234,7 @@ def spell_column(name: str) -> str:
 
 
 def spell_text(text: str) -> str:
+    """Write a text in quotes, as a formula needs it."""
     return '"' + text.replace('"', '""') + '"'
 
 
@@ -246,6 +258,7 @@ def rename_column(text: str, old: str, new: str) -> str:
 
 
 def _keeps_linear(operation: str, varies: list[bool]) -> bool:
+    """Whether an operation is linear in the amounts. `varies` marks the operands that read one."""
     match operation:
         case "+" | "-" | "negate":
             return True
@@ -259,6 +272,8 @@ def _keeps_linear(operation: str, varies: list[bool]) -> bool:
 
 
 class _Parser:
+    """A recursive descent parser, with a method for each rule of the grammar above."""
+
     def __init__(self, text: str, names: Sequence[str]) -> None:
         found = [(match.lastgroup, match[0]) for match in TOKEN.finditer(text)]
         self._tokens = [("end", ""), *reversed(found)]
@@ -298,6 +313,7 @@ class _Parser:
         self._chain(self._signed, "*", "/")
 
     def _chain(self, operand: Callable[[], None], *symbols: str) -> None:
+        """Parse operands that are joined by these symbols, from left to right."""
         operand()
         while symbol := self._take(*symbols):
             operand()
@@ -347,6 +363,7 @@ class _Parser:
             self._terms.append(text)
 
     def _amount(self) -> None:
+        """Parse what follows `expected(`."""
         first = len(self._terms)
         self._formula()
         self._close_bracket()
@@ -355,6 +372,7 @@ class _Parser:
         self._terms.append(Amount(column))
 
     def _call(self, function: str) -> None:
+        """Parse a function's arguments, after its opening bracket."""
         if function == "expected":
             self._amount()
             return
@@ -371,8 +389,11 @@ class _Parser:
         self._close_bracket()
         fewest, most = FUNCTIONS[function]
         if not fewest <= given <= most:
-            more = "" if most == fewest else " or more" if math.isinf(most) else f" or {most}"
-            wanted = count(fewest, "value") + more
+            wanted = count(fewest, "value")
+            if math.isinf(most):
+                wanted += " or more"
+            elif most != fewest:
+                wanted += f" or {most}"
             raise InputError(f"{quote(function)} takes {wanted}, not {given}.")
         self._terms.append(Apply(function, given))
 
@@ -382,6 +403,7 @@ class _Parser:
             raise InputError("A bracket is not closed.") if at_end else self._unexpected()
 
     def _take(self, *symbols: str) -> str | None:
+        """Consume and return the next token if it is one of these symbols, or else return None."""
         kind, text = self._tokens[-1]
         symbol = _SYNONYMS.get(text, text.lower())
         if kind not in ("symbol", "name") or symbol not in symbols:
@@ -390,6 +412,7 @@ class _Parser:
         return symbol
 
     def _unexpected(self) -> InputError:
+        """Return the error for the next token, with a hint for the common slips."""
         kind, text = self._tokens[-1]
         if kind == "end":
             return InputError("The formula ends where a number or a column should follow.")

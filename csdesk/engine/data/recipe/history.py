@@ -20,6 +20,8 @@ _FEWEST_ROWS_OF_A_LABEL = 5
 
 
 class Statistic(StrEnum):
+    """What a summary works out over a case's rows of the log."""
+
     COUNT = "count"
     SUM = "sum"
     MEAN = "mean"
@@ -58,10 +60,12 @@ class History:
 
     @property
     def names(self) -> list[str]:
+        """The names of the summaries."""
         return [summary.name for summary in self.summaries]
 
     @property
     def log_columns(self) -> list[str]:
+        """The columns that it reads in the log: the key, the date, and then the summarised ones."""
         summarised = (summary.column for summary in self.summaries if summary.column)
         return list(dict.fromkeys([self.log_key, self.log_date, *summarised]))
 
@@ -127,6 +131,10 @@ def summarisable_columns(history: History, log: Table) -> list[str]:
 
 
 def _earlier_summaries(column: Column) -> Iterator[Summary]:
+    """Yield a column's summaries: the sum and mean of numbers, or the shares of labels.
+
+    Of two labels, one is enough: the one that says yes, or else the rarer.
+    """
     name = column.name
     if column.type is ColumnType.NUMBER:
         yield Summary(f"earlier_sum_{name}", Statistic.SUM, name)
@@ -163,7 +171,8 @@ def describe_summary(summary: Summary, history: History, name: Spell = quote) ->
     rows = "the earlier rows"
     if summary.is_later:
         rows = f"the rows in {count(history.outcome_days, 'day')} from the moment of deciding"
-    column, since = name(summary.column), "the calendar days from the {} earlier row to that moment"
+    column = name(summary.column)
+    since = "the calendar days from the {} earlier row to that moment"
     return {
         Statistic.COUNT: f"the number of {rows.removeprefix('the ')}",
         Statistic.SUM: f"the sum of {column} over {rows}, or 0 with none",

@@ -48,15 +48,20 @@ def comparable_keys(one: Cells, other: Cells) -> tuple[Cells, Cells]:
 
 
 def _at_rows(keys: Cells, positions: Ints) -> Cells:
+    """Return the key at each position, and empty text for NO_KEY."""
     return pd.concat([keys, as_cells([""])]).take(positions).reset_index(drop=True)
 
 
 def _tidied(keys: Cells) -> Cells:
+    """Strip the keys' spaces, and empty those that mark a missing value."""
     return keys.str.strip().mask(marks_a_gap(keys), "")
 
 
 def _loosened(keys: Cells) -> Cells:
-    """Capitals, leading zeros and a final .0 count only if they tell two keys apart."""
+    """Return the keys without capitals, leading zeros or a final .0.
+
+    Those should count only where they tell two keys apart.
+    """
     return rewrite(keys.str.lower(), r"^0*([0-9]+)([.,]0*)?$", r"\1")
 
 

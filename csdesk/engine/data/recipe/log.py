@@ -31,7 +31,7 @@ _EXAMPLES = 3
 
 @dataclass
 class Matching:
-    """What came of matching cases to a log. It adds up over the pieces of a file."""
+    """Counts of how well the cases matched a log. They add up over the pieces of a file."""
 
     cases: int = 0
     unplaced: int = 0  # with no key or no moment
@@ -48,8 +48,13 @@ class Log:
     """The rows of a history, ready to be summarised for any cases."""
 
     def __init__(self, history: History, tables: Sequence[Table]) -> None:
-        """Several tables count as one log, as a training file and a test file do."""
-        self.history, self._tables, self.name = history, tables, tables[0].name
+        """Index the rows by key and date.
+
+        Several tables count as one log, as a training file and a test file do.
+        """
+        self.history = history
+        self.name = tables[0].name
+        self._tables = tables
         for table in tables:
             table.require(history.log_columns)
         key_cells = [table.column(history.log_key).cells for table in tables]
@@ -89,7 +94,10 @@ class Log:
         return replace(self._tables[0], columns=(column,), findings=())
 
     def summarise(self, cases: Table, matching: Matching) -> list[Column]:
-        """Make a column for each summary. A case with no key or no moment gets blanks."""
+        """Return a column for each summary, and add to the counts in `matching`.
+
+        A case with no key or no moment gets blanks.
+        """
         history = self.history
         cases.require(history.case_columns)
         moments = self._moments(cases)
@@ -117,7 +125,9 @@ class Log:
 
     def findings(self, matching: Matching) -> Iterator[Finding]:
         """Say what was left out of the log, and which keys matched nothing."""
-        history, name, key = self.history, quote(self.name), quote(self.history.key)
+        history = self.history
+        name = quote(self.name)
+        key = quote(history.key)
         if unplaced := int((~self._is_placed).sum()):
             message = (
                 f"Left out {count(unplaced, 'row')} of {name} with no {quote(history.log_key)} or "
@@ -145,15 +155,15 @@ class Log:
                 f"No earlier row was found for {figure(matching.without_earlier)} of the {cases}."
             )
             yield Finding("no_earlier_rows", Severity.NOTE, message)
-        if spare := len(self._keys) - len(np.unique(np.concatenate(matching.matched_keys))):
+        if unused_keys := len(self._keys) - len(np.unique(np.concatenate(matching.matched_keys))):
             reason = f"no row before {history.moment_date}" if history.is_one_per_key else "no case"
-            message = (
-                f"Of the {count(len(self._keys), 'key')} in {name}, {figure(spare)} had {reason}."
-            )
+            all_keys = count(len(self._keys), "key")
+            message = f"Of the {all_keys} in {name}, {figure(unused_keys)} had {reason}."
             yield Finding("keys_without_case", Severity.NOTE, message)
         yield from self._report_end(matching)
 
     def _report_end(self, matching: Matching) -> Iterator[Finding]:
+        """Report a log that ends too early for the cases' outcomes or for their summaries."""
         ends = f"{quote(self.name)} ends on {iso_date(np.floor(self.span[1]))}"
         days = count(self.history.outcome_days, "day")
         if matching.unfinished:
@@ -176,21 +186,25 @@ class Log:
             yield Finding("history_outdated", Severity.WARNING, message)
 
     def _moments(self, cases: Table) -> Floats:
+        """Return each case's moment of deciding."""
         if self.history.moment_column:
             return _dates_of(cases, self.history.moment_column)
         return np.full(cases.rows, read_iso_date(self.history.moment_date))
 
     def _cuts(self, cases: Table, moments: Floats) -> Floats:
-        """Return the time before which rows count. A case's own row must never be one of them."""
+        """Return for each case the time before which rows count. Its own row must never count."""
         if self.history.is_own and find_label(self.history.log_date, cases.names):
             return np.asarray(np.fmin(moments, _dates_of(cases, self.history.log_date)))
         return moments
 
     def _earlier_figures(self, earlier: "_Earlier", moments: Floats) -> dict[str, Floats]:
+        """Work out the summaries of the rows before each case's moment, by name."""
+
         @cache
         def sum_and_mean(column: str, label: str) -> tuple[Floats, Floats]:
             values = self._values(column, label)
-            total, filled = _rounded(earlier.total(values)), earlier.filled(values)
+            total = _rounded(earlier.total(values))
+            filled = earlier.filled(values)
             return total, total / np.where(filled, filled, np.nan)
 
         def figure_of(summary: Summary) -> Floats:
@@ -208,6 +222,7 @@ class Log:
     def _later_figures(
         self, log_keys: Ints, moments: Floats, matching: Matching
     ) -> dict[str, Floats]:
+        """Work out the summaries of the days from each case's moment on, by name."""
         later = _Later(self._row_keys, self._times, log_keys, moments, self.history.outcome_days)
         is_finished = self._finished(moments, matching)
         figures = {}
@@ -217,7 +232,10 @@ class Log:
         return figures
 
     def _finished(self, moments: Floats, matching: Matching) -> Bools:
-        """Find the cases whose days for the outcome are over. A log may be quiet at its end."""
+        """Mark the cases whose days for the outcome are over, and count the others in `matching`.
+
+        A small shortfall is allowed, since a log may be quiet at its end.
+        """
         days = self.history.outcome_days
         shortfalls = moments + days - (np.floor(self.span[1]) + 1)
         allowed = max(_SHORTFALL_ALLOWED * days, min(self._longest_pause, days / 2))
@@ -249,18 +267,24 @@ class _CaseOrder:
     def __init__(self, row_keys: Ints, case_keys: Ints, times: Floats) -> None:
         matched = np.flatnonzero(case_keys != NO_KEY)
         self._order = matched[np.lexsort((times[matched], case_keys[matched]))]
-        self.keys, self.times, self._cases = case_keys[self._order], times[self._order], len(times)
+        self.keys = case_keys[self._order]
+        self.times = times[self._order]
+        self._case_count = len(times)
         self._row_keys = row_keys
         self._starts = np.append(0, np.bincount(self.keys, minlength=row_keys.max() + 1).cumsum())
         self.size = len(self._order)
 
     def first_after(self, row_times: Floats, if_none: int | None = None) -> Ints:
-        """For each row, find the first case with its key whose time is later than the row's."""
+        """Return for each row the place, in this order, of the first later case with its key.
+
+        A row with no such case gets `if_none`, or by default the place after its key's last case.
+        """
         end = -1 if if_none is None else if_none
         return _first_after(self._row_keys, row_times, self._starts, self.times, end)
 
     def by_case(self, in_order: Floats, otherwise: float) -> Floats:
-        values = np.full(self._cases, otherwise)
+        """Put values from this order into that of the cases. Unmatched cases get `otherwise`."""
+        values = np.full(self._case_count, otherwise)
         values[self._order] = in_order
         return values
 
@@ -293,7 +317,7 @@ class _Earlier:
         return self.rows if is_filled.all() else self.total(is_filled.astype(np.float64))
 
     def end(self, dates: Floats, is_first: bool) -> Floats:
-        """Find the date of the first or of the last row."""
+        """Return the date of each case's first or last earlier row, or NaN if it has none."""
         ends = np.full(self._cases.size + 1, np.inf if is_first else -np.inf)
         with np.errstate(invalid="ignore"):  # a row with no date goes to the spare place
             (np.minimum if is_first else np.maximum).at(ends, self._first, dates)
@@ -305,7 +329,7 @@ class _Earlier:
 
 
 class _Later:
-    """Totals over the rows of so many days from each case's moment on."""
+    """Totals over the rows that fall within `days` from each case's moment on."""
 
     def __init__(
         self, row_keys: Ints, row_times: Floats, case_keys: Ints, moments: Floats, days: int
@@ -325,7 +349,11 @@ class _Later:
 def _first_after(
     row_keys: Ints, row_times: Floats, starts: Ints, case_times: Floats, if_none: int
 ) -> Ints:
-    """With `if_none` below 0, a row that no case follows gets the place after its key's last."""
+    """Find for each row the first later case with its key, by binary search.
+
+    The cases of a key lie from `starts[key]` up to `starts[key + 1]`. A row that no case follows
+    gets `if_none`, or the place after its key's last case if `if_none` is negative.
+    """
     places = np.empty(len(row_keys), np.int64)
     for row in range(len(row_keys)):
         key, time = row_keys[row], row_times[row]
@@ -346,6 +374,7 @@ def _first_after(
 
 @kernel
 def _add_to_ranges(firsts: Ints, ends: Ints, addends: Floats, size: int) -> Floats:
+    """Return `size` totals, with each addend added from its first place up to before its end."""
     totals = np.zeros(size)
     for row in range(len(firsts)):
         for place in range(firsts[row], ends[row]):
@@ -366,6 +395,7 @@ def _joined(parts: Sequence[Floats]) -> Floats:
 
 
 def _dates_of(table: Table, name: str) -> Floats:
+    """Return a column's dates as days since 1970. Raise InputError if it holds no dates."""
     column = table.column(name)
     if column.type is not ColumnType.DATE:
         raise InputError(

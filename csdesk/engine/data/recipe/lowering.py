@@ -26,7 +26,9 @@ from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.quantities import read_quantities
 from csdesk.engine.data.tables.table import ColumnSpec
 
-NUMBER, DATE, LABEL = ColumnType.NUMBER, ColumnType.DATE, ColumnType.CATEGORY
+NUMBER = ColumnType.NUMBER
+DATE = ColumnType.DATE
+LABEL = ColumnType.CATEGORY
 COMPARISONS = "<", "<=", ">", ">=", "=", "<>"
 
 _LARGEST_EXPONENT = 700.0  # e to this power is near the largest number there is
@@ -48,7 +50,7 @@ class Operand:
 
     @property
     def text(self) -> str | None:
-        """The text, if it is a text in quotes."""
+        """The text if the operand is a text in quotes, and otherwise None."""
         is_fixed = self.type is LABEL and isinstance(self.value, float)
         return self.labels[0] if is_fixed and len(self.labels) == 1 else None
 
@@ -57,6 +59,7 @@ BLANK = Operand(None, None)
 
 
 def text_operand(text: str) -> Operand:
+    """Return the operand for a text in quotes. An empty text is blank."""
     return Operand(0.0, LABEL, (text,)) if text.strip() else BLANK
 
 
@@ -64,8 +67,12 @@ class Lowering:
     """Adds the steps that work out operations, and notes which labels those look for."""
 
     def __init__(self, steps: Steps, hint: str = "term") -> None:
-        """The steps are named after the hint, which must differ between the parts of an export."""
-        self.steps, self._hint = steps, hint
+        """Add to `steps`, and name each new one after `hint`.
+
+        The hint must differ between the parts of an export.
+        """
+        self.steps = steps
+        self._hint = hint
         # By column, the labels that a formula must be able to recognise in it.
         self.wanted_labels: dict[str, list[str]] = defaultdict(list)
         # The texts that were compared with a column that has no such label, each with the column.
@@ -114,7 +121,7 @@ class Lowering:
         return replace(operand, value=self.let(value), type=operand.type or NUMBER)
 
     def recode(self, operand: Operand, labels: Sequence[str], notation: str) -> Expression:
-        """Return a label's position among other labels, or their number if it is none of them."""
+        """Return a label's position in `labels`, which is `len(labels)` if it is none of them."""
         if operand.labels == tuple(labels):
             return operand.value
         positions = np.nan_to_num(match_texts(operand.labels, labels, notation), nan=len(labels))
@@ -124,12 +131,14 @@ class Lowering:
         return Operand(self.let(expression))
 
     def _look_up(self, operand: Operand, entries: Sequence[float | None]) -> Expression:
+        """Return the entry at the position that the operand holds."""
         position = operand.value
         if isinstance(position, str):
             return self.let(Lookup(position, tuple(entries)))
         return entries[int(position)] if isinstance(position, float) else None
 
     def _calculate(self, operation: str, values: Sequence[Expression]) -> Expression:
+        """Return the expression for an operation on numbers."""
         first, last = values[0], values[-1]
         match operation:
             case "/":
@@ -149,7 +158,10 @@ class Lowering:
         return call(operation, *values)
 
     def _power(self, base: Expression, exponent: Expression) -> Expression:
-        """A negative base needs a whole exponent, and a base of 0 one that is not negative."""
+        """Return a power, which is unknown where it does not exist or is too large.
+
+        A negative base needs a whole exponent, and a base of 0 one that is not negative.
+        """
         if_negative = When(call("floor", exponent), "=", exponent, base, None)
         if_zero = When(exponent, "<", 0.0, None, base)
         allowed = self.let(When(base, "<", 0.0, if_negative, When(base, "=", 0.0, if_zero, base)))
@@ -190,6 +202,7 @@ class Lowering:
         return Operand(self.let(call(sign, left.value, right.value)), None if is_open else result)
 
     def _extreme(self, operation: str, operands: Sequence[Operand]) -> Operand:
+        """Apply `min` or `max` to numbers or to dates."""
         if any(operand.type is DATE for operand in operands):
             operands = [_as_date(operand, operation) for operand in operands]
         else:
@@ -201,6 +214,7 @@ class Lowering:
         return Operand(_fixed(steps, result) if is_fixed else result, _common_type(operands))
 
     def _choose(self, condition: Operand, then: Operand, otherwise: Operand) -> Operand:
+        """Apply `if`. Where it gives labels, those of both branches are merged into one list."""
         test = _require(condition, NUMBER, "if").value
         types = {then.type, otherwise.type} - {None}
         if DATE in types:
@@ -229,6 +243,7 @@ class Lowering:
         return Operand(self.let(chosen), LABEL, tuple(by_key.values()), None, columns)
 
     def _compare(self, comparison: str, left: Operand, right: Operand) -> Operand:
+        """Compare two numbers, dates or labels, to give 1 or 0."""
         if BLANK in (left, right):
             raise InputError("To test for a blank, write missing(column).")
         if None in (left.type, right.type) and LABEL in (left.type, right.type):
@@ -276,12 +291,14 @@ class Lowering:
         )
 
     def _check_text(self, column: Operand, text: str, is_absent: bool) -> None:
+        """Record a text that a column lacks. Raise InputError if that text is read as a blank."""
         if is_absent and is_missing_label(label_key(text)):
             raise InputError(f"{quote(text)} is read as a blank. To test for one, write missing().")
         if is_absent and column.spec:
             self.absent_labels.append((column.spec.name, text))
 
     def _want(self, operand: Operand, labels: Iterable[str]) -> None:
+        """Record that the operand's columns must be able to recognise these labels."""
         for column in operand.label_columns:
             self.wanted_labels[column] += labels
 
@@ -300,7 +317,9 @@ class Lowering:
             words = ["".join(WORD.findall(label.casefold())) for label in part.labels]
             months = {word: month for word, month in find_calendar(words).items() if month}
             self._want(part, [*months, *(f"{word}." for word in months)])
-            numbers = np.where(np.isnan(numbers), [months.get(w, np.nan) for w in words], numbers)
+            numbers = np.where(
+                np.isnan(numbers), [months.get(word, np.nan) for word in words], numbers
+            )
         if part.labels and np.isnan(numbers).all():
             wanted = "a month, as a name or a number" if is_month else "a number"
             raise InputError(f"“date” needs {wanted}, and {_name(part)} is none.")
@@ -309,7 +328,7 @@ class Lowering:
 
 
 def _fixed(steps: Steps, result: Expression) -> float | None:
-    """Work out a result that reads no column."""
+    """Work out a result that reads no column. None is the unknown value."""
     value = float(evaluate(steps, {}, [result])[0][0])
     return None if math.isnan(value) else value
 
@@ -326,7 +345,10 @@ def _comparison(comparison: str, left: Expression, right: Expression) -> When:
 
 
 def _join_conditions(operation: str, left: Expression, right: Expression) -> When:
-    """One side can settle the result although the other is unknown, as in SQL."""
+    """Join two conditions by "and" or "or".
+
+    One side can settle the result although the other is unknown, as in SQL.
+    """
     zero_or_unknown = call("*", call("*", 0.0, left), right)
     if operation == "or":
         if_left_fails = When(call("coalesce", right, 0.0), "=", 0.0, zero_or_unknown, 1.0)
@@ -345,6 +367,7 @@ def _notation(operand: Operand) -> str:
 
 
 def _name(operand: Operand) -> str:
+    """Name an operand for an error message."""
     if operand.spec:
         return quote(operand.spec.name)
     if isinstance(operand.value, float) and operand.type is not DATE:
@@ -353,6 +376,7 @@ def _name(operand: Operand) -> str:
 
 
 def _require(operand: Operand, wanted: ColumnType, operation: str) -> Operand:
+    """Return the operand if it fits the wanted type, or else raise InputError with a hint."""
     if operand.type in (wanted, None):
         return operand
     if wanted is DATE:
@@ -370,6 +394,7 @@ def _require(operand: Operand, wanted: ColumnType, operation: str) -> Operand:
 
 
 def _as_date(operand: Operand, operation: str) -> Operand:
+    """Return the operand as a date, reading a text such as "2025-12-31", or raise InputError."""
     if operand.text is not None and not math.isnan(days := read_iso_date(operand.text)):
         return Operand(days, DATE)
     return _require(operand, DATE, operation)

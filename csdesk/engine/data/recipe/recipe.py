@@ -53,12 +53,16 @@ class Recipe:
 
         def parse(step: Computed) -> Formula:
             terms = parse_formula(step.formula, names).terms
-            spelled = (find_label(t, names) or t if isinstance(t, str) else t for t in terms)
+            spelled = (
+                (find_label(term, names) or term) if isinstance(term, str) else term
+                for term in terms
+            )
             return Formula(tuple(spelled))
 
         return {step.name: parse(step) for step in self.steps}
 
     def step(self, name: str) -> Computed | None:
+        """Return the added column with this name, or None."""
         return self._steps.get(name)
 
     def reads(self, name: str) -> list[str]:
@@ -71,8 +75,8 @@ class Recipe:
 
         def visit(name: str, readers: tuple[str, ...]) -> None:
             if name in readers:
-                circle = " reads ".join(map(quote, (*readers[readers.index(name) :], name)))
-                raise InputError(f"A column cannot be computed from itself, but {circle}.")
+                cycle = " reads ".join(map(quote, (*readers[readers.index(name) :], name)))
+                raise InputError(f"A column cannot be computed from itself, but {cycle}.")
             if name not in found:
                 for read in self.reads(name):
                     visit(read, (*readers, name))
@@ -88,9 +92,10 @@ class Recipe:
 
     def only(self, names: Iterable[str]) -> "Recipe":
         """Return the part of the recipe that these columns need."""
-        needed, history = set(self.lineage(names)), self.history
+        needed = set(self.lineage(names))
+        history = self.history
         if history:
-            summaries = tuple(each for each in history.summaries if each.name in needed)
+            summaries = tuple(summary for summary in history.summaries if summary.name in needed)
             is_needed = summaries or history.is_one_per_key
             history = replace(history, summaries=summaries) if is_needed else None
         if history:
@@ -113,7 +118,7 @@ class Recipe:
 
     @property
     def log_specs(self) -> list[ColumnSpec]:
-        """Likewise for the file of the history."""
+        """How the columns that it reads in the file of the history were read in training."""
         if self.history is None:
             return []
         origins = self.origins(*self.added_to_log(self.history))
@@ -130,7 +135,10 @@ class Recipe:
     def lower(
         self, names: Iterable[str], inputs: Mapping[str, Operand], lowering: Lowering
     ) -> dict[str, Operand]:
-        """Add the steps that work out these columns from their origins, which are the inputs."""
+        """Add the steps that work out these columns from their origins, which are the inputs.
+
+        Return the operands by name: the inputs, and every column that was worked out.
+        """
         operands = dict(inputs)
         for name in filter(self.step, self.lineage(names)):
             try:
@@ -151,7 +159,9 @@ class Recipe:
         if not (wanted := [name for name in names if self.step(name) and name not in done]):
             return table
         table.require(origins := self.origins(*wanted))
-        inputs = {f"input__{at}": self._sources[name] for at, name in enumerate(origins)}
+        inputs = {
+            f"input__{position}": self._sources[name] for position, name in enumerate(origins)
+        }
         lowering = Lowering(Steps())
         operands = {source.spec.name: source.operand(key) for key, source in inputs.items()}
         operands = self.lower(wanted, operands, lowering)
@@ -199,7 +209,9 @@ class Recipe:
                 history,
                 log_key=follow(history.log_key),
                 log_date=follow(history.log_date),
-                summaries=tuple(replace(s, column=follow(s.column)) for s in history.summaries),
+                summaries=tuple(
+                    replace(summary, column=follow(summary.column)) for summary in history.summaries
+                ),
             )
         return Recipe(steps, history)
 
@@ -216,6 +228,7 @@ NO_RECIPE = Recipe()
 
 
 def _as_column(step: Computed, operand: Operand, result: Floats, rows: int) -> Column:
+    """Make a step's result into a column. A single value is repeated for every row."""
     values = (result if len(result) == rows else np.repeat(result, rows)) + 0.0  # and -0 is 0
     kind = operand.type or ColumnType.NUMBER
     return made_column(step.name, values, Made.BY_FORMULA, kind, operand.labels, step.part_of)

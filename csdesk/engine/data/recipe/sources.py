@@ -18,7 +18,8 @@ from csdesk.engine.data.tables.numbers import spell_number
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 
-_FEW_LABELS, _MOST_LABELS = 12, 1000
+_FEW_LABELS = 12
+_MOST_LABELS = 1000
 _MANY_ROWS = 50
 _ONE_OFF_SHARE_OF_FREE_TEXT = 0.25
 # Costs are worked out again after every edit, and matching a million labels takes a while.
@@ -34,9 +35,11 @@ class Source(Feature):
 
     @property
     def flag(self) -> str:
+        """The text that flags a row with an unusable cell. It is empty for free text."""
         return "" if self.is_free_text else super().flag
 
     def operand(self, value: Expression) -> Operand:
+        """Return the column as an operand whose values come from this expression."""
         label_columns = [self.spec.name] if self.spec.type is ColumnType.CATEGORY else []
         return Operand(value, self.spec.type, self.levels, self.spec, frozenset(label_columns))
 
@@ -47,11 +50,11 @@ class Source(Feature):
             return (
                 table.numbers(column.name) if self.spec.type is ColumnType.NUMBER else column.values
             )
-        known = _positions.setdefault(column, {})
-        if self.levels not in known:
+        cached = _positions.setdefault(column, {})
+        if self.levels not in cached:
             positions, is_other = self.encode(table)
-            known[self.levels] = np.where(is_other, len(self.levels), positions)
-        return known[self.levels]
+            cached[self.levels] = np.where(is_other, len(self.levels), positions)
+        return cached[self.levels]
 
 
 def learn_sources(
@@ -74,6 +77,7 @@ def learn_sources(
 
 
 def describe_source(column: Column) -> Source:
+    """Describe a column for formulas: its span or its common labels, and a typical value."""
     if column.type is not ColumnType.CATEGORY:
         return Source(column.spec, span=span_of(column.values), typical=_middle_value(column))
     codes = column.values[~np.isnan(column.values)].astype(np.int64)
@@ -82,7 +86,9 @@ def describe_source(column: Column) -> Source:
     is_free_text = bool(are_one_offs or len(counts) > _MOST_LABELS)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LABELS]
     # Among many rows, a label that occurs once may be a name or a remark.
-    fewest = FEWEST_ROWS_OF_A_LABEL if is_free_text else 1 + (len(codes) >= _MANY_ROWS)
+    fewest = 2 if len(codes) >= _MANY_ROWS else 1
+    if is_free_text:
+        fewest = FEWEST_ROWS_OF_A_LABEL
     kept = commonest[counts[commonest] >= fewest]
     levels = tuple(column.levels[code] for code in np.sort(kept))
     typical = column.levels[kept[0]] if len(kept) else ""
@@ -96,22 +102,31 @@ def _report_absent(column: str, text: str) -> Finding:
 
 
 def _with_labels(source: Source, wanted_by_column: Mapping[str, list[str]]) -> Source:
+    """Return the source with the labels that formulas look for added to its levels."""
     wanted = list(dict.fromkeys(wanted_by_column.get(source.spec.name, ())))
     if not wanted:
         return source
     positions = match_texts(wanted, source.levels, source.spec.notation)
     key_of = key_for(source.spec.notation)
-    new = {key_of(text): text for text, at in zip(wanted, positions, strict=True) if np.isnan(at)}
+    new = {
+        key_of(text): text
+        for text, position in zip(wanted, positions, strict=True)
+        if np.isnan(position)
+    }
     return replace(source, levels=(*source.levels, *new.values()))
 
 
 def typical_date(days: float, spec: ColumnSpec) -> str:
     """Spell a date as the column would have it, so that the form does not flag its own value."""
     text = iso_date(days)
-    return f"{text}{'T00:00:00' * ('T' not in text)}Z" if spec.units == (ZONED,) else text
+    if spec.units != (ZONED,):
+        return text
+    midnight = "" if "T" in text else "T00:00:00"
+    return f"{text}{midnight}Z"
 
 
 def _middle_value(column: Column) -> str:
+    """Spell a value near the column's median as a cell, or return "" if it is empty."""
     if np.isnan(middle := column.middle):
         return ""
     if column.type is ColumnType.DATE:

@@ -27,14 +27,18 @@ def date_columns(table: Table) -> list[str]:
 
 
 def find_key(table: Table) -> str | None:
-    """Find the column that says whose a row is, if some have several rows."""
+    """Find the column that names each row's customer or object, where some have several rows.
+
+    Return None if there is no such column.
+    """
 
     def count_keys(column: Column) -> int:
         is_named = is_named_as_key(column.name) and column.type is not ColumnType.DATE
         if not (is_named or len(column.levels) * _MOST_ROWS_A_KEY >= table.rows):
             return 0
         keys = len(column.levels) or len(pd.unique(column.values))
-        return keys * (_FEWEST_KEYS <= keys <= _MOST_DISTINCT_SHARE * (table.rows - column.missing))
+        most_keys = _MOST_DISTINCT_SHARE * (table.rows - column.missing)
+        return keys if _FEWEST_KEYS <= keys <= most_keys else 0
 
     keys = {column.name: count_keys(column) for column in table.shown_columns}
     best = max(keys, key=lambda name: (keys[name] > 0 and is_named_as_key(name), keys[name]))
@@ -52,7 +56,10 @@ def looks_like_a_log(table: Table) -> bool:
 
 
 def suggest_history(cases: Table, log: Table | None, is_one_per_key: bool) -> History:
-    """Date the rows as late and the decision as early as the columns allow, which cannot leak."""
+    """Guess a history's keys, date and moment of deciding, with no summaries yet.
+
+    It dates the rows as late and the decision as early as the columns allow, which cannot leak.
+    """
     log_key = (find_key(log) or log.names[0]) if log else ""
     named_as_keys = filter(is_named_as_key, cases.names)
     key = find_label(log_key, cases.names) or next(named_as_keys, cases.names[0])
