@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from csdesk.engine.base.arrays import Ints
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 
-_SPARE = 1.4
+_SPARE_ROOM_FACTOR = 1.4
 
 
 class Assembly:
-    """Takes trees as they arrive, so that the forest is never in memory twice."""
+    """Joins trees into one forest as they arrive, so that the forest is never in memory twice."""
 
     def __init__(self, trees: int) -> None:
         self._trees = trees
@@ -23,15 +23,17 @@ class Assembly:
         self._tree_starts = [0]
 
     def add(self, tree: Forest) -> None:
-        own, used = tree.splits, self._used
-        node_shift = np.int32(used["right"]) * (own.right != LEAF)
-        set_shift = np.int32(used["set_starts"]) * (own.category_set != NUMERIC)
-        own = own._replace(
-            right=own.right + node_shift,
-            category_set=own.category_set + set_shift,
-            set_starts=own.set_starts[1:] + np.int32(used["set_bits"]),
+        """Append a forest of one tree, renumbering its nodes and category sets."""
+        splits = tree.splits
+        used = self._used
+        node_shift = np.int32(used["right"]) * (splits.right != LEAF)
+        set_shift = np.int32(used["set_starts"]) * (splits.category_set != NUMERIC)
+        splits = splits._replace(
+            right=splits.right + node_shift,
+            category_set=splits.category_set + set_shift,
+            set_starts=splits.set_starts[1:] + np.int32(used["set_bits"]),
         )
-        arrays = own._asdict() | {"class_weights": tree.class_weights, "alphas": tree.alphas}
+        arrays = splits._asdict() | {"class_weights": tree.class_weights, "alphas": tree.alphas}
         if tree.scores is not None:
             arrays["scores"] = tree.scores
         for name, array in arrays.items():
@@ -39,20 +41,23 @@ class Assembly:
         self._tree_starts.append(used["right"])
 
     def finish(self) -> Forest:
+        """Return the forest of all the trees that were added."""
         arrays = {name: array[: self._used[name]] for name, array in self._arrays.items()}
         arrays["set_starts"] = np.insert(arrays["set_starts"], 0, 0)
         splits = Splits._make(arrays[name] for name in Splits._fields)
         starts = np.array(self._tree_starts, dtype=np.int32)
-        weights, alphas = arrays["class_weights"], arrays["alphas"]
+        weights = arrays["class_weights"]
+        alphas = arrays["alphas"]
         return Forest(starts, splits, weights, alphas, scores=arrays.get("scores"))
 
     def _append(self, name: str, part: NDArray[Any]) -> None:
+        """Append `part` to the array of this name, which is enlarged if it is full."""
         start = self._used[name]
         old = self._arrays.get(name)
         self._used[name] = end = start + len(part)
         if old is None or end > len(old):
             # Room for all the trees to come, and to spare. It takes no memory until it is written.
-            room = round(_SPARE * end * self._trees / len(self._tree_starts))
+            room = round(_SPARE_ROOM_FACTOR * end * self._trees / len(self._tree_starts))
             self._arrays[name] = np.empty((room, *part.shape[1:]), part.dtype)
             self._arrays[name][:start] = part[:0] if old is None else old[:start]
         self._arrays[name][start:end] = part
@@ -71,7 +76,7 @@ def codes_to_sets(forest: Forest, level_counts: Ints) -> Forest:
     levels_left = np.minimum(np.floor(old.threshold[nodes]) + 1, level_counts[old.feature[nodes]])
     sizes, set_of_node = np.unique(levels_left.astype(np.int64), return_inverse=True)
     sets = [np.packbits(np.ones(size, dtype=np.bool_), bitorder="little") for size in sizes]
-    ends = len(old.set_bits) + np.cumsum([len(each) for each in sets])
+    ends = len(old.set_bits) + np.cumsum([len(bits) for bits in sets])
     splits = old._replace(
         threshold=old.threshold.copy(),
         category_set=old.category_set.copy(),

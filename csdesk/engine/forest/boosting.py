@@ -20,11 +20,13 @@ Parameters = Mapping[str, object]  # in LightGBM's own names
 Folds = Sequence[tuple[Bools, Bools]]  # the rows to learn from, and those to judge on
 
 _ANY_VALUE = np.finfo(np.float64).max  # the threshold of a split that only parts the blanks
-_ON_A_CATEGORY, _BLANKS_GO_LEFT = 1, 2  # bits of a saved split's "decision_type"
+# Bits of a saved split's "decision_type".
+_ON_A_CATEGORY = 1
+_BLANKS_GO_LEFT = 2
 _MOST_TREES = 600
 _PATIENCE = 20  # trees without a gain, after which boosting stops
 # Each fit has one thread, so that results do not depend on the machine. Fits run side by side.
-_ALWAYS = {
+_FIXED_PARAMETERS = {
     "objective": "cross_entropy",
     "num_threads": 1,
     "deterministic": True,
@@ -53,7 +55,8 @@ class Booster:
     """
 
     def __init__(self, dataset: Dataset, seed: int, runner: Runner) -> None:
-        self._seed, self._runner = seed, runner
+        self._seed = seed
+        self._runner = runner
         self._order = dataset.train.feature_order
         self._level_counts = [len(feature.levels) for feature in dataset.features]
         self._cut_points = [
@@ -65,14 +68,14 @@ class Booster:
     def boost(
         self, matrix: Floats, chances: Floats, weights: Floats, trees: int, parameters: Parameters
     ) -> Forest:
-        """Fit so many trees to each row's chance of the second class."""
+        """Fit up to `trees` boosted trees to `chances`, each row's chance of the second class."""
         lightgbm = _import_lightgbm()
         rows = self._as_lightgbm_rows(matrix, chances, weights)
         fitted = lightgbm.train(
             self._complete(parameters),
             rows,
             trees,
-            callbacks=[self._watch],
+            callbacks=[self._stop_if_cancelled],
             keep_training_booster=True,  # or it would be saved and loaded once more
         )
         return self._read(fitted.model_to_string())
@@ -87,32 +90,41 @@ class Booster:
             self._as_lightgbm_rows(matrix, chances, weights),
             _MOST_TREES,
             folds=[(np.flatnonzero(learn), np.flatnonzero(judge)) for learn, judge in folds],
-            callbacks=[self._watch, lightgbm.early_stopping(_PATIENCE, verbose=False)],
+            callbacks=[self._stop_if_cancelled, lightgbm.early_stopping(_PATIENCE, verbose=False)],
             return_cvbooster=True,
         )
         fitted = found["cvbooster"]
         return [self._read(fold.model_to_string(fitted.best_iteration)) for fold in fitted.boosters]
 
     def follow(self, signs: Ints | None) -> Parameters:
-        """Return the parameters that make the trees obey these directions."""
+        """Return the parameters that make the trees obey the directions in `signs`.
+
+        It has 1, -1 or 0 for each feature, as the second class's chance must rise, must fall or is
+        free. None means that all are free.
+        """
         return {} if signs is None else {"monotone_constraints": signs[self._order].tolist()}
 
     def _complete(self, parameters: Parameters) -> dict[str, object]:
-        return _ALWAYS | {"seed": self._seed % 2**31} | dict(parameters)
+        """Return the parameters together with the fixed ones and the seed."""
+        return _FIXED_PARAMETERS | {"seed": self._seed % 2**31} | dict(parameters)
 
-    def _watch(self, _: object) -> None:
+    def _stop_if_cancelled(self, _: object) -> None:
         self._runner.stop_if_cancelled()
 
     def _as_lightgbm_rows(self, matrix: Floats, chances: Floats, weights: Floats) -> Any:
+        """Return a `lightgbm.Dataset` of bin numbers and level codes, in the feature order."""
         codes: Singles = np.empty(matrix.shape, np.float32)
         for place, feature in enumerate(self._order):
-            values, levels = matrix[:, feature], self._level_counts[feature]
+            values = matrix[:, feature]
+            levels = self._level_counts[feature]
             if levels:  # a blank is one more level
                 codes[:, place] = np.nan_to_num(values, nan=levels)
             else:
                 places = np.searchsorted(self._cut_points[feature], values)
                 codes[:, place] = np.where(np.isnan(values), np.nan, places)
-        categories = [at for at, feature in enumerate(self._order) if self._level_counts[feature]]
+        categories = [
+            position for position, feature in enumerate(self._order) if self._level_counts[feature]
+        ]
         lightgbm = _import_lightgbm()
         return lightgbm.Dataset(codes, chances, weight=weights, categorical_feature=categories)
 
@@ -174,16 +186,19 @@ class _SavedTrees:
         # Number the splits of all the trees from 0, and their leaves after those.
         first_split = np.cumsum(splits) - splits
         first_leaf = np.cumsum(leaves) - leaves + splits.sum()
-        left, right = (
-            np.where(own >= 0, first_split.repeat(splits) + own, first_leaf.repeat(splits) + ~own)
-            for own in (self.numbers(side, np.int64) for side in ("left_child", "right_child"))
-        )
+
+        def children(field: str) -> NDArray[Any]:
+            child = self.numbers(field, np.int64)
+            as_split = first_split.repeat(splits) + child
+            as_leaf = first_leaf.repeat(splits) + ~child
+            return np.asarray(np.where(child >= 0, as_split, as_leaf))
+
+        left, right = children("left_child"), children("right_child")
         roots = np.where(splits > 0, first_split, first_leaf)
         self._order = _depth_first(roots.tolist(), left.tolist(), right.tolist())
         self.right_nodes: Ints = np.argsort(self._order)[right]
-        rows = np.append(
-            *(self.numbers(f"{kind}_count", np.int64) for kind in ("internal", "leaf"))
-        )
+        rows_at_splits = self.numbers("internal_count", np.int64)
+        rows = np.append(rows_at_splits, self.numbers("leaf_count", np.int64))
         self.most_go_left: Bools = rows[left] >= rows[right]
 
     def numbers(self, field: str, kind: type[np.generic]) -> NDArray[Any]:
@@ -196,7 +211,7 @@ class _SavedTrees:
 
     @cached_property
     def codes_going_left(self) -> dict[int, int]:
-        """For each split on a category, a number with a bit set for each code that goes left."""
+        """Map each split on a category to a number with a bit set for each code that goes left."""
         sets = []
         for tree in (tree for tree in self._trees if "cat_threshold" in tree):
             words = np.array(tree["cat_threshold"].split(), "<u4")
@@ -207,9 +222,12 @@ class _SavedTrees:
 
 
 def _depth_first(roots: list[int], left: list[int], right: list[int]) -> Ints:
-    order, waiting = [], roots[::-1]
+    """List the nodes in depth-first order. Numbers from `len(left)` upwards are leaves."""
+    order = []
+    waiting = roots[::-1]
     while waiting:
-        order.append(node := waiting.pop())
+        node = waiting.pop()
+        order.append(node)
         if node < len(left):
             waiting += right[node], left[node]
     return np.array(order)

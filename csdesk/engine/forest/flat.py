@@ -19,9 +19,9 @@ class Splits(NamedTuple):
     """
 
     feature: Indices  # LEAF for a leaf
-    right: Indices
+    right: Indices  # the right child, or LEAF for a leaf
     threshold: Floats  # values up to this go left
-    missing_left: Bools
+    missing_left: Bools  # whether missing values go left
     category_set: Indices  # the set of codes that go left, or NUMERIC
     set_starts: Indices  # set s is set_bits[set_starts[s] : set_starts[s + 1]]
     set_bits: Bytes  # lowest bit first; codes beyond the last byte are not in the set
@@ -29,6 +29,8 @@ class Splits(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Forest:
+    """Decision trees, stored one after another in arrays with an entry for each node."""
+
     tree_starts: Indices  # each tree's root, then the number of nodes
     splits: Splits
     class_weights: Floats  # nodes by classes: the weight of the rows that the node was grown on
@@ -40,27 +42,31 @@ class Forest:
     scores: Floats | None = None
 
     def nodes_of(self, tree: int) -> slice:
+        """Return the slice of the node arrays that holds one tree."""
         return slice(int(self.tree_starts[tree]), int(self.tree_starts[tree + 1]))
 
     def local_right(self, tree: int) -> Indices:
-        """One tree's right children, counted from its root."""
+        """Return the right child of each node of one tree, counted from its root, or LEAF."""
         right = self.splits.right[self.nodes_of(tree)]
         return np.asarray(right - self.tree_starts[tree] * (right != LEAF))
 
     def codes_going_left(self, node: int) -> list[int] | None:
-        """None for a split on a number."""
+        """List the category codes that a split sends left, or return None if it has a threshold."""
         splits = self.splits
-        if (chosen := splits.category_set[node]) == NUMERIC:
+        set_number = splits.category_set[node]
+        if set_number == NUMERIC:
             return None
-        bits = splits.set_bits[splits.set_starts[chosen] : splits.set_starts[chosen + 1]]
+        bits = splits.set_bits[splits.set_starts[set_number] : splits.set_starts[set_number + 1]]
         return list(map(int, np.flatnonzero(np.unpackbits(bits, bitorder="little"))))
 
     @property
     def trees(self) -> int:
+        """The number of trees."""
         return len(self.tree_starts) - 1
 
     @property
     def is_refitted(self) -> bool:
+        """Whether the leaves hold scores that add up, and not probabilities to average."""
         return self.scores is not None
 
     @property
@@ -69,11 +75,12 @@ class Forest:
 
     @cached_property
     def leaves(self) -> int:
+        """The number of leaves in all the trees."""
         return int(self.is_leaf.sum())
 
     @cached_property
     def probabilities(self) -> Floats:
-        """What each node predicts when it is a leaf."""
+        """The smoothed class shares, nodes by classes: what a node predicts when it is a leaf."""
         weights = self.class_weights + self.smoothing
         weights /= np.einsum("nk->n", weights)[:, None]  # far quicker than a sum over few classes
         return weights

@@ -23,11 +23,13 @@ from csdesk.engine.forest.training_rows import training_rows
 
 FOLDS = 10
 
-Watcher = Callable[[Forest, Counts], None]  # hears of each tree and its sample, in order
+Watcher = Callable[[Forest, Counts], None]  # is given each tree and its sample counts, in order
 
 
 @dataclass(frozen=True, eq=False)
 class GrownForest:
+    """A forest together with the sample of training rows that each tree was grown on."""
+
     forest: Forest
     counts: Counts  # training rows by trees: how often the tree's sample holds the row
     # A single tree sees every row. It is judged by stand-ins, each grown without one fold.
@@ -35,10 +37,14 @@ class GrownForest:
 
     @cached_property
     def out_of_bag(self) -> Bools:
+        """Training rows by trees: whether the tree's sample left the row out."""
         return np.asarray(self.counts == 0)
 
     def judging(self, train: Cases) -> tuple[Cases, Bools]:
-        """The rows to judge on out of bag, and the trees of the judge that vote on each."""
+        """Return the cases to judge on out of bag, and which trees vote on each.
+
+        The second is a mask of those cases by the trees of `judge`. A large table is sampled.
+        """
         rows = judging_sample(train)
         if isinstance(rows, slice):
             return train, self.judge.out_of_bag
@@ -46,11 +52,14 @@ class GrownForest:
 
     @property
     def judge(self) -> "GrownForest":
-        """The trees whose out-of-bag rows say how good this forest is."""
+        """The forest whose out-of-bag rows measure this one: its stand-ins, or else itself."""
         return self.folds or self
 
     def transform(self, change: "Callable[[GrownForest], Forest]") -> "GrownForest":
-        """Stand-ins must be treated as the forest that they stand in for."""
+        """Return a copy with `change` applied to the forest and to its stand-ins.
+
+        Stand-ins must be treated as the forest that they stand in for.
+        """
         folds = self.folds.transform(change) if self.folds else None
         return replace(self, forest=change(self), folds=folds)
 
@@ -58,6 +67,10 @@ class GrownForest:
 def grow_forest(
     dataset: Dataset, settings: ForestSettings, runner: Runner, watch: Watcher | None = None
 ) -> GrownForest:
+    """Grow an unpruned forest on the training rows, showing each tree to `watch`.
+
+    A single tree is grown on every row, and gets a stand-in for each fold to be judged by.
+    """
     rows = training_rows(dataset, settings)
     most_trees = FOLDS if settings.kind is Kind.SINGLE_TREE else settings.trees
     _require_room(4 * rows.matrix.size + 2 * len(rows.matrix) * most_trees, most_trees)
@@ -84,10 +97,11 @@ def grow_forest(
         return GrownForest(codes_to_sets(grown.finish(), rows.level_counts), counts.T)
 
     if settings.kind is not Kind.SINGLE_TREE:
-        share, reserved = settings.sample_share, reserved_rows(dataset.train, settings.seed)
-        is_open = np.True_ if reserved is None else ~reserved
+        share = settings.sample_share
+        reserved = reserved_rows(dataset.train, settings.seed)
+        may_be_drawn = np.True_ if reserved is None else ~reserved
         return grow(
-            settings.trees, lambda _, random: draw_bootstrap(units, share, random) * is_open
+            settings.trees, lambda _, random: draw_bootstrap(units, share, random) * may_be_drawn
         )
     tree = grow(1, lambda *_: np.ones(len(units), dtype=np.uint8))
     shuffled = np.random.default_rng(settings.seed).permutation(int(units.max()) + 1)
@@ -99,18 +113,23 @@ def grow_forest(
 
 
 def _bytes_to_prune(tree: Forest) -> int:
-    """Its arrays, and the copies and working arrays of pruning."""
+    """Estimate the memory for a tree's arrays, with the copies and working arrays of pruning."""
     return 2 * tree.splits.set_bits.nbytes + 3 * tree.class_weights.nbytes + 70 * len(tree.alphas)
 
 
 def _require_room(size: int, trees: int) -> None:
+    """Refuse to grow the trees if `size` bytes of memory are not available."""
     advice = "Grow fewer trees, limit their depth, raise the leaf size or lower the sample share."
     require_memory(size, f"Growing {count(trees, 'tree')} on this table", advice)
 
 
 @kernel
 def draw_bootstrap(units: Ints, share: float, random: Random) -> Counts:
-    """How often each row is drawn. Rows of one unit go together."""
+    """Draw a bootstrap sample, and return how often each row is in it.
+
+    `units` has each row's sampling unit, whose rows are drawn together. The number of draws is
+    `share` times the number of units.
+    """
     drawn = np.zeros(units.max() + 1, dtype=np.uint8)
     for _ in range(max(1, round(share * len(drawn)))):
         drawn[below(random, len(drawn))] += 1

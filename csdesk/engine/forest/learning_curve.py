@@ -11,7 +11,10 @@ MOST_ROWS = 5000  # a sample, so that watching does not slow the growing
 
 
 class LearningCurve:
-    """One thread adds trees, and another may read `errors` meanwhile."""
+    """Records in `errors` the out-of-bag error rate after each tree.
+
+    One thread adds trees, and another may read `errors` meanwhile.
+    """
 
     def __init__(self, dataset: Dataset) -> None:
         train = dataset.train
@@ -25,6 +28,10 @@ class LearningCurve:
         self.errors: list[float] = []
 
     def add_tree(self, tree: Forest, counts: Counts) -> None:
+        """Add a tree's votes on the rows that it did not see, and append the new error rate.
+
+        `counts` says how often each training row is in the tree's sample.
+        """
         unseen = counts[self._rows] == 0
         leaves = find_leaves(tree.splits, tree.tree_starts[0], self._matrix, unseen)
         weights = tree.class_weights[leaves[unseen]]

@@ -15,9 +15,10 @@ _LARGEST_BLOCK = 16_384
 
 
 def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None = None) -> Floats:
-    """Each row's class probabilities.
+    """Return the class probabilities, rows by classes.
 
-    `voters`, rows by trees, limits each row to some trees. A row with none gets NaN.
+    `voters`, rows by trees, limits each row to some trees. In a forest that averages, a row with
+    none gets NaN.
     """
     leaf_values = forest.probabilities if forest.scores is None else forest.scores
 
@@ -33,7 +34,7 @@ def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None
 def add_scores(
     forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None = None
 ) -> Floats:
-    """The sum of the scores of each row's leaves."""
+    """Return the sum of the scores of each row's leaves, in the trees that `voters` allows."""
     assert forest.scores is not None
     return _walk(forest, forest.scores, matrix, voters, lambda sums, _: sums, runner)
 
@@ -46,6 +47,8 @@ def _walk(
     finish: Callable[[Floats, Bools], Floats],
     runner: Runner,
 ) -> Floats:
+    """Sum `leaf_values` over each row's leaves, passing each block of sums through `finish`."""
+
     def walk_block(rows: slice) -> Floats:
         votes = votes_in(rows, voters, forest.trees)
         sums = _sum_leaves(forest.splits, forest.tree_starts, leaf_values, matrix[rows], votes)
@@ -58,17 +61,19 @@ def _walk(
 
 
 def from_scores(sums: Floats) -> Floats:
+    """Turn summed scores into probabilities. A single column is the second class's log odds."""
     return softmax(np.hstack([np.zeros_like(sums), sums]) if sums.shape[1] == 1 else sums)
 
 
 def softmax(scores: Floats) -> Floats:
+    """Turn each row of scores into probabilities that sum to 1."""
     by_class = np.ascontiguousarray(scores.T)  # numpy is slow along a short last axis
     odds = np.exp(by_class - by_class.max(axis=0))
     return np.ascontiguousarray((odds / odds.sum(axis=0)).T)
 
 
 def votes_in(rows: slice, voters: Bools | None, trees: int) -> Bools:
-    """Trees by rows, for one block."""
+    """Return which trees vote on a block of rows, as trees by rows. Without `voters`, all do."""
     if voters is None:
         return np.ones((trees, rows.stop - rows.start), dtype=np.bool_)
     return np.ascontiguousarray(voters[rows].T)
@@ -82,7 +87,8 @@ def _sum_leaves(
     for tree in range(len(tree_starts) - 1):  # outermost, so that one tree stays in the cache
         leaves = find_leaves(splits, tree_starts[tree], matrix, votes[tree])
         for row in range(len(matrix)):
-            leaf, vote = unsigned(leaves[row]), votes[tree, row]
+            leaf = unsigned(leaves[row])
+            vote = votes[tree, row]
             for outcome in range(leaf_values.shape[1]):
                 sums[row, outcome] += vote * leaf_values[leaf, outcome]
     return sums

@@ -9,19 +9,22 @@ Random = NDArray[np.uint64]
 
 
 def seed_trees(seed: int, trees: int) -> list[Random]:
-    """Drawn in advance, they give the same forest on any number of threads."""
+    """Return a generator state for each tree.
+
+    Seeds that are drawn in advance give the same forest on any number of threads.
+    """
     return list(np.random.SeedSequence(seed).generate_state(trees, np.uint64).reshape(-1, 1).copy())
 
 
 @inlined
 def below(random: Random, limit: int) -> int:
-    """A whole number from 0."""
+    """Draw a whole number from 0 to `limit - 1`."""
     return int(uniform(random) * limit)
 
 
 @inlined
 def uniform(random: Random) -> float:
-    """From 0 and below 1."""
+    """Draw a number that is at least 0 and below 1, and advance the state."""
     random[0] += np.uint64(0x9E3779B97F4A7C15)
     word = random[0]
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

@@ -25,18 +25,24 @@ _PRIOR_ROWS = 20  # by which a category's mean is drawn towards the mean of all
 
 
 def grow_regression(cases: Cases, level_counts: Ints, targets: Floats, runner: Runner) -> Forest:
-    """A forest whose scores add up to an estimate of the targets.
+    """Grow a forest whose scores add up to an estimate of the targets.
 
-    Splits try a third of the features, or all, whichever errs less out of bag.
+    Splits try a third of the features, or all, whichever errs less out of bag. `level_counts` is 0
+    for a numeric feature.
     """
     from sklearn.tree import DecisionTreeRegressor  # slow to import
 
     ranks = {
-        at: _rank_levels(cases.matrix[:, at], int(level_counts[at]), targets)
-        for at in np.flatnonzero(level_counts).tolist()
+        feature: _rank_levels(cases.matrix[:, feature], int(level_counts[feature]), targets)
+        for feature in np.flatnonzero(level_counts).tolist()
     }
-    counts, order = _draw(cases), cases.feature_order
-    placed = {at: ranks[each] for at, each in enumerate(order.tolist()) if each in ranks}
+    counts = _sample_counts(cases)
+    order = cases.feature_order
+    ranks_by_position = {
+        position: ranks[feature]
+        for position, feature in enumerate(order.tolist())
+        if feature in ranks
+    }
     inputs = SingleInputs(_ranked(cases.matrix.copy(), ranks), order)
 
     def grow(share: float, tree: int) -> Forest:
@@ -49,7 +55,7 @@ def grow_regression(cases: Cases, level_counts: Ints, targets: Floats, runner: R
         )
         weights = counts[rows, tree] * cases.weights[rows]
         fitted.fit(inputs.matrix[rows], targets[rows], weights)
-        flat = _flatten(fitted.tree_, placed)
+        flat = _flatten(fitted.tree_, ranks_by_position)
         return replace(flat, splits=inputs.restore(flat.splits))
 
     def assemble(share: float) -> Forest:
@@ -66,42 +72,61 @@ def grow_regression(cases: Cases, level_counts: Ints, targets: Floats, runner: R
 
 
 def estimate(forest: Forest, matrix: Floats, runner: Runner) -> Floats:
+    """Return a regression forest's estimate for each row."""
     return add_scores(forest, matrix, runner)[:, 0]
 
 
 def estimate_unseen(forest: Forest, cases: Cases, runner: Runner) -> Floats:
-    """For the very cases that it was grown on, each by the trees that did not see it."""
-    voters = _draw(cases) == 0
+    """Estimate the cases that the forest was grown on, each by the trees that did not see it.
+
+    A case that every tree saw is estimated by all of them.
+    """
+    voters = _sample_counts(cases) == 0
     voters[~voters.any(axis=1)] = True
     sums = add_scores(forest, cases.matrix, runner, voters)[:, 0]
     return np.asarray(sums * forest.trees / voters.sum(axis=1))
 
 
-def _draw(cases: Cases) -> Counts:
-    """Cases by trees: how often the tree's sample holds the case."""
-    units, share = cases.sampling_units, min(1.0, _MOST_DRAWN / len(cases.rows))
-    return np.column_stack([draw_bootstrap(units, share, each) for each in seed_trees(0, TREES)])
+def _sample_counts(cases: Cases) -> Counts:
+    """Return how often each tree's sample holds each case, as cases by trees.
+
+    The seed is fixed, so the same cases always give the same samples.
+    """
+    units = cases.sampling_units
+    share = min(1.0, _MOST_DRAWN / len(cases.rows))
+    return np.column_stack([draw_bootstrap(units, share, seed) for seed in seed_trees(0, TREES)])
 
 
 def _rank_levels(codes: Floats, levels: int, targets: Floats) -> Floats:
-    """Each level's place by its mean target, so that a threshold parts low levels from high."""
+    """Rank each level by its mean target, so that a threshold parts low levels from high."""
     known = ~np.isnan(codes)
-    own, gaps = codes[known].astype(np.int64), targets[known] - targets.mean()
-    means = np.bincount(own, gaps, levels) / (np.bincount(own, minlength=levels) + _PRIOR_ROWS)
+    known_codes = codes[known].astype(np.int64)
+    deviations = targets[known] - targets.mean()
+    level_rows = np.bincount(known_codes, minlength=levels)
+    means = np.bincount(known_codes, deviations, levels) / (level_rows + _PRIOR_ROWS)
     return np.argsort(np.argsort(means, kind="stable")).astype(np.float64)
 
 
 def _ranked(matrix: Floats, ranks: dict[int, Floats]) -> Floats:
-    for at, own in ranks.items():
-        matrix[:, at] = np.append(own, np.nan)[np.nan_to_num(matrix[:, at], nan=-1).astype(int)]
+    """Replace the codes of each category by their ranks, in place, and return the matrix."""
+    for feature, level_ranks in ranks.items():
+        codes = np.nan_to_num(matrix[:, feature], nan=-1).astype(int)
+        matrix[:, feature] = np.append(level_ranks, np.nan)[
+            codes
+        ]  # a blank is -1, which picks the NaN
     return matrix
 
 
 def _flatten(tree: Any, ranks: dict[int, Floats]) -> Forest:
-    """A tree that was grown best first, in depth-first order and with sets for categories."""
-    order, waiting = [], [0]
+    """Convert a scikit-learn tree that was grown best first to a forest of one tree.
+
+    Nodes are put in depth-first order, and thresholds on ranks become sets of levels.
+    """
+    order = []
+    waiting = [0]
     while waiting:
-        order.append(node := waiting.pop())
+        node = waiting.pop()
+        order.append(node)
         if tree.children_left[node] >= 0:
             waiting += [tree.children_right[node], tree.children_left[node]]
     is_leaf = tree.children_left[order] < 0
@@ -109,8 +134,8 @@ def _flatten(tree: Any, ranks: dict[int, Floats]) -> Forest:
     threshold = as_double_threshold(tree.threshold[order])
     has_set = np.isin(feature, list(ranks))
     sets = [
-        np.packbits(ranks[at] <= top, bitorder="little")
-        for at, top in zip(feature[has_set], threshold[has_set], strict=True)
+        np.packbits(ranks[column] <= highest_rank, bitorder="little")
+        for column, highest_rank in zip(feature[has_set], threshold[has_set], strict=True)
     ]
     splits = Splits(
         feature.astype(np.int32),
@@ -121,6 +146,7 @@ def _flatten(tree: Any, ranks: dict[int, Floats]) -> Forest:
         np.cumsum([0, *map(len, sets)]).astype(np.int32),
         np.concatenate([np.empty(0, np.uint8), *sets]),
     )
-    starts, weights = np.array([0, len(order)], np.int32), tree.weighted_n_node_samples[order, None]
+    starts = np.array([0, len(order)], np.int32)
+    weights = tree.weighted_n_node_samples[order, None]
     scores = tree.value[order, 0] / TREES
     return Forest(starts, splits, weights, np.where(is_leaf, 0.0, np.inf), scores=scores)

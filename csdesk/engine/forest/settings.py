@@ -12,17 +12,23 @@ MOST_DEPTH = 10_000
 
 
 class Criterion(StrEnum):
+    """The impurity by which splits are chosen."""
+
     GINI = "gini"
     ENTROPY = "entropy"
     SQRT = "sqrt"
 
 
 class Engine(StrEnum):
+    """What grows the trees: our own histogram grower, or scikit-learn."""
+
     NATIVE = "native"
     SKLEARN = "sklearn"
 
 
 class Kind(StrEnum):
+    """The kind of forest, or a single tree."""
+
     RANDOM_FOREST = "rf"
     EXTRA_TREES = "et"
     BAGGED_TREES = "bagged"
@@ -35,6 +41,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class ForestSettings:
+    """How to grow a forest. A tree count, share or weight out of range raises `InputError`."""
+
     trees: int = 100  # unless the kind is a single tree
     criterion: Criterion = Criterion.GINI
     seed: int = 0
@@ -63,6 +71,7 @@ class ForestSettings:
                 )
 
     def check(self, classes: int) -> None:
+        """Raise `InputError` if the criterion does not suit the engine or the number of classes."""
         if self.criterion is Criterion.SQRT and self.engine is Engine.SKLEARN:
             raise InputError(
                 "scikit-learn cannot split by the sqrt impurity. The native engine can."
@@ -71,13 +80,14 @@ class ForestSettings:
             raise InputError(f"The sqrt impurity is for two classes, and there are {classes}.")
 
     def features_to_try(self, features: int) -> int:
+        """Return how many of the `features` each split tries."""
         tries_all = self.kind in (Kind.BAGGED_TREES, Kind.SINGLE_TREE)
         usual = features if tries_all else math.isqrt(features)
         return min(self.features_per_split or usual, features)
 
     def describe(self) -> str:
-        """The kind, and whatever differs from the defaults."""
-        usual = ForestSettings()
+        """Name the kind of forest, and list the settings that differ from the defaults."""
+        defaults = ForestSettings()
         spelled = {
             "trees": "" if self.kind is Kind.SINGLE_TREE else count(self.trees, "tree"),
             "criterion": self.criterion.value,
@@ -91,6 +101,6 @@ class ForestSettings:
             ),
         }
         details = [
-            text for key, text in spelled.items() if text and vars(self)[key] != vars(usual)[key]
+            text for key, text in spelled.items() if text and vars(self)[key] != vars(defaults)[key]
         ]
         return self.kind.in_words + (f" ({', '.join(details)})" if details else "")

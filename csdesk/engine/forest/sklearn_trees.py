@@ -13,52 +13,59 @@ from csdesk.engine.forest.random import Random
 from csdesk.engine.forest.settings import ForestSettings, Kind
 from csdesk.engine.forest.training_rows import TrainingRows
 
-_KEPT_APART = 0.9  # of a column's distinct values
-_LEAST_GAP = 1e-7  # which scikit-learn will split at
+_KEPT_APART = 0.9  # the share of a column's distinct values that float32 must keep apart
+_LEAST_GAP = 1e-7  # scikit-learn does not split between values that are closer than this
 
 
 class SingleInputs:
     """A matrix in scikit-learn's single precision, and in a given order of columns.
 
-    A column whose values that would run together is given as ranks.
+    A column whose values would run together in single precision is given as ranks.
     """
 
     def __init__(self, matrix: Floats, order: Ints) -> None:
-        self.matrix, self._order = np.empty(matrix.shape, np.float32, order="F"), order
+        self.matrix = np.empty(matrix.shape, np.float32, order="F")
+        self._order = order
         self._ranked: dict[int, Floats] = {}
         largest = np.finfo(np.float32).max
-        for at, values in enumerate(matrix[:, each] for each in order):
+        for position, values in enumerate(matrix[:, feature] for feature in order):
             distinct = np.unique(values[~np.isnan(values)])
             gaps = np.diff(distinct.clip(-largest, largest).astype(np.float32).astype(np.float64))
             if (gaps > _LEAST_GAP).sum() < _KEPT_APART * len(gaps):
-                self._ranked[at] = distinct
+                self._ranked[position] = distinct
                 values = np.where(np.isnan(values), np.nan, distinct.searchsorted(values))
-            self.matrix[:, at] = values.clip(-largest, largest)
+            self.matrix[:, position] = values.clip(-largest, largest)
 
     def restore(self, splits: Splits) -> Splits:
-        """Splits on this matrix, as splits on the original."""
+        """Convert splits on this matrix to splits on the original's columns and values."""
         threshold = splits.threshold.copy()
-        for at, distinct in self._ranked.items():
-            nodes = (splits.feature == at) & (splits.threshold < len(distinct) - 1)
-            low, high = (distinct[threshold[nodes].astype(np.int64) + each] for each in (0, 1))
-            threshold[(splits.feature == at) & ~nodes] = np.finfo(np.float64).max
+        for position, distinct in self._ranked.items():
+            nodes = (splits.feature == position) & (splits.threshold < len(distinct) - 1)
+            rank_below = threshold[nodes].astype(np.int64)
+            low, high = distinct[rank_below], distinct[rank_below + 1]
+            threshold[(splits.feature == position) & ~nodes] = np.finfo(np.float64).max
             threshold[nodes] = np.minimum(low / 2 + high / 2, np.nextafter(high, -np.inf))
         feature = np.append(self._order, LEAF)[splits.feature].astype(np.int32)
         return splits._replace(feature=feature, threshold=threshold)
 
 
 class SklearnGrower:
+    """Grows one tree at a time with scikit-learn."""
+
     def __init__(self, rows: TrainingRows, settings: ForestSettings, runner: Runner) -> None:
         runner.report("Loading scikit-learn", 0.0)
         from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier  # slow to import
 
         is_extra = settings.kind is Kind.EXTRA_TREES
         self._learner = ExtraTreeClassifier if is_extra else DecisionTreeClassifier
-        self._rows, self._settings = rows, settings
+        self._rows = rows
+        self._settings = settings
         self._inputs = SingleInputs(rows.matrix, rows.feature_order)
 
     def __call__(self, counts: Counts, random: Random) -> Forest:
-        rows, settings = self._rows, self._settings
+        """Grow a forest of one tree on the sample that holds each row `counts` times."""
+        rows = self._rows
+        settings = self._settings
         tree = self._learner(
             criterion=settings.criterion.value,
             max_features=settings.features_to_try(len(rows.level_counts)),
@@ -74,9 +81,10 @@ class SklearnGrower:
 
 
 def convert_trees(trees: Sequence[Any], classes: int) -> Forest:
-    """Class labels must be 0, 1, 2 and so on. Splits on category codes stay thresholds.
+    """Convert fitted scikit-learn classification trees to one flat forest.
 
-    The trees must have been built depth first, as they are unless `max_leaf_nodes` is set.
+    Class labels must be 0, 1, 2 and so on. Splits on category codes stay thresholds. The trees must
+    have been built depth first, as they are unless `max_leaf_nodes` is set.
     """
     sizes = [tree.tree_.node_count for tree in trees]
     tree_starts = np.cumsum([0, *sizes]).astype(np.int32)
@@ -101,6 +109,7 @@ def convert_trees(trees: Sequence[Any], classes: int) -> Forest:
 
 
 def _class_weights(tree: Any, classes: int) -> Floats:
+    """Return a scikit-learn tree's sample weights, nodes by classes."""
     nodes = tree.tree_
     weights = np.zeros((nodes.node_count, classes))
     totals = nodes.weighted_n_node_samples[:, None]
@@ -111,9 +120,10 @@ def _class_weights(tree: Any, classes: int) -> Floats:
 
 
 def as_double_threshold(threshold: Floats) -> Floats:
-    """The greatest double that scikit-learn, which first rounds to float32, would send left.
+    """Return for each threshold the greatest double that scikit-learn would send left.
 
-    With it, nothing that reads the flat forest needs to know about float32.
+    It first rounds values to float32. With these thresholds, nothing that reads the flat forest
+    needs to know that.
     """
     with np.errstate(over="ignore", invalid="ignore"):
         below = threshold.astype(np.float32)

@@ -30,15 +30,18 @@ class _Allowed:
 
 
 class TreeReader:
+    """Describes the nodes of a forest in words. Nodes are numbered across the whole forest."""
+
     def __init__(self, forest: Forest, dataset: Dataset, names: Names = NO_NAMES) -> None:
         self._names = names
-        self.forest, self._features = forest, dataset.features
+        self.forest = forest
+        self._features = dataset.features
         self._has_gaps = cache(dataset.has_gaps)
         self._table = dataset.train.table
         self._named_numbers = cache(self._find_named_numbers)
 
     def branch(self, node: int) -> str:
-        """What the split just above a node asks of the rows that go to it."""
+        """Describe the rows that go to a node, by the column of the split just above it."""
         steps = self._steps_to(node)
         if not steps:
             return "all cases"
@@ -46,24 +49,28 @@ class TreeReader:
         return self._describe(feature, self._narrow(steps)[feature])
 
     def conditions(self, node: int) -> tuple[str, ...]:
-        """All that holds of the rows that reach a node, column by column."""
+        """List the conditions that the rows at a node meet, one for each feature."""
         allowed = self._narrow(self._steps_to(node))
-        return tuple(self._describe(*each) for each in allowed.items()) or ("always",)
+        conditions = tuple(self._describe(feature, values) for feature, values in allowed.items())
+        return conditions or ("always",)
 
     def questions(self, node: int) -> tuple[tuple[str, bool], ...]:
         """List what each split on the way to a node asks, with the answer that leads there."""
         return tuple((self.branch(split + 1), is_yes) for split, is_yes in self._steps_to(node))
 
     def rule(self, node: int) -> str:
+        """Return a node's conditions as one text, with a line for each."""
         return "\nand ".join(self.conditions(node))
 
     def parent(self, node: int) -> int | None:
+        """Return the split just above a node, or None for a root."""
         steps = self._steps_to(node)
         return steps[-1][0] if steps else None
 
     def _steps_to(self, node: int) -> list[tuple[int, bool]]:
-        """Each split on the way down, and whether the way goes left there."""
-        starts, right = self.forest.tree_starts, self.forest.splits.right
+        """List each split from the root down to a node, and whether the way goes left there."""
+        starts = self.forest.tree_starts
+        right = self.forest.splits.right
         here = int(starts[np.searchsorted(starts, node, side="right") - 1])
         steps = []
         while here != node:
@@ -73,38 +80,48 @@ class TreeReader:
         return steps
 
     def _narrow(self, steps: list[tuple[int, bool]]) -> dict[int, _Allowed]:
+        """Return the values that can pass these steps, for each feature that they split on."""
         splits = self.forest.splits
         allowed: dict[int, _Allowed] = {}
         for node, goes_left in steps:
             feature = int(splits.feature[node])
             codes = self.forest.codes_going_left(node)
             all_codes = frozenset(range(len(self._features[feature].levels)))
-            now = allowed.get(feature) or _Allowed(all_codes, self._has_gaps(feature))
-            now = replace(now, missing=now.missing and bool(splits.missing_left[node]) == goes_left)
+            values = allowed.get(feature) or _Allowed(all_codes, self._has_gaps(feature))
+            values = replace(
+                values, missing=values.missing and bool(splits.missing_left[node]) == goes_left
+            )
             if codes is not None:
                 left = set(codes)
-                now = replace(now, codes=now.codes & left if goes_left else now.codes - left)
+                values = replace(
+                    values, codes=values.codes & left if goes_left else values.codes - left
+                )
             elif goes_left:
-                now = replace(now, up_to=min(now.up_to, float(splits.threshold[node])))
+                values = replace(values, up_to=min(values.up_to, float(splits.threshold[node])))
             else:
-                now = replace(now, above=max(now.above, float(splits.threshold[node])))
-            allowed[feature] = now
+                values = replace(values, above=max(values.above, float(splits.threshold[node])))
+            allowed[feature] = values
         return allowed
 
     def _describe(self, position: int, allowed: _Allowed) -> str:
+        """Put the allowed values of the feature at this position into words."""
         feature = self._features[position]
         title = self._names.feature(feature.name, feature.column)
         if feature.spec.type is ColumnType.CATEGORY:
             labels = [self._names.code(feature.name, level) for level in feature.levels]
             choices = _name_levels(labels, allowed.codes)
         elif named := self._named_numbers(position):
-            inside = (at for at, code in enumerate(named) if allowed.above < code <= allowed.up_to)
+            inside = (
+                index for index, code in enumerate(named) if allowed.above < code <= allowed.up_to
+            )
             choices = _name_levels(list(named.values()), frozenset(inside))
         else:
             choices = _name_range(feature, allowed.above, allowed.up_to)
         if choices == ["present"] and allowed.missing:
             return f"{title} is anything"
-        return f"{title} is {' or '.join(choices + ['missing'] * allowed.missing)}"
+        if allowed.missing:
+            choices = [*choices, "missing"]
+        return f"{title} is {' or '.join(choices)}"
 
     def _find_named_numbers(self, position: int) -> dict[float, str]:
         """Return each value of a number column in words, if they are a few codes with names."""
@@ -116,6 +133,7 @@ class TreeReader:
 
 
 def _name_levels(labels: Sequence[str], codes: frozenset[int]) -> list[str]:
+    """Quote the labels of these codes, cutting a long list short. All of them are "present"."""
     if len(codes) == len(labels):
         return ["present"]
     names = [quote(labels[code]) for code in sorted(codes)]
@@ -125,6 +143,7 @@ def _name_levels(labels: Sequence[str], codes: frozenset[int]) -> list[str]:
 
 
 def _name_range(feature: Feature, above: float, up_to: float) -> list[str]:
+    """Return a list with the range in words, or an empty one if no value lies in it."""
     if above > _BEYOND_ANY_VALUE:
         return []
     is_date = feature.is_moment
@@ -137,6 +156,6 @@ def _name_range(feature: Feature, above: float, up_to: float) -> list[str]:
 
 
 def _spell(threshold: float) -> str:
-    """To the seven digits that tree growing distinguishes."""
+    """Write a threshold to the seven digits that tree growing distinguishes."""
     digits = np.format_float_positional(threshold, precision=7, fractional=False, trim="-")
     return with_marks(digits)

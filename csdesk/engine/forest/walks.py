@@ -9,18 +9,19 @@ from csdesk.engine.forest.routing import find_leaves
 
 
 def node_depths(forest: Forest) -> Indices:
+    """Return each node's depth, which is 0 for a root."""
     return _depths(forest.splits.right)
 
 
 def connected_splits(forest: Forest, wanted: Bools) -> Bools:
-    """The wanted splits that have only wanted splits above them."""
+    """Mark the wanted splits that have only wanted splits above them."""
     return _connect(forest.splits.right, wanted & ~forest.is_leaf)
 
 
 def sum_at_nodes(
     forest: Forest, tree: int, matrix: Floats, weights: Floats, values: Floats
 ) -> Floats:
-    """For each node of one tree, the weighted sum of the values of the rows that reach it."""
+    """Return for each node of one tree the weighted sum of the values of the rows that reach it."""
     root, end = forest.tree_starts[tree : tree + 2]
     sums = _sum_at_leaves(forest.splits, root, end, matrix, weights, np.ascontiguousarray(values))
     return sum_upwards(forest.local_right(tree), sums)
@@ -37,6 +38,7 @@ def _depths(right: Indices) -> Indices:
 
 @kernel
 def _connect(right: Indices, wanted: Bools) -> Bools:
+    """Unmark every node below an unwanted split, in place."""
     for node in range(len(right)):
         if right[node] != LEAF and not wanted[node]:
             wanted[node + 1] = wanted[right[node]] = False

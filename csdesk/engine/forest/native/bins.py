@@ -17,21 +17,24 @@ _EVEN_BINS = 192  # with equally many rows
 _TAIL_BINS = 128  # at each end, with ever fewer rows down to one
 _GAP_BINS = 62  # equally wide, for gaps between clusters
 
+# A node is read row by row if it has at most one in `_SPARSE` rows, or `_FITS_IN_CACHE` rows.
 _SPARSE = 32
 _FITS_IN_CACHE = 2048
 
 
 class Bins(NamedTuple):
-    codes: Codes  # all of them twice: column after column, then row after row
+    """The training matrix as bin numbers, with the values that each bin stands for."""
+
+    codes: Codes  # each cell's bin, stored twice: column after column, then row after row
     rows: int
-    counts: Ints  # of each feature's bins
+    counts: Ints  # by feature: its number of bins
     is_category: Bools
     lowest: Floats  # features by bins: the range of the values in a numeric bin
     highest: Floats
 
 
 def bin_columns(matrix: Floats, level_counts: Ints, runner: Runner) -> Bins:
-    """`level_counts` is 0 for a numeric feature."""
+    """Put each value of the matrix into a bin. `level_counts` is 0 for a numeric feature."""
     rows, features = matrix.shape
     codes = np.empty(2 * rows * features, dtype=np.uint16)
     by_column = codes[: rows * features].reshape(features, rows)
@@ -45,7 +48,8 @@ def bin_columns(matrix: Floats, level_counts: Ints, runner: Runner) -> Bins:
             return
         low, high = _ranges(np.sort(values)[: rows - np.isnan(values).sum()])
         counts[feature] = used = len(low) + 1
-        lowest[feature, 1:used], highest[feature, 1:used] = low, high
+        lowest[feature, 1:used] = low
+        highest[feature, 1:used] = high
         _look_up(values, highest[feature], by_column[feature])
 
     list(runner.map("Binning the columns", bin_column, range(features)))
@@ -63,7 +67,7 @@ def cut_points(values: Floats) -> Floats:
 
 @inlined
 def find_column(bins: Bins, feature: int, rows_wanted: int) -> tuple[int, int]:
-    """Where a feature's codes start and how far apart they are, in the copy that is quicker.
+    """Return the start and the stride of a feature's codes, in the copy that is quicker to read.
 
     Many rows are best streamed from a column. A few stay in the cache with all their features.
     """
@@ -73,7 +77,7 @@ def find_column(bins: Bins, feature: int, rows_wanted: int) -> tuple[int, int]:
 
 
 def _ranges(ordered: Floats) -> tuple[Floats, Floats]:
-    """The least and the greatest value of each bin."""
+    """Divide sorted values into bins, and return the least and the greatest value of each."""
     ends = np.flatnonzero(ordered[1:] != ordered[:-1]) + 1  # where a bin can end
     if len(ends) >= NUMERIC_BINS - 1:
         ends = ends[_choose_ends(ordered, ends)]
@@ -83,6 +87,7 @@ def _ranges(ordered: Floats) -> tuple[Floats, Floats]:
 
 
 def _choose_ends(ordered: Floats, ends: Ints) -> Ints:
+    """Return the positions in `ends` to keep, for a column with more values than bins."""
     # A value that fills many bins' worth of rows, as 0 often does, counts as one bin's worth.
     repeats = np.diff(ends, prepend=0)
     per_bin = max(1, np.minimum(repeats, len(ordered) // 64).sum() // _EVEN_BINS)
@@ -96,14 +101,16 @@ def _choose_ends(ordered: Floats, ends: Ints) -> Ints:
 
 
 def _ever_wider(steps: int, reach: int) -> Ints:
+    """Return `steps` whole numbers from 0 to about `reach`, with gaps that grow from 1."""
     return np.arange(steps) + np.geomspace(1, max(reach - steps, 1), steps).astype(np.int64) - 1
 
 
 @lean_kernel
 def _look_up(values: Floats, highest: Floats, codes: Codes) -> None:
-    """A binary search without branches."""
+    """Write each value's bin into `codes`, by a binary search without branches."""
     for row, value in enumerate(values):
-        below, stride = 0, NUMERIC_BINS // 2
+        below = 0
+        stride = NUMERIC_BINS // 2
         while stride:
             below += stride * (highest[below + stride] < value)
             stride //= 2

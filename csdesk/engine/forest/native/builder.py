@@ -20,26 +20,36 @@ _ANY_VALUE = float(np.finfo(np.float64).max)
 
 
 class Builder(NamedTuple):
+    """The rows to grow on, the space to work in, and the arrays that receive the tree."""
+
     outcomes: Ints
     weights: Ints
     units: Floats  # by class: what one of those whole weights stands for
-    records: Ints
-    stack: Ints
-    stack_totals: Ints
-    classes: Ints
-    totals: Floats
-    goes_first: Bools  # by bin
-    is_present: Bools
+    records: Ints  # the sampled rows, packed; each node has one stretch of them
+    stack: Ints  # the nodes that wait to be built
+    stack_totals: Ints  # their class weights
+    classes: Ints  # the classes present in the current node
+    totals: Floats  # and their weights
+    goes_first: Bools  # by bin: whether it lies before the cut
+    is_present: Bools  # by bin: whether the node has that level
     splits: Splits
     class_weights: Floats
 
 
 @lean_kernel
 def build_tree(builder: Builder, splitter: Splitter, counts: Counts) -> tuple[int, int]:
-    """The numbers of nodes and of category sets. The first can be OUT_OF_ROOM."""
-    stack, splits, rules = builder.stack, builder.splits, splitter.rules
+    """Grow a tree into the builder's arrays, and return its numbers of nodes and category sets.
+
+    `counts` says how often each row is in the sample. The first number is OUT_OF_ROOM if the arrays
+    are too small.
+    """
+    stack = builder.stack
+    splits = builder.splits
+    rules = splitter.rules
     _push(stack[0], 0, _draw_records(builder, counts), 0, 0, _NO_PARENT)
-    nodes, sets, top = 0, 0, 0
+    nodes = 0
+    sets = 0
+    top = 0
     while top >= 0 and not splitter.stop[0]:
         if nodes == len(splits.feature):
             return OUT_OF_ROOM, 0
@@ -75,15 +85,22 @@ def build_tree(builder: Builder, splitter: Splitter, counts: Counts) -> tuple[in
 
 @inlined
 def _push(entry: Ints, start: int, end: int, depth: int, constants: int, parent: int) -> None:
-    entry[0], entry[1], entry[2], entry[3], entry[4] = start, end, depth, constants, parent
+    entry[0] = start
+    entry[1] = end
+    entry[2] = depth
+    entry[3] = constants
+    entry[4] = parent
 
 
 @inlined
 def _draw_records(builder: Builder, counts: Counts) -> int:
-    drawn, totals = 0, builder.stack_totals[0]
+    """Pack the sampled rows into records, sum the root's class weights, and count the records."""
+    drawn = 0
+    totals = builder.stack_totals[0]
     totals[:] = 0
     for row, times in enumerate(counts):
-        outcome, weight = builder.outcomes[row], times * builder.weights[row]
+        outcome = builder.outcomes[row]
+        weight = times * builder.weights[row]
         builder.records[drawn] = pack(row, outcome, weight)
         totals[outcome] += weight
         drawn += times > 0
@@ -92,13 +109,17 @@ def _draw_records(builder: Builder, counts: Counts) -> int:
 
 @inlined
 def _open_node(builder: Builder, here: int, records: Ints, top: int, criterion: int) -> Node:
-    """Write it as a leaf, and describe it to the splitter."""
-    splits, present = builder.splits, 0
+    """Write node `here` as a leaf, and return its description for the splitter."""
+    splits = builder.splits
+    present = 0
     splits.feature[here] = splits.right[here] = LEAF
-    splits.threshold[here], splits.missing_left[here], splits.category_set[here] = 0, False, NUMERIC
+    splits.threshold[here] = 0
+    splits.missing_left[here] = False
+    splits.category_set[here] = NUMERIC
     for outcome, total in enumerate(builder.stack_totals[top]):
         builder.class_weights[here, outcome] = total * builder.units[outcome]
-        builder.classes[present], builder.totals[present] = outcome, total
+        builder.classes[present] = outcome
+        builder.totals[present] = total
         present += total > 0
     totals = builder.totals[:present]
     impurity = impurity_of(totals, criterion)
@@ -111,7 +132,9 @@ def _partition(builder: Builder, splitter: Splitter, records: Ints, choice: Choi
 
     It has no branch to mispredict, and it keeps the rows in order, which the cache likes.
     """
-    goes_first, codes, spare = builder.goes_first, splitter.bins.codes, splitter.spare_records
+    goes_first = builder.goes_first
+    codes = splitter.bins.codes
+    spare = splitter.spare_records
     for position, code in enumerate(splitter.chosen_order[: choice.occupied]):
         goes_first[unsigned(code)] = position < choice.cut
     start, stride = find_column(splitter.bins, choice.feature, len(records))
@@ -130,20 +153,24 @@ def _partition(builder: Builder, splitter: Splitter, records: Ints, choice: Choi
 def _write_split(
     builder: Builder, splitter: Splitter, here: int, choice: Choice, first_is_larger: bool
 ) -> bool:
-    """Returns whether the records from before the cut are the right child, not the left.
+    """Write a split, and return whether the records from before the cut are its right child.
 
     If the node has no missing values, later ones go with the majority.
     """
-    order, bins, splits = splitter.chosen_order[: choice.occupied], splitter.bins, builder.splits
+    order = splitter.chosen_order[: choice.occupied]
+    bins = splitter.bins
+    splits = builder.splits
     missing_first = first_is_larger
     for position, code in enumerate(order):
         missing_first = position < choice.cut if code == MISSING else missing_first
-    splits.feature[here], splits.missing_left[here] = choice.feature, missing_first
+    splits.feature[here] = choice.feature
+    splits.missing_left[here] = missing_first
     if choice.by_set:
         return False
     before, after = order[choice.cut - 1], order[choice.cut]
     if before == MISSING or after == MISSING:
-        splits.threshold[here], splits.missing_left[here] = _ANY_VALUE, False
+        splits.threshold[here] = _ANY_VALUE
+        splits.missing_left[here] = False
         return missing_first
     low, high = before - 1.0, after - 1.0
     if not bins.is_category[choice.feature]:
@@ -156,21 +183,20 @@ def _write_split(
 
 @inlined
 def _write_set(builder: Builder, splitter: Splitter, number: int, choice: Choice) -> bool:
-    """Returns whether there was room.
+    """Write the levels that go left as category set `number`, and return whether there was room.
 
     A level that the node lacks follows the nearest one that it has: neighbouring codes, such as
     those of products or places, are often alike.
     """
-    splits, is_present, bins = (
-        builder.splits,
-        builder.is_present,
-        splitter.bins.counts[choice.feature],
-    )
+    splits = builder.splits
+    is_present = builder.is_present
+    bins = splitter.bins.counts[choice.feature]
     start = splits.set_starts[number]
     end = start + (bins + 6) // 8
     if end > len(splits.set_bits):
         return False
-    splits.set_starts[number + 1], splits.set_bits[start:end] = end, 0
+    splits.set_starts[number + 1] = end
+    splits.set_bits[start:end] = 0
     for code in splitter.chosen_order[: choice.occupied]:
         is_present[code] = code != MISSING
     last = MISSING
@@ -180,19 +206,25 @@ def _write_set(builder: Builder, splitter: Splitter, number: int, choice: Choice
                 is_nearer = code == bins or (last != MISSING and between - last <= code - between)
                 goes_left = builder.goes_first[last if is_nearer else code]
                 splits.set_bits[start + ((between - 1) >> 3)] |= goes_left << ((between - 1) & 7)
-            last, is_present[code] = code, False
+            last = code
+            is_present[code] = False
     return True
 
 
 @inlined
 def _share_totals(builder: Builder, top: int, left: Ints, right: Ints) -> None:
-    """Add up the smaller child. The other has the rest of its parent's class weights."""
-    for_left, for_right = builder.stack_totals[top + 1], builder.stack_totals[top]
+    """Put the class weights of both children on the stack, in place of their parent's.
+
+    Only the smaller child is added up. The other has the rest.
+    """
+    for_left = builder.stack_totals[top + 1]
+    for_right = builder.stack_totals[top]
     left_is_smaller = len(left) < len(right)
     for_left[:] = 0
     for record in left if left_is_smaller else right:
         for_left[class_of(record)] += weight_of(record)
     for outcome in range(len(for_left)):
-        summed, rest = for_left[outcome], for_right[outcome] - for_left[outcome]
+        summed = for_left[outcome]
+        rest = for_right[outcome] - for_left[outcome]
         for_left[outcome] = summed if left_is_smaller else rest
         for_right[outcome] = rest if left_is_smaller else summed

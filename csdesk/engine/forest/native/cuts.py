@@ -13,10 +13,12 @@ from csdesk.engine.base.kernels import inlined, unsigned
 from csdesk.engine.forest.native.histograms import Histogram
 
 GINI, ENTROPY, SQRT = range(3)  # in the order of `Criterion`
-_TIE = 1e-11  # of the node's impurity
+_TIE = 1e-11  # impurities tie if they are within this share of the node's
 
 
 class Node(NamedTuple):
+    """The node that is being split: its records, and their classes and impurity."""
+
     records: Ints
     classes: Ints  # those that are present
     totals: Floats  # their weights
@@ -26,12 +28,16 @@ class Node(NamedTuple):
 
 @inlined
 def is_better(node: Node, impurity: float, than: float) -> bool:
-    """Ties must not depend on rounding, or reweighting a class would change a sqrt tree."""
+    """Return whether `impurity` is lower than `than` by more than rounding.
+
+    Ties must not depend on rounding, or reweighting a class would change a sqrt tree.
+    """
     return impurity < than - _TIE * node.impurity
 
 
 @inlined
 def impurity_of(weights: Floats, criterion: int) -> float:
+    """Return the impurity of these class weights, times their sum."""
     if len(weights) == 2:
         return _impurity_of_two(weights[0], weights[1], criterion)
     total = terms = 0.0
@@ -45,8 +51,9 @@ def impurity_of(weights: Floats, criterion: int) -> float:
 def best_cut(
     node: Node, histogram: Histogram, first: int, last: int, sides: Floats
 ) -> tuple[float, int]:
-    """The least impurity that leaves `first` to `last` bins on the left, and that number.
+    """Find the best cut that leaves from `first` to `last` bins on the left.
 
+    Return the children's impurity and that number of bins, which is 0 if there is no such cut.
     `sides` is space for two rows of class weights.
     """
     if len(node.classes) == 2:
@@ -57,9 +64,9 @@ def best_cut(
     left[:] = 0.0
     least, best = np.inf, 0
     for position, code in enumerate(histogram.order[:last]):
-        for at, outcome in enumerate(node.classes):
-            left[at] += histogram.weights[unsigned(code), unsigned(outcome)]
-            right[at] = node.totals[at] - left[at]
+        for index, outcome in enumerate(node.classes):
+            left[index] += histogram.weights[unsigned(code), unsigned(outcome)]
+            right[index] = node.totals[index] - left[index]
         impurity = impurity_of(left, node.criterion) + impurity_of(right, node.criterion)
         if position + 1 >= first and is_better(node, impurity, least):
             least, best = impurity, position + 1
@@ -70,20 +77,24 @@ def best_cut(
 def _best_cut_by_gini(
     node: Node, histogram: Histogram, first: int, last: int, left: Floats
 ) -> tuple[float, int]:
-    """In one pass over the classes for each bin."""
+    """Do as `best_cut` for the Gini impurity, in one pass over the classes for each bin."""
     total = 0.0
-    for at in range(len(left)):
-        left[at] = 0.0
-        total += node.totals[at]
+    for index in range(len(left)):
+        left[index] = 0.0
+        total += node.totals[index]
     least, best = np.inf, 0
     for position in range(last):
         code = unsigned(histogram.order[position])
         weight = left_squares = right_squares = 0.0
-        for at in range(len(left)):
-            left[at] = own = left[at] + histogram.weights[code, unsigned(node.classes[at])]
-            weight += own
-            left_squares += own * own
-            right_squares += (node.totals[at] - own) * (node.totals[at] - own)
+        for index in range(len(left)):
+            left[index] = class_weight = (
+                left[index] + histogram.weights[code, unsigned(node.classes[index])]
+            )
+            weight += class_weight
+            left_squares += class_weight * class_weight
+            right_squares += (node.totals[index] - class_weight) * (
+                node.totals[index] - class_weight
+            )
         rest = total - weight
         impurity = (weight - left_squares / weight) + (rest - right_squares / rest)
         improves = (position + 1 >= first) & is_better(node, impurity, least)
@@ -94,7 +105,10 @@ def _best_cut_by_gini(
 
 @inlined
 def _best_cut_of_two(node: Node, histogram: Histogram, first: int, last: int) -> tuple[float, int]:
-    """Most nodes have two classes, however many the table has, and these fit in registers."""
+    """Do as `best_cut` for a node with two classes.
+
+    Most nodes have two classes, however many the table has, and these fit in registers.
+    """
     one, other = unsigned(node.classes[0]), unsigned(node.classes[1])
     ones = others = 0.0
     least, best = np.inf, 0

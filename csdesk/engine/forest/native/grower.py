@@ -22,14 +22,14 @@ _SET_BYTES_PER_NODE = 8
 
 
 class NativeGrower:
+    """Bins the rows once, and then grows one tree for each call, on any thread."""
+
     def __init__(self, rows: TrainingRows, settings: ForestSettings, runner: Runner) -> None:
         if len(rows.outcomes) > MOST_ROWS:
             raise InputError(f"A forest can be grown on up to {figure(MOST_ROWS)} rows.")
-        self._outcomes, self._order, self._stop = (
-            rows.outcomes,
-            rows.feature_order,
-            runner.stop_flag,
-        )
+        self._outcomes = rows.outcomes
+        self._order = rows.feature_order
+        self._stop = runner.stop_flag
         self._bins = bin_columns(rows.matrix, rows.level_counts, runner)
         self._weights = _whole_numbers(rows.steering_weights)
         self._units = 1 / (rows.class_weights * self._weights.sum() / rows.steering_weights.sum())
@@ -40,20 +40,24 @@ class NativeGrower:
             min(settings.max_depth or MOST_DEPTH, MOST_DEPTH),
             min(settings.min_leaf, MOST_ROWS),
         )
-        self._own = threading.local()  # each thread reuses its space from tree to tree
+        self._per_thread = threading.local()  # each thread reuses its space from tree to tree
 
     def __call__(self, counts: Counts, random: Random) -> Forest:
-        own = self._own
-        if not hasattr(own, "builder"):
-            own.builder = self._make_builder(_FIRST_ROOM)
-            own.splitter = self._make_splitter()
+        """Grow a forest of one tree on the sample that holds each row `counts` times.
+
+        If the tree outgrows the arrays, it is grown again in larger ones.
+        """
+        workspace = self._per_thread
+        if not hasattr(workspace, "builder"):
+            workspace.builder = self._make_builder(_FIRST_ROOM)
+            workspace.splitter = self._make_splitter()
         while True:
-            own.splitter.random[:] = random
-            own.splitter.features[:] = self._order
-            nodes, sets = build_tree(own.builder, own.splitter, counts)
+            workspace.splitter.random[:] = random
+            workspace.splitter.features[:] = self._order
+            nodes, sets = build_tree(workspace.builder, workspace.splitter, counts)
             if nodes != OUT_OF_ROOM:
-                return _copy_tree(own.builder, nodes, sets)
-            own.builder = self._make_builder(4 * len(own.builder.class_weights))
+                return _copy_tree(workspace.builder, nodes, sets)
+            workspace.builder = self._make_builder(4 * len(workspace.builder.class_weights))
 
     def _make_builder(self, nodes: int) -> Builder:
         classes = len(self._units)
@@ -93,7 +97,11 @@ class NativeGrower:
 
 
 def _whole_numbers(weights: Floats) -> Ints:
-    """In the same proportions: exactly if all are multiples of the least, else to seven digits."""
+    """Scale the weights to whole numbers in the same proportions.
+
+    That is exact if all are modest multiples of the least, and otherwise good to seven digits of
+    the greatest.
+    """
     multiples = weights / weights.min()
     if multiples.max() > MOST_WEIGHT or not np.allclose(multiples, multiples.round(), 1e-12, 0):
         multiples = weights * (MOST_WEIGHT / weights.max())
@@ -113,6 +121,7 @@ def _empty_splits(nodes: int) -> Splits:
 
 
 def _copy_tree(builder: Builder, nodes: int, sets: int) -> Forest:
+    """Copy the finished tree out of the builder's arrays, which the next tree reuses."""
     room = builder.splits
     splits = Splits(
         room.feature[:nodes].copy(),

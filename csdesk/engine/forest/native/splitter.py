@@ -23,11 +23,13 @@ from csdesk.engine.forest.random import Random, below, uniform
 NO_SPLIT = -1
 FEW_LEVELS = 8
 _ROWS_PER_LEVEL = 4  # with fewer in a node, no set of many levels is tried
-_TIMES_LUCK = 2
+_TIMES_LUCK = 2  # a set of many levels must gain this many times what it does on shuffled rows
 _CLASSES_TO_SORT_BY = 3
 
 
 class Rules(NamedTuple):
+    """The settings of growing, as the kernels take them."""
+
     criterion: int
     features_to_try: int
     cuts_at_random: bool
@@ -44,29 +46,42 @@ class Splitter(NamedTuple):
     stop: Bools  # set by another thread to cancel
     histogram: Histogram
     features: Ints  # those known to be constant in the node come first
-    candidate_order: Indices
-    chosen_order: Indices
-    keys: Floats
+    candidate_order: Indices  # the best ordering of bins in the current attempt
+    chosen_order: Indices  # the ordering of bins of the best split so far
+    keys: Floats  # what a category's levels are sorted by
     rows_in_bin: Ints
-    sides: Floats
+    sides: Floats  # the class weights to the left and to the right of a cut
     spare_records: Ints
 
 
 class Choice(NamedTuple):
+    """The split that was chosen for a node. Its feature is NO_SPLIT if there is none."""
+
     feature: int
     cut: int  # so many bins of `chosen_order` go one way
-    occupied: int
-    by_set: bool
+    occupied: int  # the number of bins that hold rows
+    by_set: bool  # whether it splits by a set of levels, and not at a threshold
     constants: int  # how many features are known to be constant in the children
 
 
 @inlined
 def choose_split(splitter: Splitter, node: Node, constants: int) -> Choice:
-    """As in scikit-learn, a constant feature counts as tried, but the search goes on until one
-    is found that is not."""
-    features, histogram = splitter.features, splitter.histogram
-    least, chosen, cut, chosen_bins, by_set = np.inf, NO_SPLIT, 0, 0, False
-    tried, undrawn_constants, end = 0, constants, len(features)
+    """Return the best split among features that are drawn at random.
+
+    The first `constants` of `splitter.features` are known to be constant in the node. As in
+    scikit-learn, a constant feature counts as tried, but the search goes on until a split is found
+    or no feature is left.
+    """
+    features = splitter.features
+    histogram = splitter.histogram
+    least = np.inf
+    chosen = NO_SPLIT
+    cut = 0
+    chosen_bins = 0
+    by_set = False
+    tried = 0
+    undrawn_constants = constants
+    end = len(features)
     while constants < end and (tried < splitter.rules.features_to_try or chosen == NO_SPLIT):
         tried += 1
         drawn = constants + below(splitter.random, undrawn_constants + end - constants)
@@ -83,7 +98,11 @@ def choose_split(splitter: Splitter, node: Node, constants: int) -> Choice:
         features[drawn], features[end] = features[end], feature
         impurity, place, is_set = _try_feature(splitter, node, feature, occupied, least)
         if place:
-            least, chosen, cut, chosen_bins, by_set = impurity, end, place, occupied, is_set
+            least = impurity
+            chosen = end
+            cut = place
+            chosen_bins = occupied
+            by_set = is_set
         if not is_better(node, 0.0, least) or splitter.stop[0]:
             break
 
@@ -99,11 +118,17 @@ def choose_split(splitter: Splitter, node: Node, constants: int) -> Choice:
 def _try_feature(
     splitter: Splitter, node: Node, feature: int, occupied: int, to_beat: float
 ) -> tuple[float, int, bool]:
-    """The impurity, the cut, which is 0 unless it wins, and whether that makes a set."""
+    """Look for a split on one feature with an impurity below `to_beat`.
+
+    Return the impurity, the cut, which is 0 if there is no such split, and whether it is by a set
+    of levels. The histogram must be filled, and is left clear.
+    """
     is_category = splitter.bins.is_category[feature]
     has_many_levels = is_category and splitter.bins.counts[feature] > FEW_LEVELS + 1
     is_tested = has_many_levels and not splitter.rules.cuts_at_random
-    least, best, is_set = to_beat, 0, False
+    least = to_beat
+    best = 0
+    is_set = False
     tries_both = has_many_levels and 2 < occupied <= len(node.records) // _ROWS_PER_LEVEL
     for attempt in range(1 + tries_both):
         by_set = attempt == 1 if has_many_levels else is_category
@@ -117,7 +142,9 @@ def _try_feature(
             impurity += luck
             wins = wins and is_better(node, impurity, least)
         if wins:
-            least, best, is_set = impurity, cut, by_set
+            least = impurity
+            best = cut
+            is_set = by_set
             _copy(splitter.candidate_order[:occupied], splitter.chosen_order)
     clear(splitter.histogram, occupied, node.classes)
     return least, best, is_set
@@ -125,7 +152,7 @@ def _try_feature(
 
 @inlined
 def _gain_by_luck(splitter: Splitter, node: Node, feature: int, occupied: int) -> float:
-    """What the best set gains once the rows have taken each other's classes and weights."""
+    """Return what the best set gains once the rows have taken each other's classes and weights."""
     shuffled = splitter.spare_records[: len(node.records)]
     for position, record in enumerate(node.records):
         other = below(splitter.random, position + 1)
@@ -144,8 +171,14 @@ def _gain_by_luck(splitter: Splitter, node: Node, feature: int, occupied: int) -
 def _try_orders(
     splitter: Splitter, node: Node, feature: int, occupied: int, by_set: bool, best_order: Indices
 ) -> tuple[float, int]:
-    order, at_random = splitter.histogram.order[:occupied], splitter.rules.cuts_at_random
-    orders, has_missing = 1, order[0] == MISSING
+    """Try each ordering of the occupied bins, and return the least impurity and its cut.
+
+    The ordering that gave them is copied to `best_order`. The cut is 0 if none is allowed.
+    """
+    order = splitter.histogram.order[:occupied]
+    at_random = splitter.rules.cuts_at_random
+    orders = 1
+    has_missing = order[0] == MISSING
     if not at_random and occupied > 2:
         by_classes = 1 if len(node.classes) == 2 else _CLASSES_TO_SORT_BY
         orders = by_classes if by_set else 1 + has_missing
@@ -175,7 +208,9 @@ def _copy(source: Indices, target: Indices) -> None:
 
 @inlined
 def _sort_levels(splitter: Splitter, node: Node, order: Indices, by_class: int) -> None:
-    weights, keys = splitter.histogram.weights, splitter.keys
+    """Sort `order` in place by the share of `node.classes[by_class]`, or for extra trees by lot."""
+    weights = splitter.histogram.weights
+    keys = splitter.keys
     for position, code in enumerate(order):
         total = 0
         for outcome in node.classes:
@@ -186,22 +221,32 @@ def _sort_levels(splitter: Splitter, node: Node, order: Indices, by_class: int) 
     while gap > 1:  # Shell's sort, which needs no memory
         gap = 1 if gap < 12 else gap * 4 // 13
         for position in range(gap, len(order)):
-            key, code, place = keys[position], order[position], position
+            key = keys[position]
+            code = order[position]
+            place = position
             while place >= gap and keys[place - gap] > key:
                 keys[place], order[place] = keys[place - gap], order[place - gap]
                 place -= gap
-            keys[place], order[place] = key, code
+            keys[place] = key
+            order[place] = code
 
 
 @inlined
 def _allowed_cuts(splitter: Splitter, node: Node, feature: int, order: Indices) -> tuple[int, int]:
-    first, last, min_leaf = 1, len(order) - 1, splitter.rules.min_leaf
+    """Return the fewest and the most bins that may go left, given the least size of a leaf.
+
+    Extra trees are allowed only one cut, which is drawn at random.
+    """
+    first = 1
+    last = len(order) - 1
+    min_leaf = splitter.rules.min_leaf
     if splitter.rules.cuts_at_random:
         first = last = _draw_cut(splitter, feature, order)
     if min_leaf == 1:
         return first, last
 
-    rows, left = splitter.rows_in_bin, 0
+    rows = splitter.rows_in_bin
+    left = 0
     start, stride = find_column(splitter.bins, feature, len(node.records))
     for record in node.records:
         rows[splitter.bins.codes[start + stride * row_of(record)]] += 1
@@ -217,8 +262,9 @@ def _allowed_cuts(splitter: Splitter, node: Node, feature: int, order: Indices) 
 
 @inlined
 def _draw_cut(splitter: Splitter, feature: int, order: Indices) -> int:
-    """For a number, at a value that is drawn evenly from the node's range."""
-    bins, share = splitter.bins, uniform(splitter.random)
+    """Draw how many bins go left. A number is cut at a value drawn evenly from the node's range."""
+    bins = splitter.bins
+    share = uniform(splitter.random)
     first, last = int(order[0] == MISSING), len(order) - 1 - (order[len(order) - 1] == MISSING)
     if bins.is_category[feature] or first == last:
         return 1 + int(share * (len(order) - 1))
