@@ -24,20 +24,22 @@ _EMPTY = -1
 
 
 def with_alphas(forest: Forest, risks_of: TreeRisks, runner: Runner) -> Forest:
+    """Return the forest with the alpha at which each node collapses, given the nodes' risks."""
     alphas = np.empty(len(forest.alphas))
     trees = range(forest.trees)
 
     def find(tree: int) -> Floats:
-        alphas[forest.nodes_of(tree)] = own = _tree_alphas(forest.local_right(tree), risks_of(tree))
-        return np.unique(own)
+        tree_alphas = _tree_alphas(forest.local_right(tree), risks_of(tree))
+        alphas[forest.nodes_of(tree)] = tree_alphas
+        return np.unique(tree_alphas)
 
     found = np.unique(np.concatenate(list(runner.map("Finding the weakest branches", find, trees))))
     # Alphas that differ only by rounding get one value, so that their links go together.
     distinct = found[np.diff(found, prepend=-1.0) > _ROUNDING * found]
 
     def merge_ties(tree: int) -> None:
-        own = alphas[forest.nodes_of(tree)]
-        own[:] = distinct[np.searchsorted(distinct, own, side="right") - 1]
+        tree_alphas = alphas[forest.nodes_of(tree)]
+        tree_alphas[:] = distinct[np.searchsorted(distinct, tree_alphas, side="right") - 1]
 
     list(runner.quietly().map("", merge_ties, trees))
     return replace(forest, alphas=alphas)
@@ -45,8 +47,11 @@ def with_alphas(forest: Forest, risks_of: TreeRisks, runner: Runner) -> Forest:
 
 @kernel
 def _tree_alphas(right: Indices, risks: Floats) -> Floats:
+    """Return the alpha of each node of one tree, which is 0 for a leaf."""
     nodes = len(right)
-    gain, splits, alphas = np.zeros(nodes), np.ones(nodes), np.zeros(nodes)
+    gain = np.zeros(nodes)
+    splits = np.ones(nodes)
+    alphas = np.zeros(nodes)
     heap_children = np.full((nodes, 2), _EMPTY, dtype=np.int32)
     noise = _NOISE * np.abs(risks).max()
 

@@ -7,14 +7,18 @@ from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 
 
 def cut_forest(forest: Forest, alpha: float) -> Forest:
-    """Every node with an alpha up to this one becomes a leaf. No split outlasts its parent."""
+    """Return the forest in which every node with an alpha up to this one has become a leaf.
+
+    This relies on no split having a greater alpha than its parent.
+    """
     return keep_splits(forest, forest.alphas > alpha)
 
 
 def keep_splits(forest: Forest, remaining: Bools, trees: Bools | None = None) -> Forest:
-    """The forest with no nodes but these splits and their children. Each must reach its root.
+    """Return the forest with only the `remaining` splits and their children.
 
-    A tree with none of them stays as a bare root, unless `trees` leaves it out.
+    Every split above a remaining one must remain too. A tree with none of them stays as a bare
+    root, unless the mask `trees` leaves it out.
     """
     old = forest.splits
     is_kept = reached_nodes(forest, remaining, trees)
@@ -48,6 +52,7 @@ def keep_splits(forest: Forest, remaining: Bools, trees: Bools | None = None) ->
 
 
 def reached_nodes(forest: Forest, remaining: Bools, trees: Bools | None = None) -> Bools:
+    """Mark the roots of `trees`, by default all, and the children of the `remaining` splits."""
     splits = np.flatnonzero(remaining)
     reached = np.zeros_like(remaining)
     reached[forest.tree_starts[:-1]] = True if trees is None else trees

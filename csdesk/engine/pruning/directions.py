@@ -33,7 +33,7 @@ class Direction:
     outcome: str = ""  # by default the rarer
 
     def spelled_as(self, dataset: Dataset) -> "Direction":
-        """This direction in the dataset's own names."""
+        """Return this direction in the dataset's names. Raise `InputError` if it does not fit."""
         if len(dataset.classes) != 2:
             raise InputError(
                 f"A direction is for two classes, and there are {len(dataset.classes)}."
@@ -45,27 +45,29 @@ class Direction:
             raise InputError(
                 f"{quote(column.name)} does not hold numbers, so it can have no direction."
             )
-        at = require_class(self.outcome or dataset.rarest_first[0], dataset.classes)
-        return Direction(column.name, self.rises, dataset.classes[at])
+        class_index = require_class(self.outcome or dataset.rarest_first[0], dataset.classes)
+        return Direction(column.name, self.rises, dataset.classes[class_index])
 
 
 def fit_directions(
     directions: Sequence[Direction], dataset: Dataset
 ) -> tuple[tuple[Direction, ...], list[str]]:
-    """Those that the dataset allows, and for each of the others the reason."""
-    fitting, reasons = [], []
-    for each in directions:
+    """Return the directions that the dataset allows, and the reasons why the others do not fit."""
+    fitting = []
+    reasons = []
+    for direction in directions:
         try:
-            fitting.append(each.spelled_as(dataset))
+            fitting.append(direction.spelled_as(dataset))
         except InputError as error:
             reasons.append(str(error))
     return tuple(fitting), list(dict.fromkeys(reasons))
 
 
 def describe_directions(directions: Sequence[Direction]) -> str:
+    """Put the directions into words, with a sentence for each outcome and way."""
     groups: dict[tuple[str, bool], list[str]] = {}
-    for each in directions:
-        groups.setdefault((each.outcome, each.rises), []).append(each.column)
+    for direction in directions:
+        groups.setdefault((direction.outcome, direction.rises), []).append(direction.column)
     return " ".join(
         f"The chance of {quote(outcome)} never {'falls' if rises else 'rises'} as "
         f"{listing(columns)} {'rise' if len(columns) > 1 else 'rises'}."
@@ -74,23 +76,28 @@ def describe_directions(directions: Sequence[Direction]) -> str:
 
 
 def find_signs(directions: Sequence[Direction], dataset: Dataset) -> Ints | None:
-    """By feature, 1 if the second class's chance must rise and -1 if fall. None if all are free."""
-    signs, names = (
-        np.zeros(len(dataset.features), np.int64),
-        [each.name for each in dataset.features],
-    )
-    for each in fit_directions(directions, dataset)[0]:
-        signs[names.index(each.column)] = (
-            1 if each.rises == (each.outcome == dataset.classes[1]) else -1
-        )
+    """Return for each feature 1 if the second class's chance must rise with it, -1 if fall, or 0.
+
+    Return None if all features are free.
+    """
+    signs = np.zeros(len(dataset.features), np.int64)
+    names = [feature.name for feature in dataset.features]
+    fitting, _ = fit_directions(directions, dataset)
+    for direction in fitting:
+        is_about_second_class = direction.outcome == dataset.classes[1]
+        signs[names.index(direction.column)] = 1 if direction.rises == is_about_second_class else -1
     return signs if signs.any() else None
 
 
 def obey(forest: Forest, signs: Ints | None) -> Forest:
-    """The forest with its leaves moved as little as will make every tree obey."""
+    """Return the forest with its leaves moved as little as will make every tree obey `signs`.
+
+    The signs are those of `find_signs`. With None, the forest is returned as it is.
+    """
     if signs is None:
         return forest
-    right, is_leaf = forest.splits.right, forest.is_leaf[:, None]
+    right = forest.splits.right
+    is_leaf = forest.is_leaf[:, None]
     weights = forest.class_weights.sum(axis=1, keepdims=True)
     if forest.scores is not None:
         scores = nearest_obeying(forest, forest.scores, signs)
@@ -103,18 +110,26 @@ def obey(forest: Forest, signs: Ints | None) -> Forest:
 
 
 def nearest_obeying(forest: Forest, values: Floats, signs: Ints) -> Floats:
-    """The isotonic regression of a column of values at the leaves, weighted by their rows."""
-    splits, is_leaf = forest.splits, forest.is_leaf
-    parts_values = ~is_leaf & (splits.threshold < np.finfo(np.float64).max)  # not just the missing
+    """Return the isotonic regression of the values at the leaves, weighted by their rows.
+
+    Both `values` and the result have a row for each node and one column.
+    """
+    splits = forest.splits
+    is_leaf = forest.is_leaf
+    # A split that only parts the missing values from the others has no direction.
+    is_ordered = ~is_leaf & (splits.threshold < np.finfo(np.float64).max)
     weights = np.einsum("nk->n", forest.class_weights) * is_leaf
-    return _pool(splits.right, signs[splits.feature] * parts_values, weights, values[:, 0].copy())[
-        :, None
-    ]
+    node_signs = signs[splits.feature] * is_ordered
+    pooled = _pool(splits.right, node_signs, weights, values[:, 0].copy())
+    return pooled[:, None]
 
 
 @kernel
 def _pool(right: Indices, signs: Ints, weights: Floats, values: Floats) -> Floats:
-    """From the bottom up, the leaves that are on the wrong side of each other meet at one level."""
+    """Move leaves that are on the wrong side of each other to one level, in place.
+
+    It works from the bottom up. Here `signs` has an entry for each node.
+    """
     ends = np.arange(1, len(right) + 1)
     for node in range(len(right) - 1, -1, -1):
         if right[node] == LEAF:
@@ -132,17 +147,18 @@ def _pool(right: Indices, signs: Ints, weights: Floats, values: Floats) -> Float
 
 @inlined
 def _meeting_level(low: Floats, low_weights: Floats, high: Floats, high_weights: Floats) -> float:
-    """The level at which the low side loses as much as the high side gains."""
+    """Find by bisection the level at which the low side loses as much as the high side gains."""
     top, bottom = -np.inf, np.inf
-    for at, value in enumerate(low):
-        top = max(top, value) if low_weights[at] else top
-    for at, value in enumerate(high):
-        bottom = min(bottom, value) if high_weights[at] else bottom
+    for node, value in enumerate(low):
+        top = max(top, value) if low_weights[node] else top
+    for node, value in enumerate(high):
+        bottom = min(bottom, value) if high_weights[node] else bottom
     for _ in range(_HALVINGS if top > bottom else 0):
-        level, surplus = (top + bottom) / 2, 0.0
-        for at, value in enumerate(low):
-            surplus += low_weights[at] * max(value - level, 0.0)
-        for at, value in enumerate(high):
-            surplus -= high_weights[at] * max(level - value, 0.0)
+        level = (top + bottom) / 2
+        surplus = 0.0
+        for node, value in enumerate(low):
+            surplus += low_weights[node] * max(value - level, 0.0)
+        for node, value in enumerate(high):
+            surplus -= high_weights[node] * max(level - value, 0.0)
         bottom, top = (level, top) if surplus > 0 else (bottom, level)
     return (top + bottom) / 2

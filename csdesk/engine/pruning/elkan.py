@@ -18,8 +18,9 @@ _MIXED = -1
 
 
 def prune_by_laplace(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner) -> Bools:
-    """From the leaves up, cut where a node's expected cost is below that of what is left under it.
+    """Mark the splits that remain after pruning by expected cost.
 
+    From the leaves up, it cuts where a node's expected cost is below that of what is left under it.
     The forest must be smoothed; otherwise no split ever raises the expected cost.
     """
     forest = grown.forest
@@ -31,8 +32,8 @@ def prune_by_laplace(grown: GrownForest, train: Cases, rule: CostRule, runner: R
     def expected_costs(tree: int) -> Floats:
         nodes = forest.nodes_of(tree)
         if values is None:
-            each = probabilities[nodes] @ costs[0].T
-            return np.asarray(each.min(axis=1) * forest.class_weights[nodes].sum(axis=1))
+            action_costs = probabilities[nodes] @ costs[0].T
+            return np.asarray(action_costs.min(axis=1) * forest.class_weights[nodes].sum(axis=1))
         sums = sum_at_nodes(forest, tree, train.matrix, weights * grown.counts[:, tree], values)
         tables = sums.reshape(-1, *costs.shape[1:])
         return np.asarray(np.einsum("nak,nk->na", tables, probabilities[nodes]).min(axis=1))
@@ -42,7 +43,10 @@ def prune_by_laplace(grown: GrownForest, train: Cases, rule: CostRule, runner: R
 
 
 def collapse_same_actions(forest: Forest, remaining: Bools, rule: CostRule) -> Bools:
-    """Cut branches whose leaves all take one action. For constant costs and a single tree."""
+    """Mark the splits that still remain once branches whose leaves all take one action are cut.
+
+    It is for constant costs and a single tree.
+    """
     actions, _ = rule.choose(forest.probabilities, rule.table.evaluate(no_data))
     shared = _shared_actions(forest.splits.right, remaining, actions)
     # Smoothing can make a node disagree with all its leaves, and then it cannot replace them.
@@ -51,6 +55,7 @@ def collapse_same_actions(forest: Forest, remaining: Bools, rule: CostRule) -> B
 
 @kernel
 def _splits_that_pay(right: Indices, losses: Floats) -> Bools:
+    """Mark the splits that do not raise the loss, from the leaves up. It overwrites `losses`."""
     pays = np.zeros(len(right), dtype=np.bool_)
     for node in range(len(right) - 1, -1, -1):
         if right[node] != LEAF:
@@ -62,6 +67,7 @@ def _splits_that_pay(right: Indices, losses: Floats) -> Bools:
 
 @kernel
 def _shared_actions(right: Indices, remaining: Bools, actions: Ints) -> Ints:
+    """Return for each node the action that all its remaining leaves take, or _MIXED."""
     shared = actions.copy()
     for node in range(len(right) - 1, -1, -1):
         if remaining[node]:

@@ -16,10 +16,13 @@ from csdesk.engine.pruning.path import last_of_the_least
 def prune_independently(
     grown: GrownForest, train: Cases, rule: CostRule, loss: Loss, runner: Runner
 ) -> Bools:
-    """The splits that remain. A tree with no row to judge it on stays whole."""
+    """Mark the splits that remain when each tree is cut at its own best alpha.
+
+    A tree with no row to judge it on stays whole.
+    """
     forest = grown.forest
     rows = judged_rows(train, rule)
-    position = list(Loss).index(loss)
+    loss_index = list(Loss).index(loss)
     can_judge = np.isfinite(rows.margins) | (loss is not Loss.COST)
 
     def remaining_in(tree: int) -> Bools:
@@ -35,7 +38,7 @@ def prune_independently(
         expected = np.empty(len(rule.action_priority))
         leaves -= nodes.start
         _add_shifts(
-            forest.probabilities[nodes], heirs, rows, unseen, leaves, position, expected, shifts
+            forest.probabilities[nodes], heirs, rows, unseen, leaves, loss_index, expected, shifts
         )
         return np.asarray(alphas > distinct[last_of_the_least(shifts.cumsum())])
 
@@ -53,9 +56,14 @@ def _add_shifts(
     expected: Floats,
     shifts: Floats,
 ) -> None:
-    """How one tree's loss changes at each of its steps."""
+    """Add to `shifts` how one tree's loss on its unseen rows changes at each pruning step.
+
+    `loss` is a position in `Loss`, and `expected` is space for the actions' expected costs.
+    """
     for row, is_unseen in enumerate(unseen):
-        node, step, before = leaves[row] if is_unseen else NO_HEIR, 0, 0.0
+        node = leaves[row] if is_unseen else NO_HEIR
+        step = 0
+        before = 0.0
         while node != NO_HEIR:
             now = row_losses(rows, row, probabilities[node], expected)[0][loss]
             shifts[step] += rows.weights[row] * (now - before)

@@ -30,6 +30,8 @@ NO_HEIR = -1
 
 
 class Loss(StrEnum):
+    """What a forest is judged by: the Brier score, the error rate or the cost of its decisions."""
+
     BRIER = "brier"
     ERROR = "error"
     COST = "cost"
@@ -37,7 +39,7 @@ class Loss(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Losses:
-    """Arrays have an entry for each step."""
+    """How a forest does on some rows as it is pruned. Arrays have an entry for each step."""
 
     means: dict[Loss, Floats]
     standard_errors: dict[Loss, Floats]
@@ -53,20 +55,24 @@ class Judged(NamedTuple):
     matrix: Floats
     outcomes: Ints
     weights: Floats
-    costs: Floats
+    costs: Floats  # cases by actions by outcomes: the costs to decide by
     realised: Floats  # rows by actions, or for constant costs outcomes by actions
-    margins: Floats
+    margins: Floats  # by case: how close two expected costs must be to tie; NaN if undecided
     class_priority: Ints
     action_priority: Ints
 
 
 class _Trees(NamedTuple):
+    """What each node predicts, and which node replaces it when it is cut; see `find_heirs`."""
+
     probabilities: Floats
     heirs: Indices
 
 
-class _Space(NamedTuple):
-    climbing: Indices
+class _Workspace(NamedTuple):
+    """The arrays in which one row at a time is worked out."""
+
+    climbing: Indices  # the node that the row has reached in each tree that votes on it
     shifts: Floats  # steps by classes: how one row's summed votes shift
     has_shift: Ints  # a bit for each step
     votes: Floats
@@ -75,8 +81,10 @@ class _Space(NamedTuple):
 
 
 def judged_rows(cases: Cases, rule: CostRule) -> Judged:
+    """Price the cases by the rule, and pack them for the kernels."""
     costs = rule.price(cases)
-    realised, margins = costs[0].T, tie_margins(costs)
+    realised = costs[0].T
+    margins = tie_margins(costs)
     if len(costs) > 1:
         realised = rule.realised(cases).T
         margins[np.isnan(realised).any(axis=1)] = np.nan
@@ -100,7 +108,10 @@ def trace_losses(
     rule: CostRule,
     runner: Runner,
 ) -> Losses:
-    """At each of the ascending alphas. `voters`, rows by trees, limits each row to some trees."""
+    """Return the losses on the cases of the forest as cut at each of the ascending alphas.
+
+    `voters`, rows by trees, limits each row to some trees. With None, all trees vote.
+    """
     steps = len(alphas)
     rows = judged_rows(cases, rule)
     heirs = find_heirs(forest.splits.right, forest.alphas, alphas)
@@ -110,7 +121,7 @@ def trace_losses(
     def changes_in(block: slice) -> Floats:
         votes = votes_in(block, voters, forest.trees)
         changes = np.zeros((steps, 4, 3))
-        space = _Space(
+        space = _Workspace(
             np.empty(forest.trees, dtype=np.int32),
             np.zeros((steps, classes)),
             np.zeros(steps // 64 + 1, dtype=np.int64),
@@ -127,7 +138,8 @@ def trace_losses(
 
     judged = np.ones(len(cases.rows), np.bool_) if voters is None else np.any(voters, axis=1)
     decided = judged & np.isfinite(rows.margins)
-    means, errors = {}, {}
+    means = {}
+    errors = {}
     for position, loss in enumerate(Loss):
         weights = cases.weights[decided if loss is Loss.COST else judged]
         weight = weights.sum() or np.nan
@@ -145,14 +157,22 @@ def trace_losses(
 def row_losses(
     rows: Judged, row: int, prediction: Floats, expected: Floats
 ) -> tuple[tuple[float, float, float], int]:
-    """The losses of one prediction, in the order of `Loss`, and its action."""
-    truth, case = rows.outcomes[row], row if len(rows.costs) > 1 else 0
-    brier, cost, action = 0.0, 0.0, UNDECIDED
+    """Return the losses of one row's prediction, in the order of `Loss`, and its action.
+
+    A row whose costs are unknown costs 0 and is UNDECIDED. `expected` is space for the actions'
+    expected costs.
+    """
+    truth = rows.outcomes[row]
+    case = row if len(rows.costs) > 1 else 0
+    brier = 0.0
+    cost = 0.0
+    action = UNDECIDED
     for outcome in range(len(prediction)):
         brier += (prediction[outcome] - (outcome == truth)) ** 2
     error = 1.0 if most_probable_class(prediction, rows.class_priority) != truth else 0.0
     if not np.isnan(rows.margins[case]):
-        costs, margin = rows.costs[case], rows.margins[case]
+        costs = rows.costs[case]
+        margin = rows.margins[case]
         action = cheapest_action(prediction, costs, margin, rows.action_priority, expected)
         cost = rows.realised[row if len(rows.costs) > 1 else truth, action]
     return (brier, error, cost), action
@@ -160,6 +180,7 @@ def row_losses(
 
 @kernel
 def _all_leaves(splits: Splits, tree_starts: Indices, matrix: Floats, votes: Bools) -> Indices:
+    """Return the leaves as rows by trees, with the root where a tree does not vote."""
     leaves = np.empty(votes.shape[::-1], dtype=np.int32)
     for tree in range(len(votes)):
         for row, leaf in enumerate(find_leaves(splits, tree_starts[tree], matrix, votes[tree])):
@@ -174,9 +195,10 @@ def _add_changes(
     first_row: int,
     leaves: Indices,
     votes: Bools,
-    space: _Space,
+    space: _Workspace,
     changes: Floats,
 ) -> None:
+    """Add to `changes` how the losses of a block of rows change at each step."""
     for row in range(len(leaves)):
         voting = 0
         for tree, leaf in enumerate(leaves[row]):
@@ -187,9 +209,14 @@ def _add_changes(
 
 
 @inlined
-def _note_shifts(trees: _Trees, voting: int, space: _Space) -> None:
-    """Climb all of a row's trees together, so that no look-up waits for the one before."""
-    probabilities, shifts, climbing = trees.probabilities, space.shifts, space.climbing
+def _note_shifts(trees: _Trees, voting: int, space: _Workspace) -> None:
+    """Note in `space` how one row's summed votes shift at each step.
+
+    It climbs all of the row's trees together, so that no look-up waits for the one before.
+    """
+    probabilities = trees.probabilities
+    shifts = space.shifts
+    climbing = space.climbing
     for leaf in climbing[:voting]:
         space.has_shift[0] |= 1
         for outcome in range(shifts.shape[1]):
@@ -197,8 +224,9 @@ def _note_shifts(trees: _Trees, voting: int, space: _Space) -> None:
     while voting:
         nodes, voting = climbing[:voting], 0
         for node in nodes:
-            heir, step = trees.heirs[unsigned(node), 0], trees.heirs[unsigned(node), 1]
-            if heir == NO_HEIR or step == len(shifts):  # the second outlasts the path
+            heir = trees.heirs[unsigned(node), 0]
+            step = trees.heirs[unsigned(node), 1]
+            if heir == NO_HEIR or step == len(shifts):  # a root, or no step cuts that high
                 continue
             space.has_shift[unsigned(step >> 6)] |= 1 << (step & 63)
             for outcome in range(shifts.shape[1]):
@@ -211,14 +239,18 @@ def _note_shifts(trees: _Trees, voting: int, space: _Space) -> None:
 
 
 @inlined
-def _follow_shifts(rows: Judged, row: int, voting: int, space: _Space, changes: Floats) -> None:
-    """Add to how the totals change at each step.
+def _follow_shifts(rows: Judged, row: int, voting: int, space: _Workspace, changes: Floats) -> None:
+    """Add to `changes` how one row's losses change at each step, and clear the noted shifts.
 
-    For each loss l with weight w they are w l, w^2 l and (w l)^2, which give its mean and its
+    For each loss l with weight w the totals are w l, w^2 l and (w l)^2, which give its mean and its
     standard error. After the losses comes the number of changed decisions.
     """
-    weight, share, votes = rows.weights[row], 1 / voting, space.votes
-    before, first_action, differed = (0.0, 0.0, 0.0), UNDECIDED, 0
+    weight = rows.weights[row]
+    share = 1 / voting
+    votes = space.votes
+    before = (0.0, 0.0, 0.0)
+    first_action = UNDECIDED
+    differed = 0
     votes[:] = 0.0
     for position, word in enumerate(space.has_shift):
         space.has_shift[position] = 0
@@ -239,14 +271,16 @@ def _follow_shifts(rows: Judged, row: int, voting: int, space: _Space, changes: 
             first_action = action if step == 0 else first_action
             differs = int(action != first_action)
             changes[step, 3, 0] += differs - differed
-            before, differed = now, differs
+            before = now
+            differed = differs
 
 
 @kernel
 def find_heirs(right: Indices, alphas: Floats, steps: Floats) -> Indices:
-    """For each node, the next node above it to be a leaf, and from which step: two columns.
+    """Return two columns: each node's heir, and the step at which the heir takes over.
 
-    A node that is cut off at the very step at which it would be a leaf is passed over.
+    The heir is the next node above it to become a leaf as alpha rises through `steps`. A root has
+    NO_HEIR. A node that is cut off at the very step at which it would be a leaf is passed over.
     """
     heirs = np.full((len(right), 2), NO_HEIR, dtype=np.int32)
     for node in range(len(right)):

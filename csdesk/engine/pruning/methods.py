@@ -20,6 +20,8 @@ from csdesk.engine.pruning.risks import Risk, cost_risks, impurity_risks
 
 
 class Method(StrEnum):
+    """How to prune: by one alpha for all trees, by an alpha for each, or by Laplace's rule."""
+
     GLOBAL = "global"
     INDEPENDENT = "independent"
     LAPLACE = "laplace"
@@ -48,15 +50,18 @@ def rank_branches(
     rule: CostRule | None,
     runner: Runner,
 ) -> GrownForest:
-    """The same trees, with the alpha at which each node collapses. Only cost risk needs a rule."""
+    """Return the same trees, with the alpha at which each node collapses.
 
-    def rank(each: GrownForest) -> Forest:
+    `smoothed` turns on Laplace smoothing of the leaves. Only cost risk needs a rule.
+    """
+
+    def rank(unranked: GrownForest) -> Forest:
         if risk is Risk.COST:
             assert rule
-            risks = cost_risks(each, train, rule)
+            risks = cost_risks(unranked, train, rule)
         else:
-            risks = impurity_risks(each.forest, risk)
-        return replace(with_alphas(each.forest, risks, runner), smoothing=float(smoothed))
+            risks = impurity_risks(unranked.forest, risk)
+        return replace(with_alphas(unranked.forest, risks, runner), smoothing=float(smoothed))
 
     return grown.transform(rank)
 
@@ -64,13 +69,13 @@ def rank_branches(
 def remaining_splits(
     grown: GrownForest, train: Cases, cut: Cut, rule: CostRule, runner: Runner
 ) -> tuple[Bools, Bools]:
-    """The splits that the cut leaves in the forest, and those that it leaves in its judge."""
-    own = _remaining(grown, train, cut, rule, runner)
+    """Return masks of the splits that the cut leaves in the forest, and in its `judge`."""
+    in_forest = _remaining(grown, train, cut, rule, runner)
     if grown.folds is None:
-        return own, own
+        return in_forest, in_forest
     # At alpha 0 nothing is cut, even if the tree itself happens to be a bare root.
     alpha = cut.alpha and float(judging_alphas(grown, np.array([cut.alpha]))[0])
-    return own, _remaining(grown.folds, train, replace(cut, alpha=alpha), rule, runner)
+    return in_forest, _remaining(grown.folds, train, replace(cut, alpha=alpha), rule, runner)
 
 
 def _remaining(grown: GrownForest, train: Cases, cut: Cut, rule: CostRule, runner: Runner) -> Bools:

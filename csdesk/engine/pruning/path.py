@@ -20,16 +20,20 @@ _ROUNDING = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class PruningPath:
-    """One entry for each step, from the unpruned forest at step 0 to bare roots at the last."""
+    """The alpha, size and losses of a forest at each step of its pruning.
+
+    Step 0 is the unpruned forest, and the last has only bare roots.
+    """
 
     alphas: Floats
     leaves: Ints
     losses: Losses
 
     def best_step(self, loss: Loss, max_leaves: int | None = None, one_se: bool = False) -> int:
-        """The step with the least loss within the budget, or the last within a standard error.
+        """Return the step with the least loss among those with at most `max_leaves` leaves.
 
-        If no step is within the budget, it is the last.
+        With `one_se`, return the last step within a standard error of that. If no step is within
+        the budget, return the last.
         """
         losses = self.losses.means[loss]
         if np.isnan(losses).any():
@@ -40,22 +44,28 @@ class PruningPath:
         return best + last_of_the_least(losses[best:], slack)
 
     def nearest_step(self, leaves: float) -> int:
+        """Return the step whose number of leaves is nearest to this, on a logarithmic scale."""
         return nearest_size(self.leaves, leaves)
 
 
 def nearest_size(sizes: Ints, wanted: float) -> int:
-    """The position of the size that is nearest on a logarithmic scale; of equals, the first."""
+    """Return the position of the nearest size on a logarithmic scale; of equals, the first."""
     return int(np.abs(np.log(sizes / wanted)).argmin())
 
 
 def last_of_the_least(losses: Floats, slack: float = 0.0) -> int:
-    """Ties go to the later step, which is the smaller forest."""
+    """Return the last position whose loss is within `slack` of the least.
+
+    So ties go to the later step, which is the smaller forest.
+    """
     limit = losses.min() + slack + _ROUNDING * np.abs(losses).max()
     return int(np.flatnonzero(losses <= limit)[-1])
 
 
 def trace_path(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner) -> PruningPath:
-    judge, (cases, voters) = grown.judge, grown.judging(train)
+    """Measure a ranked forest's out-of-bag losses at up to `MOST_STEPS` sizes."""
+    judge = grown.judge
+    cases, voters = grown.judging(train)
     if not voters.any():
         raise InputError(
             "Every tree saw every training row, so nothing is left to judge the pruning on. "
@@ -68,7 +78,11 @@ def trace_path(grown: GrownForest, train: Cases, rule: CostRule, runner: Runner)
 
 
 def judging_alphas(grown: GrownForest, alphas: Floats) -> Floats:
-    """Stand-ins have other alphas, so as in CART they are cut at each step's geometric middle."""
+    """Return the alphas at which to cut the judge, to stand for the forest cut at `alphas`.
+
+    A forest that is its own judge keeps them. Stand-ins have other alphas, so as in CART they are
+    cut at each step's geometric middle.
+    """
     if grown.folds is None:
         return alphas
     distinct = np.append(np.unique(grown.forest.alphas), np.inf)
@@ -78,13 +92,13 @@ def judging_alphas(grown: GrownForest, alphas: Floats) -> Floats:
 
 
 def all_sizes(forest: Forest) -> tuple[Floats, Ints]:
-    """Each alpha at which the forest shrinks, after 0, and the number of leaves there."""
+    """Return 0 and each alpha at which the forest shrinks, and the number of leaves at each."""
     alphas, splits = np.unique(forest.alphas[~forest.is_leaf], return_counts=True)
     return np.append(0.0, alphas), forest.leaves - np.append(0, np.cumsum(splits))
 
 
 def spaced_sizes(forest: Forest, most: int) -> tuple[Floats, Ints]:
-    """At most so many of `all_sizes`, evenly spaced in log size."""
+    """Return up to `most` of the alphas and sizes of `all_sizes`, evenly spaced in log size."""
     alphas, leaves = all_sizes(forest)
     if len(alphas) <= most:
         return alphas, leaves

@@ -16,28 +16,33 @@ TreeRisks = Callable[[int], Floats]  # given a tree, a figure for each of its no
 
 
 class Risk(StrEnum):
+    """The measure by which branches are ranked for pruning."""
+
     GINI = "gini"
     ERROR = "error"
     COST = "cost"
 
 
 def impurity_risks(forest: Forest, risk: Risk) -> TreeRisks:
-    """The node's impurity times its share of the sample."""
+    """Return a function that gives each node of a tree its impurity times its sample share."""
 
     def of_tree(tree: int) -> Floats:
         weights = forest.class_weights[forest.nodes_of(tree)]
         totals = np.einsum("nk->n", weights)
         if risk is Risk.GINI:
-            right = np.einsum("nk,nk->n", weights, weights) / totals
+            correct = np.einsum("nk,nk->n", weights, weights) / totals
         else:
-            right = weights.max(axis=1)
-        return np.asarray((totals - right) / totals[0])
+            correct = weights.max(axis=1)
+        return np.asarray((totals - correct) / totals[0])
 
     return of_tree
 
 
 def cost_risks(grown: GrownForest, train: Cases, rule: CostRule) -> TreeRisks:
-    """What the node's rows cost under their cheapest single action, per row of the sample."""
+    """Return a function that gives each node of a tree its cost, per row of the tree's sample.
+
+    That is what the node's rows cost under their cheapest single action.
+    """
     realised = rule.realised(train).T
     weights = costs_by_row(train, rule)[1] * ~np.isnan(realised).any(axis=1)
 
@@ -50,7 +55,10 @@ def cost_risks(grown: GrownForest, train: Cases, rule: CostRule) -> TreeRisks:
 
 
 def costs_by_row(train: Cases, rule: CostRule) -> tuple[Floats, Floats]:
-    """Each row's costs, and its weight, which is 0 if they are unknown."""
+    """Return the costs as rows by actions by outcomes, and the rows' weights.
+
+    A row whose costs are unknown has the weight 0.
+    """
     costs = rule.price(train)
     weights = train.weights * has_costs(costs)
     return np.broadcast_to(costs, (len(weights), *costs.shape[1:])), weights

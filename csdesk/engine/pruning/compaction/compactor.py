@@ -40,6 +40,8 @@ class TreeSource(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Compacted:
+    """A small forest, and where its trees came from."""
+
     forest: Forest
     origins: Ints  # each node's number in the full forest; empty if it is no part of that
     source: TreeSource
@@ -54,6 +56,7 @@ class Examples(NamedTuple):
 
 
 def real_examples(cases: Cases, classes: int) -> Examples:
+    """Return the cases as examples, with a chance of 1 for the truth and a mean weight of 1."""
     chances = np.eye(classes)[cases.outcomes]
     return Examples(cases.matrix, chances, cases.weights / cases.weights.mean())
 
@@ -68,7 +71,8 @@ class Compactor:
     def __init__(
         self, forest: Forest, examples: Examples, runner: Runner, signs: Ints | None = None
     ) -> None:
-        self._runner, self._signs = runner, signs
+        self._runner = runner
+        self._signs = signs
         self._source = TreeSource.FOREST if forest.scores is None else TreeSource.BOOSTING
         if forest.scores is None:
             kept, self._forest = _top_of(forest)
@@ -78,7 +82,8 @@ class Compactor:
             self._parameters = np.zeros((len(self._contrasts.splits) + 1, len(intercept)))
             self._parameters[-1] = intercept
         else:
-            self._forest, self._origins = forest, np.arange(len(forest.alphas))
+            self._forest = forest
+            self._origins = np.arange(len(forest.alphas))
             self._contrasts = Contrasts(forest)
             self._parameters = self._contrasts.parameters_of(forest.scores)
         self._penalties = np.zeros((len(self._parameters), 1))
@@ -86,40 +91,51 @@ class Compactor:
 
     @property
     def leaves(self) -> int:
+        """The number of leaves at the current size."""
         return self._forest.leaves
 
     @property
     def result(self) -> Compacted:
+        """The forest at the current size, with its fitted scores made to obey the directions."""
         scores = self._contrasts.node_scores(self._parameters)
         forest = obey(replace(self._forest, scores=scores), self._signs)
         origins = self._origins if self._source is TreeSource.FOREST else np.arange(0)
         return Compacted(forest, origins, self._source)
 
     def predict(self, matrix: Floats) -> Floats:
+        """Return the current forest's class probabilities, rows by classes."""
         return predict(self.result.forest, matrix, self._runner)
 
     def learn_from(self, examples: Examples) -> None:
         """Fit to these examples from now on. Those with no weight are left out."""
-        forest, used = self._forest, np.flatnonzero(examples.weights)
-        chances, weights = examples.chances[used], examples.weights[used]
+        forest = self._forest
+        used = np.flatnonzero(examples.weights)
+        chances = examples.chances[used]
+        weights = examples.weights[used]
         leaves = np.empty((forest.trees, len(used)), np.uint16)
 
         def route(rows: slice) -> None:  # a block stays in the cache for all the trees
             matrix = examples.matrix[used[rows]]
-            everyone = np.ones(len(matrix), np.bool_)
+            all_rows = np.ones(len(matrix), np.bool_)
             for tree, root in enumerate(forest.tree_starts[:-1]):
-                leaves[tree, rows] = find_leaves(forest.splits, root, matrix, everyone)
+                leaves[tree, rows] = find_leaves(forest.splits, root, matrix, all_rows)
 
         list(self._runner.map("Refitting", route, row_blocks(len(used))))
         targets = np.ascontiguousarray(chances[:, 1:] if chances.shape[1] == 2 else chances)
         self._rows = RoutedRows(leaves, targets, weights)
 
     def refit(self, spread: float) -> None:
-        """Penalised so that, a priori, a row's total score has about this standard deviation."""
-        contrasts, shape = self._contrasts, self._parameters.shape
+        """Fit the scores of all the leaves together, starting from the last fit.
+
+        The penalty is such that, a priori, a row's total score has a standard deviation of about
+        `spread`.
+        """
+        contrasts = self._contrasts
+        shape = self._parameters.shape
         variances = contrasts.reach**_TRUST_IN_SMALL_NODES
         total = (variances * contrasts.reach).sum()
-        self._penalties = penalties = np.append(total / spread**2 / variances, 0.0)[:, None]
+        penalties = np.append(total / spread**2 / variances, 0.0)[:, None]  # none on the intercept
+        self._penalties = penalties
         scale = 1 / np.sqrt(self._curvature() + _DAMPING * penalties + (penalties == 0))
 
         def objective(scaled: Floats) -> tuple[float, Floats]:
@@ -133,8 +149,12 @@ class Compactor:
         self._parameters = best.reshape(shape) * scale
 
     def shrink(self, leaves: int) -> None:
-        """Weakest-link pruning, where a split is worth what the objective would lose without it."""
-        old, splits = self._forest, self._contrasts.splits
+        """Prune to at most so many leaves, weakest links first, without refitting.
+
+        A split is worth what the objective would lose without it.
+        """
+        old = self._forest
+        splits = self._contrasts.splits
         worth = np.zeros(len(old.alphas))
         worth[splits] = ((self._curvature() + self._penalties) * self._parameters**2)[:-1].sum(1)
         risks = sum_upwards(old.splits.right, worth[:, None])[:, 0]
@@ -145,7 +165,8 @@ class Compactor:
 
         # In depth-first order, the last kept node before a lost leaf is the one that replaces it.
         renumbered = (np.cumsum(kept) - 1).astype(np.uint16)
-        routes, trees = self._rows.leaves, np.flatnonzero(kept[old.tree_starts[:-1]])
+        routes = self._rows.leaves
+        trees = np.flatnonzero(kept[old.tree_starts[:-1]])
         for place, earlier in enumerate(trees):
             routes[place] = renumbered.take(routes[earlier])
         self._rows = replace(self._rows, leaves=routes[: len(trees)])
@@ -156,14 +177,16 @@ class Compactor:
         self._penalties = self._penalties[np.append(remaining, -1)]
 
     def _sweep(self, scores: Floats) -> tuple[float, Floats]:
-        """The loss and its derivatives at the leaves, with a penalty for going against a direction.
+        """Return the loss and its derivatives at the leaves, with a penalty for disobeying.
 
-        So the other leaves make up for those that must be moved in the end.
+        The penalty is for going against a direction. It lets the other leaves make up for those
+        that must be moved in the end.
         """
         loss, sums = self._rows.sweep(scores, self._runner)
         if self._signs is None:
             return loss, sums
-        forest, rows = self._forest, self._rows
+        forest = self._forest
+        rows = self._rows
         gaps = scores - nearest_obeying(forest, scores, self._signs)
         shares = forest.class_weights.sum(axis=1) * forest.is_leaf / forest.class_weights[0].sum()
         rate = np.average(rows.targets[:, 0], weights=rows.weights)
@@ -171,6 +194,7 @@ class Compactor:
         return loss + (pull * gaps).sum() / 2, sums + pull
 
     def _curvature(self) -> Floats:
+        """Return the second derivative of the loss by each parameter."""
         scores = self._contrasts.node_scores(self._parameters)
         return self._contrasts.collect(self._rows.sweep(scores, self._runner, second=True)[1], 2)
 
@@ -190,14 +214,18 @@ def _usual_scores(examples: Examples) -> Floats:
 
 
 def _charge_for_the_tree(alphas: Floats) -> None:
-    """A tree lasts only while its best splits also pay for having it."""
+    """Cap one tree's alphas in place, so that it lasts only while it also pays for being a tree."""
     ordered = np.sort(alphas)[::-1]
     limit = (np.cumsum(ordered) / (np.arange(len(ordered)) + 1 + _PRICE_OF_A_TREE)).max()
     np.minimum(alphas, limit, out=alphas)
 
 
 def _strongest(forest: Forest, leaves: int) -> tuple[Bools, Forest]:
-    """The nodes that stay within this many leaves, and their forest. Bare roots are dropped."""
+    """Keep the splits with the greatest alphas that fit in so many leaves.
+
+    Return a mask of the nodes that stay, and their forest. Bare roots are dropped, unless no split
+    stays, in which case the first root does.
+    """
     roots = forest.tree_starts[:-1]
     splits = np.flatnonzero(forest.alphas > 0)
     if len(splits) > leaves:  # spares sorting them all
@@ -206,6 +234,8 @@ def _strongest(forest: Forest, leaves: int) -> tuple[Bools, Forest]:
     depths = node_depths(forest)[splits]
     order = np.lexsort((depths, -forest.alphas[splits]))
     remaining = np.zeros(len(forest.alphas), np.bool_)
-    remaining[splits[order][np.cumsum(1 + (depths[order] == 0)) <= leaves]] = True
+    leaves_added = 1 + (depths[order] == 0)  # a root's split brings two leaves, and any other one
+    is_within_budget = np.cumsum(leaves_added) <= leaves
+    remaining[splits[order][is_within_budget]] = True
     trees = remaining[roots] if remaining.any() else roots == 0
     return reached_nodes(forest, remaining, trees), keep_splits(forest, remaining, trees)

@@ -14,10 +14,14 @@ from csdesk.engine.forest.walks import sum_upwards
 
 
 class Contrasts:
-    """Parameters have a row for each split, then one for the intercept, and a column per score."""
+    """Converts between a forest's node scores and the parameters that are fitted.
+
+    Parameters have a row for each split, then one for the intercept, and a column per score.
+    """
 
     def __init__(self, forest: Forest) -> None:
-        self._right, self._roots = forest.splits.right, forest.tree_starts[:-1]
+        self._right = forest.splits.right
+        self._roots = forest.tree_starts[:-1]
         self.splits = np.flatnonzero(~forest.is_leaf)
         mass = forest.class_weights.sum(axis=1)
         roots = np.repeat(forest.tree_starts[:-1], np.diff(forest.tree_starts))
@@ -25,7 +29,10 @@ class Contrasts:
         self._left_share = mass[self.splits + 1] / mass[self.splits]
 
     def node_scores(self, parameters: Floats) -> Floats:
-        """The first tree carries the intercept."""
+        """Return each node's scores under these parameters.
+
+        The first tree carries the intercept.
+        """
         return _descend(self._right, self._left_share, parameters)
 
     def parameters_of(self, scores: Floats) -> Floats:
@@ -34,7 +41,10 @@ class Contrasts:
         return np.vstack([contrasts, scores[self._roots].sum(axis=0)])
 
     def collect(self, at_leaves: Floats, power: int) -> Floats:
-        """First or second derivatives by the parameters, from those by the leaves' scores."""
+        """Turn derivatives by the leaves' scores into derivatives by the parameters.
+
+        `power` is 1 for first derivatives and 2 for second ones. It overwrites `at_leaves`.
+        """
         sums = sum_upwards(self._right, at_leaves)
         share = self._left_share[:, None]
         left = sums[self.splits + 1]
@@ -44,7 +54,9 @@ class Contrasts:
 
 @kernel
 def _descend(right: Indices, left_share: Floats, parameters: Floats) -> Floats:
-    scores, split = np.zeros((len(right), parameters.shape[1])), 0
+    """Work out each node's scores from its parent's, from the roots down."""
+    scores = np.zeros((len(right), parameters.shape[1]))
+    split = 0
     for column in range(parameters.shape[1]):
         scores[0, column] = parameters[-1, column]
     for node in range(len(right)):

@@ -19,21 +19,32 @@ _LEAST_ROWS = 8192
 
 @dataclass(frozen=True, eq=False)
 class RoutedRows:
+    """The rows to fit, with the leaf that each reaches in each tree."""
+
     leaves: Codes  # trees by rows
     targets: Floats  # rows by scores: the chances to fit, which for a real row are 0 or 1
     weights: Floats
 
     def sweep(self, scores: Floats, runner: Runner, second: bool = False) -> tuple[float, Floats]:
-        """The loss, and at each leaf its first or second derivative by that leaf's scores."""
+        """Return the loss under these node scores, and its derivative by each leaf's scores.
+
+        With `second`, they are second derivatives.
+        """
         columns = scores.shape[1]
-        # Several scores a leaf are added as whole vectors, in single precision.
+        # With several scores in each leaf, they are added as whole vectors, in single precision.
         padded = None if columns == 1 else _in_lanes(scores)
 
         def sweep_block(rows: slice) -> tuple[float, Floats | Singles]:
-            own = self.leaves, rows.start, self.targets[rows], self.weights[rows], second
+            block_arguments = (
+                self.leaves,
+                rows.start,
+                self.targets[rows],
+                self.weights[rows],
+                second,
+            )
             if padded is None:
-                return _sweep_two_classes(*own, scores[:, 0])
-            return _sweep_more_classes(*own, padded)
+                return _sweep_two_classes(*block_arguments, scores[:, 0])
+            return _sweep_more_classes(*block_arguments, padded)
 
         rows = len(self.targets)
         pairs = min(max(rows // (2 * _LEAST_ROWS), 0.5), _MOST_BLOCKS // 2)
@@ -46,6 +57,7 @@ class RoutedRows:
 
 
 def _in_lanes(scores: Floats) -> Singles:
+    """Return the scores in single precision, padded with zeros to whole vectors of `LANES`."""
     padded = np.zeros((len(scores), math.ceil(scores.shape[1] / LANES) * LANES), np.float32)
     padded[:, : scores.shape[1]] = scores
     return padded
@@ -60,12 +72,16 @@ def _derivative(chance: float, target: float, second: bool) -> float:
 def _sweep_two_classes(
     leaves: Codes, first: int, targets: Floats, weights: Floats, second: bool, scores: Floats
 ) -> tuple[float, Floats]:
-    loss, totals, sums = 0.0, np.zeros(len(weights)), np.zeros(len(scores))
+    """Do `RoutedRows.sweep` for the block of rows from `first`, with one score for each node."""
+    loss = 0.0
+    totals = np.zeros(len(weights))
+    sums = np.zeros(len(scores))
     for tree in range(len(leaves)):
         for row in range(len(totals)):
             totals[row] += scores[leaves[tree, unsigned(first + row)]]
     for row, score in enumerate(totals):
-        small, target = math.exp(-abs(score)), targets[row, 0]
+        small = math.exp(-abs(score))
+        target = targets[row, 0]
         loss += weights[row] * (max(score, 0.0) + math.log1p(small) - score * target)
         chance = (1.0 if score > 0 else small) / (1 + small)
         totals[row] = weights[row] * _derivative(chance, target, second)
@@ -78,7 +94,9 @@ def _sweep_two_classes(
 @inlined
 def _turn_to_derivatives(totals: Singles, targets: Floats, weight: float, second: bool) -> float:
     """Replace one row's total scores by the derivatives of its loss, which is returned."""
-    greatest, total, truth = totals[0], 0.0, 0.0
+    greatest = totals[0]
+    total = 0.0
+    truth = 0.0
     for outcome in range(len(targets)):
         greatest = max(greatest, totals[outcome])
         truth += totals[outcome] * targets[outcome]
@@ -94,8 +112,12 @@ def _turn_to_derivatives(totals: Singles, targets: Floats, weight: float, second
 def _sweep_more_classes(
     leaves: Codes, first: int, targets: Floats, weights: Floats, second: bool, scores: Singles
 ) -> tuple[float, Singles]:
-    loss, rows, width = 0.0, len(weights), scores.shape[1]
-    totals, sums = np.zeros((rows, width), np.float32), np.zeros_like(scores)
+    """Do `RoutedRows.sweep` for the block of rows from `first`, with a score for each class."""
+    loss = 0.0
+    rows = len(weights)
+    width = scores.shape[1]
+    totals = np.zeros((rows, width), np.float32)
+    sums = np.zeros_like(scores)
     for tree in range(len(leaves)):
         for lane in range(0, width, LANES):
             for row in range(rows):

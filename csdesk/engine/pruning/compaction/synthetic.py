@@ -16,42 +16,59 @@ _COMMON = 0.2  # a value that fills this share of its column, such as 0, means s
 
 
 def make_up_rows(forest: Forest, dataset: Dataset, rows: int, seed: int) -> tuple[Ints, Floats]:
-    """The real rows that new ones start from, and the new ones: each a blend with a neighbour."""
-    cases, matrix = dataset.train, dataset.train.matrix
-    is_category = np.array([each.spec.type is ColumnType.CATEGORY for each in dataset.features])
-    random, neighbours = np.random.default_rng(seed), _neighbours(forest, cases, is_category)
+    """Make up so many rows, each a blend of a training row with one of its neighbours.
+
+    Return the position of the training row that each started from, and the new matrix.
+    """
+    cases = dataset.train
+    matrix = dataset.train.matrix
+    is_category = np.array(
+        [feature.spec.type is ColumnType.CATEGORY for feature in dataset.features]
+    )
+    random = np.random.default_rng(seed)
+    neighbours = _neighbours(forest, cases, is_category)
     starts = random.permutation(max(rows, len(matrix)))[:rows] % len(matrix)
     others = neighbours[starts, random.integers(neighbours.shape[1], size=rows)]
     made = np.empty((rows, matrix.shape[1]))
-    for at in cases.feature_order:
-        column = matrix[:, at]
-        own, other = column[starts], column[others]
-        made[:, at] = cells = np.where(random.random(rows) < _SWAPPED, other, own)
+    for position in cases.feature_order:
+        column = matrix[:, position]
+        start_values = column[starts]
+        neighbour_values = column[others]
+        made[:, position] = cells = np.where(
+            random.random(rows) < _SWAPPED, neighbour_values, start_values
+        )
         values, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-        if len(values) and not is_category[at]:
-            noise = _NOISE * np.nan_to_num(own - other) * random.standard_normal(rows)
+        if len(values) and not is_category[position]:
+            noise = (
+                _NOISE
+                * np.nan_to_num(start_values - neighbour_values)
+                * random.standard_normal(rows)
+            )
             noise[np.isin(cells, values[counts > _COMMON * len(column)])] = 0
-            made[:, at] = (cells + noise).clip(values[0], values[-1])
+            made[:, position] = (cells + noise).clip(values[0], values[-1])
     return starts, made
 
 
 def _neighbours(forest: Forest, cases: Cases, is_category: Bools) -> Ints:
-    """For each row, the nearest of those that lie beside it in the leaves of some tree.
+    """Return for each row the nearest of those that lie beside it in the leaves of some tree.
 
     That takes linear time, and favours rows that are alike in the columns that matter.
     """
     matrix = cases.matrix
-    everyone, beside = np.ones(len(matrix), np.bool_), []
+    all_rows = np.ones(len(matrix), np.bool_)
+    beside = []
     for root in forest.tree_starts[:-1][:_TREES_ASKED]:
-        order = np.argsort(find_leaves(forest.splits, root, matrix, everyone), kind="stable")
+        order = np.argsort(find_leaves(forest.splits, root, matrix, all_rows), kind="stable")
         places = np.argsort(order)
         beside += [order[(places + step) % len(order)] for step in (-1, 1)]
     found = np.sort(np.stack(beside, axis=1))
     distances = np.zeros(found.shape)
-    for column, is_named in ((matrix[:, at], is_category[at]) for at in cases.feature_order):
+    for feature in cases.feature_order:
+        column = matrix[:, feature]
         ranks = np.searchsorted(np.sort(column), column) / len(column)
         gaps = ranks[found] - ranks[:, None]
-        distances += (gaps != 0) / 6 if is_named else gaps**2  # as far as two random ranks
+        # Two different levels are as far apart as two random ranks are on average.
+        distances += (gaps != 0) / 6 if is_category[feature] else gaps**2
     distances[:, 1:][found[:, 1:] == found[:, :-1]] = np.inf
     nearest = np.argsort(distances, axis=1, kind="stable")[:, :_NEIGHBOURS]
     return np.take_along_axis(found, nearest, axis=1)
