@@ -30,6 +30,7 @@ _COMMANDS = {
 
 
 def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
+    """Parse the command line. With no arguments, or only a file, the command is "window"."""
     parser = argparse.ArgumentParser(
         prog="csdesk",
         usage="csdesk [FILE]\n       csdesk COMMAND ...",
@@ -75,7 +76,10 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
 
 
 def _is_file_name(argument: str) -> bool:
-    """A bare word that names no file is more likely a mistyped command."""
+    """Return whether a lone argument is a file to open in the window.
+
+    A bare word that names no file is more likely a mistyped command.
+    """
     if argument in _COMMANDS or argument.startswith("-"):
         return False
     return not argument.isalpha() or Path(argument).exists()
@@ -122,6 +126,7 @@ def _add_train_options(command: argparse.ArgumentParser) -> None:
 
 
 def _threshold(text: str) -> float | str:
+    """Parse `--threshold` as a chance, or as the word "empirical"."""
     try:
         return text if text == "empirical" else named_number(f"P={text}")[1]
     except argparse.ArgumentTypeError:
@@ -129,7 +134,10 @@ def _threshold(text: str) -> float | str:
 
 
 def _capacity(text: str) -> tuple[str, float, bool]:
-    """The action, the most, and whether that is a share: 1 is one case, but 100% is all."""
+    """Parse `--at-most` as the action, the limit, and whether the limit is a share.
+
+    So 1 is one case, but 100% is all.
+    """
     action, most = named_number(text)
     return action, most, text.endswith("%") or 0 < most < 1
 

@@ -1,4 +1,4 @@
-"""`csdesk compare`"""
+"""`csdesk compare`: compare the ways of taking costs into account."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -14,6 +14,10 @@ from csdesk.engine.pipeline.stages import Immediate, ask_first, wire, wire_input
 
 
 def run(options: Namespace) -> None:
+    """Train a model, compare the strategies, and print a table of what each saves.
+
+    With `--output`, also write the rebalanced training rows.
+    """
     runner = terminal_runner(options.threads)
     call = Immediate(runner)
     spec, findings = read_spec(options, call, runner, needs_text=bool(options.output))
@@ -23,10 +27,11 @@ def run(options: Namespace) -> None:
         dataset.train.table.column(plan.strata)  # a wrong name fails before any tree is grown
     rebalanced = None
     if options.output:
-        population = find_population(dataset, spec.scenario.fitted_to(dataset, rule)[0].base_rates)
+        scenario, _ = spec.scenario.fitted_to(dataset, rule)
+        population = find_population(dataset, scenario.base_rates)
         balance = find_balance(dataset, rule, population, plan.p0)
-        how = Rebalance(options.by)
-        rebalanced = rebalance(dataset.train, balance, how, plan.strata, plan.seed)
+        method = Rebalance(options.by)
+        rebalanced = rebalance(dataset.train, balance, method, plan.strata, plan.seed)
 
     ask_first(spec, call)
     trained = wire(spec, call)
@@ -45,16 +50,19 @@ def run(options: Namespace) -> None:
     ]
     if comparison.balance:
         lines.append(comparison.balance.describe(dataset))
-    entries = [keys_of(each, "learner strategy cost saved interval") for each in comparison.entries]
+    entries = [
+        keys_of(entry, "learner strategy cost saved interval") for entry in comparison.entries
+    ]
     balanced = keys_of(comparison.balance, "positive p_star p0 factor")
     facts = {"entries": entries, "balance": balanced, "left_out": comparison.left_out}
     print_result(options.json, facts, lines, findings)
 
 
 def _as_markdown(comparison: Comparison, unit: str) -> Iterator[str]:
+    """Return the lines of a Markdown table of strategies by learners."""
     rows = [["Strategy", *comparison.learners], ["---"] * (1 + len(comparison.learners))]
     for strategy in comparison.strategies:
-        cells = (comparison.cell(each, strategy, unit) for each in comparison.learners)
+        cells = (comparison.cell(learner, strategy, unit) for learner in comparison.learners)
         rows.append([strategy, *cells])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return (f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)

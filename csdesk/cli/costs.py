@@ -1,4 +1,4 @@
-"""`csdesk costs`"""
+"""`csdesk costs`: check a cost table and show the rule that it implies."""
 
 from argparse import Namespace
 from functools import reduce
@@ -23,6 +23,7 @@ from csdesk.engine.data.tables.reading import read_table
 
 
 def run(options: Namespace) -> None:
+    """Review the cost table with the changes asked for, save it if asked, and print its rule."""
     if options.output:
         check_output(options.output, [options.costs, options.data])
     table = reduce(mark_no_cashflow, options.no_cashflow, read_cost_table(options.costs))
@@ -47,6 +48,7 @@ def run(options: Namespace) -> None:
 def _read_dataset(
     options: Namespace, costs: CostTable, earlier: Dataset | None = None
 ) -> Dataset | None:
+    """Return the dataset of `--data`, or None without it. The table of `earlier` is reused."""
     if (options.data is None) != (options.target is None):
         raise InputError("--data and --target must be given together.")
     if options.data is None:
@@ -61,9 +63,12 @@ def _read_dataset(
 
 
 def _fix(table: CostTable, review: CostReview, code: str) -> CostTable:
+    """Return the table with the first fix of the finding that has this code."""
     # A note's fixes are answers to a question, and only the user has the answer.
     fixable = [
-        each for each in review.findings if each.fixes and each.severity is not Severity.NOTE
+        finding
+        for finding in review.findings
+        if finding.fixes and finding.severity is not Severity.NOTE
     ]
     for finding in fixable:
         if finding.code == code:
@@ -74,8 +79,10 @@ def _fix(table: CostTable, review: CostReview, code: str) -> CostTable:
 
 
 def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
+    """Return the result as `--json` prints it."""
     implied = review.implied
-    switch_points, form = [], None
+    switch_points = []
+    form = None
     if implied and not table.variables:
         switch_points = [band.start for band in implied.bands[1:]]
         form = implied.normal_form
@@ -98,8 +105,9 @@ def _facts(table: CostTable, review: CostReview) -> dict[str, object]:
 
 
 def _lines(review: CostReview) -> list[str]:
+    """Return the result as lines of text."""
     details = _describe_details(review.implied) if review.implied else []
-    fits = (describe_fit(each, "training") for each in review.amounts)
+    fits = (describe_fit(fit, "training") for fit in review.amounts)
     return [review.summary, *filter(None, details), *fits]
 
 

@@ -1,4 +1,4 @@
-"""`csdesk evaluate`"""
+"""`csdesk evaluate`: check a saved model on newer cases, or against a rival."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -48,18 +48,18 @@ _COLUMNS_LISTED = 10
 
 
 def run(options: Namespace) -> None:
+    """Check the model on the data, write the files that were asked for, and print the result."""
     _check_options(options)
-    runner, saved, reading = (
-        terminal_runner(options.threads),
-        load_model(options.model),
-        reading_of(options),
-    )
-    alike = replace(reading, sheet=options.outcomes_sheet, header=None, types=())
+    runner = terminal_runner(options.threads)
+    saved = load_model(options.model)
+    reading = reading_of(options)
+    outcomes_reading = replace(reading, sheet=options.outcomes_sheet, header=None, types=())
     files = case_files_of(options, options.data)
-    sources = Sources(files, options.outcomes, options.key, alike, options.unlisted)
+    sources = Sources(files, options.outcomes, options.key, outcomes_reading, options.unlisted)
     check = check_model(saved, read_records(saved, sources, runner), runner, _options_of(options))
     print_findings(check.findings)
-    costs, rival = check.model.costs, _find_rival(options, check, runner)
+    costs = check.model.costs
+    rival = _find_rival(options, check, runner)
     lines = [
         describe_result(check) if check.evaluation or check.selection else "",
         describe_saving(check),
@@ -71,8 +71,8 @@ def run(options: Namespace) -> None:
         *_list_shifts(check),
     ]
     lines += (
-        f"{describe_grouping(each)} {describe_proxies(each)}"
-        for each in named_groupings(check.groupings, check.model.names)
+        f"{describe_grouping(grouping)} {describe_proxies(grouping)}"
+        for grouping in named_groupings(check.groupings, check.model.names)
     )
     if rival:
         lines += describe_rival(rival, costs.unit), rival.how
@@ -82,9 +82,9 @@ def run(options: Namespace) -> None:
         html = check_html(record_check(check, about_rival), check.model, saved.card)
         write_page(html, options.report)
         lines.append(f"Wrote {options.report}.")
-    for path, new in list(_renew(options, check, runner)):
-        save_model(new, path)
-        evaluation = new.card.evaluation
+    for path, renewed in list(_renew(options, check, runner)):
+        save_model(renewed, path)
+        evaluation = renewed.card.evaluation
         lines.append(f"Saved {path}. {headline(evaluation, costs.unit)} {provenance(evaluation)}")
     if rival and options.disagreements:
         write_table([disagreement_frame(rival, costs)], options.disagreements, runner)
@@ -98,6 +98,7 @@ def run(options: Namespace) -> None:
 
 
 def _options_of(given: Namespace) -> CheckOptions:
+    """Return the options of the check, as the engine takes them."""
     return CheckOptions(
         tuple(given.set or ()),
         given.date,
@@ -111,7 +112,7 @@ def _options_of(given: Namespace) -> CheckOptions:
 
 
 def _renew(options: Namespace, check: Check, runner: Runner) -> Iterator[tuple[Path, SavedModel]]:
-    """Make each new model that was asked for."""
+    """Yield each new model that was asked for, after the path to save it to."""
     if options.recalibrate:
         yield options.recalibrate, recalibrate(check, runner)
     if options.adopt:
@@ -121,6 +122,7 @@ def _renew(options: Namespace, check: Check, runner: Runner) -> Iterator[tuple[P
 
 
 def _check_options(options: Namespace) -> None:
+    """Raise `InputError` for options that conflict, or for files that cannot be written."""
     models = options.recalibrate, options.retrain, options.adopt
     outputs = list(filter(None, (*models, options.disagreements, options.report)))
     if options.report:
@@ -132,7 +134,7 @@ def _check_options(options: Namespace) -> None:
             output,
             [options.model, options.data, options.outcomes, options.against, options.history],
         )
-    if len({each.resolve() for each in outputs}) < len(outputs):
+    if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("Each file to write needs a name of its own.")
     if (options.key or options.outcomes_sheet) and not options.outcomes:
         raise InputError("--key and --outcomes-sheet are for a second file, and need --outcomes.")
@@ -141,45 +143,55 @@ def _check_options(options: Namespace) -> None:
 
 
 def _find_rival(options: Namespace, check: Check, runner: Runner) -> Rival | None:
+    """Compare the model with `--against` or `--against-score`, or return None without either."""
     if options.against_score:
-        check.records.table.column(options.against_score)
+        check.records.table.column(options.against_score)  # a wrong name fails first
         return against_score(
             check.require_outcomes("Comparing with a score"), options.against_score, runner
         )
     if options.against and check.assessment and check.spending:
         return against_model(check.assessment, options.against, runner)
-    return against_model_unpriced(check, options.against, runner) if options.against else None
+    if options.against:
+        return against_model_unpriced(check, options.against, runner)
+    return None
 
 
 def _list_months(check: Check) -> Iterator[str]:
-    spell = amounts_like((each.saved for each in check.months), check.model.costs.unit)
+    """Yield a heading and a line with the saving of each month, if there are months."""
+    spell = amounts_like((month.saved for month in check.months), check.model.costs.unit)
     if check.months:
         yield f"By the month of {quote(check.date or '')}:"
-    for each in check.months:
-        ends = f" ({' to '.join(map(spell, each.interval))})" if each.interval else ""
-        yield f"  {each.month}: {spell(each.saved)} per case{ends}, on {count(each.rows, 'case')}"
+    for month in check.months:
+        ends = f" ({' to '.join(map(spell, month.interval))})" if month.interval else ""
+        cases = count(month.rows, "case")
+        yield f"  {month.month}: {spell(month.saved)} per case{ends}, on {cases}"
 
 
 def _list_bands(check: Check) -> Iterator[str]:
+    """Yield a line with the measured effect in each band of chances."""
     for chances, acted, left_alone, effect, interval in band_table(check)[1:]:
         rates = f" ({interval}): {acted} against {left_alone}" if interval else ""
         yield f"  at chances of {chances}, the effect is {effect}{rates}"
 
 
 def _list_shifts(check: Check) -> Iterator[str]:
-    for at, each in enumerate(check.shifts):
-        if each.is_marked or (at < _COLUMNS_LISTED and each.psi > max(0.1, 3 * each.noise)):
+    """Yield a line for each column that has shifted enough to mention."""
+    for position, shift in enumerate(check.shifts):
+        if shift.is_marked or (
+            position < _COLUMNS_LISTED and shift.psi > max(0.1, 3 * shift.noise)
+        ):
             yield (
-                f"  {each.column}: stability index {figure(each.psi, '.2f')}, where luck gives "
-                f"{figure(each.noise, '.2f')}"
+                f"  {shift.column}: stability index {figure(shift.psi, '.2f')}, where luck gives "
+                f"{figure(shift.noise, '.2f')}"
             )
 
 
 def _facts(check: Check, rival: Rival | None) -> dict[str, object]:
-    diagnosis, join = (
-        check.diagnosis,
+    """Return the result as `--json` prints it."""
+    diagnosis = check.diagnosis
+    join_keys = (
         "key matched cases_without_outcome outcomes_without_case repeated_cases "
-        "repeated_outcomes conflicting",
+        "repeated_outcomes conflicting"
     )
     facts: dict[str, object] = {
         "rows": len(check.rows),
@@ -187,13 +199,13 @@ def _facts(check: Check, rival: Rival | None) -> dict[str, object]:
         and result_facts(check.evaluation, check.model.costs, check.groupings),
         "promised": keys_of(check.promised, "saved interval"),
         "months": [
-            keys_of(each, "month rows saved interval predicted observed") for each in check.months
+            keys_of(month, "month rows saved interval predicted observed") for month in check.months
         ],
-        "chances": [keys_of(each, "outcome predicted observed is_off") for each in diagnosis.rates],
-        "shift": [keys_of(each, "column psi noise is_marked") for each in check.shifts],
-        "join": keys_of(check.records.join, join),
+        "chances": [keys_of(rate, "outcome predicted observed is_off") for rate in diagnosis.rates],
+        "shift": [keys_of(shift, "column psi noise is_marked") for shift in check.shifts],
+        "join": keys_of(check.records.join, join_keys),
         "coverage": [
-            keys_of(each, "action rows known cost expected_cost") for each in check.coverage
+            keys_of(coverage, "action rows known cost expected_cost") for coverage in check.coverage
         ],
         "effects": effect_facts(check.trial.effects),
         "effect_bands": [

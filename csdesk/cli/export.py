@@ -1,4 +1,4 @@
-"""`csdesk export`"""
+"""`csdesk export`: write the whole decision as SQL, Python, Excel, ONNX or PMML."""
 
 from argparse import Namespace
 
@@ -17,6 +17,7 @@ _OTHER_NAMES = {"mariadb": "mysql", "mssql": "sqlserver", "xlsx": "excel"}
 
 
 def run(options: Namespace) -> None:
+    """Export the model, and with `--check` compare the export's decisions with csdesk's."""
     check_output(options.output, [options.model, options.check, options.history])
     stored = load_model(options.model)
     saved = stored.model
@@ -44,6 +45,6 @@ def run(options: Namespace) -> None:
     agreement, findings = export_model(
         model, target, options.output, options.table, cases, runner, options.plain
     )
-    lines = [f"Wrote {options.output}.", *(each.message for each in findings)]
+    lines = [f"Wrote {options.output}.", *(finding.message for finding in findings)]
     check = keys_of(agreement, "rows matching greatest_gap matching_alone")
     print_result(options.json, {"check": check}, lines, findings)

@@ -16,13 +16,17 @@ from csdesk.engine.evaluation.verdict import name_policy
 def result_facts(
     evaluation: Evaluation, costs: CostTable, groupings: Sequence[Grouping] = ()
 ) -> dict[str, object]:
+    """Return an evaluation as JSON values. Those about money are None if it has no spending."""
+
     def saved(baseline: Baseline | None) -> float | None:
         return baseline.saved if baseline else None
 
     spending = evaluation.spending
-    groups = [_group_facts(own.column, each) for own in groupings for each in own.groups]
-    proxies = {each.column: each.proxies for each in groupings}
-    return {
+    groups = [
+        _group_facts(grouping.column, group) for grouping in groupings for group in grouping.groups
+    ]
+    proxies = {grouping.column: grouping.proxies for grouping in groupings}
+    facts: dict[str, object] = {
         "rows": evaluation.rows,
         "effective_rows": evaluation.effective_rows,
         "undecided": evaluation.undecided,
@@ -41,14 +45,18 @@ def result_facts(
         "baseline_interval": spending and spending.against.interval,
         "saved_per_year": spending and spending.saved_per_year,
         "policies": spending
-        and [_policy_facts(each, spending, costs) for each in spending.policies],
+        and [_policy_facts(policy, spending, costs) for policy in spending.policies],
         "without_today": spending and spending.without_today,
         "unpriced": evaluation.unpriced,
-        "limits": spending and [keys_of(each, "used worth") for each in spending.limits],
-    } | ({"groups": groups, "proxies": proxies} if groupings else {})
+        "limits": spending and [keys_of(limit, "used worth") for limit in spending.limits],
+    }
+    if groupings:
+        facts |= {"groups": groups, "proxies": proxies}
+    return facts
 
 
 def effect_facts(effects: Sequence[MeasuredEffect]) -> list[object]:
+    """Return the measured effects of actions as JSON values."""
     keys = "action source target assumed measured interval acted left_alone"
     return [keys_of(effect, keys) for effect in effects]
 
@@ -76,10 +84,10 @@ def _group_facts(column: str, group: Group) -> dict[str, object]:
         "column": column,
         "value": group.value,
         "rows": group.rows,
-        "action_shares": {name: each.value for name, each in group.actions.items()},
-        "action_intervals": {name: interval(each) for name, each in group.actions.items()},
-        "ratios": {name: each.value for name, each in group.ratios.items()},
-        "ratio_intervals": {name: interval(each) for name, each in group.ratios.items()},
+        "action_shares": {name: share.value for name, share in group.actions.items()},
+        "action_intervals": {name: interval(share) for name, share in group.actions.items()},
+        "ratios": {name: ratio.value for name, ratio in group.ratios.items()},
+        "ratio_intervals": {name: interval(ratio) for name, ratio in group.ratios.items()},
         "false_negative_rate": group.misses and group.misses.value,
         "false_negative_interval": interval(group.misses),
         "false_positive_rate": group.false_alarms and group.false_alarms.value,

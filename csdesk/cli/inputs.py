@@ -60,23 +60,29 @@ from csdesk.engine.storage.project_file import load_template
 
 Settings = TypeVar("Settings")
 
-_OF_THE_FILE = "sheet", "encoding", "separator", "header", "decimal", "dates"
+_FILE_LAYOUT_OPTIONS = "sheet", "encoding", "separator", "header", "decimal", "dates"
 
 
 def read_spec(
     given: Namespace, call: Call, runner: Runner, needs_text: bool = False
 ) -> tuple[Spec, list[Finding]]:
-    """The spec and its findings, which are printed. Bad input fails here, before any growing."""
+    """Read the files and options into a spec, and return it with its findings.
+
+    The findings are also printed. Bad input fails here, before any growing. With `needs_text`,
+    number columns keep the text of their cells.
+    """
     if given.output:
         check_output(
             given.output,
             [given.data, given.costs, given.test, given.like, given.history, given.cases],
         )
     like = load_template(given.like) if given.like else Template()
-    options, scenario = _options(given, like.options), _scenario(given, like)
+    options = _options(given, like.options)
+    scenario = _scenario(given, like)
     if not (given.target or Role.TARGET in like.roles.values()):
         raise InputError("Name the column to predict with --target.")
     costs = _costs(given, like)
+    # The raw table gets no name here, so that its text can be freed below.
     data, notes = make_cases(
         given, like, _read_like(like, given.data, reading_of(given), runner), runner
     )
@@ -85,20 +91,21 @@ def read_spec(
         data = replace(data, table=data.table.without_number_text(), made_from=raw)
         release_unused()
     table = data.table
-    roles, of_roles = _assign_roles(data, given, like)
-    notes += of_roles
+    roles, role_notes = _assign_roles(data, given, like)
+    notes += role_notes
     if costs:
         roles = without_estimated(roles, costs, given.feature or ())
-    alike, test_table = replace(table.reading, sheet=None, types=()), None
+    other_reading = replace(table.reading, sheet=None, types=())
+    test_table = None
     confirmed = frozenset[str]()
     if given.cases:
-        cases = read_table(given.cases, runner, data.extract.table.specs, alike)
+        cases = read_table(given.cases, runner, data.extract.table.specs, other_reading)
         roles, confirmed, note = compare_with_cases(replace(data, roles=roles), cases)
         notes.append(note)
     if given.all_known:
         roles = roles.all_known()
     if given.test:
-        test_table = read_table(given.test, runner, data.extract.table.specs, alike)
+        test_table = read_table(given.test, runner, data.extract.table.specs, other_reading)
     elif like.test_file and given.test_share is None:
         message = (
             f"The earlier model was tested on {quote(like.test_file)}, so no rows are set aside. "
@@ -124,26 +131,37 @@ def read_spec(
     dataset, checked, rule = wire_inputs(spec, call)
     notes += _check_settings(given, like, spec, set(scenario), dataset, rule)
     findings = [*notes, *table.findings, *roles.findings(), *dataset.findings, *checked.findings]
-    # One asks what only the `costs` command can answer, and base rates answer the other.
+    # Only the `costs` command can answer the first, and base rates answer the second.
     needless = CHECK_BASELINE, spec.scenario.base_rates and EVEN_CLASSES
-    findings = [each for each in findings if each.code not in needless]
+    findings = [finding for finding in findings if finding.code not in needless]
     print_findings(findings)
     return spec, findings
 
 
 def _check_settings(
-    given: Namespace, like: Template, spec: Spec, new: set[str], dataset: Dataset, rule: CostRule
+    given: Namespace,
+    like: Template,
+    spec: Spec,
+    given_fields: set[str],
+    dataset: Dataset,
+    rule: CostRule,
 ) -> Iterator[Finding]:
-    """A setting that does not fit is an error if it was given, and else is left out."""
-    options, (_, misfits) = spec.options, spec.scenario.fitted_to(dataset, rule)
-    for each in options.directions:
-        if each not in like.options.directions:
-            each.spelled_as(dataset)
-    misfits += (("directions", each) for each in fit_directions(options.directions, dataset)[1])
+    """Yield a warning for each setting of `--like` that does not fit, and so is left out.
+
+    One that was given on the command line raises `InputError`. `given_fields` names the fields of
+    the scenario that were.
+    """
+    options = spec.options
+    _, misfits = spec.scenario.fitted_to(dataset, rule)
+    for direction in options.directions:
+        if direction not in like.options.directions:
+            direction.spelled_as(dataset)  # raises if it does not fit
+    _, direction_problems = fit_directions(options.directions, dataset)
+    misfits += (("directions", problem) for problem in direction_problems)
     if options.collapse and (reason := options.why_not_collapse(rule)):
         misfits.append(("collapse", reason))
     for name, reason in misfits:
-        if name in new or (name == "collapse" and given.collapse):
+        if name in given_fields or (name == "collapse" and given.collapse):
             raise InputError(reason)
         message = f"Left out a setting of {quote(given.like.name)}. {reason}"
         yield Finding(LEFT_OUT, Severity.WARNING, message)
@@ -151,11 +169,13 @@ def _check_settings(
 
 def _read_like(like: Template, path: Path, given: Reading, runner: Runner) -> Table:
     """Read the table with the earlier options, and so that its columns keep their types."""
-    changes = {name: each for name, each in vars(given).items() if each != getattr(DETECT, name)}
+    changes = {name: value for name, value in vars(given).items() if value != getattr(DETECT, name)}
     retyped = [name for name, _ in given.types]
-    kept = [each for each in like.reading.types if not find_label(each[0], retyped)]
+    kept = [(name, kind) for name, kind in like.reading.types if not find_label(name, retyped)]
     reading = replace(replace(like.reading, **changes), types=(*kept, *given.types))
-    if earlier := [name for name in _OF_THE_FILE if vars(reading)[name] != vars(given)[name]]:
+    if earlier := [
+        name for name in _FILE_LAYOUT_OPTIONS if vars(reading)[name] != vars(given)[name]
+    ]:
         # Said before reading, since a file that was saved in another way may fail because of it.
         flags = listing(f"--{name}" for name in earlier)
         message = f"Reading {quote(path.name)} with the earlier model's {flags}."
@@ -175,6 +195,7 @@ def _read_like(like: Template, path: Path, given: Reading, runner: Runner) -> Ta
 
 
 def _costs(given: Namespace, like: Template) -> CostTable | None:
+    """Return the cost table of `--costs` or else of `--like`, with `--set` applied, or None."""
     costs = read_cost_table(given.costs) if given.costs else like.costs
     if given.set and not costs:
         raise InputError(
@@ -199,7 +220,7 @@ def _with_open_outcomes(
 def _with_acted(
     shaping: Shaping, roles: Roles, costs: CostTable | None, mapped: Sequence[tuple[str, str]]
 ) -> Shaping:
-    """Say how to read the column of what was done, if there is one."""
+    """Return the shaping with how to read the column of what was done, if there is one."""
     if not (column := roles.column(Role.ACTED)):
         if mapped:
             raise InputError("--acted-as needs --acted, which names the column.")
@@ -210,6 +231,7 @@ def _with_acted(
 
 
 def _names(given: Namespace, table: Table) -> Names:
+    """Return the names that were given for columns, codes, reasons and a case."""
     codes: dict[str, dict[str, str]] = {}
     for name, code, title in given.name_code or ():
         column = table.column(name)
@@ -224,21 +246,27 @@ def _names(given: Namespace, table: Table) -> Names:
 
 
 def _directions(given: Namespace, like: Template, table: Table) -> tuple[Direction, ...]:
+    """Return the directions of `--monotone`, after the earlier ones for other columns."""
     ways: dict[str, str] = {}
     for name, way in given.monotone or ():
         if ways.setdefault(table.column(name).name, way) != way:
             raise InputError(f"--monotone gives {quote(name)} two directions.")
     outcome = given.positive or like.positive or ""
-    kept = (each for each in like.options.directions if not find_label(each.column, list(ways)))
-    return *kept, *(
-        Direction(name, way == "up", outcome) for name, way in ways.items() if way != "free"
+    kept = (
+        direction
+        for direction in like.options.directions
+        if not find_label(direction.column, list(ways))
     )
+    added = (Direction(name, way == "up", outcome) for name, way in ways.items() if way != "free")
+    return *kept, *added
 
 
 def _options(given: Namespace, like: Options) -> Options:
+    """Return the earlier options for making the forest, overridden by those given."""
     smoothing = {"auto": None, "none": False, "laplace": True}.get(given.smoothing, like.smoothing)
-    sizes = dict.fromkeys(("smoothing", "max_leaves", "lose_at_most", "rules"))
-    options = _overridden(like, vars(given) | sizes)
+    # These are converted below, so `_overridden` must take them as not given.
+    set_apart = dict.fromkeys(("smoothing", "max_leaves", "lose_at_most", "rules"))
+    options = _overridden(like, vars(given) | set_apart)
     options = replace(options, growing=_overridden(like.growing, vars(given)), smoothing=smoothing)
     is_outdated = like.needs_survey and options.is_single_tree  # which has no survey
     is_sized = given.max_leaves or given.one_se or given.leaves or given.lose_at_most
@@ -253,7 +281,10 @@ def _options(given: Namespace, like: Options) -> Options:
 
 
 def _with_size(options: Options, given: Namespace, earlier: str) -> Options:
-    """A new choice of size. It keeps the earlier method and budget, where they can still apply."""
+    """Return the options with the choice of size that was given.
+
+    The `earlier` method and the earlier budget are kept where they can still apply.
+    """
     allowance = given.lose_at_most and Allowance(*given.lose_at_most)
     is_sized = given.max_leaves or given.leaves or allowance
     if given.one_se or (
@@ -269,26 +300,31 @@ def _with_size(options: Options, given: Namespace, earlier: str) -> Options:
     return sized
 
 
-def _overridden(usual: Settings, given: dict[str, object]) -> Settings:
-    """A copy in which each field takes the given option of its name, converted to its type."""
-    changes = {name: given[name] for name in vars(usual) if given.get(name) is not None}
-    return convert(vars(usual) | changes, type(usual))
+def _overridden(defaults: Settings, given: dict[str, object]) -> Settings:
+    """Return a copy in which each field takes the given option of its name, as the field's type."""
+    changes = {name: given[name] for name in vars(defaults) if given.get(name) is not None}
+    return convert(vars(defaults) | changes, type(defaults))
 
 
 def _scenario(given: Namespace, like: Template) -> dict[str, Any]:
-    """The fields of the scenario that were given."""
-    outcome, earlier = given.positive or like.positive or "", like.scenario
-    threshold, today = None, Today(given.today) if given.today else None
+    """Return the fields of the scenario that were given, by name."""
+    outcome = given.positive or like.positive or ""
+    earlier = like.scenario
+    threshold = None
+    today = Today(given.today) if given.today else None
     if given.threshold is not None:
         is_empirical = given.threshold == "empirical"
-        of_threshold = given.positive or (
+        threshold_outcome = given.positive or (
             earlier.threshold.outcome if earlier.threshold else outcome
         )
-        threshold = Threshold(0.5 if is_empirical else given.threshold, of_threshold, is_empirical)
+        threshold = Threshold(
+            0.5 if is_empirical else given.threshold, threshold_outcome, is_empirical
+        )
     if given.today_as:
-        if not (own := today or earlier.today):
+        named_today = today or earlier.today
+        if not named_today:
             raise InputError("--today-as needs --today, which names the column.")
-        today = Today(own.column, tuple(given.today_as))
+        today = Today(named_today.column, tuple(given.today_as))
     fields = {name: vars(given)[name] for name in ("batch", "baseline", "volume")} | {
         "base_rates": tuple(given.base_rate or ()),
         "limits": _limits(given, outcome, earlier.limits),
@@ -299,7 +335,10 @@ def _scenario(given: Namespace, like: Template) -> dict[str, Any]:
 
 
 def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple[Limit, ...]:
-    """Return none if none is given. Each replaces only the earlier limit on the same thing."""
+    """Return the given limits merged with the earlier ones, or none if none is given.
+
+    Each replaces only the earlier limit on the same thing.
+    """
     on_actions = [
         Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
         for action, most, is_share in given.at_most or ()
@@ -316,20 +355,24 @@ def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple
 
     outcomes = {subject(limit): limit.outcome for limit in earlier if not given.positive}
     kept = (limit for limit in earlier if subject(limit) not in map(subject, new))
-    return *kept, *(
-        replace(each, outcome=outcomes.get(subject(each), each.outcome)) for each in new
-    )
+    added = (replace(limit, outcome=outcomes.get(subject(limit), limit.outcome)) for limit in new)
+    return *kept, *added
 
 
 def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = ()) -> Roles:
-    """A column that is estimated is no feature, unless it was asked to be, which is an error."""
+    """Return the roles with the columns that the costs estimate marked as known only afterwards.
+
+    Those named in `features` stay features, which is later reported as an error.
+    """
     texts = [*chain.from_iterable(costs.cells), *costs.assumptions.values()]
     formulas = filter(None, map(try_formula, texts))
-    variables = [each for formula in formulas for each in formula.variables]
+    variables = [variable for formula in formulas for variable in formula.variables]
     names = (
-        find_label(v.column, list(roles.suggested)) for v in variables if isinstance(v, Amount)
+        find_label(variable.column, list(roles.suggested))
+        for variable in variables
+        if isinstance(variable, Amount)
     )
-    plain = [each for each in variables if isinstance(each, str)]
+    plain = [variable for variable in variables if isinstance(variable, str)]
     read = roles.recipe.lineage(roles.columns(Role.FEATURE))
     for name in unknown_for(filter(None, names), plain, roles):
         if name in read and not find_label(name, features):
@@ -338,14 +381,17 @@ def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = 
 
 
 def _plan(given: Namespace, like: Template, test_table: Table | None, seed: int) -> SplitPlan:
+    """Return the plan for setting test rows aside, with the precautions that are waived."""
     asked_for = {
         Precaution.GROUPS: given.group,
         Precaution.TIME: given.time,
         Precaution.MATURITY: given.complete_until,
     }
-    waived = {each for each in like.waived if not asked_for.get(each)}
-    waived |= RANDOM_SPLIT if given.random_split else set()
-    waived |= {Precaution.MATURITY} if given.all_complete else set()
+    waived = {precaution for precaution in like.waived if not asked_for.get(precaution)}
+    if given.random_split:
+        waived |= RANDOM_SPLIT
+    if given.all_complete:
+        waived.add(Precaution.MATURITY)
     share = like.test_share if given.test_share is None else given.test_share
     return SplitPlan(share, test_table, seed, frozenset(waived), str(given.complete_until or ""))
 
@@ -353,8 +399,11 @@ def _plan(given: Namespace, like: Template, test_table: Table | None, seed: int)
 def _assign_roles(
     data: DataChoices, given: Namespace, like: Template
 ) -> tuple[Roles, list[Finding]]:
-    table, chosen = data.table, _given_roles(data.table, given, like)
-    roles, notes = replace(data.roles, chosen=chosen), list[Finding]()
+    """Return the columns' roles, from the options and `--like`, and the findings about them."""
+    table = data.table
+    chosen = _given_roles(data.table, given, like)
+    roles = replace(data.roles, chosen=chosen)
+    notes = list[Finding]()
     if given.like:
         added = [table.column(name).name for name, _ in given.add or ()]
         if given.history or given.one_per_key:
@@ -369,18 +418,19 @@ def _assign_roles(
 
 
 def _given_roles(table: Table, given: Namespace, like: Template) -> dict[str, Role]:
+    """Return the role of each column that an option names, or raise `InputError` on a conflict."""
     ignored = given.ignore or []
     chosen = {table.column(name).name: Role.FEATURE for name in given.feature or ()}
     for name in filter(None, [*ignored, given.today]):
         if not find_label(name, list(like.roles)) or find_label(name, table.names):
             chosen[table.column(name).name] = Role.IGNORED
     for role in (Role.AFTERWARDS, Role.PROTECTED):
-        for name in (table.column(each).name for each in getattr(given, role) or ()):
+        for name in (table.column(typed).name for typed in getattr(given, role) or ()):
             if chosen.get(name) is Role.FEATURE:
                 raise InputError(f"The column {quote(name)} cannot be both feature and {role}.")
             chosen[name] = role
-    single = (role for role in Role if role in ONE_COLUMN_ONLY)
-    for role in (each for each in single if getattr(given, each) is not None):
+    named = (role for role in Role if role in ONE_COLUMN_ONLY and getattr(given, role) is not None)
+    for role in named:
         name = table.column(getattr(given, role)).name
         earlier = chosen.get(name)
         # Ignoring a group, time or weight column is no conflict: none of them is a feature.

@@ -1,4 +1,4 @@
-"""`csdesk inspect`"""
+"""`csdesk inspect`: show how a table is read."""
 
 from argparse import Namespace
 
@@ -12,6 +12,7 @@ from csdesk.engine.data.tables.reading import read_table
 
 
 def run(options: Namespace) -> None:
+    """Read the table, and print each column's type, missing count and values."""
     table = read_table(options.data, terminal_runner(), reading=reading_of(options))
     findings = [*table.findings, *suggest_roles(table).findings(), *count_duplicates(table)]
     width = max(map(len, table.names))

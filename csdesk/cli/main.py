@@ -19,6 +19,7 @@ _CLOSED_PIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command in `arguments`, by default the process's own, and return its exit code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A terminal may lack a label's letters, and so would a file in Windows' code page.

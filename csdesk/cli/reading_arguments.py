@@ -17,6 +17,7 @@ _TYPES = ("number", "category", "date")
 
 
 def add_reading_options(command: argparse.ArgumentParser) -> None:
+    """Add the options that override what is detected about a table."""
     add = command.add_argument_group("reading the table (by default all is detected)").add_argument
     add("--sheet", metavar="NAME", help="of a workbook, or a file in a zip archive")
     add("--encoding", metavar="NAME", help="such as utf-8 or cp1250")
@@ -43,6 +44,7 @@ def add_reading_options(command: argparse.ArgumentParser) -> None:
 
 
 def reading_of(options: argparse.Namespace) -> "Reading":
+    """Return how to read a table, according to the parsed options."""
     from csdesk.engine.data.tables.options import ColumnType, DateOrder, Reading
 
     return Reading(
@@ -62,7 +64,7 @@ def reading_of(options: argparse.Namespace) -> "Reading":
 
 
 def history_reading_of(options: argparse.Namespace, cases: Path) -> "Reading":
-    """The history is read with the options of the cases, apart from those of one file's layout."""
+    """Return how to read the history: like the cases, apart from the layout of their file."""
     reading = reading_of(options)
     if is_same_file(options.history, cases) and options.history_sheet in (None, options.sheet):
         return reading
@@ -70,6 +72,7 @@ def history_reading_of(options: argparse.Namespace, cases: Path) -> "Reading":
 
 
 def case_files_of(options: argparse.Namespace, cases: Path) -> "CaseFiles":
+    """Return the file of cases and its history, with how to read each."""
     from csdesk.engine.scoring.opening import CaseFiles
 
     history_reading = history_reading_of(options, cases)
@@ -81,6 +84,7 @@ def is_same_file(one: Path | None, other: Path) -> bool:
 
 
 def _header_line(text: str) -> int:
+    """Parse `--header` as a line number from 1, or as 0 for "none"."""
     with suppress(ValueError):
         if (line := 0 if text == "none" else int(text)) >= 0:
             return line

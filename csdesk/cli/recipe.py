@@ -27,7 +27,8 @@ def make_cases(
         raise InputError(f"--add gives {quote(repeated[0])} more than one formula.")
     recipe = like.recipe.with_steps(steps)
     extract = Extract(raw, _read_history(given, raw, recipe, runner))
-    history, notes = _history(given, recipe, extract), []
+    history = _history(given, recipe, extract)
+    notes = []
     if history and history.moment_date and not given.as_of:
         message = f"The moment of deciding is the earlier model's, {history.moment_date} (--as-of)."
         notes.append(Finding("earlier_moment", Severity.NOTE, message))
@@ -35,7 +36,7 @@ def make_cases(
 
 
 def _read_history(given: Namespace, raw: Table, recipe: Recipe, runner: Runner) -> Table | None:
-    """Read the second table. There is none if the history is DATA itself."""
+    """Read the table of `--history`, or return None if there is none or it is DATA itself."""
     is_data = is_same_file(given.history, given.data) and given.history_sheet in (None, given.sheet)
     if given.history is None or is_data:
         return None
@@ -52,6 +53,7 @@ def _read_history(given: Namespace, raw: Table, recipe: Recipe, runner: Runner) 
 
 
 def _history(given: Namespace, recipe: Recipe, extract: Extract) -> History | None:
+    """Return how to summarise the history, from the options and the recipe, or None without one."""
     earlier = recipe.history
     is_new = given.key or given.history_key or given.history_date or given.one_per_key
     if earlier and not (is_new or given.outcome_days):
@@ -59,12 +61,13 @@ def _history(given: Namespace, recipe: Recipe, extract: Extract) -> History | No
         return earlier.as_of(given.as_of, names) if given.as_of else earlier
     if not (is_new or given.outcome_days or given.history or given.as_of):
         return None
-    usual = earlier or History("", "", "")
-    key, date = given.key or usual.key, given.history_date or usual.log_date
-    moment = given.as_of or usual.moment_column or usual.moment_date
-    is_one_per_key = given.one_per_key or usual.is_one_per_key
+    defaults = earlier or History("", "", "")
+    key = given.key or defaults.key
+    date = given.history_date or defaults.log_date
+    moment = given.as_of or defaults.moment_column or defaults.moment_date
+    is_one_per_key = given.one_per_key or defaults.is_one_per_key
     needed = {
-        "--history": given.history or is_one_per_key or usual.is_own,
+        "--history": given.history or is_one_per_key or defaults.is_own,
         "--key": key,
         "--history-date": date,
         "--as-of": moment,
@@ -73,9 +76,9 @@ def _history(given: Namespace, recipe: Recipe, extract: Extract) -> History | No
         raise InputError(f"Summarising a history also needs {listing(lacking)}.")
     history = History(
         key,
-        given.history_key or given.key or usual.log_key,
+        given.history_key or given.key or defaults.log_key,
         date,
         is_one_per_key=is_one_per_key,
-        outcome_days=given.outcome_days or usual.outcome_days,
+        outcome_days=given.outcome_days or defaults.outcome_days,
     )
     return plan_history(recipe.steps, history, moment, extract)

@@ -1,4 +1,4 @@
-"""`csdesk report`"""
+"""`csdesk report`: write the decision memo."""
 
 import sys
 from argparse import Namespace
@@ -11,6 +11,7 @@ from csdesk.engine.storage.model_file import load_model
 
 
 def run(options: Namespace) -> None:
+    """Write the memo of a saved model as a PDF, Word or HTML file."""
     check_output(options.output, [options.model])
     check_page_name(options.output)
     saved = load_model(options.model)

@@ -1,4 +1,4 @@
-"""`csdesk train`"""
+"""`csdesk train`: grow, prune, test and save a model."""
 
 import time
 from argparse import Namespace
@@ -42,6 +42,7 @@ from csdesk.engine.storage.model_file import save_model
 
 
 def run(options: Namespace) -> None:
+    """Train a model, save it, and print its rule, size and result."""
     started = time.perf_counter()
     runner = terminal_runner(options.threads)
     call = Immediate(runner)
@@ -53,12 +54,16 @@ def run(options: Namespace) -> None:
     if options.max_leaves:
         trained.selection.require_budget()
     trained.model.policy.require(trained.assessment.choice)
-    doubts = [each for each in trained.doubts if each not in findings and each.code != LEFT_OUT]
+    doubts = [doubt for doubt in trained.doubts if doubt not in findings and doubt.code != LEFT_OUT]
     print_findings(doubts)
     findings += doubts
-    saved, reason = package(trained, runner), trained.selection.reason
-    card, forest, policy = saved.card, saved.model.predictor.forest, saved.model.policy
-    tradeoff, chosen = trained.tradeoff, trained.selection.candidate
+    saved = package(trained, runner)
+    reason = trained.selection.reason
+    card = saved.card
+    forest = saved.model.predictor.forest
+    policy = saved.model.policy
+    tradeoff = trained.tradeoff
+    chosen = trained.selection.candidate
     size = describe_candidate(tradeoff, chosen) if tradeoff and chosen else ""
     rules = _list_rules(card.leaf_rules) if trained.spec.options.pick is Pick.RULES else ()
     free = price_directions(trained, runner)
@@ -70,9 +75,9 @@ def run(options: Namespace) -> None:
         )
         findings.append(Finding("nearest_size", Severity.NOTE, message))
         print_findings(findings[-1:])
-    repeated = cross_validate(trained, runner) if options.cross_validate else None
-    if repeated:
-        lines.append(describe_cross_validation(repeated, saved.model.costs.unit))
+    cross_validated = cross_validate(trained, runner) if options.cross_validate else None
+    if cross_validated:
+        lines.append(describe_cross_validation(cross_validated, saved.model.costs.unit))
     save_model(saved, options.output)
     lines.append(f"Saved {options.output}: {describe_size(forest, card.unpruned_leaves)}.")
 
@@ -87,18 +92,20 @@ def run(options: Namespace) -> None:
         "features": trained.dataset.feature_columns,
         "afterwards": trained.dataset.roles.columns(Role.AFTERWARDS),
         "periods": [
-            keys_of(each, "name cases outcome rarest left_out") for each in trained.dataset.periods
+            keys_of(period, "name cases outcome rarest left_out")
+            for period in trained.dataset.periods
         ],
         "threshold": policy.threshold and policy.threshold.chance,
         "applied_rule": card.applied
         and [{"action": band.action, "from": band.start} for band in card.applied.bands],
-        "limits": [keys_of(each, "kind action amount") for each in policy.limits],
+        "limits": [keys_of(limit, "kind action amount") for limit in policy.limits],
         "amounts": [
-            vars(each.amount) | (keys_of(each, "rows estimated real explained") or {})
-            for each in card.amounts
+            vars(fit.amount) | (keys_of(fit, "rows estimated real explained") or {})
+            for fit in card.amounts
         ],
         "monotone": [
-            keys_of(each, "column rises outcome") for each in trained.spec.options.directions
+            keys_of(direction, "column rises outcome")
+            for direction in trained.spec.options.directions
         ],
         "effects": effect_facts(card.effects),
         "against_free": keys_of(free, "cost saved interval"),
@@ -108,35 +115,40 @@ def run(options: Namespace) -> None:
         "unpruned_test": result_facts(_unpruned(trained, call), policy.rule.table)
         if is_tested and options.json
         else None,
-        "cross_validation": result_facts(repeated, policy.rule.table) if repeated else None,
+        "cross_validation": result_facts(cross_validated, policy.rule.table)
+        if cross_validated
+        else None,
     }
     print_result(options.json, facts, map(saved.model.in_words, filter(None, lines)), findings)
 
 
 def _unpruned(trained: Run, call: Call) -> Evaluation:
-    own = trained.spec.options
-    whole = replace(own, pick=Pick.FULL, smoothing=own.smoothed, collapse=False)
-    return wire(
-        replace(trained.spec, options=whole, scenario=trained.scenario), call
-    ).card.evaluation
+    """Return the evaluation of the same forest without any pruning."""
+    options = trained.spec.options
+    unpruned_options = replace(options, pick=Pick.FULL, smoothing=options.smoothed, collapse=False)
+    spec = replace(trained.spec, options=unpruned_options, scenario=trained.scenario)
+    return wire(spec, call).card.evaluation
 
 
 def _list_rules(rules: Sequence[LeafRule]) -> list[str]:
+    """Return a numbered sentence for each rule of a small tree."""
     rows = rule_table(rules)[1:]
     return [f"{number}. When {when}: {action}." for number, when, action, *_ in rows]
 
 
 def _describe(model: Model, card: ModelCard) -> list[str]:
-    evaluation, unit = card.evaluation, model.costs.unit
+    """Return the sentences about the model's result, some of which may be empty."""
+    evaluation = card.evaluation
+    unit = model.costs.unit
     return [
         headline(evaluation, unit),
         certainty(evaluation, unit),
         *(describe_effects(model.policy, evaluation.spending) if evaluation.spending else ()),
         *map(describe_measured_effect, card.effects),
-        *(describe_fit(each, evaluation.source.in_words) for each in card.amounts),
+        *(describe_fit(fit, evaluation.source.in_words) for fit in card.amounts),
         f"{provenance(evaluation)} {describe_accuracy(evaluation)}",
         *(
-            f"{describe_grouping(each)} {describe_proxies(each)}"
-            for each in named_groupings(card.groupings, model.names)
+            f"{describe_grouping(grouping)} {describe_proxies(grouping)}"
+            for grouping in named_groupings(card.groupings, model.names)
         ),
     ]

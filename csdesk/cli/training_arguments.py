@@ -12,6 +12,7 @@ _Add = Callable[..., object]  # a parser's or a group's `add_argument`
 
 
 def add_training_options(command: argparse.ArgumentParser) -> None:
+    """Add the options that `train` and `compare` share."""
     _add_problem(command.add_argument)
     _add_columns(command.add_argument_group("columns").add_argument)
     _add_history(command.add_argument_group("history").add_argument)
@@ -60,6 +61,7 @@ def _add_columns(add: _Add) -> None:
 
 
 def add_acted_options(add: _Add) -> None:
+    """Add the options that say what was really done to each case."""
     add("--acted", metavar="COL", help="what was really done to each case")
     add_list(add, "--acted-as", "LABEL=ACTION", "what a label in that column means", named_text)
 
@@ -143,15 +145,18 @@ def _add_pruning(add: _Add) -> None:
 def add_list(
     add: _Add, option: str, metavar: str, purpose: str, parse: Callable[[str], object] = str
 ) -> None:
+    """Add an option that takes one or more values, each read by `parse`, and can be repeated."""
     add(option, metavar=metavar, type=parse, nargs="+", action="extend", help=purpose)
 
 
 def _add_choice(add: _Add, option: str, words: str, purpose: str) -> None:
+    """Add an option that takes one of the `words`. Its help names the first as the default."""
     choices = words.split()
     add(option, choices=choices, help=f"{purpose} (default: {choices[0]})")
 
 
 def _added_column(text: str) -> tuple[str, str]:
+    """Parse NAME=FORMULA."""
     name, _, formula = text.partition("=")
     if not (name.strip() and formula.strip()) or name.rstrip().endswith(("<", ">", "!")):
         raise argparse.ArgumentTypeError(f"needs a name, = and a formula, not {text!r}")
@@ -159,6 +164,7 @@ def _added_column(text: str) -> tuple[str, str]:
 
 
 def _named_code(text: str) -> tuple[str, str, str]:
+    """Parse COL:CODE=NAME."""
     subject, name = named_text(text)
     column, _, code = subject.rpartition(":")
     if not (column and code):
@@ -169,6 +175,7 @@ def _named_code(text: str) -> tuple[str, str, str]:
 
 
 def _direction(text: str) -> tuple[str, str]:
+    """Parse COL=up, COL=down or COL=free."""
     name, _, way = text.rpartition("=")
     if not name or way.lower() not in ("up", "down", "free"):
         raise argparse.ArgumentTypeError(f"needs a column, = and up, down or free, not {text!r}")
@@ -176,7 +183,7 @@ def _direction(text: str) -> tuple[str, str]:
 
 
 def _allowance(text: str) -> tuple[float, bool]:
-    """The number, and whether it is a share of the saving."""
+    """Parse `--lose-at-most` as its number, and whether that is a percentage of the saving."""
     with suppress(ValueError):
         if 0 <= (number := float(text.strip().removesuffix("%"))) <= 100:
             return number, "%" in text
@@ -186,6 +193,7 @@ def _allowance(text: str) -> tuple[float, bool]:
 
 
 def named_number(text: str) -> tuple[str, float]:
+    """Parse NAME=NUMBER. A percentage is returned as a share."""
     name, _, number = text.rpartition("=")
     with suppress(ValueError):
         if name:
@@ -194,6 +202,7 @@ def named_number(text: str) -> tuple[str, float]:
 
 
 def named_text(text: str) -> tuple[str, str]:
+    """Parse NAME=VALUE, splitting at the last equals sign."""
     name, _, value = text.rpartition("=")
     if not (name.strip() and value.strip()):
         raise argparse.ArgumentTypeError(f"needs a name, = and a value, not {text!r}")
@@ -201,6 +210,8 @@ def named_text(text: str) -> tuple[str, str]:
 
 
 def whole(least: int, most: int | None = None) -> Callable[[str], int]:
+    """Return a parser of whole numbers from `least` to `most`, which None leaves unlimited."""
+
     def parse(text: str) -> int:
         if text.isdecimal() and int(text) >= least and (most is None or int(text) <= most):
             return int(text)
