@@ -23,7 +23,7 @@ __all__ = [
     "prune_forest",
 ]
 
-_HOMES = {
+_MODULE_OF_NAME = {
     "InputError": "engine.base.findings",
     "Model": "api.model",
     "PrunedForestClassifier": "api.estimator",
@@ -33,6 +33,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    """Import a public name when it is first used."""
+    if name not in _MODULE_OF_NAME:
         raise AttributeError(f"module 'csdesk' has no attribute {name!r}")
-    return getattr(import_module(f"csdesk.{_HOMES[name]}"), name)
+    return getattr(import_module(f"csdesk.{_MODULE_OF_NAME[name]}"), name)

@@ -70,6 +70,7 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Grow, prune and calibrate a forest on the numbers in `X`, which may include NaN."""
         X, y = validate_data(self, X, y, **_CHECKS)
         check_classification_targets(y)
         self.classes_, outcomes = np.unique(y, return_inverse=True)
@@ -96,23 +97,28 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             run.selection.require_budget()
         except InputError as error:
             raise ValueError(str(error)) from None
-        self._model, self.n_leaves_ = run.model, run.model.predictor.forest.leaves
+        self._model = run.model
+        self.n_leaves_ = run.model.predictor.forest.leaves
         return self
 
     def predict_proba(self, X: Any) -> Floats:
+        """Return each row's probabilities, with a column for each of `classes_`."""
         check_is_fitted(self)
         matrix = np.require(validate_data(self, X, reset=False, **_CHECKS), requirements="W")
         return self._model.predictor.predict(matrix, Runner())
 
     def predict(self, X: Any) -> Any:
-        chances, costs = self.predict_proba(X), self._cost_matrix()
-        return self.classes_[self._model.policy.rule.choose(chances, costs[None])[0]]
+        """Return for each row the class with the least expected cost under the current `costs`."""
+        chances = self.predict_proba(X)
+        costs = self._cost_matrix()
+        actions, _ = self._model.policy.rule.choose(chances, costs[None])
+        return self.classes_[actions]
 
     def __getstate__(self) -> dict[str, Any]:
-        """The state, with the model in its stored format, which every later release reads."""
+        """Return the state with the model in its stored format, which every later release reads."""
         state = dict(super().__getstate__())
         if model := state.pop("_model", None):
-            state["_members"] = {name: bytes(each) for name, each in pack_model(model).items()}
+            state["_members"] = {name: bytes(data) for name, data in pack_model(model).items()}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -120,16 +126,17 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
             document = unpack_document("model", schema.Model, members, "the estimator")
             state["_model"] = unpack_model(document, members)
         elif "_forest" in state:
-            state["_model"] = _first_model(state.pop("_forest"), state.pop("_calibration"), state)
+            state["_model"] = _model_from_first_release(
+                state.pop("_forest"), state.pop("_calibration"), state
+            )
         super().__setstate__(state)
 
     def _cost_matrix(self) -> Floats:
+        """Return `costs` as predictions by true classes. By default, every error costs 1."""
         classes = len(self.classes_)
-        given = (
-            _by_labels(self.costs, self.classes_)
-            if isinstance(self.costs, pd.DataFrame)
-            else self.costs
-        )
+        given = self.costs
+        if isinstance(given, pd.DataFrame):
+            given = _by_labels(given, self.classes_)
         try:
             costs = 1 - np.eye(classes) if given is None else np.array(given, np.float64)
         except (TypeError, ValueError):
@@ -140,11 +147,14 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
 
 
 def _by_labels(costs: pd.DataFrame, classes: Any) -> pd.DataFrame:
-    """In the order of the classes. An axis that pandas numbered by itself is read by position."""
+    """Return the costs with their rows and columns in the order of the classes.
+
+    An axis that pandas numbered by itself is read by position, unless its numbers are the classes.
+    """
     names = tuple(map(str, classes))
 
     def order(labels: pd.Index) -> list[int]:
-        found = [find_class(str(each), names) for each in labels]
+        found = [find_class(str(label), names) for label in labels]
         if sorted(map(str, found)) == sorted(names):
             return list(map(found.index, names))
         if isinstance(labels, pd.RangeIndex):
@@ -156,13 +166,17 @@ def _by_labels(costs: pd.DataFrame, classes: Any) -> pd.DataFrame:
     return costs.iloc[order(costs.index), order(costs.columns)]
 
 
-def _first_model(forest: Forest, fitted: calibration.Calibration, state: dict[str, Any]) -> Model:
-    """The model of an estimator that version 0.1 pickled."""
-    classes, columns = len(state["classes_"]), state["n_features_in_"]
+def _model_from_first_release(
+    forest: Forest, fitted: calibration.Calibration, state: dict[str, Any]
+) -> Model:
+    """Rebuild the model of an estimator that version 0.1 pickled."""
+    classes = len(state["classes_"])
+    columns = state["n_features_in_"]
     blank = np.full((classes, columns), np.nan)
     dataset = dataset_of(blank, _numbered(columns), np.arange(classes), _numbered(classes))
     return Model(make_predictor(dataset, forest, fitted), Policy(error_rule(dataset)))
 
 
 def _numbered(count: int) -> list[str]:
+    """Return the names "0", "1" and so on."""
     return list(map(str, range(count)))

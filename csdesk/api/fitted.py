@@ -29,7 +29,7 @@ _TREES_CHECKED = 10
 
 
 class UnfittedError(InputError, NotFittedError):  # type: ignore[misc]
-    """The error that scikit-learn's users expect, and the one that csdesk's do."""
+    """The forest has not been fitted. It can be caught as scikit-learn's error or as csdesk's."""
 
 
 def prune_forest(
@@ -63,47 +63,55 @@ def prune_forest(
 
 
 def _read_costs(costs: object) -> CostTable | None:
+    """Return the cost table in a DataFrame or a file, or None if none is given."""
     if isinstance(costs, pd.DataFrame):
-        names = (tuple(map(str, each)) for each in (costs.index, costs.columns))
+        actions = tuple(map(str, costs.index))
+        outcomes = tuple(map(str, costs.columns))
         cells = tuple(tuple(map(str, row)) for row in costs.to_numpy().tolist())
-        return CostTable(next(names), next(names), cells)
-    is_absent = costs is None or (isinstance(costs, str) and not costs)
-    return (
-        None if is_absent else read_cost_table(as_path(costs, "costs, unless it is a DataFrame,"))
-    )
+        return CostTable(actions, outcomes, cells)
+    if costs is None or (isinstance(costs, str) and not costs):
+        return None
+    return read_cost_table(as_path(costs, "costs, unless it is a DataFrame,"))
 
 
 def _check_rows(grown: GrownForest, dataset: Dataset) -> None:
-    """Under any weights, a leaf holds just the classes of the sampled rows that reach it."""
-    forest, cases = grown.forest, dataset.train
+    """Raise `InputError` if the first trees cannot have been grown on these rows.
+
+    Under any weights, a leaf holds just the classes of the sampled rows that reach it.
+    """
+    forest = grown.forest
+    cases = dataset.train
     for tree in range(min(forest.trees, _TREES_CHECKED)):
         rows = grown.counts[:, tree] > 0
         leaves = find_leaves(forest.splits, forest.tree_starts[tree], cases.matrix, rows)[rows]
         reached = np.zeros(forest.class_weights.shape, np.bool_)
         reached[leaves, cases.outcomes[rows]] = True
-        own = forest.nodes_of(tree)
-        if ((forest.class_weights > 0) & ~reached)[own][forest.is_leaf[own]].any():
+        nodes = forest.nodes_of(tree)
+        is_unexplained = (forest.class_weights > 0) & ~reached
+        if is_unexplained[nodes][forest.is_leaf[nodes]].any():
             raise InputError(_OTHER_ROWS)
 
 
 def _check_kind(fitted: Any) -> None:
+    """Raise `InputError` unless this is a fitted forest of a kind that can be pruned."""
     trees = getattr(fitted, "estimators_", [])
     if hasattr(fitted, "fit") and not hasattr(fitted, "n_features_in_"):
         raise UnfittedError("The forest has not been fitted.")
     if not (
         hasattr(fitted, "estimators_samples_")
         and hasattr(fitted, "classes_")
-        and all(hasattr(each, "tree_") for each in trees)
+        and all(hasattr(tree, "tree_") for tree in trees)
     ):
         raise InputError(
             "Only a random forest, extra-trees or bagged-tree classifier can be pruned."
         )
-    if any(each.max_leaf_nodes or each.n_outputs_ > 1 for each in trees):
+    if any(tree.max_leaf_nodes or tree.n_outputs_ > 1 for tree in trees):
         raise InputError("A forest with max_leaf_nodes or several outputs cannot be pruned.")
 
 
 def _fitted_rows(fitted: Any, X: Any, y: Any) -> Dataset:
-    names = [f"x{at}" for at in range(fitted.n_features_in_)]
+    """Check `X` and `y` against the forest's columns and classes, and return them as a dataset."""
+    names = [f"x{index}" for index in range(fitted.n_features_in_)]
     if hasattr(fitted, "feature_names_in_"):
         names = list(fitted.feature_names_in_)
         if isinstance(X, pd.DataFrame) and list(X.columns) != names:
@@ -120,17 +128,19 @@ def _fitted_rows(fitted: Any, X: Any, y: Any) -> Dataset:
 
 
 def _adopt(fitted: Any, rows: int) -> GrownForest:
+    """Convert a scikit-learn forest and its bootstrap samples to a grown forest."""
     samples = fitted.estimators_samples_
-    if max(each.max() for each in samples) >= rows:
+    if max(sample.max() for sample in samples) >= rows:
         raise InputError(_OTHER_ROWS)
     counts = np.array(
-        [np.bincount(each, minlength=rows).clip(0, 255) for each in samples], np.uint8
+        [np.bincount(sample, minlength=rows).clip(0, 255) for sample in samples], np.uint8
     )
     if counts.all():
         raise InputError("Every tree saw every row. Fit the forest with bootstrap=True.")
     forest = convert_trees(fitted.estimators_, len(fitted.classes_))
     # A bagged tree numbers the features that it drew in its own way.
     for tree, features in enumerate(getattr(fitted, "estimators_features_", ())):
-        own = forest.splits.feature[forest.nodes_of(tree)]
-        own[own != LEAF] = features[own[own != LEAF]]
+        node_features = forest.splits.feature[forest.nodes_of(tree)]
+        is_split = node_features != LEAF
+        node_features[is_split] = features[node_features[is_split]]
     return GrownForest(forest, counts.T)

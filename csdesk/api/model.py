@@ -21,7 +21,8 @@ class Model:
     """A trained model with its costs. Get one from `load_model` or `prune_forest`."""
 
     def __init__(self, saved: SavedModel) -> None:
-        self._saved, self._inner = saved, saved.model
+        self._saved = saved
+        self._inner = saved.model
 
     @property
     def columns(self) -> list[str]:
@@ -30,24 +31,30 @@ class Model:
 
     @property
     def classes(self) -> list[str]:
+        """The outcomes whose probabilities the model gives."""
         return list(self._inner.predictor.classes)
 
     @property
     def actions(self) -> list[str]:
+        """The actions that the model chooses among."""
         return list(self._inner.costs.actions)
 
     @property
     def leaves(self) -> int:
+        """The forest's size, as its number of leaves."""
         return self._inner.predictor.forest.leaves
 
     def decide(
         self, cases: pd.DataFrame, *, history: pd.DataFrame | None = None, as_of: str | None = None
     ) -> pd.DataFrame:
-        """`decision`, `p_<class>`, `cost_<action>` and `flags`, under the index of the cases.
+        """Decide the cases, and return a DataFrame under their index.
 
-        They are one batch for the model's limits, if it has any. What `csdesk score` warns of is
-        given as a `UserWarning`. A model that summarises a history takes `history` and `as_of` as
-        `csdesk score` takes those options. For one case a key of a log, the index is the key.
+        Its columns are `decision`, `p_<class>`, `cost_<action>` and `flags`.
+
+        The cases are one batch for the model's limits, if it has any. What `csdesk score` warns of
+        is given as a `UserWarning`. A model that summarises a history takes `history` and `as_of`
+        as `csdesk score` takes those options. If it makes one case for each key of a log, the
+        result is indexed by the key.
         """
         if not isinstance(cases, pd.DataFrame):
             raise InputError(f"The cases must be a DataFrame with {listing(self.columns)}.")
@@ -61,20 +68,23 @@ class Model:
         index = pd.Index(keys.cells, name=keys.name) if maker.are_cases_the_log else cases.index
         batch = Batch(self._inner)
         scored = scored_frame(table, batch.decide(table, Runner()).decisions)
-        for each in batch.findings():
-            if each.severity is Severity.WARNING:
-                warnings.warn(each.message_without_options, stacklevel=2)
+        for finding in batch.findings():
+            if finding.severity is Severity.WARNING:
+                warnings.warn(finding.message_without_options, stacklevel=2)
         return scored.iloc[:, len(table.shown_columns) :].set_axis(index)
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model to a file that `load_model`, the commands and the window can open."""
         model_file.save_model(self._saved, as_path(path, "path"))
 
 
 def load_model(path: str | PathLike[str]) -> Model:
+    """Read the model in a model file or a project file."""
     return Model(model_file.load_model(as_path(path, "path")))
 
 
 def as_path(value: object, argument: str) -> Path:
+    """Return the value as a path, or raise an `InputError` that names the `argument`."""
     if not isinstance(value, str | PathLike):
         raise InputError(f"{argument} must be the name of a file, not a {type(value).__name__}.")
     return Path(value)
