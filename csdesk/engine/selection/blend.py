@@ -76,7 +76,8 @@ def fit_blends(
     runner: Runner,
 ) -> list[Blend]:
     """Return a blend for each dataset and its forest: those of the folds, and then the whole."""
-    dataset, train = datasets[-1], datasets[-1].train
+    dataset = datasets[-1]
+    train = datasets[-1].train
     weights = train.weights / train.weights.mean()
     judged = np.concatenate([np.flatnonzero(judge) for _, judge in folds])
     alone = runner.on_one_thread()
@@ -162,7 +163,8 @@ def _fit_weights(log_odds: Floats, outcomes: Ints, weights: Floats) -> tuple[Flo
     equal = np.append(np.full(members, 1 / members), 0.0)
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
-        blended, apart = columns @ parameters, parameters - equal
+        blended = columns @ parameters
+        apart = parameters - equal
         errors = weights * (from_scores(blended[:, None])[:, 1] - outcomes)
         loss = _log_loss(blended, outcomes, weights) + _PULL_TO_EQUAL_WEIGHTS * apart @ apart / 2
         return loss, errors @ columns + _PULL_TO_EQUAL_WEIGHTS * apart
@@ -178,9 +180,11 @@ class _LinearModels:
     """Fits logistic regressions on standardised numbers, with a column for each label."""
 
     def __init__(self, dataset: Dataset) -> None:
-        train, order = dataset.train, dataset.train.feature_order
+        train = dataset.train
+        order = dataset.train.feature_order
         levels = np.array([len(feature.levels) for feature in dataset.features])
-        self._numbers, self._categories = order[levels[order] == 0], order[levels[order] > 0]
+        self._numbers = order[levels[order] == 0]
+        self._categories = order[levels[order] > 0]
         self._blank_codes = levels[self._categories]
         self._outcomes = train.outcomes
 

@@ -38,21 +38,29 @@ class Teacher:
         settings: ForestSettings,
         runner: Runner,
     ) -> None:
-        self._dataset, self._forest = dataset, grown.forest
-        self._seed, self._runner = settings.seed, runner
+        self._dataset = dataset
+        self._forest = grown.forest
+        self._seed = settings.seed
+        self._runner = runner
         train = dataset.train
         self._models: list[tuple[Forest, Calibration]] = []
-        for each in (grown, grow_extra_trees(dataset, settings, runner)):
-            votes = predict(each.forest, train.matrix, runner, each.out_of_bag)
-            self._models.append((each.forest, fit_calibration(Calibrate.SIGMOID, votes, train)))
+        for averaging in (grown, grow_extra_trees(dataset, settings, runner)):
+            votes = predict(averaging.forest, train.matrix, runner, averaging.out_of_bag)
+            self._models.append(
+                (averaging.forest, fit_calibration(Calibrate.SIGMOID, votes, train))
+            )
         self._models.append((refitted, None))
 
     def predict(self, matrix: Floats) -> Floats:
-        chances = (calibrated(predict(each, matrix, self._runner), by) for each, by in self._models)
+        """Return each row's chances of the classes."""
+        chances = (
+            calibrated(predict(forest, matrix, self._runner), calibration)
+            for forest, calibration in self._models
+        )
         return np.asarray(sum(chances) / len(self._models))
 
     def examples(self) -> Examples:
-        """The real rows, then the made-up ones."""
+        """Return the real rows with their outcomes, then made-up ones with their chances."""
         dataset = self._dataset
         real = real_examples(dataset.train, len(dataset.classes))
         rows = _rows_to_make_up(*real.chances.shape)
@@ -62,6 +70,7 @@ class Teacher:
 
 
 def grow_extra_trees(dataset: Dataset, settings: ForestSettings, runner: Runner) -> GrownForest:
+    """Grow extra trees like the forest. Their random cuts give smoother chances."""
     columns = len(dataset.features)
     extra = replace(
         settings,
@@ -82,6 +91,6 @@ def is_for_boosting(dataset: Dataset) -> bool:
 
 
 def _rows_to_make_up(real_rows: int, classes: int) -> int:
-    fewest, most = (real_rows * each for each in _MADE_UP_PER_ROW)
+    fewest, most = (real_rows * per_row for per_row in _MADE_UP_PER_ROW)
     affordable = _MOST_SCORES // classes
     return min(max(_USUAL_MADE_UP_ROWS, min(fewest, affordable)), most)

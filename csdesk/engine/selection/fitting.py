@@ -22,6 +22,8 @@ from csdesk.engine.selection.survey import CompactCut
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
+    """A finished predictor, with its chances for rows that it did not learn from."""
+
     predictor: Predictor
     remaining: Bools  # the splits of the full forest that it keeps
     validation: Predictions  # of training rows, by trees that did not learn from them
@@ -44,11 +46,13 @@ def fit(
 ) -> Fitted:
     """Cut the ranked forest and calibrate it. With no rule, every error costs 1."""
     if isinstance(cut, CompactCut):
-        forest, unseen = cut.compacted.forest, cut.held_out
+        forest = cut.compacted.forest
+        unseen = cut.held_out
         remaining = np.zeros(len(grown.forest.alphas), np.bool_)
         remaining[cut.compacted.origins] = ~forest.is_leaf[: len(cut.compacted.origins)]
     else:
-        rule, signs = rule or error_rule(dataset), find_signs(directions, dataset)
+        rule = rule or error_rule(dataset)
+        signs = find_signs(directions, dataset)
         remaining, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
         forest = obey(keep_splits(grown.forest, remaining), signs)
         judge = obey(keep_splits(grown.judge.forest, judges), signs) if grown.folds else forest
@@ -59,7 +63,8 @@ def fit(
     # Refitted leaves are calibrated already, and a single tree is there to be read as it is.
     method = calibrate.resolved(is_needed=isinstance(cut, Cut) and not grown.folds)
     calibration = fit_calibration(method, unseen.probabilities, unseen.cases)
-    predictor, test = make_predictor(dataset, forest, calibration), None
+    predictor = make_predictor(dataset, forest, calibration)
+    test = None
     if tested := dataset.judged:
         test = Predictions(tested, Source.TEST, predictor.predict(tested.matrix, runner))
     validation = unseen.having(calibrated(unseen.probabilities, calibration))
@@ -67,6 +72,7 @@ def fit(
 
 
 def make_predictor(dataset: Dataset, forest: Forest, calibration: Calibration) -> Predictor:
+    """Join a forest and its calibration to what the dataset knows about its columns."""
     names = dataset.target, dataset.classes, dataset.features
     return Predictor(
         *names,

@@ -21,16 +21,16 @@ _SIZES = (
     *(10, 20, 50, 100, 200, 500, 1_000, 2_000, 4_000, 8_000, 16_000),
     *(50_000, 100_000, 200_000),  # beyond any compact forest, and so for pruning alone
 )
-_NOTICEABLY = 0.65
+_LARGEST_SHARE = 0.65  # of a size, for another to be noticeably smaller and worth trying
 _SHARE_OF_THE_START = 0.6  # of the time, before the first size is known
 _SPREADS = 2.0 ** np.arange(-1, 7)
 _MOST_ROWS_OF_A_CLASS = 250_000
-_CLEARLY = 2  # standard errors by which a teacher must be worse to be passed over
-_FREEDOM_OF_A_PUPIL = 3  # times the spread, as made-up rows now do much of the penalty's work
+_CLEAR_GAP = 2  # standard errors by which a teacher must be worse to be passed over
+_DISTILLED_SPREAD_FACTOR = 3  # as made-up rows then do much of the penalty's work
 
 
 class Training(NamedTuple):
-    """A ranked forest and its rows. Those of a fold have its held-out rows as test rows."""
+    """A ranked forest and the dataset. In a fold, the held-out rows are the test rows."""
 
     dataset: Dataset
     grown: GrownForest
@@ -38,8 +38,8 @@ class Training(NamedTuple):
 
 
 def round_sizes(below: int, budget: int | None) -> list[int]:
-    """The sizes to try, from large to small, with the budget among them."""
-    sizes = {size for size in _SIZES if size < _NOTICEABLY * below} | {budget or below}
+    """Return the leaf counts to try below a size, largest first, with any budget among them."""
+    sizes = {size for size in _SIZES if size < _LARGEST_SHARE * below} | {budget or below}
     return sorted((size for size in sizes if size < below), reverse=True)
 
 
@@ -52,9 +52,10 @@ def trace_frontier(
     report: Callable[[float], None],
     runner: Runner,
 ) -> Iterator[tuple[Compacted, Floats]]:
-    """Yield each size of compact forest, with its stand-ins' chances for the held-out rows.
+    """Yield compact forests, largest first, each with chances for the held-out rows.
 
-    With no whole, the one fold's forests are the models too.
+    Those chances come from the folds' own forests of that size, which stand in for it. Without
+    `whole`, the forests of the only fold are yielded.
     """
     trainings = [*folds, *filter(None, [whole])]
     held_out = [fold.dataset.test for fold in folds if fold.dataset.test]
@@ -84,7 +85,7 @@ def trace_frontier(
 
     largest = compactors[-1].leaves
     sizes = round_sizes(largest, budget)
-    if not sizes or largest < _NOTICEABLY * trainings[-1].grown.forest.leaves:
+    if not sizes or largest < _LARGEST_SHARE * trainings[-1].grown.forest.leaves:
         sizes.insert(0, largest)
     for done, size in enumerate(sizes):
         report(_SHARE_OF_THE_START + (1 - _SHARE_OF_THE_START) * done / len(sizes))
@@ -125,9 +126,9 @@ def _refit_tops(
         teachers = dict(enumerate(_side_by_side(make_teacher, range(folds), runner)))
         report(0.6)
         gaps = _briers(list(teachers.values()), held_out) - _briers(stand_ins, held_out)
-        if gaps.mean() < _CLEARLY * gaps.std() / np.sqrt(len(gaps)):
+        if gaps.mean() < _CLEAR_GAP * gaps.std() / np.sqrt(len(gaps)):
             teachers[folds] = make_teacher(folds)
-            spread *= _FREEDOM_OF_A_PUPIL
+            spread *= _DISTILLED_SPREAD_FACTOR
             _side_by_side(teach, range(len(trainings)), runner)
     return compactors, spread
 
@@ -150,7 +151,7 @@ def _examples(training: Training, seed: int) -> Examples:
 def _side_by_side(
     work: Callable[[Item], Result], items: Sequence[Item], runner: Runner
 ) -> list[Result]:
-    """A third of a refit runs on one thread, so the others work on another refit meanwhile."""
+    """Do the work for several items at once, since a third of a refit can use only one thread."""
     with one_blas_thread():
         return list(runner.quietly().map("Refitting", work, items))
 
@@ -161,7 +162,10 @@ def _choose_spread(
     report: Callable[[float], None],
     runner: Runner,
 ) -> float:
-    """Ease the penalty until the held-out score worsens, then interpolate by a parabola."""
+    """Return the spread of scores, a priori, under which the refits predict best.
+
+    The penalty is eased until the held-out score worsens, and a parabola finds the least between.
+    """
     losses: list[float] = []
     for spread in _SPREADS:
         _side_by_side(partial(Compactor.refit, spread=spread), stand_ins, runner)
@@ -177,7 +181,7 @@ def _choose_spread(
 
 
 def _briers(models: Sequence[Compactor | Teacher], held_out: Sequence[Cases]) -> Floats:
-    """Each held-out row's weighted score."""
+    """Return the weighted Brier score of each held-out row, by its own fold's model."""
     pairs = zip(models, held_out, strict=True)
     return np.concatenate(
         [cases.weights * brier_scores(model.predict(cases.matrix), cases) for model, cases in pairs]

@@ -75,6 +75,8 @@ METHODS = {  # as `--prune` and the Python API name them
 
 @dataclass(frozen=True)
 class Options:
+    """How a forest is grown, which size of it is kept, and how that is calibrated."""
+
     growing: ForestSettings = field(default_factory=ForestSettings)
     pick: Pick | Exact = Pick.RECOMMENDED
     max_leaves: int | None = None  # a budget, and one more size for the survey to try
@@ -97,6 +99,7 @@ class Options:
 
     @property
     def path_loss(self) -> Loss:
+        """The loss that chooses a size on the pruning path."""
         return self.loss or Loss.BRIER
 
     @property
@@ -105,6 +108,7 @@ class Options:
 
     @property
     def smoothed(self) -> bool:
+        """Whether the leaves get Laplace smoothing."""
         usually = self.is_single_tree or self.pick is Pick.LAPLACE
         return usually if self.smoothing is None else self.smoothing
 
@@ -123,12 +127,14 @@ class Options:
 
     @property
     def needs_survey(self) -> bool:
+        """Whether the pick needs sizes to be compared on held-out rows."""
         if isinstance(self.pick, Exact):
             return self.pick.family is not Family.PATH
         return self.pick in (*BY_SURVEY, Pick.RULES)
 
     @property
     def needs_path(self) -> bool:
+        """Whether the pick needs the out-of-bag loss along the pruning path."""
         return self.pick in (Pick.BEST, Pick.ONE_SE)
 
     @property
@@ -138,7 +144,7 @@ class Options:
         return by_loss or self.pick is Pick.LAPLACE or (self.collapse and self.is_single_tree)
 
     def why_not_collapse(self, rule: CostRule | None) -> str | None:
-        """The reason that leaves cannot be merged by their actions, if there is one."""
+        """Return why leaves with the same action cannot be merged, or None if they can."""
         if not self.is_single_tree:
             return (
                 "Only a single tree can be collapsed: a forest averages its probabilities, so its "
@@ -158,7 +164,10 @@ class Options:
         leaves: int | None = None,
         lose_at_most: Allowance | None = None,
     ) -> "Options":
-        """These options with one of METHODS in place of their pick and budget."""
+        """Return these options with a method of METHODS and its limits on size.
+
+        Raises InputError for limits that do not go with the method, or with each other.
+        """
         if lose_at_most and (self.is_single_tree or one_se):
             raise InputError("--lose-at-most cannot go with --forest tree or --one-se.")
         if method == "auto" and (one_se or self.usual_pick is Pick.BEST):
@@ -178,13 +187,14 @@ class Options:
         if leaves and method == "global":
             pick = Exact(Family.PATH, leaves)
         elif leaves:
-            pick, max_leaves = Exact(Family.COMPACT, leaves), leaves
+            pick = Exact(Family.COMPACT, leaves)
+            max_leaves = leaves
         return replace(
             self, pick=pick, max_leaves=max_leaves, max_bytes=None, lose_at_most=lose_at_most
         )
 
     def with_rules(self, most: int) -> "Options":
-        """These options for one tree of few leaves. A single tree is just pruned to that size."""
+        """Return these options for one tree of at most so many leaves, to be read as rules."""
         if self.is_single_tree:
             return self.with_method("global", most)
         return replace(self.with_method("auto"), pick=Pick.RULES, rules=most)

@@ -49,7 +49,8 @@ def grow_pupils(
     runner: Runner,
 ) -> list[Compactor]:
     """Return a pupil for each dataset and its forest: those of the folds, and then the whole."""
-    whole, alone = len(folds), runner.on_one_thread()
+    whole = len(folds)
+    alone = runner.on_one_thread()
     booster = Booster(datasets[whole], settings.seed, runner)
     teachers = fit_blends(datasets, forests, folds, booster, settings, runner)
     report(0.6)

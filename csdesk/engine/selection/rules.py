@@ -48,10 +48,15 @@ def find_rules(
     directions: tuple[Direction, ...],
     runner: Runner,
 ) -> Selection:
-    """The rules, with what they lose against the recommended forest on its held-out rows."""
-    reference, stakes = forests.candidates[recommend(forests)], _stakes(dataset, forests)
+    """Choose the best single tree with at most `most` leaves.
+
+    The selection's reason says what it loses against the recommended forest on held-out rows.
+    """
+    reference = forests.candidates[recommend(forests)]
+    stakes = _stakes(dataset, forests)
     sizes = sorted({max(round(most * share), min(most, 2)) for share in _SHARES_OF_THE_MOST})
-    quiet, signs = runner.quietly(), find_signs(directions, dataset)
+    quiet = runner.quietly()
+    signs = find_signs(directions, dataset)
     # A stored survey may have had other folds, so the rows are matched by their numbers.
     judged = np.searchsorted(dataset.train.rows, reference.held_out.cases.rows)
     folds = [fold for fold in survey_folds(dataset, seed, wants_all=True) if fold[1][judged].any()]
@@ -78,12 +83,13 @@ def find_rules(
 
 
 def _stakes(dataset: Dataset, forests: Tradeoff) -> Floats:
-    """How much a row of each class matters, so that splits are sought near the switch point."""
-    policy, classes = forests.policy, len(dataset.classes)
+    """Return how much a row of each class matters, so that splits lie near the switch point."""
+    policy = forests.policy
+    classes = len(dataset.classes)
     stakes = np.ones(classes)
     if forests.goal is Loss.COST:
-        own = assess(forests.candidates[0].held_out, policy)
-        regrets = np.ptp(costs_under_limits([own]), axis=1).mean(axis=0)
+        assessment = assess(forests.candidates[0].held_out, policy)
+        regrets = np.ptp(costs_under_limits([assessment]), axis=1).mean(axis=0)
         stakes = regrets / regrets.max() if regrets.any() else stakes
     stakes = stakes * (policy.population.factors if policy.population else 1)
     return np.asarray((stakes / stakes.max()).clip(1e-6))
@@ -97,7 +103,7 @@ def _best_trees(
     signs: Ints | None,
     runner: Runner,
 ) -> list[Forest]:
-    """For each size, the best tree of at most that many leaves."""
+    """Return, for each size, the best tree of at most that many leaves."""
     train = dataset.train
     drawn = np.sort(np.random.default_rng(seed).permutation(len(train.rows))[:_MOST_ROWS])
     settings = ForestSettings(
@@ -117,16 +123,16 @@ def _best_trees(
     counts = np.concatenate(list(runner.map("", count_rows, range(_TREES))))
     weighted = replace(grown, class_weights=counts * stakes)
     # Errors alone would tie too often, and impurity alone spends rules that change no decision.
-    gini, errors = (impurity_risks(weighted, each) for each in (Risk.GINI, Risk.ERROR))
+    gini, errors = (impurity_risks(weighted, risk) for risk in (Risk.GINI, Risk.ERROR))
     forest = replace(grown, class_weights=counts, smoothing=1.0)
     forest = with_alphas(forest, lambda tree: gini(tree) + errors(tree), runner)
     risks = np.concatenate([gini(tree) + errors(tree) for tree in range(_TREES)])
 
     def pruned(tree: int, size: int) -> tuple[float, Bools, Bools]:
-        own = np.zeros(len(risks), np.bool_)
-        own[forest.nodes_of(tree)] = True
-        strongest = np.sort(np.append(forest.alphas[own], np.zeros(size)))[::-1]
-        splits = own & (forest.alphas > max(strongest[size - 1], LEAST_ALPHA))
+        is_in_tree = np.zeros(len(risks), np.bool_)
+        is_in_tree[forest.nodes_of(tree)] = True
+        strongest = np.sort(np.append(forest.alphas[is_in_tree], np.zeros(size)))[::-1]
+        splits = is_in_tree & (forest.alphas > max(strongest[size - 1], LEAST_ALPHA))
         alone = np.arange(_TREES) == tree
         return risks[reached_nodes(forest, splits, alone) & ~splits].sum(), splits, alone
 

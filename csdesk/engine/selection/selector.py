@@ -46,6 +46,7 @@ class Selection:
     is_over_budget: bool = False
 
     def require_budget(self) -> None:
+        """Raise InputError if even the smallest forest is over the budget."""
         if self.is_over_budget:
             raise InputError(f"{self.reason} Allow more leaves or grow fewer trees.")
 
@@ -59,10 +60,14 @@ def select(
     rule: CostRule | None,
     _: Runner,
 ) -> Selection:
-    """Choose from the curve, the tradeoff or the rules, whichever the options need, if any."""
+    """Choose the forest to keep, as the options ask.
+
+    The pruning path, the tradeoff and the rules are each given only if the options need them.
+    """
     if chosen := rules or (tradeoff and _select_candidate(tradeoff, options)):
         return chosen
-    pick, cut = options.pick, Cut(collapse=options.collapse and not options.why_not_collapse(rule))
+    pick = options.pick
+    cut = Cut(collapse=options.collapse and not options.why_not_collapse(rule))
     if isinstance(pick, Exact):
         alphas, leaves = all_sizes(forest)
         return Selection(replace(cut, alpha=float(alphas[nearest_size(leaves, pick.leaves)])))
@@ -70,7 +75,8 @@ def select(
         return Selection(replace(cut, method=Method(pick), loss=options.path_loss))
     if curve is None:
         return Selection(cut)
-    step, budget = curve.best_step(options, pick is Pick.ONE_SE), curve.budget(options)
+    step = curve.best_step(options, pick is Pick.ONE_SE)
+    budget = curve.budget(options)
     chosen = Selection(replace(cut, alpha=float(curve.path.alphas[step])))
     is_within = budget is None or curve.path.leaves[step] <= budget
     return chosen if is_within else _over_budget(chosen, curve.point(step))
@@ -85,26 +91,32 @@ def find_better_size(tradeoff: Tradeoff, options: Options, kept: Selection) -> i
 
 
 def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:
-    """None for a size of the pruned forest that the survey did not try, which the path has."""
-    candidates, pick, leaves = tradeoff.candidates, options.pick, tradeoff.leaves
-    families = np.array([each.family for each in candidates])
+    """Choose among the candidates. Return None for a size that only the pruning path has."""
+    candidates = tradeoff.candidates
+    leaves = tradeoff.leaves
+    pick = options.pick
+    families = np.array([candidate.family for candidate in candidates])
     if isinstance(pick, Exact):
-        own = np.flatnonzero(families == pick.family)
-        at = int(own[nearest_size(leaves[own], pick.leaves)])
+        members = np.flatnonzero(families == pick.family)
+        at = int(members[nearest_size(leaves[members], pick.leaves)])
         is_tried = pick.family is Family.COMPACT or abs(leaves[at] / pick.leaves - 1) < _SAME_SIZE
         return Selection(candidates[at].cut, at) if is_tried else None
 
     allowed = of_the_kind = (families == Family.COMPACT) | (pick is not Pick.COMPACT)
     field = count(int(allowed.sum()), "compact forest" if pick is Pick.COMPACT else "candidate")
     if budget := options.max_bytes or options.max_leaves:
-        sizes = np.array([each.bytes for each in candidates]) if options.max_bytes else leaves
+        sizes = (
+            np.array([candidate.bytes for candidate in candidates]) if options.max_bytes else leaves
+        )
         allowed = allowed & (sizes <= budget)
         if not allowed.any():
             smallest = Selection(candidates[-1].cut, len(candidates) - 1)
             return _over_budget(smallest, candidates[-1])
 
-    rows, allowance = count(tradeoff.rows, "held-out training row"), options.lose_at_most
-    scores, aim = tradeoff.scores.values, _AIMS[tradeoff.goal]
+    rows = count(tradeoff.rows, "held-out training row")
+    allowance = options.lose_at_most
+    scores = tradeoff.scores.values
+    aim = _AIMS[tradeoff.goal]
     if allowance and (enough := allowed & tradeoff.within(allowance)).any():
         at = int(np.lexsort((scores, leaves, ~enough))[0])
         why = f"it is the smallest that loses at most {allowance} on {rows}"
@@ -126,8 +138,12 @@ def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:
 
 
 def recommend(tradeoff: Tradeoff, allowed: Bools | None = None) -> int:
-    """The smallest candidate that is not measurably worse than the best, once size is paid for."""
-    leaves, scores = tradeoff.leaves, tradeoff.scores.values
+    """Return the position of the smallest candidate that is not measurably worse than the best.
+
+    A very large candidate is charged for its size. `allowed` marks those that may be chosen.
+    """
+    leaves = tradeoff.leaves
+    scores = tradeoff.scores.values
     allowed = np.ones(len(leaves), np.bool_) if allowed is None else allowed
     best = _best(tradeoff, allowed, scores)
     to_spare = _SAVING_TO_SPARE if tradeoff.has_costs else _ACCURACY_TO_SPARE
@@ -143,6 +159,7 @@ def _best(tradeoff: Tradeoff, allowed: Bools, scores: Floats) -> int:
 
 
 def _as_good(tradeoff: Tradeoff, allowed: Bools, scores: Floats) -> Bools:
+    """Mark the allowed candidates whose score is not measurably worse than the best."""
     best = _best(tradeoff, allowed, scores)
     least, most = _scale(tradeoff, allowed) * np.array(_MEASURABLE)
     slack = least if tradeoff.goal is Loss.ERROR else tradeoff.scores.errors[best].clip(least, most)
@@ -150,11 +167,13 @@ def _as_good(tradeoff: Tradeoff, allowed: Bools, scores: Floats) -> Bools:
 
 
 def _scale(tradeoff: Tradeoff, allowed: Bools) -> float:
+    """Return the score of which a measurable gap and the price of size are shares."""
     return float(max(tradeoff.scores.values[allowed].min(), _LEAST_SCALE * tradeoff.at_stake))
 
 
 def _describe(candidate: Candidate) -> str:
-    cut, leaves = candidate.cut, count(candidate.leaves, "leaf", "leaves")
+    cut = candidate.cut
+    leaves = count(candidate.leaves, "leaf", "leaves")
     if not isinstance(cut, Cut):
         kind = "boosted tree" if candidate.source is TreeSource.BOOSTING else "tree"
         return f"a compact forest of {count(cut.compacted.forest.trees, kind)} and {leaves}"
@@ -165,6 +184,7 @@ def _describe(candidate: Candidate) -> str:
 
 
 def _over_budget(smallest: Selection, size: Point | Candidate) -> Selection:
+    """Mark the smallest selection as over the budget, with a reason that gives its size."""
     reason = (
         "The budget cannot be met: the smallest forest of this kind has "
         f"{count(size.leaves, 'leaf', 'leaves')} and {file_size(size.bytes)}."

@@ -11,7 +11,7 @@ from csdesk.engine.selection.tradeoff import Tradeoff
 
 
 def describe_candidate(tradeoff: Tradeoff, at: int) -> str:
-    """Its size, and what it loses against the full forest."""
+    """Say how large a candidate is, and what it loses against the full forest."""
     leaves = tradeoff.leaves[at]
     size = count(leaves, "leaf", "leaves")
     if at == 0:
@@ -44,12 +44,15 @@ def describe_offer(tradeoff: Tradeoff, offered: int, kept: int) -> str:
 
 def describe_loss(tradeoff: Tradeoff, at: int, reference: int = 0) -> str:
     """Compare a candidate with another, as in "is 0.1 points less accurate (within the noise)"."""
-    means, gap = tradeoff.accuracy, tradeoff.accuracy.gap(at, reference)
+    means = tradeoff.accuracy
+    gap = tradeoff.accuracy.gap(at, reference)
     points = figure(100 * abs(gap), ".1f")
     text = f"is {points} points {_direction(gap)} accurate" if abs(gap) >= 5e-4 else ""
     same = "is just as accurate"
     if tradeoff.has_costs:
-        means, gap, same = tradeoff.saving, tradeoff.saving.gap(at, reference), "saves just as much"
+        means = tradeoff.saving
+        gap = tradeoff.saving.gap(at, reference)
+        same = "saves just as much"
         size = amount(abs(gap), tradeoff.policy.rule.table.unit)
         text = f"saves {size} {_direction(gap)} per case" if amount(gap) != "0" else ""
     # The smoothed score is steadier, and can show that a gap is real where the mean itself cannot.
@@ -59,8 +62,9 @@ def describe_loss(tradeoff: Tradeoff, at: int, reference: int = 0) -> str:
 
 
 def list_smaller(tradeoff: Tradeoff, chosen: int) -> tuple[SmallerModel, ...]:
-    """The smaller candidates that beat all those that are smaller still, from small to large."""
-    found, best = [], np.inf
+    """List the candidates below the chosen size that beat all smaller ones, smallest first."""
+    found = []
+    best = np.inf
     for at in tradeoff.curve():
         if tradeoff.leaves[at] < tradeoff.leaves[chosen] and tradeoff.scores.values[at] < best:
             best = tradeoff.scores.values[at]

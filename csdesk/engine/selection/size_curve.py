@@ -46,6 +46,8 @@ class Point:
 
 @dataclass(frozen=True, eq=False)
 class SizeCurve:
+    """The pruning path, with the depth and the file size of the forest at each of its steps."""
+
     path: PruningPath
     depths: Ints
     bytes: Ints
@@ -53,22 +55,27 @@ class SizeCurve:
     independent: Point | None = None  # pruning tree by tree, which `explore` adds for a forest
 
     def point(self, step: int) -> Point:
+        """Return the size and the losses of the forest at one step of the path."""
         sizes = self.path.leaves[step], self.depths[step], self.bytes[step]
         return _point(*map(int, sizes), losses=self.path.losses, step=step)
 
     def step_of(self, cut: Cut | CompactCut) -> int | None:
-        """The step at the cut's alpha, if it has one alpha and the path visits that."""
+        """Return the step at a cut's alpha, or None if the cut is not on the path."""
         if not isinstance(cut, Cut) or cut.method is not Method.GLOBAL:
             return None
         return next(map(int, np.flatnonzero(self.path.alphas == cut.alpha)), None)
 
     def budget(self, options: Options) -> int | None:
-        """The options' budget in leaves. It is 0 if even bare roots take too many bytes."""
+        """Return the options' budget in leaves, if any. It is 0 if even roots are too large."""
         if options.max_bytes is None:
             return options.max_leaves
         return int(self.path.leaves[self.bytes <= options.max_bytes].max(initial=0))
 
     def best_step(self, options: Options, one_se: bool) -> int:
+        """Return the step with the least loss within the budget.
+
+        With `one_se`, it is the smallest forest within one standard error of that loss.
+        """
         return self.path.best_step(options.path_loss, self.budget(options), one_se)
 
 
@@ -90,21 +97,22 @@ class EarlierPath:
 
 
 def outline(curve: SizeCurve, name: str, costs: CostTable) -> EarlierPath:
+    """Keep a few steps of a curve, to be drawn beside the curve of a later forest."""
     path = curve.path
     spaced = np.geomspace(path.leaves[-1], path.leaves[0], _STEPS_OUTLINED)
     steps = np.unique(np.searchsorted(-path.leaves, -spaced.round()))
     losses = {
-        loss: tuple(each if np.isfinite(each) else None for each in values[steps].tolist())
+        loss: tuple(value if np.isfinite(value) else None for value in values[steps].tolist())
         for loss, values in path.losses.means.items()
     }
     alphas, leaves, sizes = (
-        each[steps].tolist() for each in (path.alphas, path.leaves, curve.bytes)
+        by_step[steps].tolist() for by_step in (path.alphas, path.leaves, curve.bytes)
     )
     return EarlierPath(name, costs, tuple(alphas), tuple(leaves), tuple(sizes), losses)
 
 
 def trace(dataset: Dataset, grown: GrownForest, rule: CostRule | None, runner: Runner) -> SizeCurve:
-    """The curve of a ranked forest. With no rule, every error costs 1."""
+    """Work out the curve of a ranked forest. With no rule, every error costs 1."""
     forest = grown.forest
     path = trace_path(grown, dataset.train, rule or error_rule(dataset), runner)
     if forest not in _shapes:
@@ -120,7 +128,7 @@ def trace(dataset: Dataset, grown: GrownForest, rule: CostRule | None, runner: R
 def explore(
     dataset: Dataset, grown: GrownForest, rule: CostRule, loss: Loss, runner: Runner
 ) -> SizeCurve:
-    """The curve as the Prune step shows it, with the point of independent pruning."""
+    """Work out the curve as the Prune step shows it, with the point of independent pruning."""
     curve = trace(dataset, grown, rule, runner)
     curve.path.best_step(loss)  # which refuses a loss that no row has
     if grown.folds or len(dataset.train.rows) >= LARGE:  # there it is worked out only if chosen
@@ -132,21 +140,23 @@ def explore(
 def measure_cut(
     dataset: Dataset, grown: GrownForest, cut: Cut, rule: CostRule, runner: Runner
 ) -> Point:
-    """The point of a cut that is not a step of the path."""
-    own, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
-    judge, pruned = grown.judge, keep_splits(grown.forest, own)
+    """Measure the size and the out-of-bag losses of a cut that is not a step of the path."""
+    remaining, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
+    judge = grown.judge
+    pruned = keep_splits(grown.forest, remaining)
     # A path of two steps: the splits that go are gone at alpha 1, and the others never go.
     alphas = np.where(judges, np.inf, 1.0 * ~judge.forest.is_leaf)
     two_steps = replace(judge.forest, alphas=alphas), np.array([0.0, 1.0])
     losses = trace_losses(*two_steps, *grown.judging(dataset.train), rule, runner)
-    depth, size = int(node_depths(pruned).max()), estimate_bytes(pruned, dataset.features)
+    depth = int(node_depths(pruned).max())
+    size = estimate_bytes(pruned, dataset.features)
     return _point(pruned.leaves, depth, size, losses=losses, step=1)
 
 
 def trace_other_rows(
     grown: GrownForest, path: PruningPath, cases: Cases, rule: CostRule, runner: Runner
 ) -> Losses:
-    """The path's losses with every tree voting, on the test rows or the training rows."""
+    """Return the path's losses on the test or the training rows, with every tree voting."""
     return trace_losses(grown.forest, path.alphas, cases, None, rule, runner)
 
 
@@ -158,6 +168,7 @@ def _point(leaves: int, depth: int, size: int, *, losses: Losses, step: int) -> 
 
 
 def _depths(forest: Forest, alphas: Floats) -> Ints:
+    """Return the depth of the forest when it is cut at each alpha."""
     splits = ~forest.is_leaf
     last_step = np.searchsorted(alphas, forest.alphas[splits]) - 1
     deepest = np.zeros(len(alphas), dtype=np.int64)
@@ -166,7 +177,7 @@ def _depths(forest: Forest, alphas: Floats) -> Ints:
 
 
 def _file_sizes(dataset: Dataset, forest: Forest, path: PruningPath, runner: Runner) -> Ints:
-    """The file size at each step, measured at a few and interpolated."""
+    """Estimate the file size at each step, by measuring a few and interpolating."""
     spaced = np.geomspace(path.leaves[-1], path.leaves[0], _SIZES_MEASURED)
     steps = sorted({path.nearest_step(leaves) for leaves in spaced}, reverse=True)
 
@@ -178,8 +189,10 @@ def _file_sizes(dataset: Dataset, forest: Forest, path: PruningPath, runner: Run
 
 
 def _sequence(forest: Forest, tree: int) -> tuple[Floats, Ints]:
+    """Return some of one tree's alphas above 0, and the leaves that it has left at each."""
     alphas, nodes = np.unique(forest.alphas[forest.nodes_of(tree)], return_counts=True)
-    alphas, leaves = alphas[1:], (1 + nodes.sum() - np.cumsum(nodes))[1:]
+    alphas = alphas[1:]
+    leaves = (1 + nodes.sum() - np.cumsum(nodes))[1:]
     if len(alphas) <= _ALPHAS_DRAWN:
         return alphas, leaves
     drawn = np.unique(len(alphas) - np.geomspace(1, len(alphas), _ALPHAS_DRAWN).round().astype(int))

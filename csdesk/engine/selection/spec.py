@@ -17,7 +17,7 @@ from csdesk.engine.selection.options import Options
 
 @dataclass(frozen=True)
 class Spec:
-    """The input of the pipeline."""
+    """All that the user entered to make a model, which is the input of the pipeline."""
 
     data: DataChoices
     costs: CostTable | None  # None: every error costs 1
@@ -50,11 +50,14 @@ class Template:
 
 def template_of(spec: Spec, roles: Roles) -> Template:
     """Describe a spec without its rows. The roles are those that counted in training."""
-    table, plan = spec.data.table, spec.data.plan
+    table = spec.data.table
+    plan = spec.data.plan
     is_default = spec.costs and spec.costs == every_error_costs_one(spec.costs.outcomes)
     return Template(
         tuple(
-            {each.name: each for each in (*table.specs, *spec.data.extract.table.specs)}.values()
+            {
+                column.name: column for column in (*table.specs, *spec.data.extract.table.specs)
+            }.values()
         ),
         {name: roles[name] for name in roles.suggested},
         table.reading,

@@ -64,7 +64,7 @@ class CompactCut:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """One method at one size."""
+    """One forest that could be kept, with its size and its chances for held-out rows."""
 
     cut: Cut | CompactCut
     leaves: int
@@ -90,6 +90,8 @@ class Candidate:
 
 @dataclass(frozen=True, eq=False)
 class Survey:
+    """All the candidates that were compared. The first is the full forest."""
+
     candidates: list[Candidate]  # the pruned ones from large to small, then the compact ones
 
 
@@ -101,7 +103,7 @@ def survey_sizes(
     search = replace(search, directions=fit_directions(search.directions, dataset)[0])
     folds = survey_folds(dataset, search.growing.seed)
     cases = dataset.train.select(np.concatenate([np.flatnonzero(judge) for _, judge in folds]))
-    cuts = [Cut(alpha=each) for each in _alphas(grown.forest, search.budget)]
+    cuts = [Cut(alpha=alpha) for alpha in _alphas(grown.forest, search.budget)]
     steps = len(folds) * (len(cuts) + _CUTS_PER_GROWING)
     advance = runner.counter(_TASK, steps / _SHARE_OF_FOLDS)
 
@@ -110,7 +112,8 @@ def survey_sizes(
 
     reserved = reserved_rows(dataset.train, search.growing.seed)
     is_own_stand_in = reserved is not None and not grown.counts[reserved].any()
-    candidates, trainings = [], []
+    candidates = []
+    trainings = []
     with runner.keeping_threads() as quiet:
         for learn, judge in folds:
             if is_own_stand_in:
@@ -125,11 +128,11 @@ def survey_sizes(
         for cut in cuts:
             forest = _cut(Training(dataset, grown), cut, rule, quiet)
             forests = (
-                forest if is_own_stand_in else _cut(each, cut, rule, quiet) for each in trainings
+                forest if is_own_stand_in else _cut(fold, cut, rule, quiet) for fold in trainings
             )
             parts = [
-                _predict_held_out(*each, search, quiet)
-                for each in zip(trainings, forests, strict=True)
+                _predict_held_out(*pair, search, quiet)
+                for pair in zip(trainings, forests, strict=True)
             ]
             held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
             candidates.append(make_candidate(cut, forest, held_out, dataset))
@@ -138,7 +141,8 @@ def survey_sizes(
             del forest, forests
             trim_heap()
 
-        whole, settings = None if is_own_stand_in else Training(dataset, grown), search.growing
+        whole = None if is_own_stand_in else Training(dataset, grown)
+        settings = search.growing
         signs = find_signs(search.directions, dataset)
         frontier = trace_frontier(whole, trainings, settings, search.budget, signs, report, quiet)
         for compacted, probabilities in frontier:
@@ -162,12 +166,14 @@ def survey_folds(dataset: Dataset, seed: int, wants_all: bool = False) -> list[t
 def make_candidate(
     cut: Cut | CompactCut, forest: Forest, held_out: Predictions, dataset: Dataset
 ) -> Candidate:
-    depth, size = int(node_depths(forest).max()), estimate_bytes(forest, dataset.features)
+    """Measure the leaves, the depth and the file size of a forest, and make it a candidate."""
+    depth = int(node_depths(forest).max())
+    size = estimate_bytes(forest, dataset.features)
     return Candidate(cut, forest.leaves, depth, size, held_out)
 
 
 def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
-    """Zero, and the alphas that just meet the round sizes that no compact forest reaches."""
+    """Return zero, and the alphas that just meet the round sizes beyond any compact forest."""
     strongest = np.sort(forest.alphas[~forest.is_leaf])[::-1]
     sizes = [size for size in round_sizes(forest.leaves, budget) if size > MOST_LEAVES]
     met = [strongest[size - forest.trees] for size in sizes if size >= forest.trees]
@@ -177,6 +183,7 @@ def _alphas(forest: Forest, budget: int | None) -> Sequence[float]:
 def _grow_stand_in(
     fold: Dataset, whole: Forest, search: Search, rule: CostRule, runner: Runner
 ) -> Training:
+    """Grow and rank a forest on a fold's rows, in the way that the whole forest was."""
     grown = grow_forest(fold, search.growing, runner)
     return Training(
         fold, rank_branches(grown, fold.train, search.risk, whole.smoothing > 0, rule, runner)
@@ -190,12 +197,13 @@ def _cut(training: Training, cut: Cut, rule: CostRule, runner: Runner) -> Forest
 
 
 def _predict_held_out(training: Training, forest: Forest, search: Search, runner: Runner) -> Floats:
-    """By a cut of the training's forest, calibrated out of bag."""
+    """Return a pruned forest's chances for its fold's held-out rows, calibrated out of bag."""
     fold, grown, learn = training
     assert fold.test
     drawn = np.random.default_rng(search.growing.seed).permutation(len(fold.train.rows))
     sample = np.sort((drawn if learn is None else drawn[learn[drawn]])[:_MOST_ROWS_TO_CALIBRATE])
-    cases, forest = fold.train.select(sample), obey(forest, find_signs(search.directions, fold))
+    cases = fold.train.select(sample)
+    forest = obey(forest, find_signs(search.directions, fold))
     votes = predict(forest, cases.matrix, runner, grown.counts[sample] == 0)
     calibration = fit_calibration(search.calibrate.resolved(is_needed=True), votes, cases)
     return calibrated(predict(forest, fold.test.matrix, runner), calibration)
@@ -205,7 +213,8 @@ def _cross_calibrated(raw: Predictions, method: Calibrate) -> Predictions:
     """Calibrate each half of the rows by the other, as refitted leaves have no out-of-bag rows."""
     if method is Calibrate.NONE:
         return raw
-    probabilities, is_odd = raw.probabilities.copy(), np.arange(len(raw.probabilities)) % 2 == 1
+    probabilities = raw.probabilities.copy()
+    is_odd = np.arange(len(raw.probabilities)) % 2 == 1
     for half in (is_odd, ~is_odd):
         calibration = fit_calibration(method, raw.probabilities[~half], raw.cases.select(~half))
         probabilities[half] = calibrated(raw.probabilities[half], calibration)

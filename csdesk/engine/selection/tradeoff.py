@@ -38,10 +38,11 @@ class Means:
     errors: Floats  # candidates by candidates: the standard error of the gap
 
     def gap(self, at: int, reference: int = 0) -> float:
+        """Return by how much the mean of one candidate exceeds that of another."""
         return float(self.values[at] - self.values[reference])
 
     def noise(self, reference: int = 0) -> Floats:
-        """The gaps from the reference that luck alone could give."""
+        """Return, for each candidate, the largest gap from the reference that luck explains."""
         return np.asarray(Z * self.errors[reference])
 
 
@@ -61,7 +62,7 @@ class Tradeoff:
 
     @cached_property
     def leaves(self) -> Ints:
-        return np.array([each.leaves for each in self.candidates])
+        return np.array([candidate.leaves for candidate in self.candidates])
 
     @property
     def has_costs(self) -> bool:
@@ -70,6 +71,7 @@ class Tradeoff:
 
     @property
     def rows(self) -> int:
+        """The number of held-out rows that the candidates were judged on."""
         return len(self.candidates[0].held_out.cases.rows)
 
     def is_clearly_worse(self, reference: int) -> Bools:
@@ -86,8 +88,11 @@ class Tradeoff:
         )
 
     def curve(self, chosen: int | None = None) -> list[int]:
-        """One candidate for each size, from small to large: compact ones as far as they go."""
-        is_compact = np.array([each.family is Family.COMPACT for each in self.candidates])
+        """Return the positions of the candidates to plot, smallest first.
+
+        Pruned forests are shown only beyond the largest compact one, unless one is chosen.
+        """
+        is_compact = np.array([candidate.family is Family.COMPACT for candidate in self.candidates])
         shown = is_compact | (self.leaves > self.leaves[is_compact].max(initial=0))
         shown[[0, chosen or 0]] = True
         return sorted(map(int, np.flatnonzero(shown)), key=lambda at: (self.leaves[at], -at))
@@ -101,6 +106,7 @@ def weigh_survey(
     loss: Loss | None,
     runner: Runner,
 ) -> Tradeoff:
+    """Judge a survey's candidates under the costs and the scenario."""
     scenario, _ = scenario.fitted_to(dataset, rule)
     cases = survey.candidates[0].held_out.cases
     try:
@@ -122,19 +128,26 @@ def weigh(
     loss: Loss | None,
     runner: Runner,
 ) -> Tradeoff:
+    """Work out each candidate's accuracy, saving and score on its held-out rows.
+
+    `loss` says what the score is about. With None it is the cost.
+    """
+
     def judge(candidate: Candidate) -> Assessment:
         return assess(candidate.held_out, policy)
 
     judged = list(runner.map("Weighing the sizes", judge, candidates))
-    first, cases = judged[0], judged[0].predictions.cases
-    chances = [each.predictions.probabilities for each in judged]
-    is_right = [policy.rule.most_probable(each) == cases.outcomes for each in chances]
+    first = judged[0]
+    cases = judged[0].predictions.cases
+    chances = [result.predictions.probabilities for result in judged]
+    is_right = [policy.rule.most_probable(forecast) == cases.outcomes for forecast in chances]
 
-    goal, baseline = loss or Loss.COST, ""
+    goal = loss or Loss.COST
+    baseline = ""
     saving = Means(np.zeros(len(judged)), np.zeros((len(judged), len(judged))))
     if len(first.actions):
         actions = baseline_actions(first, scenario)
-        saved = [first.spent(actions.clip(0)) - each.spent(each.actions) for each in judged]
+        saved = [first.spent(actions.clip(0)) - result.spent(result.actions) for result in judged]
         weights = first.cases.weights * (actions != UNDECIDED)
         saving = _means(saved, replace(first.cases, weights=weights))
         name = choose_baseline(first, scenario)
@@ -143,15 +156,18 @@ def weigh(
         goal = Loss.ERROR
 
     shares = np.bincount(cases.outcomes, cases.weights, chances[0].shape[1]) / cases.weights.sum()
-    forecasts, scored = [*chances, np.broadcast_to(shares, chances[0].shape)], cases
+    forecasts = [*chances, np.broadcast_to(shares, chances[0].shape)]
+    scored = cases
     if goal is Loss.BRIER:
-        by_row = [brier_scores(each, cases) for each in forecasts]
+        by_row = [brier_scores(forecast, cases) for forecast in forecasts]
     elif goal is Loss.ERROR:
         by_row = smoothed_regrets(forecasts, 1 - np.eye(len(shares))[None], cases.outcomes)
     else:
-        scored, forecasts = first.cases, [each[first.is_counted] for each in forecasts]
+        scored = first.cases
+        forecasts = [forecast[first.is_counted] for forecast in forecasts]
         by_row = smoothed_regrets(forecasts, costs_under_limits(judged), scored.outcomes)
-    scores, accuracy = _means(by_row[:-1], scored), _means(is_right, cases)
+    scores = _means(by_row[:-1], scored)
+    accuracy = _means(is_right, cases)
     at_stake = float(np.average(by_row[-1], weights=scored.weights))
     return Tradeoff(
         candidates, policy, scenario, goal, accuracy, saving, baseline, scores, at_stake
@@ -159,7 +175,7 @@ def weigh(
 
 
 def smoothed_regrets(forecasts: Sequence[Floats], costs: Floats, outcomes: Ints) -> list[Floats]:
-    """What each forecast costs each case beyond a perfect one, if near ties are decided by lot.
+    """Return what each forecast costs each case beyond a perfect one, if near ties go by lot.
 
     Real cost jumps where a chance crosses its switch point, and so is noisy. This is a proper
     score in the unit of the costs, which changes only near that point and by the case's stakes.
@@ -176,14 +192,15 @@ def smoothed_regrets(forecasts: Sequence[Floats], costs: Floats, outcomes: Ints)
         return np.asarray((lots * (real + softness * np.log(lots.clip(1e-300)))).sum(axis=1))
 
     perfect = cost(real)
-    return [cost(np.einsum("nak,nk->na", every, each)) - perfect for each in forecasts]
+    return [cost(np.einsum("nak,nk->na", every, forecast)) - perfect for forecast in forecasts]
 
 
 def costs_under_limits(judged: Sequence[Assessment]) -> Floats:
-    """The counted cases' costs, with each use of a limit charged at its typical price."""
+    """Return the counted cases' costs, with each use of a limit charged at its typical price."""
     first = judged[0]
-    costs, spend = first.costs, first.claims.spend[first.is_counted]
-    prices = np.median([each.choice.prices for each in judged], axis=0)
+    costs = first.costs
+    spend = first.claims.spend[first.is_counted]
+    prices = np.median([result.choice.prices for result in judged], axis=0)
     certain = np.eye(costs.shape[2])[:, None]
     for limit, price in zip(first.policy.limits, prices, strict=True):
         uses = [limit.use(first.rule.table, outcome, spend) for outcome in certain]
@@ -192,6 +209,7 @@ def costs_under_limits(judged: Sequence[Assessment]) -> Floats:
 
 
 def _counts_errors(policy: Policy) -> bool:
+    """Whether every error costs 1 and there is no limit, so that cost is just the error rate."""
     rule = policy.rule
     if policy.limits or rule.table.variables or len(rule.table.actions) != len(rule.right_actions):
         return False
@@ -200,11 +218,14 @@ def _counts_errors(policy: Policy) -> bool:
 
 
 def _means(by_row: Sequence[Floats | Bools], cases: Cases) -> Means:
-    """The rows of one group err together, so each group counts once."""
-    shares, units = cases.weights / (cases.weights.sum() or 1), cases.sampling_units
-    values = np.array([np.einsum("n,n->", each, shares) for each in by_row])
+    """Average each candidate's values over the rows. A group's rows err together, so count once."""
+    shares = cases.weights / (cases.weights.sum() or 1)
+    units = cases.sampling_units
+    values = np.array([np.einsum("n,n->", row_values, shares) for row_values in by_row])
     pairs = zip(by_row, values, strict=True)
-    by_unit = np.array([np.bincount(units, shares * (each - mean)) for each, mean in pairs])
+    by_unit = np.array(
+        [np.bincount(units, shares * (row_values - mean)) for row_values, mean in pairs]
+    )
     products = by_unit @ by_unit.T
-    own = products.diagonal()
-    return Means(values, np.sqrt((own + own[:, None] - 2 * products).clip(0)))
+    variances = products.diagonal()
+    return Means(values, np.sqrt((variances + variances[:, None] - 2 * products).clip(0)))
