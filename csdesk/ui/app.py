@@ -20,10 +20,11 @@ if TYPE_CHECKING:
     from csdesk.ui.workspace import Workspace
 
 # The window waits this long for each busy job, every time that it takes the GIL back.
-_TURN_SECONDS = 0.0005
+_GIL_SWITCH_SECONDS = 0.0005
 
 
 def run_app(file: Path | None) -> None:
+    """Show the window, open the file if one is given, and return when the user quits."""
     app = QApplication(["csdesk"])
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's event loop would swallow Ctrl-C
     window = open_window(app)
@@ -33,13 +34,14 @@ def run_app(file: Path | None) -> None:
 
 
 def open_window(app: QApplication) -> Window:
-    sys.setswitchinterval(_TURN_SECONDS)
+    """Set the application up, show the window, and start to import the engine behind it."""
+    sys.setswitchinterval(_GIL_SWITCH_SECONDS)
     app.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
     follow_locale(QLocale())
     apply_theme()
     window = Window()
     watch_for_errors(window)
-    window.when_ready(_begin)
+    window.when_ready(_start_background_work)
     window.show()
     app.processEvents()  # so that it is drawn before the imports take the processor
     window.load()
@@ -47,12 +49,20 @@ def open_window(app: QApplication) -> Window:
 
 
 def follow_locale(locale: QLocale) -> None:
-    """Costs are typed with a point or a comma, so other decimal marks count as a point."""
-    decimal, thousands = locale.decimalPoint(), locale.groupSeparator()
-    use_marks(*((decimal, thousands) if decimal in (".", ",") else (".", ",")))
+    """Write numbers with the locale's decimal and thousands marks.
+
+    Costs are typed with a point or a comma, so any other decimal mark counts as a point.
+    """
+    decimal = locale.decimalPoint()
+    thousands = locale.groupSeparator()
+    if decimal in (".", ","):
+        use_marks(decimal, thousands)
+    else:
+        use_marks(".", ",")
 
 
-def _begin(workspace: "Workspace") -> None:
+def _start_background_work(workspace: "Workspace") -> None:
+    """Follow the desktop's theme, start keeping safety copies, and warm up the kernels."""
     from csdesk.engine.pipeline.warm_up import warm_up
 
     QApplication.styleHints().colorSchemeChanged.connect(workspace.follow_theme)

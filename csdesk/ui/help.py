@@ -46,15 +46,17 @@ _ABOUT = (
 
 
 class HelpWindow(QDialog):
+    """The manual's list of contents, beside the page that is being read."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("csdesk help")
         self.resize(960, 620)
-        self._trail: list[str] = []
+        self._visited: list[str] = []
         self.contents = QListWidget()
         self.contents.setAccessibleName("Contents")
         self.contents.setFixedWidth(190)
-        self.contents.addItems([_read(page).partition("\n")[0].lstrip("# ") for page in PAGES])
+        self.contents.addItems([_read_page(page).partition("\n")[0].lstrip("# ") for page in PAGES])
         self.contents.currentRowChanged.connect(self._turn_to)
         self.text = _Page()
         self.text.anchorClicked.connect(lambda link: self.show_topic(link.toString()))
@@ -63,25 +65,29 @@ class HelpWindow(QDialog):
         self.text.setFocus()
 
     def show_topic(self, link: str) -> None:
-        """A page of the manual, with a heading after a # if need be."""
+        """Show the window at a link, such as "window.md" or "window.md#keyboard".
+
+        A link that names no page stays on the current one. A link out of the manual is ignored.
+        """
         page, _, anchor = link.partition("#")
         page = page or PAGES[self.contents.currentRow()]
         if page not in PAGES:
             return
-        self._trail.append(f"{page}#{anchor}")
-        self.back_button.setEnabled(len(self._trail) > 1)
+        self._visited.append(f"{page}#{anchor}")
+        self.back_button.setEnabled(len(self._visited) > 1)
         self.contents.setCurrentRow(PAGES.index(page))
         self.show()
         self.activateWindow()
-        self.text.show_markdown(_read(page), anchor)
+        self.text.show_markdown(_read_page(page), anchor)
 
     def _turn_to(self, position: int) -> None:
-        if not self._trail[-1].startswith(PAGES[position]):
+        """Show the page at this position in the contents, unless it is already shown."""
+        if not self._visited[-1].startswith(PAGES[position]):
             self.show_topic(PAGES[position])
 
     def _go_back(self) -> None:
-        self._trail.pop()
-        self.show_topic(self._trail.pop())
+        self._visited.pop()
+        self.show_topic(self._visited.pop())
 
 
 class _Page(QTextBrowser):
@@ -92,12 +98,13 @@ class _Page(QTextBrowser):
         self.document().setDocumentMargin(16)
 
     def show_markdown(self, text: str, anchor: str) -> None:
+        """Show Markdown text, scrolled to the heading with this anchor if there is one."""
         self.setMarkdown(text)
         document = self.document()
         for frame in document.rootFrame().childFrames():
             if isinstance(frame, QTextTable):
                 _space_table(frame)
-        blocks = [document.findBlockByNumber(at) for at in range(document.blockCount())]
+        blocks = [document.findBlockByNumber(number) for number in range(document.blockCount())]
         headings = [block for block in blocks if block.blockFormat().headingLevel()]
         for block in headings[1:]:
             _space_heading(block)
@@ -108,9 +115,11 @@ class _Page(QTextBrowser):
                 self.verticalScrollBar().setValue(round(top) - 8)
 
     def loadResource(self, kind: int, name: QUrl | str) -> object:
+        """Load a picture from the manual's folder at a fixed width, and load nothing else."""
         if kind != QTextDocument.ResourceType.ImageResource:
             return None
-        picture, ratio = QImage(MANUAL / QUrl(name).path()), self.devicePixelRatioF()
+        picture = QImage(MANUAL / QUrl(name).path())
+        ratio = self.devicePixelRatioF()
         smoothly = Qt.TransformationMode.SmoothTransformation
         picture = picture.scaledToWidth(round(_PICTURE_WIDTH * ratio), smoothly)
         picture.setDevicePixelRatio(ratio)
@@ -118,10 +127,12 @@ class _Page(QTextBrowser):
 
 
 def anchor_of(heading: str) -> str:
+    """Return the name by which a link points at a heading, such as "the-costs" for "The costs"."""
     return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
 def show_about(parent: QWidget) -> None:
+    """Open the About box, which leads to the licences."""
     box = message_box(parent, f"csdesk {__version__}", _ABOUT)
     box.setWindowTitle("About csdesk")
     box.setIconPixmap(parent.windowIcon().pixmap(64))
@@ -131,21 +142,21 @@ def show_about(parent: QWidget) -> None:
     box.open()
 
 
-def _read(page: str) -> str:
+def _read_page(page: str) -> str:
     return (MANUAL / page).read_text("utf-8")
 
 
 def _space_table(table: QTextTable) -> None:
-    layout = table.format()
-    layout.setCellPadding(5)
-    layout.setTopMargin(8)
-    layout.setBottomMargin(8)
-    layout.setBorderBrush(QColor(current_theme().line))
-    table.setFormat(layout)
+    table_format = table.format()
+    table_format.setCellPadding(5)
+    table_format.setTopMargin(8)
+    table_format.setBottomMargin(8)
+    table_format.setBorderBrush(QColor(current_theme().line))
+    table.setFormat(table_format)
 
 
 def _space_heading(block: QTextBlock) -> None:
-    layout = block.blockFormat()
-    layout.setTopMargin(18)
-    layout.setBottomMargin(6)
-    QTextCursor(block).setBlockFormat(layout)
+    block_format = block.blockFormat()
+    block_format.setTopMargin(18)
+    block_format.setBottomMargin(6)
+    QTextCursor(block).setBlockFormat(block_format)

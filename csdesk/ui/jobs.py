@@ -21,6 +21,8 @@ _STACK_BYTES = 16 * 2**20  # macOS gives a thread 512 KB, which compiling with n
 
 
 class Progress(NamedTuple):
+    """How far a job has come with its current task. The time left is None until it can be told."""
+
     task: str
     fraction: float
     seconds_left: float | None = None
@@ -33,7 +35,7 @@ class Job(QThread):
     previewed = Signal(object)
     succeeded = Signal(object)
     failed = Signal(object)
-    _has_litter = False  # from a big job, since the last collection
+    _needs_collection = False  # whether a big job has run since the last collection
 
     def __init__(self, work: Callable[[Runner], object]) -> None:
         super().__init__()
@@ -44,12 +46,14 @@ class Job(QThread):
         self.finished.connect(self._retire)
 
     def launch(self) -> None:
+        """Start the thread. The garbage collector stays off until every job has ended."""
         # A collection that happens to start in a worker would destroy Qt objects there, and crash.
         gc.disable()
         _running.add(self)
         self.start(QThread.Priority.LowPriority)  # so that the window is drawn first
 
     def cancel(self) -> None:
+        """Ask the work to stop, without waiting for it."""
         self._runner.cancel()
 
     def run(self) -> None:
@@ -64,28 +68,34 @@ class Job(QThread):
         else:
             self.succeeded.emit(result)
         if time.monotonic() - started > _SECONDS_OF_A_BIG_JOB:
-            Job._has_litter = True
+            Job._needs_collection = True
             trim_heap()
 
     def _report(self, task: str, fraction: float) -> None:
-        """The pace is taken from a task's first advance, which leaves out any compiling."""
-        now, seconds_left = time.monotonic(), None
-        earlier_task, earlier, since = self._first_advance
-        if task != earlier_task or not 0 < earlier <= fraction:
+        """Emit the work's progress, with an estimate of the time left.
+
+        The pace is measured from a task's first advance, which leaves out any compiling.
+        """
+        now = time.monotonic()
+        seconds_left = None
+        first_task, first_fraction, first_time = self._first_advance
+        if task != first_task or not 0 < first_fraction <= fraction:
             self._first_advance = task, fraction, now
-        elif now - since > _SECONDS_TO_JUDGE_PACE and fraction > earlier:
-            seconds_left = (now - since) * (1 - fraction) / (fraction - earlier)
+        elif now - first_time > _SECONDS_TO_JUDGE_PACE and fraction > first_fraction:
+            seconds_left = (now - first_time) * (1 - fraction) / (fraction - first_fraction)
         self.progressed.emit(Progress(task, fraction, seconds_left))
 
     def _retire(self) -> None:
+        """Release the finished job. After the last one, turn the garbage collector on again."""
         self.wait()
         self.deleteLater()
         _running.discard(self)
         del self._work  # it holds its inputs, which can be large
         if not _running:
             gc.enable()
-            if Job._has_litter:  # Python counts objects, not bytes, and so would wait too long
-                Job._has_litter = False
+            if Job._needs_collection:
+                # Python counts objects, not bytes, and so would wait too long.
+                Job._needs_collection = False
                 gc.collect()
 
 
@@ -98,6 +108,7 @@ def any_job_running() -> bool:
 
 
 def stop_all_jobs() -> None:
+    """Cancel every job, and wait until all have ended."""
     for job in _running:
         job.cancel()
     for job in _running:

@@ -18,8 +18,12 @@ _Condition = Callable[[], object]
 
 
 class Menus:
+    """Fills the menu bar, and keeps each item enabled only while it can be used."""
+
     def __init__(self, bar: QMenuBar, workspace: Workspace) -> None:
-        self._workspace, self._state, self._files = workspace, workspace.state, workspace.files
+        self._workspace = workspace
+        self._state = workspace.state
+        self._files = workspace.files
         self._conditions: list[tuple[QAction, _Condition]] = []
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
@@ -30,6 +34,7 @@ class Menus:
         self._refresh()
 
     def _refresh(self) -> None:
+        """Enable or disable each item that has a condition."""
         for action, condition in self._conditions:
             action.setEnabled(bool(condition()))
 
@@ -41,6 +46,7 @@ class Menus:
         keys: _Keys | str = "",
         when: _Condition | None = None,
     ) -> QAction:
+        """Add an item that calls `act`. With `when`, it is enabled only while that holds."""
         action = menu.addAction(text)
         action.triggered.connect(lambda: act())
         if keys:
@@ -50,29 +56,32 @@ class Menus:
         return action
 
     def _fill_file(self, menu: QMenu) -> None:
-        state, files, add = self._state, self._files, partial(self._add, menu)
+        state = self._state
+        files = self._files
+        add = partial(self._add, menu)
         add("&Open…", files.ask_to_open, _Keys.Open)
         self.recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(self._list_recent)
         add("S&tart page and examples", self._workspace.show_start_page)
         menu.addSeparator()
-        with_data = partial(add, when=lambda: state.data)
-        with_data("&Save the project", files.projects.save, _Keys.Save)
-        with_data("Save the project &as…", files.projects.save_as, "Ctrl+Shift+S")
-        with_data("Replace the data with a &newer file…", files.tables.ask_for_newer)
+        add_needing_data = partial(add, when=lambda: state.data)
+        add_needing_data("&Save the project", files.projects.save, _Keys.Save)
+        add_needing_data("Save the project &as…", files.projects.save_as, "Ctrl+Shift+S")
+        add_needing_data("Replace the data with a &newer file…", files.tables.ask_for_newer)
         menu.addSeparator()
-        with_model = partial(add, when=lambda: state.shown_result)
-        with_model("&Decide new cases…", files.cases.ask_to_open, "Ctrl+D")
-        with_model("Decide a file too lar&ge to show…", files.cases.ask_for_large_file)
-        with_model("&Check the model on newer cases…", files.checks.ask_for_cases)
-        with_model("Save the mode&l…", files.models.ask_to_save)
-        with_model("&Export the decision…", files.models.ask_to_export, "Ctrl+E")
-        with_model("Write the &memo…", files.models.ask_for_memo)
+        add_needing_model = partial(add, when=lambda: state.shown_result)
+        add_needing_model("&Decide new cases…", files.cases.ask_to_open, "Ctrl+D")
+        add_needing_model("Decide a file too lar&ge to show…", files.cases.ask_for_large_file)
+        add_needing_model("&Check the model on newer cases…", files.checks.ask_for_cases)
+        add_needing_model("Save the mode&l…", files.models.ask_to_save)
+        add_needing_model("&Export the decision…", files.models.ask_to_export, "Ctrl+E")
+        add_needing_model("Write the &memo…", files.models.ask_for_memo)
         menu.addSeparator()
         add("&Quit", self._workspace.quit, "Ctrl+Q")
 
     def _fill_edit(self, menu: QMenu) -> None:
-        state, add = self._state, partial(self._add, menu)
+        state = self._state
+        add = partial(self._add, menu)
         add("&Undo", self._undo, _Keys.Undo, lambda: self._can_undo_data() or state.can_undo)
         add("&Redo", self._redo, _Keys.Redo, lambda: self._can_redo_data() or state.can_redo)
         menu.addSeparator()
@@ -81,11 +90,13 @@ class Menus:
         add("Paste as a new &table", self._files.tables.paste, "Ctrl+Shift+V")
 
     def _fill_view(self, menu: QMenu) -> None:
-        workspace, state = self._workspace, self._state
-        for at, step in enumerate(workspace.steps):
-            go = partial(workspace.rail.setCurrentRow, at)
+        workspace = self._workspace
+        state = self._state
+        for position, step in enumerate(workspace.steps):
+            number = position + 1
+            show = partial(workspace.rail.setCurrentRow, position)
             self._add(
-                menu, f"&{at + 1} {step.title}", go, f"Ctrl+{at + 1}", lambda: state.has_content
+                menu, f"&{number} {step.title}", show, f"Ctrl+{number}", lambda: state.has_content
             )
         menu.addSeparator()
         self.themes = menu.addMenu("&Theme")
@@ -96,7 +107,8 @@ class Menus:
             action.setChecked(choice == preferences().value("theme", ""))
 
     def _fill_help(self, menu: QMenu) -> None:
-        workspace, add = self._workspace, partial(self._add, menu)
+        workspace = self._workspace
+        add = partial(self._add, menu)
         add("&Help on this step", self._help_on_the_step, _Keys.HelpContents)
         add("&Tutorial", partial(workspace.show_help, "tutorial.md"))
         add("&Words", partial(workspace.show_help, "words.md"))
@@ -105,13 +117,17 @@ class Menus:
         add("&About csdesk", partial(show_about, workspace))
 
     def _list_recent(self) -> None:
+        """Fill the "Open recent" menu with the recent files that still exist."""
         self.recent.clear()
         for path in filter(Path.is_file, recent_files()):
             self._add(self.recent, str(path).replace("&", "&&"), partial(self._files.open, path))
         self.recent.setEnabled(not self.recent.isEmpty())
 
     def _can_undo_data(self) -> bool:
-        """On the Data step, undoing is for the table first. Elsewhere it is for the costs."""
+        """Return whether Undo would take back an edit of the table.
+
+        It does so only on the Data step. Otherwise it is for the costs and the scenario.
+        """
         edits = self._state.data_edits
         return bool(
             edits and edits.can_undo and self._workspace.current_step is self._workspace.data
@@ -127,23 +143,25 @@ class Menus:
         if self._can_undo_data():
             self._state.undo_data()
         else:
-            self._in_sight(self._state.undo)
+            self._change_and_show(self._state.undo)
 
     def _redo(self) -> None:
         if self._can_redo_data():
             self._state.redo_data()
         else:
-            self._in_sight(self._state.redo)
+            self._change_and_show(self._state.redo)
 
-    def _in_sight(self, change: Callable[[], None]) -> None:
+    def _change_and_show(self, change: Callable[[], None]) -> None:
         """Make the change, and turn to the page that shows it."""
-        workspace, state = self._workspace, self._state
+        workspace = self._workspace
+        state = self._state
         earlier = state.costs
         change()
         is_of_scenario = state.costs == earlier or workspace.current_step is workspace.decide
         workspace.show_step(workspace.decide if is_of_scenario else workspace.costs)
 
     def _copy(self) -> None:
+        """Copy from the widget that has the focus, or else from the cost table if it is open."""
         focus = QApplication.focusWidget()
         if isinstance(focus, QLineEdit | RowsTable):
             focus.copy()
@@ -153,6 +171,7 @@ class Menus:
             self._workspace.costs.transfer.copy_selection()
 
     def _paste(self) -> None:
+        """Paste text into a field, or else costs, new cases or a table, as suits the open step."""
         if isinstance(focus := QApplication.focusWidget(), QLineEdit):
             focus.paste()
         elif self._is_editing_costs():

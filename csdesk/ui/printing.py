@@ -28,6 +28,7 @@ def page_as_file(html: str, path: Path) -> bytes:
 
 
 def as_pdf(html: str) -> bytes:
+    """Return the HTML as a PDF file with A4 pages."""
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = _new_writer(buffer)
@@ -38,7 +39,7 @@ def as_pdf(html: str) -> bytes:
 
 
 def as_images(html: str, scale: float) -> list[QImage]:
-    """Draw each page as the PDF has it, with so many pixels for each of its dots."""
+    """Draw each page as the PDF has it, with `scale` pixels for each of its dots."""
     buffer = QBuffer()
     writer = _new_writer(buffer)
     document = _lay_out(html, writer)
@@ -67,10 +68,15 @@ def _new_writer(buffer: QBuffer) -> QPdfWriter:
 
 
 def _lay_out(html: str, writer: QPdfWriter) -> QTextDocument:
-    """Set the type as large as lets the part before the first page break fit on one page."""
+    """Lay the HTML out on the writer's pages.
+
+    The type is the largest at which the part before the first page break fits on one page, or else
+    the smallest.
+    """
     pictures: dict[str, QImage] = {}
 
     def draw(picture: re.Match[str]) -> str:
+        """Draw an embedded SVG picture, and return the name that stands for it in the HTML."""
         name = f"picture{len(pictures)}"
         pictures[name] = _rasterise(b64decode(picture[1]))
         return name
@@ -107,6 +113,7 @@ def _as_png(svg: bytes) -> bytes:
 
 
 def _end_of_first_part(document: QTextDocument) -> float:
+    """Return how far down the text before the first page break reaches, in dots."""
     block = document.firstBlock()
     while block.next().isValid() and not block.next().blockFormat().pageBreakPolicy():
         block = block.next()

@@ -14,7 +14,10 @@ Value = TypeVar("Value")
 
 
 class Stage(QObject, Generic[Value]):
-    """Holds a value, an error, or neither. Of the jobs that it starts, only the latest counts."""
+    """Runs work in the background, and holds its value, its error message, or neither.
+
+    Of the jobs that it starts, only the latest counts.
+    """
 
     changed = Signal()
     progressed = Signal()
@@ -28,9 +31,9 @@ class Stage(QObject, Generic[Value]):
         self.progress = Progress("Working", 0.0)
         self._job: Job | None = None
         self._restart: Callable[[], None] = self.clear
-        self._followed: object = None
-        self.keeps_last = False  # its last result, in case the same call comes again
-        self._last: tuple[object, Value | None] = None, None
+        self._followed_call: object = None
+        self.keeps_last = False  # whether to keep a replaced result, in case its call comes again
+        self._kept: tuple[object, Value | None] = None, None  # that call, and its result
 
     @property
     def running(self) -> bool:
@@ -39,7 +42,11 @@ class Stage(QObject, Generic[Value]):
     def start(
         self, work: Callable[[Runner], Value], then: Callable[[Value], object] | None = None
     ) -> None:
-        """`work` runs on another thread, so it must read nothing that can change meanwhile."""
+        """Drop the present job and result, and start the work.
+
+        Call `then` with its value. `work` runs on another thread, so it must read nothing that can
+        change meanwhile.
+        """
         self._reset()
         self._restart = partial(self.start, work, then)
         self._job = job = Job(work)
@@ -51,8 +58,8 @@ class Stage(QObject, Generic[Value]):
         self.changed.emit()
 
     def follows(self, work: "partial[Value] | None") -> bool:
-        """Whether the work is the call that this stage was last given."""
-        return self._followed == (work and (work.func, work.args))
+        """Return whether the work has the function and arguments that `follow` was last given."""
+        return self._followed_call == (work and (work.func, work.args))
 
     def follow(self, work: "partial[Value] | None", result: Value | None = None) -> None:
         """Start the work, or take its known result, unless it is the same call as last time.
@@ -62,10 +69,10 @@ class Stage(QObject, Generic[Value]):
         if self.follows(work):
             return
         if self.keeps_last and self.value is not None:
-            self._last = self._followed, self.value
-        self._followed = work and (work.func, work.args)
-        if work and self._followed == self._last[0]:
-            result = self._last[1]
+            self._kept = self._followed_call, self.value
+        self._followed_call = work and (work.func, work.args)
+        if work and self._followed_call == self._kept[0]:
+            result = self._kept[1]
         if work and result is None:
             self.start(work)
         else:
@@ -74,20 +81,28 @@ class Stage(QObject, Generic[Value]):
             self.changed.emit()
 
     def forget(self) -> None:
-        """Let go of the last result and its inputs, which will not come again."""
-        self._last, self._followed = (None, None), None if self.value else self._followed
+        """Drop the value, and the one kept by `keeps_last`, without a signal.
+
+        If there was a value, `follow` then treats the same call as a new one.
+        """
+        self._kept = None, None
+        if self.value:
+            self._followed_call = None
         self.value = None
 
     def restart(self) -> None:
+        """Start the last work again. If it had succeeded, only clear the stage."""
         self._restart()
 
     def cancel(self) -> None:
+        """Stop the running job, if there is one, and mark the stage as cancelled."""
         if self.running:
             self._reset()
             self.cancelled = True
             self.changed.emit()
 
     def clear(self) -> None:
+        """Stop any job, and drop the value and the error."""
         self._reset()
         self.changed.emit()
 
@@ -109,13 +124,15 @@ class Stage(QObject, Generic[Value]):
 
     def _on_success(self, job: Job, then: Callable[[Value], object] | None, value: Value) -> None:
         if job is self._job:
-            self._job, self.value = None, value
+            self._job = None
+            self.value = value
             self._restart = self.clear  # which lets go of the work's inputs
             if then:
                 then(value)
             self.changed.emit()
 
     def _on_failure(self, job: Job, error: Exception) -> None:
+        """Keep the latest job's error as a message. Raise an unexpected one, to have it logged."""
         if job is not self._job:
             return
         error = InputError(OUT_OF_MEMORY) if isinstance(error, MemoryError) else error

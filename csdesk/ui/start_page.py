@@ -33,6 +33,8 @@ _ICONS = {
 
 
 class StartPage(QWidget):
+    """Offers to open a file, a recent file or an example, and outlines the five steps."""
+
     def __init__(
         self,
         ask_to_open: Callable[[], None],
@@ -40,7 +42,8 @@ class StartPage(QWidget):
         open_example: Callable[[Example], None],
     ) -> None:
         super().__init__()
-        self._open_file, self._open_example = open_file, open_example
+        self._open_file = open_file
+        self._open_example = open_example
         self._recent = row(spacing=14)
         self.open_button = button("Open a table or a project…", ask_to_open, kind="primary")
         self.example_buttons: dict[str, QPushButton] = {}
@@ -62,10 +65,10 @@ class StartPage(QWidget):
                 ),
                 self._recent,
                 12,
-                row(*starmap(_step, enumerate(_STEPS.items(), start=1)), spacing=20),
+                row(*starmap(_step_summary, enumerate(_STEPS.items(), start=1)), spacing=20),
                 12,
                 label("Try an example", "heading"),
-                row(*map(self._card, EXAMPLES)),
+                row(*map(self._example_card, EXAMPLES)),
                 STRETCH,
                 spacing=12,
             )
@@ -74,11 +77,13 @@ class StartPage(QWidget):
         self.setLayout(row(content, margin=24))
 
     def showEvent(self, event: QShowEvent) -> None:
+        """List the recent files anew each time that the page appears."""
         while item := self._recent.takeAt(0):
             if outdated := item.widget():
                 outdated.hide()
                 outdated.deleteLater()
-        if paths := [*filter(Path.is_file, recent_files())][:_RECENT_SHOWN]:
+        existing = [path for path in recent_files() if path.is_file()]
+        if paths := existing[:_RECENT_SHOWN]:
             self._recent.addWidget(label("Recent", "heading", wrap=False))
             for path in paths:
                 name = self.fontMetrics().elidedText(path.name, Qt.TextElideMode.ElideMiddle, 220)
@@ -87,7 +92,7 @@ class StartPage(QWidget):
                 self._recent.addWidget(link)
             self._recent.addStretch()
 
-    def _card(self, example: Example) -> QFrame:
+    def _example_card(self, example: Example) -> QFrame:
         start = button("Open the example", partial(self._open_example, example))
         start.setAccessibleName(f"Open the example {example.title}")
         self.example_buttons[example.key] = start
@@ -103,6 +108,7 @@ class StartPage(QWidget):
         )
 
 
-def _step(number: int, about: tuple[str, str]) -> QVBoxLayout:
+def _step_summary(number: int, about: tuple[str, str]) -> QVBoxLayout:
+    """Lay out a step's number and title over its sentence. `about` is the title and sentence."""
     title, text = about
     return column(label(f"{number}. {title}", "heading"), label(text, "muted"), spacing=2)

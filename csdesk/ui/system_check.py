@@ -26,13 +26,14 @@ _NEEDED_FOR_X11 = {
 
 
 def check_system() -> None:
+    """Raise InputError if this is a Linux that lacks a library or a display for the window."""
     if sys.platform != "linux":
         return
     platform = os.environ.get("QT_QPA_PLATFORM") or (
         "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
     )
     needed = _ALWAYS_NEEDED | (_NEEDED_FOR_X11 if platform == "xcb" else {})
-    if missing := {name: package for name, package in needed.items() if not _loads(name)}:
+    if missing := {name: package for name, package in needed.items() if not _can_load(name)}:
         raise InputError(
             f"The window needs system libraries that are missing: {', '.join(missing)}.\n"
             f"On Debian or Ubuntu, install them with:\n"
@@ -45,7 +46,7 @@ def check_system() -> None:
         )
 
 
-def _loads(library: str) -> bool:
+def _can_load(library: str) -> bool:
     try:
         ctypes.CDLL(library)
     except OSError:

@@ -13,6 +13,8 @@ from csdesk.ui.preferences import preferences
 
 @dataclass(frozen=True)
 class Theme:
+    """The window's colours by their purpose, each written as "#rrggbb"."""
+
     page: str
     panel: str
     line: str
@@ -108,7 +110,10 @@ QRadioButton::indicator:checked {{ background: {accent}; border-color: {accent};
 
 
 def apply_theme(theme: Theme | None = None) -> bool:
-    """By default the user's choice, or else the desktop's. It says whether anything changed."""
+    """Give the application a theme, and return whether anything changed.
+
+    The default is the user's choice, or else the desktop's.
+    """
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     desktop = "dark" if app.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
@@ -124,15 +129,20 @@ def apply_theme(theme: Theme | None = None) -> bool:
 
 
 def current_theme() -> Theme:
+    """Return the theme that is in use, as told by the application's palette."""
     return DARK if QApplication.palette().window().color().lightnessF() < 0.5 else LIGHT
 
 
 def series_colour(position: int) -> str:
+    """Return the colour of a plot's series at this position. The colours repeat in the end."""
     return SERIES[position % len(SERIES)]
 
 
 def tint(colour: str, strength: float = 0.14) -> QColor:
-    """The colour as a pale background for ordinary text."""
+    """Return the colour with `strength` as its opacity.
+
+    By default it is pale enough behind text.
+    """
     pale = QColor(colour)
     pale.setAlphaF(strength)
     return pale
@@ -141,10 +151,10 @@ def tint(colour: str, strength: float = 0.14) -> QColor:
 def _palette(theme: Theme) -> QPalette:
     palette = QPalette(QColor(theme.panel), QColor(theme.page))
     role = QPalette.ColorRole
-    for text in (role.WindowText, role.Text, role.ButtonText, role.ToolTipText):
-        palette.setColor(text, theme.text)
-        palette.setColor(QPalette.ColorGroup.Disabled, text, theme.muted)
-    for part, colour in {
+    for text_role in (role.WindowText, role.Text, role.ButtonText, role.ToolTipText):
+        palette.setColor(text_role, theme.text)
+        palette.setColor(QPalette.ColorGroup.Disabled, text_role, theme.muted)
+    colours = {
         role.Base: theme.panel,
         role.AlternateBase: theme.page,
         role.ToolTipBase: theme.panel,
@@ -153,6 +163,7 @@ def _palette(theme: Theme) -> QPalette:
         role.Link: theme.accent,
         role.Accent: theme.accent,
         role.HighlightedText: theme.on_accent,
-    }.items():
+    }
+    for part, colour in colours.items():
         palette.setColor(part, colour)
     return palette

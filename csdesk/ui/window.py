@@ -24,10 +24,12 @@ _TITLE_BAR = QSize(0, 36)
 
 
 class Window(QMainWindow):
+    """The main window. Its `workspace` is None until the engine has been imported."""
+
     def __init__(self) -> None:
         super().__init__()
         self.workspace: Workspace | None = None
-        self._wishes: list[Callable[[Workspace], object]] = []
+        self._when_ready_calls: list[Callable[[Workspace], object]] = []
         self.start_page = StartPage(
             lambda: self.when_ready(lambda workspace: workspace.files.ask_to_open()),
             lambda path: self.when_ready(lambda workspace: workspace.files.open(path)),
@@ -44,10 +46,12 @@ class Window(QMainWindow):
             self.restoreGeometry(geometry)
 
     def load(self) -> None:
+        """Import the engine in the background, and then set up the workspace."""
         importing: Stage[None] = Stage(self)
         importing.start(_import_the_engine, lambda _: self.set_up_workspace())
 
     def set_up_workspace(self) -> "Workspace":
+        """Make the workspace and the menus, and run the calls that waited for them."""
         from csdesk.ui.menus import Menus
         from csdesk.ui.workspace import Workspace
 
@@ -57,15 +61,16 @@ class Window(QMainWindow):
         self.setCentralWidget(workspace)
         workspace.refresh()
         self.unsetCursor()
-        while self._wishes:
-            self._wishes.pop(0)(workspace)
+        while self._when_ready_calls:
+            self._when_ready_calls.pop(0)(workspace)
         return workspace
 
-    def when_ready(self, wish: Callable[["Workspace"], object]) -> None:
+    def when_ready(self, action: Callable[["Workspace"], object]) -> None:
+        """Call `action` with the workspace: now if it exists, and else as soon as it does."""
         if self.workspace:
-            wish(self.workspace)
+            action(self.workspace)
         else:
-            self._wishes.append(wish)
+            self._when_ready_calls.append(action)
             self.setCursor(Qt.CursorShape.BusyCursor)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -79,6 +84,7 @@ class Window(QMainWindow):
         event.acceptProposedAction()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        """Stop all jobs and close. If the user asked, first offer to save unsaved work."""
         if self.workspace and event.spontaneous():  # by the user, who may have work to save
             event.ignore()
             self.workspace.quit()
@@ -94,7 +100,10 @@ class Window(QMainWindow):
 
 
 def _import_the_engine(_: Runner) -> None:
-    """Not the pages: Qt's classes are safe to make only on its own thread."""
+    """Import the engine's slow modules.
+
+    The pages are left out, since Qt's classes are safe to make only on its own thread.
+    """
     for module in (
         "pipeline.warm_up",
         "pipeline.cross_validation",

@@ -30,6 +30,8 @@ _NO_STEP = -1
 
 
 class Workspace(QWidget):
+    """Holds the state, the file actions and the pages, and turns from one page to another."""
+
     def __init__(self, start_page: StartPage) -> None:
         super().__init__()
         self.state = State(self)
@@ -59,6 +61,7 @@ class Workspace(QWidget):
 
     @property
     def current_step(self) -> Step | None:
+        """The step that is shown, or None on the start page."""
         page = self._pages.currentWidget()
         return page if isinstance(page, Step) else None
 
@@ -69,6 +72,7 @@ class Workspace(QWidget):
         self.rail.setCurrentRow(_NO_STEP)
 
     def show_help(self, link: str) -> None:
+        """Open the manual at a link, such as "window.md#keyboard"."""
         self._help = self._help or HelpWindow(self)
         self._help.show_topic(link)
 
@@ -81,7 +85,7 @@ class Workspace(QWidget):
             self.files.open(path)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        """Every plot and diagram offers its picture."""
+        """Offer to copy or save the picture of the plot or diagram under the mouse."""
         child = self.childAt(event.pos())
         if child and isinstance(view := child.parentWidget(), QGraphicsView):
             menu = PictureMenu(self, lambda: [view], self.files.transfers)
@@ -89,6 +93,7 @@ class Workspace(QWidget):
             menu.popup(event.globalPos())
 
     def quit(self) -> None:
+        """Close the window once files are written, and unsaved work is saved or given up."""
         # Later, since a window that is still refusing to close cannot be closed.
         self.files.projects.leave(lambda: QTimer.singleShot(0, self, self.window().close))
 
@@ -112,17 +117,22 @@ class Workspace(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
+        """Bring the steps, the rail and the window's title up to date with the state."""
         state = self.state
         for step in self.steps:
             step.refresh()
         self.rail.show_statuses([step.status() for step in self.steps])
         self.rail.setVisible(state.has_content)
-        named = state.project_file or (state.data and state.data.table)
-        self.window().setWindowTitle(f"{named.name}[*] - csdesk" if named else "csdesk[*]")
+        file_or_table = state.project_file or (state.data and state.data.table)
+        self.window().setWindowTitle(
+            f"{file_or_table.name}[*] - csdesk" if file_or_table else "csdesk[*]"
+        )
         self.window().setWindowModified(state.has_unsaved_work)
 
     def _make_steps(self) -> None:
-        state, files = self.state, self.files
+        """Make the five steps' pages, and the progress line that follows their jobs."""
+        state = self.state
+        files = self.files
         self.data = DataStep(state, files)
         self.costs = CostsStep(state, files)
         self.train = TrainStep(state, files)
@@ -132,8 +142,8 @@ class Workspace(QWidget):
         for step in self.steps:
             self._pages.addWidget(step)
             step.turned.connect(self._note_page)
-            step.finished.connect(self._go_on)
-            step.detoured.connect(self._go_to)
+            step.finished.connect(self._show_next_step)
+            step.detoured.connect(self._show_step_titled)
         transfers = files.transfers.reading, files.transfers.writing
         stages = [*transfers, *state.automatic_stages, *self.decide.stages]
         self.progress = ProgressLine(stages, compact=True)
@@ -141,13 +151,14 @@ class Workspace(QWidget):
 
     def _show_project(self) -> None:
         """Show the page at which the project was saved, or else the likely one."""
-        title, *within = self.state.page or ["Decide" if self.state.forest else "Data"]
+        title, *place = self.state.page or ["Decide" if self.state.forest else "Data"]
         step = next((step for step in self.steps if step.title == title), self.data)
         self.show_step(step)
-        step.go_to(within)
+        step.go_to(place)
         self._note_page()
 
     def _note_page(self) -> None:
+        """Record the open step and the place within it, which are saved with the project."""
         if step := self.current_step:
             self.state.page = step.title, *step.place()
 
@@ -159,19 +170,21 @@ class Workspace(QWidget):
         self.show_step(self.decide)
         self.decide.show_check()
 
-    def _go_on(self) -> None:
+    def _show_next_step(self) -> None:
         self.rail.setCurrentRow(self.rail.currentRow() + 1)
 
-    def _go_to(self, title: str) -> None:
+    def _show_step_titled(self, title: str) -> None:
         self.show_step(next(step for step in self.steps if step.title == title))
 
-    def _turn_page(self, step: int) -> None:
-        self._pages.setCurrentIndex(step + 1)
+    def _turn_page(self, position: int) -> None:
+        """Show the step at this position in the rail, or the start page for `_NO_STEP`."""
+        self._pages.setCurrentIndex(position + 1)
         self.banner.report([])
         self._note_page()
         if not self.rail.hasFocus():  # else Qt picks the page's first button, for Return to press
             (self.current_step or self.start_page).setFocus()
 
     def _leave_training(self) -> None:
+        """Turn from Train to Prune, unless Train has a question or a comparison to show."""
         if self.current_step is self.train and not (self.state.questions or self.state.comparison):
             self.show_step(self.prune)
