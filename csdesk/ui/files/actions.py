@@ -17,10 +17,14 @@ from csdesk.ui.files.transfers import Transfers
 from csdesk.ui.preferences import remember_file
 from csdesk.ui.state.project import State
 
-_OPENED = f"Tables, projects and models ({TABLE_PATTERNS} *{PROJECT_SUFFIX} *{MODEL_SUFFIX})"
+_OPENABLE_FILES = (
+    f"Tables, projects and models ({TABLE_PATTERNS} *{PROJECT_SUFFIX} *{MODEL_SUFFIX})"
+)
 
 
 class FileActions:
+    """Groups the file actions by kind. All of them read and write through `transfers`."""
+
     def __init__(self, state: State, owner: QWidget) -> None:
         self.transfers = transfers = Transfers(state, owner)
         self.projects = ProjectFiles(state, transfers)
@@ -32,10 +36,11 @@ class FileActions:
 
     def ask_to_open(self) -> None:
         ask_for_input(
-            self.transfers.owner, "Open a table, a project or a model", _OPENED, self.open
+            self.transfers.owner, "Open a table, a project or a model", _OPENABLE_FILES, self.open
         )
 
     def open(self, path: Path) -> None:
+        """Open a file as a project, a model or a table, according to its suffix."""
         path = path.absolute()
         remember_file(path)
         if path.suffix.lower() == PROJECT_SUFFIX:
@@ -47,4 +52,5 @@ class FileActions:
 
 
 def is_own_file(path: Path) -> bool:
+    """Return whether the file's suffix is that of a csdesk model or project."""
     return path.suffix.lower() in (MODEL_SUFFIX, PROJECT_SUFFIX)

@@ -54,17 +54,21 @@ from csdesk.ui.widgets.basics import (
 )
 
 _ABOUT_INPUTS = "What the model read goes at the far right, so that the list can be checked later."
-_LISTS = f"Excel workbooks (*.xlsx);;{CSV_FILES};;Parquet files (*.parquet)"
+_WORK_LIST_FILES = f"Excel workbooks (*.xlsx);;{CSV_FILES};;Parquet files (*.parquet)"
 
 
 class NewCaseFiles:
+    """Reads new cases for the shown model to decide, and saves their work lists."""
+
     def __init__(self, state: State, transfers: Transfers) -> None:
-        self._state, self._transfers = state, transfers
+        self._state = state
+        self._transfers = transfers
 
     def ask_to_open(self) -> None:
         ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, self.open)
 
     def open(self, origin: Path | Pasted) -> None:
+        """Read and show new cases, after asking for their history if the model needs one."""
         with_history(self._transfers.owner, self._state, CaseFiles(origin), self._read)
 
     def _read(self, files: CaseFiles) -> None:
@@ -76,28 +80,34 @@ class NewCaseFiles:
             self._transfers.read(read, self._state.show_new_cases, retry)
 
     def paste(self) -> None:
+        """Open the table on the clipboard as new cases."""
         if pasted := self._transfers.take_pasted("Pasted cases"):
             self.open(pasted)
 
     def ask_to_save(self, result: Shown, listed: CaseList, rows: Ints, default: int) -> None:
-        """Ask which columns the list of these rows should have, and then where it should go."""
-        table, transfers = listed.decided.table, self._transfers
-        usual = default_action(result.model.policy, result.card)
+        """Ask which columns the work list of these rows should have, and then where to save it.
+
+        `rows` are positions among the decided cases. `default` is the position of the action that
+        expected gains are counted from.
+        """
+        table = listed.decided.table
+        transfers = self._transfers
+        usual_default = default_action(result.model.policy, result.card)
 
         def save(
             inputs: Sequence[str], reasons: int, share: float, path: Path, runner: Runner
         ) -> list[Finding]:
-            work = WorkList(
+            work_list = WorkList(
                 result.model,
                 packaged(result, runner).card,
                 result.roles,
                 default,
                 inputs,
                 for_people=True,
-                control=ControlGroup(share, usual, result.model.costs) if share else None,
+                control=ControlGroup(share, usual_default, result.model.costs) if share else None,
             )
             decided = replace(listed.decided, reasons=listed.decided.reasons.first(reasons))
-            work.write_rows(decided, rows, listed.findings, path, runner)
+            work_list.write_rows(decided, rows, listed.findings, path, runner)
             return [Finding("control_group", Severity.NOTE, ABOUT_TO_DO)] if share else []
 
         def ask_where(inputs: Sequence[str], reasons: int, share: float) -> None:
@@ -107,24 +117,34 @@ class NewCaseFiles:
                 if table.path
                 else transfers.beside_the_data("_work_list.xlsx")
             )
-            ask_for_output(transfers.owner, "Save the work list", _LISTS, suggestion, write)
+            ask_for_output(
+                transfers.owner, "Save the work list", _WORK_LIST_FILES, suggestion, write
+            )
 
         identifiers = find_identifiers(result.model, table, result.roles)
         model = result.model
-        learned = [model.predictor.target, *(spec.name for spec in (*model.used, *model.columns))]
+        model_columns = [
+            model.predictor.target,
+            *(spec.name for spec in (*model.used, *model.columns)),
+        ]
         # The reasons cover the model's columns. The others may say how to reach a case.
         wanted = {
-            shown.name: not (identifiers and find_label(shown.name, learned))
+            shown.name: not (identifiers and find_label(shown.name, model_columns))
             for shown in table.shown_columns
             if shown.name not in identifiers
         }
-        control = ControlForm(plan_of(listed.decided.decisions.take(rows), usual), model, usual)
+        control = ControlForm(
+            plan_of(listed.decided.decisions.take(rows), usual_default), model, usual_default
+        )
         WorkListDialog(
             transfers.owner, len(rows), identifiers, wanted, model.names, control, ask_where
         ).open()
 
     def ask_for_large_file(self) -> None:
-        """For a file that does not fit in memory, and so goes straight to another."""
+        """Ask for a file of cases and where to save its work list, and decide it unseen.
+
+        This is for a file that does not fit in memory.
+        """
 
         def ask_for_history(source: Path) -> None:
             with_history(
@@ -133,26 +153,29 @@ class NewCaseFiles:
 
         def ask_where(source: Path, files: CaseFiles) -> None:
             if result := self._state.shown_result:
-                write, suggestion = (
-                    partial(self._list_file, result, files),
-                    _beside(source, "_work_list.csv"),
-                )
+                write = partial(self._decide_large_file, result, files)
+                suggestion = _beside(source, "_work_list.csv")
                 ask_for_output(
                     self._transfers.owner, "Save the work list", TABLE_OUTPUTS, suggestion, write
                 )
 
         ask_for_input(self._transfers.owner, "Choose the cases to decide", TABLES, ask_for_history)
 
-    def _list_file(
+    def _decide_large_file(
         self, result: Shown, files: CaseFiles, output: Path, reading: Reading = DETECT
     ) -> None:
+        """Decide the cases in the background, and write their work list straight to `output`."""
+
         def write(runner: Runner) -> ScoredFile:
-            model, card = result.model, packaged(result, runner).card
+            model = result.model
+            card = packaged(result, runner).card
             default = default_action(model.policy, card)
             # So large a file measures an effect well with the smallest share.
             control = ControlGroup(SHARES[0], default, model.costs) if model.costs.effects else None
-            work = WorkList(model, card, result.roles, default, for_people=True, control=control)
-            scored = work.write_file(replace(files, reading=reading), output, REASONS, runner)
+            work_list = WorkList(
+                model, card, result.roles, default, for_people=True, control=control
+            )
+            scored = work_list.write_file(replace(files, reading=reading), output, REASONS, runner)
             about_control = model.in_words(control.describe()) if control else ""
             return replace(scored, summary=f"{scored.summary} {about_control}".strip())
 
@@ -160,20 +183,27 @@ class NewCaseFiles:
             output,
             write,
             lambda scored: self._transfers.confirm(scored.summary, scored.findings, output),
-            Retry(reading, partial(self._list_file, result, files, output)),
+            Retry(reading, partial(self._decide_large_file, result, files, output)),
         )
 
 
 def _beside(source: Path, ending: str) -> Path:
+    """Return a path in the source's folder, with `ending` in place of all its suffixes."""
     return source.with_name(source.name.partition(".")[0] + ending)
 
 
 class ControlForm(QWidget):
-    """Offers a control group, with what it costs. It is on wherever an action has an effect."""
+    """Offers a control group, and says what it costs.
+
+    It starts ticked if an action has an effect and some case is to get another action than the
+    default.
+    """
 
     def __init__(self, plan: Plan, model: Model, default: int) -> None:
         super().__init__()
-        self._plan, self._model, self._default = plan, model, default
+        self._plan = plan
+        self._model = model
+        self._default = default
         self.is_wanted = QCheckBox("Hold back a random control group of")
         self.is_wanted.setChecked(bool(model.costs.effects and plan.cases))
         self.is_wanted.setEnabled(bool(plan.cases))
@@ -188,7 +218,8 @@ class ControlForm(QWidget):
 
     @property
     def share(self) -> float:
-        return self.per_cent.value() / 100 * self.is_wanted.isChecked()
+        """The share of the cases to hold back, or 0 for no control group."""
+        return self.per_cent.value() / 100 if self.is_wanted.isChecked() else 0.0
 
     def _describe(self) -> None:
         model = self._model
@@ -199,6 +230,8 @@ class ControlForm(QWidget):
 
 
 class WorkListDialog(QDialog):
+    """Asks what a work list should hold, and whether to hold back a control group."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -209,6 +242,11 @@ class WorkListDialog(QDialog):
         control: ControlForm,
         then: Callable[[Sequence[str], int, float], None],
     ) -> None:
+        """Offer the columns in `wanted`, which also says whether each starts ticked.
+
+        On Save, `then` gets the ticked columns, the number of reasons and the control group's
+        share.
+        """
         super().__init__(parent)
         prepare_dialog(self, "Save the work list", 460)
         self.control = control
@@ -220,10 +258,10 @@ class WorkListDialog(QDialog):
         self._items = {name: QListWidgetItem(names.column(name), self.columns) for name in wanted}
         for name, item in self._items.items():
             item.setCheckState(Qt.CheckState.Checked if wanted[name] else Qt.CheckState.Unchecked)
-        named = listing(map(names.column, identifiers)) or "row number"
+        identified_by = listing(map(names.column, identifiers)) or "row number"
         about = (
             f"The list has the {count(cases, 'case')} shown, in order of rank. Each has "
-            f"its {named}, decision, expected gain and chance."
+            f"its {identified_by}, decision, expected gain and chance."
         )
         reasons = row(label("Reasons for each case", wrap=False), self.reasons, STRETCH)
         buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Save)

@@ -35,7 +35,12 @@ class KeyDialog(QDialog):
         classes: Sequence[str],
         then: Callable[[str, str | None], None],
     ) -> None:
-        """`classes` are those that the unlisted cases may have."""
+        """Offer the columns of `tables`, which are the cases and then their outcomes.
+
+        The first of `keys` is suggested. `classes` are those that the unlisted cases may have. On
+        OK, `then` gets the key as text, and the unlisted cases' class or None if they have no
+        outcome yet.
+        """
         super().__init__(parent)
         prepare_dialog(self, "Match the outcomes to the cases", 480)
         form = QFormLayout()
@@ -43,8 +48,8 @@ class KeyDialog(QDialog):
             combo_box(f"The identifier in {table.name}", table.names, lambda: None)
             for table in tables
         ]
-        for at, (table, choice) in enumerate(zip(tables, choices, strict=True)):
-            choice.setCurrentText(keys[0][at] if keys else "")
+        for side, (table, choice) in enumerate(zip(tables, choices, strict=True)):
+            choice.setCurrentText(keys[0][side] if keys else "")
             form.addRow(label(f"In {quote(table.name)}", wrap=False), choice)
         self.key.activated.connect(
             lambda _: self.other_key.setCurrentText(dict(keys).get(self.key.currentText(), ""))
@@ -80,7 +85,8 @@ class ActedDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         prepare_dialog(self, "What was done", 460)
-        self._options, self._then = options, then
+        self._options = options
+        self._then = then
         acted = acted_for(model.costs, options.acted or "", options.acted_as)
         self.form = ActedForm(
             table, model.predictor.target, acted, model.names, "the list's own record, if any"
@@ -90,6 +96,7 @@ class ActedDialog(QDialog):
         self.setLayout(column(self.form, self.fault, STRETCH, buttons, margin=16))
 
     def accept(self) -> None:
+        """Pass on the changed options and close, or stay open and say what is missing."""
         try:
             name, mapped = self.form.read()
         except InputError as error:

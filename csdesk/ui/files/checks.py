@@ -24,13 +24,19 @@ from csdesk.ui.state.project import State
 
 
 class CheckFiles:
+    """Reads the newer cases on which the shown model is checked, and saves a renewed model."""
+
     def __init__(self, state: State, transfers: Transfers, models: ModelFiles) -> None:
-        self._state, self._transfers, self._models = state, transfers, models
+        self._state = state
+        self._transfers = transfers
+        self._models = models
 
     def ask_for_cases(self) -> None:
+        """Ask for a file of newer cases, and open it for a check."""
         ask_for_input(self._transfers.owner, "Choose the newer cases", TABLES, self.open)
 
     def open(self, path: Path) -> None:
+        """Read newer cases for a check, after asking for their history if the model needs one."""
         owner = self._transfers.owner
         with_history(owner, self._state, CaseFiles(path), self._open_cases, with_outcomes=True)
 
@@ -41,27 +47,39 @@ class CheckFiles:
         self._read(Sources(files), retry)
 
     def ask_for_outcomes(self) -> None:
+        """Ask for a separate file of outcomes, and join it to the cases that are being checked."""
         ask_for_input(
             self._transfers.owner, "Choose the file of outcomes", TABLES, self._open_outcomes
         )
 
     def ask_what_was_done(self) -> None:
+        """Ask which column of the checked cases records the action that each one got."""
         state = self._state
         if (result := state.shown_result) and state.records:
-            asked = result.model, state.records.table, state.check_options
-            ActedDialog(self._transfers.owner, *asked, state.set_check_options).open()
+            ActedDialog(
+                self._transfers.owner,
+                result.model,
+                state.records.table,
+                state.check_options,
+                state.set_check_options,
+            ).open()
 
     def ask_to_renew(self, how: str, renew: Callable[[Runner], SavedModel]) -> None:
-        transfers, opened = self._transfers, self._state.opened_file
+        """Ask where to save a renewed model, and then make it with `renew` and save it.
+
+        `how` is the adjective for the new model, in messages and in the suggested file name.
+        """
+        transfers = self._transfers
+        opened = self._state.opened_file
 
         def write(path: Path, runner: Runner) -> str:
-            new = renew(runner)
-            save_model(new, path)
-            return headline(new.card.evaluation, new.model.costs.unit)
+            renewed = renew(runner)
+            save_model(renewed, path)
+            return headline(renewed.card.evaluation, renewed.model.costs.unit)
 
-        def confirm(path: Path, result: str) -> None:
+        def confirm(path: Path, summary: str) -> None:
             fix = Fix("Open it", lambda _: self._models.open(path))
-            message = f"Saved the {how} model as {path}. {result}"
+            message = f"Saved the {how} model as {path}. {summary}"
             transfers.reported.emit([Finding("written", Severity.NOTE, message, fixes=(fix,))])
 
         def produce(path: Path) -> None:
@@ -74,15 +92,15 @@ class CheckFiles:
         ask_for_output(transfers.owner, f"Save the {how} model", MODELS, suggestion, produce)
 
     def _open_outcomes(self, path: Path, reading: Reading = DETECT) -> None:
-        result, records, retry = (
-            self._state.shown_result,
-            self._state.records,
-            Retry(reading, partial(self._open_outcomes, path)),
-        )
+        """Read a file of outcomes and join it to the cases, asking how if that is in doubt."""
+        result = self._state.shown_result
+        records = self._state.records
+        retry = Retry(reading, partial(self._open_outcomes, path))
         if not (result and records):
             return
 
-        def look(runner: Runner) -> tuple[Table, list[Key], list[str]]:
+        def read_outcomes(runner: Runner) -> tuple[Table, list[Key], list[str]]:
+            """Return the outcomes, the keys that could match them, and the classes never named."""
             saved = packaged(result, runner)
             outcomes = read_table(path, runner, records.like, reading)
             return (
@@ -99,12 +117,14 @@ class CheckFiles:
             if len(keys) == 1 and not classes:
                 join(None, None)
             else:
-                tables, target = (records.table, outcomes), result.model.predictor.target
+                tables = (records.table, outcomes)
+                target = result.model.predictor.target
                 KeyDialog(self._transfers.owner, tables, keys, target, classes, join).open()
 
-        self._transfers.read(look, ask, retry)
+        self._transfers.read(read_outcomes, ask, retry)
 
     def _read(self, sources: Sources, retry: Retry) -> None:
+        """Read the records of a check in the background, and show them."""
         if result := self._state.shown_result:
             self._transfers.read(
                 lambda runner: read_records(packaged(result, runner), sources, runner),

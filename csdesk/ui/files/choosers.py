@@ -20,6 +20,10 @@ _ANY_FILE = "All files (*)"
 
 
 def ask_for_input(parent: QWidget, title: str, kind: str, then: Callable[[Path], None]) -> None:
+    """Ask for an existing file, and call `then` with its path unless the user cancels.
+
+    `kind` is a Qt name filter, such as "CSV files (*.csv)". This returns at once.
+    """
     dialog = _dialog(parent, title, f"{kind};;{_ANY_FILE}", then)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     dialog.open()
@@ -28,6 +32,11 @@ def ask_for_input(parent: QWidget, title: str, kind: str, then: Callable[[Path],
 def ask_for_output(
     parent: QWidget, title: str, kind: str, suggestion: Path, then: Callable[[Path], None]
 ) -> None:
+    """Ask where to save, and call `then` with the path unless the user cancels.
+
+    `kind` holds Qt name filters. A name without a suffix gets the suggestion's, or that of the
+    filter that the user picks. This returns at once.
+    """
     dialog = _dialog(parent, title, kind, then)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggestion.suffix)
@@ -39,6 +48,7 @@ def ask_for_output(
 
 
 def _dialog(parent: QWidget, title: str, kinds: str, then: Callable[[Path], None]) -> QFileDialog:
+    """Make a file dialog that starts in the last folder used, and remembers the new one."""
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setViewMode(QFileDialog.ViewMode.List)  # where Qt draws it, the details are cut short

@@ -34,7 +34,11 @@ def with_history(
     then: Callable[[CaseFiles], None],
     with_outcomes: bool = False,
 ) -> None:
-    """Go on with these cases, after asking for their history if the shown model needs one."""
+    """Call `then` with the files, after asking for a history if the shown model needs one.
+
+    Nothing happens if no model is shown. `with_outcomes` says that the cases are for a check, and
+    so need their outcomes too.
+    """
     if not (result := state.shown_result):
         return
     model = result.model
@@ -48,6 +52,8 @@ def with_history(
 
 
 class CaseHistoryDialog(QDialog):
+    """Asks for the history file and the date of deciding, as far as the model needs them."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -59,15 +65,19 @@ class CaseHistoryDialog(QDialog):
     ) -> None:
         super().__init__(parent)
         prepare_dialog(self, "The history of these cases", 520)
-        self._history, self._files, self._then = history, files, then
+        self._history = history
+        self._files = files
+        self._then = then
         self._suggest = partial(suggest_moment, model, with_outcomes=with_outcomes)
         self.suggested: Stage[str] = Stage(self)
         self.finished.connect(lambda _: self.suggested.cancel())
-        self.file_name, self.fault = label(wrap=False), label()
+        self.file_name = label(wrap=False)
+        self.fault = label()
         self.file_button = button("Choose a file…", self._ask_for_file)
         self.date = QLineEdit(placeholderText="2025-12-31", maxLength=19)
         self.date.setFixedWidth(130)
-        form, key = QFormLayout(verticalSpacing=8), quote(model.names.column(history.key))
+        form = QFormLayout(verticalSpacing=8)
+        key = quote(model.names.column(history.key))
         if history.is_one_per_key:
             about = f"Each {key} in that file gets a decision, from its rows before this date."
         else:
@@ -77,10 +87,12 @@ class CaseHistoryDialog(QDialog):
             form.addRow("Decided on", self.date)
         buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
         self.setLayout(column(label(about), form, self.fault, STRETCH, buttons, margin=16))
-        self._use(files.history)
+        self._set_history(files.history)
 
     def accept(self) -> None:
-        history, files = self._history, self._files
+        """Close and pass on the completed files, or stay open and say what is wrong."""
+        history = self._history
+        files = self._files
         try:
             if not (files.history or history.is_one_per_key):
                 raise InputError("Choose the file that has the history.")
@@ -93,9 +105,10 @@ class CaseHistoryDialog(QDialog):
             self._then(files)
 
     def _ask_for_file(self) -> None:
-        ask_for_input(self, "Choose the history", TABLES, self._use)
+        ask_for_input(self, "Choose the history", TABLES, self._set_history)
 
-    def _use(self, history: Path | Table | None) -> None:
+    def _set_history(self, history: Path | Table | None) -> None:
+        """Take this history, and work out a date to suggest if one is needed."""
         self._files = files = replace(self._files, history=history)
         source = "the project's " if isinstance(history, Table) else ""
         self.file_name.setText(f"{source}{history.name}" if history else "")
@@ -104,5 +117,6 @@ class CaseHistoryDialog(QDialog):
             self.suggested.start(partial(self._suggest, files), self._show_suggestion)
 
     def _show_suggestion(self, date: str) -> None:
+        """Fill in the suggested date, unless the user has typed one."""
         if not self.date.isModified():
             self.date.setText(date)

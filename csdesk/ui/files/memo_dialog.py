@@ -1,4 +1,4 @@
-"""A page as it will be saved, and beside a memo what its author says on it."""
+"""Previews of documents about a model, and the form for a memo's cover."""
 
 from collections.abc import Callable
 from functools import partial
@@ -80,6 +80,7 @@ class PreviewDialog(QDialog):
         self.prepared.start(prepare)
 
     def done(self, result: int) -> None:
+        """Stop the jobs and close. If Save was chosen, then hand the model to `save`."""
         saved = self.prepared.value
         self.prepared.cancel()
         self.pages.cancel()
@@ -88,18 +89,23 @@ class PreviewDialog(QDialog):
             self._save(saved)
 
     def renderer(self) -> Render:
-        """Return what writes the document. It runs on another thread, so it reads no widget."""
+        """Return the function that writes the HTML.
+
+        It runs on another thread, so it must read no widget.
+        """
         return self._render
 
     def redraw(self) -> None:
+        """Draw the pages in the background if the model is ready, or show why it failed."""
         saved = self.prepared.value
         self._save_button.setEnabled(saved is not None)
         if saved:
-            self.pages.start(partial(_draw, self.renderer(), saved, self.devicePixelRatio()))
+            self.pages.start(partial(_draw_pages, self.renderer(), saved, self.devicePixelRatio()))
         elif self.prepared.error:
             self._status.setText(self.prepared.error)
 
     def _show_pages(self) -> None:
+        """Show the drawn pages, and keep the place to which the user had scrolled."""
         if not (images := self.pages.value):
             return
         sheets = column(spacing=10, margin=10)
@@ -113,7 +119,7 @@ class PreviewDialog(QDialog):
 
 
 class MemoDialog(PreviewDialog):
-    """The preview follows what is typed."""
+    """Previews the memo beside a form for its cover. The preview follows what is typed."""
 
     def __init__(
         self,
@@ -123,8 +129,10 @@ class MemoDialog(PreviewDialog):
         prepare: Callable[[Runner], SavedModel],
         save: Callable[[Cover, SavedModel], None],
     ) -> None:
-        render = partial(_memo, cover, file)
-        super().__init__(parent, "The memo", prepare, render, lambda own: save(self._cover(), own))
+        render = partial(_render_memo, cover, file)
+        super().__init__(
+            parent, "The memo", prepare, render, lambda saved: save(self._cover(), saved)
+        )
         self._file = file
         pause = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         pause.timeout.connect(self.redraw)
@@ -157,17 +165,18 @@ class MemoDialog(PreviewDialog):
         self.title.setFocus()
 
     def renderer(self) -> Render:
-        return partial(_memo, self._cover(), self._file)
+        return partial(_render_memo, self._cover(), self._file)
 
     def _cover(self) -> Cover:
+        """Return the cover as it is typed, with each text tidied onto one line."""
         texts = self.title.text(), self.author.text(), self.request.toPlainText()
         title, author, request = (" ".join(text.split()) for text in texts)
         return Cover(title, author, request, self.volume.value() or None, self.is_whole.isChecked())
 
 
-def _memo(cover: Cover, file: Path | None, saved: SavedModel) -> str:
+def _render_memo(cover: Cover, file: Path | None, saved: SavedModel) -> str:
     return memo_html(saved.model, saved.card, file, cover)
 
 
-def _draw(render: Render, saved: SavedModel, scale: float, _: Runner) -> list[QImage]:
+def _draw_pages(render: Render, saved: SavedModel, scale: float, _: Runner) -> list[QImage]:
     return as_images(render(saved), scale)

@@ -26,11 +26,15 @@ _NO_MODEL = Finding(
 
 
 class ProjectFiles:
+    """Opens and saves the project, and guards against losing work."""
+
     def __init__(self, state: State, transfers: Transfers) -> None:
-        self._state, self._transfers = state, transfers
+        self._state = state
+        self._transfers = transfers
         self._stamp: object = None  # of the project's file, when it was last read or written here
 
     def open(self, path: Path) -> None:
+        """Read a project and show it, after offering to save any unsaved work."""
         read = partial(self._transfers.read, partial(load_project, path))
         adopt = partial(self.adopt, path)
         # Saving first could change the very file that has been read.
@@ -40,18 +44,21 @@ class ProjectFiles:
             read(lambda loaded: self.leave(partial(adopt, loaded)))
 
     def adopt(self, path: Path | None, loaded: tuple[Project, list[Finding]]) -> None:
-        """Show a project that has been read, with any warning about it."""
-        self._state.open_project(loaded[0], path)
+        """Show a project that has been read, with its warnings. With no path it is unsaved."""
+        project, findings = loaded
+        self._state.open_project(project, path)
         self._stamp = path and _stamp_of(path)
-        self._transfers.reported.emit(loaded[1])
+        self._transfers.reported.emit(findings)
 
     def save(self, then: Callable[[], object] = lambda: None) -> None:
+        """Save the project, asking where if it has no file yet. Call `then` once it is saved."""
         if path := self._state.project_file:
             self._transfers.after_writing(partial(self._write_unless_changed, then, path))
         else:
             self.save_as(then)
 
     def _write_unless_changed(self, then: Callable[[], object], path: Path) -> None:
+        """Write the project, but ask first if its file has been changed elsewhere."""
         if _stamp_of(path) in (self._stamp, None):
             self._write(then, path)
             return
@@ -61,21 +68,23 @@ class ProjectFiles:
             "If you overwrite it, those changes are lost.",
             QMessageBox.Icon.Warning,
         )
-        copy = box.addButton("Save under &another name…", _Role.AcceptRole)
-        copy.clicked.connect(lambda: self.save_as(then))
+        save_copy = box.addButton("Save under &another name…", _Role.AcceptRole)
+        save_copy.clicked.connect(lambda: self.save_as(then))
         overwrite = box.addButton("&Overwrite", _Role.DestructiveRole)
         overwrite.clicked.connect(lambda: self._write(then, path))
         box.addButton(QMessageBox.StandardButton.Cancel)
-        box.setDefaultButton(copy)
+        box.setDefaultButton(save_copy)
         box.open()
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
+        """Ask where to save the project, and call `then` once it is saved."""
         suggestion = self._state.project_file or self._transfers.beside_the_data(PROJECT_SUFFIX)
-        kind, write = f"csdesk projects (*{PROJECT_SUFFIX})", partial(self._write, then)
+        kind = f"csdesk projects (*{PROJECT_SUFFIX})"
+        write = partial(self._write, then)
         ask_for_output(self._transfers.owner, "Save the project", kind, suggestion, write)
 
     def leave(self, then: Callable[[], object]) -> None:
-        """Go on once every file is written, and the work is saved or given up."""
+        """Call `then` once every file is written, and the work is saved or given up."""
         self._transfers.after_writing(
             lambda: self._ask_to_save(then) if self._state.has_unsaved_work else then()
         )
@@ -95,7 +104,9 @@ class ProjectFiles:
         box.open()
 
     def _write(self, then: Callable[[], object], path: Path) -> None:
-        state, project = self._state, self._state.project
+        """Write the project in the background, with its model if it has one. Then call `then`."""
+        state = self._state
+        project = self._state.project
         if project is None:
             return
         run = None if state.draft_costs else state.result.value
@@ -114,7 +125,7 @@ class ProjectFiles:
 
 
 def _stamp_of(path: Path) -> tuple[int, int] | None:
-    """Return what changes whenever a file is written, or None if it is gone."""
+    """Return the file's time of change and its size, or None if it is gone."""
     try:
         status = path.stat()
     except OSError:

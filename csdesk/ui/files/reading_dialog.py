@@ -24,6 +24,8 @@ _LAST_HEADER_LINE = 200
 
 
 class ReadingDialog(QDialog):
+    """Asks how to read a table's file, and passes the new `Reading` to `then`."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -35,7 +37,9 @@ class ReadingDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("How to read the file")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._reading, self._detected, self._form = reading, detected, QFormLayout()
+        self._reading = reading
+        self._detected = detected
+        self._form = QFormLayout()
         self.choices: dict[str, QComboBox] = {}
         self._add_choice("Sheet", "sheet", {name: name for name in sheets})
         self._add_choice("Encoding", "encoding", ENCODINGS)
@@ -47,9 +51,14 @@ class ReadingDialog(QDialog):
         self.header_line = spin_box(1, _LAST_HEADER_LINE, lambda _: None)
         self.header_line.setValue(reading.header or detected.header or 1)
         self.header = QComboBox()
-        self.header.currentIndexChanged.connect(lambda at: self.header_line.setEnabled(at == 2))
+        self.header.currentIndexChanged.connect(
+            lambda choice: self.header_line.setEnabled(choice == 2)
+        )
         self.header.addItems(_HEADERS)
-        self.header.setCurrentIndex(0 if reading.header is None else 1 + bool(reading.header))
+        if reading.header is None:
+            self.header.setCurrentIndex(0)
+        else:
+            self.header.setCurrentIndex(2 if reading.header else 1)
         self.missing = QLineEdit(
             "; ".join(reading.missing), placeholderText="such as -999; unknown"
         )
@@ -73,7 +82,9 @@ class ReadingDialog(QDialog):
         self.setLayout(column(self._form, *switches, buttons, margin=16))
 
     def _add_choice(self, title: str, field: str, names: Mapping[Any, str]) -> None:
-        chosen, found = vars(self._reading)[field], vars(self._detected)[field]
+        """Add a list for one field of `Reading`: "Detect", and then each value under its name."""
+        chosen = vars(self._reading)[field]
+        found = vars(self._detected)[field]
         box = self.choices[field] = QComboBox()
         box.addItem("Detect" if chosen or not found else f"Detect: {names.get(found, found)}")
         for value, name in names.items():
@@ -82,6 +93,8 @@ class ReadingDialog(QDialog):
         self._form.addRow(title, box)
 
     def _chosen(self) -> Reading:
+        """Return the reading that the form describes."""
+
         def words(field: QLineEdit) -> tuple[str, ...]:
             return tuple(filter(None, map(str.strip, field.text().split(";"))))
 
@@ -98,8 +111,8 @@ class ReadingDialog(QDialog):
             loose_labels=self.loose_labels.isChecked(),
         )
         # Types are set by name, and these can change the names.
-        renames = any(
-            vars(reading)[each] != vars(self._reading)[each]
-            for each in ("sheet", "encoding", "separator", "header")
+        may_rename_columns = any(
+            vars(reading)[name] != vars(self._reading)[name]
+            for name in ("sheet", "encoding", "separator", "header")
         )
-        return replace(reading, types=()) if renames else reading
+        return replace(reading, types=()) if may_rename_columns else reading

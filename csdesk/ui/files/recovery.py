@@ -31,48 +31,61 @@ _Role = QMessageBox.ButtonRole
 
 
 class Recovery(QObject):
+    """Saves a safety copy of unsaved work now and then, and offers one that a crash left.
+
+    Each running csdesk locks its copy, so a copy that can be locked has been abandoned.
+    """
+
     def __init__(self, state: State, transfers: Transfers, projects: ProjectFiles) -> None:
         super().__init__(state)
-        self._state, self._transfers, self._projects = state, transfers, projects
+        self._state = state
+        self._transfers = transfers
+        self._projects = projects
         self._copy = own_folder() / f"unsaved-{secrets.token_hex(4)}{PROJECT_SUFFIX}"
         self._lock = _lock_of(self._copy)
-        self._is_current = self._has_warned = False
+        self._is_copy_current = self._has_warned = False
         self._saving: Stage[None] = Stage(self)
         self._saving.changed.connect(self._warn_of_failure)
         self._timer = QTimer(self, interval=_LEAST_PAUSE_MS)
         self._timer.timeout.connect(self.keep_a_copy)
-        state.edited.connect(self._outdate)
+        state.edited.connect(self._mark_copy_outdated)
         state.saved.connect(self._drop_needless_copy)
 
     def start(self) -> None:
+        """Start the timer for copies, and offer the newest abandoned copy if there is one."""
         self._timer.start()
         copies = own_folder().glob(f"unsaved-*{PROJECT_SUFFIX}")
-        if abandoned := [each for each in copies if _lock_of(each).tryLock(0)]:
-            self._offer(max(abandoned, key=lambda each: each.stat().st_mtime))
+        if abandoned := [copy for copy in copies if _lock_of(copy).tryLock(0)]:
+            self._offer(max(abandoned, key=lambda copy: copy.stat().st_mtime))
 
     def keep_a_copy(self) -> None:
+        """Copy any unsaved work in the background, unless the copy is already up to date."""
         self._drop_needless_copy()
-        project, is_due = self._state.project, not (self._is_current or self._saving.running)
+        project = self._state.project
+        is_due = not (self._is_copy_current or self._saving.running)
         if project and is_due and self._state.has_unsaved_work:
             self._claim()
-            self._is_current = True
+            self._is_copy_current = True
             save = partial(save_project, project, None, self._copy)
-            self._saving.start(save, partial(self._pace, time.monotonic()))
+            self._saving.start(save, partial(self._adjust_pause, time.monotonic()))
 
     def stop(self) -> None:
+        """Stop making copies, and delete this one."""
         self._timer.stop()
         self._drop_copy()
 
-    def _outdate(self) -> None:
-        self._is_current = False
+    def _mark_copy_outdated(self) -> None:
+        self._is_copy_current = False
 
-    def _pace(self, started: float, _: None) -> None:
+    def _adjust_pause(self, started: float, _: None) -> None:
+        """Set the pause between copies from the time that the last one took."""
         pause = round(1000 * _PAUSE_PER_WORK * (time.monotonic() - started))
         self._timer.setInterval(max(pause, _LEAST_PAUSE_MS))
 
     def _warn_of_failure(self) -> None:
+        """If the copy failed, have it tried again. Warn the user the first time only."""
         if self._saving.error:
-            self._is_current = False
+            self._is_copy_current = False
             if not self._has_warned:
                 self._has_warned = True
                 message = f"Unsaved work has no safety copy, so save it often. {self._saving.error}"
@@ -84,11 +97,12 @@ class Recovery(QObject):
 
     def _drop_copy(self) -> None:
         self._saving.cancel()
-        self._is_current = False
+        self._is_copy_current = False
         _remove(self._copy)
         self._lock.unlock()
 
     def _claim(self) -> None:
+        """Make the folder for copies, private to the user, and lock this copy."""
         with suppress(OSError):
             self._copy.parent.mkdir(parents=True, exist_ok=True)
             self._copy.parent.chmod(0o700)  # a copy holds every row
@@ -96,6 +110,7 @@ class Recovery(QObject):
             self._lock.tryLock(0)
 
     def _offer(self, copy: Path) -> None:
+        """Ask whether to recover an abandoned copy, discard it, or leave it for next time."""
         moment = QDateTime.fromSecsSinceEpoch(int(copy.stat().st_mtime))
         when = moment.toString("d MMMM, HH:mm")
         box = message_box(
@@ -113,6 +128,8 @@ class Recovery(QObject):
         box.open()
 
     def _recover(self, copy: Path) -> None:
+        """Open an abandoned copy as an unsaved project, and take it over as the safety copy."""
+
         def adopt(loaded: tuple[Project, list[Finding]]) -> None:
             self._projects.adopt(None, loaded)
             self._claim()

@@ -26,10 +26,15 @@ from csdesk.ui.state.project import State
 
 
 class TableFiles:
+    """Reads the project's table, and the further tables that are compared with it or test it."""
+
     def __init__(self, state: State, transfers: Transfers, projects: ProjectFiles) -> None:
-        self._state, self._transfers, self._projects = state, transfers, projects
+        self._state = state
+        self._transfers = transfers
+        self._projects = projects
 
     def open(self, origin: Path | Pasted, reading: Reading = DETECT) -> None:
+        """Read a table and start a project on it, after offering to save any unsaved work."""
         retry = Retry(reading, partial(self.open, origin))
 
         def read(runner: Runner) -> tuple[DataChoices, None]:
@@ -41,11 +46,12 @@ class TableFiles:
         self._transfers.read(partial(load_example, example), self._start_project)
 
     def paste(self) -> None:
+        """Start a project on the table on the clipboard."""
         if pasted := self._transfers.take_pasted("Pasted table"):
             self.open(pasted)
 
     def ask_for_newer(self) -> None:
-        """Everything else is kept."""
+        """Ask for a newer file to replace the project's table. Everything else is kept."""
         if data := self._state.data:
             replace_with = partial(
                 self._replace, DataChoices.with_newer, reading=data.table.reading
@@ -54,16 +60,21 @@ class TableFiles:
 
     def ask_how_to_read(self) -> None:
         if data := self._state.data:
-            table, owner = data.table, self._transfers.owner
+            table = data.table
+            owner = self._transfers.owner
             ReadingDialog(
                 owner, table.reading, self.read_again, table.detected, table.sheets
             ).open()
 
     def read_again(self, reading: Reading) -> None:
-        """The project's table, with the roles and costs kept."""
+        """Read the project's table in another way, and keep the roles and costs.
+
+        If its file is gone, the cells that the project holds are read instead.
+        """
         if not (data := self._state.data):
             return
-        table, origin = data.extract.table, data.table.origin
+        table = data.extract.table
+        origin = data.table.origin
 
         def from_cells(runner: Runner) -> DataChoices:
             return _with_table(data, read_again(table, reading, runner))
@@ -74,6 +85,7 @@ class TableFiles:
             self._replace(_with_table, origin, reading)
 
     def ask_for_test_table(self) -> None:
+        """Ask for a separate file to use as the test rows."""
         owner = self._transfers.owner
         ask_for_input(owner, "Choose the file to test on", TABLES, self._open_test_table)
 
@@ -83,6 +95,7 @@ class TableFiles:
         ask_for_input(self._transfers.owner, title, TABLES, self._compare_with_cases)
 
     def _compare_with_cases(self, path: Path, reading: Reading = DETECT) -> None:
+        """Read undecided cases, and mark the columns that they lack as known only afterwards."""
         if not (data := self._state.data):
             return
 
@@ -108,6 +121,7 @@ class TableFiles:
         origin: Path | Pasted,
         reading: Reading,
     ) -> None:
+        """Read a table in place of the project's. `adopt` carries the choices over to it."""
         if data := self._state.data:
             self._transfers.read(
                 lambda runner: adopt(data, read_table(origin, runner, reading=reading)),
@@ -125,5 +139,8 @@ class TableFiles:
 
 
 def _with_table(data: DataChoices, table: Table) -> DataChoices:
-    """Make the added columns in another table. If it lacks a source, nothing changes."""
+    """Return the choices for another table, with the added columns made in it.
+
+    If it lacks a column that they are made from, this fails and the project stays as it was.
+    """
     return data.remade(data.recipe, replace(data.extract, table=table))

@@ -23,8 +23,8 @@ from csdesk.ui.state.project import State
 Value = TypeVar("Value")
 Writer = Callable[[Path, Runner], Sequence[Finding] | None]
 
-_NOT_OF_READING = {"--history", "--as-of", "--outcome-days", "--history-date"}
-_FOR_PEOPLE = (".csv", ".xlsx", ".pdf", ".docx", ".html", ".png", ".svg")
+_OPTIONS_NOT_OF_READING = {"--history", "--as-of", "--outcome-days", "--history-date"}
+_SUFFIXES_TO_OPEN = (".csv", ".xlsx", ".pdf", ".docx", ".html", ".png", ".svg")
 
 
 class Retry(NamedTuple):
@@ -35,13 +35,17 @@ class Retry(NamedTuple):
 
 
 class Transfers(QObject):
-    """A newer read replaces the one that is running. A newer write waits for its turn."""
+    """Reads and writes files in the background, and reports how that went.
 
-    reported = Signal(object)  # findings; none withdraws the earlier ones
+    A newer read replaces the one that is running. A newer write waits for its turn.
+    """
+
+    reported = Signal(object)  # a list of findings, which replaces the earlier ones
 
     def __init__(self, state: State, owner: QWidget) -> None:
         super().__init__(owner)
-        self.owner, self._state = owner, state  # the owner is the parent of every dialog
+        self.owner = owner  # the parent of every dialog
+        self._state = state
         self.cost_file: Path | None = None
         self.reading: Stage[Any] = Stage(self)
         self.writing: Stage[Any] = Stage(self)
@@ -49,7 +53,7 @@ class Transfers(QObject):
         self._waiting: list[Callable[[], object]] = []
         for stage in (self.reading, self.writing):
             stage.changed.connect(partial(self._report_failure, stage))
-        self.writing.changed.connect(self._let_the_next_go)
+        self.writing.changed.connect(self._run_waiting)
 
     @property
     def _data_files(self) -> list[Path | None]:
@@ -59,6 +63,7 @@ class Transfers(QObject):
 
     @property
     def _inputs(self) -> list[Path | None]:
+        """The files that the work in hand was read from, which no output may overwrite."""
         sources = self._state.records.sources if self._state.records else None
         return [
             *self._data_files,
@@ -70,12 +75,15 @@ class Transfers(QObject):
         ]
 
     def beside_the_data(self, ending: str) -> Path:
+        """Suggest a path named after the table, with this ending, and in its folder if it can."""
         table = self._state.data.table if self._state.data else None
         if table and table.path and table.path.parent.is_dir():
             return table.path.with_name(table.name.partition(".")[0] + ending)
-        return Path((table.name.partition(".")[0] if table else "csdesk") + ending)
+        stem = table.name.partition(".")[0] if table else "csdesk"
+        return Path(stem + ending)
 
     def take_pasted(self, name: str) -> Pasted | None:
+        """Return the clipboard's text under this name. With no text, report that and give None."""
         if (text := QGuiApplication.clipboard().text()).strip():
             return Pasted(name, text.encode(errors="replace"))
         self.refuse("There is no text to paste. Copy a table with its header first.")
@@ -87,6 +95,10 @@ class Transfers(QObject):
         then: Callable[[Value], None],
         retry: Retry | None = None,
     ) -> None:
+        """Run `work` in the background, and call `then` with its result, or report its failure.
+
+        With `retry`, a failure that another reading could mend gets a button to choose one.
+        """
         self._start(self.reading, work, then, retry)
 
     def write(
@@ -97,7 +109,10 @@ class Transfers(QObject):
         then: Callable[[], object] = lambda: None,
         may_replace: Path | None = None,
     ) -> None:
-        """Never over an input, apart from the one that it may replace."""
+        """Write a file in the background, report that `what` was saved, and call `then`.
+
+        It refuses to overwrite an input, apart from `may_replace`.
+        """
 
         def confirm(findings: Sequence[Finding] | None) -> None:
             self.confirm(f"Saved {what} as {path}.", findings or (), path)
@@ -118,8 +133,8 @@ class Transfers(QObject):
         retry: Retry | None = None,
         may_replace: Path | None = None,
     ) -> None:
-        """As `write`, for a caller that has more to say than that the file is there."""
-        inputs = [each for each in self._inputs if each != may_replace]
+        """Write a file as `write` does, but leave it to `then` to report the work's result."""
+        inputs = [file for file in self._inputs if file != may_replace]
 
         def check_and_work(runner: Runner) -> Value:
             check_output(path, inputs)
@@ -128,6 +143,10 @@ class Transfers(QObject):
         self.after_writing(partial(self._start, self.writing, check_and_work, then, retry))
 
     def after_writing(self, then: Callable[[], object]) -> None:
+        """Call `then` now, or once the file that is being written is done or cancelled.
+
+        If that write fails, `then` is not called.
+        """
         if self.writing.running:
             self._waiting.append(then)
             self.confirm("csdesk will go on once the file that it is writing is done or cancelled.")
@@ -137,13 +156,15 @@ class Transfers(QObject):
     def confirm(
         self, message: str, findings: Sequence[Finding] = (), file: Path | None = None
     ) -> None:
+        """Report a note with any findings, and offer to open `file` if it is for people."""
         fixes: tuple[Fix, ...] = ()
-        if file and file.suffix.lower() in _FOR_PEOPLE:
+        if file and file.suffix.lower() in _SUFFIXES_TO_OPEN:
             fixes = (Fix("Open it", lambda _: QDesktopServices.openUrl(QUrl.fromLocalFile(file))),)
-        offered = (self._with_retry(each, self.writing) for each in findings)
+        offered = (self._with_retry(finding, self.writing) for finding in findings)
         self.reported.emit([Finding("written", Severity.NOTE, message, fixes=fixes), *offered])
 
     def refuse(self, reason: str) -> None:
+        """Report the reason as an error."""
         self.reported.emit([Finding("bad_input", Severity.ERROR, reason)])
 
     def _start(
@@ -157,7 +178,8 @@ class Transfers(QObject):
         self.reported.emit([])
         stage.start(work, then)
 
-    def _let_the_next_go(self) -> None:
+    def _run_waiting(self) -> None:
+        """Run the calls that waited for a write, in order, until one starts another write."""
         if self.writing.error:  # going on would hide the error, or close the window over it
             self._waiting.clear()
         while self._waiting and not self.writing.running:
@@ -169,9 +191,9 @@ class Transfers(QObject):
             self.reported.emit([self._with_retry(failure, stage)])
 
     def _with_retry(self, finding: Finding, stage: Stage[Any]) -> Finding:
-        """A message about a table that names an option gets a button that leads to it."""
+        """Return the finding, with a button to read the table anew if it names a reading option."""
         retry = self._retries.get(stage)
-        if not (retry and finding.options - _NOT_OF_READING):
+        if not (retry and finding.options - _OPTIONS_NOT_OF_READING):
             return finding
         fix = Fix("Choose how to read it…", lambda _: ReadingDialog(self.owner, *retry).open())
         return replace(finding, fixes=(fix,))
