@@ -22,7 +22,11 @@ PENDING: Any = _Pending()
 
 
 class StageCalls:
-    """A `Call` that returns at once. Equal arguments give the kept result, and others a new job."""
+    """A `Call` that runs each stage as a job, and returns at once.
+
+    Equal arguments give the kept result, and others start a new job. A pass is one wiring of the
+    pipeline, which `clear_uncalled` ends.
+    """
 
     def __init__(self, parent: QObject) -> None:
         self._parent = parent
@@ -32,25 +36,33 @@ class StageCalls:
         self._called: set[object] = set()
 
     def add(self, function: Callable[..., Result]) -> Stage[Result]:
+        """Register a function of the pipeline, and return the `Stage` that holds its result."""
         return self.stages.setdefault(function, Stage(self._parent))
 
     def __call__(
         self, stage: Callable[[*Arguments, Runner], Result], *arguments: *Arguments
     ) -> Result:
-        own, work = self.stages[stage], partial(cast(Any, stage), *arguments)
-        if not any(each is PENDING for each in work.args):
+        """Return the stage's result for these arguments, or PENDING if it is not there yet.
+
+        Its job starts only once no argument is pending, and no result is stored or supplied for it.
+        """
+        holder = self.stages[stage]
+        work = partial(cast(Any, stage), *arguments)
+        if not any(argument is PENDING for argument in work.args):
             result = self.stored.pop(stage, None) or self.supplied.get(stage)
-            if own.follows(work) or result or stage not in self.supplied:
-                own.follow(work, result)
+            if holder.follows(work) or result or stage not in self.supplied:
+                holder.follow(work, result)
                 self._called.add(stage)
         return cast(Result, self.result(stage))
 
     def result(self, stage: object) -> Any:
-        """What the stage's call in this pass returned."""
-        return (stage in self._called and self.stages[stage].value) or PENDING
+        """Return the result of the stage's call in this pass, or PENDING if it has none."""
+        if stage not in self._called:
+            return PENDING
+        return self.stages[stage].value or PENDING
 
     def clear_uncalled(self) -> None:
-        """End a pass. A stage that it did not reach, or whose inputs are pending, has no result."""
+        """End a pass, and clear each stage that it did not reach or whose inputs are pending."""
         for function, stage in self.stages.items():
             if function not in self._called:
                 stage.follow(None)

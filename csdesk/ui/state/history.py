@@ -17,6 +17,8 @@ Value = TypeVar("Value")
 
 
 class History(Generic[Value]):
+    """A current value, with the earlier and later ones for undo and redo."""
+
     def __init__(self, first: Value) -> None:
         self.current = first
         self._past: list[Value] = []
@@ -31,9 +33,11 @@ class History(Generic[Value]):
         return bool(self._future)
 
     def record(self, value: Value) -> None:
+        """Make a value current as a new step, unless it is unchanged. That drops the redo steps."""
         if value != self.current:
             self._past.append(self.current)
-            self.current, self._future = value, []
+            self.current = value
+            self._future = []
 
     def undo(self) -> None:
         self._move(self._past, self._future)
@@ -43,7 +47,8 @@ class History(Generic[Value]):
 
     def rewrite(self, change: Callable[[Value], Value]) -> None:
         """Change every step alike, so that undoing cannot bring back what no longer fits."""
-        self._past, self._future = list(map(change, self._past)), list(map(change, self._future))
+        self._past = list(map(change, self._past))
+        self._future = list(map(change, self._future))
         self.current = change(self.current)
 
     def _move(self, source: list[Value], destination: list[Value]) -> None:
@@ -68,7 +73,7 @@ class DataEdit(NamedTuple):
 
 
 class Histories:
-    """A history for each target and set of classes."""
+    """An undo history of the costs and the scenario, for each target and set of classes."""
 
     def __init__(
         self,
@@ -83,6 +88,10 @@ class Histories:
         self._latest: dict[str, History[Terms]] = {}
 
     def history_for(self, dataset: Dataset) -> History[Terms]:
+        """Return the history for the dataset's target and classes, and make it the target's latest.
+
+        A new one starts with a table in which every error costs 1.
+        """
         key = dataset.target, frozenset(dataset.classes)
         if key not in self._histories:
             self._stored = self.scenarios
@@ -93,17 +102,20 @@ class Histories:
         return self._histories[key]
 
     def follow_names(self, dataset: Dataset, renamed: Iterable[tuple[str, str]]) -> None:
-        """Carry the terms over to the classes' new names, if each keeps one of its own."""
+        """Carry the costs and scenario over to the classes' new names, unless classes merge.
+
+        `renamed` holds pairs of an old and a new name. The undo steps are not carried over.
+        """
         pairs = {
             (old, name) for label, name in renamed if (old := find_class(label, dataset.classes))
         }
-        names, (costs, scenario) = dict(pairs), self.history_for(dataset).current
-        is_one_to_one = (
-            len(pairs) == len(dataset.classes) == len({label_key(each) for each in names.values()})
-        )
+        names = dict(pairs)
+        costs, scenario = self.history_for(dataset).current
+        distinct_names = {label_key(name) for name in names.values()}
+        is_one_to_one = len(pairs) == len(dataset.classes) == len(distinct_names)
         if is_one_to_one and costs.fits(dataset.classes):
             table = costs.for_classes(dataset.classes)
-            followed = rename_outcomes(table, [names[each] for each in table.outcomes])
+            followed = rename_outcomes(table, [names[outcome] for outcome in table.outcomes])
             actions = dict(zip(table.actions, followed.actions, strict=True))
             del self._histories[dataset.target, frozenset(dataset.classes)]
             history = History(Terms(followed, scenario.renamed(actions, {}, names)))
@@ -111,35 +123,49 @@ class Histories:
             self._latest[dataset.target] = history
 
     def follow_column(self, old: str, new: str) -> None:
-        """Carry everything over to a column's new name."""
+        """Carry every history and scenario over to a column's new name."""
 
-        def key(target: str) -> str:
+        def rename(target: str) -> str:
             return new if target == old else target
 
-        def scenario(earlier: Scenario) -> Scenario:
-            return replace(earlier, today=earlier.today and earlier.today.renamed(old, new))
+        def rename_in_scenario(scenario: Scenario) -> Scenario:
+            return replace(scenario, today=scenario.today and scenario.today.renamed(old, new))
+
+        def rename_in_terms(terms: Terms) -> Terms:
+            return Terms(follow_column(terms.costs, old, new), rename_in_scenario(terms.scenario))
 
         for history in self._histories.values():
-            history.rewrite(
-                lambda terms: Terms(follow_column(terms.costs, old, new), scenario(terms.scenario))
-            )
+            history.rewrite(rename_in_terms)
         self._histories = {
-            (key(target), classes): own for (target, classes), own in self._histories.items()
+            (rename(target), classes): history
+            for (target, classes), history in self._histories.items()
         }
-        self._latest = {key(target): history for target, history in self._latest.items()}
-        self._stored = {key(target): scenario(stored) for target, stored in self._stored.items()}
+        self._latest = {rename(target): history for target, history in self._latest.items()}
+        self._stored = {
+            rename(target): rename_in_scenario(stored) for target, stored in self._stored.items()
+        }
 
     @property
     def costs(self) -> tuple[tuple[str, CostTable], ...]:
-        """Each table that is no longer the default, with its target."""
-        tables = ((target, each.current.costs) for (target, _), each in self._histories.items())
-        return tuple(each for each in tables if each[1] != every_error_costs_one(each[1].outcomes))
+        """Pairs of a target and its cost table, for each table that is no longer the default."""
+        tables = (
+            (target, history.current.costs) for (target, _), history in self._histories.items()
+        )
+        return tuple(
+            (target, table)
+            for target, table in tables
+            if table != every_error_costs_one(table.outcomes)
+        )
 
     @property
     def scenarios(self) -> dict[str, Scenario]:
         """Each scenario that is no longer the default, by its target."""
-        every = self._stored | {name: each.current.scenario for name, each in self._latest.items()}
-        return {target: each for target, each in every.items() if each != Scenario()}
+        latest = {target: history.current.scenario for target, history in self._latest.items()}
+        by_target = self._stored | latest
+        return {
+            target: scenario for target, scenario in by_target.items() if scenario != Scenario()
+        }
 
     def _start(self, target: str, table: CostTable) -> History[Terms]:
+        """Return a new history that starts with this table and the target's stored scenario."""
         return History(Terms(table, self._stored.get(target, Scenario())))

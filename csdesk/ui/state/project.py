@@ -65,6 +65,8 @@ class _Training:
 
 
 class State(QObject):
+    """All that the user entered and all that follows from it, for the pages to draw and edit."""
+
     changed = Signal()
     edited = Signal()  # something that the user entered
     trained = Signal()
@@ -84,7 +86,7 @@ class State(QObject):
         self.opened_file: Path | None = None
         self.new_cases: NewCases | None = None  # which the shown model decides
         self.page: tuple[str, ...] = ()  # the open step's title, and the place within it
-        self.records: Records | None = None  # on which it is checked
+        self.records: Records | None = None  # on which the shown model is checked
         self.check_options = CheckOptions()
         self.checks: tuple[CheckRecord, ...] = ()  # of the project's models, the latest last
         self.draft_costs: CostTable | None = None  # with the cell that is still being typed
@@ -93,7 +95,7 @@ class State(QObject):
         self._entered_names = NO_NAMES
         self.confirmed = frozenset[str]()  # suspect columns that are known when deciding
         self.comparison: Finding | None = None  # what a file of new cases showed
-        self._regrows = False  # once the dataset is ready
+        self._should_regrow = False  # whether to train as soon as the dataset is ready
         self.data_edits: History[DataEdit] | None = None
         self._training: _Training | None = None
         self._growing_curve: LearningCurve | None = None
@@ -117,15 +119,18 @@ class State(QObject):
 
     @property
     def settings(self) -> ForestSettings:
+        """The settings for growing the forest."""
         return self.pruning.options.growing
 
     @property
     def _history(self) -> History[Terms] | None:
+        """The undo history of the current target's costs and scenario, once there is a dataset."""
         dataset = self.dataset.value
         return self._histories.history_for(dataset) if dataset else None
 
     @property
     def costs(self) -> CostTable | None:
+        """The cost table as entered, or None until the dataset is ready."""
         return self._history.current.costs if self._history else None
 
     @property
@@ -147,18 +152,23 @@ class State(QObject):
 
     @property
     def can_undo(self) -> bool:
+        """Whether a change of the costs or the scenario can be undone."""
         return bool(self._history and self._history.can_undo)
 
     @property
     def can_redo(self) -> bool:
+        """Whether a change of the costs or the scenario can be redone."""
         return bool(self._history and self._history.can_redo)
 
     @property
     def forest(self) -> GrownForest | None:
-        """The forest, unless it is stale. Undoing the change that outdated it brings it back."""
-        last = self._training
-        is_current = last and (last.data, last.settings) == (self.data, self.settings)
-        return last.results.grown if last and is_current else None
+        """The grown forest, or None if there is none or it is stale.
+
+        Undoing the change that outdated it brings it back.
+        """
+        training = self._training
+        is_current = training and (training.data, training.settings) == (self.data, self.settings)
+        return training.results.grown if training and is_current else None
 
     @property
     def roles(self) -> Roles | None:
@@ -168,7 +178,7 @@ class State(QObject):
 
     @property
     def questions(self) -> list[Leading]:
-        """The columns that must be answered for before there is any figure."""
+        """The suspect columns that the user must answer for before any figure is shown."""
         return self.inquiry.value.open_questions(self.confirmed) if self.inquiry.value else []
 
     @property
@@ -180,35 +190,39 @@ class State(QObject):
 
     @property
     def forest_is_stale(self) -> bool:
+        """Whether a forest was grown, but the data or the settings have changed since."""
         return self._training is not None and self.forest is None
 
     @property
     def shown_result(self) -> SavedModel | Run | None:
+        """The opened model file if there is one, or else the project's result once it is ready."""
         return self.opened or self.result.value
 
     @property
     def has_content(self) -> bool:
+        """Whether a table or a model file is open."""
         return bool(self.data or self.opened)
 
     @property
     def project(self) -> Project | None:
+        """The project as it would be saved now, or None without a table."""
         if self.data is None:
             return None
         stages = self._call.stages
         results = self._training.results if self._training and self.forest else None
         if results and not self.draft_costs:  # else later stages may have read unentered costs
-            later: dict[str, Any] = {
-                name: stages[each].value for name, each in STORED_STAGES.items()
+            later_results: dict[str, Any] = {
+                name: stages[stage].value for name, stage in STORED_STAGES.items()
             }
-            results = replace(results, **later)
-        entered = self._histories.costs, self._histories.scenarios, self.pruning.options
-        earlier = self.pruning.earlier_paths(self.data)
+            results = replace(results, **later_results)
         return Project(
             self.data,
-            *entered,
+            self._histories.costs,
+            self._histories.scenarios,
+            self.pruning.options,
             self.pruning.curves,
             results,
-            earlier,
+            self.pruning.earlier_paths(self.data),
             self._entered_names,
             self.confirmed,
             self.new_cases,
@@ -223,7 +237,8 @@ class State(QObject):
 
     def start_project(self, data: DataChoices, costs: CostTable | None = None) -> None:
         """Start on a new table. Earlier costs stay, in case it has the same target."""
-        entered, target = self._histories.costs, data.roles.column(Role.TARGET)
+        entered = self._histories.costs
+        target = data.roles.column(Role.TARGET)
         if costs and target:
             entered = (*entered, (target, costs))
         settings = replace(self.settings, class_weights=())
@@ -239,7 +254,9 @@ class State(QObject):
         self.project_opened.emit()
 
     def mark_saved(self, project: Project | None, path: Path | None) -> None:
-        self._saved, self.project_file = project, path
+        """Record the project as it was saved, and its file. Any difference is unsaved work."""
+        self._saved = project
+        self.project_file = path
         self.saved.emit()
         self.changed.emit()
 
@@ -250,7 +267,10 @@ class State(QObject):
             self._show_edit(self.data_edits.current, None)
 
     def edit_data(self, data: DataChoices, renamed: tuple[str, str] | None = None) -> None:
-        """Change the columns, roles or filter as one step that can be undone."""
+        """Change the columns, roles or filter as one step that can be undone.
+
+        `renamed` is a column's old and new name, if the step renames one.
+        """
         names = self._entered_names.renamed(*renamed) if renamed else self._entered_names
         self._record_edit(DataEdit(data, names, renamed))
 
@@ -260,12 +280,14 @@ class State(QObject):
             self._record_edit(DataEdit(self.data, self._entered_names | names))
 
     def undo_data(self) -> None:
+        """Undo the last edit of the columns, roles, filter or names."""
         if (edits := self.data_edits) and edits.can_undo:
             renamed = edits.current.renamed
             edits.undo()
             self._show_edit(edits.current, renamed and (renamed[1], renamed[0]))
 
     def redo_data(self) -> None:
+        """Redo the last undone edit of the columns, roles, filter or names."""
         if (edits := self.data_edits) and edits.can_redo:
             edits.redo()
             self._show_edit(edits.current, edits.current.renamed)
@@ -280,19 +302,26 @@ class State(QObject):
             self.edit_data(replace(self.data, roles=roles))
 
     def answer(self, roles: Roles, known: Set[str], comparison: Finding | None = None) -> None:
-        """Take the word on what is known when deciding. If less is, grow the forest again."""
+        """Record the user's answer on which columns are known when deciding.
+
+        The columns in `known` are confirmed. If the roles change and there was a forest, it is
+        grown again. `comparison` is what a file of new cases showed, if the answer came from one.
+        """
         self.confirmed |= known
         had_forest = self.forest is not None
         if self.data and roles != self.data.roles:
             self.set_roles(roles)
-            self._regrows = had_forest
+            self._should_regrow = had_forest
         self.comparison = comparison
         self._edited()
         if self.forest and not self.questions:
             self.trained.emit()
 
     def apply_fix(self, fix: Fix) -> Any:
-        """Apply a fix of the roles or the test rows. Return the changes that any other asks for."""
+        """Apply a fix of the roles or the test rows, and return None.
+
+        Any other fix is left to the caller, who gets the changes that it asks for.
+        """
         if not self.data:
             return None
         fixed = fix.apply(self.data.plan if fix.changes_plan else self.data.roles)
@@ -305,6 +334,7 @@ class State(QObject):
         return None
 
     def set_conditions(self, conditions: tuple[Condition, ...]) -> None:
+        """Set the conditions that filter the table's rows."""
         if data := self.data:
             self.edit_data(replace(data, shaping=replace(data.shaping, conditions=conditions)))
 
@@ -319,34 +349,36 @@ class State(QObject):
 
     def name_classes(self, names: dict[str, str]) -> None:
         """Give each of the target's labels a name. Unless classes merge, the costs follow."""
-        data, dataset = self.data, self.dataset.value
+        data = self.data
+        dataset = self.dataset.value
         if not (data and (target := data.roles.column(Role.TARGET))):
             return
         earlier = data.shaping.names_for(target)
         changed = {label: name for label, name in names.items() if name != label}
         if changed == earlier:
             return
-        renamed = [(name_class(each, earlier), names[each]) for each in names if names[each]]
+        renamed = [(name_class(label, earlier), name) for label, name in names.items() if name]
         if dataset:
             self._histories.follow_names(dataset, renamed)
         self.pruning.rename_classes(dict(renamed))
-        every = {
-            name: each
-            for name, each in {**data.shaping.class_names, target: changed}.items()
-            if each
-        }
-        self._set_data(replace(data, shaping=replace(data.shaping, class_names=every)))
+        by_column = {**data.shaping.class_names, target: changed}
+        class_names = {column: given for column, given in by_column.items() if given}
+        self._set_data(replace(data, shaping=replace(data.shaping, class_names=class_names)))
 
     def change_plan(self, **changes: Any) -> None:
+        """Change these fields of the `SplitPlan`, which chooses the test rows."""
         if self.data:
             self._set_data(replace(self.data, plan=replace(self.data.plan, **changes)))
 
     def set_settings(self, settings: ForestSettings) -> None:
+        """Set how the forest is grown. The split takes the same seed."""
         self.pruning.set_growing(settings)
         self.change_plan(seed=settings.seed)
 
     def set_costs(self, costs: CostTable) -> None:
-        earlier, scenario = self.costs, self.scenario
+        """Enter a cost table as one step that can be undone, and adapt the scenario to it."""
+        earlier = self.costs
+        scenario = self.scenario
         if earlier and earlier != costs and earlier != every_error_costs_one(earlier.outcomes):
             scenario = self._with_seen_baseline(scenario)
         self.seen_baseline = None
@@ -357,7 +389,8 @@ class State(QObject):
 
         If that is impossible, raise InputError and change nothing.
         """
-        dataset, rule = self.dataset.value, self.rule.value
+        dataset = self.dataset.value
+        rule = self.rule.value
         if dataset and self.costs and (not rule or (costs and costs.actions != self.costs.actions)):
             # Nothing can be checked against costs that are unfinished. A result will do that.
             self.seen_baseline = None
@@ -375,25 +408,31 @@ class State(QObject):
                 self.answer(self.data.roles.assign(today.column, Role.IGNORED), set())
 
     def undo(self) -> None:
+        """Undo the last change of the costs or the scenario."""
         if self._history:
             self._history.undo()
         self.seen_baseline = None
         self._edited()
 
     def redo(self) -> None:
+        """Redo the last undone change of the costs or the scenario."""
         if self._history:
             self._history.redo()
         self.seen_baseline = None
         self._edited()
 
     def try_costs(self, draft: CostTable | None) -> None:
-        """Follow a table without entering it. None goes back to the entered one."""
+        """Show the results for a cost table without entering it. None goes back to the entered."""
         if draft != self.draft_costs:
-            self.draft_costs, self._call.stored = draft, {}
+            self.draft_costs = draft
+            self._call.stored = {}
             self._update()
 
     def train(self) -> None:
-        data, dataset, settings = self.data, self.dataset.value, self.settings
+        """Start to grow the forest in the background, if the dataset is ready."""
+        data = self.data
+        dataset = self.dataset.value
+        settings = self.settings
         if data and dataset:
             self._growing_curve = curve = LearningCurve(dataset)
             work = partial(_grow, data, dataset, settings, self.threads, curve)
@@ -401,18 +440,22 @@ class State(QObject):
 
     def show_saved_model(self, opened: SavedModel | None, path: Path | None = None) -> None:
         """Show a saved model in front of the project, or with None go back to the project."""
-        self.opened, self.opened_file, self.records = opened, path, None
+        self.opened = opened
+        self.opened_file = path
+        self.records = None
         self._update()
         if opened:
             self.model_opened.emit()
 
     def show_new_cases(self, cases: NewCases) -> None:
+        """Keep these cases with the project, for the shown model to decide."""
         self.new_cases = cases
         self.cases_opened.emit()
         self.edited.emit()
         self.changed.emit()
 
     def show_records(self, records: Records) -> None:
+        """Check the shown model on these records. Other cases than before reset the options."""
         if not self.records or self.records.sources.files != records.sources.files:
             self.check_options = CheckOptions()
         self.records = records
@@ -429,40 +472,58 @@ class State(QObject):
     def keep_check(self, record: CheckRecord) -> None:
         """Keep a check of the project's model, in place of any on the same file."""
         if not self.opened and record not in self.checks:
-            self.checks = *(kept for kept in self.checks if not kept.is_about(record)), record
+            others = [kept for kept in self.checks if not kept.is_about(record)]
+            self.checks = (*others, record)
             self.edited.emit()
             self.changed.emit()
 
     def _adopt_project(self, project: Project) -> None:
-        self._histories, self.seen_baseline = Histories(project.costs, project.scenarios), None
+        """Replace all that is held with a project, and reuse the results that it stored."""
+        self._histories = Histories(project.costs, project.scenarios)
+        self.seen_baseline = None
         self.pruning.start_project(project)
         self.data = self._training = self.new_cases = self.records = None
         self._edited()  # which clears every stage
-        self.data, self._entered_names = project.data, project.names
-        self.confirmed, self._regrows = project.confirmed, False
+        self.data = project.data
+        self._entered_names = project.names
+        self.confirmed = project.confirmed
+        self._should_regrow = False
         self.comparison = None
         self.new_cases = project.new_cases
         self.checks = project.checks
         self.page = project.page
         self.data_edits = History(DataEdit(project.data, project.names))
-        if own := project.results:
-            self._training = _Training(project.data, self.settings, Results(own.dataset, own.grown))
-            self._call.stored = {stage: vars(own)[name] for name, stage in STORED_STAGES.items()}
+        if results := project.results:
+            self._training = _Training(
+                project.data, self.settings, Results(results.dataset, results.grown)
+            )
+            self._call.stored = {
+                stage: vars(results)[name] for name, stage in STORED_STAGES.items()
+            }
         self.growing.clear()
 
     def _record(self, terms: Terms) -> None:
+        """Enter the costs and the scenario as one step that can be undone."""
         if self._history:
             self._history.record(terms)
         self._edited()
 
     def _with_seen_baseline(self, scenario: Scenario) -> Scenario:
-        """Once a headline has been read, no edit may change what it is measured against."""
+        """Return the scenario with the baseline that was last shown, unless it names one.
+
+        Once a headline has been read, no edit may change what it is measured against.
+        """
         return replace(scenario, baseline=scenario.baseline or self.seen_baseline)
 
     def _show_edit(self, edit: DataEdit, renamed: tuple[str, str] | None) -> None:
-        """Take up a step of the Data page's history. The test rows and class names stay."""
+        """Make a step of the Data page's history current.
+
+        The test rows and class names stay. `renamed` is the old and new name of a column that is
+        renamed on the way there.
+        """
         assert self.data
-        shaping, target = self.data.shaping, self.data.roles.column(Role.TARGET)
+        shaping = self.data.shaping
+        target = self.data.roles.column(Role.TARGET)
         if renamed:
             self._histories.follow_column(*renamed)
             self.pruning.follow_column(*renamed)
@@ -479,8 +540,12 @@ class State(QObject):
             self._set_data(data)
 
     def _set_data(self, data: DataChoices) -> None:
-        self.comparison = self.comparison if data == self.data else None
-        self.data, self.seen_baseline, self._regrows = data, None, False
+        """Take these choices of data, and stop any forest that is growing."""
+        if data != self.data:
+            self.comparison = None
+        self.data = data
+        self.seen_baseline = None
+        self._should_regrow = False
         self._edited()
         self.growing.clear()
 
@@ -491,13 +556,17 @@ class State(QObject):
         self.trained.emit()
 
     def _edited(self) -> None:
+        """Close any opened model, drop draft costs and stored results, and update the stages."""
         self.opened = self.opened_file = self.draft_costs = None
         self._call.stored = {}
         self.edited.emit()
         self._update()
 
     def _update(self) -> None:
-        """Wire the pipeline until no stage changes. One that does calls this again meanwhile."""
+        """Wire the pipeline until no stage changes, and then emit `changed`.
+
+        A stage that changes meanwhile calls this again, which only asks for one more pass.
+        """
         self._is_outdated = True
         if self._is_updating:
             return
@@ -510,21 +579,27 @@ class State(QObject):
                 self._call.clear_uncalled()
         finally:
             self._is_updating = False
-        if self._regrows and self.dataset.value:
-            self._regrows = False
+        if self._should_regrow and self.dataset.value:
+            self._should_regrow = False
             self.train()
         self.changed.emit()
 
     def _wire(self, data: DataChoices) -> None:
-        call, pruning, last = self._call, self.pruning, self._training
+        """Make one pass over the pipeline. While questions may be open, stop before pruning."""
+        call = self._call
+        pruning = self.pruning
+        training = self._training
         call.supplied = {grow_forest: self.forest, **pruning.supplied}
-        if last and last.data == data:  # a forest fits only the split and features that it grew on
-            call.supplied[prepare] = last.results.dataset
-        if last and last.inquiry and self.forest:
-            call.supplied[inquire] = last.inquiry
+        if (
+            training and training.data == data
+        ):  # a forest fits only the split and features that it grew on
+            call.supplied[prepare] = training.results.dataset
+        if training and training.inquiry and self.forest:
+            call.supplied[inquire] = training.inquiry
         if (dataset := call(prepare, data)) is PENDING:
             return
-        costs, names = self.draft_costs or self.costs, self._entered_names
+        costs = self.draft_costs or self.costs
+        names = self._entered_names
         spec = Spec(data, costs, pruning.options, self.scenario, None, names, self.confirmed)
         if self.forest and (call(inquire, dataset, self.forest) is PENDING or self.questions):
             wire_inputs(spec, call)
@@ -541,6 +616,7 @@ def _grow(
     curve: LearningCurve,
     runner: Runner,
 ) -> _Training:
+    """Grow the forest and look for suspect columns in it. This runs in the background."""
     runner.threads = threads or runner.threads
     grown = grow_forest(dataset, settings, runner, curve.add_tree)
     inquiry = inquire(dataset, grown, runner)

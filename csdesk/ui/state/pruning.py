@@ -53,13 +53,17 @@ class PruneView:
 
 
 class _Accepted(NamedTuple):
+    """A chosen model that is kept through later changes of the costs and the limits."""
+
     selection: Selection
     ranked: GrownForest | None  # the forest that it was chosen from
 
 
 class PruningState(QObject):
+    """Holds the `Options`, the stages from ranking to fitting, and the paths to compare."""
+
     edited = Signal()
-    needed = Signal()  # a further result, though nothing was entered
+    needed = Signal()  # a further result is wanted, though nothing was entered
 
     def __init__(self, parent: QObject, call: StageCalls) -> None:
         super().__init__(parent)
@@ -73,7 +77,7 @@ class PruningState(QObject):
         self._paths_data: DataChoices | None = None  # paths can be compared on equal data
         self._outlined: SizeCurve | None = None
 
-        first = len(call.stages)
+        first_stage = len(call.stages)
         self.ranked = call.add(rank_branches)
         self.explored = call.add(explore)
         self.surveyed = call.add(survey_sizes)
@@ -86,26 +90,28 @@ class PruningState(QObject):
         self.measured = call.add(measure_cut)
         self.other_rows = {name: call.add(tracer) for name, tracer in _TRACERS.items()}
         call.add(trace)
-        self.stages = list(call.stages.values())[first:]
+        self.stages = list(call.stages.values())[first_stage:]
 
     @property
     def supplied(self) -> dict[object, object]:
-        """The results that the pipeline takes as they are: an accepted model, and the plot's path.
+        """The results that the pipeline takes as they are, by the function of their stage.
 
-        A survey waits for the path, so that it comes soon.
+        They are an accepted model, and the plot's path. The survey waits for the path, so that the
+        path comes soon.
         """
         explored = self.explored.value
         supplied: dict[object, object] = (
             {trace: explored} if explored else {trace: None, survey_sizes: None}
         )
         if kept := self._accepted_selection():
-            supplied |= {select: kept} | (
-                {find_rules: kept} if self.options.pick is Pick.RULES else {}
-            )
+            supplied[select] = kept
+            if self.options.pick is Pick.RULES:
+                supplied[find_rules] = kept
         return supplied
 
     @property
     def is_accepted(self) -> bool:
+        """Whether an accepted model is being kept, in place of the one that would be chosen now."""
         return self._accepted_selection() is not None
 
     def accept(self) -> None:
@@ -114,9 +120,11 @@ class PruningState(QObject):
             self._accepted = _Accepted(selection, self.ranked.value)
 
     def take_the_recommended(self) -> None:
+        """Give up the accepted model, and choose again in the same way as before."""
         self.choose(pick=self.options.pick)
 
     def _accepted_selection(self) -> Selection | None:
+        """Return the accepted model's selection, or None if there is none that still holds."""
         accepted = self._accepted
         if accepted and self.options.risk is Risk.COST and accepted.ranked is not self.ranked.value:
             return None  # other costs rank the branches anew, so its size means nothing now
@@ -124,6 +132,7 @@ class PruningState(QObject):
 
     @property
     def path_name(self) -> str:
+        """The name of the current pruning path, made of the settings that tell it from others."""
         options = self.options
         details = [] if options.risk is Risk.GINI else [f"{options.risk} risk"]
         if options.smoothed != options.is_single_tree:
@@ -132,12 +141,12 @@ class PruningState(QObject):
 
     @property
     def leaves(self) -> int | None:
-        """The size of the chosen forest, once it is known."""
+        """The number of leaves in the chosen forest, or None until it is fitted."""
         return self.fitted.value.predictor.forest.leaves if self.fitted.value else None
 
     @property
     def candidate(self) -> int | None:
-        """The chosen forest's place in the survey, if it is there."""
+        """The chosen forest's position among the survey's candidates, or None if it is not one."""
         selection = self.selected.value
         if selection and self.options.pick is Pick.FULL and not self.options.is_single_tree:
             return 0
@@ -146,31 +155,37 @@ class PruningState(QObject):
     @property
     def point(self) -> Point | None:
         """The chosen forest's out-of-bag figures, if it has them and they are known."""
-        explored, selection = self.explored.value, self.selected.value
+        explored = self.explored.value
+        selection = self.selected.value
         if not (explored and selection):
             return None
         return self._point_on(explored, selection.cut) or self.measured.value
 
     def earlier_paths(self, data: DataChoices | None) -> tuple[EarlierPath, ...]:
-        others = [each for name, each in self._paths.items() if name != self.path_name]
+        """Return the last few paths besides the current one, or none if they are of other data."""
+        others = [path for name, path in self._paths.items() if name != self.path_name]
         return tuple(others[-_EARLIER_PATHS:]) if data == self._paths_data else ()
 
     def want_rules(self, is_wanted: bool) -> None:
-        """Rules are worked out only while someone looks at them."""
+        """Say whether the rules are in sight. They are worked out only while they are."""
         if is_wanted != self._wants_rules:
             self._wants_rules = is_wanted
             self.needed.emit()
 
     def set_growing(self, growing: ForestSettings) -> None:
+        """Set the options for growing the forest, without a signal."""
         self.options = replace(self.options, growing=growing)
 
     def rename_classes(self, names: Mapping[str, str]) -> None:
-        """The class weights go, and so do the directions of a class that has no new name."""
+        """Carry the directions over to the classes' new names, given by their old ones.
+
+        The class weights are dropped, and so are the directions of a class that has no new name.
+        """
         options = self.options
         directions = tuple(
-            replace(each, outcome=names[each.outcome])
-            for each in options.directions
-            if each.outcome in names
+            replace(direction, outcome=names[direction.outcome])
+            for direction in options.directions
+            if direction.outcome in names
         )
         self.options = replace(
             options, growing=replace(options.growing, class_weights=()), directions=directions
@@ -185,6 +200,10 @@ class PruningState(QObject):
         self.options = replace(self.options, directions=tuple(directions))
 
     def choose(self, **changes: Any) -> None:
+        """Change these fields of the options, and give up any accepted model.
+
+        The Laplace pick needs smoothing: choosing it turns that on, and turning that off undoes it.
+        """
         options = replace(self.options, **changes)
         if changes.get("pick") is Pick.LAPLACE:
             options = replace(options, smoothing=True)
@@ -200,17 +219,21 @@ class PruningState(QObject):
         self.edited.emit()
 
     def show_curve(self, rows: str, is_shown: bool) -> None:
+        """Show or hide the path's curve for the "training" or the "test" rows."""
         others = set(self.curves) - {rows}
         self.curves = tuple(sorted(others | {rows} if is_shown else others))
         self.edited.emit()
 
     def forget_earlier_paths(self) -> None:
-        self._paths = {name: each for name, each in self._paths.items() if name == self.path_name}
+        self._paths = {name: path for name, path in self._paths.items() if name == self.path_name}
         self.edited.emit()
 
     def start_project(self, project: Project) -> None:
-        self.options, self.curves, self._paths_data = project.options, project.curves, project.data
-        self._paths = {each.name: each for each in project.earlier_paths}
+        """Take the options, the paths and any accepted model from a project."""
+        self.options = project.options
+        self.curves = project.curves
+        self._paths_data = project.data
+        self._paths = {path.name: path for path in project.earlier_paths}
         results = project.results
         self._accepted = None
         if project.is_accepted and results and results.selection:
@@ -243,17 +266,17 @@ class PruningState(QObject):
         if explored is not self._outlined:
             earlier = self.earlier_paths(spec.data)
             latest = outline(explored, self.path_name, rule.table)
-            self._paths = {each.name: each for each in (*earlier, latest)}
-            self._paths_data, self._outlined = spec.data, explored
+            self._paths = {path.name: path for path in (*earlier, latest)}
+            self._paths_data = spec.data
+            self._outlined = explored
 
     def _follow_rules(self, call: StageCalls, dataset: Dataset, names: Names) -> None:
-        """The model's own rules, or else those that are on offer."""
-        options, model = self.options, call.result(conclude).model
-        tree, calibration, policy = (
-            model.predictor.forest,
-            model.predictor.calibration,
-            model.policy,
-        )
+        """Call the stage that lists the model's own rules, or else those that are on offer."""
+        options = self.options
+        model = call.result(conclude).model
+        tree = model.predictor.forest
+        calibration = model.predictor.calibration
+        policy = model.policy
         if not (options.is_single_tree or options.pick is Pick.RULES):
             weighed = call.result(weigh_survey)
             offered: Any = call(
@@ -264,11 +287,13 @@ class PruningState(QObject):
                 options.growing.seed,
                 options.directions,
             )
-            tree, calibration, policy = offered.cut.compacted.forest, None, weighed.policy
+            tree = offered.cut.compacted.forest
+            calibration = None
+            policy = weighed.policy
         call(list_rules, tree, calibration, policy, dataset, dataset.train, names)
 
     def _point_on(self, explored: SizeCurve, cut: Cut | CompactCut) -> Point | None:
-        """The cut's figures, if they came with the path."""
+        """Return the cut's figures if they came with the path, and else None."""
         if self.options.pick is Pick.INDEPENDENT:
             return explored.independent
         step = explored.step_of(cut) if isinstance(cut, Cut) and cut.is_on_path else None
