@@ -15,14 +15,19 @@ _CHOOSE = "(choose)"
 
 
 class ActedForm(QWidget):
+    """A list of columns, and under it a choice of action for each label of the chosen one."""
+
     changed = Signal()
 
     def __init__(self, table: Table, target: str, acted: Acted, names: Names, if_none: str) -> None:
-        """Start from the reading that `acted` holds. `if_none` is the choice of no column."""
+        """Start from the choices in `acted`. `if_none` is the text for choosing no column."""
         super().__init__()
-        self._acted, self._names = acted, names
-        labels = {column.name: labels_of_decisions(column) for column in table.shown_columns}
-        self._labels = {name: own for name, own in labels.items() if own and name != target}
+        self._acted = acted
+        self._names = names
+        by_column = {column.name: labels_of_decisions(column) for column in table.shown_columns}
+        self._labels = {
+            name: found for name, found in by_column.items() if found and name != target
+        }
         self.column = combo_box("The column of what was done", [if_none], self._list_labels)
         for name in self._labels:
             self.column.addItem(names.column(name), name)
@@ -34,16 +39,21 @@ class ActedForm(QWidget):
         self._list_labels()
 
     def read(self) -> tuple[str, tuple[tuple[str, str], ...]]:
-        """Return the column, or nothing if there is none, and each label with its action."""
+        """Return the column's name, or "" for none, and the pairs of a label and its action.
+
+        Raise InputError if a label has no action yet.
+        """
         if any(choice.currentIndex() == 0 for choice in self.actions_by_label.values()):
             raise InputError("Choose an action for each label.")
         mapped = ((text, choice.currentText()) for text, choice in self.actions_by_label.items())
         return self.column.currentData() or "", tuple(mapped)
 
     def _list_labels(self) -> None:
+        """Make a row of the form for each label of the chosen column."""
         while self._form.rowCount() > 1:
             self._form.removeRow(1)
-        name, self.actions_by_label = self.column.currentData(), {}
+        name = self.column.currentData()
+        self.actions_by_label = {}
         for text in self._labels.get(name, ()):
             choice = combo_box(f"What {text} means", [_CHOOSE, *self._acted.actions], lambda: None)
             choice.setCurrentText(self._acted.action_of(text) or _CHOOSE)

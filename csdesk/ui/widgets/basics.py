@@ -46,6 +46,7 @@ def label(
     kind: Literal["", "title", "headline", "lead", "heading", "muted", "figure"] = "",
     wrap: bool = True,
 ) -> QLabel:
+    """Make a label of plain text that can be selected. `kind` picks its style in the theme."""
     widget = QLabel(text)
     widget.setTextFormat(Qt.TextFormat.PlainText)  # the user's names may look like HTML
     widget.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -60,6 +61,7 @@ def button(
     kind: Literal["", "primary", "link"] = "",
     icon: str = "",
 ) -> QPushButton:
+    """Make a button that calls `on_click` with no arguments. `icon` is a name in `icons.py`."""
     widget = QPushButton(text.replace("&", "&&"))
     widget.setProperty("kind", kind)
     if icon:
@@ -70,11 +72,15 @@ def button(
 
 
 def tooltip(text: str) -> str:
-    """Qt would take a tooltip that looks like HTML for HTML, so every one is made that, escaped."""
+    """Return plain text as escaped HTML, for a tooltip.
+
+    Qt would otherwise take a text that looks like HTML for HTML.
+    """
     return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>'
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
+    """Put a layout in a frameless area that scrolls when it does not fit."""
     area = QScrollArea(widgetResizable=True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setFrameShape(QFrame.Shape.NoFrame)
@@ -83,14 +89,14 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 def from_the_top(main: QWidget, *below: Part) -> QVBoxLayout:
-    """The main part takes as much of the height as it will, and the rest follow it closely."""
+    """Make a column whose main part takes all the height it will, with the rest close below."""
     return stretching(column(main, *below, STRETCH, spacing=4), 1000)
 
 
 def stretching(box: Box, *shares: int) -> Box:
-    """The layout, with its spare room shared among its parts in these proportions."""
-    for at, share in enumerate(shares):
-        box.setStretch(at, share)
+    """Share a layout's spare room among its first parts in these proportions, and return it."""
+    for position, share in enumerate(shares):
+        box.setStretch(position, share)
     return box
 
 
@@ -101,6 +107,10 @@ def menu_button(text: str, menu: QMenu) -> QPushButton:
 
 
 def combo_box(name: str, items: Iterable[str], on_choice: Callable[[], object]) -> QComboBox:
+    """Make a drop-down list that calls `on_choice` when the user, not the code, picks an item.
+
+    `name` is for screen readers.
+    """
     widget = ComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
     widget.setAccessibleName(name)
     widget.setMaximumWidth(_WIDEST_COMBO)  # a long name must not widen the window
@@ -110,15 +120,19 @@ def combo_box(name: str, items: Iterable[str], on_choice: Callable[[], object]) 
 
 
 def offer(widget: QComboBox, items: Sequence[str], chosen: str | None = None) -> None:
-    """The present choice stays, if it is still offered and no other is named."""
+    """Set a drop-down list's items, and select `chosen`.
+
+    By default the present choice stays, if it is still offered.
+    """
     chosen = widget.currentText() if chosen is None else chosen
-    if list(items) != [widget.itemText(at) for at in range(widget.count())]:
+    if list(items) != [widget.itemText(position) for position in range(widget.count())]:
         widget.clear()
         widget.addItems(list(items))
     widget.setCurrentText(chosen)
 
 
 def spin_box(least: int, most: int, on_change: Callable[[int], object]) -> QSpinBox:
+    """Make a field for a whole number, which calls `on_change` with each finished value."""
     widget = SpinBox(minimum=least, maximum=most)
     widget.setKeyboardTracking(False)  # else typing 250 would apply 2 and 25 on the way
     widget.valueChanged.connect(on_change)
@@ -126,7 +140,7 @@ def spin_box(least: int, most: int, on_change: Callable[[int], object]) -> QSpin
 
 
 def count_box(name: str, if_none: str, on_change: Callable[[int], object]) -> QSpinBox:
-    """For a number of cases, where 0 stands for the given words."""
+    """Make a field for a number of cases, which shows `if_none` in place of 0."""
     widget = spin_box(0, 2_000_000_000, on_change)
     widget.setAccessibleName(name)
     widget.setSpecialValueText(if_none)
@@ -137,6 +151,7 @@ def count_box(name: str, if_none: str, on_change: Callable[[int], object]) -> QS
 def percent_box(
     name: str, decimals: int, on_change: Callable[[], None], least: float = 0, most: float = 100
 ) -> QDoubleSpinBox:
+    """Make a field for a percentage, which calls `on_change` after each finished value."""
     widget = DecimalBox(suffix="%", decimals=decimals)
     widget.setRange(least, most)
     widget.setAccessibleName(name)
@@ -146,7 +161,7 @@ def percent_box(
 
 
 def show_value(widget: QSpinBox | QDoubleSpinBox, value: Any) -> None:
-    """Without a signal, and without disturbing what is being typed."""
+    """Set a field's value without a signal, and without disturbing what is being typed."""
     if widget.value() != value:
         widget.blockSignals(True)
         widget.setValue(value)
@@ -154,20 +169,24 @@ def show_value(widget: QSpinBox | QDoubleSpinBox, value: Any) -> None:
 
 
 def row(*parts: Part, spacing: int = 10, margin: int = 0) -> QHBoxLayout:
+    """Lay parts out from left to right. A number is pixels of space, and STRETCH takes the rest."""
     return _fill(QHBoxLayout(), parts, spacing, margin)
 
 
 def column(*parts: Part, spacing: int = 10, margin: int = 0) -> QVBoxLayout:
+    """Lay parts out from top to bottom. A number is pixels of space, and STRETCH takes the rest."""
     return _fill(QVBoxLayout(), parts, spacing, margin)
 
 
 def panel(layout: QLayout) -> QWidget:
+    """Wrap a layout in a plain widget."""
     widget = QWidget()
     widget.setLayout(layout)
     return widget
 
 
 def card(layout: QLayout) -> QFrame:
+    """Wrap a layout in a padded frame with a border."""
     frame = QFrame()
     frame.setProperty("kind", "card")
     layout.setContentsMargins(16, 14, 16, 14)
@@ -191,12 +210,14 @@ def _fill(box: Box, parts: tuple[Part, ...], spacing: int, margin: int) -> Box:
 
 
 def prepare_dialog(dialog: QDialog, title: str, width: int) -> None:
+    """Give a dialog its title and least width, and have it deleted when it closes."""
     dialog.setWindowTitle(title)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setMinimumWidth(width)
 
 
 def accept_or_cancel(dialog: QDialog, accept: QDialogButtonBox.StandardButton) -> QDialogButtonBox:
+    """Make a dialog's two buttons, `accept` and Cancel, and connect them to it."""
     buttons = QDialogButtonBox(accept | QDialogButtonBox.StandardButton.Cancel)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
@@ -206,6 +227,7 @@ def accept_or_cancel(dialog: QDialog, accept: QDialogButtonBox.StandardButton) -
 def message_box(
     parent: QWidget, text: str, more: str, icon: QMessageBox.Icon = QMessageBox.Icon.NoIcon
 ) -> QMessageBox:
+    """Make a box of plain text, with `more` under `text`. The caller adds buttons and opens it."""
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     if name := _MESSAGE_ICONS.get(icon):

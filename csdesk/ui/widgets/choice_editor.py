@@ -16,6 +16,11 @@ from csdesk.ui.widgets.tables import Index
 
 
 class ChoiceEditor(QStyledItemDelegate):
+    """Edits a cell with a drop-down list of `choices()`, and leaves the model alone.
+
+    `on_choice` gets the cell and the position of the chosen item.
+    """
+
     def __init__(
         self,
         view: QTableView,
@@ -23,7 +28,9 @@ class ChoiceEditor(QStyledItemDelegate):
         on_choice: Callable[[Index, int], None],
     ) -> None:
         super().__init__(view)
-        self._view, self._choices, self._on_choice = view, choices, on_choice
+        self._view = view
+        self._choices = choices
+        self._on_choice = on_choice
         view.clicked.connect(self._open)
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
@@ -37,9 +44,10 @@ class ChoiceEditor(QStyledItemDelegate):
         editor.setProperty("currentText", index.data())
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
-        """Only a choice changes anything; leaving the cell does not."""
+        """Do nothing, since only a choice changes anything and leaving the cell does not."""
 
     def _open(self, index: Index) -> None:
+        """Open the list on a clicked cell, if this delegate edits it and it is not open yet."""
         is_mine = self._view.itemDelegateForIndex(index) is self
         is_editable = Qt.ItemFlag.ItemIsEditable in index.flags()
         if is_mine and is_editable and not self._view.indexWidget(index):

@@ -31,7 +31,9 @@ def offer_columns(
     chosen = box.currentData() if chosen is None else chosen
     items = [(if_none, "")] if if_none else []
     items += ((names.column(name), name) for name in columns)
-    if items != [(box.itemText(at), box.itemData(at)) for at in range(box.count())]:
+    if items != [
+        (box.itemText(position), box.itemData(position)) for position in range(box.count())
+    ]:
         box.clear()
         for title, name in items:
             box.addItem(title, name)
@@ -39,11 +41,13 @@ def offer_columns(
 
 
 class ConditionRow(QWidget):
-    """A column, a test and a value."""
+    """Three fields that make a condition: a column, a test and a value."""
 
     def __init__(self, table: Table, names: Names, on_change: Callable[[], None]) -> None:
         super().__init__()
-        self._table, self._names, self._on_change = table, names, on_change
+        self._table = table
+        self._names = names
+        self._on_change = on_change
         self.column = combo_box("The column to test", [], self._follow_column)
         offer_columns(self.column, (column.name for column in table.shown_columns), names)
         self.relation = combo_box("The test", [], self._follow_relation)
@@ -58,16 +62,19 @@ class ConditionRow(QWidget):
 
     @property
     def condition(self) -> Condition:
-        name, text = self.column.currentData(), self.value.currentText().strip()
+        """The condition in the fields, with its value as a code or a number in standard form."""
+        name = self.column.currentData()
+        text = self.value.currentText().strip()
         relation = Relation(self.relation.currentText())
         codes = {title: code for code, title in self._names.codes_of(name).items()}
         if text in codes:
             text = codes[text]
         elif self._table.column(name).type is ColumnType.NUMBER:
             text = standardise_typed(text)
-        return Condition(name, relation, text * relation.takes_a_value)
+        return Condition(name, relation, text if relation.takes_a_value else "")
 
     def show_condition(self, condition: Condition) -> None:
+        """Fill the fields with a condition, and offer the tests and labels of its column."""
         column = self._table.column(condition.column)
         labels = column.levels[:_MOST_LABELS_OFFERED] or self._names.codes_of(column.name)
         text = self._names.code(column.name, condition.value)
@@ -89,10 +96,12 @@ class ConditionRow(QWidget):
             self.show_condition(Condition(name, Relation.ABOVE, column.label(usual_bound(column))))
 
     def _follow_column(self) -> None:
+        """Start a new condition on the column that the user chose."""
         column = self._table.column(self.column.currentData())
         relation = Relation.IS if column.levels else Relation.AT_LEAST
         self.show_condition(Condition(column.name, relation, "".join(column.levels[:1])))
 
     def _follow_relation(self) -> None:
+        """Enable the value only if the test takes one, and report the change."""
         self.value.setEnabled(Relation(self.relation.currentText()).takes_a_value)
         self._on_change()

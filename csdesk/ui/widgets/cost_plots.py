@@ -20,21 +20,24 @@ _SPAN_FOR_LOG_AXIS = 100
 
 
 class _ActionsPlot(Plot):
-    """Each action keeps its colour from one picture to the next."""
+    """A plot in which each action keeps its colour from one picture to the next."""
 
     def begin(self, implied: Implications) -> dict[str, str]:
+        """Clear the plot, and return each action's colour by its name."""
         self.clear_all()
         return {name: series_colour(row) for row, name in enumerate(implied.rule.table.actions)}
 
 
 class ExpectedCostPlot(_ActionsPlot):
-    """A line for each action, drawn heavily where it is the best."""
+    """Each action's expected cost against the chance, drawn heavily where it is the best."""
 
     def __init__(self) -> None:
         super().__init__("Expected cost against probability")
 
     def draw(self, implied: Implications) -> None:
-        table, theme, colours = implied.rule.table, current_theme(), self.begin(implied)
+        table = implied.rule.table
+        theme = current_theme()
+        colours = self.begin(implied)
         positive = table.outcomes.index(implied.positive)
         ends = table.accounting.sign * implied.typical[:, [1 - positive, positive]]
         for action, line in zip(table.actions, ends, strict=True):
@@ -61,11 +64,14 @@ class ExpectedCostPlot(_ActionsPlot):
 
 
 class SwitchCurvePlot(_ActionsPlot):
+    """The chance from which each action is chosen, against the column that the costs read."""
+
     def __init__(self) -> None:
         super().__init__("Switch point against a column")
 
     def draw(self, implied: Implications, curves: SwitchCurves) -> None:
-        colours, values = self.begin(implied), curves.values
+        colours = self.begin(implied)
+        values = curves.values
         above_zero = values[values > 0]
         is_wide = values[0] >= 0 and values[-1] > _SPAN_FOR_LOG_AXIS * above_zero[0]
         self.setLogMode(x=bool(is_wide))
@@ -77,6 +83,8 @@ class SwitchCurvePlot(_ActionsPlot):
 
 
 class SwitchHistogramPlot(_ActionsPlot):
+    """How the chance from which each action is chosen is spread over the cases."""
+
     def __init__(self) -> None:
         super().__init__("Distribution of the switch point")
 
@@ -97,7 +105,10 @@ class SwitchHistogramPlot(_ActionsPlot):
 
 
 class RegionsPlot(_ActionsPlot):
-    """For three outcomes. Each corner is certainty of one, and the middle is complete doubt."""
+    """A triangle of the chances of three outcomes, coloured by the best action.
+
+    Each corner is certainty of one outcome, and the middle is complete doubt.
+    """
 
     def __init__(self) -> None:
         super().__init__("Where each action is best")
@@ -106,9 +117,12 @@ class RegionsPlot(_ActionsPlot):
         self.setAspectLocked()
 
     def draw(self, implied: Implications) -> None:
-        colours, theme = self.begin(implied), current_theme()
+        colours = self.begin(implied)
+        theme = current_theme()
         for action, corners in implied.regions.items():
-            region = QGraphicsPolygonItem(QPolygonF([QPointF(*at) for at in corners @ _TRIANGLE]))
+            region = QGraphicsPolygonItem(
+                QPolygonF([QPointF(*point) for point in corners @ _TRIANGLE])
+            )
             region.setBrush(tint(colours[action], 0.6))
             region.setPen(pg.mkPen(theme.panel))
             self.addItem(region)
@@ -122,16 +136,18 @@ class RegionsPlot(_ActionsPlot):
 
 
 class AmountsPlot(Plot):
+    """The mean real amount against the mean estimate, for bands of similar cases."""
+
     def __init__(self) -> None:
         super().__init__("Estimated against real amounts")
 
     def draw(self, fits: Sequence[AmountFit]) -> None:
         self.clear_all()
-        means = [mean for each in fits for mean in (*each.estimated_by_band, *each.real_by_band)]
+        means = [mean for fit in fits for mean in (*fit.estimated_by_band, *fit.real_by_band)]
         ends = np.array([min(means), max(means)])
-        for at, fit in enumerate(fits):
+        for series, fit in enumerate(fits):
             name = f"{fit.amount.column} when {quote(fit.amount.outcome)}, similar cases"
             bands = np.array(fit.estimated_by_band), np.array(fit.real_by_band)
-            self.add_points(*bands, name, series_colour(at))
+            self.add_points(*bands, name, series_colour(series))
         self.add_curve(ends, ends, "as estimated", current_theme().muted)
         self.title_axes("Estimated amount", "Real amount")

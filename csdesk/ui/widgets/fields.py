@@ -13,45 +13,55 @@ else:
 
 
 class ComboBox(QComboBox):
+    """A drop-down list that the mouse wheel does not change."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # the page scrolls instead
 
 
 class _NumberField(_Field):
+    """What both number fields share: no mouse wheel, and words such as "no limit" for a value."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        """Typing replaces words such as "no limit", to which no digit could be added."""
+        """Select words such as "no limit", so that typing replaces them."""
         super().focusInEvent(event)
         if self.text() == self.specialValueText():
             QTimer.singleShot(0, self, self.selectAll)  # after the click has placed the cursor
 
     def fixup(self, text: str) -> str:
-        """An emptied field goes back to such words, where Qt would bring back the number."""
+        """Turn an emptied field into its special words, where Qt would bring back the number."""
         is_emptied = not any(map(str.isdigit, text))
         return (is_emptied and self.specialValueText()) or super().fixup(text)
 
 
 class SpinBox(_NumberField, QSpinBox):
-    pass
+    """A field for a whole number."""
 
 
 class DecimalBox(_NumberField, QDoubleSpinBox):
+    """A field for a decimal number, which is shown without trailing zeros."""
+
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
-        """Qt would pass over a thousands mark, and so read 2.5 as 25 where 2,5 is usual."""
+        """Read both a point and a comma as the decimal mark.
+
+        Qt would pass over a thousands mark, and so read 2.5 as 25 where 2,5 is usual.
+        """
         if self.decimals() and text != self.specialValueText():
             mark = self.locale().decimalPoint()
             text = text.replace(",", mark).replace(".", mark)
         return super().validate(text, position)
 
     def sizeHint(self) -> QSize:
-        """Qt measures the ends of the range, which are shown with no decimals."""
+        """Add room for the decimals. Qt measures the ends of the range, which show none."""
         decimals = self.fontMetrics().horizontalAdvance("0" * self.decimals())
         return super().sizeHint() + QSize(decimals, 0)
 
     def textFromValue(self, value: float) -> str:
-        text, locale = super().textFromValue(value), self.locale()
+        text = super().textFromValue(value)
+        locale = self.locale()
         if not self.decimals():
             return text
         return text.rstrip(locale.zeroDigit()).removesuffix(locale.decimalPoint())

@@ -15,6 +15,8 @@ _ACCEPTING_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class FormulaEdit(QLineEdit):
+    """A line of text that suggests columns and functions for the name that is being typed."""
+
     def __init__(
         self,
         parent: QWidget,
@@ -39,6 +41,7 @@ class FormulaEdit(QLineEdit):
         self.textEdited.connect(self._suggest)
 
     def event(self, event: QEvent) -> bool:
+        """Let Tab or Return take the highlighted suggestion, while the list of them is open."""
         key = event.key() if isinstance(event, QKeyEvent) else None
         is_accepting = key in _ACCEPTING_KEYS and event.type() == QEvent.Type.KeyPress
         if is_accepting and self.suggestions.isVisible():
@@ -47,10 +50,12 @@ class FormulaEdit(QLineEdit):
         return super().event(event)
 
     def _unfinished_name(self) -> str:
+        """Return the start of a name just before the cursor, with any opening bracket, or ""."""
         found = _UNFINISHED_NAME.search(self.text()[: self.cursorPosition()])
         return found[0] if found else ""
 
     def _suggest(self) -> None:
+        """Show the suggestions that match, unless the name is complete or within quotes."""
         typed = self._unfinished_name()
         self._completer.setCompletionPrefix(typed.removeprefix("["))
         matches = self._completer.completionModel()
@@ -63,11 +68,13 @@ class FormulaEdit(QLineEdit):
             self.suggestions.hide()
 
     def _complete(self, suggestion: str) -> None:
+        """Replace the unfinished name with what the suggestion stands for."""
         self.cursorBackward(True, len(self._unfinished_name()))
         self.insert(self._insertions[suggestion])
         self.suggestions.hide()
 
 
 def _suggestion(column: str, names: Names) -> str:
+    """Return a column's text among the suggestions, with the analyst's name if it has one."""
     title = names.column(column)
     return column if title == column else f"{column} ({title})"

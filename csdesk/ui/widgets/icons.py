@@ -21,14 +21,12 @@ _PATHS = {
     "warning": "M12 3l10 18h-20zM12 10v5M12 18h0.1",
     "error": f"{_CIRCLE}M9 9l6 6M15 9l-6 6",
     "question": f"{_CIRCLE}M9.5 9.5a2.5 2.5 0 1 1 2.5 2.7v1.3M12 17h0.1",
-    "open": "M3 6h6l2 2h10v11h-18z",
     "file": _SHEET,
     "memo": f"{_SHEET}M9 13h7M9 17h7",
     "save": "M12 4v11M7 11l5 5l5 -5M5 20h14",
     "export": "M8 7l-5 5l5 5M16 7l5 5l-5 5",
     "list": "M9 6h11M9 12h11M9 18h11M4 6h0.1M4 12h0.1M4 18h0.1",
     "back": "M14 6l-6 6l6 6",
-    "forward": "M10 6l6 6l-6 6",
     "up": "M6 14l6 -6l6 6",
     "undo": "M8 5l-4 4l4 4M4 9h11a5 5 0 0 1 0 10h-5",
     "redo": "M16 5l4 4l-4 4M20 9h-11a5 5 0 0 0 0 10h5",
@@ -48,6 +46,7 @@ _PATHS = {
 
 
 def picture(name: str, colour: str, size: int = 16) -> QPixmap:
+    """Draw the named icon in a colour, as a square of `size` pixels."""
     stroke = f'stroke="{colour}" stroke-width="2" stroke-linecap="round" stroke-linejoin="round"'
     svg = f'<svg viewBox="0 0 24 24"><path d="{_PATHS[name]}" fill="none" {stroke}/></svg>'
     image = QImage(QSize(size, size) * _SHARPNESS, QImage.Format.Format_ARGB32_Premultiplied)
@@ -68,6 +67,7 @@ def set_icon(button: QAbstractButton, name: str) -> None:
 
 
 def icon_label(name: str, colour: str, size: int = 16) -> QLabel:
+    """Make a label that shows only the named icon."""
     widget = QLabel()
     widget.setPixmap(picture(name, colour, size))
     widget.setFixedSize(size, size)

@@ -19,14 +19,19 @@ _LETTERS_IN_A_BUTTON = 44
 
 
 class Messages(QScrollArea):
-    """As tall as its findings need up to a limit, or with no limit as tall as its place allows."""
+    """A list of findings, each as a coloured bar with a button for each of its fixes."""
 
     fix_chosen = Signal(object)
 
     def __init__(self, tallest: int | None = 130, wording: Callable[[str], str] = str) -> None:
-        """`wording` puts the analyst's names into each text."""
+        """Grow with the findings up to `tallest` pixels, and hide while there are none.
+
+        With None for `tallest`, always fill the place instead. `wording` puts the analyst's names
+        into each text.
+        """
         super().__init__()
-        self._wording, self._texts = wording, list[str]()
+        self._wording = wording
+        self._texts: list[str] = []
         self.findings: list[Finding] = []
         self._tallest = tallest
         self._bars: list[QFrame] = []
@@ -37,67 +42,71 @@ class Messages(QScrollArea):
             self.hide()
 
     def show_findings(self, findings: Sequence[Finding]) -> None:
+        """Show these findings in place of the earlier ones, in order of severity."""
         ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
         texts = [self._wording(finding.message) for finding in ordered]
         if (ordered, texts) != (self.findings, self._texts):
-            self.findings, self._texts = ordered, texts
+            self.findings = ordered
+            self._texts = texts
             if earlier := self.takeWidget():
                 earlier.deleteLater()  # one of its buttons may be what brought us here
-            self._bars = list(map(self._bar, ordered))
+            self._bars = list(map(self._make_bar, ordered))
             self.setWidget(panel(column(*self._bars, STRETCH, spacing=_GAP)))
             for earlier_stop, stop in pairwise([self, *self._buttons()]):
                 self.setTabOrder(earlier_stop, stop)  # else they would come last in the window
             self.setVisible(bool(ordered) or self._tallest is None)
-            self._fit()
+            self._fit_height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._fit()
+        self._fit_height()
 
     def _buttons(self) -> list[QPushButton]:
         bars = self.widget()
         return list(bars.findChildren(QPushButton)) if bars else []
 
-    def _fit(self) -> None:
-        """If not all of the bars fit, it ends with a whole one, and the others scroll into view."""
+    def _fit_height(self) -> None:
+        """Set the height to that of the bars. If not all fit, end with a whole one and scroll."""
         if self._tallest and self._bars:
             frame = 2 * self.frameWidth()
 
-            def ends(width: int) -> list[int]:
-                heights = (each.heightForWidth(width - frame) + _GAP for each in self._bars)
-                return [each - _GAP + frame for each in accumulate(heights)]
+            def bottoms(width: int) -> list[int]:
+                """Return the height that is needed to show each bar and those above it."""
+                heights = (bar.heightForWidth(width - frame) + _GAP for bar in self._bars)
+                return [total - _GAP + frame for total in accumulate(heights)]
 
-            needed = ends(self.width())[-1]
+            needed = bottoms(self.width())[-1]
             if needed > self._tallest:
-                narrower = ends(self.width() - self.verticalScrollBar().sizeHint().width())
-                needed = max(
-                    (each for each in narrower if each <= self._tallest), default=self._tallest
-                )
+                narrower = self.width() - self.verticalScrollBar().sizeHint().width()
+                fitting = (bottom for bottom in bottoms(narrower) if bottom <= self._tallest)
+                needed = max(fitting, default=self._tallest)
             self.setFixedHeight(needed)
 
-    def _bar(self, finding: Finding) -> QFrame:
+    def _make_bar(self, finding: Finding) -> QFrame:
         colour = current_theme().colour_of(finding.severity)
-        kind = icon_label(finding.severity, colour, 18)
-        kind.setAccessibleName(finding.severity.capitalize())
+        icon = icon_label(finding.severity, colour, 18)
+        icon.setAccessibleName(finding.severity.capitalize())
         body = column(label(self._wording(finding.message_without_options)), spacing=6)
-        layout = stretching(row(kind, body, margin=7), 0, 1)
+        layout = stretching(row(icon, body, margin=7), 0, 1)
         layout.setAlignment(
-            kind, Qt.AlignmentFlag.AlignTop if not self._tallest else Qt.AlignmentFlag.AlignVCenter
+            icon, Qt.AlignmentFlag.AlignTop if not self._tallest else Qt.AlignmentFlag.AlignVCenter
         )
-        fixes = [
+        fix_buttons = [
             button(
                 textwrap.fill(self._wording(fix.label), _LETTERS_IN_A_BUTTON),
                 partial(self.fix_chosen.emit, fix),
             )
             for fix in finding.fixes
         ]
-        if len(fixes) == 1 and self._tallest:  # such a bar is wide, and has no height to spare
-            layout.addWidget(fixes[0])
+        if (
+            len(fix_buttons) == 1 and self._tallest
+        ):  # such a bar is wide, and has no height to spare
+            layout.addWidget(fix_buttons[0])
         elif sum(len(fix.label) + 4 for fix in finding.fixes) > _LETTERS_IN_A_BUTTON:
-            for each in fixes:
-                body.addWidget(each, alignment=Qt.AlignmentFlag.AlignLeft)
-        elif fixes:
-            body.addLayout(row(*fixes, STRETCH, spacing=6))
+            for fix_button in fix_buttons:
+                body.addWidget(fix_button, alignment=Qt.AlignmentFlag.AlignLeft)
+        elif fix_buttons:
+            body.addLayout(row(*fix_buttons, STRETCH, spacing=6))
         bar = QFrame()
         bar.setLayout(layout)
         pale = tint(colour).name(QColor.NameFormat.HexArgb)
@@ -120,5 +129,6 @@ class Banner(QWidget):
         self.hide()
 
     def report(self, findings: Sequence[Finding]) -> None:
+        """Show these findings in place of the earlier ones. With none, hide the banner."""
         self.messages.show_findings(findings)
         self.setVisible(bool(findings))

@@ -23,15 +23,22 @@ _AXIS_WIDTH = 70
 
 
 class PathPlot(Plot):
-    previewed = Signal(int)  # the stop under the marker while it moves
-    chosen = Signal(int)
-    zoomed = Signal(bool)
+    """A curve whose points, or steps, are chosen by a click, by dragging or with the keys.
+
+    A step is an index into the arrays that `show_path` was given.
+    """
+
+    previewed = Signal(int)  # the step under the marker while it moves
+    chosen = Signal(int)  # the step that the user settled on
+    zoomed = Signal(bool)  # whether the user's zoom is now in force
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         theme = current_theme()
-        self._positions, self._values = np.zeros(1), np.zeros(1)
-        self._step, self._keyed = 0, False
+        self._positions = np.zeros(1)
+        self._values = np.zeros(1)
+        self._step = 0
+        self._is_moved_by_key = False
         self.getAxis("bottom").setLogMode(True)
         self.setMouseEnabled(x=True, y=True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -47,8 +54,10 @@ class PathPlot(Plot):
         self.getViewBox().sigRangeChangedManually.connect(lambda: self.zoomed.emit(True))
 
     def show_path(self, positions: Floats, values: Floats, spread: Floats) -> None:
-        """Start a new picture."""
-        theme, self._positions, self._values = current_theme(), positions, values
+        """Replace the plot with a curve, in a band that reaches `spread` above and below it."""
+        theme = current_theme()
+        self._positions = positions
+        self._values = values
         self._step = 0
         self.clear_all()
         edges = (pg.PlotCurveItem(positions, values + side * spread) for side in (-1, 1))
@@ -65,6 +74,7 @@ class PathPlot(Plot):
         )
 
     def add_mark(self, position: float, value: float, name: str, symbol: str) -> None:
+        """Mark a point and name it in the legend. `symbol` is pyqtgraph's "star", "t1" or "s"."""
         theme = current_theme()
         size = {"star": 17, "s": 10}.get(symbol, 13)
         mark = pg.ScatterPlotItem([position], [value], symbol=symbol, size=size)
@@ -75,7 +85,10 @@ class PathPlot(Plot):
         self.add_to_legend(name, theme.text, _GLYPHS[symbol])
 
     def show_kept(self, step: int, place: tuple[float, float] | None) -> None:
-        """The marker stands at the step. What is kept may lie off the curve."""
+        """Put the marker at a step, and ring the kept forest's position and value.
+
+        That `place` may lie off the curve. With None, nothing is ringed.
+        """
         self._step = step
         self._kept.setData(pos=[place] if place else [])
         if not self.marker.moving:
@@ -87,6 +100,7 @@ class PathPlot(Plot):
         self.zoomed.emit(False)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Zoom with +, - and 0, or preview a step. It is chosen when the key is released."""
         key = Qt.Key(event.key())
         finely = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if key in _ZOOM_KEYS:
@@ -97,31 +111,40 @@ class PathPlot(Plot):
         elif key == Qt.Key.Key_0:
             self.reset_zoom()
         elif (step := self._step_for_key(key, finely)) is not None:
-            self._keyed = True
+            self._is_moved_by_key = True
             self.previewed.emit(step)
         else:
             event.ignore()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
-        if self._keyed and not event.isAutoRepeat():
-            self._keyed = False
+        if self._is_moved_by_key and not event.isAutoRepeat():
+            self._is_moved_by_key = False
             self.chosen.emit(self._step)
 
     def _step_for_key(self, key: Qt.Key, finely: bool) -> int | None:
-        along, here = self._positions, self._positions[self._step]
+        """Return the step that an arrow, Home or End leads to, or None for any other key.
+
+        An arrow moves a fixed share of the visible range, or with `finely` to the very next step.
+        """
+        positions = self._positions
+        here = self._positions[self._step]
         if key in (Qt.Key.Key_Home, Qt.Key.Key_End):
-            return int(along.argmax() if key == Qt.Key.Key_End else along.argmin())
+            return int(positions.argmax() if key == Qt.Key.Key_End else positions.argmin())
         if key not in (Qt.Key.Key_Left, Qt.Key.Key_Right):
             return None
-        ahead = (along - here) * (1 if key == Qt.Key.Key_Right else -1)
+        ahead = (positions - here) * (1 if key == Qt.Key.Key_Right else -1)
         stride = 0 if finely else np.ptp(self.viewRange()[0]) / _KEY_PRESSES_ACROSS
         beyond = np.flatnonzero(ahead > 0)
-        return int(beyond[np.abs(ahead[beyond] - stride).argmin()]) if len(beyond) else self._step
+        if not len(beyond):
+            return self._step
+        return int(beyond[np.abs(ahead[beyond] - stride).argmin()])
 
     def _step_at(self, position: float) -> int:
+        """Return the step that is nearest to a position on the horizontal axis."""
         return int(np.abs(self._positions - position).argmin())
 
     def _step_under_mouse(self, place: QPointF) -> int | None:
+        """Return the step nearest to a point of the scene, or None if that is outside the axes."""
         view = self.getViewBox()
         is_inside = view.sceneBoundingRect().contains(place)
         return self._step_at(view.mapSceneToView(place).x()) if is_inside else None
@@ -152,8 +175,14 @@ class SizePlot(PathPlot):
     def show_sizes(
         self, leaves: Ints, values: Floats, noise: Floats, full: str, notes: Sequence[str]
     ) -> None:
-        """The last is the full forest. Each has a note, which is shown under the mouse."""
-        theme, positions, self._notes = current_theme(), np.log10(leaves), notes
+        """Replace the plot with a value for each size, in a band of its noise.
+
+        The last size is the full forest, whose level is a line labelled `full`. Each size has a
+        note, which is shown under the mouse.
+        """
+        theme = current_theme()
+        positions = np.log10(leaves)
+        self._notes = notes
         self.show_path(positions, values, noise)
         self._noise = float(np.median(noise))
         self.curve.setPen(pen(theme.accent, 2))
@@ -161,17 +190,26 @@ class SizePlot(PathPlot):
         dashes = pen(theme.muted, 1.5, style=Qt.PenStyle.DashLine)
         # At the line's right end, on the side that the curve does not come from.
         anchor = 1, int(values[-3:].mean() <= values[-1])
-        place = {"position": 1.0, "color": theme.text, "anchors": [anchor, anchor]}
-        self.addItem(pg.InfiniteLine(values[-1], 0, dashes, label=_literal(full), labelOpts=place))
+        label_options = {"position": 1.0, "color": theme.text, "anchors": [anchor, anchor]}
+        self.addItem(
+            pg.InfiniteLine(
+                values[-1], 0, dashes, label=_escape_braces(full), labelOpts=label_options
+            )
+        )
         self.addItem(self.note, ignoreBounds=True)
         self.note.hide()
 
     def show_kept(self, step: int, place: tuple[float, float] | None) -> None:
-        """The smallest forests may fall off the plot, so that the gaps that matter can be seen."""
+        """Mark the kept size, and fit the axes to the values that matter.
+
+        The smallest forests may fall off the plot, so that the gaps among the others can be seen.
+        """
         super().show_kept(step, place)
-        values, top = self._values, self._values.max()
+        values = self._values
+        top = self._values.max()
         low = max(values.min(), top - 2 * (top - np.quantile(values, 0.25)))
-        low, top = min(low, values[-1], values[step]) - self._noise, top + self._noise
+        low = min(low, values[-1], values[step]) - self._noise
+        top = top + self._noise
         room = (top - low) or 1.0
         self.setRange(yRange=(low - 0.1 * room, top + 0.15 * room), padding=0)
         self.setXRange(self._positions[0], self._positions[-1], padding=0.05)
@@ -185,25 +223,30 @@ class SizePlot(PathPlot):
         super().leaveEvent(event)
 
     def _hover(self, place: QPointF) -> None:
+        """Show the note of the size under the mouse, on the side towards the plot's middle."""
         step = self._step_under_mouse(place)
         self.note.setVisible(step is not None and bool(self._notes))
         if step is not None and self._notes:
             (left, right), (low, high) = self.viewRange()
-            across, up = self._positions[step], max(self._values[step], low)
+            x = self._positions[step]
+            y = max(self._values[step], low)
             self.note.setText(self._notes[step])
-            self.note.setAnchor(
-                (1.1 if 2 * across > left + right else -0.1, 1.1 if 2 * up < low + high else -0.1)
-            )
-            self.note.setPos(across, up)
+            anchor_x = 1.1 if 2 * x > left + right else -0.1
+            anchor_y = 1.1 if 2 * y < low + high else -0.1
+            self.note.setAnchor((anchor_x, anchor_y))
+            self.note.setPos(x, y)
 
 
-def _literal(text: str) -> str:
-    """pyqtgraph takes a line's label for a format string."""
+def _escape_braces(text: str) -> str:
+    """Double the braces, since pyqtgraph takes a line's label for a format string."""
     return text.replace("{", "{{").replace("}", "}}")
 
 
 class AlphaPlot(Plot):
-    """Both axes are logarithmic. Alphas are given as their positions."""
+    """Each tree's alphas against the leaves that it has left.
+
+    Both axes are logarithmic, and alphas are given as their positions on the axis.
+    """
 
     def __init__(self) -> None:
         super().__init__("Each tree's alphas")
@@ -213,16 +256,18 @@ class AlphaPlot(Plot):
         self.level = pg.InfiniteLine(angle=0, pen=pg.mkPen(current_theme().warning, width=2))
 
     def draw(self, sequences: Sequence[tuple[Floats, Ints]]) -> None:
+        """Draw a line for each tree, from its alphas' positions and its leaves at each of them."""
         theme = current_theme()
         self.clear_all()
         # One item with gaps, since adding a hundred would stall the window.
-        across = np.concatenate([np.append(np.log10(leaves), np.nan) for _, leaves in sequences])
-        up = np.concatenate([np.append(positions, np.nan) for positions, _ in sequences])
+        x = np.concatenate([np.append(np.log10(leaves), np.nan) for _, leaves in sequences])
+        y = np.concatenate([np.append(positions, np.nan) for positions, _ in sequences])
         colour = tint(theme.accent, max(0.25, 1 / len(sequences)))
-        self.addItem(curve(colour, 1, across, up, connect="finite"))
+        self.addItem(curve(colour, 1, x, y, connect="finite"))
         self.addItem(self.level)
 
     def show_level(self, position: float | None) -> None:
+        """Draw the chosen alpha as a horizontal line at this position, or with None hide it."""
         theme = current_theme()
         entries = [legend_entry("a tree", theme.accent, "━")]
         self.level.setVisible(position is not None)

@@ -17,7 +17,8 @@ Views = Sequence[QGraphicsView]  # drawn one below the other
 
 
 def as_image(views: Views) -> QImage:
-    image = QImage(_size(views) * _PNG_SCALE, QImage.Format.Format_RGB32)
+    """Draw the views one below the other, at twice their size on the screen."""
+    image = QImage(_total_size(views) * _PNG_SCALE, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(_PNG_SCALE)
     with QPainter(image) as painter:
         _paint(views, painter)
@@ -25,13 +26,17 @@ def as_image(views: Views) -> QImage:
 
 
 def as_png(views: Views) -> bytes:
+    """Return a picture of the views as a PNG file."""
     buffer = QBuffer()
     as_image(views).save(buffer, "PNG")  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 
 def as_svg(views: Views) -> bytes:
-    buffer, generator, size = QBuffer(), QSvgGenerator(), _size(views)
+    """Return a picture of the views as an SVG file, titled after the first of them."""
+    buffer = QBuffer()
+    generator = QSvgGenerator()
+    size = _total_size(views)
     generator.setOutputDevice(buffer)
     generator.setSize(size)
     generator.setViewBox(QRect(0, 0, size.width(), size.height()))
@@ -44,6 +49,7 @@ def as_svg(views: Views) -> bytes:
 
 
 def _legend(plot: Plot) -> QTextDocument:
+    """Return the plot's legend as a document that is as wide as the plot."""
     document = QTextDocument(documentMargin=_MARGIN, defaultFont=plot.legend.font())
     document.setHtml(plot.legend.text())
     document.setTextWidth(plot.viewport().width())
@@ -51,19 +57,20 @@ def _legend(plot: Plot) -> QTextDocument:
 
 
 def _size_of(view: QGraphicsView) -> QSize:
+    """Return the size of one view's picture: a plot with its legend, or a diagram's whole scene."""
     if not isinstance(view, Plot):
         return view.sceneRect().size().toSize()
-    legend = round(_legend(view).size().height()) if view.legend.text() else 0
-    return QSize(view.viewport().width(), view.viewport().height() + legend)
+    legend_height = round(_legend(view).size().height()) if view.legend.text() else 0
+    return QSize(view.viewport().width(), view.viewport().height() + legend_height)
 
 
-def _size(views: Views) -> QSize:
+def _total_size(views: Views) -> QSize:
     sizes = list(map(_size_of, views))
-    return QSize(max(each.width() for each in sizes), sum(each.height() for each in sizes))
+    return QSize(max(size.width() for size in sizes), sum(size.height() for size in sizes))
 
 
 def _paint(views: Views, painter: QPainter) -> None:
-    painter.fillRect(QRectF(QPointF(), _size(views)), current_theme().panel)
+    painter.fillRect(QRectF(QPointF(), _total_size(views)), current_theme().panel)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for view in views:
         if isinstance(view, Plot):
@@ -74,6 +81,7 @@ def _paint(views: Views, painter: QPainter) -> None:
 
 
 def _paint_plot(plot: Plot, painter: QPainter) -> None:
+    """Paint a plot with its legend below, and leave the painter where it was."""
     area = plot.viewport().rect()
     symbols = [item for item in plot.scene().items() if hasattr(item, "setExportMode")]
     for item in symbols:  # else they are drawn from small cached bitmaps

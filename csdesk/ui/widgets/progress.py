@@ -15,7 +15,10 @@ _TICKS = 1000
 
 
 class ProgressLine(QWidget):
-    """A compact one appears only for work that lasts, so that quick jobs do not make it flicker."""
+    """Shows the progress of the first stage that is running, and hides while none is.
+
+    A compact one appears only for work that lasts, so that quick jobs do not make it flicker.
+    """
 
     def __init__(self, stages: Sequence[Stage[Any]], compact: bool = False) -> None:
         super().__init__()
@@ -35,15 +38,15 @@ class ProgressLine(QWidget):
             stage.progressed.connect(self._refresh)
         self.hide()
 
-    def _running(self) -> Stage[Any] | None:
+    def _running_stage(self) -> Stage[Any] | None:
         return next((stage for stage in self._stages if stage.running), None)
 
     def _cancel(self) -> None:
-        if stage := self._running():
+        if stage := self._running_stage():
             stage.cancel()
 
     def _refresh(self) -> None:
-        stage = self._running()
+        stage = self._running_stage()
         if stage is None:
             self._delay.stop()
             self.hide()

@@ -13,6 +13,8 @@ from csdesk.ui.widgets.icons import picture
 
 
 class Standing(StrEnum):
+    """How a step stands. The value is what a screen reader says."""
+
     TO_DO = "to do"
     WORKING = "working"
     DONE = "done"
@@ -22,11 +24,15 @@ class Standing(StrEnum):
 
 
 class Status(NamedTuple):
+    """How a step stands, and the few words to show under its title."""
+
     standing: Standing
     caption: str = ""
 
 
 class Rail(QListWidget):
+    """The list of steps, each with a badge and a caption for its status."""
+
     def __init__(self, titles: Sequence[str]) -> None:
         super().__init__()
         self.statuses = [Status(Standing.TO_DO)] * len(titles)
@@ -37,6 +43,7 @@ class Rail(QListWidget):
         self.setItemDelegate(_StepPainter(self))
 
     def show_statuses(self, statuses: Sequence[Status]) -> None:
+        """Show a status for each step, in the steps' order."""
         self.statuses = list(statuses)
         for position, status in enumerate(statuses):
             item = self.item(position)
@@ -46,6 +53,8 @@ class Rail(QListWidget):
 
 
 class _StepPainter(QStyledItemDelegate):
+    """Draws one step of the rail: its badge, its title and its caption."""
+
     def __init__(self, rail: Rail) -> None:
         super().__init__(rail)
         self._rail = rail
@@ -61,9 +70,11 @@ class _StepPainter(QStyledItemDelegate):
         option: QStyleOptionViewItem,
         index: QModelIndex | QPersistentModelIndex,
     ) -> None:
-        theme, area, metrics = current_theme(), option.rect, self._rail.fontMetrics()
+        theme = current_theme()
+        area = option.rect
+        metrics = self._rail.fontMetrics()
         standing, caption = self._rail.statuses[index.row()]
-        sign, colour = {
+        icon, colour = {
             Standing.TO_DO: ("", theme.muted),
             Standing.WORKING: ("working", theme.accent),
             Standing.DONE: ("done", theme.good),
@@ -77,30 +88,30 @@ class _StepPainter(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(area, tint(theme.accent))
             painter.fillRect(QRect(area.left(), area.top(), 3, area.height()), theme.accent)
-        if option.state & QStyle.StateFlag.State_HasFocus and self._rail.window().testAttribute(
-            Qt.WidgetAttribute.WA_KeyboardFocusChange
-        ):
+        has_focus = option.state & QStyle.StateFlag.State_HasFocus
+        by_keyboard = Qt.WidgetAttribute.WA_KeyboardFocusChange
+        if has_focus and self._rail.window().testAttribute(by_keyboard):
             painter.setPen(theme.accent)
             painter.drawRect(area.adjusted(1, 1, -1, -1))
 
-        text = area.adjusted(50, 14, -6, -14)
+        text_area = area.adjusted(50, 14, -6, -14)
         painter.setPen(theme.muted)
-        caption = metrics.elidedText(caption, Qt.TextElideMode.ElideRight, text.width())
-        painter.drawText(text, Qt.AlignmentFlag.AlignBottom, caption)
+        caption = metrics.elidedText(caption, Qt.TextElideMode.ElideRight, text_area.width())
+        painter.drawText(text_area, Qt.AlignmentFlag.AlignBottom, caption)
 
         bold = QFont(self._rail.font())
         bold.setBold(True)
         painter.setFont(bold)
         painter.setPen(theme.text)
         alignment = Qt.AlignmentFlag.AlignTop if caption else Qt.AlignmentFlag.AlignVCenter
-        painter.drawText(text, alignment, index.data())
+        painter.drawText(text_area, alignment, index.data())
 
         badge = QRect(area.left() + 15, area.center().y() - 11, 24, 24)
         painter.setPen(colour)
         painter.setBrush(tint(colour))
         painter.drawEllipse(badge)
-        if sign:
-            painter.drawPixmap(badge.adjusted(5, 5, -4, -4), picture(sign, colour))
+        if icon:
+            painter.drawPixmap(badge.adjusted(5, 5, -4, -4), picture(icon, colour))
         else:
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(index.row() + 1))
         painter.restore()

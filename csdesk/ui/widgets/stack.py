@@ -43,7 +43,8 @@ class Stack(QWidget):
 
     def setCurrentWidget(self, page: QWidget) -> None:
         if page is not self._current:
-            earlier, self._current = self._current, page
+            earlier = self._current
+            self._current = page
             if earlier:
                 earlier.hide()
             page.show()

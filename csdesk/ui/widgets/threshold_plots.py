@@ -20,17 +20,23 @@ _TICKS = (1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999, 0.999
 
 
 class _ChancePlot(Plot):
-    """Its positions are log odds, which spread out the small chances where thresholds often lie."""
+    """A plot whose chances are placed by their log odds.
+
+    That spreads out the small chances, where thresholds often lie.
+    """
 
     def label_chances(self, side: str) -> None:
+        """Label the "bottom" or the "left" axis with chances in per cent."""
         self.getAxis(side).setTicks(
-            [[(_log_odds(each), f"{figure(100 * each, 'g')}%") for each in _TICKS]]
+            [[(_log_odds(chance), f"{figure(100 * chance, 'g')}%") for chance in _TICKS]]
         )
 
     def mark_p_star(self, study: ThresholdStudy) -> None:
+        """Mark the costs' switch point, if any, and shade its range if it varies by case."""
         if study.p_star is None:
             return
-        (low, middle, high), colour = study.p_star, current_theme().good
+        low, middle, high = study.p_star
+        colour = current_theme().good
         name = f"{percent(middle)}, the switch point of the costs"
         if percent(low) != percent(high):
             ends = _log_odds(low), _log_odds(high)
@@ -43,7 +49,9 @@ class _ChancePlot(Plot):
 
 
 class CostPlot(_ChancePlot):
-    dragged = Signal(float)
+    """The cost per case at each threshold, with a marker that the user drags to try one."""
+
+    dragged = Signal(float)  # the chance under the marker
 
     def __init__(self) -> None:
         super().__init__("Cost against threshold")
@@ -54,7 +62,10 @@ class CostPlot(_ChancePlot):
         )
 
     def draw(self, study: ThresholdStudy, costs: CostTable, outcome: str) -> None:
-        sweep, theme, sign = study.sweep, current_theme(), costs.accounting.sign
+        """Add the study's curve and lines to the plot, without clearing it."""
+        sweep = study.sweep
+        theme = current_theme()
+        sign = costs.accounting.sign
         marked = [sweep.lowest[0], sweep.lowest[-2], 0.5, *(study.p_star or ())]
         positions = np.linspace(
             _log_odds(min(marked)) - 0.3, _log_odds(max(marked)) + 0.3, _POINTS_DRAWN
@@ -73,24 +84,28 @@ class CostPlot(_ChancePlot):
             f"{costs.accounting.word.capitalize()} per case",
         )
         # Treating everyone alike can cost so much that it would flatten the part that matters.
-        least, rival = min(values.min(), study.cost), max(values[[0, -1]].min(), study.cost)
-        top = min(
-            max(values.max(), rival), least + 3 * (rival - least) if rival > least else np.inf
-        )
+        least = min(values.min(), study.cost)
+        rival = max(values[[0, -1]].min(), study.cost)
+        ceiling = least + 3 * (rival - least) if rival > least else np.inf
+        top = min(max(values.max(), rival), ceiling)
         self.setRange(xRange=positions[[0, -1]], yRange=sorted((sign * least, sign * top)))
 
     def show_threshold(self, threshold: float) -> None:
+        """Move the marker to this chance, unless it is being dragged."""
         if not self.marker.moving:
             self.marker.setValue(_log_odds(threshold))
 
 
 class ReliabilityPlot(_ChancePlot):
+    """How often an outcome happened against its predicted chance, for bands of similar cases."""
+
     def __init__(self) -> None:
         super().__init__("Reliability")
         self.label_chances("bottom")
         self.label_chances("left")
 
     def draw(self, study: ThresholdStudy, outcome: str) -> None:
+        """Add the study's bands and its switch point to the plot, without clearing it."""
         self.draw_bands(study.bands, outcome, study.near_p_star, study.p_star or ())
         self.mark_p_star(study)
 
@@ -101,44 +116,59 @@ class ReliabilityPlot(_ChancePlot):
         nearest: Band | None = None,
         marks: Sequence[float] = (),
     ) -> None:
+        """Add the `usual` bands, and the diagonal on which calibrated ones would lie.
+
+        `nearest` is the band around the switch point. The diagonal also reaches the chances in
+        `marks`.
+        """
         theme = current_theme()
         marked = [*(band.predicted for band in usual), *marks]
         ends = np.array([_log_odds(min(marked)) - 1, _log_odds(max(marked)) + 1])
         self.add_curve(ends, ends, "as promised", theme.muted)
-        bands = [*usual, *filter(None, [nearest])]
-        reach = [
-            *ends,
-            *(
-                _log_odds(each)
-                for band in bands
-                for each in (band.low, band.high)
-                if 1e-9 < each < 1 - 1e-9
-            ),
-        ]
-        edges = np.array([min(reach) - 0.5, max(reach) + 0.5])
+        bands = [*usual, nearest] if nearest else usual
+        bounds = [bound for band in bands for bound in (band.low, band.high)]
+        extent = [*ends, *(_log_odds(bound) for bound in bounds if 1e-9 < bound < 1 - 1e-9)]
+        edges = np.array([min(extent) - 0.5, max(extent) + 0.5])
         self._add_bands(usual, edges, "similar cases, with a 95% interval", theme.accent)
         if nearest:
             self._add_bands([nearest], edges, "those nearest to the switch point", theme.warning)
         self.title_axes(f"Predicted chance of {outcome}", "How often it happened")
 
     def _add_bands(self, bands: list[Band], edges: Floats, name: str, colour: str) -> None:
-        """Never and always have no log odds, and are drawn at the edges."""
-        across, up, low, high = np.clip(np.vectorize(_log_odds)(np.array(bands).T[1:]), *edges)
+        """Draw each band as a point with its interval, kept within the two `edges`.
+
+        Never and always have no log odds, and so are drawn at the edges.
+        """
+        chances = np.array(bands).T[1:]  # every field of a band but its number of cases
+        predicted, observed, low, high = np.clip(np.vectorize(_log_odds)(chances), *edges)
         self.addItem(
-            pg.ErrorBarItem(x=across, y=up, top=high - up, bottom=up - low, pen=pg.mkPen(colour))
+            pg.ErrorBarItem(
+                x=predicted,
+                y=observed,
+                top=high - observed,
+                bottom=observed - low,
+                pen=pg.mkPen(colour),
+            )
         )
-        self.add_points(across, up, name, colour)
+        self.add_points(predicted, observed, name, colour)
 
 
 class RankingPlot(Plot):
+    """One share of the cases against another as the threshold moves, as in a ROC curve."""
+
     def draw(
-        self, across: Floats, up: Floats, point: tuple[float, float], bottom: str, left: str
+        self, x: Floats, y: Floats, point: tuple[float, float], bottom: str, left: str
     ) -> None:
-        theme, diagonal = current_theme(), np.array([0.0, 100.0])
-        drawn = np.unique(
-            np.searchsorted(-(across + up), -np.linspace(0, 2, _POINTS_DRAWN)).clip(0, len(up) - 1)
-        )
-        self.add_curve(100 * across[drawn], 100 * up[drawn], "at each threshold", theme.accent)
+        """Add the curve of the shares `x` and `y`, which fall from 1 to 0 as the threshold rises.
+
+        `point` is where the actual decisions lie. `bottom` and `left` are the axes' titles.
+        """
+        theme = current_theme()
+        diagonal = np.array([0.0, 100.0])
+        # Only some points are drawn, spaced evenly along the curve.
+        spaced = np.searchsorted(-(x + y), -np.linspace(0, 2, _POINTS_DRAWN))
+        drawn = np.unique(spaced.clip(0, len(y) - 1))
+        self.add_curve(100 * x[drawn], 100 * y[drawn], "at each threshold", theme.accent)
         self.add_curve(diagonal, diagonal, "by chance", theme.muted)
         self.add_points(
             np.array([100 * point[0]]), np.array([100 * point[1]]), "these decisions", theme.text
@@ -147,5 +177,6 @@ class RankingPlot(Plot):
 
 
 def _log_odds(chance: float) -> float:
+    """Return the log odds of a chance, which is first kept a little away from 0 and 1."""
     chance = min(max(chance, _LEAST_CHANCE), 1 - _LEAST_CHANCE)
     return float(np.log(chance / (1 - chance)))

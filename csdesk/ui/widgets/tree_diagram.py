@@ -27,14 +27,25 @@ from csdesk.engine.base.wording import count
 from csdesk.engine.forest.flat import LEAF
 from csdesk.ui.theme import current_theme, series_colour, tint
 
-_NARROWEST, _WIDEST, _GAP, _BETWEEN = 184, 460, 6, 16
-_LINE_HEIGHT, _MOST_LINES, _LEAST_HEIGHT = 14, 4, 45
-_BAR, _PADDING, _MARGINS = 5, 6, 80
+# Sizes are in pixels.
+_NARROWEST_BOX = 184
+_WIDEST_BOX = 460
+_LEAST_BOX_HEIGHT = 45
+_GAP_BELOW_BOX = 6
+_GAP_BETWEEN_LEVELS = 16
+_LINE_HEIGHT = 14
+_BAR_HEIGHT = 5
+_PADDING = 6
+_MARGINS = 80
+
+_MOST_LINES = 4
 _LEVELS_AT_FIRST = 4, 3, 2  # the most that need no scrolling
 _NODE = 0  # the key under which an item holds its node
 
 
 class TreeDiagram(QGraphicsView):
+    """Draws one tree of a forest, with the first branches that pruning cut off in grey."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setScene(QGraphicsScene(self))
@@ -45,14 +56,16 @@ class TreeDiagram(QGraphicsView):
         self._font = self.font()
         self._font.setPixelSize(11)
         self._reader: NodeReader | None = None
-        self._root, self._is_kept = 0, np.zeros(0, np.bool_)
+        self._root = 0
+        self._is_kept = np.zeros(0, np.bool_)
         self._open: set[int] = set()
-        self._width = _NARROWEST  # of a box
+        self._width = _NARROWEST_BOX  # of a box
         self._bottom = 0.0  # of what has been drawn so far
 
     @property
-    def _step(self) -> int:
-        return self._width + _BETWEEN
+    def _level_width(self) -> int:
+        """The distance in pixels from one level's boxes to the next one's."""
+        return self._width + _GAP_BETWEEN_LEVELS
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -60,36 +73,44 @@ class TreeDiagram(QGraphicsView):
             self._draw()
 
     def _fitting_width(self) -> int:
-        """Share the view's width among the levels that are drawn."""
+        """Return the width of a box that shares the view among the levels that are drawn."""
 
         def levels(node: int) -> int:
             if node in self._open:
                 return 1 + max(map(levels, self._children(node)))
-            return 1 + bool(self._children(node) and not self._is_kept[node])
+            shows_cut_branches = self._children(node) and not self._is_kept[node]
+            return 2 if shows_cut_branches else 1
 
-        room = (self.width() - _MARGINS) // levels(self._root) - _BETWEEN
-        return max(_NARROWEST, min(_WIDEST, room))
+        room = (self.width() - _MARGINS) // levels(self._root) - _GAP_BETWEEN_LEVELS
+        return max(_NARROWEST_BOX, min(_WIDEST_BOX, room))
 
     def show_tree(self, reader: NodeReader, tree: int, is_kept: Bools) -> None:
-        """`is_kept` marks the splits that stay."""
-        self._reader, self._is_kept = reader, is_kept
+        """Show the tree at this position in the forest, opened to as many levels as fit.
+
+        `is_kept` marks, among all the forest's nodes, the splits that pruning leaves.
+        """
+        self._reader = reader
+        self._is_kept = is_kept
         self._root = int(reader.forest.tree_starts[tree])
         for levels in _LEVELS_AT_FIRST:
-            if 2**levels * _LEAST_HEIGHT > self.height() and levels > min(_LEVELS_AT_FIRST):
+            if 2**levels * _LEAST_BOX_HEIGHT > self.height() and levels > min(_LEVELS_AT_FIRST):
                 continue
             self._open_levels(levels)
             if self.sceneRect().height() <= self.height():
                 break
 
     def open_all(self) -> None:
-        """As far as the tree is kept."""
+        """Open every split that is kept."""
         self._open_levels(len(self._is_kept))
 
     def _open_levels(self, levels: int) -> None:
-        self._open, level = set(), [self._root]
+        """Open the kept splits in this many levels from the root, close the rest, and draw."""
+        self._open = set()
+        level = [self._root]
         while levels and (splits := [node for node in level if self._is_kept[node]]):
             self._open.update(splits)
-            level, levels = [child for node in splits for child in self._children(node)], levels - 1
+            level = [child for node in splits for child in self._children(node)]
+            levels = levels - 1
         self._draw()
         self.centerOn(0, self.sceneRect().center().y())
 
@@ -101,6 +122,7 @@ class TreeDiagram(QGraphicsView):
             self._draw()
 
     def _children(self, node: int) -> tuple[int, ...]:
+        """Return a node's two children in the unpruned tree, or none for a leaf of that."""
         assert self._reader
         right = int(self._reader.forest.splits.right[node])
         return () if right == LEAF else (node + 1, right)
@@ -112,14 +134,18 @@ class TreeDiagram(QGraphicsView):
         self._place(self._root, 0)
         self.setSceneRect(self.scene().itemsBoundingRect().adjusted(-12, -8, 12, 8))
 
-    def _lines(self, text: str, is_bold: bool = False) -> list[str]:
+    def _wrap(self, text: str, is_bold: bool = False) -> list[str]:
         """Break a text into lines that fit a box. Only a very long one is cut short."""
-        metrics, room = QFontMetrics(self._font_for(is_bold)), self._width - 2 * _PADDING
+        metrics = QFontMetrics(self._font_for(is_bold))
+        room = self._width - 2 * _PADDING
         lines = [""]
         for word in text.split():
             longer = f"{lines[-1]} {word}".strip()
             is_full = metrics.horizontalAdvance(longer) > room and len(lines) < _MOST_LINES
-            lines[-1:] = [lines[-1], word] if lines[-1] and is_full else [longer]
+            if lines[-1] and is_full:
+                lines.append(word)
+            else:
+                lines[-1] = longer
         return [metrics.elidedText(line, Qt.TextElideMode.ElideMiddle, room) for line in lines]
 
     def _font_for(self, is_bold: bool) -> QFont:
@@ -133,33 +159,40 @@ class TreeDiagram(QGraphicsView):
         assert reader
         is_leaf = not self._is_kept[node]
         subject = reader.action(node) if is_leaf else count(round(reader.cases(node)), "case")
-        figures = self._lines(f"{subject} · {reader.chance(node)}", is_bold=is_leaf)
-        return self._lines(reader.branch(node)), figures
+        figures = self._wrap(f"{subject} · {reader.chance(node)}", is_bold=is_leaf)
+        return self._wrap(reader.branch(node)), figures
 
     def _place(self, node: int, depth: int) -> float:
-        """Draw a node with all that is open below it, and return the height of its middle."""
+        """Draw a node with all that is open below it, and return the y of its middle."""
         assert self._reader
-        left, children = depth * self._step, self._children(node)
+        left = depth * self._level_width
+        children = self._children(node)
         texts = self._texts(node)
-        height = _LINE_HEIGHT * sum(map(len, texts)) + _BAR + _PADDING
-        top, ends = self._bottom, []
+        height = _LINE_HEIGHT * sum(map(len, texts)) + _BAR_HEIGHT + _PADDING
+        top = self._bottom
+        child_middles = []
         if node in self._open:
-            ends = [self._place(child, depth + 1) for child in children]
-            top = max(top, sum(ends) / 2 - height / 2)
-        else:
-            for child in () if self._is_kept[node] else children:
-                lines = self._lines(self._reader.branch(child))
+            child_middles = [self._place(child, depth + 1) for child in children]
+            top = max(top, sum(child_middles) / 2 - height / 2)
+        elif not self._is_kept[node]:
+            for child in children:
+                lines = self._wrap(self._reader.branch(child))
                 size = self._width, _LINE_HEIGHT * len(lines) + _PADDING / 2
-                area = QRectF(left + self._step, self._bottom, *size)
+                area = QRectF(left + self._level_width, self._bottom, *size)
                 self._add_cut(child, area, lines)
-                ends.append(area.center().y())
+                child_middles.append(area.center().y())
                 self._bottom = area.bottom() + 2
         middle = top + height / 2
-        self._bottom = max(self._bottom, top + height + _GAP)
-        theme, bend = current_theme(), left + (self._width + self._step) / 2
-        for end in ends:
+        self._bottom = max(self._bottom, top + height + _GAP_BELOW_BOX)
+        theme = current_theme()
+        bend = left + (self._width + self._level_width) / 2
+        for child_middle in child_middles:
             line = QPainterPath(QPointF(left + self._width, middle))
-            for corner in ((bend, middle), (bend, end), (left + self._step, end)):
+            for corner in (
+                (bend, middle),
+                (bend, child_middle),
+                (left + self._level_width, child_middle),
+            ):
                 line.lineTo(*corner)
             self.scene().addPath(
                 line, QPen(QColor(theme.muted if node in self._open else theme.line))
@@ -168,7 +201,10 @@ class TreeDiagram(QGraphicsView):
         return middle
 
     def _add_kept(self, node: int, area: QRectF, condition: list[str], figures: list[str]) -> None:
-        reader, theme, is_leaf = self._reader, current_theme(), not self._is_kept[node]
+        """Draw the box of a node that pruning leaves, with a bar of its outcomes' shares."""
+        reader = self._reader
+        theme = current_theme()
+        is_leaf = not self._is_kept[node]
         assert reader
         fill = tint(theme.accent) if is_leaf else QColor(theme.panel)
         box = self._add_box(node, area, theme.accent if is_leaf else theme.muted, fill)
@@ -185,19 +221,22 @@ class TreeDiagram(QGraphicsView):
             more.setBrush(QColor(theme.accent))
             more.setPos(area.right() + _PADDING, area.center().y() - 8)
         left = area.left() + 1
-        for at, width in enumerate(reader.shares(node) * (self._width - 2)):
-            part = QGraphicsRectItem(left, area.bottom() - _BAR - 1, width, _BAR, box)
+        for outcome, width in enumerate(reader.shares(node) * (self._width - 2)):
+            part = QGraphicsRectItem(left, area.bottom() - _BAR_HEIGHT - 1, width, _BAR_HEIGHT, box)
             part.setPen(Qt.PenStyle.NoPen)
-            part.setBrush(QColor(series_colour(at)))
+            part.setBrush(QColor(series_colour(outcome)))
             left += width
 
     def _add_cut(self, node: int, area: QRectF, lines: list[str]) -> None:
+        """Draw the grey box of a branch that was cut off."""
         theme = current_theme()
         box = self._add_box(node, area, theme.line, QColor(theme.page))
         self._add_text(box, lines, 2, theme.muted)
 
     def _add_box(self, node: int, area: QRectF, edge: str, fill: QColor) -> QGraphicsRectItem:
-        reader, box = self._reader, self.scene().addRect(area, QPen(QColor(edge)), fill)
+        """Add and return a node's empty box, with its whole rule as the tooltip."""
+        reader = self._reader
+        box = self.scene().addRect(area, QPen(QColor(edge)), fill)
         assert reader
         facts = f"{count(round(reader.cases(node)), 'case')}, {reader.chance(node)}"
         text = html.escape(f"{reader.rule(node)}\n{facts}: {reader.action(node)}")
@@ -213,6 +252,7 @@ class TreeDiagram(QGraphicsView):
         colour: str,
         is_bold: bool = False,
     ) -> None:
+        """Write lines in a box, starting `down` pixels below its top."""
         item = QGraphicsSimpleTextItem("\n".join(lines), box)
         item.setFont(self._font_for(is_bold))
         item.setBrush(QColor(colour))
