@@ -18,54 +18,63 @@ ZONE = r" ?(z|utc|([+-])(\d\d):?(\d\d)?)"
 
 
 def plain(value: Any) -> str:
-    """Text that is the same whatever its case or spacing, or an apostrophe that guards it."""
+    """Return a value as text that ignores case, spacing and a guarding apostrophe."""
     return " ".join(unicodedata.normalize("NFKC", unguard(str(value))).casefold().split())
 
 
 def unguard(text: str) -> str:
+    """Remove the apostrophe that keeps a spreadsheet from running a text as a formula."""
     return text[1:] if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
 
 
 def read_cases(rows: list[Any], columns: list[dict[str, Any]]) -> list[tuple[list[float], str]]:
-    """Each row's values and flags. A reader gives a value as training's notation has it, and as
-    the other notation would. If some cells need the other, those that fit both are in doubt."""
+    """Return each row's values, and its flags as one text.
+
+    A reader gives a value as training's notation has it, and as the other notation would. If some
+    cells need the other, those that fit both are flagged as ambiguous.
+    """
     readers = {"number": number, "date": days, "category": code}
-    cells = [[find_cell(row, each["name"]) for each in columns] for row in rows]
+    cells = [[find_cell(row, column["name"]) for column in columns] for row in rows]
     readings = [
-        [readers[each["type"]](cell, each) for cell, each in zip(row, columns)] for row in cells
+        [readers[column["type"]](cell, column) for cell, column in zip(row, columns)]
+        for row in cells
     ]
-    mixed = {
-        each["type"]
+    mixed_types = {
+        column["type"]
         for row in readings
-        for (own, other), each in zip(row, columns)
-        if math.isnan(own) and not math.isnan(other)
+        for (value, alternative), column in zip(row, columns)
+        if math.isnan(value) and not math.isnan(alternative)
     }
     cases = []
     for row, pairs in zip(cells, readings):
-        values, flags = [], []
-        for cell, (own, other), each in zip(row, pairs, columns):
+        values = []
+        flags = []
+        for cell, (value, alternative), column in zip(row, pairs, columns):
             text = plain(cell)
-            if math.isnan(own) and each["type"] == "number":
-                own = other = as_float(text)
+            if math.isnan(value) and column["type"] == "number":
+                value = alternative = as_float(text)
             is_unread = (
-                math.isnan(own) and cell is not None and text not in map(plain, each["gaps"])
+                math.isnan(value) and cell is not None and text not in map(plain, column["gaps"])
             )
             if is_unread:
-                flags.append(each["flag"])
-            elif each["type"] in mixed and abs(own - other) > 0:
-                flags.append(f"ambiguous {each['type']} in {each['name']}")
+                flags.append(column["flag"])
+            elif column["type"] in mixed_types and abs(value - alternative) > 0:
+                flags.append(f"ambiguous {column['type']} in {column['name']}")
             elif (
-                each.get("zone_flag") and not math.isnan(own) and has_zone(text) != each["is_zoned"]
+                column.get("zone_flag")
+                and not math.isnan(value)
+                and has_zone(text) != column["is_zoned"]
             ):
-                flags.append(each["zone_flag"])
-            values.append(own)
-            if each.get("tells_others"):
+                flags.append(column["zone_flag"])
+            values.append(value)
+            if column.get("tells_others"):
                 values.append(float(is_unread))
         cases.append((values, "; ".join(filter(None, flags))))
     return cases
 
 
 def find_cell(row: Any, name: str) -> Any:
+    """Return a row's cell in the named column, whatever the case or spacing of its title."""
     if name in row:
         return row[name]
     for title in row.keys():
@@ -75,6 +84,7 @@ def find_cell(row: Any, name: str) -> Any:
 
 
 def as_float(value: Any) -> float:
+    """Return a value as a float, or UNKNOWN if it is not a plain number."""
     try:
         return UNKNOWN if isinstance(value, str) and "_" in value else float(value)
     except (TypeError, ValueError):
@@ -82,6 +92,7 @@ def as_float(value: Any) -> float:
 
 
 def number(value: Any, column: dict[str, Any]) -> tuple[float, float]:
+    """Read a number twice: with training's decimal mark, and with the other one."""
     if not isinstance(value, str) and not math.isnan(as_float(value)):
         return float(value), float(value)
     text = bare = plain(value)
@@ -94,12 +105,13 @@ def number(value: Any, column: dict[str, Any]) -> tuple[float, float]:
     bare = "0" if bare == "-" != text else re.sub(r"^\( ?(.*?) ?\)$", r"-\1", bare)
     bare = re.sub(r"^(.*\d) ?-$", r"-\1", bare)
     bare = re.sub(" ?%$", "e-2", bare)
-    with_point, with_comma = (by_marks(bare, *each) for each in ((".", ",' "), (",", ".' ")))
+    with_point, with_comma = (by_marks(bare, *marks) for marks in ((".", ",' "), (",", ".' ")))
     is_comma = column["notation"] == "," and ("," in bare or column["thousands"])
     return (with_comma, with_point) if is_comma else (with_point, with_comma)
 
 
 def by_marks(text: str, decimal: str, thousands: str) -> float:
+    """Read a number that has this decimal mark and any of these thousands marks."""
     whole = rf"(\d*|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+)"
     if not re.fullmatch(rf"[+-]?{whole}([{decimal}]\d*)?(e[+-]?\d+)?", text):
         return UNKNOWN
@@ -107,6 +119,7 @@ def by_marks(text: str, decimal: str, thousands: str) -> float:
 
 
 def seconds(text: str) -> float:
+    """Return the seconds in a time such as 8:05 or 8:05:30 pm, or UNKNOWN."""
     found = re.fullmatch(CLOCK, text)
     if not found:
         return UNKNOWN
@@ -129,7 +142,7 @@ def with_month_as_number(text: str, months: dict[str, int]) -> str:
 
 
 def days(value: Any, column: dict[str, Any]) -> tuple[float, float]:
-    """Since 1970."""
+    """Read a date as days since 1970: in training's order of day and month, and in the other."""
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(\.0+$|\b)", r"\1-\2-\3", plain(value))
     text = with_month_as_number(text, column["months"])
     found = re.fullmatch(rf"(\d+)[-/.](\d+)[-/.](\d+)(?:[ t,]+([\d:. apm]+?)(?:{ZONE})?)?", text)
@@ -154,13 +167,14 @@ def days(value: Any, column: dict[str, Any]) -> tuple[float, float]:
 
 
 def code(value: Any, column: dict[str, Any]) -> tuple[float, float]:
-    """A label's position among the levels."""
+    """Return a label's position among the levels, twice, since every reader gives a pair."""
     label = unguard(str(value)).strip() if column["is_exact"] else plain(value)
     is_absent = value is None or (isinstance(value, float) and math.isnan(value))
     return (UNKNOWN if is_absent else column["codes"].get(label, UNKNOWN),) * 2
 
 
 def when(left: float, comparison: str, right: float, then: float, otherwise: float) -> float:
+    """Return `then` if the comparison holds, else `otherwise`, or UNKNOWN if a side is unknown."""
     if math.isnan(left) or math.isnan(right):
         return UNKNOWN
     holds = {"<": left < right, "<=": left <= right, "=": left == right}[comparison]
@@ -187,8 +201,11 @@ def power(base: float, exponent: float) -> float:
 
 
 def add_up(trees: list[list[Any]], features: list[float]) -> list[float]:
-    """A leaf is a list of scores. A split is (feature, what goes left, whether a missing value
-    does, the right child), and its left child is the next node."""
+    """Return the sums of the scores of the leaves that a case reaches.
+
+    A leaf is a list of scores. A split is (feature, what goes left, whether a missing value does,
+    the right child), and its left child is the next node.
+    """
     leaves = []
     for nodes in trees:
         at = 0
@@ -205,14 +222,17 @@ def add_up(trees: list[list[Any]], features: list[float]) -> list[float]:
 
 
 def follow_queue(cases: list[list[float]], room: float, later_first: bool) -> list[float]:
-    """Each case is its action, what that uses beyond its share of the limit, its turn, and then for
-    each step back its place in the queue, the room that it frees and its action."""
+    """Return each case's action, once enough cases have stepped back to fit in the limit.
+
+    Each case is its action, what that uses beyond its share of the limit, its turn, and then for
+    each step back its place in the queue, the room that it frees and its action.
+    """
     actions = [case[0] for case in cases]
     decided = [at for at, action in enumerate(actions) if not math.isnan(action)]
     excess = math.fsum(cases[at][1] for at in decided) - room
-    way = -1 if later_first else 1
+    direction = -1 if later_first else 1
     steps = sorted(
-        (cases[at][first], way * cases[at][2], way * at, first)
+        (cases[at][first], direction * cases[at][2], direction * at, first)
         for at in decided
         for first in range(3, len(cases[at]), 3)
     )
@@ -227,6 +247,7 @@ def follow_queue(cases: list[list[float]], room: float, later_first: bool) -> li
 def decide_file(
     decide: Callable[[list[Any]], list[Any]], needed: list[str], outputs: list[str]
 ) -> None:
+    """Decide the CSV file that the command line names, and write its rows with the outputs."""
     parser = argparse.ArgumentParser(description="Decide each row of a CSV file.")
     parser.add_argument("cases")
     parser.add_argument("decisions", nargs="?", help="by default, they are printed")
@@ -237,8 +258,8 @@ def decide_file(
             sys.exit(f"{given.cases} would be overwritten. Choose another name.")
         header, *rows = read_file(given.cases, given.encoding, list(map(plain, needed)))
         decided = decide([dict(zip(header, row)) for row in rows])
-        titles = [f"{each}_input" if each in outputs else each for each in header] + outputs
-        lines = [titles, *([*row, *own.values()] for row, own in zip(rows, decided))]
+        titles = [f"{title}_input" if title in outputs else title for title in header] + outputs
+        lines = [titles, *([*row, *decision.values()] for row, decision in zip(rows, decided))]
         with open(
             given.decisions or sys.stdout.fileno(), "w", newline="", encoding="utf-8"
         ) as file:
@@ -253,7 +274,10 @@ def decide_file(
 
 
 def read_file(path: str, encoding: str, needed: list[str]) -> list[list[str]]:
-    """The header and the rows, all of one length."""
+    """Return the header and the rows of a CSV file, all of one length.
+
+    Exit with a message if a needed column is missing or repeated, or if a row is too long.
+    """
     with open(path, newline="", encoding=encoding) as file:
         lines = file.readlines()
 
@@ -261,7 +285,8 @@ def read_file(path: str, encoding: str, needed: list[str]) -> list[list[str]]:
         return list(map(plain, next(csv.reader(lines, delimiter=separator), [])))
 
     separator = max(
-        ",;\t|", key=lambda each: (len(set(needed) & set(titles(each))), len(titles(each)))
+        ",;\t|",
+        key=lambda candidate: (len(set(needed) & set(titles(candidate))), len(titles(candidate))),
     )
     for name in needed:
         times = titles(separator).count(name)
@@ -277,6 +302,6 @@ def read_file(path: str, encoding: str, needed: list[str]) -> list[list[str]]:
 
 
 def guard(cell: Any) -> Any:
-    """A spreadsheet would run text that starts as a formula does."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     is_risky = isinstance(cell, str) and cell.startswith(FORMULA_STARTS)
     return f"'{cell}" if is_risky and not re.fullmatch(r"[+-][\d.,]+(e[+-]?\d+)?%?", cell) else cell
