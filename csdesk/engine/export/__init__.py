@@ -1,1 +1,1 @@
-"""The whole decision in other languages, each checked in its own engine."""
+"""Exporting a model's whole decision to other languages, and checking each in its engine."""

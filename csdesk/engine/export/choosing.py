@@ -23,15 +23,15 @@ from csdesk.engine.model.allocation.turns import CUTOFF_SPREAD
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import Policy
 
-_NO_STEP = 1e200  # as a loss
+_NO_STEP = 1e200  # the loss of a step that frees no room, so that it is never taken
 
 
 class QueueStep(NamedTuple):
-    """The names of a case's values for one step back."""
+    """The names of a case's values for one step back, to an action that uses less of the limit."""
 
-    place: str
-    relief: str
-    action: str
+    place: str  # in the queue; the lowest is taken first
+    relief: str  # the room that the step frees
+    action: str  # the position of the action that it leads to
 
 
 @dataclass(frozen=True)
@@ -43,14 +43,15 @@ class Queue:
     """
 
     action: str  # without the limit
-    excess: str
+    excess: str  # what that action uses beyond the case's share of the limit
     room: float
     steps: list[QueueStep]
     turn: str  # orders the steps at the same place, and then the rows' own order does
-    later_first: bool
+    later_first: bool  # whether both of those orders are reversed
 
     @property
     def names(self) -> list[str]:
+        """The names of all of a case's values, in the order in which `follow_queue` takes them."""
         return [
             self.action,
             self.excess,
@@ -60,7 +61,10 @@ class Queue:
 
 
 class Chooser:
-    """Adds the steps that choose, given the names of the chances and of the formulas' variables."""
+    """Adds to `steps` the arithmetic that chooses an action.
+
+    `chances` and `features` are names of steps, and `values` holds the cost formulas' variables.
+    """
 
     def __init__(
         self,
@@ -71,15 +75,19 @@ class Chooser:
         steps: Steps,
     ) -> None:
         self._features = features
-        self._policy, self._chances, self._values, self._steps = policy, chances, values, steps
+        self._policy = policy
+        self._chances = chances
+        self._values = values
+        self._steps = steps
         table = policy.rule.table
         self._spend = list(map(self._formula, table.spend_formulas if policy.has_budget else ()))
         cells = [
-            [self._formula(each, table.accounting.sign) for each in row] for row in table.formulas
+            [self._formula(formula, table.accounting.sign) for formula in row]
+            for row in table.formulas
         ]
-        every = [cell for row in cells for cell in row]
+        all_cells = [cell for row in cells for cell in row]
         # Anything times 0 is 0 unless it is unknown, and then the margin and the action are too.
-        unknown = [call("*", 0.0, each) for each in self._spend if isinstance(each, str)]
+        unknown = [call("*", 0.0, spend) for spend in self._spend if isinstance(spend, str)]
         self._costs: list[Expression]
         if threshold := policy.threshold:
             short = call("-", threshold.chance, self._chance(threshold.outcome))
@@ -94,46 +102,54 @@ class Chooser:
                 self._costs[above] = steps.let(
                     "short", When(shortfall, "<", -TIE_TOLERANCE, scaled, shortfall)
                 )
-            unknown += (call("*", 0.0, each) for each in every if isinstance(each, str))
+            unknown += (call("*", 0.0, cell) for cell in all_cells if isinstance(cell, str))
             margin: Expression = TIE_TOLERANCE
         else:
             self._costs = [steps.let("expected", total(products(chances, row))) for row in cells]
-            margin = self._tie_margin(every)
+            margin = self._tie_margin(all_cells)
         self._margin = steps.let("margin", total([margin, *unknown]))
 
     def by_cutoffs(self) -> str:
-        """The action's position for a case alone, with each limit's use charged at its cut-off."""
-        policy, costs = self._policy, self._costs
+        """Add the steps that decide one case alone, charging each limit's use at its cut-off.
+
+        Return the name of the step with the action's position.
+        """
+        policy = self._policy
+        costs = self._costs
         if policy.cutoffs and policy.turn_terms:
             spread = self._steps.let("spread", call("+", 1.0, call("*", CUTOFF_SPREAD, self._turn)))
-            costs = [call("/", each, spread) for each in costs]
+            costs = [call("/", cost, spread) for cost in costs]
         for limit, price in zip(policy.limits, policy.cutoffs, strict=False):
             charges = (call("*", price, use) for use in self._uses(limit))
             costs = [
-                self._steps.let("priced", call("+", *each))
-                for each in zip(costs, charges, strict=True)
+                self._steps.let("priced", call("+", *cost_and_charge))
+                for cost_and_charge in zip(costs, charges, strict=True)
             ]
         return self._cheapest(costs)
 
     def queue(self, limit: Limit) -> Queue:
-        let, uses = self._steps.let, self._uses(limit)
-        free = self._cheapest(self._costs)
+        """Add the steps that a format needs to keep a whole batch to this limit."""
+        let = self._steps.let
+        uses = self._uses(limit)
+        unlimited_action = self._cheapest(self._costs)
         room: Expression = 0.0 if limit.is_per_batch else limit.room
         if limit.kind is LimitKind.RECALL:
             room = call("*", limit.room, self._chance(limit.outcome))
-        excess = let("excess", call("-", _pick(uses, free), room))
+        excess = let("excess", call("-", _pick(uses, unlimited_action), room))
         steps: list[QueueStep] = []
         for _ in range(max(1, most_steps(limit, self._policy.rule.table))):
-            steps.append(
-                self._step_back(
-                    uses, *((steps[-1].action, steps[-1].place) if steps else (free, NO_LOSS))
-                )
-            )
+            if steps:
+                steps.append(self._step_back(uses, steps[-1].action, steps[-1].place))
+            else:
+                steps.append(self._step_back(uses, unlimited_action, NO_LOSS))
         batch_room = limit.room * limit.is_per_batch
-        return Queue(free, excess, batch_room, steps, self._turn, later_steps_back_first(limit))
+        return Queue(
+            unlimited_action, excess, batch_room, steps, self._turn, later_steps_back_first(limit)
+        )
 
     @cached_property
     def _turn(self) -> str:
+        """The step with the case's turn, a number from 0 to 1 that breaks ties at a limit."""
         parts: list[Expression] = []
         for term in self._policy.turn_terms:
             value = self._steps.let(
@@ -141,19 +157,21 @@ class Chooser:
             )
             width = term.most - term.least
             within = When(value, "<", term.most, call("-", value, term.least), width)
-            parts.append(
-                self._steps.let(
-                    "lap", call("*", When(term.least, "<", value, within, 0.0), term.factor)
-                )
-            )
+            clipped = When(term.least, "<", value, within, 0.0)
+            parts.append(self._steps.let("lap", call("*", clipped, term.factor)))
         laps = self._steps.let("laps", total(parts or [call("*", 0.0, self._chances[0])]))
         return self._steps.let("turn", call("-", laps, call("floor", laps)))
 
     def _step_back(self, uses: Sequence[Expression], start: str, earlier: Expression) -> QueueStep:
+        """Add the step back from the action `start` that loses least for the room that it frees.
+
+        `earlier` is the place of the case's previous step, which this one cannot come before.
+        """
         let = self._steps.let
-        use, cost = let("use", _pick(uses, start)), let("own", _pick(self._costs, start))
-        reliefs = [let("relief", call("-", use, each)) for each in uses]
-        losses = [let("loss", call("-", each, cost)) for each in self._costs]
+        use = let("use", _pick(uses, start))
+        cost = let("own", _pick(self._costs, start))
+        reliefs = [let("relief", call("-", use, other_use)) for other_use in uses]
+        losses = [let("loss", call("-", other_cost, cost)) for other_cost in self._costs]
         pairs = list(zip(losses, reliefs, strict=True))
 
         def if_it_frees(relief: str, then: Expression, otherwise: Expression) -> When:
@@ -180,14 +198,19 @@ class Chooser:
         return QueueStep(latest, let("relief", _pick(reliefs, action)), action)
 
     def _cheapest(self, costs: Sequence[Expression]) -> str:
+        """Return the step with the position of the cheapest action. Ties go by priority."""
         least = self._steps.extreme("least", costs, greatest=False)
         return self._first_within(costs, self._steps.let("bound", call("+", least, self._margin)))
 
     def _first_within(
         self, values: Sequence[Expression], bound: str, otherwise: Expression = 0.0
     ) -> str:
-        """The first action by priority whose value is at most the bound."""
-        steps, priority = self._steps, self._policy.priority
+        """Return the step with the first action by priority whose value is at most the bound.
+
+        If there is no such action, the step holds `otherwise`.
+        """
+        steps = self._steps
+        priority = self._policy.priority
         beyond_all = float(len(priority))
         ranks = [
             steps.let("rank", When(values[action], "<=", bound, float(rank), beyond_all))
@@ -197,23 +220,28 @@ class Chooser:
         return steps.let("action", _pick([*map(float, priority), otherwise], first))
 
     def _uses(self, limit: Limit) -> Sequence[Expression]:
+        """Return how much of the limit a case uses under each action."""
         if limit.kind is LimitKind.BUDGET:
             return self._spend
         is_recall = limit.kind is LimitKind.RECALL
         use = call("-", 0.0, self._chance(limit.outcome)) if is_recall else 1.0
-        return [use if each == limit.action else 0.0 for each in self._policy.rule.table.actions]
+        return [
+            use if action == limit.action else 0.0 for action in self._policy.rule.table.actions
+        ]
 
     def _chance(self, outcome: str) -> str:
         return self._chances[self._policy.rule.table.outcomes.index(outcome)]
 
     def _tie_margin(self, cells: list[Expression]) -> Expression:
-        constants = sorted(each for each in cells if isinstance(each, float))
-        varying = [each for each in cells if not isinstance(each, float)]
+        """Return the gap within which two expected costs count as equal."""
+        constants = sorted(cell for cell in cells if isinstance(cell, float))
+        varying = [cell for cell in cells if not isinstance(cell, float)]
         highest = self._steps.extreme("highest", [*varying, *constants[-1:]], greatest=True)
         lowest = self._steps.extreme("lowest", [*varying, *constants[:1]], greatest=False)
         return call("*", TIE_TOLERANCE, call("-", highest, lowest))
 
     def _formula(self, formula: Formula, sign: float = 1) -> Expression:
+        """Return a formula's value times the sign, adding steps unless it is a constant."""
         if (constant := formula.constant) is not None:
             return sign * constant
         value = formula.lower(self._values.__getitem__, Lowering(self._steps, "price")).value
@@ -221,4 +249,5 @@ class Chooser:
 
 
 def _pick(values: Sequence[Expression], position: Expression) -> Expression:
-    return total([When(position, "=", float(at), each, 0.0) for at, each in enumerate(values)])
+    """Return the expression that gives `values[position]`."""
+    return total([When(position, "=", float(at), value, 0.0) for at, value in enumerate(values)])

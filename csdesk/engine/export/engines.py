@@ -1,6 +1,7 @@
 """Running an export in the engine that it was written for.
 
-Each takes the export's file and a sample, and gives the outputs in the order of its rows.
+An `Engine` takes the export's file and a sample, and returns the outputs in the order of the
+sample's rows.
 """
 
 import json
@@ -28,7 +29,7 @@ _ZONE = "Asia/Kolkata"  # far from UTC, and with no change of the clocks that wo
 
 
 def find_engine(name: str) -> Engine | None:
-    """If it is installed."""
+    """Return the function that runs an export of this format, or None if none is installed."""
     has_java = shutil.which("java")
     engine, is_installed = {
         "python": (_python, True),
@@ -45,10 +46,10 @@ def find_engine(name: str) -> Engine | None:
 
 
 def _python(file: Path, cases: Sample) -> pd.DataFrame:
-    names = runpy.run_path(str(file))
-    header, *rows = names["read_file"](cases.csv, "utf-8", [])
+    exported = runpy.run_path(str(file))
+    header, *rows = exported["read_file"](cases.csv, "utf-8", [])
     return pd.DataFrame(
-        names["decide_batch"]([dict(zip(header, each, strict=True)) for each in rows])
+        exported["decide_batch"]([dict(zip(header, row, strict=True)) for row in rows])
     )
 
 
@@ -82,6 +83,7 @@ def _mariadb(file: Path, cases: Sample) -> pd.DataFrame:
 
 
 def spark_session() -> Any:
+    """Return a quiet local Spark session, and start it if need be."""
     from pyspark.sql import SparkSession
 
     settings = {
@@ -111,7 +113,7 @@ def _onnx(file: Path, cases: Sample) -> pd.DataFrame:
     import onnxruntime
 
     session = onnxruntime.InferenceSession(str(file), providers=["CPUExecutionProvider"])
-    names = [each.name for each in session.get_outputs()]
+    names = [output.name for output in session.get_outputs()]
     return pd.DataFrame(dict(zip(names, session.run(names, cases.converted()), strict=True)))
 
 
@@ -124,12 +126,12 @@ def _pmml(file: Path, cases: Sample) -> pd.DataFrame:
 
 
 def _libreoffice(file: Path, cases: Sample) -> pd.DataFrame:
-    """The workbook holds the cases already."""
+    """Recalculate the workbook, which holds the cases already, and return their rows."""
     return recalculate(file, cases.folder)[: cases.table.rows]
 
 
 def recalculate(workbook: Path, folder: Path) -> pd.DataFrame:
-    """The shown columns of its decisions, as LibreOffice works them out."""
+    """Have LibreOffice work out a workbook in `folder`, and return its sheet of decisions."""
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
     second_sheet = "csv:Text - txt - csv (StarCalc):44,34,76,1,,1033,false,true,false,false,false,2"
     command: list[str | Path] = [

@@ -25,7 +25,7 @@ _TYPES = {
     ColumnType.CATEGORY: "text",
     ColumnType.DATE: "a date",
 }
-_HOW = (
+_INSTRUCTIONS = (
     "Paste your cases on the sheet Cases, with their header in the first row. The columns can be "
     "in any order, and there can be others. The sheet Decisions then has each case in the same "
     "row.",
@@ -36,26 +36,30 @@ _HOW = (
 
 
 def write_excel(program: Program, cases: Sequence[Sequence[object]] = ()) -> bytes:
-    """Cases, with a cell for each input, are put on its first sheet."""
+    """Return the workbook. Any `cases`, with a cell for each input, go on its first sheet."""
     titles = ["case", "decision", *program.outputs, program.flags]
     row = RowFormulas(program, first=len(titles) + 2)
     if len(titles) + 2 + len(row.formulas) > _MOST_COLUMNS:
         raise InputError("This model needs more columns than a worksheet has. Prune it further.")
     file = io.BytesIO()
     with new_workbook(file) as book:
-        sheets = [book.add_worksheet(each) for each in ("Cases", SHEET, "About", TABLES)]
+        cases_sheet = book.add_worksheet("Cases")
+        decisions_sheet = book.add_worksheet(SHEET)
+        about_sheet = book.add_worksheet("About")
+        tables_sheet = book.add_worksheet(TABLES)
         header = book.add_format(HEADER_STYLE)
-        names = row.table([each.spec.name for each in program.inputs])
+        names = row.table([source.spec.name for source in program.inputs])
         actions = row.table(program.actions)
-        _write_cases(sheets[0], header, program, cases)
-        _write_decisions(
-            book, sheets[1], titles, _row_of_formulas(book, program, row, actions), len(cases)
-        )
-        sheets[2].set_column(0, 0, 120, book.add_format({"text_wrap": True}))
-        sheets[2].hide_gridlines(2)
-        for at, line in enumerate([*_HOW, *describe(program, _TYPES, "a blank cell", quote)]):
-            sheets[2].write_string(at, 0, line)
-        _write_tables(book, sheets[3], row.tables, names, len(program.inputs))
+        _write_cases(cases_sheet, header, program, cases)
+        formulas = _row_of_formulas(book, program, row, actions)
+        _write_decisions(book, decisions_sheet, titles, formulas, len(cases))
+        about_sheet.set_column(0, 0, 120, book.add_format({"text_wrap": True}))
+        about_sheet.hide_gridlines(2)
+        for at, line in enumerate(
+            [*_INSTRUCTIONS, *describe(program, _TYPES, "a blank cell", quote)]
+        ):
+            about_sheet.write_string(at, 0, line)
+        _write_tables(book, tables_sheet, row.tables, names, len(program.inputs))
     return file.getvalue()
 
 
@@ -63,9 +67,9 @@ def _write_cases(
     sheet: Any, header: Any, program: Program, cases: Sequence[Sequence[object]]
 ) -> None:
     sheet.freeze_panes(1, 0)
-    for at, each in enumerate(program.inputs):
-        sheet.set_column(at, at, max(12, len(each.spec.name) + 3))
-        sheet.write_string(0, at, each.spec.name, header)
+    for at, source in enumerate(program.inputs):
+        sheet.set_column(at, at, max(12, len(source.spec.name) + 3))
+        sheet.write_string(0, at, source.spec.name, header)
     for line, cells in enumerate(cases, start=1):
         for at, cell in enumerate(cells):
             (sheet.write_string if isinstance(cell, str) else sheet.write)(line, at, cell)
@@ -73,10 +77,13 @@ def _write_cases(
 
 
 def _row_of_formulas(book: Any, program: Program, row: RowFormulas, actions: str) -> list[str]:
-    """For each column, with # for the number of the row."""
+    """Return the formula for each column of the decisions, with # for the number of the row.
+
+    `actions` is the address of the actions' names. The working is defined as names in the book.
+    """
     is_case = f"${xl_col_to_name(len(program.outputs) + 4)}#"
 
-    def own_cell(column: str) -> str:
+    def case_cell(column: str) -> str:
         cell = f"INDEX({_CASES},ROW(),{column})"
         return f'IFERROR(IF(ISBLANK({cell}),"",{cell}),"")'
 
@@ -86,21 +93,21 @@ def _row_of_formulas(book: Any, program: Program, row: RowFormulas, actions: str
 
     places = (f"{TABLES}!${xl_col_to_name(at)}$1" for at in range(len(program.inputs)))
     working = [
-        own_cell(next(places)) if not each else named(at, each)
-        for at, each in enumerate(row.formulas)
+        case_cell(next(places)) if not formula else named(at, formula)
+        for at, formula in enumerate(row.formulas)
     ]
     results = [
         f"INDEX({actions},{row.cells[program.action]}+1)",
-        *(row.cells[each] for each in program.outputs.values()),
+        *(row.cells[step] for step in program.outputs.values()),
         row.flags,
     ]
     shown = [
-        own_cell("1"),
-        *(f'IFERROR({named(at, each)},"")' for at, each in enumerate(results, len(working))),
+        case_cell("1"),
+        *(f'IFERROR({named(at, formula)},"")' for at, formula in enumerate(results, len(working))),
     ]
 
     def if_case(formulas: list[str]) -> list[str]:
-        return [f'IF({is_case},{each},"")' for each in formulas]
+        return [f'IF({is_case},{formula},"")' for formula in formulas]
 
     return [
         *if_case(shown),
@@ -113,16 +120,17 @@ def _row_of_formulas(book: Any, program: Program, row: RowFormulas, actions: str
 def _write_decisions(
     book: Any, sheet: Any, titles: list[str], formulas: list[str], cases: int
 ) -> None:
-    status, chance = len(titles), book.add_format({"num_format": "0.0%"})
+    """Fill the sheet of decisions, with a row of formulas for each case, or `ROWS` if none."""
+    status_column = len(titles)
+    chance_format = book.add_format({"num_format": "0.0%"})
     sheet.freeze_panes(1, 0)
-    for at, width in enumerate(
-        [14, 24, *(max(10, len(each) + 2) for each in titles[2:-1]), 40, 70]
-    ):
-        sheet.set_column(at, at, width, chance if 2 <= at < status - 1 else None)
-    sheet.set_column(status + 1, len(formulas) - 1, None, None, {"hidden": True})
+    chance_widths = [max(10, len(title) + 2) for title in titles[2:-1]]
+    for at, width in enumerate([14, 24, *chance_widths, 40, 70]):
+        sheet.set_column(at, at, width, chance_format if 2 <= at < status_column - 1 else None)
+    sheet.set_column(status_column + 1, len(formulas) - 1, None, None, {"hidden": True})
     for at, title in enumerate(titles):
         sheet.write_string(0, at, title, book.add_format(HEADER_STYLE))
-    marks = xl_col_to_name(status + 1)
+    marks = xl_col_to_name(status_column + 1)
     message = (
         'IF(NOT(is_ready),"Cases needs exactly one column called "&lacking,'
         f"IF(COUNTA(INDEX({_CASES},COUNTA(${marks}:${marks})+2,0))>0,"
@@ -130,7 +138,7 @@ def _write_decisions(
     )
     # With no stored result, every spreadsheet works the formula out on opening.
     sheet.write_formula(
-        0, status, message, book.add_format({"bold": True, "font_color": "#b00020"}), ""
+        0, status_column, message, book.add_format({"bold": True, "font_color": "#b00020"}), ""
     )
     for line in range(1, (cases or ROWS) + 1):
         for at, formula in enumerate(formulas):
@@ -141,11 +149,17 @@ def _write_decisions(
 def _write_tables(
     book: Any, sheet: Any, tables: list[Sequence[float | str]], names: str, inputs: int
 ) -> None:
-    """Its first row has the place of each input among the columns of the cases."""
+    """Fill and hide the sheet of constants.
+
+    Its first row finds the place of each input among the columns of the cases. `names` is the
+    address of the inputs' names, and `inputs` is their number.
+    """
     titles = f'LOWER(TRIM(SUBSTITUTE(INDEX({_CASES},1,0),CHAR(10)," ")))'
     for at in range(inputs):
-        is_own = f"({titles}=LOWER(TRIM(INDEX({names},{at + 1}))))"
-        place = f"IF(SUMPRODUCT(--{is_own})=1,SUMPRODUCT({is_own}*COLUMN(INDEX({_CASES},1,0))),0)"
+        is_match = f"({titles}=LOWER(TRIM(INDEX({names},{at + 1}))))"
+        place = (
+            f"IF(SUMPRODUCT(--{is_match})=1,SUMPRODUCT({is_match}*COLUMN(INDEX({_CASES},1,0))),0)"
+        )
         sheet.write_array_formula(0, at, 0, at, f"{{={place}}}", None, "")
     places = f"{TABLES}!$A$1:${xl_col_to_name(inputs - 1)}$1"
     book.define_name("is_ready", f"=MIN({places})>0")

@@ -19,9 +19,11 @@ from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.program import Program, Trees
 from csdesk.engine.forest.flat import LEAF, Forest
 
-SHEET, TABLES = "Decisions", "Model"
+SHEET = "Decisions"
+TABLES = "Model"
 # Excel allows 8,192 characters and 64 levels, but its editor of names shows only about 2,000.
-_LONGEST_PART, _DEEPEST_PART = 600, 25
+_LONGEST_PART = 600
+_DEEPEST_PART = 25
 _LONGEST_TEXT = 255
 _FUNCTIONS = {
     "pow": "POWER",
@@ -31,27 +33,31 @@ _FUNCTIONS = {
     "floor": "INT",
     "coalesce": "IFERROR",
 }
-_BEYOND = 1e300
+_HUGE = 1e300
 
 
 class _Part(NamedTuple):
+    """A piece of a formula, and how deeply it is nested."""
+
     text: str
     depth: int = 0
 
 
 class RowFormulas:
-    """The working columns, which start at `first`, and the columns of constants that they look up.
+    """The formulas of a row's working columns, and the columns of constants that they look up.
 
-    The first working columns hold the inputs' own cells, and are left for the workbook to fill.
+    The working starts at the sheet's column `first`, counted from 0. Its first columns hold the
+    inputs' cells, and are left empty for the workbook to fill.
     """
 
     def __init__(self, program: Program, first: int) -> None:
-        self._program, self._first = program, first
+        self._program = program
+        self._first = first
         self.formulas = [""] * len(program.inputs)
         self.tables: list[Sequence[float | str]] = []
-        self.cells: dict[str, str] = {}
-        self._sides: dict[tuple[int, bool], str] = {}
-        flags = [self._read(each, self._cell(at)) for at, each in enumerate(program.inputs)]
+        self.cells: dict[str, str] = {}  # the address of each step, by its name
+        self._filled_cells: dict[tuple[int, bool], str] = {}
+        flags = [self._read(source, self._cell(at)) for at, source in enumerate(program.inputs)]
         self._add_steps(program.before)
         for trees in program.all_trees:
             self._add_trees(trees)
@@ -59,11 +65,12 @@ class RowFormulas:
         self.flags = self.let(f"MID({self._fold('&', flags)},3,9999)")
 
     def let(self, formula: str) -> str:
+        """Add a working column with this formula, and return the address of its cell."""
         self.formulas.append(formula)
         return self._cell(len(self.formulas) - 1)
 
     def table(self, values: Sequence[float | str]) -> str:
-        """The address of a new column of constants."""
+        """Add a column of constants, and return its address."""
         self.tables.append(values)
         letters = xl_col_to_name(len(self.tables) - 1)
         return f"{TABLES}!${letters}$2:${letters}${len(values) + 1}"
@@ -72,16 +79,18 @@ class RowFormulas:
         return f"{SHEET}!${xl_col_to_name(self._first + at)}1"  # in a name, row 1 is the same row
 
     def _part(self, template: str, *parts: _Part) -> _Part:
-        """A part that has grown large moves to a column of its own."""
-        own = _Part(
-            template.format(*(each.text for each in parts)), 1 + max(each.depth for each in parts)
-        )
-        is_large = len(own.text) > _LONGEST_PART or own.depth > _DEEPEST_PART
-        return _Part(self.let(own.text)) if is_large else own
+        """Fill a template with parts. A result that has grown large gets a column of its own."""
+        text = template.format(*(part.text for part in parts))
+        depth = 1 + max(part.depth for part in parts)
+        is_large = len(text) > _LONGEST_PART or depth > _DEEPEST_PART
+        return _Part(self.let(text)) if is_large else _Part(text, depth)
 
     def _fold(self, operator: str, texts: Iterable[str]) -> str:
+        """Join formulas with an operator, and move long runs to columns of their own."""
         join = partial(self._part, f"{{}}{operator}{{}}")
-        return reduce(lambda one, other: join(one, other)._replace(depth=0), map(_Part, texts)).text
+        # A chain of operators nests no deeper, however long it is.
+        chain = reduce(lambda one, other: join(one, other)._replace(depth=0), map(_Part, texts))
+        return chain.text
 
     def _read(self, source: Input, cell: str) -> str:
         """Add the input's value, and return the formula for its flag."""
@@ -89,24 +98,23 @@ class RowFormulas:
         if source.is_label:
             codes = {re.sub(" +", " ", text): code for text, code in source.lowered_codes.items()}
             if source.spec.notation == EXACT:  # TRIM would also close the gaps inside
-                key, codes = f'{cell}&""', source.codes
-            keys, places = (
-                self.table([*codes, ""]),
-                self.table([*(each + 1 for each in codes.values()), 0]),
-            )
+                key = f'{cell}&""'
+                codes = source.codes
+            keys = self.table([*codes, ""])
+            places = self.table([*(code + 1 for code in codes.values()), 0])
             place = self.let(f"SUMPRODUCT(EXACT({keys},{key})*{places})")
             value = f"IF({place}>0,{place}-1,NA())"
         elif source.spec.type is ColumnType.DATE:
             value = _date(cell)
         else:
             value = _number(source, cell)
-        self.cells[source.name] = own = self.let(value)
+        self.cells[source.name] = value_cell = self.let(value)
         is_gap = f"SUMPRODUCT(--EXACT({self.table(source.gaps)},{key}))"
         if source.tells_others:
-            self.cells[source.other] = self.let(f"IF(ISERROR({own}),IF({is_gap},0,1),0)")
+            self.cells[source.other] = self.let(f"IF(ISERROR({value_cell}),IF({is_gap},0,1),0)")
         if not source.flag:
             return '""'
-        return f'IF(ISERROR({own}),IF({is_gap},"",{self.table(["; " + source.flag])}),"")'
+        return f'IF(ISERROR({value_cell}),IF({is_gap},"",{self.table(["; " + source.flag])}),"")'
 
     def _add_steps(self, steps: Steps) -> None:
         for name, expression in steps.items():
@@ -134,9 +142,14 @@ class RowFormulas:
         return _Part("NA()" if expression is None else _literal(expression))
 
     def _add_trees(self, trees: Trees) -> None:
-        """Each tree gives the number of its leaf, by which the leaf's values are looked up."""
-        forest, splits = trees.forest, trees.forest.splits
-        numbers, parts = forest.is_leaf.cumsum(), {}
+        """Add a column for each sum of the trees.
+
+        Each tree gives the number of its leaf, by which the leaf's values are looked up.
+        """
+        forest = trees.forest
+        splits = trees.forest.splits
+        numbers = forest.is_leaf.cumsum()
+        parts = {}
         for node in reversed(range(len(numbers))):
             if splits.feature[node] == LEAF:
                 parts[node] = _Part(str(numbers[node]))
@@ -146,21 +159,23 @@ class RowFormulas:
                     "IF({},{},{})", _Part(self._goes_left(forest, node)), *children
                 )
         roots = [parts[int(root)].text for root in forest.tree_starts[:-1]]
-        leaves = [self.let(each) if len(trees.sums) > 1 else each for each in roots]
+        leaves = [self.let(root) if len(trees.sums) > 1 else root for root in roots]
         for name, values in zip(trees.sums, trees.leaf_values[forest.is_leaf].T, strict=True):
             table = self.table(values.tolist())
             self.cells[name] = self.let(
-                self._fold("+", (f"INDEX({table},{each})" for each in leaves))
+                self._fold("+", (f"INDEX({table},{leaf})" for leaf in leaves))
             )
 
     def _goes_left(self, forest: Forest, node: int) -> str:
-        at, missing_left = int(forest.splits.feature[node]), bool(forest.splits.missing_left[node])
-        feature, codes = self._program.predictor.features[at], forest.codes_going_left(node)
+        """Return the condition under which a case goes left at this node."""
+        at = int(forest.splits.feature[node])
+        missing_left = bool(forest.splits.missing_left[node])
+        feature = self._program.predictor.features[at]
+        codes = forest.codes_going_left(node)
         if codes is None:
-            filled = self._filled(at, missing_left, -2 * _BEYOND if missing_left else 2 * _BEYOND)
-            return (
-                f"{filled}<={_literal(_threshold(feature, float(forest.splits.threshold[node])))}"
-            )
+            filled = self._filled(at, missing_left, -2 * _HUGE if missing_left else 2 * _HUGE)
+            threshold = _threshold(feature, float(forest.splits.threshold[node]))
+            return f"{filled}<={_literal(threshold)}"
         members = set(codes)
         marks = (
             "".join("01"[code in members] for code in range(len(feature.levels)))
@@ -169,12 +184,14 @@ class RowFormulas:
         text = f'"{marks}"' if len(marks) <= _LONGEST_TEXT else self.table([marks])
         return f'MID({text},{self._filled(at, False, len(feature.levels))}+1,1)="1"'
 
-    def _filled(self, feature: int, side: bool, instead: float) -> str:
-        """The feature, with this value where it is missing."""
-        if (feature, side) not in self._sides:
+    def _filled(self, feature: int, missing_left: bool, instead: float) -> str:
+        """Return the cell that holds a feature, or `instead` where the feature is missing."""
+        if (feature, missing_left) not in self._filled_cells:
             value = self.cells[self._program.features[feature]]
-            self._sides[feature, side] = self.let(f"IFERROR({value},{_literal(instead)})")
-        return self._sides[feature, side]
+            self._filled_cells[feature, missing_left] = self.let(
+                f"IFERROR({value},{_literal(instead)})"
+            )
+        return self._filled_cells[feature, missing_left]
 
 
 def _literal(value: float) -> str:
@@ -183,9 +200,9 @@ def _literal(value: float) -> str:
 
 
 def _threshold(feature: Feature, value: float) -> float:
-    """A spreadsheet compares 15 digits, so a threshold is moved to where that cannot matter."""
-    if abs(value) >= _BEYOND:
-        return math.copysign(_BEYOND, value)
+    """Move a threshold to where it cannot matter that a spreadsheet compares only 15 digits."""
+    if abs(value) >= _HUGE:
+        return math.copysign(_HUGE, value)
     if feature.is_moment or CLOCK in feature.spec.units:
         seconds = SECONDS_PER_DAY if feature.is_moment else 3600
         nearest = round(value * seconds * 1000)
@@ -194,6 +211,7 @@ def _threshold(feature: Feature, value: float) -> float:
 
 
 def _number(source: Input, cell: str) -> str:
+    """Return the formula that reads a cell as a number."""
     typed = cell
     if CLOCK in source.spec.units:  # a spreadsheet holds a time as a share of a day
         typed = f"ROUND({cell}*86400,3)/3600"
@@ -207,7 +225,11 @@ def _number(source: Input, cell: str) -> str:
 
 
 def _date(cell: str) -> str:
-    """A date, or text such as 2025-12-31T23:59:00+01:00, which a spreadsheet leaves as text."""
+    """Return the formula that reads a cell as days since 1970.
+
+    The cell holds a date, or text such as 2025-12-31T23:59:00+01:00, which a spreadsheet leaves as
+    text.
+    """
 
     def part(start: int, length: int = 2) -> str:
         return f"MID({cell},{start},{length})"

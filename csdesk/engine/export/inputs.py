@@ -22,7 +22,8 @@ from csdesk.engine.data.tables.quantities import CLOCK, DEBIT, PLAIN, TRUTH
 from csdesk.engine.data.tables.table import ColumnSpec
 from csdesk.engine.model.model import Model
 
-# The usual ones. An export flags a rarer marker, and takes it for missing all the same.
+# The usual markers of a missing value.
+# An export flags a rarer marker, and takes it for missing all the same.
 _GAPS = "", "?", "na", "n/a", "nan", "null", "<na>", "#n/a"
 _GAPS_AMONG_NUMBERS = *_GAPS, ".", "-", "none", "nat"
 _CASINGS = str.lower, str.upper, str.title, str.capitalize
@@ -30,7 +31,11 @@ _CASINGS = str.lower, str.upper, str.title, str.capitalize
 
 @dataclass(frozen=True)
 class Input:
-    """Its value is the number, the days since 1970, or the position among the levels."""
+    """A column that an export reads.
+
+    `name` is that of the step with its value: the number, the days since 1970, or the label's
+    position among the levels.
+    """
 
     name: str
     feature: Feature
@@ -52,30 +57,30 @@ class Input:
 
     @cached_property
     def codes(self) -> dict[str, int]:
-        """The spellings that a level is likely to arrive in, each as `score` reads it."""
+        """The level's position for each spelling that is likely to arrive, as `score` reads it."""
         levels = self.feature.levels
         if not levels:
             return {}
         texts = [
             *levels,
             *self.feature.spellings,
-            *(each.strip() for each in self.feature.spellings),
+            *(spelling.strip() for spelling in self.feature.spellings),
         ]
-        texts += [" ".join(each.split()) for each in texts] + list(TRUTHS)
+        texts += [" ".join(text.split()) for text in texts] + list(TRUTHS)
         for level in levels:  # as a column of numbers would hold a code
             if digits := re.fullmatch(r"(-?)0*([0-9]+)([.,]0*)?", level):
                 texts += (f"{digits[1]}{digits[2]}{end}" for end in ("", ".0", ".00"))
-        texts += [cased(each) for each in texts for cased in _CASINGS]
+        texts += [cased(text) for text in texts for cased in _CASINGS]
         spellings = find_spellings(as_cells(texts))
         found, _ = match_levels(spellings, levels, self.spec.notation)
         return {text: int(code) for text, code in zip(texts, found, strict=True) if code >= 0}
 
     @cached_property
     def lowered_codes(self) -> dict[str, int]:
-        """For an engine that trims a label and lowers its case.
+        """The `codes` for an engine that trims a label and lowers its case.
 
-        Some lower only A to Z. Some go letter by letter, and so differ from Python in a dotted
-        capital I and a final sigma.
+        Some engines lower only A to Z. Some go letter by letter, and so differ from Python in a
+        dotted capital I and a final sigma.
         """
         if self.spec.notation == EXACT:
             return {text.strip(" "): code for text, code in self.codes.items()}
@@ -94,21 +99,23 @@ class Input:
         """Texts that mean "no value", and so need no flag."""
         usual = _GAPS if self.is_label else _GAPS_AMONG_NUMBERS
         is_exact = self.spec.notation == EXACT
-        own = (each if is_exact else each.lower() for each in self.spec.missing)
-        return list(dict.fromkeys([*usual, *own, *(map(str.upper, usual) if is_exact else ())]))
+        from_training = (marker if is_exact else marker.lower() for marker in self.spec.missing)
+        return list(
+            dict.fromkeys([*usual, *from_training, *(map(str.upper, usual) if is_exact else ())])
+        )
 
     @property
     def typed_gaps(self) -> list[str]:
-        """The same, for an engine that cannot change a text's case."""
+        """The `gaps` in their usual cases, for an engine that cannot change a text's case."""
         texts = [*self.gaps, *map(str.upper, self.gaps), "NaN", " ", *self.spec.missing]
-        return [each for each in dict.fromkeys(texts) if each not in self.codes]
+        return [text for text in dict.fromkeys(texts) if text not in self.codes]
 
     @property
     def signs(self) -> list[str]:
         """The currencies and units to take off a number, the longest first."""
-        own = (each.lower() for each in self.spec.units if each not in ("", "%", CLOCK, TRUTH))
-        own = (sign for sign in own if sign != DEBIT.lower())  # which no export reads
-        return sorted(own, key=len, reverse=True) if self.spec.type is ColumnType.NUMBER else []
+        units = (unit.lower() for unit in self.spec.units if unit not in ("", "%", CLOCK, TRUTH))
+        signs = (unit for unit in units if unit != DEBIT.lower())  # no export reads a debit mark
+        return sorted(signs, key=len, reverse=True) if self.spec.type is ColumnType.NUMBER else []
 
     @property
     def thousands(self) -> str:
@@ -121,16 +128,17 @@ class Input:
 
     @property
     def is_within_a_day(self) -> bool:
-        """Whether training had no more than 24, so that a time is one of the day."""
+        """Whether no training value was above 24, so that a time is a time of day."""
         return self.feature.span is not None and self.feature.span[1] <= 24
 
     @property
     def is_binary(self) -> bool:
+        """Whether the training values ran from 0 to 1, so that yes and no can stand for them."""
         return self.feature.span == (0, 1)
 
     @property
     def zone_flag(self) -> str:
-        """For a date whose zone is present where training had none, or the reverse."""
+        """The flag for a date that has gained or lost a time zone since training, or else ""."""
         change = {PLAIN: "gained", (ZONED,): "lost"}.get(self.spec.units)
         return f"time zone {change} in {self.spec.name}" if change else ""
 
@@ -147,7 +155,7 @@ def list_inputs(model: Model) -> list[Input]:
             is_new = np.isnan(match_texts(other.levels, merged.levels, spec.notation))
             levels = *merged.levels, *compress(other.levels, is_new)
             merged = replace(merged, levels=levels, spellings=(*merged.spellings, *other.spellings))
-        flag = "" if first.pools_rare else max(each.flag for each in (first, *others))
+        flag = "" if first.pools_rare else max(feature.flag for feature in (first, *others))
         is_compared = bool(sources) and spec.type is ColumnType.CATEGORY
         inputs.append(Input(f"input__{at}", merged, flag, is_compared or first.pools_rare))
     return inputs

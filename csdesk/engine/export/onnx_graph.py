@@ -1,4 +1,4 @@
-"""An ONNX graph with one input for each column."""
+"""Exporting a model as an ONNX graph with one input for each column."""
 
 from typing import Any
 
@@ -37,6 +37,7 @@ _MOST_SETS = 20_000
 
 
 def write_onnx(program: Program) -> bytes:
+    """Return the program as a serialised ONNX model."""
     graph = _Graph(program)
     actions = program.actions
     graph.add_steps(program.before)
@@ -56,7 +57,7 @@ def write_onnx(program: Program) -> bytes:
         return helper.make_tensor_value_info(name, kind, ["N"])
 
     inputs = [
-        port(each.spec.name, each.spec.type is ColumnType.CATEGORY) for each in program.inputs
+        port(source.spec.name, source.spec.type is ColumnType.CATEGORY) for source in program.inputs
     ]
     outputs = [
         port(name, name not in program.outputs)
@@ -73,27 +74,32 @@ def write_onnx(program: Program) -> bytes:
 
 
 class _Graph:
+    """An ONNX graph that is being built. `values` names the tensor of each step."""
+
     def __init__(self, program: Program) -> None:
         self._program = program
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
-        self.values = {each.name: self._input(each) for each in program.inputs}
+        self.values = {source.name: self._input(source) for source in program.inputs}
         for source in (source for source in program.inputs if source.tells_others):
             self.values[source.other] = self.node(
                 "Cast", self._is_unseen(source), to=TensorProto.DOUBLE
             )
 
     def node(self, operator: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        """Add a node, and return the name of its output."""
         output = output or f"csdesk_{len(self.nodes)}"
         self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
     def constant(self, value: Any) -> str:
+        """Add a constant tensor, and return its name."""
         name = f"csdesk_constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.asarray(value), name))
         return name
 
     def position(self, value: str, if_unknown: int) -> str:
+        """Cast a tensor to whole numbers for indexing, with `if_unknown` in place of NaN."""
         known = self.node(
             "Where", self.node("IsNaN", value), self.constant(float(if_unknown)), value
         )
@@ -104,18 +110,27 @@ class _Graph:
             self.values[name] = self._spell(expression)
 
     def add_flags(self, any_positions: str) -> None:
-        """It names only the first unseen label, since this version of ONNX cannot join texts."""
-        labels = [each for each in self._program.inputs if each.is_label and each.flag]
+        """Add the output of flags.
+
+        Only the shape of the integer tensor `any_positions` matters. It names only the first unseen
+        label, since this version of ONNX cannot join texts.
+        """
+        labels = [source for source in self._program.inputs if source.is_label and source.flag]
         first = self.node("Mul", any_positions, self.constant(np.int64(0)))
-        for at, each in reversed(list(enumerate(labels, start=1))):
-            test = self.node("Cast", self._is_unseen(each), to=TensorProto.BOOL)
+        for at, source in reversed(list(enumerate(labels, start=1))):
+            test = self.node("Cast", self._is_unseen(source), to=TensorProto.BOOL)
             first = self.node("Where", test, self.constant(np.int64(at)), first)
-        flags = np.array(["", *(each.flag for each in labels)], dtype=object)
+        flags = np.array(["", *(source.flag for source in labels)], dtype=object)
         self.node("Gather", self.constant(flags), first, output=self._program.flags)
 
     def add_trees(self, trees: Trees) -> None:
-        """The trees only name their leaves, since ONNX would add values in single precision."""
-        forest, splits = trees.forest, trees.forest.splits
+        """Add the sums of a forest's leaf values.
+
+        The trees only give the numbers of their leaves, since ONNX would add values in single
+        precision.
+        """
+        forest = trees.forest
+        splits = trees.forest.splits
         matrix, columns, thresholds = self._split_inputs(forest)
         tree_of = np.repeat(np.arange(forest.trees), np.diff(forest.tree_starts))
         is_leaf = forest.is_leaf
@@ -147,11 +162,14 @@ class _Graph:
             self.values[name] = self.node("ReduceSum", found, self.constant([1]), keepdims=0)
 
     def _split_inputs(self, forest: Forest) -> tuple[str, Any, Any]:
-        """The matrix, and each node's column and threshold. A set is a column: 0 goes left."""
+        """Return the matrix that the trees read, and each node's column in it and threshold.
+
+        Each set of categories that a node splits by gets a column of its own, in which 0 goes left.
+        """
         program = self._program
         parts = [
-            self.node("Unsqueeze", self.values[each], self.constant([1]))
-            for each in program.features
+            self.node("Unsqueeze", self.values[step], self.constant([1]))
+            for step in program.features
         ]
         columns = forest.splits.feature.clip(0)
         thresholds = forest.splits.threshold.copy()
@@ -179,6 +197,7 @@ class _Graph:
         return self.node("Concat", *parts, axis=1), columns, thresholds
 
     def _set_columns(self, step: str, sets: list[tuple[int, ...]], missing_code: int) -> str:
+        """Return a tensor with a column for each set: 0 if the case's code is in it, else 1."""
         table = np.ones((missing_code + 1, len(sets)), dtype=np.uint8)
         for column, left in enumerate(sets):
             table[list(left), column] = 0
@@ -187,6 +206,7 @@ class _Graph:
         return self.node("Cast", found, to=TensorProto.DOUBLE)
 
     def _is_unseen(self, source: Input) -> str:
+        """Return a tensor that is 1 where a label is neither a level nor a gap, and else 0."""
         known = [*source.codes, *source.typed_gaps]
         return self.node(
             "LabelEncoder",
@@ -198,6 +218,7 @@ class _Graph:
         )
 
     def _input(self, source: Input) -> str:
+        """Return the tensor with an input's values, in which labels have become their codes."""
         if source.spec.type is not ColumnType.CATEGORY:
             return source.spec.name
         codes = {"": np.nan} | source.codes
@@ -212,6 +233,7 @@ class _Graph:
         return self.node("Cast", found, to=TensorProto.DOUBLE)
 
     def _spell(self, expression: Expression) -> str:
+        """Add the nodes that work out an expression, and return the name of the result."""
         match expression:
             case Call("coalesce", (value, fallback)):
                 first = self._spell(value)
@@ -225,7 +247,7 @@ class _Graph:
                 return self.node(_OPERATORS[operation], *map(self._spell, arguments))
             case When(left, comparison, right, then, otherwise):
                 sides = self._spell(left), self._spell(right)
-                is_unknown = self.node("Or", *(self.node("IsNaN", each) for each in sides))
+                is_unknown = self.node("Or", *(self.node("IsNaN", side) for side in sides))
                 test = self.node(_OPERATORS[comparison], *sides)
                 chosen = self.node("Where", test, self._spell(then), self._spell(otherwise))
                 return self.node("Where", is_unknown, self._spell(None), chosen)

@@ -22,21 +22,23 @@ _TYPES = {
 _COMPARISONS = {"<": "lessThan", "<=": "lessOrEqual", "=": "equal"}
 _NUMBER = {"optype": "continuous", "dataType": "double"}
 _TEXT = {"optype": "categorical", "dataType": "string"}
-_GAP, _UNREAD = -1.0, -1.5e308  # what a marker of a gap and an unknown text are first read as
+_GAP = -1.0  # what a marker of a missing value is first read as
+_UNREAD = -1.5e308  # what an unknown text is first read as
 _MOST_DEPTH = 200
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def write_pmml(program: Program) -> bytes:
+    """Return the program as a PMML document."""
     if node_depths(program.trees.forest).max() > _MOST_DEPTH:
         raise InputError(
             f"PMML engines take trees up to {_MOST_DEPTH} deep. Prune the model further."
         )
     fields = map(_data_field, program.inputs)
     derived = [
-        *(field for each in program.inputs for field in _read(each)),
+        *(field for source in program.inputs for field in _read(source)),
         _derived("unread", _last_unread(program)),
-        *(_derived(name, _spell(each)) for name, each in program.before.items()),
+        *(_derived(name, _spell(expression)) for name, expression in program.before.items()),
     ]
     segments = [
         *(
@@ -76,7 +78,8 @@ def _tag(tag: str, *children: Element, text: str | None = None, **attributes: st
     return element
 
 
-def _own(name: str) -> str:
+def _prefixed(name: str) -> str:
+    """Return a step's name as a field's name, which is set apart from the user's columns."""
     return f"csdesk_{name}"
 
 
@@ -97,7 +100,7 @@ def _output(name: str, expression: Element, **attributes: str) -> Element:
 
 
 def _derived(name: str, expression: Element) -> Element:
-    return _tag("DerivedField", expression, name=_own(name), **_NUMBER)
+    return _tag("DerivedField", expression, name=_prefixed(name), **_NUMBER)
 
 
 def _schema(names: Iterable[str]) -> Element:
@@ -117,6 +120,7 @@ def _segmentation(method: str, models: Iterable[Element]) -> Element:
 def _look_up(
     field: str, values: Iterable[tuple[object, object]], kind: str, **attributes: str
 ) -> Element:
+    """Return the element that maps a field by (key, value) pairs to values of the type `kind`."""
     rows = (
         _tag("row", _tag("key", text=str(key)), _tag("value", text=str(value)))
         for key, value in values
@@ -133,7 +137,9 @@ def _look_up(
 
 
 def _read(source: Input) -> list[Element]:
-    raw, found = f"{source.name}_raw", _tag("FieldRef", field=source.spec.name)
+    """Return the derived fields that turn a column into an input's value."""
+    raw = f"{source.name}_raw"
+    found = _tag("FieldRef", field=source.spec.name)
     if source.is_label:
         codes = dict.fromkeys(source.typed_gaps, _GAP) | source.codes
         found = _look_up(source.spec.name, codes.items(), "double", defaultValue=repr(_UNREAD))
@@ -146,12 +152,12 @@ def _read(source: Input) -> list[Element]:
 
 
 def _last_unread(program: Program) -> Element:
-    """The number from 1 of an input that could not be read, or else 0."""
+    """Return the number, from 1, of the last input that could not be read, or else 0."""
 
     def number(at: int, source: Input) -> Element:
         raw = f"{source.name}_raw"
-        own = _spell(When(raw, "=", _UNREAD, float(at), 0.0))
-        return _apply("if", _apply("isMissing", _spell(raw)), _spell(0.0), own)
+        if_unread = _spell(When(raw, "=", _UNREAD, float(at), 0.0))
+        return _apply("if", _apply("isMissing", _spell(raw)), _spell(0.0), if_unread)
 
     flagged = ((at, source) for at, source in enumerate(program.inputs, start=1) if source.flag)
     return _apply("max", *starmap(number, flagged), _spell(0.0), _spell(0.0))
@@ -162,12 +168,13 @@ def _apply(function: str, *arguments: Element) -> Element:
 
 
 def _spell(expression: Expression) -> Element:
+    """Return an expression as a PMML element."""
     match expression:
         case Call("coalesce", (value, fallback)):
             return _apply("if", _apply("isMissing", _spell(value)), _spell(fallback), _spell(value))
         case Lookup(position, entries):
             known = [(float(at), entry) for at, entry in enumerate(entries) if entry is not None]
-            return _look_up(_own(position), known, "double") if known else _spell(None)
+            return _look_up(_prefixed(position), known, "double") if known else _spell(None)
         case Call(operation, arguments):
             result = _apply(operation, *map(_spell, arguments))
             # JPMML refuses a missing value in all but the four operators.
@@ -177,20 +184,23 @@ def _spell(expression: Expression) -> Element:
             # Some engines take a comparison with a missing value for false.
             return _if_present((left, right), _apply("if", test, _spell(then), _spell(otherwise)))
         case str():
-            return _tag("FieldRef", field=_own(expression))
+            return _tag("FieldRef", field=_prefixed(expression))
         case None:  # an `if` with no other branch
             return _apply("if", _apply("equal", _spell(0.0), _spell(1.0)), _spell(0.0))
     return _tag("Constant", text=repr(expression), dataType="double")
 
 
 def _if_present(values: Iterable[Expression], result: Element) -> Element:
-    for each in (each for each in values if not isinstance(each, float)):
-        result = _apply("if", _apply("isNotMissing", _spell(each)), result)
+    """Wrap a result so that it is missing if any of the values is."""
+    for operand in (value for value in values if not isinstance(value, float)):
+        result = _apply("if", _apply("isNotMissing", _spell(operand)), result)
     return result
 
 
 def _sum_of_trees(program: Program, trees: Trees, position: int) -> Element:
-    forest, splits = trees.forest, trees.forest.splits
+    """Return the model that adds up the leaf values for the sum at this position."""
+    forest = trees.forest
+    splits = trees.forest.splits
 
     def node(at: int, predicate: Element) -> Element:
         if splits.feature[at] == LEAF:
@@ -201,13 +211,13 @@ def _sum_of_trees(program: Program, trees: Trees, position: int) -> Element:
 
     def tree(number: int) -> Element:
         used = sorted(set(splits.feature[forest.nodes_of(number)].tolist()) - {LEAF})
-        schema = _schema(_own(program.features[each]) for each in used)
+        schema = _schema(_prefixed(program.features[feature]) for feature in used)
         root = node(forest.tree_starts[number], _tag("True"))
         return _tag("TreeModel", schema, root, functionName="regression")
 
     output = _tag(
         "OutputField",
-        name=_own(trees.sums[position]),
+        name=_prefixed(trees.sums[position]),
         feature="predictedValue",
         isFinalResult="false",
         **_NUMBER,
@@ -215,7 +225,7 @@ def _sum_of_trees(program: Program, trees: Trees, position: int) -> Element:
     added = _segmentation("sum", map(tree, range(forest.trees)))
     return _tag(
         "MiningModel",
-        _schema(map(_own, program.features)),
+        _schema(map(_prefixed, program.features)),
         _tag("Output", output),
         added,
         functionName="regression",
@@ -223,8 +233,9 @@ def _sum_of_trees(program: Program, trees: Trees, position: int) -> Element:
 
 
 def _goes_left(program: Program, forest: Forest, node: int) -> Element:
+    """Return the predicate under which a case goes left at this node."""
     splits = forest.splits
-    field = _own(program.features[splits.feature[node]])
+    field = _prefixed(program.features[splits.feature[node]])
     codes = forest.codes_going_left(node)
     if codes is None:
         threshold = repr(float(splits.threshold[node]))
@@ -238,27 +249,30 @@ def _goes_left(program: Program, forest: Forest, node: int) -> Element:
 
 
 def _decision(program: Program) -> Element:
+    """Return the chain's last model, whose outputs hold the arithmetic after the trees."""
     needed = dict.fromkeys(
         name
-        for each in program.after.values()
-        for name in names_in(each)
+        for expression in program.after.values()
+        for name in names_in(expression)
         if name not in program.after
     )
     actions = list(enumerate(program.actions))
-    decision = _look_up(_own(program.action), ((float(at), name) for at, name in actions), "string")
-    flags = [(float(at), each.flag) for at, each in enumerate(program.inputs, start=1)]
+    decision = _look_up(
+        _prefixed(program.action), ((float(at), name) for at, name in actions), "string"
+    )
+    flags = [(float(at), source.flag) for at, source in enumerate(program.inputs, start=1)]
     outputs = [
         _output("decision", decision, **_TEXT),
         *(_output(name, _spell(step), **_NUMBER) for name, step in program.outputs.items()),
-        _output(program.flags, _look_up(_own("flagged"), flags, "string"), **_TEXT),
+        _output(program.flags, _look_up(_prefixed("flagged"), flags, "string"), **_TEXT),
     ]
     steps = (
-        _output(_own(name), _spell(each), isFinalResult="false", **_NUMBER)
-        for name, each in (program.after | {"flagged": "unread"}).items()
+        _output(_prefixed(name), _spell(expression), isFinalResult="false", **_NUMBER)
+        for name, expression in (program.after | {"flagged": "unread"}).items()
     )
     return _tag(
         "RegressionModel",
-        _schema(map(_own, [*needed, "unread"])),
+        _schema(map(_prefixed, [*needed, "unread"])),
         _tag("Output", *steps, *outputs),
         _tag("RegressionTable", intercept="0"),
         functionName="regression",

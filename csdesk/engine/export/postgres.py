@@ -13,25 +13,36 @@ import pandas as pd
 from csdesk.engine.export.samples import ROW, Sample
 from csdesk.engine.export.sql_dialects import DIALECTS
 
-_TYPES = {"double": "float8", "int": "bigint", "bool": "boolean", "zoned": "timestamptz"} | {
-    each: each for each in ("date", "timestamp", "text")
+_TYPES = {
+    "double": "float8",
+    "int": "bigint",
+    "bool": "boolean",
+    "zoned": "timestamptz",
+    "date": "date",
+    "timestamp": "timestamp",
+    "text": "text",
 }
-_THROWAWAY = "--no-locale", "--no-sync", "--auth=trust"
+_INITDB_OPTIONS = "--no-locale", "--no-sync", "--auth=trust"
 _PSQL = "psql", "postgres", "--quiet", "--no-psqlrc", "--csv", "--set=ON_ERROR_STOP=1"
 
 
 def programs() -> Path | None:
-    """Their folder, if they are installed."""
+    """Return the folder of PostgreSQL's programs, or None if they cannot be used here."""
     if os.name != "posix":
         return None
     # Debian keeps them off the path.
-    debians = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    initdb = shutil.which("initdb") or debians
+    debian_initdb = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = shutil.which("initdb") or debian_initdb
     return Path(initdb).resolve().parent if initdb else None
 
 
 def run_query(query: str, table: str, cases: Sample, zone: str) -> pd.DataFrame:
-    quoted, types = DIALECTS["postgresql"].name, cases.column_types(_TYPES)
+    """Load the cases as `table` in a new server, and return the query's rows in their order.
+
+    `zone` is the time zone of the query's session.
+    """
+    quoted = DIALECTS["postgresql"].name
+    types = cases.column_types(_TYPES)
     columns = ", ".join(f"{quoted(title)} {kind}" for title, kind in types.items())
     load = (
         f"--command=CREATE TABLE {table} ({columns}); COPY {table} FROM STDIN (FORMAT csv, HEADER)"
@@ -41,7 +52,7 @@ def run_query(query: str, table: str, cases: Sample, zone: str) -> pd.DataFrame:
         if user:
             shutil.chown(home, user)
         run = partial(_run, home, user)
-        run("initdb", "--username=csdesk", "--encoding=UTF8", *_THROWAWAY)
+        run("initdb", "--username=csdesk", "--encoding=UTF8", *_INITDB_OPTIONS)
         run("pg_ctl", "start", "--wait", "--log=log", f"--options=-k {home} -h '' -c jit=off")
         try:
             run(*_PSQL, load, text=cases.csv.read_bytes().decode())
@@ -53,6 +64,7 @@ def run_query(query: str, table: str, cases: Sample, zone: str) -> pd.DataFrame:
 
 
 def _run(home: str, user: str | None, program: str, *arguments: str, text: str = "") -> str:
+    """Run one of PostgreSQL's programs with `text` as its input, and return its output."""
     environment = {
         "PGDATA": f"{home}/data",
         "PGHOST": home,

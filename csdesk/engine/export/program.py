@@ -1,4 +1,7 @@
-"""A model as inputs, arithmetic, trees and more arithmetic. Each format only spells these out."""
+"""A model as a program: inputs, arithmetic, trees and more arithmetic.
+
+Each export format only has to spell these out in its own language.
+"""
 
 import json
 import sys
@@ -40,50 +43,63 @@ class Trees(NamedTuple):
 
     forest: Forest
     leaf_values: Floats  # nodes by sums
-    sums: list[str]  # their names
+    sums: list[str]  # the names of the steps that hold the sums
 
 
 class Program:
+    """A model's whole decision as named steps, which any export format can write.
+
+    `sees_batches` says that the format sees a whole batch at once. It can then keep to a single
+    limit exactly, by `queue`, which is None otherwise.
+    """
+
     def __init__(self, model: Model, sees_batches: bool = False) -> None:
-        """A format that sees a whole batch at once can keep to a single limit exactly."""
-        self.model, self.predictor, self.policy = model, model.predictor, model.policy
+        self.model = model
+        self.predictor = model.predictor
+        self.policy = model.policy
         self.actions = model.costs.actions
         self.inputs = list_inputs(model)
-        is_taken = any(label_key(each.name) == "flags" for each in model.columns)
-        self.flags = "csdesk_flags" if is_taken else "flags"  # the output's name
-        self.before, self.after = Steps(), Steps()  # the arithmetic on either side of the trees
+        is_name_taken = any(label_key(spec.name) == "flags" for spec in model.columns)
+        self.flags = "csdesk_flags" if is_name_taken else "flags"  # the output's name
+        self.before = Steps()  # the arithmetic before the trees
+        self.after = Steps()  # and that after them
         self._lowering = Lowering(self.before)
         self._columns = self._make_columns()
         self.features = list(map(self._encode, model.predictor.features))
 
         self.trees = _class_trees(model.predictor)
         self.all_trees = [self.trees]
+        spend_columns = model.costs.spend_columns if self.policy.has_budget else []
         variables: dict[Variable, Operand] = {
-            name: self._for_costs(name)
-            for name in model.costs.columns
-            + (model.costs.spend_columns if self.policy.has_budget else [])
+            name: self._for_costs(name) for name in model.costs.columns + spend_columns
         }
-        for at, each in enumerate(self.policy.rule.amounts):
-            assert each.forest.scores is not None
-            variables[each.amount] = Operand(f"amount__{at}")
-            self.all_trees.append(Trees(each.forest, each.forest.scores, [f"amount__{at}"]))
+        for at, estimator in enumerate(self.policy.rule.amounts):
+            assert estimator.forest.scores is not None
+            variables[estimator.amount] = Operand(f"amount__{at}")
+            self.all_trees.append(
+                Trees(estimator.forest, estimator.forest.scores, [f"amount__{at}"])
+            )
 
-        chances = self._adjust(self._calibrate(self._link()))
-        self.probabilities = [self.after.let("chance", each) for each in chances]
+        chances = self._adjust_to_base_rates(self._calibrate(self._chances_from_sums()))
+        self.probabilities = [self.after.let("chance", chance) for chance in chances]
         chooser = Chooser(self.policy, self.probabilities, variables, self.features, self.after)
         has_queue = sees_batches and len(self.policy.limits) == 1
         self.queue = chooser.queue(self.policy.limits[0]) if has_queue else None
-        self.action = chooser.by_cutoffs()  # its position, or unknown
+        self.action = chooser.by_cutoffs()  # the step with the action's position, or unknown
 
     @property
     def outputs(self) -> dict[str, str]:
-        """The steps that give the probabilities, by their public names."""
+        """The name of the step that gives each probability, by the name of its output."""
         return {
             f"p_{name}": step
             for name, step in zip(self.predictor.classes, self.probabilities, strict=True)
         }
 
     def _clean(self, source: Input) -> str:
+        """Add the steps that make an infinity or a missing-value marker unknown.
+
+        Return the name of the cleaned value.
+        """
         name = source.name
         if source.spec.type is ColumnType.NUMBER:
             finite = When(call("abs", name), "<=", sys.float_info.max, name, None)
@@ -104,7 +120,9 @@ class Program:
         return self.model.recipe.lower(used, sources, self._lowering) | columns
 
     def _read(self, source: Input) -> Operand:
-        value, levels = self._clean(source), source.feature.levels
+        """Return an input's cleaned value. An unknown label may get the code after the last."""
+        value = self._clean(source)
+        levels = source.feature.levels
         if source.tells_others:
             value = self.before.let(
                 "label", When(source.other, "=", 1.0, float(len(levels)), value)
@@ -118,6 +136,7 @@ class Program:
         return source.operand(self._lowering.recode(column, source.levels, source.spec.notation))
 
     def _for_costs(self, name: str) -> Operand:
+        """Return a column as the cost formulas read it."""
         column = self._columns[find_label(name, list(self._columns)) or name]
         source = find_source(name, self.model.costs.sources)
         operand = self._as_source(column, source) if source else column
@@ -129,7 +148,8 @@ class Program:
     def _encode(self, feature: Feature) -> str:
         """Return the step that holds a feature as the trees take it."""
         column = self._columns[feature.name]
-        value, first_input = column.value, self.inputs[0].name
+        value = column.value
+        first_input = self.inputs[0].name
         is_input = any(value == source.name for source in self.inputs)
         if column.type is ColumnType.CATEGORY and not is_input:
             position = self._lowering.recode(column, feature.levels, feature.spec.notation)
@@ -142,24 +162,26 @@ class Program:
         zero = call("coalesce", call("*", 0.0, first_input), 0.0)
         return self.before.let("fixed", call("+", zero, value))
 
-    def _link(self) -> Sequence[Expression]:
+    def _chances_from_sums(self) -> Sequence[Expression]:
+        """Return each class's uncalibrated chance, from the sums of the trees."""
         forest, _, sums = self.trees
         is_binary = len(sums) == 1
         if forest.scores is not None:
             return self._softmax([0.0, *sums] if is_binary else sums)
-        means = [self.after.let("mean", call("/", each, float(forest.trees))) for each in sums]
+        means = [self.after.let("mean", call("/", name, float(forest.trees))) for name in sums]
         return [self.after.let("mean", call("-", 1.0, means[0])), *means] if is_binary else means
 
     def _softmax(self, scores: Sequence[Expression]) -> list[str]:
         top = self.after.extreme("top", scores, greatest=True)
-        gaps = [call("-", each, top) for each in scores]
-        exponents = [When(each, "<", _LEAST_EXPONENT, _LEAST_EXPONENT, each) for each in gaps]
-        return self._normalise([call("exp", each) for each in exponents])
+        gaps = [call("-", score, top) for score in scores]
+        exponents = [When(gap, "<", _LEAST_EXPONENT, _LEAST_EXPONENT, gap) for gap in gaps]
+        return self._normalise([call("exp", exponent) for exponent in exponents])
 
     def _normalise(self, odds: Sequence[Expression]) -> list[str]:
-        named = [self.after.let("odds", each) for each in odds]
-        whole = self.after.let("all_odds", total(named))
-        return [self.after.let("share", call("/", each, whole)) for each in named]
+        """Add the steps that scale the odds to a sum of 1, and return their names."""
+        named = [self.after.let("odds", value) for value in odds]
+        odds_sum = self.after.let("all_odds", total(named))
+        return [self.after.let("share", call("/", name, odds_sum)) for name in named]
 
     def _calibrate(self, chances: Sequence[Expression]) -> Sequence[Expression]:
         match self.predictor.calibration:
@@ -179,21 +201,25 @@ class Program:
     def _isotonic(self, chances: Sequence[Expression], fitted: Isotonic) -> list[str]:
         let = self.after.let
         lines = zip(chances[-len(fitted.inputs) :], fitted.inputs, fitted.outputs, strict=True)
-        mapped = [let("mapped", _interpolate(*each)) for each in lines]
+        mapped = [let("mapped", _interpolate(*line)) for line in lines]
         if len(mapped) == 1:
             return [let("mapped", call("-", 1.0, mapped[0])), *mapped]
-        whole = let("all_mapped", total(mapped))
+        mapped_sum = let("all_mapped", total(mapped))
         pairs = zip(chances, mapped, strict=True)
-        return self._normalise([When(whole, "=", 0.0, before, after) for before, after in pairs])
+        return self._normalise(
+            [When(mapped_sum, "=", 0.0, before, after) for before, after in pairs]
+        )
 
-    def _adjust(self, chances: Sequence[Expression]) -> Sequence[Expression]:
+    def _adjust_to_base_rates(self, chances: Sequence[Expression]) -> Sequence[Expression]:
         if (population := self.policy.population) is None:
             return chances
         return self._normalise(products(chances, population.factors.tolist()))
 
 
 def _class_trees(predictor: Predictor) -> Trees:
-    forest, values = predictor.forest, predictor.forest.scores
+    """Return the forest that predicts the classes. With two, it sums only for the second."""
+    forest = predictor.forest
+    values = predictor.forest.scores
     if values is None:
         values = (
             forest.probabilities[:, 1:] if len(predictor.classes) == 2 else forest.probabilities
@@ -204,7 +230,7 @@ def _class_trees(predictor: Predictor) -> Trees:
 def _interpolate(
     value: Expression, inputs: Sequence[float], outputs: Sequence[float]
 ) -> Expression:
-    """As a sum of ramps."""
+    """Return the value's image on a rising piecewise linear curve, as a sum of ramps."""
     ramps = []
     for (start, end), (low, high) in zip(pairwise(inputs), pairwise(outputs), strict=True):
         if (rise := high - low) > 0:
@@ -223,15 +249,19 @@ def describe(
     missing: str,
     name: Callable[[str], str] = _escaped,
 ) -> list[str]:
-    """Lines in which by default the user's names are escaped, so that none can end a comment."""
+    """Return the lines that tell an export's user what it does and which inputs it needs.
+
+    `types` and `missing` say how the format takes each type of column and a missing value. `name`
+    spells the user's names. By default it escapes them, so that none can end a comment.
+    """
     model = program.model
     actions = ", ".join(map(name, model.costs.actions))
     return [
         f"Decides among {actions} from the chances of {name(model.predictor.target)}.",
         "Written by csdesk. It expects these inputs:",
         *(
-            f"  {name(each.spec.name)}: {types[each.spec.type]}{_habits(each, name)}"
-            for each in program.inputs
+            f"  {name(source.spec.name)}: {types[source.spec.type]}{_describe_units(source, name)}"
+            for source in program.inputs
         ),
         *_describe_summaries(model, name),
         f"A missing value is {missing}. A label that training never saw counts as missing.",
@@ -242,7 +272,7 @@ def describe(
         ),
         f"The output {program.flags} names such a label, and any value that could not be read.",
         "A case whose costs are unknown gets no decision.",
-        *(f"It estimates {name(each.column)} itself." for each in model.costs.amounts),
+        *(f"It estimates {name(amount.column)} itself." for amount in model.costs.amounts),
         *_describe_limits(program, name),
     ]
 
@@ -263,19 +293,19 @@ def _describe_summaries(model: Model, name: Callable[[str], str]) -> Iterator[st
     yield "With no earlier row, a mean, a share or a number of days is missing."
 
 
-def _habits(source: Input, name: Callable[[str], str]) -> str:
-    """What a value must mean, where its type alone does not say."""
+def _describe_units(source: Input, name: Callable[[str], str]) -> str:
+    """Say in which units an input is expected, as text to follow its type."""
     meanings = {
         "%": "12% is 0.12",
         CLOCK: "write a time as 8:30, which counts as 8.5",
         ZONED: "in UTC unless it has a zone",
     }
-    units = (each for each in source.spec.units if each not in ("", TRUTH, *BOUNDS))
-    return "".join(f"; {meanings.get(each) or 'in ' + name(each)}" for each in units)
+    units = (unit for unit in source.spec.units if unit not in ("", TRUTH, *BOUNDS))
+    return "".join(f"; {meanings.get(unit) or 'in ' + name(unit)}" for unit in units)
 
 
 def batch_caveats(model: Model) -> Iterator[str]:
-    """Say where an export's batch is not that of `csdesk score`."""
+    """Yield a sentence for each way in which an export's batch differs from `csdesk score`'s."""
     if model.policy.weight:
         yield "Each row counts once towards the limit, whatever its weight."
     if model.predictor.shaping.conditions:

@@ -1,4 +1,4 @@
-"""One Python file with `decide(row)`, which also runs over a CSV file."""
+"""Exporting a model as one Python file with `decide(row)`, which also runs over a CSV file."""
 
 from collections.abc import Iterator
 from importlib import resources
@@ -38,19 +38,22 @@ _FUNCTIONS = {
 
 
 def write_python(program: Program) -> bytes:
+    """Return the exported file: the source of `python_runtime.py`, and then the model."""
     runtime = resources.files(__package__).joinpath("python_runtime.py").read_text("utf-8")
-    features, queue = ", ".join(program.features), program.queue
-    alone = BY_CUTOFFS if program.policy.cutoffs else LIMIT_NOT_CARRIED
+    features = ", ".join(program.features)
+    queue = program.queue
+    single_case_note = BY_CUTOFFS if program.policy.cutoffs else LIMIT_NOT_CARRIED
+    queue_notes = []
+    if queue:
+        queue_notes.append(
+            f"# That holds for decide_batch and a file, but not for decide. {single_case_note}"
+        )
     lines = [
         "# coding: utf-8",  # or Python would look for its encoding among the user's names
         *(f"# {line}" for line in describe(program, _TYPES, "None or empty")),
         "# Call decide(row) or decide_batch(rows), or run: python THIS.py CASES.csv [OUT.csv]",
-        *(
-            [f"# That holds for decide_batch and a file, but not for decide. {alone}"]
-            if queue
-            else []
-        ),
-        runtime.split("\n", 1)[1],
+        *queue_notes,
+        runtime.split("\n", 1)[1],  # all but its docstring, which must stay on one line
         "",
         "def decide(row: dict) -> dict:",
         "    action, outputs, _ = work_out(*read_cases([row], COLUMNS)[0])",
@@ -64,12 +67,12 @@ def write_python(program: Program) -> bytes:
         "    return {'decision': decision, **outputs}\n\n",
         "def work_out(values: list, flags: str) -> tuple:",
         f"    [{', '.join(_value_names(program))}] = values",
-        *(f"    {name} = {_spell(each)}" for name, each in program.before.items()),
+        *(f"    {name} = {_spell(expression)}" for name, expression in program.before.items()),
         *(
-            f"    [{', '.join(each.sums)}] = add_up(TREES_{at}, [{features}])"
-            for at, each in enumerate(program.all_trees)
+            f"    [{', '.join(trees.sums)}] = add_up(TREES_{at}, [{features}])"
+            for at, trees in enumerate(program.all_trees)
         ),
-        *(f"    {name} = {_spell(each)}" for name, each in program.after.items()),
+        *(f"    {name} = {_spell(expression)}" for name, expression in program.after.items()),
         "    outputs = {",
         *(f"        {name!r}: {step}," for name, step in program.outputs.items()),
         f"        {program.flags!r}: flags,",
@@ -77,12 +80,12 @@ def write_python(program: Program) -> bytes:
         f"    return {program.action}, outputs, [{', '.join(queue.names if queue else ())}]\n\n",
         f"ACTIONS = {list(program.actions)!r}",
         "COLUMNS = [",
-        *(f"    {_describe_column(each)!r}," for each in program.inputs),
+        *(f"    {_describe_column(source)!r}," for source in program.inputs),
         "]",
         *(
             line
-            for at, each in enumerate(program.all_trees)
-            for line in (f"TREES_{at} = [", *_trees(each), "]\n")
+            for at, trees in enumerate(program.all_trees)
+            for line in (f"TREES_{at} = [", *_trees(trees), "]\n")
         ),
         'if __name__ == "__main__":',
         "    needed = [each['name'] for each in COLUMNS]",
@@ -101,6 +104,7 @@ def _value_names(program: Program) -> Iterator[str]:
 
 
 def _actions(queue: Queue | None) -> str:
+    """Return the Python expression that gives the actions of a batch."""
     if queue is None:
         return "[case[0] for case in cases]"
     return f"follow_queue([case[2] for case in cases], {queue.room!r}, {queue.later_first})"
@@ -110,15 +114,15 @@ def _months(spec: ColumnSpec) -> dict[str, int]:
     """Number the names of the months, in the language in which training spelled them."""
     words = {word for form in spec.forms for word in WORD.findall(form.casefold())}
     calendar = find_calendar(words - {"t", "z", "am", "pm", "utc"})
-    return (
-        {word: month for word, month in calendar.items() if month}
-        if spec.type is ColumnType.DATE
-        else {}
-    )
+    if spec.type is not ColumnType.DATE:
+        return {}
+    return {word: month for word, month in calendar.items() if month}
 
 
 def _describe_column(source: Input) -> dict[str, object]:
-    spec, is_exact = source.spec, source.spec.notation == EXACT
+    """Return an input's entry in `COLUMNS`, by which the runtime reads its cells."""
+    spec = source.spec
+    is_exact = source.spec.notation == EXACT
     key = str.strip if is_exact else label_key
     by_type: dict[ColumnType, dict[str, object]] = {
         ColumnType.CATEGORY: {
@@ -146,6 +150,7 @@ def _describe_column(source: Input) -> dict[str, object]:
 
 
 def _spell(expression: Expression) -> str:
+    """Return an expression as Python source."""
     match expression:
         case Call(operation, arguments):
             values = list(map(_spell, arguments))
@@ -161,7 +166,9 @@ def _spell(expression: Expression) -> str:
 
 
 def _trees(trees: Trees) -> Iterator[str]:
-    forest, splits = trees.forest, trees.forest.splits
+    """Yield the source lines of the trees, in the form that the runtime's `add_up` takes."""
+    forest = trees.forest
+    splits = trees.forest.splits
     for tree in range(forest.trees):
         yield "    ["
         rights = forest.local_right(tree).tolist()

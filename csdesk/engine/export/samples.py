@@ -32,7 +32,7 @@ from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 from csdesk.engine.export.inputs import list_inputs
 from csdesk.engine.model.model import Model
 
-ROW = "csdesk_row_number"  # SQL keeps no order
+ROW = "csdesk_row_number"  # the column that numbers the rows, since SQL keeps no order
 _MADE_UP_ROWS = 300
 _MARKS_IN_A_SPAN = 20
 _USUAL_DAY = 19_000.0
@@ -48,15 +48,15 @@ class Sample:
 
     @cached_property
     def csv(self) -> Path:
-        """The user's own cells, as they stand in their file."""
-        cells = pd.DataFrame({each.name: each.cells.array for each in self.table.columns})
+        """The path of a CSV file with the cells as the user wrote them, and the row numbers."""
+        cells = pd.DataFrame({column.name: column.cells.array for column in self.table.columns})
         path = self.folder / "cases.csv"
         cells.assign(**{ROW: range(len(cells))}).to_csv(path, index=False, lineterminator="\r\n")
         return path
 
     @cached_property
     def typed(self) -> Any:
-        """As an Arrow table, in which each column has the narrowest type that holds its cells."""
+        """The CSV file as an Arrow table, with the narrowest type that holds each column."""
         options = pyarrow.csv.ConvertOptions(
             null_values=[""],
             strings_can_be_null=True,
@@ -68,34 +68,46 @@ class Sample:
         )
 
     def column_types(self, names: Mapping[str, str]) -> dict[str, str]:
-        """From an engine's names for bool, int, double, date, timestamp, zoned and text."""
+        """Return the engine's type for each column of `typed`.
 
-        def kind(own: Any) -> str:
-            return "zoned" if getattr(own, "tz", None) else re.split(r"\d|\[", str(own))[0]
+        `names` has the engine's names for bool, int, double, date, timestamp, zoned and text.
+        """
 
-        return {each.name: names.get(kind(each.type), names["text"]) for each in self.typed.schema}
+        def kind(arrow_type: Any) -> str:
+            return (
+                "zoned"
+                if getattr(arrow_type, "tz", None)
+                else re.split(r"\d|\[", str(arrow_type))[0]
+            )
+
+        return {
+            field.name: names.get(kind(field.type), names["text"]) for field in self.typed.schema
+        }
 
     def rows(self) -> list[tuple[Any, ...]]:
-        """Numbers and truth values as such, and all else as text."""
+        """Return the rows with their numbers last. All but numbers and truth values is text."""
         columns = [
-            [cell or None for cell in own.cells]
+            [cell or None for cell in column.cells]
             if pa.types.is_temporal(typed.type)
             else typed.to_pylist()
-            for own, typed in zip(self.table.columns, self.typed.columns, strict=False)
+            for column, typed in zip(self.table.columns, self.typed.columns, strict=False)
         ]
         return list(zip(*columns, range(self.table.rows), strict=True))
 
     def converted(self) -> dict[str, Any]:
-        """For formats whose callers must turn numbers and dates into doubles."""
+        """Return the columns by name, with numbers and dates as doubles, for ONNX and PMML."""
         return {
-            each.name: each.cells.to_numpy(object)
-            if each.type is ColumnType.CATEGORY
-            else each.values
-            for each in self.table.columns
+            column.name: column.cells.to_numpy(object)
+            if column.type is ColumnType.CATEGORY
+            else column.values
+            for column in self.table.columns
         }
 
     def pasted(self) -> list[tuple[object, ...]]:
-        """As a spreadsheet takes them in. It recognises all but a time with a zone."""
+        """Return the rows as a spreadsheet would hold them once pasted.
+
+        It recognises every kind of value but a time with a zone.
+        """
 
         def cells(column: Column, typed: Sequence[object]) -> Sequence[object]:
             if column.type is ColumnType.CATEGORY or ZONED in column.spec.units:
@@ -106,28 +118,31 @@ class Sample:
             values = values + SERIAL_OF_1970 * (column.type is ColumnType.DATE)
             return list(np.where(np.isnan(values), column.cells.to_numpy(object), values))
 
-        return list(
-            zip(*map(cells, self.table.columns, zip(*self.rows(), strict=True)), strict=True)
-        )
+        typed_columns = zip(*self.rows(), strict=True)
+        pasted_columns = map(cells, self.table.columns, typed_columns)
+        return list(zip(*pasted_columns, strict=True))
 
 
 def select_rows(model: Model, table: Table, rows: Ints | slice) -> Table:
-    """These rows of the table, with the model's columns alone and under its names for them."""
+    """Return these rows of the table, with only the model's columns, under its names for them."""
     table.require([spec.name for spec in model.columns])
-    own = ((spec.name, table.column(spec.name)) for spec in model.columns)
-    columns = tuple(replace(each, spec=replace(each.spec, name=name)) for name, each in own)
+    named = ((spec.name, table.column(spec.name)) for spec in model.columns)
+    columns = tuple(replace(column, spec=replace(column.spec, name=name)) for name, column in named)
     return replace(table, columns=columns).take(np.arange(table.rows)[rows])
 
 
 def make_up_cases(model: Model, is_rounded: bool = False, is_plain: bool = False) -> Table:
     """Make cases on the model's thresholds and beside them, with gaps and labels it never saw.
 
-    Unless they are to be plain, half of a column is written in the forms that training had.
+    Unless `is_plain`, half of a column is written in the forms that training had. `is_rounded`
+    keeps numbers to the digits that a spreadsheet holds.
     """
     random = np.random.default_rng(0)
 
     def make_up(described: Feature) -> Column:
-        spec, levels, mark = described.spec, described.levels, "."
+        spec = described.spec
+        levels = described.levels
+        mark = "."
         if spec.type is ColumnType.CATEGORY:
             labels = np.array([*levels, *levels, "", "never seen"], object)
             cells = list(random.choice(labels, _MADE_UP_ROWS))
@@ -138,17 +153,19 @@ def make_up_cases(model: Model, is_rounded: bool = False, is_plain: bool = False
             cells = [_spell(value, spec, is_rounded) for value in values]
             if spec.forms and not is_plain:
                 if spec.notation == ",":
-                    cells, mark = [cell.replace(".", ",") for cell in cells], ","
+                    cells = [cell.replace(".", ",") for cell in cells]
+                    mark = ","
                 forms = islice(cycle(spec.forms), len(cells[::2]))
                 cells[::2] = [_fill_in(form, described, random) for form in forms]
         return read_column(spec.name, as_cells(cells), Clues(mark, spec))[0]
 
-    return Table("made-up cases", tuple(make_up(each.feature) for each in list_inputs(model)))
+    return Table("made-up cases", tuple(make_up(source.feature) for source in list_inputs(model)))
 
 
 def _fill_in(form: str, described: Feature, random: np.random.Generator) -> str:
     """Put digits in place of a form's nines, such that a date or a time is a real one."""
-    is_date, span = described.spec.type is ColumnType.DATE, described.span or (0, _USUAL_DAY)
+    is_date = described.spec.type is ColumnType.DATE
+    span = described.span or (0, _USUAL_DAY)
 
     def digits(nines: re.Match[str]) -> str:
         size = len(nines[0])
@@ -168,9 +185,11 @@ def _fill_in(form: str, described: Feature, random: np.random.Generator) -> str:
 
 
 def _near_thresholds(model: Model, described: Feature, random: np.random.Generator) -> list[float]:
+    """Draw values on and beside a feature's thresholds, and some that are missing."""
     spec = described.spec
-    splits, features = model.predictor.forest.splits, model.predictor.features
-    feature = next((at for at, each in enumerate(features) if each.spec == spec), None)
+    splits = model.predictor.forest.splits
+    features = model.predictor.features
+    feature = next((at for at, candidate in enumerate(features) if candidate.spec == spec), None)
     marks = splits.threshold[(splits.feature == feature) & (np.abs(splits.threshold) < 1e30)]
     if not len(marks) and described.span:
         marks = np.linspace(*described.span, _MARKS_IN_A_SPAN).round()
@@ -181,10 +200,12 @@ def _near_thresholds(model: Model, described: Feature, random: np.random.Generat
 
 
 def _spell(value: float, spec: ColumnSpec, is_rounded: bool) -> str:
+    """Write a number, a time or a date as the plain text of a cell."""
     if math.isnan(value):
         return ""
     if spec.type is ColumnType.DATE:
-        return str(np.datetime64(round(value * SECONDS_PER_DAY), "s")) + "Z" * (ZONED in spec.units)
+        moment = str(np.datetime64(round(value * SECONDS_PER_DAY), "s"))
+        return moment + "Z" if ZONED in spec.units else moment
     if CLOCK in spec.units:
         return cell_text(datetime.timedelta(hours=abs(value)))
     return f"{value:.{_DIGITS - 1 if is_rounded else 16}e}"

@@ -1,4 +1,4 @@
-"""One SELECT that returns a table's columns, the decision and the probabilities."""
+"""Exporting a model as one SELECT of a table's columns, the decision and the probabilities."""
 
 import re
 from collections import Counter, defaultdict
@@ -34,19 +34,16 @@ _TERM = re.compile(r"'(?:[^']|'')*'|\b\w+__\w+|\b\d[\d.]*(?:e[+-]?\d+)?")
 
 
 def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
-    """A dot in the table's name parts a schema from it."""
-    source = ".".join(map(dialect.name, table.split(".")))
+    """Return the query that decides each row of a table. A dot in `table` follows a schema."""
+    quoted_table = ".".join(map(dialect.name, table.split(".")))
     actions = enumerate(program.actions)
     whens = " ".join(f"WHEN {at} THEN {dialect.text(name)}" for at, name in actions)
     notes = [f"For {dialect.title}.", *describe(program, _TYPES, "NULL")]
-    outputs, names = (
-        program.outputs | {program.flags: _FLAGS},
-        [each.spec.name for each in program.inputs],
-    )
-    if long := [
-        each for each in (*outputs, *names) if len(each) > (dialect.longest_name or len(each))
-    ]:
-        raise InputError(f"{listing(long)} is too long a name for {dialect.title}.")
+    outputs = program.outputs | {program.flags: _FLAGS}
+    names = [source.spec.name for source in program.inputs]
+    longest = dialect.longest_name
+    if too_long := [name for name in (*outputs, *names) if longest and len(name) > longest]:
+        raise InputError(f"{listing(too_long)} is too long a name for {dialect.title}.")
     if queue := program.queue:
         values = [*queue.names, *outputs.values()]
         scored = _select(
@@ -55,12 +52,12 @@ def write_sql(program: Program, dialect: Dialect, table: str) -> bytes:
         ordered = replace(
             dialect, row_order=dialect.row_order.format(", ".join(map(dialect.name, names)))
         )
-        query = write_queue(queue, ordered, source, scored, whens, outputs)
+        query = write_queue(queue, ordered, quoted_table, scored, whens, outputs)
         notes.append(f"{POSITION} numbers the rows. Of equal cases, the earlier wins.")
     else:
         decision = {"decision": f"CASE {program.action} {whens} END"}
         query = _select(
-            program, dialect, source, decision | outputs, [program.action, *outputs.values()]
+            program, dialect, quoted_table, decision | outputs, [program.action, *outputs.values()]
         )
     comment = "".join(f"-- {line}\n" for line in notes)
     text = f"{comment}{query}\n"
@@ -75,13 +72,18 @@ def _select(
     needed: list[str],
     kept: str = "*",
 ) -> str:
-    """The table's kept columns beside the outputs, which are worked out from the needed values."""
-    source, steps = f"{table} AS csdesk_case", _in_steps(_Writer(program, dialect).values(), needed)
+    """Return a SELECT of the table's `kept` columns and the outputs.
+
+    `outputs` gives each output's SQL by its name, and `needed` names the values that those read.
+    """
+    source = f"{table} AS csdesk_case"
+    steps = _in_steps(_Writer(program, dialect).values(), needed)
     _check_size(steps, dialect)
     if dialect.join is Join.STEPWISE:
-        joins = "\n".join(dialect.step(each, f"csdesk_{at}") for at, each in enumerate(steps, 1))
+        joins = "\n".join(dialect.step(step, f"csdesk_{at}") for at, step in enumerate(steps, 1))
         return f"SELECT csdesk_case.{kept},\n{aliased(outputs, dialect)}\nFROM {source}\n{joins}"
-    chain, last = _chain(steps, needed, dialect, source), f"csdesk_{len(steps)}"
+    chain = _chain(steps, needed, dialect, source)
+    last = f"csdesk_{len(steps)}"
     if dialect.join is Join.WHOLE_ROW:
         return f"{chain}\nSELECT csdesk_row.{kept},\n{aliased(outputs, dialect)}\nFROM {last}"
     if dialect.join is Join.JSON:
@@ -97,43 +99,47 @@ def _select(
 
 
 def _in_steps(values: list[Value], needed: list[str]) -> list[list[Value]]:
-    """The values that lead to the needed ones, each in the first step that can work it out."""
+    """Group the values that the needed ones depend on into steps, each as early as it can be."""
     used = set(needed)
-    for each in reversed(values):
-        used |= each.needs if each.name in used else set()
+    for value in reversed(values):
+        if value.name in used:
+            used |= value.needs
     depths: dict[str, int] = {}
     steps = defaultdict(list)
-    for each in (each for each in values if each.name in used):
-        depths[each.name] = 1 + max((depths[name] for name in each.needs), default=0)
-        steps[depths[each.name]].append(each)
+    for value in values:
+        if value.name in used:
+            depths[value.name] = 1 + max((depths[name] for name in value.needs), default=0)
+            steps[depths[value.name]].append(value)
     return [steps[depth] for depth in sorted(steps)]
 
 
 def _check_size(steps: list[list[Value]], dialect: Dialect) -> None:
+    """Raise InputError if there are more steps, or a longer expression, than the engine takes."""
     if len(steps) > dialect.most_steps:
         raise InputError(
             f"This decision takes {len(steps)} steps, and {dialect.title} can join "
             f"{dialect.most_steps}. Simplify the cost formulas, or export it for another engine."
         )
-    values = (each for step in steps for each in step)
-    if (most := dialect.most_terms) and any(len(_TERM.findall(each.sql)) > most for each in values):
+    values = (value for step in steps for value in step)
+    if (most := dialect.most_terms) and any(
+        len(_TERM.findall(value.sql)) > most for value in values
+    ):
         raise InputError(
             f"A tree of this model is too large for {dialect.title}. Prune it further."
         )
 
 
 def _chain(steps: list[list[Value]], needed: list[str], dialect: Dialect, source: str) -> str:
-    """A WITH clause, whose steps pass on the values that later ones need."""
-    last_use = {name: at for at, step in enumerate(steps) for each in step for name in each.needs}
+    """Return a WITH clause, whose steps pass on the values that later ones need."""
+    last_use = {name: at for at, step in enumerate(steps) for value in step for name in value.needs}
     last_use |= dict.fromkeys(needed, len(steps))
     live: list[str] = []
     clauses = []
     for at, step in enumerate(steps):
         live = [name for name in live if last_use[name] > at]
-        items = [f" {name}" for name in live] + [
-            f"\n    {each.sql} AS {each.name}" for each in step
-        ]
-        live += (each.name for each in step)
+        items = [f" {name}" for name in live]
+        items += [f"\n    {value.sql} AS {value.name}" for value in step]
+        live += (value.name for value in step)
         if len(live) > _MOST_COLUMNS:
             raise InputError(
                 f"SQL can work with {figure(_MOST_COLUMNS)} columns. This needs "
@@ -150,7 +156,10 @@ def _chain(steps: list[list[Value]], needed: list[str], dialect: Dialect, source
 
 
 def _is_among(value: str, codes: list[int], dialect: Dialect) -> str:
-    """Never a long IN list, of which DuckDB would make a join."""
+    """Return the test that a value is one of these sorted codes.
+
+    It is never a long IN list, of which DuckDB would make a join.
+    """
     if codes == list(range(len(codes))):
         return f"{value} < {len(codes)}"
     if len(codes) <= _LONGEST_LIST:
@@ -162,25 +171,28 @@ def _is_among(value: str, codes: list[int], dialect: Dialect) -> str:
 
 
 class _Writer:
+    """Turns a program's inputs, arithmetic and trees into SQL values."""
+
     def __init__(self, program: Program, dialect: Dialect) -> None:
         self._program = program
         self._dialect = dialect
 
     def values(self) -> list[Value]:
-        """Every value of the program, each after those that it needs."""
+        """Return every value of the program, each after those that it needs."""
         program = self._program
-        readers = [ColumnReader(each, self._dialect) for each in program.inputs]
+        readers = [ColumnReader(source, self._dialect) for source in program.inputs]
         return [
-            *(each for reader in readers for each in reader.values),
+            *(value for reader in readers for value in reader.values),
             self._flags(readers),
             *self._arithmetic(program.before),
-            *(each for trees in program.all_trees for each in self._sums(trees)),
+            *(value for trees in program.all_trees for value in self._sums(trees)),
             *self._arithmetic(program.after),
         ]
 
     def _flags(self, readers: list[ColumnReader]) -> Value:
+        """Return the value that joins the flags of all the inputs into one text."""
         dialect = self._dialect
-        tests = {flag: test for each in readers for flag, test in each.flags.items()}
+        tests = {flag: test for reader in readers for flag, test in reader.flags.items()}
         texts = [
             f"\n      CASE WHEN {test} THEN {dialect.text(f'; {flag}')} ELSE '' END"
             for flag, test in tests.items()
@@ -188,20 +200,21 @@ class _Writer:
         texts = texts or ["''"]
         while len(texts) > 1:
             texts = [
-                dialect.call("concat", *texts[each], "''")
-                for each in row_blocks(len(texts), _MOST_ARGUMENTS)
+                dialect.call("concat", *texts[block], "''")
+                for block in row_blocks(len(texts), _MOST_ARGUMENTS)
             ]
-        names = {each.name for reader in readers for each in reader.values}
+        names = {value.name for reader in readers for value in reader.values}
         needs = frozenset(names & set(re.findall(r"\w+", " ".join(tests.values()))))
         return Value(_FLAGS, dialect.call("substr", texts[0], 3, 4000), needs, is_text=True)
 
     def _arithmetic(self, steps: Steps) -> list[Value]:
         return [
-            Value(name, self._spell(each), frozenset(names_in(each)))
-            for name, each in steps.items()
+            Value(name, self._spell(expression), frozenset(names_in(expression)))
+            for name, expression in steps.items()
         ]
 
     def _spell(self, expression: Expression) -> str:
+        """Return an expression as SQL."""
         match expression:
             case Call(operation, arguments):
                 values = list(map(self._spell, arguments))
@@ -228,22 +241,29 @@ class _Writer:
         return expression if isinstance(expression, str) else self._dialect.number(expression)
 
     def _sums(self, summed: Trees) -> Iterator[Value]:
-        program, (forest, leaf_values, sums) = self._program, summed
+        """Yield the values that add up a forest's leaves: partial sums, then each whole one."""
+        program = self._program
+        (forest, leaf_values, sums) = summed
         needs = frozenset(
-            program.features[each] for each in set(forest.splits.feature.tolist()) - {LEAF}
+            program.features[feature] for feature in set(forest.splits.feature.tolist()) - {LEAF}
         )
         trees = [list(self._leaves(forest, int(root))) for root in forest.tree_starts[:-1]]
         size = int(np.clip(_LEAVES_IN_A_SUM // max(map(len, trees)), 1, _TREES_IN_A_SUM))
         size = size if self._dialect.most_terms else _TREES_IN_A_SUM
         for position, name in enumerate(sums):
-            parts = {f"{name}_{each.start}": trees[each] for each in row_blocks(len(trees), size)}
+            parts = {
+                f"{name}_{block.start}": trees[block] for block in row_blocks(len(trees), size)
+            }
             for part, batch in parts.items():
                 sql = "\n    + ".join(self._case(tree, leaf_values[:, position]) for tree in batch)
                 yield Value(part, sql, needs or frozenset([program.inputs[0].name]))
             yield Value(name, " + ".join(parts), frozenset(parts))
 
     def _leaves(self, forest: Forest, root: int) -> Iterator[tuple[int, str]]:
-        """Each with the tests that send a row left on its way. Earlier leaves imply the rest."""
+        """Yield each leaf of a tree, from left to right, with the condition for reaching it.
+
+        That holds only the tests that send a row left. The earlier leaves imply the rest.
+        """
         waiting: list[tuple[int, tuple[str, ...]]] = [(root, ())]
         while waiting:
             node, tests = waiting.pop()
@@ -256,6 +276,7 @@ class _Writer:
                 ]
 
     def _goes_left(self, forest: Forest, node: int) -> str:
+        """Return the condition under which a row goes left at this node."""
         value = self._program.features[forest.splits.feature[node]]
         codes = forest.codes_going_left(node)
         if codes is None:
@@ -265,6 +286,8 @@ class _Writer:
         return f"({test} OR {value} IS NULL)" if forest.splits.missing_left[node] else test
 
     def _case(self, leaves: list[tuple[int, str]], values: Floats) -> str:
+        """Return one tree as a CASE expression that gives the value of a row's leaf."""
+
         def value(leaf: int) -> str:
             return self._dialect.number(float(values[leaf]))
 

@@ -1,4 +1,4 @@
-"""Where SQL engines differ."""
+"""The ways in which SQL engines differ, as one `Dialect` for each."""
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +8,7 @@ from enum import Enum, auto
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-_PLAIN = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-2]?[0-9]?[0-9])?$"
+_PLAIN_NUMBER = "^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-2]?[0-9]?[0-9])?$"
 
 
 class Value(NamedTuple):
@@ -21,19 +21,26 @@ class Value(NamedTuple):
 
 
 def _double(value: float) -> str:
-    """With an exponent, or some engines would take it for a decimal."""
+    """Spell a number with an exponent, or some engines would take it for a decimal."""
     text = repr(value) if "e" in repr(value) else f"{value!r}e0"
     return f"({text})" if text.startswith("-") else text
 
 
 @lru_cache(maxsize=4096)
 def _sqlite_double(value: float) -> str:
-    """SQLite can misread the last digit, which would move a value that is on a threshold."""
+    """Spell a number so that SQLite reads it exactly, as a fraction if need be.
+
+    SQLite can misread the last digit, which would move a value that is on a threshold.
+    """
     with closing(sqlite3.connect(":memory:")) as engine:
         if abs(value) < 1e-9 or engine.execute(f"SELECT {value!r}").fetchone()[0] == value:
             return _double(value)
-    top, bottom = value.as_integer_ratio()
-    return f"({top} / pow(2e0, {bottom.bit_length() - 1}))" if bottom > 1 else _double(value)
+    numerator, denominator = value.as_integer_ratio()
+    return (
+        f"({numerator} / pow(2e0, {denominator.bit_length() - 1}))"
+        if denominator > 1
+        else _double(value)
+    )
 
 
 def _quote(mark: str, text: str) -> str:
@@ -45,7 +52,7 @@ _TEXT = partial(_quote, "'")
 
 
 def _spark_text(text: str) -> str:
-    """Spark reads backslashes, and replaces ${...} even inside quotes."""
+    """Quote a text for Spark, which reads backslashes and replaces ${...} even inside quotes."""
     return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\u0024") + "'"
 
 
@@ -54,17 +61,18 @@ def _mysql_text(text: str) -> str:
 
 
 def _json_table(values: Sequence[Value], alias: str) -> str:
-    """MariaDB has no LATERAL, but this function sees the tables before it."""
+    """Join a step's values by JSON_TABLE, which can stand in for the LATERAL that MariaDB lacks."""
     kinds = "DOUBLE", "TEXT CHARACTER SET utf8mb4 COLLATE utf8mb4_bin"
     columns = ", ".join(
-        f"{each.name} {kinds[each.is_text]} PATH '$[{at}]'" for at, each in enumerate(values)
+        f"{value.name} {kinds[value.is_text]} PATH '$[{at}]'" for at, value in enumerate(values)
     )
-    array = ",".join(f"\n    {each.sql}" for each in values)
+    array = ",".join(f"\n    {value.sql}" for value in values)
     return f"CROSS JOIN JSON_TABLE(JSON_ARRAY({array}\n), '$' COLUMNS ({columns})) AS {alias}"
 
 
 def _cross_apply(values: Sequence[Value], alias: str) -> str:
-    items = ",".join(f"\n    {each.sql} AS {each.name}" for each in values)
+    """Join a step's values by CROSS APPLY."""
+    items = ",".join(f"\n    {value.sql} AS {value.name}" for value in values)
     return f"CROSS APPLY (SELECT TOP (1){items}\n) AS {alias}"
 
 
@@ -79,24 +87,27 @@ class Join(Enum):
 
 @dataclass(frozen=True)
 class Dialect:
-    """In a template, {0} stands for a column or a value."""
+    """How one SQL engine spells things, and its limits.
+
+    In a template, {0} stands for a column or a value.
+    """
 
     title: str
     join: Join
-    double: str
+    double: str  # the name of the type for floating point numbers
     as_text: str  # a template for any column
-    as_number: str  # for a column of a number type, and NULL for one of text
-    parse: str  # for text, and NULL unless it is a plain number
+    as_number: str  # a template that reads a column of a number type, and gives NULL for text
+    parse: str  # a template that reads text, and gives NULL unless it is a plain number
     as_date_text: str = ""  # if `as_text` does not give year-month-day with any zone
     as_zoned_text: str = ""  # likewise, for a column that had zones in training
     as_integer: str = "CAST({0} AS INTEGER)"
-    position: str = "instr({0}, {1})"
+    position: str = "instr({0}, {1})"  # where the text {1} is in {0}
     functions: Mapping[str, str] = field(default_factory=dict)  # those that have other names
     has_booleans: bool = True
     casts_times: bool = True  # or else even trying to make a number of a time is an error
     encoding: str = "utf-8"  # of a query that is not all ASCII
-    whole_row: str = ""
-    step: Callable[[Sequence[Value], str], str] = _cross_apply
+    whole_row: str = ""  # a row of the table as one value, for Join.WHOLE_ROW
+    step: Callable[[Sequence[Value], str], str] = _cross_apply  # joins a step, for Join.STEPWISE
     # It keeps a step from being merged into the next, which would repeat the trees for each use.
     barrier: str = ""
     row_order: str = ""  # for a window that numbers the rows. {0} stands for the model's columns
@@ -105,12 +116,14 @@ class Dialect:
     most_steps: int = 1000
     most_terms: int | None = None  # names and constants in one expression
     longest_name: int | None = None
+    # These spell a number, the threshold of a split, an identifier and a text.
     number: Callable[[float], str] = _double
     threshold: Callable[[float], str] = _double
     name: Callable[[str], str] = _NAME
     text: Callable[[str], str] = _TEXT
 
     def call(self, function: str, *arguments: object) -> str:
+        """Return a call of a function, under the name that it has in this engine."""
         name = self.functions.get(function, function)
         if name == "||":
             return f"({' || '.join(map(str, arguments))})"
@@ -144,9 +157,9 @@ DIALECTS = {
         Join.LATERAL,
         "float8",
         "CAST({0} AS text)",
-        f"CASE WHEN pg_typeof({{0}})::text !~ 'text|char' AND {{0}}::text ~ '{_PLAIN}' "
+        f"CASE WHEN pg_typeof({{0}})::text !~ 'text|char' AND {{0}}::text ~ '{_PLAIN_NUMBER}' "
         "THEN {0}::text::float8 END",
-        f"CASE WHEN {{0}} ~ '{_PLAIN}' THEN CAST({{0}} AS float8) END",
+        f"CASE WHEN {{0}} ~ '{_PLAIN_NUMBER}' THEN CAST({{0}} AS float8) END",
         position="strpos({0}, {1})",
         barrier=" OFFSET 0",
         number=lambda value: f"{_double(value)}::float8",
@@ -156,9 +169,9 @@ DIALECTS = {
         Join.STEPWISE,
         "DOUBLE",
         "CONVERT({0} USING utf8mb4) COLLATE utf8mb4_bin",
-        f"CASE WHEN collation({{0}}) = 'binary' AND {{0}} REGEXP '{_PLAIN}' "
+        f"CASE WHEN collation({{0}}) = 'binary' AND {{0}} REGEXP '{_PLAIN_NUMBER}' "
         "THEN CAST(CAST({0} AS CHAR) AS DOUBLE) END",
-        f"CASE WHEN {{0}} REGEXP '{_PLAIN}' THEN CAST({{0}} AS DOUBLE) END",
+        f"CASE WHEN {{0}} REGEXP '{_PLAIN_NUMBER}' THEN CAST({{0}} AS DOUBLE) END",
         as_integer="{0}",
         functions={"length": "char_length"},
         step=_json_table,
@@ -196,7 +209,7 @@ DIALECTS = {
         "CAST({0} AS STRING)",
         "CASE WHEN typeof({0}) IN ('double', 'int', 'bigint') THEN try_cast({0} AS DOUBLE) "
         "WHEN typeof({0}) <> 'string' THEN try_cast(CAST({0} AS STRING) AS DOUBLE) END",
-        f"CASE WHEN {{0}} RLIKE '{_PLAIN}' THEN try_cast({{0}} AS DOUBLE) END",
+        f"CASE WHEN {{0}} RLIKE '{_PLAIN_NUMBER}' THEN try_cast({{0}} AS DOUBLE) END",
         as_zoned_text="CASE WHEN typeof({0}) = 'timestamp' "
         "THEN date_format(CAST({0} AS TIMESTAMP), "
         "'yyyy-MM-dd HH:mm:ss.SSSSSSxxx') ELSE CAST({0} AS STRING) END",
@@ -211,4 +224,5 @@ DIALECTS = {
 
 
 def aliased(columns: dict[str, str], dialect: Dialect) -> str:
+    """Return the items of a SELECT, given each column's SQL by its name."""
     return ",\n".join(f"  {sql} AS {dialect.name(name)}" for name, sql in columns.items())

@@ -12,20 +12,24 @@ POSITION = "csdesk_position"
 def write_queue(
     queue: Queue, dialect: Dialect, source: str, scored: str, whens: str, passed_on: dict[str, str]
 ) -> str:
-    """`scored` selects each numbered row's position, outputs and values for the queue.
+    """Return the query that decides all the rows of the table `source` as one batch.
 
-    Each row is repeated for each of its steps, so that one window can run over them all.
+    `scored` selects each numbered row's position, outputs and values for the queue. `whens` turns
+    an action's position into its name, and `passed_on` gives the step of each other output. Each
+    row is repeated for each of its steps, so that one window can run over them all.
     """
     numbers = range(1, len(queue.steps) + 1)
 
     def by_step(number: str, values: Iterable[str], otherwise: str = "NULL") -> str:
-        cases = " ".join(f"WHEN {at} THEN {each}" for at, each in enumerate(values, start=1))
+        cases = " ".join(f"WHEN {at} THEN {value}" for at, value in enumerate(values, start=1))
         return f"CASE {number} {cases} ELSE {otherwise} END"
 
     places, reliefs, actions = zip(*queue.steps, strict=True)
-    relief, action = by_step("csdesk_step", reliefs), by_step("csdesk_taken", actions, queue.action)
-    way = " DESC" * queue.later_first
-    order = f"{by_step('csdesk_step', places)}, {queue.turn}{way}, {POSITION}{way}, csdesk_step"
+    relief = by_step("csdesk_step", reliefs)
+    action = by_step("csdesk_taken", actions, queue.action)
+    direction = " DESC" if queue.later_first else ""
+    place = by_step("csdesk_step", places)
+    order = f"{place}, {queue.turn}{direction}, {POSITION}{direction}, csdesk_step"
     outputs = {"decision": f"CASE csdesk_action {whens} END"}
     outputs |= {name: f"csdesk_decided.{step}" for name, step in passed_on.items()}
     return f"""WITH {NUMBERED} AS {dialect.once}(

@@ -15,6 +15,7 @@ from csdesk.engine.export.inputs import Input
 from csdesk.engine.export.sql_dialects import Dialect, Value
 
 _END = 4000  # a length that takes the rest of a text
+# The ways in which a time zone ends a text: a LIKE pattern, and the length of the zone.
 _ZONES = (
     ("%z", 1),
     ("% utc", 4),
@@ -28,10 +29,15 @@ _ZONES = (
 
 
 class ColumnReader:
-    """The values that lead to one input, and the conditions under which it is flagged."""
+    """Works out the SQL that reads one input.
+
+    `values` are the steps that lead to the input, and `flags` has the condition for each flag.
+    """
 
     def __init__(self, source: Input, dialect: Dialect) -> None:
-        self._source, self._dialect, self._call = source, dialect, dialect.call
+        self._source = source
+        self._dialect = dialect
+        self._call = dialect.call
         self._column = f"csdesk_case.{dialect.name(source.spec.name)}"
         self.values: list[Value] = []
         self.flags: dict[str, str] = {}
@@ -46,7 +52,8 @@ class ColumnReader:
             self._add(source.other, f"CASE WHEN {is_unread} THEN 1 ELSE 0 END")
 
     def _add(self, name: str, sql: str, is_text: bool = False) -> str:
-        needs = {each.name for each in self.values} & set(re.findall(r"\w+", sql))
+        """Add a value, noting which earlier ones it reads, and return its name."""
+        needs = {value.name for value in self.values} & set(re.findall(r"\w+", sql))
         self.values.append(Value(name, sql, frozenset(needs), is_text))
         return name
 
@@ -57,29 +64,32 @@ class ColumnReader:
         return self._add(f"{self._source.name}_{hint}", sql, is_text=True)
 
     def _lowered(self, template: str) -> str:
+        """Return the column as trimmed text in lower case, by the template or else `as_text`."""
         return f"lower(trim({(template or self._dialect.as_text).format(self._column)}))"
 
     def _parse(self, text: str) -> str:
         return self._dialect.parse.format(text)
 
     def _part(self, text: str, start: object, length: object = _END) -> str:
+        """Return the SQL for a substring. `start` counts from 1."""
         return self._call("substr", text, start, length)
 
     def _label(self) -> tuple[str, str]:
-        source, dialect = self._source, self._dialect
+        """Return the name of the column's text, and the SQL for the label's code."""
+        source = self._source
+        dialect = self._dialect
         exact = f"trim({dialect.as_text.format(self._column)})"
         text = self._let_text("text", exact if source.spec.notation == EXACT else self._lowered(""))
         codes = source.lowered_codes.items()
         whens = " ".join(f"WHEN {dialect.text(key)} THEN {code}" for key, code in codes)
-        return (
-            text,
-            f"CASE {text} {whens} END"
-            if codes
-            else f"CASE WHEN {text} IS NULL AND {text} = '' THEN 0 END",
-        )
+        if not codes:  # always NULL, but of a number type
+            return text, f"CASE WHEN {text} IS NULL AND {text} = '' THEN 0 END"
+        return text, f"CASE {text} {whens} END"
 
     def _number(self) -> tuple[str, str]:
-        source, typed = self._source, self._dialect.as_number.format(self._column)
+        """Return the name of the column's text, and the SQL for its number."""
+        source = self._source
+        typed = self._dialect.as_number.format(self._column)
         if CLOCK in source.spec.units and not self._dialect.casts_times:
             typed = f"CAST(NULL AS {self._dialect.double})"
         text = self._let_text("text", f"CASE WHEN {typed} IS NULL THEN {self._lowered('')} END")
@@ -94,8 +104,10 @@ class ColumnReader:
         return text, f"coalesce({', '.join(readings)})"
 
     def _digits(self, text: str) -> str:
-        """The text as a plain number, if it is dressed as training's were."""
-        source, literal, bare = self._source, self._dialect.text, text
+        """Strip a text of the units and marks that training had, and return the result's name."""
+        source = self._source
+        literal = self._dialect.text
+        bare = text
         if source.signs or source.thousands or "%" in source.spec.units:
             for sign in source.signs:
                 bare = f"replace({bare}, {literal(sign)}, '')"
@@ -117,11 +129,14 @@ class ColumnReader:
             bare = self._let_text(
                 "turned", f"CASE WHEN {is_trailing} THEN {negated} ELSE {bare} END"
             )
-        point, digits = source.spec.notation, bare
+        point = source.spec.notation
+        digits = bare
         if mark := source.thousands:
 
             def like(value: str, *patterns: str) -> str:
-                return f"({' OR '.join(f'{value} LIKE {literal(each)}' for each in patterns)})"
+                return (
+                    f"({' OR '.join(f'{value} LIKE {literal(pattern)}' for pattern in patterns)})"
+                )
 
             unsigned = f"replace({bare}, '-', '')"
             is_grouped = (
@@ -136,7 +151,7 @@ class ColumnReader:
         return bare if digits == bare else self._let_text("digits", digits)
 
     def _seconds(self, text: str) -> str:
-        """Of a time such as 8:05, 26:15:00.5 or 8:05 pm."""
+        """Return the SQL for the seconds in a time such as 8:05, 26:15:00.5 or 8:05 pm."""
         clock = self._let_text("clock", f"trim(replace(replace({text}, 'am', ''), 'pm', ''))")
         colon = self._dialect.position.format(clock, "':'")
         end = self._part(clock, f"{colon} + 4")
@@ -151,7 +166,8 @@ class ColumnReader:
             for name, sql in parts.items()
         )
         hour, minute, second = (
-            self._let(name, self._parse(each)) for name, each in zip(parts, texts, strict=True)
+            self._let(name, self._parse(part_text))
+            for name, part_text in zip(parts, texts, strict=True)
         )
         of_day = (
             f"CASE WHEN {text} LIKE '%am' AND {hour} = 12 THEN 0e0 "
@@ -160,16 +176,19 @@ class ColumnReader:
         return f"CASE WHEN {minute} < 60 THEN 60 * (60 * {of_day} + {minute}) + {second} END"
 
     def _date(self) -> tuple[str, str]:
-        source, dialect = self._source, self._dialect
-        own = dialect.as_zoned_text if ZONED in source.spec.units else ""
-        text = self._let_text("text", self._lowered(own or dialect.as_date_text))
+        """Return the name of the column's text, and the SQL for its days since 1970."""
+        source = self._source
+        dialect = self._dialect
+        zoned_template = dialect.as_zoned_text if ZONED in source.spec.units else ""
+        text = self._let_text("text", self._lowered(zoned_template or dialect.as_date_text))
         iso = self._with_dashes(self._year_first(text))
         is_iso = f"({iso} LIKE '____-__-__%' OR {iso} LIKE '____/__/__%')"
         year, month, day = (
             self._let(name, f"CASE WHEN {is_iso} THEN {self._parse(self._part(iso, *place))} END")
             for name, place in (("year", (1, 4)), ("month", (6, 2)), ("day", (9, 2)))
         )
-        rest, length = self._part(iso, 12), self._call("length", iso)
+        rest = self._part(iso, 12)
+        length = self._call("length", iso)
         whens = " ".join(
             f"WHEN {rest} LIKE '{pattern}' THEN {self._part(iso, f'{length} - {size - 1}')}"
             for pattern, size in _ZONES
@@ -204,13 +223,16 @@ class ColumnReader:
         return self._let_text("dashed", f"CASE WHEN {is_compact} THEN {dashed} ELSE {text} END")
 
     def _year_first(self, text: str) -> str:
-        """Dates that have the order and the separator of training's are turned round."""
-        spec, join = self._source.spec, partial(self._call, "concat")
+        """Rewrite as year-month-day the dates that have training's order and separator."""
+        spec = self._source.spec
+        join = partial(self._call, "concat")
         if not (mark := spec.separator) or spec.notation == DateOrder.YEAR_FIRST:
             return text
 
         def insert(hint: str, value: str, patterns: Sequence[str], at: int, new: str) -> str:
-            test = " OR ".join(f"{value} LIKE '{each.replace('/', mark)}'" for each in patterns)
+            test = " OR ".join(
+                f"{value} LIKE '{pattern.replace('/', mark)}'" for pattern in patterns
+            )
             longer = join(self._part(value, 1, at), new, self._part(value, at + 1))
             return self._let_text(hint, f"CASE WHEN {test} THEN {longer} ELSE {value} END")
 
@@ -234,7 +256,10 @@ class ColumnReader:
 
 
 def _count_days(year: str, month: str, day: str) -> str:
-    """Since 1970, or NULL if there is no such day. Years start in March, for the leap day."""
+    """Return the SQL for the days since 1970, which is NULL if there is no such day.
+
+    Its years start in March, so that the leap day comes last.
+    """
     years = f"({year} - CASE WHEN {month} < 3 THEN 1 ELSE 0 END)"
     months = f"({month} + CASE WHEN {month} < 3 THEN 9 ELSE -3 END)"
     longest = (

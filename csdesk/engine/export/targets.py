@@ -34,6 +34,8 @@ _MOST_ROWS_IN_A_WORKBOOK = 2000
 
 @dataclass(frozen=True)
 class Target:
+    """A format that a model can be exported to."""
+
     key: str
     title: str
     suffix: str
@@ -42,22 +44,26 @@ class Target:
 
     @property
     def engine(self) -> str:
-        """What it is checked in."""
+        """The name of the program in which the export is checked."""
         return {"excel": "LibreOffice", "mysql": "MariaDB"}.get(self.key, self.title)
 
     @property
     def sees_batches(self) -> bool:
+        """Whether the export gets all the rows at once, rather than one case at a time."""
         return self.suffix in (".sql", ".py")
 
     def is_exact_for(self, policy: Policy) -> bool:
-        """Whether it decides a batch just as `score` does."""
+        """Return whether the export decides a batch under this policy just as `score` does."""
         return len(policy.limits) <= self.sees_batches
 
 
 TARGETS = {
-    each.key: each
-    for each in (
-        *(Target(key, each.title, ".sql", each.most_leaves) for key, each in DIALECTS.items()),
+    target.key: target
+    for target in (
+        *(
+            Target(key, dialect.title, ".sql", dialect.most_leaves)
+            for key, dialect in DIALECTS.items()
+        ),
         Target("python", "Python", ".py", 500_000, repeats_trees=False),
         Target("excel", "Excel", ".xlsx", 4000, repeats_trees=False),
         Target("onnx", "ONNX", ".onnx", 2_000_000, repeats_trees=False),
@@ -79,46 +85,47 @@ def export_model(
     runner: Runner,
     is_plain: bool = False,
 ) -> tuple[Agreement | None, list[Finding]]:
-    """Write an export, unless it disagrees with csdesk on the cases or on made-up ones.
+    """Write an export, unless it disagrees with csdesk on the cases or, with none, made-up ones.
 
-    Those are written as in training, unless the export will be given only plain numbers and dates.
+    Made-up cases are written as in training, unless `is_plain` says that the export will get only
+    plain numbers and dates. Return the agreement and the findings. The agreement is None if the
+    target's engine is not installed.
     """
     program = Program(model, target.sees_batches)
     if reason := why_too_large(model, target):
         raise InputError(reason)
     _check_names(program, target, table_name)
     runner.report(f"Writing {target.title}", 0.0)
-    content, agreement, findings = (
-        write_export(program, target, table_name),
-        None,
-        [_report_unchecked(target)],
-    )
+    content = write_export(program, target, table_name)
+    agreement = None
+    findings = [_report_unchecked(target)]
     # Every dialect reads its columns by the same steps, so SQLite can show what those misread.
     stand_in = TARGETS["sqlite"] if target.key in DIALECTS and not is_plain else None
-    checked = target if find_engine(target.key) else stand_in
-    if checked and (engine := find_engine(checked.key)):
-        runner.report(f"Checking it in {checked.engine}", 0.0)
+    checked_target = target if find_engine(target.key) else stand_in
+    if checked_target and (engine := find_engine(checked_target.key)):
+        runner.report(f"Checking it in {checked_target.engine}", 0.0)
         sample = cases or make_up_cases(model, target.key == "excel", is_plain)
-        found, of_check = _check(program, checked, engine, runner, sample, cases is None)
-        if not found.is_whole:
-            if (
-                is_plain
-                or not _check(
-                    program,
-                    checked,
-                    engine,
-                    runner,
-                    make_up_cases(model, target.key == "excel", True),
-                    True,
-                )[0].is_whole
-            ):
-                raise InputError(f"{of_check[0].message} It was not written.")
+        check_agreement, check_findings = _check(
+            program, checked_target, engine, runner, sample, cases is None
+        )
+        if not check_agreement.is_whole:
+            # If plain cases pass, then only the way in which these are written is at fault.
+            reads_plain_cases = False
+            if not is_plain:
+                plain_cases = make_up_cases(model, target.key == "excel", True)
+                plain_agreement, _ = _check(
+                    program, checked_target, engine, runner, plain_cases, True
+                )
+                reads_plain_cases = plain_agreement.is_whole
+            if not reads_plain_cases:
+                raise InputError(f"{check_findings[0].message} It was not written.")
             raise MisreadingError(
-                f"{of_check[0].message} It was not written. If its numbers and dates will be "
+                f"{check_findings[0].message} It was not written. If its numbers and dates will be "
                 "loaded in plain form, say so (--plain)."
             )
-        if checked is target:
-            agreement, findings = found, of_check
+        if checked_target is target:
+            agreement = check_agreement
+            findings = check_findings
     runner.stop_if_cancelled()
     write_bytes(content, path)
     return agreement, [*findings, *_report_limits(model, target)]
@@ -127,11 +134,14 @@ def export_model(
 def _check(
     program: Program, target: Target, engine: Engine, runner: Runner, cases: Table, is_made_up: bool
 ) -> tuple[Agreement, list[Finding]]:
-    model, is_workbook = program.model, target.key == "excel"
+    """Run the export on the cases. Return the agreement, and the findings with its report first."""
+    model = program.model
+    is_workbook = target.key == "excel"
     if is_workbook:
         cases = select_rows(model, cases, slice(_MOST_ROWS_IN_A_WORKBOOK))
     with tempfile.TemporaryDirectory() as folder:
-        file, sample = Path(folder, f"export{target.suffix}"), Sample(cases, Path(folder))
+        file = Path(folder, f"export{target.suffix}")
+        sample = Sample(cases, Path(folder))
         file.write_bytes(write_export(program, target, TABLE, sample))
         try:
             result = engine(file, sample)
@@ -169,22 +179,25 @@ def _report_limits(model: Model, target: Target) -> Iterator[Finding]:
 
 
 def most_leaves(model: Model, target: Target) -> int:
-    """How many leaves the target takes in the place of this model's."""
+    """Return how many leaves the model's forest may have for the target to take it."""
     classes = len(model.predictor.classes)
     copies = classes if target.repeats_trees and classes > 2 else 1
-    for_amounts = sum(each.forest.leaves for each in model.policy.rule.amounts)
+    for_amounts = sum(amount.forest.leaves for amount in model.policy.rule.amounts)
     return max(0, target.most_leaves - for_amounts) // copies
 
 
 def why_too_large(model: Model, target: Target) -> str:
-    leaves, most = model.predictor.forest.leaves, most_leaves(model, target)
+    """Return a sentence if the model has too many leaves for the target, and else ""."""
+    leaves = model.predictor.forest.leaves
+    most = most_leaves(model, target)
     if leaves <= most:
         return ""
     return f"This model has {figure(leaves)} leaves, and {target.title} takes {figure(most)}."
 
 
 def _check_names(program: Program, target: Target, table_name: str) -> None:
-    taken = {"decision", *program.outputs} & {each.spec.name for each in program.inputs}
+    """Raise InputError if an input has the name of an output, or if the table has no name."""
+    taken = {"decision", *program.outputs} & {source.spec.name for source in program.inputs}
     if taken and target.key not in ("python", "excel"):
         raise InputError(
             f"The model reads {listing(taken)}, the name of an output. "
@@ -195,7 +208,10 @@ def _check_names(program: Program, target: Target, table_name: str) -> None:
 
 
 def _check_outputs(program: Program, target: Target, result: pd.DataFrame) -> None:
-    """PostgreSQL cuts long names short, and DuckDB renames one that repeats in any case."""
+    """Raise InputError if the engine's result lacks an output.
+
+    PostgreSQL cuts long names short, and DuckDB renames one that repeats in any case.
+    """
     if lost := [
         name for name in ("decision", *program.outputs, program.flags) if name not in result
     ]:
@@ -208,6 +224,7 @@ def _check_outputs(program: Program, target: Target, result: pd.DataFrame) -> No
 def write_export(
     program: Program, target: Target, table_name: str, sample: Sample | None = None
 ) -> bytes:
+    """Return the content of the export's file, unchecked. Only a workbook holds the `sample`."""
     if target.key == "excel":
         from csdesk.engine.export.excel import write_excel  # slow to import
 
@@ -232,6 +249,7 @@ def _report_unchecked(target: Target) -> Finding:
 
 
 def _report(agreement: Agreement, target: Target, cases: Table, policy: Policy) -> Finding:
+    """Return the note that says how well the export agreed with csdesk."""
     message = (
         f"Checked in {target.engine} on {cases.name}: {figure(agreement.matching)} of "
         f"{figure(agreement.rows)} decisions match, and chances differ by "
@@ -239,7 +257,7 @@ def _report(agreement: Agreement, target: Target, cases: Table, policy: Policy) 
     )
     if agreement.matching_alone is not None:
         pairs = zip(policy.limits, agreement.used, strict=True)
-        uses = (each.describe_use(used, policy.rule.table.unit) for each, used in pairs)
+        uses = (limit.describe_use(used, policy.rule.table.unit) for limit, used in pairs)
         message += (
             f" That is against these rows as one batch under the limits. Against each case "
             f"decided alone, {figure(agreement.matching_alone)} match, and {' and '.join(uses)}."
