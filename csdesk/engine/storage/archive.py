@@ -26,23 +26,23 @@ from csdesk.engine.storage.migrations import MIGRATIONS
 Member = bytes | memoryview
 Members = dict[str, Member]
 Kind = TypeVar("Kind")
-# What to read of a model or a project.
+# The prefixes of the members that are needed to open the model in either kind of file.
 MODEL_MEMBERS = "model.json", "forest/", "amounts/", "project.json"
 
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
-_MISFITS = (InputError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
+_DAMAGE_ERRORS = (InputError, ArithmeticError, AttributeError, IndexError, TypeError, ValueError)
 _PIECE = 2_000_000  # bytes, between two chances to cancel
 # A project's large members have Zstandard, as inflating them takes as long as reading the table.
 _ZSTD = re.compile(r"(.*)\.([0-9]+)\.zst")  # the name and the unpacked size
 
 
 def convert(value: object, kind: type[Kind]) -> Kind:
-    """A working object as its schema class, or the reverse. Fields are matched by name."""
+    """Convert a working object to its schema class, or the reverse, matching fields by name."""
     return msgspec.convert(value, kind, from_attributes=True)
 
 
 def pack_document(kind: str, document: msgspec.Struct) -> Members:
-    """The JSON member of a model or a project, in the current version."""
+    """Return the JSON member of a "model" or a "project", in the current version."""
     header = {"format": f"csdesk {kind}", "version": len(MIGRATIONS[kind]) + 1}
     text = json.dumps(
         header | msgspec.to_builtins(document), separators=(",", ":"), ensure_ascii=False
@@ -51,7 +51,10 @@ def pack_document(kind: str, document: msgspec.Struct) -> Members:
 
 
 def unpack_document(kind: str, into: type[Kind], members: Members, name: str) -> Kind:
-    """The JSON member of the file with this name, migrated and checked against its schema."""
+    """Read the JSON member of a "model" or a "project", migrated, as the schema class `into`.
+
+    `name` is the file's, for the message of an InputError.
+    """
     try:
         text = bytes(members[f"{kind}.json"])
         document = json.loads(text, parse_float=_finite, parse_constant=_finite)
@@ -73,27 +76,27 @@ def unpack_document(kind: str, into: type[Kind], members: Members, name: str) ->
 
 @contextmanager
 def reporting_damage(name: str) -> Iterator[None]:
-    """Turn any misfit that a reader meets into an InputError that names the file."""
+    """Turn the errors that bad content causes into an InputError that names the file."""
     try:
         yield
     except KeyError as error:
         raise InputError(f"{quote(name)} is damaged: it lacks {error}.") from None
-    except _MISFITS as error:
+    except _DAMAGE_ERRORS as error:
         raise InputError(f"{quote(name)} is damaged: {str(error).rstrip('.')}.") from None
 
 
 def _finite(text: str) -> float | None:
-    """JSON's number, or null in place of one that is not finite."""
+    """Parse a JSON number, and return None in place of one that is not finite."""
     return number if math.isfinite(number := float(text)) else None
 
 
 def as_member(array: NDArray[Any], dtype: DTypeLike) -> memoryview:
-    """An array's bytes, uncopied where possible, since a forest can fill much of the memory."""
+    """Return an array's bytes, uncopied if possible, since a forest can fill much of the memory."""
     return np.ascontiguousarray(array, dtype).reshape(-1).view(np.uint8).data
 
 
 def as_array(member: Member, dtype: DTypeLike) -> NDArray[Any]:
-    """A member as an array that is writable and in native byte order, as the kernels expect."""
+    """Return a member as an array that is writable and in native byte order, as kernels expect."""
     return np.require(np.frombuffer(member, dtype), np.dtype(dtype).type, ["W", "A"])
 
 
@@ -120,13 +123,16 @@ def write_archive(members: Members, path: Path, runner: Runner | None = None) ->
 def read_archive(
     path: Path, runner: Runner | None = None, prefixes: tuple[str, ...] = ("",)
 ) -> Members:
-    """The sound members whose names start so. There are none if the file is no archive."""
+    """Return the undamaged members whose names start with one of the prefixes.
+
+    There are none if the file is not an archive.
+    """
     with open_to_read(path) as file:
         if not file.read(1):
             raise InputError(f"{quote(path.name)} is empty.")
         with suppress(*_UNREADABLE), zipfile.ZipFile(file) as archive:
-            wanted = [each for each in archive.infolist() if each.filename.startswith(prefixes)]
-            size = sum(_name_and_size(each)[1] for each in wanted)
+            wanted = [entry for entry in archive.infolist() if entry.filename.startswith(prefixes)]
+            size = sum(_name_and_size(entry)[1] for entry in wanted)
             require_memory(2 * size, f"Opening {quote(path.name)}", "It may be damaged.")
             read = (runner or Runner()).map("Opening", partial(_read_member, archive), wanted)
             return {name: content for name, content in read if content is not None}
@@ -134,11 +140,13 @@ def read_archive(
 
 
 def _name_and_size(entry: zipfile.ZipInfo) -> tuple[str, int]:
+    """Return an entry's name as a member, and its unpacked size in bytes."""
     packed = _ZSTD.fullmatch(entry.filename)
     return (packed[1], int(packed[2])) if packed else (entry.filename, entry.file_size)
 
 
 def _read_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> tuple[str, Member | None]:
+    """Return a member's name and its content, which is None if it is damaged."""
     name, size = _name_and_size(entry)
     content = np.empty(size, np.uint8).data
     with suppress(*_UNREADABLE), archive.open(entry) as member:

@@ -21,6 +21,7 @@ from csdesk.engine.data.tables.table import Column, ColumnSpec
 from csdesk.engine.storage.archive import as_member
 from csdesk.engine.storage.validation import require
 
+# For each part of a date, its function and its words, and its scale, shift and period.
 _CYCLES = {
     ("weekday", "weekday, 0 is Monday"): (1, 3, 7),
     ("season", "day of the year"): (1, 0, 365.25),
@@ -29,7 +30,13 @@ _CYCLES = {
 
 
 def first_layout(data: DataChoices, checksum: int) -> Layout:
-    table, roles, plan = data.table, data.roles, data.plan
+    """Make the layout of a format 1 project again.
+
+    Raise ValueError unless its training rows have the stored checksum.
+    """
+    table = data.table
+    roles = data.roles
+    plan = data.plan
     target = table.column(roles.column(Role.TARGET) or "")
     ranks, classes = _ranked(target)
     weight = roles.column(Role.WEIGHT)
@@ -53,7 +60,7 @@ def first_layout(data: DataChoices, checksum: int) -> Layout:
 
 
 def _ranked(column: Column) -> tuple[Floats, tuple[str, ...]]:
-    """Each row's position among the sorted values, and their labels."""
+    """Return each row's position among the sorted distinct values, and those values' labels."""
     values = column.values
     if column.type is ColumnType.CATEGORY:
         ranks: Floats = np.append(np.argsort(np.argsort(np.array(column.levels, object))), np.nan)
@@ -64,19 +71,26 @@ def _ranked(column: Column) -> tuple[Floats, tuple[str, ...]]:
 
 
 def _split(data: DataChoices, rows: Ints, codes: Ints) -> tuple[SplitMethod, Bools]:
+    """Return the method of splitting, and which of the rows are test rows."""
     from sklearn.model_selection import train_test_split  # slow to import
 
-    table, share, seed = data.table, data.plan.test_share, data.plan.seed
+    table = data.table
+    share = data.plan.test_share
+    seed = data.plan.seed
     if time := data.roles.column(Role.TIME):
-        method, keys = SplitMethod.TIME, np.nan_to_num(table.column(time).values[rows], nan=-np.inf)
+        method = SplitMethod.TIME
+        keys = np.nan_to_num(table.column(time).values[rows], nan=-np.inf)
     elif group := data.roles.column(Role.GROUP):
         groups = np.unique(_ranked(table.column(group))[0], return_inverse=True, equal_nan=False)[1]
         names, positions = np.unique(groups[rows], return_inverse=True)
         order = np.random.default_rng(seed).permutation(len(names))
-        method, keys = SplitMethod.GROUP, order[positions].astype(np.float64)
+        method = SplitMethod.GROUP
+        keys = order[positions].astype(np.float64)
     else:
-        some = np.flatnonzero(np.bincount(codes)[codes] > 1)
-        _, test = train_test_split(some, test_size=share, stratify=codes[some], random_state=seed)
+        stratifiable = np.flatnonzero(np.bincount(codes)[codes] > 1)
+        _, test = train_test_split(
+            stratifiable, test_size=share, stratify=codes[stratifiable], random_state=seed
+        )
         return SplitMethod.STRATIFIED, np.isin(np.arange(len(rows)), test)
     distinct, counts = np.unique(keys, return_counts=True)
     above = len(keys) - np.cumsum(counts)[:-1]
@@ -84,6 +98,7 @@ def _split(data: DataChoices, rows: Ints, codes: Ints) -> tuple[SplitMethod, Boo
 
 
 def _feature(column: Column, rows: Ints) -> Feature:
+    """Return a column as a feature, with the commonest labels of these rows as its levels."""
     levels: tuple[str, ...] = ()
     if column.type is ColumnType.CATEGORY:
         ranks, labels = _ranked(column)
@@ -94,6 +109,7 @@ def _feature(column: Column, rows: Ints) -> Feature:
 
 
 def _parts(column: Column, rows: Ints) -> Iterator[Computed]:
+    """Yield the parts of a date, such as its weekday, that vary and recur in these rows."""
     if column.type is ColumnType.DATE and len(days := np.unique(column.values[rows])[:-1]):
         for (function, words), (scale, shift, period) in _CYCLES.items():
             varies = np.ptp(np.floor(days * scale + shift) % period) >= 1

@@ -18,17 +18,21 @@ _DATE_PARTS = {"weekday, 0 is Monday": "weekday", "day of the year": "season", "
 
 
 def _model_1_to_2(old: Document, _: dict[str, Any]) -> Document:
-    classes, features, dossier = old["costs"]["outcomes"], old["features"], old["dossier"]
-    predictor = _part(old, "target", "calibration", "training_rows") | {
+    classes = old["costs"]["outcomes"]
+    features = old["features"]
+    dossier = old["dossier"]
+    predictor = _pick_keys(old, "target", "calibration", "training_rows") | {
         "forest": {"smoothing": old["smoothing"], "is_refitted": old["refitted"]},
         "classes": classes,
-        "features": [each | {"spec": each} for each in features],
+        "features": [feature | {"spec": feature} for feature in features],
         # Format 1 pooled the classes. Equal rows give that spread under any base rates.
-        "profiles": [each | {"shares": [each["shares"]] * len(classes)} for each in features],
+        "profiles": [
+            feature | {"shares": [feature["shares"]] * len(classes)} for feature in features
+        ],
     }
-    rule = _part(old, *_TIE_RULES) | {"table": old["costs"]}
-    policy = _part(old, "population", "limit") | {"rule": rule, "columns": old["cost_columns"]}
-    card = _part(old, "evaluation", "unpruned_leaves") | (dossier or {})
+    rule = _pick_keys(old, *_TIE_RULES) | {"table": old["costs"]}
+    policy = _pick_keys(old, "population", "limit") | {"rule": rule, "columns": old["cost_columns"]}
+    card = _pick_keys(old, "evaluation", "unpruned_leaves") | (dossier or {})
     return {"predictor": predictor, "policy": policy, "card": card, "template": None}
 
 
@@ -52,7 +56,9 @@ def _project_1_to_2(old: Document, members: dict[str, Any]) -> Document:
 
 
 def _results_1_to_2(old: Document, members: dict[str, Any]) -> Document:
-    choices, contest = old["pruning"], old["contest"]
+    """Return a format 1 project's results, and rename the members of its survey in place."""
+    choices = old["pruning"]
+    contest = old["contest"]
     model = json.loads(bytes(members["model.json"])) if "model.json" in members else {}
     forest = {"smoothing": 0.0, "is_refitted": False}
     results = {"layout": old["grown_on"], "forest": forest, "is_ranked": False}
@@ -61,10 +67,10 @@ def _results_1_to_2(old: Document, members: dict[str, Any]) -> Document:
     for name in [name for name in members if name.startswith("contest/")]:
         members[name.replace("contest/", "survey/")] = members.pop(name)
     sizes = zip(*(contest[key] for key in ("cuts", "leaves", "depths", "bytes")), strict=True)
-    survey = [dict(zip(("cut", "leaves", "depth", "bytes"), each, strict=True)) for each in sizes]
+    survey = [dict(zip(("cut", "leaves", "depth", "bytes"), size, strict=True)) for size in sizes]
     if model and choices["pick"] in ("recommended", "compact"):
         # The saved model shows the choice, which a later release might not make again.
-        kinds = [(each["leaves"], each["cut"] is None) for each in survey]
+        kinds = [(candidate["leaves"], candidate["cut"] is None) for candidate in survey]
         reason = model["dossier"]["reason"]
         results["selection"] = {
             "cut": None,
@@ -76,15 +82,28 @@ def _results_1_to_2(old: Document, members: dict[str, Any]) -> Document:
 
 
 def _is_current(contest: Document, choices: Document, model: Document) -> bool:
-    """Whether the stored survey is for the stored choices. Format 1 also kept outdated ones."""
-    terms, priced_by = contest["terms"], contest["terms"]["priced_by"]
-    then = terms["risk"], terms["calibrate"], terms["budget"], contest["smoothed"]
-    now = choices["risk"], choices["calibrate"], choices["max_leaves"], bool(choices["smoothed"])
-    return then == now and (priced_by is None or priced_by["table"] == model.get("costs"))
+    """Return whether the stored survey is for the stored choices.
+
+    Format 1 also kept outdated ones.
+    """
+    terms = contest["terms"]
+    priced_by = contest["terms"]["priced_by"]
+    stored_terms = terms["risk"], terms["calibrate"], terms["budget"], contest["smoothed"]
+    current_terms = (
+        choices["risk"],
+        choices["calibrate"],
+        choices["max_leaves"],
+        bool(choices["smoothed"]),
+    )
+    return stored_terms == current_terms and (
+        priced_by is None or priced_by["table"] == model.get("costs")
+    )
 
 
 def _model_2_to_3(old: Document, _: dict[str, Any]) -> Document:
-    policy, card, template = old["policy"], old.get("card"), old.get("template")
+    policy = old["policy"]
+    card = old.get("card")
+    template = old.get("template")
     policy["limits"] = [policy["limit"]] if policy["limit"] else []
     if card and (spending := card["evaluation"]["spending"]):
         spending["baseline"] = "today" if spending["today"] else spending["single_action"]
@@ -96,12 +115,14 @@ def _model_2_to_3(old: Document, _: dict[str, Any]) -> Document:
 
 
 def _project_2_to_3(old: Document, _: dict[str, Any]) -> Document:
-    scenarios = {target: _scenario_2_to_3(each) for target, each in old["scenarios"].items()}
+    scenarios = {
+        target: _scenario_2_to_3(scenario) for target, scenario in old["scenarios"].items()
+    }
     return old | {"scenarios": scenarios, "options": _options_2_to_3(old["options"])}
 
 
 def _options_2_to_3(old: Document) -> Document:
-    """The Brier score was the default, and so is no wish for it."""
+    """Unset a loss of "brier", which was the default and so is not the user's choice."""
     return old | {"loss": None if old["loss"] == "brier" else old["loss"]}
 
 
@@ -113,7 +134,9 @@ def _scenario_2_to_3(old: Document) -> Document:
 def _model_3_to_4(old: Document, _: dict[str, Any]) -> Document:
     policy = old["policy"]
     # “blank” became a word of formulas, except where a table knows that it is a column.
-    named_blank = (each for each in policy["columns"] if each["name"].strip().lower() == "blank")
+    named_blank = (
+        column for column in policy["columns"] if column["name"].strip().lower() == "blank"
+    )
     policy["rule"]["table"]["sources"] = [{"spec": spec, "levels": []} for spec in named_blank]
     if (card := old.get("card")) and (spending := card["evaluation"]["spending"]):
         spending["policies"] = _policies_of(spending, policy["rule"]["table"]["actions"])
@@ -122,7 +145,8 @@ def _model_3_to_4(old: Document, _: dict[str, Any]) -> Document:
 
 def _policies_of(spending: Document, actions: list[str]) -> list[Document]:
     """Turn the savings against other ways to decide into each one's gain over the baseline."""
-    against, baseline = spending["against"], spending["baseline"]
+    against = spending["against"]
+    baseline = spending["baseline"]
     is_against_today = baseline == "today" and spending["today"] is not None
     weight = spending["weight"] or 1
     by_outcome = [sum(counts) / weight for counts in zip(*spending["counts"], strict=True)]
@@ -171,7 +195,9 @@ def _predictor_3_to_4(old: Document) -> Document:
 
 def _parts_as_steps(old_features: list[Document]) -> tuple[list[Document], Document]:
     """Turn each part of a date into a column of its own, and return the recipe that makes those."""
-    features, steps, dates = [], [], {}
+    features = []
+    steps = []
+    dates = {}
     taken = {feature["spec"]["name"] for feature in old_features}
     for feature in old_features:
         if not (part := feature["part"]):
@@ -179,7 +205,8 @@ def _parts_as_steps(old_features: list[Document]) -> tuple[list[Document], Docum
             continue
         date = feature["spec"]["name"]
         name = f"{date} ({part})"
-        name += "_2" * (name in taken)
+        if name in taken:
+            name += "_2"
         spec = {"name": name, "type": "number", "notation": ".", "missing": [], "part_of": date}
         features.append({"spec": spec, "levels": []})
         formula = f"{_DATE_PARTS[part]}([{date.replace(']', ']]')}])"
@@ -189,11 +216,13 @@ def _parts_as_steps(old_features: list[Document]) -> tuple[list[Document], Docum
 
 
 def _leaves(members: dict[str, Any]) -> int:
-    nodes, trees = len(members["forest/feature"]) // 4, len(members["forest/tree_starts"]) // 4 - 1
+    """Count the leaves of the model's forest, from the sizes of its arrays."""
+    nodes = len(members["forest/feature"]) // 4
+    trees = len(members["forest/tree_starts"]) // 4 - 1
     return (nodes + trees) // 2
 
 
-def _part(document: Document, *keys: str) -> Document:
+def _pick_keys(document: Document, *keys: str) -> Document:
     return {key: document[key] for key in keys}
 
 

@@ -52,7 +52,7 @@ from csdesk.engine.storage.validation import (
 )
 
 MODEL_SUFFIX = ".csmodel"
-SCORED = schema.Forest(smoothing=0.0, is_refitted=True)  # one whose leaves add up
+SCORED = schema.Forest(smoothing=0.0, is_refitted=True)  # a forest whose leaves hold scores
 
 _FOREST_ARRAYS = {
     "tree_starts": "<i4",
@@ -79,6 +79,7 @@ class SavedModel:
 
     @property
     def roles(self) -> Mapping[str, Role]:
+        """The role of each column in training. It is empty if there is no template."""
         return self.template.roles if self.template else {}
 
 
@@ -92,6 +93,7 @@ def load_model(path: Path) -> SavedModel:
 
 
 def unpack_saved_model(members: Members, name: str) -> SavedModel:
+    """Return the model, card and template in the members of the file with this name."""
     if members.keys() == {"project.json"}:
         raise InputError(
             f"The project {quote(name)} has no model: it was saved before the Decide step "
@@ -99,7 +101,8 @@ def unpack_saved_model(members: Members, name: str) -> SavedModel:
         )
     document = unpack_document("model", schema.Model, members, name)
     with reporting_damage(name):
-        model, card = unpack_model(document, members), convert(document.card, ModelCard)
+        model = unpack_model(document, members)
+        card = convert(document.card, ModelCard)
         check_card(card, model.costs)
         template = convert(document.template, Template) if document.template else None
     if template:
@@ -110,21 +113,24 @@ def unpack_saved_model(members: Members, name: str) -> SavedModel:
 def pack_model(
     model: Model, card: ModelCard | None = None, template: Template | None = None
 ) -> Members:
+    """Return the members of a model file: its document and the arrays of its forests."""
     document = convert(vars(model) | {"card": card, "template": template}, schema.Model)
     members = pack_document("model", document) | pack_forest(model.predictor.forest, "forest")
-    for at, each in enumerate(model.policy.rule.amounts):
-        members |= pack_forest(each.forest, f"amounts/{at}")
+    for at, amount in enumerate(model.policy.rule.amounts):
+        members |= pack_forest(amount.forest, f"amounts/{at}")
     return members
 
 
 def unpack_model(entry: schema.Model, members: Members) -> Model:
-    predictor, stored = unpack_predictor(entry.predictor, members), entry.policy
+    """Build a model from its document and the members, and check that it is sound."""
+    predictor = unpack_predictor(entry.predictor, members)
+    stored = entry.policy
     amounts = tuple(
         AmountForest(
-            convert(each.amount, Amount),
+            convert(stored_amount.amount, Amount),
             unpack_forest(SCORED, members, f"amounts/{at}", predictor.features, classes=1),
         )
-        for at, each in enumerate(stored.rule.amounts)
+        for at, stored_amount in enumerate(stored.rule.amounts)
     )
     ties = stored.rule.right_actions, stored.rule.class_priority, stored.rule.action_priority
     policy = Policy(
@@ -148,6 +154,7 @@ def unpack_model(entry: schema.Model, members: Members) -> Model:
 
 
 def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
+    """Build a predictor from its entry and the members, and check that it is sound."""
     features = convert(entry.features, tuple[Feature, ...])
     forest = unpack_forest(entry.forest, members, "forest", features, len(entry.classes))
     calibration: Calibration = None
@@ -155,19 +162,28 @@ def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
         calibration = convert(entry.calibration, Sigmoid)
     elif entry.calibration:
         calibration = convert(entry.calibration, Isotonic)
-    rows = (
-        convert(entry.profiles, tuple[Profile, ...]),
+    profiles = convert(entry.profiles, tuple[Profile, ...])
+    shaping = convert(entry.shaping, Shaping)
+    recipe = convert(entry.recipe, Recipe)
+    sketch = convert(entry.sketch, Sketch)
+    predictor = Predictor(
+        entry.target,
+        entry.classes,
+        features,
+        forest,
+        calibration,
+        profiles,
         entry.training_rows,
-        convert(entry.shaping, Shaping),
-        convert(entry.recipe, Recipe),
-        convert(entry.sketch, Sketch),
+        shaping,
+        recipe,
+        sketch,
     )
-    predictor = Predictor(entry.target, entry.classes, features, forest, calibration, *rows)
     check_predictor(predictor)
     return predictor
 
 
 def pack_forest(forest: Forest, folder: str) -> Members:
+    """Return a forest's arrays as members in this folder of the archive."""
     arrays = vars(forest) | forest.splits._asdict()
     return {
         f"{folder}/{name}": as_member(arrays[name], dtype)
@@ -179,10 +195,13 @@ def pack_forest(forest: Forest, folder: str) -> Members:
 def unpack_forest(
     entry: schema.Forest, members: Members, folder: str, features: Sequence[Feature], classes: int
 ) -> Forest:
+    """Build the forest in this folder of the archive, and check it against the features."""
+
     def array(name: str) -> Any:
         return as_array(members[f"{folder}/{name}"], _FOREST_ARRAYS[name])
 
-    splits, scores = Splits(*map(array, Splits._fields)), None
+    splits = Splits(*map(array, Splits._fields))
+    scores = None
     weights = array("class_weights").reshape(-1, classes)
     if entry.is_refitted:
         scores = array("scores").reshape(-1, 1 if classes == 2 else classes)

@@ -52,6 +52,8 @@ PROJECT_SUFFIX = ".csdesk"
 
 @dataclass(frozen=True)
 class Project:
+    """All that a project file holds, apart from its model."""
+
     data: DataChoices
     costs: tuple[tuple[str, CostTable], ...] = ()  # each with its target
     scenarios: dict[str, Scenario] = field(default_factory=dict)  # by target
@@ -70,8 +72,10 @@ class Project:
 
 def save_project(project: Project, saved: SavedModel | None, path: Path, runner: Runner) -> None:
     """Write a project. With its model, the file serves as a model file too."""
-    data, plan = project.data, project.data.plan
-    raw, log = data.extract.table, data.extract.history
+    data = project.data
+    plan = project.data.plan
+    raw = data.extract.table
+    log = data.extract.history
     members = pack_model(saved.model, saved.card, saved.template) if saved else {}
     entry = vars(project) | {
         "table": _pack_table(raw, "table", members),
@@ -90,25 +94,33 @@ def save_project(project: Project, saved: SavedModel | None, path: Path, runner:
 
 
 def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
-    """Open a project. If its results cannot be used it opens without them, with a warning."""
+    """Open a project, and return it with any warnings.
+
+    If its results cannot be used, it opens without them and warns of that.
+    """
     members = read_archive(path, runner)
     entry = unpack_document("project", schema.Project, members, path.name)
     with reporting_damage(path.name):
         raw = _unpack_table(entry.table, members, "table", runner)
-        log, second = (
+        log, test_table = (
             _unpack_table(stored, members, folder, runner) if stored else None
             for folder, stored in (
                 ("history_table", entry.history_table),
                 ("test_table", entry.test_table),
             )
         )
-        roles, extract = convert(entry.roles, Roles), Extract(raw, log)
+        roles = convert(entry.roles, Roles)
+        extract = Extract(raw, log)
         table, recipe = make_table(roles.recipe, extract)
         roles = replace(roles, recipe=recipe)
-        fit = list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
-        require(fit, "its roles do not fit its table")
+        do_roles_fit = (
+            list(roles.suggested) == table.names and roles.chosen.keys() <= roles.suggested.keys()
+        )
+        require(do_roles_fit, "its roles do not fit its table")
         waived = frozenset(map(Precaution, entry.waived))
-        plan = SplitPlan(entry.test_share, second, entry.split_seed, waived, entry.complete_until)
+        plan = SplitPlan(
+            entry.test_share, test_table, entry.split_seed, waived, entry.complete_until
+        )
         shaping = convert(entry.shaping, Shaping)
         project = Project(
             DataChoices(table, roles, plan, shaping, None if table is raw else extract),
@@ -137,8 +149,8 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
             results = unpack_results(stored, members, project.data, runner)
             if any(name.startswith("amounts/") for name in members):
                 # A later release might grow them otherwise, and so decide otherwise.
-                for each in unpack_saved_model(members, path.name).model.policy.rule.amounts:
-                    adopt_amount(each, results.dataset, runner)
+                for amount in unpack_saved_model(members, path.name).model.policy.rule.amounts:
+                    adopt_amount(amount, results.dataset, runner)
     except InputError as error:
         message = f"{error} Its table, roles and costs are whole. The forest must be grown again."
         return project, [Finding("results_lost", Severity.WARNING, message)]
@@ -146,7 +158,10 @@ def load_project(path: Path, runner: Runner) -> tuple[Project, list[Finding]]:
 
 
 def load_training_rows(path: Path, runner: Runner) -> Dataset | None:
-    """Return the rows that a project's model was made from. A model file has none."""
+    """Return the rows that a project's model was made from.
+
+    Return None for a model file, and for a project without usable results.
+    """
     if "project.json" not in read_archive(path, prefixes=("project.json",)):
         return None
     results = load_project(path, runner)[0].results
@@ -154,7 +169,7 @@ def load_training_rows(path: Path, runner: Runner) -> Dataset | None:
 
 
 def load_template(path: Path) -> Template:
-    """How a model was made, or how a project is set to make one. No table is read."""
+    """Return how a model was made, or how a project is set to make one. No table is read."""
     members = read_archive(path, prefixes=MODEL_MEMBERS)
     if "project.json" not in members:
         if template := unpack_saved_model(members, path.name).template:
@@ -164,11 +179,11 @@ def load_template(path: Path) -> Template:
             "it came from, or give the options again."
         )
     entry = unpack_document("project", schema.Project, members, path.name)
-    used = None
+    saved = None
     with suppress(InputError):  # it has no model, or none that can be used
-        used = unpack_saved_model(members, path.name)
-    if used and used.template:
-        return used.template
+        saved = unpack_saved_model(members, path.name)
+    if saved and saved.template:
+        return saved.template
     roles = entry.roles.suggested | entry.roles.chosen
     target = next((name for name, role in roles.items() if role == "target"), "")
     fields = {
@@ -177,7 +192,7 @@ def load_template(path: Path) -> Template:
         "reading": entry.table.reading,
         "test_share": 0.0 if entry.test_table else entry.test_share,
         "test_file": entry.test_table and entry.test_table.name,
-        "costs": used.model.costs if used else dict(entry.costs).get(target),
+        "costs": saved.model.costs if saved else dict(entry.costs).get(target),
         "options": entry.options,
         "shaping": entry.shaping,
         "recipe": entry.roles.recipe,
@@ -191,7 +206,7 @@ def load_template(path: Path) -> Template:
 
 
 def name_of_table(path: Path) -> str:
-    """The name of a project's table, read quickly. If that fails, the file's own name."""
+    """Return the name of a project's table, read quickly, or if that fails the file's name."""
     with suppress(InputError):
         members = read_archive(path, prefixes=("project.json",))
         return unpack_document("project", schema.Project, members, path.name).table.name
@@ -199,13 +214,16 @@ def name_of_table(path: Path) -> str:
 
 
 def _pack_new_cases(cases: NewCases, members: Members) -> schema.NewCases:
-    """Keep the cases with their summaries, so that the list needs none of its files."""
+    """Return the new cases' entry in the document, and add their cells to the members.
+
+    Their summaries are kept too, so that the work list needs none of its files.
+    """
     table = cases.table.keeping(lambda column: column.made is not Made.BY_FORMULA)
     recipe, columns = cases.read_for
     history = cases.files.history
     entry = vars(cases.files) | {
         "table": _pack_table(table, "new_cases", members),
-        "summaries": [each.name for each in table.columns if each.made is Made.BY_HISTORY],
+        "summaries": [column.name for column in table.columns if column.made is Made.BY_HISTORY],
         "history": str(history.absolute()) if isinstance(history, Path) else None,
         "recipe": recipe,
         "columns": columns,
@@ -231,7 +249,7 @@ def _unpack_new_cases(entry: schema.NewCases, members: Members, runner: Runner) 
 
 
 def _pack_table(table: Table, folder: str, members: Members) -> schema.Table:
-    """The table's entry in the document. Its cells are added to the members."""
+    """Return the table's entry in the document, and add its cells to the members."""
     if isinstance(table.origin, Pasted):
         members[f"{folder}/pasted"] = table.origin.content
     for at, column in enumerate(table.columns):
@@ -244,11 +262,14 @@ def _pack_table(table: Table, folder: str, members: Members) -> schema.Table:
 
 
 def _unpack_table(entry: schema.Table, members: Members, folder: str, runner: Runner) -> Table:
-    reading, specs = convert(entry.reading, Reading), convert(entry.columns, list[ColumnSpec])
+    """Build the table in this folder of the archive, reading its cells by their stored specs."""
+    reading = convert(entry.reading, Reading)
+    specs = convert(entry.columns, list[ColumnSpec])
     check_specs(specs)
 
     def read(at: int) -> Column:
-        spec, lengths = specs[at], np.frombuffer(members[f"{folder}/{at}/lengths"], "<u4")
+        spec = specs[at]
+        lengths = np.frombuffer(members[f"{folder}/{at}/lengths"], "<u4")
         ends = np.append(0, lengths.cumsum(dtype=np.int64))
         text = pa.LargeStringArray.from_buffers(
             len(lengths), pa.py_buffer(ends), pa.py_buffer(members[f"{folder}/{at}/text"])
@@ -260,16 +281,18 @@ def _unpack_table(entry: schema.Table, members: Members, folder: str, runner: Ru
         return replace(column, spec=spec)
 
     columns = tuple(runner.map("Opening the table", read, range(len(specs))))
-    lengths = {len(each.values) for each in columns}
-    if len(lengths) != 1 or 0 in lengths or len({each.name for each in specs}) != len(specs):
+    lengths = {len(column.values) for column in columns}
+    if len(lengths) != 1 or 0 in lengths or len({spec.name for spec in specs}) != len(specs):
         raise ValueError("its columns do not make a table.")
     pasted = members.get(f"{folder}/pasted")
-    origin = (
-        Path(entry.path) if entry.path else Pasted(entry.name, bytes(pasted)) if pasted else None
-    )
+    origin: Path | Pasted | None = None
+    if entry.path:
+        origin = Path(entry.path)
+    elif pasted:
+        origin = Pasted(entry.name, bytes(pasted))
     findings = tuple(
-        Finding(each.code, Severity(each.severity), each.message, each.columns)
-        for each in entry.findings
+        Finding(finding.code, Severity(finding.severity), finding.message, finding.columns)
+        for finding in entry.findings
     )
     detected = convert(entry.detected, Reading)
     names = convert(entry.given_names, Names)

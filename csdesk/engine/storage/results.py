@@ -36,7 +36,8 @@ from csdesk.engine.storage.validation import check_ranking, require
 class Results:
     """A grown forest with its dataset, and the later stages' results where they are finished.
 
-    Those follow from the rest, so their arrival does not make a project differ from its file.
+    The later results follow from the rest, so their arrival does not make a project differ from its
+    file.
     """
 
     dataset: Dataset
@@ -49,16 +50,18 @@ class Results:
 
 
 def pack_results(results: Results, members: Members) -> schema.Results:
-    """The results' entry in the document. Their arrays are added to the members."""
-    dataset, grown, chosen = results.dataset, results.ranked or results.grown, results.selection
+    """Return the results' entry in the document, and add their arrays to the members."""
+    dataset = results.dataset
+    grown = results.ranked or results.grown
+    chosen = results.selection
     train, test = dataset.campaign_sides or (dataset.train, dataset.test)
     is_split = dataset.split is not SplitMethod.FILE
     members["rows/train"] = as_member(train.rows, "<i8")
     members["rows/test"] = as_member(test.rows, "<i8") if test and is_split else b""
-    for folder, own in (("grown", grown), ("folds", grown.folds)):
-        if own:
-            members |= pack_forest(own.forest, folder)
-            members[f"{folder}/counts"] = as_member(own.counts.T, "u1")
+    for folder, grown_forest in (("grown", grown), ("folds", grown.folds)):
+        if grown_forest:
+            members |= pack_forest(grown_forest.forest, folder)
+            members[f"{folder}/counts"] = as_member(grown_forest.counts.T, "u1")
     entry = {
         "layout": dataset,
         "forest": grown.forest,
@@ -74,6 +77,7 @@ def pack_results(results: Results, members: Members) -> schema.Results:
 def unpack_results(
     entry: schema.Results, members: Members, data: DataChoices, runner: Runner
 ) -> Results:
+    """Build a project's results from their entry and the members, and check them against `data`."""
     runner.report("Opening the forest", 0.0)
     layout = _layout(entry.layout, members, data)
     dataset = prepare_choices(data, layout)
@@ -89,8 +93,8 @@ def unpack_results(
 
     has_folds = any(name.startswith("folds/") for name in members)
     grown = unpack_grown("grown", unpack_grown("folds") if has_folds else None)
-    whole = grown.forest
-    survey = _unpack_survey(entry.survey, members, dataset, whole) if entry.survey else None
+    full_forest = grown.forest
+    survey = _unpack_survey(entry.survey, members, dataset, full_forest) if entry.survey else None
     return Results(
         dataset,
         grown,
@@ -98,11 +102,14 @@ def unpack_results(
         _unpack_curve(entry.curve, members) if entry.curve else None,
         survey,
         _unpack_selection(entry.selection, members, dataset, survey) if entry.selection else None,
-        _unpack_fitted(entry.fitted, members, dataset, whole, survey) if entry.fitted else None,
+        _unpack_fitted(entry.fitted, members, dataset, full_forest, survey)
+        if entry.fitted
+        else None,
     )
 
 
 def _layout(entry: schema.Layout | int, members: Members, data: DataChoices) -> Layout:
+    """Return the stored split and features. An int is the checksum of a format 1 project."""
     if isinstance(entry, int):
         return replace(first_layout(data, checksum=entry), precautions=of_roles(data.roles))
     features = convert(entry.features, tuple[Feature, ...])
@@ -118,8 +125,9 @@ def _layout(entry: schema.Layout | int, members: Members, data: DataChoices) -> 
 
 
 def _pack_curve(curve: SizeCurve, members: Members) -> dict[str, object]:
-    path, losses = curve.path, curve.path.losses
-    by_loss = (own[loss] for own in (losses.means, losses.standard_errors) for loss in Loss)
+    path = curve.path
+    losses = curve.path.losses
+    by_loss = (figures[loss] for figures in (losses.means, losses.standard_errors) for loss in Loss)
     sizes = path.leaves, curve.depths, curve.bytes, losses.changed
     members["curve"] = as_member(np.array([path.alphas, *sizes, *by_loss]), "<f8")
     sequences = [(alphas.tolist(), leaves.tolist()) for alphas, leaves in curve.sequences]
@@ -127,6 +135,8 @@ def _pack_curve(curve: SizeCurve, members: Members) -> dict[str, object]:
 
 
 def _unpack_curve(entry: schema.SizeCurve, members: Members) -> SizeCurve:
+    # Its rows are the alphas, leaves, depths, bytes and changed decisions, then the three losses,
+    # and then their standard errors.
     by_step = as_array(members["curve"], "<f8").reshape(11, -1)
     is_sound = np.isfinite(by_step[:7]).all() and by_step[:5].min() >= 0
     are_sizes = by_step[[1, 3]].min() > 0 and by_step[1:5].max() < 1e15
@@ -141,7 +151,9 @@ def _unpack_curve(entry: schema.SizeCurve, members: Members) -> SizeCurve:
 
 def _unpack_point(entry: schema.Point) -> Point:
     require(entry.leaves > 0 and entry.bytes > 0, "a forest has an impossible size")
-    losses = {loss: np.nan if (each := entry.losses[loss.value]) is None else each for loss in Loss}
+    losses = {
+        loss: np.nan if (stored := entry.losses[loss.value]) is None else stored for loss in Loss
+    }
     return Point(entry.leaves, entry.depth, entry.bytes, losses, entry.changed, entry.decided)
 
 
@@ -149,7 +161,8 @@ def _pack_survey(survey: Survey, members: Members) -> list[dict[str, object]]:
     members["survey/rows"] = as_member(survey.candidates[0].held_out.cases.rows, "<i8")
     entries = []
     for at, candidate in enumerate(survey.candidates):
-        folder, cut = f"survey/{at}", candidate.cut
+        folder = f"survey/{at}"
+        cut = candidate.cut
         members[f"{folder}/chances"] = as_member(candidate.held_out.probabilities, "<f8")
         if isinstance(cut, CompactCut):
             members[f"{folder}/raw_chances"] = as_member(cut.held_out.probabilities, "<f8")
@@ -161,13 +174,14 @@ def _pack_survey(survey: Survey, members: Members) -> list[dict[str, object]]:
 
 
 def _unpack_survey(
-    entries: Sequence[schema.Candidate], members: Members, dataset: Dataset, whole: Forest
+    entries: Sequence[schema.Candidate], members: Members, dataset: Dataset, full_forest: Forest
 ) -> Survey:
-    is_compact = [each.cut is None for each in entries]
+    is_compact = [entry.cut is None for entry in entries]
     is_in_order = is_compact == sorted(is_compact) and is_compact[0] != is_compact[-1]
-    are_sized = all(each.leaves > 0 and each.bytes > 0 for each in entries)
+    are_sized = all(entry.leaves > 0 and entry.bytes > 0 for entry in entries)
     require(is_in_order and are_sized, "its candidates are impossible")
-    rows, classes = as_array(members["survey/rows"], "<i8"), len(dataset.classes)
+    rows = as_array(members["survey/rows"], "<i8")
+    classes = len(dataset.classes)
     require(len(rows) > 0 and np.isin(rows, dataset.train.rows).all(), "it held out unknown rows")
     cases = dataset.train.select(np.searchsorted(dataset.train.rows, rows))
 
@@ -178,7 +192,7 @@ def _unpack_survey(
         forest = unpack_forest(SCORED, members, folder, dataset.features, classes)
         origins = as_array(members[f"{folder}/origins"], "<i8")
         are_enough = len(origins) == (len(forest.alphas) if source is TreeSource.FOREST else 0)
-        are_known = ((origins >= 0) & (origins < len(whole.alphas))).all()
+        are_known = ((origins >= 0) & (origins < len(full_forest.alphas))).all()
         require(are_enough and are_known, "a candidate is of another forest")
         return CompactCut(Compacted(forest, origins, source), predictions(f"{folder}/raw_chances"))
 
@@ -188,7 +202,7 @@ def _unpack_survey(
         held_out = predictions(f"survey/{at}/chances")
         return Candidate(cut, entry.leaves, entry.depth, entry.bytes, held_out)
 
-    return Survey([candidate(*each) for each in enumerate(entries)])
+    return Survey([candidate(*numbered) for numbered in enumerate(entries)])
 
 
 def _unpack_cut(entry: schema.Cut) -> Cut:
@@ -202,23 +216,25 @@ def _pack_selection(chosen: Selection, members: Members) -> dict[str, object]:
         members |= pack_forest(cut.compacted.forest, "rules")
         members["rules/smoothing"] = as_member(np.array([cut.compacted.forest.smoothing]), "<f8")
         members["rules/chances"] = as_member(cut.held_out.probabilities, "<f8")
-    is_own = chosen.candidate is None and isinstance(cut, Cut)
-    return vars(chosen) | {"cut": cut if is_own else None}
+    stores_cut = chosen.candidate is None and isinstance(cut, Cut)
+    return vars(chosen) | {"cut": cut if stores_cut else None}
 
 
 def _unpack_selection(
     entry: schema.Selection, members: Members, dataset: Dataset, survey: Survey | None
 ) -> Selection:
+    """Return the chosen size: a cut of its own, a candidate of the survey, or a tree of rules."""
     cut: Cut | CompactCut
     if entry.cut:
         return Selection(_unpack_cut(entry.cut), None, entry.reason, entry.is_over_budget)
     if survey is None or (entry.candidate or 0) < 0:
         raise ValueError("its chosen forest is unknown.")
     if entry.candidate is None:
-        classes, cases = len(dataset.classes), survey.candidates[0].held_out.cases
-        (smoothing,) = (
-            as_array(members["rules/smoothing"], "<f8") if "rules/smoothing" in members else [1]
-        )
+        classes = len(dataset.classes)
+        cases = survey.candidates[0].held_out.cases
+        smoothing = 1
+        if "rules/smoothing" in members:
+            (smoothing,) = as_array(members["rules/smoothing"], "<f8")
         tree = unpack_forest(
             schema.Forest(float(smoothing), False), members, "rules", dataset.features, classes
         )
@@ -232,20 +248,28 @@ def _unpack_selection(
 def _pack_fitted(fitted: Fitted, members: Members) -> dict[str, object]:
     members |= pack_forest(fitted.predictor.forest, "forest")  # the model's own members
     members["fitted/remaining"] = as_member(np.packbits(fitted.remaining), "u1")
-    for name, own in (("validation", fitted.validation), ("test", fitted.test)):
-        if own:
-            members[f"fitted/{name}"] = as_member(own.probabilities, "<f8")
+    for name, predictions in (("validation", fitted.validation), ("test", fitted.test)):
+        if predictions:
+            members[f"fitted/{name}"] = as_member(predictions.probabilities, "<f8")
     return {"predictor": fitted.predictor, "source": fitted.validation.source}
 
 
 def _unpack_fitted(
-    entry: schema.Fitted, members: Members, dataset: Dataset, whole: Forest, survey: Survey | None
+    entry: schema.Fitted,
+    members: Members,
+    dataset: Dataset,
+    full_forest: Forest,
+    survey: Survey | None,
 ) -> Fitted:
-    classes, source, test = len(dataset.classes), Source(entry.source), None
+    classes = len(dataset.classes)
+    source = Source(entry.source)
+    test = None
     predictor = unpack_predictor(entry.predictor, members)
     remaining = np.unpackbits(as_array(members["fitted/remaining"], "u1")).view(np.bool_)
     is_alike = (predictor.classes, predictor.features) == (dataset.classes, dataset.features)
-    require(is_alike and len(remaining) >= len(whole.alphas), "its model is of another forest")
+    require(
+        is_alike and len(remaining) >= len(full_forest.alphas), "its model is of another forest"
+    )
     cases = dataset.train
     if survey and source is Source.HELD_OUT:
         cases = survey.candidates[0].held_out.cases
@@ -254,10 +278,11 @@ def _unpack_fitted(
     validation = _predictions(members["fitted/validation"], cases, source, classes)
     if dataset.judged:
         test = _predictions(members["fitted/test"], dataset.judged, Source.TEST, classes)
-    return Fitted(predictor, remaining[: len(whole.alphas)], validation, test)
+    return Fitted(predictor, remaining[: len(full_forest.alphas)], validation, test)
 
 
 def _predictions(member: Member, cases: Cases, source: Source, classes: int) -> Predictions:
+    """Read a member as the chances of these cases, and check that each row adds up to 1."""
     chances = as_array(member, "<f8").reshape(len(cases.rows), classes)
     is_sound = np.abs(np.einsum("nk->n", np.abs(chances)) - 1) < 1e-6
     if source in (Source.OUT_OF_BAG, Source.CROSS_VALIDATED):  # a row may have no voters

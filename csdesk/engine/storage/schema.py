@@ -1,8 +1,9 @@
-"""The JSON documents of format 4. No other class says what a file holds.
+"""The JSON documents of format 4.
 
-Fields are matched to those of the working classes by name. A new field that only describes takes a
-default, so that older files still open. One that changes decisions raises the version in
-migrations.py, so that older releases refuse it.
+No other class says what a file holds. Most classes here are the stored form of the working class of
+the same name, which explains the fields. The two are matched by field name. A new field that only
+describes takes a default, so that older files still open. One that changes decisions raises the
+version in migrations.py, so that older releases refuse it.
 """
 
 from typing import Annotated, Any, Literal
@@ -30,6 +31,8 @@ Source = Literal["test", "out-of-bag", "cross-validated", "held-out", "recalibra
 
 
 class Column(Struct):
+    """The stored form of a `ColumnSpec`."""
+
     name: str
     type: ColumnType
     notation: str
@@ -53,6 +56,8 @@ class Feature(Struct):
 
 
 class FormulaSource(Feature):
+    """The stored form of a `Source`, which is a column that a formula reads."""
+
     typical: str = ""
     is_free_text: bool = False
 
@@ -104,6 +109,8 @@ class Profile(Struct):
 
 
 class Forest(Struct):
+    """What a forest has besides its arrays, which are members of the archive."""
+
     smoothing: float
     is_refitted: bool
 
@@ -174,6 +181,8 @@ class Effect(Struct):
 
 
 class Costs(Struct):
+    """The stored form of a `CostTable`."""
+
     actions: Texts
     outcomes: Texts
     cells: tuple[Texts, ...]
@@ -197,10 +206,14 @@ class Amount(Struct):
 
 
 class AmountForest(Struct):
+    """The amount that a forest estimates. The forest's arrays are members of the archive."""
+
     amount: Amount
 
 
 class Rule(Struct):
+    """The stored form of a `CostRule`."""
+
     table: Costs
     right_actions: Positions
     class_priority: Positions
@@ -416,6 +429,8 @@ class MeasuredEffect(Struct):
 
 
 class Card(Struct):
+    """The stored form of a `ModelCard`."""
+
     evaluation: Evaluation
     unpruned_leaves: int
     doubts: Texts = ()
@@ -456,6 +471,8 @@ class Reading(Struct):
 
 
 class Growing(Struct):
+    """The stored form of `ForestSettings`."""
+
     trees: int
     criterion: Literal["gini", "entropy", "sqrt"]
     seed: int
@@ -555,7 +572,7 @@ class Template(Struct):
 
 
 class Model(Struct):
-    """model.json. A pickled estimator's has no card."""
+    """The document model.json. That of a pickled estimator has no card."""
 
     predictor: Predictor
     policy: Policy
@@ -572,6 +589,8 @@ class Finding(Struct):
 
 
 class Table(Struct):
+    """A table without its cells, which are members of the archive."""
+
     name: str
     path: str | None
     reading: Reading
@@ -640,7 +659,7 @@ class CheckRecord(Struct):
 
 
 class Project(Struct):
-    """project.json."""
+    """The document project.json."""
 
     table: Table
     test_table: Table | None
