@@ -1,1 +1,1 @@
-"""The memo, and figures as files."""
+"""Reports for people: the overview, the memo, the work list, charts, and figures as files."""

@@ -17,15 +17,25 @@ from csdesk.engine.evaluation.card import Curve
 from csdesk.engine.report.svg import INK, LETTER_WIDTH, WIDTH, Chart, box, chart, line, text
 
 _HEIGHT = 230
-_LEFT, _RIGHT, _TOP, _BOTTOM = 80, 605, 24, 188
+_LEFT = 80
+_RIGHT = 605
+_TOP = 24
+_BOTTOM = 188
 _COLOURS = ("#0072b2", "#009e73", "#8c8c8c")
-_PALE, _LOSS, _GRID, _MUTED = "#aab4c0", "#c62f2f", "#dddddd", "#5d6673"
-_LINE_HEIGHT, _BAR_HEIGHT = 12, 9  # pixels
+_PALE = "#aab4c0"
+_LOSS = "#c62f2f"
+_GRID = "#dddddd"
+_MUTED = "#5d6673"
+_LINE_HEIGHT = 12  # pixels
+_BAR_HEIGHT = 9  # pixels
 _MOST_COLUMNS = 10
-_SPREAD_HEIGHT, _STRIP_HEIGHT = 48, 7
+_SPREAD_HEIGHT = 48
+_STRIP_HEIGHT = 7
 
 
 class Bar(NamedTuple):
+    """One bar of a bar chart."""
+
     name: str
     value: float
     text: str  # the value in words
@@ -34,7 +44,11 @@ class Bar(NamedTuple):
 
 
 def worth_bars(rises: Mapping[str, float], unit: str, names: Names) -> list[Bar]:
-    """What the columns are worth per case, with the decimals that suit the greatest."""
+    """Return a bar for what each column is worth per case.
+
+    `rises` has the greatest first. Only the first few columns are shown, with the decimals that
+    suit the greatest.
+    """
     rises = dict(islice(rises.items(), _MOST_COLUMNS))
     spell = amounts_like(list(rises.values())[:1], unit)
     return [Bar(names.column(name), rise, spell(rise)) for name, rise in rises.items()]
@@ -42,23 +56,26 @@ def worth_bars(rises: Mapping[str, float], unit: str, names: Names) -> list[Bar]
 
 def bar_chart(title: str, bars: Sequence[Bar], width: int = WIDTH) -> Chart:
     """Draw each bar below its name and value, so that long names have room."""
-    reach = [0, *(x for bar in bars for x in (bar.value, *(bar.interval or ())))]
-    low, high = min(reach), max(reach)
+    extents = [0, *(x for bar in bars for x in (bar.value, *(bar.interval or ())))]
+    low, high = min(extents), max(extents)
 
     def x_at(value: float) -> float:
         return 2 + (width - 4) * (value - low) / ((high - low) or 1)
 
-    has_few_main = sum(bar.is_main for bar in bars) == 1
-    parts, top = [], 0.0
+    has_one_main = sum(bar.is_main for bar in bars) == 1
+    parts = []
+    top = 0.0
     for bar in bars:
-        is_bold = bar.is_main and has_few_main
+        is_bold = bar.is_main and has_one_main
         parts.append(text(width, top + 9, bar.text, "end", is_bold=is_bold))
         letters = max(12, int(width / LETTER_WIDTH) - len(bar.text) - 1)
         for words in textwrap.wrap(bar.name, letters, max_lines=3, placeholder="…") or [""]:
             parts.append(text(0, top + 9, words, "start", is_bold=is_bold))
             top += _LINE_HEIGHT
         left, right = sorted([x_at(0), x_at(bar.value)])
-        colour = _PALE if not bar.is_main else _LOSS if bar.value < 0 else _COLOURS[0]
+        colour = _PALE
+        if bar.is_main:
+            colour = _LOSS if bar.value < 0 else _COLOURS[0]
         parts += [
             box(0, top + 1, width, _BAR_HEIGHT, "#f0f2f5"),
             box(left, top + 1, right - left, _BAR_HEIGHT, colour),
@@ -74,22 +91,28 @@ def bar_chart(title: str, bars: Sequence[Bar], width: int = WIDTH) -> Chart:
 
 
 def bands_to_draw(applied: AppliedRule) -> tuple[Band, ...]:
+    """Return the rule's bands, or none if they say little about the cases' actions."""
     return applied.bands if applied.is_telling else ()
 
 
 def label_actions(applied: AppliedRule) -> dict[str, str]:
-    """Name each action with the chances that get it: those of its band, or else those seen."""
+    """Return each action's label, with the chances that get it: its band's, or else those seen."""
     labels = {
         action: f"{action}: seen from {percent(least)} to {percent(greatest)}"
         for action, (least, greatest) in applied.reach.items()
     }
     bands = bands_to_draw(applied)
-    mostly = "mostly " * applied.varies
-    of_bands = {band.action: f"{band.action}: {mostly}from {percent(band.start)}" for band in bands}
-    for first in bands[:1]:
+    mostly = "mostly " if applied.varies else ""
+    band_labels = {
+        band.action: f"{band.action}: {mostly}from {percent(band.start)}" for band in bands
+    }
+    if bands:
+        first = bands[0]
         reach = f"below {percent(first.end)}" if bands[1:] else "at any chance"
-        of_bands[first.action] = f"{first.action}: {mostly}{reach}"
-    return of_bands | {action: text for action, text in labels.items() if action not in of_bands}
+        band_labels[first.action] = f"{first.action}: {mostly}{reach}"
+    return band_labels | {
+        action: text for action, text in labels.items() if action not in band_labels
+    }
 
 
 def rule_chart(title: str, applied: AppliedRule, actions: Sequence[str]) -> Chart:
@@ -116,7 +139,7 @@ def rule_chart(title: str, applied: AppliedRule, actions: Sequence[str]) -> Char
             parts.append(line([(start, 0), (start, strip + _STRIP_HEIGHT)], INK))
     scale = strip + _STRIP_HEIGHT + _LINE_HEIGHT
     for tick in filter(applied.top.__ge__, np.round(_ticks([0, applied.top]), 9).tolist()):
-        more = "+" * (tick == applied.top < 1)
+        more = "+" if tick == applied.top < 1 else ""
         parts.append(text(x_at(tick), scale, percent(tick) + more, colour=_MUTED))
 
     x, y = float(left), scale + _LINE_HEIGHT + 3
@@ -137,13 +160,16 @@ def line_chart(
     is_log: bool = False,
     mark: float | None = None,
 ) -> Chart:
-    """The curves, with an upright line at `mark`."""
+    """Draw up to three curves, with an upright line at `mark`.
+
+    `bottom` and `left` are the titles of the axes. `is_log` makes the bottom one logarithmic.
+    """
     scale = math.log10 if is_log else float
-    across = [scale(x) for each in curves for x in each.across]
+    across = [scale(x) for curve in curves for x in curve.across]
     if mark:
         across.append(scale(mark))
     x_ticks = _whole_ticks(across) if is_log else _ticks(across)
-    y_ticks = _ticks([y for each in curves for y in each.up])
+    y_ticks = _ticks([y for curve in curves for y in curve.up])
 
     def x_at(value: float) -> float:
         return float(np.interp(value, [x_ticks[0], x_ticks[-1]], [_LEFT, _RIGHT]))
@@ -181,11 +207,12 @@ def line_chart(
 
 
 def _whole_ticks(values: Sequence[float]) -> list[float]:
+    """Return the consecutive whole numbers that span the values."""
     return list(range(math.floor(min(values)), math.floor(max(values)) + 2))
 
 
 def _ticks(values: Sequence[float]) -> list[float]:
-    """Round numbers that span the values."""
+    """Return evenly spaced round numbers that span the values."""
     low = min(values)
     high = max(values)
     rough = ((high - low) or abs(high) or 1) / 5

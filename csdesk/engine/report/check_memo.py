@@ -1,4 +1,4 @@
-"""A check as a memo of one page, and the bars that the window shows of it too."""
+"""The memo of a check on newer cases, and the bars of it that the window shows too."""
 
 from csdesk.engine.base.wording import amounts_like, figure
 from csdesk.engine.data.drift import MAJOR_SHIFT
@@ -15,8 +15,9 @@ _SHIFTS_IN_A_MEMO = 5
 
 
 def check_html(record: CheckRecord, model: Model, card: ModelCard) -> str:
-    """Write the memo of a check. The model lends it the analyst's names."""
-    money, shifts = money_bars(record), shift_bars(record, model.names, _SHIFTS_IN_A_MEMO)
+    """Return the memo of a check as HTML, with the analyst's names from the model."""
+    money = money_bars(record)
+    shifts = shift_bars(record, model.names, _SHIFTS_IN_A_MEMO)
     if shifts:
         shifts.append(Bar("A large shift would be", MAJOR_SHIFT, figure(MAJOR_SHIFT), None, False))
     return render_page(
@@ -31,10 +32,12 @@ def check_html(record: CheckRecord, model: Model, card: ModelCard) -> str:
 
 
 def title_money(record: CheckRecord) -> str:
+    """Return the title of the chart of `money_bars`."""
     return f"Gain per case over {record.baseline}, with a 95% interval"
 
 
 def money_bars(record: CheckRecord) -> list[Bar]:
+    """Return bars for the gain per case that was earned and that was promised, where known."""
     named = {"Earned": record.achieved, "Promised": record.promised}
     shown = {name: result for name, result in named.items() if result}
     spell = amounts_like((result.saved for result in shown.values()), record.unit)
@@ -45,7 +48,10 @@ def money_bars(record: CheckRecord) -> list[Bar]:
 
 
 def shift_bars(record: CheckRecord, names: Names, most: int) -> list[Bar]:
-    """Return the most important columns, among which those that shifted always find a place."""
+    """Return bars for the shifts of up to `most` columns, in their order of importance.
+
+    The columns that are marked as shifted are chosen first.
+    """
     shown = sorted(record.shifts, key=lambda shift: not shift.is_marked)[:most]
     return [
         Bar(names.column(shift.column), shift.psi, figure(shift.psi, ".2f"), None, shift.is_marked)

@@ -12,11 +12,14 @@ from csdesk.engine.selection.tradeoff import Tradeoff
 
 
 def write_tradeoff(tradeoff: Tradeoff, file: Path) -> None:
-    """Write the candidates. The errors are those of the gaps from the full forest."""
+    """Write each candidate's size, accuracy and saving as CSV.
+
+    The standard errors are those of the gaps from the full forest.
+    """
     columns: dict[str, object] = {
-        "family": [str(each.family) for each in tradeoff.candidates],
+        "family": [str(candidate.family) for candidate in tradeoff.candidates],
         "leaves": tradeoff.leaves,
-        "bytes": [each.bytes for each in tradeoff.candidates],
+        "bytes": [candidate.bytes for candidate in tradeoff.candidates],
     }
     for name, means in (("accuracy", tradeoff.accuracy), ("saving", tradeoff.saving)):
         columns |= {name: means.values, f"{name}_standard_error": means.errors[0]}
@@ -24,7 +27,7 @@ def write_tradeoff(tradeoff: Tradeoff, file: Path) -> None:
 
 
 def write_path(explored: SizeCurve, others: Mapping[str, Losses], file: Path) -> None:
-    """Write the path. `others` are its losses on further rows."""
+    """Write each step of the pruning path as CSV. `others` has its losses on further rows."""
     path = explored.path
     columns: dict[str, object] = {
         "curve": "path",

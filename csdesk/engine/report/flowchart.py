@@ -8,15 +8,22 @@ from csdesk.engine.report.svg import LETTER_WIDTH, WIDTH, Chart, box, chart, lin
 
 MOST_RULES_DRAWN = 16  # which fit on a page
 _INDENT = 44
-_LINE_HEIGHT, _PADDING, _GAP = 13, 3, 5
+_LINE_HEIGHT = 13
+_PADDING = 3
+_GAP = 5
 _MOST_LINES = 4
-_EDGE, _QUESTION_FILL, _ACTION_FILL = "#5d6673", "#ffffff", "#dbe8f7"
+_EDGE = "#5d6673"
+_QUESTION_FILL = "#ffffff"
+_ACTION_FILL = "#dbe8f7"
 
 Numbered = Sequence[tuple[int, LeafRule]]
 
 
 def flowchart(rules: Sequence[LeafRule]) -> Chart | None:
-    """Draw each question with its two answers indented below it."""
+    """Draw each question with its two answers indented below it.
+
+    Return None if there are under two rules or too many, or if a rule lacks its path.
+    """
     if not 1 < len(rules) <= MOST_RULES_DRAWN or not all(rule.path for rule in rules):
         return None
     deepest = max(len(rule.path) for rule in rules)

@@ -11,18 +11,23 @@ from csdesk.engine.evaluation.intervals import Share
 def group_table(
     grouping: Grouping, action: str, rule: CostRule, joint: str = " "
 ) -> list[list[str]]:
-    """The header, then a row for each group. Each figure has its interval after the joint."""
-    costs, sign = rule.table, rule.table.accounting.sign
-    money = amounts_like((each.cost for each in grouping.groups), costs.unit)
+    """Return the header, and then a row for each group, with its share that gets `action`.
+
+    `joint` goes between each figure and its interval.
+    """
+    costs = rule.table
+    sign = rule.table.accounting.sign
+    money = amounts_like((group.cost for group in grouping.groups), costs.unit)
 
     def spell(share: Share | None, spec: str = ".1%") -> str:
         if share is None:
             return ""
-        value, low, high = (figure(each, spec) for each in astuple(share))
+        value, low, high = (figure(number, spec) for number in astuple(share))
         return value if share.low == share.high else f"{value}{joint}({low} to {high})"
 
     def cells(group: Group) -> list[str]:
-        ends = " to ".join(map(money, sorted(sign * each for each in group.cost_interval or ())))
+        ends = " to ".join(map(money, sorted(sign * end for end in group.cost_interval or ())))
+        interval = f"{joint}({ends})" if ends else ""
         return [
             group.value,
             figure(group.rows),
@@ -30,7 +35,7 @@ def group_table(
             spell(group.ratios.get(action), ".2f"),
             spell(group.misses),
             spell(group.false_alarms),
-            money(sign * group.cost) + f"{joint}({ends})" * bool(ends),
+            money(sign * group.cost) + interval,
         ]
 
     titles = (
@@ -44,11 +49,10 @@ def group_table(
 
 
 def explain_group_table(rule: CostRule) -> str:
+    """Return the note that says what the columns of `group_table` mean."""
     positive = rule.class_priority[0]
-    outcome, action = (
-        quote(rule.table.outcomes[positive]),
-        quote(rule.table.actions[rule.right_actions[positive]]),
-    )
+    outcome = quote(rule.table.outcomes[positive])
+    action = quote(rule.table.actions[rule.right_actions[positive]])
     return (
         "The ratio is a group's share over the highest group's, among those that are large enough "
         "to judge. Missed are the "

@@ -19,6 +19,8 @@ _MOST_CHANCES = 3
 
 
 class ListColumn(NamedTuple):
+    """A column that csdesk adds to a list of cases, with a value for each case."""
+
     name: str  # for programs
     title: str  # for people; empty if they do not need it
     values: Any
@@ -27,8 +29,8 @@ class ListColumn(NamedTuple):
 
 
 def find_identifiers(model: Model, table: Table, roles: Mapping[str, Role]) -> list[str]:
-    """The columns that say who a case is, by their roles in training or else by their names."""
-    used = [each.name for each in model.columns]
+    """Return the columns that say who a case is, by their roles in training or else their names."""
+    used = [spec.name for spec in model.columns]
     known = [name for name, role in roles.items() if role in (Role.IDENTIFIER, Role.GROUP)]
     in_file = (column.name for column in table.shown_columns)
     unused = [name for name in in_file if not find_label(name, used)]
@@ -37,9 +39,15 @@ def find_identifiers(model: Model, table: Table, roles: Mapping[str, Role]) -> l
 
 
 def decision_columns(decided: Decided, default: int | None, names: Names) -> list[ListColumn]:
-    """What a list says about each case. It has gains if it has a default action."""
-    decisions, rule = decided.decisions, decided.decisions.rule
-    costs, unit = rule.table, rule.table.unit
+    """Return the columns that a list adds about each case, with the flags last.
+
+    `default` is the position of the action that gains are measured against. With None, the list has
+    no gains.
+    """
+    decisions = decided.decisions
+    rule = decided.decisions.rule
+    costs = rule.table
+    unit = rule.table.unit
     shown = rule.class_priority[: 1 if len(costs.outcomes) == 2 else _MOST_CHANCES]
     columns = [ListColumn("decision", "Decision", name_actions(decisions))]
     if default is not None:
@@ -49,7 +57,7 @@ def decision_columns(decided: Decided, default: int | None, names: Names) -> lis
     columns += (
         ListColumn(
             f"p_{name}",
-            f"Chance of {quote(name)}" * (at in shown),
+            f"Chance of {quote(name)}" if at in shown else "",
             decisions.probabilities[:, at],
             "%",
         )
@@ -82,8 +90,9 @@ def decision_columns(decided: Decided, default: int | None, names: Names) -> lis
 
 
 def _likeliest(decisions: Decisions) -> list[ListColumn]:
-    """Among many classes people get only the likeliest, and programs them all."""
-    outcomes, chances = decisions.rule.table.outcomes, decisions.probabilities
+    """Return the likeliest class and its chance for people, and every chance for programs."""
+    outcomes = decisions.rule.table.outcomes
+    chances = decisions.probabilities
     names = as_cells(outcomes).take(chances.argmax(axis=1)).reset_index(drop=True)
     return [
         ListColumn("", "Likeliest", names),

@@ -56,7 +56,9 @@ class Cover:
 
 
 def default_cover(model: Model, card: ModelCard) -> Cover:
-    spending, trade = card.evaluation.spending, find_trade(model.costs)
+    """Return the cover that the author starts from, with a request that suits the result."""
+    spending = card.evaluation.spending
+    trade = find_trade(model.costs)
     subject = trade.title.lower() if trade else model.names.column(model.predictor.target)
     title = f"Decision memo: {subject}"
     if spending is None:
@@ -84,11 +86,13 @@ def default_cover(model: Model, card: ModelCard) -> Cover:
 
 
 def check_page_name(path: Path) -> None:
+    """Raise InputError unless a memo can be written in the format that the name ends in."""
     if path.suffix.lower() not in (".pdf", ".docx", ".html", ".htm"):
         raise InputError(f"A memo's name ends in .pdf, .docx or .html, unlike {quote(path.name)}.")
 
 
 def title_rule_chart(model: Model, applied: AppliedRule) -> str:
+    """Return the title of the chart that shows which chances get which action."""
     outcome = quote(applied.outcome)
     chance = f"of {outcome}"
     if label_key(applied.outcome) in TRUTHS:  # which says nothing by itself
@@ -99,10 +103,13 @@ def title_rule_chart(model: Model, applied: AppliedRule) -> str:
 
 
 def memo_html(model: Model, card: ModelCard, file: Path | None, cover: Cover | None = None) -> str:
-    """The memo of a model, which is saved as `file` if it has been saved."""
-    usual = default_cover(model, card)
-    given = {name: each for name, each in vars(cover or usual).items() if each not in ("", None)}
-    cover, spending = replace(usual, **given), card.evaluation.spending
+    """Return the memo of a model as HTML. `file` is where the model is saved, if it is."""
+    default = default_cover(model, card)
+    given = {
+        name: value for name, value in vars(cover or default).items() if value not in ("", None)
+    }
+    cover = replace(default, **given)
+    spending = card.evaluation.spending
     if spending:
         spending = replace(spending, volume=cover.volume)
         card = replace(card, evaluation=replace(card.evaluation, spending=spending))
@@ -126,12 +133,15 @@ def memo_html(model: Model, card: ModelCard, file: Path | None, cover: Cover | N
 
 
 def rules_html(model: Model, card: ModelCard) -> str:
-    """The rules of a model that is one small tree, as a page of their own."""
+    """Return the rules of a model that is one small tree, as an HTML page of their own."""
     return render_page("rules.html", model, card)
 
 
 def render_page(name: str, model: Model, card: ModelCard, **more: Any) -> str:
-    """Fill in a template. Its texts get the analyst's names, unless they pass `verbatim`."""
+    """Fill in the template with this name, giving it `more` as further variables.
+
+    Its texts get the analyst's names, unless they pass the filter `verbatim`.
+    """
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(RESOURCES / "memo"),
         autoescape=True,
@@ -179,14 +189,19 @@ def _assumptions(card: ModelCard, spending: Spending, costs: CostTable) -> list[
     shown = card.assumptions[:_MOST_ASSUMPTIONS]
     spell = verdict.savings_like([spending.against.saved], spending, costs.unit)
     return [
-        [each.name, each.value, *(with_sign(spell(end)) for end in (each.if_lower, each.if_higher))]
-        for each in shown
+        [
+            assumption.name,
+            assumption.value,
+            *(with_sign(spell(end)) for end in (assumption.if_lower, assumption.if_higher)),
+        ]
+        for assumption in shown
     ]
 
 
 def _cell_in_words(costs: CostTable, card: ModelCard, action: int, outcome: int) -> list[str]:
-    """Give a cell as a sum of money, and if it is a formula also as that."""
-    text, constant = costs.cells[action][outcome], costs.seen_formulas[action][outcome].constant
+    """Return the lines that show a cell of the cost table: its sum of money, and any formula."""
+    text = costs.cells[action][outcome]
+    constant = costs.seen_formulas[action][outcome].constant
     lines = [] if constant is None else [wording.exact_amount(constant, costs.unit)]
     if constant is None and card.typical_costs and not costs.has_effect(action, outcome):
         lines.append(f"typically {costs.shown(card.typical_costs[action][outcome])}")
@@ -196,10 +211,11 @@ def _cell_in_words(costs: CostTable, card: ModelCard, action: int, outcome: int)
 
 
 def _evidence(model: Model, card: ModelCard) -> Iterator[tuple[Chart, str]]:
-    """The validator's charts, each perhaps with a sentence."""
-    costs, sign = model.costs, model.costs.accounting.sign
+    """Yield the charts of the validator's pages, each with a sentence about it or else ""."""
+    costs = model.costs
+    sign = model.costs.accounting.sign
     curves = [
-        replace(each, up=tuple(sign * y for y in each.up)) for each in card.pruning if each.up
+        replace(curve, up=tuple(sign * y for y in curve.up)) for curve in card.pruning if curve.up
     ]
     if curves:
         money = model.in_words(f"{costs.accounting.word.capitalize()} per case")
@@ -215,7 +231,8 @@ def _evidence(model: Model, card: ModelCard) -> Iterator[tuple[Chart, str]]:
         yield line_chart("Whether the chances can be trusted", curves, *axes), ""
     for fit in card.amounts:
         means = *fit.estimated_by_band, *fit.real_by_band
-        ends, name = (min(means), max(means)), quote(model.names.column(fit.amount.column))
+        ends = (min(means), max(means))
+        name = quote(model.names.column(fit.amount.column))
         bands = Curve("similar cases", fit.estimated_by_band, fit.real_by_band)
         curves = [bands, Curve("as estimated", ends, ends)]
         chart = line_chart(f"Estimated against real {name}", curves, "Estimated", "Real")

@@ -52,6 +52,8 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Overview:
+    """The headline figures, the table against the baseline, and the chart of gains."""
+
     tiles: list[Tile]  # the gain first
     header: Line
     lines: list[Line]  # the result last
@@ -75,13 +77,14 @@ class _Tally(NamedTuple):
     cells: dict[tuple[int, int], float]
 
     def share_of(self, result: PolicyResult) -> float | None:
+        """Return the share of cases that it counts under a way to decide, or None if unknown."""
         if not result.shares:
             return None
         return sum(weight * result.shares[row][at] for (row, at), weight in self.cells.items())
 
 
 def build_overview(model: Model, card: ModelCard) -> Overview | None:
-    """Put the card's figures into words. There is no overview if no case could be priced."""
+    """Put the card's figures into words. Return None if no case could be priced."""
     spending = card.evaluation.spending
     if spending is None:
         return None
@@ -99,11 +102,11 @@ def build_overview(model: Model, card: ModelCard) -> Overview | None:
     tiles = [_gain_tile(model, spending), *_action_tiles(model, card)]
     for line in [*count_lines[:1], *(line for line in lines if line.title.startswith("Spent"))]:
         note = _compared_with(line.before, line.change, spending)
-        tiles.append(Tile(line.after, f"{_lower(line.title)} {scale.words}", note))
+        tiles.append(Tile(line.after, f"{_lower_first(line.title)} {scale.words}", note))
 
     baseline = name_policy(replace(spending.baseline_policy, breaks_limits=False), spending)
     header = Line(scale.words[0].upper() + scale.words[1:], baseline, "Proposed", "Change")
-    title = f"Gain {name_period(spending)} over {_lower(baseline)} (further right is better)"
+    title = f"Gain {name_period(spending)} over {_lower_first(baseline)} (further right is better)"
     words = model.in_words
     return Overview(
         [Tile(*map(words, tile)) for tile in tiles[:_MOST_TILES]],
@@ -117,8 +120,9 @@ def build_overview(model: Model, card: ModelCard) -> Overview | None:
 
 
 def find_scale(model: Model, card: ModelCard) -> Scale:
-    """Count by the year if its cases are known, else by the batch, else by the thousand."""
-    spending, policy = card.evaluation.spending, model.policy
+    """Return how many cases to give totals for: a year's, else a batch's, else a thousand."""
+    spending = card.evaluation.spending
+    policy = model.policy
     if spending and spending.decided_a_year:
         return Scale(spending.decided_a_year, "in a year")
     cases = _USUAL_SCALE
@@ -128,7 +132,11 @@ def find_scale(model: Model, card: ModelCard) -> Scale:
 
 
 def policy_bars(spending: Spending, costs: CostTable, with_intervals: bool = False) -> list[Bar]:
-    """Return each way to decide with its own gain, which is a year's if that is known."""
+    """Return a bar for the gain of each way to decide, the best first.
+
+    The gain is a year's if that is known. Unless `with_intervals`, only the proposed rule's bar has
+    its interval.
+    """
     proposed = spending.proposed
 
     def is_shown(result: PolicyResult) -> bool:
@@ -152,7 +160,7 @@ def policy_bars(spending: Spending, costs: CostTable, with_intervals: bool = Fal
             is_main=result is proposed,
         )
 
-    return sorted(map(bar, shown), key=lambda each: -each.value)
+    return sorted(map(bar, shown), key=lambda policy_bar: -policy_bar.value)
 
 
 def scenario_table(
@@ -163,19 +171,21 @@ def scenario_table(
     if not (spending and results):
         return []
     proposed = spending.proposed
-    accounting, period = accounting_of(model, spending), name_period(spending)
+    accounting = accounting_of(model, spending)
+    period = name_period(spending)
     spell_gain = savings_like([spending.proposed.gain], spending, model.costs.unit)
     spell_total = amounts_like([spending.proposed.cost], model.costs.unit)
     if spending.decided_a_year:
         spell_total = totals_like(model, spending, find_scale(model, card))
 
     def cells(name: str, changes: str, deployed: PolicyResult, retuned: float | None) -> list[str]:
-        gains = (with_sign(spell_gain(gain)) for gain in (deployed.gain, retuned or 0))
         total = spell_total(accounting.sign * deployed.cost)
         if not np.isclose(deployed.cost, proposed.cost):
             is_worse = deployed.cost > proposed.cost
             total += f" ({'worse' if is_worse else 'better'})"
-        return [name, changes, total, next(gains), "" if retuned is None else next(gains)]
+        gain = with_sign(spell_gain(deployed.gain))
+        retuned_gain = "" if retuned is None else with_sign(spell_gain(retuned or 0))
+        return [name, changes, total, gain, retuned_gain]
 
     over = "today" if spending.is_against_today else "the baseline"
     header = [
@@ -188,12 +198,18 @@ def scenario_table(
     return [
         header,
         cells("As tested", "", spending.proposed, None),
-        *(cells(each.name, each.changes, each.deployed, each.retuned.gain) for each in results),
+        *(
+            cells(result.name, result.changes, result.deployed, result.retuned.gain)
+            for result in results
+        ),
     ]
 
 
 def accounting_of(model: Model, spending: Spending) -> Accounting:
-    """Speak of profit wherever money comes in, however the table is written."""
+    """Return the accounting to report in: costs or benefits.
+
+    It is benefits wherever money comes in, however the table is written.
+    """
     return Accounting.BENEFIT if spending.has_negative_costs else model.costs.accounting
 
 
@@ -209,16 +225,18 @@ def totals_like(model: Model, spending: Spending, scale: Scale) -> Callable[[flo
 
 
 def _step_of_totals(spending: Spending, scale: Scale) -> float:
+    """Return the step to which totals are rounded."""
     greatest = scale.cases * max(abs(result.cost) for result in _compared(spending))
     step = step_of(scale.cases * spending.proposed.gain or greatest)
     return max(step, step_of(greatest, 5))
 
 
 def _compared(spending: Spending) -> tuple[PolicyResult, PolicyResult]:
+    """Return the results of the baseline and of the proposed rule."""
     return spending.baseline_policy, spending.proposed
 
 
-def _lower(title: str) -> str:
+def _lower_first(title: str) -> str:
     return title[0].lower() + title[1:]
 
 
@@ -244,7 +262,8 @@ def _gain_tile(model: Model, spending: Spending) -> Tile:
 
 def proposed_shares(model: Model, card: ModelCard) -> list[float]:
     """Return each action's share. A limit that the judged rows all but fill counts as filled."""
-    spending, policy = card.evaluation.spending, model.policy
+    spending = card.evaluation.spending
+    policy = model.policy
     assert spending
     shares = np.array(spending.proposed.action_shares)
     for limit, effect in zip(policy.limits, spending.limits, strict=False):
@@ -262,8 +281,12 @@ def proposed_shares(model: Model, card: ModelCard) -> list[float]:
 
 
 def _action_tiles(model: Model, card: ModelCard) -> Iterator[Tile]:
-    """Give the share of all the actions but one, which is the one that moves no money."""
-    costs, spending = model.costs, card.evaluation.spending
+    """Yield a tile with the share of each action but one, if there are at most three.
+
+    The one that is left out is the first that moves no money, or else the default action.
+    """
+    costs = model.costs
+    spending = card.evaluation.spending
     assert spending
     if len(costs.actions) > 3:
         return
@@ -279,7 +302,8 @@ def _action_tiles(model: Model, card: ModelCard) -> Iterator[Tile]:
 
 
 def _action_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
-    actions, spending = model.costs.actions, card.evaluation.spending
+    actions = model.costs.actions
+    spending = card.evaluation.spending
     assert spending
     before = spending.baseline_policy.action_shares
     if len(actions) <= _MOST_ACTIONS:
@@ -289,6 +313,7 @@ def _action_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]
 
 
 def _count_line(title: str, before: float | None, after: float | None, scale: Scale) -> Line:
+    """Return a line of counts, from the shares under the baseline and the proposed rule."""
     earlier, later = (round(scale.cases * (share or 0)) for share in (before, after))
     if before is None:  # a model from before format 4 does not say
         return Line(title, "", figure(later), "")
@@ -297,7 +322,8 @@ def _count_line(title: str, before: float | None, after: float | None, scale: Sc
 
 def _tallies(model: Model, card: ModelCard) -> Iterator[_Tally]:
     """List the counts that the trade asks for, or else the two kinds of mistake."""
-    costs, rule = model.costs, model.policy.rule
+    costs = model.costs
+    rule = model.policy.rule
     trade = find_trade(costs)
     if trade and len(trade.cells) == len(costs.actions):
         sought = costs.outcomes.index(sought_outcome(costs))
@@ -326,7 +352,9 @@ def _tallies(model: Model, card: ModelCard) -> Iterator[_Tally]:
 
 
 def _money_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
-    costs, spending = model.costs, card.evaluation.spending
+    """Yield the lines of money: what is spent or the total by outcome, and then the whole total."""
+    costs = model.costs
+    spending = card.evaluation.spending
     assert spending
     before, after = _compared(spending)
     accounting = accounting_of(model, spending)
@@ -351,7 +379,7 @@ def _money_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
     elif before.costs and len(costs.outcomes) == 2:
         for at, outcome in enumerate(costs.outcomes):
             parts = [
-                accounting.sign * np.array(each.costs)[:, at].sum() for each in (before, after)
+                accounting.sign * np.array(result.costs)[:, at].sum() for result in (before, after)
             ]
             title = f"{accounting.word.capitalize()} on those that turn out {quote(outcome)}"
             yield line(title, parts[0], parts[1], _step_of_totals(spending, scale))

@@ -9,7 +9,7 @@ from csdesk.engine.evaluation.intervals import Share
 
 
 def rule_table(rules: Sequence[LeafRule], joint: str = ", and ") -> list[list[str]]:
-    """Return the header, and then a row for each rule."""
+    """Return the header, and then a row for each rule. `joint` goes between its conditions."""
     outcome = _common_outcome(rules)
 
     def spell(share: float | None) -> str:
@@ -25,6 +25,7 @@ def rule_table(rules: Sequence[LeafRule], joint: str = ", and ") -> list[list[st
 
 
 def explain_rule_table(rules: Sequence[LeafRule], rows: str) -> str:
+    """Return the note below `rule_table`. `rows` names the rows counted, such as "training"."""
     outcome = _common_outcome(rules) or "its likeliest class"
     return (
         f"Counted on the {rows} rows. The last two columns say how many of a rule's cases turn out "
@@ -51,7 +52,8 @@ def hit_table(hits: Hits) -> list[list[str]]:
 
 def describe_rates(hits: Hits) -> dict[str, str]:
     """Give the sensitivity, specificity and precision in words, each with its 95% interval."""
-    actions, outcomes = listing(hits.actions, "or"), listing(hits.outcomes, "or")
+    actions = listing(hits.actions, "or")
+    outcomes = listing(hits.outcomes, "or")
 
     def describe(share: Share | None, meaning: str) -> str:
         if share is None:
@@ -68,4 +70,5 @@ def describe_rates(hits: Hits) -> dict[str, str]:
 
 
 def _common_outcome(rules: Sequence[LeafRule]) -> str:
+    """Return the quoted outcome that all the rules are about, or "" if they differ."""
     return quote(rules[0].outcome) if len({rule.outcome for rule in rules}) == 1 else ""

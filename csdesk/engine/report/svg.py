@@ -13,8 +13,10 @@ _TITLE_LINE = 15
 
 
 class Chart(NamedTuple):
+    """A finished picture, with its size in pixels."""
+
     title: str
-    source: str  # for an <img>
+    source: str  # the SVG as a data URL, for an <img>
     width: int
     height: int
 
@@ -37,11 +39,13 @@ def chart(title: str, parts: Sequence[str], height: int, width: int = WIDTH) -> 
 
 
 def line(points: Sequence[tuple[float, float]], colour: str, width: float = 1) -> str:
+    """Return the SVG of a line through these (x, y) points."""
     spelled = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
     return f'<polyline points="{spelled}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
 
 
 def box(left: float, top: float, width: float, height: float, fill: str, edge: str = "none") -> str:
+    """Return the SVG of a rectangle."""
     place = f'x="{left:.1f}" y="{top:.1f}" width="{width:.1f}" height="{height:.1f}"'
     return f'<rect {place} fill="{fill}" stroke="{edge}"/>'
 
@@ -49,6 +53,7 @@ def box(left: float, top: float, width: float, height: float, fill: str, edge: s
 def text(
     x: float, y: float, words: str, anchor: str = "middle", colour: str = INK, is_bold: bool = False
 ) -> str:
+    """Return the SVG of one line of text, with its baseline at `y`."""
     place = f'x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"'
-    weight = ' font-weight="bold"' * is_bold
+    weight = ' font-weight="bold"' if is_bold else ""
     return f'<text {place} fill="{colour}"{weight}>{escape(" ".join(words.split()))}</text>'

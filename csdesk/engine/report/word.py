@@ -13,7 +13,8 @@ from docx.shared import Mm, Pt, RGBColor
 from lxml import html as lxml_html
 from lxml.etree import iselement
 
-_PAGE, _MARGINS = (Mm(210), Mm(297)), (Mm(18), Mm(14))
+_PAGE = (Mm(210), Mm(297))
+_MARGINS = (Mm(18), Mm(14))
 _POINTS_IN_A_PIXEL = 0.73  # so that the widest picture fits between the margins
 _COLOURS = {"muted": "5D6673", "caution": "9A5400", "heading": "14508F", "bad": "C62F2F"}
 _SIZES = {"figure": 14, "lead": 10.5, "small": 7.5}  # points, by class
@@ -26,7 +27,10 @@ Container = Any  # the document, or a cell of a table
 
 
 def as_docx(html: str, rasterise: Rasterise) -> bytes:
-    """Convert the few tags and classes that the templates use."""
+    """Convert a memo's HTML to the content of a .docx file.
+
+    Only the few tags and classes that the templates use are understood.
+    """
     page = lxml_html.fromstring(html)
     document = docx.Document()
     document.core_properties.title = (page.findtext(".//title") or "")[:255]
@@ -55,10 +59,13 @@ def _set_styles(document: Any) -> None:
 
 
 class _Writer:
+    """Adds HTML elements to a Word document."""
+
     def __init__(self, rasterise: Rasterise) -> None:
         self._rasterise = rasterise
 
     def write_blocks(self, parent: Element, container: Container, width: int) -> None:
+        """Add the children of `parent` to a container that is `width` wide, in Word's units."""
         for element in parent:
             if element.tag == "table":
                 self._write_table(element, container, width)
@@ -93,10 +100,12 @@ class _Writer:
                     self._write_text(source, cell.paragraphs[0])
 
     def _write_text(self, element: Element, paragraph: Any) -> None:
+        """Add an element's text, line breaks and pictures to a paragraph."""
         paragraph.alignment = _ALIGNMENTS.get(element.get("align"))
         is_at_the_start = True
         for piece in element.xpath(".//text() | .//img | .//br"):
             if not iselement(piece):
+                # The two marks keep a space at either end, while runs of spaces are closed up.
                 words = " ".join(f"^{piece}$".split())[1:-1]
                 words = words.lstrip() if is_at_the_start else words
                 holder = piece.getparent().getparent() if piece.is_tail else piece.getparent()

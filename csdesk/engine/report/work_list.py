@@ -65,16 +65,23 @@ class WorkList:
     def write_file(
         self, files: CaseFiles, output: Path, reasons: int, runner: Runner
     ) -> ScoredFile:
-        """List every row of a file, however large."""
+        """Decide every row of a file, however large, and write the list to `output`.
+
+        `reasons` is the most reasons to give for a case.
+        """
         check_output(output, files.paths)
         batch, pieces = decide_file(self.model, files, runner, reasons)
-        first, default = next(pieces), self.default
-        layout, pieces = _Layout(self, first, output, keeps_flags=True), chain([first], pieces)
+        first = next(pieces)
+        default = self.default
+        layout = _Layout(self, first, output, keeps_flags=True)
+        pieces = chain([first], pieces)
         del first  # so that it goes once it is written
         if default is None:
             frames: Iterable[pd.DataFrame] = map(layout.frame, pieces)
         else:
-            keyed = ((layout.frame(each), ranking_keys(each.decisions, default)) for each in pieces)
+            keyed = (
+                (layout.frame(piece), ranking_keys(piece.decisions, default)) for piece in pieces
+            )
             frames = sort_pieces(keyed, runner)
         layout.write(frames, files.cases.name, lambda: (batch.rows, batch.findings()), runner)
         return describe_output(batch, output)
@@ -87,9 +94,13 @@ class WorkList:
         output: Path,
         runner: Runner,
     ) -> None:
-        """List some of these cases, in the given order."""
-        flags = (own for flag, own in decided.decisions.flags.items() if flag != LIMITED)
-        layout = _Layout(self, decided, output, keeps_flags=any(each[rows].any() for each in flags))
+        """Write the list of the cases at the positions `rows`, in that order."""
+        flags = (
+            is_flagged for flag, is_flagged in decided.decisions.flags.items() if flag != LIMITED
+        )
+        layout = _Layout(
+            self, decided, output, keeps_flags=any(is_flagged[rows].any() for is_flagged in flags)
+        )
         whole = layout.frame(decided.take(rows), rows + 1)
 
         def frames() -> Iterator[pd.DataFrame]:
@@ -104,13 +115,15 @@ class _Layout:
     """The columns of one file, which its first piece settles, and its summary."""
 
     def __init__(self, work: WorkList, first: Decided, output: Path, keeps_flags: bool) -> None:
-        self._work, self._output, self._keeps_flags = work, output, keeps_flags
+        self._work = work
+        self._output = output
+        self._keeps_flags = keeps_flags
         table = first.table
         self._identifiers = find_identifiers(work.model, table, work.roles)
         wanted = (
             [column.name for column in table.shown_columns]
             if work.inputs is None
-            else [table.column(each).name for each in work.inputs]
+            else [table.column(name).name for name in work.inputs]
         )
         inputs = list(dict.fromkeys([*self._identifiers, *wanted]))
         self._is_workbook = output.suffix.lower() == ".xlsx"
@@ -118,13 +131,14 @@ class _Layout:
         self._rank, self._row = ("Rank", "Row") if work.for_people else ("rank", "")
         self._is_recorded = work.for_people or work.control is not None
         recorded = [names[work.for_people] for names in (CONTROL, ACTED) if work.control]
-        recorded += [MODEL_ID[work.for_people]] * self._is_recorded
-        taken = [*added, *[self._rank] * (work.default is not None), self._row, *recorded]
+        if self._is_recorded:
+            recorded.append(MODEL_ID[work.for_people])
+        rank = [] if work.default is None else [self._rank]
+        taken = [*added, *rank, self._row, *recorded]
         self._names = work.model.names.distinct_among(inputs) if work.for_people else NO_NAMES
         titles = list(map(self._names.column, inputs))
-        titles = input_names(
-            titles, [*taken, *(each for each in titles if find_label(each, recorded))]
-        )
+        clashing = [title for title in titles if find_label(title, recorded)]
+        titles = input_names(titles, [*taken, *clashing])
         self._inputs = dict(zip(inputs, titles, strict=True))
         self._as_read = (
             self._inputs_for_a_check(table, [*taken, *titles]) if self._is_recorded else {}
@@ -132,19 +146,25 @@ class _Layout:
         self._decision, self._gain = list(added)[:2]
         if work.control and work.for_people:
             self._decision = ACTED[1]
-        self._units = {name: each.unit for name, each in added.items() if each.unit is not None}
+        self._units = {
+            name: column.unit for name, column in added.items() if column.unit is not None
+        }
         self._sentences = [name for name, column in added.items() if column.is_sentence]
         # On paper, a list ends before the columns for programs, or after a few of the input's.
         leading = (work.default is not None) + (len(self._identifiers) or bool(self._row))
         plain = takewhile(lambda name: not name.startswith("cost_"), added)
         further = min(len(inputs) - len(self._identifiers), _INPUTS_PRINTED)
         self._printed = leading + len(list(plain)) + further * work.for_people
-        self._framed = 0
+        self._rows_so_far = 0
         self._totals: list[pd.DataFrame] = []
 
     def _inputs_for_a_check(self, table: Table, taken: Sequence[str]) -> dict[str, str]:
-        """Title the model's inputs that the list does not show under their own names and codes."""
-        model, roles = self._work.model, self._work.roles
+        """Return titles, by column, for the inputs that a later check needs as they were read.
+
+        Those that the list already shows under their own names and codes are left out.
+        """
+        model = self._work.model
+        roles = self._work.roles
         needed = [spec.name for spec in model.columns]
         needed += (name for name, role in roles.items() if role in _CHECKED_BY and table.has(name))
         needed += (condition.column for condition in model.predictor.shaping.conditions)
@@ -157,17 +177,21 @@ class _Layout:
         }
 
     def frame(self, decided: Decided, row_numbers: Ints | None = None) -> pd.DataFrame:
-        """Return the next piece, without its ranks."""
-        table, work = decided.table, self._work
-        own = {title: self._cells(table.column(name)) for name, title in self._inputs.items()}
-        leading: dict[str, Any] = dict(list(own.items())[: len(self._identifiers)])
+        """Return the next piece of the list, without its ranks.
+
+        `row_numbers` are the cases' numbers in their file. By default they are counted on.
+        """
+        table = decided.table
+        work = self._work
+        inputs = {title: self._cells(table.column(name)) for name, title in self._inputs.items()}
+        leading: dict[str, Any] = dict(list(inputs.items())[: len(self._identifiers)])
         if self._row and not leading:
-            in_turn = self._framed + np.arange(1, table.rows + 1)
+            in_turn = self._rows_so_far + np.arange(1, table.rows + 1)
             leading[self._row] = in_turn if row_numbers is None else row_numbers
-        self._framed += table.rows
-        added = {name: self._rounded(each) for name, each in self._added(decided).items()}
+        self._rows_so_far += table.rows
+        added = {name: self._rounded(column) for name, column in self._added(decided).items()}
         if not self._is_recorded:
-            return pd.DataFrame(leading | added | own, copy=False)
+            return pd.DataFrame(leading | added | inputs, copy=False)
         plan = record_plan(work.model, decided.decisions, work.control)
         record = {names[work.for_people]: cells for names, cells in plan.items()}
         if ACTED in plan and work.for_people:
@@ -175,7 +199,7 @@ class _Layout:
             leading[ACTED[1]] = record.pop(ACTED[1])
             record = {DECISION[1]: added.pop(DECISION[1]), **record}
         as_read = {title: table.column(name).cells for name, title in self._as_read.items()}
-        return pd.DataFrame(leading | added | own | record | as_read, copy=False)
+        return pd.DataFrame(leading | added | inputs | record | as_read, copy=False)
 
     def write(
         self,
@@ -184,7 +208,11 @@ class _Layout:
         outcome: Callable[[], tuple[int, Iterable[Finding]]],
         runner: Runner,
     ) -> None:
-        """`outcome` gives the size of the batch and the findings, once it has been decided."""
+        """Write the pieces to the output, with their ranks.
+
+        `source` names the file of cases. `outcome` gives the size of the batch and the findings,
+        once it has been decided.
+        """
         frozen = (self._work.default is not None) + bool(self._identifiers or self._row)
         style = SheetStyle(
             "Work list",
@@ -197,24 +225,29 @@ class _Layout:
         write_table(self._numbered(frames), self._output, runner, style, self._work.for_people)
 
     def _added(self, decided: Decided) -> dict[str, ListColumn]:
-        columns = decision_columns(decided, self._work.default, self._work.model.names)[
-            : None if self._keeps_flags else -1
-        ]
-        named = ((each.title if self._work.for_people else each.name, each) for each in columns)
-        return {name: each for name, each in named if name}
+        """Return the columns that the list adds to the input's, by their headings."""
+        columns = decision_columns(decided, self._work.default, self._work.model.names)
+        if not self._keeps_flags:
+            columns = columns[:-1]
+        named = (
+            (column.title if self._work.for_people else column.name, column) for column in columns
+        )
+        return {name: column for name, column in named if name}
 
     def _rounded(self, column: ListColumn) -> Any:
-        """A workbook rounds by its formats."""
+        """Return a column's values, rounded if for people. A workbook rounds by its formats."""
         if column.unit is None or self._is_workbook or not self._work.for_people:
             return column.values
-        return column.values.round(
-            4
-            if column.unit == "%"
-            else max(2, decimals_for(column.values[:_ROWS_AT_ONCE].tolist()))
-        )
+        if column.unit == "%":
+            return column.values.round(4)
+        decimals = decimals_for(column.values[:_ROWS_AT_ONCE].tolist())
+        return column.values.round(max(2, decimals))
 
     def _cells(self, column: Column) -> Cells:
-        """In a workbook, the numbers that the model reads are numbers however they were typed."""
+        """Return an input's cells as the list shows them, with any names for its codes.
+
+        In a workbook, the numbers that the model reads are numbers however they were typed.
+        """
         if self._names.codes_of(column.name):
             return column.named_cells(self._names)
         model = self._work.model
@@ -228,7 +261,8 @@ class _Layout:
 
     def _numbered(self, frames: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         """Add the ranks, and keep count for the summary."""
-        done, is_ranked = 0, self._work.default is not None
+        done = 0
+        is_ranked = self._work.default is not None
         for frame in frames:
             totals = pd.DataFrame({"Cases": 1}, index=frame.index)
             if is_ranked:
@@ -240,10 +274,11 @@ class _Layout:
             yield frame
 
     def _summary(self, source: str, rows: int, findings: Iterable[Finding]) -> Summary:
+        """Return a workbook's summary: the totals by action, and the notes."""
         totals = pd.concat(self._totals).groupby(level=0).sum()
         listed = int(totals["Cases"].sum())
         figures = pd.concat([totals.rename({"": "(undecided)"}), totals.sum().to_frame("In all").T])
-        part = f"{figure(listed)} of the " * (listed < rows)
+        part = f"{figure(listed)} of the " if listed < rows else ""
         made = f"{part}{count(rows, 'case')} of {quote(source)}, decided on {date.today()}."
         model = self._work.model
         notes = [("Cases", made)]
@@ -254,8 +289,11 @@ class _Layout:
 
 
 def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:
-    model, card = work.model, work.card
-    unit, evaluation = model.costs.unit, card.evaluation
+    """Yield the notes of the summary, each as a topic and its text."""
+    model = work.model
+    card = work.card
+    unit = model.costs.unit
+    evaluation = card.evaluation
     if work.default is not None:
         meaning = (
             "How much better a decision is expected to do than "
@@ -264,7 +302,8 @@ def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, s
         )
         yield "Expected gain", meaning
     if work.control:
-        about = work.control.describe(), ABOUT_TO_DO * work.for_people, _ABOUT_CHECKING
+        instructions = ABOUT_TO_DO if work.for_people else ""
+        about = work.control.describe(), instructions, _ABOUT_CHECKING
         yield "Control group", " ".join(filter(None, about))
     yield "The rule", card.rule or GENERAL_RULE
     size = verdict.describe_size(model.predictor.forest, card.unpruned_leaves)
@@ -275,5 +314,7 @@ def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, s
         verdict.provenance(evaluation),
     )
     yield "On past cases", " ".join(filter(None, tested))
-    yield from (("Warning", each) for each in card.doubts)
-    yield from ((each.severity.capitalize(), each.message_without_options) for each in findings)
+    yield from (("Warning", doubt) for doubt in card.doubts)
+    yield from (
+        (finding.severity.capitalize(), finding.message_without_options) for finding in findings
+    )
