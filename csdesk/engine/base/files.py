@@ -20,12 +20,14 @@ _SECONDS_UNTIL_ABANDONED = 3600
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return a file's content. Raise `InputError` if it cannot be read."""
     with open_to_read(path) as file:
         return file.read()
 
 
 @contextmanager
 def open_to_read(path: Path) -> Iterator[BinaryIO]:
+    """Open a file to read its bytes. A failure to open or read it becomes an `InputError`."""
     if path.is_dir():
         raise InputError(f"{path} is a folder, not a file.")
     try:
@@ -69,7 +71,7 @@ def check_output(path: Path, inputs: Iterable[Path | None], kind: str | None = N
 
 
 def kind_of(members: Collection[str]) -> str:
-    """Tell from an archive's members whether it is a project, a model, or neither."""
+    """Return "project" or "model" for an archive with these members, or "" if it is neither."""
     return next((kind for kind in ("project", "model") if f"{kind}.json" in members), "")
 
 
@@ -87,6 +89,7 @@ def _check_kind(path: Path, kind: str) -> None:
 
 
 def write_bytes(content: bytes, path: Path) -> None:
+    """Write a whole file atomically."""
     with write_atomically(path) as file:
         file.write(content)
 
@@ -98,20 +101,22 @@ def write_atomically(path: Path, kind: str = "") -> Iterator[BinaryIO]:
     The kind is "model" or "project" for those, which only one of their own kind may replace.
     """
     _check_kind(path, kind)
-    place = Path(os.path.realpath(path))  # a link stays a link
-    _remove_abandoned(place.parent)
+    real_path = Path(os.path.realpath(path))  # a link stays a link
+    _remove_abandoned(real_path.parent)
     with _temporary_beside(path) as temporary:
         with temporary.open("wb") as file:
             with suppress(OSError):  # a private file stays private
-                shutil.copymode(place, temporary)
+                shutil.copymode(real_path, temporary)
             yield file
             file.flush()
             os.fsync(file.fileno())
         try:
-            temporary.replace(place)
+            temporary.replace(real_path)
         except PermissionError:  # Windows, if the file was opened while the work went on
-            names = (place.with_stem(f"{place.stem} ({copy})") for copy in itertools.count(2))
-            spare = temporary.rename(next(each for each in names if not each.exists()))
+            names = (
+                real_path.with_stem(f"{real_path.stem} ({copy})") for copy in itertools.count(2)
+            )
+            spare = temporary.rename(next(name for name in names if not name.exists()))
             raise InputError(
                 f"Cannot replace {path}: {_IN_USE} The result is in {spare}."
             ) from None
@@ -119,6 +124,10 @@ def write_atomically(path: Path, kind: str = "") -> Iterator[BinaryIO]:
 
 @contextmanager
 def _temporary_beside(path: Path) -> Iterator[Path]:
+    """Yield a new, empty file in the folder of `path`, and remove it afterwards.
+
+    An `OSError` in the meantime becomes an `InputError` about `path`.
+    """
     temporary = Path(os.path.realpath(path)).with_name(_TEMPORARY.format(secrets.token_hex(6)))
     try:
         temporary.touch(exist_ok=False)
@@ -131,7 +140,7 @@ def _temporary_beside(path: Path) -> Iterator[Path]:
 
 
 def _remove_abandoned(folder: Path) -> None:
-    """The temporary files of writers that were killed."""
+    """Delete the temporary files that killed writers left in a folder over an hour ago."""
     with suppress(OSError):
         for path in folder.glob(_TEMPORARY.format("[0-9a-f]" * 12)):
             if time.time() - path.stat().st_mtime > _SECONDS_UNTIL_ABANDONED:

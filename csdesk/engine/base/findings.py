@@ -16,6 +16,8 @@ class InputError(Exception):
 
 
 class Severity(StrEnum):
+    """How serious a finding is."""
+
     ERROR = "error"
     WARNING = "warning"
     NOTE = "note"
@@ -23,15 +25,19 @@ class Severity(StrEnum):
 
 @dataclass(frozen=True)
 class Fix:
+    """A repair that is offered with a finding, and the label to offer it under."""
+
     label: str
     apply: Callable[[Any], Any] = field(compare=False)  # from the faulty input to a repaired one
     afterwards: tuple[str, ...] = ()  # columns that it also marks as known only afterwards
-    knows: tuple[str, ...] = ()  # and as known when deciding
-    changes_plan: bool = False  # among the fixes of a table, it takes the plan of the test rows
+    knows: tuple[str, ...] = ()  # columns that it also marks as known when deciding
+    changes_plan: bool = False  # `apply` takes the plan of the test rows, and not the roles
 
 
 @dataclass(frozen=True)
 class Finding:
+    """Something to tell the user about the input: what it is, where, and how to repair it."""
+
     code: str
     severity: Severity
     message: str
@@ -41,7 +47,7 @@ class Finding:
 
     @property
     def options(self) -> set[str]:
-        """The command-line options that the message names, in brackets, as a remedy."""
+        """Return the command-line options that the message names, in brackets, as a remedy."""
         return {name for found in _OPTIONS.findall(self.message) for name in found.split(", ")}
 
     @property

@@ -15,6 +15,10 @@ _LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit
 
 
 def require_memory(needed: float, job: str, advice: str) -> None:
+    """Raise `InputError` if fewer than `needed` bytes are free.
+
+    The message starts with `job` and ends with `advice`.
+    """
     if needed > (free := free_memory()):
         raise InputError(
             f"{job} needs about {file_size(needed)} of memory, and {file_size(free)} is free. "
@@ -30,13 +34,15 @@ def release_unused() -> None:
 
 
 def free_memory() -> int:
+    """Return how many more bytes this process can use, within all the limits that apply to it."""
     process = psutil.Process()
-    used, limits = process.memory_info(), [psutil.virtual_memory().available]
+    used = process.memory_info()
+    limits = [psutil.virtual_memory().available]
     for file in _LIMIT_FILES:
         with suppress(OSError, ValueError):  # no such file, or no limit in it
             limits.append(int(Path(file).read_text()) - used.rss)
-    if hasattr(psutil, "RLIMIT_AS") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
-        limits.append(most - used.vms)
+    if hasattr(psutil, "RLIMIT_AS") and (address_limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        limits.append(address_limit - used.vms)
     return max(0, min(limits))
 
 

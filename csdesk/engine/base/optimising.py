@@ -20,7 +20,11 @@ def minimise(
     tolerance: float,
     bounds: Bounds | None = None,
 ) -> Floats:
-    """The minimum of an objective that gives its value and gradient, found by L-BFGS-B."""
+    """Return the point at which an objective is least, as L-BFGS-B finds it from `start`.
+
+    The objective returns its value and its gradient. The search ends after `steps` iterations, or
+    once the value falls by less than the relative `tolerance`.
+    """
     from scipy.optimize import minimize  # slow to import
 
     options = {"maxiter": steps, "ftol": tolerance, "maxcor": 6}
@@ -32,15 +36,17 @@ def minimise(
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
-    """Idle BLAS threads spin, and would take the cores from the objective's own threads.
+    """Return a context in which BLAS uses only one thread.
 
-    The limit is for the whole process, so minimising on several threads needs it round them all.
+    Idle BLAS threads spin, and would take the cores from the objective's own threads. The limit is
+    for the whole process, so minimising on several threads needs it round them all.
     """
     return cast(AbstractContextManager[object], _libraries().limit(limits=1, user_api="blas"))
 
 
 @cache
 def _libraries() -> ThreadpoolController:
+    """Return the controller of the native libraries' thread pools, scipy's included."""
     import scipy.optimize  # noqa: F401  # only a library that is loaded can be limited
 
     return ThreadpoolController()

@@ -20,7 +20,7 @@ class CancelledError(Exception):
 
 
 class Runner:
-    """Handed to every long call: hears its progress, stops it, and lends it threads."""
+    """The argument through which a long call reports progress, is stopped, and gets threads."""
 
     def __init__(
         self,
@@ -28,7 +28,8 @@ class Runner:
         threads: int | None = None,
         on_preview: Callable[[object], None] | None = None,
     ) -> None:
-        self._on_progress, self._on_preview = on_progress, on_preview
+        self._on_progress = on_progress
+        self._on_preview = on_preview
         self.threads = threads or os.cpu_count() or 1
         self.stop_flag = np.zeros(1, dtype=np.bool_)  # an array, so that kernels can watch it
         self._pool: ThreadPoolExecutor | None = None
@@ -38,25 +39,29 @@ class Runner:
         self.stop_flag[0] = True
 
     def quietly(self) -> "Runner":
-        """A runner that reports no progress, for part of a task. Cancelling stops both."""
+        """Return a runner that reports no progress, for part of a task. Cancelling stops both."""
         part = Runner(None, self.threads)
         part.stop_flag = self.stop_flag
         return part
 
     def on_one_thread(self) -> "Runner":
-        """A quiet runner for work that is itself one of several running side by side."""
+        """Return a quiet runner with one thread, for one of several jobs that run side by side."""
         part = self.quietly()
         part.threads = 1
         return part
 
     @contextmanager
     def keeping_threads(self) -> Iterator["Runner"]:
-        """A quiet runner for thousands of brief maps, which would spend their time on starting."""
+        """Yield a quiet runner that keeps its threads from one `map` to the next.
+
+        Thousands of brief maps would otherwise spend their time on starting threads.
+        """
         part = self.quietly()
         with ThreadPoolExecutor(self.threads) as part._pool:
             yield part
 
     def report(self, task: str, fraction: float) -> None:
+        """Report which fraction of a task is done. Raise `CancelledError` if it was cancelled."""
         self.stop_if_cancelled()
         if self._on_progress:
             self._on_progress(task, fraction)
@@ -67,7 +72,7 @@ class Runner:
             self._on_preview(part)
 
     def counter(self, task: str, total: float) -> Callable[[int], None]:
-        """A function that reports progress each time that it is told of more work done."""
+        """Return a function that adds its argument to the work done, and reports the progress."""
         done = 0
 
         def advance(by: int) -> None:
@@ -89,8 +94,8 @@ class Runner:
 
         self.report(task, 0.0)
         with nullcontext(self._pool) if self._pool else ThreadPoolExecutor(self.threads) as pool:
-            spread = pool.map if len(items) > 1 else map
-            for done, result in enumerate(spread(work_unless_cancelled, items), start=1):
+            map_items = pool.map if len(items) > 1 else map
+            for done, result in enumerate(map_items(work_unless_cancelled, items), start=1):
                 self.report(task, done / len(items))
                 yield result
 
@@ -100,4 +105,5 @@ class Runner:
 
 
 def row_blocks(rows: int, size: int = _ROWS_PER_BLOCK) -> list[slice]:
+    """Cut so many rows into consecutive slices of at most `size` rows."""
     return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]

@@ -10,62 +10,70 @@ from typing import SupportsFloat
 _LONGEST_QUOTE = 60
 _MOST_LISTED = 8
 
-# For the whole process, like C's locale. Only the window sets them.
+# The decimal and thousands marks hold for the whole process, like C's locale. Only the window sets
+# them.
 _marks = {ord("."): ".", ord(","): ","}
 
 QUOTED = re.compile("“[^“”]*”")  # what `quote` writes
 
 
 def use_marks(decimal: str, thousands: str) -> None:
+    """Set the decimal and thousands marks with which the whole process shows numbers."""
     _marks.update({ord("."): decimal, ord(","): thousands})
 
 
 def decimal_mark() -> str:
+    """Return the decimal mark with which numbers are shown."""
     return _marks[ord(".")]
 
 
 def figure(value: SupportsFloat, spec: str = ",") -> str:
-    """As `format`, with the user's marks. Every number that is meant for a person comes by here."""
+    """Format a number as `format` does, but with the user's marks.
+
+    Every number that is meant for a person comes by here.
+    """
     return with_marks(format(value, spec))
 
 
 def with_marks(digits: str) -> str:
+    """Replace the points and commas in a formatted number with the user's marks."""
     return digits.translate(_marks)
 
 
 def quote(text: str) -> str:
+    """Put a text in curly quotation marks, and shorten it if it is long."""
     if len(text) > _LONGEST_QUOTE:
         text = text[: _LONGEST_QUOTE - 1] + "…"
     return f"“{text}”"
 
 
 def listing(names: Iterable[str], joint: str = "and") -> str:
-    """“a”, “b” and “c”, cut short when there are many."""
-    every = list(names)
-    parts = list(map(quote, every[: _MOST_LISTED + 1]))
-    if len(every) > len(parts):
-        parts[-1] = f"{figure(len(every) - _MOST_LISTED)} more"
+    """Quote and join names, as in “a”, “b” and “c”. A long list ends with how many more it has."""
+    all_names = list(names)
+    parts = list(map(quote, all_names[: _MOST_LISTED + 1]))
+    if len(all_names) > len(parts):
+        parts[-1] = f"{figure(len(all_names) - _MOST_LISTED)} more"
     return f"{', '.join(parts[:-1])} {joint} {parts[-1]}" if len(parts) > 1 else "".join(parts)
 
 
 def count(number: float, singular: str, plural: str = "") -> str:
-    """A number with its noun. Weighted cases can be a fraction."""
+    """Spell a number with its noun, as in "3 rows". Weighted cases can be a fraction."""
     digits = figure(number, ".2g" if 0 < number < 10 else ",.0f")
     return f"{digits} {singular if number == 1 else plural or singular + 's'}"
 
 
 def amount(value: float, unit: str = "") -> str:
-    """A sum such as -€12.50 or 3 hours."""
+    """Spell a sum with its unit, such as -€12.50 or 3 hours."""
     return amounts_like([value], unit)(value)
 
 
 def exact_amount(value: float, unit: str = "") -> str:
-    """A sum that the user typed, which keeps its cents however large it is."""
+    """Spell a sum that the user typed, which keeps its cents however large it is."""
     return amounts_like([value % 1000], unit)(value)
 
 
 def amounts_like(values: Iterable[float], unit: str = "") -> Callable[[float], str]:
-    """Spells sums that stand together, all with the same decimals."""
+    """Return a function that spells sums with the decimals that suit all these values."""
     decimals = decimals_for(values, unit)
 
     def spell(value: float) -> str:
@@ -77,34 +85,40 @@ def amounts_like(values: Iterable[float], unit: str = "") -> Callable[[float], s
 
 
 def _with_unit(digits: str, unit: str) -> str:
+    """Put a currency's sign before the digits, or any other unit after them."""
     if is_currency(unit):
         return f"-{unit}{digits[1:]}" if digits.startswith("-") else unit + digits
     return f"{digits} {unit}".rstrip()
 
 
 def decimals_for(values: Iterable[float], unit: str = "") -> int:
-    """None for sums that are whole or large, else cents, or more where those would say little."""
-    sizes = [abs(each) for each in values if math.isfinite(each) and abs(each) >= 1e-9]
-    if all(abs(each - round(each)) < 1e-9 for each in sizes):
+    """Return how many decimals to show for these sums.
+
+    Whole or large sums get none. Others get two, or more where two would say little.
+    """
+    sizes = [abs(value) for value in values if math.isfinite(value) and abs(value) >= 1e-9]
+    if all(abs(size - round(size)) < 1e-9 for size in sizes):
         return 0
-    usual = statistics.median_high(sizes)
+    median = statistics.median_high(sizes)
     digits = 2 if is_currency(unit) else 3
-    return 0 if usual >= 1000 else max(2, digits - 1 - math.floor(math.log10(usual)))
+    return 0 if median >= 1000 else max(2, digits - 1 - math.floor(math.log10(median)))
 
 
 def is_currency(unit: str) -> bool:
+    """Return whether a unit ends in a currency's sign, as € and NT$ do."""
     return bool(unit) and unicodedata.category(unit[-1]) == "Sc"
 
 
 def file_size(size: float) -> str:
-    """A size in kB, MB or GB, to about two significant digits."""
+    """Spell a number of bytes in kB, MB or GB, to about two significant digits."""
     power = 3 if size >= 1e9 else 2 if size >= 1e6 else 1
-    value, unit = size / 1000**power, ("kB", "MB", "GB")[power - 1]
+    value = size / 1000**power
+    unit = ("kB", "MB", "GB")[power - 1]
     return f"{figure(value, '.1f' if value < 10 else ',.0f')} {unit}"
 
 
 def duration(seconds: float) -> str:
-    """A time in rounded seconds, minutes or hours."""
+    """Spell a time in rounded seconds, minutes or hours."""
     if seconds < 90:
         return count(max(1, round(seconds)), "second")
     if seconds < 5400:
@@ -113,22 +127,28 @@ def duration(seconds: float) -> str:
 
 
 def percent(share: float) -> str:
-    """One decimal, or two significant digits for a share that would otherwise read as zero."""
+    """Spell a share as a percentage with at most one decimal.
+
+    A share below 1% gets two significant digits, so that it does not read as zero.
+    """
     if 0 < abs(share) < 0.01:
         return figure(share, f".{-1 - math.floor(math.log10(abs(share)))}%")
     return with_marks(f"{share:.1%}".replace(".0%", "%"))
 
 
 def percents_like(shares: Iterable[float]) -> Callable[[float], str]:
-    """Spells shares that stand together, all with the same decimals."""
+    """Return a function that spells percentages with the decimals that suit all these shares."""
     decimals = percent_decimals(shares)
     return lambda share: figure(share, f".{decimals}%") if math.isfinite(share) else "n/a"
 
 
 def percent_decimals(shares: Iterable[float]) -> int:
-    """One, or up to three where most of the shares would otherwise read as zero."""
-    usual = statistics.median_high([each for each in shares if each > 0] or [1])
-    return min(3, max(1, -1 - math.floor(math.log10(usual))))
+    """Return how many decimals to show for these shares as percentages.
+
+    It is one, or up to three where most of the shares would otherwise read as zero.
+    """
+    median = statistics.median_high([share for share in shares if share > 0] or [1])
+    return min(3, max(1, -1 - math.floor(math.log10(median))))
 
 
 def step_of(value: float, digits: int = 2) -> float:
