@@ -17,7 +17,10 @@ WORD = re.compile(r"[^\W\d_]+")
 
 
 def find_calendar(words: Iterable[str]) -> dict[str, int]:
-    """Each word's month or NO_MONTH, in the language that knows the most of these words."""
+    """Return the month of each word in the language that knows the most of these words.
+
+    Weekdays and fillers, such as "of", have `NO_MONTH`.
+    """
     wanted = set(words) - _FILLERS
     best: dict[str, int] = {}
     most_known = 0
@@ -32,6 +35,7 @@ def find_calendar(words: Iterable[str]) -> dict[str, int]:
 
 @cache
 def _names(language: str) -> dict[str, int]:
+    """Return one language's words for months with their numbers, and weekdays with `NO_MONTH`."""
     from babel import Locale
 
     locale = Locale.parse(language)
@@ -46,6 +50,10 @@ def _names(language: str) -> dict[str, int]:
     # Programs shorten names in their own ways: Sept, Mär, Mrz.
     for name, number in list(months.items()):
         for stem in (name[:3], name[:4]):
-            if all(other == number for each, other in months.items() if each.startswith(stem)):
+            if all(
+                other_number == number
+                for other_name, other_number in months.items()
+                if other_name.startswith(stem)
+            ):
                 months[stem] = number
     return weekdays | months | ({"mrz": 3} if language == "de" else {})

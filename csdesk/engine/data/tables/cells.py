@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 else:
     Cells = pd.Series
 
-_MOST_FORMS, _LONGEST_FORM = 24, 60
+_MOST_FORMS = 24
+_LONGEST_FORM = 60
 SAMPLE_CELLS = 240
 # Roughly the letters of all scripts, for a set in a pattern. \pL takes milliseconds to compile.
 LETTERS = r"A-Za-zµ\x{c0}-\x{1fff}\x{2100}-\x{d7ff}"
@@ -25,50 +26,57 @@ _SAMPLE_RUNS = 4
 
 
 def arrow(cells: Cells) -> Any:
-    found = pa.array(cells.array)
-    return found if isinstance(found, pa.ChunkedArray) else pa.chunked_array([found])
+    """Return the cells as a chunked Arrow array."""
+    array = pa.array(cells.array)
+    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
 
 
 def as_cells(texts: Any) -> Cells:
+    """Make a series of text from a list or an array."""
     return pd.Series(pd.array(texts, dtype="str"))
 
 
 def sample_of(cells: Cells) -> Cells:
-    """A few runs from the first row to the last, which are far quicker to take than single rows."""
+    """Return at most `SAMPLE_CELLS` cells, in a few runs from the first row to the last.
+
+    Runs are far quicker to take than single rows.
+    """
     if len(cells) <= SAMPLE_CELLS:
         return cells
     whole = arrow(cells)
     run = SAMPLE_CELLS // _SAMPLE_RUNS
     starts = np.linspace(0, len(cells) - run, _SAMPLE_RUNS, dtype=int)
     return as_cells(
-        pa.concat_arrays([part for at in starts for part in whole.slice(at, run).chunks])
+        pa.concat_arrays([part for start in starts for part in whole.slice(start, run).chunks])
     )
 
 
 def matches(cells: Cells, pattern: str) -> Bools:
-    """Anywhere in the cell."""
+    """Mark the cells that hold a match of the pattern anywhere."""
     return np.array(pc.match_substring_regex(arrow(cells), pattern), dtype=np.bool_)
 
 
 def extract(cells: Cells, pattern: str) -> dict[str, Cells]:
-    """What each named group matches in each cell, or else empty text."""
+    """Return, for each named group, what it matches in each cell, or else empty text."""
     parts = pc.extract_regex(arrow(cells), pattern)
     return {
-        each.name: as_cells(pc.struct_field(parts, each.name).fill_null("")) for each in parts.type
+        group.name: as_cells(pc.struct_field(parts, group.name).fill_null(""))
+        for group in parts.type
     }
 
 
 def rewrite(cells: Cells, pattern: str, replacement: str) -> Cells:
+    """Replace every match of the pattern in each cell."""
     return as_cells(pc.replace_substring_regex(arrow(cells), pattern, replacement))
 
 
 def may_hold(cells: Cells, characters: bytes) -> bool:
-    """False only if no cell has any of them."""
-    return any(each in text for text in map(_bytes_of, arrow(cells).chunks) for each in characters)
+    """Return whether any cell may hold one of these bytes. False means that surely none does."""
+    return any(byte in text for text in map(_bytes_of, arrow(cells).chunks) for byte in characters)
 
 
 def _bytes_of(chunk: Any) -> bytes:
-    """A slice shares the buffer of the whole."""
+    """Return the bytes of an Arrow chunk's own texts. A slice shares the buffer of the whole."""
     if not len(chunk) or not (buffers := chunk.buffers())[2]:
         return b""
     ends = np.frombuffer(buffers[1], np.int64 if pa.types.is_large_string(chunk.type) else np.int32)
@@ -83,5 +91,5 @@ def find_forms(cells: Cells) -> tuple[str, ...]:
     forms = as_cells(rewrite(as_cells(cells.unique()), r"\p{Nd}", "9").unique())
     forms = forms[forms.str.len() <= _LONGEST_FORM]
     kinds = rewrite(rewrite(forms, "9+", "9"), r"\pL+", "a")
-    turns = forms.groupby(kinds).cumcount().sort_values(kind="stable")
-    return tuple(sorted(forms[turns.index[:_MOST_FORMS]]))
+    rank_in_kind = forms.groupby(kinds).cumcount().sort_values(kind="stable")
+    return tuple(sorted(forms[rank_in_kind.index[:_MOST_FORMS]]))

@@ -39,7 +39,8 @@ from csdesk.engine.data.tables.quantities import (
 )
 from csdesk.engine.data.tables.table import Column, ColumnSpec
 
-# Up to this share of a column's distinct cells may be slips without turning it into text.
+# A slip is a cell that cannot be read as its column's type. Up to this share of a column's distinct
+# cells may be slips without turning it into text.
 _TOLERATED_SLIPS = 0.05
 _TELLING_SAMPLE = 100
 _FEWEST_VALUES_BESIDE_A_WORD = 4
@@ -49,6 +50,7 @@ _FEWEST_CODES = 3
 _BOUNDED = r"^\s*[<>\x{2264}\x{2265}]|\d\s*[+<>]\s*$"
 _LETTERED_CODE = r"^\s*[A-Z]{1,2}\d{2,}(\.\d+)?\s*$"
 
+# A column that has been read, with the findings about it.
 Typed = tuple[Column, list[Finding]]
 
 
@@ -65,6 +67,10 @@ class Clues:
 
 
 def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
+    """Read cells as the type that the clues give, or else as the type that they seem to have.
+
+    Return the column and the findings about it.
+    """
     known = clues.known
     markers = tuple(dict.fromkeys([*(known.missing if known else ()), *clues.reading.missing]))
     blanked = cells.mask(cells.str.strip().isin(markers), "") if markers else cells
@@ -77,12 +83,12 @@ def read_column(name: str, cells: Cells, clues: Clues) -> Typed:
     if len(marked_values := column.spec.missing_values):  # -999 marks -999.0 too
         is_marked = np.isin(column.values, marked_values)
         column = replace(column, values=np.where(is_marked, np.nan, column.values))
-    return column, findings + _report_slips(column) + _report_currencies(column) + _report_signs(
-        column
-    )
+    findings = findings + _report_slips(column) + _report_currencies(column) + _report_signs(column)
+    return column, findings
 
 
 def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
+    """Read cells as this type, and return the column and the findings about it."""
     if kind is ColumnType.DATE:
         return _as_dates(name, cells, clues)
     if kind is ColumnType.NUMBER:
@@ -92,22 +98,24 @@ def _read_as(kind: ColumnType, name: str, cells: Cells, clues: Clues) -> Typed:
         )
         return _with_values(spec, cells, found.values), []
     reading = clues.reading
-    wanted = EXACT if reading.exact_labels else LOOSE if reading.loose_labels else ""
-    spec = ColumnSpec(name, kind, clues.known.notation if clues.known else wanted)
+    label_matching = EXACT if reading.exact_labels else LOOSE if reading.loose_labels else ""
+    spec = ColumnSpec(name, kind, clues.known.notation if clues.known else label_matching)
     spellings = find_spellings(cells)
     levels = find_levels(spellings, spec.notation, reading.not_missing)
     codes, unknown = match_levels(spellings, levels, spec.notation)
-    others = tuple(sorted(set(map(str.strip, spellings.distinct)) - {"", *levels}))
-    return Column(spec, cells, codes, unknown, levels, others), []
+    other_spellings = tuple(sorted(set(map(str.strip, spellings.distinct)) - {"", *levels}))
+    return Column(spec, cells, codes, unknown, levels, other_spellings), []
 
 
 def _units(cells: Cells, clues: Clues) -> tuple[str, ...]:
+    """Return the units to accept beside numbers: those of training, or else guessed ones."""
     if clues.known:
         return (*clues.known.units, TRUTH) if clues.known.units else ()
     return clues.units or (*guess_units(_filled_sample(cells), is_number=True), TRUTH)
 
 
 def _filled_sample(cells: Cells) -> Cells:
+    """Return a sample of the cells that hold a value, even if those are rare."""
     sample = sample_of(cells)
     filled = sample[~marks_a_gap(sample)]
     if len(filled) < _TELLING_SAMPLE and len(cells) > len(sample):
@@ -116,33 +124,32 @@ def _filled_sample(cells: Cells) -> Cells:
 
 
 def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
+    """Read cells as numbers or dates if nearly all are such, and otherwise as categories."""
     filled = _filled_sample(cells)
     if len(filled) and not matches(filled, r"\p{Nd}").any():
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
     if are_compact_dates(filled) and are_compact_dates(cells):
         return _read_as(ColumnType.DATE, name, cells, clues)
     is_unread = np.isnan(read_numbers(filled, clues.decimal_mark))
-    clues = replace(
-        clues, units=guess_units(filled) if 2 * is_unread.sum() > len(filled) else PLAIN
-    )
-    is_date = 2 * is_unread.sum() > len(filled) and looks_like_dates(filled[is_unread])
+    is_mostly_unread = 2 * is_unread.sum() > len(filled)
+    clues = replace(clues, units=guess_units(filled) if is_mostly_unread else PLAIN)
+    is_date = is_mostly_unread and looks_like_dates(filled[is_unread])
     kind = ColumnType.DATE if is_date else ColumnType.NUMBER
     column, findings = _read_as(kind, name, cells, clues)
     if not is_date and looks_like_codes(cells, column.values):
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
 
     if not is_date and _has_bounds(column):
-        column, findings = _read_as(
-            kind, name, cells, replace(clues, units=(*(clues.units or ()), *BOUNDS))
-        )
+        units_with_bounds = (*(clues.units or ()), *BOUNDS)
+        column, findings = _read_as(kind, name, cells, replace(clues, units=units_with_bounds))
     if not is_date and _has_lettered_codes(column):
         return _read_as(ColumnType.CATEGORY, name, cells, clues)
 
-    slips = _share_of_slips(column)
-    if slips <= _TOLERATED_SLIPS:
+    share_of_slips = _share_of_slips(column)
+    if share_of_slips <= _TOLERATED_SLIPS:
         return column, findings
     as_labels, _ = _read_as(ColumnType.CATEGORY, name, cells, clues)
-    if slips >= 0.5:
+    if share_of_slips >= 0.5:
         return as_labels, []
     message = (
         f"{quote(name)} holds {column.type}s but also text such as {_first_slip(column)}, "
@@ -152,32 +159,41 @@ def _infer(name: str, cells: Cells, clues: Clues) -> Typed:
 
 
 def _has_bounds(column: Column) -> bool:
-    """Whether some cells are as >180. Beside only a few numbers, those are labels of ranges."""
+    """Return whether some cells are bounds, such as >180.
+
+    Beside only a few distinct numbers, such cells are labels of ranges and do not count.
+    """
     if not column.unreadable.any() or len(column.distinct_values()) <= _MOST_CODES:
         return False
     return bool(matches(column.cells[column.unreadable], _BOUNDED).any())
 
 
 def _has_lettered_codes(column: Column) -> bool:
-    """Whether codes such as V58 show that the numbers beside them are codes too."""
+    """Return whether codes such as V58 show that the numbers beside them are codes too."""
     slips = column.cells[column.unreadable]
     return bool(len(slips) and matches(slips, _LETTERED_CODE).sum() >= _FEWEST_CODES)
 
 
 def _report_signs(column: Column) -> list[Finding]:
-    name, units = quote(column.name), column.spec.units
+    """Return notes on how bounds such as >180, and amounts with DR, were read."""
+    name = quote(column.name)
+    units = column.spec.units
     messages = []
     if set(units) & set(BOUNDS):
         cell = column.cells[matches(column.cells, _BOUNDED)].iloc[0]
         messages.append(f"In {name}, a cell such as {quote(cell)} counts as its bound.")
     if DEBIT in map(str.upper, units):
         messages.append(f"In {name}, amounts with DR count as negative, and those with CR do not.")
-    return [Finding("signed_numbers", Severity.NOTE, each, (column.name,)) for each in messages]
+    return [
+        Finding("signed_numbers", Severity.NOTE, message, (column.name,)) for message in messages
+    ]
 
 
 def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
+    """Read cells as dates, with findings if their order or century had to be guessed."""
     last_year = clues.known.last_year if clues.known else LAST_YEAR
-    readings, findings = read_dates(cells, last_year), []
+    readings = read_dates(cells, last_year)
+    findings = []
     order, rivals = _choose_order(readings, clues)
     days = readings[order]
     if not clues.known and (last_year := find_last_year(name, cells, order, days)) != LAST_YEAR:
@@ -189,7 +205,7 @@ def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
             )
             findings.append(Finding("past_years", Severity.NOTE, message, (name,)))
     zones = np.unique(has_zone(cells)[~np.isnan(days)])
-    units = tuple(ZONED if each else "" for each in zones) or PLAIN
+    units = tuple(ZONED if is_zoned else "" for is_zoned in zones) or PLAIN
     spec = ColumnSpec(name, ColumnType.DATE, order, (), units, day_separator(cells), last_year)
     known_days = days[~np.isnan(days)]
     spec = replace(spec, has_times=bool(2 * np.count_nonzero(known_days % 1) > len(known_days)))
@@ -213,12 +229,17 @@ def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
 def _choose_order(
     readings: dict[DateOrder, Floats], clues: Clues
 ) -> tuple[DateOrder, list[DateOrder]]:
-    """The order that the user set or else one that fits the most cells, and all such orders."""
+    """Return the order in which to read the dates, and the orders that fit the most cells.
+
+    The user's order comes first, and then the one that the clues suggest, if it fits.
+    """
     gaps = {order: np.isnan(days).sum() for order, days in readings.items()}
     fitting = [order for order in DateOrder if gaps[order] == min(gaps.values())]
     presumed = clues.date_order or (DateOrder(clues.known.notation) if clues.known else None)
     order = clues.reading.dates or (presumed if presumed in fitting else fitting[0])
-    fitting = [each for each in fitting if each is order or readings[each] is not readings[order]]
+    fitting = [
+        other for other in fitting if other is order or readings[other] is not readings[order]
+    ]
 
     # The first of each month is far likelier than the first twelve days of January.
     if order is DateOrder.DAY_FIRST and not (presumed or clues.reading.dates):
@@ -238,17 +259,19 @@ def _choose_order(
 
 
 def _are_firsts_of_months(days: Floats) -> bool:
+    """Return whether there are at least three distinct days, and each starts a month."""
     dates = np.unique(np.floor(days[~np.isnan(days)])).astype("datetime64[D]")
     return len(dates) > 2 and bool((dates == dates.astype("datetime64[M]")).all())
 
 
 def _span(days: Floats) -> float:
+    """Return the number of days from the earliest to the latest, or 0 if none is known."""
     known = days[~np.isnan(days)]
     return float(np.ptp(known)) if len(known) else 0.0
 
 
 def proven_date_order(column: Column) -> DateOrder | None:
-    """Its order, if some of its dates can be read in no other."""
+    """Return a date column's order if its cells tell day/month from month/day, or else None."""
     if column.type is not ColumnType.DATE or column.spec.notation == DateOrder.YEAR_FIRST:
         return None
     readings = read_dates(column.cells)
@@ -259,6 +282,7 @@ def proven_date_order(column: Column) -> DateOrder | None:
 
 
 def _with_values(spec: ColumnSpec, cells: Cells, values: Floats) -> Column:
+    """Make a column, in which a cell is unreadable if it has no value and marks no gap."""
     is_missing = np.isnan(values)
     unreadable = np.zeros(len(values), np.bool_)  # it takes no memory until it is written to
     if is_missing.any():
@@ -267,29 +291,39 @@ def _with_values(spec: ColumnSpec, cells: Cells, values: Floats) -> Column:
 
 
 def _share_of_slips(column: Column) -> float:
+    """Return the share of the distinct cells that could not be read.
+
+    It is 0 if the slips seem to be stray words, and 1 if the column has no value at all.
+    """
     if column.missing == len(column.values):
         return 1.0
     if not column.unreadable.any():
         return 0.0
     slips = column.cells[column.unreadable].str.strip().unique()
-    values = len(column.distinct_values())
+    distinct_count = len(column.distinct_values())
     # One word among many figures says "not known" in some language.
     is_one_word = len(slips) == 1 and not any(map(str.isdigit, slips[0]))
     # But beside a few codes, a common word is one more of them.
-    are_codes = values <= _MOST_CODES and not (column.distinct_values() % 1).any()
+    are_codes = distinct_count <= _MOST_CODES and not (column.distinct_values() % 1).any()
     is_common = column.unreadable.sum() > max(2, _TOLERATED_SLIPS * len(column.values))
-    if is_one_word and values >= _FEWEST_VALUES_BESIDE_A_WORD and not (are_codes and is_common):
+    if (
+        is_one_word
+        and distinct_count >= _FEWEST_VALUES_BESIDE_A_WORD
+        and not (are_codes and is_common)
+    ):
         return 0.0
-    if values > _MOST_CODES and column.unreadable.mean() <= _STRAY_ROWS:
+    if distinct_count > _MOST_CODES and column.unreadable.mean() <= _STRAY_ROWS:
         return 0.0
-    return len(slips) / (len(slips) + values)
+    return len(slips) / (len(slips) + distinct_count)
 
 
 def _first_slip(column: Column) -> str:
+    """Return the first unreadable cell in quotes, or "" if there is none."""
     return quote(column.cells[column.unreadable].iloc[0]) if column.unreadable.any() else ""
 
 
 def _report_slips(column: Column) -> list[Finding]:
+    """Return a warning if some cells could not be read."""
     if not column.unreadable.any():
         return []
     message = (
@@ -302,6 +336,7 @@ def _report_slips(column: Column) -> list[Finding]:
 
 
 def _report_currencies(column: Column) -> list[Finding]:
+    """Return a warning if the column mixes currencies."""
     signs = list(filter(is_currency_sign, column.spec.units)) if column.spec.units[1:] else []
     if len(signs) < 2:
         return []

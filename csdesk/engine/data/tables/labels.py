@@ -14,7 +14,7 @@ from csdesk.engine.data.tables.cells import Cells, matches
 from csdesk.engine.data.tables.guarding import unguard
 
 EXACT, LOOSE = "exact", "loose"
-# As databases, programs and spreadsheets in several languages write them.
+# The words for false (0) and true (1), as databases, programs and spreadsheets write them.
 TRUTHS = {
     word: value
     for value, words in enumerate(
@@ -26,7 +26,8 @@ TRUTHS = {
     for word in words.split()
 }
 _REGIONS = {"EMEA", "APAC", "APJ", "LATAM", "ANZ", "MENA"}
-# Not beside a digit, and a dash only inside a word, since 1.5 and A- mean something else without.
+# The punctuation that loose matching drops. It stays beside a digit, and a dash goes only inside a
+# word, since 1.5 and A- would mean something else without theirs.
 _PUNCTUATION = re.compile(r"(?<!\d)[.,;:!'’\"](?!\d)|(?<=\d)[.,;:!]$|(?<=[^\W\d])[-_ ](?=[^\W\d])")
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(^|[\W_])(id|no|nr|nbr|key|index|number|nummer|numéro|número)\W*$|^id[\W_]|^unnamed)|[a-z](Id|ID)$"
@@ -54,6 +55,8 @@ _MISSING_AMONG_NUMBERS = _MISSING | {
 
 
 class Spellings(NamedTuple):
+    """A column's distinct texts, and which of them each cell holds."""
+
     positions: Ints  # of each cell among the distinct ones
     distinct: list[str]
 
@@ -64,30 +67,35 @@ def find_spellings(cells: Cells) -> Spellings:
 
 
 def label_key(text: str) -> str:
-    """Equal for spellings that differ only in case, spacing or how letters are stored."""
+    """Return a key for a label that ignores its case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def loose_key(text: str) -> str:
-    """Equal also for spellings that differ only by punctuation."""
+    """Return a key like `label_key` that also ignores punctuation."""
     key = label_key(text)
     return key if is_missing_label(key) else _PUNCTUATION.sub("", key).strip() or key
 
 
 def key_for(notation: str) -> Callable[[str], str]:
+    """Return the function that gives a label's key under `EXACT`, `LOOSE` or the default."""
     keys: dict[str, Callable[[str], str]] = {EXACT: str.strip, LOOSE: loose_key}
     return keys.get(notation, label_key)
 
 
 def find_label(label: str, known: Sequence[str]) -> str | None:
-    """The known name that `label` spells, if there is exactly one."""
+    """Return the known name that `label` spells, or None if there is not exactly one.
+
+    An exact match wins. Otherwise, case and spacing may differ.
+    """
     if label in known:
         return label
-    matches = [name for name in known if label_key(name) == label_key(label)]
-    return matches[0] if len(matches) == 1 else None
+    alike = [name for name in known if label_key(name) == label_key(label)]
+    return alike[0] if len(alike) == 1 else None
 
 
 def unique_name(wanted: str, taken: Collection[str]) -> str:
+    """Return the wanted name, with a suffix such as _2 if it is taken."""
     name, copy = wanted, 1
     while name in taken:
         copy += 1
@@ -101,33 +109,42 @@ def words_of(name: str) -> str:
 
 
 def is_named_as_identifier(name: str) -> bool:
+    """Return whether a column's name suggests an identifier, as "order_id" and "Ref No" do."""
     return bool(_IDENTIFIER_NAME.search(name))
 
 
 def names_people(name: str) -> bool:
+    """Return whether a column's name suggests that it identifies people, as "customer_id" does."""
     return bool(_PEOPLE.search(words_of(name)))
 
 
 def is_named_as_key(name: str) -> bool:
-    """Whether a column is named as one that says whose a row is. A week number is not."""
+    """Return whether a column's name suggests that it says whose a row is.
+
+    The name of a counter, such as "week number", does not.
+    """
     is_key = is_named_as_identifier(name) and not _COUNTERS.search(words_of(name))
     return is_key or names_people(name)
 
 
 def is_gap(cell: str) -> bool:
-    """Whether a cell among numbers or dates says "no value" on purpose."""
+    """Return whether a cell among numbers or dates is blank or says "no value", as n/a does."""
     key = cell.strip().lower()
     return key in _MISSING_AMONG_NUMBERS or is_missing_label(key)
 
 
 def marks_a_gap(cells: Cells) -> Bools:
+    """Mark the cells that are blank or say "no value", as `is_gap` does for one cell."""
     keys = cells.str.strip().str.lower()
     is_error = matches(keys, f"^({_SPREADSHEET_ERROR})$")
     return (keys.isin(_MISSING_AMONG_NUMBERS) | is_error).to_numpy()
 
 
 def find_levels(spellings: Spellings, notation: str, kept: Sequence[str]) -> tuple[str, ...]:
-    """The distinct labels, sorted, each under its most frequent spelling."""
+    """Return the distinct labels, sorted, each under its most frequent spelling.
+
+    Markers of a missing value are left out, except for those in `kept`.
+    """
     key_of = key_for(notation)
     counts: Counter[str] = Counter()
     frequencies = np.bincount(spellings.positions).tolist()
@@ -136,9 +153,11 @@ def find_levels(spellings: Spellings, notation: str, kept: Sequence[str]) -> tup
     labels: dict[str, str] = {}
     for spelling, _ in counts.most_common():
         labels.setdefault(key_of(spelling), spelling)
-    real = set(map(key_of, kept)) - {""}
+    kept_keys = set(map(key_of, kept)) - {""}
     levels = [
-        label for key, label in labels.items() if key in real or not is_missing_label(key.lower())
+        label
+        for key, label in labels.items()
+        if key in kept_keys or not is_missing_label(key.lower())
     ]
     gaps = set(labels.values()) - set(levels)
     if "NA" in gaps and _are_region_codes(levels, has_other_marker=bool(gaps - {"NA", ""})):
@@ -149,20 +168,24 @@ def find_levels(spellings: Spellings, notation: str, kept: Sequence[str]) -> tup
 def match_levels(
     spellings: Spellings, levels: Sequence[str], notation: str
 ) -> tuple[Floats, Bools]:
-    """Each cell's position in `levels` (NaN if none), and which cells hold some other label."""
+    """Return each cell's position in `levels` (NaN if none), and a mask of unknown labels."""
     key_of = key_for(notation)
-    spelled = {level: at for at, level in enumerate(levels)}
+    position_of = {level: position for position, level in enumerate(levels)}
     positions, texts = spellings
-    codes = np.array([spelled.get(text, np.nan) for text in texts], dtype=np.float64)
+    codes = np.array([position_of.get(text, np.nan) for text in texts], dtype=np.float64)
     unknown = np.zeros(len(texts), np.bool_)
     if len(others := np.flatnonzero(np.isnan(codes))):
-        known = {key_of(unguard(level)): at for level, at in spelled.items()}
-        known = _by_truth(levels) | known | {key_of(level): at for level, at in spelled.items()}
+        known = {key_of(unguard(level)): position for level, position in position_of.items()}
+        known = (
+            _by_truth(levels)
+            | known
+            | {key_of(level): position for level, position in position_of.items()}
+        )
         by_number = _by_number(levels)
-        for at in others:
-            key = key_of(texts[at])
-            codes[at] = known.get(key, by_number.get(_as_number(key), np.nan))
-            unknown[at] = np.isnan(codes[at]) and not is_missing_label(key.lower())
+        for position in others:
+            key = key_of(texts[position])
+            codes[position] = known.get(key, by_number.get(_as_number(key), np.nan))
+            unknown[position] = np.isnan(codes[position]) and not is_missing_label(key.lower())
     return codes.take(positions), unknown.take(positions)
 
 
@@ -172,23 +195,30 @@ def match_texts(texts: Sequence[str], levels: Sequence[str], notation: str) -> F
 
 
 def is_missing_label(key: str) -> bool:
+    """Return whether a text in lower case marks a missing value, even among labels."""
     return key in _MISSING or (key[:1] in "#e" and bool(re.fullmatch(_SPREADSHEET_ERROR, key)))
 
 
 def _as_number(key: str) -> str:
-    """A code as it survives a spreadsheet, which drops its zeros and may change its mark."""
+    """Return a key for a numeric code, or "" for any other text.
+
+    The key survives a spreadsheet, which drops a code's zeros and may change its decimal mark.
+    """
     found = re.fullmatch(r"(-?)0*([0-9]+)(?:[.,]([0-9]*?)0*)?", key) if len(key) < 40 else None
     return f"{found[1]}{found[2]}.{found[3] or ''}" if found else ""
 
 
 def _by_number(levels: Sequence[str]) -> dict[str, int]:
+    """Return the position of each numeric level by its `_as_number` key, unless two share that."""
     numbers = [_as_number(level) if level[:1] in "-0123456789" else "" for level in levels]
     times = Counter(numbers)
-    return {number: at for at, number in enumerate(numbers) if number and times[number] == 1}
+    return {
+        number: position for position, number in enumerate(numbers) if number and times[number] == 1
+    }
 
 
 def _by_truth(levels: Sequence[str]) -> dict[str, int]:
-    """Each word for true or false with its level, if the levels leave no doubt of that."""
+    """Return a level's position for each word for true or false, if the levels leave no doubt."""
     truths = [TRUTHS.get(level.casefold()) for level in levels]
     if len(levels) > 1 and not truths.count(0) == truths.count(1) == 1:
         return {}
@@ -196,8 +226,9 @@ def _by_truth(levels: Sequence[str]) -> dict[str, int]:
 
 
 def _are_region_codes(levels: list[str], has_other_marker: bool) -> bool:
+    """Return whether the levels look like codes of countries or regions, so that NA is one too."""
     longest = 6 if has_other_marker else 2
     are_codes = len(levels) > 1 and all(
-        re.fullmatch(f"[A-Z]{{2,{longest}}}", each) for each in levels
+        re.fullmatch(f"[A-Z]{{2,{longest}}}", level) for level in levels
     )
-    return are_codes or any(each.upper() in _REGIONS for each in levels)
+    return are_codes or any(level.upper() in _REGIONS for level in levels)

@@ -16,6 +16,8 @@ _CASE_OR_QUOTE = re.compile(
 
 @dataclass(frozen=True)
 class Names:
+    """What the analyst calls the columns, their codes and a case, and how reasons are worded."""
+
     columns: Mapping[str, str] = field(default_factory=dict)  # by the name in the file
     # By column, and then by its label or by its number as `spell_number` writes it.
     codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
@@ -36,6 +38,7 @@ class Names:
         return self.reasons.get(find_label(column, list(self.reasons)) or "", "")
 
     def column(self, name: str) -> str:
+        """Return the analyst's name for a column, or the file's if there is none."""
         return self.columns.get(find_label(name, list(self.columns)) or "") or name
 
     def feature(self, name: str, column: str) -> str:
@@ -43,10 +46,12 @@ class Names:
         return self.column(column) + name.removeprefix(column)
 
     def codes_of(self, column: str) -> dict[str, str]:
+        """Return the names of a column's codes, by code. Codes without a name are left out."""
         named = self.codes.get(find_label(column, list(self.codes)) or "", {})
         return {code: name for code, name in named.items() if name}
 
     def code(self, column: str, label: str) -> str:
+        """Return the analyst's name for a column's label, or else the label itself."""
         named = self.codes_of(column)
         return named.get(find_label(label, list(named)) or "", label)
 
@@ -78,6 +83,8 @@ class Names:
         return _CASE_OR_QUOTE.sub(rename, text) if singular else text
 
     def renamed(self, old: str, new: str) -> "Names":
+        """Return the names after the column `old` has been renamed to `new`."""
+
         def follow(name: str) -> str:
             return new if name == old else name
 

@@ -37,7 +37,7 @@ _OTHER_SIGNS = str.maketrans(
 
 
 def read_numbers(cells: Cells, decimal_mark: str) -> Floats:
-    """Each cell's value, or NaN where it is not a finite number."""
+    """Return each cell's value, or NaN where it is not a finite number."""
     values = read_plain(cells) if decimal_mark == "." else None
     if values is None:
         is_plain = matches(cells, f"^-?[0-9]+([{decimal_mark}][0-9]+)?$")
@@ -45,16 +45,20 @@ def read_numbers(cells: Cells, decimal_mark: str) -> Floats:
         values[is_plain] = read_plain(cells[is_plain].str.replace(",", "."))
         if not is_plain.all():
             positions, distinct = pd.factorize(cells[~is_plain])
-            values[~is_plain] = _read_dressed(as_cells(distinct), decimal_mark)[positions]
+            values[~is_plain] = _read_formatted(as_cells(distinct), decimal_mark)[positions]
     return finite(values)
 
 
 def finite(values: Floats) -> Floats:
+    """Return the values with NaN in place of infinities."""
     return values if not np.isinf(values).any() else np.where(np.isinf(values), np.nan, values)
 
 
 def spell_number(value: float) -> str:
-    """For labels and formulas: the same in every locale, with no rounding noise and no -0."""
+    """Spell a number for a label or a formula.
+
+    The text is the same in every locale, with no rounding noise and no -0.
+    """
     return f"{value + 0.0:.15g}"
 
 
@@ -67,7 +71,10 @@ def spell_numbers(values: Floats) -> Any:
 
 
 def possible_decimal_marks(cells: Cells) -> str:
-    """The marks that read the most cells: "." or ",", both if 1,234 is all there is, or neither."""
+    """Return the decimal marks that read the most cells.
+
+    That is "." or ",", both if cells such as 1,234 are all there is, or "" if no number has a mark.
+    """
     marks = _marks_that_read(_marked(sample_of(cells)))
     if len(marks) == 1 or len(cells) <= SAMPLE_CELLS or not may_hold(cells, b".,"):
         return marks
@@ -76,7 +83,10 @@ def possible_decimal_marks(cells: Cells) -> str:
 
 
 def looks_like_codes(cells: Cells, values: Floats) -> bool:
-    """Digits that a number would damage: leading zeros, or more of them than a float holds."""
+    """Return whether some cells are digits that a number would damage.
+
+    Those have leading zeros, or more digits than a float holds. `values` are the cells as numbers.
+    """
     if (values[:SAMPLE_CELLS] % 1 > 0).any():
         return False
     if not may_hold(cells, b" \t"):  # which spares matching nearly every cell
@@ -86,16 +96,18 @@ def looks_like_codes(cells: Cells, values: Floats) -> bool:
 
 
 def in_ascii(text: str) -> str:
-    """With the digits and signs of other scripts as ASCII's."""
+    """Replace the digits and number signs of other scripts with ASCII's."""
     plain = unicodedata.normalize("NFKC", text) if not set(text) & set("¹²³½¼¾") else text
-    return "".join(str(unicodedata.decimal(each, each)) for each in plain.translate(_OTHER_SIGNS))
+    return "".join(str(unicodedata.decimal(char, char)) for char in plain.translate(_OTHER_SIGNS))
 
 
 def _marked(cells: Cells) -> Cells:
+    """Return the cells that hold a point or a comma."""
     return cells[matches(cells, "[.,]")]
 
 
 def _marks_that_read(marked: Cells) -> str:
+    """Return the decimal marks that read the most of these cells, or "" if neither reads any."""
     if marked.empty:
         return ""
     # The quick answer for the usual case, which matters with thousands of columns.
@@ -108,9 +120,12 @@ def _marks_that_read(marked: Cells) -> str:
 
 
 def read_plain(cells: Cells) -> Floats | None:
-    """If every cell is empty or a number as programs write them."""
+    """Read numbers as programs write them, with NaN for an empty cell.
+
+    Return None if any cell holds something else.
+    """
     values = np.empty(len(cells))
-    at = 0
+    start = 0
     for chunk in arrow(cells).chunks:
         lengths = np.asarray(pc.binary_length(chunk))
         with_nulls = chunk if lengths.all() else pc.if_else(lengths > 0, chunk, None)
@@ -118,12 +133,13 @@ def read_plain(cells: Cells) -> Floats | None:
             numbers = with_nulls.cast(pa.float64())
         except pa.ArrowInvalid:
             return None
-        values[at : at + len(chunk)] = numbers.to_numpy(zero_copy_only=False)
-        at += len(chunk)
+        values[start : start + len(chunk)] = numbers.to_numpy(zero_copy_only=False)
+        start += len(chunk)
     return values
 
 
-def _read_dressed(cells: Cells, decimal_mark: str) -> Floats:
+def _read_formatted(cells: Cells, decimal_mark: str) -> Floats:
+    """Read numbers with currencies, thousands marks, brackets or percent signs. Others give NaN."""
     is_foreign = matches(cells, r"[^\x00-\x7f\p{Sc}]") & matches(cells, r"\p{Nd}")
     text = cells.mask(is_foreign, cells[is_foreign].map(in_ascii).astype("str")).str.strip()
     # One currency, before or after the digits. Accountants write negatives as (12) or 12-.

@@ -11,7 +11,7 @@ from csdesk.engine.base.wording import quote
 NO_HEADER = 0
 ENCODING_GUESSED = "encoding_guessed"
 ARFF_WEIGHT = "(row weight)"  # the column that holds the weights of an ARFF file
-# Those that tables are usually saved in, for the window to offer.
+# The encodings that tables are usually saved in, for the window to offer.
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -43,7 +43,7 @@ class ColumnType(StrEnum):
 
 
 class DateOrder(StrEnum):
-    """A year of four digits is recognised wherever it stands."""
+    """The order of a date's parts. A year of four digits is recognised wherever it stands."""
 
     DAY_FIRST = "day/month"
     MONTH_FIRST = "month/day"
@@ -52,7 +52,7 @@ class DateOrder(StrEnum):
 
 @dataclass(frozen=True)
 class Reading:
-    """None leaves it to detection."""
+    """The settings for reading a file. One that is None is left to detection."""
 
     sheet: str | None = None  # or a file in a zip archive
     encoding: str | None = None
@@ -79,7 +79,7 @@ class Reading:
 
 
 class WideReading(Reading):
-    """For a file in which a row may have more cells than the header, as in a cost file."""
+    """The settings for a file whose rows may have more cells than its header, as in a cost file."""
 
     has_wide_rows = True
 

@@ -19,29 +19,36 @@ PIECE_BYTES = 16_000_000
 
 
 def is_one_piece(path: Path, reading: Reading) -> bool:
+    """Return whether a file is read whole, because it is small or cannot be read in pieces."""
     return not has_pieces(path, 2 * PIECE_BYTES, reading)
 
 
 def read_pieces(
     path: Path, runner: Runner, like: Sequence[ColumnSpec], reading: Reading = DETECT
 ) -> Iterator[Table]:
-    """Tables with the same columns. A finding comes only with the first piece that has it."""
+    """Yield a file's rows as tables with the same columns.
+
+    A finding comes only with the first piece that has it.
+    """
     if is_one_piece(path, reading):
         yield read_table(path, runner, like, reading)
         return
 
-    told: set[tuple[str, tuple[str, ...]]] = set()
+    reported: set[tuple[str, tuple[str, ...]]] = set()
     sums = ColumnSums()
     rows = 0
     reading = _settle(path, like, reading, runner)
     for grid, is_last in read_grid_pieces(path, PIECE_BYTES, reading, like, runner):
         earlier = sums if is_last else None  # only the last piece can end in totals
         table = type_grid(path.name, grid, like, reading, earlier, runner.quietly())
-        new = [each for each in table.findings if (each.code, each.columns) not in told]
-        told |= {(each.code, each.columns) for each in new}
+        new = [
+            finding for finding in table.findings if (finding.code, finding.columns) not in reported
+        ]
+        reported |= {(finding.code, finding.columns) for finding in new}
         where = f"Among rows {figure(rows + 1)} to {figure(rows + table.rows)}, and perhaps later: "
         placed = (
-            replace(each, message=where + each.message) if each.columns else each for each in new
+            replace(finding, message=where + finding.message) if finding.columns else finding
+            for finding in new
         )
         yield replace(table, findings=tuple(placed))
         # What one piece proves about decimal marks and dates holds for the next.
@@ -51,23 +58,31 @@ def read_pieces(
 
 
 def _settle(path: Path, like: Sequence[ColumnSpec], reading: Reading, runner: Runner) -> Reading:
-    """The reading with the file's order of dates and decimal mark, wherever it first shows them."""
-    names, settled, was_doubted = [spec.name for spec in like], reading, False
+    """Return the reading with the file's order of dates and its decimal mark filled in.
+
+    It reads ahead only until a piece shows them, or leaves no doubt about the columns in `like`.
+    """
+    names = [spec.name for spec in like]
+    settled = reading
+    was_doubted = False
     for grid, _ in read_grid_pieces(path, PIECE_BYTES, reading, like, runner):
         table = type_columns(path.name, grid, like, settled, runner.quietly())
-        dates = [each for each in table.columns if each.type is ColumnType.DATE]
+        dates = [column for column in table.columns if column.type is ColumnType.DATE]
         orders = set(filter(None, map(proven_date_order, dates)))
         if len(orders) == 1:
             settled = replace(settled, dates=settled.dates or next(iter(orders)))
-        needed = [each for each in dates if find_label(each.name, names)]
-        is_open = not orders and any(
-            each.spec.separator or each.missing == table.rows for each in needed
+        needed = [column for column in dates if find_label(column.name, names)]
+        is_order_open = not orders and any(
+            column.spec.separator or column.missing == table.rows for column in needed
         )
-        doubted = (each.columns[0] for each in table.findings if each.code == "ambiguous_numbers")
-        if any(find_label(each, names) for each in doubted):
+        doubted = (
+            finding.columns[0] for finding in table.findings if finding.code == "ambiguous_numbers"
+        )
+        if any(find_label(name, names) for name in doubted):
             was_doubted = True
         elif was_doubted:
-            settled, was_doubted = replace(settled, decimal=table.detected.decimal), False
-        if not (was_doubted or (is_open and not settled.dates)):
+            settled = replace(settled, decimal=table.detected.decimal)
+            was_doubted = False
+        if not (was_doubted or (is_order_open and not settled.dates)):
             break
     return settled

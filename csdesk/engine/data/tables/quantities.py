@@ -33,6 +33,8 @@ _FEWEST_VALUES = 5  # fewer, such as 3G and 4G, are more likely labels
 
 
 class Quantities(NamedTuple):
+    """The values of a column, with the units, thousands mark and forms that its cells had."""
+
     values: Floats
     units: tuple[str, ...]
     thousands: str = ""
@@ -40,9 +42,11 @@ class Quantities(NamedTuple):
 
 
 def guess_units(filled: Cells, is_number: bool = False) -> tuple[str, ...]:
-    """From a sample: a clock, or the word that follows nearly every number, if there is one.
+    """Guess a column's units from a sample of its filled cells.
 
-    Unless the column is known to hold numbers, codes such as 3G and 4G are left as labels.
+    They are `CLOCK`, or the forms of a word that follows nearly every number, or else `PLAIN`.
+    Unless `is_number` says that the column holds numbers, codes such as 3G and 4G are left as
+    labels.
     """
     if filled.empty:
         return PLAIN
@@ -55,9 +59,8 @@ def guess_units(filled: Cells, is_number: bool = False) -> tuple[str, ...]:
     if DEBIT in (sides := set(counts.index.str.upper())) and sides <= {DEBIT, CREDIT}:
         return tuple(map(str, counts.index))
     stem = str(counts.index[0])[:-1]
-    alike = (
-        counts[counts.index.str.startswith(stem)] if len(stem) > 2 else counts[:1]
-    )  # year, years
+    # Forms of the commonest word, such as year and years, count together.
+    alike = counts[counts.index.str.startswith(stem)] if len(stem) > 2 else counts[:1]
     is_varied = filled.nunique() >= _FEWEST_VALUES or matches(filled, r"\d[.,]\d").any()
     is_code = matches(filled, r"^\s*(\d+[A-Z]+|0\d+\D*)\s*$").mean() > 0.5
     is_spelled_out = alike.sum() == len(filled) and matches(filled, _NUMBER_AND_WORD).all()
@@ -68,35 +71,42 @@ def guess_units(filled: Cells, is_number: bool = False) -> tuple[str, ...]:
 
 
 def read_quantities(cells: Cells, decimal_mark: str, units: Sequence[str]) -> Quantities:
-    """Each cell's value, and the units that were found.
+    """Return each cell's value, and the units that were found.
 
-    A sign is always read, but a word or a clock only if it is among `units`. With no units at all,
-    cells are read as by the release that recorded none.
+    A currency or percent sign is always read, but a word or a clock only if it is among `units`. A
+    stored file from a release that recorded no units gives none, and its cells are read as they
+    were then.
     """
     if decimal_mark == "." and (plain := read_plain(cells)) is not None:
         return Quantities(finite(plain), PLAIN)
     values = read_numbers(cells, decimal_mark)
     is_bare = matches(cells, f"^-?[0-9]*([{decimal_mark}][0-9]+)?$")
     positions, distinct = pd.factorize(cells[~is_bare])
-    dressed, own = as_cells(distinct), np.empty(len(distinct))
-    own[positions] = values[~is_bare]
-    found = extract(dressed, _SIGN)["found"].to_numpy(object, copy=True)
-    for unit, others in _other_readings(dressed, decimal_mark, units, values):
-        is_new = np.isnan(own) & ~np.isnan(others)
-        own[is_new], found[is_new] = others[is_new], unit
+    formatted = as_cells(distinct)
+    formatted_values = np.empty(len(distinct))
+    formatted_values[positions] = values[~is_bare]
+    found_units = extract(formatted, _SIGN)["found"].to_numpy(object, copy=True)
+    for unit, others in _other_readings(formatted, decimal_mark, units, values):
+        is_new = np.isnan(formatted_values) & ~np.isnan(others)
+        formatted_values[is_new] = others[is_new]
+        found_units[is_new] = unit
     if units:
-        own[matches(dressed, _ACCOUNTING_ZERO)] = 0
-    values[~is_bare] = own[positions]
+        formatted_values[matches(formatted, _ACCOUNTING_ZERO)] = 0
+    values[~is_bare] = formatted_values[positions]
     pattern = _THOUSANDS.format(marks="," if decimal_mark == "." else ".")
-    marks = extract(dressed[~np.isnan(own)], pattern)["found"]
+    marks = extract(formatted[~np.isnan(formatted_values)], pattern)["found"]
     has_bare = not np.isnan(values[is_bare]).all()
-    seen = {*found[np.nan_to_num(own) != 0], *PLAIN[:has_bare]} or {*found[own == 0]}
-    forms = find_forms(dressed[~np.isnan(own)])
+    seen = set(found_units[np.nan_to_num(formatted_values) != 0])
+    if has_bare:
+        seen.update(PLAIN)
+    if not seen:  # the unit of a zero counts only if no other cell shows one
+        seen = set(found_units[formatted_values == 0])
+    forms = find_forms(formatted[~np.isnan(formatted_values)])
     return Quantities(values, tuple(sorted(seen)) or PLAIN, max(marks.unique(), default=""), forms)
 
 
 def unit_of_each(cells: Cells, units: Sequence[str]) -> Cells:
-    """For cells among which these units were found."""
+    """Return each cell's unit, or "" if it has none. `units` are those that its column has."""
     found = extract(cells, _SIGN)["found"]
     words = extract(cells, _WORD)["found"]
     found = found.mask(words.isin(units) & (words != ""), words).mask(matches(cells, _CLOCK), CLOCK)
@@ -104,12 +114,18 @@ def unit_of_each(cells: Cells, units: Sequence[str]) -> Cells:
 
 
 def is_currency_sign(unit: str) -> bool:
+    """Return whether a unit is a currency's sign or code, such as € or USD."""
     return bool(matches(as_cells([unit]), f"^({CURRENCY})$")[0])
 
 
 def _other_readings(
     cells: Cells, decimal_mark: str, units: Sequence[str], numbers: Floats
 ) -> Iterator[tuple[str, Floats]]:
+    """Yield each unit with the cells' values when read in it, which are NaN where it does not fit.
+
+    `numbers` are the whole column's values so far. Words for true and false count only if those are
+    all 0 or 1.
+    """
     for unit in units:
         if unit == CLOCK:
             yield unit, _read_hours(cells)
@@ -123,8 +139,8 @@ def _other_readings(
 
 
 def _read_hours(cells: Cells) -> Floats:
+    """Read times of day and durations as hours. Any other cell gives NaN."""
     parts = extract(cells, _CLOCK)
     seconds = clock_seconds(parts) + SECONDS_PER_DAY * digits_or_zero(parts["days"])
-    return np.where(
-        parts["hour"] == "", np.nan, np.where(parts["sign"] == "-", -1, 1) * seconds / 3600
-    )
+    signs = np.where(parts["sign"] == "-", -1, 1)
+    return np.where(parts["hour"] == "", np.nan, signs * seconds / 3600)

@@ -22,7 +22,7 @@ from csdesk.engine.data.tables.table import Column, ColumnSpec, Table
 from csdesk.engine.data.tables.total_row import ColumnSums, count_total_rows, find_subtotals
 from csdesk.engine.data.tables.typed_grid import type_columns
 
-_OF_THE_LAYOUT = "sheet", "encoding", "separator", "header", "keep_all_rows"
+_LAYOUT_SETTINGS = "sheet", "encoding", "separator", "header", "keep_all_rows"
 
 
 def read_table(
@@ -31,7 +31,7 @@ def read_table(
     like: Sequence[ColumnSpec] = (),
     reading: Reading = DETECT,
 ) -> Table:
-    """Columns named in `like` take their type from there."""
+    """Read a file or pasted text as a typed table. Columns named in `like` are read as it says."""
     runner.report(f"Reading {quote(origin.name)}", 0.0)
     grid = read_grid(origin, reading, [spec.name for spec in like], runner, like)
     return replace(type_grid(origin.name, grid, like, reading, ColumnSums(), runner), origin=origin)
@@ -45,7 +45,11 @@ def type_grid(
     earlier: ColumnSums | None,
     runner: Runner,
 ) -> Table:
-    """For a file or a piece of one. With the sums of the earlier rows, it looks for totals."""
+    """Make a typed table of a file's grid, leaving out totals and filling labels of groups down.
+
+    The grid may be one piece of the file. `earlier` has the column sums of the pieces before it,
+    and is empty for a whole file. If it is None, all the rows stay as they are.
+    """
     table = type_columns(name, grid, like, reading, runner)
     is_typed_by_hand = grid.detected.header is not None  # Parquet and ARFF have no such rows
     if earlier is None or reading.keep_all_rows or not is_typed_by_hand:
@@ -53,7 +57,8 @@ def type_grid(
     is_total = np.zeros(table.rows, np.bool_)
     if not earlier:  # a report is not so large as to come in pieces
         is_total[find_subtotals(table.columns)] = True
-    is_total[table.rows - count_total_rows(table.columns, earlier, must_add_up=bool(like)) :] = True
+    totals_at_foot = count_total_rows(table.columns, earlier, must_add_up=bool(like))
+    is_total[table.rows - totals_at_foot :] = True
     if is_total.any():
         message = f"Left out {count(int(is_total.sum()), 'row')} of totals in {quote(name)}."
         findings = (*grid.findings, Finding("total_row", Severity.NOTE, message))
@@ -65,16 +70,20 @@ def type_grid(
         return type_columns(name, grid, like, reading, runner) if is_total.any() else table
     table = type_columns(name, filled, like, reading, runner)
     columns = (
-        replace(each, spec=replace(each.spec, is_filled_down=True)) for each in table.columns
+        replace(column, spec=replace(column.spec, is_filled_down=True)) for column in table.columns
     )
     return replace(table, columns=tuple(columns))
 
 
 def read_again(table: Table, reading: Reading, runner: Runner) -> Table:
-    """From its own cells, for a table whose file has gone. Only what a cell means can change."""
-    if changed := [
-        name for name in _OF_THE_LAYOUT if vars(reading)[name] != vars(table.reading)[name]
-    ]:
+    """Read a table anew from its own cells, with other settings, when its file has gone.
+
+    Only what a cell means can change. A change of the layout raises `InputError`.
+    """
+    changed = [
+        name for name in _LAYOUT_SETTINGS if vars(reading)[name] != vars(table.reading)[name]
+    ]
+    if changed:
         raise InputError(
             f"Changing the {changed[0].replace('keep_all_', '')} needs the table's file, and "
             f"{table.path or table.name} is gone. Choose File > Replace the data to say where it "
@@ -83,9 +92,9 @@ def read_again(table: Table, reading: Reading, runner: Runner) -> Table:
     retyped = [name for name, kind in reading.types if (name, kind) not in table.reading.types]
     is_only_types = replace(reading, types=()) == replace(table.reading, types=())
     retyped += dict(table.reading.types).keys() - dict(reading.types).keys()
-    kept = [each for each in table.specs if is_only_types and not find_label(each.name, retyped)]
-    body = pd.DataFrame(dict(enumerate(each.cells for each in table.columns)))
-    notes = tuple(each for each in table.findings if not each.columns)
+    kept = [spec for spec in table.specs if is_only_types and not find_label(spec.name, retyped)]
+    body = pd.DataFrame(dict(enumerate(column.cells for column in table.columns)))
+    notes = tuple(finding for finding in table.findings if not finding.columns)
     grid = Grid(table.names, body, table.detected, notes, table.sheets, names=table.given_names)
     return replace(type_columns(table.name, grid, kept, reading, runner), origin=table.origin)
 
@@ -93,26 +102,28 @@ def read_again(table: Table, reading: Reading, runner: Runner) -> Table:
 def table_from_frame(
     name: str, frame: pd.DataFrame, runner: Runner, like: Sequence[ColumnSpec] = ()
 ) -> Table:
-    """The table that saving the frame as CSV and opening it would give."""
+    """Return the table that saving the frame as CSV and opening it would give."""
     header = list(map(str, frame.columns))
     body = frame.set_axis(range(len(header)), axis="columns").reset_index(drop=True)
     numeric = {label_key(spec.name) for spec in like if spec.type is ColumnType.NUMBER}
     declared = {}
-    for at, title in enumerate(header):
-        kind = pd.api.types.infer_dtype(body[at])
+    for position, title in enumerate(header):
+        kind = pd.api.types.infer_dtype(body[position])
         if kind == "boolean" and label_key(title) in numeric:  # as `get_dummies` makes them
-            body[at] = body[at].astype("Int8")
-        elif body[at].dtype == object and kind in ("bytes", "mixed"):
-            body[at] = body[at].map(
+            body[position] = body[position].astype("Int8")
+        elif body[position].dtype == object and kind in ("bytes", "mixed"):
+            body[position] = body[position].map(
                 lambda cell: cell.decode(errors="replace") if isinstance(cell, bytes) else cell
             )
         elif kind in ("floating", "mixed-integer-float", "decimal"):
-            declared[at] = ColumnType.NUMBER
+            declared[position] = ColumnType.NUMBER
     grid = Grid(header, body.astype("str").fillna(""), declared=declared)
     return type_columns(name, grid, like, DETECT, runner)
 
 
 def table_of_one_case(cells: Mapping[str, str], like: Sequence[ColumnSpec]) -> Table:
+    """Make a table of one row from cell texts by column name, each read as `like` says."""
+
     def read(spec: ColumnSpec) -> Column:
         text = pd.Series([cells[spec.name]], dtype="str")
         marks = possible_decimal_marks(text)

@@ -51,16 +51,16 @@ class ColumnSpec:
     units: tuple[str, ...] = ()
     separator: str = ""  # between thousands, or between a day and its month, if any had one
     last_year: int = LAST_YEAR  # the latest that two digits can stand for
-    part_of: str = ""  # the date, for a column that csdesk made of its weekday, say
+    part_of: str = ""  # the date column that this is a part of, such as its weekday
     # The habits of the training file, by which later files are read and exports are checked.
     forms: tuple[str, ...] = field(default=(), compare=False)  # as in 9,999.99-, if not plain
-    has_times: bool = field(default=False, compare=False)  # of day, in dates
+    has_times: bool = field(default=False, compare=False)  # most dates have a time of day
     code_page: str = field(default="", compare=False)  # if the file was not in Unicode
     is_filled_down: bool = field(default=False, compare=False)
 
     @property
     def missing_values(self) -> Floats:
-        """The markers that are numbers or dates, as the column's values would hold them."""
+        """Return the markers of a missing value that are numbers or dates, as values."""
         if self.type is ColumnType.CATEGORY or not self.missing:
             return np.empty(0)
         markers = as_cells(list(self.missing))
@@ -82,6 +82,8 @@ class Made(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """One column of a table: how it was read, its cell text, and a number for each cell."""
+
     spec: ColumnSpec
     text: Cells | None  # None for a computed column, which is spelled out only if that is needed
     values: Floats  # the number, the days since 1970 or the position in `levels`; NaN if missing
@@ -100,7 +102,7 @@ class Column:
 
     @cached_property
     def cells(self) -> Cells:
-        """The user's own text, or the values as a file of them would have them."""
+        """Return the user's own text, or for a computed column its values spelled as text."""
         if self.text is not None:
             return self.text
         is_blank = np.isnan(self.values)
@@ -117,25 +119,27 @@ class Column:
 
     @cached_property
     def missing(self) -> int:
+        """Return how many values are missing."""
         return int(np.isnan(self.values).sum())
 
     @cached_property
     def extremes(self) -> tuple[float, float]:
-        """NaN if it has no value."""
+        """Return the lowest and the highest value. Both are NaN if all values are missing."""
         return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
 
     @cached_property
     def middle(self) -> float:
-        """A value near the median, or NaN if it has none."""
+        """Return a value near the median, from a sample of the rows, or NaN if all are missing."""
         sample = self.values[:: len(self.values) // _ROWS_FOR_THE_MIDDLE + 1]
         known = sample[~np.isnan(sample)]
         return float(np.quantile(known, 0.5, method="lower")) if len(known) else self.extremes[0]
 
     def distinct_values(self) -> Floats:
+        """Return the distinct values in rising order, without NaN."""
         return np.unique(self.values[~np.isnan(self.values)])
 
     def label(self, value: float) -> str:
-        """A value as text, the same however the file spelled it."""
+        """Return a value as text, which is the same however the file spelled it."""
         if self.type is ColumnType.CATEGORY:
             return self.levels[int(value)]
         return iso_date(value) if self.type is ColumnType.DATE else spell_number(value)
@@ -148,7 +152,7 @@ class Column:
         return cells
 
     def value_of(self, label: str) -> float:
-        """Return the value that `label` gives this text for, or NaN if there is none."""
+        """Return the value that a label stands for, or NaN if none. It undoes `Column.label`."""
         if self.type is ColumnType.CATEGORY:
             return float(match_texts([label], self.levels, self.spec.notation)[0])
         if self.type is ColumnType.DATE:
@@ -156,32 +160,35 @@ class Column:
         return float(read_numbers(as_cells([label]), ".")[0])
 
     def shown(self, value: float, names: Names = NO_NAMES) -> str:
-        """A value for people: under their name for it, or with their decimal mark."""
-        if (name := names.code(self.name, self.label(value))) != self.label(value):
+        """Spell a value for people: by their name for it, or with their decimal mark."""
+        label = self.label(value)
+        if (name := names.code(self.name, label)) != label:
             return name
-        return (
-            with_marks(self.label(value)) if self.type is ColumnType.NUMBER else self.label(value)
-        )
+        return with_marks(label) if self.type is ColumnType.NUMBER else label
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Columns of equal length, with where they came from and what reading them found."""
+
     name: str
     columns: tuple[Column, ...]
     findings: tuple[Finding, ...] = ()
     origin: Path | Pasted | None = None
     reading: Reading = DETECT  # as it was asked for
-    detected: Reading = DETECT
+    detected: Reading = DETECT  # as the file was in fact read
     sheets: tuple[str, ...] = ()
     repeated: tuple[str, ...] = ()  # names that the file gave to several columns
     given_names: Names = NO_NAMES  # of columns and codes, as the file describes them
 
     @property
     def path(self) -> Path | None:
+        """Return the table's file, or None if it was pasted or made in memory."""
         return self.origin if isinstance(self.origin, Path) else None
 
     @property
     def rows(self) -> int:
+        """Return the number of rows."""
         return len(self.columns[0].values)
 
     @cached_property
@@ -194,25 +201,29 @@ class Table:
 
     @property
     def shown_columns(self) -> list[Column]:
-        """The columns without the parts of dates, which only the forest needs."""
+        """Return the columns without the parts of dates, which only the forest needs."""
         return [column for column in self.columns if not column.spec.part_of]
 
     def has(self, *names: str) -> bool:
+        """Return whether all these columns exist. Case and spacing may differ."""
         return all(find_label(name, self.names) for name in names)
 
     def with_columns(self, added: Iterable[Column]) -> "Table":
-        """Append these columns. One of the file's that has such a name gets a suffix."""
+        """Return the table with these columns appended.
+
+        An existing column that has one of their names gets the suffix "_input".
+        """
         new = list(added)
         names = [column.name for column in new]
         taken = [*self.names, *names]
 
-        def give_way(column: Column) -> Column:
+        def rename_if_taken(column: Column) -> Column:
             if not find_label(column.name, names):
                 return column
             name = unique_name(f"{column.name}_input", taken)
             return replace(column, spec=replace(column.spec, name=name))
 
-        return replace(self, columns=(*map(give_way, self.columns), *new))
+        return replace(self, columns=(*map(rename_if_taken, self.columns), *new))
 
     def keeping(self, wanted: Callable[[Column], object]) -> "Table":
         """Return the table with only the wanted columns."""
@@ -220,46 +231,52 @@ class Table:
         return self if len(columns) == len(self.columns) else replace(self, columns=columns)
 
     def column(self, name: str) -> Column:
+        """Return the column of this name, whatever its case and spacing, or raise `InputError`."""
         return self.columns[find_column(name, self.names, self.name, self._about_encoding)]
 
     @property
     def _about_encoding(self) -> str:
-        """The note on a guessed encoding, which may be why a column is not found."""
+        """Return the note on a guessed encoding, or "". It may be why a column is not found."""
         return "".join(
-            f" {each.message}" for each in self.findings if each.code == ENCODING_GUESSED
+            f" {finding.message}" for finding in self.findings if finding.code == ENCODING_GUESSED
         )
 
     def numbers(self, name: str) -> Floats:
+        """Return a column's values. Raise `InputError` unless it holds numbers."""
         column = self.column(name)
         if column.type is not ColumnType.NUMBER:
             raise InputError(f"The column {quote(column.name)} does not hold numbers.")
         return column.values
 
     def take(self, rows: Ints) -> "Table":
-        """These rows, in this order."""
+        """Return a table of the rows at these positions, in this order."""
         columns = (
             replace(
-                each,
-                text=None if each.text is None else each.text.take(rows).reset_index(drop=True),
-                values=each.values[rows],
-                unreadable=each.unreadable[rows],
+                column,
+                text=None if column.text is None else column.text.take(rows).reset_index(drop=True),
+                values=column.values[rows],
+                unreadable=column.unreadable[rows],
             )
-            for each in self.columns
+            for column in self.columns
         )
         return replace(self, columns=tuple(columns))
 
     def without_number_text(self) -> "Table":
-        """For work that shows and writes no cell: that text takes more memory than all the rest."""
+        """Return the table without the cell text of numbers and dates, unless they mix units.
+
+        It is for work that shows and writes no cell: that text takes more memory than all the rest.
+        """
         nothing = pd.Series([], dtype="str")
         columns = (
-            each
-            if each.type is ColumnType.CATEGORY or each.text is None or each.spec.units[1:]
-            else replace(each, text=nothing)
-            for each in self.columns
+            column
+            if column.type is ColumnType.CATEGORY or column.text is None or column.spec.units[1:]
+            else replace(column, text=nothing)
+            for column in self.columns
         )
         return replace(self, columns=tuple(columns))
 
     def require(self, needed: Sequence[str]) -> None:
+        """Raise `InputError` if a needed column is absent, or if several columns have its name."""
         names = self.names
         if absent := [name for name in needed if not find_label(name, names)]:
             columns = "column" if len(absent) == 1 else "columns"
@@ -287,9 +304,8 @@ def made_column(
     if kind is ColumnType.CATEGORY:
         is_blank = np.isnan(values)
         codes = np.where(is_blank, len(labels), values).astype(np.int64)
-        levels = tuple(
-            sorted(labels[code] for code in np.flatnonzero(np.bincount(codes[~is_blank])).tolist())
-        )
+        used_codes = np.flatnonzero(np.bincount(codes[~is_blank])).tolist()
+        levels = tuple(sorted(labels[code] for code in used_codes))
         position_of = {label: position for position, label in enumerate(levels)}
         values = np.array([position_of.get(label, np.nan) for label in (*labels, "")])[codes]
     notation = {ColumnType.NUMBER: ".", ColumnType.DATE: DateOrder.YEAR_FIRST.value}.get(kind, "")
@@ -298,9 +314,13 @@ def made_column(
 
 
 def find_column(name: str, names: list[str], table: str, note: str = "") -> int:
+    """Return the position of a name in `names`, or raise an `InputError` that suggests another.
+
+    `table` is the table's name for that message, and `note` is added to its end.
+    """
     if found := find_label(name, names):
         return names.index(found)
-    similar = [each for each in names if each.casefold().startswith(name.casefold())]
+    similar = [known for known in names if known.casefold().startswith(name.casefold())]
     similar += difflib.get_close_matches(name, names, n=1)
     hint = f"Did you mean {quote(similar[0])}?" if similar else f"It has {listing(names)}."
     raise InputError(f"{quote(table)} has no column {quote(name)}. {hint}{note}")

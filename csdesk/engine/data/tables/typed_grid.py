@@ -25,30 +25,37 @@ _MOST_LEVELS_COMPARED = 1000
 def type_columns(
     name: str, grid: Grid, like: Sequence[ColumnSpec], reading: Reading, runner: Runner
 ) -> Table:
+    """Make a table of a grid by naming its columns and reading each as its type.
+
+    Columns named in `like` are read as it says. Where a column's decimal mark or order of dates is
+    ambiguous, the other columns settle it.
+    """
     if grid.body.empty:
         raise InputError(f"{quote(name)} has a header but no rows.")
     is_csv = grid.separator is not None
     names, findings = _name_columns(list(map(unguard, grid.header)) if is_csv else grid.header)
     by_key = {label_key(spec.name): spec for spec in like} | {spec.name: spec for spec in like}
     types = {find_column(wanted, names, name): kind for wanted, kind in reading.types}
-    raw = [grid.body[at] for at in grid.body]
+    raw = [grid.body[position] for position in grid.body]
     texts = list(
         runner.map("Checking the cells", partial(_unwrapped, name=name, is_csv=is_csv), raw)
     )
     marks = list(runner.map("Recognising numbers", possible_decimal_marks, texts))
-    files_mark = _proven_mark([mark for at, mark in enumerate(marks) if at not in grid.declared])
+    file_mark = _proven_mark(
+        [mark for position, mark in enumerate(marks) if position not in grid.declared]
+    )
 
-    def read(at: int, date_order: DateOrder | None = None) -> Typed:
-        spec = by_key.get(names[at]) or by_key.get(label_key(names[at]))
-        declared = grid.declared.get(at)
-        kind = types.get(at) or (declared if declared is ColumnType.CATEGORY else None)
-        own_mark = marks[at] if len(marks[at]) == 1 else None
+    def read(position: int, date_order: DateOrder | None = None) -> Typed:
+        spec = by_key.get(names[position]) or by_key.get(label_key(names[position]))
+        declared = grid.declared.get(position)
+        kind = types.get(position) or (declared if declared is ColumnType.CATEGORY else None)
+        column_mark = marks[position] if len(marks[position]) == 1 else None
         settled = (
-            "." if declared is ColumnType.NUMBER else reading.decimal or own_mark or files_mark
+            "." if declared is ColumnType.NUMBER else reading.decimal or column_mark or file_mark
         )
         clues = Clues(settled or _usual_mark(spec, grid.separator), spec, kind, date_order, reading)
-        column, found = read_column(names[at], texts[at], clues)
-        if marks[at] and not settled and column.type is ColumnType.NUMBER:
+        column, found = read_column(names[position], texts[position], clues)
+        if marks[position] and not settled and column.type is ColumnType.NUMBER:
             found += _doubt_decimal_mark(column, grid.separator)
         encoding = grid.detected.encoding or "utf"
         if not encoding.lower().startswith("utf"):
@@ -56,36 +63,37 @@ def type_columns(
         return column, found
 
     typed = list(runner.map("Recognising columns", read, range(len(names))))
-    for at, order in _settle_date_orders(typed).items():
-        typed[at] = read(at, order)
+    for position, order in _settle_date_orders(typed).items():
+        typed[position] = read(position, order)
 
     columns = tuple(column for column, _ in typed)
-    findings += [*(each for _, found in typed for each in found), *_report_labels(columns)]
+    findings += [*(finding for _, found in typed for finding in found), *_report_labels(columns)]
     detected = _with_notations(grid.detected, columns, marks)
     findings = [*grid.findings, *findings, *_report_punctuation(columns)]
-    repeated = _find_repeated(grid.header, texts, [each.name for each in like])
+    repeated = _find_repeated(grid.header, texts, [spec.name for spec in like])
     return Table(
         name, columns, tuple(findings), None, reading, detected, grid.sheets, repeated, grid.names
     )
 
 
 def _proven_mark(marks: list[str]) -> str | None:
-    """The decimal mark that the most columns can be read with alone."""
+    """Return the decimal mark that the most columns prove, or None if no column proves one."""
     return max(".,", key=marks.count) if "." in marks or "," in marks else None
 
 
 def _usual_mark(known: ColumnSpec | None, separator: str | None) -> str:
+    """Return the decimal mark to assume: that of training, or the usual one for the separator."""
     if known and known.type is ColumnType.NUMBER and known.notation:
         return known.notation
     return "," if separator == ";" else "."
 
 
 def _settle_date_orders(typed: list[Typed]) -> dict[int, DateOrder]:
-    """For the columns of ambiguous dates, the order of the others, if those agree on one."""
+    """Return an order for each column of ambiguous dates, by position, if the others prove one."""
     doubted = [
-        at
-        for at, (_, found) in enumerate(typed)
-        if any(each.code == "ambiguous_dates" for each in found)
+        position
+        for position, (_, found) in enumerate(typed)
+        if any(finding.code == "ambiguous_dates" for finding in found)
     ]
     if not doubted:
         return {}
@@ -94,18 +102,24 @@ def _settle_date_orders(typed: list[Typed]) -> dict[int, DateOrder]:
 
 
 def _with_notations(detected: Reading, columns: Sequence[Column], marks: list[str]) -> Reading:
-    orders = (DateOrder(each.spec.notation) for each in columns if each.type is ColumnType.DATE)
+    """Add the commonest decimal mark, and the first date column's order, to `detected`."""
+    orders = (
+        DateOrder(column.spec.notation) for column in columns if column.type is ColumnType.DATE
+    )
     used = [
-        each.spec.notation
-        for each, mark in zip(columns, marks, strict=True)
-        if mark and each.type is ColumnType.NUMBER
+        column.spec.notation
+        for column, mark in zip(columns, marks, strict=True)
+        if mark and column.type is ColumnType.NUMBER
     ]
     commonest = max(used, key=used.count, default=None)
     return replace(detected, decimal=commonest, dates=next(orders, None))
 
 
 def _unwrapped(cells: Cells, name: str, is_csv: bool) -> Cells:
-    """Without the ="007" or the apostrophe that programs write to keep a cell text in Excel."""
+    """Remove the ="007" or the apostrophe that programs write to keep a cell text in Excel.
+
+    Raise `InputError` if a cell is too long.
+    """
     if pc.max(pc.binary_length(arrow(cells))).as_py() > LONGEST_CELL:  # in bytes, which is quicker
         check_cell(quote(name), int(cells.str.len().max()))
     if matches(sample_of(cells), '^="').any():
@@ -114,6 +128,7 @@ def _unwrapped(cells: Cells, name: str, is_csv: bool) -> Cells:
 
 
 def _name_columns(header: list[str]) -> tuple[list[str], list[Finding]]:
+    """Return a unique name for each column, and a note if some had to be renamed."""
     titles = [" ".join(title.splitlines()) for title in header]
     names = []
     taken = set(titles)
@@ -133,19 +148,20 @@ def _name_columns(header: list[str]) -> tuple[list[str], list[Finding]]:
 
 
 def _find_repeated(header: list[str], texts: list[Cells], known: list[str]) -> tuple[str, ...]:
-    """The known names that head different columns, unless they did so in training too."""
+    """Return the known names that head differing columns, unless they did so in training too."""
     first: dict[str, Cells] = {}
     return tuple(
         title
         for title, cells in zip(header, texts, strict=True)
-        if (own := first.setdefault(title, cells)) is not cells
+        if (first_cells := first.setdefault(title, cells)) is not cells
         and find_label(title, known)
         and not find_label(f"{title}_2", known)
-        and not own.equals(cells)
+        and not first_cells.equals(cells)
     )
 
 
 def _doubt_decimal_mark(column: Column, separator: str | None) -> list[Finding]:
+    """Return a warning that a column's decimal mark was guessed, unless the guess is safe."""
     row = int(column.cells.str.contains("[.,]").argmax())
     cell = column.cells.iloc[row]
     if separator in (",", None) and column.spec.notation == "." and "," not in cell:
@@ -158,10 +174,10 @@ def _doubt_decimal_mark(column: Column, separator: str | None) -> list[Finding]:
 
 
 def _report_labels(columns: Sequence[Column]) -> Iterator[Finding]:
-    """The spellings that were merged, and the words that were taken for missing values."""
+    """Yield notes on the spellings that were merged, and on the words taken for missing values."""
     merged: dict[str, str] = {}
     markers: dict[str, list[str]] = {}
-    for column in (each for each in columns if each.other_spellings):
+    for column in (column for column in columns if column.other_spellings):
         key_of = key_for(column.spec.notation)
         known = set(map(key_of, column.levels))
         for spelling in column.other_spellings:
@@ -177,7 +193,7 @@ def _report_labels(columns: Sequence[Column]) -> Iterator[Finding]:
         )
         yield Finding("merged_labels", Severity.NOTE, message, tuple(merged))
     if markers:
-        words = listing(sorted({word for each in markers.values() for word in each}))
+        words = listing(sorted({word for spellings in markers.values() for word in spellings}))
         message = (
             f"Taken for missing values in {listing(markers)}: {words}. "
             "A real label can be kept (--not-missing)."
@@ -186,7 +202,8 @@ def _report_labels(columns: Sequence[Column]) -> Iterator[Finding]:
 
 
 def _report_punctuation(columns: Sequence[Column]) -> Iterator[Finding]:
-    for column in (each for each in columns if not each.spec.notation):
+    """Yield a warning for each column that has two labels which differ only by punctuation."""
+    for column in (column for column in columns if not column.spec.notation):
         first: dict[str, str] = {}
         for level in column.levels if len(column.levels) <= _MOST_LEVELS_COMPARED else ():
             if (twin := first.setdefault(loose_key(level), level)) != level:

@@ -17,22 +17,26 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import decimals_for, figure, is_currency, percent_decimals
 
-_SHEET_ROWS, _SHEET_COLUMNS, _CELL_LENGTH = 1_048_576, 16_384, 32_767
+# Excel's limits.
+_SHEET_ROWS = 1_048_576
+_SHEET_COLUMNS = 16_384
+_CELL_LENGTH = 32_767
 # What a spreadsheet shows as it was written: no leading zero, no more digits than it keeps, and no
 # whole number that it would turn into 4.9E+11.
 _PLAIN_NUMBER = re.compile(r"-?(?=.{1,15}$)(0|[1-9][0-9]{0,10})(\.[0-9]+)?")
 _CODE = re.compile(r"0?\d+|[\w.]*[^\W\deE][\w.]*")
 _ROWS_MEASURED = 2000
-_WIDEST, _FILTER_BUTTON, _MARGIN = 70, 4, 4  # in characters
-_SENTENCE_WIDTH, _HEADER_LINE = 21, 10
+# Widths are in characters.
+_WIDEST = 70
+_FILTER_BUTTON = 4
+_MARGIN = 4
+_SENTENCE_WIDTH = 21
+_HEADER_LINE = 10
 _SUMMARY_WIDTHS = 28, 16, 16, 22, 30
 _LINE_HEIGHT = 15  # points
 HEADER_STYLE = {"bold": True, "bg_color": "#e8edf4", "bottom": 1}
-_FIGURE = {
-    "align": "right",
-    "indent": 2,
-    "valign": "top",
-}  # clear of the filter button and of the next column
+# The indent keeps a number clear of the filter button and of the next column.
+_FIGURE = {"align": "right", "indent": 2, "valign": "top"}
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Summary:
 
 @dataclass(frozen=True)
 class SheetStyle:
-    """The sheet gets filters and fitting widths, and a summary follows it."""
+    """How to style a sheet for people, with filters, fitting widths and a summary after it."""
 
     name: str
     frozen_columns: int
@@ -58,7 +62,10 @@ class SheetStyle:
 
 @contextmanager
 def new_workbook(file: BinaryIO) -> Iterator[Any]:
-    """Its rows must be written in order. A full disk raises OSError."""
+    """Yield an XlsxWriter workbook, and save it to the file afterwards.
+
+    Its rows must be written in order. A full disk raises `OSError`.
+    """
     import xlsxwriter
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -79,9 +86,11 @@ def new_workbook(file: BinaryIO) -> Iterator[Any]:
 def write_workbook(
     frames: Iterator[pd.DataFrame], file: BinaryIO, runner: Runner, style: SheetStyle | None
 ) -> None:
+    """Write the frames one below the other on one sheet. With a style, add a sheet of summary."""
     first = next(frames)
     with new_workbook(file) as book:
-        sheet, written = book.add_worksheet(style and style.name), 1
+        sheet = book.add_worksheet(style and style.name)
+        written = 1  # rows, with the header
         sheet.freeze_panes(1, style.frozen_columns if style else 0)
         formats = _formats(book, first, style.units) if style else [None] * first.shape[1]
         _write_header(book, sheet, 0, first, formats)
@@ -94,7 +103,9 @@ def write_workbook(
                     f"{figure(_SHEET_COLUMNS)} columns. Write this table as .csv or .parquet."
                 )
             wrapped = [
-                at for at, name in enumerate(frame.columns) if style and name in style.wrapped
+                position
+                for position, name in enumerate(frame.columns)
+                if style and name in style.wrapped
             ]
             _write_rows(book, sheet, written, frame, formats, runner, wrapped)
             written += len(frame)
@@ -113,29 +124,29 @@ def _lay_out_columns(book: Any, sheet: Any, frame: pd.DataFrame, style: SheetSty
     plain = book.add_format({"valign": "top"})
     wrapping = book.add_format({"valign": "top", "text_wrap": True})
     widths = _widths(frame, style.units)
-    for at, (name, width) in enumerate(zip(frame.columns, widths, strict=True)):
+    for position, (name, width) in enumerate(zip(frame.columns, widths, strict=True)):
         if name in style.wrapped:
-            sheet.set_column(at, at, min(width, _SENTENCE_WIDTH), wrapping)
+            sheet.set_column(position, position, min(width, _SENTENCE_WIDTH), wrapping)
         else:
-            sheet.set_column(at, at, width, plain)
+            sheet.set_column(position, position, width, plain)
 
 
 def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner: Runner) -> None:
-    sheet, figures = book.add_worksheet("Summary"), summary.figures
+    sheet = book.add_worksheet("Summary")
+    figures = summary.figures
     sheet.hide_gridlines(2)
     _fit_to_paper(sheet)
     widths = list(_SUMMARY_WIDTHS)
-    for at, width in enumerate(_widths(figures, units)):
-        widths[at] = max(widths[at], width)
-    for at, width in enumerate(widths):
-        sheet.set_column(at, at, width)
+    for position, width in enumerate(_widths(figures, units)):
+        widths[position] = max(widths[position], width)
+    for position, width in enumerate(widths):
+        sheet.set_column(position, position, width)
     sheet.write_string(0, 0, summary.title, book.add_format({"bold": True, "font_size": 14}))
     formats = _formats(book, figures, units)
     _write_header(book, sheet, 2, figures, formats)
     _write_rows(book, sheet, 3, figures, formats, runner)
-    bold, wrapped = (
-        book.add_format({each: True, "valign": "top"}) for each in ("bold", "text_wrap")
-    )
+    bold = book.add_format({"bold": True, "valign": "top"})
+    wrapped = book.add_format({"text_wrap": True, "valign": "top"})
     for row, (heading, text) in enumerate(summary.notes, start=4 + len(figures)):
         # Spreadsheets do not fit the height of merged cells.
         sheet.set_row(row, _LINE_HEIGHT * math.ceil(1.1 * len(text) / sum(widths[1:])) + 8)
@@ -145,29 +156,31 @@ def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner
 
 
 def _fit_to_paper(sheet: Any) -> None:
+    """Make a sheet print in landscape, one page wide."""
     sheet.set_landscape()
     sheet.set_margins(0.4, 0.4, 0.5, 0.6)
     sheet.fit_to_pages(1, 0)
 
 
 def _formats(book: Any, frame: pd.DataFrame, units: Mapping[str, str]) -> list[Any]:
-    """For each column, the format of its numbers, or None if it holds text."""
+    """Return, for each column, the format of its numbers, or None if it holds text."""
 
     def format_of(name: str, cells: "pd.Series[Any]") -> Any:
         if name in units:
             return book.add_format(_FIGURE | {"num_format": _number_format(cells, units[name])})
-        filled = [each for each in cells if each != ""]
+        filled = [cell for cell in cells if cell != ""]
         return book.add_format(_FIGURE) if filled and not any(map(_is_text, filled)) else None
 
     return [format_of(str(name), cells) for name, cells in frame.iloc[_sample(frame)].items()]
 
 
 def _is_text(cell: object) -> bool:
+    """Return whether a cell is text that must not be written as a number."""
     return isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell)
 
 
 def _holds_codes(cells: "pd.Series[Any]") -> bool:
-    """Whether a column has codes such as 4.2a or 007, so that its 4.10 is a code too."""
+    """Return whether a column has codes such as 4.2a or 007, so that its 4.10 is a code too."""
     if not isinstance(cells.dtype, pd.StringDtype):
         return False
     figures = (cell for cell in cells.dropna().unique() if any(map(str.isdigit, cell)))
@@ -175,6 +188,7 @@ def _holds_codes(cells: "pd.Series[Any]") -> bool:
 
 
 def _number_format(values: Iterable[float], unit: str) -> str:
+    """Return Excel's format code for these values in this unit."""
     if unit == "%":
         return f"0.{'0' * percent_decimals(values)}%"
     digits = f"#,##0.{'0' * decimals_for(values, unit)}".rstrip(".")
@@ -185,17 +199,18 @@ def _number_format(values: Iterable[float], unit: str) -> str:
 
 
 def _sample(frame: pd.DataFrame) -> slice:
+    """Return a slice of evenly spaced rows, few enough to be measured."""
     return slice(None, None, len(frame) // _ROWS_MEASURED + 1)
 
 
 def _widths(frame: pd.DataFrame, units: Mapping[str, str]) -> Iterator[int]:
+    """Yield a width in characters for each column, which fits its cells and its wrapped heading."""
     for name, cells in frame.iloc[_sample(frame)].items():
         unit = units.get(str(name))
-        texts = map(str, cells) if unit is None else (f"{each:,.3f}{unit}" for each in cells)
+        texts = map(str, cells) if unit is None else (f"{value:,.3f}{unit}" for value in cells)
         longest = max(map(len, texts), default=0) + _MARGIN
-        heading = max(
-            map(len, textwrap.wrap(str(name), _HEADER_LINE, break_long_words=False)), default=0
-        )
+        heading_lines = textwrap.wrap(str(name), _HEADER_LINE, break_long_words=False)
+        heading = max(map(len, heading_lines), default=0)
         yield min(_WIDEST, max(longest, math.ceil(1.1 * heading) + _FILTER_BUTTON))
 
 
@@ -207,6 +222,7 @@ def _write_header(book: Any, sheet: Any, row: int, frame: pd.DataFrame, formats:
 
 @lru_cache(maxsize=10_000)
 def _count_lines(text: str) -> int:
+    """Return how many lines a text takes in a column of sentences."""
     return len(textwrap.wrap(text, _SENTENCE_WIDTH)) or 1
 
 
@@ -219,6 +235,10 @@ def _write_rows(
     runner: Runner,
     wrapped: Sequence[int] = (),
 ) -> None:
+    """Write a frame's rows, starting at the sheet's row `first`.
+
+    `wrapped` has the positions of the columns of sentences, which set each row's height.
+    """
     are_codes = [_holds_codes(cells) for _, cells in frame.items()]
 
     @cache
@@ -239,7 +259,7 @@ def _write_rows(
                 if cell:
                     sheet.write_string(row, position, cell)
             elif not pd.isna(cell):
-                shown = formats[position]
+                cell_format = formats[position]
                 if isinstance(cell, str) and "." in cell and cell.endswith("0"):  # 4.10 is not 4.1
-                    shown = with_decimals(len(cell.partition(".")[2]))
-                sheet.write_number(row, position, float(cell), shown)
+                    cell_format = with_decimals(len(cell.partition(".")[2]))
+                sheet.write_number(row, position, float(cell), cell_format)

@@ -33,7 +33,11 @@ def write_table(
     style: SheetStyle | None = None,
     for_excel: bool = False,
 ) -> None:
-    """The name's ending gives the format. A CSV file for Excel says that it is UTF-8."""
+    """Write frames with the same columns to one file, in the format that its suffix names.
+
+    `style` is only for a workbook. With `for_excel`, a CSV file starts with a mark that says that
+    it is UTF-8.
+    """
     suffix = path.suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise InputError(f"csdesk writes tables as .csv, .xlsx or .parquet, not {suffix}.")
@@ -52,13 +56,13 @@ def _write_csv(frames: Frames, file: BinaryIO, runner: Runner, encoding: str) ->
             titles = _quoted(as_cells(list(map(str, frame.columns))))
             file.write(f"{','.join(titles.to_pylist())}\r\n".encode(encoding))
         blocks = row_blocks(len(frame), _ROWS_AT_ONCE)
-        file.writelines(runner.quietly().map("", _lines, [frame.iloc[each] for each in blocks]))
+        file.writelines(runner.quietly().map("", _lines, [frame.iloc[block] for block in blocks]))
 
 
 def _lines(frame: pd.DataFrame) -> Any:
-    """As pandas writes them, in a tenth of the time."""
+    """Return a buffer with the frame's CSV lines, as pandas writes them but ten times faster."""
     fields = [_fields(cells) for _, cells in frame.items()]
-    comma, end, nothing = (pa.scalar(each, pa.large_string()) for each in (",", "\r\n", ""))
+    comma, end, nothing = (pa.scalar(text, pa.large_string()) for text in (",", "\r\n", ""))
     fields[-1] = pc.binary_join_element_wise(fields[-1], end, nothing)
     lines = pa.chunked_array(pc.binary_join_element_wise(*fields, comma)).combine_chunks()
     ends = np.frombuffer(lines.buffers()[1], np.int64)[lines.offset :]
@@ -66,6 +70,7 @@ def _lines(frame: pd.DataFrame) -> Any:
 
 
 def _fields(cells: "pd.Series[Any]") -> Any:
+    """Return a column's CSV fields as Arrow texts."""
     if cells.dtype == pd.Float64Dtype():  # a computed column, in which 3 need not be 3.0
         return spell_numbers(cells.to_numpy(np.float64, na_value=np.nan))
     if cells.dtype != np.float64:
@@ -74,12 +79,13 @@ def _fields(cells: "pd.Series[Any]") -> Any:
     texts = as_cells(pa.array(values).cast(pa.large_string()))
     # Elsewhere, Arrow spells a number otherwise than Python.
     is_alike = (np.abs(values) >= 1e-4) & (np.abs(values) < 1e10) & (values != np.floor(values))
-    others = ["" if math.isnan(each) else repr(each) for each in values[~is_alike].tolist()]
+    others = ["" if math.isnan(value) else repr(value) for value in values[~is_alike].tolist()]
     texts[~is_alike] = as_cells(others).array
     return arrow(texts)
 
 
 def _quoted(cells: Cells) -> Any:
+    """Return Arrow texts that are guarded against running as formulas, and quoted where needed."""
     cells = guard(cells)
     if may_hold(cells, b',"\r\n'):
         cells = cells.mask(matches(cells, '[,"\r\n]'), '"' + cells.str.replace('"', '""') + '"')

@@ -35,7 +35,10 @@ def read_grid(
     runner: Runner,
     like: Sequence[ColumnSpec] = (),
 ) -> Grid:
-    """Read a file. `expected` are names to look for, and `like` the columns of training."""
+    """Read a whole file of any format into a grid.
+
+    `expected` are names to look for in its header, and `like` are the columns of training.
+    """
     with open_source(origin, reading.sheet) as source:
         if source.format is Format.WORKBOOK:
             grid = read_workbook(source, reading, expected, runner)
@@ -60,7 +63,10 @@ def read_grid(
 def read_grid_pieces(
     path: Path, size: int, reading: Reading, like: Sequence[ColumnSpec], runner: Runner
 ) -> Iterator[tuple[Grid, bool]]:
-    """Each with whether a row of totals might end it. For a file that `has_pieces`."""
+    """Yield grids from about `size` bytes each, with whether a row of totals might end the grid.
+
+    The file must be one that `has_pieces`.
+    """
     with open_source(path, reading.sheet) as source:
         if source.format is Format.PARQUET:
             for grid, done in parquet_pieces(source, size):
@@ -68,13 +74,14 @@ def read_grid_pieces(
                 yield _note_member(grid, source, reading), False
             return
         decoder = Decoder(source, reading.encoding, runner, _code_page(like))
-        blocks, expected = decoder.blocks(size), [spec.name for spec in like]
+        blocks = decoder.blocks(size)
+        expected = [spec.name for spec in like]
         for grid, is_last in parse_pieces(blocks, source.name, reading, expected, runner):
             yield _note_member(_note_encoding(grid, decoder), source, reading), is_last
 
 
 def has_pieces(path: Path, size: int, reading: Reading) -> bool:
-    """Whether it is larger than this, and of a format that can be read bit by bit."""
+    """Return whether a file unpacks to over `size` bytes and can be read piece by piece."""
     if not path.is_file():  # a pipe can be read only once
         return False
     with open_source(path, reading.sheet) as source:
@@ -85,20 +92,24 @@ def has_pieces(path: Path, size: int, reading: Reading) -> bool:
 
 
 def _code_page(like: Sequence[ColumnSpec]) -> str:
+    """Return the code page of the training file, or "" if it had none."""
     return next((spec.code_page for spec in like if spec.code_page), "")
 
 
 def _split_lines(
     grid: Grid, name: str, reading: Reading, expected: Sequence[str], runner: Runner
 ) -> Grid:
-    """A spreadsheet that expected another separator puts each line of a CSV file in one cell."""
+    """Split a grid's only column if it holds whole lines of a CSV file, or else return the grid.
+
+    A spreadsheet that expected another separator puts each line in one cell.
+    """
     if len(grid.header) != 1 or not re.search("[,;|\t]", grid.header[0]) or grid.body.empty:
         return grid
     if reading.separator and grid.separator:
         return grid
     text = "\n".join([*grid.header, *grid.body[0]]).encode()
     lines = parse_grid(text, name, replace(reading, header=None), expected, runner)
-    if len(lines.header) == 1 or any(each.code == "short_rows" for each in lines.findings):
+    if len(lines.header) == 1 or any(finding.code == "short_rows" for finding in lines.findings):
         return grid
     message = (
         f"{name} has whole lines in one column. They were split at each "
@@ -110,11 +121,13 @@ def _split_lines(
 
 
 def _note_encoding(grid: Grid, decoder: Decoder) -> Grid:
+    """Add the decoder's encoding and findings to a grid."""
     detected = replace(grid.detected, encoding=decoder.encoding)
     return replace(grid, detected=detected, findings=(*decoder.findings, *grid.findings))
 
 
 def _note_member(grid: Grid, source: Source, reading: Reading) -> Grid:
+    """Record which of an archive's several files was read, with a warning unless it was chosen."""
     if len(source.members) < 2:
         return grid
     findings = () if reading.sheet else (report_choice(source.name, source.members),)

@@ -35,6 +35,8 @@ _ARROW_BLOCK = 4_000_000
 
 
 class _Layout(NamedTuple):
+    """A text's name for messages, its separator, and where its table starts."""
+
     name: str
     separator: str
     top: Top
@@ -48,7 +50,10 @@ def parse_grid(
     expected: Sequence[str] = (),
     runner: Runner | None = None,
 ) -> Grid:
-    """`name` is what messages call the text, and `expected` the names to look for in its header."""
+    """Parse delimited UTF-8 text into a grid, without blank rows and columns.
+
+    `name` is what messages call the text, and `expected` are the names to look for in its header.
+    """
     text, layout = _find_layout(_with_doubled_quotes(text), name, reading, expected)
     grid = _parse(text, layout, runner or Runner())
     return without_blank_columns(tidy_rows(grid, name, reading.keep_all_rows))
@@ -57,7 +62,7 @@ def parse_grid(
 def parse_pieces(
     blocks: Iterator[bytes], name: str, reading: Reading, expected: Sequence[str], runner: Runner
 ) -> Iterator[tuple[Grid, bool]]:
-    """A grid for each block of one text, and whether it is the last.
+    """Yield grids of whole records from the blocks of one text, each with whether it is the last.
 
     A nameless column is kept even if it is empty, since a later piece may fill it.
     """
@@ -72,7 +77,8 @@ def parse_pieces(
     waiting = next(blocks, b"")
     for block in blocks:
         end = _start_of_last_record(text, layout)
-        whole, rest = text[:end], text[end:]
+        whole = text[:end]
+        rest = text[end:]
         grid = tidy_rows(_parse(whole, layout, runner), name, reading.keep_all_rows, is_last=False)
         if not grid.body.empty:
             yield grid, False
@@ -90,7 +96,7 @@ def _count_lines(text: bytes) -> int:
 
 
 def _start_of_last_record(text: bytes, layout: _Layout) -> int:
-    """That record may be cut short."""
+    """Return the offset in bytes of the last record, which may be cut short."""
     if b'"' not in text:
         return max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1  # a last \r may be half a pair
     (last,) = deque(_records(text, layout.separator, layout.name, strict=False), maxlen=1)
@@ -98,12 +104,14 @@ def _start_of_last_record(text: bytes, layout: _Layout) -> int:
 
 
 def _start_of_line(text: bytes, line: int) -> int:
+    """Return the offset in bytes of a line, which is counted from 1."""
     return max((end.end() for end in islice(_LINE_END.finditer(text), line - 1)), default=0)
 
 
 def _find_layout(
     text: bytes, name: str, reading: Reading, expected: Sequence[str]
 ) -> tuple[bytes, _Layout]:
+    """Find the separator and the header. Return the text without Excel's sep=, and its layout."""
     separator = reading.separator
     if hint := _EXCEL_HINT.match(text):
         separator = separator or hint[1].decode()
@@ -145,18 +153,21 @@ def _find_layout(
 
 
 def _has_row_names(records: list[Record]) -> bool:
-    """R starts each row with its name, and leaves that column out of the header."""
-    rows = [each.cells for each in records[1:]]
-    is_one_more = len(rows) > 1 and {len(each) for each in rows} == {len(records[0].cells) + 1}
+    """Return whether each row starts with a name that has no column in the header, as R writes."""
+    rows = [record.cells for record in records[1:]]
+    is_one_more = len(rows) > 1 and {len(row) for row in rows} == {len(records[0].cells) + 1}
     return (
         is_one_more
-        and any(each[-1].strip() for each in rows)
-        and len({each[0] for each in rows}) == len(rows)
+        and any(row[-1].strip() for row in rows)
+        and len({row[0] for row in rows}) == len(rows)
     )
 
 
 def _with_doubled_quotes(text: bytes) -> bytes:
-    """Spark and MySQL put a backslash before a quotation mark, where CSV doubles it."""
+    """Turn escaped quotation marks into doubled ones, if the text escapes them throughout.
+
+    Spark and MySQL put a backslash before a quotation mark, where CSV doubles it.
+    """
     if (
         _occurrences(b'\\"', text)
         and _ESCAPED_QUOTE.search(text)
@@ -167,20 +178,23 @@ def _with_doubled_quotes(text: bytes) -> bytes:
 
 
 def _regularity(sample: list[Record]) -> float:
-    """The share of records that a separator cuts into the same number of cells, and cleanly."""
-    widths = Counter(len(each.cells) for each in sample if len(each.cells) > 1)
+    """Return the share of records that have the commonest number of cells, if that is above one.
+
+    A stray quotation mark lowers it slightly, so that a separator that cuts cleanly wins a tie.
+    """
+    widths = Counter(len(record.cells) for record in sample if len(record.cells) > 1)
     if not widths:
         return 0.0
-    stray_quotes = sum(cell.count('"') == 1 for each in sample for cell in each.cells)
-    share = (
-        1.0
-        if _has_row_names(sample) and len(sample[0].cells) > 1
-        else max(widths.values()) / len(sample)
-    )
+    stray_quotes = sum(cell.count('"') == 1 for record in sample for cell in record.cells)
+    if _has_row_names(sample) and len(sample[0].cells) > 1:
+        share = 1.0
+    else:
+        share = max(widths.values()) / len(sample)
     return share - min(stray_quotes, 1) * 1e-3
 
 
 def _parse(text: bytes, layout: _Layout, runner: Runner) -> Grid:
+    """Parse a text of known layout into a grid, with a warning if some lines are short."""
     body = _parse_regular(text, layout)
     findings = layout.top.findings
     if body is None:
@@ -199,7 +213,7 @@ def _parse(text: bytes, layout: _Layout, runner: Runner) -> Grid:
 def _records(
     text: bytes, separator: str, name: str, *, strict: bool, lines_before: int = 0
 ) -> Iterator[Record]:
-    """The records that hold anything. If strict, a quotation mark left open is an error."""
+    """Yield the records that hold anything. If strict, a quotation mark left open is an error."""
     lines = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8", newline="")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     line = lines_before + 1
@@ -216,7 +230,10 @@ def _records(
 
 
 def _parse_regular(text: bytes, layout: _Layout) -> pd.DataFrame | None:
-    """The fast way, for text in which every record is as wide as the first."""
+    """Parse the rows quickly with Arrow, or return None if they are ragged or oddly quoted.
+
+    Text that is separated by spaces gives None too.
+    """
     separator = layout.separator
     top = layout.top
     quotes = _occurrences(b'"', text)
@@ -242,7 +259,7 @@ def _parse_regular(text: bytes, layout: _Layout) -> pd.DataFrame | None:
 
 
 def _occurrences(mark: bytes, text: bytes) -> int:
-    """Block by block, since one long search would hold up every other thread."""
+    """Count a mark in a text, block by block, since one long search would hold up other threads."""
     blocks = row_blocks(len(text), _ARROW_BLOCK)
     spans = ((block.start, block.stop + len(mark) - 1) for block in blocks)
     return sum(text.count(mark, *span) for span in spans if text.find(mark, *span) >= 0)
@@ -251,17 +268,20 @@ def _occurrences(mark: bytes, text: bytes) -> int:
 def _parse_irregular(
     text: bytes, layout: _Layout, runner: Runner
 ) -> tuple[pd.DataFrame, list[int]]:
-    """And the lines that lack cells."""
+    """Parse ragged rows, and also return the numbers of the short lines."""
     name, separator, top, lines_before = layout
     width = len(top.record.cells)
-    first = lines_before + top.record.line + top.is_header
-    named = max(at for at, cell in enumerate(top.record.cells, start=1) if cell.strip())
-    records = (
-        each
-        for each in _records(text, separator, name, strict=True, lines_before=lines_before)
-        if each.line >= first
+    first_line = lines_before + top.record.line + top.is_header
+    named_width = max(
+        position for position, cell in enumerate(top.record.cells, start=1) if cell.strip()
     )
-    frames, short_lines = [text_frame([], width)], []
+    records = (
+        record
+        for record in _records(text, separator, name, strict=True, lines_before=lines_before)
+        if record.line >= first_line
+    )
+    frames = [text_frame([], width)]
+    short_lines = []
     while batch := list(islice(records, _RECORDS_AT_ONCE)):
         runner.stop_if_cancelled()
         for line, cells in batch:
@@ -271,8 +291,8 @@ def _parse_irregular(
                     f"{width}. A cell that holds {quote(separator)} must be in quotation marks. "
                     "Or set the separator or the header line (--separator, --header)."
                 )
-            if len(cells) < named and not is_note("".join(cells), len(cells)):
+            if len(cells) < named_width and not is_note("".join(cells), len(cells)):
                 short_lines.append(line)
             cells[:] = cells[:width] + [""] * (width - len(cells))
-        frames.append(text_frame([each.cells for each in batch], width))
+        frames.append(text_frame([record.cells for record in batch], width))
     return pd.concat(frames, ignore_index=True), short_lines

@@ -12,6 +12,8 @@ from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 
 @dataclass(frozen=True, eq=False)
 class Grid:
+    """A header and columns of cell text that have no types yet, with what reading them found."""
+
     header: list[str]  # all empty if the file has none
     body: pd.DataFrame  # text, with columns numbered from 0
     detected: Reading = DETECT
@@ -24,15 +26,17 @@ class Grid:
 
     @property
     def separator(self) -> str | None:
+        """Return the separator of cells, or None if the grid is not from delimited text."""
         return self.detected.separator
 
 
 def text_frame(rows: list[list[str]], width: int) -> pd.DataFrame:
+    """Make a frame of text from rows, with its columns numbered from 0."""
     return pd.DataFrame(rows, columns=range(width), dtype="str")
 
 
 def cell_text(cell: object) -> str:
-    """A typed value as a spreadsheet shows it."""
+    """Spell a typed value as a spreadsheet shows it."""
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0")
     if isinstance(cell, bool):
@@ -41,5 +45,6 @@ def cell_text(cell: object) -> str:
         return cell.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-        return f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        sign = "-" if cell.days < 0 else ""
+        return f"{sign}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     return str(cell)

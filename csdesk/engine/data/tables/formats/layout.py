@@ -22,38 +22,49 @@ _RULE = re.compile(r"[\s|+:]*[-=_─]{2,}[-=_─\s|+:]*")
 
 
 class Record(NamedTuple):
+    """One row of a file, which may run over several lines."""
+
     line: int  # where it starts, counted from 1
     cells: list[str]
 
     @property
     def filled(self) -> int:
+        """Return how many cells are not blank."""
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
 class Top(NamedTuple):
-    """The table's first record, or the names with the line of the last row of heading."""
+    """Where a table starts, and whether that record is a header.
+
+    For a heading of several rows, `record` has the joined names and the line of the last such row.
+    """
 
     record: Record
     is_header: bool
     findings: tuple[Finding, ...] = ()
-    titles: str = ""
+    titles: str = ""  # the text above the table
     first_line: int = 0  # of a heading of several rows
 
     @property
     def header(self) -> list[str]:
+        """Return the columns' titles, which are all empty if there is no header."""
         return [cell.strip() if self.is_header else "" for cell in self.record.cells]
 
     @property
     def header_line(self) -> int:
+        """Return the line on which the header starts, or `NO_HEADER`."""
         return (self.first_line or self.record.line) if self.is_header else NO_HEADER
 
 
 def find_top(sample: list[Record], name: str, reading: Reading, expected: Sequence[str]) -> Top:
-    """The sample has the first records that hold anything. `expected` are names to look for."""
+    """Find where a table starts under its titles, and join the rows of its heading.
+
+    `sample` has the first records that hold anything, and `expected` are names to look for.
+    """
     top = _find_first(sample, name, reading.header, expected)
     if reading.keep_all_rows or not top.is_header:
         return top
-    below = [each for each in sample if each.line > top.record.line]
+    below = [record for record in sample if record.line > top.record.line]
     rows = below[: _count_headings(below)]
     if not rows:
         return top
@@ -68,30 +79,40 @@ def find_top(sample: list[Record], name: str, reading: Reading, expected: Sequen
 
 
 def _count_headings(records: list[Record]) -> int:
-    """The first records in which no cell is of a kind that its column has further down."""
-    pairs = zip(*(each.cells for each in records[:2]), strict=False)
+    """Count the further rows of heading among the records below the header.
+
+    Those are rules, and records in which no cell is of a kind that its column has further down.
+    """
+    pairs = zip(*(record.cells for record in records[:2]), strict=False)
     if len(records) > 1 and any(all(map(_is_figure, pair)) for pair in pairs):
         return 0  # the usual case, which spares looking at the rest
-    kinds = [[_kind(cell) for cell in each.cells] for each in records]
-    for at, own in enumerate(kinds[:_MOST_HEADINGS]):
-        if _RULE.fullmatch(" ".join(records[at].cells).replace(" ", "")):
+    kinds = [[_kind(cell) for cell in record.cells] for record in records]
+    for position, row_kinds in enumerate(kinds[:_MOST_HEADINGS]):
+        if _RULE.fullmatch(" ".join(records[position].cells).replace(" ", "")):
             continue
         below = [
-            [row[column] for row in kinds[at + 1 :] if column < len(row) and row[column]]
-            for column in range(len(own))
+            [row[column] for row in kinds[position + 1 :] if column < len(row) and row[column]]
+            for column in range(len(row_kinds))
         ]
-        filled = [(kind, others) for kind, others in zip(own, below, strict=True) if kind]
-        odd = sum(0 < 2 * len(set(others)) <= len(others) for _, others in filled)
-        is_clear = odd > 1 or (odd == 1 and (at > 0 or len(filled) < len(own) / 2 + 0.5))
-        over_figures = [kind for kind, others in zip(own, below, strict=True) if "9" in others]
-        is_clear &= at > 0 or not over_figures or any(over_figures)
+        filled = [(kind, others) for kind, others in zip(row_kinds, below, strict=True) if kind]
+        odd_cells = sum(0 < 2 * len(set(others)) <= len(others) for _, others in filled)
+        is_clear = odd_cells > 1 or (
+            odd_cells == 1 and (position > 0 or len(filled) < len(row_kinds) / 2 + 0.5)
+        )
+        over_figures = [
+            kind for kind, others in zip(row_kinds, below, strict=True) if "9" in others
+        ]
+        is_clear &= position > 0 or not over_figures or any(over_figures)
         if not is_clear or any(kind in others for kind, others in filled):
-            return at
+            return position
     return min(len(kinds), _MOST_HEADINGS)
 
 
 def _kind(cell: str) -> str:
-    """All figures are of one kind, and so are codes of one shape. A label is its own kind."""
+    """Return a key that is equal for cells of one kind, or "" for a gap.
+
+    All figures are of the kind "9", and codes of one shape share a kind. A label is its own kind.
+    """
     if is_gap(cell):
         return ""
     if _is_figure(cell):
@@ -101,34 +122,47 @@ def _kind(cell: str) -> str:
 
 
 def _join_names(groups: list[str], parts: list[str]) -> list[str]:
-    """Where a row of groups leaves columns without a name of their own, their parts give one."""
-    parts = [each.strip() for each in parts] + [""] * len(groups)
-    lacking = (at for at, each in enumerate(groups) if at and (not each or groups.count(each) > 1))
-    if not any(parts[at] and not _RULE.fullmatch(parts[at]) for at in lacking):
+    """Return the column names from two rows of heading: groups, and their parts below them.
+
+    The parts are used only if the groups leave some column without a name of its own.
+    """
+    parts = [part.strip() for part in parts] + [""] * len(groups)
+    lacking = (
+        position
+        for position, group in enumerate(groups)
+        if position and (not group or groups.count(group) > 1)
+    )
+    if not any(parts[position] and not _RULE.fullmatch(parts[position]) for position in lacking):
         return groups
-    names, latest = [], ""
+    names = []
+    latest_group = ""
     for group, part in zip(groups, parts, strict=False):
-        latest = group or latest
-        prefix = latest if part and parts.count(part) > 1 else group
+        latest_group = group or latest_group
+        prefix = latest_group if part and parts.count(part) > 1 else group
         names.append(" ".join(dict.fromkeys(filter(None, (prefix, part)))))
     return names
 
 
 def _has_groups_above(above: Record, header: Record) -> bool:
-    names = [each.strip() for each in header.cells if each.strip()]
+    """Return whether the record above a header has groups that tell its repeated names apart."""
+    names = [cell.strip() for cell in header.cells if cell.strip()]
     if above.line != header.line - 1 or above.filled < 2 or len(set(names)) == len(names):
         return False
-    groups = [each.strip() for each in above.cells] + [""] * (len(header.cells) - len(above.cells))
+    groups = [cell.strip() for cell in above.cells] + [""] * (len(header.cells) - len(above.cells))
     joined = list(filter(None, _join_names(groups, header.cells)))
     return len(set(joined)) == len(joined) >= len(names)
 
 
 def _find_first(sample: list[Record], name: str, line: int | None, expected: Sequence[str]) -> Top:
+    """Find the table's first record, and whether it is a header.
+
+    `line` is the header's line as the user set it, `NO_HEADER`, or None to detect it.
+    """
     if not sample:
         raise InputError(f"{name} is empty.")
-    check_shape(name, columns=max(len(each.cells) for each in sample))
+    check_shape(name, columns=max(len(record.cells) for record in sample))
     if line:
-        if not (found := [each for each in sample if each.line == line]):
+        if not (found := [record for record in sample if record.line == line]):
             raise InputError(
                 f"Line {figure(line)} of {name} is empty or too far down to be the header."
             )
@@ -136,7 +170,8 @@ def _find_first(sample: list[Record], name: str, line: int | None, expected: Seq
 
     named = _find_names(sample, expected) if line is None else None
     first = _skip_titles(sample) if named is None else named
-    first -= bool(first and _has_groups_above(*sample[first - 1 : first + 1]))
+    if first and _has_groups_above(*sample[first - 1 : first + 1]):
+        first -= 1
     findings = []
     if first:
         message = f"Skipped {count(first, 'title line')} above the table in {name}."
@@ -149,63 +184,68 @@ def _find_first(sample: list[Record], name: str, line: int | None, expected: Seq
         )
         findings.append(Finding("no_header", Severity.WARNING, message))
         is_header = False
-    titles = " ".join(cell for each in sample[:first] for cell in each.cells)
+    titles = " ".join(cell for record in sample[:first] for cell in record.cells)
     return Top(sample[first], is_header, tuple(findings), titles)
 
 
 def _is_figure(cell: str) -> bool:
-    """Roughly, a number or a date in any spelling."""
+    """Return whether a cell looks roughly like a number or a date, in any spelling."""
     return len(cell) < 50 and bool(_FIGURE.fullmatch(cell.strip()))
 
 
 def _find_names(sample: list[Record], expected: Sequence[str]) -> int | None:
-    """The record with the most of the expected names, if that is over half of them."""
+    """Return the position of the record with the most expected names, or None unless over half."""
     known = set(map(label_key, expected))
-    found = [len(known & set(map(label_key, each.cells))) for each in sample]
+    found = [len(known & set(map(label_key, record.cells))) for record in sample]
     return found.index(max(found)) if 2 * max(found) > len(known) else None
 
 
 def _lacks_header(records: list[Record], expected: Sequence[str]) -> bool:
+    """Return whether the first record is data and not a header."""
     if expected:  # numbered names show that the training file had none
-        return all(re.fullmatch(r"column_\d+", each) for each in expected)
+        return all(re.fullmatch(r"column_\d+", name) for name in expected)
     return _looks_like_data(records[0], records[1:])
 
 
 def _skip_titles(sample: list[Record]) -> int:
-    """Titles fill a cell or two, or else are followed by a fuller line of words."""
-    typical = sorted(each.filled for each in sample)[len(sample) // 2]
-    width = sorted(len(each.cells) for each in sample)[len(sample) // 2]
-    first = next(at for at, each in enumerate(sample) if each.filled > typical / 2)
-    if 2 * sum(any(map(_is_figure, each.cells)) for each in sample) < len(sample):
+    """Return the position in the sample of the first record that is not a title.
+
+    Titles fill a cell or two, or else are followed by a fuller line of words.
+    """
+    typical = sorted(record.filled for record in sample)[len(sample) // 2]
+    width = sorted(len(record.cells) for record in sample)[len(sample) // 2]
+    first = next(position for position, record in enumerate(sample) if record.filled > typical / 2)
+    if 2 * sum(any(map(_is_figure, record.cells)) for record in sample) < len(sample):
         return first
-    for at, each in enumerate(sample[first:-1], start=first):
+    for position, record in enumerate(sample[first:-1], start=first):
         is_words = not any(
-            _is_figure(cell) or (cell.strip() and is_gap(cell)) for cell in each.cells
+            _is_figure(cell) or (cell.strip() and is_gap(cell)) for cell in record.cells
         )
-        if is_words and each.filled >= typical and len(each.cells) >= width - 1:
-            return at if _are_titles(sample[first:at], each) else first
+        if is_words and record.filled >= typical and len(record.cells) >= width - 1:
+            return position if _are_titles(sample[first:position], record) else first
     return first
 
 
 def _are_titles(above: list[Record], header: Record) -> bool:
-    return all(each.filled < header.filled for each in above) and len(above) <= _MOST_TITLES
+    """Return whether the records above a header are few, and all fill fewer cells than it does."""
+    return all(record.filled < header.filled for record in above) and len(above) <= _MOST_TITLES
 
 
 def _looks_like_data(first: Record, rest: list[Record]) -> bool:
-    """Each column votes on whether its first cell is like the others."""
+    """Return whether the first record is like the rest. Each column has a vote on that."""
     cells = [cell.strip() for cell in first.cells]
     votes = 0
     whole = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 5]
     counts_up = all(after == before + 1 for before, after in pairwise(whole))
     are_years = bool(whole) and whole[0] >= 1900
     are_titles = counts_up and len(whole) >= (2 if are_years else 3)  # or they are positions
-    for at, cell in enumerate(cells):
+    for position, cell in enumerate(cells):
         below = [
-            each.cells[at].strip()
-            for each in rest
-            if at < len(each.cells) and each.cells != first.cells
+            record.cells[position].strip()
+            for record in rest
+            if position < len(record.cells) and record.cells != first.cells
         ]
-        below = [each for each in below if not is_gap(each)]
+        below = [text for text in below if not is_gap(text)]
         if is_gap(cell) or not below:
             continue
         if 2 * sum(map(_is_figure, below)) > len(below):

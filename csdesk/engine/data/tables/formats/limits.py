@@ -14,6 +14,7 @@ _ADVICE = "Train on fewer rows or columns. A text or Parquet file of any length 
 
 
 def check_shape(name: str, rows: int = 0, columns: int = 0) -> None:
+    """Raise `InputError` if the table called `name` has too many rows or columns."""
     if rows > MOST_ROWS:
         raise InputError(f"{name} has over {figure(MOST_ROWS)} rows, the limit. {_ADVICE}")
     if columns > MOST_COLUMNS:
@@ -23,12 +24,13 @@ def check_shape(name: str, rows: int = 0, columns: int = 0) -> None:
 
 
 def check_bytes(name: str, size: int) -> None:
-    """Unpacked."""
+    """Raise `InputError` if a table of this unpacked size is over the limit or the free memory."""
     if size > MOST_BYTES:
         raise InputError(f"{name} holds over {file_size(MOST_BYTES)}, the limit. {_ADVICE}")
     require_memory(_MEMORY_PER_BYTE * size, f"Reading {name}", _ADVICE)
 
 
 def check_cell(name: str, length: int) -> None:
+    """Raise `InputError` if a cell of this length is over the limit."""
     if length > LONGEST_CELL:
         raise InputError(f"{name} has a cell of over {figure(LONGEST_CELL)} characters, the limit.")

@@ -24,7 +24,7 @@ def read_parquet(source: Source) -> Grid:
 
 
 def parquet_pieces(source: Source, size: int) -> Iterator[tuple[Grid, float]]:
-    """Of about so many bytes, each with the share of the file that has then been read."""
+    """Yield grids of about `size` bytes, each with the share of the file read so far."""
     with _open(source) as file:
         rows = file.metadata.num_rows
         done = 0
@@ -34,12 +34,14 @@ def parquet_pieces(source: Source, size: int) -> Iterator[tuple[Grid, float]]:
 
 
 def parquet_bytes(source: Source) -> int:
+    """Estimate how many bytes the file's cells take when unpacked."""
     with _open(source) as file:
         return _unpacked_bytes(file)
 
 
 @contextmanager
 def _open(source: Source) -> Iterator[Any]:
+    """Yield the source as a `ParquetFile`. Damage that shows while reading raises `InputError`."""
     import pyarrow.parquet
 
     try:
@@ -56,15 +58,18 @@ def _unpacked_bytes(file: Any) -> int:
 
 
 def _to_grid(table: Any) -> Grid:
+    """Make a grid of an Arrow table. Columns of floats and decimals are declared as numbers."""
     # pandas stores a nameless index in a column of its own.
     kept = [
-        at for at, name in enumerate(table.column_names) if not name.startswith("__index_level_")
+        position
+        for position, name in enumerate(table.column_names)
+        if not name.startswith("__index_level_")
     ]
     table = table.select(kept)
     body = pa.table(list(map(_text, table.columns)), names=list(map(str, kept))).to_pandas()
     declared = {
-        at: ColumnType.NUMBER
-        for at, kind in enumerate(table.schema.types)
+        position: ColumnType.NUMBER
+        for position, kind in enumerate(table.schema.types)
         if pa.types.is_floating(kind) or pa.types.is_decimal(kind)
     }
     return Grid(
@@ -73,13 +78,14 @@ def _to_grid(table: Any) -> Grid:
 
 
 def _text(column: Any) -> Any:
+    """Spell an Arrow column of any type as text, with empty text for nulls."""
     if pa.types.is_timestamp(column.type):
         text = column.cast(pa.timestamp("ms"), safe=False).cast(pa.string())  # in UTC
         column = pc.binary_join_element_wise(text, "Z" if column.type.tz else "", "")
     if pa.types.is_duration(column.type):
         spans = column.cast(pa.duration("ms"), safe=False).to_pylist()
         return pa.array(
-            ("" if each is None else cell_text(each) for each in spans), pa.large_string()
+            ("" if span is None else cell_text(span) for span in spans), pa.large_string()
         )
     try:
         text = column.cast(pa.large_string()).fill_null("")
@@ -94,6 +100,7 @@ def _text(column: Any) -> Any:
 
 
 def _spell_nested(cell: Any) -> str:
+    """Spell a list, a record or raw bytes as Python prints it."""
     try:
         return str(cell.as_py()) if cell.is_valid else ""
     except (OverflowError, ValueError):  # it holds a date beyond Python's calendar

@@ -73,6 +73,8 @@ class Pasted:
 
 @dataclass(frozen=True)
 class Source:
+    """An open file, with its format and what is known of its packing."""
+
     name: str  # quoted, for messages
     file: IO[bytes]  # unpacked
     format: Format
@@ -82,6 +84,7 @@ class Source:
     members: tuple[str, ...] = ()  # of an archive; the first is the one that is open
 
     def seekable_file(self) -> IO[bytes]:
+        """Return the content as a file to seek in. A packed one is unpacked into memory."""
         if not self.is_packed:
             return self.file
         content = io.BytesIO()
@@ -93,6 +96,10 @@ class Source:
 
 @contextmanager
 def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[Source]:
+    """Open a file or pasted text, through any packing, and tell its format.
+
+    `member` names the file to open in a zip archive. By default it is the largest table.
+    """
     name = quote(origin.name)
     with ExitStack() as stack:
         stored: IO[bytes]
@@ -132,13 +139,14 @@ def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[So
 
 
 def find_sheet(wanted: str, sheets: Sequence[str], name: str) -> str:
+    """Return the sheet that `wanted` spells, or raise `InputError` about the file called `name`."""
     if (found := find_label(wanted, sheets)) is None:
         raise InputError(f"{name} holds no {quote(wanted)}, only {listing(sheets)}.")
     return found
 
 
 def report_choice(name: str, tables: Sequence[str]) -> Finding:
-    """Of the first."""
+    """Return a warning that only the first of these tables was read."""
     message = (
         f"{name} holds several tables. {quote(tables[0])} was read, and not {listing(tables[1:])}. "
         "To read another, set the sheet (--sheet)."
@@ -147,6 +155,7 @@ def report_choice(name: str, tables: Sequence[str]) -> Finding:
 
 
 def _head(file: IO[bytes]) -> bytes:
+    """Return a file's first bytes, and go back to its start."""
     file.seek(0)
     head = file.read(1000)
     file.seek(0)
@@ -154,6 +163,7 @@ def _head(file: IO[bytes]) -> bytes:
 
 
 def _tell_format(head: bytes, name: str) -> Format:
+    """Return the format that a file's first bytes show. Refuse PDF, HTML, XML and JSON."""
     for pattern, kind in _NO_TABLES.items():
         if re.match(pattern, head.removeprefix(b"\xef\xbb\xbf"), re.IGNORECASE):
             raise InputError(f"{name} is {kind}. Save the table as CSV or XLSX and open that.")
@@ -161,16 +171,19 @@ def _tell_format(head: bytes, name: str) -> Format:
 
 
 def _rank_members(archive: zipfile.ZipFile, wanted: str | None, name: str) -> tuple[str, ...]:
-    """The wanted file first, or else the largest. Other files count only if no table is there."""
+    """Return the names of an archive's tables, with the wanted one first, or else the largest.
+
+    Other files count only if no table is there.
+    """
     files = [
-        each
-        for each in sorted(archive.infolist(), key=lambda each: -each.file_size)
-        if not each.is_dir() and not re.search(r"(^|/)(\.[^/.]|__MACOSX/)", each.filename)
+        info
+        for info in sorted(archive.infolist(), key=lambda info: -info.file_size)
+        if not info.is_dir() and not re.search(r"(^|/)(\.[^/.]|__MACOSX/)", info.filename)
     ]
-    names = [each.filename for each in files]
+    names = [info.filename for info in files]
     if not names:
         raise InputError(f"{name} is an archive with no file in it.")
-    tables = [each for each in names if PurePosixPath(each).suffix.lower() in _TABLE_SUFFIXES]
+    tables = [path for path in names if PurePosixPath(path).suffix.lower() in _TABLE_SUFFIXES]
     tables = tables or names
     # With one file, the name can only be that of a sheet in it.
     first = find_sheet(wanted, names, name) if wanted and len(names) > 1 else tables[0]

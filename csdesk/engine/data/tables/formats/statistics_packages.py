@@ -66,37 +66,43 @@ _MOSTLY = 0.9
 def read_statistics_file(
     source: Source, encoding: str | None, known: Mapping[str, ColumnType]
 ) -> Grid:
-    """Read declared missing values as missing, and columns of labelled codes as their labels.
+    """Read a file of SPSS, Stata or SAS into a grid.
 
-    The labels of columns and of other codes become their names. `known` has the type that each
-    column had in training, by the key of its name.
+    Declared missing values are read as missing, and columns of labelled codes as their labels. The
+    labels of columns and of other codes become their names. `known` has the type that each column
+    had in training, by the key of its name.
     """
-    frame, about = _load(source, encoding)
+    frame, metadata = _load(source, encoding)
     check_shape(source.name, *frame.shape)
-    body, declared, codes = {}, {}, {}
-    for at, (name, values) in enumerate(frame.items()):
-        labels = about.variable_value_labels.get(name, {})
-        display = (about.original_variable_types.get(name) or "").upper()
-        counts = (own for start, own in _COUNTS[source.format].items() if re.match(start, display))
-        if pd.api.types.is_numeric_dtype(values) and (count := next(counts, None)):
-            body[at] = _spell_times(values.to_numpy(np.float64), *count)
+    body = {}
+    declared = {}
+    codes = {}
+    for position, (name, values) in enumerate(frame.items()):
+        labels = metadata.variable_value_labels.get(name, {})
+        display = (metadata.original_variable_types.get(name) or "").upper()
+        time_units = (
+            unit for start, unit in _COUNTS[source.format].items() if re.match(start, display)
+        )
+        if pd.api.types.is_numeric_dtype(values) and (time_unit := next(time_units, None)):
+            body[position] = _spell_times(values.to_numpy(np.float64), *time_unit)
             continue
         kind = known.get(label_key(str(name)))
         if labels and (kind is ColumnType.CATEGORY if kind else _are_codes(values, labels)):
             values = pd.Series([labels.get(code, code) for code in values], dtype=object)
-            declared[at] = ColumnType.CATEGORY
+            declared[position] = ColumnType.CATEGORY
         elif pd.api.types.is_float_dtype(values):
-            declared[at] = ColumnType.NUMBER
-        if labels and declared.get(at) is not ColumnType.CATEGORY:
+            declared[position] = ColumnType.NUMBER
+        if labels and declared.get(position) is not ColumnType.CATEGORY:
             codes[str(name)] = {cell_text(code): str(label) for code, label in labels.items()}
-        body[at] = _spell(values.tolist())
-    described = about.column_names_to_labels.items()
+        body[position] = _spell(values.tolist())
+    described = metadata.column_names_to_labels.items()
     titles = {name: " ".join(title.split()) for name, title in described if title}
     names = Names(titles, codes).distinct_among(list(frame.columns))
     return Grid(list(frame.columns), pd.DataFrame(body), declared=declared, names=names)
 
 
 def _load(source: Source, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+    """Return the file's values and pyreadstat's metadata about them."""
     import pyreadstat
 
     check_bytes(source.name, source.stored_bytes)
@@ -105,7 +111,7 @@ def _load(source: Source, encoding: str | None) -> tuple[pd.DataFrame, Any]:
     if encoding and source.format is not Format.SPSS_PORTABLE:
         options["encoding"] = codecs.lookup(encoding).name.replace("mac-roman", "macintosh")
     try:
-        frame, about = getattr(pyreadstat, _READERS[source.format])(
+        frame, metadata = getattr(pyreadstat, _READERS[source.format])(
             source.seekable_file(), **options
         )
     except UnicodeError:
@@ -116,11 +122,14 @@ def _load(source: Source, encoding: str | None) -> tuple[pd.DataFrame, Any]:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
         kind = source.format.name.replace("_", " ")
         raise InputError(f"{source.name} is a damaged or unusual {kind} file: {error}.") from None
-    return frame, about
+    return frame, metadata
 
 
 def _are_codes(values: "pd.Series[Any]", labels: Mapping[object, str]) -> bool:
-    """Whether the values are labelled, but for a stray code. A scale labels only some points."""
+    """Return whether all the values have labels, but for a stray code.
+
+    A scale labels only some of its points, and so stays a number.
+    """
     filled = values[values != ""].dropna()
     strays = filled[~filled.isin(labels)]
     are_few = strays.nunique() <= max(1, (1 - _MOSTLY) * len(labels))
@@ -128,6 +137,7 @@ def _are_codes(values: "pd.Series[Any]", labels: Mapping[object, str]) -> bool:
 
 
 def _spell(values: Sequence[Any]) -> Cells:
+    """Spell values as cells, with empty text for a missing one."""
     return as_cells(["" if pd.isna(value) else cell_text(value) for value in values])
 
 

@@ -54,7 +54,10 @@ def regional_code_page() -> str:
 
 
 class Decoder:
-    """Yields a source's text in blocks. The encoding stays open while that is valid UTF-8."""
+    """Turns a source's bytes into UTF-8 text, and detects their encoding if none is given.
+
+    The encoding stays undecided for as long as the bytes are valid UTF-8.
+    """
 
     def __init__(
         self, source: Source, encoding: str | None, runner: Runner, code_page: str = ""
@@ -68,6 +71,7 @@ class Decoder:
         self.findings: list[Finding] = []
 
     def read(self) -> bytes:
+        """Return the whole text as UTF-8. Raise `InputError` if it is too large."""
         source = self._source
         blocks = []
         size = 0
@@ -84,6 +88,7 @@ class Decoder:
         return b"".join(blocks)
 
     def blocks(self, size: int) -> Iterator[bytes]:
+        """Yield the text as UTF-8, from about `size` bytes of the source at a time."""
         name = self._source.name
         decoder = None
         try:
@@ -112,6 +117,7 @@ class Decoder:
             ) from None
 
     def _raw_blocks(self, size: int) -> Iterator[bytes]:
+        """Yield the source's bytes in blocks of about this size, and report the progress."""
         file = self._source.file
         while block := file.read(size):
             self._runner.report(f"Reading {self._source.name}", self._source.fraction_read())
@@ -122,6 +128,7 @@ class Decoder:
             yield block + rest[1:] if len(rest) > 1 else block
 
     def _detect(self, content: bytes) -> str:
+        """Return the encoding of these bytes, and add a finding if it is not Unicode."""
         import chardet  # slow to import
 
         code_page = self._code_page or regional_code_page()
@@ -145,12 +152,15 @@ class Decoder:
 
 
 def _first_foreign_cell(content: bytes, encoding: str) -> str:
-    at = found.start() if (found := re.search(rb"[\x80-\xff]", content)) else 0
-    before, after = content[max(at - 30, 0) : at], content[at : at + 30]
+    """Return the text of the first cell that is not ASCII, to show what an encoding makes of it."""
+    offset = found.start() if (found := re.search(rb"[\x80-\xff]", content)) else 0
+    before = content[max(offset - 30, 0) : offset]
+    after = content[offset : offset + 30]
     cell = re.split(_CELL_END, before)[-1] + re.split(_CELL_END, after)[0]
     return cell.decode(encoding, "ignore")
 
 
 def read_utf8(path: Path) -> bytes:
+    """Return a text file's content as UTF-8, whatever its packing and encoding."""
     with open_source(path) as source:
         return Decoder(source, None, Runner()).read()
