@@ -19,7 +19,10 @@ from csdesk.ui.widgets.stack import Stack
 
 
 def status_of(findings: Sequence[Finding], caption: str) -> Status:
-    """Done, with this caption, unless a finding is more than a note."""
+    """Return the status that counts the errors, or else the warnings, among the findings.
+
+    With neither, the step is done and has this caption.
+    """
     for severity, standing in (
         (Severity.ERROR, Standing.FAILED),
         (Severity.WARNING, Standing.ATTENTION),
@@ -30,15 +33,19 @@ def status_of(findings: Sequence[Finding], caption: str) -> Status:
 
 
 def failure_of(stage: Stage[Any]) -> list[Finding]:
+    """Return the stage's error as a list of one finding, or an empty list if it has none."""
     return [Finding("bad_input", Severity.ERROR, stage.error)] if stage.error else []
 
 
 class Obstacle(NamedTuple):
+    """The reason why a step has nothing to show yet."""
+
     text: str
-    step: str | None = None  # the title of the one that removes it
+    step: str | None = None  # the title of the step in which the user can remove it
 
 
 def before_dataset(state: State) -> Obstacle | None:
+    """Return what keeps the dataset from being ready, or None if it is ready."""
     if state.data is None:
         return Obstacle("Open a table first, in the Data step.", "Data")
     if state.dataset.error:
@@ -51,12 +58,14 @@ def before_dataset(state: State) -> Obstacle | None:
 
 
 def before_path(state: State) -> Obstacle | None:
+    """Return what keeps the pruning path from being ready, or None if nothing does."""
     return _before_rule_and_forest(state) or _unfinished(
         state.pruning.ranked, state.pruning.explored
     )
 
 
 def before_result(state: State) -> Obstacle | None:
+    """Return what keeps the final result from being ready, or None if nothing does."""
     if state.result.value:
         return None
     pruning = state.pruning
@@ -73,6 +82,7 @@ def before_result(state: State) -> Obstacle | None:
 
 
 def _before_rule_and_forest(state: State) -> Obstacle | None:
+    """Return what is lacking in the data, the forest, the costs or the user's answers, if any."""
     if obstacle := before_dataset(state):
         return obstacle
     if state.forest is None:
@@ -87,12 +97,13 @@ def _before_rule_and_forest(state: State) -> Obstacle | None:
     if state.review.value and not state.review.value.rule:
         return Obstacle("Finish or correct the costs first, in the Costs step.", "Costs")
     if questions := state.questions:
-        names = listing(state.names.column(each.column) for each in questions)
+        names = listing(state.names.column(question.column) for question in questions)
         return Obstacle(f"First say whether you know {names} when you decide.", "Train")
     return _unfinished(state.review, state.rule, state.inquiry)
 
 
 def _unfinished(*stages: Stage[Any]) -> Obstacle | None:
+    """Return an obstacle for the first stage that is running, cancelled or failed, if any."""
     for stage in stages:
         if stage.running:
             return Obstacle("Working…")
@@ -107,12 +118,13 @@ class Step(QWidget):
     title: ClassVar[str]
     help_topic: ClassVar[str]
     finished = Signal()  # the user wants the next step
-    detoured = Signal(str)  # or the one with this title
-    turned = Signal()  # to another of its pages
+    detoured = Signal(str)  # the user wants the step with this title
+    turned = Signal()  # the user turned to another page within this step
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__()
-        self.state, self.files = state, files
+        self.state = state
+        self.files = files
         self.waiting_text = label(kind="lead")
         self.waiting_text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.resume_button = button("Resume", self._resume)
@@ -126,9 +138,11 @@ class Step(QWidget):
 
     @property
     def waiting(self) -> bool:
+        """Whether the page shows an obstacle in place of its content."""
         return self._pages.currentIndex() == 0
 
     def refresh(self) -> None:
+        """Show the obstacle if there is one, or else the content, drawn anew if it is in sight."""
         obstacle = self.obstacle()
         self._pages.setCurrentIndex(0 if obstacle else 1)
         self.waiting_text.setText(obstacle.text if obstacle else "")
@@ -142,38 +156,46 @@ class Step(QWidget):
         self.refresh()
 
     def take_file(self, path: Path) -> None:
-        """A table was dropped on the page."""
+        """Open a file that was dropped on the page."""
         self.files.open(path)
 
     def set_content(self, layout: QLayout) -> None:
+        """Set what the page shows when there is no obstacle.
+
+        Call it once, after making any tabs.
+        """
         self._pages.addWidget(panel(layout))
-        if tabs := self.own_tabs():
+        if tabs := self.tab_widget():
             tabs.currentChanged.connect(lambda _: self.turned.emit())
 
-    def own_tabs(self) -> QTabWidget | None:
+    def tab_widget(self) -> QTabWidget | None:
+        """Return the step's tabs, or None if it has none."""
         return None
 
     def place(self) -> tuple[str, ...]:
-        """Say which of its pages is open, in terms that `go_to` takes."""
-        tabs = self.own_tabs()
+        """Return which of the step's pages is open, in the form that `go_to` takes."""
+        tabs = self.tab_widget()
         return (str(tabs.currentIndex()),) if tabs else ()
 
     def go_to(self, place: Sequence[str]) -> None:
-        if (tabs := self.own_tabs()) and place and place[0].isdecimal():
+        """Open the page that an earlier call of `place` named."""
+        if (tabs := self.tab_widget()) and place and place[0].isdecimal():
             tabs.setCurrentIndex(min(int(place[0]), tabs.count()))
 
     def obstacle(self) -> Obstacle | None:
-        """Why there is nothing to show yet."""
+        """Return why there is nothing to show yet, or None if the content can be shown."""
         raise NotImplementedError
 
     def show_state(self) -> None:
+        """Draw the current state. It is called only while the page is in sight with no obstacle."""
         raise NotImplementedError
 
     def status(self) -> Status:
+        """Return the standing and the caption that the rail shows for this step."""
         raise NotImplementedError
 
     def unfinished_status(self, *stages: Stage[Any]) -> Status:
-        """For a step that follows the forest, while its own stages have no value."""
+        """Return the status of a step after Train, while the given stages have no result."""
         if any(stage.running for stage in stages):
             return Status(Standing.WORKING)
         if any(stage.error for stage in stages):

@@ -1,1 +1,1 @@
-"""What does each outcome of each action cost? Is that coherent?"""
+"""The Costs step: what each action costs for each outcome, and whether that is coherent."""

@@ -16,6 +16,8 @@ _NAME, _VALUE, _REMOVE = range(3)
 
 
 class Assumptions(QTableWidget):
+    """An editable table of the assumptions' names and values."""
+
     edited = Signal(object)  # the new cost table
     refused = Signal(str)
 
@@ -34,16 +36,17 @@ class Assumptions(QTableWidget):
         self.cellClicked.connect(self._remove)
 
     def show_table(self, table: CostTable) -> None:
+        """List the table's assumptions, but hide those that have a field among the questions."""
         self._table = table
         self.setVisible(any(not find_question(name, table) for name in table.assumptions))
         with QSignalBlocker(self):
             self.setRowCount(len(table.assumptions))
-            for at, (name, value) in enumerate(table.assumptions.items()):
-                self.setRowHidden(at, find_question(name, table) is not None)  # it has a field
-                for position, text in enumerate((name, as_typed(value), "")):
-                    self._item(at, position).setText(text)
-        rows = self.verticalHeader().length() + self.horizontalHeader().sizeHint().height()
-        self.setFixedHeight(min(rows + 2 * self.frameWidth(), 220))
+            for row, (name, value) in enumerate(table.assumptions.items()):
+                self.setRowHidden(row, find_question(name, table) is not None)
+                for column, text in enumerate((name, as_typed(value), "")):
+                    self._item(row, column).setText(text)
+        height = self.verticalHeader().length() + self.horizontalHeader().sizeHint().height()
+        self.setFixedHeight(min(height + 2 * self.frameWidth(), 220))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Delete and self.currentRow() >= 0:
@@ -52,13 +55,15 @@ class Assumptions(QTableWidget):
             super().keyPressEvent(event)
 
     def name_the_last(self) -> None:
+        """Start editing the name of the last assumption."""
         self.setCurrentCell(self.rowCount() - 1, _NAME)
         self.edit(self.currentIndex())
 
-    def _item(self, at: int, position: int) -> QTableWidgetItem:
-        if (item := self.item(at, position)) is None:
-            self.setItem(at, position, item := QTableWidgetItem())
-            if position == _REMOVE:
+    def _item(self, row: int, column: int) -> QTableWidgetItem:
+        """Return the item of a cell, making it first if there is none."""
+        if (item := self.item(row, column)) is None:
+            self.setItem(row, column, item := QTableWidgetItem())
+            if column == _REMOVE:
                 item.setFlags(Qt.ItemFlag.ItemIsEnabled)
                 item.setIcon(picture("failed", current_theme().muted))
                 item.setToolTip("Remove it. The formulas take its value.")
@@ -66,7 +71,8 @@ class Assumptions(QTableWidget):
 
     def _edit(self, item: QTableWidgetItem) -> None:
         assert self._table
-        table, name = self._table, list(self._table.assumptions)[item.row()]
+        table = self._table
+        name = list(self._table.assumptions)[item.row()]
         try:
             if item.column() == _NAME:
                 self.edited.emit(rename_assumption(table, name, item.text()))
@@ -76,6 +82,7 @@ class Assumptions(QTableWidget):
             self.show_table(table)
             self.refused.emit(str(error))
 
-    def _remove(self, at: int, position: int) -> None:
-        if self._table and position == _REMOVE and at < len(self._table.assumptions):
-            self.edited.emit(remove_assumption(self._table, list(self._table.assumptions)[at]))
+    def _remove(self, row: int, column: int) -> None:
+        """Remove the row's assumption, if the cell is in the column of remove icons."""
+        if self._table and column == _REMOVE and row < len(self._table.assumptions):
+            self.edited.emit(remove_assumption(self._table, list(self._table.assumptions)[row]))

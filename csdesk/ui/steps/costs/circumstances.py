@@ -20,14 +20,17 @@ from csdesk.ui.widgets.basics import combo_box, count_box, label, offer, percent
 
 
 class CircumstancesForm(QWidget):
-    """Each answer is optional, and is the same setting that the Decide step shows."""
+    """Optional questions about the cases: their name, volume, real rate, capacity and baseline.
+
+    The answers are the same settings that the Decide step shows.
+    """
 
     refused = Signal(str)
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._outcome = self._limited = ""
+        self._outcome = self._limited_action = ""
         self.case_name = QLineEdit(placeholderText="case", maxLength=40)
         self.case_name.setAccessibleName("What one case is called")
         self.case_name.setToolTip("For an irregular plural, type both, as in child/children.")
@@ -41,7 +44,7 @@ class CircumstancesForm(QWidget):
             "The cases in a batch", "how many?", lambda cases: self._change(batch=cases or None)
         )
         self.today = combo_box("What is done without the model", [], self._choose_baseline)
-        self._baselines: dict[str, str | None] = {}  # by their words
+        self._baselines: dict[str, str | None] = {}  # by their text in the list
         fields = self.case_name, self.volume, self.rate, self.capacity, self.batch, self.today
         self.fields = fields
         self._questions = {field: label() for field in fields}
@@ -49,17 +52,19 @@ class CircumstancesForm(QWidget):
         grid.setSpacing(8)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.addWidget(label("For the business case, if you know", "heading"), 0, 0, 1, 2)
-        for at, (field, question) in enumerate(self._questions.items(), start=1):
+        for row, (field, question) in enumerate(self._questions.items(), start=1):
             field.setFixedWidth(FIELD_WIDTH)
-            grid.addWidget(question, at, 0)
-            grid.addWidget(field, at, 1)
+            grid.addWidget(question, row, 0)
+            grid.addWidget(field, row, 1)
         grid.setColumnStretch(0, 1)
         self.setLayout(grid)
 
     def show_table(self, table: CostTable, dataset: Dataset) -> None:
-        scenario, trade = self._state.scenario, find_trade(table)
+        """Word the questions to suit the cost table, and fill in the current answers."""
+        scenario = self._state.scenario
+        trade = find_trade(table)
         self._outcome = sought_outcome(table) if trade else dataset.rarest_first[0]
-        self._limited = table.actions[trade.limited_action] if trade else ""
+        self._limited_action = table.actions[trade.limited_action] if trade else ""
         capacity = next(filter(self._is_the_capacity, scenario.limits), None)
         rate_question = f"How many of all cases really are {quote(self._outcome)}?"
         questions = {
@@ -97,7 +102,7 @@ class CircumstancesForm(QWidget):
             show_value(field, min(value or 0, field.maximum()))
 
     def _is_the_capacity(self, limit: Limit) -> bool:
-        return limit.kind is LimitKind.CASES and limit.action == self._limited
+        return limit.kind is LimitKind.CASES and limit.action == self._limited_action
 
     def _name_the_cases(self) -> None:
         self.case_name.setModified(False)
@@ -106,6 +111,10 @@ class CircumstancesForm(QWidget):
             self._state.add_names(Names(case=name))
 
     def _set_rate(self) -> None:
+        """Store the outcome's real share.
+
+        The other outcomes keep theirs only among three or more.
+        """
         dataset = self._state.dataset.value
         has_more_classes = dataset and len(dataset.classes) > 2
         rates = dict(self._state.scenario.base_rates if has_more_classes else ())
@@ -113,31 +122,35 @@ class CircumstancesForm(QWidget):
         self._change(base_rates=tuple((name, rate) for name, rate in rates.items() if rate))
 
     def _set_capacity(self, cases: int) -> None:
+        """Limit the rationed action to so many cases, or lift its limit if `cases` is 0."""
         limits = [
             limit for limit in self._state.scenario.limits if not self._is_the_capacity(limit)
         ]
         if cases:
-            limits.append(Limit(LimitKind.CASES, self._limited, cases))
+            limits.append(Limit(LimitKind.CASES, self._limited_action, cases))
         scenario = self._state.scenario
-        is_open = scenario.baseline in (None, self._limited) and not scenario.today
+        needs_baseline = scenario.baseline in (None, self._limited_action) and not scenario.today
         # What is rationed cannot be given to everyone, so it is no alternative to the model.
-        baseline = {"baseline": self._best_unlimited()} if cases and is_open else {}
+        baseline = {"baseline": self._best_unlimited()} if cases and needs_baseline else {}
         self._change(limits=tuple(limits), **baseline)
 
     def _best_unlimited(self) -> str:
         """Return the action that pays best for all training rows, other than the rationed one."""
-        costs, dataset, rule = self._state.costs, self._state.dataset.value, self._state.rule.value
+        costs = self._state.costs
+        dataset = self._state.dataset.value
+        rule = self._state.rule.value
         assert costs
         ranked = costs.actions[::-1]
         if rule and dataset:
             totals = np.nan_to_num(rule.realised(dataset.train)) @ dataset.train.weights
-            ranked = tuple(rule.table.actions[at] for at in np.argsort(totals))
-        return next(action for action in ranked if action != self._limited)
+            ranked = tuple(rule.table.actions[index] for index in np.argsort(totals))
+        return next(action for action in ranked if action != self._limited_action)
 
     def _choose_baseline(self) -> None:
         self._change(baseline=self._baselines[self.today.currentText()])
 
     def _change(self, **changes: Any) -> None:
+        """Change the scenario, or emit `refused` with the reason why that is impossible."""
         try:
             self._state.change_scenario(**changes)
         except InputError as error:

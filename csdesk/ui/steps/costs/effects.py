@@ -1,4 +1,4 @@
-"""Saying that an action changes the outcome, and whether the table is a past campaign."""
+"""The dialog for how an action changes the outcome, and whether the table is a past campaign."""
 
 from dataclasses import replace
 
@@ -52,6 +52,7 @@ class EffectRow(QWidget):
         self.setLayout(row(self.action, turns, self.share, of, self.source, into, self.target))
 
     def read(self, if_empty: str) -> Effect:
+        """Return the effect as entered, with `if_empty` as its share if none was typed."""
         share = standardise_typed(self.share.text()) or if_empty
         formula = try_formula(share)
         if formula and (formula.constant or 0) > 1 and "%" not in share:
@@ -62,10 +63,14 @@ class EffectRow(QWidget):
 
 
 class EffectsDialog(QDialog):
+    """Asks for the effects of the actions, and for the column that says who got an action."""
+
     def __init__(self, parent: QWidget, state: State, table: CostTable, dataset: Dataset) -> None:
         super().__init__(parent)
         prepare_dialog(self, "What an action changes", 620)
-        self._state, self._table, self._dataset = state, table, dataset
+        self._state = state
+        self._table = table
+        self._dataset = dataset
         self.rows: list[EffectRow] = []
         self._rows = column(spacing=6)
         for effect in table.effects or [None]:
@@ -79,7 +84,7 @@ class EffectsDialog(QDialog):
         self.measure = QCheckBox("Measure the effect from this campaign")
         self.measure.setChecked(
             not dataset.shaping.acted.column
-            or any(asks_to_measure(each, table) for each in table.effects)
+            or any(asks_to_measure(effect, table) for effect in table.effects)
         )
         self.campaign.changed.connect(self._follow_column)
         self.fault = label()
@@ -102,22 +107,31 @@ class EffectsDialog(QDialog):
         self._follow_column()
 
     def accept(self) -> None:
+        """Store the effects and the campaign and close, or else show what is wrong with them."""
         try:
-            name, mapped = self.campaign.read()
-            is_measured = bool(name) and self.measure.isChecked()
-            effects = (each.read(MEASURED if is_measured else "") for each in self.rows)
-            table = replace(self._table, effects=tuple(each for each in effects if each.share))
-            if name and not table.effects:
+            acted_column, mapped = self.campaign.read()
+            is_measured = bool(acted_column) and self.measure.isChecked()
+            if_empty = MEASURED if is_measured else ""
+            entered = (effect_row.read(if_empty) for effect_row in self.rows)
+            effects = tuple(effect for effect in entered if effect.share)
+            table = replace(self._table, effects=effects)
+            if acted_column and not table.effects:
                 raise InputError("Enter the share that the action changes, or have it measured.")
         except InputError as error:
             self.fault.setText(str(error))
             return
         table = to_be_measured(table) if is_measured else table
         self._state.set_costs(table)
-        self._state.set_campaign(acted_for(table, name, mapped) if name else Acted())
+        self._state.set_campaign(
+            acted_for(table, acted_column, mapped) if acted_column else Acted()
+        )
         super().accept()
 
     def _add_row(self, effect: Effect | None = None) -> None:
+        """Add a row for the effect, or for a guess at one.
+
+        The guess is that the last action turns the rarest outcome into the commonest.
+        """
         table = self._table
         rarest, *_, commonest = map(table.find_outcome, self._dataset.rarest_first)
         self.rows.append(
@@ -126,4 +140,5 @@ class EffectsDialog(QDialog):
         self._rows.addWidget(self.rows[-1])
 
     def _follow_column(self) -> None:
+        """Offer to measure the effect only while a campaign's column is chosen."""
         self.measure.setVisible(self.campaign.column.currentIndex() > 0)

@@ -24,14 +24,20 @@ from csdesk.ui.steps.costs.match_dialog import MatchDialog
 
 
 class CostExchange:
+    """The commands that open, save, copy and paste the grid's cost table."""
+
     def __init__(self, state: State, transfers: Transfers, grid: CostGrid) -> None:
-        self._state, self._transfers, self._grid = state, transfers, grid
+        self._state = state
+        self._transfers = transfers
+        self._grid = grid
 
     def ask_to_open(self) -> None:
+        """Ask for a file, and open it as the cost table."""
         kinds = f"Cost tables (*.csv *.tsv *.txt *{WEKA_SUFFIX})"
         ask_for_input(self._grid.window(), "Open a cost table", kinds, self.open)
 
     def open(self, path: Path) -> None:
+        """Read a cost table in the background, and use it once its outcomes match the classes."""
         if dataset := self._state.dataset.value:
             self._transfers.cost_file = path
             self._transfers.read(
@@ -39,18 +45,22 @@ class CostExchange:
             )
 
     def ask_to_save(self, mark: str) -> None:
+        """Ask where to save the table as CSV, with `mark` as the decimal mark."""
         suggestion = self._transfers.beside_the_data("_costs.csv")
         save = partial(self._save, self._grid.costs.table, mark)
         ask_for_output(self._grid.window(), "Save the cost table", CSV_FILES, suggestion, save)
 
     def offer_grades(self) -> None:
+        """Offer a cost table that treats the classes as ordered grades."""
         if dataset := self._state.dataset.value:
             self._use("Ordered grades", dataset, offer_grades(dataset.classes))
 
     def copy_table(self) -> None:
+        """Copy the whole table to the clipboard."""
         QApplication.clipboard().setText(copy_table(self._grid.costs.table, decimal_mark()))
 
     def copy_selection(self) -> None:
+        """Copy the selected cells to the clipboard, or the whole table if none are selected."""
         if block := self._grid.selected_block():
             text = copy_block(self._grid.costs.table, *block, decimal_mark())
             QApplication.clipboard().setText(text)
@@ -58,7 +68,9 @@ class CostExchange:
             self.copy_table()
 
     def paste(self) -> None:
-        dataset, block = self._state.dataset.value, self._grid.selected_block()
+        """Paste the clipboard into the table, from the top left corner of the selection."""
+        dataset = self._state.dataset.value
+        block = self._grid.selected_block()
         if dataset is None:
             return
         corner = (block[0].start, block[1].start) if block else (0, 0)
@@ -69,6 +81,7 @@ class CostExchange:
             self._transfers.refuse(str(error))
 
     def _use(self, title: str, dataset: Dataset, costs: CostTable | Unmatched) -> None:
+        """Adopt the costs. If they are unmatched, first ask for the classes under this title."""
         if dataset is not self._state.dataset.value:  # the data changed while the file was read
             return
         if isinstance(costs, Unmatched):

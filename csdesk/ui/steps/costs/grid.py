@@ -31,6 +31,8 @@ _MOST_STRETCHED = 3  # outcomes. More would cut their titles short
 
 
 class CostGrid(QTableView):
+    """The view in which the user edits the cost table. Its model is `costs`."""
+
     drafted = Signal(object)  # the table with the cell that is being typed, or None afterwards
 
     def __init__(self) -> None:
@@ -61,6 +63,7 @@ class CostGrid(QTableView):
         self.horizontalHeader().setHighlightSections(False)
 
     def show_table(self, table: CostTable, dataset: Dataset, names: Names) -> None:
+        """Show the table, and offer the dataset's columns and the assumptions for its formulas."""
         self.names = names
         self.formula_columns = [
             column.name
@@ -89,8 +92,9 @@ class CostGrid(QTableView):
         return break_formula(text, lambda line: self.fontMetrics().horizontalAdvance(line) <= room)
 
     def _fit_rows(self) -> None:
+        """Make each action's row as tall as its longest formula needs."""
         for row in range(self.costs.actions):
-            cells = (self.costs.index(row, at) for at in range(self.costs.columnCount()))
+            cells = (self.costs.index(row, column) for column in range(self.costs.columnCount()))
             lines = max(len(self.lines_of(cell)) for cell in cells)
             self.setRowHeight(row, lines * self.fontMetrics().lineSpacing() + _CELL_PADDING)
         self.updateGeometry()
@@ -105,7 +109,7 @@ class CostGrid(QTableView):
             self.setCurrentIndex(self.costs.index(0, 0))
 
     def focusNextPrevChild(self, forward: bool) -> bool:
-        """Tab goes from cost to cost, and at either end out of the table rather than round it."""
+        """Move from cost to cost on Tab, and at either end leave the table rather than wrap."""
         here = self.currentIndex().row(), self.currentIndex().column()
         end = (self.costs.actions, len(self.costs.table.outcomes)) if forward else (0, 0)
         self.setTabKeyNavigation(here != end)
@@ -114,11 +118,16 @@ class CostGrid(QTableView):
         return moved
 
     def abandon_typing(self) -> None:
+        """Close the open cell editor, if any, without keeping its text."""
         if editor := self.indexWidget(self.currentIndex()):
             self.closeEditor(editor, QStyledItemDelegate.EndEditHint.NoHint)
 
     def selected_block(self) -> tuple[slice, slice] | None:
-        """The selected rows and columns, unless they are none or take in the whole table."""
+        """Return the slices of the selected rows and columns of the grid.
+
+        Return None if nothing is selected, or if the selection starts at the top left corner and
+        reaches the last row, which counts as the whole table.
+        """
         selection = self.selectionModel().selection()
         if selection.isEmpty():
             return None
@@ -129,18 +138,25 @@ class CostGrid(QTableView):
         return slice(min(rows), max(rows) + 1), slice(min(columns), max(columns) + 1)
 
     def _set_right_action(self, index: Index, choice: int) -> None:
+        """Set the right action for the cell's outcome.
+
+        Choice 0 is automatic, and 1 the first action.
+        """
         table = self.costs.table
         action = table.actions[choice - 1] if choice else None
         self.costs.edited.emit(set_right_action(table, table.outcomes[index.column() - 1], action))
 
 
 class _CellEditor(QStyledItemDelegate):
+    """Draws and edits the grid's cells, and reports a draft whenever the typing pauses."""
+
     def __init__(self, grid: CostGrid) -> None:
         super().__init__(grid)
         self._grid = grid
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        grid, cell = self._grid, QPersistentModelIndex(index)
+        grid = self._grid
+        cell = QPersistentModelIndex(index)
         if not (grid.costs.is_cell(index) or grid.costs.is_spend(index)):
             return FormulaEdit(parent, ())
         editor = FormulaEdit(parent, grid.formula_columns, names=grid.names)
@@ -160,7 +176,7 @@ class _CellEditor(QStyledItemDelegate):
         self._grid.drafted.emit(None)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        """A selected cell is framed, not filled, so that the colour of a finding still shows."""
+        """Frame a selected cell rather than fill it, so that a finding's colour still shows."""
         plain = QStyleOptionViewItem(option)
         plain.state &= ~(QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_HasFocus)
         super().paint(painter, plain, index)

@@ -14,11 +14,14 @@ from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 
 class MatchDialog(QDialog):
+    """Matches a table's outcomes to the classes, and emits the result as `matched`."""
+
     matched = Signal(object)
 
     def __init__(self, parent: QWidget, title: str, offer: Unmatched, dataset: Dataset) -> None:
         super().__init__(parent)
-        self._offer, self._target = offer, dataset.target
+        self._offer = offer
+        self._target = dataset.target
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.explanation = label(offer.explanation)
@@ -47,6 +50,7 @@ class MatchDialog(QDialog):
         self._show_result()
 
     def _choice(self, items: list[str], current: str) -> QComboBox:
+        """Make a combo box of the items, with `current` chosen."""
         choice = QComboBox()
         choice.addItems(items)
         choice.setCurrentText(current)
@@ -54,7 +58,7 @@ class MatchDialog(QDialog):
         return choice
 
     def _on_choice(self, changed: QComboBox) -> None:
-        """An outcome that loses its class to another takes the class that was freed."""
+        """Show the new result. An outcome that lost its class to another takes the freed class."""
         taken = {choice.currentIndex() for choice in self.classes}
         for free in set(range(len(self.classes))) - taken:
             for other in self.classes:
@@ -63,6 +67,7 @@ class MatchDialog(QDialog):
         self._show_result()
 
     def _table(self) -> CostTable:
+        """Return the cost table that the current choices give."""
         classes = [choice.currentText() for choice in self.classes]
         return self._offer.match(self.variant.currentText(), classes)
 

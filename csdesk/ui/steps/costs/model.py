@@ -19,6 +19,13 @@ _Role = Qt.ItemDataRole
 
 
 class CostModel(QAbstractTableModel):
+    """The Qt model of a cost table.
+
+    It has a row for each action, and a last row for the right actions. Its columns are the action's
+    name, each outcome, the spend if there is any, and the cashflow mark. An edit does not change
+    the model: it emits the new table as `edited`.
+    """
+
     edited = Signal(object)  # the new table
     refused = Signal(str)
 
@@ -30,20 +37,22 @@ class CostModel(QAbstractTableModel):
         self._marks: dict[tuple[str, str], Severity] = {}
 
     def show_table(self, table: CostTable, classes: tuple[str, ...]) -> None:
-        # A reset closes the editor and loses the selection, so it is kept for a change of shape.
+        """Hold this table from now on. `classes` are those of the dataset."""
+        # A reset closes the editor and loses the selection, so only a new shape gets one.
         shapes = [
-            (len(each.actions), each.outcomes, len(each.spend)) for each in (table, self.table)
+            (len(costs.actions), costs.outcomes, len(costs.spend)) for costs in (table, self.table)
         ]
         reshaped = shapes[0] != shapes[1]
         if reshaped:
             self.beginResetModel()
-        self.table, self.classes = table, classes
+        self.table = table
+        self.classes = classes
         if reshaped:
             self.endResetModel()
 
     def mark_cells(self, findings: Sequence[Finding]) -> None:
-        """Each cell takes the colour of its gravest finding."""
-        ordered = sorted(findings, key=lambda each: list(Severity).index(each.severity))
+        """Give each cell the colour of the gravest finding about it."""
+        ordered = sorted(findings, key=lambda finding: list(Severity).index(finding.severity))
         self._marks = {
             (action, self._class_of(outcome)): finding.severity
             for finding in reversed(ordered)
@@ -52,21 +61,26 @@ class CostModel(QAbstractTableModel):
 
     @property
     def actions(self) -> int:
+        """The number of actions, which is also the index of the row of right actions."""
         return len(self.table.actions)
 
     def is_cell(self, index: Index) -> bool:
+        """Return whether the index is at the cost of an action for an outcome."""
         return 0 <= index.row() < self.actions and 0 < index.column() <= len(self.table.outcomes)
 
     def is_spend(self, index: Index) -> bool:
+        """Return whether the index is at what an action spends from a budget."""
         return (
             0 <= index.row() < len(self.table.spend)
             and index.column() == len(self.table.outcomes) + 1
         )
 
     def is_cashflow_mark(self, index: Index) -> bool:
+        """Return whether the index is at an action's "No money moves" box."""
         return index.row() < self.actions and index.column() == self.columnCount() - 1
 
     def with_text(self, index: Index, text: str) -> CostTable:
+        """Return the table with this text as the cost, spend or action name at the index."""
         if self.is_cell(index):
             return set_cell(self.table, index.row(), index.column() - 1, standardise_typed(text))
         if self.is_spend(index):
@@ -118,6 +132,7 @@ class CostModel(QAbstractTableModel):
         return None
 
     def setData(self, index: Index, value: object, role: int = _Role.EditRole) -> bool:
+        """Emit the edited table, or the reason to refuse it. The model itself stays unchanged."""
         try:
             if role == _Role.CheckStateRole:
                 action = self.table.actions[index.row()]
@@ -132,9 +147,11 @@ class CostModel(QAbstractTableModel):
         return True
 
     def _class_of(self, outcome: str) -> str:
+        """Return the dataset's class that matches an outcome, or the outcome if none does."""
         return find_class(outcome, self.classes) or outcome
 
     def _text(self, row: int, column: int) -> str | None:
+        """Return a cell's text. `column` counts from the first outcome, so -1 holds the names."""
         table = self.table
         if column >= len(table.outcomes):
             return (

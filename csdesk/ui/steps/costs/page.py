@@ -69,6 +69,8 @@ _ABOUT_RIGHT_ACTIONS = (
 
 
 class CostsStep(Step):
+    """The page with the cost grid, the forms beside it, and the rule that the costs imply."""
+
     title = "Costs"
     help_topic = "costs.md"
 
@@ -92,14 +94,14 @@ class CostsStep(Step):
             editor.edited.connect(state.set_costs)
             editor.refused.connect(files.transfers.refuse)
         self.grid.drafted.connect(state.try_costs)
-        self.grid.selectionModel().currentChanged.connect(self._read_back)
+        self.grid.selectionModel().currentChanged.connect(self._explain_current_cell)
         self.messages.fix_chosen.connect(self._apply_fix)
 
         self.chooser = TradeChooser()
         self.chooser.chosen.connect(self._start_questions)
-        self._is_choosing = False  # though the table is no longer the first one
+        self._is_choosing = False  # whether the user asked to see the chooser again
         self.questions: QuestionsForm | None = None
-        self.ask_button = button("Answer questions instead", self._choose_again, "link")
+        self.ask_button = button("Answer questions instead", self._toggle_chooser, "link")
         self.circumstances = CircumstancesForm(state)
         self.circumstances.refused.connect(files.transfers.refuse)
         self._forms = column(self.chooser, self.assumptions, self.circumstances, spacing=14)
@@ -129,7 +131,9 @@ class CostsStep(Step):
         return before_dataset(self.state)
 
     def show_state(self) -> None:
-        costs, dataset, stage = self.state.costs, self.state.dataset.value, self.state.review
+        costs = self.state.costs
+        dataset = self.state.dataset.value
+        stage = self.state.review
         assert costs
         assert dataset
         if costs != self.grid.costs.table:
@@ -138,15 +142,18 @@ class CostsStep(Step):
         self._show_forms(costs, dataset)
         self.editing.refresh()
         self._effects.setVisible(bool(costs.effects))
-        self._read_back()
+        self._explain_current_cell()
         # Disabled rather than emptied while the review runs, so that the page does not jump.
         self._implications.setEnabled(not stage.running)
         if stage.running:
             return
-        review, findings = stage.value, self._findings()
+        review = stage.value
+        findings = self._findings()
         self.grid.costs.rule = review.rule if review else None
-        valued = review.rule.table if review and review.rule else costs
-        about_effects = " ".join(describe_assumed_effect(each, valued) for each in valued.effects)
+        valued_table = review.rule.table if review and review.rule else costs
+        about_effects = " ".join(
+            describe_assumed_effect(effect, valued_table) for effect in valued_table.effects
+        )
         self.effect_text.setText(self.state.in_words(about_effects))
         self.grid.costs.mark_cells(findings)
         self.messages.show_findings(findings)
@@ -156,8 +163,10 @@ class CostsStep(Step):
         if review and implied:
             scenario = self.state.scenario
             is_changed = bool(scenario.limits or scenario.threshold)
-            caveat = " The Decide step shows how your limit or threshold changes this." * is_changed
-            opening = "By the costs alone: " * is_changed
+            opening = caveat = ""
+            if is_changed:
+                opening = "By the costs alone: "
+                caveat = " The Decide step shows how your limit or threshold changes this."
             self.rule_text.setText(self.state.in_words(f"{opening}{review.summary}{caveat}"))
             self.picture.draw(*_named(implied, review.amounts, self.state.names))
 
@@ -168,15 +177,18 @@ class CostsStep(Step):
         caption = count(len(costs.actions), "action")
         if self.state.review.running:
             return Status(Standing.WORKING, caption)
-        if self._unanswered():
-            return Status(Standing.TO_DO, f"{count(self._unanswered(), 'question')} open")
+        if self._count_unanswered():
+            return Status(Standing.TO_DO, f"{count(self._count_unanswered(), 'question')} open")
         return status_of(self._findings(), caption)
 
     def take_file(self, path: Path) -> None:
+        """Open a dropped file as the cost table."""
         self.transfer.open(path)
 
     def ask_for_effects(self) -> None:
-        costs, dataset = self.state.costs, self.state.dataset.value
+        """Open the dialog for the actions' effects, if the costs fit the dataset's classes."""
+        costs = self.state.costs
+        dataset = self.state.dataset.value
         if costs and dataset and costs.fits(dataset.classes):
             EffectsDialog(self.window(), self.state, costs, dataset).open()
 
@@ -192,7 +204,7 @@ class CostsStep(Step):
         if trade and not self.questions:
             self.questions = QuestionsForm(self.state, trade)
             self.questions.refused.connect(self.files.transfers.refuse)
-            self.questions.left.connect(self._choose_again)
+            self.questions.left.connect(self._toggle_chooser)
             self._forms.insertWidget(1, self.questions)
             stops = self.questions.outcome, *self.questions.fields.values()
             for earlier, later in pairwise([self.chooser, *stops, *self.circumstances.fields]):
@@ -211,7 +223,8 @@ class CostsStep(Step):
         self.circumstances.show_table(costs, dataset)
         self.circumstances.setVisible(not is_choosing)
 
-    def _choose_again(self) -> None:
+    def _toggle_chooser(self) -> None:
+        """Show or hide the choice among the kinds of decision."""
         self._is_choosing = not self._is_choosing
         self.refresh()
 
@@ -220,35 +233,42 @@ class CostsStep(Step):
         self.grid.abandon_typing()
         start_questions(self.state, trade)
 
-    def _unanswered(self) -> int:
+    def _count_unanswered(self) -> int:
+        """Count the questions that have no answer yet."""
         costs = self.state.costs
-        return (
-            sum(not text for text in costs.assumptions.values())
-            if costs and find_trade(costs)
-            else 0
-        )
+        if costs and find_trade(costs):
+            return sum(not text for text in costs.assumptions.values())
+        return 0
 
     def _is_untouched(self) -> bool:
+        """Return whether the costs are still the default, in which every mistake costs 1."""
         costs = self.state.draft_costs or self.state.costs
         return costs is not None and costs == every_error_costs_one(costs.outcomes)
 
     def _findings(self) -> list[Finding]:
-        if open_questions := self._unanswered():
+        """Return the messages about the costs, or only a reminder while questions are open."""
+        if open_questions := self._count_unanswered():
             message = f"Answer {count(open_questions, 'more question')}, and the rule appears here."
             return [Finding("open_questions", Severity.NOTE, message)]
         stage = self.state.review
         findings = list(stage.value.findings) if stage.value else failure_of(stage)
         fix = Fix(_SAY_WHAT_WAS_DONE, lambda table: table)
         findings = [
-            replace(each, fixes=(fix,)) if each.code in (NO_EFFECT, ACTED_UNMATCHED) else each
-            for each in findings
+            replace(finding, fixes=(fix,))
+            if finding.code in (NO_EFFECT, ACTED_UNMATCHED)
+            else finding
+            for finding in findings
         ]
         return [_NOTHING_ENTERED, *findings] if self._is_untouched() else findings
 
-    def _read_back(self) -> None:
-        model, index, dataset = self.grid.costs, self.grid.currentIndex(), self.state.dataset.value
+    def _explain_current_cell(self) -> None:
+        """Say in a sentence what the current cell of the grid means."""
+        model = self.grid.costs
+        index = self.grid.currentIndex()
+        dataset = self.state.dataset.value
         if model.is_cell(index) and dataset:
-            table, review = self.state.draft_costs or model.table, self.state.review.value
+            table = self.state.draft_costs or model.table
+            review = self.state.review.value
             action, outcome = index.row(), index.column() - 1
             if table.is_transposed(dataset.classes):
                 table, action, outcome = transpose(table), outcome, action
@@ -261,10 +281,11 @@ class CostsStep(Step):
             self.sentence.setText(_ABOUT_CASHFLOW)
         else:
             is_last_row = index.row() == model.actions
-            about_cells = _ABOUT_CELLS * (not self.questions)  # the answers need no formulas
+            about_cells = "" if self.questions else _ABOUT_CELLS  # answers need no formulas
             self.sentence.setText(_ABOUT_RIGHT_ACTIONS if is_last_row else about_cells)
 
     def _apply_fix(self, fix: Fix) -> None:
+        """Apply a finding's fix to the costs, and to the roles of the columns that it names."""
         if fix.label == _SAY_WHAT_WAS_DONE:
             self.ask_for_effects()
             return
@@ -279,7 +300,7 @@ class CostsStep(Step):
 def _named(
     implied: Implications, fits: Sequence[AmountFit], names: Names
 ) -> tuple[Implications, list[AmountFit]]:
-    """Return what the picture draws, under the analyst's names."""
+    """Return the implications and the fits with the analyst's names for their columns."""
     if curves := implied.curves:
         implied = replace(implied, curves=replace(curves, column=names.column(curves.column)))
     amounts = (replace(fit.amount, column=names.column(fit.amount.column)) for fit in fits)

@@ -19,6 +19,8 @@ from csdesk.ui.widgets.tables import RowsTable, TextColumn
 
 
 class Picture(QTabWidget):
+    """Tabs with the plots and tables that show what the costs imply."""
+
     def __init__(self) -> None:
         super().__init__()
         self._shown: Implications | None = None
@@ -32,7 +34,8 @@ class Picture(QTabWidget):
         self.wins.horizontalHeader().setStretchLastSection(True)
         plots = self.curves, self.histogram, self.regions
         self._page_of = {plot: panel(column(plot.legend, plot, spacing=4)) for plot in plots}
-        self.amounts, self.amounts_text = AmountsPlot(), label(kind="muted")
+        self.amounts = AmountsPlot()
+        self.amounts_text = label(kind="muted")
         self._amounts_page = panel(
             column(self.amounts.legend, self.amounts, self.amounts_text, spacing=4)
         )
@@ -40,9 +43,11 @@ class Picture(QTabWidget):
         self._normal_form_page = panel(column(6, self.normal_form, STRETCH))
 
     def draw(self, implied: Implications, amounts: Sequence[AmountFit] = ()) -> None:
+        """Draw each picture that applies to these implications, and offer it as a tab."""
         if implied is self._shown:
             return
-        self._shown, table = implied, implied.rule.table
+        self._shown = implied
+        table = implied.rule.table
         typical = ", typical case" if table.variables else ""
         pages: dict[str, QWidget] = {}
         if amounts:
@@ -72,6 +77,7 @@ class Picture(QTabWidget):
         self._show_pages(pages)
 
     def _show_pages(self, pages: dict[str, QWidget]) -> None:
+        """Make these the tabs, by title, and stay on the current page if it is among them."""
         if list(pages) == [self.tabText(tab) for tab in range(self.count())]:
             return
         current = self.currentWidget()

@@ -64,15 +64,18 @@ class AnswerField(ComboBox):
         editor = self.lineEdit()
         assert editor
         self.editor = editor
-        example = with_marks(question.example) + "%" * (question.kind is Kind.SHARE)
+        example = with_marks(question.example)
+        if question.kind is Kind.SHARE:
+            example += "%"
         editor.setPlaceholderText(f"e.g. {example}, or a column")
         editor.editingFinished.connect(on_answer)
         self.activated.connect(lambda _: on_answer())
         self.shown = ""
 
     def show_answer(self, text: str, columns: list[str]) -> None:
+        """List the columns, and show the stored answer unless the user is typing another."""
         with QSignalBlocker(self):
-            if columns != [self.itemText(at) for at in range(self.count())]:
+            if columns != [self.itemText(index) for index in range(self.count())]:
                 self.clear()
                 self.addItems(columns)
                 self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 30)
@@ -87,7 +90,7 @@ class QuestionsForm(QWidget):
     """The questions of the trade that the cost table belongs to."""
 
     refused = Signal(str)
-    left = Signal()  # for another kind of decision
+    left = Signal()  # the user wants another kind of decision
 
     def __init__(self, state: State, trade: Trade) -> None:
         super().__init__()
@@ -105,13 +108,14 @@ class QuestionsForm(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         heading = row(label(trade.purpose, "heading"), self.other_button)
         grid.addLayout(stretching(heading, 1), 0, 0, 1, 2)
-        for at, field in enumerate([self.outcome, *self.fields.values()], start=1):
-            grid.addWidget(label(field.accessibleName()), at, 0)
-            grid.addWidget(field, at, 1)
+        for grid_row, field in enumerate([self.outcome, *self.fields.values()], start=1):
+            grid.addWidget(label(field.accessibleName()), grid_row, 0)
+            grid.addWidget(field, grid_row, 1)
         grid.setColumnStretch(0, 1)
         self.setLayout(grid)
 
     def show_table(self, table: CostTable, dataset: Dataset) -> None:
+        """Fill in each field with the answer that the cost table holds."""
         names = self._state.names
         offer(self.outcome, [_as_in_the_file(name, dataset) for name in dataset.classes])
         self.outcome.setCurrentText(_as_in_the_file(sought_outcome(table), dataset))
@@ -122,8 +126,11 @@ class QuestionsForm(QWidget):
             field.show_answer(names.column(source) if source else as_typed(text), columns)
 
     def _answer(self, question: Question) -> None:
-        field, state = self.fields[question.name], self._state
-        table, dataset = state.costs, state.dataset.value
+        """Put the number or the column in the question's field into the costs."""
+        field = self.fields[question.name]
+        state = self._state
+        table = state.costs
+        dataset = state.dataset.value
         typed = field.currentText().strip()
         field.editor.setModified(False)
         if typed == field.shown or not (table and dataset and assumption_for(question.name, table)):
@@ -139,8 +146,10 @@ class QuestionsForm(QWidget):
             self.refused.emit(str(error))
 
     def _choose_outcome(self) -> None:
+        """Swap the table's two outcomes if the user picked the other one as the one sought."""
         state = self._state
-        table, dataset = state.costs, state.dataset.value
+        table = state.costs
+        dataset = state.dataset.value
         if not (table and dataset):
             return
         if dataset.classes[self.outcome.currentIndex()] != sought_outcome(table):
@@ -150,7 +159,8 @@ class QuestionsForm(QWidget):
 
 def start_questions(state: State, trade: Trade) -> None:
     """Replace the costs by the trade's table, and call the cases and outcomes as it does."""
-    dataset, earlier = state.dataset.value, state.costs
+    dataset = state.dataset.value
+    earlier = state.costs
     if dataset and earlier:
         table = start_table(trade, dataset, earlier.unit)
         state.change_scenario(costs=table, limits=(), threshold=None, today=None, baseline=None)
@@ -162,11 +172,13 @@ def start_questions(state: State, trade: Trade) -> None:
 def _name_the_outcomes(state: State, trade: Trade, table: CostTable, dataset: Dataset) -> None:
     """Replace labels such as 0 and 1 by the trade's words, unless that would outdate a forest."""
     labels = {name: _label_of(name, dataset) for name in dataset.classes}
-    given = {name for other in TRADES for name in other.outcomes}
-    are_ours = set(dataset.classes) <= given and any(name != text for name, text in labels.items())
-    are_mute = all(label_key(name) in TRUTHS for name in dataset.classes)
+    trade_words = {name for other in TRADES for name in other.outcomes}
+    named_by_a_trade = set(dataset.classes) <= trade_words and any(
+        name != text for name, text in labels.items()
+    )
+    are_yes_or_no = all(label_key(name) in TRUTHS for name in dataset.classes)
     earlier = dataset.shaping.names_for(dataset.target)
-    if are_ours or (are_mute and not (earlier or state.forest)):
+    if named_by_a_trade or (are_yes_or_no and not (earlier or state.forest)):
         sought = sought_outcome(table)
         names = {text: trade.outcomes[name == sought] for name, text in labels.items()}
         state.name_classes({**earlier, **names})
@@ -175,9 +187,10 @@ def _name_the_outcomes(state: State, trade: Trade, table: CostTable, dataset: Da
 def _label_of(name: str, dataset: Dataset) -> str:
     """Return the file's own label for a class, unless several were merged into it."""
     given = dataset.shaping.names_for(dataset.target)
-    labels = [text for text, own in given.items() if own == name]
+    labels = [text for text, class_name in given.items() if class_name == name]
     return labels[0] if len(labels) == 1 else name
 
 
 def _as_in_the_file(name: str, dataset: Dataset) -> str:
+    """Return the file's label for a class, in quotes."""
     return quote(_label_of(name, dataset))

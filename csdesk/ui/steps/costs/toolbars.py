@@ -25,11 +25,15 @@ _UNITS = ("", "€", "$", "£", "hours")
 
 
 class EditingBar(QWidget):
+    """The controls above the grid: add, remove, undo, costs or profit, and the unit."""
+
     wants_effects = Signal()
 
     def __init__(self, state: State, grid: CostGrid, assumptions: Assumptions) -> None:
         super().__init__()
-        self._state, self._grid, self._assumptions = state, grid, assumptions
+        self._state = state
+        self._grid = grid
+        self._assumptions = assumptions
         self.adding = QMenu(self)
         self.adding.addAction("An action", self._add_action)
         self.adding.addAction(
@@ -69,6 +73,7 @@ class EditingBar(QWidget):
         self.setLayout(row(*editing, STRETCH, *view, spacing=6))
 
     def refresh(self) -> None:
+        """Enable and fill the controls to suit the table and the current cell."""
         costs = self._grid.costs
         self.undo_button.setEnabled(self._state.can_undo)
         self.redo_button.setEnabled(self._state.can_redo)
@@ -84,9 +89,9 @@ class EditingBar(QWidget):
     def _add_action(self) -> None:
         costs = self._grid.costs
         self._state.set_costs(add_action(costs.table))
-        name = costs.index(costs.actions - 1, 0)
-        self._grid.setCurrentIndex(name)
-        self._grid.edit(name)
+        name_cell = costs.index(costs.actions - 1, 0)
+        self._grid.setCurrentIndex(name_cell)
+        self._grid.edit(name_cell)
 
     def _add_assumption(self) -> None:
         self._state.set_costs(add_assumption(self._grid.costs.table))
@@ -101,17 +106,21 @@ class EditingBar(QWidget):
         self._state.set_costs(remove_action(table, table.actions[self._grid.currentIndex().row()]))
 
     def _restate(self) -> None:
+        """Restate the table as costs or as profit, whichever is now chosen."""
         accounting = list(Accounting)[self.accounting.currentIndex()]
         self._state.set_costs(restate(self._grid.costs.table, accounting))
 
     def _set_unit(self) -> None:
-        table, unit = self._grid.costs.table, self.unit.currentText().strip()
+        table = self._grid.costs.table
+        unit = self.unit.currentText().strip()
         self.unit.setEditText(unit)  # which marks the text as no longer being typed
         if unit != table.unit:
             self._state.set_costs(replace(table, unit=unit))
 
 
 class ExchangeBar(QWidget):
+    """The menu button that opens, saves, copies and pastes the cost table."""
+
     def __init__(self, exchange: CostExchange) -> None:
         super().__init__()
         self.transfers = QMenu(self)

@@ -1,1 +1,1 @@
-"""Was my file read correctly? What am I predicting?"""
+"""The Data step: whether the file was read correctly, and which column to predict."""

@@ -45,7 +45,10 @@ _ABOUT_FORMULAS = (
 
 
 class ColumnDialog(PreviewDialog):
-    """Each of the usual kinds writes the formula, which can then be changed by hand."""
+    """Adds a computed column, or changes the one given as `edited`.
+
+    The fields of each usual kind of column write the formula, which can then be changed by hand.
+    """
 
     def __init__(
         self, parent: QWidget, state: State, data: DataChoices, edited: Computed | None = None
@@ -53,7 +56,9 @@ class ColumnDialog(PreviewDialog):
         super().__init__(parent, state, data)
         prepare_dialog(self, "Edit the column" if edited else "Add a column", 720)
         self.resize(760, 580)
-        self._edited, self._is_named, self._is_ready = edited, edited is not None, False
+        self._edited = edited
+        self._is_named = edited is not None
+        self._is_ready = False
         self.name = QLineEdit(edited.name if edited else "", maxLength=80)
         self.name.textEdited.connect(self._take_name)
         self.formula = FormulaEdit(self, data.table.names, FUNCTIONS, state.names)
@@ -88,17 +93,23 @@ class ColumnDialog(PreviewDialog):
         return describe_result(made.table.column(name)), list(shown)
 
     def adopt(self, made: DataChoices) -> None:
-        name, old = self._name_in(made), self._edited.name if self._edited else None
+        """Put the new table into the project, and tell it if the column was renamed."""
+        name = self._name_in(made)
+        old = self._edited.name if self._edited else None
         self.state.edit_data(made, renamed=(old, name) if old and old != name else None)
 
     def _name_in(self, made: DataChoices) -> str:
+        """Return the name that the added or edited column has in the new table."""
         steps = self.data.recipe.steps
         return made.recipe.steps[steps.index(self._edited) if self._edited else -1].name
 
     def _make_parts(self) -> dict[str, QWidget]:
-        """Make the fields of each kind that this table's columns allow."""
+        """Make the fields of each kind of column that this table allows, by the kind's title."""
         table = self.data.table
-        by_type = {kind: [c.name for c in table.columns if c.type is kind] for kind in ColumnType}
+        by_type = {
+            kind: [candidate.name for candidate in table.columns if candidate.type is kind]
+            for kind in ColumnType
+        }
         numbers = by_type[ColumnType.NUMBER]
         dates = sorted(by_type[ColumnType.DATE], key=lambda name: table.column(name).middle)
         parts_of_dates = [name for name in table.names if name not in dates]
@@ -112,7 +123,7 @@ class ColumnDialog(PreviewDialog):
         )
         self.condition = ConditionRow(table, self.state.names, self._write_formula)
         self.condition.start_on((numbers or table.names)[0])
-        self.if_so, self.otherwise = self._word("yes"), self._word("no")
+        self.if_so, self.otherwise = self._label_field("yes"), self._label_field("no")
 
         def line(*parts: str | QWidget) -> QWidget:
             fields = (label(part, wrap=False) if isinstance(part, str) else part for part in parts)
@@ -132,12 +143,14 @@ class ColumnDialog(PreviewDialog):
         return parts
 
     def _picker(self, title: str, columns: Sequence[str], usual: Sequence[str] = ()) -> QComboBox:
+        """Make a combo box of the columns that starts on the first of `usual`, if there is one."""
         box = combo_box(title, [], self._write_formula)
         box.setMaximumWidth(200)
         offer_columns(box, columns, self.state.names, next(iter(usual), None))
         return box
 
-    def _word(self, text: str) -> QLineEdit:
+    def _label_field(self, text: str) -> QLineEdit:
+        """Make a field for one of the two labels that a condition gives."""
         field = QLineEdit(text, maxLength=60)
         field.setAccessibleName(f"The label for {text}")
         field.setFixedWidth(130)
@@ -145,12 +158,14 @@ class ColumnDialog(PreviewDialog):
         return field
 
     def _follow_kind(self) -> None:
+        """Show the fields of the chosen kind, and preview the column that they make."""
         for kind, part in self._parts.items():
             part.setVisible(kind == self.kind.currentText())
         self._write_formula()
         self.make_now()
 
     def _write_formula(self) -> None:
+        """Write the formula from the fields, and suggest a name unless the user gave one."""
         if not self._is_ready:
             return
         formula, name = self._formula_and_name()
@@ -161,6 +176,8 @@ class ColumnDialog(PreviewDialog):
         self.follow_typing()
 
     def _formula_and_name(self) -> tuple[str, str]:
+        """Return the formula that the chosen kind's fields make, and a name for its column."""
+
         def chosen(*boxes: QComboBox) -> list[str]:
             return [spell_column(box.currentData()) for box in boxes]
 
@@ -181,10 +198,12 @@ class ColumnDialog(PreviewDialog):
         return "", "new_column"
 
     def _take_name(self, text: str) -> None:
+        """Note whether the user has typed a name, which no suggestion may then replace."""
         self._is_named = bool(text)
         self.follow_typing()
 
     def _take_formula(self) -> None:
+        """Switch to the free formula, since the user has typed in it."""
         self.kind.setCurrentText(_FORMULA)
         for kind, part in self._parts.items():
             part.setVisible(kind == _FORMULA)
@@ -215,10 +234,12 @@ class OutcomeDialog(ColumnDialog):
             as_classes.clicked.connect(partial(self._use_as_classes, amount))
 
     def adopt(self, made: DataChoices) -> None:
+        """Put the new table into the project, with the new column as the target."""
         roles = made.roles.assign(self._name_in(made), Role.TARGET)
         self.state.edit_data(replace(made, roles=roles))
 
     def _use_as_classes(self, amount: str) -> None:
+        """Close without adding a column, and make the amount itself the target."""
         self.reject()
         self.state.set_roles(self.data.roles.assign(amount, Role.TARGET))
 
@@ -230,7 +251,10 @@ def _with_step(
 
 
 def _named_like(word: str, columns: Sequence[str]) -> list[str]:
-    """Guess the column for a part of a date. “day_of_month” is the day, and not the month."""
+    """Return the columns whose names suggest this part of a date: year, month or day.
+
+    “day_of_month” is the day, and not the month.
+    """
     others = {"year": ("day", "week"), "month": ("day",), "day": ("week", "days")}[word]
     return [
         name

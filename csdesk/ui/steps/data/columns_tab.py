@@ -33,9 +33,12 @@ _CLASSES_IN_COLOUR = 8
 
 
 class ColumnsTab(QWidget):
+    """The table of the data's columns, with buttons that act on the selected ones."""
+
     def __init__(self, state: State, files: FileActions, editing: ColumnEditing) -> None:
         super().__init__()
-        self._state, self._files, self._editing = state, files, editing
+        self._state = state
+        self._files = files
         self._shown: object = None
         self._spread: Callable[[int], Floats] | None = None
         self.table = RowsTable("Columns", _ColumnsModel())
@@ -46,10 +49,11 @@ class ColumnsTab(QWidget):
         self.table.setItemDelegateForColumn(
             _SPREAD, _Bars(self.table, lambda at: self._spread(at) if self._spread else None)
         )
-        self.roles, self.types = QMenu(self), QMenu(self)
+        self.roles = QMenu(self)
+        self.types = QMenu(self)
         self._add_choices(_ROLE, list(Role), editing.set_role)
         self._add_choices(_TYPE, list(ColumnType), self._set_type)
-        for role in (each for each in Role if each not in ONE_COLUMN_ONLY):
+        for role in (role for role in Role if role not in ONE_COLUMN_ONLY):
             self.roles.addAction(role.value, partial(self._set_selected, editing.set_role, role))
         for kind in ColumnType:
             self.types.addAction(kind.value, partial(self._set_selected, self._set_type, kind))
@@ -84,26 +88,37 @@ class ColumnsTab(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        """Only while it is in sight, since it sums up every column."""
-        data, dataset, titles = self._state.data, self._state.dataset.value, self._state.names
+        """List the columns anew if the data changed.
+
+        It waits until the tab is in sight, since it summarises every column.
+        """
+        data = self._state.data
+        dataset = self._state.dataset.value
+        titles = self._state.names
         if not (data and self.isVisible()) or (data, dataset, titles) == self._shown:
             return
-        columns, roles = data.table.columns, (dataset or data).roles
-        self._shown, scrolled = (data, dataset, titles), self.table.verticalScrollBar().value()
+        columns = data.table.columns
+        roles = (dataset or data).roles
+        self._shown = (data, dataset, titles)
+        scrolled = self.table.verticalScrollBar().value()
         self._spread = cache(lambda at: spread_by_class(columns[at], dataset)) if dataset else None
-        names = dataset.classes if dataset and len(dataset.classes) <= _CLASSES_IN_COLOUR else ()
+        classes = dataset.classes if dataset and len(dataset.classes) <= _CLASSES_IN_COLOUR else ()
         self._legend.setText(
-            " &nbsp; ".join(legend_entry(name, series_colour(at)) for at, name in enumerate(names))
+            " &nbsp; ".join(
+                legend_entry(name, series_colour(at)) for at, name in enumerate(classes)
+            )
             or ("The colours stand for the classes." if dataset else "")
         )
-        missing = percents_like(each.missing / data.table.rows for each in columns)
+        spell_missing = percents_like(
+            data_column.missing / data.table.rows for data_column in columns
+        )
         self.table.fill(
             [
                 TextColumn("Column", lambda at: _title(columns[at].name, titles)),
                 TextColumn("Role (click)", lambda at: roles[columns[at].name].value),
                 TextColumn("Type (click)", lambda at: columns[at].type.value),
                 TextColumn(
-                    "Missing", lambda at: missing(columns[at].missing / data.table.rows), True
+                    "Missing", lambda at: spell_missing(columns[at].missing / data.table.rows), True
                 ),
                 TextColumn("Spread by class", lambda _: ""),
                 TextColumn(
@@ -121,6 +136,11 @@ class ColumnsTab(QWidget):
     def _add_choices(
         self, position: int, values: list[Any], apply: Callable[[list[str], Any], None]
     ) -> None:
+        """Let the cells of the table's column at `position` be edited by picking one of `values`.
+
+        `apply` gets a list with the name of the row's data column, and the value that was picked.
+        """
+
         def choose(index: Index, choice: int) -> None:
             if data := self._state.data:
                 apply([data.table.names[index.row()]], values[choice])
@@ -130,8 +150,8 @@ class ColumnsTab(QWidget):
         )
 
     def _enable_buttons(self) -> None:
-        for each in self._buttons:
-            each.setEnabled(self.table.selectionModel().hasSelection())
+        for control in self._buttons:
+            control.setEnabled(self.table.selectionModel().hasSelection())
         data = self._state.data
         made = [data.table.column(name).made for name in self._selected()] if data else []
         self.name_button.setEnabled(len(made) == 1)
@@ -139,6 +159,7 @@ class ColumnsTab(QWidget):
         self.remove_button.setVisible(set(made) == {Made.BY_FORMULA})
 
     def _selected(self) -> list[str]:
+        """Return the names of the selected columns."""
         names = self._state.data.table.names if self._state.data else []
         rows = (index.row() for index in self.table.selectionModel().selectedRows())
         return [names[row] for row in rows if row < len(names)]
@@ -147,6 +168,7 @@ class ColumnsTab(QWidget):
         apply(self._selected(), value)
 
     def _set_type(self, names: list[str], kind: ColumnType) -> None:
+        """Read the file again with this type for these columns. Added columns are refused."""
         if not (data := self._state.data):
             return
         if added := [name for name in names if data.table.column(name).made is not Made.IN_FILE]:
@@ -159,6 +181,7 @@ class ColumnsTab(QWidget):
 
 
 def _title(name: str, names: Names) -> str:
+    """Return a column's name, after the analyst's name for it if there is one."""
     title = names.column(name)
     return name if title == name else f"{title} ({name})"
 
@@ -168,8 +191,9 @@ def _describe(described: Column, recipe: Recipe, names: Names) -> str:
     if step := recipe.step(described.name):
         return f"= {as_typed(step.formula)}"
     if history := recipe.history:
-        for summary in (each for each in history.summaries if each.name == described.name):
-            return names.in_text(describe_summary(summary, history))
+        for summary in history.summaries:
+            if summary.name == described.name:
+                return names.in_text(describe_summary(summary, history))
     if codes := names.codes_of(described.name):
         return ", ".join(f"{code} is {quote(name)}" for code, name in codes.items())
     return describe_values(described)
@@ -182,7 +206,7 @@ class _ColumnsModel(ColumnsModel):
 
 
 class _Bars(QStyledItemDelegate):
-    """A small histogram, stacked by class."""
+    """Draws a small histogram in a cell, stacked by class."""
 
     def __init__(self, parent: QWidget, heights: Callable[[int], Floats | None]) -> None:
         super().__init__(parent)

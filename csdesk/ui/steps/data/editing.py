@@ -16,18 +16,23 @@ from csdesk.ui.steps.data.names_dialog import NamesDialog
 
 
 class ColumnEditing:
+    """The commands that change the table's columns, most of them through a dialog."""
+
     def __init__(self, state: State, transfers: Transfers) -> None:
-        self._state, self._transfers = state, transfers
+        self._state = state
+        self._transfers = transfers
 
     @property
     def _window(self) -> QWidget:
         return self._transfers.owner.window()
 
     def ask_to_add(self) -> None:
+        """Open the dialog that adds a computed column."""
         if data := self._state.data:
             ColumnDialog(self._window, self._state, data).open()
 
     def ask_for_history(self) -> None:
+        """Open the dialog that summarises a history."""
         if data := self._state.data:
             dialog = HistoryDialog(self._window, self._state, data)
             dialog.adopted.connect(self._offer_outcome)
@@ -43,16 +48,18 @@ class ColumnEditing:
             self.ask_for_history()
 
     def ask_for_names(self, name: str) -> None:
+        """Open the dialog that names a column and its codes."""
         if data := self._state.data:
             with_codes = data.roles[name] is not Role.TARGET  # its classes have names of their own
             NamesDialog(self._window, self._state, data.table, name, with_codes).open()
 
     def remove(self, names: Sequence[str]) -> None:
+        """Remove these computed columns, in the background."""
         if data := self._state.data:
             self._transfers.read(lambda _: data.without_steps(names), self._state.edit_data)
 
     def set_target(self, name: str) -> None:
-        """An amount leads to the rule that makes an outcome of it."""
+        """Make a column the target. For an amount, ask for the rule that makes an outcome of it."""
         if not (data := self._state.data):
             return
         if is_amount(data.table.column(name)):
@@ -61,10 +68,16 @@ class ColumnEditing:
             self._state.set_roles(data.roles.assign(name, Role.TARGET))
 
     def set_role(self, names: Sequence[str], role: Role) -> None:
+        """Give the columns this role, or report why they cannot have it.
+
+        Only the first can become the target. A column that counted as known only afterwards is
+        confirmed as known when it is made a feature.
+        """
         if role is Role.TARGET:
             self.set_target(names[0])
         elif data := self._state.data:
-            roles, afterwards = data.roles, (self._state.roles or data.roles).afterwards
+            roles = data.roles
+            afterwards = (self._state.roles or data.roles).afterwards
             try:
                 for name in (name for name in roles.recipe.lineage(names) if name in names):
                     roles = roles.assign(name, role)
@@ -76,8 +89,11 @@ class ColumnEditing:
                 self._state.set_roles(roles)
 
     def _offer_outcome(self) -> None:
-        """A history with days for the outcome is there to give the target."""
+        """Make the target from the history's first later summary, if there is no target yet.
+
+        A history has days for the outcome only in order to give the target.
+        """
         data = self._state.data
         history = data.recipe.history if data else None
         if data and history and history.outcome_days and not data.roles.column(Role.TARGET):
-            self.set_target(next(each.name for each in history.summaries if each.is_later))
+            self.set_target(next(summary.name for summary in history.summaries if summary.is_later))

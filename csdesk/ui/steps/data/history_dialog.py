@@ -53,6 +53,8 @@ _FIXED_DATE = "one date for all"
 
 
 class HistoryDialog(PreviewDialog):
+    """Asks how the rows of a history belong to the cases, and previews their summaries."""
+
     adopted = Signal()
 
     def __init__(self, parent: QWidget, state: State, data: DataChoices) -> None:
@@ -68,7 +70,7 @@ class HistoryDialog(PreviewDialog):
         self.finished.connect(lambda _: self.reading.cancel())
 
         self.way = combo_box(
-            "What the rows are", [OWN_ROWS, SECOND_TABLE, ONE_PER_KEY], self._start
+            "What the rows are", [OWN_ROWS, SECOND_TABLE, ONE_PER_KEY], self._suggest_answers
         )
         self.way.setMaximumWidth(460)
         self.file_button = button("Choose the file…", self._ask_for_file)
@@ -97,7 +99,8 @@ class HistoryDialog(PreviewDialog):
         self._show_history(data.recipe.history)
 
     def plan(self) -> Callable[[Runner], DataChoices]:
-        way, log = self.way.currentText(), self._log
+        way = self.way.currentText()
+        log = self._log
         if log is None:
             raise InputError("Choose the file that has the history, with one row for each event.")
         if not self.date.count():
@@ -136,6 +139,7 @@ class HistoryDialog(PreviewDialog):
 
     @property
     def _log(self) -> Table | None:
+        """The table of events, or None if that is a second table which is not yet read."""
         return self._second if self.way.currentText() == SECOND_TABLE else self._cases
 
     def _lay_out(self) -> None:
@@ -157,28 +161,32 @@ class HistoryDialog(PreviewDialog):
         self.setLayout(stretching(column(fields, self.results, self.buttons, margin=16), 0, 1))
 
     def _show_history(self, history: History | None) -> None:
+        """Fill in the fields from an existing history, or with guesses if there is none."""
         if history is None:
             has_target = self.data.roles.column(Role.TARGET) is not None
             is_log = not has_target and suggestions.looks_like_a_log(self._cases)
             has_keys = suggestions.find_key(self._cases) is not None
-            self.way.setCurrentText(
-                ONE_PER_KEY if is_log else OWN_ROWS if has_keys else SECOND_TABLE
-            )
-            self._start()
+            if is_log:
+                self.way.setCurrentText(ONE_PER_KEY)
+            else:
+                self.way.setCurrentText(OWN_ROWS if has_keys else SECOND_TABLE)
+            self._suggest_answers()
             return
         usual = ONE_PER_KEY if history.is_one_per_key else OWN_ROWS
         self.way.setCurrentText(SECOND_TABLE if self._second else usual)
         self._show_fields(history)
         self._list_columns([summary.column for summary in history.summaries])
 
-    def _start(self) -> None:
+    def _suggest_answers(self) -> None:
         """Fill in the likeliest answers for the chosen way."""
         is_one_per_key = self.way.currentText() == ONE_PER_KEY
         self._show_fields(suggestions.suggest_history(self._cases, self._log, is_one_per_key))
         self._list_columns()
 
     def _show_fields(self, history: History) -> None:
-        names, log, way = self.state.names, self._log, self.way.currentText()
+        names = self.state.names
+        log = self._log
+        way = self.way.currentText()
         for part in (self._file_row, self._log_key_row):
             self._form.setRowVisible(part, way == SECOND_TABLE)
         self._file_name.setText(self._second.name if self._second else "")
@@ -196,15 +204,18 @@ class HistoryDialog(PreviewDialog):
         show_value(self.days, history.outcome_days)
 
     def _follow_key(self) -> None:
+        """Pick the log's column that is named like the chosen key, and list the columns anew."""
         if same := find_label(self.key.currentData(), self._log.names if self._log else ()):
             self.log_key.setCurrentIndex(self.log_key.findData(same))
         self._list_columns()
 
     def _follow_moment(self) -> None:
+        """Ask for a fixed date unless a column gives the moment of deciding, and preview."""
         self.moment_date.setVisible(not self.moment.currentData())
         self.make_now()
 
     def _list_columns(self, ticked: Sequence[str] | None = None) -> None:
+        """List the columns that can be summarised, and tick these, or the usual ones for None."""
         self.summarised.clear()
         if log := self._log:
             way = self.way.currentText()
@@ -223,6 +234,7 @@ class HistoryDialog(PreviewDialog):
         self.make_now()
 
     def _ticked(self) -> list[str]:
+        """Return the names of the columns that are ticked to be summarised."""
         items = map(self.summarised.item, range(self.summarised.count()))
         ticked = (item for item in items if item.checkState() is Qt.CheckState.Checked)
         return [item.data(Qt.ItemDataRole.UserRole) for item in ticked]
@@ -232,24 +244,28 @@ class HistoryDialog(PreviewDialog):
 
     def _ask_how_to_read(self) -> None:
         if path := self._second_file:
-            table, again = self._second, partial(self.open_second_table, path)
+            table = self._second
+            again = partial(self.open_second_table, path)
             found = (table.detected, table.sheets) if table else (DETECT, ())
             ReadingDialog(self, table.reading if table else DETECT, again, *found).open()
 
     def open_second_table(self, path: Path, reading: Reading = DETECT) -> None:
+        """Start reading the file that holds the history, in the background."""
         self._second_file = path
         self.reading.start(lambda runner: read_table(path, runner, reading=reading))
 
     def _take_second_table(self) -> None:
+        """Show how the reading stands, and suggest answers for the table once it is read."""
         if self.reading.running:
             self.summary.setText("Reading…")
         elif not self.reading.cancelled:
             self._second = self.reading.value
-            self._start()
+            self._suggest_answers()
         if self.reading.error:
             self.show_fault(self.reading.error)
 
     def _remove(self) -> None:
+        """Make the table without its history, and then close."""
         self.made.start(lambda _: self.data.without_history())
         self.accept_when_made()
 
@@ -262,5 +278,6 @@ def _with_history(
     columns: Sequence[str],
     _: Runner,
 ) -> DataChoices:
+    """Return the data remade with summaries of these columns of the history."""
     planned = plan_history(data.recipe.steps, history, moment, extract, columns)
     return data.remade(replace(data.recipe, history=planned), extract)

@@ -14,13 +14,18 @@ _MOST_CODES = 60
 
 
 class NamesDialog(QDialog):
+    """Asks what to call the column `name` and, if `with_codes`, each of its values."""
+
     def __init__(
         self, parent: QWidget, state: State, table: Table, name: str, with_codes: bool
     ) -> None:
         super().__init__(parent)
         prepare_dialog(self, "Name the column", 460)
-        self._state, self._table, self._column = state, table, name
-        names, named = state.names, table.column(name)
+        self._state = state
+        self._table = table
+        self._column = name
+        names = state.names
+        named = table.column(name)
         self.title = QLineEdit(names.columns.get(name, ""), placeholderText=name, maxLength=80)
         self.title.setAccessibleName("The column's name")
         form = QFormLayout()
@@ -41,7 +46,9 @@ class NamesDialog(QDialog):
         self.setLayout(column(about, scrolling(form), self.fault, buttons, margin=16))
 
     def accept(self) -> None:
-        names, title = self._state.names, self.title.text().strip()
+        """Store the names and close, unless two columns or two codes would share a name."""
+        names = self._state.names
+        title = self.title.text().strip()
         others = (name for name in self._table.names if name != self._column)
         taken = {label_key(text) for name in others for text in (name, names.column(name))}
         codes = {code: field.text().strip() for code, field in self.codes.items()}

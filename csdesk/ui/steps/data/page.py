@@ -33,6 +33,8 @@ _SUMMARISE = Fix("Summarise the history…", lambda _: None)
 
 
 class DataStep(Step):
+    """The page that previews the table, and sets the target, the roles and the test rows."""
+
     title = "Data"
     help_topic = "window.md#data"
 
@@ -52,7 +54,9 @@ class DataStep(Step):
         self.balance = label(kind="muted")
         self.reading_button = button("Change how it is read…", files.tables.ask_how_to_read)
         self.filter_button = button("Filter the rows…", self._ask_for_filter)
-        self.classes_button = button("Name or merge the classes…", self._ask_for_names, kind="link")
+        self.classes_button = button(
+            "Name or merge the classes…", self._ask_for_class_names, kind="link"
+        )
         self.messages = Messages(wording=state.in_words)
         self.messages.fix_chosen.connect(self._apply_fix)
         self.preview = RowsTable("Preview", sortable=True)
@@ -87,14 +91,15 @@ class DataStep(Step):
             )
         )
 
-    def own_tabs(self) -> QTabWidget:
+    def tab_widget(self) -> QTabWidget:
         return self.tabs
 
     def obstacle(self) -> Obstacle | None:
         return None if self.state.data else Obstacle("Choose File > Open, or drop a table here.")
 
     def show_state(self) -> None:
-        data, dataset = self.state.data, self.state.dataset.value
+        data = self.state.data
+        dataset = self.state.dataset.value
         assert data
         if (data, self.state.names, self.state.roles) != self._shown:
             self._show_table(data)
@@ -108,7 +113,8 @@ class DataStep(Step):
         self.next_button.setEnabled(dataset is not None or self.state.dataset.cancelled)
 
     def status(self) -> Status:
-        data, stage = self.state.data, self.state.dataset
+        data = self.state.data
+        stage = self.state.dataset
         if data is None:
             return Status(Standing.TO_DO)
         if stage.running:
@@ -125,7 +131,7 @@ class DataStep(Step):
         if self.state.data:
             FilterDialog(self.window(), self.state, self.state.data).open()
 
-    def _ask_for_names(self) -> None:
+    def _ask_for_class_names(self) -> None:
         if (data := self.state.data) and (target := data.roles.column(Role.TARGET)):
             try:
                 labels = find_labels(data.table.column(target), _kept_rows(data))
@@ -137,6 +143,7 @@ class DataStep(Step):
                 ).open()
 
     def _apply_fix(self, fix: Fix) -> None:
+        """Apply a finding's fix, and read the file again if the fix changes how it is read."""
         if fix is _SUMMARISE:
             self.editing.ask_for_history()
         elif (data := self.state.data) and (changes := self.state.apply_fix(fix)):
@@ -148,9 +155,12 @@ class DataStep(Step):
         return [*about_the_split, *data.table.findings, *data.roles.findings()]
 
     def _show_table(self, data: DataChoices) -> None:
-        table, roles = data.table, self.state.roles or data.roles
+        """Show the table's name, its size, its target and the preview of its rows."""
+        table = data.table
+        roles = self.state.roles or data.roles
         self._name.setText(table.name)
-        history, reading = data.recipe.history, describe_reading(data.extract.table)
+        history = data.recipe.history
+        reading = describe_reading(data.extract.table)
         if history and history.is_one_per_key:
             key = quote(self.state.names.column(history.key))
             reading = f"{count(table.rows, 'case')}, one for each {key}. From {reading}"
@@ -159,19 +169,19 @@ class DataStep(Step):
         # The target and the formulas go first, since they are usually last and out of sight.
         columns = sorted(
             table.columns,
-            key=lambda each: (
-                roles[each.name] is not Role.TARGET,
-                each.made is not Made.BY_FORMULA,
+            key=lambda data_column: (
+                roles[data_column.name] is not Role.TARGET,
+                data_column.made is not Made.BY_FORMULA,
             ),
         )
         self.preview.fill_with(
             [
                 replace(
-                    own_column(each, self.state.names),
-                    highlighted=roles[each.name] is Role.TARGET,
-                    dimmed=roles[each.name] not in (Role.TARGET, Role.FEATURE),
+                    own_column(data_column, self.state.names),
+                    highlighted=roles[data_column.name] is Role.TARGET,
+                    dimmed=roles[data_column.name] not in (Role.TARGET, Role.FEATURE),
                 )
-                for each in columns
+                for data_column in columns
             ],
             range(1, table.rows + 1),
             np.flatnonzero(_kept_rows(data)),
@@ -179,7 +189,7 @@ class DataStep(Step):
 
 
 def _offer_history(table: Table, _: Runner) -> list[Finding]:
-    """Point to the history, if the table has dated rows that share a key."""
+    """Return a note that offers to summarise a history, if dated rows share a key."""
     if not (date_columns(table) and (key := find_key(table))):
         return []
     message = f"Some rows share a {quote(key)}. What came earlier for each may help to predict."
@@ -192,7 +202,10 @@ def _offer_history(table: Table, _: Runner) -> list[Finding]:
 
 
 def _kept_rows(data: DataChoices) -> Bools:
-    """All of them if the filter does not fit the table, which the messages then say."""
+    """Mark the rows that the filter keeps.
+
+    If it does not fit the table, mark them all: the messages say what is wrong.
+    """
     try:
         return data.shaping.kept_rows(data.table)
     except InputError:

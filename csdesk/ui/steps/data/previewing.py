@@ -19,17 +19,22 @@ _PAUSE_IN_TYPING_MS = 250
 
 
 class PreviewDialog(QDialog):
-    """It makes the table in the background after each change. OK adopts the one that is shown."""
+    """A dialog that makes a new table in the background after each change, and previews it.
+
+    OK adopts that table. A subclass supplies `plan` and `describe`.
+    """
 
     def __init__(self, parent: QWidget, state: State, data: DataChoices) -> None:
         super().__init__(parent)
-        self.state, self.data = state, data
+        self.state = state
+        self.data = data
         self.made: Stage[DataChoices] = Stage(self)
         self.made.changed.connect(self._show_made)
         self._is_accepted = False
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
         self._pause.timeout.connect(self.make_now)
-        self.summary, self.messages = label(), Messages(tallest=110, wording=state.in_words)
+        self.summary = label()
+        self.messages = Messages(tallest=110, wording=state.in_words)
         self.preview = RowsTable("Preview", sortable=True)
         self.buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
         self.results = stretching(
@@ -46,13 +51,16 @@ class PreviewDialog(QDialog):
         raise NotImplementedError
 
     def adopt(self, made: DataChoices) -> None:
+        """Put the new table into the project."""
         self.state.edit_data(made)
 
     def follow_typing(self) -> None:
+        """Make the table once the typing pauses, and forget an OK that was still waiting."""
         self._is_accepted = False
         self._pause.start()
 
     def make_now(self) -> None:
+        """Start making the table at once, or show what is wrong with the fields."""
         self._pause.stop()
         try:
             self.made.start(self.plan())
@@ -61,6 +69,10 @@ class PreviewDialog(QDialog):
             self.show_fault(str(error))
 
     def accept(self) -> None:
+        """Adopt the table for the fields as they are now.
+
+        The dialog stays open until it is made.
+        """
         if self._pause.isActive():
             self.make_now()
         self.accept_when_made()
@@ -77,6 +89,7 @@ class PreviewDialog(QDialog):
         self.made.cancel()
 
     def _show_made(self) -> None:
+        """Show the new table or its error, or adopt the table if OK was already pressed."""
         made = self.made.value
         self.preview.setEnabled(not self.made.running)
         if self.made.error:
@@ -86,7 +99,8 @@ class PreviewDialog(QDialog):
             super().accept()
             self.adopt(made)
         elif made:
-            table, earlier = made.table, self.data.table
+            table = made.table
+            earlier = self.data.table
             sentence, shown = self.describe(made)
             self.summary.setText(self.state.in_words(sentence))
             columns = [
@@ -97,9 +111,12 @@ class PreviewDialog(QDialog):
                 for name in shown
             ]
             self.preview.fill(columns, range(1, table.rows + 1))
-            self.messages.show_findings([f for f in table.findings if f not in earlier.findings])
+            self.messages.show_findings(
+                [finding for finding in table.findings if finding not in earlier.findings]
+            )
 
     def show_fault(self, message: str) -> None:
+        """Show an error in place of the preview, and forget an OK that was still waiting."""
         self._is_accepted = False
         self.summary.clear()
         self.preview.fill([], [])

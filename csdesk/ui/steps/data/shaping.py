@@ -26,12 +26,16 @@ from csdesk.ui.widgets.conditions import ConditionRow
 
 
 class ClassesDialog(QDialog):
+    """Asks for the class name of each label of the target. `names` holds those given so far."""
+
     def __init__(
         self, parent: QWidget, state: State, labels: tuple[str, ...], names: Mapping[str, str]
     ) -> None:
         super().__init__(parent)
         prepare_dialog(self, "Name the classes", 560)
-        self.fields, self.not_known, form = {}, {}, QFormLayout()
+        self.fields = {}
+        self.not_known = {}
+        form = QFormLayout()
         for text in labels:
             self.fields[text] = field = QLineEdit(name_class(text, names) or text, maxLength=60)
             field.setMinimumWidth(180)
@@ -40,7 +44,8 @@ class ClassesDialog(QDialog):
             box.toggled.connect(field.setDisabled)
             box.setChecked(name_class(text, names) == NOT_KNOWN)
             form.addRow(label(f"Call {quote(text)}", wrap=len(text) > 24), row(field, box))
-        self._state, self.fault = state, label()
+        self._state = state
+        self.fault = label()
         about = label(
             "Give each outcome the name that you use for it, such as fraud. "
             "Outcomes that get the same name become one class. Rows whose outcome is not known "
@@ -50,6 +55,7 @@ class ClassesDialog(QDialog):
         self.setLayout(column(about, scrolling(form), self.fault, buttons, margin=16))
 
     def accept(self) -> None:
+        """Store the names and close, unless they leave fewer than two classes."""
         names = {text: field.text().strip() or text for text, field in self.fields.items()}
         names |= {text: NOT_KNOWN for text, box in self.not_known.items() if box.isChecked()}
         if len(set(map(label_key, names.values())) - {NOT_KNOWN}) < 2:
@@ -60,13 +66,17 @@ class ClassesDialog(QDialog):
 
 
 class FilterDialog(QDialog):
+    """Asks for the conditions that a row must meet to be used."""
+
     def __init__(self, parent: QWidget, state: State, data: DataChoices) -> None:
         super().__init__(parent)
         prepare_dialog(self, "Filter the rows", 660)
         self.resize(660, 340)
-        self._state, self._table = state, data.table
+        self._state = state
+        self._table = data.table
         self.rows: list[ConditionRow] = []
-        self.tally, self._list = label(), column(spacing=6)
+        self.tally = label()
+        self._list = column(spacing=6)
         self.add_button = button("Add a condition", self._add_blank, kind="link")
         self._buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
         about = label(
@@ -75,18 +85,22 @@ class FilterDialog(QDialog):
         )
         listed = scrolling(column(self._list, row(self.add_button, STRETCH), STRETCH))
         self.setLayout(column(about, listed, self.tally, self._buttons, margin=16))
-        for each in data.shaping.conditions:
-            if find_label(each.column, self._table.names):  # a newer table may lack it
-                self._add(each)
+        for condition in data.shaping.conditions:
+            if find_label(condition.column, self._table.names):  # a newer table may lack it
+                self._add(condition)
         if not data.shaping.conditions:
             self._add_blank()
         self._count()
 
     @property
     def _conditions(self) -> tuple[Condition, ...]:
-        """Without those that have no value yet."""
-        every = (each.condition for each in self.rows)
-        return tuple(each for each in every if each.value or not each.relation.takes_a_value)
+        """The conditions as entered, without those that still lack their value."""
+        entered = (condition_row.condition for condition_row in self.rows)
+        return tuple(
+            condition
+            for condition in entered
+            if condition.value or not condition.relation.takes_a_value
+        )
 
     def accept(self) -> None:
         self._state.set_conditions(self._conditions)
@@ -96,18 +110,22 @@ class FilterDialog(QDialog):
         self._add(Condition(self._table.names[0], Relation.IS))
 
     def _add(self, condition: Condition) -> None:
-        self.rows.append(own := ConditionRow(self._table, self._state.names, self._count))
-        own.fields.addWidget(button("Remove", partial(self._remove, own), kind="link"))
-        self._list.addWidget(own)
-        own.show_condition(condition)
+        condition_row = ConditionRow(self._table, self._state.names, self._count)
+        self.rows.append(condition_row)
+        condition_row.fields.addWidget(
+            button("Remove", partial(self._remove, condition_row), kind="link")
+        )
+        self._list.addWidget(condition_row)
+        condition_row.show_condition(condition)
 
-    def _remove(self, own: ConditionRow) -> None:
-        self.rows.remove(own)
-        own.hide()
-        own.deleteLater()
+    def _remove(self, condition_row: ConditionRow) -> None:
+        self.rows.remove(condition_row)
+        condition_row.hide()
+        condition_row.deleteLater()
         self._count()
 
     def _count(self) -> None:
+        """Say how many rows the conditions keep, and allow OK only if they keep some."""
         try:
             kept = int(Shaping(self._conditions).kept_rows(self._table).sum())
             self.tally.setText(

@@ -37,6 +37,8 @@ _PRECAUTIONS = {Role.GROUP: Precaution.GROUPS, Role.TIME: Precaution.TIME}
 
 
 class SplitPanel(QWidget):
+    """The tab that sets which rows are tested on, and shows how the rows then divide."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__()
         self._state = state
@@ -77,30 +79,39 @@ class SplitPanel(QWidget):
         self.setLayout(stretching(sides, 1, 1, 1))
 
     def refresh(self, data: DataChoices) -> None:
-        dataset, second = self._state.dataset.value, data.plan.test_table
+        """Show the current plan for the split, and what came of it."""
+        dataset = self._state.dataset.value
+        test_table = data.plan.test_table
         self.summary.setText(describe_split(dataset) if dataset else "")
         show_value(self.share, round(100 * data.plan.test_share))
         self.group.refresh(data)
         self.time.refresh(data)
-        self.share.setEnabled(second is None)
-        self._file_name.setText(second.name if second else "")
-        self.no_file_button.setVisible(second is not None)
+        self.share.setEnabled(test_table is None)
+        self._file_name.setText(test_table.name if test_table else "")
+        self.no_file_button.setVisible(test_table is not None)
         self.at_random.setChecked(data.plan.waived >= RANDOM_SPLIT)
         if dataset and dataset is not self._shown:
             self._show_periods(dataset)
 
     def _show_periods(self, dataset: Dataset) -> None:
-        self._shown, periods, until = dataset, dataset.periods, dataset.precautions.complete_until
+        """Show the outcome's rate by period, or with no periods a chart of the split."""
+        self._shown = dataset
+        periods = dataset.periods
+        until = dataset.precautions.complete_until
         self._by_period.setVisible(bool(periods))
         self.chart.setVisible(not periods)
         if not periods:
             self.chart.draw(_bars_of(dataset), "Rows")
             return
-        rate = quote(periods[0].outcome)
-        share = percents_like(period.rate for period in periods if period.cases)
+        rate_title = quote(periods[0].outcome)
+        spell_share = percents_like(period.rate for period in periods if period.cases)
         columns = [
             TextColumn("Cases", lambda at: figure(periods[at].cases), True),
-            TextColumn(rate, lambda at: share(periods[at].rate) if periods[at].cases else "", True),
+            TextColumn(
+                rate_title,
+                lambda at: spell_share(periods[at].rate) if periods[at].cases else "",
+                True,
+            ),
             TextColumn("No outcome yet", lambda at: percent(periods[at].share_left_out), True),
         ]
         self.periods.fill(columns, [period.name for period in periods])
@@ -115,6 +126,7 @@ class SplitPanel(QWidget):
             self._state.change_plan(waived=data.plan.waiving(RANDOM_SPLIT, is_random).waived)
 
     def _set_complete_until(self) -> None:
+        """Leave out the cases after the chosen date, or keep them all if the box is unticked."""
         is_on = self.leaves_out_recent.isChecked()
         until = self.complete_until.date().toString(Qt.DateFormat.ISODate) if is_on else ""
         if (
@@ -130,7 +142,7 @@ class SplitPanel(QWidget):
 
 
 def _bars_of(dataset: Dataset) -> list[Bar]:
-    """Count the rows on either side of the split, by class if those are few."""
+    """Return bars that count the rows on either side of the split, by class if those are few."""
     bars: list[Bar] = []
     for purpose, cases in (("To learn from", dataset.train), ("To test on", dataset.test)):
         counts = np.bincount(cases.outcomes if cases else [], minlength=len(dataset.classes))
@@ -148,10 +160,15 @@ class RolePicker(ComboBox):
     def __init__(
         self, state: State, role: Role, if_none: str, assign: Callable[[str], None] | None = None
     ) -> None:
-        """`assign` takes over what picking a column does."""
+        """Make the picker, with `if_none` as the text for no column.
+
+        If `assign` is given, it is called with a picked column's name instead of setting the role.
+        """
         super().__init__()
         self._assign = assign
-        self._state, self._role, self._if_none = state, role, if_none
+        self._state = state
+        self._role = role
+        self._if_none = if_none
         self.setAccessibleName(f"The {role} column")
         self.setMinimumContentsLength(22)
         self.setMaxVisibleItems(25)
@@ -159,7 +176,9 @@ class RolePicker(ComboBox):
         self.activated.connect(self._pick)
 
     def refresh(self, data: DataChoices) -> None:
-        chosen, dataset = data.roles.column(self._role) or "", self._state.dataset.value
+        """List the columns and select the one with the role, even if csdesk found it unasked."""
+        chosen = data.roles.column(self._role) or ""
+        dataset = self._state.dataset.value
         if dataset and self._role in _PRECAUTIONS:
             found = dataset.precautions
             chosen = found.group if self._role is Role.GROUP else found.time
@@ -168,7 +187,8 @@ class RolePicker(ComboBox):
     def _pick(self, item: int) -> None:
         if not (data := self._state.data):
             return
-        name, roles = self.itemData(item), data.roles.release(self._role)
+        name = self.itemData(item)
+        roles = data.roles.release(self._role)
         if name and self._assign:
             self.refresh(data)  # in case nothing comes of it
             self._assign(name)

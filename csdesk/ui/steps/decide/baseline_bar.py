@@ -34,10 +34,12 @@ _NO_ACTION = "(choose)"
 
 
 class BaselineBar(QWidget):
+    """The fields beside the headline for the baseline and the number of cases a year."""
+
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._baselines: dict[str, str] = {}  # by their words
+        self._baselines: dict[str, str] = {}  # by their text in the list
         self.baseline = combo_box("What the saving is measured against", [], self._choose)
         self.baseline.setFixedWidth(230)
         self.volume = count_box(
@@ -51,16 +53,24 @@ class BaselineBar(QWidget):
         self.setLayout(form)
 
     def show_run(self, run: Run) -> None:
-        scenario, spending = run.spec.scenario, run.spending
+        """List the baselines that the run allows, and show its baseline and its volume."""
+        scenario = run.spec.scenario
+        spending = run.spending
         self._volume_title.setText(run.model.in_words("Cases a year"))
-        singles = {f"{quote(each)} for everyone": each for each in run.model.costs.actions}
-        self._baselines = {"today's decisions": TODAY, **singles} if scenario.today else singles
-        chosen = next(words for words, each in self._baselines.items() if each == spending.baseline)
+        single_actions = {
+            f"{quote(action)} for everyone": action for action in run.model.costs.actions
+        }
+        self._baselines = (
+            {"today's decisions": TODAY, **single_actions} if scenario.today else single_actions
+        )
+        chosen = next(words for words, name in self._baselines.items() if name == spending.baseline)
         offer(self.baseline, [*self._baselines, _CHOOSE_COLUMN, _CHOOSE_RULE], chosen)
         show_value(self.volume, min(scenario.volume or 0, self.volume.maximum()))
 
     def _choose(self) -> None:
-        run, words = self._state.result.value, self.baseline.currentText()
+        """Use the chosen baseline, or open the dialog that defines today's decisions."""
+        run = self._state.result.value
+        words = self.baseline.currentText()
         if words in self._baselines:
             self._state.change_scenario(baseline=self._baselines[words])
         elif run:
@@ -74,11 +84,19 @@ class TodayDialog(QDialog):
 
     def __init__(self, parent: QWidget, run: Run, state: State) -> None:
         super().__init__(parent)
-        self._run, self._state = run, state
+        self._run = run
+        self._state = state
         prepare_dialog(self, "Today's decisions", 460)
-        today, table = run.spec.scenario.today, run.assessment.cases.table
-        columns = (each for each in table.shown_columns if each.name != run.dataset.target)
-        self._labels = {each.name: own for each in columns if (own := labels_of_decisions(each))}
+        today = run.spec.scenario.today
+        table = run.assessment.cases.table
+        columns = (
+            candidate for candidate in table.shown_columns if candidate.name != run.dataset.target
+        )
+        self._labels = {
+            candidate.name: labels
+            for candidate in columns
+            if (labels := labels_of_decisions(candidate))
+        }
         self.column = combo_box("The column", [], self._list_labels)
         offer_columns(
             self.column, self._labels, run.model.names, today.column if today else "", _NO_COLUMN
@@ -93,13 +111,21 @@ class TodayDialog(QDialog):
         self._list_labels()
 
     def accept(self) -> None:
-        mapped = tuple((name, each.currentText()) for name, each in self.actions_by_label.items())
+        """Make the column the baseline and close, or else show what is wrong.
+
+        With no column chosen, today's decisions are removed from the scenario.
+        """
+        mapped = tuple(
+            (name, choice.currentText()) for name, choice in self.actions_by_label.items()
+        )
         today = Today(self.column.currentData(), mapped) if self.column.currentIndex() else None
-        if any(each.currentIndex() == 0 for each in self.actions_by_label.values()):
+        if any(choice.currentIndex() == 0 for choice in self.actions_by_label.values()):
             self.fault.setText("Choose an action for each label.")
             return
         earlier = self._run.scenario.baseline
-        baseline = TODAY if today else None if earlier == TODAY else earlier
+        baseline = None if earlier == TODAY else earlier
+        if today:
+            baseline = TODAY
         try:
             self._state.change_scenario(today=today, baseline=baseline)
         except InputError as error:
@@ -108,13 +134,12 @@ class TodayDialog(QDialog):
             super().accept()
 
     def _list_labels(self) -> None:
+        """Ask for the action that each label of the chosen column means."""
         while self._form.rowCount() > 1:
             self._form.removeRow(1)
-        name, rule, earlier = (
-            self.column.currentData(),
-            self._run.model.policy.rule,
-            self._run.spec.scenario.today,
-        )
+        name = self.column.currentData()
+        rule = self._run.model.policy.rule
+        earlier = self._run.spec.scenario.today
         today = earlier if earlier and earlier.column == name else Today(name)
         self.actions_by_label = {}
         for text in self._labels.get(name, ()):
@@ -133,13 +158,18 @@ class TodayRuleDialog(QDialog):
 
     def __init__(self, parent: QWidget, run: Run, state: State) -> None:
         super().__init__(parent)
-        self._run, self._state = run, state
+        self._run = run
+        self._state = state
         prepare_dialog(self, "Today's rule", 640)
-        rule, names = run.model.policy.rule, run.model.names
+        rule = run.model.policy.rule
+        names = run.model.names
         known = run.assessment.cases.table.keeping(
-            lambda each: each.name not in run.dataset.afterwards and not each.spec.part_of
+            lambda candidate: (
+                candidate.name not in run.dataset.afterwards and not candidate.spec.part_of
+            )
         )
-        self._table, self.reading = known, label()
+        self._table = known
+        self.reading = label()
         self.action = combo_box("The action when it holds", rule.table.actions, self._describe)
         self.otherwise = combo_box("The action otherwise", rule.table.actions, self._describe)
         self.formula = FormulaEdit(self, known.names, FUNCTIONS, names)
@@ -157,7 +187,9 @@ class TodayRuleDialog(QDialog):
 
         self.action.setCurrentIndex(rule.action_priority[0])
         self.otherwise.setCurrentIndex(rule.action_priority[1])
-        numbers = [each.name for each in known.columns if each.type is ColumnType.NUMBER]
+        numbers = [
+            candidate.name for candidate in known.columns if candidate.type is ColumnType.NUMBER
+        ]
         features = [name for name in numbers if name in run.dataset.feature_columns]
         self.condition.start_on((features or known.names)[0])
         if (today := run.spec.scenario.today) and today.condition:
@@ -168,6 +200,10 @@ class TodayRuleDialog(QDialog):
 
     @property
     def _today(self) -> Today:
+        """The rule as entered, with the file's column names.
+
+        It raises InputError if it is empty.
+        """
         if not (condition := standardise_typed(self.formula.text())):
             raise InputError("Type a condition, such as score < 600.")
         for name, title in self._run.model.names.columns.items():
@@ -176,6 +212,7 @@ class TodayRuleDialog(QDialog):
         return today_by_rule(condition, self.action.currentText(), self.otherwise.currentText())
 
     def accept(self) -> None:
+        """Make the rule the baseline and close, or else show what is wrong with it."""
         try:
             self._state.change_scenario(today=self._today, baseline=TODAY)
         except InputError as error:
@@ -184,6 +221,7 @@ class TodayRuleDialog(QDialog):
             super().accept()
 
     def _write_formula(self) -> None:
+        """Write the picked condition into the formula's field."""
         self.formula.setText(as_typed(self.condition.condition.as_formula(self._table)))
         self._formula_title.setText("which is the formula")
         self._describe()
@@ -195,6 +233,7 @@ class TodayRuleDialog(QDialog):
         self._describe()
 
     def _describe(self) -> None:
+        """Say for what share of the cases the condition holds, or what is wrong with it."""
         cases = self._run.assessment.cases
         try:
             holds = self._today.recorded(cases.table).values[cases.rows]

@@ -1,4 +1,4 @@
-"""Is it still working? The verdict on newer cases, and on request what it rests on."""
+"""The page that checks the model on newer cases: the verdict, and what it rests on."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -84,12 +84,15 @@ _MOST_TILES = 3
 
 
 class CheckPage(View):
+    """The "Is it still working?" tab. It asks for newer cases, and then shows their check."""
+
     changed = Signal()
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.checked: Stage[Check] = self.add_stage(self._show_check)
-        self.verdict, self.reading = label(kind="heading"), label()
+        self.verdict = label(kind="heading")
+        self.reading = label()
         self.view = combo_box("What to show", [], self._show_view)
         self.open_button = button(
             "Choose the list or the newer cases…", files.checks.ask_for_cases, kind="primary"
@@ -116,8 +119,11 @@ class CheckPage(View):
             ),
             Verdict.RETRAIN: button("Retrain…", self._retrain, kind="primary"),
         }
-        self.bars, self.months = BarPlot(_SAVING), MonthPlot(_MONTHS)
-        self.chances, self.groups, self.rivals = ReliabilityPlot(), GroupsPanel(), RivalPanel(files)
+        self.bars = BarPlot(_SAVING)
+        self.months = MonthPlot(_MONTHS)
+        self.chances = ReliabilityPlot()
+        self.groups = GroupsPanel()
+        self.rivals = RivalPanel(files)
         self.rivals.rival.changed.connect(self._record)
         bars = panel(from_the_top(self.bars, self.bars.legend))
         self._views = {
@@ -129,17 +135,18 @@ class CheckPage(View):
             _GROUPS: self.groups,
             _RIVAL: self.rivals,
         }
-        self._stack, self._pages = Stack(), Stack()
-        for each in dict.fromkeys(self._views.values()):
-            self._stack.addWidget(each)
+        self._stack = Stack()
+        self._pages = Stack()
+        for page in dict.fromkeys(self._views.values()):
+            self._stack.addWidget(page)
         self._about = label(_ABOUT)
         self._pages.addWidget(
             panel(
                 column(10, self._about, row(self.open_button, STRETCH), 10, self._earlier, STRETCH)
             )
         )
-        steps = self.first_outcomes_button, self.adopt_button, *self.renew_buttons.values()
-        top = stretching(row(self.verdict, *steps), 1)
+        next_steps = self.first_outcomes_button, self.adopt_button, *self.renew_buttons.values()
+        top = stretching(row(self.verdict, *next_steps), 1)
         controls = row(
             label("Show", wrap=False),
             self.view,
@@ -148,22 +155,13 @@ class CheckPage(View):
             self.outcomes_button,
             self.other_button,
         )
-        self._pages.addWidget(
-            panel(
-                stretching(
-                    column(top, controls, self._tiles, self.reading, self._stack, spacing=6),
-                    0,
-                    0,
-                    0,
-                    0,
-                    1,
-                )
-            )
-        )
+        results = column(top, controls, self._tiles, self.reading, self._stack, spacing=6)
+        self._pages.addWidget(panel(stretching(results, 0, 0, 0, 0, 1)))
         self.setLayout(column(8, self._pages, spacing=0))
 
     def follow_result(self) -> None:
-        result, records = self.result, self.state.records
+        result = self.result
+        records = self.state.records
         options = self.state.check_options
         self.checked.follow(
             partial(_check, result, records, options) if result and records else None
@@ -171,6 +169,7 @@ class CheckPage(View):
         self._list_earlier()
 
     def _list_earlier(self) -> None:
+        """List links to the memos of the project's earlier checks, the latest first."""
         for link in self.earlier_buttons:
             link.deleteLater()
         self.earlier_buttons = [
@@ -191,7 +190,8 @@ class CheckPage(View):
 
     def _adopt(self) -> None:
         """Put the effect into the project's costs, or else into a copy of the opened model."""
-        check, costs = self.checked.value, self.state.costs
+        check = self.checked.value
+        costs = self.state.costs
         if check and costs and isinstance(self.result, Run):
             # Left open, the check would hold that list to a promise which was never made.
             self.state.close_records()
@@ -201,7 +201,9 @@ class CheckPage(View):
             self._renew("measured", adopt_measured)
 
     def _record(self) -> None:
-        check, rival = self.checked.value, self.rivals.rival.value
+        """Make the check's record, and keep it in the project if the check has an assessment."""
+        check = self.checked.value
+        rival = self.rivals.rival.value
         self.record = None
         if check:
             about_rival = (
@@ -212,11 +214,17 @@ class CheckPage(View):
                 self.state.keep_check(self.record)
 
     def _renew(self, how: str, renew: Callable[[Check, Runner], SavedModel]) -> None:
+        """Ask where to save the model that `renew` makes of the check.
+
+        `how` is the adjective for that model, such as "retrained".
+        """
         if check := self.checked.value:
             self.files.checks.ask_to_renew(how, partial(renew, check))
 
     def _show_check(self) -> None:
-        check, stage = self.checked.value, self.checked
+        """Show the verdict with the buttons and views that apply, or else ask for cases."""
+        check = self.checked.value
+        stage = self.checked
         self._pages.setCurrentIndex(int(check is not None))
         self._about.setText("Checking…" if stage.running else _ABOUT)
         self.open_button.setVisible(not stage.running)
@@ -229,13 +237,15 @@ class CheckPage(View):
             self.adopt_button.setVisible(
                 bool(check.spending)
                 and any(
-                    each.measured is not None and not each.is_adopted
-                    for each in check.trial.effects
+                    effect.measured is not None and not effect.is_adopted
+                    for effect in check.trial.effects
                 )
             )
             self.verdict.setText(check.model.in_words(describe_verdict(check)))
-            for verdict, each in self.renew_buttons.items():
-                each.setVisible(check.diagnosis.verdict is verdict and check.spending is not None)
+            for verdict, renew_button in self.renew_buttons.items():
+                renew_button.setVisible(
+                    check.diagnosis.verdict is verdict and check.spending is not None
+                )
             offered = {
                 _SAVING: check.spending,
                 _EFFECT: self.record and self.record.effects,
@@ -243,7 +253,7 @@ class CheckPage(View):
                 _CHANCES: check.diagnosis.rates,
                 _GROUPS: check.groupings,
             }
-            views = [each for each in self._views if offered.get(each, True)]
+            views = [title for title in self._views if offered.get(title, True)]
             is_new = views[0] != self.view.itemText(0)
             offer(self.view, views, views[0] if is_new else None)
             self.groups.show_groups(
@@ -253,14 +263,17 @@ class CheckPage(View):
         self.changed.emit()
 
     def _show_view(self) -> None:
-        check, view = self.checked.value, self.view.currentText()
+        """Draw the view that is chosen in the list, with its sentence."""
+        check = self.checked.value
+        view = self.view.currentText()
         if not (check and (record := self.record)):
             return
         self._stack.setCurrentWidget(self._views[view])
+        saving = describe_saving(check)
         readings = {
-            _SAVING: describe_saving(check),
+            _SAVING: saving,
             _EFFECT: " ".join(record.effects),
-            _CHANCES: f"{describe_chances(check)} {describe_saving(check) * bool(check.selection)}",
+            _CHANCES: f"{describe_chances(check)} {saving if check.selection else ''}",
             _SHIFT: describe_shift(check),
             _GROUPS: " ".join(
                 map(describe_grouping, named_groupings(check.groupings, check.model.names))
@@ -284,24 +297,29 @@ class CheckPage(View):
             self._draw_saving(check, record)
 
     def _show_bands(self, record: CheckRecord, check: Check) -> None:
+        """Fill the table of the action's effect in each band of chance."""
         header, *rows = record.bands or [()]
         titles = map(check.model.in_words, header)
         columns = [
-            TextColumn(title, cells.__getitem__, is_number=at > 0, highlighted=at == 3)
-            for at, (title, cells) in enumerate(zip(titles, zip(*rows, strict=True), strict=True))
+            TextColumn(title, cells.__getitem__, is_number=index > 0, highlighted=index == 3)
+            for index, (title, cells) in enumerate(
+                zip(titles, zip(*rows, strict=True), strict=True)
+            )
         ]
         self.bands.fill(columns, [cells[0] for cells in rows])
         self.bands.setVisible(bool(rows))
 
     def _draw_saving(self, check: Check, record: CheckRecord) -> None:
-        theme, achieved = current_theme(), record.achieved
+        """Draw what the decisions earned: the tiles, the bars and the plot by month."""
+        theme = current_theme()
+        achieved = record.achieved
         is_clear = achieved and achieved.is_clear
         colour = theme.good if achieved and achieved.saved > 0 else theme.error
-        for at, tile in enumerate(self.tiles):
-            tile.setVisible(at < len(record.tiles))
-            if at < len(record.tiles):
-                texts = Tile(*map(check.model.in_words, record.tiles[at]))
-                tile.show_tile(texts, colour if is_clear and not at else theme.text)
+        for index, tile in enumerate(self.tiles):
+            tile.setVisible(index < len(record.tiles))
+            if index < len(record.tiles):
+                texts = Tile(*map(check.model.in_words, record.tiles[index]))
+                tile.show_tile(texts, colour if is_clear and index == 0 else theme.text)
         self.bars.draw(money_bars(record), check.model.in_words(title_money(record)))
         self.months.clear_all()
         if check.months:
@@ -320,11 +338,15 @@ class CheckPage(View):
 
 
 class MonthPlot(Plot):
+    """The saving in each month, with its interval, against the promised saving."""
+
     def draw(self, months: Sequence[Month], promised: float | None, left: str) -> None:
-        theme, saved = current_theme(), np.array([each.saved for each in months])
-        dates = np.array([each.month for each in months], "datetime64[M]")
+        """Plot the months, with a line at `promised` if given. `left` titles the vertical axis."""
+        theme = current_theme()
+        saved = np.array([month.saved for month in months])
+        dates = np.array([month.month for month in months], "datetime64[M]")
         places = (dates - dates[0]).astype(np.float64)
-        low, high = np.array([each.interval or (each.saved, each.saved) for each in months]).T
+        low, high = np.array([month.interval or (month.saved, month.saved) for month in months]).T
         self.addItem(
             pg.ErrorBarItem(
                 x=places, y=saved, top=high - saved, bottom=saved - low, pen=pen(theme.accent)
@@ -341,6 +363,7 @@ class MonthPlot(Plot):
 
 
 def _check(result: Shown, records: Records, options: CheckOptions, runner: Runner) -> Check:
+    """Check the model on the records, reading them again if they were read for other columns."""
     saved = packaged(result, runner)
     if (records.like, records.recipe) != (known_columns(saved), saved.model.predictor.recipe):
         records = read_records(saved, records.sources, runner)

@@ -54,6 +54,8 @@ _AXES = {
 
 
 class DetailsPage(View):
+    """The tables and plots behind "More figures", of which the user picks one at a time."""
+
     left = Signal()
 
     def __init__(self, state: State, files: FileActions) -> None:
@@ -80,12 +82,16 @@ class DetailsPage(View):
         if self.result:
             views = [_FIGURES, _BY_OUTCOME]
             if self.run:
-                views += [_BY_COLUMN, *[_BY_LIMIT] * bool(self.run.model.policy.limits)]
+                views.append(_BY_COLUMN)
+                if self.run.model.policy.limits:
+                    views.append(_BY_LIMIT)
             offer(self.view, views)
         self._follow_view()
 
     def _follow_view(self) -> None:
-        run, view = self.run, self.view.currentText()
+        """Turn to the chosen view, and start the work that it needs."""
+        run = self.run
+        view = self.view.currentText()
         self._pages.setCurrentIndex(int(view != _BY_LIMIT))
         self.subject.setVisible(view in (_BY_COLUMN, _BY_LIMIT))
         segments = curve = None
@@ -98,7 +104,7 @@ class DetailsPage(View):
         elif run and view == _BY_LIMIT:
             offer(
                 self.subject,
-                [each.describe(run.model.costs.unit) for each in run.model.policy.limits],
+                [limit.describe(run.model.costs.unit) for limit in run.model.policy.limits],
             )
             curve = partial(vary_limit, run.assessment, run.scenario, self.subject.currentIndex())
         self._segments.follow(segments)
@@ -106,14 +112,17 @@ class DetailsPage(View):
         self._show_table()
 
     def _show_table(self) -> None:
-        result, view = self.result, self.view.currentText()
+        result = self.result
+        view = self.view.currentText()
         figures: Figures = [], []
-        bars, title = list[Bar](), "Gain per case (further right is better)"
+        bars = list[Bar]()
+        title = "Gain per case (further right is better)"
         if result and (spending := result.card.evaluation.spending):
             if self._segments.value:
                 figures = by_segment(self._segments.value, result.model.costs)
                 bars = [
-                    Bar(each.name, np.nan_to_num(each.saved), "") for each in self._segments.value
+                    Bar(segment.name, np.nan_to_num(segment.saved), "")
+                    for segment in self._segments.value
                 ]
             elif tabulate := {_FIGURES: by_policy, _BY_OUTCOME: by_outcome}.get(view):
                 figures = tabulate(spending, result.model.costs)
@@ -123,14 +132,16 @@ class DetailsPage(View):
         self.chart.setVisible(0 < len(bars) <= _MOST_BARS)
 
     def _draw_limit(self) -> None:
-        curve, plot, theme = self._curve.value, self.limit_plot, current_theme()
+        """Plot the gain against the amount of the chosen limit."""
+        curve = self._curve.value
+        plot = self.limit_plot
+        theme = current_theme()
         plot.clear_all()
         if curve and self.run:
-            limit, spending = curve.limit, self.run.spending
-            scale, saved = (
-                1 if limit.is_per_batch else 100,
-                curve.saved * (spending.decided_a_year or 1),
-            )
+            limit = curve.limit
+            spending = self.run.spending
+            scale = 1 if limit.is_per_batch else 100
+            saved = curve.saved * (spending.decided_a_year or 1)
             plot.add_curve(
                 scale * curve.amounts, saved, f"against {name_baseline(spending)}", theme.accent
             )
@@ -139,6 +150,7 @@ class DetailsPage(View):
 
 
 def _policy_bars(spending: Spending) -> list[Bar]:
+    """Return a bar for each way to decide, the greatest gain first."""
     return [
         Bar(
             name_policy(result, spending),
@@ -152,6 +164,7 @@ def _policy_bars(spending: Spending) -> list[Bar]:
 
 
 def _other_columns(run: Run) -> list[str]:
+    """Return the names of the shown columns that are not features."""
     features = set(run.dataset.feature_columns)
     shown = run.assessment.cases.table.shown_columns
     return [column.name for column in shown if column.name not in features]

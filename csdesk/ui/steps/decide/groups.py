@@ -25,6 +25,8 @@ from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
 
 class GroupsPanel(QWidget):
+    """A table of the result by group, for a protected column and an action that the user picks."""
+
     def __init__(self) -> None:
         super().__init__()
         self._groupings: Sequence[Grouping] = ()
@@ -32,7 +34,8 @@ class GroupsPanel(QWidget):
         self.column = combo_box("The protected column", [], self._fill)
         self.action = combo_box("The favourable action", [], self._fill)
         self.table = FiguresTable("The result for each group")
-        self.reading, self._key = label(), label(kind="muted")
+        self.reading = label()
+        self._key = label(kind="muted")
         controls = row(
             label("Groups by", wrap=False),
             self.column,
@@ -44,9 +47,14 @@ class GroupsPanel(QWidget):
         self.setLayout(column(controls, self.table, self.reading, self._key, STRETCH, spacing=6))
 
     def show_groups(self, groupings: Sequence[Grouping], rule: CostRule | None) -> None:
-        self._groupings, self._rule = groupings, rule
+        """Offer these groupings.
+
+        The least even one is shown, unless the current one is among them.
+        """
+        self._groupings = groupings
+        self._rule = rule
         if groupings:
-            names = [each.column for each in groupings]
+            names = [grouping.column for grouping in groupings]
             is_new = self.column.currentText() not in names
             offer(self.column, names, least_even(groupings).column if is_new else None)
             offer(self.action, list(groupings[0].groups[0].actions))
@@ -63,7 +71,7 @@ class GroupsPanel(QWidget):
         )
         self.table.verticalHeader().setDefaultSectionSize(2 * self.fontMetrics().height() + 8)
         self.table.fill(
-            [TextColumn(each[0], each[1:].__getitem__, is_number=True) for each in columns],
+            [TextColumn(title, cells.__getitem__, is_number=True) for title, *cells in columns],
             names[1:],
         )
         self.reading.setText(describe_proxies(grouping))
@@ -71,6 +79,8 @@ class GroupsPanel(QWidget):
 
 
 class GroupsView(View):
+    """The result by group, for the project's run."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self._groupings: Stage[tuple[Grouping, ...]] = self.add_stage(self._show_groups)
@@ -88,5 +98,6 @@ class GroupsView(View):
 
 
 def _compare(run: Run, _: Runner) -> tuple[Grouping, ...]:
+    """Return the run's result by the groups of each protected column, under the analyst's names."""
     groupings = compare_groups(run.model, run.assessment, run.protected)
     return named_groupings(groupings, run.model.names)

@@ -48,6 +48,7 @@ class TileCard(QFrame):
         self.setLayout(layout)
 
     def show_tile(self, tile: Tile, colour: str) -> None:
+        """Show the tile's texts, with its figure in this colour."""
         self.figure.setText(tile.figure)
         self.figure.setStyleSheet(f"color: {colour}")
         self.caption.setText(tile.caption)
@@ -65,6 +66,7 @@ class RulePicture(QWidget):
         self.setLayout(stretching(parts, 0, 1))
 
     def show_result(self, result: Shown) -> None:
+        """Draw the result's rule, or hide the picture if there is none to draw."""
         applied = result.card.applied
         self.setVisible(applied is not None)
         if applied:
@@ -73,6 +75,8 @@ class RulePicture(QWidget):
 
 
 class OverviewPage(View):
+    """The first tab: the headline figures, what changes, the other ways to decide, and the rule."""
+
     wants_details = Signal()
 
     def __init__(self, state: State, files: FileActions) -> None:
@@ -107,9 +111,10 @@ class OverviewPage(View):
         self.setLayout(column(6, self._page, spacing=0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Switch to larger type when the page has room for it, and back."""
         is_roomy = self.size().expandedTo(_ROOMY) == self.size()
         if is_roomy != bool(self.styleSheet()):
-            self.setStyleSheet(_LARGER_TYPE * is_roomy)
+            self.setStyleSheet(_LARGER_TYPE if is_roomy else "")
             self.follow_result()
 
     def follow_result(self) -> None:
@@ -128,21 +133,25 @@ class OverviewPage(View):
 
     def _show_tiles(self, overview: Overview) -> None:
         theme = current_theme()
-        verdict = theme.error if overview.is_bad_news else theme.text
-        verdict = theme.good if overview.is_good_news else verdict
-        for at, widget in enumerate(self.tiles):
-            widget.setVisible(at < len(overview.tiles))
-            if at < len(overview.tiles):
-                widget.show_tile(overview.tiles[at], theme.text if at else verdict)
+        verdict_colour = theme.error if overview.is_bad_news else theme.text
+        verdict_colour = theme.good if overview.is_good_news else verdict_colour
+        for index, widget in enumerate(self.tiles):
+            widget.setVisible(index < len(overview.tiles))
+            if index < len(overview.tiles):
+                widget.show_tile(
+                    overview.tiles[index], verdict_colour if index == 0 else theme.text
+                )
 
     def _show_table(self, overview: Overview) -> None:
         texts = zip(*overview.lines, strict=True)
         titles = [title.replace(" for everyone", "\nfor everyone") for title in overview.header]
         columns = [
-            TextColumn(title, cells.__getitem__, is_number=at > 0, highlighted=at == 2)
-            for at, (title, cells) in enumerate(zip(titles, texts, strict=True))
+            TextColumn(title, cells.__getitem__, is_number=index > 0, highlighted=index == 2)
+            for index, (title, cells) in enumerate(zip(titles, texts, strict=True))
         ]
         self.table.fill(columns, [line.title for line in overview.lines])
         self.table.setMinimumWidth(self.table.needed_width)
-        lines = len(overview.lines) * self.table.verticalHeader().minimumSectionSize()
-        self.table.setMinimumHeight(lines + self.table.horizontalHeader().sizeHint().height() + 4)
+        rows_height = len(overview.lines) * self.table.verticalHeader().minimumSectionSize()
+        self.table.setMinimumHeight(
+            rows_height + self.table.horizontalHeader().sizeHint().height() + 4
+        )

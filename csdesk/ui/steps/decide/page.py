@@ -41,6 +41,8 @@ _HEADING_HEIGHT = 62  # two lines of headline and one below, so that the tabs st
 
 
 class DecideStep(Step):
+    """The page with the result's headline, four tabs about it, and the buttons that save it."""
+
     title = "Decide"
     help_topic = "window.md#decide"
 
@@ -69,7 +71,8 @@ class DecideStep(Step):
         self.overview.wants_details.connect(lambda: self.saving.setCurrentWidget(self.details))
         self.details.left.connect(lambda: self.saving.setCurrentWidget(self.overview))
         self.sureness = SurenessPage(state, files)
-        self.rule, self.cases = RuleView(state, files), CasesView(state, files)
+        self.rule = RuleView(state, files)
+        self.cases = CasesView(state, files)
         self.list_button = button("Save the work list…", self.cases.ask_to_save, "primary", "save")
         self.acting = Stack()
         self.acting.setContentsMargins(0, 8, 0, 0)
@@ -108,13 +111,16 @@ class DecideStep(Step):
 
     @property
     def stages(self) -> list[Stage[Any]]:
+        """The background stages of all the views on this page."""
         return list(self.findChildren(Stage))
 
     def show_new_cases(self) -> None:
+        """Turn to the list of the new cases with their decisions."""
         self.tabs.setCurrentWidget(self.acting)
         self._show_cases(new=True)
 
     def place(self) -> tuple[str, ...]:
+        """Return the open tab's index, and after it the question or list that is open there."""
         if self.tabs.currentWidget() is self.sureness and self.sureness.opened:
             return *super().place(), self.sureness.opened.text
         if self.tabs.currentWidget() is self.acting and self.acting.currentWidget() is self.cases:
@@ -132,20 +138,25 @@ class DecideStep(Step):
                 self.sureness.open(question)
 
     def show_check(self) -> None:
+        """Turn to the tab that checks the model on newer cases, and start the check."""
         self.refresh()
         self.tabs.setCurrentWidget(self.check)
         self.check.follow_result()
 
     def refresh(self) -> None:
+        """Offer the current result to every view, and then draw the page."""
         for view in self.findChildren(View):
             view.offer(self.state.shown_result)
         super().refresh()
 
-    def own_tabs(self) -> QTabWidget:
+    def tab_widget(self) -> QTabWidget:
         return self.tabs
 
     def obstacle(self) -> Obstacle | None:
-        """The page stays up while its own controls have the result worked out again."""
+        """Return why there is no result to show.
+
+        The page stays up while its controls have the result worked out again.
+        """
         return None if self.state.opened or self._is_deciding_again() else before_result(self.state)
 
     def show_state(self) -> None:
@@ -171,79 +182,92 @@ class DecideStep(Step):
         if isinstance(result, Run) and has_rows:
             self.against.show_run(result)
             self.state.seen_baseline = result.scenario.baseline
-        file, size = self.state.opened_file, _describe(result.model, result.card)
+        file = self.state.opened_file
+        size = _describe(result.model, result.card)
         self.model_text.setText(f"{file.name}: {size}" if file else size)
 
     def status(self) -> Status:
-        result, file = self.state.shown_result, self.state.opened_file
+        result = self.state.shown_result
+        file = self.state.opened_file
         if result is None:
             return self.unfinished_status(self.state.result)
         # No test figure here: it would be in sight while the size is being chosen.
         return status_of(self._doubts(), file.name if file else "Ready")
 
     def take_file(self, path: Path) -> None:
+        """Open a dropped file as cases to check if that tab is open, or else as cases to decide."""
         is_check = self.tabs.currentWidget() is self.check
         (self.files.checks if is_check else self.files.cases).open(path)
 
     def _ask_for_memo(self) -> None:
+        """Offer the check's memo while its tab is open, or else the model's."""
         if self.tabs.currentWidget() is self.check and self.check.record:
             self.files.models.ask_for_check_memo(self.check.record)
         else:
             self.files.models.ask_for_memo()
 
     def _show_cases(self, new: bool) -> None:
+        """Turn to the list of the new cases if `new`, or else of the test cases."""
         self.cases.show_cases(new)
         self.acting.setCurrentWidget(self.cases)
         self.turned.emit()
 
     def _show_frame(self) -> None:
-        """The headline, the messages and the buttons, which depend on the page that is in sight."""
-        result, doubts = self.state.shown_result, self._doubts()
-        is_list = (self.tabs.currentWidget(), self.acting.currentWidget()) == (
-            self.acting,
-            self.cases,
-        )
+        """Update the headline, the messages and the buttons for the page that is in sight."""
+        result = self.state.shown_result
+        doubts = self._doubts()
+        is_acting = self.tabs.currentWidget() is self.acting
+        is_list = is_acting and self.acting.currentWidget() is self.cases
+        meets_limits = all(doubt.code != LIMITS_NOT_MET for doubt in doubts)
         for control in self._outputs:
-            control.setEnabled(bool(result) and all(each.code != LIMITS_NOT_MET for each in doubts))
+            control.setEnabled(bool(result) and meets_limits)
         self.score_button.setVisible(not is_list)
         self.list_button.setVisible(is_list)
         self.list_button.setEnabled(self.cases.can_save)
         if is_list and (listed := self.cases.listed.value):
-            doubts += (each for each in listed.findings if each.code != LIMIT_APPLIED)
+            doubts += (finding for finding in listed.findings if finding.code != LIMIT_APPLIED)
         check = self.check.checked.value if self.tabs.currentWidget() is self.check else None
         if result:  # else the messages would flicker while the controls are being used
             self.doubts.show_findings(_with_notes_joined(check.findings) if check else doubts)
             self._show_headline(result, check)
 
     def _show_headline(self, result: Shown, check: Check | None) -> None:
-        """A check's saving is newer than the test's, and so takes its place."""
+        """Show the result in a sentence, and where it was measured.
+
+        A check's saving is newer than the test's, and so takes its place.
+        """
         evaluation = result.card.evaluation
-        text, source = headline(evaluation, result.model.costs.unit), provenance(evaluation)
+        text = headline(evaluation, result.model.costs.unit)
+        source = provenance(evaluation)
         self.against.setVisible(isinstance(result, Run) and bool(evaluation.spending) and not check)
         if check:
-            text, name = describe_result(check), quote(check.records.table.name)
+            text = describe_result(check)
+            name = quote(check.records.table.name)
             cases = count(check.evaluation.rows if check.evaluation else 0, "case")
-            source = f"Measured on {cases} of {name}." * bool(check.spending)
+            source = f"Measured on {cases} of {name}." if check.spending else ""
         # A line could break after a hyphen, and so turn -NT$5 into NT$5.
         text = re.sub(r"(?<=[ (])-(?=[A-Z]+\W)", "\N{MINUS SIGN}", text)
         self.headline.setText(result.model.in_words(text))
         self.provenance.setText(result.model.in_words(source))
 
     def _is_deciding_again(self) -> bool:
+        """Return whether the result is being worked out again in a way that keeps the page up."""
         state = self.state
         is_repricing = state.review.running or state.rule.running
-        is_pruning = any(each.running for each in state.pruning.stages)
+        is_pruning = any(stage.running for stage in state.pruning.stages)
         is_redone = is_repricing or (is_pruning and self.sureness.columns.isVisible())
         return state.result.running or bool(is_redone and state.forest and self.isVisible())
 
     def _doubts(self) -> list[Finding]:
+        """Return the findings that cast doubt on the shown run or saved model."""
         result = self.state.shown_result
         if isinstance(result, Run):
             return list(result.doubts)
         stored = result.card.doubts if result else ()
-        return [Finding("doubt", Severity.WARNING, each) for each in stored]
+        return [Finding("doubt", Severity.WARNING, message) for message in stored]
 
     def _apply_fix(self, fix: Fix) -> None:
+        """Apply a fix to the check's options if it came from the check, or else to the project."""
         check = self.check.checked.value
         if check and any(fix in finding.fixes for finding in check.findings):
             self.state.set_check_options(fix.apply(self.state.check_options))
@@ -252,13 +276,17 @@ class DecideStep(Step):
 
 
 def _with_notes_joined(findings: Sequence[Finding]) -> list[Finding]:
-    """Put the notes into one message, after the warnings."""
-    notes = [each for each in findings if each.severity is Severity.NOTE and not each.fixes]
+    """Return the findings with the notes that have no fix joined into one, which comes last."""
+    notes = [
+        finding for finding in findings if finding.severity is Severity.NOTE and not finding.fixes
+    ]
     joined = Finding("notes", Severity.NOTE, " ".join(note.message for note in notes))
-    return [each for each in findings if each not in notes] + [joined] * bool(notes)
+    others = [finding for finding in findings if finding not in notes]
+    return [*others, joined] if notes else others
 
 
 def _describe(model: Model, card: ModelCard) -> str:
+    """Describe the model's size, and any real shares, threshold and limits that it has."""
     text = f"{describe_size(model.predictor.forest, card.unpruned_leaves)}."
     if population := model.policy.population:
         moved = population.most_changed

@@ -9,12 +9,13 @@ from csdesk.engine.evaluation.summary import Spending
 from csdesk.engine.evaluation.verdict import name_policy
 from csdesk.ui.widgets.tables import TextColumn, money_column
 
-Figures = tuple[list[TextColumn], list[str]]
+Figures = tuple[list[TextColumn], list[str]]  # a table's columns, and the titles of its rows
 
 _WIDEST_GRID = 6
 
 
 def by_policy(spending: Spending, costs: CostTable) -> Figures:
+    """Tabulate the cost and the gain of each way to decide, the greatest gain first."""
     results = sorted(spending.policies, key=lambda result: -result.gain)
     gains = [result.gain for result in results]
     spell = amounts_like(gains, costs.unit)
@@ -29,11 +30,16 @@ def by_policy(spending: Spending, costs: CostTable) -> Figures:
 
 
 def _by_cell(spending: Spending, costs: CostTable) -> Figures:
-    """For so many classes that a grid would be mostly empty: its dearest cells first."""
+    """Tabulate each pair of action and outcome that has cases, the dearest first.
+
+    This is for so many classes that a grid would be mostly empty.
+    """
     cells = [
         (total, cases, action, outcome)
-        for action, *own in zip(costs.actions, spending.totals, spending.counts, strict=True)
-        for outcome, total, cases in zip(costs.outcomes, *own, strict=True)
+        for action, action_totals, action_counts in zip(
+            costs.actions, spending.totals, spending.counts, strict=True
+        )
+        for outcome, total, cases in zip(costs.outcomes, action_totals, action_counts, strict=True)
         if cases
     ]
     totals, counts, actions, outcomes = zip(*sorted(cells, reverse=True), strict=True)
@@ -49,14 +55,16 @@ def _by_cell(spending: Spending, costs: CostTable) -> Figures:
 
 
 def by_outcome(spending: Spending, costs: CostTable) -> Figures:
+    """Tabulate the cases and their money by action and outcome, as a list if classes are many."""
     if len(costs.outcomes) > _WIDEST_GRID:
         return _by_cell(spending, costs)
 
-    spell = amounts_like((each for row in spending.totals for each in row), costs.unit)
+    spell = amounts_like((total for row in spending.totals for total in row), costs.unit)
 
     def outcome_column(outcome: int) -> TextColumn:
         def text(action: int) -> str:
-            cases, total = spending.counts[action][outcome], spending.totals[action][outcome]
+            cases = spending.counts[action][outcome]
+            total = spending.totals[action][outcome]
             if not cases:
                 return ""
             money = f"{'gain' if total < 0 else 'cost'} {spell(abs(total))}"
@@ -68,10 +76,12 @@ def by_outcome(spending: Spending, costs: CostTable) -> Figures:
 
 
 def by_segment(segments: list[Segment], costs: CostTable) -> Figures:
+    """Tabulate each segment's rows, its share of each action, its cost and its gain."""
+
     def share(action: int) -> Callable[[int], str]:
         return lambda at: figure(segments[at].actions[action], ".1%")
 
-    per_case = [costs.accounting.sign * each.cost for each in segments]
+    per_case = [costs.accounting.sign * segment.cost for segment in segments]
     return [
         TextColumn("Rows", lambda at: figure(segments[at].rows), is_number=True),
         *(
@@ -80,7 +90,9 @@ def by_segment(segments: list[Segment], costs: CostTable) -> Figures:
         ),
         money_column(f"{costs.accounting.word.capitalize()}\nper case", per_case, costs.unit),
         money_column(
-            "Gain\nper case", [each.saved for each in segments], costs.unit, highlighted=True
+            "Gain\nper case", [segment.saved for segment in segments], costs.unit, highlighted=True
         ),
-        money_column("Gain on\nthese rows", [each.saved_in_total for each in segments], costs.unit),
-    ], [each.name for each in segments]
+        money_column(
+            "Gain on\nthese rows", [segment.saved_in_total for segment in segments], costs.unit
+        ),
+    ], [segment.name for segment in segments]

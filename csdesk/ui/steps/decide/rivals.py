@@ -41,47 +41,48 @@ from csdesk.ui.widgets.basics import (
 )
 from csdesk.ui.widgets.tables import RowsTable, TextColumn, own_column
 
-_CHOOSE, _MODEL = "(choose)", "another saved model…"
+_CHOOSE = "(choose)"
+_MODEL = "another saved model…"
 _MOST_GRADES = 50
 
 
 class RivalPanel(QWidget):
+    """Compares the model with a rival that the user picks, and lists where they disagree."""
+
     def __init__(self, files: FileActions) -> None:
         super().__init__()
         self._files = files
         self._subject: Run | Check | None = None
         self._model_file: Path | None = None
-        self._scores: dict[str, str] = {}  # columns, by their words
+        self._scores: dict[str, str] = {}  # column names, by their text in the list
         self.rival: Stage[Rival] = Stage(self)
         self.rival.changed.connect(self._show_rival)
         self.choice = combo_box("What to compare with", [], self._choose)
         self.save_button = button("Save these cases…", self._ask_to_save)
-        self.reading, self._how = label(kind="heading"), label(kind="muted")
+        self.reading = label(kind="heading")
+        self._how = label(kind="muted")
         self.table = RowsTable("The cases on which they disagree", sortable=True)
         controls = row(label("Compare with", wrap=False), self.choice, STRETCH, self.save_button)
-        self.setLayout(
-            stretching(
-                column(controls, self.reading, self._how, self.table, STRETCH, spacing=6),
-                0,
-                0,
-                0,
-                1000,
-            )
-        )
+        parts = column(controls, self.reading, self._how, self.table, STRETCH, spacing=6)
+        self.setLayout(stretching(parts, 0, 0, 0, 1000))
         self._show_rival()
 
     def show_subject(self, subject: Run | Check | None) -> None:
+        """Compare on the cases of this run or check from now on. None clears the comparison."""
         self._subject = subject
         self._offer()
 
     @property
     def _judged(self) -> Assessment | None:
+        """The subject's assessment, or None if its cases could not be priced."""
         subject = self._subject
         return subject.assessment if subject and subject.spending else None
 
     def _offer(self, chosen: str | None = None) -> None:
+        """List the possible rivals, select `chosen` if it is given, and compare."""
         if self._subject:
-            judged, file = self._judged, self._model_file
+            judged = self._judged
+            file = self._model_file
             self._scores = {
                 f"the scores in {quote(self._subject.model.names.column(name))}": name
                 for name in _possible_scores(self._subject.model, judged)
@@ -106,12 +107,11 @@ class RivalPanel(QWidget):
         self._offer(path.name)
 
     def _follow(self) -> None:
-        subject, judged, file, chosen = (
-            self._subject,
-            self._judged,
-            self._model_file,
-            self.choice.currentText(),
-        )
+        """Start the comparison with the chosen rival, or clear it if none is chosen."""
+        subject = self._subject
+        judged = self._judged
+        file = self._model_file
+        chosen = self.choice.currentText()
         work = None
         if judged and chosen in self._scores:
             work = partial(against_score, judged, self._scores[chosen])
@@ -122,18 +122,18 @@ class RivalPanel(QWidget):
         self.rival.follow(work)
 
     def _show_rival(self) -> None:
-        rival, subject = self.rival.value, self._subject
+        rival = self.rival.value
+        subject = self._subject
         has_cases = bool(rival and len(rival.disagreements))
         for part in (self.table, self.save_button):
             part.setVisible(has_cases)
         if not (rival and subject):
-            self.reading.setText(self.rival.error or "Working…" * self.rival.running)
-            self._how.setText(
-                "A score from any other system will do, whether high or low means risky."
-                * (not self.reading.text())
-            )
+            self.reading.setText(self.rival.error or ("Working…" if self.rival.running else ""))
+            hint = "A score from any other system will do, whether high or low means risky."
+            self._how.setText("" if self.reading.text() else hint)
             return
-        costs, found = subject.model.costs, rival.disagreements
+        costs = subject.model.costs
+        disagreements = rival.disagreements
         self.reading.setText(subject.model.in_words(describe_rival(rival, costs.unit)))
         self._how.setText(subject.model.in_words(rival.how))
 
@@ -141,20 +141,27 @@ class RivalPanel(QWidget):
             return TextColumn(title, lambda at: costs.actions[actions[at]], keys=lambda: actions)
 
         columns = [
-            decisions("This model", rival.ours[found]),
-            decisions(rival.name, rival.theirs[found]),
+            decisions("This model", rival.ours[disagreements]),
+            decisions(rival.name, rival.theirs[disagreements]),
         ]
         if rival.saved is not None:
-            saved = rival.saved[found]
+            saved = rival.saved[disagreements]
             spell = amounts_like(saved[:1000], costs.unit)
             columns.append(
                 TextColumn(
                     "This model saved", lambda at: spell(saved[at]), True, True, keys=lambda: saved
                 )
             )
-        rows, names = rival.rows[found], subject.model.names
+        rows = rival.rows[disagreements]
+        names = subject.model.names
         self.table.fill(
-            [*columns, *(own_column(each, names) for each in rival.table.take(rows).shown_columns)],
+            [
+                *columns,
+                *(
+                    own_column(data_column, names)
+                    for data_column in rival.table.take(rows).shown_columns
+                ),
+            ],
             rows + 1,
         )
 
@@ -177,7 +184,7 @@ class RivalPanel(QWidget):
 
 
 class RivalView(View):
-    """For the test rows of the project."""
+    """The comparison with a rival, on the test rows of the project."""
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
@@ -189,13 +196,17 @@ class RivalView(View):
 
 
 def _possible_scores(model: Model, judged: Assessment | None) -> list[str]:
-    """Numbers and grades, those that the model does not read first."""
-    read, target = [each.name for each in model.columns], model.predictor.target
+    """Return the names of the columns that could be a rival's score: numbers and grades.
+
+    Those that the model does not read come first.
+    """
+    read = [model_column.name for model_column in model.columns]
+    target = model.predictor.target
     names = [
-        each.name
-        for each in (judged.cases.table.shown_columns if judged else ())
-        if each.type is not ColumnType.DATE
-        and len(each.levels) <= _MOST_GRADES
-        and each.name != target
+        candidate.name
+        for candidate in (judged.cases.table.shown_columns if judged else ())
+        if candidate.type is not ColumnType.DATE
+        and len(candidate.levels) <= _MOST_GRADES
+        and candidate.name != target
     ]
     return sorted(names, key=read.__contains__)

@@ -16,21 +16,26 @@ from csdesk.ui.state.project import State
 
 
 class View(QWidget):
-    """It works only while it is in sight, and drops a result as soon as that is outdated."""
+    """A part of the Decide step that shows something about the result.
+
+    It takes up a new result only while it is in sight, and drops one as soon as it is outdated.
+    """
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__()
-        self.state, self.files = state, files
+        self.state = state
+        self.files = files
         self.result: Shown | None = None
         self._offered: Shown | None = None
 
     @property
     def run(self) -> Run | None:
-        """The result, if its rows are at hand and some could be priced."""
+        """The result if it is a run and some of its rows could be priced, or else None."""
         result = self.result
         return result if isinstance(result, Run) and result.card.evaluation.spending else None
 
     def offer(self, result: Shown | None) -> None:
+        """Take this result if the view is in sight, or else keep it for when the view is shown."""
         self._offered = result
         taken = result if self.isVisible() or result is self.result else None
         if taken is not self.result:
@@ -41,9 +46,11 @@ class View(QWidget):
         self.offer(self._offered)
 
     def follow_result(self) -> None:
+        """Update the view for `result`, which has changed and may be None."""
         raise NotImplementedError
 
     def add_stage(self, on_change: Callable[[], None]) -> Stage[Any]:
+        """Return a new stage that calls `on_change` when it changes, and reports its errors."""
         stage: Stage[Any] = Stage(self)
         stage.changed.connect(on_change)
         stage.changed.connect(partial(self._report_failure, stage))

@@ -1,1 +1,1 @@
-"""The Prune step: how small can it be?"""
+"""The Prune step: choosing how small the model can be."""

@@ -37,15 +37,17 @@ _ALTERNATIVES: dict[str, dict[Any, str]] = {
 
 
 class OptionsMenu(QMenu):
+    """The menu for how to rank branches, choose the size, calibrate, smooth and merge leaves."""
+
     def __init__(self, pruning: PruningState, parent: QWidget) -> None:
         super().__init__(parent)
         self._pruning = pruning
         self._alternatives: dict[tuple[str, str], QAction] = {}
-        for choice, texts in _ALTERNATIVES.items():
+        for option, texts in _ALTERNATIVES.items():
             group = QActionGroup(self)
             for value, text in texts.items():
-                action = self._add(text, partial(self._choose, choice, value))
-                self._alternatives[choice, value] = group.addAction(action)
+                action = self._add(text, partial(self._choose, option, value))
+                self._alternatives[option, value] = group.addAction(action)
             self.addSeparator()
         self._smoothed = self._add(
             "Smooth the chances (Laplace)", lambda on: pruning.choose(smoothing=on)
@@ -57,19 +59,21 @@ class OptionsMenu(QMenu):
         self.setToolTipsVisible(True)
 
     def refresh(self) -> None:
+        """Tick the options that are in force."""
         pruning = self._pruning
-        for choice in _ALTERNATIVES:
-            self._alternatives[choice, vars(pruning.options)[choice]].setChecked(True)
+        for option in _ALTERNATIVES:
+            self._alternatives[option, vars(pruning.options)[option]].setChecked(True)
         self._smoothed.setChecked(pruning.options.smoothed)
         can_collapse = not pruning.options.why_not_collapse(pruning.rule)
         self._collapse.setEnabled(can_collapse)
         self._collapse.setChecked(can_collapse and pruning.options.collapse)
 
     def _add(self, text: str, on_choice: Callable[[bool], None]) -> QAction:
+        """Add a checkable item, which calls `on_choice` with whether it is now ticked."""
         action = self.addAction(text)
         action.setCheckable(True)
         action.triggered.connect(lambda checked: on_choice(checked))
         return action
 
-    def _choose(self, choice: str, value: object, _: bool) -> None:
-        self._pruning.choose(**{choice: value})
+    def _choose(self, option: str, value: object, _: bool) -> None:
+        self._pruning.choose(**{option: value})

@@ -24,6 +24,8 @@ from csdesk.ui.widgets.rail import Standing, Status
 
 
 class PruneStep(Step):
+    """The page on which the user chooses the size of the model."""
+
     title = "Prune"
     help_topic = "window.md#prune"
 
@@ -31,7 +33,8 @@ class PruneStep(Step):
         super().__init__(state, files)
         self._pruning = pruning = state.pruning
         self.sentence = label(kind="lead")
-        self.size_tab, self.path_tab = SizeTab(pruning), PathTab(state)
+        self.size_tab = SizeTab(pruning)
+        self.path_tab = PathTab(state)
         self.tree = TreeTab(self._resize)
         self.rules = RulesTab(pruning, files.models.ask_for_rules)
         self.size_tab.previewed.connect(lambda text: self.sentence.setText(state.in_words(text)))
@@ -60,20 +63,21 @@ class PruneStep(Step):
         heading = column(question, self.sentence, self.offer, spacing=2)
         self.set_content(column(heading, self.tabs, footer))
 
-    def own_tabs(self) -> QTabWidget:
+    def tab_widget(self) -> QTabWidget:
         return self.tabs
 
     def obstacle(self) -> Obstacle | None:
         return before_path(self.state)
 
     def show_state(self) -> None:
-        pruning, is_single = self._pruning, self._pruning.options.is_single_tree
+        pruning = self._pruning
+        is_single = self._pruning.options.is_single_tree
         with QSignalBlocker(self.tabs):
             if is_single == self.tabs.isTabVisible(0):  # a single tree has no survey
                 self.tabs.setTabVisible(0, not is_single)
                 self.tabs.setCurrentWidget(self.path_tab if is_single else self.size_tab)
-        rows = "Cross-validated" if is_single else "Out-of-bag"
-        self.tabs.setTabText(self.tabs.indexOf(self.path_tab), f"{rows} path")
+        method = "Cross-validated" if is_single else "Out-of-bag"
+        self.tabs.setTabText(self.tabs.indexOf(self.path_tab), f"{method} path")
         self.options.refresh()
         self.size_tab.refresh()
         self.path_tab.refresh()
@@ -91,6 +95,7 @@ class PruneStep(Step):
         pruning.want_rules(self._tab is self.rules)
 
     def hideEvent(self, event: QHideEvent) -> None:
+        """Stop asking for the rules, which only this page's Rules tab needs."""
         self._pruning.want_rules(False)
 
     def status(self) -> Status:
@@ -105,6 +110,7 @@ class PruneStep(Step):
 
     @property
     def _tab(self) -> SizeTab | TreeTab | RulesTab | PathTab:
+        """The tab that is open."""
         return self._tabs[self.tabs.currentIndex()]
 
     def _accept(self) -> None:
@@ -112,6 +118,7 @@ class PruneStep(Step):
         self.finished.emit()
 
     def _offers(self) -> list[Finding]:
+        """Return a note that offers a better size, if there is one."""
         run = self.state.result.value
         if not (run and run.tradeoff and run.better_size is not None):
             return []
@@ -124,28 +131,37 @@ class PruneStep(Step):
         self.refresh()
 
     def _describe(self) -> str:
-        pruning, ranked = self._pruning, self._pruning.ranked.value
-        tradeoff, selection, at = pruning.weighed.value, pruning.selected.value, pruning.candidate
-        if tradeoff and at is not None:
-            return describe_candidate(tradeoff, at)
+        """Return the sentence about the model that is kept."""
+        pruning = self._pruning
+        ranked = self._pruning.ranked.value
+        tradeoff = pruning.weighed.value
+        selection = pruning.selected.value
+        candidate = pruning.candidate
+        if tradeoff and candidate is not None:
+            return describe_candidate(tradeoff, candidate)
         if selection and self._keeps_rules:
             return selection.reason
         if not (ranked and pruning.leaves):
-            return "Working…" if any(each.running for each in pruning.stages) else " "
-        size, share = count(pruning.leaves, "leaf", "leaves"), pruning.leaves / ranked.forest.leaves
+            return "Working…" if any(stage.running for stage in pruning.stages) else " "
+        size = count(pruning.leaves, "leaf", "leaves")
+        share = pruning.leaves / ranked.forest.leaves
         return f"{size}, {percent(share)} of the full size, as chosen in the last tab."
 
     def _show_tree(self) -> None:
-        explored, at = self._pruning.explored.value, self._pruning.candidate
+        """Draw the Tree tab, with its slider at the size that is kept."""
+        explored = self._pruning.explored.value
+        candidate = self._pruning.candidate
         assert explored
         self.tree.show_run(self.state.result.value)
         if self._pruning.options.is_single_tree:
-            steps, step = len(explored.bytes), self.path_tab.step
+            steps = len(explored.bytes)
+            step = self.path_tab.step
             self.tree.show_sizes(steps, None if step is None else steps - 1 - step)
-        elif at in (stops := self.size_tab.stops):
-            self.tree.show_sizes(len(stops), stops.index(at))
+        elif candidate in (stops := self.size_tab.stops):
+            self.tree.show_sizes(len(stops), stops.index(candidate))
 
     def _resize(self, position: int) -> None:
+        """Keep the size at this position of the Tree tab's slider, where 0 is the smallest."""
         if self._pruning.options.is_single_tree:
             self.path_tab.choose(self.tree.slider.maximum() - position)
         elif position < len(self.size_tab.stops):

@@ -13,6 +13,7 @@ from csdesk.ui.steps.prune.budget import BudgetField
 from csdesk.ui.widgets.basics import STRETCH, column, combo_box, label
 from csdesk.ui.widgets.tables import FiguresTable, TextColumn
 
+# Each pick's title in the list, and the template of its explanation.
 _PICKS: dict[Pick | None, tuple[str, str]] = {
     Pick.RECOMMENDED: ("The recommended forest", ""),
     Pick.BEST: ("The best size", "It has the best {loss} of all sizes{budget}."),
@@ -41,6 +42,8 @@ _OTHER_ROWS = " The Size tab judges on other rows and calibrates, so its figures
 
 
 class PathPanel(QWidget):
+    """The controls and figures beside the plot of the pruning path."""
+
     def __init__(self, pruning: PruningState) -> None:
         super().__init__()
         self._pruning = pruning
@@ -59,6 +62,7 @@ class PathPanel(QWidget):
         self.setFixedWidth(PANEL_WIDTH)
 
     def refresh(self) -> None:
+        """List the ways to choose a size, and show the current one with the budget."""
         options = self._pruning.options
         current = next((pick for pick in _PICKS if pick is options.pick), None)
         left_out = (Pick.INDEPENDENT, *BY_SURVEY) if options.is_single_tree else ()
@@ -71,15 +75,19 @@ class PathPanel(QWidget):
         self.budget.refresh()
 
     def show_point(self, full: Point, kept: Point | None, is_kept: bool, costs: CostTable) -> None:
-        """Compare two forests. With no second one its figures are pending."""
+        """Show the figures of the full forest beside those of `kept`, which is None while pending.
+
+        If `is_kept` is false, `kept` is only where the marker stands: the model is not on this
+        path.
+        """
         measures = measures_for(costs)
-        titles = ["Leaves", "Depth", "File size", *(each.title for each in measures)]
+        titles = ["Leaves", "Depth", "File size", *(measure.title for measure in measures)]
 
         def figures(title: str, point: Point | None) -> TextColumn:
             texts = ["…"] * len(titles)
             if point:
                 texts = [figure(point.leaves), str(point.depth), f"≈ {file_size(point.bytes)}"]
-                texts += [each.spell(each.of(point.losses)) for each in measures]
+                texts += [measure.spell(measure.of(point.losses)) for measure in measures]
             return TextColumn(title, texts.__getitem__, is_number=True, highlighted=title == "Kept")
 
         self.figures.fill(
@@ -90,11 +98,13 @@ class PathPanel(QWidget):
             f"{figure(kept.changed)} of {figure(kept.decided)} decisions change." if kept else ""
         )
         self.changes.setText(changes)
-        has_sizes = not self._pruning.options.is_single_tree
-        self.reason.setText(self._explain() + _OTHER_ROWS * has_sizes if is_kept else _NOT_HERE)
+        caveat = "" if self._pruning.options.is_single_tree else _OTHER_ROWS
+        self.reason.setText(self._explain() + caveat if is_kept else _NOT_HERE)
 
     def _explain(self) -> str:
-        options, selection = self._pruning.options, self._pruning.selected.value
+        """Return why the current pick gives the size that is kept."""
+        options = self._pruning.options
+        selection = self._pruning.selected.value
         if selection and selection.reason:
             return selection.reason
         pick = self._offered[self.pick.currentIndex()]

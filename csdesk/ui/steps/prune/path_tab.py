@@ -28,15 +28,23 @@ _FIRST_RUN_COLOUR = 4
 
 
 class PathTab(QWidget):
+    """The plot of the loss at each step of pruning, on which the user can pick a size.
+
+    A step is an index into the path, where 0 is the full size.
+    """
+
     def __init__(self, state: State) -> None:
         super().__init__()
-        self._state, self._pruning, self._view = state, state.pruning, state.pruning.view
+        self._state = state
+        self._pruning = state.pruning
+        self._view = state.pruning.view
         self._drawn: object = None
         self._alphas_drawn: SizeCurve | None = None
-        self.plot, self.alphas = PathPlot("Pruning path"), AlphaPlot()
+        self.plot = PathPlot("Pruning path")
+        self.alphas = AlphaPlot()
         self.panel = PathPanel(state.pruning)
         self.measure = combo_box("What the plot shows", ["", "", ""], self._change_axes)
-        self.scale = combo_box("Against what", (each.label for each in Scale), self._change_axes)
+        self.scale = combo_box("Against what", (scale.label for scale in Scale), self._change_axes)
         self.measure.setCurrentIndex(self._view.measure)
         self.scale.setCurrentIndex(self._view.scale)
         self.reset_button = button("Reset zoom", self.plot.reset_zoom)
@@ -70,17 +78,20 @@ class PathTab(QWidget):
 
     @property
     def views(self) -> Views:
+        """The plots that saving a picture includes."""
         return [self.plot, self.alphas] if self._view.shows_alphas else [self.plot]
 
     @property
     def step(self) -> int | None:
-        """The step of the chosen size, or the nearest."""
-        selection, leaves = self._pruning.selected.value, self._pruning.leaves
+        """The step of the chosen size, or the nearest one. It is None while no size is chosen."""
+        selection = self._pruning.selected.value
+        leaves = self._pruning.leaves
         step = self._explored.step_of(selection.cut) if selection else None
         return self._explored.path.nearest_step(leaves) if step is None and leaves else step
 
     @property
     def source(self) -> str:
+        """The footnote that says on which rows the path was measured."""
         losses = self._explored.path.losses
         rows = count(losses.rows, "training row")
         if self._pruning.options.is_single_tree:
@@ -97,7 +108,9 @@ class PathTab(QWidget):
         return text
 
     def refresh(self) -> None:
-        pruning, dataset = self._pruning, self._state.dataset.value
+        """Update the controls and the marker, and redraw the plots if their content changed."""
+        pruning = self._pruning
+        dataset = self._state.dataset.value
         assert dataset
         for item, measure in enumerate(measures_for(self._costs)):
             self.measure.setItemText(item, measure.title)
@@ -128,10 +141,12 @@ class PathTab(QWidget):
             self._show(step, self._explored.point(step), False, True)
 
     def choose(self, step: int) -> None:
+        """Keep the size at this step of the path."""
         if explored := self._pruning.explored.value:
             self._pruning.choose(pick=Exact(Family.PATH, explored.point(step).leaves))
 
     def write_figures(self) -> Callable[[Path], None]:
+        """Return a function that writes the path's figures to a CSV file."""
         return partial(write_path, self._explored, self._other_rows())
 
     @property
@@ -146,16 +161,20 @@ class PathTab(QWidget):
 
     @property
     def _earlier(self) -> tuple[EarlierPath, ...]:
+        """The paths of earlier runs that can be shown beside this one."""
         return self._pruning.earlier_paths(self._state.data)
 
     def _axes(self) -> tuple[Scale, Measure]:
+        """Return what the horizontal and the vertical axis show."""
         return list(Scale)[self._view.scale], measures_for(self._costs)[self._view.measure]
 
     def _place(self, point: Point) -> tuple[float, float]:
+        """Return a point's x and y on the current axes."""
         scale, measure = self._axes()
         return scale.position(self._explored, point), measure.of(point.losses)
 
     def _other_rows(self) -> dict[str, Losses]:
+        """Return the losses on the "training" and "test" rows, for those that are worked out."""
         stages = self._pruning.other_rows
         return {name: stage.value for name, stage in stages.items() if stage.value}
 
@@ -174,19 +193,21 @@ class PathTab(QWidget):
         self.reset_button.setVisible(is_zoomed)
 
     def _change_axes(self) -> None:
-        self._view.measure, self._view.scale = (
-            self.measure.currentIndex(),
-            self.scale.currentIndex(),
-        )
+        self._view.measure = self.measure.currentIndex()
+        self._view.scale = self.scale.currentIndex()
         self._view.zoom = None
         self.refresh()
 
     def _preview(self, step: int) -> None:
-        """Only looks things up, so that dragging is as quick for any table."""
+        """Show a step's figures without choosing it.
+
+        It only looks them up, so dragging is quick for any table.
+        """
         if explored := self._pruning.explored.value:
             self._show(step, explored.point(step), True, True)
 
     def _show(self, step: int, point: Point | None, is_kept: bool, has_alpha: bool) -> None:
+        """Show a point's figures in the panel, and move the markers of both plots to its step."""
         explored = self._explored
         self.panel.show_point(explored.point(0), point, is_kept, self._costs)
         if self.isHidden():
@@ -196,9 +217,14 @@ class PathTab(QWidget):
         self.alphas.show_level(float(level) if has_alpha else None)
 
     def _draw(self) -> None:
-        pruning, explored, plot, theme = self._pruning, self._explored, self.plot, current_theme()
-        (scale, measure), losses = self._axes(), explored.path.losses
-        positions, values = scale.positions(explored), measure.of(losses.means)
+        pruning = self._pruning
+        explored = self._explored
+        plot = self.plot
+        theme = current_theme()
+        scale, measure = self._axes()
+        losses = explored.path.losses
+        positions = scale.positions(explored)
+        values = measure.of(losses.means)
         plot.show_path(
             positions, values, abs(measure.factor) * losses.standard_errors[measure.loss]
         )
@@ -232,18 +258,25 @@ class PathTab(QWidget):
         if explored is not self._alphas_drawn:
             self._alphas_drawn = explored
             self.alphas.draw(
-                [(alpha_positions(explored, each), leaves) for each, leaves in explored.sequences]
+                [
+                    (alpha_positions(explored, alphas), leaves)
+                    for alphas, leaves in explored.sequences
+                ]
             )
 
     def _draw_earlier_paths(self) -> bool:
-        """Whether all could be drawn."""
-        (scale, measure), runs = self._axes(), self._earlier
+        """Draw the paths of earlier runs, and return whether all could be drawn.
+
+        A run with other costs is left out while the plot shows cost.
+        """
+        scale, measure = self._axes()
+        runs = self._earlier
         comparable = [
             run for run in runs if measure.loss is not Loss.COST or run.costs == self._costs
         ]
         for run in comparable:
             values = measure.of(
-                {loss: np.array(each, np.float64) for loss, each in run.losses.items()}
+                {loss: np.array(means, np.float64) for loss, means in run.losses.items()}
             )
             colour = series_colour(_FIRST_RUN_COLOUR + runs.index(run))
             self.plot.add_curve(scale.earlier_positions(run), values, run.name, colour)

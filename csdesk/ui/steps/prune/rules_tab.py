@@ -16,6 +16,8 @@ from csdesk.ui.widgets.tables import TextColumn, WrappingTable
 
 
 class RulesTab(QWidget):
+    """The tab that lists the rules of the best small tree, and offers them as the model."""
+
     def __init__(
         self, pruning: PruningState, print_rules: Callable[[Selection | None], None]
     ) -> None:
@@ -37,11 +39,15 @@ class RulesTab(QWidget):
 
     @property
     def views(self) -> Views:
+        """The plots that saving a picture includes. This tab has none."""
         return []
 
     def refresh(self) -> None:
-        pruning, options = self._pruning, self._pruning.options
-        rules, leaves = pruning.listed_rules.value or (), pruning.leaves
+        """Show the current rules, and enable the buttons that apply to them."""
+        pruning = self._pruning
+        options = self._pruning.options
+        rules = pruning.listed_rules.value or ()
+        leaves = pruning.leaves
         is_model = options.pick is Pick.RULES
         offered = (pruning.selected if is_model else pruning.offered_rules).value
         summary = offered.reason if offered else pruning.offered_rules.error or "Working…"
@@ -63,8 +69,8 @@ class RulesTab(QWidget):
     def _fill(self, rules: Sequence[LeafRule]) -> None:
         numbers, *texts = zip(*rule_table(rules), strict=True)
         columns = [
-            TextColumn(title, cells.__getitem__, is_number=at > 1)
-            for at, (title, *cells) in enumerate(texts)
+            TextColumn(title, cells.__getitem__, is_number=index > 1)
+            for index, (title, *cells) in enumerate(texts)
         ]
         self.table.fill(columns, numbers[1:])
         self._note.setText(explain_rule_table(rules, "training") if rules else "")
@@ -73,6 +79,7 @@ class RulesTab(QWidget):
         self._pruning.choose(rules=most)
 
     def _adopt(self) -> None:
+        """Make the rules the model, or prune a single tree to that many leaves."""
         options = self._pruning.options
         adopted = options.with_rules(options.rules)
         # A forest's budget stays, as without it the sizes would be compared again.

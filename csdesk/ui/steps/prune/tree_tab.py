@@ -27,6 +27,8 @@ _ONE_OF_MANY = (
 
 
 class TreeTab(QWidget):
+    """The tab that draws one tree. Its slider calls `resize` with the position moved to."""
+
     def __init__(self, resize: Callable[[int], None]) -> None:
         super().__init__()
         self._run: Run | None = None
@@ -42,7 +44,9 @@ class TreeTab(QWidget):
         self.slider.setAccessibleName("Size")
         self.slider.setFixedWidth(200)
         self.slider.valueChanged.connect(resize)
-        self._size, self._hint, self._legend = label(wrap=False), label(kind="muted"), label()
+        self._size = label(wrap=False)
+        self._hint = label(kind="muted")
+        self._legend = label()
         self._legend.setTextFormat(Qt.TextFormat.RichText)
         sizing = label("Smaller", wrap=False), self.slider, label("Larger", wrap=False)
         controls = row(self.number, self._size, self.open_button, STRETCH, *sizing)
@@ -50,20 +54,26 @@ class TreeTab(QWidget):
 
     @property
     def views(self) -> Views:
+        """The diagram, which is what saving a picture includes."""
         return [self.diagram]
 
     def show_sizes(self, sizes: int, kept: int | None) -> None:
-        """The slider's positions, from small to large."""
+        """Give the slider `sizes` positions, from small to large, and move it to `kept`.
+
+        Nothing changes if `kept` is None or the user is dragging the slider.
+        """
         if kept is not None and not self.slider.isSliderDown():
             with QSignalBlocker(self.slider):
                 self.slider.setRange(0, sizes - 1)
                 self.slider.setValue(kept)
 
     def show_run(self, run: Run | None) -> None:
+        """Offer the trees of the run's model, largest first. None disables the diagram."""
         self.diagram.setEnabled(run is not None)
         if run is None or run is self._run:
             return
-        self._run, (forest, is_kept) = run, _drawn_from(run)
+        self._run = run
+        forest, is_kept = _drawn_from(run)
         leaves = np.add.reduceat(is_kept, forest.tree_starts[:-1], dtype=np.int64) + 1
         kept = np.argsort(-leaves, kind="stable")[: run.model.predictor.forest.trees]
         self._trees = [(int(tree), int(leaves[tree])) for tree in kept]
@@ -71,9 +81,9 @@ class TreeTab(QWidget):
             self.number.setMaximum(len(kept))
         self.number.setSuffix(f" of {figure(len(kept))}")
         self.number.setVisible(len(kept) > 1)
-        self._hint.setText(_HINT + _ONE_OF_MANY * (len(kept) > 1))
+        self._hint.setText(_HINT + _ONE_OF_MANY if len(kept) > 1 else _HINT)
         classes = list(enumerate(run.dataset.classes))
-        entries = (legend_entry(name, series_colour(at)) for at, name in classes)
+        entries = (legend_entry(name, series_colour(index)) for index, name in classes)
         self._legend.setText(" &nbsp; ".join(entries) if len(classes) <= SERIES_COLOURS else "")
         self._show_tree()
 
@@ -88,7 +98,11 @@ class TreeTab(QWidget):
 
 
 def _drawn_from(run: Run) -> tuple[Forest, Bools]:
-    """The full forest with the splits that the model keeps, unless its leaves differ from those."""
+    """Return the forest to draw, and a mask of the nodes that the model keeps as splits.
+
+    That is the full forest, so that the cut branches show, unless the model has trees or leaves
+    that the full forest lacks. Then it is the model's forest.
+    """
     cut = run.selection.cut
     if isinstance(cut, Cut):
         has_own_trees = bool(run.spec.options.directions)

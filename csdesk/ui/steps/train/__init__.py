@@ -1,1 +1,1 @@
-"""The Train step: is it working?"""
+"""The Train step: growing the forest, and asking about the columns that it leans on."""

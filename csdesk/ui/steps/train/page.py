@@ -41,6 +41,8 @@ _STEPS = (
 
 
 class TrainStep(Step):
+    """The page that grows the forest, and shows its progress and how well it guesses."""
+
     title = "Train"
     help_topic = "window.md#train"
 
@@ -96,7 +98,8 @@ class TrainStep(Step):
         return None if self.state.dataset.running else before_dataset(self.state)
 
     def show_state(self) -> None:
-        state, dataset = self.state, self.state.dataset.value
+        state = self.state
+        dataset = self.state.dataset.value
         if dataset:
             target = quote(state.names.column(dataset.target))
             self._plan.setText(
@@ -114,7 +117,7 @@ class TrainStep(Step):
         self.questions.refresh()
         self._side.setVisible(not state.questions)
         self._draw()
-        self.outcome.setText(state.in_words(self._outcome()))
+        self.outcome.setText(state.in_words(self._describe_outcome()))
         self.outcome.setVisible(bool(self.outcome.text()))
         self.messages.show_findings([*failure_of(state.growing), *filter(None, [state.comparison])])
         self.next_button.setEnabled(state.forest is not None and not state.questions)
@@ -136,10 +139,12 @@ class TrainStep(Step):
         )
 
     def _show_inputs(self, dataset: Dataset) -> None:
-        self._shown, classes = dataset, len(dataset.classes)
+        """Fill the table of the training and test rows of each class."""
+        self._shown = dataset
+        class_count = len(dataset.classes)
 
         def rows_of(title: str, cases: Cases) -> TextColumn:
-            counts = np.bincount(cases.outcomes, minlength=classes)
+            counts = np.bincount(cases.outcomes, minlength=class_count)
             return TextColumn(title, lambda at: figure(counts[at]), is_number=True)
 
         columns = [rows_of("Rows to learn from", dataset.train)]
@@ -148,37 +153,53 @@ class TrainStep(Step):
         self.rows.fill(columns, dataset.classes)
 
     def _list_columns(self, dataset: Dataset) -> None:
-        used, named = dataset.feature_columns, self.state.names.column
-        read = {dataset.target, *dataset.recipe.lineage(each.name for each in dataset.features)}
+        """Say which columns the forest reads, and which it does not."""
+        used = dataset.feature_columns
+        named = self.state.names.column
+        read = {
+            dataset.target,
+            *dataset.recipe.lineage(feature.name for feature in dataset.features),
+        }
         unused = [
-            named(each.name) for each in dataset.train.table.shown_columns if each.name not in read
+            named(data_column.name)
+            for data_column in dataset.train.table.shown_columns
+            if data_column.name not in read
         ]
         left_out = f"\n\nIt does not read {listing(unused)}." if unused else ""
         self.columns.setText(f"It reads {listing(map(named, used))}.{left_out}")
 
     def _draw(self) -> None:
-        curve, settings = self.state.learning_curve, self.state.settings
+        """Show the learning curve, or before there is one the steps that training will take."""
+        curve = self.state.learning_curve
+        settings = self.state.settings
         is_forest = settings.kind is not Kind.SINGLE_TREE
         self.plot.setVisible(bool(curve and is_forest and not self.state.questions))
         self._steps.setVisible(is_forest and not (curve or self.state.forest))
         if curve:
             self.plot.draw(curve.errors.copy(), settings.trees)
 
-    def _results(self) -> str:
-        pruning, dataset = self.state.pruning, self._shown
-        tradeoff, at = pruning.weighed.value, pruning.candidate
+    def _describe_results(self) -> str:
+        """Describe the full forest's accuracy and the size that is kept, once those are known."""
+        pruning = self.state.pruning
+        dataset = self._shown
+        tradeoff = pruning.weighed.value
+        candidate = pruning.candidate
         if not (tradeoff and dataset):
             return ""
         population = tradeoff.policy.population
         shares = np.array(population.real) if population else dataset.class_shares
-        right, commonest = percent(tradeoff.accuracy.values[0]), dataset.classes[shares.argmax()]
+        accuracy = percent(tradeoff.accuracy.values[0])
+        commonest = dataset.classes[shares.argmax()]
         text = (
-            f"On rows that it did not learn from, it guesses {right} right, where always guessing "
-            f"{quote(commonest)} gets {percent(shares.max())}. "
+            f"On rows that it did not learn from, it guesses {accuracy} right, where always "
+            f"guessing {quote(commonest)} gets {percent(shares.max())}. "
         )
-        return f"{text}csdesk keeps {describe_candidate(tradeoff, at)} " if at else text
+        return (
+            f"{text}csdesk keeps {describe_candidate(tradeoff, candidate)} " if candidate else text
+        )
 
-    def _outcome(self) -> str:
+    def _describe_outcome(self) -> str:
+        """Return the text under the button, which says how growing went. It may be empty."""
         state = self.state
         if state.growing.running:
             return _COMPILING if state.warming.running else ""
@@ -186,7 +207,7 @@ class TrainStep(Step):
             return ""
         if state.forest:
             leaves = count(state.forest.forest.leaves, "leaf", "leaves")
-            grown = f"The forest is grown, with {leaves}. {self._results()}"
+            grown = f"The forest is grown, with {leaves}. {self._describe_results()}"
             return f"{grown}A change of costs needs no new forest."
         if state.growing.cancelled:
             return "Growing was cancelled."
@@ -196,6 +217,7 @@ class TrainStep(Step):
 
 
 def _learner(settings: ForestSettings) -> str:
+    """Name the kind of model that the settings grow, as the start of a sentence."""
     if settings.kind is Kind.SINGLE_TREE:
         return "A single tree"
     if settings.kind is Kind.RANDOM_FOREST:
@@ -204,11 +226,14 @@ def _learner(settings: ForestSettings) -> str:
 
 
 class LearningPlot(Plot):
+    """The share of wrong guesses against the number of trees grown so far."""
+
     def __init__(self) -> None:
         super().__init__("Wrong guesses against the number of trees")
         self.title_axes("Trees (a running estimate, on a sample of the rows)", "Wrong guesses in %")
         self.curve = self.plot(pen=pen(current_theme().accent), antialias=True)
 
     def draw(self, errors: list[float], trees: int) -> None:
+        """Plot the error rate after each tree, on an axis with room for `trees` trees."""
         self.curve.setData(np.arange(1, len(errors) + 1), 100 * np.array(errors), connect="finite")
         self.setXRange(0, trees)

@@ -27,13 +27,13 @@ _ASKING = (
     "column promises a saving that new cases cannot give, so there is no figure until you answer. "
     "If the columns that take their place are suspect too, csdesk asks again."
 )
-_CALM = "The model leans most on these columns. If one is filled in only afterwards, say so."
+_NO_SUSPECTS = "The model leans most on these columns. If one is filled in only afterwards, say so."
 _BAR_SIZE = 64, 8
 
 
 @dataclass(frozen=True)
 class Answer:
-    """The controls of one column."""
+    """The controls with which the user says when one column is known."""
 
     leading: Leading
     known: QRadioButton
@@ -42,6 +42,8 @@ class Answer:
 
 
 class QuestionPanel(QWidget):
+    """Lists the columns that the forest leans on, and asks when each of them is known."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__()
         self._state = state
@@ -58,25 +60,32 @@ class QuestionPanel(QWidget):
         self.setLayout(column(heading, self.hint, self._rows, buttons, spacing=8))
 
     def refresh(self) -> None:
-        state, inquiry = self._state, self._state.inquiry.value
+        """List the columns anew if they changed. The panel is hidden until they are found."""
+        state = self._state
+        inquiry = self._state.inquiry.value
         self.setVisible(inquiry is not None)
         if inquiry and (shown := (inquiry, state.confirmed, state.names)) != self._shown:
             self._shown = shown
-            self.hint.setText(_ASKING if state.questions else _CALM)
+            self.hint.setText(_ASKING if state.questions else _NO_SUSPECTS)
             self._show_columns(inquiry)
             self._offer_answering()
 
     def _show_columns(self, inquiry: Inquiry) -> None:
-        grid, self.answers = QGridLayout(), {}
+        """Lay out each column with its bar and its answer.
+
+        Suspects come first, with the evidence.
+        """
+        grid = QGridLayout()
+        self.answers = {}
         grid.setHorizontalSpacing(10)
         rows = panel(column(grid, STRETCH))
-        most = max((each.share for each in inquiry.columns), default=0) or 1
-        in_order = sorted(inquiry.columns, key=lambda each: each not in self._state.questions)
-        for at, leading in enumerate(in_order):
+        largest_share = max((leading.share for leading in inquiry.columns), default=0) or 1
+        in_order = sorted(inquiry.columns, key=lambda leading: leading not in self._state.questions)
+        for index, leading in enumerate(in_order):
             name = self._state.names.column(leading.column)
             answer = self.answers[leading.column] = self._make_answer(leading, name, rows)
             bar = QProgressBar(
-                maximum=100, value=round(100 * leading.share / most), textVisible=False
+                maximum=100, value=round(100 * leading.share / largest_share), textVisible=False
             )
             bar.setFixedSize(*_BAR_SIZE)
             bar.setStyleSheet(
@@ -87,20 +96,21 @@ class QuestionPanel(QWidget):
             for place, part in enumerate(
                 (label(name, wrap=False), bar, answer.known, answer.afterwards)
             ):
-                grid.addWidget(part, 2 * at, place)
+                grid.addWidget(part, 2 * index, place)
             if leading in self._state.questions:
                 evidence = self._state.in_words(leading.evidence)
                 why = column(label(f"{evidence[:1].upper()}{evidence[1:]}.", "muted"), spacing=2)
                 if leading.alike:
                     why.addWidget(answer.with_alike)
                 why.setContentsMargins(16, 0, 0, 8)
-                grid.addLayout(why, 2 * at + 1, 0, 1, 5, Qt.AlignmentFlag.AlignTop)
+                grid.addLayout(why, 2 * index + 1, 0, 1, 5, Qt.AlignmentFlag.AlignTop)
         grid.setColumnStretch(4, 1)
         if earlier := self._rows.takeWidget():
             earlier.deleteLater()
         self._rows.setWidget(rows)
 
     def _make_answer(self, leading: Leading, name: str, owner: QWidget) -> Answer:
+        """Make one column's controls. A suspect starts as known only afterwards."""
         group = QButtonGroup(owner)
         known, afterwards = QRadioButton("When deciding"), QRadioButton("Only afterwards")
         for choice in (known, afterwards):
@@ -114,19 +124,24 @@ class QuestionPanel(QWidget):
         return Answer(leading, known, afterwards, with_alike)
 
     def _offer_answering(self) -> None:
+        """Show the button only if a question is open or a column is marked as known afterwards."""
         is_changed = any(answer.afterwards.isChecked() for answer in self.answers.values())
         self.answer_button.setVisible(is_changed or bool(self._state.questions))
 
     def _answer(self) -> None:
-        """Take the answers. Only a suspect is confirmed: the others were never in question."""
+        """Apply the answers.
+
+        Only a suspect is confirmed as known: the others were never in question.
+        """
         if not (data := self._state.data):
             return
-        roles, known = data.roles, set[str]()
+        roles = data.roles
+        known = set[str]()
         for name, answer in self.answers.items():
             alike = answer.leading.alike if answer.with_alike.isChecked() else ()
             if answer.afterwards.isChecked():
-                for each in (name, *alike):
-                    roles = roles.assign(each, Role.AFTERWARDS)
+                for column_name in (name, *alike):
+                    roles = roles.assign(column_name, Role.AFTERWARDS)
             elif answer.leading.evidence:
                 known |= {name, *alike}
         self._state.answer(roles, known)

@@ -21,6 +21,8 @@ _ENGINES = {Engine.NATIVE: "csdesk", Engine.SKLEARN: "scikit-learn"}
 
 
 class SettingsForm(QWidget):
+    """The fields for the forest's settings. Each change is stored at once."""
+
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
@@ -61,7 +63,9 @@ class SettingsForm(QWidget):
         self.setLayout(row(general, for_each_tree, STRETCH, spacing=18))
 
     def refresh(self) -> None:
-        settings, dataset = self._state.settings, self._state.dataset.value
+        """Show the stored settings in the fields."""
+        settings = self._state.settings
+        dataset = self._state.dataset.value
         self.kind.setCurrentText(settings.kind.in_words)
         self.criterion.setCurrentText(settings.criterion)
         self.engine.setCurrentText(_ENGINES[settings.engine])
@@ -80,12 +84,14 @@ class SettingsForm(QWidget):
             self.weight.setToolTip(tooltip(f"How much {quote(rarest)} counts in choosing splits."))
 
     def _number(self, most: int, for_none: str = "") -> QSpinBox:
+        """Make a spin box from 1 to `most`. With `for_none` it also takes 0, shown as that text."""
         field = spin_box(0 if for_none else 1, most, lambda _: self._apply())
         field.setSpecialValueText(for_none)
         return field
 
     def _apply(self) -> None:
-        dataset, weight = self._state.dataset.value, self.weight.value()
+        dataset = self._state.dataset.value
+        weight = self.weight.value()
         self._state.threads = self.threads.value() or None
         self._state.set_settings(
             ForestSettings(
@@ -104,6 +110,7 @@ class SettingsForm(QWidget):
 
 
 def _form(*fields: tuple[str, QWidget, str]) -> QFormLayout:
+    """Lay out a form from each field's name, widget and tooltip."""
     form = QFormLayout()
     for name, field, tip in fields:
         field.setToolTip(tip)

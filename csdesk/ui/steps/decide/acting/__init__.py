@@ -1,1 +1,1 @@
-"""What do I do? The rule with its limits, and the cases with their decisions."""
+"""The "What do I do?" tab: the rule with its limits, and the cases with their decisions."""

@@ -63,6 +63,8 @@ class _Arranged:
 
 
 class CasesView(View):
+    """The ranked list of the new cases or the test cases, with filters and one case's reasons."""
+
     left = Signal()
     changed = Signal()
 
@@ -112,16 +114,21 @@ class CasesView(View):
 
     @property
     def can_save(self) -> bool:
+        """Whether the list is ready and has any rows."""
         return bool(self._arranged.value and len(self._arranged.value.rows))
 
     def show_cases(self, new: bool) -> None:
+        """List the new cases if `new`, or else the test cases."""
         self.shows_new = new
         self.mistakes.setVisible(not new)
         self.search.clear()
         self.follow_result()
 
     def follow_result(self) -> None:
-        result, cases, work = self.result, self.state.new_cases, None
+        """Start deciding the cases, or emit `left` if the result has none of the wanted kind."""
+        result = self.result
+        cases = self.state.new_cases
+        work = None
         if result:
             self.wording_button.setVisible(isinstance(result, Run))
             offer(self.action, [_ANY, *result.model.costs.actions])
@@ -134,11 +141,14 @@ class CasesView(View):
         self.listed.follow(work)
 
     def ask_to_save(self) -> None:
+        """Ask where to save the cases that are listed, as a work list."""
         if self.result and self.listed.value and (shown := self._arranged.value):
             self.files.cases.ask_to_save(self.result, self.listed.value, shown.rows, shown.default)
 
     def _follow_wishes(self) -> None:
-        listed, chosen = self.listed.value, self.action.currentIndex()
+        """Start filtering and ranking the cases as the controls now ask."""
+        listed = self.listed.value
+        chosen = self.action.currentIndex()
         wishes = Wishes(
             chosen - 1 if chosen > 0 else None,
             self.mistakes.isChecked(),
@@ -167,11 +177,13 @@ class CasesView(View):
         self.changed.emit()
 
     def _explain_selected(self) -> None:
-        at, listed = self.table.selected_row(), self.listed.value
-        self._side.setVisible(at is not None)
-        if at is not None and listed and self.result:
+        """Start working out the reasons for the selected case, or hide them if none is selected."""
+        selected = self.table.selected_row()
+        listed = self.listed.value
+        self._side.setVisible(selected is not None)
+        if selected is not None and listed and self.result:
             self.reasons.explained.start(
-                partial(explain_row, self.result.model, listed.decided, at)
+                partial(explain_row, self.result.model, listed.decided, selected)
             )
 
     def _ask_for_wording(self) -> None:
@@ -179,46 +191,57 @@ class CasesView(View):
             WordingDialog(self.window(), self.result.model, self.state).open()
 
     def _try_other_values(self) -> None:
-        at, listed = self.table.selected_row(), self.listed.value
-        if at is not None and listed and self.result:
-            model, decided = self.result.model, listed.decided
+        """Open the selected case in a form, to be decided with the cut-offs of its batch."""
+        selected = self.table.selected_row()
+        listed = self.listed.value
+        if selected is not None and listed and self.result:
+            model = self.result.model
+            decided = listed.decided
             cells = {
-                each.name: str(decided.table.column(each.name).cells.iat[at])
-                for each in model.columns
+                model_column.name: str(decided.table.column(model_column.name).cells.iat[selected])
+                for model_column in model.columns
             }
-            among_these = replace(model.policy, cutoffs=decided.decisions.prices)
-            CaseDialog(self.window(), replace(model, policy=among_these), cells).open()
+            batch_policy = replace(model.policy, cutoffs=decided.decisions.prices)
+            CaseDialog(self.window(), replace(model, policy=batch_policy), cells).open()
 
 
 def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) -> _Arranged:
-    model, table = result.model, listed.decided.table
+    """Filter and rank the cases as wished, and make the columns and the summary of their table."""
+    model = result.model
+    table = listed.decided.table
     # Cases that are listed for one action gain nothing against that same action.
     default = default_action(model.policy, result.card, unless=wishes.action)
     rows = rank_cases(listed, default, wishes, runner)
     ranks = np.zeros(table.rows, np.int64)
     ranks[rows] = np.arange(1, len(rows) + 1)
-    *decided, flags = (
-        _as_text(each)
-        for each in decision_columns(listed.decided, default, model.names)
-        if each.title
+    *decided, flags_column = (
+        _as_text(list_column)
+        for list_column in decision_columns(listed.decided, default, model.names)
+        if list_column.title
     )
     identifiers = find_identifiers(model, table, result.roles)
-    known, apart = [], list(identifiers)
+    outcome_columns = []
+    shown_elsewhere = list(identifiers)
     if (outcomes := listed.outcomes) is not None:
-        known.append(
+        outcome_columns.append(
             TextColumn(
                 "Turned out", lambda at: model.costs.outcomes[outcomes[at]], keys=lambda: outcomes
             )
         )
-        apart.append(model.predictor.target)
+        shown_elsewhere.append(model.predictor.target)
+    has_flags = bool(listed.decided.decisions.flags.keys() - {LIMITED})
     columns = [
         *(own_column(table.column(name), model.names) for name in identifiers[1:]),
         TextColumn("Rank", lambda at: figure(ranks[at]), is_number=True, keys=lambda: ranks),
         replace(decided[0], highlighted=True),
-        *known,
+        *outcome_columns,
         *decided[1:],
-        *[flags] * bool(listed.decided.decisions.flags.keys() - {LIMITED}),
-        *(own_column(each, model.names) for each in table.shown_columns if each.name not in apart),
+        *([flags_column] if has_flags else []),
+        *(
+            own_column(data_column, model.names)
+            for data_column in table.shown_columns
+            if data_column.name not in shown_elsewhere
+        ),
     ]
     titles: tuple[str, Titles] = "Row", listed.row_numbers
     if identifiers:
@@ -229,6 +252,7 @@ def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) ->
 
 
 def _as_text(column: ListColumn) -> TextColumn:
+    """Turn a column of the work list into a sortable column of the window's table."""
     values = column.values
     if column.unit is None:
         return TextColumn(

@@ -39,6 +39,8 @@ _FIRST_AMOUNTS = {
 
 
 class LimitRow(QWidget):
+    """One limit, as a sentence with fields in it."""
+
     def __init__(
         self, kind: LimitKind, on_change: Callable[[], None], on_remove: Callable[[], None]
     ) -> None:
@@ -47,10 +49,12 @@ class LimitRow(QWidget):
         self._scale = 100 if kind in (LimitKind.SHARE, LimitKind.RECALL) else 1
         self.action = combo_box("The limited action", [], on_change)
         self.outcome = combo_box("The outcome to catch", [], on_change)
-        decimals, most = 2 * (kind is not LimitKind.CASES), 100 if self._scale > 1 else 1e12
+        is_percentage = self._scale > 1
+        decimals = 0 if kind is LimitKind.CASES else 2
+        most = 100 if is_percentage else 1e12
         self.amount = percent_box("The limit's amount", decimals, on_change, most=most)
-        self.amount.setSuffix("%" * (self._scale > 1))
-        self.amount.setFixedWidth(80 if self._scale > 1 else 110)
+        self.amount.setSuffix("%" if is_percentage else "")
+        self.amount.setFixedWidth(80 if is_percentage else 110)
         self.remove_button = button("Remove", on_remove, kind="link")
         sentences: dict[LimitKind, Sequence[QWidget | str]] = {
             LimitKind.CASES: (self.action, "for at most", self.amount, "cases"),
@@ -59,7 +63,7 @@ class LimitRow(QWidget):
             LimitKind.RECALL: (self.action, "for at least", self.amount, "of", self.outcome),
         }
         parts = (
-            label(each, wrap=False) if isinstance(each, str) else each for each in sentences[kind]
+            label(part, wrap=False) if isinstance(part, str) else part for part in sentences[kind]
         )
         self.setLayout(row(*parts, STRETCH, self.remove_button, spacing=6))
         for choice in (self.action, self.outcome):
@@ -67,16 +71,20 @@ class LimitRow(QWidget):
 
     @property
     def limit(self) -> Limit:
+        """The limit as its fields now state it."""
         size = self.amount.value() / self._scale
         return Limit(self.kind, self.action.currentText(), size, self.outcome.currentText())
 
     def show_limit(self, limit: Limit, table: CostTable) -> None:
+        """Fill in the fields, and offer the table's actions and outcomes."""
         offer(self.action, table.actions, limit.action)
         offer(self.outcome, table.outcomes, limit.outcome)
         show_value(self.amount, round(limit.amount * self._scale, 2))
 
 
 class LimitsForm(QWidget):
+    """The list of limits, with a menu that adds one and a field for the size of a batch."""
+
     edited = Signal(object)  # changes to the scenario
 
     def __init__(self) -> None:
@@ -109,34 +117,39 @@ class LimitsForm(QWidget):
         self.setLayout(column(top, self._list, self._batch_row, spacing=4))
 
     def show_policy(self, policy: Policy) -> None:
-        self._policy, self._limits = policy, policy.limits
-        if [each.kind for each in self.rows] != [each.kind for each in policy.limits]:
+        """Show the policy's limits. The rows are made anew only if their kinds have changed."""
+        self._policy = policy
+        self._limits = policy.limits
+        shown_kinds = [limit_row.kind for limit_row in self.rows]
+        if shown_kinds != [limit.kind for limit in policy.limits]:
             for outdated in self.rows:
                 outdated.hide()
                 outdated.deleteLater()
             self.rows = [
-                LimitRow(each.kind, partial(self._edit, at), partial(self._remove, at))
-                for at, each in enumerate(policy.limits)
+                LimitRow(limit.kind, partial(self._edit, at), partial(self._remove, at))
+                for at, limit in enumerate(policy.limits)
             ]
-            for own in self.rows:
-                self._list.addWidget(own)
-        for own, limit in zip(self.rows, policy.limits, strict=True):
-            own.show_limit(limit, policy.rule.table)
-        self._batch_row.setVisible(any(each.is_per_batch for each in policy.limits))
+            for limit_row in self.rows:
+                self._list.addWidget(limit_row)
+        for limit_row, limit in zip(self.rows, policy.limits, strict=True):
+            limit_row.show_limit(limit, policy.rule.table)
+        self._batch_row.setVisible(any(limit.is_per_batch for limit in policy.limits))
         show_value(self.batch, min(policy.batch or 0, self.batch.maximum()))
 
     def _add(self, kind: LimitKind) -> None:
+        """Add a limit of this kind, on the action that is likeliest to need one."""
         if self._policy:
-            rule, limited = self._policy.rule, {each.action for each in self._limits}
-            actions = [rule.table.actions[each] for each in rule.action_priority]
+            rule = self._policy.rule
+            limited = {limit.action for limit in self._limits}
+            actions = [rule.table.actions[index] for index in rule.action_priority]
             # The usual action is the last to need a limit, and one that has a limit is next.
             usual = rule.table.actions[rule.right_actions[rule.class_priority[-1]]]
-            action = min(actions, key=lambda each: (each == usual, each in limited))
+            action = min(actions, key=lambda name: (name == usual, name in limited))
             self.edited.emit({"limits": (*self._limits, Limit(kind, action, _FIRST_AMOUNTS[kind]))})
 
-    def _edit(self, at: int) -> None:
-        self._limits = *self._limits[:at], self.rows[at].limit, *self._limits[at + 1 :]
+    def _edit(self, index: int) -> None:
+        self._limits = *self._limits[:index], self.rows[index].limit, *self._limits[index + 1 :]
         self.edited.emit({"limits": self._limits})
 
-    def _remove(self, at: int) -> None:
-        self.edited.emit({"limits": self._limits[:at] + self._limits[at + 1 :]})
+    def _remove(self, index: int) -> None:
+        self.edited.emit({"limits": self._limits[:index] + self._limits[index + 1 :]})

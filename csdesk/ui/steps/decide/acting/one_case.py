@@ -31,11 +31,14 @@ _MOST_LABELS_OFFERED = 500
 
 
 class ReasonsPanel(QWidget):
+    """One case's decision, with a bar for each reason. It shows what `explained` works out."""
+
     def __init__(self) -> None:
         super().__init__()
         self.explained: Stage[Explanation] = Stage(self)
         self.explained.changed.connect(self._show)
-        self.verdict, self.notes = label(kind="heading"), label(kind="muted")
+        self.verdict = label(kind="heading")
+        self.notes = label(kind="muted")
         self.chart = BarPlot("What each value did to the chance", 220)
         self.setMinimumWidth(380)
         self.setLayout(
@@ -45,19 +48,25 @@ class ReasonsPanel(QWidget):
     def _show(self) -> None:
         if self.explained.running:  # which is brief, so the earlier case stays meanwhile
             return
-        explained, against = self.explained.value, series_colour(1)
+        explained = self.explained.value
+        against_colour = series_colour(1)
         self.verdict.setText(explained.verdict if explained else self.explained.error or "")
         self.notes.setText(" ".join(explained.notes) if explained else "")
         self.notes.setVisible(bool(self.notes.text()))
         pushes = explained.pushes if explained else {}
-        self.chart.draw([Bar(words, push, "") for words, push in pushes.items()], negative=against)
+        self.chart.draw(
+            [Bar(words, push, "") for words, push in pushes.items()], negative=against_colour
+        )
         if explained and pushes:
-            self.chart.add_to_legend(explained.sides[0], against)
+            self.chart.add_to_legend(explained.sides[0], against_colour)
             self.chart.add_to_legend(explained.sides[1], current_theme().accent)
 
 
 class CaseDialog(QDialog):
-    """It starts from the given cells, or else from a typical case."""
+    """A form for one case's values, whose decision follows each change.
+
+    It starts from the given cells, or else from a typical case.
+    """
 
     def __init__(
         self, parent: QWidget, model: Model, cells: Mapping[str, str] | None = None
@@ -65,7 +74,8 @@ class CaseDialog(QDialog):
         super().__init__(parent)
         prepare_dialog(self, "Decide one case", 900)
         self.resize(900, 520)
-        self._model, self.reasons = model, ReasonsPanel()
+        self._model = model
+        self.reasons = ReasonsPanel()
         self.fields: dict[str, QLineEdit] = {}
         form = QFormLayout()
         for name, text in (cells or typical_case(model)).items():

@@ -40,12 +40,15 @@ _MOST_BARS = 8
 
 
 class RuleView(View):
+    """The rule in words and pictures, its limits, and the buttons that lead to cases."""
+
     wants_costs = Signal()
-    wants_cases = Signal(bool)  # whether the new ones
+    wants_cases = Signal(bool)  # True for the new cases, False for the test cases
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self.rule_text, self.effect = label(), label(kind="muted")
+        self.rule_text = label()
+        self.effect = label(kind="muted")
         self.limits = LimitsForm()
         self.limits.edited.connect(self._edit_limits)
         self.chart = BarPlot("How many cases get each action", 140)
@@ -57,10 +60,9 @@ class RuleView(View):
         self.picture = RulePicture()
         words = scrolling(column(card(column(self.rule_text)), self.limits, self.effect, STRETCH))
         ways = QGridLayout()
-        for at, each in enumerate(
-            (self.paste_button, self.one_button, self.test_button, self.new_button)
-        ):
-            ways.addWidget(each, *divmod(at, 2))
+        case_buttons = self.paste_button, self.one_button, self.test_button, self.new_button
+        for index, case_button in enumerate(case_buttons):
+            ways.addWidget(case_button, *divmod(index, 2))
         sides = row(words, column(self.chart, 6, ways, spacing=4), spacing=20)
         self.setLayout(stretching(column(stretching(sides, 4, 3), self.picture), 3, 2))
 
@@ -74,7 +76,8 @@ class RuleView(View):
             self.rule_text.setEnabled(False)  # not emptied, or the limits below it would jump
             self.effect.clear()
             return
-        policy, spending = result.model.policy, result.card.evaluation.spending
+        policy = result.model.policy
+        spending = result.card.evaluation.spending
         text = result.card.rule or describe_applied_rule(policy, None)
         self.rule_text.setText(result.model.in_words(text))
         self.picture.show_result(result)
@@ -84,7 +87,7 @@ class RuleView(View):
             part.setVisible(isinstance(result, Run))
         self.limits.show_policy(policy)
         effects = describe_effects(replace(policy, threshold=None), spending) if spending else []
-        hint = _NO_LIMIT * isinstance(result, Run)
+        hint = _NO_LIMIT if isinstance(result, Run) else ""
         self.effect.setText(result.model.in_words(" ".join(effects) or hint))
         self.chart.setVisible(spending is not None)
         if spending:
@@ -93,7 +96,7 @@ class RuleView(View):
                 proposed_shares(result.model, result.card),
                 strict=True,
             )
-            commonest = sorted(shares, key=lambda each: -each[1])[:_MOST_BARS]
+            commonest = sorted(shares, key=lambda pair: -pair[1])[:_MOST_BARS]
             bars = [Bar(name, 100 * share, figure(share, ".1%")) for name, share in commonest]
             title = f"Per cent of the {result.card.evaluation.source.in_words} cases"
             self.chart.draw(bars, result.model.in_words(title))
@@ -103,7 +106,8 @@ class RuleView(View):
             CaseDialog(self.window(), self.result.model).open()
 
     def _edit_limits(self, changes: dict[str, Any]) -> None:
-        has_budget = any(each.kind is LimitKind.BUDGET for each in changes.get("limits", ()))
+        """Apply the changes, unless they hold a budget while the costs state no spend."""
+        has_budget = any(limit.kind is LimitKind.BUDGET for limit in changes.get("limits", ()))
         if has_budget and self.state.costs and not self.state.costs.spend:
             message = "A budget needs to know what each action takes from it."
             fix = Fix("Enter that with the costs", self._add_spend)
@@ -114,6 +118,7 @@ class RuleView(View):
             self.change(**changes)
 
     def _add_spend(self, _: None) -> None:
+        """Add the column of spends to the costs, and send the user there to fill it in."""
         if self.state.costs:
             self.state.set_costs(set_spend(self.state.costs, 0, "0"))
             self.wants_costs.emit()

@@ -22,17 +22,22 @@ _ABOUT = (
 
 
 class WordingDialog(QDialog):
+    """Asks how to word the reason for each column that the forest or the costs read."""
+
     def __init__(self, parent: QWidget, model: Model, state: State) -> None:
         super().__init__(parent)
         prepare_dialog(self, "Word the reasons", 620)
         self.resize(620, 520)
         self._state = state
-        stakes = (
-            each.column if isinstance(each, Amount) else each for each in model.costs.variables
+        cost_columns = (
+            variable.column if isinstance(variable, Amount) else variable
+            for variable in model.costs.variables
         )
         self.fields: dict[str, QLineEdit] = {}
         form = QFormLayout()
-        for name in dict.fromkeys([*(each.column for each in model.predictor.features), *stakes]):
+        for name in dict.fromkeys(
+            [*(feature.column for feature in model.predictor.features), *cost_columns]
+        ):
             title = model.names.column(name)
             field = QLineEdit(model.names.reason(name), placeholderText=f"{title} is {VALUE}")
             field.setAccessibleName(title)
@@ -43,6 +48,7 @@ class WordingDialog(QDialog):
         self.accepted.connect(self._keep)
 
     def _keep(self) -> None:
+        """Store the wordings that were changed."""
         typed = {name: field.text().strip() for name, field in self.fields.items()}
         earlier = self._state.names
         changed = {name: text for name, text in typed.items() if text != earlier.reason(name)}

@@ -1,1 +1,1 @@
-"""How sure is that? Questions, each with a one-line answer and a view of the evidence."""
+"""The "How sure is that?" tab: questions, each with a short answer and a view of the evidence."""

@@ -49,12 +49,15 @@ class _ChanceView(View):
         self._follow_study()
 
     def draw(self, study: ThresholdStudy, run: Run, outcome: str) -> None:
+        """Draw the finished study. `outcome` is the name of the chosen outcome, in quotes."""
         raise NotImplementedError
 
     def positive(self, run: Run) -> int:
+        """Return the chosen outcome's index among the model's classes."""
         return run.model.predictor.classes.index(self.outcome.currentText())
 
     def right_action(self, run: Run) -> str:
+        """Return the name of the right action for the chosen outcome, in quotes."""
         return quote(
             run.model.costs.actions[run.model.policy.rule.right_actions[self.positive(run)]]
         )
@@ -72,6 +75,8 @@ class _ChanceView(View):
 
 
 class ReliabilityView(_ChanceView):
+    """Shows whether the predicted chances match how often the outcome came about."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.plot = ReliabilityPlot()
@@ -83,6 +88,8 @@ class ReliabilityView(_ChanceView):
 
 
 class HitsView(_ChanceView):
+    """Shows how many cases of the outcome are caught, as rates and as a gains or ROC curve."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.plot = RankingPlot("How many are caught at each threshold")
@@ -102,16 +109,16 @@ class HitsView(_ChanceView):
         hits = count_hits(run.assessment, self.positive(run))
         for name, meaning in describe_rates(hits).items():
             self.rates[name].setText(run.model.in_words(meaning))
-        sweep, (share, recall, alarms) = study.sweep, study.operating_point
-        across, point, among = (
-            (sweep.false_alarms, alarms, "Other")
-            if self.view.currentIndex()
-            else (sweep.share, share, "All")
-        )
+        sweep = study.sweep
+        share, recall, alarms = study.operating_point
+        is_roc = bool(self.view.currentIndex())
+        curve_x = sweep.false_alarms if is_roc else sweep.share
+        point_x = alarms if is_roc else share
+        among = "Other" if is_roc else "All"
         self.plot.draw(
-            across,
+            curve_x,
             sweep.recall,
-            (point, recall),
+            (point_x, recall),
             run.model.in_words(f"{among} cases that are flagged, in %"),
             "Caught, in %",
         )
@@ -122,6 +129,8 @@ class HitsView(_ChanceView):
 
 
 class ThresholdView(_ChanceView):
+    """Shows the cost at each threshold, and lets the user try one and adopt it."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.plot = CostPlot()
@@ -140,7 +149,8 @@ class ThresholdView(_ChanceView):
         self.setLayout(column(self.controls, self.plot, self.plot.legend, self.reading, spacing=4))
 
     def draw(self, study: ThresholdStudy, run: Run, outcome: str) -> None:
-        start, adopted = study.p_star[1] if study.p_star else 0.5, run.model.policy.threshold
+        start = study.p_star[1] if study.p_star else 0.5
+        adopted = run.model.policy.threshold
         self.adopt_button.setVisible(can_take_threshold(run.model.costs))
         self._by_costs.setEnabled(adopted is not None)
         self.plot.draw(study, run.model.costs, outcome)
@@ -151,32 +161,37 @@ class ThresholdView(_ChanceView):
         self._show_threshold()
 
     def _adopt(self, is_empirical: bool) -> None:
+        """Adopt the tried threshold, or if `is_empirical` the best on the training rows."""
         chance = 0.5 if is_empirical else self.threshold.value() / 100
         self.change(threshold=Threshold(chance, self.outcome.currentText(), is_empirical))
 
     def _show_threshold(self) -> None:
-        study, run = self._study.value, self.run
+        """Mark the threshold that is being tried, and say what it would do."""
+        study = self._study.value
+        run = self.run
         if not (study and run):
             return
-        threshold, sweep, costs = self.threshold.value() / 100, study.sweep, run.model.costs
-        at, name = sweep.at(threshold), quote(self.outcome.currentText())
+        threshold = self.threshold.value() / 100
+        sweep = study.sweep
+        costs = run.model.costs
+        index = sweep.at(threshold)
+        name = quote(self.outcome.currentText())
         self.plot.show_threshold(threshold)
-        caution = " The curve ignores your limits." * bool(run.model.policy.limits)
+        caution = " The curve ignores your limits." if run.model.policy.limits else ""
         if not run.model.policy.threshold:
             caution += " This is only a trial."
-            caution += (
-                " A threshold that is read off this curve flatters the result."
-                * can_take_threshold(costs)
-            )
+            if can_take_threshold(costs):
+                caution += " A threshold that is read off this curve flatters the result."
         self.reading.setText(
             f"From {percent(threshold)} up, {self.right_action(run)} would go to "
-            f"{percent(sweep.share[at])} of the cases and {percent(sweep.recall[at])} of the "
-            f"{name} ones, at a {costs.accounting.word} of {costs.shown(sweep.costs[at])} per case "
-            f"against {costs.shown(study.cost)} now.{caution}"
+            f"{percent(sweep.share[index])} of the cases and {percent(sweep.recall[index])} of the "
+            f"{name} ones, at a {costs.accounting.word} of {costs.shown(sweep.costs[index])} "
+            f"per case against {costs.shown(study.cost)} now.{caution}"
         )
 
 
 def _describe_reliability(study: ThresholdStudy, name: str) -> str:
+    """Say how to read the plot, and how well the chances near the switch point came true."""
     text = "Chances can be trusted where the bars cross the diagonal."
     if band := study.near_p_star:
         text += (

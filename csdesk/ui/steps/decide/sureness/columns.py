@@ -36,21 +36,21 @@ _WAYS = {"may go either way": None, "must never fall": True, "must never rise": 
 
 
 class ColumnsView(View):
+    """Shows what each column is worth and how one moves the chance, and takes its direction."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self._worth: Stage[dict[str, float]] = self.add_stage(self._draw_worth)
         self.effect: Stage[Effect] = self.add_stage(self._draw_effect)
         self._price: Stage[Baseline | None] = self.add_stage(self._describe)
-        self._is_picked = False  # by the user; else the most important column is shown
+        self._is_picked = False  # until the user picks a column, the most important is shown
         self.chart = BarPlot("What each column is worth", 130)
         self.column = combo_box("The column to plot", [], self._pick_column)
         self.outcome = combo_box("For which outcome", [], self._follow_effect)
-        self.direction = combo_box("As the column rises, the chance", _WAYS, self._declare)
+        self.direction = combo_box("As the column rises, the chance", _WAYS, self._set_direction)
         self._way = panel(row(label("As it rises, the chance", wrap=False), self.direction))
-        self.plot, self.levels = (
-            EffectPlot("The chance against a column"),
-            BarPlot("The chance for each label", 180),
-        )
+        self.plot = EffectPlot("The chance against a column")
+        self.levels = BarPlot("The chance for each label", 180)
         self._plots = Stack()
         self._plots.addWidget(panel(column(self.plot, self.plot.legend, spacing=4)))
         self._plots.addWidget(panel(from_the_top(self.levels)))
@@ -65,8 +65,11 @@ class ColumnsView(View):
     def follow_result(self) -> None:
         run = self.run
         if run:
-            features, names = run.dataset.features, run.model.names
-            titles = Names({each.name: names.feature(each.name, each.column) for each in features})
+            features = run.dataset.features
+            names = run.model.names
+            titles = Names(
+                {feature.name: names.feature(feature.name, feature.column) for feature in features}
+            )
             offer_columns(self.column, titles.columns, titles)
             offer(self.outcome, run.dataset.rarest_first)
             self.outcome.setVisible(len(run.dataset.classes) > 2)
@@ -79,49 +82,61 @@ class ColumnsView(View):
         self._follow_effect()
 
     def _follow_effect(self) -> None:
-        run, work = self.run, None
+        """Show the chosen column's direction, and start tracing its effect on the chance."""
+        run = self.run
+        work = None
         self._way.setEnabled(run is not None)
         if run:
-            dataset, at = run.dataset, self.column.currentIndex()
+            dataset = run.dataset
+            feature_index = self.column.currentIndex()
             if len(dataset.classes) == 2:
                 self.outcome.setCurrentIndex(0)
-            name, outcome = self.column.currentData(), self.outcome.currentText()
-            ways = {
-                each.column: each.rises == (each.outcome == outcome)
-                for each in run.spec.options.directions
+            name = self.column.currentData()
+            outcome = self.outcome.currentText()
+            rises_by_column = {
+                direction.column: direction.rises == (direction.outcome == outcome)
+                for direction in run.spec.options.directions
             }
-            self.direction.setCurrentIndex(list(_WAYS.values()).index(ways.get(name)))
-            spec = dataset.features[at].spec
+            self.direction.setCurrentIndex(list(_WAYS.values()).index(rises_by_column.get(name)))
+            spec = dataset.features[feature_index].spec
             self._way.setVisible(
                 len(dataset.classes) == 2 and spec.type is ColumnType.NUMBER and not spec.part_of
             )
             work = partial(
-                trace_effect, run.model, dataset.train, at, dataset.classes.index(outcome)
+                trace_effect,
+                run.model,
+                dataset.train,
+                feature_index,
+                dataset.classes.index(outcome),
             )
         self.effect.follow(work)
 
-    def _declare(self) -> None:
+    def _set_direction(self) -> None:
+        """Store the chosen direction for the chosen column, in place of any that it had."""
         if run := self.run:
-            name, rises, self._is_picked = (
-                self.column.currentData(),
-                _WAYS[self.direction.currentText()],
-                True,
-            )
-            others = [each for each in run.spec.options.directions if each.column != name]
-            own = [] if rises is None else [Direction(name, rises, self.outcome.currentText())]
-            self.state.pruning.choose(directions=(*others, *own))
+            name = self.column.currentData()
+            rises = _WAYS[self.direction.currentText()]
+            self._is_picked = True
+            others = [
+                direction for direction in run.spec.options.directions if direction.column != name
+            ]
+            declared = [] if rises is None else [Direction(name, rises, self.outcome.currentText())]
+            self.state.pruning.choose(directions=(*others, *declared))
 
     def _draw_worth(self) -> None:
-        rises = self._worth.value or {}
+        """Draw each column's worth, and turn to the most important unless the user picked one."""
+        extra_costs = self._worth.value or {}
         model = self.run.model if self.run else None
-        bars = worth_bars(rises, model.costs.unit, model.names) if model else []
+        bars = worth_bars(extra_costs, model.costs.unit, model.names) if model else []
         self.chart.draw(bars, "Extra cost if scrambled", current_theme().muted)
-        if rises and not self._is_picked:
-            self.column.setCurrentIndex(self.column.findData(next(iter(rises))))
+        if extra_costs and not self._is_picked:
+            self.column.setCurrentIndex(self.column.findData(next(iter(extra_costs))))
             self._follow_effect()
 
     def _draw_effect(self) -> None:
-        effect, outcome = self.effect.value, quote(self.outcome.currentText())
+        """Draw the chance against the column: as bars for labels, or else as a curve."""
+        effect = self.effect.value
+        outcome = quote(self.outcome.currentText())
         self.plot.clear_all()
         self.levels.draw([])
         if effect and len(effect.values):
@@ -146,16 +161,19 @@ class ColumnsView(View):
         self._describe()
 
     def _describe(self) -> None:
-        run, effect, price, sentences = self.run, self.effect.value, self._price.value, []
+        """Say what a missing value does, and which directions are set and what they cost."""
+        run = self.run
+        effect = self.effect.value
+        price = self._price.value
+        sentences = []
         if effect and effect.if_missing is not None:
             sentences.append(
                 f"With no value, the chance is {percent(effect.if_missing)} on average."
             )
         if run and (directions := run.spec.options.directions):
             sentences.append(describe_directions(directions))
-            sentences.append(
-                describe_price(price, run.model.costs.unit)
-                if price
-                else "Working out what that costs…" * self._price.running
-            )
+            if price:
+                sentences.append(describe_price(price, run.model.costs.unit))
+            else:
+                sentences.append("Working out what that costs…" if self._price.running else "")
         self.reading.setText(self.state.in_words(" ".join(sentences)) if run else "Working…")

@@ -25,9 +25,11 @@ _ABOUT = (
 
 
 class LuckView(View):
+    """Shows the gain with its interval, and cross-validates it on request."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self._repeated: Stage[Evaluation] = self.add_stage(self._draw)
+        self._cross_validation: Stage[Evaluation] = self.add_stage(self._draw)
         self.chart = BarPlot("The saving and its interval")
         self.repeat_button = button("Cross-validate", self._cross_validate)
         self.reading = label()
@@ -36,15 +38,18 @@ class LuckView(View):
         )
 
     def follow_result(self) -> None:
-        self._repeated.clear()
+        self._cross_validation.clear()
 
     def _cross_validate(self) -> None:
         if self.run:
-            self._repeated.start(partial(cross_validate, self.run))
+            self._cross_validation.start(partial(cross_validate, self.run))
 
     def _draw(self) -> None:
-        repeated, run = self._repeated.value, self.run
-        self.repeat_button.setEnabled(bool(run) and not (self._repeated.running or repeated))
+        repeated = self._cross_validation.value
+        run = self.run
+        self.repeat_button.setEnabled(
+            bool(run) and not (self._cross_validation.running or repeated)
+        )
         if not run:
             self.chart.draw([])
             return
@@ -67,8 +72,10 @@ class LuckView(View):
 
 
 def _with_interval(evaluation: Evaluation, run: Run) -> str:
+    """Return the evaluation's saving as text, with its interval in brackets if it has one."""
     assert evaluation.spending
     against = evaluation.spending.against
     spell = savings_like([against.saved], run.spending, run.model.costs.unit)
     ends = " to ".join(map(spell, against.interval or ()))
-    return spell(against.saved) + f" ({ends})" * bool(ends)
+    saving = spell(against.saved)
+    return f"{saving} ({ends})" if ends else saving

@@ -37,11 +37,12 @@ from csdesk.ui.widgets.basics import (
 from csdesk.ui.widgets.stack import Stack
 
 _QUESTION_WIDTH = 300
-_WIDE, _LIST_WIDTH = 1400, 560  # on so wide a page, the evidence stands beside the questions
+_WIDE = 1400  # on so wide a page, the evidence stands beside the questions
+_LIST_WIDTH = 560
 
 
 class Question(QFrame):
-    """A row of the list."""
+    """A row of the list: a question that opens its view when clicked, and its short answer."""
 
     def __init__(
         self,
@@ -51,7 +52,9 @@ class Question(QFrame):
         on_open: Callable[["Question"], None],
     ) -> None:
         super().__init__()
-        self.text, self.find_answer, self.view = text, answer, view
+        self.text = text
+        self.find_answer = answer
+        self.view = view
         self.stage: Stage[str] = Stage(self)
         self.answer = label()
         self.button = button(text, partial(on_open, self), kind="link")
@@ -68,28 +71,37 @@ class Question(QFrame):
         directions = QBoxLayout.Direction
         self._parts.setDirection(directions.TopToBottom if is_stacked else directions.LeftToRight)
         self._parts.setSpacing(0 if is_stacked else 10)
-        self._parts.setContentsMargins(*[6 * is_stacked] * 4)
+        margin = 6 if is_stacked else 0
+        self._parts.setContentsMargins(margin, margin, margin, margin)
 
     def mark(self, is_open: bool) -> None:
+        """Highlight the row if `is_open`, or else clear its highlight."""
         pale = tint(current_theme().accent).name(QColor.NameFormat.HexArgb)
-        self.setStyleSheet(f"Question {{ background: {pale}; }}" * is_open)
+        self.setStyleSheet(f"Question {{ background: {pale}; }}" if is_open else "")
 
     def _show_answer(self) -> None:
         stage = self.stage
-        self.answer.setText(stage.value or stage.error or "Working…" * stage.running)
+        self.answer.setText(stage.value or stage.error or ("Working…" if stage.running else ""))
 
 
 class SurenessPage(View):
+    """The questions and the evidence for the open one, side by side if there is room."""
+
     turned = Signal()
 
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
-        self.luck, self.what_if = LuckView(state, files), WhatIfView(state, files)
-        self.shares, self.scenarios = SharesView(state, files), ScenariosView(state, files)
-        self.hits, self.reliability = HitsView(state, files), ReliabilityView(state, files)
-        self.threshold, self.columns = ThresholdView(state, files), ColumnsView(state, files)
+        self.luck = LuckView(state, files)
+        self.what_if = WhatIfView(state, files)
+        self.shares = SharesView(state, files)
+        self.scenarios = ScenariosView(state, files)
+        self.hits = HitsView(state, files)
+        self.reliability = ReliabilityView(state, files)
+        self.threshold = ThresholdView(state, files)
+        self.columns = ColumnsView(state, files)
         self.strategies = StrategiesView(state, files)
-        self.rivals, self.groups = RivalView(state, files), GroupsView(state, files)
+        self.rivals = RivalView(state, files)
+        self.groups = GroupsView(state, files)
         self.questions = [
             Question(text, answer, view, self.open)
             for text, answer, view in (
@@ -109,7 +121,8 @@ class SurenessPage(View):
         self.questions[-1].hide()  # until a column is protected
         self.opened: Question | None = None
         self.back_button = button("All questions", partial(self.open, None), "link", "back")
-        self._heading, self.answer = label(kind="heading", wrap=False), label()
+        self._heading = label(kind="heading", wrap=False)
+        self.answer = label()
         self._views = Stack()
         self._is_wide = False
         for question in self.questions:
@@ -125,11 +138,16 @@ class SurenessPage(View):
         self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Switch between the wide and the narrow layout.
+
+        The wide one always has a question open.
+        """
         if self._is_wide != (self.width() >= _WIDE):
             self._is_wide = not self._is_wide
             self.open(self.opened or (self.questions[1] if self._is_wide else None))
 
     def _arrange(self) -> None:
+        """Show the list, the evidence or both, to suit the width and the open question."""
         self._list.setVisible(self._is_wide or not self.opened)
         self._list.setMinimumWidth(_LIST_WIDTH if self._is_wide else 0)
         self._list.setMaximumWidth(_LIST_WIDTH if self._is_wide else self.maximumWidth())
@@ -140,7 +158,9 @@ class SurenessPage(View):
             question.mark(self._is_wide and question is self.opened)
 
     def open(self, question: Question | None) -> None:
-        earlier, self.opened = self.opened, question
+        """Show the evidence for a question, or with None go back to the list."""
+        earlier = self.opened
+        self.opened = question
         if question:
             self._views.setCurrentWidget(question.view)
             self._heading.setText(question.text)
@@ -151,14 +171,17 @@ class SurenessPage(View):
         self.follow_result()
 
     def follow_result(self) -> None:
+        """Work out the answers that are in sight, and keep those already under way or done."""
         if self.run:
             self.questions[-1].setVisible(bool(self.run.protected))
             if self.opened and self.opened.isHidden():
                 self.open(self.questions[0] if self._is_wide else None)
-        for each in self.questions:
-            work = partial(_answer, each.find_answer, self.run) if self.run else None
-            is_wanted = self._is_wide or self.opened in (None, each) or each.stage.follows(work)
-            each.stage.follow(work if is_wanted else None)
+        for question in self.questions:
+            work = partial(_answer, question.find_answer, self.run) if self.run else None
+            is_wanted = (
+                self._is_wide or self.opened in (None, question) or question.stage.follows(work)
+            )
+            question.stage.follow(work if is_wanted else None)
         self._show_answer()
 
     def _show_answer(self) -> None:

@@ -43,12 +43,20 @@ Edit = Callable[[NamedScenario, str], NamedScenario]
 
 
 class _Line(NamedTuple):
+    """A row of the table of scenarios.
+
+    `text` gives its cell for a scenario and that scenario's result, which is None if it failed.
+    `edit` returns the scenario with a typed text applied, and is None for a read-only row.
+    """
+
     title: str
     text: Callable[[NamedScenario, ScenarioResult | None], str]
     edit: Edit | None = None
 
 
 class ScenariosView(View):
+    """A table with a column for each scenario, in which scenarios are added, edited and used."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self._compared: Stage[list[ScenarioResult | str]] = self.add_stage(self._show_results)
@@ -59,10 +67,8 @@ class ScenariosView(View):
         self.name.setMinimumWidth(220)
         self.name.returnPressed.connect(self._keep)
         self.keep_button = button("Add a scenario", self._keep)
-        self.use_button, self.remove_button = (
-            button("Use it", self._use),
-            button("Remove it", self._remove),
-        )
+        self.use_button = button("Use it", self._use)
+        self.remove_button = button("Remove it", self._remove)
         self.table = QTableWidget()
         self.table.setAccessibleName("The scenarios")
         self.table.setTabKeyNavigation(False)
@@ -73,7 +79,7 @@ class ScenariosView(View):
         )
         self.table.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.table.itemChanged.connect(self._edit)
-        self.table.currentCellChanged.connect(lambda *_: self._enable())
+        self.table.currentCellChanged.connect(lambda *_: self._enable_buttons())
         self.hint = label(_HINT, "muted")
         controls = row(self.name, self.keep_button, STRETCH, self.use_button, self.remove_button)
         self.chart = BarPlot("How each scenario changes the result", 300)
@@ -86,15 +92,25 @@ class ScenariosView(View):
         self.chart.setVisible(self.height() >= _HEIGHT_FOR_A_CHART)
 
     def _draw(self, run: Run, results: Sequence[ScenarioResult | str]) -> None:
+        """Draw how each scenario changes the result, with the rule as it stands and retuned."""
         spending = run.spending
         spell = savings_like([spending.proposed.gain], spending, run.model.costs.unit)
         bars = []
         for result in (result for result in results if not isinstance(result, str)):
-            for how, own in (("as it stands", result.deployed), ("retuned", result.retuned)):
-                change = spending.proposed.cost - own.cost
+            for how, policy_result in (
+                ("as it stands", result.deployed),
+                ("retuned", result.retuned),
+            ):
+                change = spending.proposed.cost - policy_result.cost
                 text = with_sign(spell(change))
                 bars.append(
-                    Bar(f"{result.name}, {how}", change, text, None, own is result.deployed)
+                    Bar(
+                        f"{result.name}, {how}",
+                        change,
+                        text,
+                        None,
+                        policy_result is result.deployed,
+                    )
                 )
         title = f"Change in the result {name_period(spending)} (further right is better)"
         scale = spending.decided_a_year or 1
@@ -109,10 +125,16 @@ class ScenariosView(View):
         )
 
     def _show_results(self) -> None:
-        run, results = self.run, self._compared.value
+        """Fill the table and the chart.
+
+        A scenario that failed shows the reason in its first row.
+        """
+        run = self.run
+        results = self._compared.value
         if not run or results is None:
             return
-        scenario, spending = run.spec.scenario, run.spending
+        scenario = run.spec.scenario
+        spending = run.spending
         columns = [scenario.as_named("Now", run.model.costs), *scenarios_to_show(run)]
         now = ScenarioResult("Now", "", spending.proposed, spending.proposed)
         self._lines = list(_lines(run))
@@ -121,37 +143,47 @@ class ScenariosView(View):
         with QSignalBlocker(self.table):
             self.table.setRowCount(len(self._lines))
             self.table.setColumnCount(len(columns))
-            self.table.setHorizontalHeaderLabels([each.name for each in columns])
+            self.table.setHorizontalHeaderLabels([shown.name for shown in columns])
             self.table.setVerticalHeaderLabels(
                 [run.model.in_words(line.title) for line in self._lines]
             )
-            for position, (named, result) in enumerate(zip(columns, [now, *results], strict=True)):
-                for at, line in enumerate(self._lines):
+            for column_index, (named, result) in enumerate(
+                zip(columns, [now, *results], strict=True)
+            ):
+                for row_index, line in enumerate(self._lines):
                     text = line.text(named, None if isinstance(result, str) else result)
-                    item = QTableWidgetItem(result if isinstance(result, str) and not at else text)
+                    item = QTableWidgetItem(
+                        result if isinstance(result, str) and row_index == 0 else text
+                    )
                     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-                    if not (position and line.edit):
+                    if column_index == 0 or not line.edit:
                         item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
-                    if not at:
+                    if row_index == 0:
                         item.setBackground(tint(current_theme().accent))
-                    self.table.setItem(at, position, item)
+                    self.table.setItem(row_index, column_index, item)
         self.table.resizeRowsToContents()
-        self._enable()
+        self._enable_buttons()
 
     def _refuse(self, reason: str) -> None:
+        """Put the table's cells back as they were, and report the reason."""
         self._show_results()
         self.files.transfers.refuse(reason)
 
     def _selected(self) -> NamedScenario | None:
-        named, at = self._shown, self.table.currentColumn() - 1
+        """Return the scenario of the current column, or None for "Now" or for no column."""
+        named = self._shown
+        at = self.table.currentColumn() - 1
         return named[at] if 0 <= at < len(named) else None
 
-    def _enable(self) -> None:
+    def _enable_buttons(self) -> None:
         self.use_button.setEnabled(self._selected() is not None)
         self.remove_button.setEnabled(self._selected() in self.state.scenario.named)
 
     def _keep(self) -> None:
-        scenario, costs, selected = self.state.scenario, self.state.costs, self._selected()
+        """Store the present settings as a scenario, under the typed name or the selected one's."""
+        scenario = self.state.scenario
+        costs = self.state.costs
+        selected = self._selected()
         name = self.name.text().strip() or (selected.name if selected else "")
         if not name:
             self._refuse("Type a name for the scenario first.")
@@ -160,21 +192,27 @@ class ScenariosView(View):
             self._put(scenario.as_named(name, costs))
 
     def _put(self, named: NamedScenario) -> None:
-        """It takes the place of the scenario with its name."""
-        by_name = {each.name: each for each in (*self.state.scenario.named, named)}
+        """Store a scenario, in place of any that has its name."""
+        by_name = {scenario.name: scenario for scenario in (*self.state.scenario.named, named)}
         self.change(named=tuple(by_name.values()))
 
     def _use(self) -> None:
+        """Make the selected scenario's settings the present ones."""
         if (named := self._selected()) and self.state.costs:
-            own = {"base_rates": named.base_rates, "limits": named.limits, "batch": named.batch}
-            self.change(**own, costs=named.costs(self.state.costs))
+            settings = {
+                "base_rates": named.base_rates,
+                "limits": named.limits,
+                "batch": named.batch,
+            }
+            self.change(**settings, costs=named.costs(self.state.costs))
 
     def _remove(self) -> None:
-        kept = tuple(each for each in self.state.scenario.named if each != self._selected())
+        kept = tuple(named for named in self.state.scenario.named if named != self._selected())
         self.change(named=kept)
 
     def _edit(self, item: QTableWidgetItem) -> None:
-        named, edit = self._shown, self._lines[item.row()].edit
+        named = self._shown
+        edit = self._lines[item.row()].edit
         if edit and 0 < item.column() <= len(named):
             try:
                 self._put(edit(named[item.column() - 1], standardise_typed(item.text())))
@@ -183,26 +221,28 @@ class ScenariosView(View):
 
 
 def _lines(run: Run) -> Iterator[_Line]:
-    costs, spending = run.model.costs, run.spending
+    """Yield the table's rows: money, actions, assumptions, real shares and limits."""
+    costs = run.model.costs
+    spending = run.spending
 
-    def result(title: str, spell: Callable[[ScenarioResult], str]) -> _Line:
-        return _Line(title, lambda _, own: spell(own) if own else "")
+    def result_line(title: str, spell: Callable[[ScenarioResult], str]) -> _Line:
+        return _Line(title, lambda _, result: spell(result) if result else "")
 
-    def cell(position: int, own: ScenarioResult) -> str:
-        return scenario_table(run.model, run.card, [own])[-1][position]
+    def cell(position: int, result: ScenarioResult) -> str:
+        return scenario_table(run.model, run.card, [result])[-1][position]
 
-    def share(action: int, own: ScenarioResult) -> str:
-        shares = own.deployed.action_shares[action], own.retuned.action_shares[action]
+    def share(action: int, result: ScenarioResult) -> str:
+        shares = result.deployed.action_shares[action], result.retuned.action_shares[action]
         deployed, retuned = map(percent, shares)
         return deployed if deployed == retuned else f"{deployed} (retuned {retuned})"
 
     now = ScenarioResult("", "", spending.proposed, spending.proposed)
     *_, total, gain, retuned = scenario_table(run.model, run.card, [now])[0]
-    yield result(f"{total}, as it stands", partial(cell, -3))
-    yield result(f"{gain}, as it stands", partial(cell, -2))
-    yield result(retuned, partial(cell, -1))
-    for at, action in enumerate(costs.actions if len(costs.actions) <= _MOST_ACTIONS else ()):
-        yield result(f"Get {quote(action)}", partial(share, at))
+    yield result_line(f"{total}, as it stands", partial(cell, -3))
+    yield result_line(f"{gain}, as it stands", partial(cell, -2))
+    yield result_line(retuned, partial(cell, -1))
+    for index, action in enumerate(costs.actions if len(costs.actions) <= _MOST_ACTIONS else ()):
+        yield result_line(f"Get {quote(action)}", partial(share, index))
     for name in costs.assumptions:
         title = title_assumption(name, costs)
         yield _Line(title, partial(_assumed, costs, name), partial(_assume, name))
@@ -215,21 +255,27 @@ def _lines(run: Run) -> Iterator[_Line]:
 
 
 def _assumed(costs: CostTable, name: str, named: NamedScenario, _: object) -> str:
+    """Return the value that an assumption has in a scenario, as the user would type it."""
     return as_typed(named.costs(costs).assumptions[name])
 
 
 def _assume(name: str, named: NamedScenario, text: str) -> NamedScenario:
+    """Return the scenario with this text as the value of an assumption."""
     return replace(named, assumptions={**named.assumptions, name: text})
 
 
 def _rate(name: str, named: NamedScenario, _: object) -> str:
+    """Return an outcome's real share in a scenario, as text."""
     rate = dict(named.base_rates).get(name)
     return f"{figure(100 * rate, '.4g')}%" if rate else "as in the table"
 
 
 def _set_rate(name: str, named: NamedScenario, text: str) -> NamedScenario:
-    """An empty cell goes back to the table's share."""
-    rates = {each: rate for each, rate in named.base_rates if each != name}
+    """Return the scenario with the typed real share for an outcome.
+
+    Empty text goes back to the table's share.
+    """
+    rates = {outcome: rate for outcome, rate in named.base_rates if outcome != name}
     if text:
         formula = try_formula(text)
         if not (formula and formula.constant and 0 < formula.constant < 1):

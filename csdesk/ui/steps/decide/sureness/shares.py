@@ -28,10 +28,13 @@ _ABOUT = (
 
 
 class SharesView(View):
+    """Takes the real share of each outcome, and plots how that moves the chances."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self.rates: dict[str, QDoubleSpinBox] = {}
-        self._rates_form, self._rates_for = QFormLayout(), object()
+        self._rates_form = QFormLayout()
+        self._rates_for = object()
         self.plot = Plot("The chances at the real shares")
         controls = scrolling(column(label(_ABOUT, "muted"), self._rates_form, STRETCH))
         sides = row(controls, column(self.plot, self.plot.legend, spacing=4), spacing=24)
@@ -44,10 +47,12 @@ class SharesView(View):
             self._draw_rates(run)
 
     def _show_rates(self, run: Run) -> None:
+        """Show a field for each outcome's real share. Of two outcomes, only the rarer has one."""
         dataset = run.dataset
         shares = dict(zip(dataset.classes, dataset.class_shares.tolist(), strict=True))
         if shares != self._rates_for:
-            self._rates_for, self.rates = shares, {}
+            self._rates_for = shares
+            self.rates = {}
             while self._rates_form.rowCount():
                 self._rates_form.removeRow(0)
             for name in dataset.rarest_first[: 1 if len(shares) == 2 else None]:
@@ -60,8 +65,13 @@ class SharesView(View):
             show_value(field, round(100 * dict(run.spec.scenario.base_rates).get(name, 0), 4))
 
     def _draw_rates(self, run: Run) -> None:
-        """Elkan's Figure 1, for the rarest class of those that have a rate."""
-        dataset, population, theme = run.dataset, run.model.policy.population, current_theme()
+        """Plot the adjusted chance against the table's, as in Elkan's Figure 1.
+
+        It is for the rarest class that has a real share, or else the rarest of all.
+        """
+        dataset = run.dataset
+        population = run.model.policy.population
+        theme = current_theme()
         name = next(
             (name for name, field in self.rates.items() if field.value()), dataset.rarest_first[0]
         )

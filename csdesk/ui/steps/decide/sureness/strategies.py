@@ -61,6 +61,8 @@ _WAYS = {
 
 
 class StrategiesView(View):
+    """Compares the gain of each learner under each strategy, and saves rebalanced rows."""
+
     judged = Signal()
 
     def __init__(self, state: State, files: FileActions) -> None:
@@ -105,6 +107,7 @@ class StrategiesView(View):
         self._draw()
 
     def _draw(self) -> None:
+        """Draw each learner's best strategy as a bar, if the page is tall enough for a chart."""
         comparison = self._comparison.value
         self.chart.setVisible(comparison is not None and self.height() >= _HEIGHT_FOR_A_CHART)
         entries = sorted(comparison.entries if comparison else (), key=lambda entry: entry.saved)
@@ -123,10 +126,13 @@ class StrategiesView(View):
 
     @property
     def verdict(self) -> str:
-        comparison, run = self._comparison.value, self.run
+        """The comparison's conclusion in words, or "" until there is one."""
+        comparison = self._comparison.value
+        run = self.run
         return comparison.verdict(run.model.costs.unit) if comparison and run else ""
 
     def follow_result(self) -> None:
+        """Drop the earlier comparison, and start a new one unasked if the table is small."""
         run = self.run
         self._comparison.clear()
         if run:
@@ -140,6 +146,7 @@ class StrategiesView(View):
 
     @property
     def _plan(self) -> Plan:
+        """The rebalancing that the controls now ask for."""
         strata = self.strata.currentData() or None
         return Plan(self.p0.value() / 100, strata, self.state.settings.seed)
 
@@ -149,27 +156,32 @@ class StrategiesView(View):
             self._comparison.start(partial(compare_strategies, self.run, learners, self._plan))
 
     def _show_comparison(self) -> None:
-        comparison, run = self._comparison.value, self.run
+        comparison = self._comparison.value
+        run = self.run
         self._offer.setVisible(bool(run) and not (self._comparison.running or comparison))
         self.table.setVisible(comparison is not None)
-        self.caption.setText("Growing other models to compare with…" * self._comparison.running)
+        is_running = self._comparison.running
+        self.caption.setText("Growing other models to compare with…" if is_running else "")
         self.judged.emit()
         self._draw()
         if comparison and run:
-            unit, strategies = run.model.costs.unit, comparison.strategies
+            unit = run.model.costs.unit
+            strategies = comparison.strategies
             texts = {
-                each: [comparison.cell(each, name, unit, "\n") for name in strategies]
-                for each in comparison.learners
+                learner: [comparison.cell(learner, name, unit, "\n") for name in strategies]
+                for learner in comparison.learners
             }
             columns = [
-                TextColumn(name, own.__getitem__, True, name == THIS_MODEL)
-                for name, own in texts.items()
+                TextColumn(name, cells.__getitem__, True, name == THIS_MODEL)
+                for name, cells in texts.items()
             ]
             self.table.fill(columns, strategies)
             self.caption.setText(" ".join([_FIGURES, *comparison.left_out]))
 
     def _show_balance(self) -> None:
-        balance, run = self._balance.value, self.run
+        """Say how the rows would be rebalanced, or hide those controls if they cannot be."""
+        balance = self._balance.value
+        run = self.run
         if isinstance(balance, str):
             self._rebalancing.hide()
         self.more_button.setVisible(isinstance(balance, Balance) and self._rebalancing.isHidden())
@@ -183,7 +195,9 @@ class StrategiesView(View):
         self.more_button.hide()
 
     def _ask_to_save(self, how: Rebalance) -> None:
-        run, balance, plan = self.run, self._balance.value, self._plan
+        run = self.run
+        balance = self._balance.value
+        plan = self._plan
         if not (run and isinstance(balance, Balance)):
             return
 
@@ -203,7 +217,10 @@ class StrategiesView(View):
 
 
 def _find_balance(run: Run, p0: float, _: Runner) -> Balance | str:
-    """Or why there is none, which is no error."""
+    """Return how to rebalance the rows for a learner that cuts at `p0`, or why that is impossible.
+
+    The reason is returned and not raised, since it is no error.
+    """
     try:
         return find_balance(run.dataset, run.model.policy.rule, run.model.policy.population, p0)
     except InputError as error:

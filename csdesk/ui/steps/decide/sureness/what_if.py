@@ -45,6 +45,8 @@ _ABOUT_BARS = (
 
 
 class WhatIfView(View):
+    """Ranks the assumptions by how far they move the gain, and varies one of them."""
+
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self._ranked: Stage[list[Swing]] = self.add_stage(self._draw_ranking)
@@ -71,11 +73,13 @@ class WhatIfView(View):
     def follow_result(self) -> None:
         if run := self.run:
             self._subjects = list_quantities(run.model.costs)
-            offer(self.subject, [run.model.in_words(each.title) for each in self._subjects])
+            offer(self.subject, [run.model.in_words(quantity.title) for quantity in self._subjects])
         self._follow_view()
 
     def _follow_view(self) -> None:
-        run, view = self.run, self.view.currentIndex()
+        """Turn to the chosen view, and start the work that it needs."""
+        run = self.run
+        view = self.view.currentIndex()
         self._pages.setCurrentIndex(view)
         self.subject.setVisible(view == _VARYING)
         ranking = varying = None
@@ -88,20 +92,22 @@ class WhatIfView(View):
         self._ranked.follow(ranking)
         self._varied.follow(varying)
 
-    def _vary_bar(self, at: int) -> None:
+    def _vary_bar(self, index: int) -> None:
+        """Vary the assumption whose bar was clicked. `index` counts the bars in ranked order."""
         if swings := self._ranked.value:
-            self.subject.setCurrentIndex(self._subjects.index(swings[at].quantity))
+            self.subject.setCurrentIndex(self._subjects.index(swings[index].quantity))
             self.view.setCurrentIndex(_VARYING)
             self._follow_view()
 
     def _draw_ranking(self) -> None:
-        swings, run = (self._ranked.value or [])[:_MOST_BARS], self.run
+        swings = (self._ranked.value or [])[:_MOST_BARS]
+        run = self.run
         self.swings.clear_all()
         if not (swings and run and (spending := run.card.evaluation.spending)):
             return
         scale = spending.decided_a_year or 1
         names = [run.model.in_words(swing.quantity.title) for swing in swings]
-        lower, higher = scale * np.array([each[1:] for each in swings]).T
+        lower, higher = scale * np.array([swing[1:] for swing in swings]).T
         ends = {
             f"if it is {percent(SWING)} smaller": lower,
             f"if it is {percent(SWING)} larger": higher,
@@ -114,22 +120,28 @@ class WhatIfView(View):
         )
 
     def _draw(self) -> None:
-        varied, theme = self._varied.value, current_theme()
+        """Plot the gain, and the share of decisions that change, as the assumption varies."""
+        varied = self._varied.value
+        theme = current_theme()
         self.reading.clear()
         for plot in (self.savings, self.changes):
             plot.clear_all()
         if not (varied and self.run):
             return
-        quantity, scale = varied.quantity, self.run.spending.decided_a_year or 1
+        quantity = varied.quantity
+        scale = self.run.spending.decided_a_year or 1
         values = varied.values * (100 if quantity.is_share else 1)
-        bottom = self.run.model.in_words(quantity.title)
-        bottom += ", times its value" if quantity.constant is None else ", in %" * quantity.is_share
+        x_title = self.run.model.in_words(quantity.title)
+        if quantity.constant is None:
+            x_title += ", times its value"
+        elif quantity.is_share:
+            x_title += ", in %"
         self.savings.add_curve(
             values, scale * varied.saved_as_now, "the rule as it stands", theme.accent
         )
         self.savings.add_curve(values, scale * varied.saved_anew, "retuned", series_colour(1))
         self.changes.add_curve(values, 100 * varied.changed, "", series_colour(1))
-        for plot, left in (
+        for plot, y_title in (
             (self.savings, self.run.model.in_words(f"Gain {name_period(self.run.spending)}")),
             (self.changes, "Decisions that change, in %"),
         ):
@@ -140,12 +152,13 @@ class WhatIfView(View):
                 )
             )
             plot.add_line(values[varied.stated], 90, "as in the table", theme.muted)
-            plot.title_axes(bottom, left)
+            plot.title_axes(x_title, y_title)
         self.savings.add_to_legend("where the present rule is near the best", theme.good)
         self.reading.setText(_describe(varied))
 
 
 def _describe(varied: WhatIf) -> str:
+    """Say over which range of the assumption the rule needs no retuning."""
     low, high = sorted(varied.values[list(varied.steady)])
     if varied.quantity.constant is None:
         reach = f"from {figure(low, 'g')} to {figure(high, 'g')} times the value"
