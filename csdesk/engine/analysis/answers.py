@@ -1,4 +1,7 @@
-"""One-line answers to the questions that are asked of a result. Each takes a run that has one."""
+"""One-line answers to the questions that are asked of a result.
+
+Each function takes a run that has a money figure.
+"""
 
 import numpy as np
 
@@ -31,44 +34,52 @@ from csdesk.engine.evaluation.verdict import (
 
 
 def about_luck(run: Run, _: Runner) -> str:
-    evaluation, against = run.card.evaluation, run.spending.against
+    """Say whether the gain could be luck, and give its interval."""
+    evaluation = run.card.evaluation
+    against = run.spending.against
     rows = name_rows(evaluation)
     if against.interval is None:
         return f"It could. {TOO_FEW_EVENTS}"
     spell = savings_like(against.interval, run.spending, run.model.costs.unit)
     ends = " to ".join(map(spell, against.interval))
-    reach = f"On {rows}, the gain is {ends} {name_period(run.spending)} with 95% confidence"
+    sentence = f"On {rows}, the gain is {ends} {name_period(run.spending)} with 95% confidence"
     if not against.is_clear:
-        return f"It could. {reach}, so there may be none."
+        return f"It could. {sentence}, so there may be none."
     nearest = min(map(abs, against.interval))
-    return f"{'Hardly' if nearest > abs(against.saved) / 4 else 'Probably not'}. {reach}."
+    answer = "Hardly" if nearest > abs(against.saved) / 4 else "Probably not"
+    return f"{answer}. {sentence}."
 
 
 def about_costs(run: Run, runner: Runner) -> str:
+    """Say which figure of the cost table matters most, and what follows if it is wrong."""
     swings = rank_quantities(run.assessment, run.scenario, runner)
     if not swings:
         return "No figure of the cost table moves the gain."
     quantity, *ends = swings[0]
-    reach = " to ".join(map(savings_like(ends, run.spending, run.model.costs.unit), sorted(ends)))
+    spell = savings_like(ends, run.spending, run.model.costs.unit)
+    gain_range = " to ".join(map(spell, sorted(ends)))
     return (
-        f"What matters most: {quantity.title}. If that is off by a quarter, the gain is {reach} "
-        f"{name_period(run.spending)}."
+        f"What matters most: {quantity.title}. If that is off by a quarter, the gain is "
+        f"{gain_range} {name_period(run.spending)}."
     )
 
 
 def about_shares(run: Run, _: Runner) -> str:
-    dataset, population = run.dataset, run.model.policy.population
-    at = population.most_changed if population else run.model.policy.rule.class_priority[0]
-    here = (
-        f"In the table, {percent(dataset.class_shares[at])} turn out {quote(dataset.classes[at])}"
-    )
+    """Say how common an outcome is in the table, and what share the figures assume."""
+    dataset = run.dataset
+    population = run.model.policy.population
+    outcome = population.most_changed if population else run.model.policy.rule.class_priority[0]
+    share = percent(dataset.class_shares[outcome])
+    in_table = f"In the table, {share} turn out {quote(dataset.classes[outcome])}"
     if population:
-        return f"{here}. All figures are adjusted to a real {percent(population.real[at])}."
-    return f"{here}. That is taken to hold for the cases to come too."
+        return (
+            f"{in_table}. All figures are adjusted to a real {percent(population.real[outcome])}."
+        )
+    return f"{in_table}. That is taken to hold for the cases to come too."
 
 
 def about_scenarios(run: Run, runner: Runner) -> str:
-    """Speak of the scenario that is worst for the rule as deployed."""
+    """Describe the scenario that is worst for the rule as deployed."""
     results = compare_scenarios(run, scenarios_to_show(run), runner)
     if not (usable := [result for result in results if not isinstance(result, str)]):
         return "None of the scenarios can be worked out."
@@ -86,33 +97,37 @@ def about_scenarios(run: Run, runner: Runner) -> str:
 
 
 def about_thresholds(run: Run, runner: Runner) -> str:
-    policy, costs = run.model.policy, run.model.costs
+    """Say whether one threshold for all would beat the costs, or what the adopted one does."""
+    policy = run.model.policy
+    costs = run.model.costs
     if policy.threshold:
         adopted = percent(policy.threshold.chance)
         return f"You have adopted {adopted}. {describe_effects(policy, run.spending)[-1]}"
     study = study_thresholds(run, policy.rule.class_priority[0], runner)
     if study.empirical is None:
         return "No training row is left to learn a threshold from."
-    free = run.assessment.under(policy.by_costs_alone())
-    other = threshold_actions(free, policy.rule.class_priority[0], study.empirical)
-    gap = compare_with(free, other, Bootstrap(free))
+    by_costs = run.assessment.under(policy.by_costs_alone())
+    by_threshold = threshold_actions(by_costs, policy.rule.class_priority[0], study.empirical)
+    gap = compare_with(by_costs, by_threshold, Bootstrap(by_costs))
     best = f"One threshold for all, set to {percent(study.empirical)} on the training rows,"
     size = savings_like([gap.saved], run.spending, costs.unit)(abs(gap.saved))
-    apart = ", limits aside" * bool(policy.limits)
+    caveat = ", limits aside" if policy.limits else ""
     if not gap.is_clear:
-        return f"Not clearly. {best} gains about as much as going by the costs{apart}."
+        return f"Not clearly. {best} gains about as much as going by the costs{caveat}."
     answer, way = ("Yes", "more") if gap.saved < 0 else ("No", "less")
     period = name_period(run.spending)
-    return f"{answer}. {best} gains {size} {period} {way} than going by the costs{apart}."
+    return f"{answer}. {best} gains {size} {period} {way} than going by the costs{caveat}."
 
 
 def about_chances(run: Run, _: Runner) -> str:
+    """Say how well the chances of the rarest outcome match what happened."""
     positive = run.model.policy.rule.class_priority[0]
-    bands, name = reliability_bands(run.assessment, positive), quote(run.dataset.classes[positive])
-    agreeing = sum(each.low <= each.predicted <= each.high for each in bands)
+    bands = reliability_bands(run.assessment, positive)
+    name = quote(run.dataset.classes[positive])
+    agreeing = sum(band.low <= band.predicted <= band.high for band in bands)
     gap = np.average(
-        [abs(each.predicted - each.observed) for each in bands],
-        weights=[each.cases for each in bands],
+        [abs(band.predicted - band.observed) for band in bands],
+        weights=[band.cases for band in bands],
     )
     return (
         f"In {agreeing} of {count(len(bands), 'group')} of similar cases, {name} happened about as "
@@ -121,10 +136,12 @@ def about_chances(run: Run, _: Runner) -> str:
 
 
 def about_hits(run: Run, _: Runner) -> str:
+    """Say how many of the cases that need attention are caught."""
     return describe_hits(count_hits(run.assessment))
 
 
 def about_columns(run: Run, runner: Runner) -> str:
+    """Name the columns that the decisions rest on most."""
     rises = price_columns(run.model, run.assessment, runner)
     if names := [name for name, rise in rises.items() if rise > 0][:3]:
         return f"The decisions rest most on {listing(names)}."
@@ -132,12 +149,12 @@ def about_columns(run: Run, runner: Runner) -> str:
 
 
 def about_strategies(run: Run, _: Runner) -> str:
-    """What can be said before any other model is grown."""
+    """Compare the rule with ignoring the costs, which needs no other model to be grown."""
     spending = run.spending
-    (half_cut,) = (each for each in spending.policies if each.kind is PolicyKind.HALF_CUT)
+    (half_cut,) = (result for result in spending.policies if result.kind is PolicyKind.HALF_CUT)
     gains = half_cut.gain, spending.proposed.gain
     spell = savings_like(gains, spending, run.model.costs.unit)
-    breaking = " and break a limit" * half_cut.breaks_limits
+    breaking = " and break a limit" if half_cut.breaks_limits else ""
     luck = "" if spending.half_cut.is_clear else " The gap could be luck."
     return (
         f"Ignoring the costs, as most tools do, by acting on the likeliest outcome, would "
@@ -147,10 +164,12 @@ def about_strategies(run: Run, _: Runner) -> str:
 
 
 def about_groups(run: Run, _: Runner) -> str:
+    """Describe the protected column whose groups are treated least alike, or return ""."""
     groupings = compare_groups(run.model, run.assessment, run.protected)
     groupings = named_groupings(groupings, run.model.names)
     return describe_grouping(least_even(groupings)) if groupings else ""
 
 
 def about_rivals(_: Run, __: Runner) -> str:
+    """Invite a comparison with another model, as a run alone cannot answer this question."""
     return "Compare it in money with another saved model, or with a column of scores."

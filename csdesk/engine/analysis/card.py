@@ -38,32 +38,41 @@ from csdesk.engine.selection.options import Exact, Options, Pick
 from csdesk.engine.selection.sentences import list_smaller
 
 _ASSUMPTIONS_LISTED = 8
-_POINTS_KEPT = 60
+_CURVE_POINTS = 60
 _ROWS_TRACED = 20_000
 _LEADING_COLUMNS = 5
 SOFTWARE = ("csdesk", "numpy", "scipy", "scikit-learn")
 
 
 def build_card(run: Run, runner: Runner) -> ModelCard:
-    """The run's card with all that the memo shows."""
-    model, dataset, own = run.model, run.dataset, run.model.predictor
-    tradeoff, chosen = run.tradeoff, run.selection.candidate
-    findings = (*run.review.findings, *_about_reading(run))
+    """Return the run's card, filled in with all that the memo shows."""
+    model = run.model
+    dataset = run.dataset
+    predictor = run.model.predictor
+    tradeoff = run.tradeoff
+    chosen = run.selection.candidate
+    findings = (*run.review.findings, *_reading_findings(run))
     of_test_file = dataset.test.table.findings if dataset.test else ()
-    findings += tuple(each for each in dataset.findings if each not in of_test_file)
-    others = [each for each in findings if each not in run.doubts]
-    warnings = (each for each in others if each.severity is not Severity.NOTE)
+    findings += tuple(finding for finding in dataset.findings if finding not in of_test_file)
+    others = [finding for finding in findings if finding not in run.doubts]
+    warnings = (finding for finding in others if finding.severity is not Severity.NOTE)
     cases = dataset.test or dataset.train
     card = replace(
         run.card,
         reason=run.selection.reason,
         typical_costs=_as_rows(run.review.implied.typical) if run.review.implied else (),
-        doubts=tuple(each.message_without_options for each in run.doubts),
-        warnings=tuple(each.message_without_options for each in warnings),
+        doubts=tuple(doubt.message_without_options for doubt in run.doubts),
+        warnings=tuple(warning.message_without_options for warning in warnings),
         pruning=_size_curves(run, runner),
         smaller=list_smaller(tradeoff, chosen) if tradeoff and chosen is not None else (),
         leaf_rules=list_rules(
-            own.forest, own.calibration, model.policy, dataset, cases, model.names, runner
+            predictor.forest,
+            predictor.calibration,
+            model.policy,
+            dataset,
+            cases,
+            model.names,
+            runner,
         ),
         facts=_facts(run),
         scenarios=_scenario_results(run, runner),
@@ -79,8 +88,10 @@ def with_evidence(
     protected: Sequence[str],
     runner: Runner,
 ) -> ModelCard:
-    """The card with the parts that come from the judged cases."""
-    rule, classes, seen = model.policy.rule, model.predictor.classes, assessment.left_alone
+    """Return the card with the parts that come from the judged cases filled in."""
+    rule = model.policy.rule
+    classes = model.predictor.classes
+    seen = assessment.left_alone
     positive = rule.class_priority[0]
     amounts = compare_amounts(rule.amounts, seen.predictions.cases, classes)
     card = replace(card, positive=classes[positive], amounts=amounts)
@@ -89,7 +100,7 @@ def with_evidence(
     bands = reliability_bands(assessment, positive)
     return replace(
         card,
-        reliability=_curve("similar cases", ((each.predicted, each.observed) for each in bands)),
+        reliability=_curve("similar cases", ((band.predicted, band.observed) for band in bands)),
         worth=price_columns(model, assessment, runner),
         assumptions=_main_assumptions(assessment, scenario, runner),
         hits=count_hits(assessment),
@@ -102,7 +113,7 @@ def with_evidence(
 
 
 def fingerprint(table: Table) -> str:
-    """A hash of the values that were read, which is the same however the file was saved."""
+    """Hash the values that were read, which gives the same however the file was saved."""
     digest = hashlib.sha256()
     for column in table.shown_columns:
         digest.update(repr((column.name, column.levels)).encode())
@@ -132,12 +143,13 @@ def _scenario_results(run: Run, runner: Runner) -> tuple[ScenarioResult, ...]:
 
 
 def _curve(name: str, points: Iterable[tuple[float, float]]) -> Curve:
+    """Make a curve of the points whose y is finite, with y rounded to six digits."""
     kept = [(float(x), float(f"{y:.6g}")) for x, y in points if np.isfinite(y)]
     return Curve(name, tuple(x for x, _ in kept), tuple(y for _, y in kept))
 
 
 def _size_curves(run: Run, runner: Runner) -> tuple[Curve, ...]:
-    """The cost per case at each size of the forest. Rules are no size of it."""
+    """Return the curve of cost per case against leaves. A model of rules has none."""
     if run.spec.options.pick is Pick.RULES:
         return ()
     if not (tradeoff := run.tradeoff):
@@ -150,9 +162,11 @@ def _size_curves(run: Run, runner: Runner) -> tuple[Curve, ...]:
 
 
 def _path_curve(run: Run, runner: Runner) -> tuple[Curve]:
-    """The cost at a few sizes, on a sample of the rows so that it is quick for any table."""
-    alphas, leaves = spaced_sizes(run.ranked.forest, _POINTS_KEPT)
-    train, judge, rule = run.dataset.train, run.ranked.judge, run.model.policy.rule
+    """Return the cost at a few sizes, on a sample of the rows so that it is quick for any table."""
+    alphas, leaves = spaced_sizes(run.ranked.forest, _CURVE_POINTS)
+    train = run.dataset.train
+    judge = run.ranked.judge
+    rule = run.model.policy.rule
     rows = np.sort(np.random.default_rng(0).permutation(len(train.rows))[:_ROWS_TRACED])
     sample = train.select(rows), judge.counts[rows] == 0
     losses = trace_losses(judge.forest, judging_alphas(run.ranked, alphas), *sample, rule, runner)
@@ -160,10 +174,10 @@ def _path_curve(run: Run, runner: Runner) -> tuple[Curve]:
     return (_curve("on training rows, not calibrated", points),)
 
 
-def _listed(settings: object, usual: object = None) -> str:
-    """The fields that are set, and that differ from the usual ones if those are given."""
+def _list_settings(settings: object, usual: object = None) -> str:
+    """List in words the fields that are set, and that differ from `usual` if that is given."""
     return ", ".join(
-        f"{name.replace('_', ' ')} {_spell(value)}"
+        f"{name.replace('_', ' ')} {_spell_option(value)}"
         for name, value in vars(settings).items()
         if value not in (None, ())
         and value is not False
@@ -172,12 +186,12 @@ def _listed(settings: object, usual: object = None) -> str:
     )
 
 
-def _spell(value: object, joint: str = " and ") -> str:
-    """An option's value in words. A tuple lists values, or names each paired with one."""
+def _spell_option(value: object, separator: str = " and ") -> str:
+    """Put an option's value into words. A tuple holds values, or pairs of a name and a value."""
     if isinstance(value, Exact):
         return f"by hand ({value.family}, {value.leaves} leaves)"
     if isinstance(value, tuple):
-        return joint.join(_spell(each, "=") for each in value)
+        return separator.join(_spell_option(item, "=") for item in value)
     if value is True:
         return "on"
     return figure(value, "") if isinstance(value, float) else str(value)
@@ -187,34 +201,38 @@ def _option_facts(options: Options) -> dict[str, str]:
     if options.pick is Pick.RULES:
         return {"Options": f"one tree of at most {count(options.rules, 'rule')}"}
     growing = options.growing
+    if options.is_single_tree:
+        growing = replace(growing, trees=1)
     return {
-        "Options of growing": _listed(
-            replace(growing, trees=1) if options.is_single_tree else growing
-        ),
-        "Options of pruning": _listed(options),
+        "Options of growing": _list_settings(growing),
+        "Options of pruning": _list_settings(options),
     }
 
 
 def _recipe_facts(recipe: Recipe) -> dict[str, str]:
     facts = {f"Added: {step.name}": step.formula for step in recipe.steps}
     if history := recipe.history:
-        moment = f" The moment of deciding is {history.moment_date}." * bool(history.moment_date)
-        cases = f"There is one case for each {quote(history.key)}. " * history.is_one_per_key
+        moment = ""
+        if history.moment_date:
+            moment = f" The moment of deciding is {history.moment_date}."
+        cases = ""
+        if history.is_one_per_key:
+            cases = f"There is one case for each {quote(history.key)}. "
         facts["History"] = f"{cases}{describe_history(history)}{moment}"
         facts["Days for the outcome"] = str(history.outcome_days or "")
     return facts
 
 
-def _about_reading(run: Run) -> Iterator[Finding]:
+def _reading_findings(run: Run) -> Iterator[Finding]:
     """List the findings about the columns that the model reads, without the cells they quote."""
     tables = [cases.table for cases in (run.dataset.train, run.dataset.test) if cases]
-    read = {
+    read_columns = {
         *run.model.recipe.lineage([run.dataset.target]),
         *(spec.name for spec in run.model.columns),
     }
     names = {quote(name) for table in tables for name in (table.name, *table.names)}
-    for finding in dict.fromkeys(each for table in tables for each in table.findings):
-        if not finding.columns or read & set(finding.columns):
+    for finding in dict.fromkeys(found for table in tables for found in table.findings):
+        if not finding.columns or read_columns & set(finding.columns):
             message = QUOTED.sub(
                 lambda text: text[0] if text[0] in names else "“…”", finding.message
             )
@@ -222,10 +240,14 @@ def _about_reading(run: Run) -> Iterator[Finding]:
 
 
 def _facts(run: Run) -> dict[str, str]:
-    roles, options = run.dataset.roles, run.spec.options
-    dataset, table = run.dataset, run.dataset.train.table
-    second = dataset.test.table if dataset.test and dataset.test.table is not table else None
-    raw, log = run.spec.data.extract.table, run.spec.data.extract.history
+    """Describe how the model was made, as texts by their headings. Empty ones are left out."""
+    roles = run.dataset.roles
+    options = run.spec.options
+    dataset = run.dataset
+    table = run.dataset.train.table
+    test_table = dataset.test.table if dataset.test and dataset.test.table is not table else None
+    raw = run.spec.data.extract.table
+    log = run.spec.data.extract.history
     renamed = dataset.shaping.names_for(dataset.target)
 
     def named(column: str) -> str:
@@ -237,9 +259,9 @@ def _facts(run: Run) -> dict[str, str]:
     vouched = (name for name in dataset.feature_columns if name in roles.known | run.spec.confirmed)
     facts = {
         "Data": f"{raw.name}: {describe_reading(raw)}",
-        "Read with": _listed(table.reading, DETECT),
+        "Read with": _list_settings(table.reading, DETECT),
         "Fingerprint (SHA-256)": fingerprint(raw),
-        "Test file": f"{second.name}, {fingerprint(second)}" if second else "",
+        "Test file": f"{test_table.name}, {fingerprint(test_table)}" if test_table else "",
         "History file": f"{log.name}, {fingerprint(log)}" if log else "",
         **_recipe_facts(run.spec.data.recipe),
         "Row filter": dataset.shaping.describe_filter(),
@@ -256,6 +278,6 @@ def _facts(run: Run) -> dict[str, str]:
         **_option_facts(options),
         "Directions": describe_directions(options.directions),
         "Seed": str(options.growing.seed),
-        "Software": ", ".join(f"{each} {version(each)}" for each in SOFTWARE),
+        "Software": ", ".join(f"{package} {version(package)}" for package in SOFTWARE),
     }
     return {name: text for name, text in facts.items() if text}

@@ -22,6 +22,8 @@ REASONS = 4
 
 @dataclass(frozen=True, eq=False)
 class CaseList:
+    """Decided cases, with their real outcomes if they are test cases."""
+
     decided: Decided
     row_numbers: Ints  # in their file, from 1
     findings: tuple[Finding, ...] = ()
@@ -39,12 +41,14 @@ class Wishes(NamedTuple):
 
 
 def read_new_cases(model: Model, files: CaseFiles, runner: Runner) -> NewCases:
+    """Open files of new cases, and note the recipe and columns that they were read for."""
     return NewCases(open_cases(model, files, runner), files, (model.recipe, tuple(model.columns)))
 
 
 def list_new_cases(model: Model, cases: NewCases, runner: Runner) -> CaseList:
-    """Decide them as one batch. A model with other columns reads their files again."""
-    table, (recipe, columns) = cases.table, cases.read_for
+    """Decide new cases as one batch. A model with other columns reads their files again."""
+    table = cases.table
+    recipe, columns = cases.read_for
     if model.recipe != recipe or not set(model.columns) <= set(columns):
         table = open_cases(model, cases.files, runner)
     elif not table.has(*(spec.name for spec in model.used)):  # as a project keeps them
@@ -55,9 +59,12 @@ def list_new_cases(model: Model, cases: NewCases, runner: Runner) -> CaseList:
 
 
 def list_test_cases(run: Run, runner: Runner) -> CaseList:
-    """The judged rows, with the very decisions that the headline counts."""
-    model, assessment, known = run.model, run.assessment, run.fitted.reported_predictions.known()
-    cases, choice = known.cases, assessment.choice._replace(keeps_limits=True)
+    """List the judged rows, with the same decisions that the headline counts."""
+    model = run.model
+    assessment = run.assessment
+    known = run.fitted.reported_predictions.known()
+    cases = known.cases
+    choice = assessment.choice._replace(keeps_limits=True)
     decisions = model.policy.decide(known.probabilities, model.policy.rule.known_of(cases), choice)
     table = cases.table.take(cases.rows)
     reasons = find_reasons(model, table, cases.matrix, decisions, REASONS, runner)
@@ -72,7 +79,7 @@ def list_test_cases(run: Run, runner: Runner) -> CaseList:
 
 
 def rank_cases(listed: CaseList, default: int, wishes: Wishes, runner: Runner) -> Ints:
-    """The positions of the wanted cases, the greatest gain first."""
+    """Return the positions of the wanted cases, by falling gain over the `default` action."""
     decided = listed.decided
     wanted = np.ones(decided.table.rows, np.bool_)
     if wishes.only_mistakes and listed.is_mistake is not None:
@@ -84,21 +91,22 @@ def rank_cases(listed: CaseList, default: int, wishes: Wishes, runner: Runner) -
         def has_text(cells: Cells) -> Bools:
             return cells.str.contains(wishes.text, case=False, regex=False).to_numpy()
 
-        searched = [*(each.cells for each in decided.table.columns), *decided.reasons.columns]
+        searched = [*(column.cells for column in decided.table.columns), *decided.reasons.columns]
         wanted &= np.any(list(runner.map("Searching", has_text, searched)), axis=0)
     order = np.lexsort(ranking_keys(decided.decisions, default))
     return order[wanted[order]][: wishes.most]
 
 
 def describe_list(listed: CaseList, rows: Ints, default: int) -> str:
-    """How many cases get each action, and what those in these rows are expected to gain."""
-    table, decisions = listed.decided.table, listed.decided.decisions
-    costs, is_test = decisions.rule.table, listed.is_mistake is not None
-    cases = (
-        count(table.rows, "past case")
-        if is_test
-        else f"{count(table.rows, 'case')} of {quote(table.name)}"
-    )
+    """Say how many cases get each action, and what those in `rows` are expected to gain."""
+    table = listed.decided.table
+    decisions = listed.decided.decisions
+    costs = decisions.rule.table
+    is_test = listed.is_mistake is not None
+    if is_test:
+        cases = count(table.rows, "past case")
+    else:
+        cases = f"{count(table.rows, 'case')} of {quote(table.name)}"
     text = f"{cases}: {describe_counts(decisions.tally(), decisions.undecided)}."
     gain = float(np.nansum(expected_gains(decisions, default)[rows]))
     if amount(gain) == "0":

@@ -30,13 +30,12 @@ class Effect:
 
 
 def trace_effect(model: Model, train: Cases, position: int, outcome: int, runner: Runner) -> Effect:
-    feature, column, policy = (
-        model.predictor.features[position],
-        train.matrix[:, position],
-        model.policy,
-    )
+    """Work out the chance of `outcome` as the feature at `position` runs through its values."""
+    feature = model.predictor.features[position]
+    column = train.matrix[:, position]
+    policy = model.policy
     known = column[~np.isnan(column)]
-    values, shares = _points(feature, known)
+    values, shares = _values_to_try(feature, known)
     weights = (policy.population.reweight(train) if policy.population else train).weights
     drawn = np.random.default_rng(0).choice(len(weights), _MOST_CASES, p=weights / weights.sum())
 
@@ -51,7 +50,8 @@ def trace_effect(model: Model, train: Cases, position: int, outcome: int, runner
     return Effect(feature, values, chances[:-1].mean(axis=1), low, high, shares, if_missing)
 
 
-def _points(feature: Feature, known: Floats) -> tuple[Floats, Floats]:
+def _values_to_try(feature: Feature, known: Floats) -> tuple[Floats, Floats]:
+    """Return the values at which to try a feature, and the share of the known ones at each."""
     distinct, counts = np.unique(known, return_counts=True)
     if feature.levels or not len(known):
         commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]

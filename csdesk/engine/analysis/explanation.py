@@ -25,6 +25,8 @@ _MOST_PUSHES = 7
 
 @dataclass(frozen=True)
 class Explanation:
+    """One case's decision in words, with the values that pushed it either way."""
+
     verdict: str
     action: str  # empty if the case is undecided
     pushes: dict[str, float]  # by the value in words, in falling order
@@ -33,25 +35,30 @@ class Explanation:
 
 
 def explain_row(model: Model, decided: Decided, row: int, _: Runner) -> Explanation:
+    """Explain the decision that one row of a batch got."""
     rows = np.array([row])
     return _explain(model, decided.table.take(rows), decided.decisions.take(rows))
 
 
 def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Explanation:
-    """For a case that stands alone. It meets the limits by their cut-offs, as in an export."""
+    """Decide and explain one case, given its cells by column.
+
+    With no batch to share the limits with, it meets them by their cut-offs, as in an export.
+    """
     codes = {name: _as_code(model, name, text) for name, text in cells.items()}
-    table, policy = model.prepare(table_of_one_case(codes, model.columns)), model.policy
+    table = model.prepare(table_of_one_case(codes, model.columns))
+    policy = model.policy
     choice = Choice(policy.choose_by_cutoffs(model.claims(table, runner)), policy.cutoffs)
     return _explain(model, table, model.decide_encoded(table, model.encode(table), runner, choice))
 
 
 def typical_case(model: Model) -> dict[str, str]:
-    """Each column's middle or commonest value in the training rows, as a file would hold it."""
+    """Return each column's middle or commonest training value, as a file would hold it."""
     cells = {}
     for spec in model.used:
         middle = deciles_of(model, spec.name)[4:5]
         cells[spec.name] = "".join(
-            spell_number(each).replace(".", spec.notation or ".") for each in middle
+            spell_number(value).replace(".", spec.notation or ".") for value in middle
         )
     for feature, profile in zip(model.predictor.features, model.predictor.profiles, strict=True):
         if profile.marks and feature.levels:
@@ -68,18 +75,24 @@ def typical_case(model: Model) -> dict[str, str]:
 def offered_labels(model: Model, column: str) -> list[str]:
     """List what the form for one case offers in a column, under the analyst's names."""
     described = (*model.predictor.features, *model.formula_sources)
-    levels = next((each.levels for each in described if each.name == column and each.levels), ())
+    levels = next(
+        (source.levels for source in described if source.name == column and source.levels), ()
+    )
     named = [model.names.code(column, level) for level in levels]
     return named or list(model.names.codes_of(column).values())
 
 
 def _as_code(model: Model, column: str, text: str) -> str:
+    """Turn the analyst's name for a code back into the code. Other text stays as it is."""
     by_name = {name: code for code, name in model.names.codes_of(column).items()}
     return by_name.get(find_label(text, list(by_name)) or "", text)
 
 
 def _explain(model: Model, table: Table, decisions: Decisions) -> Explanation:
-    rule, action, chances = decisions.rule, int(decisions.actions[0]), decisions.probabilities[0]
+    """Explain the decision for a table of one row."""
+    rule = decisions.rule
+    action = int(decisions.actions[0])
+    chances = decisions.probabilities[0]
     outcome = rule.class_priority[0] if len(chances) == 2 else int(chances.argmax())
     chance = f"The chance of {quote(rule.table.outcomes[outcome])} is {percent(chances[outcome])}."
     notes = [f"Flagged: {flag}." for flag in decisions.flags if flag != LIMITED]

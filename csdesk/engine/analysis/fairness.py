@@ -23,18 +23,19 @@ FOUR_FIFTHS = 0.8
 FEWEST_TO_JUDGE = 30
 _MOST_GROUPS = 50
 _MOST_ACTIONS_NAMED = 3
-_STANDS_IN = 0.3  # of Cramér's V
+_LEAST_PROXY_ASSOCIATION = 0.3  # of Cramér's V
 _MOST_ROWS = 50_000
 
 
 def compare_groups(
     model: Model, assessment: Assessment, columns: Sequence[str]
 ) -> tuple[Grouping, ...]:
+    """Return the result by group for each of these columns, or () if no case is counted."""
     assessment = assessment.left_alone
     if not (columns and len(assessment.shares)):
         return ()
     bootstrap = Bootstrap(assessment)
-    return tuple(_compare(model, assessment, each, bootstrap) for each in columns)
+    return tuple(_compare(model, assessment, column, bootstrap) for column in columns)
 
 
 def named_groupings(groupings: Sequence[Grouping], names: Names) -> tuple[Grouping, ...]:
@@ -54,17 +55,21 @@ def named_groupings(groupings: Sequence[Grouping], names: Names) -> tuple[Groupi
 
 
 def least_even(groupings: Sequence[Grouping]) -> Grouping:
-    return min(
-        groupings,
-        key=lambda own: min(
-            (each.value for group in own.groups for each in group.ratios.values()), default=1
-        ),
-    )
+    """Return the grouping with the lowest ratio between two groups' shares of an action."""
+
+    def lowest_ratio(grouping: Grouping) -> float:
+        ratios = (ratio.value for group in grouping.groups for ratio in group.ratios.values())
+        return min(ratios, default=1)
+
+    return min(groupings, key=lowest_ratio)
 
 
 def describe_grouping(grouping: Grouping) -> str:
-    """Which group gets each action least. Only the user knows which is the favourable one."""
-    small = [each.value for each in grouping.groups if each.rows < FEWEST_TO_JUDGE]
+    """Say which group gets each action least, and which groups are too small to judge.
+
+    No action is called favourable, as only the user knows which one is.
+    """
+    small = [group.value for group in grouping.groups if group.rows < FEWEST_TO_JUDGE]
     sentences = [_compare_in_words(grouping)]
     if small:
         sentences.append(
@@ -80,24 +85,27 @@ def describe_grouping(grouping: Grouping) -> str:
 
 
 def _compare_in_words(grouping: Grouping) -> str:
-    name, groups = quote(grouping.column), grouping.groups
-    large = [each for each in groups if each.rows >= FEWEST_TO_JUDGE]
+    """Say whether the groups that are large enough meet the four-fifths rule."""
+    name = quote(grouping.column)
+    groups = grouping.groups
+    large = [group for group in groups if group.rows >= FEWEST_TO_JUDGE]
     if len(large) < 2:
         return f"The groups of {name} are too few or too small to compare."
     least = {
-        action: min(large, key=lambda each: each.ratios[action].value) for action in large[0].ratios
+        action: min(large, key=lambda group: group.ratios[action].value)
+        for action in large[0].ratios
     }
-    ratios = sorted(((own.ratios[action].value, action) for action, own in least.items()))
+    ratios = sorted(((group.ratios[action].value, action) for action, group in least.items()))
     if not (uneven := [action for ratio, action in ratios if ratio < FOUR_FIFTHS]):
-        small = f" of {FEWEST_TO_JUDGE} cases or more" * (len(large) < len(groups))
+        small = f" of {FEWEST_TO_JUDGE} cases or more" if len(large) < len(groups) else ""
         return (
             f"By {name}, every group{small} gets each action at least four fifths as often "
             "as any other."
         )
 
     def compare(action: str) -> str:
-        low, high = least[action], max(large, key=lambda each: each.actions[action].value)
-        luck = ", which could be luck" * (low.ratios[action].high >= FOUR_FIFTHS)
+        low, high = least[action], max(large, key=lambda group: group.actions[action].value)
+        luck = ", which could be luck" if low.ratios[action].high >= FOUR_FIFTHS else ""
         return (
             f"{quote(action)} goes to {percent(low.actions[action].value)} of "
             f"{quote(low.value)} and "
@@ -111,6 +119,7 @@ def _compare_in_words(grouping: Grouping) -> str:
 
 
 def describe_proxies(grouping: Grouping) -> str:
+    """Say whether the model reads the protected column, or columns that can stand in for it."""
     name = quote(grouping.column)
     if not grouping.proxies:
         return f"The model does not read {name}, and no single column stands in for it."
@@ -120,7 +129,10 @@ def describe_proxies(grouping: Grouping) -> str:
 
 
 def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Bootstrap) -> Grouping:
-    cases, rule, actions = assessment.cases, assessment.rule, assessment.actions
+    """Work out the figures of each group of one column, withholding those of the smallest."""
+    cases = assessment.cases
+    rule = assessment.rule
+    actions = assessment.actions
     labels, parts = divide(cases, column, NO_NAMES, _MOST_GROUPS)
     units = cases.sampling_units
 
@@ -128,22 +140,22 @@ def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Boots
         return len(np.unique(units[rows])) >= FEWEST_SHOWN
 
     def share_among(rows: Bools, is_part: Bools) -> Share | None:
-        return (
-            share_of(is_part[rows], cases.weights[rows], units[rows])
-            if can_be_shown(rows)
-            else None
-        )
+        if not can_be_shown(rows):
+            return None
+        return share_of(is_part[rows], cases.weights[rows], units[rows])
 
     members = {labels[part]: parts == part for part in np.unique(parts)}
     members = {value: rows for value, rows in members.items() if can_be_shown(rows)}
     large = [value for value, rows in members.items() if rows.sum() >= FEWEST_TO_JUDGE]
-    positive, spent = rule.class_priority[0], assessment.spent(actions)
-    is_positive, is_alarm = cases.outcomes == positive, actions == rule.right_actions[positive]
+    positive = rule.class_priority[0]
+    spent = assessment.spent(actions)
+    is_positive = cases.outcomes == positive
+    is_alarm = actions == rule.right_actions[positive]
     shares = {
         value: {
-            action: own
+            action: share
             for at, action in enumerate(rule.table.actions)
-            if (own := share_among(rows, actions == at))
+            if (share := share_among(rows, actions == at))
         }
         for value, rows in members.items()
     }
@@ -174,36 +186,46 @@ def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Boots
     return Grouping(name, tuple(groups), _find_proxies(model, cases, name, parts), withheld)
 
 
-def _ratio(own: Share, top: Share) -> Share:
-    """The interval joins those of the two shares, by Donner and Zou's method."""
-    if own is top:
+def _ratio(share: Share, top: Share) -> Share:
+    """Return `share` over `top`, with an interval from both of theirs (Donner and Zou)."""
+    if share is top:
         return Share(1.0, 1.0, 1.0)
 
-    def lower(above: float, least: float, below: float, most: float) -> float:
-        product, term = above * below, least * (2 * above - least)
-        return term / (
-            (product + math.sqrt(max(0, product**2 - term * most * (2 * below - most)))) or 1
+    def lower(
+        numerator: float, numerator_low: float, denominator: float, denominator_high: float
+    ) -> float:
+        product = numerator * denominator
+        term = numerator_low * (2 * numerator - numerator_low)
+        root = math.sqrt(
+            max(0, product**2 - term * denominator_high * (2 * denominator - denominator_high))
         )
+        return term / ((product + root) or 1)
 
-    inverse = lower(top.value, top.low, own.value, own.high)
-    return Share(own.value / top.value, lower(own.value, own.low, top.value, top.high), 1 / inverse)
+    # The ratio's upper end is 1 over the lower end of its inverse.
+    inverse = lower(top.value, top.low, share.value, share.high)
+    return Share(
+        share.value / top.value, lower(share.value, share.low, top.value, top.high), 1 / inverse
+    )
 
 
 def _find_proxies(model: Model, cases: Cases, column: str, parts: Ints) -> dict[str, float]:
+    """Return the columns that could stand in for `column`, with their strength, strongest first.
+
+    `parts` is each case's group. The column itself is listed at 1 if the model reads it.
+    """
     rows = slice(None, None, len(parts) // _MOST_ROWS + 1)
     read = model.recipe.lineage(spec.name for spec in model.used)
     found = {column: 1.0} if column in read else {}
     for feature, values in zip(model.predictor.features, cases.matrix[rows].T, strict=True):
-        bins = find_marks(feature, values, _MOST_GROUPS if feature.levels else 10).bin(
-            feature, values
-        )
-        if (strength := _association(bins, parts[rows])) >= _STANDS_IN:
+        marks = find_marks(feature, values, _MOST_GROUPS if feature.levels else 10)
+        bins = marks.bin(feature, values)
+        if (strength := _association(bins, parts[rows])) >= _LEAST_PROXY_ASSOCIATION:
             found[feature.column] = max(strength, found.get(feature.column, 0))
-    return dict(sorted(found.items(), key=lambda each: -each[1]))
+    return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
 def _association(one: Ints, other: Ints) -> float:
-    """Cramér's V, less what chance alone would give (Bergsma 2013)."""
+    """Return Cramér's V of two labellings, less what chance alone would give (Bergsma 2013)."""
     counts = pd.crosstab(one, other).to_numpy()
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(one)
     freedom = np.array(counts.shape) - 1

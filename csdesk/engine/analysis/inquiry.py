@@ -18,11 +18,13 @@ from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.predict import predict
 
 _MOST_LEADING = 8
-_LEAST_SHARE, _MAIN_SHARE = 0.01, 0.1
+_LEAST_SHARE = 0.01
+_MAIN_SHARE = 0.1
 _SMALLEST_NODE = 0.01  # of a tree's rows. Smaller ones mostly split on noise
 _ROWS_JUDGED = 5000
 _NEARLY_FORESIGHT = 0.75  # of the Brier score of the base rates
-_VERY_STRONG, _STRONG = 0.93, 0.75  # AUC
+_VERY_STRONG = 0.93  # AUC
+_STRONG = 0.75  # AUC
 _SHORTEST_STEM = 4
 _PLAIN_WORDS = {"total", "number", "count", "amount", "date", "days", "months", "mean", "average"}
 
@@ -45,12 +47,18 @@ class Inquiry:
 
     def open_questions(self, confirmed: Collection[str]) -> list[Leading]:
         """Pick the suspects that nobody has vouched for."""
-        return [each for each in self.columns if each.evidence and each.column not in confirmed]
+        return [
+            leading
+            for leading in self.columns
+            if leading.evidence and leading.column not in confirmed
+        ]
 
 
 def inquire(dataset: Dataset, grown: GrownForest, runner: Runner) -> Inquiry:
     """Find what the forest leans on, and look there for signs of a leak."""
-    shares, roles, witness = column_shares(dataset, grown.forest), dataset.roles, Witness(dataset)
+    shares = column_shares(dataset, grown.forest)
+    roles = dataset.roles
+    witness = Witness(dataset)
     leading = [name for name in shares if shares[name] >= _LEAST_SHARE][:_MOST_LEADING]
     amounts = [name for name in roles.suggested if roles[name] in (Role.FEATURE, Role.IGNORED)]
     askable = [
@@ -66,10 +74,12 @@ def inquire(dataset: Dataset, grown: GrownForest, runner: Runner) -> Inquiry:
         is_too_good = _skill(dataset, grown, runner) >= _NEARLY_FORESIGHT
         also = f", and {quote(leaks[0])} shows that the table was drawn after the outcome"
         for name in [name for name in evidence if not evidence[name]]:
-            evidence[name] = (sign := witness.about_in_leaky_table(name)) and sign + also
+            sign = witness.about_in_leaky_table(name)
+            evidence[name] = sign + also if sign else sign
             if sign or shares[name] < _LEAST_SHARE:
                 continue
-            strength, alike = witness.strength(name), like_named(name, leaks)
+            strength = witness.strength(name)
+            alike = like_named(name, leaks)
             if alike and (strength >= _STRONG or _shared_words(name, alike[0]) > 1):
                 evidence[name] = f"it is named like {quote(alike[0])}, which is known afterwards"
             elif is_too_good and (shares[name] >= _MAIN_SHARE or name == leading[0]):
@@ -90,10 +100,13 @@ def require_answers(inquiry: Inquiry, confirmed: Collection[str]) -> None:
     """Refuse to go on while a suspect column is unanswered."""
     if not (suspects := inquiry.open_questions(confirmed)):
         return
-    names = [each.column for each in suspects]
-    lines = [f"  {quote(each.column)}: {each.evidence}." for each in suspects]
-    alike = dict.fromkeys(name for each in suspects for name in each.alike if name not in names)
-    lines += [f"Named like them: {', '.join(map(quote, alike))}."] * bool(alike)
+    names = [suspect.column for suspect in suspects]
+    lines = [f"  {quote(suspect.column)}: {suspect.evidence}." for suspect in suspects]
+    alike = dict.fromkeys(
+        name for suspect in suspects for name in suspect.alike if name not in names
+    )
+    if alike:
+        lines.append(f"Named like them: {', '.join(map(quote, alike))}.")
     raise InputError(
         f"Do you know {listing(names)} when you decide? If not, the saving would be false.\n"
         + "\n".join(lines)
@@ -102,12 +115,12 @@ def require_answers(inquiry: Inquiry, confirmed: Collection[str]) -> None:
 
 
 def column_shares(dataset: Dataset, forest: Forest) -> dict[str, float]:
-    """Share out among the columns what the forest's larger splits gain in Gini impurity."""
+    """Return each column's share of the Gini gain of the forest's larger splits, greatest first."""
     sizes = np.einsum("nk->n", forest.class_weights)
     nodes = np.flatnonzero(~forest.is_leaf & (sizes >= _SMALLEST_NODE * sizes[0]))
     parent, left, right = (
-        (forest.class_weights[own] ** 2).sum(axis=1) / np.maximum(sizes[own], 1e-300)
-        for own in (nodes, nodes + 1, forest.splits.right[nodes])
+        (forest.class_weights[node_ids] ** 2).sum(axis=1) / np.maximum(sizes[node_ids], 1e-300)
+        for node_ids in (nodes, nodes + 1, forest.splits.right[nodes])
     )
     gains = np.bincount(forest.splits.feature[nodes], left + right - parent, len(dataset.features))
     shares = dict.fromkeys(dataset.feature_columns, 0.0)
@@ -125,7 +138,7 @@ def like_named(name: str, others: Sequence[str]) -> tuple[str, ...]:
     needed = 2 if max(shared.values(), default=0) > 1 else 1
     stem = "".join(words_of(name).split()[:needed])
     is_telling = len(stem) >= _SHORTEST_STEM and stem not in _PLAIN_WORDS
-    return tuple(each for each in shared if is_telling and shared[each] >= needed)
+    return tuple(other for other in shared if is_telling and shared[other] >= needed)
 
 
 def _shared_words(name: str, other: str) -> int:
@@ -138,7 +151,8 @@ def _leaks_so_far(dataset: Dataset) -> list[str]:
     """List the columns of the file that were found, or said, to be known only afterwards."""
     roles = dataset.roles
     marked = (name for name, role in roles.chosen.items() if role is Role.AFTERWARDS)
-    of_target, history = roles.recipe.lineage([dataset.target]), roles.recipe.history
+    of_target = roles.recipe.lineage([dataset.target])
+    history = roles.recipe.history
     return [
         name for name in marked if name not in (*of_target, *(history.names if history else ()))
     ]
@@ -147,9 +161,13 @@ def _leaks_so_far(dataset: Dataset) -> list[str]:
 def _skill(dataset: Dataset, grown: GrownForest, runner: Runner) -> float:
     """Measure out of bag how much of the base rates' Brier score the forest takes away."""
     sample = slice(None, None, len(dataset.train.rows) // _ROWS_JUDGED + 1)
-    cases, judge = dataset.train.select(sample), grown.judge
+    cases = dataset.train.select(sample)
+    judge = grown.judge
     chances = predict(judge.forest, cases.matrix, runner.quietly(), judge.counts[sample] == 0)
     is_judged = ~np.isnan(chances[:, 0])
     truth = np.eye(len(dataset.classes))[cases.outcomes[is_judged]]
     spread = float(((truth - truth.mean(axis=0)) ** 2).sum()) if len(truth) else 0.0
-    return 1 - float(((truth - chances[is_judged]) ** 2).sum()) / spread if spread else 0.0
+    if not spread:
+        return 0.0
+    squared_error = float(((truth - chances[is_judged]) ** 2).sum())
+    return 1 - squared_error / spread

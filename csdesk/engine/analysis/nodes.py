@@ -27,11 +27,14 @@ _ROWS_FOR_TYPICAL_COSTS = 500
 
 
 class NodeReader(TreeReader):
+    """A `TreeReader` that also gives each node's chances, and its action under a policy."""
+
     def __init__(
         self, forest: Forest, dataset: Dataset, policy: Policy, names: Names = NO_NAMES
     ) -> None:
         super().__init__(forest, dataset, names)
-        self.classes, self._policy = dataset.classes, policy
+        self.classes = dataset.classes
+        self._policy = policy
         stride = math.ceil(len(dataset.train.rows) / _ROWS_FOR_TYPICAL_COSTS)
         typical = dataset.train.select(np.arange(0, len(dataset.train.rows), stride))
         self._values = cache(policy.rule.known_of(typical))
@@ -39,21 +42,26 @@ class NodeReader(TreeReader):
         self.action = cache(self._find_action)
 
     def cases(self, node: int) -> float:
+        """Return the weight of the training cases in a node."""
         return float(self.forest.class_weights[node].sum())
 
     def shares(self, node: int) -> Floats:
-        """Of the classes, in the real population."""
+        """Return each class's share of a node, adjusted to the real population."""
         weights = self.forest.class_weights[[node]] + self.forest.smoothing
         return np.asarray(self._policy.adjust(weights / weights.sum())[0])
 
     def chance(self, node: int) -> str:
-        """Of the rarer of two classes, or else of the likeliest."""
-        shares, rule = self.shares(node), self._policy.rule
+        """Spell a node's chance of the rarer of two classes, or else of the likeliest class."""
+        shares = self.shares(node)
+        rule = self._policy.rule
         shown = rule.class_priority[0] if len(shares) == 2 else rule.most_probable(shares[None])[0]
         return f"{figure(shares[shown], '.0%')} {quote(self.classes[shown])}"
 
     def _find_action(self, node: int) -> str:
-        """What these shares call for, with no limit. With formulas it can depend on the case."""
+        """Name the action that a node's shares call for, with no limit.
+
+        With cost formulas it can depend on the case, and the commonest is named with "mostly".
+        """
         table = self._policy.rule.table
         chances = np.tile(self.shares(node), (self._cases, 1))
         actions = self._policy.without_limits().claims(chances, self._values).actions
@@ -71,12 +79,16 @@ def list_rules(
     names: Names,
     runner: Runner,
 ) -> tuple[LeafRule, ...]:
-    """The leaves of a forest that is one small tree, by falling chance of their class."""
+    """Describe each leaf as a rule, with how it fares on `cases`, by falling chance of its class.
+
+    Return () unless the forest is one small tree that was not refitted.
+    """
     if forest.trees > 1 or forest.is_refitted or forest.leaves > MOST_RULES:
         return ()
     chances = calibrated(predict(forest, cases.matrix, runner), calibration)
     judged = assess(Predictions(cases, Source.TEST, chances), policy)
-    weights, actions = judged.predictions.cases.weights, judged.choice.actions
+    weights = judged.predictions.cases.weights
+    actions = judged.choice.actions
     reached = find_leaves(forest.splits, 0, cases.matrix, np.ones(len(weights), np.bool_))
     by_node = policy.adjust(calibrated(forest.probabilities, calibration))
     classes = policy.rule.most_probable(by_node)
@@ -89,7 +101,8 @@ def list_rules(
         return float(weights[part & whole].sum() / total) if total else None
 
     def describe(leaf: int) -> LeafRule:
-        is_here, is_class = reached == leaf, cases.outcomes == classes[leaf]
+        is_here = reached == leaf
+        is_class = cases.outcomes == classes[leaf]
         shares = share(is_class, is_here), share(is_here, is_class), share(~is_here, ~is_class)
         people = len(np.unique(cases.sampling_units[is_here]))
         return LeafRule(
@@ -102,22 +115,23 @@ def list_rules(
         )
 
     leaves = map(int, np.flatnonzero(forest.is_leaf))
-    return tuple(
-        map(describe, sorted(leaves, key=lambda at: (classes[at], -by_node[at, classes[at]])))
-    )
+    in_order = sorted(leaves, key=lambda leaf: (classes[leaf], -by_node[leaf, classes[leaf]]))
+    return tuple(map(describe, in_order))
 
 
 def _describe_actions(actions: Ints, chances: Floats, policy: Policy) -> str:
-    """A leaf's cases can get different actions, by their own costs or under a limit."""
-    table, actions = policy.rule.table, actions[actions != UNDECIDED]
+    """Name the commonest action of a leaf's cases, with its share unless they all get it.
+
+    They can differ by their own costs or under a limit. A leaf with no cases goes by `chances`.
+    """
+    table = policy.rule.table
+    actions = actions[actions != UNDECIDED]
     if not len(actions):
         if table.variables or policy.limits:
             return "depends on the case"
         actions = policy.claims(chances, no_data).actions
     counts = np.bincount(actions)
     name = table.actions[counts.argmax()]
-    return (
-        name
-        if counts.max() == len(actions)
-        else f"{name} for {percent(counts.max() / len(actions))}"
-    )
+    if counts.max() == len(actions):
+        return name
+    return f"{name} for {percent(counts.max() / len(actions))}"

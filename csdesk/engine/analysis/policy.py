@@ -23,7 +23,10 @@ _ROWS_FOR_DECILES = 5000
 
 
 def learn_threshold(policy: Policy, validation: Predictions) -> Policy:
-    """The policy with the chance of an empirical threshold filled in."""
+    """Return the policy with its threshold set to the cheapest on the validation rows.
+
+    A policy whose threshold is not empirical, or that has none, is returned as it is.
+    """
     if not (policy.threshold and policy.threshold.is_empirical):
         return policy
     unseen = assess(validation, policy.by_costs_alone())
@@ -35,7 +38,7 @@ def learn_threshold(policy: Policy, validation: Predictions) -> Policy:
 
 
 def learn_cutoffs(policy: Policy, dataset: Dataset, fitted: Fitted, runner: Runner) -> Policy:
-    """The policy with cut-offs at which training rows just keep to its limits."""
+    """Return the policy with the cut-offs at which training rows just keep to its limits."""
     if not policy.limits:
         return policy
     # With no batch stated, a count is for as many cases as the result is measured on.
@@ -48,30 +51,29 @@ def learn_cutoffs(policy: Policy, dataset: Dataset, fitted: Fitted, runner: Runn
 
 
 def learn_deciles(policy: Policy, dataset: Dataset) -> Policy:
-    """The policy with the spread of each amount that its costs depend on."""
+    """Return the policy with the training deciles and ranges of the numbers that it reads."""
     rows = len(dataset.train.rows)
-    values = policy.rule.known_of(
-        dataset.train.select(np.arange(0, rows, rows // _ROWS_FOR_DECILES + 1))
-    )
+    sample = dataset.train.select(np.arange(0, rows, rows // _ROWS_FOR_DECILES + 1))
+    values = policy.rule.known_of(sample)
     numbers = filter(policy.rule.table.is_number, policy.variables)
     known = {key_of(variable): values(variable) for variable in numbers}
     deciles = {
-        key: tuple(np.nanquantile(own, np.arange(1, 10) / 10, method="lower").tolist())
-        for key, own in known.items()
-        if not np.isnan(own).all()
+        key: tuple(np.nanquantile(amounts, np.arange(1, 10) / 10, method="lower").tolist())
+        for key, amounts in known.items()
+        if not np.isnan(amounts).all()
     }
     train = dataset.train
     spans = {
-        each.name: span
-        for each in policy.columns
-        if each.type is not ColumnType.CATEGORY
-        and (span := span_of(train.table.column(each.name).values[train.rows]))
+        spec.name: span
+        for spec in policy.columns
+        if spec.type is not ColumnType.CATEGORY
+        and (span := span_of(train.table.column(spec.name).values[train.rows]))
     }
     return replace(policy, deciles=deciles, spans=spans)
 
 
 def _like_new_cases(dataset: Dataset, fitted: Fitted, runner: Runner) -> Predictions:
-    """Training rows with chances that are spread as those of new cases will be.
+    """Return training rows with chances that are spread as those of new cases will be.
 
     A large forest is too sure of its own rows, which therefore get their validation chances. A
     small or refitted one is not, and its chances are spread otherwise than other trees' are.

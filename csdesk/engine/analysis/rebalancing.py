@@ -23,6 +23,8 @@ _MOST_ROWS = 5_000_000
 
 
 class Rebalance(StrEnum):
+    """The ways to change the class balance of the training rows."""
+
     WEIGHTS = "weights"
     UNDERSAMPLING = "undersampling"
     STRATIFIED = "stratified"
@@ -31,6 +33,8 @@ class Rebalance(StrEnum):
 
 @dataclass(frozen=True)
 class Balance:
+    """The factor on the negative rows that makes a cut at `p0` act as one at `p_star`."""
+
     positive: int
     p_star: float
     p0: float  # where the rebalanced learner decides
@@ -47,13 +51,14 @@ class Balance:
 
 
 def theorem_1_factor(p_star: float, p0: float) -> float:
+    """Return the factor on the negative rows that makes a cut at `p0` act as one at `p_star`."""
     return p_star / (1 - p_star) * (1 - p0) / p0
 
 
 def find_balance(
     dataset: Dataset, rule: CostRule, population: Population | None, p0: float
 ) -> Balance:
-    """Theorem 1's factor for the two right actions. Costs that vary count at their mean."""
+    """Find Theorem 1's factor for the two right actions. Costs that vary count at their mean."""
     if len(dataset.classes) != 2:
         raise InputError("Rebalancing is for two classes.")
     train = dataset.train
@@ -62,6 +67,7 @@ def find_balance(
     costs = np.broadcast_to(rule.price(train), shape)
 
     def regret(outcome: int) -> float:
+        """Return the mean extra cost of the wrong action, among the cases with this outcome."""
         rows = (train.outcomes == outcome) & has_costs(costs)
         right = costs[rows, rule.right_actions[outcome], outcome]
         wrong = costs[rows, rule.right_actions[1 - outcome], outcome]
@@ -81,7 +87,7 @@ def find_balance(
 def rebalance(
     train: Cases, balance: Balance, how: Rebalance, strata: str | None, seed: int
 ) -> Cases:
-    """The training cases, reweighted or resampled to the balance.
+    """Return the training cases, reweighted or resampled to the balance.
 
     Stratified undersampling keeps the shares of the `strata` column's values within that class.
     """
@@ -105,14 +111,14 @@ def rebalance(
 def write_rebalanced(cases: Cases, path: Path, runner: Runner) -> None:
     """Write the user's own cells, and the weights if they differ."""
     table = cases.table
-    frame = pd.DataFrame({each.name: each.cells for each in table.columns}).take(cases.rows)
+    frame = pd.DataFrame({column.name: column.cells for column in table.columns}).take(cases.rows)
     if np.ptp(cases.weights):
         frame[unique_name("weight", table.names)] = cases.weights
     write_table([frame.reset_index(drop=True)], path, runner)
 
 
 def _whole_copies(wanted: Floats, outcomes: Ints, parts: Ints, random: np.random.Generator) -> Ints:
-    """How often to copy each row, by systematic sampling within each class and each part."""
+    """Round the wanted copies of each row, by systematic sampling within each class and part."""
     copies = np.empty(len(wanted), np.int64)
     for outcome in (0, 1):
         rows = random.permutation(np.flatnonzero(outcomes == outcome))

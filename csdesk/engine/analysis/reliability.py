@@ -15,7 +15,7 @@ _FEWEST_CASES = 25
 
 
 class Band(NamedTuple):
-    """Cases with similar probabilities."""
+    """Cases with similar chances: their number, their mean chance and the share that happened."""
 
     cases: int
     predicted: float
@@ -25,21 +25,24 @@ class Band(NamedTuple):
 
 
 def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
-    """Bands of cases with similar chances. They are narrower where the outcome is in doubt."""
+    """Group the cases into bands by their chance of `positive`, from the lowest up.
+
+    The bands hold fewer cases where the outcome is in doubt.
+    """
     assessment = assessment.left_alone
     order = np.argsort(assessment.probabilities[:, positive], kind="stable")
     chances = assessment.probabilities[order, positive]
-    bands = _bands(assessment)
+    band_count = _count_bands(assessment)
     doubt = chances * (1 - chances)
     mass = np.cumsum(2 * doubt + doubt.mean() + 1e-12)
-    ends = np.searchsorted(mass, mass[-1] * np.arange(1, bands) / bands)
+    ends = np.searchsorted(mass, mass[-1] * np.arange(1, band_count) / band_count)
     # Cases with one chance stay together, or the same promise would be judged on chance samples.
     ends = np.searchsorted(chances, chances[ends] - TIE_TOLERANCE)
     return [_band(assessment, positive, rows) for rows in np.split(order, ends) if len(rows)]
 
 
 def band_around(assessment: Assessment, positive: int, threshold: float) -> Band:
-    """The band of the cases nearest to a threshold, whose decisions an error would change."""
+    """Return the band of cases nearest to a threshold, where an error would change decisions."""
     assessment = assessment.left_alone
     chances = assessment.probabilities[:, positive]
     distances = np.abs(np.arcsin(np.sqrt(chances.clip(0, 1))) - np.arcsin(np.sqrt(threshold)))
@@ -48,7 +51,7 @@ def band_around(assessment: Assessment, positive: int, threshold: float) -> Band
     return _band(assessment, positive, np.flatnonzero(distances <= farthest + TIE_TOLERANCE))
 
 
-def _bands(assessment: Assessment) -> int:
+def _count_bands(assessment: Assessment) -> int:
     return int(np.clip(len(assessment.shares) // _FEWEST_CASES, 1, _MOST_BANDS))
 
 
@@ -63,16 +66,20 @@ def _band(assessment: Assessment, positive: int, rows: Ints) -> Band:
 
 
 def ranking_power(probabilities: Floats, outcomes: Floats, weights: Floats) -> float:
-    """How well the chances order the cases: 0 for not at all, and 1 for perfectly.
+    """Measure how well the chances order the cases: 0 for not at all, and 1 for perfectly.
 
-    It is twice the area under the ROC curve less 1, averaged over the classes by their size. The
-    outcomes are 0 or 1 by class. The chances in their place give the power that they promise.
+    It is twice the area under the ROC curve less 1, averaged over the classes by their size.
+    `outcomes` is cases by classes, with 1 for what happened. Passing the chances in its place gives
+    the power that they promise.
     """
     total = size = 0.0
     for chances, happened in zip(probabilities.T, outcomes.T, strict=True):
         places = np.unique(chances, return_inverse=True)[1]
-        own, others = (np.bincount(places, weights * each) for each in (happened, 1 - happened))
-        if own.any() and others.any():
-            total += own @ (2 * others.cumsum() - others - others.sum()) / others.sum()
-            size += own.sum()
+        positives = np.bincount(places, weights * happened)
+        negatives = np.bincount(places, weights * (1 - happened))
+        if positives.any() and negatives.any():
+            total += (
+                positives @ (2 * negatives.cumsum() - negatives - negatives.sum()) / negatives.sum()
+            )
+            size += positives.sum()
     return float(total / (size or 1))

@@ -21,6 +21,8 @@ from csdesk.engine.selection.tradeoff import Tradeoff
 
 @dataclass(frozen=True, eq=False)
 class Run:
+    """All that one pass through the pipeline was given, and all that it made."""
+
     spec: Spec  # without any part that did not fit the data or the costs
     dataset: Dataset
     review: CostReview
@@ -36,11 +38,13 @@ class Run:
 
     @property
     def roles(self) -> Mapping[str, Role]:
+        """The role of every column, by its name."""
         roles = self.dataset.roles
         return {name: roles[name] for name in roles.suggested}
 
     @property
     def protected(self) -> list[str]:
+        """The names of the protected columns."""
         return self.spec.data.roles.columns(Role.PROTECTED)
 
     @property
@@ -51,6 +55,6 @@ class Run:
 
     @property
     def spending(self) -> Spending:
-        """For a run in which some case could be priced."""
+        """The money figures. Only a run in which some case could be priced has them."""
         assert self.card.evaluation.spending
         return self.card.evaluation.spending

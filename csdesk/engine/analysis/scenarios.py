@@ -24,7 +24,7 @@ from csdesk.engine.model.scenario import NamedScenario, Scenario
 
 _USUAL_STRESSES = {"gets more common": 1.5, "gets rarer": 0.5}
 _AMOUNTS_TRIED = 21
-_BEYOND = 1.2  # times the amount from which a limit no longer binds
+_HEADROOM = 1.2  # times the amount from which a limit no longer binds
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +39,17 @@ class LimitCurve:
 def vary_limit(
     assessment: Assessment, scenario: Scenario, position: int, runner: Runner
 ) -> LimitCurve:
-    policy, baseline = assessment.policy, baseline_actions(assessment, scenario)
+    """Work out the saving at a range of amounts of the policy's limit at `position`.
+
+    Amounts at which the limits cannot be kept are left out.
+    """
+    policy = assessment.policy
+    baseline = baseline_actions(assessment, scenario)
     limit = policy.limits[position]
     unlimited = replace(
         assessment, choice=assessment.choice._replace(actions=assessment.claims.actions)
     )
-    most = _BEYOND * max(limit.amount, measure_limits(unlimited)[position].used)
+    most = _HEADROOM * max(limit.amount, measure_limits(unlimited)[position].used)
     if not limit.is_per_batch:
         most = 1.0 if limit.kind is LimitKind.RECALL else min(most, 1.0)
     amounts = np.append(np.linspace(0, most or 1, _AMOUNTS_TRIED), limit.amount)
@@ -69,7 +74,7 @@ def compare_scenarios(
 
     def work_out(named: NamedScenario) -> ScenarioResult | str:
         try:
-            return _stress(run, named)
+            return _work_out_scenario(run, named)
         except InputError as error:
             return str(error)
 
@@ -95,22 +100,24 @@ def scenarios_to_show(run: Run) -> tuple[NamedScenario, ...]:
 
 
 def _share_in(assessment: Assessment, outcome: int) -> float:
+    """Return an outcome's weighted share of the cases that were left alone."""
     assessment = assessment.left_alone
     return float(assessment.shares[assessment.cases.outcomes == outcome].sum())
 
 
-def _stress(run: Run, named: NamedScenario) -> ScenarioResult:
+def _work_out_scenario(run: Run, named: NamedScenario) -> ScenarioResult:
+    """Measure the rule in a scenario, both as it was deployed and retuned for it."""
     deployed = run.model.policy
     table = with_assumed(run.model.costs, named.values_for(run.model.costs))
     scenario = named.scenario(run.scenario)
     retuned = scenario.policy(run.dataset, replace(deployed.rule, table=table))
     retuned = learn_threshold(retuned, run.fitted.validation)
-    anew = assess(run.fitted.reported_predictions, retuned)
-    retuned.require(anew.choice)
+    as_retuned = assess(run.fitted.reported_predictions, retuned)
+    retuned.require(as_retuned.choice)
 
     # The cases and their real costs are the scenario's. The chances, the costs by which they are
     # decided and the limits stay as they were built in.
-    unchanged = anew.predictions.having(run.assessment.predictions.probabilities)
+    unchanged = as_retuned.predictions.having(run.assessment.predictions.probabilities)
     as_deployed = assess_adjusted(unchanged, replace(deployed, population=retuned.population))
     as_deployed = as_deployed.repriced(table)
 
@@ -121,29 +128,31 @@ def _stress(run: Run, named: NamedScenario) -> ScenarioResult:
         meter = PolicyMeter(assessment, baseline, Bootstrap(assessment))
         return meter.measure(PolicyKind.PROPOSED, assessment.actions, with_interval=False)
 
-    changes = _describe_changes(run, anew)
-    return ScenarioResult(named.name, changes, measure(as_deployed), measure(anew))
+    changes = _describe_changes(run, as_retuned)
+    return ScenarioResult(named.name, changes, measure(as_deployed), measure(as_retuned))
 
 
 def _describe_changes(run: Run, scenario: Assessment) -> str:
-    now, policy = run.model.policy, scenario.policy
+    """Say how a scenario's assumptions, class shares and limits differ from the run's."""
+    deployed = run.model.policy
+    policy = scenario.policy
     table = policy.rule.table
     changes = [
         f"{title_assumption(name, table)} is {state_assumption(name, table)}, not "
-        f"{state_assumption(name, now.rule.table)}."
+        f"{state_assumption(name, deployed.rule.table)}."
         for name in table.assumptions
-        if table.assumed(name) != now.rule.table.assumed(name)
+        if table.assumed(name) != deployed.rule.table.assumed(name)
     ]
-    if policy.population != now.population:
+    if policy.population != deployed.population:
         shares = {
             outcome: (_share_in(scenario, outcome), _share_in(run.assessment, outcome))
-            for outcome in now.rule.class_priority[:-1]
+            for outcome in deployed.rule.class_priority[:-1]
         }
         moved = max(shares, key=lambda outcome: np.ptp(shares[outcome]))
         then, usually = map(percent, shares[moved])
         changes.append(
             f"{then} of the cases turn out {quote(table.outcomes[moved])}, not {usually}."
         )
-    if (policy.limits, policy.batch) != (now.limits, now.batch):
+    if (policy.limits, policy.batch) != (deployed.limits, deployed.batch):
         changes.append(f"The retuned rule keeps to {policy.describe_limits() or 'no limit'}.")
     return " ".join(changes) or "Nothing."

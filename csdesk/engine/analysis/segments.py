@@ -24,6 +24,8 @@ _CODES = re.compile("code|group|ethnic|race|nation|countr|relig|region|language"
 
 @dataclass(frozen=True)
 class Segment:
+    """The result for the cases that have one value, or one range of values, of a column."""
+
     name: str
     rows: int
     cost: float  # per case
@@ -35,6 +37,7 @@ class Segment:
 def split_result(
     assessment: Assessment, scenario: Scenario, column: str, names: Names, _: Runner
 ) -> list[Segment]:
+    """Return the result for each part into which `divide` cuts a column, except empty ones."""
     titles, parts = divide(assessment.cases, column, names)
     spent = assessment.spent(assessment.actions)
     baseline = baseline_actions(assessment, scenario)
@@ -58,7 +61,10 @@ def split_result(
 def divide(
     cases: Cases, name: str, names: Names, most_levels: int = _MOST_LEVELS
 ) -> tuple[list[str], Ints]:
-    """The parts' names and each case's part: by value if there are few, else by range."""
+    """Divide the cases by a column: by value if it has few, or else by range.
+
+    Return the titles of the parts, and each case's position among those titles.
+    """
     column = cases.table.column(name)
     values = column.values[cases.rows]
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)

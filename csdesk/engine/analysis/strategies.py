@@ -34,6 +34,8 @@ _TASK = "Comparing the strategies"
 
 @dataclass(frozen=True)
 class Plan:
+    """The settings for rebalancing. `p0` is the chance at which a rebalanced learner cuts."""
+
     p0: float = 0.5
     strata: str | None = None  # the column for stratified undersampling
     seed: int = 0
@@ -45,6 +47,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class Entry:
+    """How one learner fares with one strategy."""
+
     learner: str
     strategy: str
     cost: float
@@ -55,44 +59,48 @@ class Entry:
 
 @dataclass(frozen=True)
 class Comparison:
+    """The results of all the learners and strategies that were tried."""
+
     entries: list[Entry]
     balance: Balance | None
     left_out: list[str]  # why some strategies are missing
 
     @property
     def learners(self) -> list[str]:
-        return list(dict.fromkeys(each.learner for each in self.entries))
+        return list(dict.fromkeys(entry.learner for entry in self.entries))
 
     @property
     def strategies(self) -> list[str]:
-        return list(dict.fromkeys(each.strategy for each in self.entries))
+        return list(dict.fromkeys(entry.strategy for entry in self.entries))
 
     def cell(self, learner: str, strategy: str, unit: str, between: str = " ") -> str:
-        spell = amounts_like((each.saved for each in self.entries), unit)
-        for each in self.entries:
-            if (each.learner, each.strategy) == (learner, strategy):
-                interval = " to ".join(map(spell, each.interval or ())) or "no interval"
-                return f"{spell(each.saved)}{between}({interval})"
+        """Spell one entry's saving and its interval, or return "" if it was not tried."""
+        spell = amounts_like((entry.saved for entry in self.entries), unit)
+        for entry in self.entries:
+            if (entry.learner, entry.strategy) == (learner, strategy):
+                interval = " to ".join(map(spell, entry.interval or ())) or "no interval"
+                return f"{spell(entry.saved)}{between}({interval})"
         return ""
 
     def verdict(self, unit: str) -> str:
-        (own,) = (
-            each
-            for each in self.entries
-            if (each.learner, each.strategy) == (THIS_MODEL, _BY_COSTS)
+        """Say whether any other learner or strategy clearly beats this model's own decisions."""
+        (proposed,) = (
+            entry
+            for entry in self.entries
+            if (entry.learner, entry.strategy) == (THIS_MODEL, _BY_COSTS)
         )
-        others = [each for each in self.entries if each is not own]
-        ahead = [each for each in others if each.lead and each.lead[0] > 0]
-        best = max(ahead or others, key=lambda each: each.saved)
+        others = [entry for entry in self.entries if entry is not proposed]
+        ahead = [entry for entry in others if entry.lead and entry.lead[0] > 0]
+        best = max(ahead or others, key=lambda entry: entry.saved)
         name = f"{best.learner[0].lower()}{best.learner[1:]}, {best.strategy.lower()}"
-        gap = amount(abs(best.saved - own.saved), unit)
+        gap = amount(abs(best.saved - proposed.saved), unit)
         if ahead:
             better = count(len(ahead), "other way does", "other ways do")
             return f"{better} better here: the best ({name}) saves {gap} more per case."
         tried = f"None of {len(others)} other ways does clearly better"
-        if best.saved > own.saved:
+        if best.saved > proposed.saved:
             return f"{tried}: the best ({name}) leads by {gap} per case, which could be luck."
-        if best.saved == own.saved:
+        if best.saved == proposed.saved:
             return f"{tried}: the best ({name}) saves the same."
         return f"{tried}: the best ({name}) saves {gap} less per case."
 
@@ -116,8 +124,10 @@ def compare_strategies(
         lead = bootstrap.saving(assessment.spent(actions), [assessment.spent(assessment.actions)])
         return Entry(learner, strategy, result.cost, result.gain, result.interval, lead)
 
-    own = _by_probabilities(policy, run.fitted.test.left_alone(), run.fitted.validation)
-    entries = [entry(THIS_MODEL, *each) for each in own]
+    decided_by_model = _by_probabilities(
+        policy, run.fitted.test.left_alone(), run.fitted.validation
+    )
+    entries = [entry(THIS_MODEL, strategy, actions) for strategy, actions in decided_by_model]
     balance, rebalanced, left_out = _rebalance_all(run, plan)
     for number, (name, learn) in enumerate(learners.items()):
         runner.report(_TASK, number / len(learners))
@@ -125,7 +135,7 @@ def compare_strategies(
         tested = Predictions(dataset.test, Source.TEST, test)
         validated = Predictions(dataset.train, Source.OUT_OF_BAG, unseen())
         decided = _by_probabilities(policy, tested, validated)
-        entries += (entry(name, *each) for each in decided)
+        entries += (entry(name, strategy, actions) for strategy, actions in decided)
         for done, (strategy, changed) in enumerate(rebalanced.items(), start=1):
             assert balance
             runner.report(_TASK, (number + done / (len(rebalanced) + 1)) / len(learners))
@@ -140,7 +150,12 @@ def compare_strategies(
 def _by_probabilities(
     policy: Policy, test: Predictions, unseen: Predictions
 ) -> Iterator[tuple[str, Ints]]:
-    assessment, training = assess(test, policy), assess(unseen, policy)
+    """Yield the name and the test actions of each strategy that needs only probabilities.
+
+    The empirical threshold is learned on `unseen`, the predictions for the training rows.
+    """
+    assessment = assess(test, policy)
+    training = assess(unseen, policy)
     half_cut = f"Cut at {figure(0.5)}" if test.probabilities.shape[1] == 2 else "Likeliest class"
     yield half_cut, assessment.half_cut_actions
     yield _BY_COSTS, assessment.actions
@@ -151,6 +166,7 @@ def _by_probabilities(
 
 
 def _rebalance_all(run: Run, plan: Plan) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
+    """Return the balance, a rebalanced dataset by strategy, and the reasons for any left out."""
     dataset = run.dataset
     balance = None
     datasets = {}

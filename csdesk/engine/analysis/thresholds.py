@@ -26,6 +26,7 @@ class Sweep:
     false_alarms: Floats  # of those without
 
     def at(self, threshold: float) -> int:
+        """Return the position in the arrays of the figures that hold at this threshold."""
         return int(np.searchsorted(self.lowest, threshold))
 
     @property
@@ -44,6 +45,7 @@ def sweep_thresholds(assessment: Assessment, positive: int) -> Sweep:
     chances, ranks = np.unique(assessment.probabilities[:, positive].round(12), return_inverse=True)
 
     def from_each_up(values: Floats) -> Floats:
+        """Return the weighted sum over the cases at or above each chance, and a last 0."""
         return np.append(np.bincount(ranks, values * assessment.shares)[::-1].cumsum()[::-1], 0.0)
 
     happened = 1.0 * (assessment.cases.outcomes == positive)
@@ -61,12 +63,16 @@ def sweep_thresholds(assessment: Assessment, positive: int) -> Sweep:
 
 
 def threshold_actions(assessment: Assessment, positive: int, threshold: float) -> Ints:
+    """Return each case's action: the right one for `positive` from the threshold up.
+
+    Below the threshold, a case gets the best other action.
+    """
     action, others = _either_side(assessment, positive)
     return np.where(assessment.probabilities[:, positive].round(12) >= threshold, action, others)
 
 
 def operating_point(assessment: Assessment, positive: int) -> tuple[float, float, float]:
-    """The share, recall and false alarms of the decisions themselves."""
+    """Return the share flagged, the recall and the false alarm rate of the actual decisions."""
     taken = flagging_actions(assessment, positive)[assessment.actions]
     happened = assessment.cases.outcomes == positive
 
@@ -77,9 +83,10 @@ def operating_point(assessment: Assessment, positive: int) -> tuple[float, float
 
 
 def theoretical_thresholds(assessment: Assessment, positive: int) -> Floats:
-    """Elkan's p*, for each case that has one: from there the outcome's right action is the best.
+    """Return Elkan's p*, the chance from which the outcome's right action is the best.
 
-    With more than two outcomes, the others share the rest as they do on average.
+    Cases that have no such chance are left out. With more than two outcomes, the others share the
+    rest of the chance as they do on average.
     """
     action = assessment.rule.right_actions[positive]
     costs = assessment.costs
@@ -94,6 +101,7 @@ def theoretical_thresholds(assessment: Assessment, positive: int) -> Floats:
 
 
 def _either_side(assessment: Assessment, positive: int) -> tuple[int, Ints]:
+    """Return the action above a threshold, and each case's best other action for below it."""
     action = assessment.rule.right_actions[positive]
     return action, assessment.rule.choose(
         assessment.probabilities, assessment.costs, barred=action
@@ -102,6 +110,8 @@ def _either_side(assessment: Assessment, positive: int) -> tuple[int, Ints]:
 
 @dataclass(frozen=True, eq=False)
 class ThresholdStudy:
+    """What every threshold would do, beside the actual decisions and the reliability bands."""
+
     sweep: Sweep
     cost: float  # of the decisions themselves
     operating_point: tuple[float, float, float]
@@ -112,6 +122,7 @@ class ThresholdStudy:
 
 
 def study_thresholds(run: Run, positive: int, _: Runner) -> ThresholdStudy:
+    """Sweep the thresholds on the chance of `positive`, and find p* and the empirical one."""
     assessment = run.assessment
     unseen = assess(run.fitted.validation, run.model.policy.by_costs_alone())
     switches = theoretical_thresholds(assessment, positive)

@@ -58,19 +58,24 @@ def rank_quantities(assessment: Assessment, scenario: Scenario, runner: Runner) 
         repriced = (
             assessment.repriced(with_value(table, quantity, value)) for value in values.tolist()
         )
-        lower, higher = (saving_against(each, baseline, assessment.actions) for each in repriced)
+        lower, higher = (
+            saving_against(varied, baseline, assessment.actions) for varied in repriced
+        )
         return Swing(quantity, lower, higher)
 
     quantities = list_quantities(table)
     named = [quantity for quantity in quantities if not quantity.cells]
     terms = sorted(filter(money_in, quantities), key=money_in, reverse=True)[:_MOST_TERMS]
     swings = runner.map("Ranking the assumptions", swing, [*named, *terms])
-    finite = [each for each in swings if np.isfinite(each[1:]).all()]
-    return sorted(finite, key=lambda each: -abs(each.if_higher - each.if_lower))
+    finite = [result for result in swings if np.isfinite([result.if_lower, result.if_higher]).all()]
+    return sorted(finite, key=lambda result: -abs(result.if_higher - result.if_lower))
 
 
 def vary(assessment: Assessment, scenario: Scenario, quantity: Quantity, runner: Runner) -> WhatIf:
-    """Vary a quantity from 0 to four times its value, or a 0 both ways."""
+    """Work out the saving as a quantity runs from 0 to four times its stated value.
+
+    A share stops at 100%, and any other quantity that is stated as 0 runs from -1 to 1.
+    """
     table = assessment.rule.table
     now = assessment.actions
     baseline = baseline_actions(assessment, scenario)
@@ -80,6 +85,7 @@ def vary(assessment: Assessment, scenario: Scenario, quantity: Quantity, runner:
         values = np.unique([stated, *np.linspace(0, min(4 * stated, 1) or 1, len(_FACTORS))])
 
     def try_value(value: float) -> tuple[float, ...] | None:
+        """Return a row of the value, both savings, the share changed, and `_is_near`."""
         varied = assessment.under(assessment.policy.with_costs(with_value(table, quantity, value)))
         if (varied.is_counted != assessment.is_counted).any():  # as when it divides by the value
             return None
@@ -98,9 +104,11 @@ def vary(assessment: Assessment, scenario: Scenario, quantity: Quantity, runner:
 
 
 def _is_near(varied: Assessment, actions: Ints) -> bool:
-    """Whether the actions are near the best by expected costs, which luck does not move."""
+    """Return whether the actions are near the best by expected costs, which luck does not move."""
     weighted = varied.rule.choose(varied.probabilities, varied.costs)[1] * varied.shares[:, None]
-    now, anew = (weighted[np.arange(len(each)), each].sum() for each in (actions, varied.actions))
+    cases = np.arange(len(actions))
+    present_cost = weighted[cases, actions].sum()
+    retuned_cost = weighted[cases, varied.actions].sum()
     singles = weighted.sum(axis=0)[varied.allowed_actions or varied.single_actions]
-    saving = max(0, singles.min() - anew)
-    return bool(now - anew <= NEAR_THE_BEST * saving + 1e-12 * abs(anew))
+    saving = max(0, singles.min() - retuned_cost)
+    return bool(present_cost - retuned_cost <= NEAR_THE_BEST * saving + 1e-12 * abs(retuned_cost))
