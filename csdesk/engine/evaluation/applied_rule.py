@@ -17,7 +17,8 @@ from csdesk.engine.model.policy import Policy
 _BINS = 40
 _SHOWN_QUANTILE = 0.99  # so that a few sure cases do not squeeze all the others into one bin
 _BEYOND_THE_LAST_SWITCH = 1.3
-_MOST_COMPARED, _CLEAR_CONTRAST = 3, 0.2  # actions, and standard deviations
+_MOST_COMPARED = 3  # actions
+_CLEAR_CONTRAST = 0.2  # standard deviations
 _MOSTLY = 0.75  # of an action's cases lie in its band, if the typical switch is to be stated
 _AT_A_SWITCH = 1e-7
 
@@ -42,7 +43,11 @@ class AppliedRule:
 def find_applied_rule(
     assessment: Assessment, outcome: str, typical: Floats | None = None
 ) -> AppliedRule | None:
-    """Find the bands, given a typical case's costs or else for the median of the judged ones."""
+    """Find the bands of the outcome's chance in which each action is taken.
+
+    The bands are for a case with the `typical` costs, by default the median of the judged cases.
+    Return None unless there are two outcomes and some case is counted.
+    """
     table = assessment.rule.table
     if len(table.outcomes) != 2 or not len(assessment.actions):
         return None
@@ -60,25 +65,32 @@ def find_applied_rule(
         for at, name in enumerate(table.actions)
         if (actions == at).any()
     }
-    varies = not _follow_bands(bands, reach)
+    varies = not _cases_follow_bands(bands, reach)
     has_ties = False
     if any(assessment.choice.prices) and not varies:
         bands, has_ties = _start_at_real_cases(bands, reach)
     starts = [band.start for band in bands]
-    by_band = np.array([table.actions.index(band.action) for band in bands])
-    is_in_band = by_band[np.searchsorted(starts, chances, side="right") - 1] == actions
-    in_band, in_all = (np.bincount(actions, weights * part) for part in (is_in_band, 1))
-    is_telling = not varies or bool((in_band >= _MOSTLY * in_all).all())
+    action_of_band = np.array([table.actions.index(band.action) for band in bands])
+    is_in_band = action_of_band[np.searchsorted(starts, chances, side="right") - 1] == actions
+    weight_in_band, total_weight = (
+        np.bincount(actions, weights * part) for part in (is_in_band, 1)
+    )
+    is_telling = not varies or bool((weight_in_band >= _MOSTLY * total_weight).all())
     top = _top_of_the_scale(chances, bands)
-    spread = _spread(chances, actions, weights, len(table.actions), top)
+    spread = _histogram_by_action(chances, actions, weights, len(table.actions), top)
     stakes = _compare_stakes(assessment) if varies else ""
     return AppliedRule(outcome, bands, varies, is_telling, has_ties, reach, spread, top, stakes)
 
 
 def _compare_stakes(assessment: Assessment) -> str:
-    """Say how the amount that parts the actions most differs between their cases."""
-    rule, actions = assessment.rule, assessment.actions
-    values, taken = rule.known_of(assessment.cases), np.unique(actions)
+    """Say how the amount that best separates the actions differs between their cases.
+
+    Return "" if no amount separates them clearly.
+    """
+    rule = assessment.rule
+    actions = assessment.actions
+    values = rule.known_of(assessment.cases)
+    taken = np.unique(actions)
     numbers = list(filter(rule.table.is_number, rule.table.variables))
     if not numbers or not 1 < len(taken) <= _MOST_COMPARED:
         return ""
@@ -92,10 +104,12 @@ def _compare_stakes(assessment: Assessment) -> str:
     variable = max(numbers, key=contrast)
     if contrast(variable) < _CLEAR_CONTRAST:
         return ""
-    name = (
-        f"estimated {quote(variable.column)}" if isinstance(variable, Amount) else quote(variable)
-    )
-    spell, usual = amounts_like(medians(variable).tolist()), medians(variable)
+    if isinstance(variable, Amount):
+        name = f"estimated {quote(variable.column)}"
+    else:
+        name = quote(variable)
+    usual = medians(variable)
+    spell = amounts_like(usual.tolist())
     parts = [
         f"{spell(usual[at])} among those that get {quote(rule.table.actions[taken[at]])}"
         for at in np.argsort(-usual)
@@ -120,7 +134,8 @@ def describe_applied_rule(policy: Policy, applied: AppliedRule | None) -> str:
 
 def _costs_as_applied(assessment: Assessment, typical: Floats) -> Floats:
     """Return a typical case's costs as the policy weighs them, with each limit at its price."""
-    policy, table = assessment.policy, assessment.rule.table
+    policy = assessment.policy
+    table = assessment.rule.table
     spend = np.empty((1, 0))
     if policy.has_budget:
         spend = np.median(assessment.claims.spend[assessment.is_counted], axis=0, keepdims=True)
@@ -137,8 +152,8 @@ def _costs_as_applied(assessment: Assessment, typical: Floats) -> Floats:
     return costs
 
 
-def _follow_bands(bands: tuple[Band, ...], reach: dict[str, tuple[float, float]]) -> bool:
-    """Whether every case lies in the band of the action that it got."""
+def _cases_follow_bands(bands: tuple[Band, ...], reach: dict[str, tuple[float, float]]) -> bool:
+    """Return whether every case lies in the band of the action that it got."""
     switches = [0.0, *(band.end for band in bands)]
 
     def is_inside(action: str, least: float, greatest: float) -> bool:
@@ -155,13 +170,14 @@ def _follow_bands(bands: tuple[Band, ...], reach: dict[str, tuple[float, float]]
 def _start_at_real_cases(
     bands: tuple[Band, ...], reach: dict[str, tuple[float, float]]
 ) -> tuple[tuple[Band, ...], bool]:
-    """Start each band at the least chance that got its action, and say if cases tie there.
+    """Start each band at the least chance that got its action.
 
-    A limit's price marks the last case that missed it, and people want the first that met it.
+    Return the bands, and whether cases at a switch got different actions. A limit's price marks the
+    last case that missed it, and people want the first that met it.
     """
     taken = sorted(reach, key=reach.__getitem__)
     starts = [0.0, *(reach[action][0] for action in taken[1:])]
-    found = [Band(*each) for each in zip(starts, [*starts[1:], 1.0], taken, strict=True)]
+    found = [Band(*fields) for fields in zip(starts, [*starts[1:], 1.0], taken, strict=True)]
     has_ties = any(reach[band.action][1] > band.end - TIE_TOLERANCE for band in found[:-1])
     # Beyond the chances that were seen, the costs may call for a further action.
     for unseen in bands:
@@ -174,25 +190,35 @@ def _start_at_real_cases(
 
 
 def _top_of_the_scale(chances: Floats, bands: tuple[Band, ...]) -> float:
+    """Return a round chance at which to end the plot, past most cases and the last switch."""
     needed = max(np.quantile(chances, _SHOWN_QUANTILE), _BEYOND_THE_LAST_SWITCH * bands[-1].start)
     round_tops = (digit * 10.0**power for power in range(-4, 0) for digit in (1, 2, 4, 6))
     return next((top for top in round_tops if top >= needed), 1.0)
 
 
-def _spread(
+def _histogram_by_action(
     chances: Floats, actions: Ints, weights: Floats, action_count: int, top: float
 ) -> tuple[tuple[float, ...], ...]:
+    """Return, for each action, the share of all the weight in each bin from 0 to `top`."""
     bins = np.minimum(chances / top * _BINS, _BINS - 1).astype(np.int64)
     shares = np.bincount(actions * _BINS + bins, weights / weights.sum(), action_count * _BINS)
     return tuple(map(tuple, shares.round(5).reshape(action_count, _BINS).tolist()))
 
 
 def _describe_switches(policy: Policy, applied: AppliedRule) -> list[str]:
+    """Return the sentences that say at which chances the action changes."""
     bands = describe_bands(applied.bands, applied.outcome)
     if not applied.varies:
-        turns = "Cases that are exactly at a switch take turns for the room that is left."
-        return [f"Choose {bands}.", *[turns] * applied.has_ties]
-    columns = (each.column if isinstance(each, Amount) else each for each in policy.variables)
+        sentences = [f"Choose {bands}."]
+        if applied.has_ties:
+            sentences.append(
+                "Cases that are exactly at a switch take turns for the room that is left."
+            )
+        return sentences
+    columns = (
+        variable.column if isinstance(variable, Amount) else variable
+        for variable in policy.variables
+    )
     cause = listing(dict.fromkeys(columns)) or "what is at stake"
     if len(policy.variables) == len(policy.rule.table.amounts) > 0:
         cause = f"the estimate of {cause}"
@@ -210,20 +236,25 @@ def _describe_switches(policy: Policy, applied: AppliedRule) -> list[str]:
         *(f"{quote(action)} to those from {spans[action]}" for action in later),
     ]
     ranges[-1] = f"and {ranges[-1]}"
-    # Where an action goes to unusual cases, a typical one would mislead.
-    return [
-        f"Each case gets what is expected to pay best, by its chance of {outcome} and by {cause}.",
-        *[f"For a typical case, choose {bands}."] * applied.is_telling,
-        f"In the test, {', '.join(ranges)}.",
-        *filter(None, [applied.stakes]),
+    sentences = [
+        f"Each case gets what is expected to pay best, by its chance of {outcome} and by {cause}."
     ]
+    # Where an action goes to unusual cases, a typical one would mislead.
+    if applied.is_telling:
+        sentences.append(f"For a typical case, choose {bands}.")
+    sentences.append(f"In the test, {', '.join(ranges)}.")
+    if applied.stakes:
+        sentences.append(applied.stakes)
+    return sentences
 
 
 def _describe_limit(limit: Limit, policy: Policy) -> str:
+    """Say what a limit demands, and which cases come first under it."""
     order = "with the highest chance" if policy.threshold else "where that is worth the most"
     if limit.kind is LimitKind.BUDGET and not policy.spends_by_chance:
         order = f"{order} for the money"
     demand = limit.describe_demand(policy.batch, policy.rule.table.unit)
     if limit.kind is LimitKind.RECALL:
         return f"{demand}."
-    return f"{demand}{', on the cases' if limit.kind is LimitKind.BUDGET else ': those'} {order}."
+    link = ", on the cases" if limit.kind is LimitKind.BUDGET else ": those"
+    return f"{demand}{link} {order}."

@@ -14,7 +14,7 @@ from csdesk.engine.model.today import TODAY
 
 @dataclass(frozen=True)
 class Baseline:
-    """Another way to decide the same cases."""
+    """What another way to decide the same cases costs per case, and what the model saves on it."""
 
     cost: float
     saved: float  # per case, by the model's decisions against it
@@ -27,9 +27,10 @@ class Baseline:
 
 
 def choose_baseline(assessment: Assessment, scenario: Scenario) -> str:
-    """Return TODAY or an action: by default a control group's, or the best for everyone.
+    """Name the baseline of the headline: TODAY, or an action that everyone would get.
 
-    No limit changes that, or a limit would seem to raise the saving.
+    Unless the scenario names one, it is a control group's action, or else the cheapest for
+    everyone. Limits are ignored, or a limit would seem to raise the saving.
     """
     table = assessment.rule.table
     idle = table.idle_action if assessment.cases.campaign else None
@@ -38,15 +39,16 @@ def choose_baseline(assessment: Assessment, scenario: Scenario) -> str:
 
 
 def baseline_actions(assessment: Assessment, scenario: Scenario) -> Ints:
-    """Each counted case's action under the baseline, or UNDECIDED if none is recorded."""
-    name, rule = choose_baseline(assessment, scenario), assessment.rule
+    """Return each counted case's action under the baseline, or UNDECIDED if none is recorded."""
+    name = choose_baseline(assessment, scenario)
+    rule = assessment.rule
     if scenario.today and name == TODAY:
         return scenario.today.actions(assessment.cases, rule)
     return np.full(len(assessment.actions), rule.table.actions.index(name))
 
 
 def saving_against(assessment: Assessment, baseline: Ints, actions: Ints) -> float:
-    """Per case, among those that have an action under the baseline."""
+    """Return what `actions` save per case, among the cases that have an action in `baseline`."""
     shares = assessment.shares * (baseline != UNDECIDED)
     gaps = assessment.spent(baseline.clip(0)) - assessment.spent(actions)
     return float(np.einsum("n,n->", gaps, shares) / (shares.sum() or 1))
@@ -55,17 +57,20 @@ def saving_against(assessment: Assessment, baseline: Ints, actions: Ints) -> flo
 def compare_with(
     assessment: Assessment, baseline: Ints, bootstrap: Bootstrap, spent: Floats | None = None
 ) -> Baseline:
-    """The decisions against a baseline, on the cases that have an action under it.
+    """Compare the assessment's decisions with `baseline`, on the cases that have an action in it.
 
     `spent` takes the place of the decisions' costs in the interval.
     """
-    among, own = baseline != UNDECIDED, assessment.spent(baseline.clip(0))
+    is_compared = baseline != UNDECIDED
+    baseline_costs = assessment.spent(baseline.clip(0))
     interval = None
-    if among.any():
+    if is_compared.any():
         spent = assessment.spent(assessment.actions) if spent is None else spent
-        interval = bootstrap.saving(spent, [own], None if among.all() else among)
-    cost = (own * assessment.shares)[among].sum() / (assessment.shares[among].sum() or 1)
+        interval = bootstrap.saving(
+            spent, [baseline_costs], None if is_compared.all() else is_compared
+        )
+    compared_share = assessment.shares[is_compared].sum()
+    cost = (baseline_costs * assessment.shares)[is_compared].sum() / (compared_share or 1)
     saved = saving_against(assessment, baseline, assessment.actions)
-    return Baseline(
-        float(cost), saved, allow_for_unseen_losses(interval, saved, assessment, baseline)
-    )
+    interval = allow_for_unseen_losses(interval, saved, assessment, baseline)
+    return Baseline(float(cost), saved, interval)

@@ -12,14 +12,17 @@ from csdesk.engine.evaluation.intervals import Interval, Share
 from csdesk.engine.evaluation.policies import PolicyResult
 from csdesk.engine.evaluation.summary import Evaluation
 
-FEWEST_SHOWN = 5  # people. The figures of fewer would tell how it went for each
+# Figures about fewer people than this are withheld, as they would reveal how it went for each.
+FEWEST_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Curve:
+    """A named line to plot."""
+
     name: str
-    across: tuple[float, ...]
-    up: tuple[float, ...]
+    across: tuple[float, ...]  # the x values
+    up: tuple[float, ...]  # the y values
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class SmallerModel:
 
     @property
     def offer(self) -> str:
+        """The sentences that offer this size to the user."""
         size = count(self.leaves, "leaf", "leaves")
         return f"The best forest that fits has {size}. Against this one: {self.loss}."
 
@@ -101,7 +105,7 @@ class ModelCard:
     unpruned_leaves: int
     doubts: tuple[str, ...] = ()  # which stand beside the headline
     rule: str = ""
-    reason: str = ""  # for the size
+    reason: str = ""  # why this size was chosen
     warnings: tuple[str, ...] = ()
     pruning: tuple[Curve, ...] = ()  # cost per case against leaves
     positive: str = ""
@@ -122,4 +126,5 @@ class ModelCard:
 
 
 def best_that_fits(smaller: Sequence[SmallerModel], leaves: int) -> SmallerModel | None:
-    return next((each for each in reversed(smaller) if each.leaves <= leaves), None)
+    """Return the largest model with at most `leaves`, or None. `smaller` must rise in size."""
+    return next((model for model in reversed(smaller) if model.leaves <= leaves), None)

@@ -8,6 +8,8 @@ from csdesk.engine.evaluation.baselines import Baseline
 
 @dataclass(frozen=True)
 class CheckRecord:
+    """The result of checking a model on newer cases, ready to be shown or stored."""
+
     day: str  # on which it was made, as 2025-12-31
     cases_file: str
     model: str  # the predictor's identity
@@ -27,6 +29,9 @@ class CheckRecord:
     warnings: tuple[str, ...] = ()
 
     def is_about(self, other: "CheckRecord") -> bool:
-        """Whether both are of the same model on the same file, and hold it to one promise."""
+        """Return whether both records are of the same model on the same file.
+
+        If this one has a promised saving, the other must have the same.
+        """
         is_alike = (self.cases_file, self.model) == (other.cases_file, other.model)
         return is_alike and (self.promised == other.promised or not self.promised)

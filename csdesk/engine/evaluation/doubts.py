@@ -31,9 +31,14 @@ _SETTINGS = {
 def doubt_input(
     dataset: Dataset, scenario: Scenario, misfits: Sequence[tuple[str, str]]
 ) -> Iterator[Finding]:
-    """What is doubtful about the table, and what of the scenario was left out. Fixes take roles."""
-    codes = *UNFIT_TEST_ROWS, NOT_AT_RANDOM, *(() if scenario.base_rates else (EVEN_CLASSES,))
-    yield from (each for each in dataset.findings if each.code in codes)
+    """Yield the doubts about the table, and about the settings that had to be left out.
+
+    `misfits` pairs each such setting with the reason. The findings' fixes take and return `Roles`.
+    """
+    codes = [*UNFIT_TEST_ROWS, NOT_AT_RANDOM]
+    if not scenario.base_rates:
+        codes.append(EVEN_CLASSES)
+    yield from (finding for finding in dataset.findings if finding.code in codes)
     for setting, reason in misfits:
         yield Finding(LEFT_OUT, Severity.WARNING, f"Left out {_SETTINGS[setting]}. {reason}")
     recorded = scenario.today.column if scenario.today else ""
@@ -48,8 +53,9 @@ def doubt_input(
 
 
 def find_doubts(assessment: Assessment, evaluation: Evaluation) -> Iterator[Finding]:
-    """What is doubtful about the result. Fixes give changes to the scenario."""
-    policy, spending = assessment.policy, evaluation.spending
+    """Yield the doubts about the result. Their fixes return changes to the scenario."""
+    policy = assessment.policy
+    spending = evaluation.spending
     try:
         policy.require(assessment.choice)
     except InputError as error:
@@ -65,7 +71,7 @@ def find_doubts(assessment: Assessment, evaluation: Evaluation) -> Iterator[Find
         remedy = "The other rows with the same outcome stand in for them"
         if lacking := [policy.rule.table.outcomes[at] for at in assessment.unpriced_outcomes]:
             remedy = f"Too few that are {listing(lacking)} have one, so test on older cases"
-        names = listing(dict.fromkeys(each.column for each in policy.rule.table.amounts))
+        names = listing(dict.fromkeys(estimated.column for estimated in policy.rule.table.amounts))
         message = (
             f"{count(evaluation.unpriced, 'row')} had no real amount in {names} to be priced at. "
             f"{remedy}. If a blank means nothing, write 0 there."
@@ -76,7 +82,9 @@ def find_doubts(assessment: Assessment, evaluation: Evaluation) -> Iterator[Find
 
 
 def _check_baseline(assessment: Assessment, spending: Spending) -> Iterator[Finding]:
-    table, rows = assessment.rule.table, len(assessment.actions)
+    """Yield a finding if the baseline has blanks, breaks a limit, or hides a better rival."""
+    table = assessment.rule.table
+    rows = len(assessment.actions)
     if blank := spending.without_today:
         message = (
             f"Today's decision is blank in {figure(blank)} of {count(rows, 'row')}. They are left "
@@ -91,7 +99,7 @@ def _check_baseline(assessment: Assessment, spending: Spending) -> Iterator[Find
             loss = amount(-rival.saved, table.unit)
             message = f"These decisions cost {loss} more per case than {name}."
             yield Finding("worse_than_another", Severity.WARNING, message)
-    allowed = [table.actions[each] for each in assessment.allowed_actions]
+    allowed = [table.actions[action] for action in assessment.allowed_actions]
     if allowed and not (spending.is_against_today or spending.baseline in allowed):
         message = (
             f"The limits would not allow the baseline. Against {everyone}, which they do allow, "

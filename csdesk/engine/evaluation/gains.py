@@ -19,22 +19,24 @@ def default_action(policy: Policy, card: ModelCard, unless: int | None = None) -
     have effects, it is the one that costs least in itself. If no outcome prevails, it is an action
     that moves no money. One that a limit rations comes last, as not everyone could get it.
     """
-    rule, spending = policy.rule, card.evaluation.spending
+    rule = policy.rule
+    spending = card.evaluation.spending
     table = rule.table
     counts = np.array(spending.counts) if spending else np.zeros(np.shape(table.cells))
-    outcomes = counts.sum(axis=0)
-    commonest = int(outcomes.argmax()) if spending else rule.class_priority[-1]
-    prevails = outcomes[commonest] >= _PREVAILING * outcomes.sum()
+    outcome_counts = counts.sum(axis=0)
+    commonest = int(outcome_counts.argmax()) if spending else rule.class_priority[-1]
+    prevails = outcome_counts[commonest] >= _PREVAILING * outcome_counts.sum()
 
-    def precedence(at: int) -> tuple[bool, ...]:
-        is_usual = at == rule.right_actions[commonest]
-        is_free = table.actions[at] in table.no_cashflow or all(
-            formula.constant == 0 for formula in table.formulas[at]
+    def precedence(action: int) -> tuple[bool, ...]:
+        """Return a sort key in which each False speaks for the action, the weightiest first."""
+        is_usual = action == rule.right_actions[commonest]
+        is_free = table.actions[action] in table.no_cashflow or all(
+            formula.constant == 0 for formula in table.formulas[action]
         )
-        is_barred = at == unless, _is_rationed(policy, at)
         return (
-            *is_barred,
-            at != table.idle_action,
+            action == unless,
+            _is_rationed(policy, action),
+            action != table.idle_action,
             not (is_usual and prevails),
             not is_free,
             not is_usual,
@@ -45,8 +47,9 @@ def default_action(policy: Policy, card: ModelCard, unless: int | None = None) -
 
 
 def expected_gains(decisions: Decisions, default: int) -> Floats:
-    """NaN for an undecided case."""
-    costs, actions = decisions.expected_costs, decisions.actions
+    """Return what each case's action is expected to gain over `default`, or NaN if it has none."""
+    costs = decisions.expected_costs
+    actions = decisions.actions
     gains = costs[:, default] - costs[np.arange(len(actions)), actions]
     return np.where(actions == UNDECIDED, np.nan, gains)
 
@@ -60,10 +63,11 @@ def ranking_keys(decisions: Decisions, default: int) -> tuple[Floats, Floats]:
 
 
 def _is_rationed(policy: Policy, action: int) -> bool:
+    """Return whether a budget, or a limit on the number of cases, restricts this action."""
     table = policy.rule.table
     return any(
         table.spend_formulas[action].constant != 0
-        if each.kind is LimitKind.BUDGET
-        else each.counts_cases and each.action == table.actions[action]
-        for each in policy.limits
+        if limit.kind is LimitKind.BUDGET
+        else limit.counts_cases and limit.action == table.actions[action]
+        for limit in policy.limits
     )

@@ -49,7 +49,8 @@ def usual_action(rule: CostRule) -> int:
 def count_hits(assessment: Assessment, outcome: int | None = None) -> Hits:
     """Count the hits for one outcome, or else for all that call for more than the usual action."""
     assessment = assessment.left_alone
-    rule, cases = assessment.rule, assessment.cases
+    rule = assessment.rule
+    cases = assessment.cases
     table = rule.table
     unusual = np.array(rule.right_actions) != usual_action(rule)
     if outcome is None and unusual.sum() > 1:
@@ -78,7 +79,9 @@ def count_hits(assessment: Assessment, outcome: int | None = None) -> Hits:
 
 
 def describe_hits(hits: Hits) -> str:
-    actions, outcomes = listing(hits.actions, "or"), listing(hits.outcomes, "or")
+    """State the sensitivity and the precision in plain words."""
+    actions = listing(hits.actions, "or")
+    outcomes = listing(hits.outcomes, "or")
     if hits.sensitivity is None:
         return f"None of the judged cases turned out {outcomes}."
     if hits.precision is None:

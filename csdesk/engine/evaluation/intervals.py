@@ -20,8 +20,9 @@ _RESAMPLES = 1000
 _MOST_BUNDLES = 400
 _FEWEST_RESAMPLED = 20
 _FEWEST_EVENTS = 5
-_FARTHEST = 20  # standard errors. A resample without any large loss has next to no spread
-_MANY_EVENTS, _SKEWED = 200, 0.5
+_LARGEST_PIVOT = 20  # standard errors. A resample without any large loss has next to no spread
+_MANY_EVENTS = 200  # beyond which the sample is taken to show its large losses
+_SKEWED = 0.5  # the skewness beyond which an interval is stretched
 _FEW_GROUPS_CONFIDENCE = 0.985
 _LEAST_SHORTFALL = 0.4  # standard errors
 _TINY = 1e-12
@@ -41,17 +42,23 @@ class Share:
 
 
 def share_of(is_part: Bools, weights: Floats, units: Ints | None = None) -> Share | None:
-    """Measure a weighted share, or return None for no cases. Rows of one unit err together."""
+    """Return the weighted share of the cases in `is_part`, or None if nothing has weight.
+
+    `units` numbers each case's group. The interval allows for the rows of a group erring together.
+    """
     if not weights.any():
         return None
     value = min(1.0, float(weights[is_part].sum() / weights.sum()))
     size = effective_rows(weights)
     if units is not None:
-        size = min(size, _effective_units(np.where(is_part, 1 - value, -value), weights, units))
+        deviations = np.where(is_part, 1 - value, -value)
+        size = min(size, _effective_units(deviations, weights, units))
     spread = Z**2 / size
     middle = (value + spread / 2) / (1 + spread)
-    reach = math.sqrt(spread * value * (1 - value) + spread**2 / 4) / (1 + spread)
-    return Share(value, max(0.0, min(value, middle - reach)), min(1.0, max(value, middle + reach)))
+    half_width = math.sqrt(spread * value * (1 - value) + spread**2 / 4) / (1 + spread)
+    low = max(0.0, min(value, middle - half_width))
+    high = min(1.0, max(value, middle + half_width))
+    return Share(value, low, high)
 
 
 def _effective_units(deviations: Floats, weights: Floats, units: Ints) -> float:
@@ -72,22 +79,24 @@ def _count_events(outcomes: Ints) -> int:
     return len(outcomes) - int(np.bincount(outcomes, minlength=1).max())
 
 
-def _student(units: int, confidence: float) -> float:
+def _student_quantile(units: int, confidence: float) -> float:
+    """Return the two-sided critical value of Student's t for a mean of so many units."""
     from scipy.special import stdtrit  # slow to import
 
     return float(stdtrit(units - 1, (1 + confidence) / 2))
 
 
 def effective_rows(weights: Floats) -> float:
-    """So many unweighted rows would say as much (Kish)."""
+    """Return the number of unweighted rows that would be as precise as these (Kish)."""
     return float(weights.sum() ** 2 / ((weights**2).sum() or 1))
 
 
 def mean_and_error(values: Floats, cases: Cases) -> tuple[float, float]:
-    """The weighted mean and its standard error. The rows of one group err together."""
+    """Return the weighted mean and its standard error. The rows of one group err together."""
     shares = cases.weights / cases.weights.sum()
     mean = float(np.einsum("n,n->", values, shares))
-    return mean, float(np.linalg.norm(np.bincount(cases.sampling_units, shares * (values - mean))))
+    deviation_by_unit = np.bincount(cases.sampling_units, shares * (values - mean))
+    return mean, float(np.linalg.norm(deviation_by_unit))
 
 
 class Bootstrap:
@@ -97,9 +106,11 @@ class Bootstrap:
     """
 
     def __init__(self, assessment: Assessment) -> None:
-        cases, self._shares = assessment.cases, assessment.shares
+        cases = assessment.cases
+        self._shares = assessment.shares
         random = np.random.default_rng(0)
-        self._outcomes, units = cases.outcomes, cases.sampling_units
+        self._outcomes = cases.outcomes
+        units = cases.sampling_units
         count = int(units.max()) + 1
         self._bundles = min(count, _MOST_BUNDLES)
         bundles = units
@@ -118,14 +129,16 @@ class Bootstrap:
         self._weights = self._sums(self._shares)
         totals = times @ self._weights
         is_usable = (totals > 0).all(axis=1)
-        self._times, self._totals = times[is_usable], totals[is_usable]
+        self._times = times[is_usable]
+        self._totals = totals[is_usable]
 
     def saving(
         self, spent: Floats, baselines: Iterable[Floats], among: Bools | None = None
     ) -> Interval | None:
-        """Find the interval of the saving per case, against the cheapest baseline of each resample.
+        """Return the interval of the saving per case, against each resample's cheapest baseline.
 
-        There is none if nearly all the cases had one outcome.
+        `spent` and each baseline hold a cost for every counted case, and `among` marks the cases to
+        compare. Return None if they are all in one group, or nearly all had one outcome.
         """
         shares = self._shares if among is None else self._shares * among
         counted = self._weights if among is None else self._sums(shares)
@@ -133,40 +146,43 @@ class Bootstrap:
         units = int(np.count_nonzero(counted.sum(axis=1)))
         if units < 2 or events < _FEWEST_EVENTS:
             return None
-        sums = (self._sums((each - spent) * shares) for each in baselines)
-        means, errors = map(
-            np.array, zip(*(self._estimate(own, counted) for own in sums), strict=True)
-        )
+        sums = (self._sums((baseline - spent) * shares) for baseline in baselines)
+        estimates = (self._estimate(saving_sums, counted) for saving_sums in sums)
+        means, errors = map(np.array, zip(*estimates, strict=True))  # baselines by resamples
         cheapest = means.argmin(axis=0), np.arange(means.shape[1])
-        (saving, *others), (error, *other_errors) = means[cheapest], errors[cheapest]
+        saving, *resampled_savings = means[cheapest]
+        error, *resampled_errors = errors[cheapest]
         # A few groups do not show their skew, with which Student's 95% holds only 87%.
         confidence = CONFIDENCE if units >= _FEWEST_RESAMPLED else _FEW_GROUPS_CONFIDENCE
-        reach = _student(units, confidence) * math.sqrt(units / (units - 1))
+        reach = _student_quantile(units, confidence) * math.sqrt(units / (units - 1))
         low, high = -reach, reach
         if units >= _FEWEST_RESAMPLED and error > _TINY * abs(saving):
             with np.errstate(all="ignore"):
-                pivots = (saving - np.array(others)) / np.array(other_errors)
+                pivots = (saving - np.array(resampled_savings)) / np.array(resampled_errors)
             tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-            low, high = np.nanquantile(pivots.clip(-_FARTHEST, _FARTHEST), tails)
+            low, high = np.nanquantile(pivots.clip(-_LARGEST_PIVOT, _LARGEST_PIVOT), tails)
         return float(saving + min(low, -reach) * error), float(saving + max(high, reach) * error)
 
     def mean(self, values: Floats, among: Bools | None = None) -> Interval | None:
+        """Return the interval of the values' weighted mean, or None if the cases are too few."""
         return self.saving(np.zeros(len(values)), [values], among)
 
     def _estimate(self, sums: Floats, counted: Floats) -> tuple[Floats, Floats]:
         """Return each resample's mean, and its standard error by linearising that ratio."""
         factors = self._totals[0] / self._totals
-        tops, bottoms = self._times @ sums, self._times @ counted
+        numerators = self._times @ sums
+        denominators = self._times @ counted
         with np.errstate(all="ignore"):  # a resample may have none of the counted cases
-            factors = factors / (factors * bottoms).sum(axis=1, keepdims=True)
-            means = (factors * tops).sum(axis=1, keepdims=True)
-            of_strata = (tops - means * bottoms) / self._totals
+            factors = factors / (factors * denominators).sum(axis=1, keepdims=True)
+            means = (factors * numerators).sum(axis=1, keepdims=True)
+            of_strata = (numerators - means * denominators) / self._totals
             slopes = np.hstack([factors, -means * factors, -of_strata * factors])
             residuals = slopes @ np.hstack([sums, counted, self._weights]).T
         residuals *= residuals
         return means[:, 0], np.sqrt(np.einsum("rb,rb->r", self._times, residuals))
 
     def _sums(self, values: Floats) -> Floats:
+        """Add up a value of each case, as bundles by strata."""
         sums = np.bincount(self._cells, values, self._bundles * self._strata)
         return np.asarray(sums.reshape(self._bundles, self._strata), dtype=np.float64)
 
@@ -187,20 +203,21 @@ def allow_for_unseen_losses(
     is_reweighted = assessment.policy.population or assessment.cases.campaign
     if not interval or is_reweighted or events > _MANY_EVENTS:
         return interval
-    costs, chances = assessment.costs, assessment.probabilities[rows]
-    at = rows if len(costs) > 1 else 0
+    costs = assessment.costs
+    chances = assessment.probabilities[rows]
+    cost_rows = rows if len(costs) > 1 else 0
     actions = assessment.actions if actions is None else actions
-    gaps = costs[at, baseline[rows]] - costs[at, actions[rows]]
+    gaps = costs[cost_rows, baseline[rows]] - costs[cost_rows, actions[rows]]
     shares = assessment.shares[rows] / assessment.shares[rows].sum()
     deviations = (gaps - (chances * gaps).sum(axis=1, keepdims=True)) * shares[:, None]
-    if not (unit := np.abs(deviations).max()):
+    if not (scale := np.abs(deviations).max()):
         return interval
-    variance, third = ((chances * (deviations / unit) ** power).sum() for power in (2, 3))
-    if not abs(third) > _SKEWED * variance**1.5:
+    variance, third_moment = ((chances * (deviations / scale) ** power).sum() for power in (2, 3))
+    if not abs(third_moment) > _SKEWED * variance**1.5:
         return interval
     # Such a sum often falls short of its mean, but not by much (Cornish and Fisher).
-    shortfall = max(Z - abs(third) / variance**1.5 * (Z**2 - 1) / 6, _LEAST_SHORTFALL)
-    end = saved + math.copysign(shortfall * unit * math.sqrt(variance), third)
+    shortfall = max(Z - abs(third_moment) / variance**1.5 * (Z**2 - 1) / 6, _LEAST_SHORTFALL)
+    end = saved + math.copysign(shortfall * scale * math.sqrt(variance), third_moment)
     return min(interval[0], end), max(interval[1], end)
 
 
@@ -210,31 +227,35 @@ def spent_within_limits(assessment: Assessment) -> Floats:
     The mean is the same. But a resample that has more cases to act on would have to turn some
     away, and with these costs it varies as if it did.
     """
-    spent, choice = assessment.spent(assessment.actions), assessment.choice
+    spent = assessment.spent(assessment.actions)
+    choice = assessment.choice
     if not (binding := np.flatnonzero(choice.prices).tolist()):
         return spent
-    problem, actions = assessment.problem, assessment.actions
+    problem = assessment.problem
+    actions = assessment.actions
     is_counted = assessment.is_counted[choice.actions != UNDECIDED]
     priced = problem.priced(np.array(choice.prices)).costs[:, is_counted]
     uses = np.array([np.broadcast_to(problem.uses[at], problem.costs.shape) for at in binding])
-    uses, cases = uses[:, :, is_counted], np.arange(len(actions))
-    own = uses[:, actions, cases]
+    uses = uses[:, :, is_counted]
+    cases = np.arange(len(actions))
+    used = uses[:, actions, cases]
 
     # What a unit of a limit is really worth shows in the cases that nearly went the other way.
     gaps = np.abs(priced - priced[actions, cases])
-    gaps[(uses == own[:, None]).all(axis=0)] = np.inf
-    rivals, gaps = gaps.argmin(axis=0), gaps.min(axis=0)
-    moved = max(_FEWEST_RESAMPLED, min(np.count_nonzero(own, axis=1).max(), len(cases) // 4) // 2)
-    near = np.flatnonzero(
-        np.isfinite(gaps) & (gaps <= np.quantile(gaps, min(1, moved / len(gaps)), method="lower"))
-    )
-    roots = np.sqrt(assessment.shares[near])
-    freed = (own[:, near] - uses[:, rivals[near], near]) * roots
-    lost = (assessment.realised[rivals[near], near] - spent[near]) * roots
+    gaps[(uses == used[:, None]).all(axis=0)] = np.inf
+    runners_up = gaps.argmin(axis=0)
+    gaps = gaps.min(axis=0)
+    most_using_a_limit = np.count_nonzero(used, axis=1).max()
+    near_count = max(_FEWEST_RESAMPLED, min(most_using_a_limit, len(cases) // 4) // 2)
+    widest_gap = np.quantile(gaps, min(1, near_count / len(gaps)), method="lower")
+    near = np.flatnonzero(np.isfinite(gaps) & (gaps <= widest_gap))
+    root_weights = np.sqrt(assessment.shares[near])
+    freed = (used[:, near] - uses[:, runners_up[near], near]) * root_weights
+    lost = (assessment.realised[runners_up[near], near] - spent[near]) * root_weights
     worth = np.linalg.lstsq(freed.T, lost, rcond=None)[0]
 
     for row, at in enumerate(binding):
         if problem.limits[at].kind is LimitKind.RECALL:  # its room grows with the expected cases
-            own[row] += problem.limits[at].room * uses[row].sum(axis=0)
-    charges = worth @ own
+            used[row] += problem.limits[at].room * uses[row].sum(axis=0)
+    charges = worth @ used
     return np.asarray(spent + charges - charges @ assessment.shares)

@@ -13,6 +13,8 @@ from csdesk.engine.evaluation.intervals import Bootstrap, Interval, allow_for_un
 
 
 class PolicyKind(StrEnum):
+    """The ways to decide that are compared, in the order in which they are listed."""
+
     PROPOSED = "proposed"
     BASELINE = "baseline"
     SINGLE = "single"  # one action for everyone
@@ -39,6 +41,7 @@ class PolicyResult:
 
     @property
     def action_shares(self) -> list[float]:
+        """The share of the cases that get each action."""
         return [sum(by_outcome) for by_outcome in self.shares]
 
 
@@ -58,7 +61,7 @@ class PolicyMeter:
         breaks_limits: bool = False,
         with_interval: bool = True,
     ) -> PolicyResult:
-        """Measure each case's action, or one action for everyone."""
+        """Return the cost and gain of an action for each case, or of one action for everyone."""
         assessment = self._assessment
         name = assessment.rule.table.actions[actions] if isinstance(actions, int) else ""
         chosen = np.broadcast_to(actions, self._baseline.shape)
@@ -95,7 +98,8 @@ class PolicyMeter:
 
 def _spend_by_action(assessment: Assessment) -> Floats | None:
     """Return what each action takes from a budget, by case, if that is known for all of them."""
-    table, cases = assessment.rule.table, assessment.cases
+    table = assessment.rule.table
+    cases = assessment.cases
     if not (table.spend and cases.table.has(*table.spend_columns)):
         return None
     spend = table.evaluate_spend(in_hindsight(table.reader(cases.table, cases.rows)))

@@ -5,11 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED
-from csdesk.engine.data.preparing import label_cases
-from csdesk.engine.data.tables.table import Table
-from csdesk.engine.evaluation.assessment import Assessment, assess
+from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.baselines import (
     Baseline,
     baseline_actions,
@@ -24,13 +21,12 @@ from csdesk.engine.evaluation.intervals import (
 )
 from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter, PolicyResult
 from csdesk.engine.model.limits import Limit, LimitKind
-from csdesk.engine.model.model import Model
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import Source
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.model.today import TODAY
 
 _MOST_ACTIONS = 3  # to list each as a baseline
-_USUAL = Scenario()
+_DEFAULT_SCENARIO = Scenario()
 
 
 @dataclass(frozen=True)
@@ -70,10 +66,12 @@ class Spending:
 
     @property
     def proposed(self) -> PolicyResult:
+        """How the model's own decisions fare."""
         return self.policies[0]
 
     @property
     def baseline_policy(self) -> PolicyResult:
+        """How the headline's baseline fares."""
         return self.policies[1]
 
     @property
@@ -87,25 +85,33 @@ class Spending:
 
     @property
     def saved_per_year(self) -> float | None:
+        """The yearly saving against the headline's baseline, or None with no yearly volume."""
         return self.decided_a_year and self.decided_a_year * self.against.saved
 
     @property
     def saved_per_case(self) -> float:
+        """The saving against `single_action`, which need not be the headline's baseline."""
         return self.single.saved
 
     @property
     def savings(self) -> float | None:
-        """The share saved. It has no meaning when costs can be negative."""
+        """The share of the cost of `single_action` that is saved.
+
+        It is None if that cost is 0 or costs can be negative, as a share then has no meaning.
+        """
         if self.has_negative_costs or self.single.cost == 0:
             return None
         return 1 - self.cost / self.single.cost
 
     def total(self, per_case: float) -> float:
+        """Turn a figure per case into the total for the judged cases."""
         return per_case * self.weight
 
 
 @dataclass(frozen=True)
 class Evaluation:
+    """The figures of a model on some labelled rows: its accuracy, and the money if known."""
+
     source: Source
     rows: int
     effective_rows: float  # as many unweighted rows would say as much (Kish)
@@ -118,51 +124,42 @@ class Evaluation:
     assumes_effect: bool = False
 
 
-def judge(
-    model: Model,
-    table: Table,
-    runner: Runner,
-    weight: str | None = None,
-    group: str | None = None,
-    scenario: Scenario = _USUAL,
-) -> Evaluation:
-    """Evaluate a model on any labelled table that was read like its columns."""
-    own = model.predictor
-    table = model.prepare(table)
-    cases, _ = label_cases(table, own.target, own.classes, own.features, weight, group, own.shaping)
-    predictions = Predictions(cases, Source.TEST, own.predict(cases.matrix, runner))
-    return summarise(assess(predictions, model.policy), scenario)
-
-
 def summarise(
-    assessment: Assessment, scenario: Scenario = _USUAL, by_costs: Assessment | None = None
+    assessment: Assessment,
+    scenario: Scenario = _DEFAULT_SCENARIO,
+    by_costs: Assessment | None = None,
 ) -> Evaluation:
-    """The figures of an assessment, against the scenario's baseline and for its volume.
+    """Work out an assessment's figures, against the scenario's baseline and for its volume.
 
     `by_costs` is the assessment without the threshold, if the policy's rule cannot give that.
     """
-    known, policy = assessment.predictions, assessment.policy
+    known = assessment.predictions
+    policy = assessment.policy
     weights = known.cases.weights
     seen = assessment.left_alone.predictions
     is_right = assessment.rule.most_probable(seen.probabilities) == seen.cases.outcomes
     undecided = int((assessment.choice.actions == UNDECIDED).sum())
     if policy.threshold:
         by_costs = by_costs or assessment.under(replace(policy, threshold=None))
+    accuracy = float((is_right * seen.cases.weights).sum() / (seen.cases.weights.sum() or 1))
     return Evaluation(
-        known.source,
-        len(weights),
-        effective_rows(weights),
-        undecided,
-        float((is_right * seen.cases.weights).sum() / (seen.cases.weights.sum() or 1)),
-        _spending(assessment, scenario, by_costs) if assessment.can_be_priced else None,
-        len(weights) - undecided - len(assessment.actions),
+        source=known.source,
+        rows=len(weights),
+        effective_rows=effective_rows(weights),
+        undecided=undecided,
+        accuracy=accuracy,
+        spending=_spending(assessment, scenario, by_costs) if assessment.can_be_priced else None,
+        unpriced=len(weights) - undecided - len(assessment.actions),
         has_control_group=known.cases.campaign is not None,
         assumes_effect=bool(policy.rule.table.effects) and not known.cases.campaign,
     )
 
 
 def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment | None) -> Spending:
-    table, cases, policy = assessment.rule.table, assessment.cases, assessment.policy
+    """Price the decisions, and compare them with the baseline and every other way to decide."""
+    table = assessment.rule.table
+    cases = assessment.cases
+    policy = assessment.policy
     bootstrap = Bootstrap(assessment)
     spent = assessment.spent(assessment.actions)
     cost = assessment.cost(assessment.actions)
@@ -170,38 +167,47 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
     compare = partial(compare_with, assessment, bootstrap=bootstrap, spent=within_limits)
 
     def best_of(actions: list[int]) -> Baseline:
-        own = float(assessment.single_action_costs[actions[0]])
+        """Compare with the best of these actions for everyone, given the cheapest first."""
+        single_cost = float(assessment.single_action_costs[actions[0]])
         interval = bootstrap.saving(within_limits, assessment.realised[actions])
         everyone = np.full(len(spent), actions[0])
+        saved = single_cost - cost
         return Baseline(
-            own, own - cost, allow_for_unseen_losses(interval, own - cost, assessment, everyone)
+            single_cost, saved, allow_for_unseen_losses(interval, saved, assessment, everyone)
         )
 
-    every, allowed = (
-        assessment.single_actions,
-        assessment.allowed_actions or assessment.single_actions,
-    )
-    name = choose_baseline(assessment, scenario)
+    all_actions = assessment.single_actions
+    allowed = assessment.allowed_actions or assessment.single_actions
+    baseline_name = choose_baseline(assessment, scenario)
     single = best_of(allowed)
     recorded = scenario.today.actions(cases, policy.rule) if scenario.today else None
     today = None if recorded is None else compare(recorded)
-    against = today if today and name == TODAY else best_of([table.actions.index(name)])
-    listed = (each for each in every if len(every) <= _MOST_ACTIONS or table.actions[each] == name)
-    others = {table.actions[each]: best_of([each]) for each in listed if each != allowed[0]}
+    against = (
+        today if today and baseline_name == TODAY else best_of([table.actions.index(baseline_name)])
+    )
+    listed = (
+        action
+        for action in all_actions
+        if len(all_actions) <= _MOST_ACTIONS or table.actions[action] == baseline_name
+    )
+    other_singles = {
+        table.actions[action]: best_of([action]) for action in listed if action != allowed[0]
+    }
 
-    is_against_today = recorded is not None and name == TODAY
+    is_against_today = recorded is not None and baseline_name == TODAY
     meter = PolicyMeter(assessment, baseline_actions(assessment, scenario), bootstrap)
 
     def for_everyone(action: str) -> PolicyResult:
         at = table.actions.index(action)
-        is_baseline = action == name and not is_against_today
+        is_baseline = action == baseline_name and not is_against_today
         kind = PolicyKind.BASELINE if is_baseline else PolicyKind.SINGLE
-        return meter.measure(kind, at, at not in assessment.allowed_actions, not is_baseline)
+        breaks_limits = at not in assessment.allowed_actions
+        return meter.measure(kind, at, breaks_limits, with_interval=not is_baseline)
 
     proposed = meter.measure(PolicyKind.PROPOSED, assessment.actions, with_interval=False)
     policies = [
         replace(proposed, gain=against.saved, interval=against.interval),
-        *map(for_everyone, [table.actions[allowed[0]], *others]),
+        *map(for_everyone, [table.actions[allowed[0]], *other_singles]),
         meter.measure(
             PolicyKind.HALF_CUT, assessment.half_cut_actions, not assessment.half_cut_keeps_limits
         ),
@@ -222,14 +228,14 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
         cost=cost,
         single_action=table.actions[allowed[0]],
         single=single,
-        other_singles=others,
+        other_singles=other_singles,
         half_cut=compare(assessment.half_cut_actions),
         today=today,
         unlimited=compare(unlimited) if policy.limits else None,
         has_negative_costs=bool((assessment.costs < 0).any() or (assessment.realised < 0).any()),
         counts=assessment.sum_by_cell(assessment.actions, cases.weights),
         totals=assessment.sum_by_cell(assessment.actions, cases.weights * spent),
-        baseline=name,
+        baseline=baseline_name,
         against=against,
         volume=scenario.volume,
         without_today=0 if recorded is None else int((recorded == UNDECIDED).sum()),
@@ -241,13 +247,18 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
 
 
 def measure_limits(assessment: Assessment) -> tuple[LimitEffect, ...]:
-    policy, table, choice = assessment.policy, assessment.rule.table, assessment.choice
+    """Return how much of each limit the decisions use, and what easing it is worth."""
+    policy = assessment.policy
+    table = assessment.rule.table
+    choice = assessment.choice
     if not policy.limits:
         return ()
-    problem, rows = assessment.problem, len(choice.actions)
+    problem = assessment.problem
+    rows = len(choice.actions)
     uses = problem.used(choice.actions[choice.actions != UNDECIDED]).tolist()
 
     def is_full(limit: Limit, used: float) -> bool:
+        """Return whether a case was denied the limited action, and the room has run out."""
         at = table.actions.index(limit.action)
         is_wanted = (assessment.claims.actions == at) & (choice.actions != at)
         room = problem.rooms[policy.limits.index(limit)]
@@ -255,16 +266,16 @@ def measure_limits(assessment: Assessment) -> tuple[LimitEffect, ...]:
 
     def measure(limit: Limit, used: float, price: float) -> LimitEffect:
         if limit.kind is LimitKind.RECALL:
-            shares = assessment.shares * (
-                assessment.cases.outcomes == table.outcomes.index(limit.outcome)
-            )
-            used = shares[assessment.actions == table.actions.index(limit.action)].sum() / (
-                shares.sum() or 1
-            )
+            has_outcome = assessment.cases.outcomes == table.outcomes.index(limit.outcome)
+            gets_action = assessment.actions == table.actions.index(limit.action)
+            shares = assessment.shares * has_outcome
+            used = shares[gets_action].sum() / (shares.sum() or 1)
         elif limit.kind is LimitKind.CASES and is_full(limit, used):
             used = limit.amount  # a whole batch fills what the rounding to these rows leaves free
+        elif limit.is_per_batch:
+            used *= (policy.batch or rows) / rows
         else:
-            used *= (policy.batch or rows) / rows if limit.is_per_batch else 1 / problem.sizes.sum()
+            used *= 1 / problem.sizes.sum()
         return LimitEffect(float(used), None if policy.threshold else price)
 
     return tuple(map(measure, policy.limits, uses, choice.prices))

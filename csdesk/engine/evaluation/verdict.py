@@ -25,7 +25,7 @@ _NOTICEABLY = 0.98
 
 
 def headline(evaluation: Evaluation, unit: str) -> str:
-    """The result in one sentence, against the baseline. Bad news leads where it is the news."""
+    """State the result against the baseline in one sentence. Any bad news comes first."""
     spending = evaluation.spending
     if spending is None and evaluation.unpriced:
         return (
@@ -34,7 +34,8 @@ def headline(evaluation: Evaluation, unit: str) -> str:
         )
     if spending is None:
         return f"None of the {name_rows(evaluation)} could be decided: their costs are unknown."
-    baseline, against = name_baseline(spending), spending.against
+    baseline = name_baseline(spending)
+    against = spending.against
     if spending.baseline_policy.breaks_limits:
         baseline += ", which the limits do not allow"
     if amount(against.saved) == "0":
@@ -42,41 +43,45 @@ def headline(evaluation: Evaluation, unit: str) -> str:
     is_loss = against.is_clear and against.saved < 0  # only a clear loss is put as one
     sign = -1 if is_loss else 1
     size = f"{amount(sign * against.saved, unit)} per case"
-    reach = ""
+    in_brackets = ""
     if volume := spending.decided_a_year:
         spell = savings_like([against.saved], spending, unit)
         size = f"about {spell(sign * against.saved)} a year"
         ends = sorted(sign * end for end in against.interval or ())
-        reach = f" ({' to '.join(map(spell, ends))})" if ends else ""
+        in_brackets = f" ({' to '.join(map(spell, ends))})" if ends else ""
     if not against.is_clear:
-        return f"No clear saving against {baseline}: {size}{reach}, which could be luck."
+        return f"No clear saving against {baseline}: {size}{in_brackets}, which could be luck."
     if is_loss:
-        return f"The proposed rule loses money: {size}{reach} against {baseline}."
+        return f"The proposed rule loses money: {size}{in_brackets} against {baseline}."
     if spending.has_negative_costs:
-        return f"The proposed rule earns {size}{reach} more than {baseline}."
+        return f"The proposed rule earns {size}{in_brackets} more than {baseline}."
     if against.cost > 0 and not volume:
-        reach = f" ({percent(against.saved / against.cost)})"
-    return f"The proposed rule saves {size}{reach} against {baseline}."
+        in_brackets = f" ({percent(against.saved / against.cost)})"
+    return f"The proposed rule saves {size}{in_brackets} against {baseline}."
 
 
 def name_baseline(spending: Spending) -> str:
+    """Name the headline's baseline, in words that can follow "against"."""
     return word_baseline(spending.baseline, spending.is_against_today)
 
 
 def word_baseline(action: str, is_today: bool) -> str:
+    """Name today's decisions, or else one action for everyone, as a baseline."""
     return "today's decisions" if is_today else f"choosing {quote(action)} for everyone"
 
 
 def certainty(evaluation: Evaluation, unit: str) -> str:
+    """State the interval of the saving, or why there is none. It is "" with no money figure."""
     interval = evaluation.spending.against.interval if evaluation.spending else None
     if interval is None:
         return TOO_FEW_EVENTS if evaluation.spending else ""
     doubt = ", so there may be none" if interval[0] <= 0 < interval[1] else ""
-    reach = f"{span(interval, unit)} per case"
-    return f"With {percent(CONFIDENCE)} confidence the saving is {reach}{doubt}."
+    interval_text = f"{span(interval, unit)} per case"
+    return f"With {percent(CONFIDENCE)} confidence the saving is {interval_text}{doubt}."
 
 
 def span(interval: Interval | None, unit: str) -> str:
+    """Spell an interval of money as "low to high", or return "" for None."""
     return " to ".join(map(amounts_like(interval or (), unit), interval or ()))
 
 
@@ -93,13 +98,15 @@ def savings_like(savings: Iterable[float], spending: Spending, unit: str) -> Cal
 
 
 def name_period(spending: Spending) -> str:
+    """Name the period of the figures that `savings_like` spells."""
     return "a year" if spending.decided_a_year else "per case"
 
 
 def name_policy(result: PolicyResult, spending: Spending) -> str:
     """Name a way to decide, as a chart or a table lists it."""
     if result.kind is PolicyKind.UNLIMITED:
-        return f"Proposed, if there were no limit{'s' * (len(spending.limits) > 1)}"
+        plural = "s" if len(spending.limits) > 1 else ""
+        return f"Proposed, if there were no limit{plural}"
     name = f"{quote(result.action)} for everyone" if result.action else "Today"
     name = {
         PolicyKind.PROPOSED: "Proposed",
@@ -115,8 +122,9 @@ def describe_cross_validation(evaluation: Evaluation, unit: str) -> str:
 
 
 def describe_effects(policy: Policy, spending: Spending) -> list[str]:
-    """What the limits and the threshold cost and achieve on the judged rows."""
-    unit, sentences = policy.rule.table.unit, []
+    """Return sentences on what the limits and the threshold cost and achieve."""
+    unit = policy.rule.table.unit
+    sentences = []
 
     def effect(kind: PolicyKind) -> str:
         (without,) = (result for result in spending.policies if result.kind is kind)
@@ -128,7 +136,7 @@ def describe_effects(policy: Policy, spending: Spending) -> list[str]:
         limits = "limit" if len(policy.limits) == 1 else "limits"
         sentences.append(f"Keeping to the {limits} {effect(PolicyKind.UNLIMITED)}.")
     pairs = zip(policy.limits, spending.limits, strict=False)  # earlier formats lack the effects
-    sentences += (describe_limit(limit, own, unit) for limit, own in pairs)
+    sentences += (describe_limit(limit, limit_effect, unit) for limit, limit_effect in pairs)
     if policy.threshold and (without := spending.by_costs):
         luck = "" if without.is_clear else ", which could be luck"
         sentences.append(
@@ -139,7 +147,9 @@ def describe_effects(policy: Policy, spending: Spending) -> list[str]:
 
 
 def describe_limit(limit: Limit, effect: LimitEffect, unit: str) -> str:
-    text, worth = limit.describe_use(effect.used, unit), amount(effect.worth or 0, unit)
+    """Say how much of a limit is used, and what easing it would be worth."""
+    text = limit.describe_use(effect.used, unit)
+    worth = amount(effect.worth or 0, unit)
     text = text[0].upper() + text[1:]
     if effect.worth is None:
         return f"{text}."
@@ -151,7 +161,7 @@ def describe_limit(limit: Limit, effect: LimitEffect, unit: str) -> str:
 
 
 def provenance(evaluation: Evaluation) -> str:
-    """Which rows the figures come from, and how far to trust them."""
+    """Say which rows the figures come from, and how far to trust them."""
     if not evaluation.is_unseen:
         trust = "some of which are training rows too, so this is optimistic"
     elif evaluation.source is Source.TEST:
@@ -178,6 +188,7 @@ def describe_accuracy(evaluation: Evaluation) -> str:
 
 
 def describe_size(forest: Forest, unpruned_leaves: int) -> str:
+    """State a forest's trees and leaves, and how it compares with the full forest."""
     size = f"{count(forest.trees, 'tree')} with {count(forest.leaves, 'leaf', 'leaves')}"
     if forest.leaves == unpruned_leaves:
         return f"{size}, {'unpruned' if forest.scores is None else 'refitted'}"
@@ -187,4 +198,5 @@ def describe_size(forest: Forest, unpruned_leaves: int) -> str:
 
 
 def name_rows(evaluation: Evaluation) -> str:
+    """Count and name the judged rows, as in "250 test rows"."""
     return count(evaluation.rows, f"{evaluation.source.in_words} row")
