@@ -62,7 +62,11 @@ def find_actions_taken(
     column: str | None,
     mapped: Sequence[tuple[str, str]],
 ) -> Campaign | None:
-    """Read what was done, from the named column or from one that the table is known to have."""
+    """Read what was done, from the named column or from one that the table is known to have.
+
+    Return None if there is no such column. `decisions` are the model's, for each row of the table,
+    and count as the plan if the actions taken nearly all agree with them.
+    """
     model = saved.model
     trained_with = (name for name, role in saved.roles.items() if role is Role.ACTED)
     column = column or next(filter(table.has, trained_with), None) or _listed_column(model, table)
@@ -81,8 +85,8 @@ def find_actions_taken(
 
 def _listed_column(model: Model, table: Table) -> str | None:
     """Name a saved list's record of what was to be done, if that bears on this model."""
-    lister = listed_by(table)
-    if not lister or (lister != model.predictor.identity and not model.costs.effects):
+    list_model = listed_by(table)
+    if not list_model or (list_model != model.predictor.identity and not model.costs.effects):
         return None
     column = find_list_column(table, ACTED) or find_list_column(table, DECISION)
     assert column
@@ -92,7 +96,8 @@ def _listed_column(model: Model, table: Table) -> str | None:
 
 def run_trial(model: Model, cases: Cases, chances: Floats, default: int) -> Trial:
     """Measure the effects of the actions on cases that have a campaign."""
-    campaign, costs = cases.campaign, model.costs
+    campaign = cases.campaign
+    costs = model.costs
     assert campaign
     if not costs.effects:
         return _look_for_an_effect(cases, costs, default)
@@ -147,21 +152,19 @@ def _by_band(
     assert cases.campaign
     if effect.measured is None:
         return []
-    source, strata = costs.outcomes.index(effect.source), cases.campaign.strata[cases.rows]
+    source = costs.outcomes.index(effect.source)
+    strata = cases.campaign.strata[cases.rows]
     got_it = cases.campaign.done[cases.rows] == costs.actions.index(effect.action)
     compared = np.isin(strata, np.intersect1d(strata[got_it], strata[cases.shows_class]))
     risks = chances[:, source]
     edges = np.unique(np.quantile(risks[compared], np.arange(1, _BANDS) / _BANDS, method="lower"))
     band_of_case = np.searchsorted(edges, risks)
     blank = MeasuredEffect(effect.action, effect.source, effect.target, effect.assumed)
-    bands = [
-        EffectBand(
-            (float(risks[rows].min()), float(risks[rows].max())),
-            measure_effect(blank, cases.select(rows), source),
-        )
-        for band in np.unique(band_of_case[compared])
-        for rows in [compared & (band_of_case == band)]
-    ]
+    bands = []
+    for band in np.unique(band_of_case[compared]):
+        rows = compared & (band_of_case == band)
+        chance_range = float(risks[rows].min()), float(risks[rows].max())
+        bands.append(EffectBand(chance_range, measure_effect(blank, cases.select(rows), source)))
     return bands if len(bands) > 1 else []
 
 
@@ -177,7 +180,8 @@ def as_carried_out(assessment: Assessment) -> Assessment:
     assert campaign
     assert campaign.planned is not None
     listed = with_actions(assessment, campaign.planned)
-    done, realised = campaign.done[listed.cases.rows], listed.realised.copy()
+    done = campaign.done[listed.cases.rows]
+    realised = listed.realised.copy()
     for action in np.unique(listed.actions):
         rows = listed.actions == action
         mix = np.bincount(done[rows], listed.cases.weights[rows], len(realised))
@@ -192,13 +196,13 @@ def expected_of(assessment: Assessment, default: int) -> Baseline:
     expected = assessment.rule.choose(assessment.probabilities, assessment.costs)[1]
     taken = expected[np.arange(len(expected)), cases.campaign.done[cases.rows]]
     otherwise = expected[:, default]
-    return Baseline(
-        float(otherwise @ assessment.shares), float((otherwise - taken) @ assessment.shares), None
-    )
+    cost = float(otherwise @ assessment.shares)
+    saved = float((otherwise - taken) @ assessment.shares)
+    return Baseline(cost, saved, None)
 
 
 def control_action(campaign: Campaign, otherwise: int) -> int:
-    """Return the action that those who were held back got."""
+    """Return the commonest action of those who were held back, or `otherwise` if none were."""
     if campaign.planned is None:
         return otherwise
     held_back = campaign.done[(campaign.done != campaign.planned) & (campaign.done != NOT_RECORDED)]

@@ -58,20 +58,23 @@ from csdesk.engine.monitoring.selection_bias import Coverage, find_selection, me
 from csdesk.engine.scoring.batch import is_other_size
 from csdesk.engine.storage.model_file import SavedModel
 
-_SELECTED = (
+_ABOUT_SELECTED_OUTCOMES = (
     "So no saving can be measured, and only the chances of the cases with an outcome are judged. "
     "To measure it, learn the outcomes of a small random share of the others."
 )
-_UNCONTROLLED = (
+_ABOUT_NO_CONTROL_GROUP = (
     "So neither the effect nor the money can be known, and the model cannot be recalibrated or "
     "retrained on these outcomes. Hold back a random control group next time (--control)."
 )
-_USUAL = CheckOptions()
+_DEFAULT_OPTIONS = CheckOptions()
 
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """The fields from `assessment` on are filled in only if some outcomes are known."""
+    """The result of checking a saved model on newer cases.
+
+    The fields from `assessment` on are filled in only if some outcomes are known.
+    """
 
     saved: SavedModel  # with any changed assumptions
     records: Records
@@ -96,19 +99,26 @@ class Check:
 
     @property
     def spending(self) -> Spending | None:
+        """The money figures, or None if they cannot be known."""
         return self.evaluation.spending if self.evaluation else None
 
     @property
     def has_outcomes(self) -> bool:
-        table, target = self.records.table, self.model.predictor.target
+        """Whether the table gives the outcome of at least one case."""
+        table = self.records.table
+        target = self.model.predictor.target
         return table.has(target) and table.column(target).missing < table.rows
 
     @property
     def protected(self) -> list[str]:
+        """The names of the table's columns that were protected in training."""
         return columns_with_role(self.saved, self.records.table, Role.PROTECTED)
 
     def require_outcomes(self, purpose: str) -> Assessment:
-        """Return the judged cases, if they stand for all."""
+        """Return the judged cases if they stand for all, or else raise `InputError`.
+
+        `purpose` starts the error's message, as in "Retraining".
+        """
         if self.assessment and self.spending:
             return self.assessment
         raise InputError(
@@ -117,31 +127,38 @@ class Check:
         )
 
     def noting(self, *findings: Finding) -> "Check":
+        """Return the check with these findings added."""
         return replace(self, findings=(*self.findings, *findings))
 
 
 def check_model(
-    saved: SavedModel, records: Records, runner: Runner, options: CheckOptions = _USUAL
+    saved: SavedModel, records: Records, runner: Runner, options: CheckOptions = _DEFAULT_OPTIONS
 ) -> Check:
     """Judge a model on the records: its columns' shifts, its chances, and the money it saved."""
-    model, table = saved.model.assuming(options.assumptions), records.table
-    is_as_tested, saved = model.costs == saved.model.costs, replace(saved, model=model)
+    model = saved.model.assuming(options.assumptions)
+    table = records.table
+    is_as_tested = model.costs == saved.model.costs
+    saved = replace(saved, model=model)
     all_rows, cases, findings = find_cases(saved, table)
-    rows, date, is_sampled = all_rows, find_date(saved, records, all_rows, options.date), False
+    rows = all_rows
+    date = find_date(saved, records, all_rows, options.date)
+    is_sampled = False
     if cases:
         require_unseen(model.predictor, cases, "this model")
         table.require([amount.column for amount in model.costs.amounts])
         if date and not options.all_complete:
             rows, cases, unripe = without_unripe(rows, cases, date, model.predictor.classes)
             findings += unripe
-        is_sampled, of_sampling = judge_sampling(saved, cases, options.is_sample)
-        findings += of_sampling
-    shifts, shifted = _measure_shifts(saved, table, all_rows, is_sampled)
+        is_sampled, sampling_findings = judge_sampling(saved, cases, options.is_sample)
+        findings += sampling_findings
+    shifts, shift_findings = _measure_shifts(saved, table, all_rows, is_sampled)
     reason = f"{quote(table.name)} has no outcomes in {quote(model.predictor.target)}."
-    check = Check(saved, records, rows, shifts, (*findings, *shifted), Diagnosis(None, reason))
+    check = Check(
+        saved, records, rows, shifts, (*findings, *shift_findings), Diagnosis(None, reason)
+    )
     if cases is None:
         return check
-    if doubt := next((each for each in findings if each.code == SAMPLE_IN_DOUBT), None):
+    if doubt := next((finding for finding in findings if finding.code == SAMPLE_IN_DOUBT), None):
         return replace(check, diagnosis=Diagnosis(None, doubt.message_without_options))
 
     batch = max(len(all_rows) // options.batches, 1)
@@ -159,7 +176,10 @@ def check_model(
 
 
 def _note_other_terms(check: Check, batch: int, is_as_tested: bool) -> tuple[Check, bool]:
-    """Say why the saving of the model's test is no promise for these cases, if it is none."""
+    """Add a finding if the assumptions or the batch size differ from those of the model's test.
+
+    Return the check, and whether the test's saving still counts as a promise for these cases.
+    """
     if not is_as_tested:
         message = "The model's test was for other assumptions, so no saving was promised for these."
         check = check.noting(Finding("other_assumptions", Severity.NOTE, message))
@@ -171,16 +191,26 @@ def _note_other_terms(check: Check, batch: int, is_as_tested: bool) -> tuple[Che
         f"promise was for batches of {figure(policy.batch or 0)}. If the file holds several, say "
         "how many (--batches)."
     )
-    usual = round(len(check.rows) / (policy.batch or 1))
-    fixes = (answer(f"It holds {usual} batches", batches=usual),) if usual > 1 else ()
+    likely_batches = round(len(check.rows) / (policy.batch or 1))
+    fixes = (
+        (answer(f"It holds {likely_batches} batches", batches=likely_batches),)
+        if likely_batches > 1
+        else ()
+    )
     return check.noting(Finding("other_batch_size", Severity.WARNING, message, fixes=fixes)), False
 
 
 def _find_campaign(
     check: Check, decisions: Ints, options: CheckOptions
 ) -> tuple[Check, Campaign | None]:
-    """Find what was done. If an effect is at stake and nothing says, the plan was carried out."""
-    saved, table, costs = check.saved, check.records.table, check.model.costs
+    """Return the check with a note on what was done, and the campaign if there was one.
+
+    If an action has an effect and nothing says what was done, the model's decisions are taken to
+    have been carried out.
+    """
+    saved = check.saved
+    table = check.records.table
+    costs = check.model.costs
     if options.left_alone:
         return check, None
     if campaign := find_actions_taken(saved, table, decisions, options.acted, options.acted_as):
@@ -207,24 +237,23 @@ def _check_decisions(
     check: Check, assessment: Assessment, decisions: Ints, is_as_tested: bool
 ) -> Check:
     """Judge cases whose outcomes no action has changed."""
-    saved, cases = check.saved, assessment.predictions.cases
-    scenario, promised, notes = _scenario(saved, cases)
+    saved = check.saved
+    cases = assessment.predictions.cases
+    scenario, promised, notes = _scenario_of_the_test(saved, cases)
     evaluation = summarise(assessment, scenario)
     check = replace(check.noting(*notes), assessment=assessment, scenario=scenario)
     if evaluation.spending is None:
-        return replace(
-            check, evaluation=evaluation, diagnosis=Diagnosis(None, headline(evaluation, ""))
-        )
+        diagnosis = Diagnosis(None, headline(evaluation, ""))
+        return replace(check, evaluation=evaluation, diagnosis=diagnosis)
     coverage = measure_coverage(decisions, assessment)
     tested = saved.card.evaluation.spending if is_as_tested else None
     selection = find_selection(coverage, cases, tested, saved.model.predictor.classes)
     check = replace(check, evaluation=evaluation, coverage=coverage)
     if selection:
-        return _without_money(
-            check,
-            selection,
-            Finding("selected_outcomes", Severity.WARNING, f"{selection} {_SELECTED}"),
+        finding = Finding(
+            "selected_outcomes", Severity.WARNING, f"{selection} {_ABOUT_SELECTED_OUTCOMES}"
         )
+        return _without_money(check, selection, finding)
     check = replace(check, promised=promised if is_as_tested else None)
     return _with_verdict(check, assessment, tested.cost if tested else None)
 
@@ -233,14 +262,15 @@ def _check_campaign(
     check: Check, assessment: Assessment, campaign: Campaign, is_as_tested: bool
 ) -> Check:
     """Judge cases for which it is known what was done."""
-    model, predictions = check.model, assessment.predictions
+    model = check.model
+    predictions = assessment.predictions
     default = control_action(campaign, default_action(model.policy, check.saved.card))
     trial = run_trial(model, predictions.cases, predictions.probabilities, default)
     check = replace(check, trial=trial)
     if len(np.unique(predictions.cases.outcomes)) == 1:  # the file lists only some outcomes
         plain = replace(predictions, cases=replace(predictions.cases, campaign=None))
         alike = assess_adjusted(plain, assessment.policy)
-        return _check_decisions(replace(check, trial=Trial()), alike, _decided(alike), True)
+        return _check_decisions(replace(check, trial=Trial()), alike, _actions_by_row(alike), True)
     done = np.full(len(campaign.done), UNDECIDED)
     done[check.rows] = campaign.done[check.rows]
     if not (model.costs.effects or trial.obstacle):
@@ -249,15 +279,19 @@ def _check_campaign(
         return _check_decisions(check, taken, done, is_as_tested)
 
     if trial.obstacle:
-        acted = replace(campaign.acted, with_effect=tuple(each.action for each in trial.effects))
+        acted = replace(
+            campaign.acted, with_effect=tuple(effect.action for effect in trial.effects)
+        )
         cases = replace(predictions.cases, campaign=replace(campaign, acted=acted))
         if cases.shows_class.all():  # so these are plain past cases
             check = replace(check, trial=Trial(measure_effects(model.costs, None)))
             return _check_decisions(
-                check, assessment.left_alone, _decided(assessment), is_as_tested
+                check, assessment.left_alone, _actions_by_row(assessment), is_as_tested
             )
         seen = replace(assessment, predictions=replace(predictions, cases=cases)).left_alone
-        finding = Finding("no_control_group", Severity.WARNING, f"{trial.obstacle} {_UNCONTROLLED}")
+        finding = Finding(
+            "no_control_group", Severity.WARNING, f"{trial.obstacle} {_ABOUT_NO_CONTROL_GROUP}"
+        )
         if not model.costs.effects:
             finding = Finding("unstated_effect", Severity.WARNING, trial.obstacle)
         return _without_money(replace(check, assessment=seen), trial.obstacle, finding)
@@ -268,14 +302,16 @@ def _check_campaign(
     check = replace(check, evaluation=summarise(priced, scenario))
     # Where outcomes are missing more in one arm, the arms no longer compare.
     if selection := find_selection(measure_coverage(done, priced), priced.cases, None, ()):
-        finding = Finding("selected_outcomes", Severity.WARNING, f"{selection} {_SELECTED}")
+        finding = Finding(
+            "selected_outcomes", Severity.WARNING, f"{selection} {_ABOUT_SELECTED_OUTCOMES}"
+        )
         check = replace(check, trial=Trial(measure_effects(model.costs, None)))
         return _without_money(check, selection, finding)
     promised = expected_of(priced, default) if trial.is_as_listed else None
     return _with_verdict(replace(check, promised=promised), priced, None)
 
 
-def _decided(assessment: Assessment) -> Ints:
+def _actions_by_row(assessment: Assessment) -> Ints:
     """Return the assessment's action for each row of the table."""
     cases = assessment.predictions.cases
     actions = np.full(cases.table.rows, UNDECIDED)
@@ -284,8 +320,9 @@ def _decided(assessment: Assessment) -> Ints:
 
 
 def _without_money(check: Check, reason: str, finding: Finding) -> Check:
-    """Judge only the chances, of cases that do not stand for all."""
-    seen, saved = check.assessment, check.saved
+    """Finish a check whose cases do not stand for all, by judging only their chances."""
+    seen = check.assessment
+    saved = check.saved
     assert seen
     diagnosis = Diagnosis(None, reason)
     if len(np.unique(seen.cases.outcomes)) > 1:
@@ -297,11 +334,13 @@ def _without_money(check: Check, reason: str, finding: Finding) -> Check:
 
 
 def _with_verdict(check: Check, priced: Assessment, promised_cost: float | None) -> Check:
-    seen, saved = check.assessment, check.saved
+    """Finish a check that has a money figure, with its doubts, diagnosis, months and groups."""
+    seen = check.assessment
+    saved = check.saved
     assert seen
     assert check.evaluation
     doubts = (
-        each for each in find_doubts(priced, check.evaluation) if each.code != "batch_not_stated"
+        doubt for doubt in find_doubts(priced, check.evaluation) if doubt.code != "batch_not_stated"
     )
     return replace(
         check.noting(*(replace(doubt, fixes=()) for doubt in doubts)),
@@ -340,39 +379,43 @@ def decide_rows(
 def _measure_shifts(
     saved: SavedModel, table: Table, rows: Ints, is_sampled: bool
 ) -> tuple[list[Shift], list[Finding]]:
-    own, population = saved.model.predictor, saved.model.policy.population
-    watch, encoded = (
-        DriftWatch(own.features, own.profiles, own.training_rows),
-        encode(table, own.features, rows),
-    )
-    weights = next(
-        (
-            np.nan_to_num(table.numbers(name)[rows]).clip(0)
-            for name in columns_with_role(saved, table, Role.WEIGHT)
-        ),
-        None,
-    )
+    """Return the columns' shifts, the most important first, and findings on shifts and flags."""
+    predictor = saved.model.predictor
+    population = saved.model.policy.population
+    watch = DriftWatch(predictor.features, predictor.profiles, predictor.training_rows)
+    encoded = encode(table, predictor.features, rows)
+    weights = None
+    if weight_columns := columns_with_role(saved, table, Role.WEIGHT):
+        weights = np.nan_to_num(table.numbers(weight_columns[0])[rows]).clip(0)
     watch.add(encoded, weights if weights is not None and weights.any() else None)
-    factors = population.factors if population and not is_sampled else np.ones(len(own.classes))
+    factors = (
+        population.factors if population and not is_sampled else np.ones(len(predictor.classes))
+    )
     order = rank_columns(saved.model, saved.card.worth)
     flags = encoded.flags | saved.model.flag_values(table.take(rows), encoded)
     flagged = (
         Finding(
-            "flagged_rows", Severity.WARNING, f"Flagged {count(int(each.sum()), 'row')}: {flag}."
+            "flagged_rows",
+            Severity.WARNING,
+            f"Flagged {count(int(is_flagged.sum()), 'row')}: {flag}.",
         )
-        for flag, each in flags.items()
-        if each.any()
+        for flag, is_flagged in flags.items()
+        if is_flagged.any()
     )
-    return sorted(watch.shifts(factors), key=lambda each: order.index(each.column)), [
-        *watch.findings(factors),
-        *flagged,
-    ]
+    shifts = sorted(watch.shifts(factors), key=lambda shift: order.index(shift.column))
+    return shifts, [*watch.findings(factors), *flagged]
 
 
-def _scenario(saved: SavedModel, cases: Cases) -> tuple[Scenario, Baseline | None, list[Finding]]:
-    """Return the baseline of the model's test where these cases allow it, and the saving then."""
+def _scenario_of_the_test(
+    saved: SavedModel, cases: Cases
+) -> tuple[Scenario, Baseline | None, list[Finding]]:
+    """Return a scenario with the test's baseline, the saving promised against it, and any notes.
+
+    If that was today's decisions and these cases lack them, the best single action takes its place.
+    """
     findings = []
-    tested, table = saved.card.evaluation.spending, cases.table
+    tested = saved.card.evaluation.spending
+    table = cases.table
     today = saved.template.scenario.today if saved.template else None
     if today and not (
         table.has(*today.columns)
@@ -386,13 +429,7 @@ def _scenario(saved: SavedModel, cases: Cases) -> tuple[Scenario, Baseline | Non
     if tested is None:
         return Scenario(today=today), None, findings
     if tested.is_against_today and not today:
-        return (
-            Scenario(baseline=tested.single_action, volume=tested.volume),
-            tested.single,
-            findings,
-        )
-    return (
-        Scenario(today=today, baseline=tested.baseline, volume=tested.volume),
-        tested.against,
-        findings,
-    )
+        scenario = Scenario(baseline=tested.single_action, volume=tested.volume)
+        return scenario, tested.single, findings
+    scenario = Scenario(today=today, baseline=tested.baseline, volume=tested.volume)
+    return scenario, tested.against, findings

@@ -50,7 +50,11 @@ def answer(title: str, **changes: object) -> Fix:
 
 def columns_with_role(saved: SavedModel, table: Table, role: Role) -> list[str]:
     """List the table's columns that had a role in training."""
-    found = (find_label(name, table.names) for name, own in saved.roles.items() if own is role)
+    found = (
+        find_label(name, table.names)
+        for name, trained_role in saved.roles.items()
+        if trained_role is role
+    )
     return list(filter(None, found))
 
 
@@ -62,14 +66,22 @@ def usable_shaping(saved: SavedModel, table: Table) -> Shaping:
 
 
 def find_cases(saved: SavedModel, table: Table) -> tuple[Ints, Cases | None, list[Finding]]:
-    """Return the rows that meet the model's filter, and those of them that have an outcome."""
-    predictor, shaping = saved.model.predictor, usable_shaping(saved, table)
+    """Return the rows that meet the model's filter, the cases with an outcome, and any findings.
+
+    The cases are None if none of those rows has an outcome.
+    """
+    predictor = saved.model.predictor
+    shaping = usable_shaping(saved, table)
     target = predictor.target
-    beforehand = tuple(each for each in shaping.conditions if not find_label(each.column, [target]))
+    beforehand = tuple(
+        condition for condition in shaping.conditions if not find_label(condition.column, [target])
+    )
     rows = np.flatnonzero(kept_rows(table, replace(shaping, conditions=beforehand)))
     findings = list(table.findings)
     used = [name for name, role in saved.roles.items() if role in (Role.WEIGHT, Role.PROTECTED)]
-    used += (each.column for each in predictor.shaping.conditions if each.column != target)
+    used += (
+        condition.column for condition in predictor.shaping.conditions if condition.column != target
+    )
     if absent := [name for name in dict.fromkeys(used) if not table.has(name)]:
         message = (
             f"{quote(table.name)} lacks {listing(absent)}, by which the model's test was weighted, "
@@ -99,7 +111,11 @@ def require_unseen(predictor: Predictor, cases: Cases, model_name: str) -> None:
 
 
 def find_date(saved: SavedModel, records: Records, rows: Ints, named: str | None) -> str | None:
-    """Find the date on which each case was decided. One that came with the outcomes is not it."""
+    """Name the column with the date on which each case was decided, or return None.
+
+    Unless one is `named` or had the role of time, it is guessed. A column that came with the
+    outcomes is never the guess.
+    """
     table = records.table
     if named:
         if table.column(named).type is not ColumnType.DATE:
@@ -114,6 +130,7 @@ def find_date(saved: SavedModel, records: Records, rows: Ints, named: str | None
 
 
 def check_dates(cases: Cases, date: str | None) -> list[Finding]:
+    """Warn if many cases lack a date, and so are left out of the months."""
     undated = np.isnan(cases.table.column(date).values[cases.rows]).mean() if date else 0
     if not date or undated <= _MANY_UNDATED:
         return []
@@ -124,7 +141,10 @@ def check_dates(cases: Cases, date: str | None) -> list[Finding]:
 def without_unripe(
     rows: Ints, cases: Cases, date: str, classes: tuple[str, ...]
 ) -> tuple[Ints, Cases, list[Finding]]:
-    """Leave out the latest cases, if only those that ended early have an outcome so far."""
+    """Leave out the latest cases, if only those that ended early have an outcome so far.
+
+    Return the rows and the cases that remain, and a finding if any were left out.
+    """
     table = cases.table
     outcomes = np.full(table.rows, NO_OUTCOME)
     outcomes[cases.rows] = cases.outcomes
@@ -147,12 +167,14 @@ def without_unripe(
 def judge_sampling(
     saved: SavedModel, cases: Cases, told: bool | None
 ) -> tuple[bool, list[Finding]]:
-    """Say whether the cases are to be weighted to the model's base rates, as its own sample was.
+    """Return whether to weight the cases to the model's base rates, and a finding that says so.
 
-    Cases with just the class shares of that sample may be another one, or a real surge. Only the
-    analyst knows which.
+    `told` is the analyst's word on whether they are a sample, or None. Cases with just the class
+    shares of the training sample may be another sample, or a real surge. Only the analyst knows
+    which.
     """
-    population, tested = saved.model.policy.population, saved.card.evaluation
+    population = saved.model.policy.population
+    tested = saved.card.evaluation
     if population is None:
         if told:
             raise InputError("This model has no base rates to weight a sample to (--sample).")
@@ -165,9 +187,11 @@ def judge_sampling(
         return True, [Finding("sampled", Severity.NOTE, message)]
 
     totals = np.bincount(cases.outcomes, cases.weights, len(population.real))
-    shares, size = totals / totals.sum(), effective_rows(cases.weights)
+    shares = totals / totals.sum()
+    size = effective_rows(cases.weights)
 
     def distance(expected: tuple[float, ...]) -> float:
+        """Return the widest gap from these class shares, in standard errors."""
         errors = np.sqrt(np.multiply(expected, np.subtract(1, expected)).clip(min=1e-12) / size)
         return float((np.abs(shares - expected) / errors).max())
 

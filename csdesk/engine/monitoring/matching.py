@@ -63,6 +63,7 @@ def possible_keys(
 
 
 def only_key(keys: Sequence[Key], cases: Table, outcomes: Table) -> Key:
+    """Return the one possible key, or raise `InputError` to ask the user for it."""
     if len(keys) == 1:
         return keys[0]
     choices = f"It may be {listing(map(str, keys))}." if keys else "Row numbers do not count."
@@ -73,22 +74,25 @@ def only_key(keys: Sequence[Key], cases: Table, outcomes: Table) -> Key:
 
 
 def _letters(name: str) -> str:
+    """Return a name's words run together, so that spellings of it compare equal."""
     return words_of(name).replace(" ", "")
 
 
 def _find_column(name: str, table: Table) -> str:
+    """Return the table's own name for a column, which may be spaced or punctuated differently."""
     alike = [other for other in table.names if _letters(other) == _letters(name)]
     return alike[0] if len(alike) == 1 else table.column(name).name
 
 
 def _counts_the_rows(column: Column) -> bool:
+    """Return whether a column counts up by 1 from 0 or 1."""
     values = column.values
     is_number = column.type is ColumnType.NUMBER
     return is_number and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
 
 
 def _is_row_numbers(column: Column) -> bool:
-    """Whether a program numbered the rows as it saved the file, which identifies no case."""
+    """Return whether a column only numbers the rows of its file, and so identifies no case."""
     return bool(_ROW_NUMBERS.fullmatch(words_of(column.name))) and _counts_the_rows(column)
 
 
@@ -97,7 +101,10 @@ def _is_mostly_distinct(column: Column) -> bool:
 
 
 def _share_keys(ours: Column, theirs: Column) -> bool:
-    """Whether two columns hold the same labels. Small numbers would do so by chance."""
+    """Return whether two columns hold mostly the same labels.
+
+    Columns that count the rows never do, as they would match by chance.
+    """
     if _counts_the_rows(ours) or _counts_the_rows(theirs) or not _is_mostly_distinct(theirs):
         return False
     one, other = comparable_keys(ours.cells, theirs.cells)

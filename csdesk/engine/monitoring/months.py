@@ -13,6 +13,8 @@ from csdesk.engine.model.scenario import Scenario
 
 @dataclass(frozen=True)
 class Month:
+    """The saving and the rate of the rarest class, for the cases of one calendar month."""
+
     month: str  # as 2025-12
     rows: int
     saved: float  # per case, against the baseline
@@ -22,21 +24,24 @@ class Month:
 
 
 def split_by_month(assessment: Assessment, scenario: Scenario, date: str) -> list[Month]:
-    cases, positive = assessment.cases, assessment.rule.class_priority[0]
-    days, baseline = (
-        cases.table.column(date).values[cases.rows],
-        baseline_actions(assessment, scenario),
-    )
+    """Return the result for each month of the `date` column, the earliest first."""
+    cases = assessment.cases
+    positive = assessment.rule.class_priority[0]
+    days = cases.table.column(date).values[cases.rows]
+    baseline = baseline_actions(assessment, scenario)
     months = np.floor(days).astype("datetime64[D]").astype("datetime64[M]")
     seen_weights = cases.weights
     if cases.campaign:
         seen_weights = cases.campaign.standing_for_all(cases.rows, cases.weights)
-    bootstrap, found = Bootstrap(assessment), []
+    bootstrap = Bootstrap(assessment)
+    found = []
     for month in np.unique(months[~np.isnan(days) & (baseline != UNDECIDED)]):
         rows = months == month
-        own = compare_with(assessment, np.where(rows, baseline, UNDECIDED), bootstrap)
+        comparison = compare_with(assessment, np.where(rows, baseline, UNDECIDED), bootstrap)
         rates = assessment.probabilities[rows, positive], cases.outcomes[rows] == positive
         weights = seen_weights[rows]
-        means = (float(each @ weights / (weights.sum() or 1)) for each in rates)
-        found.append(Month(str(month), int(rows.sum()), own.saved, own.interval, *means))
+        means = (float(values @ weights / (weights.sum() or 1)) for values in rates)
+        found.append(
+            Month(str(month), int(rows.sum()), comparison.saved, comparison.interval, *means)
+        )
     return found

@@ -29,6 +29,7 @@ from csdesk.engine.scoring.opening import CaseFiles, open_maker
 from csdesk.engine.storage.model_file import SavedModel
 
 _EXAMPLES = 3
+# By a finding's code: the file that it is about, and what its rows have. {} is the other file.
 _FAULTS = {
     "cases_without_outcome": ("cases", "no outcome in {}"),
     "outcomes_without_case": ("outcomes", "no case in {}"),
@@ -64,6 +65,8 @@ class Join:
 
 @dataclass(frozen=True, eq=False)
 class Records:
+    """The newer cases as they were read for a model, with any outcomes joined to them."""
+
     sources: Sources
     like: tuple[ColumnSpec, ...]  # the columns of the model that they were read for
     table: Table  # with all the columns that the recipe could make
@@ -80,7 +83,7 @@ class Records:
         made = [column.name for column in self.table.columns if column.made is Made.BY_FORMULA]
         steps = tuple(step for step in recipe.steps if step.name in made)
         if history := recipe.history:
-            summaries = tuple(each for each in history.summaries if table.has(each.name))
+            summaries = tuple(summary for summary in history.summaries if table.has(summary.name))
             history = replace(history, summaries=summaries) if summaries else None
         if history:  # the steps that it makes in its log stay, for the next cases
             of_log = recipe.lineage(recipe.added_to_log(history))
@@ -89,19 +92,25 @@ class Records:
 
 
 def known_columns(saved: SavedModel) -> tuple[ColumnSpec, ...]:
-    """The columns to read as in training. An identifier is only ever text to match."""
+    """Return the columns to read as in training.
+
+    Identifiers are left out, as they are only ever text to match.
+    """
     earlier = saved.template.columns if saved.template else ()
     used = (
-        each
-        for each in earlier
-        if saved.roles.get(each.name) not in (Role.IDENTIFIER, Role.IGNORED)
+        spec
+        for spec in earlier
+        if saved.roles.get(spec.name) not in (Role.IDENTIFIER, Role.IGNORED)
     )
     needed = *saved.model.predictor.recipe.specs, *saved.model.columns
     return tuple({spec.name: spec for spec in (*used, *needed)}.values())
 
 
 def read_records(saved: SavedModel, sources: Sources, runner: Runner) -> Records:
-    like, model, files = known_columns(saved), saved.model, sources.files
+    """Read the cases of a check, and join any file of outcomes to them."""
+    like = known_columns(saved)
+    model = saved.model
+    files = sources.files
     maker = open_maker(model, files, runner, with_outcomes=True)
     table = maker.make_whole(_read_cases(files, [*like, *maker.specs], runner))
     if sources.outcomes is None:
@@ -131,7 +140,7 @@ def read_records(saved: SavedModel, sources: Sources, runner: Runner) -> Records
 
 
 def _read_cases(files: CaseFiles, specs: Sequence[ColumnSpec], runner: Runner) -> Table:
-    """Read the cases. If csdesk wrote the file, give back the names that its inputs gave up."""
+    """Read the cases. If csdesk wrote the file, restore the names of the inputs that it renamed."""
     set_aside = {spec.name + INPUT: spec for spec in specs}
     suffixed = [replace(spec, name=name) for name, spec in set_aside.items()]
     table = read_table(files.cases, runner, [*specs, *suffixed], files.reading)
@@ -148,7 +157,9 @@ def _read_cases(files: CaseFiles, specs: Sequence[ColumnSpec], runner: Runner) -
         clues = Clues(type=ColumnType.CATEGORY)
         return read_column(column.name + LISTED, column.cells, clues)[0]
 
-    of_the_inputs = (each for each in table.findings if not set(each.columns) & set(moved.values()))
+    of_the_inputs = (
+        finding for finding in table.findings if not set(finding.columns) & set(moved.values())
+    )
     columns = tuple(map(restored, table.columns))
     return replace(table, columns=columns, findings=tuple(of_the_inputs), repeated=())
 
@@ -161,7 +172,7 @@ def find_keys(saved: SavedModel, table: Table, outcomes: Table) -> list[Key]:
 
 
 def has_outcomes(saved: SavedModel, table: Table) -> bool:
-    """Whether a table has the target, or a column that it is made from."""
+    """Return whether a table has the target, or a column that it is made from."""
     return any(map(table.has, _outcome_columns(saved)))
 
 
@@ -171,7 +182,8 @@ def unlisted_classes(saved: SavedModel, outcomes: Table) -> list[str]:
     classes = [predictor.classes[at] for at in reversed(saved.model.policy.rule.class_priority)]
     if not outcomes.has(predictor.target):
         return [] if has_outcomes(saved, outcomes) else classes
-    column, names = outcomes.column(predictor.target), predictor.shaping.names_for(predictor.target)
+    column = outcomes.column(predictor.target)
+    names = predictor.shaping.names_for(predictor.target)
     labels = (name_class(column.label(value), names) for value in column.distinct_values())
     named = {find_class(label, predictor.classes) for label in labels}
     return [name for name in classes if name not in named]
@@ -191,7 +203,7 @@ def _as_outcomes(saved: SavedModel, listed: Table, unlisted: str | None) -> Tabl
 
 
 def _fill_in(saved: SavedModel, table: Table, unlisted: str | None) -> Table:
-    """Give every case without an outcome this one."""
+    """Give the class `unlisted` to every case that has no outcome. None changes nothing."""
     predictor = saved.model.predictor
     if unlisted is None:
         return table
@@ -215,6 +227,7 @@ def _label_of(saved: SavedModel, name: str) -> str:
 
 
 def _target_column(saved: SavedModel, cells: Cells) -> Column:
+    """Read these cells as the model's target column."""
     target = saved.model.predictor.target
     known = next((spec for spec in known_columns(saved) if spec.name == target), None)
     return read_column(target, cells, Clues(known=known))[0]
@@ -223,59 +236,72 @@ def _target_column(saved: SavedModel, cells: Cells) -> Column:
 def join_outcomes(
     table: Table, outcomes: Table, key: Key, wanted: Sequence[str], lists_only_some: bool = False
 ) -> tuple[Table, Join]:
-    """Return the cases with the wanted columns of the second table, and those that they lack."""
-    own, theirs = comparable_keys(table.column(key[0]).cells, outcomes.column(key[1]).cells)
+    """Add the columns of `outcomes` to the cases, and count how the rows matched.
+
+    The `wanted` columns replace any of the same name, and the others are added only if the cases
+    lack them. With `lists_only_some`, a case that has no outcome raises no warning.
+    """
+    case_keys, outcome_keys = comparable_keys(
+        table.column(key[0]).cells, outcomes.column(key[1]).cells
+    )
     decisive = [outcomes.column(name) for name in wanted if find_label(name, outcomes.names)]
-    given = pd.DataFrame({at: each.values for at, each in enumerate(decisive)}).assign(key=theirs)
-    given = given[(theirs != "") & given[0].notna()].drop_duplicates()
+    given = pd.DataFrame({at: column.values for at, column in enumerate(decisive)}).assign(
+        key=outcome_keys
+    )
+    given = given[(outcome_keys != "") & given[0].notna()].drop_duplicates()
     is_unclear = given["key"].duplicated(keep=False)
     found = pd.Series(given.index[~is_unclear], given["key"][~is_unclear])
-    rows = own.map(found).fillna(-1).to_numpy(np.int64)
-    if not own[own != ""].isin(theirs).any():
+    rows = case_keys.map(found).fillna(-1).to_numpy(np.int64)
+    if not case_keys[case_keys != ""].isin(outcome_keys).any():
         raise InputError(
-            f"No {quote(key.of_cases)} of {quote(table.name)}, such as {quote(own.iat[0])}, is "
-            "among those of "
-            f"{quote(outcomes.name)}, such as {quote(theirs.iat[0])}."
+            f"No {quote(key.of_cases)} of {quote(table.name)}, such as "
+            f"{quote(case_keys.iat[0])}, is among those of {quote(outcomes.name)}, such as "
+            f"{quote(outcome_keys.iat[0])}."
         )
     added = [
-        each
-        for each in outcomes.columns
-        if each in decisive or not find_label(each.name, [*table.names, key.of_outcomes])
+        column
+        for column in outcomes.columns
+        if column in decisive or not find_label(column.name, [*table.names, key.of_outcomes])
     ]
-    kept = [each for each in table.columns if not find_label(each.name, [c.name for c in added])]
-    is_conflicting = own.isin(given["key"][is_unclear]).to_numpy()
-    kinds = {
-        "cases_without_outcome": own[(rows < 0) & ~is_conflicting],
-        "outcomes_without_case": theirs[~theirs.isin(own) | (theirs == "")],
-        "repeated_cases": own[_is_repeated(own)],
-        "repeated_outcomes": theirs[_is_repeated(theirs)],
-        "conflicting": own[is_conflicting],
+    added_names = [column.name for column in added]
+    kept = [column for column in table.columns if not find_label(column.name, added_names)]
+    is_conflicting = case_keys.isin(given["key"][is_unclear]).to_numpy()
+    keys_by_fault = {
+        "cases_without_outcome": case_keys[(rows < 0) & ~is_conflicting],
+        "outcomes_without_case": outcome_keys[~outcome_keys.isin(case_keys) | (outcome_keys == "")],
+        "repeated_cases": case_keys[_is_repeated(case_keys)],
+        "repeated_outcomes": outcome_keys[_is_repeated(outcome_keys)],
+        "conflicting": case_keys[is_conflicting],
     }
-    faults = [code for code, keys in kinds.items() if len(keys)]
+    faults = [code for code, keys in keys_by_fault.items() if len(keys)]
     if lists_only_some:
         faults = [code for code in faults if code != "cases_without_outcome"]
-    notes = [_describe(code, kinds[code], table, outcomes) for code in faults]
+    notes = [_describe_fault(code, keys_by_fault[code], table, outcomes) for code in faults]
     if key.of_cases != key.of_outcomes:
         message = f"Matched {quote(key.of_cases)} to {quote(key.of_outcomes)}."
         notes.append(Finding("matched_by", Severity.NOTE, message))
-    columns = *kept, *(_at_rows(each, rows) for each in added)
+    columns = *kept, *(_at_rows(column, rows) for column in added)
     joined = replace(table, columns=columns, findings=(*table.findings, *outcomes.findings, *notes))
-    return joined, Join(key.of_cases, int((rows >= 0).sum()), *map(len, kinds.values()))
+    return joined, Join(key.of_cases, int((rows >= 0).sum()), *map(len, keys_by_fault.values()))
 
 
 def _outcome_columns(saved: SavedModel) -> list[str]:
     """List the target, and the columns of a file that a rule makes it from."""
-    own = saved.model.predictor
+    predictor = saved.model.predictor
     known = [spec.name for spec in saved.model.columns]
-    return [own.target, *(name for name in own.recipe.origins(own.target) if name not in known)]
+    return [
+        predictor.target,
+        *(name for name in predictor.recipe.origins(predictor.target) if name not in known),
+    ]
 
 
-def _describe(code: str, keys: Cells, table: Table, outcomes: Table) -> Finding:
+def _describe_fault(code: str, keys: Cells, table: Table, outcomes: Table) -> Finding:
+    """Warn of the identifiers that have one of the `_FAULTS`, with a few examples."""
     things, fault = _FAULTS[code]
-    own, other = (table, outcomes) if things == "cases" else (outcomes, table)
-    examples = listing(each or "(blank)" for each in keys.unique()[:_EXAMPLES])
+    faulty, other = (table, outcomes) if things == "cases" else (outcomes, table)
+    examples = listing(key or "(blank)" for key in keys.unique()[:_EXAMPLES])
     message = (
-        f"{figure(len(keys))} of the {figure(own.rows)} {things}, such as {examples}, "
+        f"{figure(len(keys))} of the {figure(faulty.rows)} {things}, such as {examples}, "
         f"{'has' if len(keys) == 1 else 'have'} {fault.format(quote(other.name))}."
     )
     return Finding(code, Severity.WARNING, message)
@@ -286,7 +312,7 @@ def _is_repeated(keys: Cells) -> Bools:
 
 
 def _at_rows(column: Column, rows: Ints) -> Column:
-    """Its cells in these rows, and a blank for -1."""
+    """Return a column with its cells at these rows, and a blank for each -1."""
     cells = column.cells.take(rows).reset_index(drop=True).mask(rows < 0, "")
     values = np.where(rows < 0, np.nan, column.values[rows])
     return replace(

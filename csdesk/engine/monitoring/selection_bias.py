@@ -31,18 +31,22 @@ class Coverage:
 
 
 def measure_coverage(actions: Ints, assessment: Assessment) -> list[Coverage]:
-    """`actions` are those of every row of the table, or UNDECIDED for a row that is left out."""
-    cases, rule = assessment.cases, assessment.rule
+    """For each action, count its cases and those with an outcome, and work out their cost.
+
+    `actions` has one for every row of the table, which is UNDECIDED for a row that is left out.
+    """
+    cases = assessment.cases
+    rule = assessment.rule
     expected = rule.choose(assessment.probabilities, assessment.costs)[1].T
 
-    def cover(at: int, name: str) -> Coverage:
-        weights = cases.weights * (actions[cases.rows] == at)
+    def cover(action: int, name: str) -> Coverage:
+        weights = cases.weights * (actions[cases.rows] == action)
         cost, promised = (
-            float(np.average(each[at], weights=weights)) if weights.any() else None
-            for each in (assessment.realised, expected)
+            float(np.average(costs[action], weights=weights)) if weights.any() else None
+            for costs in (assessment.realised, expected)
         )
-        known = actions[assessment.predictions.cases.rows] == at
-        return Coverage(name, int((actions == at).sum()), int(known.sum()), cost, promised)
+        known = actions[assessment.predictions.cases.rows] == action
+        return Coverage(name, int((actions == action).sum()), int(known.sum()), cost, promised)
 
     return list(starmap(cover, enumerate(rule.table.actions)))
 
@@ -50,7 +54,7 @@ def measure_coverage(actions: Ints, assessment: Assessment) -> list[Coverage]:
 def find_selection(
     coverage: Sequence[Coverage], cases: Cases, tested: Spending | None, classes: Sequence[str]
 ) -> str:
-    """Why the cases with an outcome do not stand for all, if there is a sign of that."""
+    """Say why the cases with an outcome do not stand for all, or return "" if they seem to."""
     from scipy.stats import chi2_contingency  # slow to import
 
     outcomes = np.unique(cases.outcomes)
@@ -61,14 +65,15 @@ def find_selection(
                 f"Every outcome that is known is {quote(classes[outcomes[0]])}, so the others seem "
                 "to be missing. If the file lists only those, say what the others are (--unlisted)."
             )
-    taken = [each for each in coverage if each.rows]
-    known, rows = np.array([(each.known, each.rows) for each in taken]).T
+    taken = [action for action in coverage if action.rows]
+    known, rows = np.array([(action.known, action.rows) for action in taken]).T
     shares = known / rows
     if (
         shares.min() < _UNEVEN * shares.max()
         and chi2_contingency([known, rows - known]).pvalue < _BY_CHANCE
     ):
-        least, most = taken[shares.argmin()], taken[shares.argmax()]
+        least = taken[shares.argmin()]
+        most = taken[shares.argmax()]
         return (
             f"Outcomes are known for {percent(shares.max())} of the cases that get "
             f"{quote(most.action)}, "
@@ -77,16 +82,16 @@ def find_selection(
     if tested is None:
         return ""
     counts = np.array(tested.counts) / tested.weight
-    for own, share in zip(coverage, counts.sum(axis=1), strict=True):
+    for covered, share in zip(coverage, counts.sum(axis=1), strict=True):
         expected = share * rows.sum()
         if (
             share >= _USUAL_SHARE
             and expected >= _FEWEST_EXPECTED
-            and own.rows < _NEARLY_ABSENT * expected
+            and covered.rows < _NEARLY_ABSENT * expected
         ):
             return (
-                f"{percent(own.rows / rows.sum())} of these cases get {quote(own.action)}, against "
-                f"{percent(share)} in the test, so such cases seem to have been left out "
-                "of the file."
+                f"{percent(covered.rows / rows.sum())} of these cases get "
+                f"{quote(covered.action)}, against {percent(share)} in the test, so such cases "
+                "seem to have been left out of the file."
             )
     return ""

@@ -34,44 +34,51 @@ _ADVICE = {
 
 
 def describe_verdict(check: Check) -> str:
+    """Advise whether to keep, recalibrate or retrain the model, and give the reason."""
     diagnosis = check.diagnosis
     if diagnosis.verdict is None:
         return f"No verdict yet. {diagnosis.reason}"
-    only = " That rests only on the cases whose outcome is known." * bool(check.selection)
+    caveat = ""
     if check.trial.obstacle:
-        only = " That rests only on the cases that were left alone."
+        caveat = " That rests only on the cases that were left alone."
+    elif check.selection:
+        caveat = " That rests only on the cases whose outcome is known."
     advice = _ADVICE[diagnosis.verdict]
     if has_effect_to_adopt(check):
-        joint = "but" if diagnosis.verdict is Verdict.KEEP else "and"
-        advice = f"{advice.removesuffix('.')}, {joint} adopt the measured effect."
-    return f"{advice} {diagnosis.reason}{only}"
+        conjunction = "but" if diagnosis.verdict is Verdict.KEEP else "and"
+        advice = f"{advice.removesuffix('.')}, {conjunction} adopt the measured effect."
+    return f"{advice} {diagnosis.reason}{caveat}"
 
 
 def has_effect_to_adopt(check: Check) -> bool:
-    """Whether an action's effect is clearly not the one that the model decides by."""
-    return bool(check.spending) and not all(each.is_as_assumed for each in check.trial.effects)
+    """Return whether an action's measured effect is clearly not the one that the model assumes."""
+    return bool(check.spending) and not all(effect.is_as_assumed for effect in check.trial.effects)
 
 
 def describe_result(check: Check) -> str:
     """Say in one sentence what the decisions earned in all, or that this cannot be known."""
-    spending, name = check.spending, quote(check.records.table.name)
+    spending = check.spending
+    name = quote(check.records.table.name)
     if not check.has_outcomes:
         return f"To tell what the decisions on {name} earned, csdesk needs their outcomes."
     if spending is None:
         return f"What the decisions earned on {name} cannot be known."
-    against, spell = spending.against, _totals_like(spending, check.model.costs.unit)
-    subject, baseline = "The model's decisions", name_baseline(spending)
+    against = spending.against
+    spell = _totals_like(spending, check.model.costs.unit)
+    subject = "The model's decisions"
+    baseline = name_baseline(spending)
     if check.evaluation and check.evaluation.has_control_group:
         subject = "The campaign" if check.trial.is_as_listed else "The model's plan would have"
         baseline = "the control group"
     is_loss = against.is_clear and against.saved < 0
     sign = -1 if is_loss else 1
     ends = sorted(sign * end for end in against.interval or ())
-    reach = f" (likely {' to '.join(map(spell, ends))})" if ends else ""
+    in_brackets = f" (likely {' to '.join(map(spell, ends))})" if ends else ""
     if not against.is_clear:
-        return f"No clear gain over {baseline}: {spell(against.saved)}{reach}, which could be luck."
+        gain = spell(against.saved)
+        return f"No clear gain over {baseline}: {gain}{in_brackets}, which could be luck."
     verb = "lost" if is_loss else "earned"
-    return f"{subject} {verb} about {spell(sign * against.saved)}{reach} against {baseline}."
+    return f"{subject} {verb} about {spell(sign * against.saved)}{in_brackets} against {baseline}."
 
 
 def _totals_like(spending: Spending, unit: str) -> Callable[[float], str]:
@@ -88,7 +95,8 @@ def band_table(check: Check) -> tuple[tuple[str, ...], ...]:
     several = len(check.trial.effects) > 1
 
     def cells(band: EffectBand) -> tuple[str, ...]:
-        effect, chances = band.effect, " to ".join(map(percent, band.chances))
+        effect = band.effect
+        chances = " to ".join(map(percent, band.chances))
         title = f"{quote(effect.action)}: {chances}" if several else chances
         if effect.measured is None or effect.interval is None:
             return title, "", "", "too few cases", ""
@@ -107,17 +115,23 @@ def band_table(check: Check) -> tuple[tuple[str, ...], ...]:
 
 
 def _tiles(check: Check) -> Iterator[tuple[str, str, str]]:
+    """Yield the check's main figures, each as the figure, its caption and a note."""
     if not (spending := check.spending):
         return
-    against, spell = spending.against, _totals_like(spending, check.model.costs.unit)
+    against = spending.against
+    spell = _totals_like(spending, check.model.costs.unit)
     reach = f"likely {' to '.join(map(spell, against.interval))}" if against.interval else ""
     cases = count(round(spending.weight), "case")
     yield with_sign(spell(against.saved)), f"earned after costs, on {cases}", reach
     if promised := check.promised:
         low, high = against.interval or (-math.inf, math.inf)
-        is_apart = low > (promised.interval or [0, promised.saved])[1]
-        is_short = high < (promised.interval or [promised.saved])[0]
-        note = "clearly exceeded" if is_apart else "clearly missed" if is_short else _MAY_BE_LUCK
+        promised_low, promised_high = promised.interval or (promised.saved, promised.saved)
+        if low > promised_high:
+            note = "clearly exceeded"
+        elif high < promised_low:
+            note = "clearly missed"
+        else:
+            note = _MAY_BE_LUCK
         is_adopted = any(effect.is_adopted for effect in check.trial.effects)
         caption = "expected at the measured effect" if is_adopted else "was promised for them"
         yield with_sign(spell(promised.saved)), caption, note
@@ -132,7 +146,7 @@ def _tiles(check: Check) -> Iterator[tuple[str, str, str]]:
 def record_check(check: Check, rival: str = "") -> CheckRecord:
     """Put a check into words and figures, with any sentence about a rival."""
     spending = check.spending
-    warnings = (each for each in check.findings if each.severity is not Severity.NOTE)
+    warnings = (finding for finding in check.findings if finding.severity is not Severity.NOTE)
     return CheckRecord(
         date.today().isoformat(),
         check.records.table.name,
@@ -155,33 +169,41 @@ def record_check(check: Check, rival: str = "") -> CheckRecord:
 
 
 def describe_saving(check: Check) -> str:
-    """What was achieved against what was promised, or else what can be said instead."""
-    spending, costs = check.spending, check.model.costs
+    """Compare the saving that was achieved with the one that was promised.
+
+    With no money figure, compare each action's cost with what the model expected instead.
+    """
+    spending = check.spending
+    costs = check.model.costs
     if not (spending and check.evaluation):
         return " ".join(
-            f"For the {count(each.known, 'case')} with an outcome that "
-            f"{'gets' if each.known == 1 else 'get'} {quote(each.action)}, the "
-            f"{costs.accounting.word} was {costs.shown(each.cost)} per case, where the model "
+            f"For the {count(covered.known, 'case')} with an outcome that "
+            f"{'gets' if covered.known == 1 else 'get'} {quote(covered.action)}, the "
+            f"{costs.accounting.word} was {costs.shown(covered.cost)} per case, where the model "
             "expected "
-            f"{costs.shown(each.expected_cost)}."
-            for each in check.coverage
-            if each.cost is not None
-            and each.expected_cost is not None
-            and (each.cost or each.expected_cost)
+            f"{costs.shown(covered.expected_cost)}."
+            for covered in check.coverage
+            if covered.cost is not None
+            and covered.expected_cost is not None
+            and (covered.cost or covered.expected_cost)
         )
     spell = amounts_like(
-        [each.saved for each in (spending.against, check.promised) if each], costs.unit
+        [comparison.saved for comparison in (spending.against, check.promised) if comparison],
+        costs.unit,
     )
 
-    def size(own: Baseline, sign: int = 1) -> str:
-        ends = sorted(sign * each for each in own.interval or ())
-        return f"{spell(sign * own.saved)} per case" + f" ({' to '.join(map(spell, ends))})" * bool(
-            ends
-        )
+    def size(comparison: Baseline, sign: int = 1) -> str:
+        ends = sorted(sign * end for end in comparison.interval or ())
+        in_brackets = f" ({' to '.join(map(spell, ends))})" if ends else ""
+        return f"{spell(sign * comparison.saved)} per case{in_brackets}"
 
-    own = spending.against
-    result = f"lost {size(own, -1)}" if own.saved < 0 else f"saved {size(own)}"
-    result = result if own.is_clear else f"showed no clear saving, at {size(own)},"
+    achieved = spending.against
+    if not achieved.is_clear:
+        result = f"showed no clear saving, at {size(achieved)},"
+    elif achieved.saved < 0:
+        result = f"lost {size(achieved, -1)}"
+    else:
+        result = f"saved {size(achieved)}"
     text = (
         f"On {count(check.evaluation.rows, 'case')} it {result} against {name_baseline(spending)}."
     )
@@ -195,6 +217,7 @@ def describe_saving(check: Check) -> str:
 
 
 def describe_chances(check: Check) -> str:
+    """Say how well the rarest class's chances held and ranked, or return "" with no verdict."""
     diagnosis = check.diagnosis
     if not diagnosis.rates or diagnosis.ranking is None or diagnosis.promised_ranking is None:
         return ""
@@ -204,7 +227,7 @@ def describe_chances(check: Check) -> str:
         actions = listing(dict.fromkeys(effect.action for effect in check.trial.effects))
         subject = f"Judged by those who did not get {actions}, weighted to stand for all, the model"
     now, then = (
-        figure((1 + each) / 2, ".0%") for each in (diagnosis.ranking, diagnosis.promised_ranking)
+        figure((1 + power) / 2, ".0%") for power in (diagnosis.ranking, diagnosis.promised_ranking)
     )
     return (
         f"{subject} gave {quote(rate.outcome)} {percent(rate.predicted)} on average, and that "
@@ -214,7 +237,8 @@ def describe_chances(check: Check) -> str:
 
 
 def describe_shift(check: Check) -> str:
-    if marked := [each.column for each in check.shifts if each.is_marked]:
+    """Name the columns that have shifted markedly since training, or say that none has."""
+    if marked := [shift.column for shift in check.shifts if shift.is_marked]:
         return (
             f"{listing(marked)} {'has' if len(marked) == 1 else 'have'} shifted markedly "
             "since training."
