@@ -12,7 +12,7 @@ from csdesk.engine.data.folds import fold_dataset, hold_out
 from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.evaluation.assessment import Assessment, assess_adjusted
 from csdesk.engine.evaluation.summary import Evaluation, summarise
-from csdesk.engine.model.policy import Claims, join_claims
+from csdesk.engine.model.policy import Claims, Policy, join_claims
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.pipeline.stages import Immediate, Ready, prepare, review, wire
 
@@ -22,33 +22,38 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
 
     Each fold learns its own amounts and threshold. The limits span the rows of all the folds.
     """
-    spec, rule = run.spec, run.model.policy.rule
+    spec = run.spec
+    rule = run.model.policy.rule
     if run.dataset.campaign_sides:
         raise InputError("A past campaign is judged against its control group, and not by folds.")
     plan = replace(spec.data.plan, test_share=0, test_table=None)
     whole = prepare_dataset(spec.data.table, run.dataset.roles, plan, spec.data.shaping)
     folds = hold_out(whole, spec.options.growing.seed)
     scenario = replace(run.scenario, batch=spec.scenario.batch or run.card.evaluation.rows)
-    plain = replace(spec, scenario=replace(scenario, today=None, baseline=None))
-    adopted, by_costs = [], []
-    for done, (learn, judge) in enumerate(folds):
+    fold_spec = replace(spec, scenario=replace(scenario, today=None, baseline=None))
+    adopted_claims = []
+    claims_by_costs = []
+    for done, (is_training, is_test) in enumerate(folds):
         runner.report("Cross-validating", done / len(folds))
-        dataset = fold_dataset(whole, learn, judge)
-        own = replace(rule, amounts=learn_amounts(rule.table, dataset, runner.quietly()))
-        ready: Ready = {prepare: dataset, review: replace(run.review, rule=own)}
-        fold = wire(plain, Immediate(runner.quietly(), ready)).assessment
-        adopted.append(fold.claims)
-        by_costs.append(fold.under(replace(fold.policy, threshold=None)).claims)
+        dataset = fold_dataset(whole, is_training, is_test)
+        fold_rule = replace(rule, amounts=learn_amounts(rule.table, dataset, runner.quietly()))
+        ready: Ready = {prepare: dataset, review: replace(run.review, rule=fold_rule)}
+        fold = wire(fold_spec, Immediate(runner.quietly(), ready)).assessment
+        adopted_claims.append(fold.claims)
+        claims_by_costs.append(fold.under(replace(fold.policy, threshold=None)).claims)
 
     policy = scenario.policy(whole, rule)
-    rows = np.concatenate([np.flatnonzero(judge) for _, judge in folds])
+    rows = np.concatenate([np.flatnonzero(is_test) for _, is_test in folds])
     cases = whole.train.select(np.sort(rows))
     cases = policy.population.reweight(cases) if policy.population else cases
 
-    def together(parts: list[Claims]) -> Assessment:
+    def assess_together(parts: list[Claims], joint_policy: Policy) -> Assessment:
         claims = join_claims(parts).take(np.argsort(rows))
         predictions = Predictions(cases, Source.CROSS_VALIDATED, claims.probabilities)
-        own = policy if parts is adopted else replace(policy, threshold=None)
-        return assess_adjusted(predictions, own, claims)
+        return assess_adjusted(predictions, joint_policy, claims)
 
-    return summarise(together(adopted), scenario, together(by_costs) if policy.threshold else None)
+    assessment = assess_together(adopted_claims, policy)
+    without_threshold = None
+    if policy.threshold:
+        without_threshold = assess_together(claims_by_costs, replace(policy, threshold=None))
+    return summarise(assessment, scenario, without_threshold)

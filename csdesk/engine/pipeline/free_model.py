@@ -16,7 +16,10 @@ from csdesk.engine.pruning.methods import rank_branches
 
 
 def price_directions(run: Run, runner: Runner) -> Baseline | None:
-    """The run's decisions against those of the free model, on the same rows."""
+    """Compare the run's decisions with those of the same model without directions.
+
+    Both decide the same rows. Return None if the run has no directions, or no money figure.
+    """
     if not (run.spec.options.directions and run.card.evaluation.spending):
         return None
     ready: Ready = {
@@ -26,13 +29,15 @@ def price_directions(run: Run, runner: Runner) -> Baseline | None:
         rank_branches: run.ranked,
     }
     spec = replace(run.spec, options=replace(run.spec.options, directions=()))
-    free, own = wire(spec, Immediate(runner, ready)).assessment, run.assessment
-    actions = np.full(own.cases.table.rows, UNDECIDED)
+    free = wire(spec, Immediate(runner, ready)).assessment
+    directed = run.assessment
+    actions = np.full(directed.cases.table.rows, UNDECIDED)
     actions[free.cases.rows] = free.actions
-    return compare_with(own, actions[own.cases.rows], Bootstrap(own))
+    return compare_with(directed, actions[directed.cases.rows], Bootstrap(directed))
 
 
 def describe_price(free: Baseline, unit: str) -> str:
+    """Say what the directions cost, given the result of `price_directions`."""
     if amount(free.saved) == "0":
         return "That costs nothing against a model that is free of directions."
     verb = "costs" if free.saved < 0 else "happens to save"

@@ -20,10 +20,17 @@ def roles_like(
     ignored: Sequence[str],
     added: Sequence[str] = (),
 ) -> tuple[Roles, list[Finding]]:
-    """The earlier roles under the given ones. A new column is used only if given or added."""
-    table, suggested = data.table, data.roles
-    taken = ONE_COLUMN_ONLY & set(given.values())
-    earlier = {name: Role.IGNORED if role in taken else role for name, role in like.roles.items()}
+    """Give a table the roles of an earlier model, except where `given` says otherwise.
+
+    Return the roles, and a note on any new columns, which are used only if `given` or `added`.
+    Raise `InputError` if the table lacks a column that the model used, unless it is `ignored`.
+    """
+    table = data.table
+    suggested = data.roles
+    reassigned = ONE_COLUMN_ONLY & set(given.values())
+    earlier = {
+        name: Role.IGNORED if role in reassigned else role for name, role in like.roles.items()
+    }
     absent = (name for name in earlier if not find_label(name, table.names))
     needed = (name for name in absent if earlier[name] not in _UNUSED)
     if lacking := [name for name in needed if not find_label(name, ignored)]:
@@ -31,16 +38,17 @@ def roles_like(
             f"{quote(table.name)} lacks {listing(lacking)}, which the earlier model used. "
             "To train without a column, name it with --ignore."
         )
-    kept = {own: role for name, role in earlier.items() if (own := find_label(name, table.names))}
+    kept = {
+        label: role for name, role in earlier.items() if (label := find_label(name, table.names))
+    }
     kept |= given
     findings = []
-    if new := tuple(
-        name for name in suggested.columns(Role.FEATURE) if name not in (*kept, *added)
-    ):
+    features = suggested.columns(Role.FEATURE)
+    if new := tuple(name for name in features if name not in (*kept, *added)):
         message = f"Not used, as the earlier model lacked them (--feature): {listing(new)}."
         findings.append(Finding("new_columns", Severity.NOTE, message, new))
     chosen = dict.fromkeys(new, Role.IGNORED) | kept
-    is_same_target = Role.TARGET not in taken or all(
+    is_same_target = Role.TARGET not in reassigned or all(
         like.roles.get(name) is role for name, role in given.items() if role is Role.TARGET
     )
     # What was known for one outcome need not be for another.

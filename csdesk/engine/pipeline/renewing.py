@@ -26,27 +26,43 @@ from csdesk.engine.storage.model_file import SavedModel
 
 
 def recalibrate(check: Check, runner: Runner) -> SavedModel:
-    """The card's figures are for each case under a calibration that was fitted without it."""
-    assessment, saved = check.require_outcomes("Recalibrating"), check.saved
-    cases, own, old = assessment.predictions.cases, saved.model.predictor, saved.model.policy
-    if len(np.unique(cases.outcomes)) < len(own.classes) or check.diagnosis.verdict is None:
+    """Return the checked model with its chances calibrated anew on the check's cases.
+
+    In the figures of its card, each case has a calibration that was fitted without it.
+    """
+    assessment = check.require_outcomes("Recalibrating")
+    saved = check.saved
+    cases = assessment.predictions.cases
+    old_predictor = saved.model.predictor
+    old_policy = saved.model.policy
+    if (
+        len(np.unique(cases.outcomes)) < len(old_predictor.classes)
+        or check.diagnosis.verdict is None
+    ):
         raise InputError(
-            f"Recalibrating needs more outcomes, and some of each of {listing(own.classes)}."
+            "Recalibrating needs more outcomes, and some of each of "
+            f"{listing(old_predictor.classes)}."
         )
-    raw = Predictions(cases, Source.RECALIBRATION, predict(own.forest, cases.matrix, runner))
+    raw = Predictions(
+        cases, Source.RECALIBRATION, predict(old_predictor.forest, cases.matrix, runner)
+    )
     unseen = cross_calibrate(raw)
     # The new chances are for the real class shares already, and so the profiles must be too.
-    factors = old.population.factors if old.population else np.ones(len(own.classes))
+    factors = (
+        old_policy.population.factors
+        if old_policy.population
+        else np.ones(len(old_predictor.classes))
+    )
     profiles = tuple(
-        replace(each, shares=tuple(map(tuple, (factors[:, None] * each.shares).tolist())))
-        for each in own.profiles
+        replace(profile, shares=tuple(map(tuple, (factors[:, None] * profile.shares).tolist())))
+        for profile in old_predictor.profiles
     )
     predictor = replace(
-        own,
+        old_predictor,
         calibration=fit_calibration(Calibrate.SIGMOID, raw.probabilities, cases),
         profiles=profiles,
     )
-    model = replace(saved.model, predictor=predictor, policy=replace(old, population=None))
+    model = replace(saved.model, predictor=predictor, policy=replace(old_policy, population=None))
     sample = raw.having(calibrated(raw.probabilities, predictor.calibration))
     return _with_fact(_renewed(check, model, sample, unseen, runner), "Recalibrated on", check)
 
@@ -54,25 +70,25 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
 def _renewed(
     check: Check, model: Model, sample: Predictions, unseen: Predictions, runner: Runner
 ) -> SavedModel:
-    """Settle a changed model's cut-offs on its own chances, and its card on unseen ones."""
-    assessment, saved = check.require_outcomes("Renewing"), check.saved
+    """Return a changed model ready to save, with a new threshold, cut-offs and card.
+
+    The cut-offs are set on `sample`, the model's own chances. An empirical threshold and the card
+    go by `unseen`, chances that were not fitted to their cases.
+    """
+    assessment = check.require_outcomes("Renewing")
+    saved = check.saved
     policy = learn_threshold(model.policy, unseen)
     batch = policy.batch or assessment.policy.batch
     if policy.limits:
-        policy = replace(
-            policy,
-            cutoffs=find_cutoffs(assess(sample, replace(policy, batch=batch)).problem),
-        )
-    model, judged = (
-        replace(model, policy=policy),
-        assess(unseen, replace(policy, batch=batch)),
-    )
+        problem = assess(sample, replace(policy, batch=batch)).problem
+        policy = replace(policy, cutoffs=find_cutoffs(problem))
+    model = replace(model, policy=policy)
+    judged = assess(unseen, replace(policy, batch=batch))
     evaluation = summarise(judged, check.scenario)
-    doubts = tuple(each.message_without_options for each in find_doubts(judged, evaluation))
+    doubts = tuple(doubt.message_without_options for doubt in find_doubts(judged, evaluation))
     positive = model.predictor.classes[policy.rule.class_priority[0]]
-    applied = find_applied_rule(
-        judged, saved.card.applied.outcome if saved.card.applied else positive
-    )
+    outcome = saved.card.applied.outcome if saved.card.applied else positive
+    applied = find_applied_rule(judged, outcome)
     card = ModelCard(
         evaluation,
         saved.card.unpruned_leaves,
@@ -84,11 +100,10 @@ def _renewed(
         effects=saved.card.effects,
     )
     card = with_evidence(card, model, judged, check.scenario, check.protected, runner)
-    return SavedModel(
-        model,
-        card,
-        saved.template and replace(saved.template, costs=saved.template.costs and model.costs),
-    )
+    template = saved.template
+    if template:
+        template = replace(template, costs=template.costs and model.costs)
+    return SavedModel(model, card, template)
 
 
 def adopt_measured(check: Check, runner: Runner) -> SavedModel:
@@ -97,23 +112,23 @@ def adopt_measured(check: Check, runner: Runner) -> SavedModel:
         raise InputError(
             f"No effect was measured, so there is none to adopt. {check.selection}".strip()
         )
-    seen, model = check.require_outcomes("Adopting an effect").predictions, check.model
+    seen = check.require_outcomes("Adopting an effect").predictions
+    model = check.model
     policy = model.policy.with_costs(adopt_effects(model.costs, check.trial.effects))
     chances = model.predictor.predict(seen.cases.matrix, runner)
     unseen = Predictions(seen.cases, Source.TEST, chances)
     renewed = _renewed(check, replace(model, policy=policy), unseen, unseen, runner)
+    stated_effects = measure_effects(policy.rule.table, None)
     effects = tuple(
         replace(effect, assumed=stated.assumed)
-        for effect, stated in zip(
-            check.trial.effects, measure_effects(policy.rule.table, None), strict=True
-        )
+        for effect, stated in zip(check.trial.effects, stated_effects, strict=True)
     )
-    return _with_fact(
-        replace(renewed, card=replace(renewed.card, effects=effects)), "Effect measured on", check
-    )
+    card = replace(renewed.card, effects=effects)
+    return _with_fact(replace(renewed, card=card), "Effect measured on", check)
 
 
 def _with_fact(saved: SavedModel, name: str, check: Check) -> SavedModel:
+    """Record the checked file and its fingerprint among the card's facts, under `name`."""
     table = check.records.table
     facts = saved.card.facts | {name: f"{table.name}, {fingerprint(table)}"}
     return replace(saved, card=replace(saved.card, facts=facts))

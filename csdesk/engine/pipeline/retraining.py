@@ -34,12 +34,14 @@ _MOST_AT_RISK = 0.5  # of the old model's saving, where the new one learned from
 
 
 def retrain(check: Check, earlier: Dataset | None, runner: Runner) -> SavedModel:
-    """Train on the checked cases, some of which are set aside to test the new model.
+    """Train a new model on the checked cases, some of which are set aside to test it.
 
-    With the old model's own rows it also trains on old and new rows together, and keeps whichever
-    does better on the new training rows.
+    Given `earlier`, the old model's dataset, it also trains on old and new rows together, and keeps
+    whichever does better on the new training rows. Raise `InputError` if the new model is not as
+    good as the old one.
     """
-    judged, saved = check.require_outcomes("Retraining"), check.saved
+    judged = check.require_outcomes("Retraining")
+    saved = check.saved
     if (like := saved.template) is None:
         raise InputError(
             "This model does not say how its forest was grown, so it cannot be retrained."
@@ -47,11 +49,11 @@ def retrain(check: Check, earlier: Dataset | None, runner: Runner) -> SavedModel
     cases = judged.predictions.cases
     extract, recipe = check.records.for_training(like.recipe)
     table = extract.table.take(cases.rows)
-    alone = _choices_like(like, check, start_choices(Extract(table), recipe))
-    split = prepare_choices(alone)
+    new_rows_only = _choices_like(like, check, start_choices(Extract(table), recipe))
+    split = prepare_choices(new_rows_only)
     # The control group stands for all who were chosen, in the new model's test as in the check.
     weights = cases.weights if check.trial.is_as_listed else None
-    runs = [_train(check, like, alone, _with_test_weights(split, weights), runner)]
+    runs = [_train(check, like, new_rows_only, _with_test_weights(split, weights), runner)]
     positions = [np.arange(table.rows)]  # of each training table's rows among the checked cases
     if earlier and split.test:
         old_rows = _rows_of(earlier)
@@ -64,14 +66,20 @@ def retrain(check: Check, earlier: Dataset | None, runner: Runner) -> SavedModel
         positions.append(np.append(np.full(len(old_rows), -1), split.train.rows))
 
     def validated(at: int) -> Floats:
-        return _spent(runs[at].fitted.validation, runs[at], positions[at], table.rows)
+        return _cost_by_checked_case(
+            runs[at].fitted.validation, runs[at], positions[at], table.rows
+        )
 
     spent = np.array([validated(at) for at in range(len(runs))])
     is_shared = ~np.isnan(spent).any(axis=0)
-    best = len(runs) - 1 - int((spent[::-1, is_shared] @ cases.weights[is_shared]).argmin())
-    run, unseen = runs[best], spent[best]
+    # The runs are reversed so that a tie goes to the one that learned from more rows.
+    reversed_totals = spent[::-1, is_shared] @ cases.weights[is_shared]
+    best = len(runs) - 1 - int(reversed_totals.argmin())
+    run = runs[best]
+    unseen = spent[best]
     if split.test and run.fitted.test:
-        tested = _spent(run.fitted.test, run, split.test.rows if best else positions[0], table.rows)
+        test_positions = split.test.rows if best else positions[0]
+        tested = _cost_by_checked_case(run.fitted.test, run, test_positions, table.rows)
         unseen = np.where(np.isnan(tested), unseen, tested)
     _require_as_good(check, judged, unseen, len(run.dataset.train.rows))
     run.model.policy.require(run.assessment.choice)
@@ -81,14 +89,13 @@ def retrain(check: Check, earlier: Dataset | None, runner: Runner) -> SavedModel
 
 
 def stack(first: Table, second: Table) -> Table:
-    """Put one table's rows under another's, in the columns that both have from their files."""
+    """Put the second table's rows under the first's, in the file columns that both have."""
 
     def join(upper: Column, lower: Column) -> Column:
         cells = pd.concat([upper.cells, lower.cells], ignore_index=True)
         if upper.type is ColumnType.CATEGORY:
-            return replace(
-                read_column(upper.name, cells, Clues(known=upper.spec))[0], made=upper.made
-            )
+            column = read_column(upper.name, cells, Clues(known=upper.spec))[0]
+            return replace(column, made=upper.made)
         values = np.append(upper.values, lower.values)
         unreadable = np.append(upper.unreadable, lower.unreadable)
         return replace(upper, text=cells, values=values, unreadable=unreadable)
@@ -109,9 +116,8 @@ def stack(first: Table, second: Table) -> Table:
 def _rows_of(dataset: Dataset) -> Ints:
     """Return the rows of a dataset's own table that it learned from or was tested on."""
     sides = filter(None, (dataset.train, dataset.test))
-    return np.sort(
-        np.concatenate([side.rows for side in sides if side.table is dataset.train.table])
-    )
+    rows = [side.rows for side in sides if side.table is dataset.train.table]
+    return np.sort(np.concatenate(rows))
 
 
 def _choices_like(like: Template, check: Check, data: DataChoices) -> DataChoices:
@@ -119,9 +125,8 @@ def _choices_like(like: Template, check: Check, data: DataChoices) -> DataChoice
     table = data.table
     absent = [name for name in like.roles if not table.has(name)]
     roles = roles_like(like, data, {}, absent)[0].release(Role.ACTED)
-    if acted := [
-        name for name, role in like.roles.items() if role is Role.ACTED and table.has(name)
-    ]:
+    acted = [name for name, role in like.roles.items() if role is Role.ACTED and table.has(name)]
+    if acted:
         roles = roles.assign(table.column(acted[0]).name, Role.IGNORED)
     share = like.test_share or SplitPlan.test_share
     plan = SplitPlan(share, None, like.options.growing.seed, like.waived)
@@ -131,6 +136,7 @@ def _choices_like(like: Template, check: Check, data: DataChoices) -> DataChoice
 def _train(
     check: Check, like: Template, data: DataChoices, dataset: Dataset, runner: Runner
 ) -> Run:
+    """Run the pipeline on a prepared dataset, with the earlier model's options."""
     judged = check.require_outcomes("Retraining")
     scenario = replace(
         like.scenario,
@@ -146,15 +152,22 @@ def _train(
 
 
 def _with_test_weights(dataset: Dataset, weights: Floats | None) -> Dataset:
+    """Give the test cases these weights, which are by row of their table. None changes nothing."""
     if weights is None or dataset.test is None:
         return dataset
     return replace(dataset, test=replace(dataset.test, weights=weights[dataset.test.rows]))
 
 
-def _spent(predictions: Predictions, run: Run, positions: Ints, cases: int) -> Floats:
-    """Return what a run's decisions cost in each checked case that these predictions cover."""
+def _cost_by_checked_case(
+    predictions: Predictions, run: Run, positions: Ints, case_count: int
+) -> Floats:
+    """Return what a run's decisions cost in each checked case, or NaN if it is not predicted.
+
+    `positions` gives each row of the predictions' table its place among the checked cases, or -1.
+    """
     assessment = assess(predictions, run.model.policy)
-    places, spent = positions[assessment.cases.rows], np.full(cases, np.nan)
+    places = positions[assessment.cases.rows]
+    spent = np.full(case_count, np.nan)
     spent[places[places >= 0]] = assessment.spent(assessment.actions)[places >= 0]
     return spent
 
@@ -165,14 +178,18 @@ def _require_as_good(check: Check, old: Assessment, new_spent: Floats, rows: int
     new_spent = new_spent[decided.is_counted]
     is_compared = ~np.isnan(new_spent)
     cases: Cases = decided.cases.select(is_compared)
-    loss, error = mean_and_error((new_spent - decided.spent(decided.actions))[is_compared], cases)
+    extra_costs = new_spent - decided.spent(decided.actions)
+    loss, error = mean_and_error(extra_costs[is_compared], cases)
     saving = float(decided.single_action_costs.min()) - decided.cost(decided.actions)
-    earlier_rows, unit = check.model.predictor.training_rows, check.model.costs.unit
+    earlier_rows = check.model.predictor.training_rows
+    unit = check.model.costs.unit
     is_risky = rows < earlier_rows and loss > 0 and loss + Z * error > _MOST_AT_RISK * saving
     if loss > Z * error or is_risky:
-        remedy = " Wait for more cases, or check the project, which has the old rows too."
+        remedy = ""
+        if rows < earlier_rows:
+            remedy = " Wait for more cases, or check the project, which has the old rows too."
         raise InputError(
             f"A model retrained on {count(rows, 'row')} costs {amount(loss, unit)} more per case "
             f"({span((loss - Z * error, loss + Z * error), unit)}) than the old one, on cases that "
-            f"neither learned from. It was not saved.{remedy * (rows < earlier_rows)}"
+            f"neither learned from. It was not saved.{remedy}"
         )

@@ -70,8 +70,12 @@ class Call(Protocol):
 
 
 def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
-    """Call each stage with its inputs. The window wants a survey even where none is needed."""
-    options, directions = spec.options, spec.options.directions
+    """Run the whole pipeline, by passing each stage and its inputs to `call`.
+
+    `always_survey` surveys the sizes even if the options do not need that, as the window wants.
+    """
+    options = spec.options
+    directions = spec.options.directions
     dataset, checked, rule = wire_inputs(spec, call)
     ranking_rule = rule if options.risk is Risk.COST else None
     tracing_rule = rule if options.loss is Loss.COST else None
@@ -99,7 +103,7 @@ def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
 
 
 def wire_inputs(spec: Spec, call: Call) -> tuple[Dataset, CostReview, CostRule]:
-    """The first stages, which find what is wrong with the input before any tree is grown."""
+    """Run the first stages, which find what is wrong with the input before any tree is grown."""
     dataset = call(prepare, spec.data)
     checked = call(review, dataset, spec.costs, spec.positive)
     return dataset, checked, call(require_rule, checked)
@@ -113,16 +117,19 @@ def ask_first(spec: Spec, call: Call) -> None:
 
 
 def prepare(data: DataChoices, _: Runner) -> Dataset:
+    """Split the table into training and test rows, and encode them."""
     return prepare_choices(data)
 
 
 def review(
     dataset: Dataset, costs: CostTable | None, positive: str | None, runner: Runner
 ) -> CostReview:
+    """Check the costs against the data. Without a cost table, every error costs 1."""
     return review_costs(costs or every_error_costs_one(dataset.classes), dataset, runner, positive)
 
 
 def require_rule(checked: CostReview, _: Runner) -> CostRule:
+    """Return the rule of the reviewed costs, or raise `InputError` if they give none."""
     return checked.require_rule()
 
 
@@ -140,14 +147,14 @@ def conclude(
     """Give the predictor its policy and judge the model."""
     scenario, misfits = spec.scenario.fitted_to(dataset, rule)
     directions, reasons = fit_directions(spec.options.directions, dataset)
-    misfits += (("directions", each) for each in reasons)
+    misfits += (("directions", reason) for reason in reasons)
     collapse = isinstance(chosen.cut, Cut) and chosen.cut.collapse
     options = replace(spec.options, collapse=collapse, directions=directions)
     policy = learn_threshold(scenario.policy(dataset, rule), fitted.validation)
     policy = learn_deciles(learn_cutoffs(policy, dataset, fitted, runner), dataset)
     model = Model(fitted.predictor, policy, dataset.train.table.given_names | spec.names)
     assessment = assess(fitted.reported_predictions, model.policy)
-    is_unseen = all(each.code != SHARED_ROWS for each in dataset.findings)
+    is_unseen = all(finding.code != SHARED_ROWS for finding in dataset.findings)
     evaluation = replace(summarise(assessment, scenario), is_unseen=is_unseen)
     doubts = *doubt_input(dataset, scenario, misfits), *find_doubts(assessment, evaluation)
     implied = checked.implied
@@ -181,7 +188,7 @@ def conclude(
 
 
 def package(run: Run, runner: Runner) -> SavedModel:
-    """The run's model with all that its file holds."""
+    """Return the run's model with all that its file holds: the full card, and the template."""
     return SavedModel(run.model, build_card(run, runner), template_of(run.spec, run.dataset.roles))
 
 
@@ -201,7 +208,8 @@ class Immediate:
 
     def __init__(self, runner: Runner, ready: Ready | None = None) -> None:
         self.seconds: dict[object, float] = {}  # by stage
-        self._runner, self._ready = runner, ready or {}
+        self._runner = runner
+        self._ready = ready or {}
         self._last: dict[object, tuple[object, Any]] = {}
 
     def __call__(
