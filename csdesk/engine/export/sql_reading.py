@@ -264,6 +264,8 @@ def _count_days(year: str, month: str, day: str) -> str:
     months = f"({month} + CASE WHEN {month} < 3 THEN 9 ELSE -3 END)"
     longest = (
         f"CASE WHEN {month} IN (4, 6, 9, 11) THEN 30 WHEN {month} <> 2 THEN 31 "
+        f"WHEN {year} = 100 * floor({year} / 100e0) AND {year} <> 400 * floor({year} / 400e0) "
+        "THEN 28 "
         f"WHEN {year} = 4 * floor({year} / 4e0) THEN 29 ELSE 28 END"
     )
     return (

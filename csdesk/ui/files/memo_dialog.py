@@ -106,6 +106,8 @@ class PreviewDialog(QDialog):
 
     def _show_pages(self) -> None:
         """Show the drawn pages, and keep the place to which the user had scrolled."""
+        if self.pages.error:
+            self._preview.setWidget(label(self.pages.error, "muted"))
         if not (images := self.pages.value):
             return
         sheets = column(spacing=10, margin=10)
