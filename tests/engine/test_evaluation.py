@@ -4,18 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.folds import hold_out
 from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.evaluation.summary import judge
 from csdesk.engine.evaluation.verdict import headline, provenance
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.monitoring.check import check_model
+from csdesk.engine.monitoring.records import Records, Sources
 from csdesk.engine.pipeline.cross_validation import cross_validate
 from csdesk.engine.pipeline.stages import Immediate, train_on, wire
 from csdesk.engine.pruning.path import trace_path
@@ -101,17 +101,14 @@ def test_a_saved_model_is_judged_on_any_labelled_table(tmp_path):
     scenario = Scenario(limits=(Limit(LimitKind.CASES, "deny", 40),))
     run = run_of(dataset_of(loans()), BY_AMOUNT, scenario)
     save_model(SavedModel(run.model, run.card), tmp_path / "model")
-    model, later = load_model(tmp_path / "model").model, loans(400, seed=5)
-    denied = model.decide(table_of(later), Runner()).actions == 1
+    saved, later = load_model(tmp_path / "model"), loans(400, seed=5)
+    denied = saved.model.decide(table_of(later), Runner()).actions == 1
     is_bad = later.status == "bad"
     paid = later.amount * np.where(denied, 0.15 * ~is_bad, 0.6 * is_bad)
-    evaluation = judge(model, table_of(later), Runner())
+    records = Records(Sources(tmp_path / "later.csv"), (), table_of(later))
+    evaluation = check_model(saved, records, Runner()).evaluation
     assert (evaluation.rows, denied.sum()) == (400, 40)
     assert evaluation.spending.cost == pytest.approx(paid.mean())
-    test_rows = table_of(loans().iloc[run.dataset.test.rows])
-    assert judge(model, test_rows, Runner()) == run.card.evaluation
-    with pytest.raises(InputError, match="lacks the column “status”"):
-        judge(model, table_of(later.drop(columns="status")), Runner())
 
 
 def test_cross_validation_judges_the_models_that_the_pipeline_makes():

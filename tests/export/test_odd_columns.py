@@ -1,6 +1,11 @@
 """Columns whose names or values an engine takes in its own way."""
 
+import math
 import runpy
+import sqlite3
+from calendar import isleap
+from contextlib import closing
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -14,6 +19,7 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.options import Reading
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.export.engines import find_engine
+from csdesk.engine.export.sql_reading import _count_days
 from csdesk.engine.export.targets import TARGETS, export_model
 from tests.support import CREDIT, dataset_of, loans, run_of
 
@@ -53,3 +59,11 @@ def test_an_output_that_the_engine_renames_is_reported(tmp_path):
     model = run_of(dataset_of(loans().rename(columns={"job": "Decision"})), CREDIT).model
     with pytest.raises(InputError, match="cannot call an output “decision”"):
         export(model, "duckdb", tmp_path / "out")
+
+
+@pytest.mark.parametrize("year", [1900, 2000, 2023, 2024, 2100])
+def test_sql_knows_which_years_have_a_leap_day(year):
+    with closing(sqlite3.connect(":memory:")) as engine:
+        engine.create_function("floor", 1, math.floor)
+        (days,) = engine.execute(f"SELECT {_count_days(str(year), '2', '29')}").fetchone()
+    assert days == ((date(year, 2, 29) - date(1970, 1, 1)).days if isleap(year) else None)

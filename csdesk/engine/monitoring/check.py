@@ -270,7 +270,8 @@ def _check_campaign(
     if len(np.unique(predictions.cases.outcomes)) == 1:  # the file lists only some outcomes
         plain = replace(predictions, cases=replace(predictions.cases, campaign=None))
         alike = assess_adjusted(plain, assessment.policy)
-        return _check_decisions(replace(check, trial=Trial()), alike, _actions_by_row(alike), True)
+        check = replace(check, trial=Trial())
+        return _check_decisions(check, alike, _actions_by_row(alike), is_as_tested)
     done = np.full(len(campaign.done), UNDECIDED)
     done[check.rows] = campaign.done[check.rows]
     if not (model.costs.effects or trial.obstacle):
