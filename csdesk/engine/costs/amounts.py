@@ -34,9 +34,11 @@ class AmountForest:
     unseen: Mapping[Table, Floats] = field(default_factory=dict)
 
     def estimate(self, matrix: Floats) -> Floats:
+        """Estimate the amount for each row of encoded features."""
         return estimate(self.forest, matrix, Runner())
 
     def estimate_cases(self, cases: Cases) -> Floats:
+        """Estimate the amount for each case, for a training row by trees that did not see it."""
         if cases.table in self.unseen:
             return self.unseen[cases.table][cases.rows]
         return self.estimate(cases.matrix)
@@ -56,7 +58,7 @@ class AmountFit:
 
 
 def learn_amounts(table: CostTable, dataset: Dataset, runner: Runner) -> tuple[AmountForest, ...]:
-    """A forest for each amount of a table whose outcomes are the classes.
+    """Return a forest for each amount of a table whose outcomes are the classes.
 
     The dataset keeps them, so that editing the costs grows none again.
     """
@@ -65,40 +67,43 @@ def learn_amounts(table: CostTable, dataset: Dataset, runner: Runner) -> tuple[A
             cases = rows_with(amount, dataset.train, dataset.classes)
             if not len(cases.rows):
                 raise InputError(f"No training row has a value for {amount}.")
-            levels = np.array([len(each.levels) for each in dataset.features])
+            levels = np.array([len(feature.levels) for feature in dataset.features])
             forest = grow_regression(cases, levels, cases.numbers(amount.column), runner)
             adopt_amount(AmountForest(amount, forest), dataset, runner)
     return tuple(dataset.learned[amount] for amount in table.amounts)
 
 
 def adopt_amount(grown: AmountForest, dataset: Dataset, runner: Runner) -> None:
-    """Let the dataset keep a forest that was grown on it, with an estimate for each of its rows."""
-    tables = dict.fromkeys(each.table for each in (dataset.train, dataset.test) if each)
+    """Store a forest in the dataset that it was grown on, with an estimate for each row."""
+    tables = dict.fromkeys(cases.table for cases in (dataset.train, dataset.test) if cases)
     unseen = {
         table: estimate(grown.forest, encode(table, dataset.features).matrix, runner)
         for table in tables
     }
-    own = rows_with(grown.amount, dataset.train, dataset.classes)
-    unseen[own.table][own.rows] = estimate_unseen(grown.forest, own, runner)
+    learned_from = rows_with(grown.amount, dataset.train, dataset.classes)
+    unseen[learned_from.table][learned_from.rows] = estimate_unseen(
+        grown.forest, learned_from, runner
+    )
     dataset.learned.setdefault(grown.amount, replace(grown, unseen=unseen))
 
 
 def rows_with(amount: Amount, cases: Cases, classes: tuple[str, ...]) -> Cases:
-    """The cases that had the amount's outcome, and whose amount is recorded."""
-    is_own = cases.outcomes == classes.index(amount.outcome)
-    return cases.select(is_own & ~np.isnan(cases.numbers(amount.column)))
+    """Return the cases that had the amount's outcome, and whose amount is recorded."""
+    has_outcome = cases.outcomes == classes.index(amount.outcome)
+    return cases.select(has_outcome & ~np.isnan(cases.numbers(amount.column)))
 
 
 def compare_amounts(
     forests: Sequence[AmountForest], cases: Cases, classes: tuple[str, ...]
 ) -> tuple[AmountFit, ...]:
-    """For each amount that some of the cases have."""
-    pairs = ((each, rows_with(each.amount, cases, classes)) for each in forests)
-    return tuple(_compare(forest, own) for forest, own in pairs if len(own.rows))
+    """Compare the estimates with the real values, for each amount that some of the cases have."""
+    pairs = ((forest, rows_with(forest.amount, cases, classes)) for forest in forests)
+    return tuple(_compare(forest, recorded) for forest, recorded in pairs if len(recorded.rows))
 
 
 def _compare(forest: AmountForest, cases: Cases) -> AmountFit:
-    estimated, real = forest.estimate_cases(cases), cases.numbers(forest.amount.column)
+    estimated = forest.estimate_cases(cases)
+    real = cases.numbers(forest.amount.column)
 
     def mean(values: Floats, rows: Ints | slice = slice(None)) -> float:
         return float(np.average(values[rows], weights=cases.weights[rows]))
@@ -112,10 +117,13 @@ def _compare(forest: AmountForest, cases: Cases) -> AmountFit:
         mean(estimated),
         mean(real),
         max(0.0, 1 - mean((real - estimated) ** 2) / variance) if variance else 0.0,
-        *(tuple(mean(values, rows) for rows in bands) for values in (estimated, real)),
+        tuple(mean(estimated, rows) for rows in bands),
+        tuple(mean(real, rows) for rows in bands),
     )
 
 
 def with_estimates(numbers: Numbers, estimates: Mapping[Amount, Floats]) -> Values:
-    """What is known when a case is decided."""
-    return lambda each: estimates[each] if isinstance(each, Amount) else numbers(each)
+    """Return a reader of what is known when deciding: the columns, and the amounts' estimates."""
+    return lambda variable: (
+        estimates[variable] if isinstance(variable, Amount) else numbers(variable)
+    )

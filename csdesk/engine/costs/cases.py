@@ -29,12 +29,12 @@ class PricedCases:
 
     @cached_property
     def sample(self) -> Ints:
-        """Evenly spaced cases, enough for a picture."""
+        """The indices of some evenly spaced cases, enough for a picture."""
         return np.unique(np.linspace(0, len(self.costs) - 1, _SAMPLE_SIZE).astype(np.int64))
 
     @cached_property
     def typical(self) -> Floats:
-        """Each cell's median."""
+        """The median of each cell over the sample, as actions by outcomes."""
         return np.asarray(np.median(self.costs[self.sample], axis=0))
 
     @cached_property
@@ -43,13 +43,16 @@ class PricedCases:
         return np.asarray(np.ptp(self.costs, axis=1).max(axis=1))
 
     def values(self, variable: Variable) -> Floats:
+        """Return a variable's values in the rows whose costs are known."""
         return self._values(variable)[self.rows]
 
     def unpriced_values(self, variable: Variable) -> Floats:
+        """Return a variable's values in the rows that lack a cost."""
         return self._values(variable)[self.unpriced_rows]
 
 
 def price_cases(rule: CostRule, values: Values) -> PricedCases:
+    """Work out the costs of all rows, and set apart the rows in which one is unknown."""
     costs = rule.table.evaluate(values)
     known = has_costs(costs)
     rows = np.flatnonzero(known)

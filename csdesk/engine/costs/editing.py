@@ -14,13 +14,13 @@ from csdesk.engine.data.target import find_class
 
 
 def set_cell(table: CostTable, row: int, column: int, text: str) -> CostTable:
-    cells = [list(cells) for cells in table.cells]
+    cells = [list(texts) for texts in table.cells]
     cells[row][column] = text.strip()
     return replace(table, cells=tuple(map(tuple, cells)))
 
 
 def rewrite_cells(table: CostTable, rewrite: Callable[[str, int], str]) -> CostTable:
-    """`rewrite` is given each cell's text and column."""
+    """Replace each cell by what `rewrite` makes of its text and its column's index."""
     columns = range(len(table.outcomes))
     return replace(table, cells=tuple(tuple(map(rewrite, row, columns)) for row in table.cells))
 
@@ -36,7 +36,10 @@ def rewrite_formulas(table: CostTable, rewrite: Callable[[str], str]) -> CostTab
 
 
 def add_action(table: CostTable) -> CostTable:
-    """The new cells are empty rather than 0, which would make the action a free winner."""
+    """Add an action with an unused name.
+
+    Its cells are empty rather than 0, which would make the action a free winner.
+    """
     names = (f"action {number}" for number in count(len(table.actions) + 1))
     name = next(name for name in names if not find_label(name, table.actions))
     empty = ("",) * len(table.outcomes)
@@ -45,6 +48,7 @@ def add_action(table: CostTable) -> CostTable:
 
 
 def set_spend(table: CostTable, row: int, text: str) -> CostTable:
+    """Set what the action in this row takes from a budget. An empty text means 0."""
     spend = table.spend or ("0",) * len(table.actions)
     return replace(table, spend=(*spend[:row], text.strip() or "0", *spend[row + 1 :]))
 
@@ -56,12 +60,13 @@ def set_assumptions(table: CostTable, values: Iterable[tuple[str, str]]) -> Cost
 
 
 def add_assumption(table: CostTable) -> CostTable:
+    """Add an assumption with an unused name and the value 1."""
     name = unique_name("assumption", list(map(label_key, table.assumptions)))
     return replace(table, assumptions={**table.assumptions, name: "1"})
 
 
 def rename_assumption(table: CostTable, old: str, new: str) -> CostTable:
-    """The formulas follow."""
+    """Rename an assumption, in the formulas that read it too."""
     new = new.strip()
     if new != old and new in table.assumptions:
         raise InputError(f"There is an assumption {quote(new)} already.")
@@ -70,8 +75,8 @@ def rename_assumption(table: CostTable, old: str, new: str) -> CostTable:
 
 
 def remove_assumption(table: CostTable, name: str) -> CostTable:
-    """The formulas take its value, so no cost changes."""
-    kept = {each: text for each, text in table.assumptions.items() if each != name}
+    """Remove an assumption. The formulas take its value, so no cost changes."""
+    kept = {other: text for other, text in table.assumptions.items() if other != name}
     return replace(_substitute(table, name, as_factor(table.assumptions[name])), assumptions=kept)
 
 
@@ -80,7 +85,7 @@ def _substitute(table: CostTable, name: str, replacement: str) -> CostTable:
 
 
 def spend_as_outcome(table: CostTable, classes: tuple[str, ...]) -> CostTable:
-    """A file's last column is a class after all, if the data has one that is called “spend”."""
+    """Turn the spend column into an outcome, if the data has a class that is called “spend”."""
     if not (table.spend and find_class(SPEND, classes)) or find_label(SPEND, table.outcomes):
         return table
     cells = tuple((*row, text) for row, text in zip(table.cells, table.spend, strict=True))
@@ -93,13 +98,14 @@ def rename_action(table: CostTable, row: int, name: str) -> CostTable:
 
 
 def rename_outcomes(table: CostTable, names: Sequence[str]) -> CostTable:
-    """Actions that were all named after the outcomes follow them."""
+    """Give the outcomes these names, in order, and the actions too if they had the same names."""
     renamed = dict(zip(table.outcomes, names, strict=True))
     follow = set(table.actions) == set(table.outcomes)
-    return rename(table, [renamed[each] if follow else each for each in table.actions], names)
+    return rename(table, [renamed[action] if follow else action for action in table.actions], names)
 
 
 def remove_action(table: CostTable, action: str) -> CostTable:
+    """Remove an action, with its cells, its spend, its marks and its effects."""
     row = table.actions.index(action)
     rights = table.right_actions
     return replace(
@@ -114,14 +120,18 @@ def remove_action(table: CostTable, action: str) -> CostTable:
 
 
 def set_right_action(table: CostTable, outcome: str, action: str | None) -> CostTable:
-    """None leaves it to the rule: the action of the same name, else the cheapest."""
+    """State an outcome's right action.
+
+    None leaves it to the rule: the action of the same name, else the cheapest.
+    """
     stated = {**table.right_actions, outcome: action}
     return replace(table, right_actions={name: right for name, right in stated.items() if right})
 
 
 def mark_no_cashflow(table: CostTable, action: str, marked: bool = True) -> CostTable:
-    own = {table.find_action(action)}
-    actions = table.no_cashflow | own if marked else table.no_cashflow - own
+    """Mark or unmark an action as one in which no money changes hands."""
+    named = {table.find_action(action)}
+    actions = table.no_cashflow | named if marked else table.no_cashflow - named
     return replace(table, no_cashflow=actions)
 
 
@@ -131,18 +141,19 @@ def follow_column(table: CostTable, old: str, new: str) -> CostTable:
 
 
 def restate(table: CostTable, accounting: Accounting) -> CostTable:
-    """The same meaning as costs or as benefits."""
+    """Express the table as costs or as benefits, negating the cells so that it means the same."""
     if accounting is table.accounting:
         return table
     return reinterpret(rewrite_cells(table, lambda text, _: negate(text)))
 
 
 def reinterpret(table: CostTable) -> CostTable:
-    """The same cells with the opposite meaning."""
+    """Read costs as benefits or the reverse, and leave the cells as they are."""
     return replace(table, accounting=table.accounting.opposite)
 
 
 def transpose(table: CostTable) -> CostTable:
+    """Swap the actions and the outcomes. The spend and the no-cashflow marks are dropped."""
     if table.effects:
         raise InputError("A table with an effect must have its actions as rows.")
     cells = tuple(zip(*table.cells, strict=True))
@@ -160,16 +171,24 @@ def move_to_baseline(table: CostTable, action: str) -> CostTable:
 
 
 def rename(table: CostTable, actions: Sequence[str], outcomes: Sequence[str]) -> CostTable:
-    action = dict(zip(table.actions, actions, strict=True))
-    outcome = dict(zip(table.outcomes, outcomes, strict=True))
+    """Give the actions and the outcomes these names, in order, wherever the table has them."""
+    new_action = dict(zip(table.actions, actions, strict=True))
+    new_outcome = dict(zip(table.outcomes, outcomes, strict=True))
     return replace(
         table,
         actions=tuple(actions),
         outcomes=tuple(outcomes),
-        right_actions={outcome[name]: action[right] for name, right in table.right_actions.items()},
-        no_cashflow=frozenset(action[name] for name in table.no_cashflow),
+        right_actions={
+            new_outcome[name]: new_action[right] for name, right in table.right_actions.items()
+        },
+        no_cashflow=frozenset(new_action[name] for name in table.no_cashflow),
         effects=tuple(
-            Effect(action[each.action], outcome[each.source], outcome[each.target], each.share)
-            for each in table.effects
+            Effect(
+                new_action[effect.action],
+                new_outcome[effect.source],
+                new_outcome[effect.target],
+                effect.share,
+            )
+            for effect in table.effects
         ),
     )

@@ -17,7 +17,7 @@ from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.recipe.formula import column_tokens
 from csdesk.engine.data.tables.labels import find_label, label_key
 
-Z = NormalDist().inv_cdf(0.975)
+Z = NormalDist().inv_cdf(0.975)  # the standard errors on either side of a 95% interval
 _FEWEST_IN_AN_ARM = 10
 _FEWEST_EVENTS = 3  # in the arm that was left alone
 
@@ -58,21 +58,23 @@ class MeasuredEffect:
 
 
 def acted_for(table: CostTable, column: str, mapped: Sequence[tuple[str, str]] = ()) -> Acted:
-    """Return the way to read a column of this table's actions."""
+    """Return how to read a column that records which of this table's actions was taken."""
     with_effect = dict.fromkeys(effect.action for effect in table.effects)
     return Acted(column, tuple(mapped), table.actions, tuple(with_effect))
 
 
 def unmeasured(effect: Effect, table: CostTable) -> MeasuredEffect:
+    """Return an effect with only the share that the table assumes, and no measurement."""
     assumed = table.formula(effect.share).constant if effect in table.effects else None
     return MeasuredEffect(effect.action, effect.source, effect.target, assumed)
 
 
 def measure_effect(effect: MeasuredEffect, cases: Cases, source: int) -> MeasuredEffect:
-    """Compare the cases that got an action with those that were left alone, within their strata.
+    """Measure an effect by comparing the cases that got its action with those left alone.
 
-    The effect is one less the ratio of the two rates of the source outcome, whose position is
-    given. Its interval comes from the standard error of that ratio's logarithm.
+    Cases are compared within their strata, and `source` is the index of the source outcome. The
+    effect is one less the ratio of that outcome's two rates. Its interval comes from the standard
+    error of that ratio's logarithm. With too few cases, `effect` is returned as it is.
     """
     campaign = cases.campaign
     assert campaign
@@ -80,31 +82,36 @@ def measure_effect(effect: MeasuredEffect, cases: Cases, source: int) -> Measure
     is_acted = campaign.done[cases.rows] == campaign.acted.actions.index(effect.action)
     is_left_alone = campaign.is_left_alone[cases.rows] & ~is_acted
     is_compared = np.isin(strata, np.intersect1d(strata[is_acted], strata[is_left_alone]))
-    arms = is_acted & is_compared, is_left_alone & is_compared
+    acted_arm = is_acted & is_compared
+    control_arm = is_left_alone & is_compared
     happened = cases.outcomes == source
     if (
-        min(arm.sum() for arm in arms) < _FEWEST_IN_AN_ARM
-        or happened[arms[1]].sum() < _FEWEST_EVENTS
+        min(acted_arm.sum(), control_arm.sum()) < _FEWEST_IN_AN_ARM
+        or happened[control_arm].sum() < _FEWEST_EVENTS
     ):
         return effect
 
-    (acted, acted_errors), (alone, alone_errors) = (
-        _rate_in_arm(happened, arm, is_compared, cases) for arm in arms
-    )
-    if acted:
-        errors = acted_errors / acted - alone_errors / alone
-        reach = math.exp(Z * float(np.linalg.norm(np.bincount(cases.sampling_units, errors))))
-        interval = 1 - reach * acted / alone, 1 - acted / alone / reach
+    rate_acted, acted_errors = _rate_in_arm(happened, acted_arm, is_compared, cases)
+    rate_alone, alone_errors = _rate_in_arm(happened, control_arm, is_compared, cases)
+    if rate_acted:
+        errors = acted_errors / rate_acted - alone_errors / rate_alone
+        error_factor = math.exp(
+            Z * float(np.linalg.norm(np.bincount(cases.sampling_units, errors)))
+        )
+        interval = (
+            1 - error_factor * rate_acted / rate_alone,
+            1 - rate_acted / rate_alone / error_factor,
+        )
     else:  # the rule of three, for an outcome that never happened
-        interval = 1 - 3 / float(arms[0].sum()) / alone, 1.0
+        interval = 1 - 3 / float(acted_arm.sum()) / rate_alone, 1.0
     return replace(
         effect,
-        measured=1 - acted / alone,
+        measured=1 - rate_acted / rate_alone,
         interval=interval,
-        acted=int(arms[0].sum()),
-        left_alone=int(arms[1].sum()),
-        rate_acted=acted,
-        rate_left_alone=alone,
+        acted=int(acted_arm.sum()),
+        left_alone=int(control_arm.sum()),
+        rate_acted=rate_acted,
+        rate_left_alone=rate_alone,
     )
 
 
@@ -113,7 +120,8 @@ def _rate_in_arm(
 ) -> tuple[float, Floats]:
     """Return the rate that the compared cases would have in this arm, and each one's error."""
     assert cases.campaign
-    strata, weights = cases.campaign.strata[cases.rows], cases.weights * is_in_arm
+    strata = cases.campaign.strata[cases.rows]
+    weights = cases.weights * is_in_arm
     sizes = np.bincount(strata, cases.weights * is_compared)
     in_arm = np.bincount(strata, weights).clip(min=np.finfo(float).tiny)
     rates = np.bincount(strata, weights * happened) / in_arm
@@ -133,7 +141,7 @@ def measure_effects(table: CostTable, cases: Cases | None) -> tuple[MeasuredEffe
 
 
 def asks_to_measure(effect: Effect, table: CostTable) -> bool:
-    """Whether an effect's share, or an assumption in it, is the word “measured”."""
+    """Say whether an effect's share, or an assumption in it, is the word “measured”."""
     texts = effect.share, *(table.assumptions[name] for name in _assumptions_of(effect, table))
     return MEASURED in map(label_key, texts)
 
@@ -173,16 +181,16 @@ def adopt_effects(table: CostTable, effects: Sequence[MeasuredEffect]) -> CostTa
     """Put measured shares in place of the assumed ones. An action that did harm gets 0."""
     for found in effects:
         for effect in table.effects:
-            is_same = find_label(found.action, [effect.action]) and table.find_outcome(
-                found.source
-            ) == table.find_outcome(effect.source)
-            if is_same and found.measured is not None:
+            if not find_label(found.action, [effect.action]):
+                continue
+            is_same_source = table.find_outcome(found.source) == table.find_outcome(effect.source)
+            if is_same_source and found.measured is not None:
                 table = _with_share(table, effect, max(found.measured, 0.0))
     return table
 
 
 def _with_share(table: CostTable, effect: Effect, share: float) -> CostTable:
-    """Change the assumption that the share is made of, or else the share itself."""
+    """Give an effect this share, by solving for its one assumption or else by replacing it."""
     if len(names := _assumptions_of(effect, table)) == 1:
         at_0, at_half, at_1 = (
             set_assumptions(table, [(names[0], value)]).formula(effect.share).constant
@@ -200,11 +208,13 @@ def _as_text(share: float) -> str:
 
 
 def _assumptions_of(effect: Effect, table: CostTable) -> list[str]:
+    """List the assumptions that an effect's share reads."""
     named = (find_label(name, list(table.assumptions)) for _, name in column_tokens(effect.share))
     return list(dict.fromkeys(filter(None, named)))
 
 
 def describe_assumed_effect(effect: Effect, table: CostTable) -> str:
+    """Say in a sentence what the table assumes that an action does."""
     try:
         share = table.formula(effect.share).constant
     except InputError:
@@ -217,10 +227,11 @@ def describe_assumed_effect(effect: Effect, table: CostTable) -> str:
 
 
 def describe_measured_effect(effect: MeasuredEffect) -> str:
-    """Say what an action really did. There is nothing to say if it was not measured."""
+    """Say what an action really did, or return an empty text if that was not measured."""
     if effect.measured is None or effect.interval is None:
         return ""
-    action, source = quote(effect.action), quote(effect.source)
+    action = quote(effect.action)
+    source = quote(effect.source)
     text = (
         f"With {action}, {percent(effect.rate_acted)} of {count(effect.acted, 'case')} turned out "
         f"{source}, against {percent(effect.rate_left_alone)} of {effect.left_alone:,} without it. "

@@ -54,7 +54,11 @@ class Win:
 
 @dataclass(frozen=True, eq=False)
 class Implications:
-    """Costs that vary by case are shown for a typical one, with each cell at its median."""
+    """The chances at which a rule chooses each action.
+
+    Costs that vary by case are shown for a typical one, with each cell at its median. `wins` is for
+    more than two outcomes, and the other optional fields are for two.
+    """
 
     rule: CostRule
     positive: str  # the outcome whose chance is spoken of
@@ -68,12 +72,15 @@ class Implications:
 
     @cached_property
     def regions(self) -> dict[str, Floats]:
-        """For three outcomes: the corners of each action's part of the triangle of chances."""
+        """The corners of each action's part of the triangle of chances, for three outcomes."""
         return {action: winning_region(leads) for action, leads in _leads(self.rule, self.typical)}
 
 
 def find_implications(cases: PricedCases, positive: str) -> Implications:
-    rule, table, typical = cases.rule, cases.table, cases.typical
+    """Work out at which chances each action is chosen, speaking of the `positive` outcome."""
+    rule = cases.rule
+    table = cases.table
+    typical = cases.typical
     if len(table.outcomes) > 2:
         wins = {action: _find_win(leads, table.outcomes) for action, leads in _leads(rule, typical)}
         return Implications(rule, positive, typical, wins=wins)
@@ -98,6 +105,7 @@ def find_implications(cases: PricedCases, positive: str) -> Implications:
 
 
 def _leads(rule: CostRule, costs: Floats) -> list[tuple[str, Floats]]:
+    """Pair each action's name with its leads over its rivals, for the costs of one case."""
     actions = enumerate(rule.table.actions)
     return [(action, find_leads(rule, costs[None], row)[0]) for row, action in actions]
 
@@ -109,25 +117,29 @@ def _find_win(leads: Floats, outcomes: tuple[str, ...]) -> Win:
 
 
 def _varying_switches(rule: CostRule, costs: Floats, positive: int) -> dict[str, Floats]:
-    """By action and case, the chance at which it takes over; nothing if the cases all agree."""
+    """Return, by action and case, the chance at which it takes over. Empty if all cases agree."""
     switches = {}
     for row, action in enumerate(rule.table.actions):
         start, _ = winning_range(find_leads(rule, costs, row), positive)
         if (start > _VISIBLE_CHANGE).any():
             switches[action] = start
-    varies = any(np.ptp(np.nan_to_num(each, nan=2)) > _VISIBLE_CHANGE for each in switches.values())
+    varies = any(
+        np.ptp(np.nan_to_num(chances, nan=2)) > _VISIBLE_CHANGE for chances in switches.values()
+    )
     return switches if varies else {}
 
 
 def _curves(column: str, values: Floats, switches: dict[str, Floats]) -> SwitchCurves:
     distinct, first = np.unique(values, return_index=True)
-    return SwitchCurves(column, distinct, {name: each[first] for name, each in switches.items()})
+    return SwitchCurves(
+        column, distinct, {name: chances[first] for name, chances in switches.items()}
+    )
 
 
 def _histogram(switches: dict[str, Floats]) -> SwitchHistogram:
-    edges = np.linspace(0, max(np.nanmax(each) for each in switches.values()), _BINS + 1)
+    edges = np.linspace(0, max(np.nanmax(chances) for chances in switches.values()), _BINS + 1)
     shares = {
-        action: np.histogram(each[~np.isnan(each)], edges)[0] / len(each)
-        for action, each in switches.items()
+        action: np.histogram(chances[~np.isnan(chances)], edges)[0] / len(chances)
+        for action, chances in switches.items()
     }
     return SwitchHistogram(edges, shares)

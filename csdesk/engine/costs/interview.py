@@ -47,7 +47,7 @@ def start_table(trade: Trade, dataset: Dataset, unit: str = "") -> CostTable:
 
 
 def find_trade(table: CostTable) -> Trade | None:
-    """Return the trade whose questions the table's assumptions answer."""
+    """Return the trade whose questions the table's assumptions answer, or None."""
     fitting = [
         trade
         for trade in TRADES
@@ -58,15 +58,20 @@ def find_trade(table: CostTable) -> Trade | None:
 
 
 def assumption_for(name: str, table: CostTable) -> str | None:
-    """Return the table's own name for one of a trade's assumptions."""
-    return next((own for own in (name, _IF_TAKEN + name) if own in table.assumptions), None)
+    """Return the table's name for one of a trade's assumptions, or None if it lacks it."""
+    return next(
+        (candidate for candidate in (name, _IF_TAKEN + name) if candidate in table.assumptions),
+        None,
+    )
 
 
 def find_question(assumption: str, table: CostTable) -> Question | None:
+    """Return the question that an assumption answers, or None if it belongs to no trade."""
     trade = find_trade(table)
     questions = trade.questions if trade else ()
     return next(
-        (each for each in questions if assumption_for(each.name, table) == assumption), None
+        (question for question in questions if assumption_for(question.name, table) == assumption),
+        None,
     )
 
 
@@ -80,8 +85,10 @@ def swap_outcomes(table: CostTable) -> CostTable:
     """Give each of two classes the cells and the right action of the other."""
     other = dict(zip(table.outcomes, table.outcomes[::-1], strict=True))
     rights = {other[outcome]: action for outcome, action in table.right_actions.items()}
-    effects = (replace(each, source=each.target, target=each.source) for each in table.effects)
-    return replace(table, outcomes=table.outcomes[::-1], right_actions=rights, effects=(*effects,))
+    effects = tuple(
+        replace(effect, source=effect.target, target=effect.source) for effect in table.effects
+    )
+    return replace(table, outcomes=table.outcomes[::-1], right_actions=rights, effects=effects)
 
 
 def columns_on_offer(dataset: Dataset) -> list[str]:
@@ -96,7 +103,7 @@ def columns_on_offer(dataset: Dataset) -> list[str]:
 def answer_with_column(
     table: CostTable, question: Question, column: str, dataset: Dataset
 ) -> CostTable:
-    """Answer by a column, which is estimated if it is known only afterwards."""
+    """Answer a question with a column, which is estimated if it is known only afterwards."""
     formula = spell_column(column)
     if column in dataset.afterwards:
         formula = f"expected({formula})"
@@ -106,7 +113,7 @@ def answer_with_column(
 
 
 def answer_with_text(table: CostTable, question: Question, typed: str) -> CostTable:
-    """Answer by what was typed. A share is in per cent, with or without the sign."""
+    """Answer a question with what was typed. A share is in per cent, with or without the sign."""
     if not table.unit and (signs := [sign for sign in _CURRENCY_SIGNS if sign in typed]):
         table = replace(table, unit=signs[0])
     text = standardise_typed(typed.strip().removeprefix(table.unit).removesuffix(table.unit))
@@ -115,7 +122,8 @@ def answer_with_text(table: CostTable, question: Question, typed: str) -> CostTa
         raise InputError(f"{quote(typed)} is neither a number nor a column.")
     if formula and (value := formula.constant) is not None:
         if question.kind is Kind.SHARE and "%" not in text:
-            text, value = f"{text}%", value / 100
+            text = f"{text}%"
+            value = value / 100
         if value < 0:
             raise InputError(f"Answer with 0 or more, not {quote(typed)}. csdesk adds the signs.")
         if question.kind is Kind.SHARE and value > 1:
@@ -124,7 +132,7 @@ def answer_with_text(table: CostTable, question: Question, typed: str) -> CostTa
 
 
 def answering_column(text: str) -> str | None:
-    """Return the column that an answer consists of, if it is nothing more."""
+    """Return the column that an answer consists of, or None if it is anything else."""
     formula = try_formula(text.removesuffix(" / 100"))
     if text == MEASURED or not formula or len(formula.terms) != 1 or not formula.variables:
         return None

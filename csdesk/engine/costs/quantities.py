@@ -25,7 +25,7 @@ from csdesk.engine.data.tables.labels import find_label, label_key
 
 _TIMES = re.compile(rf"({QUOTED.pattern})|\s*\*\s*")
 
-Cell = tuple[int, int]  # an action and an outcome
+Cell = tuple[int, int]  # the indices of an action and an outcome
 
 
 class Source(Enum):
@@ -50,15 +50,17 @@ class Quantity:
 
     @property
     def stated(self) -> float:
+        """The value as the table has it, or the factor 1 if it differs by case."""
         return 1.0 if self.constant is None else self.constant
 
     @property
     def is_share(self) -> bool:
+        """Whether it is a constant that is written in per cent."""
         return self.constant is not None and self.value_in_words.endswith("%")
 
 
 def list_quantities(table: CostTable) -> list[Quantity]:
-    """List the assumptions, the columns that the cells read, and the terms that stand alone."""
+    """List the assumptions, constant effects, columns and lone terms that can be varied."""
     assumptions = [
         Quantity(
             Source.ASSUMPTION,
@@ -70,22 +72,27 @@ def list_quantities(table: CostTable) -> list[Quantity]:
         for name in table.assumptions
     ]
     named = (name for row in table.cells for text in row for _, name in column_tokens(text))
-    read = [each.column if isinstance(each, Amount) else each for each in table.variables]
+    read = [
+        variable.column if isinstance(variable, Amount) else variable
+        for variable in table.variables
+    ]
     columns = [
         Quantity(Source.COLUMN, name, quote(name), "each case's own", None)
         for name in dict.fromkeys(find_label(name, read) for name in named)
         if name and table.is_number(name)
     ]
     effects = [
-        Quantity(Source.EFFECT, str(at), f"Effect of {quote(effect.action)}", percent(share), share)
-        for at, effect in enumerate(table.effects)
+        Quantity(
+            Source.EFFECT, str(position), f"Effect of {quote(effect.action)}", percent(share), share
+        )
+        for position, effect in enumerate(table.effects)
         if (typed := try_formula(effect.share)) and (share := typed.constant) is not None
     ]
     return [*assumptions, *effects, *columns, *_separate_terms(table)]
 
 
 def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
-    """Give a quantity another value, or multiply it by this if it differs by case."""
+    """Return the table with a quantity set to `value`, or multiplied by it if it varies by case."""
     if quantity.source is Source.COLUMN:
         return rewrite_formulas(table, lambda text: scale_column(text, quantity.key, value))
 
@@ -116,13 +123,15 @@ def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
 
 
 def title_assumption(name: str, table: CostTable) -> str:
+    """Return an assumption's title: that of its question, or else its name in plain words."""
     question = find_question(name, table)
     return question.title if question else capitalised(name.replace("_", " "))
 
 
 def state_assumption(name: str, table: CostTable) -> str:
     """Give an assumption's value in words, with its unit where that is known."""
-    question, constant = find_question(name, table), table.assumed(name).constant
+    question = find_question(name, table)
+    constant = table.assumed(name).constant
     if question and question.kind is Kind.MONEY and constant is not None:
         return exact_amount(constant, table.unit)
     return formula_in_words(table.assumptions[name], table)
@@ -137,7 +146,8 @@ def formula_in_words(text: str, table: CostTable) -> str:
         if assumption := find_label(name, list(table.assumptions)):
             words = assumption.replace("_", " ")
         elif estimate := OPEN_ESTIMATE.search(text[:start]):
-            start, end = estimate.start(), text.index(")", end) + 1
+            start = estimate.start()
+            end = text.index(")", end) + 1
             words = f"the estimated {words}"
         elif token["name"] and name.lower() in WORDS:
             continue
@@ -146,7 +156,7 @@ def formula_in_words(text: str, table: CostTable) -> str:
 
 
 def _key(term: str) -> tuple[Term, ...]:
-    """Return what is equal for two spellings of one term."""
+    """Return a key that is equal for any two spellings of one term."""
     formula = try_formula(term) or Formula((term,))
     return tuple(label_key(part) if isinstance(part, str) else part for part in formula.terms)
 
@@ -209,11 +219,15 @@ def _separate_terms(table: CostTable) -> Iterator[Quantity]:
 
 
 def _title_term(term: str, cells: list[Cell], table: CostTable) -> str:
+    """Name a term by the action and the outcome that its cells share."""
     action, outcome = cells[0]
     terms = split_terms(table.cells[action][outcome])
     sign = next(sign for sign, other in terms if _key(other) == _key(term))
     kind = "Cost" if (sign == "+") == (table.accounting is Accounting.COST) else "Profit"
-    of_action = f" of {quote(table.actions[action])}" * all(each[0] == action for each in cells)
-    when = f" when {quote(table.outcomes[outcome])}" * all(each[1] == outcome for each in cells)
     is_a_part = len(cells) == 1 and len(terms) > 1
-    return f"{f'Part of the {kind.lower()}' if is_a_part else kind}{of_action}{when}"
+    title = f"Part of the {kind.lower()}" if is_a_part else kind
+    if all(row == action for row, _ in cells):
+        title += f" of {quote(table.actions[action])}"
+    if all(column == outcome for _, column in cells):
+        title += f" when {quote(table.outcomes[outcome])}"
+    return title

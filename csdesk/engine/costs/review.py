@@ -30,6 +30,8 @@ from csdesk.engine.data.recipe.formula import Values, no_data
 
 @dataclass(frozen=True)
 class CostReview:
+    """The findings about a cost table and, if it can be used, its rule and what that implies."""
+
     findings: tuple[Finding, ...]
     rule: CostRule | None = None  # None if a finding is an error
     implied: Implications | None = None  # None also for formulas with no data
@@ -37,11 +39,13 @@ class CostReview:
 
     @property
     def summary(self) -> str:
+        """The rule in words, or an empty text if there is no rule."""
         if self.implied:
             return describe_rule(self.implied)
         return GENERAL_RULE if self.rule else ""
 
     def require_rule(self) -> CostRule:
+        """Return the rule, or raise InputError with the findings if there is none."""
         if self.rule is None:
             raise InputError(" ".join(finding.message for finding in self.findings))
         return self.rule
@@ -50,7 +54,11 @@ class CostReview:
 def review_costs(
     table: CostTable, dataset: Dataset | None, runner: Runner, positive: str | None = None
 ) -> CostReview:
-    """Without a dataset, the last outcome is taken for the rarest and formulas go unchecked."""
+    """Check a cost table, and make its rule unless a finding is an error.
+
+    `positive` is the outcome whose chance is spoken of, by default the rarest. Without a dataset,
+    the last outcome is taken for the rarest and formulas over columns go unchecked.
+    """
     table = spend_as_outcome(table, dataset.classes) if dataset else table
     if table.is_transposed(dataset.classes) if dataset else table.rows_are_actual:
         review = review_costs(transpose(table), dataset, runner, positive)
@@ -58,15 +66,15 @@ def review_costs(
         others = (replace(finding, cells=(), fixes=()) for finding in review.findings)
         return replace(review, findings=(report_transposed(table), *others))
 
-    absent: list[Finding] = []
+    absent_labels: list[Finding] = []
     errors = check_outcomes(table, dataset) if dataset else []
     if not (errors and table.effects):
-        table, of_effects = _settle_effects(table, dataset)
-        errors += of_effects
+        table, effect_errors = _settle_effects(table, dataset)
+        errors += effect_errors
     if errors and table.effects:  # a share may still be a word
         return CostReview(tuple(errors))
     if dataset:
-        table, absent = bind_sources(table, dataset.train.table)
+        table, absent_labels = bind_sources(table, dataset.train.table)
     errors += check_assumptions(table, dataset) or check_cells(table, dataset)
     if dataset and not errors:
         table = table.for_classes(dataset.classes)
@@ -76,11 +84,11 @@ def review_costs(
         )
     if errors:
         return CostReview(tuple(errors))
-    return _review_valid(table, dataset, runner, positive, absent)
+    return _review_valid(table, dataset, runner, positive, absent_labels)
 
 
 def _settle_effects(table: CostTable, dataset: Dataset | None) -> tuple[CostTable, list[Finding]]:
-    """Return the table with a number for each measured effect, or else what stands in the way."""
+    """Return the table with a number for each measured effect, and any errors that prevent it."""
     if dataset and (errors := check_campaign(table, dataset)):
         return table, errors
     try:
@@ -94,7 +102,7 @@ def _review_valid(
     dataset: Dataset | None,
     runner: Runner,
     positive: str | None,
-    absent: list[Finding],
+    absent_labels: list[Finding],
 ) -> CostReview:
     """Make the rule of a table whose formulas can be evaluated, and check what it implies."""
     amounts = learn_amounts(table, dataset, runner) if dataset else ()
@@ -102,10 +110,10 @@ def _review_valid(
     if dataset:
         whole = dataset.train.table
         values = with_estimates(
-            table.reader(whole), {each.amount: each.unseen[whole] for each in amounts}
+            table.reader(whole), {forest.amount: forest.unseen[whole] for forest in amounts}
         )
     training_costs = table.evaluate(
-        (lambda each: values(each)[dataset.train.rows]) if dataset else no_data
+        (lambda variable: values(variable)[dataset.train.rows]) if dataset else no_data
     )
     rarest_first = dataset.rarest_first if dataset else table.outcomes[::-1]
     rule = make_rule(table, training_costs, rarest_first, amounts)
@@ -125,7 +133,7 @@ def _review_valid(
 
     cases = price_cases(rule, values)
     findings = (
-        *absent,
+        *absent_labels,
         *check_coherence(cases, runner),
         *check_baselines(cases),
         *check_estimates(table),

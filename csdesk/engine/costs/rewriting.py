@@ -14,13 +14,16 @@ OPEN_ESTIMATE = re.compile(r"\bexpected\s*\(\s*$", re.IGNORECASE)
 
 
 def as_factor(text: str) -> str:
-    """In brackets, unless it is a single number or name."""
+    """Put a formula in brackets, unless it is a single number or name."""
     formula = try_formula(text)
     return _bare(text) if formula and len(formula.terms) == 1 else f"({_bare(text)})"
 
 
 def negate(text: str) -> str:
-    """Negating twice gives the text back, even if it is not yet a valid formula."""
+    """Return the formula with the opposite sign.
+
+    Negating twice gives the text back, even if it is not yet a valid formula.
+    """
     text = _bare(text)
     if not text or _value(text) == 0:
         return text
@@ -32,6 +35,7 @@ def negate(text: str) -> str:
 
 
 def subtract(text: str, other: str) -> str:
+    """Return the formula for `text` less `other`, worked out if both are numbers."""
     text = _bare(text)
     other = _bare(other)
     value = _value(text)
@@ -52,7 +56,10 @@ def subtract(text: str, other: str) -> str:
 
 
 def replace_column(text: str, column: str, replacement: str) -> str:
-    """`replacement` can stand as a factor. A result with no name in it becomes a number."""
+    """Put `replacement` wherever a formula reads a column, except inside `expected(...)`.
+
+    The replacement must be able to stand as a factor. A result with no name in it becomes a number.
+    """
     rewritten = text
     factor = f"({replacement})" if replacement.startswith("-") else replacement
     for token, name in reversed(list(column_tokens(text))):
@@ -69,14 +76,17 @@ def scale_column(text: str, column: str, factor: float) -> str:
         if label_key(name) == label_key(column):
             start, end = token.span()
             if estimate := OPEN_ESTIMATE.search(text[:start]):
-                start, end = estimate.start(), text.index(")", end) + 1
+                start = estimate.start()
+                end = text.index(")", end) + 1
             text = f"{text[:start]}({factor!r} * {text[start:end]}){text[end:]}"
     return text
 
 
 def split_before(text: str, operators: str) -> list[str]:
     """Cut a formula before each of these operators that joins two values outside any bracket."""
-    cuts, depth, follows_a_value = [0], 0, False
+    cuts = [0]
+    depth = 0
+    follows_a_value = False
     for token in TOKEN.finditer(text):
         if token[0] in operators and follows_a_value and not depth:
             cuts.append(token.start())
@@ -90,8 +100,8 @@ def break_formula(text: str, fits: Callable[[str], bool]) -> list[str]:
     lines: list[str] = []
     for term in [text] if fits(text) else split_before(text, "+-"):
         pieces = [term] if fits(term) else split_before(term, "*/")
-        for at, piece in enumerate(pieces):
-            may_join = lines and (at or len(pieces) == 1)
+        for position, piece in enumerate(pieces):
+            may_join = lines and (position or len(pieces) == 1)
             if may_join and fits(f"{lines[-1]} {piece}"):
                 lines[-1] += f" {piece}"
             else:
@@ -110,12 +120,18 @@ def split_terms(text: str) -> list[tuple[str, str]]:
     if not (is_sum or _is_one_term(text)):
         return [("+", f"({text})")]
     return [
-        ("-" if part.startswith("-") else "+", part[part.startswith(("+", "-")) :].strip())
+        ("-" if part.startswith("-") else "+", _without_sign(part))
         for part in split_before(text, "+-")
     ]
 
 
+def _without_sign(term: str) -> str:
+    unsigned = term[1:] if term.startswith(("+", "-")) else term
+    return unsigned.strip()
+
+
 def _value(text: str) -> float | None:
+    """Return a formula's value if it is a finite constant, and otherwise None."""
     formula = try_formula(text)
     value = formula.constant if formula else None
     return value if value is not None and math.isfinite(value) else None
@@ -126,7 +142,7 @@ def _as_one_term(text: str) -> str:
 
 
 def _is_one_term(text: str) -> bool:
-    """Whether a sign in front would apply to all of it."""
+    """Say whether a sign in front of a formula would apply to all of it."""
     formula = try_formula(text)
     if formula is None:
         return False
@@ -135,7 +151,7 @@ def _is_one_term(text: str) -> bool:
 
 
 def _bare(text: str) -> str:
-    """Without a spreadsheet's = sign, or one pair of brackets around the whole."""
+    """Strip a spreadsheet's = sign, and one pair of brackets around the whole formula."""
     text = text.strip().removeprefix("=").strip()
     depth = 0
     for token in TOKEN.finditer(text):

@@ -21,29 +21,29 @@ class CostRule:
     """A valid cost table whose outcomes are the classes, with the choices that settle ties."""
 
     table: CostTable
-    right_actions: tuple[int, ...]  # for each class
-    class_priority: tuple[int, ...]  # rarest first
-    action_priority: tuple[int, ...]
-    amounts: tuple[AmountForest, ...] = ()  # one for each of the table's
+    right_actions: tuple[int, ...]  # the index of each class's right action
+    class_priority: tuple[int, ...]  # the indices of the classes, rarest first
+    action_priority: tuple[int, ...]  # the indices of the actions; the earlier wins a tie
+    amounts: tuple[AmountForest, ...] = ()  # one for each of the table's amounts
 
     def known_of(self, cases: Cases) -> Values:
-        """What is known of these cases when they are decided."""
-        estimates = {each.amount: each.estimate_cases(cases) for each in self.amounts}
+        """Return a reader of what is known of these cases when they are decided."""
+        estimates = {forest.amount: forest.estimate_cases(cases) for forest in self.amounts}
         return with_estimates(self.table.reader(cases.table, cases.rows), estimates)
 
     def price(self, cases: Cases) -> Floats:
-        """The costs by which the cases are decided, in which amounts are estimated."""
+        """Return the costs to decide by, with amounts estimated: cases by actions by outcomes."""
         return self.table.evaluate(self.known_of(cases))
 
     def realised(self, cases: Cases) -> Floats:
-        """What each action would really have cost, at the real amounts: actions by cases."""
+        """Return what each action would really have cost, at the real amounts: actions by cases."""
         real = in_hindsight(self.table.reader(cases.table, cases.rows))
         if not (self.table.effects and self.amounts):
             return _at_outcomes(self.table, real, cases.outcomes)
         estimated = self.known_of(cases)
 
         def known_afterwards(variable: Variable) -> Floats:
-            """Give an amount as estimated where its outcome would take an effect to come about."""
+            """Return real values, but an amount's estimate where its outcome did not happen."""
             if not isinstance(variable, Amount):
                 return real(variable)
             has_happened = cases.outcomes == self.table.outcomes.index(variable.outcome)
@@ -52,27 +52,32 @@ class CostRule:
         return _at_outcomes(self.table, known_afterwards, cases.outcomes)
 
     def as_seen(self, cases: Cases) -> Floats:
-        """What each action costs if the outcomes are those seen after it: actions by cases."""
+        """Return each action's cost if the outcomes are those seen after it: actions by cases."""
         real = in_hindsight(self.table.reader(cases.table, cases.rows))
         return _at_outcomes(self.table.as_seen, real, cases.outcomes)
 
     def choose(
         self, probabilities: Floats, costs: Floats, barred: int | None = None
     ) -> tuple[Ints, Floats]:
-        """Each case's action, or UNDECIDED if a cost is unknown, and every expected cost."""
+        """Return the index of each case's action, and the expected costs as cases by actions.
+
+        A case with an unknown cost gets UNDECIDED and NaN. The `barred` action is never chosen.
+        """
         actions = np.empty(len(probabilities), dtype=np.int64)
         expected = np.empty((len(probabilities), len(self.table.actions)))
-        priority = np.array([each for each in self.action_priority if each != barred])
+        priority = np.array([action for action in self.action_priority if action != barred])
         margins = tie_margins(costs)
         costs = np.ascontiguousarray(costs)
         _choose_all(probabilities, costs, margins, priority, actions, expected)
         return actions, expected
 
     def most_probable(self, probabilities: Floats) -> Ints:
+        """Return the index of each case's likeliest class. A tie goes to the rarer class."""
         return _most_probable_all(probabilities, np.array(self.class_priority))
 
 
 def _at_outcomes(table: CostTable, values: Values, outcomes: Ints) -> Floats:
+    """Return each action's cost under each case's outcome, as actions by cases."""
     by_cell = table.evaluate(values).transpose(1, 2, 0)
     if by_cell.shape[2] == 1:
         return by_cell[:, :, 0].take(outcomes, axis=1)
@@ -86,7 +91,10 @@ def make_rule(
     rarest_first: tuple[str, ...],
     amounts: tuple[AmountForest, ...] = (),
 ) -> CostRule:
-    """`costs` are those of the training rows. Nothing depends on the order of the actions."""
+    """Make a table's rule, by settling each outcome's right action and the order of ties.
+
+    `costs` are those of the training rows. Nothing depends on the order of the actions.
+    """
     by_name = sorted(range(len(table.actions)), key=table.actions.__getitem__)
     known = select_cases(costs, has_costs(costs))
     typical = known.mean(axis=0) if len(known) else np.zeros(costs.shape[1:])
@@ -104,23 +112,23 @@ def make_rule(
 
 
 def error_rule(dataset: Dataset) -> CostRule:
-    """The rule by which every error costs 1."""
+    """Return the rule by which every error costs 1."""
     table = every_error_costs_one(dataset.classes)
     return make_rule(table, table.evaluate(no_data), dataset.rarest_first)
 
 
 def has_costs(costs: Floats) -> Bools:
-    """The cases that can be decided: those in which every cell has a value."""
+    """Mark the cases that can be decided: those in which every cell has a finite value."""
     return np.asarray(np.isfinite(costs).all(axis=(1, 2)))
 
 
 def select_cases(costs: Floats, chosen: Bools) -> Floats:
-    """`costs[chosen]`, in the memory layout that `CostTable.evaluate` gives."""
+    """Return `costs[chosen]`, in the memory layout that `CostTable.evaluate` gives."""
     return costs.transpose(1, 2, 0).compress(chosen, axis=2).transpose(2, 0, 1)
 
 
 def tie_margins(costs: Floats) -> Floats:
-    """How close two expected costs must be to tie, for each case; NaN if it cannot be decided."""
+    """Return how close two expected costs must be to tie, by case; NaN if a cost is unknown."""
     return np.asarray(TIE_TOLERANCE * np.ptp(costs, axis=(1, 2)))
 
 
@@ -128,7 +136,10 @@ def tie_margins(costs: Floats) -> Floats:
 def cheapest_action(
     probabilities: Floats, costs: Floats, margin: float, priority: Ints, expected: Floats
 ) -> int:
-    """For one case that can be decided. Fills `expected`, and chooses among those in `priority`."""
+    """Return one case's cheapest action among those in `priority`, and fill in `expected`.
+
+    Of actions within `margin` of the cheapest, the first in `priority` wins. No cost may be NaN.
+    """
     least = np.inf
     for action in range(len(expected)):
         total = 0.0
@@ -145,6 +156,7 @@ def cheapest_action(
 
 @inlined
 def most_probable_class(probabilities: Floats, priority: Ints) -> int:
+    """Return one case's likeliest class. Of classes that tie, the first in `priority` wins."""
     greatest = 0.0
     for outcome in range(len(probabilities)):
         greatest = max(greatest, probabilities[outcome])
@@ -163,6 +175,7 @@ def _choose_all(
     actions: Ints,
     expected: Floats,
 ) -> None:
+    """Fill in each row's action and expected costs. One case of `costs` may stand for all."""
     for row in range(len(probabilities)):
         case = row if len(costs) > 1 else 0
         if np.isnan(margins[case]):

@@ -23,6 +23,11 @@ _MOST_OUTCOMES_NAMED = 4
 def describe_cell(
     table: CostTable, row: int, column: int, target: str, implied: Implications | None = None
 ) -> str:
+    """Say in a sentence what one cell costs or gains.
+
+    `target` is the name of the column to predict. With `implied`, a formula also gets its value in
+    a typical case.
+    """
     action = table.actions[row]
     outcome = table.outcomes[column]
     text = table.cells[row][column]
@@ -38,27 +43,34 @@ def describe_cell(
 
     sign = table.accounting.sign
     if len(negate(text)) < len(text):  # "costs amount" reads better than "gains -amount"
-        sign, text = -sign, negate(text)
+        sign = -sign
+        text = negate(text)
     typical = None if table.has_effect(row, column) else _typical_cost(implied, action, outcome)
     size = "" if typical is None else f": {amount(sign * typical, table.unit)} in a typical case"
     return f"{case} {_verb(sign)} {as_typed(text)}{size}."
 
 
 def describe_dearest_cell(table: CostTable, target: str) -> str:
-    """The cell that best shows whether a table is the right way round, if all are numbers."""
+    """Describe the cell that costs most, or return an empty text unless all are numbers.
+
+    That cell best shows whether a table is the right way round.
+    """
     formulas = [try_formula(text) for row in table.cells for text in row]
     values = [formula.constant for formula in formulas if formula]
     costs = [table.accounting.sign * value for value in values if value is not None]
     if len(costs) < len(formulas):
         return ""
-    return describe_cell(table, *divmod(costs.index(max(costs)), len(table.outcomes)), target)
+    row, column = divmod(costs.index(max(costs)), len(table.outcomes))
+    return describe_cell(table, row, column, target)
 
 
 def list_variables(table: CostTable) -> str:
+    """List in words the columns and the estimated amounts that the cells read."""
     return listing(dict.fromkeys(map(str, table.variables)))
 
 
 def describe_rule(implied: Implications) -> str:
+    """Say which action to choose at which chances, and whether that varies by case."""
     table = implied.rule.table
     if not implied.bands:
         return GENERAL_RULE
@@ -78,7 +90,9 @@ def describe_rule(implied: Implications) -> str:
 
 
 def describe_normal_form(implied: Implications) -> str:
-    form, table = implied.normal_form, implied.rule.table
+    """Describe the simpler table that decides alike, or return an empty text if there is none."""
+    form = implied.normal_form
+    table = implied.rule.table
     if form is None:
         return ""
     negative = next(outcome for outcome in table.outcomes if outcome != implied.positive)
@@ -92,6 +106,7 @@ def describe_normal_form(implied: Implications) -> str:
 
 
 def describe_win(win: Win, outcomes: tuple[str, ...]) -> str:
+    """Say in a phrase at which chances an action is chosen."""
     if win.sufficient:
         if max(win.sufficient.values()) < TIE_TOLERANCE:
             return "Always"
@@ -108,7 +123,7 @@ def describe_win(win: Win, outcomes: tuple[str, ...]) -> str:
 
 
 def describe_fit(fit: AmountFit, rows: str) -> str:
-    """`rows` says of which kind the rows are."""
+    """Say how well an amount was estimated. `rows` is the kind of rows, such as "training"."""
     return (
         f"In the {count(fit.rows, f'{rows} row')} that turned out {quote(fit.amount.outcome)}, "
         f"{quote(fit.amount.column)} was estimated at {amount(fit.estimated)} on average and "
@@ -122,6 +137,7 @@ def _verb(cost: float) -> str:
 
 
 def _typical_cost(implied: Implications | None, action: str, outcome: str) -> float | None:
+    """Return a cell's median cost, or None if `implied` does not have that cell."""
     if implied is None:
         return None
     table = implied.rule.table

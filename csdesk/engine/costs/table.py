@@ -35,12 +35,14 @@ MEASURED = "measured"  # in place of an effect's share
 
 
 class Accounting(StrEnum):
+    """Whether the cells of a table state costs or benefits."""
+
     COST = "cost"
     BENEFIT = "benefit"
 
     @property
     def word(self) -> str:
-        """What people call a figure of this kind."""
+        """The word that users see for a figure of this kind."""
         return "cost" if self is Accounting.COST else "profit"
 
     @property
@@ -49,13 +51,13 @@ class Accounting(StrEnum):
 
     @property
     def sign(self) -> int:
-        """What turns a cost into a figure of this kind, and back."""
+        """The factor, 1 or -1, that turns a cost into a figure of this kind, and back."""
         return 1 if self is Accounting.COST else -1
 
 
 @dataclass(frozen=True)
 class Effect:
-    """An action turns a share of one outcome into another."""
+    """An action's turning a share of the `source` outcome into the `target` outcome."""
 
     action: str
     source: str
@@ -96,19 +98,25 @@ class CostTable:
 
     @cached_property
     def seen_formulas(self) -> list[list[Formula]]:
-        """The cells as they were typed, by action and outcome."""
+        """The cells parsed as they were typed, before any effect, by action and outcome."""
         return [list(map(self.formula, row, self.outcomes)) for row in self.cells]
 
     @cached_property
     def formulas(self) -> list[list[Formula]]:
-        """The cells to decide by, whose outcome is what would happen to a case left alone."""
+        """The formulas to decide by, by action and by the outcome of a case that is left alone.
+
+        Where an action has an effect, the cell is a mix of the source's and the target's cells.
+        """
         formulas = [list(row) for row in self.seen_formulas]
         for effect in self.effects:
             action = self.actions.index(effect.action)
-            source, target = map(self.outcomes.index, (effect.source, effect.target))
+            source = self.outcomes.index(effect.source)
+            target = self.outcomes.index(effect.target)
             share = self.formula(effect.share, effect.source).terms
-            turned, kept = (self.seen_formulas[action][at].terms for at in (target, source))
+            turned = self.seen_formulas[action][target].terms
+            kept = self.seen_formulas[action][source].terms
             minus, plus, times = (Apply(sign, 2) for sign in "-+*")
+            # share * turned + (1 - share) * kept, in postfix order
             formulas[action][source] = Formula(
                 (*share, *turned, times, 1.0, *share, minus, *kept, times, plus)
             )
@@ -116,28 +124,35 @@ class CostTable:
 
     @cached_property
     def idle_action(self) -> int | None:
-        """In a table with an effect, the action of a control group: it costs least in itself."""
+        """The index of the action that a control group gets: the one that is cheapest in itself.
+
+        It is None if the table has no effect, if a cost is not finite, or if all actions tie.
+        """
         if not self.effects:
             return None
         costs = self.as_seen.evaluate(lambda _: np.ones(1))[0].sum(axis=1)
         return int(costs.argmin()) if np.isfinite(costs).all() and np.ptp(costs) else None
 
     def has_effect(self, action: int, outcome: int) -> bool:
-        """Whether an action turns some of an outcome into another."""
+        """Say whether the action at this index turns some of this outcome into another."""
         cell = self.actions[action], self.outcomes[outcome]
         return any((effect.action, effect.source) == cell for effect in self.effects)
 
     @property
     def as_seen(self) -> "CostTable":
-        """The table that prices an outcome as it was seen, after any effect."""
+        """The table without its effects, which prices an outcome as it was seen afterwards."""
         return replace(self, effects=()) if self.effects else self
 
     @cached_property
     def spend_formulas(self) -> list[Formula]:
+        """The formula for what each action takes from a budget. Empty if no spend is stated."""
         return [self.formula(text or "0") for text in self.spend]
 
     def formula(self, text: str, outcome: str = "") -> Formula:
-        """A cell under this outcome, with each assumption's value in place of its name."""
+        """Parse a cell's text, and put each assumption's value in place of its name.
+
+        Any `expected(column)` in it becomes that column's amount under `outcome`.
+        """
 
         def bind(term: Term) -> Iterator[Term]:
             name = isinstance(term, str) and find_label(term, list(self.assumptions))
@@ -162,25 +177,31 @@ class CostTable:
 
     @cached_property
     def variables(self) -> list[Variable]:
-        """What makes the costs vary by case."""
-        found = (each for row in self.formulas for formula in row for each in formula.variables)
+        """The distinct columns and estimated amounts that make the costs vary by case."""
+        found = (
+            variable for row in self.formulas for formula in row for variable in formula.variables
+        )
         return list(dict.fromkeys(found))
 
     @property
     def columns(self) -> list[str]:
         """The data columns that the cells read when a case is decided."""
-        return [each for each in self.variables if isinstance(each, str)]
+        return [variable for variable in self.variables if isinstance(variable, str)]
 
     @property
     def amounts(self) -> list[Amount]:
-        return [each for each in self.variables if isinstance(each, Amount)]
+        """The amounts that the cells estimate, because they are known only afterwards."""
+        return [variable for variable in self.variables if isinstance(variable, Amount)]
 
     @property
     def spend_columns(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self.spend_formulas for name in each.columns))
+        """The data columns that the spend formulas read."""
+        return list(
+            dict.fromkeys(name for formula in self.spend_formulas for name in formula.columns)
+        )
 
     def reader(self, table: Table, rows: Ints | slice = slice(None)) -> Numbers:
-        """Return a function that gives a column of these rows as the formulas take it."""
+        """Return a function from a column's name to its values in these rows, as numbers."""
 
         def read(name: str) -> Floats:
             source = find_source(name, self.sources)
@@ -189,17 +210,20 @@ class CostTable:
         return read
 
     def is_number(self, variable: Variable) -> bool:
-        """Whether a variable holds numbers, and not labels or dates."""
+        """Say whether a variable holds numbers, and not labels or dates."""
         source = find_source(variable, self.sources)
         return source is None or source.spec.type is ColumnType.NUMBER
 
     def evaluate_spend(self, values: Values) -> Floats:
-        """What each action takes from a budget, as cases by actions. One case may stand for all."""
+        """Return what each action takes from a budget, as cases by actions.
+
+        If no spend formula reads a column, a single case stands for all.
+        """
         spent = (formula.evaluate(values, self.sources) for formula in self.spend_formulas)
         return np.stack(np.broadcast_arrays(*spent)).T
 
     def evaluate(self, values: Values) -> Floats:
-        """Costs as cases by actions by outcomes, with benefits negated.
+        """Return the costs as cases by actions by outcomes, with benefits negated.
 
         A table without variables gives a single case, which stands for all.
         """
@@ -211,10 +235,11 @@ class CostTable:
         return planes.reshape(len(self.actions), len(self.outcomes), -1).transpose(2, 0, 1)
 
     def shown(self, cost: float) -> str:
-        """A cost as this table would state it: negated if it holds benefits, and in its unit."""
+        """Format a cost as this table states it: in its unit, and negated if it holds benefits."""
         return amount(self.accounting.sign * cost, self.unit)
 
     def find_action(self, name: str) -> str:
+        """Return the table's spelling of an action, or raise InputError if it has none."""
         if found := find_label(name, self.actions):
             return found
         raise InputError(
@@ -222,47 +247,55 @@ class CostTable:
         )
 
     def find_outcome(self, name: str) -> str:
+        """Return the table's spelling of an outcome, or raise InputError if it has none."""
         if found := find_class(name, self.outcomes):
             return found
         raise InputError(f"There is no outcome {quote(name)}, only {listing(self.outcomes)}.")
 
     def find_assumption(self, name: str) -> str:
+        """Return the table's spelling of an assumption, or raise InputError if it has none."""
         if found := find_label(name, list(self.assumptions)):
             return found
         others = f"only {listing(self.assumptions)}" if self.assumptions else "nor any other"
         raise InputError(f"The cost table has no assumption {quote(name)}, {others}.")
 
     def fits(self, classes: tuple[str, ...]) -> bool:
+        """Say whether the outcomes name exactly these classes, in any order or spelling."""
         return _names_the_classes(self.outcomes, classes)
 
     def is_transposed(self, classes: tuple[str, ...]) -> bool:
+        """Say whether the rows, and not the columns, stand for the actual classes."""
         is_in_doubt = self.rows_are_actual or not self.fits(classes)
         return is_in_doubt and _names_the_classes(self.actions, classes)
 
     def for_classes(self, classes: tuple[str, ...]) -> "CostTable":
-        """The same table with its outcomes spelled and ordered as the classes, which must fit."""
-        own = {find_class(outcome, classes): outcome for outcome in self.outcomes}
-        order = [self.outcomes.index(own[name]) for name in classes]
+        """Return the table with its outcomes spelled and ordered as the classes, which must fit."""
+        outcome_of = {find_class(outcome, classes): outcome for outcome in self.outcomes}
+        order = [self.outcomes.index(outcome_of[name]) for name in classes]
         stated = self.right_actions
-        spelled = {own[name]: name for name in classes}
+        class_of = {outcome_of[name]: name for name in classes}
         return replace(
             self,
             effects=tuple(
-                replace(effect, source=spelled[effect.source], target=spelled[effect.target])
+                replace(effect, source=class_of[effect.source], target=class_of[effect.target])
                 for effect in self.effects
             ),
             outcomes=classes,
             cells=tuple(tuple(row[position] for position in order) for row in self.cells),
-            right_actions={name: stated[own[name]] for name in classes if own[name] in stated},
+            right_actions={
+                name: stated[outcome_of[name]] for name in classes if outcome_of[name] in stated
+            },
         )
 
 
 def every_error_costs_one(classes: tuple[str, ...]) -> CostTable:
+    """Return the table whose actions are the classes, and in which a wrong one costs 1."""
     cells = tuple(tuple("0" if guess == truth else "1" for truth in classes) for guess in classes)
     return CostTable(classes, classes, cells)
 
 
 def _names_the_classes(names: Sequence[str], classes: tuple[str, ...]) -> bool:
+    """Say whether the names match the classes one to one."""
     found = {find_class(name, classes) for name in names}
     return len(names) == len(classes) and found == set(classes)
 
@@ -270,9 +303,8 @@ def _names_the_classes(names: Sequence[str], classes: tuple[str, ...]) -> bool:
 def _check_effects(table: CostTable) -> None:
     for effect in table.effects:
         name = f"The effect of {quote(effect.action)}"
-        if effect.action not in table.actions or not {effect.source, effect.target} <= {
-            *table.outcomes
-        }:
+        has_outcomes = {effect.source, effect.target} <= set(table.outcomes)
+        if effect.action not in table.actions or not has_outcomes:
             raise InputError(f"{name} names an action or an outcome that the cost table lacks.")
         if effect.source == effect.target:
             raise InputError(f"{name} must turn one outcome into another one.")

@@ -28,7 +28,10 @@ class NormalForm:
 
 
 def find_bands(rule: CostRule, costs: Floats, positive: int) -> tuple[Band, ...]:
-    """For the costs of one case with two outcomes, given as actions by outcomes."""
+    """Split the chance of the outcome at index `positive` into bands, each with its best action.
+
+    `costs` are those of one case with two outcomes, as actions by outcomes.
+    """
     crossings = break_even(np.array(list(combinations(costs, 2))), positive)
     inside = crossings[(crossings > TIE_TOLERANCE) & (crossings < 1 - TIE_TOLERANCE)]
     bands: list[Band] = []
@@ -45,21 +48,24 @@ def find_bands(rule: CostRule, costs: Floats, positive: int) -> tuple[Band, ...]
 
 
 def break_even(costs: Floats, positive: int) -> Floats:
-    """For each 2 by 2 case, the probability at which both actions cost the same: Elkan's p*."""
+    """Return Elkan's p* for each 2 by 2 case: the chance at which both actions cost the same."""
     extra = costs[:, 1] - costs[:, 0]
     with np.errstate(all="ignore"):
         return extra[:, 1 - positive] / (extra[:, 1 - positive] - extra[:, positive])
 
 
 def threshold_range(costs: Floats, positive: int) -> tuple[float, float] | None:
-    """The least and the greatest p* of those 2 by 2 cases that have one."""
+    """Return the least and the greatest p* of 2 by 2 cases, or None if none is from 0 to 1."""
     switches = break_even(costs, positive)
     switches = switches[(switches >= 0) & (switches <= 1)]
     return (float(switches.min()), float(switches.max())) if len(switches) else None
 
 
 def find_normal_form(rule: CostRule, costs: Floats, positive: int) -> NormalForm | None:
-    """For one 2 by 2 case. It exists if a false positive costs more than a true negative."""
+    """Return the normal form of one 2 by 2 case.
+
+    It is None unless a false positive costs more than a true negative.
+    """
     first = rule.right_actions[1 - positive]
     (c00, c01), (c10, c11) = costs[np.ix_([first, 1 - first], [1 - positive, positive])].tolist()
     if c10 <= c00:

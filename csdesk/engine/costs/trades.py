@@ -7,7 +7,7 @@ from csdesk.engine.costs.table import Accounting
 
 
 class Kind(Enum):
-    """What answers a question."""
+    """The kind of value that answers a question."""
 
     MONEY = auto()
     SHARE = auto()
@@ -16,6 +16,8 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Question:
+    """A question to the user, whose answer becomes an assumption of the cost table."""
+
     name: str  # of the assumption that holds the answer
     text: str
     title: str  # of that assumption, in a memo
@@ -31,8 +33,8 @@ class Tally:
     """
 
     title: str
-    action: int
-    outcome: int
+    action: int  # an index into the trade's actions
+    outcome: int  # and one into its outcomes
     share: str = ""  # an assumption that says how many of them count
     is_opposite: bool = False  # then it says how many do not
 
@@ -43,12 +45,12 @@ class Trade:
 
     title: str
     purpose: str
-    case: str
+    case: str  # what one case is called, such as "payment"
     outcomes: tuple[str, str]
     outcome_question: str  # which class is the second outcome
     rate_question: str
     capacity_question: str
-    limited_action: int
+    limited_action: int  # the index of the action that the capacity question is about
     questions: tuple[Question, ...]
     cells: dict[str, tuple[str, str]]  # by action
     tallies: tuple[Tally, ...]

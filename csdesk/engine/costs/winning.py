@@ -10,14 +10,18 @@ from csdesk.engine.base.arrays import Bools, Floats
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import TIE_TOLERANCE, CostRule
 
-# For one action. Cases that these leave unsettled are given the benefit of the doubt.
+# The linear programs to solve for one action. Cases left unsettled get the benefit of the doubt.
 MOST_PROGRAMS = 200
 # Far below the tie tolerance, or the two would cancel where an action ties with several rivals.
 _ROUNDING = 1e-12
 
 
 def find_leads(rule: CostRule, costs: Floats, action: int) -> Floats:
-    """In units of each case's spread of costs, and nudged so that ties go as the rule has them."""
+    """Return how much more each rival costs than this action: cases by rivals by outcomes.
+
+    The leads are in units of each case's spread of costs, and nudged so that ties go as the rule
+    has them.
+    """
     priority = list(rule.action_priority)
     rank = priority.index(action)
     rivals = priority[:rank] + priority[rank + 1 :]
@@ -28,8 +32,12 @@ def find_leads(rule: CostRule, costs: Floats, action: int) -> Floats:
 
 
 def winning_range(leads: Floats, positive: int) -> tuple[Floats, Floats]:
-    """For two outcomes: from and to which chance of the positive one each case wins, else NaN."""
-    at_0, at_1 = leads[:, :, 1 - positive], leads[:, :, positive]
+    """Return, by case, from and to which chance of the positive outcome the action wins.
+
+    It is for two outcomes. Both ends are NaN in a case where the action never wins.
+    """
+    at_0 = leads[:, :, 1 - positive]  # the leads when the positive outcome's chance is 0
+    at_1 = leads[:, :, positive]
     with np.errstate(all="ignore"):
         crossing = at_0 / (at_0 - at_1)
     start = np.where(at_0 < 0, crossing, 0.0).max(axis=1)
@@ -39,7 +47,7 @@ def winning_range(leads: Floats, positive: int) -> tuple[Floats, Floats]:
 
 
 def never_wins(leads: Floats, runner: Runner) -> tuple[Bools, bool]:
-    """The cases in which no probabilities choose the action, and whether every case was settled.
+    """Mark the cases in which the action wins at no chances, and say whether all were settled.
 
     A linear program for each case would take minutes. But its solution, probabilities at which the
     action wins or a mix of rivals that always beats it, settles many other cases as well.
@@ -64,14 +72,16 @@ def never_wins(leads: Floats, runner: Runner) -> tuple[Bools, bool]:
 
 
 def clearest_win(leads: Floats) -> Floats | None:
-    """For one case: the probabilities at which the action wins by most, if it wins at all."""
+    """Return the probabilities at which the action wins one case by most, or None if it cannot."""
     probabilities, mix = _solve_game(leads)
     return None if (mix @ leads).max() < 0 else probabilities
 
 
 def sufficient_chances(leads: Floats) -> Floats:
-    """For one case and each outcome: the chance from which the action wins whatever the other
-    chances are, or NaN if even certainty is not enough."""
+    """Return each outcome's chance from which the action wins one case, whatever the others are.
+
+    It is NaN for an outcome of which even certainty is not enough.
+    """
     worst = leads.min(axis=1, keepdims=True)
     with np.errstate(all="ignore"):
         needed = np.where(worst < 0, worst / (worst - leads), 0.0).max(axis=0)
@@ -79,12 +89,13 @@ def sufficient_chances(leads: Floats) -> Floats:
 
 
 def winning_region(leads: Floats) -> Floats:
-    """For one case with three outcomes: the corners, in order, of the probabilities that win."""
+    """Return the corners, in order, of the probabilities that win one case of three outcomes."""
     corners = list(np.eye(3))
     for lead in leads:
         kept = []
         for here, there in zip(corners, corners[1:] + corners[:1], strict=True):
-            ahead, next_ahead = lead @ here, lead @ there
+            ahead = lead @ here
+            next_ahead = lead @ there
             if ahead >= 0:
                 kept.append(here)
             if (ahead >= 0) != (next_ahead >= 0):
@@ -94,7 +105,7 @@ def winning_region(leads: Floats) -> Floats:
 
 
 def _solve_game(leads: Floats) -> tuple[Floats, Floats]:
-    """The probabilities that maximise the least lead, and the mix of rivals that holds it there."""
+    """Return the probabilities that maximise the least lead, and the best mix of the rivals."""
     from scipy.optimize import linprog  # slow to import
 
     rivals, outcomes = leads.shape

@@ -22,6 +22,10 @@ _MOST_ACTIONS_OFFERED = 3
 
 
 def check_baselines(cases: PricedCases) -> Iterator[Finding]:
+    """Warn of each action that moves no money but whose cells differ.
+
+    If the user has marked no such action, it may ask for one instead.
+    """
     table = cases.table
     if table.effects:  # the outcome itself then moves money, whatever is done
         return
@@ -30,8 +34,8 @@ def check_baselines(cases: PricedCases) -> Iterator[Finding]:
     for row, action in enumerate(table.actions):
         if action not in table.no_cashflow:
             continue
-        own = cases.costs[:, row]
-        uneven = np.ptp(own, axis=1) > ROUNDING * np.abs(own).max(axis=1)
+        action_costs = cases.costs[:, row]
+        uneven = np.ptp(action_costs, axis=1) > ROUNDING * np.abs(action_costs).max(axis=1)
         if uneven.any():
             message = (
                 f"No money changes hands with {quote(action)}, yet its cells differ, so the table "
@@ -45,7 +49,9 @@ def check_baselines(cases: PricedCases) -> Iterator[Finding]:
 
 
 def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
-    table, rights = cases.table, cases.rule.right_actions
+    """Ask which action moves no money, if every right decision is entered as 0."""
+    table = cases.table
+    rights = cases.rule.right_actions
     right_costs = cases.costs[:, rights, range(len(rights))]
     # Naming a class moves no money, and formulas are written from the money that does move.
     only_labels = all(find_class(action, table.outcomes) for action in table.actions)
@@ -58,13 +64,17 @@ def _ask_for_baseline(cases: PricedCases) -> Iterator[Finding]:
     )
     offered = table.actions if len(table.actions) <= _MOST_ACTIONS_OFFERED else ()
     fixes = (
-        Fix(f"The action {quote(each)}", partial(mark_no_cashflow, action=each)) for each in offered
+        Fix(f"The action {quote(action)}", partial(mark_no_cashflow, action=action))
+        for action in offered
     )
     yield Finding(CHECK_BASELINE, Severity.NOTE, message, fixes=tuple(fixes))
 
 
 def _compare_scenarios(table: CostTable, costs: Floats, baseline: int) -> str:
-    """Elkan's check: any sound accounting gives the same difference between two scenarios."""
+    """Describe how two scenarios differ as typed, and as measured from the `baseline` action.
+
+    This is Elkan's check: any sound accounting gives the same difference.
+    """
     repaired = costs - costs[baseline]
     kinds = costs.size
     # Where the baseline's cell equals its row's mean, the two accountings agree by luck.

@@ -29,6 +29,7 @@ Fault = tuple[Finding, Bools]  # with the cases in which it holds
 
 
 def check_coherence(cases: PricedCases, runner: Runner) -> Iterator[Finding]:
+    """Yield warnings about unknown or extreme costs, unpunished mistakes and useless actions."""
     yield from _check_unknown_costs(cases)
     out_of_scale = list(_check_scale(cases))
     yield from out_of_scale
@@ -48,6 +49,7 @@ def check_coherence(cases: PricedCases, runner: Runner) -> Iterator[Finding]:
 
 
 def _find_faults(cases: PricedCases, runner: Runner) -> Iterator[Fault]:
+    """Yield each fault that holds in some case, however little money it concerns."""
     yield from _check_reasonableness(cases)
     # [action][case, rival] is true where the action is never better than the rival.
     dearest = cases.costs + ROUNDING * np.abs(cases.costs)
@@ -63,16 +65,22 @@ def _find_faults(cases: PricedCases, runner: Runner) -> Iterator[Fault]:
 
 
 def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
-    table, rows = cases.table, cases.unpriced_rows
+    """Warn of the rows whose costs cannot be worked out, and say why."""
+    table = cases.table
+    rows = cases.unpriced_rows
     if not len(rows):
         return
     cells = cells_where(
         table,
-        lambda each: bool(np.isnan(each.evaluate(cases.unpriced_values, table.sources)).any()),
+        lambda formula: bool(
+            np.isnan(formula.evaluate(cases.unpriced_values, table.sources)).any()
+        ),
     )
     blank = {name: np.isnan(cases.unpriced_values(name)) for name in table.columns}
     causes = [
-        f"{quote(name)} is missing in {figure(at.sum())}" for name, at in blank.items() if at.any()
+        f"{quote(name)} is missing in {figure(is_blank.sum())}"
+        for name, is_blank in blank.items()
+        if is_blank.any()
     ]
     if others := len(rows) - int(np.logical_or.reduce(list(blank.values())).sum()):
         causes.append(f"a formula divides by zero or has no finite result in {figure(others)}")
@@ -84,8 +92,12 @@ def _check_unknown_costs(cases: PricedCases) -> Iterator[Finding]:
 
 
 def _check_scale(cases: PricedCases) -> Iterator[Finding]:
-    """Ties are judged against the spread of all the cells, which a "never do this" can blow up."""
-    table, costs = cases.table, cases.typical
+    """Warn if one cell is so large that the differences between others count as ties.
+
+    Ties are judged against the spread of all the cells, which a "never do this" can blow up.
+    """
+    table = cases.table
+    costs = cases.typical
     gaps = np.abs(costs[:, None] - costs).max(axis=2)
     differ = gaps > ROUNDING * np.abs(costs).max(axis=1)
     swamped = differ & (gaps * _NOTICEABLE_SHIFT < TIE_TOLERANCE * np.ptp(costs))
@@ -100,8 +112,10 @@ def _check_scale(cases: PricedCases) -> Iterator[Finding]:
 
 
 def _check_reasonableness(cases: PricedCases) -> Iterator[Fault]:
-    """For each outcome, its right action should be cheaper than any other."""
-    table, costs, right_actions = cases.table, cases.costs, cases.rule.right_actions
+    """Warn where an outcome's right action is not cheaper than every other action."""
+    table = cases.table
+    costs = cases.costs
+    right_actions = cases.rule.right_actions
     right_cells = np.array(right_actions), np.arange(len(table.outcomes))
     is_right = np.zeros(costs.shape[1:], dtype=np.bool_)
     is_right[right_cells] = True
@@ -139,11 +153,12 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Fault]:
 
 
 def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Fault]:
-    """`always_best` is cases by actions."""
+    """Warn if one action is best whatever the outcome. `always_best` is cases by actions."""
     if not always_best.any():
         return
     row = max(cases.rule.action_priority, key=lambda row: always_best[:, row].sum())
-    action, failing = cases.table.actions[row], always_best[:, row]
+    action = cases.table.actions[row]
+    failing = always_best[:, row]
     message = f"{quote(action)} is best whatever the outcome, so no model is needed to decide."
     message = scoped(message, cases, failing)
     cells = row_cells(cases.table, action)
@@ -153,6 +168,10 @@ def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Fa
 def _check_use_of_action(
     cases: PricedCases, row: int, beaten_by: Bools, runner: Runner
 ) -> Iterator[Fault]:
+    """Warn if the action in this row is dominated, or is the best at no chances.
+
+    `beaten_by` is cases by actions, and marks the rivals that it is never better than.
+    """
     table = cases.table
     action = cases.table.actions[row]
     dominated = np.asarray(beaten_by.any(axis=1))
@@ -185,6 +204,7 @@ def _check_use_of_action(
 
 
 def _cells(table: CostTable, chosen: Bools) -> tuple[tuple[str, str], ...]:
+    """Return the cells that a mask of actions by outcomes marks, as pairs of names."""
     return tuple(
         (table.actions[row], table.outcomes[column]) for row, column in np.argwhere(chosen)
     )

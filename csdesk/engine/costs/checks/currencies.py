@@ -13,12 +13,12 @@ from csdesk.engine.data.tables.quantities import is_currency_sign, unit_of_each
 
 
 def check_currencies(table: CostTable, recipe: Recipe, sets: Iterable[Cases]) -> Iterator[Finding]:
-    """Refuse a column that the costs read, if it has two currencies among these cases.
+    """Yield an error for each column that the costs read and that mixes currencies in these cases.
 
     Formulas that also read a column named as the currency are taken to convert them.
     """
     names = [*table.columns, *table.spend_columns, *(amount.column for amount in table.amounts)]
-    found: dict[str, set[str]] = {}
+    signs_by_column: dict[str, set[str]] = {}
     for cases in sets:
         read = recipe.origins(
             *(cases.table.column(name).name for name in names if cases.table.has(name))
@@ -31,8 +31,8 @@ def check_currencies(table: CostTable, recipe: Recipe, sets: Iterable[Cases]) ->
             if len(signs) > 1:
                 units = unit_of_each(column.cells, column.spec.units).to_numpy(object)[cases.rows]
                 signs &= set(units[np.nan_to_num(column.values[cases.rows]) != 0])
-            found.setdefault(column.name, set()).update(signs)
-    for name, signs in found.items():
+            signs_by_column.setdefault(column.name, set()).update(signs)
+    for name, signs in signs_by_column.items():
         if len(signs) > 1:
             message = (
                 f"The costs read {quote(name)}, which mixes {listing(sorted(signs))}. Amounts in "

@@ -23,34 +23,41 @@ from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.target import find_class
 
 _CODE = "gives_away_outcome"
-_FEWEST_ROWS, _ROWS_JUDGED = 100, 20_000
-_NEARLY_FORESIGHT, _MOST_OF_FORESIGHT = 0.95, 0.8
-_CLEAR = 4  # standard errors
+_FEWEST_ROWS = 100
+_ROWS_JUDGED = 20_000
+# Shares of what perfect foresight saves.
+_NEARLY_FORESIGHT = 0.95
+_MOST_OF_FORESIGHT = 0.8
+_CLEAR_GAP = 4  # standard errors
 _FAR_APART = 0.5  # in an action's share of each outcome's cases
 
 
 def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
-    """The errors. The table's outcomes must be the dataset's classes."""
-    own_name = dataset.train.table.column
-    estimated = dict.fromkeys(own_name(each.column).name for each in table.amounts)
+    """Return errors for what the costs or the features read but cannot be known when deciding.
+
+    An amount that cannot be estimated is an error too. The table's outcomes must be the dataset's
+    classes.
+    """
+    find_column = dataset.train.table.column
+    estimated = dict.fromkeys(find_column(amount.column).name for amount in table.amounts)
     findings = []
     for column in dict.fromkeys([*table.columns, *table.spend_columns]):
-        if own_name(column).name in dataset.afterwards:
+        if find_column(column).name in dataset.afterwards:
             findings.append(_report_afterwards(table, dataset, column))
-        elif own_name(column).name not in dataset.roles.known and (
+        elif find_column(column).name not in dataset.roles.known and (
             pattern := dataset.giveaway(column)
         ):
             reason = f"gives away the outcome: it is {pattern}"
             findings.append(_report_plain_use(table, dataset, column, reason))
-        elif own_name(column).name in estimated:
+        elif find_column(column).name in estimated:
             reason = "is estimated in one cell and read as it is in another"
             findings.append(_report_plain_use(table, dataset, column, reason))
         elif read := [
-            name for name in dataset.recipe.lineage([own_name(column).name]) if name in estimated
+            name for name in dataset.recipe.lineage([find_column(column).name]) if name in estimated
         ]:
             reason = f"is made from {quote(read[0])}, which is estimated"
             findings.append(_report_plain_use(table, dataset, column, reason))
-        elif sign := _find_sign(table, dataset, own_name(column).name):
+        elif sign := _find_sign(table, dataset, find_column(column).name):
             findings.append(_report_suspect(table, dataset, column, sign))
     if findings:
         return findings
@@ -65,8 +72,8 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
         for amount in unknown
         if amount in dataset.recipe.lineage([name])
     )
-    unrecorded = (each for each in table.amounts if not _is_recorded(each, dataset))
-    return findings + [_report_unrecorded(table, each) for each in unrecorded]
+    unrecorded = (amount for amount in table.amounts if not _is_recorded(amount, dataset))
+    return findings + [_report_unrecorded(table, amount) for amount in unrecorded]
 
 
 def unknown_for(estimated: Iterable[str], read_plainly: Sequence[str], roles: Roles) -> list[str]:
@@ -97,17 +104,23 @@ def check_foresight(table: CostTable, costs: Floats, dataset: Dataset) -> list[F
     rows = rows[has_costs(costs[rows])]
     if len(rows) < _FEWEST_ROWS:
         return []
-    outcomes, weights, at = train.outcomes[rows], train.weights[rows], np.arange(len(rows))
-    real, actions = costs[rows, :, outcomes], (costs[rows] @ dataset.class_shares).argmin(axis=1)
-    single, foresight = (weights @ real).min(), weights @ real.min(axis=1)
-    if np.isclose(single, foresight):
+    outcomes = train.outcomes[rows]
+    weights = train.weights[rows]
+    real_costs = costs[rows, :, outcomes]
+    actions = (costs[rows] @ dataset.class_shares).argmin(axis=1)  # by the base rates alone
+    single_action_cost = (weights @ real_costs).min()
+    foresight_cost = weights @ real_costs.min(axis=1)
+    if np.isclose(single_action_cost, foresight_cost):
         return []
-    share = (single - weights @ real[at, actions]) / (single - foresight)
+    base_rate_cost = weights @ real_costs[np.arange(len(rows)), actions]
+    share = (single_action_cost - base_rate_cost) / (single_action_cost - foresight_cost)
     # Honest costs can settle most cases too, but then their decisions do not follow the outcome.
-    is_usual, sizes = actions == np.bincount(actions).argmax(), np.bincount(outcomes)
-    sizes, usual = sizes[sizes > 0], np.bincount(outcomes, is_usual)[sizes > 0]
-    gap = np.ptp(usual / sizes)
-    is_clear = gap > _CLEAR * is_usual.std() * np.sqrt((1 / sizes).sum())
+    is_usual = actions == np.bincount(actions).argmax()
+    class_counts = np.bincount(outcomes)
+    sizes = class_counts[class_counts > 0]
+    usual_counts = np.bincount(outcomes, is_usual)[class_counts > 0]
+    gap = np.ptp(usual_counts / sizes)
+    is_clear = gap > _CLEAR_GAP * is_usual.std() * np.sqrt((1 / sizes).sum())
     if not is_clear or share < (_MOST_OF_FORESIGHT if gap > _FAR_APART else _NEARLY_FORESIGHT):
         return []
     if dataset.roles.is_certain(name := max(names, key=Witness(dataset).strength)):
@@ -120,6 +133,7 @@ def check_foresight(table: CostTable, costs: Floats, dataset: Dataset) -> list[F
 
 
 def check_estimates(table: CostTable) -> Iterator[Finding]:
+    """Yield a note if a formula is not linear in its estimates, which makes it approximate."""
     if cells := cells_where(table, lambda formula: not formula.is_linear):
         message = (
             "An estimate is an average, and here it is capped, compared or multiplied by another, "
@@ -130,7 +144,7 @@ def check_estimates(table: CostTable) -> Iterator[Finding]:
 
 
 def _find_sign(table: CostTable, dataset: Dataset, name: str) -> str | None:
-    """Look for a sign that a column which a formula reads is filled in after the outcome."""
+    """Describe any sign that a column is filled in after the outcome, or else return None."""
     if dataset.roles.is_certain(name):
         return None
     partners = tuple(dataset.train.table.column(column).name for column in table.columns)
@@ -142,10 +156,11 @@ def _find_sign(table: CostTable, dataset: Dataset, name: str) -> str | None:
 
 def _report_suspect(table: CostTable, dataset: Dataset, column: str, sign: str) -> Finding:
     reason = f"seems to be filled in after the outcome: {sign}"
-    return _or_known(_report_plain_use(table, dataset, column, reason))
+    return _offer_known_fix(_report_plain_use(table, dataset, column, reason))
 
 
-def _or_known(finding: Finding) -> Finding:
+def _offer_known_fix(finding: Finding) -> Finding:
+    """Add to a finding the fix of saying that its columns are known when deciding."""
     message = f"{finding.message} If it is known when deciding, say so (--known)."
     fix = Fix("It is known when deciding", lambda table: table, knows=finding.columns)
     return replace(finding, message=message, fixes=(*finding.fixes, fix))
@@ -156,7 +171,11 @@ def _is_recorded(amount: Amount, dataset: Dataset) -> bool:
 
 
 def _report_afterwards(table: CostTable, dataset: Dataset, column: str) -> Finding:
-    """The outcome's formula may read a column that is known all the same, such as a loan's size."""
+    """Report a formula that reads a column which counts as known only afterwards.
+
+    The user may overrule that, unless the recipe makes the column: the outcome's formula may read a
+    column that is known all the same, such as a loan's size.
+    """
     reason = "counts as known only afterwards"
     if pattern := dict(dataset.precautions.giveaways).get(dataset.train.table.column(column).name):
         reason = f"gives away the outcome: it is {pattern}"
@@ -165,10 +184,11 @@ def _report_afterwards(table: CostTable, dataset: Dataset, column: str) -> Findi
     history = dataset.recipe.history
     if dataset.recipe.step(name) or (history and name in history.names):
         return finding
-    return _or_known(finding)
+    return _offer_known_fix(finding)
 
 
 def _report_plain_use(table: CostTable, dataset: Dataset, column: str, reason: str) -> Finding:
+    """Report a column that is read as it is though unknown, with a fix if it can be estimated."""
     cells = cells_where(table, lambda formula: column in formula.columns)
     name = dataset.train.table.column(column).name
     message = f"{quote(name)} {reason}. It cannot be known when deciding"
@@ -196,19 +216,24 @@ def _if_in_features(name: str, dataset: Dataset) -> tuple[str, ...]:
 
 
 def _stand_in(amount: Amount, dataset: Dataset, estimate: str) -> str:
-    """A gift needs no estimate for those who give none."""
+    """Return the formula to put in place of an amount: its estimate, or 0 if it is always 0.
+
+    A gift, for example, needs no estimate for those who give none.
+    """
     values = rows_with(amount, dataset.train, dataset.classes).numbers(amount.column)
     return estimate if values.any() else "0"
 
 
 def _substitute(table: CostTable, column: str, by_outcome: dict[str, str]) -> CostTable:
+    """Replace a column by each outcome's formula in the cells, and by its estimate elsewhere."""
     texts = [by_outcome[find_class(name, tuple(by_outcome)) or name] for name in table.outcomes]
-    table = rewrite_cells(table, lambda text, at: replace_column(text, column, texts[at]))
+    table = rewrite_cells(table, lambda text, outcome: replace_column(text, column, texts[outcome]))
     estimate = f"expected({spell_column(column)})"
     return rewrite_formulas(table, lambda text: replace_column(text, column, estimate))
 
 
 def _report_feature(name: str, amount: str, is_estimated: bool) -> Finding:
+    """Report the feature `name`, which is or is made from a column that new cases lack."""
     feature = (
         "it cannot also" if name == amount else f"{quote(name)}, which is made from it, cannot"
     )
@@ -216,7 +241,7 @@ def _report_feature(name: str, amount: str, is_estimated: bool) -> Finding:
     message = f"{quote(amount)} {cause} new cases lack it, so {feature} be a feature."
     fix = Fix("It is known only afterwards", lambda table: table, afterwards=(amount,))
     finding = Finding("estimated_feature", Severity.ERROR, message, (name,), fixes=(fix,))
-    return finding if is_estimated else _or_known(replace(finding, columns=(amount,)))
+    return finding if is_estimated else _offer_known_fix(replace(finding, columns=(amount,)))
 
 
 def _report_unrecorded(table: CostTable, amount: Amount) -> Finding:

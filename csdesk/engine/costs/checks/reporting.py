@@ -14,7 +14,10 @@ _MOST_VALUES_SHOWN = 3
 
 
 def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = True) -> str:
-    """For costs that vary by row, the message after how many rows it holds in, and an example."""
+    """Put before a message how many rows it holds in, and an example, if costs vary by row.
+
+    `failing` marks the cases in which it holds. Unless `is_exact`, their count is a lower bound.
+    """
     if not cases.table.variables:
         return message
     share = f"{figure(failing.sum())} of {count(len(failing), 'row')}"
@@ -24,6 +27,7 @@ def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = Tr
 
 
 def _name_case(cases: PricedCases, case: int) -> str:
+    """Name a case by its row number and a few of the values that the costs read."""
     shown = list(filter(cases.table.is_number, cases.table.variables))[:_MOST_VALUES_SHOWN]
     values = {name: cases.values(name)[case] for name in shown}
     facts = (
@@ -35,10 +39,12 @@ def _name_case(cases: PricedCases, case: int) -> str:
 
 
 def row_cells(table: CostTable, action: str) -> tuple[tuple[str, str], ...]:
+    """Return the cells of an action's row, each as its action and its outcome."""
     return tuple((action, outcome) for outcome in table.outcomes)
 
 
 def cells_where(table: CostTable, holds: Callable[[Formula], bool]) -> tuple[tuple[str, str], ...]:
+    """Return the cells whose formula passes a test, each as its action and its outcome."""
     return tuple(
         (action, outcome)
         for action, formulas in zip(table.actions, table.formulas, strict=True)

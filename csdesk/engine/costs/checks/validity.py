@@ -20,11 +20,13 @@ from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.table import Table
 
-NO_EFFECT, ACTED_UNMATCHED = "no_effect", "acted_unmatched"
+NO_EFFECT = "no_effect"
+ACTED_UNMATCHED = "acted_unmatched"
 _GREATEST_COST = 1e100  # so that sums of squares stay finite
 
 
 def check_outcomes(table: CostTable, dataset: Dataset) -> list[Finding]:
+    """Return an error unless the table's columns, or else its rows, name the classes."""
     if table.fits(dataset.classes) or table.is_transposed(dataset.classes):
         return []
     message = (
@@ -35,7 +37,10 @@ def check_outcomes(table: CostTable, dataset: Dataset) -> list[Finding]:
 
 
 def report_transposed(table: CostTable) -> Finding:
-    """Only a warning, since the names or the titles leave no doubt about what was meant."""
+    """Warn that a table is transposed, and offer to turn it.
+
+    It is no error, since the names or the titles leave no doubt about what was meant.
+    """
     clue = (
         "its file says that its rows are the actual"
         if table.rows_are_actual
@@ -51,6 +56,7 @@ def report_transposed(table: CostTable) -> Finding:
 
 
 def check_assumptions(table: CostTable, dataset: Dataset | None) -> list[Finding]:
+    """Return an error for each assumption that has no usable value or has a column's name."""
     faults = []
     for name in table.assumptions:
         try:
@@ -67,14 +73,16 @@ def check_assumptions(table: CostTable, dataset: Dataset | None) -> list[Finding
             faults.append(
                 f"{quote(name)} is both an assumption and a column. Rename the assumption."
             )
-    return [Finding("bad_assumption", Severity.ERROR, each) for each in faults]
+    return [Finding("bad_assumption", Severity.ERROR, fault) for fault in faults]
 
 
 def with_assumed(table: CostTable, values: Iterable[tuple[str, str]]) -> CostTable:
     """Give a model's table other assumptions. They may read only the columns that it reads now."""
     changed = set_assumptions(table, values)
     faults = [finding.message for finding in check_assumptions(changed, None)]
-    for name in () if faults else changed.assumptions:
+    if faults:
+        raise InputError(" ".join(faults))
+    for name in changed.assumptions:
         known = {*table.assumed(name).variables, *table.columns}
         if not {*changed.assumed(name).variables} <= known:
             faults.append(
@@ -110,10 +118,13 @@ def bind_sources(table: CostTable, data: Table) -> tuple[CostTable, list[Finding
 
 
 def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
-    """One finding for each kind of fault, with all the cells that have it."""
+    """Return the errors in the cells, the spends and the shares of the effects.
+
+    Cells that have the same fault share one finding.
+    """
     faults: dict[tuple[str, bool], list[tuple[str, str]]] = {}
-    for at, action in enumerate(table.actions):
-        texts = *table.cells[at], *table.spend[at : at + 1]
+    for row, action in enumerate(table.actions):
+        texts = *table.cells[row], *table.spend[row : row + 1]
         for position, (outcome, text) in enumerate(
             zip((*table.outcomes, SPEND), texts, strict=False)
         ):
@@ -122,7 +133,7 @@ def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
                 _check_formula(table.formula(text), table.sources, dataset, is_spend)
             except InputError as error:
                 faults.setdefault((str(error), is_spend), []).append((action, outcome))
-    of_cells = [
+    cell_errors = [
         Finding(
             "bad_formula",
             Severity.ERROR,
@@ -131,7 +142,7 @@ def check_cells(table: CostTable, dataset: Dataset | None) -> list[Finding]:
         )
         for (fault, is_spend), cells in faults.items()
     ]
-    return [*of_cells, *_check_shares(table, dataset)]
+    return [*cell_errors, *_check_shares(table, dataset)]
 
 
 def _check_shares(table: CostTable, dataset: Dataset | None) -> Iterator[Finding]:
@@ -148,7 +159,8 @@ def _check_shares(table: CostTable, dataset: Dataset | None) -> Iterator[Finding
 
 def check_campaign(table: CostTable, dataset: Dataset) -> list[Finding]:
     """Check that a column of what was done is read by this table's actions and effects."""
-    column, acted = dataset.roles.column(Role.ACTED), dataset.shaping.acted
+    column = dataset.roles.column(Role.ACTED)
+    acted = dataset.shaping.acted
     if column is None:
         return []
     if not table.effects:
@@ -166,12 +178,14 @@ def check_campaign(table: CostTable, dataset: Dataset) -> list[Finding]:
 
 
 def _lower(formula: Formula, sources: Sequence[Source], lowering: Lowering) -> None:
+    """Turn a formula into arithmetic, which raises InputError if its types do not fit."""
     formula.lower_to_number(lambda variable: operand_for(variable, "value", sources), lowering)
 
 
 def _check_formula(
     formula: Formula, sources: Sequence[Source], dataset: Dataset | None, is_spend: bool
 ) -> None:
+    """Raise InputError if a formula cannot serve as a cost, or as a spend if `is_spend`."""
     if dataset:
         _check_variables(formula.variables, dataset)
     _lower(formula, sources, Lowering(Steps()))  # which checks the types
@@ -184,15 +198,21 @@ def _check_formula(
 
 
 def _check_variables(variables: Sequence[Variable], dataset: Dataset) -> None:
+    """Raise InputError if a variable is the target, is absent, or is an amount without numbers."""
     for variable in variables:
         name = variable.column if isinstance(variable, Amount) else variable
         if dataset.train.table.column(name).name == dataset.target:
             raise InputError(f"{quote(name)} is the outcome, which is not known when deciding.")
         for cases in filter(None, (dataset.train, dataset.test)):
-            (cases.table.numbers if isinstance(variable, Amount) else cases.table.column)(name)
+            # Only the InputError of a failed look-up is wanted.
+            if isinstance(variable, Amount):
+                cases.table.numbers(name)
+            else:
+                cases.table.column(name)
 
 
 def _locate(cells: list[tuple[str, str]], is_spend: bool) -> str:
+    """Name the first of these cells, and say how many more there are."""
     action, outcome = cells[0]
     others = f" (and {len(cells) - 1} more)" if len(cells) > 1 else ""
     place = "its spend" if is_spend else f"outcome {quote(outcome)}"

@@ -29,17 +29,24 @@ _LONGEST_TEXT = 100_000
 
 
 def copy_table(table: CostTable, decimal_mark: str) -> str:
+    """Return the whole table, with its headings, as tab-separated text."""
     return join_rows(table_rows(table, decimal_mark), "\t")
 
 
 def copy_block(table: CostTable, rows: slice, columns: slice, decimal_mark: str) -> str:
-    """Only names and costs, which are what a block can paste back."""
+    """Return some rows and columns as tab-separated text.
+
+    It has only names and costs, which are what a block can paste back.
+    """
     body = table_rows(table, decimal_mark)[1 : len(table.actions) + 1]
     return join_rows([row[: len(table.outcomes) + 1][columns] for row in body[rows]], "\t")
 
 
 def paste(table: CostTable, text: str, row: int, column: int) -> CostTable:
-    """Text with headings replaces the table. Other text is laid over it from this cell."""
+    """Return the table with tab-separated text laid over it from this cell.
+
+    Text with headings and names of actions replaces the table instead.
+    """
     if len(text) > _LONGEST_TEXT or text.count("\n") > _MOST_ROWS:
         raise InputError(f"{_NAME} is too long to be a cost table.")
     records = csv.reader(io.StringIO(text, newline=""), delimiter="\t")
@@ -50,7 +57,8 @@ def paste(table: CostTable, text: str, row: int, column: int) -> CostTable:
         raise InputError("There is no text to paste. Copy some cells in a spreadsheet first.")
     if _names_outcomes(block[0], table):  # headings, but no names of actions
         order = [list(map(label_key, block[0])).index(label_key(name)) for name in table.outcomes]
-        rows = [[(cells + [""] * len(order))[at] for at in order] for cells in block[1:]]
+        padded = [cells + [""] * len(order) for cells in block[1:]]
+        rows = [[cells[position] for position in order] for cells in padded]
         return _paste_block(table, rows, 0, 1) if rows else table
     corner = re.split("[,;]", block[0][0])[0]
     is_corner = CORNER.fullmatch(corner) or corner.lower() in ("", "action")
@@ -60,12 +68,16 @@ def paste(table: CostTable, text: str, row: int, column: int) -> CostTable:
 
 
 def _names_outcomes(cells: list[str], table: CostTable) -> bool:
-    """Outcomes such as 0 and 1 do not count, since a row of costs can look the same."""
+    """Say whether these cells are the names of the table's outcomes.
+
+    Outcomes such as 0 and 1 do not count, since a row of costs can look the same.
+    """
     is_text = any(re.search(r"[^\W\d]", cell) for cell in cells)
     return is_text and sorted(map(label_key, cells)) == sorted(map(label_key, table.outcomes))
 
 
 def _paste_table(table: CostTable, text: str) -> CostTable:
+    """Read text as a whole cost table, which keeps the old unit and assumptions if it has none."""
     grid = parse_grid(text.encode(), _NAME, AS_TYPED, CORNER_WORDS)
     if not CORNER.fullmatch(grid.header[0]):
         grid = replace(grid, header=[table.accounting, *grid.header[1:]])
@@ -75,6 +87,7 @@ def _paste_table(table: CostTable, text: str) -> CostTable:
 
 
 def _paste_block(table: CostTable, block: Rows, row: int, column: int) -> CostTable:
+    """Lay a block of cells over the table from this cell, adding actions as needed."""
     width = max(map(len, block))
     outcomes = len(table.outcomes)
     # A block of whole rows can go only one way, whichever of their cells is selected.
@@ -99,7 +112,11 @@ def _paste_block(table: CostTable, block: Rows, row: int, column: int) -> CostTa
 
 
 def _paste_names(table: CostTable, names: list[str], row: int) -> CostTable:
-    """Marks stay with a name rather than with a position, since the rows may be in a new order."""
+    """Give the actions these names, from this row down.
+
+    Of several names, marks stay with a name rather than with a position, since the rows may be in a
+    new order.
+    """
     if len(names) == 1:
         return rename_action(table, row, names[0])
     actions = (*table.actions[:row], *names, *table.actions[row + len(names) :])

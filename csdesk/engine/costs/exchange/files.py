@@ -50,6 +50,7 @@ Rows = list[list[str]]
 
 
 def read_cost_table(path: Path) -> CostTable:
+    """Read a cost table from a file of any tabular format. Weka's own files are refused."""
     name = quote(path.name)
     try:
         return table_from_grid(read_grid(path, AS_TYPED, CORNER_WORDS, Runner()), name)
@@ -63,6 +64,7 @@ def read_cost_table(path: Path) -> CostTable:
 
 
 def table_from_grid(grid: Grid, name: str) -> CostTable:
+    """Make a cost table from a grid of text. `name` is what messages call its source."""
     corner, *outcomes = map(unguard, grid.header)
     heading = CORNER.fullmatch(corner)
     if heading is None:
@@ -71,8 +73,8 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
             f"not {quote(corner)}."
         )
     rows = [[unguard(cell.strip()) for cell in row] for row in grid.body.to_numpy().tolist()]
-    rows, effects = _part_effects(outcomes, rows)
-    rows, assumptions = _part_assumptions(_without_remarks(outcomes, rows))
+    rows, effects = _split_off_effects(outcomes, rows)
+    rows, assumptions = _split_off_assumptions(_without_remarks(outcomes, rows))
     rights = dict(zip(outcomes, _take_right_actions(rows), strict=False))
     marks = _take_column(NO_CASHFLOW_COLUMN, outcomes, rows)
     has_spend = len(outcomes) > 2 and not rights.get(find_label(SPEND, outcomes) or "")
@@ -80,9 +82,10 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
     marks = marks or _take_column(NO_CASHFLOW_COLUMN, outcomes, rows)
 
     rows = _without_totals(outcomes, rows, spend, marks)
+    # All formulas are standardised together, and then taken from `texts` in this same order.
     typed = [*(cell for row in rows for cell in row[1:]), *spend, *assumptions.values()]
     typed += (share for *_, share in effects)
-    typed = ["" if is_missing_label(each.lower()) else each for each in typed]  # n/a is no formula
+    typed = ["" if is_missing_label(text.lower()) else text for text in typed]  # n/a is no formula
     texts = iter(standardise(typed, grid.separator == ","))
     table = CostTable(
         actions=tuple(row[0] for row in rows),
@@ -111,15 +114,20 @@ def table_from_grid(grid: Grid, name: str) -> CostTable:
     return note_orientation(table, grid.titles)
 
 
-def _part_effects(outcomes: list[str], rows: Rows) -> tuple[Rows, Rows]:
-    """Take out the rows of effects, and the nameless columns that only they reach into."""
+def _split_off_effects(outcomes: list[str], rows: Rows) -> tuple[Rows, Rows]:
+    """Return the other rows, and the effects as their action, source, target and share.
+
+    The nameless columns that only the effects reach into are removed, from `outcomes` too.
+    """
     actions = [row[0] for row in rows]
 
     def is_effect(row: list[str]) -> bool:
         names_an_action = len(row) > 1 and find_label(row[1], actions)
         return label_key(row[0]) == EFFECT and bool(names_an_action or any(row[len(named) + 1 :]))
 
-    named = outcomes[: max((at for at, name in enumerate(outcomes, start=1) if name), default=0)]
+    named = outcomes[
+        : max((number for number, name in enumerate(outcomes, start=1) if name), default=0)
+    ]
     effects = [row[1:] for row in rows if is_effect(row)]
     if any(len(cells) < 4 or not all(cells[:4]) or any(cells[4:]) for cells in effects):
         raise InputError(
@@ -140,29 +148,37 @@ def _part_effects(outcomes: list[str], rows: Rows) -> tuple[Rows, Rows]:
 
 
 def _without_remarks(outcomes: list[str], rows: Rows) -> Rows:
-    """Remove the columns that are headed as remarks, or that hold only sentences."""
-    for at in reversed(range(len(outcomes))):
+    """Remove the columns that are headed as remarks or hold only sentences, from `outcomes` too."""
+    for column in reversed(range(len(outcomes))):
         filled = [
-            row[at + 1] for row in rows if row[at + 1] and label_key(row[0]) != RIGHT_ACTION_ROW
+            row[column + 1]
+            for row in rows
+            if row[column + 1] and label_key(row[0]) != RIGHT_ACTION_ROW
         ]
         are_words = list(map(_is_prose, filled))
-        is_titled = _REMARKS.fullmatch(outcomes[at]) and (
-            not filled or not all(re.match(r"\W*\d", each) for each in filled)
+        is_titled = _REMARKS.fullmatch(outcomes[column]) and (
+            not filled or not all(re.match(r"\W*\d", cell) for cell in filled)
         )
         if len(outcomes) > 2 and (is_titled or (filled and all(are_words))):
-            del outcomes[at]
-            rows = [[*row[: at + 1], *row[at + 2 :]] for row in rows]
+            del outcomes[column]
+            rows = [[*row[: column + 1], *row[column + 2 :]] for row in rows]
     return rows
 
 
 def _is_prose(cell: str) -> bool:
-    """“Not sure” and “paid and closed” could be formulas, but they compare nothing."""
+    """Say whether a cell holds words rather than a formula.
+
+    “Not sure” and “paid and closed” could be formulas, but they compare nothing.
+    """
     compares = any(sign in cell for sign in "<>=") and try_formula(cell)
     return bool(_PROSE.search(cell)) and not compares
 
 
 def _without_totals(outcomes: list[str], rows: Rows, *beside: list[str]) -> Rows:
-    """Remove a last row or column that is called a total and adds up the others."""
+    """Remove a last row or column that is called a total and adds up the others.
+
+    `outcomes`, and the columns `beside` the rows, are shortened in place to match.
+    """
     if len(rows) > 2 and _is_total(rows[-1][0], list(zip(*rows, strict=True))[1:]):
         rows = rows[:-1]
         for cells in beside:
@@ -174,14 +190,17 @@ def _without_totals(outcomes: list[str], rows: Rows, *beside: list[str]) -> Rows
 
 
 def _is_total(title: str, lines: Sequence[Sequence[str]]) -> bool:
+    """Say whether the title means a total, and each line ends in its sum or in a blank."""
+
     def adds_up(cells: Sequence[str], mark: str) -> bool:
         values = read_quantities(as_cells(cells), mark, PLAIN).values
         return bool(np.isclose(np.nansum(values[:-1]), values[-1]) or (not cells[-1]))
 
-    return is_total_label(title) and all(adds_up(each, ".") or adds_up(each, ",") for each in lines)
+    return is_total_label(title) and all(adds_up(line, ".") or adds_up(line, ",") for line in lines)
 
 
-def _part_assumptions(rows: Rows) -> tuple[Rows, dict[str, str]]:
+def _split_off_assumptions(rows: Rows) -> tuple[Rows, dict[str, str]]:
+    """Return the other rows, and the values of the “let” rows by their names."""
     lets = [row for row in rows if label_key(row[0]) == LET and len(row) > 2]
     others = [row for row in rows if row not in lets]
     if len(lets) == 1 and _is_an_action(lets[0], rows):
@@ -200,7 +219,10 @@ def _part_assumptions(rows: Rows) -> tuple[Rows, dict[str, str]]:
 
 
 def _is_an_action(let: list[str], rows: Rows) -> bool:
-    """A landlord may call an action “let”. No formula then reads its first cell as a name."""
+    """Say whether a lone “let” row is an action, as a landlord may have, and not an assumption.
+
+    No formula then reads its first cell as a name.
+    """
     if not re.fullmatch(r"[^\W\d][\w ]*", let[1]):
         return bool(try_formula(standardise([let[1]], trust_points=True)[0]))
     actions = [row for row in rows if label_key(row[0]) != RIGHT_ACTION_ROW]
@@ -210,6 +232,7 @@ def _is_an_action(let: list[str], rows: Rows) -> bool:
 
 
 def _take_right_actions(rows: Rows) -> list[str]:
+    """Remove the last row and return its cells, if it states the right actions."""
     return rows.pop()[1:] if rows and label_key(rows[-1][0]) == RIGHT_ACTION_ROW else []
 
 
@@ -228,7 +251,10 @@ def _is_marked(cell: str) -> bool:
 
 
 def write_cost_table(table: CostTable, path: Path, decimal_mark: str = ".") -> None:
-    """A decimal comma goes with semicolons between the cells, as spreadsheets have it."""
+    """Save a cost table as CSV.
+
+    A decimal comma goes with semicolons between the cells, as spreadsheets have it.
+    """
     if path.suffix.lower() in _WORKBOOKS:  # a spreadsheet would refuse text under such a name
         raise InputError(f"A cost table is saved as CSV, so it cannot be {quote(path.name)}.")
     text = join_rows(table_rows(table, decimal_mark), ";" if decimal_mark == "," else ",")
@@ -237,6 +263,7 @@ def write_cost_table(table: CostTable, path: Path, decimal_mark: str = ".") -> N
 
 
 def table_rows(table: CostTable, decimal_mark: str) -> Rows:
+    """Lay out a cost table as the rows of its file, all of the same width."""
     unit = "actual \\ predicted" if table.rows_are_actual else table.unit
     corner = f"{table.accounting} ({unit})" if unit else table.accounting.value
     rows = [[corner, *table.outcomes]]
@@ -262,6 +289,7 @@ def table_rows(table: CostTable, decimal_mark: str) -> Rows:
 
 
 def join_rows(rows: Rows, separator: str) -> str:
+    """Join rows into delimited text, guarding cells that a spreadsheet would run as formulas."""
     text = io.StringIO()
     guarded = (guard(pd.Series(row, dtype="str")).tolist() for row in rows)
     csv.writer(text, delimiter=separator, lineterminator="\n").writerows(guarded)

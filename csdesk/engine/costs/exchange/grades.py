@@ -10,7 +10,10 @@ _STORY = (
 
 
 def offer_grades(classes: tuple[str, ...]) -> Unmatched:
-    """Return the table, whose grades the user has yet to match to the classes."""
+    """Return a table in which a mistake costs 1 for each grade that it is off by.
+
+    The user has yet to match its grades to the classes.
+    """
     grades = range(len(classes))
     names = tuple(f"grade {grade + 1}" for grade in grades)
     cells = tuple(tuple(str(abs(guess - truth)) for truth in grades) for guess in grades)

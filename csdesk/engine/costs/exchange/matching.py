@@ -13,6 +13,8 @@ from csdesk.engine.data.target import find_class
 
 @dataclass(frozen=True)
 class Unmatched:
+    """A cost table, in one or more readings, with a guess at the class of each outcome."""
+
     explanation: str
     variants: dict[str, CostTable]  # by the answer to `question`; all have the same outcomes
     guess: tuple[str, ...]  # a class for each outcome
@@ -23,11 +25,12 @@ class Unmatched:
         return next(iter(self.variants.values())).outcomes
 
     def match(self, variant: str, classes: Sequence[str]) -> CostTable:
+        """Return one variant's table, with its outcomes renamed to these classes in order."""
         return rename_outcomes(self.variants[variant], classes)
 
 
 def match_by_name(table: CostTable, dataset: Dataset) -> CostTable | Unmatched:
-    """The table itself, if its names say which class is which."""
+    """Return the table if its names say which class is which, and otherwise a guess to confirm."""
     table = spend_as_outcome(table, dataset.classes)
     faults = check_outcomes(table, dataset)
     if not faults:

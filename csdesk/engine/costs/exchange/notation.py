@@ -21,34 +21,39 @@ _LOOKS_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
 _PER_CENT = re.compile(r"[0-9]+([.,][0-9]{1,2})? ?%")
 
-Readings = dict[str, float]  # by the decimal marks that can read a number
+Readings = dict[str, float]  # a number's value under each decimal mark that can read it
 
 
 def standardise(cells: Sequence[str], trust_points: bool) -> list[str]:
-    """1.234,50 € becomes 1234.5, and min(0,5; x) becomes min(0.5, x).
+    """Rewrite cells from a spreadsheet's notation into that of formulas.
+
+    1.234,50 € becomes 1234.5, and min(0,5; x) becomes min(0.5, x).
 
     A number such as 1,234 follows the other cells. If they do not settle it, that is an error: a
     cost that is wrong by a factor of 1,000 changes every decision. With `trust_points`, 1.234 is
     taken as it stands.
     """
-    inner = [found["number"] for cell in cells for found in _pieces(cell).finditer(cell)]
-    readings = _read_each([*cells, *filter(None, inner)])
+    inner_numbers = [found["number"] for cell in cells for found in _pieces(cell).finditer(cell)]
+    readings = _read_each([*cells, *filter(None, inner_numbers)])
     readings |= {cell: {} for cell in cells if _PER_CENT.fullmatch(cell)}  # which stay as typed
     numbers = [
         number
         for cell in cells
         for number in ([cell] if readings[cell] else _pieces(cell).findall(cell))
     ]
-    proven = {
-        mark for each in numbers if len(readings.get(each, {})) == 1 for mark in readings[each]
+    proven_marks = {
+        mark
+        for number in numbers
+        if len(readings.get(number, {})) == 1
+        for mark in readings[number]
     }
 
     def spell(number: str) -> str:
         values = readings[number]
         if len(set(values.values())) < 2:
             return _spell(next(iter(values.values()))) if values else number
-        if len(proven) == 1:
-            return _spell(values[next(iter(proven))])
+        if len(proven_marks) == 1:
+            return _spell(values[next(iter(proven_marks))])
         if trust_points and "," not in number:
             return _spell(values["."])
         raise InputError(
@@ -60,21 +65,27 @@ def standardise(cells: Sequence[str], trust_points: bool) -> list[str]:
 
 
 def standardise_typed(text: str) -> str:
-    """In the user's own notation. What cannot be settled stays, and its cell will say why."""
+    """Rewrite a text from the user's notation into that of formulas.
+
+    What cannot be settled stays, and its cell will say why.
+    """
     with suppress(InputError):
         return standardise([text.strip(), with_marks("0.5")], trust_points=True)[0]
     return text
 
 
 def as_typed(cell: str) -> str:
-    """In the user's own notation, so that `standardise_typed` gives the cell back."""
+    """Rewrite a cell in the user's notation, so that `standardise_typed` gives it back."""
     if decimal_mark() == "." or not try_formula(cell):
         return cell
     return TOKEN.sub(_with_comma, cell)
 
 
 def localise(cell: str, mark: str) -> str:
-    """For a spreadsheet with this mark. An added 0 keeps 1,125 from being taken for thousands."""
+    """Rewrite a cell for a spreadsheet with this decimal mark.
+
+    An added 0 keeps 1,125 from being taken for thousands.
+    """
 
     def translate(token: re.Match[str]) -> str:
         if token[0] == "," and mark == ",":
@@ -88,26 +99,34 @@ def localise(cell: str, mark: str) -> str:
 
 
 def _with_comma(token: re.Match[str]) -> str:
-    return token[0].replace(".", ",") if token["number"] else ";" if token[0] == "," else token[0]
+    if token["number"]:
+        return token[0].replace(".", ",")
+    return ";" if token[0] == "," else token[0]
 
 
 def _pieces(cell: str) -> re.Pattern[str]:
-    """In a formula that is valid as it stands, commas separate arguments."""
+    """Return the pattern that finds a cell's semicolons, and its numbers that have marks.
+
+    In a formula that is valid as it stands, commas separate arguments and are not such marks.
+    """
     return re.compile(_PIECES.format(marks="." if try_formula(cell) else ".,"), re.VERBOSE)
 
 
 def _read_each(texts: list[str]) -> dict[str, Readings]:
+    """Return each text's value under each decimal mark that can read it as a number."""
     series = pd.Series(texts, dtype="str")
     by_mark = {mark: read_quantities(series, mark, PLAIN).values.tolist() for mark in ".,"}
     return {
-        text: {mark: values[at] for mark, values in by_mark.items() if math.isfinite(values[at])}
-        for at, text in enumerate(texts)
+        text: {mark: values[row] for mark, values in by_mark.items() if math.isfinite(values[row])}
+        for row, text in enumerate(texts)
     }
 
 
 def _standardise_formula(cell: str, spell: Callable[[str], str]) -> str:
     def translate(piece: re.Match[str]) -> str:
-        return spell(piece[0]) if piece["number"] else "," if piece[0] == ";" else piece[0]
+        if piece["number"]:
+            return spell(piece[0])
+        return "," if piece[0] == ";" else piece[0]
 
     translated = _pieces(cell).sub(translate, cell)
     return translated if try_formula(translated) else cell

@@ -13,6 +13,7 @@ from csdesk.engine.data.tables.formats.text import read_utf8
 
 
 def read_weka_costs(path: Path, dataset: Dataset) -> Unmatched:
+    """Read a Weka cost file, whose orientation and classes the user has yet to confirm."""
     name = quote(path.name)
     classes = dataset.classes
     lines = (line.partition("%")[0].split() for line in read_utf8(path).decode().splitlines())
