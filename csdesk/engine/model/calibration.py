@@ -11,20 +11,22 @@ from csdesk.engine.base.optimising import minimise
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.predict import softmax
 
-_FLOORS = np.log(1e-5), 0.0
+_FLOORS = np.log(1e-5), 0.0  # the bounds on the logarithm of a sigmoid's floor
 _FIRST_FLOOR = np.log(0.02)
 _STEPS = 60
 _TOLERANCE = 1e-7
 
 
 class Calibrate(StrEnum):
+    """The method of calibration that the user asks for."""
+
     AUTO = "auto"
     NONE = "none"
     SIGMOID = "sigmoid"
     ISOTONIC = "isotonic"
 
     def resolved(self, is_needed: bool) -> "Calibrate":
-        """The method to fit. AUTO is a sigmoid where calibration is needed, and none elsewhere."""
+        """Return the method to fit. AUTO is a sigmoid if `is_needed`, and otherwise none."""
         if self is not Calibrate.AUTO:
             return self
         return Calibrate.SIGMOID if is_needed else Calibrate.NONE
@@ -48,9 +50,9 @@ class Sigmoid:
 
 @dataclass(frozen=True)
 class Isotonic:
-    """A rising line through knots for each class, then scaled to add up to 1.
+    """A rising line through knots for each class, whose results are scaled to add up to 1.
 
-    Two classes need only the second's.
+    With two classes, only the second has a line.
     """
 
     method: ClassVar = "isotonic"
@@ -59,7 +61,9 @@ class Isotonic:
 
     def apply(self, probabilities: Floats) -> Floats:
         columns = zip(probabilities.T[-len(self.inputs) :], self.inputs, self.outputs, strict=True)
-        mapped = np.column_stack([np.interp(*each) for each in columns])
+        mapped = np.column_stack(
+            [np.interp(chances, inputs, outputs) for chances, inputs, outputs in columns]
+        )
         if len(self.inputs) == 1:
             return np.hstack([1 - mapped, mapped])
         mapped = np.where(mapped.any(axis=1, keepdims=True), mapped, probabilities)
@@ -70,16 +74,20 @@ Calibration = Sigmoid | Isotonic | None
 
 
 def calibrated(probabilities: Floats, calibration: Calibration) -> Floats:
-    """The corrected probabilities. A row that has none stays NaN."""
+    """Return the probabilities as the calibration corrects them. A row that has none stays NaN."""
     if calibration is None:
         return probabilities
     return np.where(np.isnan(probabilities), np.nan, calibration.apply(probabilities))
 
 
 def fit_calibration(method: Calibrate, probabilities: Floats, cases: Cases) -> Calibration:
-    """Fit to the rows that have probabilities. One class alone gives nothing to fit."""
+    """Fit a calibration to the rows that have probabilities.
+
+    It is None if the method is NONE, or if those rows have fewer than two classes.
+    """
     known = ~np.isnan(probabilities[:, 0])
-    outcomes, weights = cases.outcomes[known], cases.weights[known]
+    outcomes = cases.outcomes[known]
+    weights = cases.weights[known]
     if method is Calibrate.NONE or len(np.unique(outcomes)) < 2:
         return None
     fit = _fit_isotonic if method is Calibrate.ISOTONIC else _fit_sigmoid
@@ -93,10 +101,13 @@ def _fit_sigmoid(probabilities: Floats, outcomes: Ints, weights: Floats) -> Sigm
     # Platt's targets, which keep the slope finite where the classes do not overlap.
     doubt = 1 / (np.bincount(outcomes)[outcomes] + 2)
     happened = np.arange(classes)[:, None] == outcomes
-    targets = weights * np.where(happened, 1 - doubt, doubt * _blame(outcomes, classes))
+    targets = weights * np.where(happened, 1 - doubt, doubt * _shares_of_doubt(outcomes, classes))
 
     def objective(parameters: Floats) -> tuple[float, Floats]:
-        """The loss and its gradient. Logarithms run from 0 to 1, to part rise from floor."""
+        """Return the loss and its gradient.
+
+        The logarithms are scaled to run from 0 to 1, which keeps the rise apart from the floor.
+        """
         rise = parameters[0]
         floor = np.exp(parameters[1])
         offsets = parameters[2:]
@@ -120,8 +131,11 @@ def _fit_sigmoid(probabilities: Floats, outcomes: Ints, weights: Floats) -> Sigm
     return Sigmoid(rise / float(np.log1p(1 / floor)), floor, tuple(offsets))
 
 
-def _blame(outcomes: Ints, classes: int) -> Floats:
-    """Classes by rows: each other class's share of a row's doubt, by how common it is."""
+def _shares_of_doubt(outcomes: Ints, classes: int) -> Floats:
+    """Return each class's share of a row's doubt, by how common it is: classes by rows.
+
+    The entry for a row's true class has no meaning.
+    """
     counts = np.bincount(outcomes, minlength=classes)
     return np.asarray(counts[:, None] / (len(outcomes) - counts[outcomes]))
 
@@ -129,12 +143,14 @@ def _blame(outcomes: Ints, classes: int) -> Floats:
 def _fit_isotonic(probabilities: Floats, outcomes: Ints, weights: Floats) -> Isotonic:
     from sklearn.isotonic import IsotonicRegression  # slow to import
 
-    # Between knots that are a rounding error apart, engines would disagree.
     classes = probabilities.shape[1]
+    # Between knots that are a rounding error apart, engines would disagree.
     probabilities = probabilities.round(6)
     lines = [
-        IsotonicRegression(y_min=0, y_max=1).fit(probabilities[:, each], outcomes == each, weights)
-        for each in ([1] if classes == 2 else range(classes))
+        IsotonicRegression(y_min=0, y_max=1).fit(
+            probabilities[:, column], outcomes == column, weights
+        )
+        for column in ([1] if classes == 2 else range(classes))
     ]
     return Isotonic(
         tuple(tuple(line.X_thresholds_.tolist()) for line in lines),

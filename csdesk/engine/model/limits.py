@@ -18,6 +18,8 @@ ROUNDING = 1e-9
 
 
 class LimitKind(StrEnum):
+    """What a limit bounds: an action's count or share of the cases, its recall, or the spend."""
+
     CASES = "cases"
     SHARE = "share"
     RECALL = "recall"
@@ -26,7 +28,10 @@ class LimitKind(StrEnum):
 
 @dataclass(frozen=True)
 class Limit:
-    """Each case uses some of a limit, by its action, and together they must fit in its room."""
+    """A bound on the decisions of one batch.
+
+    Each case uses some of it, by its action, and together they must fit in its room.
+    """
 
     kind: LimitKind
     action: str  # none for a budget
@@ -57,10 +62,14 @@ class Limit:
 
     @property
     def counts_cases(self) -> bool:
+        """Whether it bounds how many cases get an action, as a number or as a share."""
         return self.kind in (LimitKind.CASES, LimitKind.SHARE)
 
     def spelled_as(self, rule: CostRule) -> "Limit":
-        """This limit in the rule's own names. The default outcome is one that the action suits."""
+        """Return this limit in the rule's names, or raise InputError if it does not suit the rule.
+
+        The default outcome is the rarest for which the action is right, or else the rarest of all.
+        """
         table = rule.table
         if self.kind is LimitKind.BUDGET:
             if not table.spend:
@@ -74,12 +83,15 @@ class Limit:
             outcome = require_class(self.outcome, table.outcomes)
         else:
             served = (
-                at for at in rule.class_priority if table.actions[rule.right_actions[at]] == action
+                column
+                for column in rule.class_priority
+                if table.actions[rule.right_actions[column]] == action
             )
             outcome = next(served, rule.class_priority[0])
         return replace(self, action=action, outcome=table.outcomes[outcome])
 
     def describe(self, unit: str) -> str:
+        """State the limit as a phrase, such as "spending at most $500"."""
         match self.kind:
             case LimitKind.BUDGET:
                 return f"spending at most {amount(self.amount, unit)}"
@@ -106,7 +118,7 @@ class Limit:
         return f"At most {figure(int(self.amount))}{of_batch} {cases} {quote(self.action)}"
 
     def describe_use(self, used: float, unit: str) -> str:
-        """As a clause, for a use in the terms of its amount."""
+        """Say as a clause how much was used. `used` is in the terms of the limit's amount."""
         match self.kind:
             case LimitKind.BUDGET:
                 return f"the decisions spend {amount(used, unit)}"
@@ -118,23 +130,31 @@ class Limit:
         return f"{quote(self.action)} goes to {count(used, 'case')} of a batch"
 
     def use(self, table: CostTable, probabilities: Floats, spend: Floats) -> Floats:
-        """Cases by actions, or one case for all. Recall counts as a use below 0."""
+        """Return how much of the limit each action uses, as cases by actions.
+
+        One case may stand for all. Recall counts as a use below 0.
+        """
         if self.kind is LimitKind.BUDGET:
             return spend
-        is_own = np.array([[each == self.action for each in table.actions]], np.float64)
+        is_limited = np.array([[action == self.action for action in table.actions]], np.float64)
         if self.kind is LimitKind.RECALL:
-            return -is_own * probabilities[:, [table.outcomes.index(self.outcome)]]
-        return is_own
+            return -is_limited * probabilities[:, [table.outcomes.index(self.outcome)]]
+        return is_limited
 
     @property
     def room(self) -> float:
-        """Its room for one batch, for each case, or for each case that is expected to be of the
-        outcome. It allows for the rounding of sums."""
+        """The most use that the limit allows, with some slack for the rounding of sums.
+
+        That of a count or a budget is for one batch, and that of a share is for each case. That of
+        a recall is negated, and is for each case that is expected to be of the outcome.
+        """
         if self.kind is LimitKind.RECALL:
             return ROUNDING - self.amount
         return self.amount * (1 + ROUNDING)
 
 
 def describe_limits(limits: Sequence[Limit], batch: int | None, unit: str) -> str:
+    """Join the limits into one phrase, with the size of a batch for a count or a budget."""
     size = f" in a batch of {figure(batch)}" if batch else ""
-    return ", and ".join(each.describe(unit) + size * each.is_per_batch for each in limits)
+    phrases = (limit.describe(unit) + (size if limit.is_per_batch else "") for limit in limits)
+    return ", and ".join(phrases)

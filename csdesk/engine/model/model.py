@@ -30,7 +30,7 @@ from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibration, calibrated
 from csdesk.engine.model.policy import Choice, Claims, Decisions, Policy
 
-_BY_CHANCE = 0.001
+_BY_CHANCE = 0.001  # an empty column is flagged if luck is less likely than this to explain it
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +50,22 @@ class Predictor:
 
     @cached_property
     def identity(self) -> str:
-        """A short name that differs between any two predictors, by which a list records its own."""
-        forest, digest = self.forest, hashlib.sha256(repr(self.classes).encode())
+        """A short name, hashed from the classes and the forest, that a work list records."""
+        forest = self.forest
+        digest = hashlib.sha256(repr(self.classes).encode())
         digest.update(forest.splits.feature.astype("<i4").tobytes())
         digest.update(forest.class_weights.astype("<f8").tobytes())
         return f"{MODEL_PREFIX}{digest.hexdigest()[:8]}"
 
     def predict(self, matrix: Floats, runner: Runner) -> Floats:
-        """The probabilities for encoded rows, under the class shares of the training rows."""
+        """Return the probabilities for encoded rows, under the training rows' class shares."""
         return calibrated(predict(self.forest, matrix, runner), self.calibration)
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A predictor and a policy, with the analyst's names for the columns."""
+
     predictor: Predictor
     policy: Policy
     names: Names = NO_NAMES
@@ -93,10 +96,12 @@ class Model:
         """The inputs that added columns read, and the labels and dates that the costs read."""
         made = [spec.name for spec in self.used if self.recipe.step(spec.name)]
         origins = self.recipe.origins(*made)
-        of_costs = [spec.name for spec in self.policy.columns if spec.type is not ColumnType.NUMBER]
+        non_numeric = [
+            spec.name for spec in self.policy.columns if spec.type is not ColumnType.NUMBER
+        ]
         return [
             *(source for source in self.recipe.sources if source.name in origins),
-            *(source for source in self.costs.sources if source.name in of_costs),
+            *(source for source in self.costs.sources if source.name in non_numeric),
         ]
 
     @property
@@ -118,7 +123,7 @@ class Model:
         return replace(self, policy=self.policy.without_limits())
 
     def assuming(self, values: Iterable[tuple[str, str]]) -> "Model":
-        """This model with other values for some assumptions."""
+        """Return this model with other values for some assumptions, given as (name, formula)."""
         return replace(self, policy=self.policy.with_costs(with_assumed(self.costs, values)))
 
     def encode(self, table: Table) -> Encoded:
@@ -127,17 +132,19 @@ class Model:
         return encode(table, self.predictor.features)
 
     def claims(self, table: Table, runner: Runner) -> Claims:
+        """Return what the limits need to know of the rows of a prepared table."""
         matrix = self.encode(table).matrix
         values = self.policy.values_of(table, matrix)
         return self._claims(table, matrix, self.predictor.predict(matrix, runner), values)
 
     def _claims(self, table: Table, matrix: Floats, chances: Floats, values: Values) -> Claims:
         """Place the cases under the limits as the test rows were: by weight, within the filter."""
-        policy, own = self.policy, self.predictor
+        policy = self.policy
+        predictor = self.predictor
         claims = policy.claims(policy.adjust(chances), values)
         if not policy.limits:
             return claims
-        sizes = np.where(own.shaping.rows_outside(table, own.target), 0.0, 1.0)
+        sizes = np.where(predictor.shaping.rows_outside(table, predictor.target), 0.0, 1.0)
         if policy.weight and table.has(policy.weight):
             weights = table.numbers(policy.weight)
             if not (weights >= 0).all():
@@ -156,24 +163,28 @@ class Model:
     def decide_encoded(
         self, table: Table, encoded: Encoded, runner: Runner, choice: Choice | None = None
     ) -> Decisions:
-        """As `decide`, for a caller that also needs the features. See `Policy.decide`."""
+        """Decide the rows of a table that is prepared and encoded already.
+
+        For a piece of a batch, `choice` is what `Policy.choose` gave its rows.
+        """
         probabilities = self.predictor.predict(encoded.matrix, runner)
         values = self.policy.values_of(table, encoded.matrix)
         if self.policy.limits and not choice:
             choice = self.policy.choose(self._claims(table, encoded.matrix, probabilities, values))
-        own = self.policy.decide(probabilities, values, choice)
-        flags = encoded.flags | self.flag_values(table, encoded) | own.flags
+        decisions = self.policy.decide(probabilities, values, choice)
+        flags = encoded.flags | self.flag_values(table, encoded) | decisions.flags
         if (outside := self.predictor.shaping.rows_outside(table, self.predictor.target)).any():
             flags["outside the filter that chose the training rows"] = outside
-        return replace(own, flags=flags)
+        return replace(decisions, flags=flags)
 
     def flag_values(self, table: Table, encoded: Encoded) -> dict[str, Bools]:
-        """The values that were read, but should not be trusted."""
-        own, flags = self.predictor, dict[str, Bools]()
+        """Mark the rows whose values were read but should not be trusted, by the flag's text."""
+        predictor = self.predictor
+        flags: dict[str, Bools] = {}
         for source in self.formula_sources:
             if source.flag and (lost := source.encode(table)[1]).any():
                 flags[source.flag] = lost
-        spans = {each.name: each.span for each in (*self.recipe.sources, *own.features)}
+        spans = {source.name: source.span for source in (*self.recipe.sources, *predictor.features)}
         spans |= self.policy.spans
         # A summary grows with the calendar, which is no fault of the case. Drift is watched apart.
         summaries = self.recipe.history.names if self.recipe.history else []
@@ -181,15 +192,18 @@ class Model:
             if not (spec.type is ColumnType.CATEGORY or spec.part_of or spec.name in summaries):
                 flags |= flag_column(table.column(spec.name), spec, spans.get(spec.name))
         is_blank = np.isnan(encoded.matrix)
-        for at in np.flatnonzero(is_blank.all(axis=0)):
-            feature, usual = own.features[at], sum(each[-1] for each in own.profiles[at].shares)
-            usual /= np.sum(own.profiles[at].shares)
+        for position in np.flatnonzero(is_blank.all(axis=0)):
+            feature = predictor.features[position]
+            shares = predictor.profiles[
+                position
+            ].shares  # classes by bins, with missing values in the last
+            usually_missing = sum(class_shares[-1] for class_shares in shares) / np.sum(shares)
             if (
                 not feature.spec.part_of
                 and feature.flag not in encoded.flags
-                and usual**table.rows < _BY_CHANCE
+                and usually_missing**table.rows < _BY_CHANCE
             ):
-                flags[f"no values in {feature.column}"] = is_blank[:, at]
+                flags[f"no values in {feature.column}"] = is_blank[:, position]
         is_empty = np.asarray(is_blank.all(axis=1))
         for lost in encoded.flags.values():
             is_empty &= ~lost

@@ -38,23 +38,25 @@ class Decisions:
     prices: tuple[float, ...]  # of the limits, in this batch
 
     def take(self, rows: Ints) -> "Decisions":
+        """Return the decisions for these rows, without the flags that none of them has."""
         return Decisions(
             self.rule,
             self.actions[rows],
             self.probabilities[rows],
             self.expected_costs[rows],
-            {amount: each[rows] for amount, each in self.estimates.items()},
-            {flag: each[rows] for flag, each in self.flags.items() if each[rows].any()},
+            {amount: values[rows] for amount, values in self.estimates.items()},
+            {flag: flagged[rows] for flag, flagged in self.flags.items() if flagged[rows].any()},
             self.prices,
         )
 
     def tally(self) -> dict[str, int]:
-        """How many cases got each action."""
+        """Count the cases that got each action, by its name."""
         names = self.rule.table.actions
         return {name: int((self.actions == row).sum()) for row, name in enumerate(names)}
 
     @property
     def undecided(self) -> int:
+        """The number of cases that got no action."""
         return int((self.actions == UNDECIDED).sum())
 
 
@@ -70,15 +72,16 @@ class Claims(NamedTuple):
     sizes: Floats  # each case's weight, or 0 if the limits are not for it
 
     def take(self, rows: Ints) -> "Claims":
-        return Claims._make(each.take(rows, axis=0) for each in self)
+        return Claims._make(array.take(rows, axis=0) for array in self)
 
 
 def join_claims(pieces: Iterable[Claims]) -> Claims:
+    """Concatenate the claims of the pieces of one batch."""
     return Claims._make(map(np.concatenate, zip(*pieces, strict=True)))
 
 
 class Choice(NamedTuple):
-    """The actions of one batch."""
+    """The actions of one batch, with the limits' prices and whether the limits were met."""
 
     actions: Ints
     prices: tuple[float, ...] = ()  # by limit
@@ -105,8 +108,8 @@ class Policy:
 
     @property
     def lacks_batch(self) -> bool:
-        """Whether a count or a budget is not said to be for a batch of some size."""
-        return not self.batch and any(each.is_per_batch for each in self.limits)
+        """Whether a limit is a count or a budget, but the size of a batch is not given."""
+        return not self.batch and any(limit.is_per_batch for limit in self.limits)
 
     @property
     def spends_by_chance(self) -> bool:
@@ -114,19 +117,21 @@ class Policy:
         return self.threshold is not None and self.has_budget and len(self.limits) == 1
 
     def turns(self, matrix: Floats) -> Floats:
+        """Return each encoded row's turn in a tie at a limit, from 0 to 1. The lowest is first."""
         return find_turns(self.turn_terms if self.limits else (), matrix)
 
     @property
     def has_budget(self) -> bool:
-        return any(each.kind is LimitKind.BUDGET for each in self.limits)
+        return any(limit.kind is LimitKind.BUDGET for limit in self.limits)
 
     @property
     def variables(self) -> list[Variable]:
-        """What the costs and the spending of a case depend on."""
-        return [*(each.name for each in self.columns), *self.rule.table.amounts]
+        """The columns and the estimated amounts that a case's costs and spending depend on."""
+        return [*(spec.name for spec in self.columns), *self.rule.table.amounts]
 
     @property
     def priority(self) -> tuple[int, ...]:
+        """The indices of the actions, in the order in which they win a tie."""
         return self.threshold.priority(self.rule) if self.threshold else self.rule.action_priority
 
     def describe_limits(self) -> str:
@@ -136,37 +141,50 @@ class Policy:
         return replace(self, limits=(), cutoffs=())
 
     def by_costs_alone(self) -> "Policy":
+        """Return this policy without its limits and its threshold."""
         return replace(self.without_limits(), threshold=None)
 
     def with_costs(self, table: CostTable) -> "Policy":
-        """With other numbers in the same table. The cut-offs were learned for the old ones."""
+        """Return this policy for the same table with other numbers in it.
+
+        The cut-offs are dropped, since they were learned for the old numbers.
+        """
         if table == self.rule.table:
             return self
         return replace(self, rule=replace(self.rule, table=table), cutoffs=())
 
     def adjust(self, probabilities: Floats) -> Floats:
-        """A predictor's probabilities, carried over to the real class shares."""
+        """Carry a predictor's probabilities over to the real class shares, if those are given."""
         return self.population.adjust(probabilities) if self.population else probabilities
 
     def claims(self, probabilities: Floats, values: Values) -> Claims:
-        """For cases with these adjusted probabilities."""
-        table, cases = self.rule.table, len(probabilities)
+        """Return each case's action without the limits, and what the limits need to know of it.
+
+        The probabilities must be adjusted already. Every case gets the turn 0 and the size 1.
+        """
+        table = self.rule.table
+        cases = len(probabilities)
         cells = table.evaluate(values)
         actions, costs = self.rule.choose(probabilities, cells)
-        margins, spend = tie_margins(cells), np.empty((cases, 0))
+        margins = tie_margins(cells)
+        spend = np.empty((cases, 0))
         if self.has_budget:
             spend = np.broadcast_to(table.evaluate_spend(values), costs.shape)
             actions[np.isnan(spend).any(axis=1)] = UNDECIDED
         if self.threshold:
             chances = probabilities[:, table.outcomes.index(self.threshold.outcome)]
-            (above, below), short = self.priority, self.threshold.chance - chances
-            costs[:, above], costs[:, below], margins = short, 0.0, np.array([TIE_TOLERANCE])
-            by_threshold = np.where(short <= TIE_TOLERANCE, above, below)
+            above, below = self.priority
+            shortfall = self.threshold.chance - chances
+            # These stand in for the costs, so that the limits rank the cases by their chances.
+            costs[:, above] = shortfall
+            costs[:, below] = 0.0
+            margins = np.array([TIE_TOLERANCE])
+            by_threshold = np.where(shortfall <= TIE_TOLERANCE, above, below)
             actions = np.where(actions == UNDECIDED, UNDECIDED, by_threshold)
             if self.spends_by_chance:  # the queue goes by the loss for each unit of money
                 extra = np.abs(spend[:, above] - spend[:, below])
                 costs[:, above] = np.where(
-                    (short < -TIE_TOLERANCE) & (extra > 0), short * extra, short
+                    (shortfall < -TIE_TOLERANCE) & (extra > 0), shortfall * extra, shortfall
                 )
         margins = np.broadcast_to(margins, cases)
         return Claims(
@@ -174,60 +192,66 @@ class Policy:
         )
 
     def problem(self, claims: Claims, weights: Floats | None = None) -> Problem:
-        """The decided cases of one batch under the limits.
+        """Return the allocation problem for those cases of one batch that can be decided.
 
-        Cases with weights are a sample. They get the share of a count or a budget that they are
-        of a batch.
+        Cases with weights are a sample. They get the share of a count or a budget that they are of
+        a batch.
         """
-        table, is_decided = self.rule.table, claims.actions != UNDECIDED
+        table = self.rule.table
+        is_decided = claims.actions != UNDECIDED
         sizes = claims.sizes if weights is None else weights
         sizes = sizes / (sizes.mean() or 1)
         batches = len(sizes) / self.batch if self.batch and weights is not None else 1.0
         if not is_decided.all():
-            claims, sizes = claims.take(np.flatnonzero(is_decided)), sizes[is_decided]
+            claims = claims.take(np.flatnonzero(is_decided))
+            sizes = sizes[is_decided]
         uses = tuple(
-            np.ascontiguousarray(each.use(table, claims.probabilities, claims.spend).T)
-            for each in self.limits
+            np.ascontiguousarray(limit.use(table, claims.probabilities, claims.spend).T)
+            for limit in self.limits
         )
 
         def room(limit: Limit, use: Floats) -> float:
             if limit.kind is LimitKind.RECALL:
                 return limit.room * float(-use.sum(axis=0) @ sizes)
             size = limit.room * (batches if limit.is_per_batch else float(sizes.sum()))
-            return (
-                math.floor(size) + ROUNDING if limit.counts_cases and (sizes == 1).all() else size
-            )
+            if limit.counts_cases and (sizes == 1).all():
+                return math.floor(size) + ROUNDING
+            return size
 
-        costs, rooms = np.ascontiguousarray(claims.costs.T), list(map(room, self.limits, uses))
+        costs = np.ascontiguousarray(claims.costs.T)
+        rooms = list(map(room, self.limits, uses))
         return Problem(
             costs, claims.margins, self.priority, sizes, self.limits, uses, np.array(rooms)
         )
 
     def choose(self, claims: Claims, weights: Floats | None = None) -> Choice:
-        """The actions for one batch, or for a sample with these weights."""
+        """Choose the actions under the limits for one batch, or for a sample with these weights."""
         prices = (0.0,) * len(self.limits)
         if not self.limits:
             return Choice(claims.actions, prices)
-        actions, is_inside = claims.actions.copy(), claims.sizes > 0
+        actions = claims.actions.copy()
+        is_inside = claims.sizes > 0
         if len(outside := np.flatnonzero(~is_inside & (actions != UNDECIDED))):
-            actions[outside] = self._sparing(claims.take(outside))
+            actions[outside] = self._choose_outside_limits(claims.take(outside))
         rows = np.flatnonzero(is_inside)
         rows = rows[np.argsort(claims.turns[rows], kind="stable")]
         if not len(decided := rows[actions[rows] != UNDECIDED]):
             return Choice(actions, prices)
         problem = self.problem(claims.take(rows), None if weights is None else weights[rows])
-        actions[decided], found = allocate(problem)
-        return Choice(actions, tuple(found.tolist()), problem.fits(actions[decided]))
+        actions[decided], limit_prices = allocate(problem)
+        return Choice(actions, tuple(limit_prices.tolist()), problem.fits(actions[decided]))
 
-    def _sparing(self, claims: Claims) -> Ints:
+    def _choose_outside_limits(self, claims: Claims) -> Ints:
         """Choose for cases that the limits are not for, among the actions that use them least."""
         problem = self.problem(claims)
-        use = sum((each.clip(min=0) for each in problem.uses), np.zeros(problem.costs.shape))
+        use = sum(
+            (limit_use.clip(min=0) for limit_use in problem.uses), np.zeros(problem.costs.shape)
+        )
         costs = np.where(use > use.min(axis=0), np.inf, problem.costs)
         return replace(problem, costs=costs).cheapest()
 
     def require(self, choice: Choice) -> Ints:
-        """The choice's actions, if they keep to the limits."""
+        """Return the choice's actions, or raise InputError if they do not keep to the limits."""
         if not choice.keeps_limits:
             raise InputError(
                 f"csdesk found no way to decide these cases within the limits: "
@@ -236,8 +260,9 @@ class Policy:
         return choice.actions
 
     def choose_by_cutoffs(self, claims: Claims) -> Ints:
-        """The actions if each case is decided alone, as some exports must."""
-        is_decided, actions = claims.actions != UNDECIDED, claims.actions.copy()
+        """Return the actions if the cut-offs decide each case alone, as in some exports."""
+        is_decided = claims.actions != UNDECIDED
+        actions = claims.actions.copy()
         if self.cutoffs:
             problem = self.spread_problem(claims)
             actions[is_decided] = problem.priced(np.array(self.cutoffs)).cheapest()
@@ -249,30 +274,33 @@ class Policy:
         return self.problem(claims._replace(costs=costs), weights)
 
     def values_of(self, table: Table, matrix: Floats) -> Values:
-        """What the formulas read of a table with these features."""
-        estimates = {each.amount: each.estimate(matrix) for each in self.rule.amounts}
+        """Return a reader of the formulas' variables for a table that is encoded as `matrix`."""
+        estimates = {forest.amount: forest.estimate(matrix) for forest in self.rule.amounts}
         return with_estimates(self.rule.table.reader(table), estimates)
 
     def decide(
         self, probabilities: Floats, values: Values, choice: Choice | None = None
     ) -> Decisions:
         """Decide cases as one batch. For a piece of a batch, pass what `choose` gave its rows."""
-        probabilities, table = self.adjust(probabilities), self.rule.table
+        probabilities = self.adjust(probabilities)
+        table = self.rule.table
         claims = self.claims(probabilities, values)
         choice = choice or self.choose(claims)
         chosen = self.require(choice)
-        free, expected = claims.actions, claims.costs
+        unlimited = claims.actions
+        expected = claims.costs
         if self.threshold:
             _, expected = self.rule.choose(probabilities, table.evaluate(values))
-        flags, unexplained = {}, free == UNDECIDED
+        flags = {}
+        unexplained = unlimited == UNDECIDED
         for spec in self.columns:
-            missing = (free == UNDECIDED) & np.isnan(values(spec.name))
+            missing = (unlimited == UNDECIDED) & np.isnan(values(spec.name))
             flags[f"undecided: no value for {spec.name}"] = missing
             unexplained &= ~missing
         flags["undecided: a cost formula has no finite result"] = unexplained
-        flags[LIMITED] = chosen != free
+        flags[LIMITED] = chosen != unlimited
         flags = {flag: rows for flag, rows in flags.items() if rows.any()}
-        estimates = {each: values(each) for each in table.amounts}
+        estimates = {amount: values(amount) for amount in table.amounts}
         return Decisions(
             self.rule, chosen, probabilities, expected, estimates, flags, choice.prices
         )

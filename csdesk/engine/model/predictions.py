@@ -10,6 +10,8 @@ from csdesk.engine.data.dataset import Cases
 
 
 class Source(StrEnum):
+    """Which rows some predictions are for, and how the model was kept from seeing them."""
+
     TEST = "test"
     OUT_OF_BAG = "out-of-bag"
     CROSS_VALIDATED = "cross-validated"
@@ -18,6 +20,7 @@ class Source(StrEnum):
 
     @property
     def in_words(self) -> str:
+        """The word that goes before "rows" in a sentence, such as "training"."""
         if self is Source.RECALIBRATION:
             return "newer"
         return "training" if self in (Source.OUT_OF_BAG, Source.HELD_OUT) else self.value
@@ -25,22 +28,25 @@ class Source(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
+    """The probabilities that a model gave to some cases with known outcomes."""
+
     cases: Cases
     source: Source
     probabilities: Floats  # NaN for a row that no tree left out of its bag
 
     def having(self, probabilities: Floats) -> "Predictions":
+        """Return these predictions with other probabilities for the same cases."""
         return replace(self, probabilities=probabilities)
 
     def left_alone(self) -> "Predictions":
-        """These predictions for only the cases that show their class."""
+        """Return the predictions for only the cases whose outcome no action changed."""
         if self.cases.campaign is None:
             return self
         chances = self.probabilities[self.cases.shows_class]
         return Predictions(self.cases.left_alone(), self.source, chances)
 
     def known(self) -> "Predictions":
-        """These predictions without the rows that have no probabilities."""
+        """Return these predictions without the rows that have no probabilities."""
         rows = ~np.isnan(self.probabilities[:, 0])
         if rows.all():
             return self
@@ -48,6 +54,6 @@ class Predictions:
 
 
 def brier_scores(probabilities: Floats, cases: Cases) -> Floats:
-    """Each row's Brier score, summed over the classes."""
+    """Return each row's Brier score, summed over the classes."""
     truths = probabilities[np.arange(len(probabilities)), cases.outcomes]
     return np.asarray(np.einsum("nk,nk->n", probabilities, probabilities) - 2 * truths + 1)

@@ -20,7 +20,7 @@ from csdesk.engine.model.threshold import Threshold
 from csdesk.engine.model.today import TODAY, Today
 
 BaseRates = tuple[tuple[str, float], ...]
-Names = Mapping[str, str]  # the new by the old
+Names = Mapping[str, str]  # the new name by the old one
 Setting = TypeVar("Setting", "Scenario", "NamedScenario")
 
 
@@ -35,20 +35,25 @@ class NamedScenario:
     batch: int | None = None
 
     def costs(self, table: CostTable) -> CostTable:
-        """The table with these values, for the assumptions that it still has."""
+        """Return the table with this scenario's values, for the assumptions that it still has."""
         return set_assumptions(table, self.values_for(table))
 
     def values_for(self, table: CostTable) -> list[tuple[str, str]]:
+        """List the (name, formula) of each of these assumptions that the table still has."""
         known = list(table.assumptions)
         return [(name, text) for name, text in self.assumptions.items() if find_label(name, known)]
 
     def scenario(self, usual: "Scenario") -> "Scenario":
+        """Return the `usual` scenario with this one's base rates, limits and batch."""
         return replace(usual, base_rates=self.base_rates, limits=self.limits, batch=self.batch)
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """The first four fields change decisions, and the others only how they are reported."""
+    """The setting in which a model will work, as the user entered it.
+
+    The first four fields change decisions, and the others only how they are reported.
+    """
 
     base_rates: BaseRates = ()
     limits: tuple[Limit, ...] = ()
@@ -60,43 +65,53 @@ class Scenario:
     named: tuple[NamedScenario, ...] = ()
 
     def __post_init__(self) -> None:
-        if any(each is not None and each < 1 for each in (self.batch, self.volume)):
+        if any(cases is not None and cases < 1 for cases in (self.batch, self.volume)):
             raise InputError("A batch or a year has at least 1 case.")
 
     def for_choosing_a_size(self) -> "Scenario":
-        """Without the threshold, which is set for the chances of one model, and the extras."""
+        """Return this scenario without its threshold, yearly volume and named scenarios.
+
+        A threshold is set for the chances of one model, and so cannot compare several.
+        """
         return replace(self, threshold=None, volume=None, named=())
 
     def resolved_as(self, policy: Policy) -> "Scenario":
         """Name the outcomes that were left to a default, which another table could change."""
-        threshold, limits = self.threshold, self.limits
+        threshold = self.threshold
+        limits = self.limits
         if threshold and policy.threshold:
             threshold = replace(threshold, outcome=policy.threshold.outcome)
         if len(limits) == len(policy.limits):
             pairs = zip(limits, policy.limits, strict=True)
-            limits = tuple(replace(own, outcome=used.outcome) for own, used in pairs)
+            limits = tuple(replace(entered, outcome=used.outcome) for entered, used in pairs)
         return replace(self, threshold=threshold, limits=limits)
 
     def as_named(self, name: str, table: CostTable) -> NamedScenario:
+        """Return the base rates, limits and batch, with the table's assumptions, under a name."""
         return NamedScenario(name, table.assumptions, self.base_rates, self.limits, self.batch)
 
     def following(self, earlier: CostTable, table: CostTable) -> "Scenario":
-        """This scenario for an edited table: a renamed action or assumption keeps its settings."""
+        """Return this scenario for a table that was edited from `earlier`.
+
+        A renamed action or assumption keeps its settings.
+        """
         assumptions = _renamed(tuple(earlier.assumptions), tuple(table.assumptions))
         return self.renamed(_renamed(earlier.actions, table.actions), assumptions, {})
 
     def renamed(self, actions: Names, assumptions: Names, classes: Names) -> "Scenario":
-        def follow(own: Setting) -> Setting:
+        """Return this scenario with new names, each mapping giving the new name by the old."""
+
+        def follow(setting: Setting) -> Setting:
             limits = (
                 replace(
-                    each,
-                    action=actions.get(each.action, each.action),
-                    outcome=classes.get(each.outcome, each.outcome),
+                    limit,
+                    action=actions.get(limit.action, limit.action),
+                    outcome=classes.get(limit.outcome, limit.outcome),
                 )
-                for each in own.limits
+                for limit in setting.limits
             )
-            rates = ((classes.get(name, name), rate) for name, rate in own.base_rates)
-            return replace(own, limits=tuple(limits), base_rates=tuple(rates))
+            rates = ((classes.get(name, name), rate) for name, rate in setting.base_rates)
+            return replace(setting, limits=tuple(limits), base_rates=tuple(rates))
 
         def follow_named(named: NamedScenario) -> NamedScenario:
             values = {assumptions.get(name, name): text for name, text in named.assumptions.items()}
@@ -109,7 +124,7 @@ class Scenario:
             )
         today = self.today
         if today:
-            pairs = tuple((label, actions.get(each, each)) for label, each in today.mapped)
+            pairs = tuple((label, actions.get(action, action)) for label, action in today.mapped)
             today = replace(today, mapped=pairs)
         return replace(
             follow(self),
@@ -120,6 +135,7 @@ class Scenario:
         )
 
     def find_baseline(self, rule: CostRule) -> str | None:
+        """Return the baseline as TODAY or an action's name, or None to take the best action."""
         if self.today and label_key(self.baseline or TODAY) == TODAY:
             return TODAY
         if self.baseline == TODAY and not find_label(TODAY, rule.table.actions):
@@ -131,8 +147,10 @@ class Scenario:
     def fitted_to(
         self, dataset: Dataset, rule: CostRule
     ) -> tuple["Scenario", list[tuple[str, str]]]:
-        """This scenario without what the data or the costs do not allow, and for each such part
-        its field and the reason."""
+        """Drop the parts of this scenario that the data or the costs do not allow.
+
+        It returns what is left, and for each dropped part the name of its field and the reason.
+        """
         misfits = []
 
         def fits(name: str, check: Callable[..., object], *arguments: object) -> bool:
@@ -143,7 +161,7 @@ class Scenario:
                 return False
             return True
 
-        limits = tuple(each for each in self.limits if fits("limits", each.spelled_as, rule))
+        limits = tuple(limit for limit in self.limits if fits("limits", limit.spelled_as, rule))
         fitted = replace(self, limits=limits)
         if not fits("base_rates", find_population, dataset, self.base_rates):
             fitted = replace(fitted, base_rates=())
@@ -156,12 +174,12 @@ class Scenario:
         return fitted, misfits
 
     def policy(self, dataset: Dataset, rule: CostRule) -> Policy:
-        """The policy that applies the rule here, before anything is learned for it."""
+        """Return the policy that applies the rule here, before anything is learned for it."""
         policy = Policy(
             rule,
             population=find_population(dataset, self.base_rates),
             threshold=self.threshold and self.threshold.spelled_as(rule),
-            limits=tuple(each.spelled_as(rule) for each in self.limits),
+            limits=tuple(limit.spelled_as(rule) for limit in self.limits),
             batch=self.batch,
         )
         if policy.limits:
@@ -173,12 +191,13 @@ class Scenario:
 
 
 def _renamed(earlier: tuple[str, ...], now: tuple[str, ...]) -> dict[str, str]:
-    """The new name by the old, if that is all that has changed."""
+    """Return {old name: new name} if exactly one name has changed, and otherwise nothing."""
     changes = {old: new for old, new in zip(earlier, now, strict=False) if old != new}
     return changes if len(changes) == 1 and len(earlier) == len(now) else {}
 
 
 def _check_today(today: Today, dataset: Dataset, rule: CostRule) -> None:
+    """Raise InputError if today's decisions cannot be read, or rest on hindsight."""
     for _, action in today.mapped:
         rule.table.find_action(action)
     if (today.actions(dataset.test or dataset.train, rule) == UNDECIDED).all():

@@ -16,15 +16,17 @@ from csdesk.engine.data.tables.table import Column, Table
 from csdesk.engine.data.target import find_class
 
 TODAY = "today"  # as a baseline
-MET, NOT_MET = "1", "0"
+MET = "1"
+NOT_MET = "0"
 _MOST_LABELS = 20
 
 
 @dataclass(frozen=True)
 class Today:
-    """A label that is not mapped must name an action, or a class for its right action.
+    """Where today's decisions come from, and which action each of their labels is.
 
-    Yes and no, or 1 and 0, could mean either and so must be mapped.
+    A label that is not mapped must name an action, or a class for its right action. Yes and no, or
+    1 and 0, could mean either and so must be mapped.
     """
 
     column: str
@@ -37,6 +39,7 @@ class Today:
         return parse_formula(self.condition).columns if self.condition else [self.column]
 
     def describe_rule(self) -> str:
+        """State the condition and its two actions, or return an empty text for a column."""
         if not self.condition:
             return ""
         actions = dict(self.mapped)
@@ -56,7 +59,7 @@ class Today:
         return evaluate_condition(self.condition, table)
 
     def actions(self, cases: Cases, rule: CostRule) -> Ints:
-        """Each case's recorded action, or UNDECIDED if its cell is blank."""
+        """Return the index of each case's recorded action, or UNDECIDED if its cell is blank."""
         column = self.recorded(cases.table)
         values = column.values[cases.rows]
         actions = np.full(len(cases.rows), UNDECIDED)
@@ -71,6 +74,7 @@ class Today:
         return actions
 
     def action_of(self, label: str, rule: CostRule) -> str | None:
+        """Return the name of the action that a label stands for, or None if that is unclear."""
         table = rule.table
         for given, action in self.mapped:
             if find_class(given, (label,)):
@@ -84,11 +88,12 @@ class Today:
 
 
 def today_by_rule(condition: str, action: str, otherwise: str) -> Today:
+    """Return today's decisions as a rule: `action` where the condition holds, else `otherwise`."""
     return Today("", ((MET, action), (NOT_MET, otherwise)), condition)
 
 
 def labels_of_decisions(column: Column) -> list[str]:
-    """The column's labels, if they are so few that they could be decisions."""
+    """List the column's labels, or none if they are too many to be decisions."""
     # The first rows rule out most number columns, without sorting them whole.
     first = column.values[:1000]
     if len(column.levels or np.unique(first[~np.isnan(first)])) > _MOST_LABELS:

@@ -21,24 +21,30 @@ NO_LOSS = -1e14  # the place of a step that loses nothing
 
 
 class StepList(NamedTuple):
-    cases: Ints
-    actions: Ints
+    """The steps by which cases can move to actions that use less of the limit, one to an entry."""
+
+    cases: Ints  # the index of the case that takes each step
+    actions: Ints  # the action that it steps to
     reliefs: Floats  # the room that each frees
     rates: Floats  # what it loses for each unit of that
-    places: Floats
+    places: Floats  # in the queue, where the lowest is taken first
 
 
 def most_steps(limit: Limit, table: CostTable) -> int:
+    """Return the most steps back that one case can take under this limit."""
     return len(set(table.spend_formulas)) - 1 if limit.kind is LimitKind.BUDGET else 1
 
 
 def later_steps_back_first(limit: Limit) -> bool:
-    """Of cases that tie, the earlier gets the action that the limit is about."""
+    """Say whether, of two cases that tie, the later steps back first.
+
+    Either way, the earlier is the one to get the action that the limit is about.
+    """
     return limit.kind is not LimitKind.RECALL
 
 
 def follow_queue(problem: Problem) -> tuple[Ints, float, float]:
-    """For a problem with one limit: the actions, the limit's price, and its cut-off.
+    """Solve a problem with one limit, and return the actions, the limit's price and its cut-off.
 
     The cut-off is a little above the price, so that no case that tied with the last step ties.
     """
@@ -64,25 +70,32 @@ def follow_queue(problem: Problem) -> tuple[Ints, float, float]:
 
 
 def _list_steps(problem: Problem, actions: Ints) -> StepList:
-    """Every case's first step, then every second one, and so on."""
+    """List every case's first step back from `actions`, then every second one, and so on."""
     every_use = np.broadcast_to(problem.uses[0], problem.costs.shape)
-    cases, places = np.arange(len(actions)), np.full(len(actions), NO_LOSS)
+    cases = np.arange(len(actions))
+    places = np.full(len(actions), NO_LOSS)
     rounds: list[StepList] = []
     for _ in problem.priority[1:]:
         use = every_use[:, cases]
         reliefs = of_actions(np.ascontiguousarray(use), actions) - use
         can_step = (reliefs > LEAST_RELIEF).any(axis=0)
-        cases, actions, places = cases[can_step], actions[can_step], places[can_step]
-        reliefs, costs = reliefs.compress(can_step, axis=1), problem.costs.take(cases, axis=1)
-        own, margins = np.arange(len(cases)), problem.margins[cases]
-        losses, frees = costs - costs[actions, own], reliefs > LEAST_RELIEF
+        cases = cases[can_step]
+        actions = actions[can_step]
+        places = places[can_step]
+        reliefs = reliefs.compress(can_step, axis=1)
+
+        costs = problem.costs.take(cases, axis=1)
+        positions = np.arange(len(cases))
+        margins = problem.margins[cases]
+        losses = costs - costs[actions, positions]
+        frees = reliefs > LEAST_RELIEF
         every_rate = np.divide(losses, reliefs, out=np.full_like(losses, np.inf), where=frees)
         rates = every_rate.min(axis=0)
         ties = (every_rate == rates) | (losses - rates * reliefs <= margins)
         actions = first_allowed(frees & ties, problem.priority)
-        loses = (losses[actions, own] > margins) & (rates > 0)
+        loses = (losses[actions, positions] > margins) & (rates > 0)
         rates = rates * loses
         with np.errstate(divide="ignore"):
             places = np.maximum(places, np.floor(RESOLUTION * np.log(rates) + 0.5))
-        rounds.append(StepList(cases, actions, reliefs[actions, own], rates, places))
+        rounds.append(StepList(cases, actions, reliefs[actions, positions], rates, places))
     return StepList._make(map(np.concatenate, zip(*rounds, strict=True)))

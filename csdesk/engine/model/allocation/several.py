@@ -22,7 +22,7 @@ _WHOLE = 1 - 1e-9
 
 
 def allocate_several(problem: Problem) -> tuple[Ints, Floats]:
-    """The actions and each limit's price. If the limits cannot be met, the actions come near."""
+    """Return the actions and each limit's price. If the limits cannot be met, they come near."""
     stake = float(np.ptp(problem.costs, axis=0).mean()) or 1.0
     units = np.array([np.ptp(use, axis=0).mean() or 1.0 for use in problem.uses])
     scaled = replace(
@@ -38,34 +38,42 @@ def allocate_several(problem: Problem) -> tuple[Ints, Floats]:
 
 
 def _mix_plans(problem: Problem) -> tuple[Ints, Floats]:
-    """The plans of the best mix, as plans by cases, and the prices."""
+    """Return the actions of the best mix's plans, as plans by cases, and the limits' prices."""
     prices = np.zeros(len(problem.rooms))
-    tried, best = [], np.inf
-    settled = max(_SETTLED[0], _SETTLED[1] * problem.sizes.sum())
+    tried = []  # the prices that gave each plan
+    best = np.inf
+    tolerance = max(_SETTLED[0], _SETTLED[1] * problem.sizes.sum())
     totals: list[list[float]] = []
     for _ in range(_MOST_PLANS):
         plan = problem.priced(prices).cheapest()
-        cost, used = problem.total(problem.costs, plan), problem.used(plan)
-        if cost + prices @ (used - problem.rooms) >= best - settled:
+        cost = problem.total(problem.costs, plan)
+        used = problem.used(plan)
+        if cost + prices @ (used - problem.rooms) >= best - tolerance:
             break
-        is_known = any(np.array_equal([cost, *used], each) for each in totals)
+        is_known = any(np.array_equal([cost, *used], known) for known in totals)
         if is_known:  # the solver's own tolerance has been reached
             break
         tried.append(prices)
         totals.append([cost, *used])
         shares, prices, best = _solve(np.array([totals]), problem.rooms)
-    return np.array([problem.priced(tried[at]).cheapest() for at in np.flatnonzero(shares)]), prices
+    return np.array(
+        [problem.priced(tried[index]).cheapest() for index in np.flatnonzero(shares)]
+    ), prices
 
 
 def _deal_out(problem: Problem, plans: Ints) -> Ints:
-    """Give each case its action in one plan. Bundles choose, and those that split choose again."""
+    """Give each case its action from one of the plans.
+
+    A linear program shares bundles of cases among the plans, and the cases of a bundle that it
+    splits are bundled and shared again.
+    """
     actions: Ints = plans[0].copy()
     cases = np.flatnonzero((plans != actions).any(axis=0))
-    every = np.broadcast_arrays(problem.costs, *problem.uses)
+    costs_and_uses = np.broadcast_arrays(problem.costs, *problem.uses)
     is_last = not len(cases)
     while not is_last:
         is_last = len(cases) <= _BUNDLES
-        values = np.stack([each[plans[:, cases], cases].T for each in every], axis=2)
+        values = np.stack([array[plans[:, cases], cases].T for array in costs_and_uses], axis=2)
         values *= problem.sizes[cases, None, None]
         bundle = np.arange(len(cases)) * min(len(cases), _BUNDLES) // len(cases)
         totals = np.add.reduceat(values, np.unique(bundle, return_index=True)[1])
@@ -79,14 +87,16 @@ def _deal_out(problem: Problem, plans: Ints) -> Ints:
 
 
 def _solve(values: Floats, rooms: Floats) -> tuple[Floats, Floats, float]:
-    """Share each item among its options, by a linear program. Gives the shares, prices and cost.
+    """Share each item among its options, by a linear program.
 
-    `values` are items by options by the cost and then each limit's use.
+    `values` are items by options by the cost and then each limit's use. It returns the shares as
+    items by options, each limit's price, and the total cost.
     """
     from scipy.optimize import linprog  # slow to import
 
     items, options, _ = values.shape
-    flat, limits = values.reshape(items * options, -1), len(rooms)
+    flat = values.reshape(items * options, -1)
+    limits = len(rooms)
     solution = linprog(
         np.append(flat[:, 0], [_PENALTY] * limits),
         A_ub=np.hstack([flat[:, 1:].T, -np.eye(limits)]),
@@ -105,34 +115,35 @@ def _exchange(problem: Problem, actions: Ints, prices: Floats, units: Floats) ->
     """Move one or two cases at a time, while that lessens the excess or else the cost."""
     priced = problem.priced(prices).costs
     cases = _near_ties(priced - of_actions(priced, actions), actions)
-    every = np.broadcast_arrays(problem.costs, *problem.uses)
-    values = np.stack([each[:, cases] for each in every]) * problem.sizes[cases]
-    own, least_gain = np.arange(len(cases)), problem.margins[cases].max()
+    costs_and_uses = np.broadcast_arrays(problem.costs, *problem.uses)
+    values = np.stack([array[:, cases] for array in costs_and_uses]) * problem.sizes[cases]
+    positions = np.arange(len(cases))
+    least_gain = problem.margins[cases].max()
     over = problem.used(actions) - problem.rooms
     for _ in range(_NEAR_TIES):
-        now = actions[cases]
-        regrets = priced[:, cases] - priced[now, cases]
-        regrets[now, own] = np.inf
-        moves = np.argsort(regrets, axis=None, kind="stable")[
-            : min(_NEAR_TIES, regrets.size - len(now))
-        ]
-        to, at = np.unravel_index(moves, regrets.shape)
-        changes = values[:, to, at] - values[:, now[at], at]
+        current = actions[cases]
+        regrets = priced[:, cases] - priced[current, cases]
+        regrets[current, positions] = np.inf
+        most_moves = min(_NEAR_TIES, regrets.size - len(current))
+        moves = np.argsort(regrets, axis=None, kind="stable")[:most_moves]
+        new_actions, movers = np.unravel_index(moves, regrets.shape)
+        changes = values[:, new_actions, movers] - values[:, current[movers], movers]
         # A move that is paired with itself is made alone.
-        paired = changes[:, :, None] + changes[:, None] * (1 - np.eye(len(at)))
+        paired = changes[:, :, None] + changes[:, None] * (1 - np.eye(len(movers)))
         excess = ((over[:, None, None] + paired[1:]).clip(0) / units[:, None, None]).sum(axis=0)
-        excess[(at[:, None] == at) & (to[:, None] != to)] = np.inf
+        excess[(movers[:, None] == movers) & (new_actions[:, None] != new_actions)] = np.inf
         costs = np.where(excess == excess.min(), paired[0], np.inf)
         pair = list(np.unravel_index(costs.argmin(), costs.shape))
-        if (excess.min(), costs.min() + least_gain) >= ((over.clip(0) / units).sum(), 0):
+        current_excess = (over.clip(0) / units).sum()
+        if (excess.min(), costs.min() + least_gain) >= (current_excess, 0):
             break
-        actions[cases[at[pair]]] = to[pair]
+        actions[cases[movers[pair]]] = new_actions[pair]
         over += paired[1:, *pair]
     return actions
 
 
 def _near_ties(regrets: Floats, actions: Ints) -> Ints:
-    """For each change from one action to another, the cases that lose the least by it."""
+    """Return the cases that lose the least by each change from one action to another."""
     kinds = len(regrets)
     most = max(1, _NEAR_TIES // (kinds * (kinds - 1)))
     chosen = []

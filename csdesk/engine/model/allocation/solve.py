@@ -11,7 +11,10 @@ _MOST_RAISES = 20
 
 
 def allocate(problem: Problem) -> tuple[Ints, Floats]:
-    """The actions, and each limit's price: what one more unit of its room is expected to save."""
+    """Return the actions under the limits, and each limit's price.
+
+    A price is what one more unit of the limit's room is expected to save.
+    """
     prices = np.zeros(len(problem.limits))
     if len(prices) == 1:
         actions, prices[0], _ = follow_queue(problem)
@@ -21,19 +24,20 @@ def allocate(problem: Problem) -> tuple[Ints, Floats]:
 
 
 def find_cutoffs(problem: Problem) -> tuple[float, ...]:
-    """Prices at which these cases keep to the limits though each is decided alone.
+    """Return prices at which these cases keep to the limits though each is decided alone.
 
-    Cases that tie must then all go one way, so a price is raised until they all step back.
-    There are none if the limits cannot be met.
+    Cases that tie must then all go one way, so a price is raised until they all step back. The
+    result is empty if the limits cannot be met.
     """
-    actions, first = allocate(problem)
+    actions, batch_prices = allocate(problem)
     if not problem.fits(actions):
         return ()
-    prices = first.copy() if len(first) > 1 else np.zeros(1)
+    prices = batch_prices.copy() if len(batch_prices) > 1 else np.zeros(1)
     for _ in range(_MOST_RAISES):
         priced = problem.priced(prices)
         over = np.flatnonzero(problem.used(priced.cheapest()) > problem.rooms)
         if not len(over):
             return tuple(prices.tolist())
-        prices[over[0]] += follow_queue(priced.only(over[0]))[2]
-    return tuple(first.tolist())  # the limits leave too little room for whole groups of ties
+        _, _, cutoff = follow_queue(priced.only(over[0]))
+        prices[over[0]] += cutoff
+    return tuple(batch_prices.tolist())  # the limits leave too little room for whole groups of ties

@@ -35,11 +35,15 @@ def choose_turn_terms(dataset: Dataset) -> tuple[TurnTerm, ...]:
     """Pick the features that tell the most training rows apart."""
     sample = dataset.train.matrix[:: len(dataset.train.rows) // _ROWS_SAMPLED + 1]
     spans = [feature.span or (0.0, float(len(feature.levels))) for feature in dataset.features]
-    usable = [at for at, (least, most) in enumerate(spans) if 1 / _WIDEST < most - least < _WIDEST]
-    usable.sort(key=lambda at: (-len(np.unique(sample[:, at])), dataset.features[at].name))
+    usable = [
+        index for index, (least, most) in enumerate(spans) if 1 / _WIDEST < most - least < _WIDEST
+    ]
+    usable.sort(key=lambda index: (-len(np.unique(sample[:, index])), dataset.features[index].name))
     return tuple(
-        TurnTerm(at, *spans[at], _LAPS * math.sqrt(prime) / (spans[at][1] - spans[at][0]))
-        for at, prime in zip(usable, _PRIMES, strict=False)
+        TurnTerm(
+            index, *spans[index], _LAPS * math.sqrt(prime) / (spans[index][1] - spans[index][0])
+        )
+        for index, prime in zip(usable, _PRIMES, strict=False)
     )
 
 
