@@ -17,7 +17,7 @@ from csdesk.engine.model.policy import LIMITED, Choice, Decisions, Policy
 from csdesk.engine.scoring.reasons import Reasons, find_reasons
 
 LIMIT_APPLIED = "limit_applied"
-_OTHER_SIZE = 1.25
+_SIZE_TOLERANCE = 1.25  # the factor by which a file may be larger or smaller than the stated batch
 _MOST_ACTIONS_NAMED = 7
 _ROWS_RECOGNISED = 100_000  # the first of a file, among which training rows are looked for
 
@@ -35,7 +35,7 @@ class Decided:
 
 
 class Batch:
-    """It decides its pieces in turn, and keeps count of what came of them.
+    """A batch of new cases, which decides its pieces in turn and counts what came of them.
 
     Limits span the batch, so with limits and several pieces it needs the choice for them all.
     """
@@ -47,20 +47,28 @@ class Batch:
         choice: Choice | None = None,
         notes: Sequence[Finding] = (),
     ) -> None:
-        """The `notes` about the cases' history may be filled in until the last piece has come."""
+        """Start a batch that gives up to `reasons` reasons for each case.
+
+        The `notes` about the cases' history may be filled in until the last piece has come.
+        """
         self._notes = notes
-        self._model, self._reasons, self._choice = model, reasons, choice
+        self._model = model
+        self._most_reasons = reasons
+        self._choice = choice
         self.rows = 0
-        self._undecided, self._has_weights = 0, False
+        self._undecided = 0
+        self._has_weights = False
         self._share_seen = 0.0
         self._actions: Counter[str] = Counter()
         self._flagged: Counter[str] = Counter()
         self._findings: list[Finding] = []
-        own = model.predictor
-        self._drift = DriftWatch(own.features, own.profiles, own.training_rows)
+        predictor = model.predictor
+        self._drift = DriftWatch(predictor.features, predictor.profiles, predictor.training_rows)
 
     def decide(self, table: Table, runner: Runner) -> Decided:
-        model, choice = self._model, self._choice
+        """Decide the next piece, which must have the model's columns, and add it to the counts."""
+        model = self._model
+        choice = self._choice
         if choice:
             choice = choice._replace(actions=choice.actions[self.rows : self.rows + table.rows])
         encoded = model.encode(table)
@@ -71,13 +79,15 @@ class Batch:
                 self._share_seen, model.predictor.sketch.share_seen(encoded.matrix)
             )
         self._count(table, decisions)
-        reasons = find_reasons(model, table, encoded.matrix, decisions, self._reasons, runner)
+        reasons = find_reasons(model, table, encoded.matrix, decisions, self._most_reasons, runner)
         return Decided(table, decisions, reasons)
 
     def describe(self) -> str:
+        """Say how many of the cases so far got each action."""
         return describe_counts(self._actions, self._undecided)
 
     def findings(self) -> Iterator[Finding]:
+        """Yield the findings about the cases so far: their reading, limits, flags and drift."""
         yield from self._findings
         yield from self._notes
         if self._share_seen:
@@ -118,24 +128,25 @@ class Batch:
         self._flagged.update({flag: int(rows.sum()) for flag, rows in decisions.flags.items()})
         used = {table.column(spec.name).name for spec in self._model.columns}
         self._findings += (
-            each for each in table.findings if not each.columns or used & set(each.columns)
+            finding
+            for finding in table.findings
+            if not finding.columns or used & set(finding.columns)
         )
 
 
 def is_other_size(policy: Policy, rows: int) -> bool:
-    """Whether a batch is far from the size for which a count or a budget was stated."""
+    """Say whether so many rows are far from the batch that a count or a budget is meant for."""
     batch = policy.batch if any(limit.is_per_batch for limit in policy.limits) else None
-    return bool(batch and not batch / _OTHER_SIZE <= rows <= batch * _OTHER_SIZE)
+    return bool(batch and not batch / _SIZE_TOLERANCE <= rows <= batch * _SIZE_TOLERANCE)
 
 
 def describe_counts(actions: Mapping[str, int], undecided: int) -> str:
-    """How many cases got each action. Of many actions, it names the commonest."""
+    """Say how many cases got each action. Of many actions, it names the commonest."""
     named = [(quote(name), times) for name, times in actions.items() if times]
     if len(named) > _MOST_ACTIONS_NAMED + 1:
-        named.sort(key=lambda each: -each[1])
-        named[_MOST_ACTIONS_NAMED:] = [
-            ("others", sum(times for _, times in named[_MOST_ACTIONS_NAMED:]))
-        ]
+        named.sort(key=lambda pair: -pair[1])
+        others = sum(times for _, times in named[_MOST_ACTIONS_NAMED:])
+        named[_MOST_ACTIONS_NAMED:] = [("others", others)]
     return ", ".join(
         f"{figure(times)} {name}" for name, times in (*named, ("undecided", undecided)) if times
     )

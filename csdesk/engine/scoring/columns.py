@@ -25,18 +25,22 @@ def scored_frame(
     costs = decisions.rule.table
     added = {
         "decision": name_actions(decisions),
-        **{f"p_{name}": decisions.probabilities[:, at] for at, name in enumerate(costs.outcomes)},
         **{
-            f"cost_{name}": decisions.expected_costs[:, at] for at, name in enumerate(costs.actions)
+            f"p_{name}": decisions.probabilities[:, column]
+            for column, name in enumerate(costs.outcomes)
         },
-        **{name_estimate(each, costs): values for each, values in decisions.estimates.items()},
+        **{
+            f"cost_{name}": decisions.expected_costs[:, row]
+            for row, name in enumerate(costs.actions)
+        },
+        **{name_estimate(amount, costs): values for amount, values in decisions.estimates.items()},
         "flags": join_flags(decisions.flags, table.rows),
         **(record or {}),
     }
     columns = table.shown_columns
     names = input_names([column.name for column in columns], list(added))
-    own = {name: _written(column) for name, column in zip(names, columns, strict=True)}
-    return pd.DataFrame(own | added)
+    inputs = {name: _written(column) for name, column in zip(names, columns, strict=True)}
+    return pd.DataFrame(inputs | added)
 
 
 def _written(column: Column) -> "pd.Series[Any]":
@@ -47,7 +51,7 @@ def _written(column: Column) -> "pd.Series[Any]":
 
 
 def input_names(names: list[str], added: list[str]) -> list[str]:
-    """The input's names, with a suffix on each that an added column needs."""
+    """Return the input's names, with a suffix on each that an added column needs."""
     kept: list[str] = []
     for name in names:
         kept.append(unique_name(name + INPUT, [*names, *added, *kept]) if name in added else name)
@@ -55,16 +59,19 @@ def input_names(names: list[str], added: list[str]) -> list[str]:
 
 
 def name_actions(decisions: Decisions) -> Cells:
+    """Return the name of each case's action, or an empty text if it is undecided."""
     names = pd.Series([*decisions.rule.table.actions, ""], dtype="str")  # UNDECIDED is -1, the last
     return names.take(decisions.actions).reset_index(drop=True)
 
 
 def name_estimate(estimated: Amount, costs: CostTable) -> str:
-    is_only = [each.column for each in costs.amounts].count(estimated.column) == 1
+    """Name the column of an estimate, with its outcome if it is estimated under several."""
+    is_only = [amount.column for amount in costs.amounts].count(estimated.column) == 1
     return f"expected_{estimated.column}" + ("" if is_only else f"_{estimated.outcome}")
 
 
 def join_flags(flags: dict[str, Bools], rows: int) -> Cells:
+    """Return one text for each row, with its flags parted by semicolons."""
     joined = pd.Series("", index=pd.RangeIndex(rows), dtype="str")
     for flag, flagged in flags.items():
         joined[flagged] += f"; {flag}"

@@ -37,16 +37,17 @@ class Plan:
 
 
 def plan_of(decisions: Decisions, default: int) -> Plan:
-    rule, is_chosen = decisions.rule, ~np.isin(decisions.actions, [UNDECIDED, default])
+    """Sum up the decided cases that get another action than the one at index `default`."""
+    rule = decisions.rule
+    is_chosen = ~np.isin(decisions.actions, [UNDECIDED, default])
     effects = rule.table.effects
     source = rule.table.outcomes.index(effects[0].source) if effects else rule.class_priority[0]
     costs = decisions.expected_costs[is_chosen]
+    chosen_costs = costs[np.arange(len(costs)), decisions.actions[is_chosen]]
     return Plan(
         int(is_chosen.sum()),
         float(decisions.probabilities[is_chosen, source].sum()),
-        float(
-            (costs[:, default] - costs[np.arange(len(costs)), decisions.actions[is_chosen]]).sum()
-        ),
+        float((costs[:, default] - chosen_costs).sum()),
     )
 
 
@@ -57,7 +58,8 @@ class ControlGroup:
     """
 
     def __init__(self, share: float, default: int, costs: CostTable) -> None:
-        self.share, self.default = share, default
+        self.share = share
+        self.default = default  # the index of the action that a case gets when it is held back
         self._costs = costs
         self._plan = Plan()
         self._chosen = np.zeros(len(costs.actions), np.int64)
@@ -82,14 +84,17 @@ class ControlGroup:
         suggested = suggest_share(self._plan, self._costs, self.default)
         if not self._plan.cases or math.isclose(suggested, self.share):
             return text
-        reach = _in_points(_reach(self._plan, suggested, self._costs, self.default))
-        return f"{text} csdesk suggests {percent(suggested)}, which would give {reach}."
+        half_width = _in_points(_half_width(self._plan, suggested, self._costs, self.default))
+        return f"{text} csdesk suggests {percent(suggested)}, which would give {half_width}."
 
 
 def record_plan(
     model: Model, decisions: Decisions, control: ControlGroup | None
 ) -> dict[tuple[str, str], Any]:
-    """Draw the next piece's control group, and return the columns that a later check reads."""
+    """Draw the next piece's control group, if any, and return the columns that a check reads.
+
+    Each column's key is its name in a scored file and its title in a work list.
+    """
     identity = as_cells([model.predictor.identity]).repeat(len(decisions.actions))
     record: dict[tuple[str, str], Any] = {}
     if control:
@@ -107,12 +112,14 @@ def suggest_share(plan: Plan, costs: CostTable, default: int) -> float:
     enough = (
         share
         for share in SHARES
-        if share * plan.cases >= _FEWEST_HELD_BACK and _reach(plan, share, costs, default) <= wanted
+        if share * plan.cases >= _FEWEST_HELD_BACK
+        and _half_width(plan, share, costs, default) <= wanted
     )
     return next(enough, SHARES[-1])
 
 
 def describe_control(plan: Plan, share: float, costs: CostTable, default: int) -> str:
+    """Say how many cases a share holds back, what that costs, and how precisely it measures."""
     held_back = round(share * plan.cases)
     if not held_back:
         return "No case is held back, so a later check cannot measure what the list earned."
@@ -121,24 +128,31 @@ def describe_control(plan: Plan, share: float, costs: CostTable, default: int) -
         f"get {quote(costs.actions[default])}. That is expected to cost "
         f"{amount(share * plan.gain, costs.unit)} of the {amount(plan.gain, costs.unit)} that "
         "the list gains, and to measure the effect to within "
-        f"{_in_points(_reach(plan, share, costs, default))}."
+        f"{_in_points(_half_width(plan, share, costs, default))}."
     )
 
 
-def _in_points(reach: float) -> str:
-    return f"{figure(max(100 * reach, 1), '.0f')} points" if reach < 1 else "no useful precision"
+def _in_points(half_width: float) -> str:
+    """Spell the half width of an interval in percentage points."""
+    return (
+        f"{figure(max(100 * half_width, 1), '.0f')} points"
+        if half_width < 1
+        else "no useful precision"
+    )
 
 
 def _assumed_effect(costs: CostTable) -> float:
+    """Return the share of the table's first effect, or a usual one if it states no number."""
     assumed = costs.formula(costs.effects[0].share).constant if costs.effects else None
     return _USUAL_EFFECT if assumed is None else assumed
 
 
-def _reach(plan: Plan, share: float, costs: CostTable, default: int) -> float:
+def _half_width(plan: Plan, share: float, costs: CostTable, default: int) -> float:
     """Return the expected half width of the effect's 95% interval."""
     if not plan.events:
         return math.inf
-    effect, rate = _assumed_effect(costs), plan.events / plan.cases
+    effect = _assumed_effect(costs)
+    rate = plan.events / plan.cases
     # In a mailing, it is the default action that changes the outcome.
     is_turned = bool(costs.effects) and costs.effects[0].action == costs.actions[default]
     left_alone = plan.cases * (1 - share if is_turned else share)

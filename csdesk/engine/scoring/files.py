@@ -21,6 +21,8 @@ from csdesk.engine.scoring.opening import CaseFiles, CasePieces
 
 @dataclass(frozen=True)
 class ScoredFile:
+    """What there is to tell the user about a file of decisions that was written."""
+
     summary: str
     findings: tuple[Finding, ...]
 
@@ -48,15 +50,22 @@ def score_file(
 def decide_file(
     model: Model, files: CaseFiles, runner: Runner, reasons: int = 0
 ) -> tuple[Batch, Iterator[Decided]]:
-    """The file as one batch, and its pieces, which are decided as they are asked for."""
+    """Return a file's batch, and its pieces, which are decided only as they are asked for.
+
+    `reasons` is the most to give for a case. The batch's counts are complete after the last piece.
+    """
     pieces = CasePieces(model, files, runner)
-    policy, choice = model.policy, None
+    policy = model.policy
+    choice = None
     if policy.limits and not pieces.whole:  # they span the file, so they take a pass of their own
-        choice = policy.choose(join_claims(model.claims(each, runner.quietly()) for each in pieces))
+        choice = policy.choose(
+            join_claims(model.claims(piece, runner.quietly()) for piece in pieces)
+        )
     batch = Batch(model, reasons, choice, pieces.findings)
-    return batch, (batch.decide(each, runner.quietly()) for each in pieces)
+    return batch, (batch.decide(piece, runner.quietly()) for piece in pieces)
 
 
 def describe_output(batch: Batch, output: Path) -> ScoredFile:
+    """Sum up a finished batch that was written to `output`."""
     summary = f"Wrote {count(batch.rows, 'row')} to {output.name}: {batch.describe()}."
     return ScoredFile(summary, tuple(batch.findings()))

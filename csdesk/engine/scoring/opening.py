@@ -1,4 +1,4 @@
-"""The one door for new cases: it reads them as training did, and makes the model's columns."""
+"""Opening new cases: reading them as training did, and making the model's columns."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -34,6 +34,7 @@ class CaseFiles:
 
     @property
     def paths(self) -> list[Path]:
+        """The files that are read, leaving out pasted text and tables that are open already."""
         return [origin for origin in (self.cases, self.history) if isinstance(origin, Path)]
 
 
@@ -52,20 +53,25 @@ class CaseMaker:
     def __init__(
         self, model: Model, as_of: str, has_history: bool, with_outcomes: bool = False
     ) -> None:
-        """With outcomes, it also makes whichever other columns of training the cases allow."""
+        """Get ready to make the columns that the model needs.
+
+        With outcomes, it also makes whichever other columns of training the cases allow.
+        """
         if (as_of or has_history) and not model.predictor.recipe.history:
             raise InputError(
                 "This model summarises no history, so it takes none (--history, --as-of)."
             )
-        self._model, self._as_of = model, as_of
+        self._model = model
+        self._as_of = as_of
         self.recipe = model.predictor.recipe if with_outcomes else model.recipe
         self.log_table: Table | None = None
         self._log: Log | None = None
 
     @property
     def specs(self) -> list[ColumnSpec]:
-        """How to read the cases."""
-        history, specs = self.recipe.history, [*self.recipe.specs, *self._model.columns]
+        """The specs by which to read the columns of the cases' file."""
+        history = self.recipe.history
+        specs = [*self.recipe.specs, *self._model.columns]
         if history and self._as_of and np.isnan(read_iso_date(self._as_of)):
             specs.append(ColumnSpec(self._as_of, ColumnType.DATE, DateOrder.YEAR_FIRST))
         return [*self.recipe.log_specs, *specs] if self.are_cases_the_log else specs
@@ -77,6 +83,7 @@ class CaseMaker:
         return bool(history and history.is_one_per_key and self._as_of and not self.log_table)
 
     def use_history(self, table: Table) -> None:
+        """Take this table as the history to summarise."""
         self.log_table = table
 
     def make(self, raw: Table, matching: Matching) -> Table:
@@ -93,23 +100,30 @@ class CaseMaker:
         return self.recipe.apply(raw, self._log, matching)
 
     def findings(self, matching: Matching) -> list[Finding]:
-        """Say how the history was read and matched."""
+        """Return the findings about how the history was read and matched."""
         of_reading = self._about_log(self.log_table) if self.log_table else ()
         return [*of_reading, *(self._log.findings(matching) if self._log else ())]
 
     def make_whole(self, raw: Table) -> Table:
-        """As `make` for all the cases at once, with the findings about their history."""
-        table = self.make(raw, matching := Matching())
+        """Return all the cases with the model's columns, and the findings about their history."""
+        matching = Matching()
+        table = self.make(raw, matching)
         return replace(table, findings=(*table.findings, *self.findings(matching)))
 
     def _about_log(self, log: Table) -> tuple[Finding, ...]:
+        """Return those findings from reading a log that concern the columns in use."""
         return tuple(findings_about(log.findings, [spec.name for spec in self.recipe.log_specs]))
 
     def _open_log(self, log: Table, cases: Table) -> Log:
-        recipe, history, needed = self.recipe, self.recipe.history, self._model.recipe.history
+        """Open a log with the summaries that the model needs, and any others that it allows."""
+        recipe = self.recipe
+        history = recipe.history
+        needed = self._model.recipe.history
         assert history
         if self._as_of:
-            history = history.as_of(self._as_of, [*cases.names, *(s.name for s in recipe.steps)])
+            history = history.as_of(
+                self._as_of, [*cases.names, *(step.name for step in recipe.steps)]
+            )
         elif history.moment_date:
             raise InputError(
                 f"Say on which date these cases are decided (--as-of). In training it was "
@@ -123,11 +137,13 @@ class CaseMaker:
             return not summary.column or log.has(*origins)
 
         required = needed.summaries if needed else ()
-        summaries = (each for each in history.summaries if each in required or can_be_made(each))
+        summaries = (
+            summary for summary in history.summaries if summary in required or can_be_made(summary)
+        )
         return replace(recipe, history=replace(history, summaries=tuple(summaries))).open_log(log)
 
     def _require_summaries(self, raw: Table) -> None:
-        """Without a history, the cases must bring their summaries with them."""
+        """Raise InputError if cases that come without a history lack the summaries of one."""
         history = self._model.recipe.history
         if history is None or raw.has(*history.names):
             return
@@ -183,7 +199,8 @@ class CasePieces:
     """The cases of a file that need not fit in memory. They can be gone through more than once."""
 
     def __init__(self, model: Model, files: CaseFiles, runner: Runner) -> None:
-        self._files, self._runner = files, runner
+        self._files = files
+        self._runner = runner
         self._maker = maker = open_maker(model, files, runner)
         self.whole: Table | None = None  # if they come in one piece
         self.findings: list[Finding] = []  # about the history, once all pieces have been seen
@@ -196,7 +213,8 @@ class CasePieces:
             self.whole = maker.make_whole(read_table(path, runner, maker.specs, files.reading))
 
     def __iter__(self) -> Iterator[Table]:
-        path, maker = self._files.cases, self._maker
+        path = self._files.cases
+        maker = self._maker
         if self.whole:
             yield self.whole
         elif isinstance(path, Path):

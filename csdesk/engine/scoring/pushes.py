@@ -27,7 +27,7 @@ class Pushes:
 
     columns: list[str]
     sizes: Floats  # cases by columns; above 0 for what is to be explained
-    # With two outcomes, that is an outcome, and with more it is an action against a rival.
+    # What is explained, and against what: indices of outcomes if there are two, else of actions.
     towards: Ints
     away_from: Ints
     unlimited: Ints  # each case's action without the limits
@@ -41,8 +41,10 @@ def find_pushes(
     With two outcomes they say why a case is at risk if it is acted on, or would be but for a limit,
     and otherwise why it is not.
     """
-    policy, forest = model.policy, model.predictor.forest
-    actions, chances = decisions.actions[rows], decisions.probabilities[rows]
+    policy = model.policy
+    forest = model.predictor.forest
+    actions = decisions.actions[rows]
+    chances = decisions.probabilities[rows]
     values = values_of(model, table, decisions, rows)
     shares = forest.class_weights[forest.tree_starts[:-1]].sum(axis=0, keepdims=True)
     usual = policy.adjust(shares / shares.sum())
@@ -63,7 +65,9 @@ def find_pushes(
         stakes = _stakes(policy, values, towards, away_from)
 
     columns = list(dict.fromkeys(feature.column for feature in model.predictor.features))
-    places = np.array([columns.index(each.column) for each in model.predictor.features], np.int32)
+    places = np.array(
+        [columns.index(feature.column) for feature in model.predictor.features], np.int32
+    )
     sizes = np.zeros((len(actions), len(columns)))
     scores, worth = _worth_of_scores(model, (chances + usual) / 2, stakes)
     _add_pushes(forest.splits, forest.tree_starts, scores, matrix[rows], worth, places, sizes)
@@ -72,32 +76,38 @@ def find_pushes(
 
 
 def values_of(model: Model, table: Table, decisions: Decisions, rows: slice) -> Values:
-    """Return what the cost formulas read of these rows."""
-    estimates = {amount: each[rows] for amount, each in decisions.estimates.items()}
+    """Return a reader of the cost formulas' variables in these rows of a decided table."""
+    estimates = {amount: values[rows] for amount, values in decisions.estimates.items()}
     return with_estimates(model.costs.reader(table, rows), estimates)
 
 
 def weigh_stakes(model: Model, values: Values, cases: int) -> Floats:
-    """Say how far each of the costs' variables sets each case's stakes apart from usual ones."""
+    """Return how far each variable sets a case's stakes apart, as cases by variables.
+
+    That is how much the stakes would change if the variable had its median of the training rows.
+    """
     table = model.costs
 
-    def stakes(own: Values) -> Floats:
-        return np.asarray(np.ptp(table.evaluate(own), axis=1).max(axis=1))
+    def stakes(reader: Values) -> Floats:
+        return np.asarray(np.ptp(table.evaluate(reader), axis=1).max(axis=1))
 
     moves = np.zeros((cases, len(table.variables)))
-    for at, variable in enumerate(table.variables):
+    for column, variable in enumerate(table.variables):
         if deciles := deciles_of(model, variable):
             usual = _with_value(values, variable, deciles[len(deciles) // 2], cases)
-            moves[:, at] = np.nan_to_num(np.abs(stakes(values) - stakes(usual)))
+            moves[:, column] = np.nan_to_num(np.abs(stakes(values) - stakes(usual)))
     return moves
 
 
 def deciles_of(model: Model, variable: Variable) -> tuple[float, ...]:
-    """On the training rows. None for labels, dates, and what the model keeps no record of."""
+    """Return a variable's deciles on the training rows.
+
+    They are empty for labels, dates, and what the model keeps no record of.
+    """
     if stored := model.policy.deciles.get(key_of(variable)):
         return stored
-    own = model.predictor
-    for feature, profile in zip(own.features, own.profiles, strict=True):
+    predictor = model.predictor
+    for feature, profile in zip(predictor.features, predictor.profiles, strict=True):
         is_number = feature.spec.type is ColumnType.NUMBER
         if is_number and variable == feature.spec.name:
             return profile.deciles
@@ -105,20 +115,22 @@ def deciles_of(model: Model, variable: Variable) -> tuple[float, ...]:
 
 
 def _next_best(expected: Floats, actions: Ints) -> Ints:
+    """Return each case's cheapest action other than the one in `actions`."""
     is_taken = actions[:, None] == np.arange(expected.shape[1])
     return np.asarray(np.where(is_taken, np.inf, expected).argmin(axis=1))
 
 
 def _stakes(policy: Policy, values: Values, actions: Ints, rivals: Ints) -> Floats:
-    """Cases by outcomes: how much cheaper the action is than its rival."""
+    """Return how much cheaper each case's action is than its rival, as cases by outcomes."""
     cells = policy.rule.table.evaluate(values)
     cases = np.arange(len(actions)) if len(cells) > 1 else 0
     return np.asarray(cells[cases, rivals] - cells[cases, actions])
 
 
 def _worth_of_scores(model: Model, chances: Floats, stakes: Floats) -> tuple[Floats, Floats]:
-    """The nodes' scores, and for each case what a rise in each is worth at these chances."""
-    forest, population = model.predictor.forest, model.policy.population
+    """Return the nodes' scores, and for each case what a rise in each is worth at these chances."""
+    forest = model.predictor.forest
+    population = model.policy.population
     worth = stakes - np.einsum("nk,nk->n", stakes, chances)[:, None]
     if forest.scores is not None:
         return forest.scores, np.ascontiguousarray((chances * worth)[:, -forest.scores.shape[1] :])
@@ -129,10 +141,12 @@ def _worth_of_scores(model: Model, chances: Floats, stakes: Floats) -> tuple[Flo
 
 
 def _with_value(values: Values, variable: Variable, value: float, cases: int) -> Values:
+    """Return a reader like `values`, in which one variable has this value in all the cases."""
+
     def is_same(other: Variable) -> bool:
         return label_key(key_of(other)) == label_key(key_of(variable))
 
-    return lambda each: np.full(cases, value) if is_same(each) else values(each)
+    return lambda other: np.full(cases, value) if is_same(other) else values(other)
 
 
 @kernel
@@ -145,15 +159,21 @@ def _add_pushes(
     places: Indices,
     sizes: Floats,
 ) -> None:
+    """Add to `sizes` the worth of the change in scores at each split on each row's paths.
+
+    `places` gives each feature's column in `sizes`.
+    """
     everyone = np.ones(len(matrix), np.bool_)
     for tree in range(len(tree_starts) - 1):  # outermost, so that one tree stays in the cache
         leaves = find_leaves(splits, tree_starts[tree], matrix, everyone)
         for row in range(len(matrix)):
-            node, leaf = unsigned(tree_starts[tree]), leaves[row]
+            node = unsigned(tree_starts[tree])
+            leaf = leaves[row]
             while node != leaf:
                 right = splits.right[node]
-                child, push = unsigned(right if leaf >= right else np.int32(node) + 1), 0.0
-                for at in range(scores.shape[1]):
-                    push += worth[row, at] * (scores[child, at] - scores[node, at])
+                child = unsigned(right if leaf >= right else np.int32(node) + 1)
+                push = 0.0
+                for score in range(scores.shape[1]):
+                    push += worth[row, score] * (scores[child, score] - scores[node, score])
                 sizes[row, unsigned(places[unsigned(splits.feature[node])])] += push
                 node = child

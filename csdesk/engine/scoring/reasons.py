@@ -26,20 +26,22 @@ from csdesk.engine.model.policy import Decisions, Policy
 from csdesk.engine.scoring.pushes import deciles_of, find_pushes, values_of, weigh_stakes
 
 _LEAST_PUSH = 0.1  # of the case's greatest; below it a push is mostly the noise of the trees
-_MOST = 6  # deciles that must lie on one side of a value, for "most" to be true
-_LARGEST_BLOCK, _CELLS_IN_A_BLOCK = 16_384, 2_000_000
+_DECILES_FOR_MOST = 6  # deciles that must lie on one side of a value, for "most" to be true
+_LARGEST_BLOCK = 16_384
+_CELLS_IN_A_BLOCK = 2_000_000
 _NO_REASON = -1
 
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    """Texts for each case. A part that the model does not call for is None."""
+    """The reasons for some decisions, as columns of text. A part that does not apply is None."""
 
     of_chance: Sequence[Cells] = ()  # a column for each, the strongest first
     at_stake: Cells | None = None  # the amount in the costs that sets the case apart most
     limit: Cells | None = None  # what a limit changed
 
     def first(self, most: int) -> "Reasons":
+        """Keep only the `most` strongest reasons for the chance. With 0, keep nothing at all."""
         return replace(self, of_chance=self.of_chance[:most]) if most else Reasons()
 
     def take(self, rows: Ints) -> "Reasons":
@@ -51,26 +53,33 @@ class Reasons:
 
     @property
     def columns(self) -> list[Cells]:
-        return [each for each in (*self.of_chance, self.at_stake, self.limit) if each is not None]
+        """All the columns of text that there are, in the order of the fields."""
+        return [
+            texts for texts in (*self.of_chance, self.at_stake, self.limit) if texts is not None
+        ]
 
 
 def find_reasons(
     model: Model, table: Table, matrix: Floats, decisions: Decisions, most: int, runner: Runner
 ) -> Reasons:
-    """Put up to so many reasons for each case's chance into words, and its stakes and limit."""
+    """Put into words up to `most` reasons for each case's chance, and its stakes and limit."""
     if not most:
         return Reasons()
     variables = model.costs.variables
 
     def explain(rows: slice) -> list[Any]:
+        """Return an Arrow array of texts for each column of reasons, for one block of rows."""
+
         def state(subjects: Sequence[Variable], picks: Ints) -> list[Any]:
+            """Put each column of `picks`, which index into `subjects`, into words."""
             # Each cell gets the position of its text among all the texts of the block.
-            texts, places = [_texts([""])], np.zeros(picks.shape, np.int64)
-            for at in np.setdiff1d(picks, [_NO_REASON]).tolist():
-                cases = np.nonzero(picks == at)
+            texts = [_texts([""])]
+            places = np.zeros(picks.shape, np.int64)
+            for subject in np.setdiff1d(picks, [_NO_REASON]).tolist():
+                cases = np.nonzero(picks == subject)
                 places[cases] = sum(map(len, texts)) + np.arange(len(cases[0]))
                 positions = rows.start + cases[0]
-                texts.append(state_values(model, table, decisions, subjects[at], positions))
+                texts.append(state_values(model, table, decisions, subjects[subject], positions))
             joined = pa.concat_arrays(texts)
             return [joined.take(column) for column in places.T]
 
@@ -102,7 +111,8 @@ def name_limits(policy: Policy, unlimited: int, chosen: int) -> str:
     """Say what the limits did to a case, if they moved it from one action to another."""
     if unlimited == chosen:
         return ""
-    wanted, given = (policy.rule.table.actions[action] for action in (unlimited, chosen))
+    wanted = policy.rule.table.actions[unlimited]
+    given = policy.rule.table.actions[chosen]
     floors = (limit.action for limit in policy.limits if limit.kind is LimitKind.RECALL)
     if given in floors:
         return f"Gets {quote(given)} so that enough are caught"
@@ -112,27 +122,30 @@ def name_limits(policy: Policy, unlimited: int, chosen: int) -> str:
 def state_values(
     model: Model, table: Table, decisions: Decisions, subject: Variable, rows: Ints
 ) -> Any:
-    """An Arrow array that says what a column or an estimated amount is in each of these rows."""
+    """Return an Arrow array of texts that say what a column or an estimate is in these rows."""
     name = subject.column if isinstance(subject, Amount) else subject
     title = _title(model, name)
     if isinstance(subject, Amount):
         values = decisions.estimates[subject][rows]
-        opening, words = f"{title} is expected to be ", _spell_numbers(values, 3)
+        opening = f"{title} is expected to be "
+        words = _spell_numbers(values, 3)
     elif distance := _distance_from(model, subject):
         return _state_distances(model, table, *distance, rows)
     else:
-        own = Table("", (table.column(subject),)).take(rows)
-        values = own.columns[0].values
-        opening, words = f"{title} is ", _spell_cells(model, subject, own)
+        selected = Table("", (table.column(subject),)).take(rows)
+        values = selected.columns[0].values
+        opening = f"{title} is "
+        words = _spell_cells(model, subject, selected)
 
     deciles = np.array(deciles_of(model, subject))
     if model.names.codes_of(name) or np.isin(deciles, (0, 1)).all():  # codes have no size
         deciles = deciles[:0]
-    above, below = (
-        compare(deciles, values[:, None]).sum(axis=1) for compare in (np.greater, np.less)
-    )
+    deciles_above = (deciles > values[:, None]).sum(axis=1)
+    deciles_below = (deciles < values[:, None]).sum(axis=1)
     sides = _texts(["", ", lower than most", ", higher than most"])
-    side = sides.take((above >= _MOST) + 2 * (below >= _MOST))
+    side = sides.take(
+        (deciles_above >= _DECILES_FOR_MOST) + 2 * (deciles_below >= _DECILES_FOR_MOST)
+    )
     plain = pc.binary_join_element_wise(_text(opening), words.fill_null("missing"), side, _text(""))
     if not (wording := model.names.reason(name)):
         return plain
@@ -151,7 +164,10 @@ def _title(model: Model, column: str) -> str:
 
 
 def _distance_from(model: Model, column: str) -> tuple[Computed, str] | None:
-    """Find the part of a date that counts its days before the case's own, and that date."""
+    """Find the step that counts a date's days before the case's date, and that date's column.
+
+    It returns None if the recipe has no such step for this column.
+    """
     for step in (step for step in model.recipe.steps if step.part_of == column):
         if others := [name for name in model.recipe.reads(step.name) if name != column]:
             return step, others[0]
@@ -159,7 +175,9 @@ def _distance_from(model: Model, column: str) -> tuple[Computed, str] | None:
 
 
 def _state_distances(model: Model, table: Table, step: Computed, case_date: str, rows: Ints) -> Any:
-    name, other = model.names.column(step.part_of), model.names.column(case_date)
+    """Say for each row how many days a date is before or after the case's date."""
+    name = model.names.column(step.part_of)
+    other = model.names.column(case_date)
 
     def state(days: float) -> str:
         if np.isnan(days):
@@ -175,7 +193,7 @@ def _state_distances(model: Model, table: Table, step: Computed, case_date: str,
 
 
 def _spell_cells(model: Model, name: str, table: Table) -> Any:
-    """A column's values, the same however the file spells them. A missing one is null."""
+    """Return a column's values as texts, the same however the file spells them; null if missing."""
     column = table.column(name)
     typed = pc.utf8_trim_whitespace(arrow(column.cells).combine_chunks())
     if column.type is ColumnType.NUMBER:  # a share keeps its sign, and so its scale
@@ -184,10 +202,10 @@ def _spell_cells(model: Model, name: str, table: Table) -> Any:
             words = pc.if_else(column.values == column.value_of(code), _text(code_name), words)
         return words
     if column.type is ColumnType.DATE:
-        return _texts(
-            [None if np.isnan(each) else iso_date(each) for each in column.values.tolist()]
-        )
-    feature = next((each for each in model.predictor.features if each.spec.name == name), None)
+        return _texts([None if np.isnan(day) else iso_date(day) for day in column.values.tolist()])
+    feature = next(
+        (candidate for candidate in model.predictor.features if candidate.spec.name == name), None
+    )
     if feature is None:  # only the costs read it
         return pc.if_else(np.isnan(column.values), None, typed)
     codes, is_unseen = feature.encode(table)
@@ -200,18 +218,21 @@ def _spell_cells(model: Model, name: str, table: Table) -> Any:
 
 
 def _strongest(sizes: Floats, most: int) -> Ints:
-    """Cases by reasons: the columns that pushed the right way, and then none."""
+    """Return the indices of the columns that pushed each case most, as cases by reasons.
+
+    Only pushes the right way count, and _NO_REASON fills the rest.
+    """
     order = np.argsort(-sizes, axis=1, kind="stable")[:, :most]
     ranked = np.take_along_axis(sizes, order, axis=1)
     picks = np.full((len(sizes), most), _NO_REASON)
-    counts = ranked >= _LEAST_PUSH * np.abs(sizes).max(axis=1, keepdims=True)
-    counts[:, 0] = True
-    picks[:, : order.shape[1]] = np.where(counts & (ranked > 0), order, _NO_REASON)
+    is_large_enough = ranked >= _LEAST_PUSH * np.abs(sizes).max(axis=1, keepdims=True)
+    is_large_enough[:, 0] = True
+    picks[:, : order.shape[1]] = np.where(is_large_enough & (ranked > 0), order, _NO_REASON)
     return picks
 
 
 def _spell_numbers(values: Floats, digits: int) -> Any:
-    """To cents, or to so many digits where that is finer."""
+    """Spell numbers to two decimals, or to `digits` significant digits where that is finer."""
     with np.errstate(all="ignore"):
         decimals = np.nan_to_num(digits - 1 - np.floor(np.log10(np.abs(values)))).clip(2, 15)
         rounded = np.round(values * 10**decimals) / 10**decimals + 0.0
