@@ -14,7 +14,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from csdesk.engine.base.resources import RESOURCES
-from csdesk.ui.preferences import HOME, own_folder
+from csdesk.ui.preferences import HOME, app_data_folder
 from csdesk.ui.stage import Stage
 from csdesk.ui.theme import apply_theme
 from csdesk.ui.window import Window
@@ -107,7 +107,7 @@ def five_steps() -> None:
             QTimer.singleShot(300, loop.quit)
             loop.exec()
 
-    assert own_folder().parent == Path.cwd()
+    assert app_data_folder().parent == Path.cwd()
     QApplication.setDesktopSettingsAware(False)  # Wine has no theme to ask for
     _, errors = QApplication(["csdesk"]), []
     sys.excepthook = lambda *error: errors.append(error)

@@ -39,7 +39,7 @@ def dataset_of(
     return Dataset("y", tuple(classes), features, train, None, SplitMethod.NONE, ())
 
 
-def check_leaves(most: object) -> None:
+def check_max_leaves(most: object) -> None:
     """Raise `InputError` unless `max_leaves` was given as None or a whole number above 0."""
     if most is not None and not (isinstance(most, Integral) and int(most) > 0):
         raise InputError(f"max_leaves must be a whole number above 0, not {most!r}.")

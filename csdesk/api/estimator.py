@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from csdesk.api.datasets import check_leaves, dataset_of
+from csdesk.api.datasets import check_max_leaves, dataset_of
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
@@ -85,7 +85,7 @@ class PrunedForestClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[mi
         if not np.issubdtype(type(self.n_estimators), np.integer):
             raise ValueError(f"n_estimators must be a whole number, not {self.n_estimators!r}.")
         try:
-            check_leaves(self.max_leaves)
+            check_max_leaves(self.max_leaves)
             growing = ForestSettings(self.n_estimators, seed=self.seed_)
             options = Options(growing, calibrate=Calibrate(self.calibrate))
             options = options.with_method(self.prune, self.max_leaves)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.exceptions import NotFittedError
 
-from csdesk.api.datasets import check_leaves, dataset_of
+from csdesk.api.datasets import check_max_leaves, dataset_of
 from csdesk.api.model import Model, as_path
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
@@ -47,7 +47,7 @@ def prune_forest(
     `X` and `y` are the rows that it was fitted on, in that order. `costs` is a cost file, or a
     DataFrame with a row for each action and a column for each class.
     """
-    check_leaves(max_leaves)
+    check_max_leaves(max_leaves)
     if prune not in ("global", "independent", "none") or calibrate not in list(Calibrate):
         raise InputError(f"There is no pruning {prune!r} with calibration {calibrate!r}.")
     _check_kind(forest)

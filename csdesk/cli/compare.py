@@ -4,7 +4,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 
 from csdesk.cli.inputs import read_spec
-from csdesk.cli.printing import keys_of, print_result, terminal_runner
+from csdesk.cli.printing import pick_fields, print_result, terminal_runner
 from csdesk.engine.analysis.learners import usual_learners
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
 from csdesk.engine.analysis.strategies import Comparison, Plan, compare_strategies
@@ -51,9 +51,9 @@ def run(options: Namespace) -> None:
     if comparison.balance:
         lines.append(comparison.balance.describe(dataset))
     entries = [
-        keys_of(entry, "learner strategy cost saved interval") for entry in comparison.entries
+        pick_fields(entry, "learner strategy cost saved interval") for entry in comparison.entries
     ]
-    balanced = keys_of(comparison.balance, "positive p_star p0 factor")
+    balanced = pick_fields(comparison.balance, "positive p_star p0 factor")
     facts = {"entries": entries, "balance": balanced, "left_out": comparison.left_out}
     print_result(options.json, facts, lines, findings)
 

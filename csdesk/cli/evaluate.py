@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from csdesk.cli.facts import effect_facts, result_facts
-from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
+from csdesk.cli.printing import pick_fields, print_findings, print_result, terminal_runner
 from csdesk.cli.reading_arguments import case_files_of, reading_of
 from csdesk.cli.report import write_page
 from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies, named_groupings
@@ -40,7 +40,7 @@ from csdesk.engine.monitoring.sentences import (
 from csdesk.engine.pipeline.renewing import adopt_measured, recalibrate
 from csdesk.engine.pipeline.retraining import retrain
 from csdesk.engine.report.check_memo import check_html
-from csdesk.engine.report.memo import check_page_name
+from csdesk.engine.report.memo import check_memo_suffix
 from csdesk.engine.storage.model_file import SavedModel, load_model, save_model
 from csdesk.engine.storage.project_file import load_training_rows
 
@@ -126,7 +126,7 @@ def _check_options(options: Namespace) -> None:
     models = options.recalibrate, options.retrain, options.adopt
     outputs = list(filter(None, (*models, options.disagreements, options.report)))
     if options.report:
-        check_page_name(options.report)
+        check_memo_suffix(options.report)
     if options.left_alone and options.acted:
         raise InputError("--left-alone says that nothing was done, and so goes without --acted.")
     for output in outputs:
@@ -197,19 +197,23 @@ def _facts(check: Check, rival: Rival | None) -> dict[str, object]:
         "rows": len(check.rows),
         "result": check.evaluation
         and result_facts(check.evaluation, check.model.costs, check.groupings),
-        "promised": keys_of(check.promised, "saved interval"),
+        "promised": pick_fields(check.promised, "saved interval"),
         "months": [
-            keys_of(month, "month rows saved interval predicted observed") for month in check.months
+            pick_fields(month, "month rows saved interval predicted observed")
+            for month in check.months
         ],
-        "chances": [keys_of(rate, "outcome predicted observed is_off") for rate in diagnosis.rates],
-        "shift": [keys_of(shift, "column psi noise is_marked") for shift in check.shifts],
-        "join": keys_of(check.records.join, join_keys),
+        "chances": [
+            pick_fields(rate, "outcome predicted observed is_off") for rate in diagnosis.rates
+        ],
+        "shift": [pick_fields(shift, "column psi noise is_marked") for shift in check.shifts],
+        "join": pick_fields(check.records.join, join_keys),
         "coverage": [
-            keys_of(coverage, "action rows known cost expected_cost") for coverage in check.coverage
+            pick_fields(coverage, "action rows known cost expected_cost")
+            for coverage in check.coverage
         ],
         "effects": effect_facts(check.trial.effects),
         "effect_bands": [
-            {"chances": band.chances} | (keys_of(band.effect, "action measured interval") or {})
+            {"chances": band.chances} | (pick_fields(band.effect, "action measured interval") or {})
             for band in check.trial.bands
         ],
         "earned": check.spending and check.spending.total(check.spending.against.saved),

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from csdesk.cli.printing import keys_of, print_result, terminal_runner
+from csdesk.cli.printing import pick_fields, print_result, terminal_runner
 from csdesk.cli.reading_arguments import case_files_of
 from csdesk.engine.base.files import check_output
 from csdesk.engine.base.findings import InputError
@@ -46,5 +46,5 @@ def run(options: Namespace) -> None:
         model, target, options.output, options.table, cases, runner, options.plain
     )
     lines = [f"Wrote {options.output}.", *(finding.message for finding in findings)]
-    check = keys_of(agreement, "rows matching greatest_gap matching_alone")
+    check = pick_fields(agreement, "rows matching greatest_gap matching_alone")
     print_result(options.json, {"check": check}, lines, findings)

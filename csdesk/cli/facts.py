@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from csdesk.cli.printing import keys_of
+from csdesk.cli.printing import pick_fields
 from csdesk.engine.costs.effects import MeasuredEffect
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.baselines import Baseline
@@ -48,7 +48,7 @@ def result_facts(
         and [_policy_facts(policy, spending, costs) for policy in spending.policies],
         "without_today": spending and spending.without_today,
         "unpriced": evaluation.unpriced,
-        "limits": spending and [keys_of(limit, "used worth") for limit in spending.limits],
+        "limits": spending and [pick_fields(limit, "used worth") for limit in spending.limits],
     }
     if groupings:
         facts |= {"groups": groups, "proxies": proxies}
@@ -58,7 +58,7 @@ def result_facts(
 def effect_facts(effects: Sequence[MeasuredEffect]) -> list[object]:
     """Return the measured effects of actions as JSON values."""
     keys = "action source target assumed measured interval acted left_alone"
-    return [keys_of(effect, keys) for effect in effects]
+    return [pick_fields(effect, keys) for effect in effects]
 
 
 def _policy_facts(result: PolicyResult, spending: Spending, costs: CostTable) -> dict[str, object]:

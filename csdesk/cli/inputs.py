@@ -18,7 +18,7 @@ from csdesk.engine.base.memory import release_unused
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.costs.checks.baselines import CHECK_BASELINE
-from csdesk.engine.costs.checks.hindsight import unknown_for
+from csdesk.engine.costs.checks.hindsight import columns_unknown_when_deciding
 from csdesk.engine.costs.editing import set_assumptions
 from csdesk.engine.costs.effects import acted_for
 from csdesk.engine.costs.exchange.files import read_cost_table
@@ -155,7 +155,7 @@ def _check_settings(
     _, misfits = spec.scenario.fitted_to(dataset, rule)
     for direction in options.directions:
         if direction not in like.options.directions:
-            direction.spelled_as(dataset)  # raises if it does not fit
+            direction.resolved_for(dataset)  # raises if it does not fit
     _, direction_problems = fit_directions(options.directions, dataset)
     misfits += (("directions", problem) for problem in direction_problems)
     if options.collapse and (reason := options.why_not_collapse(rule)):
@@ -374,7 +374,7 @@ def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = 
     )
     plain = [variable for variable in variables if isinstance(variable, str)]
     read = roles.recipe.lineage(roles.columns(Role.FEATURE))
-    for name in unknown_for(filter(None, names), plain, roles):
+    for name in columns_unknown_when_deciding(filter(None, names), plain, roles):
         if name in read and not find_label(name, features):
             roles = roles.assign(name, Role.AFTERWARDS)
     return roles

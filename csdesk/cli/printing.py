@@ -38,7 +38,7 @@ def terminal_runner(threads: int | None = None) -> Runner:
     return Runner(show if sys.stderr.isatty() else None, threads)
 
 
-def keys_of(source: object, names: str) -> dict[str, object] | None:
+def pick_fields(source: object, names: str) -> dict[str, object] | None:
     """Return the attributes in the space-separated `names` as a dict, or None for no source.
 
     They are listed by name so that no change to a class changes the JSON.

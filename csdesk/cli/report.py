@@ -6,14 +6,14 @@ from pathlib import Path
 
 from csdesk.engine.base.files import check_output, write_bytes
 from csdesk.engine.base.findings import InputError
-from csdesk.engine.report.memo import Cover, check_page_name, memo_html
+from csdesk.engine.report.memo import Cover, check_memo_suffix, memo_html
 from csdesk.engine.storage.model_file import load_model
 
 
 def run(options: Namespace) -> None:
     """Write the memo of a saved model as a PDF, Word or HTML file."""
     check_output(options.output, [options.model])
-    check_page_name(options.output)
+    check_memo_suffix(options.output)
     saved = load_model(options.model)
     cover = Cover(
         options.title, options.author, options.request, options.volume, not options.one_page

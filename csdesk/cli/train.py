@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from csdesk.cli.facts import effect_facts, result_facts
 from csdesk.cli.inputs import read_spec
-from csdesk.cli.printing import keys_of, print_findings, print_result, terminal_runner
+from csdesk.cli.printing import pick_fields, print_findings, print_result, terminal_runner
 from csdesk.engine.analysis.fairness import describe_grouping, describe_proxies, named_groupings
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.files import check_output
@@ -92,23 +92,23 @@ def run(options: Namespace) -> None:
         "features": trained.dataset.feature_columns,
         "afterwards": trained.dataset.roles.columns(Role.AFTERWARDS),
         "periods": [
-            keys_of(period, "name cases outcome rarest left_out")
+            pick_fields(period, "name cases outcome rarest left_out")
             for period in trained.dataset.periods
         ],
         "threshold": policy.threshold and policy.threshold.chance,
         "applied_rule": card.applied
         and [{"action": band.action, "from": band.start} for band in card.applied.bands],
-        "limits": [keys_of(limit, "kind action amount") for limit in policy.limits],
+        "limits": [pick_fields(limit, "kind action amount") for limit in policy.limits],
         "amounts": [
-            vars(fit.amount) | (keys_of(fit, "rows estimated real explained") or {})
+            vars(fit.amount) | (pick_fields(fit, "rows estimated real explained") or {})
             for fit in card.amounts
         ],
         "monotone": [
-            keys_of(direction, "column rises outcome")
+            pick_fields(direction, "column rises outcome")
             for direction in trained.spec.options.directions
         ],
         "effects": effect_facts(card.effects),
-        "against_free": keys_of(free, "cost saved interval"),
+        "against_free": pick_fields(free, "cost saved interval"),
         "test": result_facts(card.evaluation, policy.rule.table, card.groupings)
         if is_tested
         else None,

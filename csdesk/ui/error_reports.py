@@ -12,7 +12,7 @@ from types import TracebackType
 
 from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
-from csdesk.ui.preferences import own_folder
+from csdesk.ui.preferences import app_data_folder
 from csdesk.ui.widgets.basics import message_box
 from csdesk.version import __version__
 
@@ -55,8 +55,8 @@ def report_error(
 
 def _log_path() -> Path:
     """Return the path of the error log, after making its folder if need be."""
-    own_folder().mkdir(parents=True, exist_ok=True)
-    return own_folder() / "errors.log"
+    app_data_folder().mkdir(parents=True, exist_ok=True)
+    return app_data_folder() / "errors.log"
 
 
 def _show_dialog(window: QWidget, details: str, about_log: str) -> None:

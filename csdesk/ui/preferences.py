@@ -16,7 +16,7 @@ def preferences() -> QSettings:
     return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "csdesk", "csdesk")
 
 
-def own_folder() -> Path:
+def app_data_folder() -> Path:
     """Return the folder for the error log and the safety copies. It may not exist yet."""
     usual = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
     return Path(os.environ.get(HOME) or usual, "csdesk")

@@ -8,7 +8,7 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, QUrl
 from PySide6.QtGui import QFont, QImage, QPageLayout, QPageSize, QPainter, QPdfWriter, QTextDocument
 from PySide6.QtSvg import QSvgRenderer
 
-from csdesk.engine.report.memo import check_page_name
+from csdesk.engine.report.memo import check_memo_suffix
 
 _PICTURE = re.compile(r'(?<= src=")data:image/svg\+xml;base64,([^"]+)')
 _TYPE_SIZES = 10.0, 9.5, 9.0, 8.5, 8.0, 7.5, 7.0  # points
@@ -19,7 +19,7 @@ _MARGINS = QMarginsF(18, 13, 18, 13)  # millimetres
 
 def page_as_file(html: str, path: Path) -> bytes:
     """Return a page in the format that a file's name asks for."""
-    check_page_name(path)
+    check_memo_suffix(path)
     if path.suffix.lower() == ".docx":
         from csdesk.engine.report.word import as_docx  # slow to import
 

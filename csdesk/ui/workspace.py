@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QGraphicsView, QWidget
 
-from csdesk.ui.files.actions import FileActions, is_own_file
+from csdesk.ui.files.actions import FileActions, is_model_or_project
 from csdesk.ui.files.pictures import PictureMenu
 from csdesk.ui.help import HelpWindow
 from csdesk.ui.stage import Stage
@@ -79,7 +79,7 @@ class Workspace(QWidget):
     def take_file(self, path: Path) -> None:
         """Open a file that was dropped on the window."""
         step = self.current_step
-        if step and not step.waiting and not is_own_file(path):
+        if step and not step.waiting and not is_model_or_project(path):
             step.take_file(path)
         else:
             self.files.open(path)

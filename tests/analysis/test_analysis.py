@@ -213,7 +213,7 @@ def test_every_action_that_beats_the_usual_one_counts_as_a_catch():
 
 def test_cases_with_one_chance_share_one_reliability_band(run):
     coarse = np.where(run.assessment.probabilities[:, [BAD]] > 0.3, [0.6, 0.4], [0.1, 0.9])
-    judged = assess(run.assessment.predictions.having(coarse), run.model.policy)
+    judged = assess(run.assessment.predictions.with_probabilities(coarse), run.model.policy)
     bands = reliability_bands(judged, BAD)
     assert [band.predicted for band in bands] == pytest.approx([0.1, 0.6])
 

@@ -35,7 +35,7 @@ def decide(limits, chances_of_bad, costs, spend=None):
     actions, expected = RULE.choose(probabilities, costs)
     margins = np.broadcast_to(tie_margins(costs), len(actions))
     spend = np.empty((len(actions), 0)) if spend is None else spend
-    policy = Policy(RULE, limits=tuple(each.spelled_as(RULE) for each in limits))
+    policy = Policy(RULE, limits=tuple(each.resolved_for(RULE) for each in limits))
     choice = policy.choose(
         Claims(
             actions,

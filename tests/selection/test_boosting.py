@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 
 from csdesk.engine.base.runner import CancelledError, Runner
 from csdesk.engine.forest.boosting import Booster
-from csdesk.engine.forest.predict import add_scores, predict
+from csdesk.engine.forest.predict import predict, sum_scores
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.pipeline.stages import train_on
@@ -43,7 +43,7 @@ def test_a_flat_forest_scores_rows_as_lightgbm_does():
         codes, raw_score=True
     )
     assert len(forest.splits.set_bits) > 0
-    assert add_scores(forest, train.matrix, Runner())[:, 0] == pytest.approx(expected, abs=1e-12)
+    assert sum_scores(forest, train.matrix, Runner())[:, 0] == pytest.approx(expected, abs=1e-12)
 
 
 def test_thresholds_lie_between_real_values_and_unseen_blanks_follow_the_majority():

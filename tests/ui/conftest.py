@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from csdesk.ui.jobs import any_job_running
-from csdesk.ui.preferences import own_folder, preferences
+from csdesk.ui.preferences import app_data_folder, preferences
 from csdesk.ui.theme import apply_theme
 from csdesk.ui.window import Window
 from tests.ui.analyst import Analyst
@@ -31,7 +31,7 @@ def _collect_windows():
 @pytest.fixture(autouse=True)
 def _first_start(qapp):
     preferences().clear()
-    shutil.rmtree(own_folder(), ignore_errors=True)
+    shutil.rmtree(app_data_folder(), ignore_errors=True)
     apply_theme()
 
 

@@ -13,7 +13,7 @@ from csdesk.engine.scoring.columns import scored_frame
 from csdesk.engine.storage.archive import read_archive, write_archive
 from csdesk.engine.storage.project_file import load_project
 from csdesk.ui.error_reports import report_error
-from csdesk.ui.preferences import own_folder, recent_files
+from csdesk.ui.preferences import app_data_folder, recent_files
 from csdesk.ui.stage import Stage
 from tests.formats.stored import RELEASED
 from tests.support import loans
@@ -166,7 +166,7 @@ def test_work_is_recovered_only_once_its_owner_is_gone(workspace, analyst, worke
     second = new_analyst()
     second.workspace.files.recovery.start()
     assert QApplication.activeModalWidget() is None
-    next(own_folder().glob("*.lock")).unlink()
+    next(app_data_folder().glob("*.lock")).unlink()
     second.workspace.files.recovery.start()
     assert "loans.csv" in second.dialog().text()
     second.answer("Recover it")
@@ -176,10 +176,10 @@ def test_work_is_recovered_only_once_its_owner_is_gone(workspace, analyst, worke
 def test_saving_removes_the_safety_copy(workspace, analyst, worked, tmp_path):
     workspace.files.recovery.keep_a_copy()
     analyst.wait()
-    assert list(own_folder().glob("*.csdesk"))
+    assert list(app_data_folder().glob("*.csdesk"))
     analyst.press("Ctrl+S")
     analyst.choose_file(tmp_path / "work")
-    assert not list(own_folder().glob("unsaved*"))
+    assert not list(app_data_folder().glob("unsaved*"))
 
 
 def test_newer_data_keeps_the_roles_and_the_costs(workspace, analyst, worked, write):
@@ -198,7 +198,7 @@ def test_an_unexpected_error_is_shown_and_logged_once(workspace, analyst):
             report_error(workspace, *sys.exc_info())
     analyst.answer("Copy the details")
     assert "LookupError: no such thing" in QApplication.clipboard().text()
-    assert (own_folder() / "errors.log").read_text().count("LookupError: no such") == 1
+    assert (app_data_folder() / "errors.log").read_text().count("LookupError: no such") == 1
 
 
 @pytest.mark.parametrize("file", sorted(RELEASED.glob("*.csdesk")), ids=lambda file: file.name)
@@ -251,5 +251,5 @@ def test_a_project_that_changed_elsewhere_is_overwritten_only_on_request(
 def test_a_safety_copy_is_in_a_folder_that_only_its_owner_can_enter(workspace, analyst, with_loans):
     workspace.files.recovery.keep_a_copy()
     analyst.wait()
-    assert list(own_folder().glob("unsaved-*.csdesk"))
-    assert own_folder().stat().st_mode & 0o077 == 0
+    assert list(app_data_folder().glob("unsaved-*.csdesk"))
+    assert app_data_folder().stat().st_mode & 0o077 == 0

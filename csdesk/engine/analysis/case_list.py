@@ -31,7 +31,7 @@ class CaseList:
     is_mistake: Bools | None = None  # likewise: another action would have cost less
 
 
-class Wishes(NamedTuple):
+class CaseFilter(NamedTuple):
     """Which of the cases to show."""
 
     action: int | None = None
@@ -78,7 +78,7 @@ def list_test_cases(run: Run, runner: Runner) -> CaseList:
     )
 
 
-def rank_cases(listed: CaseList, default: int, wishes: Wishes, runner: Runner) -> Ints:
+def rank_cases(listed: CaseList, default: int, wishes: CaseFilter, runner: Runner) -> Ints:
     """Return the positions of the wanted cases, by falling gain over the `default` action."""
     decided = listed.decided
     wanted = np.ones(decided.table.rows, np.bool_)

@@ -11,7 +11,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import listing, quote
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.roles import Role
-from csdesk.engine.data.suspicion import Witness
+from csdesk.engine.data.suspicion import LeakDetector
 from csdesk.engine.data.tables.labels import words_of
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
@@ -58,7 +58,7 @@ def inquire(dataset: Dataset, grown: GrownForest, runner: Runner) -> Inquiry:
     """Find what the forest leans on, and look there for signs of a leak."""
     shares = column_shares(dataset, grown.forest)
     roles = dataset.roles
-    witness = Witness(dataset)
+    detector = LeakDetector(dataset)
     leading = [name for name in shares if shares[name] >= _LEAST_SHARE][:_MOST_LEADING]
     amounts = [name for name in roles.suggested if roles[name] in (Role.FEATURE, Role.IGNORED)]
     askable = [
@@ -67,18 +67,18 @@ def inquire(dataset: Dataset, grown: GrownForest, runner: Runner) -> Inquiry:
     evidence = {}
     for name in (name for name in askable if shares[name] >= _LEAST_SHARE / 10):
         runner.stop_if_cancelled()
-        evidence[name] = witness.about(name, amounts if name in leading else ())
+        evidence[name] = detector.about(name, amounts if name in leading else ())
 
     # One leak means more: such a table was extracted after the outcome.
     if leaks := _leaks_so_far(dataset):
         is_too_good = _skill(dataset, grown, runner) >= _NEARLY_FORESIGHT
         also = f", and {quote(leaks[0])} shows that the table was drawn after the outcome"
         for name in [name for name in evidence if not evidence[name]]:
-            sign = witness.about_in_leaky_table(name)
+            sign = detector.describe_weak_sign(name)
             evidence[name] = sign + also if sign else sign
             if sign or shares[name] < _LEAST_SHARE:
                 continue
-            strength = witness.strength(name)
+            strength = detector.strength(name)
             alike = like_named(name, leaks)
             if alike and (strength >= _STRONG or _shared_words(name, alike[0]) > 1):
                 evidence[name] = f"it is named like {quote(alike[0])}, which is known afterwards"

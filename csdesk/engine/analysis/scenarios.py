@@ -117,7 +117,7 @@ def _work_out_scenario(run: Run, named: NamedScenario) -> ScenarioResult:
 
     # The cases and their real costs are the scenario's. The chances, the costs by which they are
     # decided and the limits stay as they were built in.
-    unchanged = as_retuned.predictions.having(run.assessment.predictions.probabilities)
+    unchanged = as_retuned.predictions.with_probabilities(run.assessment.predictions.probabilities)
     as_deployed = assess_adjusted(unchanged, replace(deployed, population=retuned.population))
     as_deployed = as_deployed.repriced(table)
 

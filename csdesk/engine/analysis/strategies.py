@@ -140,7 +140,7 @@ def compare_strategies(
             assert balance
             runner.report(_TASK, (number + done / (len(rebalanced) + 1)) / len(learners))
             probabilities, _ = learn(changed, runner.quietly())
-            raw = assess(tested.having(probabilities), Policy(rule))
+            raw = assess(tested.with_probabilities(probabilities), Policy(rule))
             is_positive = raw.probabilities[:, balance.positive] >= balance.p0
             outcomes = np.where(is_positive, balance.positive, 1 - balance.positive)
             entries.append(entry(name, strategy, np.array(rule.right_actions)[outcomes]))

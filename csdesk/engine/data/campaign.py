@@ -87,7 +87,7 @@ class Campaign:
         has_no_effect = [name not in self.acted.with_effect for name in self.acted.actions]
         return np.array([*has_no_effect, False])[self.done]
 
-    def standing_for_all(self, rows: Ints, weights: Floats) -> Floats:
+    def control_weights(self, rows: Ints, weights: Floats) -> Floats:
         """Reweight these rows so that the ones left alone stand for all of their stratum.
 
         The other rows get the weight 0. With a single stratum, no weight is scaled up.

@@ -92,7 +92,7 @@ class Cases:
         """Return the cases whose outcome no action changed, weighted to stand for all."""
         if self.campaign is None:
             return self
-        weights = self.campaign.standing_for_all(self.rows, self.weights)
+        weights = self.campaign.control_weights(self.rows, self.weights)
         return replace(self, weights=weights, campaign=None).select(self.shows_class)
 
     def select(self, chosen: Bools | Ints | slice) -> "Cases":

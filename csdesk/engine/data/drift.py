@@ -98,7 +98,7 @@ class Shift:
     is_marked: bool
 
 
-class DriftWatch:
+class DriftMonitor:
     """Counts new rows piece by piece, and compares them with the training rows."""
 
     def __init__(self, features: Sequence[Feature], profiles: Sequence[Profile], rows: int) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.dataset import Cases, Dataset
-from csdesk.engine.data.split import part_groups
+from csdesk.engine.data.split import separate_groups
 
 FOLDS = 5
 LARGE = 400_000  # training rows, from which a sample of them is enough to judge by
@@ -81,7 +81,7 @@ def _by_time(dataset: Dataset, seed: int) -> Iterator[tuple[Bools, Bools]]:
         if start == ordered[0]:
             start = ordered[ordered > start].min(initial=end)
         if start < end:
-            learn, judge = part_groups(
+            learn, judge = separate_groups(
                 times < start, (times >= start) & (times < end), groups, seed
             )
             if learn.any():

@@ -70,7 +70,7 @@ def split_rows(
         is_test = np.zeros(len(outcomes), np.bool_)
     elif times is not None:
         is_late = latest_rows(times, share)
-        return SplitMethod.TIME, *part_groups(~is_late, is_late, groups, seed)
+        return SplitMethod.TIME, *separate_groups(~is_late, is_late, groups, seed)
     elif groups is not None:
         method = SplitMethod.GROUP
         is_test = grouped_test_rows(groups, outcomes, share, seed)
@@ -116,7 +116,9 @@ def grouped_test_rows(groups: Ints, outcomes: Ints, share: float, seed: int) -> 
     return _highest(places[positions], share)
 
 
-def part_groups(early: Bools, late: Bools, groups: Ints | None, seed: int) -> tuple[Bools, Bools]:
+def separate_groups(
+    early: Bools, late: Bools, groups: Ints | None, seed: int
+) -> tuple[Bools, Bools]:
     """Return the masks of the early and the late rows, thinned until no group is in both.
 
     A group that is tested loses its early rows, and any other its late ones. The groups to test are

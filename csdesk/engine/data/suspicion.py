@@ -31,7 +31,7 @@ _WEAK_ALONE = 0.85  # an AUC
 _RELATED = 0.3  # the rank correlation from which two amounts are worth comparing
 
 
-class Witness:
+class LeakDetector:
     """Looks in a sample of the training rows for signs that a column leaks the outcome."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -64,7 +64,7 @@ class Witness:
             )
         )
 
-    def about_in_leaky_table(self, name: str) -> str | None:
+    def describe_weak_sign(self, name: str) -> str | None:
         """Say in a clause what is suspect about a column, given that another one leaks.
 
         These signs are too weak to count by themselves. Return None if there is none.

@@ -31,7 +31,7 @@ def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None
     return _walk(forest, leaf_values, matrix, voters, finish, runner)
 
 
-def add_scores(
+def sum_scores(
     forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None = None
 ) -> Floats:
     """Return the sum of the scores of each row's leaves, in the trees that `voters` allows."""

@@ -12,7 +12,7 @@ from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.assembly import Assembly
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 from csdesk.engine.forest.grow import draw_bootstrap
-from csdesk.engine.forest.predict import add_scores
+from csdesk.engine.forest.predict import sum_scores
 from csdesk.engine.forest.random import seed_trees
 from csdesk.engine.forest.sklearn_trees import SingleInputs, as_double_threshold
 
@@ -73,7 +73,7 @@ def grow_regression(cases: Cases, level_counts: Ints, targets: Floats, runner: R
 
 def estimate(forest: Forest, matrix: Floats, runner: Runner) -> Floats:
     """Return a regression forest's estimate for each row."""
-    return add_scores(forest, matrix, runner)[:, 0]
+    return sum_scores(forest, matrix, runner)[:, 0]
 
 
 def estimate_unseen(forest: Forest, cases: Cases, runner: Runner) -> Floats:
@@ -83,7 +83,7 @@ def estimate_unseen(forest: Forest, cases: Cases, runner: Runner) -> Floats:
     """
     voters = _sample_counts(cases) == 0
     voters[~voters.any(axis=1)] = True
-    sums = add_scores(forest, cases.matrix, runner, voters)[:, 0]
+    sums = sum_scores(forest, cases.matrix, runner, voters)[:, 0]
     return np.asarray(sums * forest.trees / voters.sum(axis=1))
 
 

@@ -65,7 +65,7 @@ class Limit:
         """Whether it bounds how many cases get an action, as a number or as a share."""
         return self.kind in (LimitKind.CASES, LimitKind.SHARE)
 
-    def spelled_as(self, rule: CostRule) -> "Limit":
+    def resolved_for(self, rule: CostRule) -> "Limit":
         """Return this limit in the rule's names, or raise InputError if it does not suit the rule.
 
         The default outcome is the rarest for which the action is right, or else the rarest of all.

@@ -34,7 +34,7 @@ class Predictions:
     source: Source
     probabilities: Floats  # NaN for a row that no tree left out of its bag
 
-    def having(self, probabilities: Floats) -> "Predictions":
+    def with_probabilities(self, probabilities: Floats) -> "Predictions":
         """Return these predictions with other probabilities for the same cases."""
         return replace(self, probabilities=probabilities)
 

@@ -161,11 +161,11 @@ class Scenario:
                 return False
             return True
 
-        limits = tuple(limit for limit in self.limits if fits("limits", limit.spelled_as, rule))
+        limits = tuple(limit for limit in self.limits if fits("limits", limit.resolved_for, rule))
         fitted = replace(self, limits=limits)
         if not fits("base_rates", find_population, dataset, self.base_rates):
             fitted = replace(fitted, base_rates=())
-        if self.threshold and not fits("threshold", self.threshold.spelled_as, rule):
+        if self.threshold and not fits("threshold", self.threshold.resolved_for, rule):
             fitted = replace(fitted, threshold=None)
         if self.today and not fits("today", _check_today, self.today, dataset, rule):
             fitted = replace(fitted, today=None)
@@ -178,8 +178,8 @@ class Scenario:
         policy = Policy(
             rule,
             population=find_population(dataset, self.base_rates),
-            threshold=self.threshold and self.threshold.spelled_as(rule),
-            limits=tuple(limit.spelled_as(rule) for limit in self.limits),
+            threshold=self.threshold and self.threshold.resolved_for(rule),
+            limits=tuple(limit.resolved_for(rule) for limit in self.limits),
             batch=self.batch,
         )
         if policy.limits:

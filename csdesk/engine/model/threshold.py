@@ -28,7 +28,7 @@ class Threshold:
         """Where the threshold came from, as words that follow "This threshold"."""
         return "did best on the training rows" if self.is_empirical else "was set by hand"
 
-    def spelled_as(self, rule: CostRule) -> "Threshold":
+    def resolved_for(self, rule: CostRule) -> "Threshold":
         """Return this threshold with its outcome named as the rule has it.
 
         It raises InputError unless the rule has two actions and two classes.

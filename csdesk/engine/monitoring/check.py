@@ -16,7 +16,7 @@ from csdesk.engine.costs.effects import acted_for, measure_effects
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.campaign import NOT_RECORDED, Campaign, listed_by
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.drift import DriftWatch, Shift
+from csdesk.engine.data.drift import DriftMonitor, Shift
 from csdesk.engine.data.encoding import encode
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.table import Table
@@ -362,7 +362,7 @@ def assess_like(
     if is_sampled:
         return assess(predictions, replace(policy, batch=model.policy.batch or batch))
     return assess_adjusted(
-        predictions.having(policy.adjust(predictions.probabilities)),
+        predictions.with_probabilities(policy.adjust(predictions.probabilities)),
         replace(policy, population=None),
     )
 
@@ -383,7 +383,7 @@ def _measure_shifts(
     """Return the columns' shifts, the most important first, and findings on shifts and flags."""
     predictor = saved.model.predictor
     population = saved.model.policy.population
-    watch = DriftWatch(predictor.features, predictor.profiles, predictor.training_rows)
+    watch = DriftMonitor(predictor.features, predictor.profiles, predictor.training_rows)
     encoded = encode(table, predictor.features, rows)
     weights = None
     if weight_columns := columns_with_role(saved, table, Role.WEIGHT):

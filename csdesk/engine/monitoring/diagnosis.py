@@ -138,7 +138,7 @@ def cross_calibrate(predictions: Predictions) -> Predictions:
             Calibrate.SIGMOID, raw[is_training], cases.select(is_training)
         )
         chances[is_held_out] = calibrated(raw[is_held_out], calibration)
-    return predictions.having(chances)
+    return predictions.with_probabilities(chances)
 
 
 def _compare_rate(assessment: Assessment, outcome: int, training_rows: int) -> Rate:

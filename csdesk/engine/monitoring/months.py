@@ -32,7 +32,7 @@ def split_by_month(assessment: Assessment, scenario: Scenario, date: str) -> lis
     months = np.floor(days).astype("datetime64[D]").astype("datetime64[M]")
     seen_weights = cases.weights
     if cases.campaign:
-        seen_weights = cases.campaign.standing_for_all(cases.rows, cases.weights)
+        seen_weights = cases.campaign.control_weights(cases.rows, cases.weights)
     bootstrap = Bootstrap(assessment)
     found = []
     for month in np.unique(months[~np.isnan(days) & (baseline != UNDECIDED)]):

@@ -92,13 +92,15 @@ def against_score(assessment: Assessment, column: str, _: Runner) -> Rival:
             scores[is_training], cases.select(is_training), scores[is_held_out], classes, codes
         )
     policy = replace(assessment.policy, threshold=None)
-    theirs = assess_adjusted(assessment.predictions.having(chances), policy).choice.actions
+    theirs = assess_adjusted(
+        assessment.predictions.with_probabilities(chances), policy
+    ).choice.actions
     how = (
         f"{quote(score_column.name)} got its own best cut-off under the same costs and limits, "
         "found for each case on the others."
     )
     if not (is_graded or rule.table.variables):
-        whole = assessment.predictions.having(
+        whole = assessment.predictions.with_probabilities(
             _chances_from_scores(scores, cases, scores, classes, codes)
         )
         how += _describe_cutoff(

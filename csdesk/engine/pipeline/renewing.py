@@ -63,7 +63,7 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
         profiles=profiles,
     )
     model = replace(saved.model, predictor=predictor, policy=replace(old_policy, population=None))
-    sample = raw.having(calibrated(raw.probabilities, predictor.calibration))
+    sample = raw.with_probabilities(calibrated(raw.probabilities, predictor.calibration))
     return _with_fact(_renewed(check, model, sample, unseen, runner), "Recalibrated on", check)
 
 

@@ -32,7 +32,7 @@ class Direction:
     rises: bool
     outcome: str = ""  # by default the rarer
 
-    def spelled_as(self, dataset: Dataset) -> "Direction":
+    def resolved_for(self, dataset: Dataset) -> "Direction":
         """Return this direction in the dataset's names. Raise `InputError` if it does not fit."""
         if len(dataset.classes) != 2:
             raise InputError(
@@ -57,7 +57,7 @@ def fit_directions(
     reasons = []
     for direction in directions:
         try:
-            fitting.append(direction.spelled_as(dataset))
+            fitting.append(direction.resolved_for(dataset))
         except InputError as error:
             reasons.append(str(error))
     return tuple(fitting), list(dict.fromkeys(reasons))
@@ -89,7 +89,7 @@ def find_signs(directions: Sequence[Direction], dataset: Dataset) -> Ints | None
     return signs if signs.any() else None
 
 
-def obey(forest: Forest, signs: Ints | None) -> Forest:
+def enforce_directions(forest: Forest, signs: Ints | None) -> Forest:
     """Return the forest with its leaves moved as little as will make every tree obey `signs`.
 
     The signs are those of `find_signs`. With None, the forest is returned as it is.

@@ -9,8 +9,15 @@ from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.routing import find_leaves
-from csdesk.engine.pruning.losses import NO_HEIR, Judged, Loss, find_heirs, judged_rows, row_losses
-from csdesk.engine.pruning.path import last_of_the_least
+from csdesk.engine.pruning.losses import (
+    NO_HEIR,
+    Loss,
+    PricedRows,
+    find_heirs,
+    judged_rows,
+    row_losses,
+)
+from csdesk.engine.pruning.path import last_minimum
 
 
 def prune_independently(
@@ -40,7 +47,7 @@ def prune_independently(
         _add_shifts(
             forest.probabilities[nodes], heirs, rows, unseen, leaves, loss_index, expected, shifts
         )
-        return np.asarray(alphas > distinct[last_of_the_least(shifts.cumsum())])
+        return np.asarray(alphas > distinct[last_minimum(shifts.cumsum())])
 
     return np.concatenate(list(runner.map("Pruning each tree", remaining_in, range(forest.trees))))
 
@@ -49,7 +56,7 @@ def prune_independently(
 def _add_shifts(
     probabilities: Floats,
     heirs: Indices,
-    rows: Judged,
+    rows: PricedRows,
     unseen: Bools,
     leaves: Indices,
     loss: int,

@@ -49,7 +49,7 @@ class Losses:
     undecided: int  # rows that count for the Brier score and the error, but whose costs are unknown
 
 
-class Judged(NamedTuple):
+class PricedRows(NamedTuple):
     """Rows and a rule, as kernels take them. With constant costs, one case stands for all."""
 
     matrix: Floats
@@ -80,7 +80,7 @@ class _Workspace(NamedTuple):
     expected: Floats
 
 
-def judged_rows(cases: Cases, rule: CostRule) -> Judged:
+def judged_rows(cases: Cases, rule: CostRule) -> PricedRows:
     """Price the cases by the rule, and pack them for the kernels."""
     costs = rule.price(cases)
     realised = costs[0].T
@@ -88,7 +88,7 @@ def judged_rows(cases: Cases, rule: CostRule) -> Judged:
     if len(costs) > 1:
         realised = rule.realised(cases).T
         margins[np.isnan(realised).any(axis=1)] = np.nan
-    return Judged(
+    return PricedRows(
         cases.matrix,
         cases.outcomes,
         cases.weights,
@@ -155,7 +155,7 @@ def trace_losses(
 
 @inlined
 def row_losses(
-    rows: Judged, row: int, prediction: Floats, expected: Floats
+    rows: PricedRows, row: int, prediction: Floats, expected: Floats
 ) -> tuple[tuple[float, float, float], int]:
     """Return the losses of one row's prediction, in the order of `Loss`, and its action.
 
@@ -191,7 +191,7 @@ def _all_leaves(splits: Splits, tree_starts: Indices, matrix: Floats, votes: Boo
 @lean_kernel
 def _add_changes(
     trees: _Trees,
-    rows: Judged,
+    rows: PricedRows,
     first_row: int,
     leaves: Indices,
     votes: Bools,
@@ -239,7 +239,9 @@ def _note_shifts(trees: _Trees, voting: int, space: _Workspace) -> None:
 
 
 @inlined
-def _follow_shifts(rows: Judged, row: int, voting: int, space: _Workspace, changes: Floats) -> None:
+def _follow_shifts(
+    rows: PricedRows, row: int, voting: int, space: _Workspace, changes: Floats
+) -> None:
     """Add to `changes` how one row's losses change at each step, and clear the noted shifts.
 
     For each loss l with weight w the totals are w l, w^2 l and (w l)^2, which give its mean and its

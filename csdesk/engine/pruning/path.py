@@ -39,9 +39,9 @@ class PruningPath:
         if np.isnan(losses).any():
             raise InputError("No row that a tree left out has known costs to choose the size by.")
         first = 0 if max_leaves is None else int((self.leaves[:-1] > max_leaves).sum())
-        best = first + last_of_the_least(losses[first:])
+        best = first + last_minimum(losses[first:])
         slack = self.losses.standard_errors[loss][best] if one_se else 0.0
-        return best + last_of_the_least(losses[best:], slack)
+        return best + last_minimum(losses[best:], slack)
 
     def nearest_step(self, leaves: float) -> int:
         """Return the step whose number of leaves is nearest to this, on a logarithmic scale."""
@@ -53,7 +53,7 @@ def nearest_size(sizes: Ints, wanted: float) -> int:
     return int(np.abs(np.log(sizes / wanted)).argmin())
 
 
-def last_of_the_least(losses: Floats, slack: float = 0.0) -> int:
+def last_minimum(losses: Floats, slack: float = 0.0) -> int:
     """Return the last position whose loss is within `slack` of the least.
 
     So ties go to the later step, which is the smaller forest.

@@ -85,7 +85,7 @@ def default_cover(model: Model, card: ModelCard) -> Cover:
     return Cover(title, "", request, spending.volume)
 
 
-def check_page_name(path: Path) -> None:
+def check_memo_suffix(path: Path) -> None:
     """Raise InputError unless a memo can be written in the format that the name ends in."""
     if path.suffix.lower() not in (".pdf", ".docx", ".html", ".htm"):
         raise InputError(f"A memo's name ends in .pdf, .docx or .html, unlike {quote(path.name)}.")

@@ -10,7 +10,7 @@ from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import Finding, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, figure, percent, quote
-from csdesk.engine.data.drift import DriftWatch
+from csdesk.engine.data.drift import DriftMonitor
 from csdesk.engine.data.tables.table import Table
 from csdesk.engine.model.model import Model
 from csdesk.engine.model.policy import LIMITED, Choice, Decisions, Policy
@@ -63,7 +63,7 @@ class Batch:
         self._flagged: Counter[str] = Counter()
         self._findings: list[Finding] = []
         predictor = model.predictor
-        self._drift = DriftWatch(predictor.features, predictor.profiles, predictor.training_rows)
+        self._drift = DriftMonitor(predictor.features, predictor.profiles, predictor.training_rows)
 
     def decide(self, table: Table, runner: Runner) -> Decided:
         """Decide the next piece, which must have the model's columns, and add it to the counts."""

@@ -22,7 +22,7 @@ from csdesk.engine.model.policy import Decisions, Policy
 
 
 @dataclass(frozen=True, eq=False)
-class Pushes:
+class Contributions:
     """What each column did for each case. The sizes are only to be compared with each other."""
 
     columns: list[str]
@@ -35,7 +35,7 @@ class Pushes:
 
 def find_pushes(
     model: Model, table: Table, matrix: Floats, decisions: Decisions, rows: slice
-) -> Pushes:
+) -> Contributions:
     """Find the pushes for some rows of a decided table, which is encoded as `matrix`.
 
     With two outcomes they say why a case is at risk if it is acted on, or would be but for a limit,
@@ -72,7 +72,7 @@ def find_pushes(
     scores, worth = _worth_of_scores(model, (chances + usual) / 2, stakes)
     _add_pushes(forest.splits, forest.tree_starts, scores, matrix[rows], worth, places, sizes)
     sizes[(actions == UNDECIDED)[:, None] | ~np.isfinite(sizes)] = 0
-    return Pushes(columns, sizes, towards, away_from, unlimited)
+    return Contributions(columns, sizes, towards, away_from, unlimited)
 
 
 def values_of(model: Model, table: Table, decisions: Decisions, rows: slice) -> Values:

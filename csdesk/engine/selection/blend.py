@@ -19,7 +19,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.boosting import Booster, Folds, Parameters
 from csdesk.engine.forest.flat import Forest
-from csdesk.engine.forest.predict import add_scores, from_scores, predict
+from csdesk.engine.forest.predict import from_scores, predict, sum_scores
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.selection.distillation import grow_extra_trees
 
@@ -144,7 +144,7 @@ def fit_blends(
 
 
 def _summed_scores(forest: Forest, runner: Runner, matrix: Floats) -> Floats:
-    return add_scores(forest, matrix, runner)[:, 0]
+    return sum_scores(forest, matrix, runner)[:, 0]
 
 
 def _votes_as_log_odds(forest: Forest, runner: Runner, matrix: Floats) -> Floats:

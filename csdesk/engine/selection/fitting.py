@@ -15,7 +15,7 @@ from csdesk.engine.model.calibration import Calibrate, Calibration, calibrated, 
 from csdesk.engine.model.model import Predictor
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.pruning.cut import keep_splits
-from csdesk.engine.pruning.directions import Direction, find_signs, obey
+from csdesk.engine.pruning.directions import Direction, enforce_directions, find_signs
 from csdesk.engine.pruning.methods import Cut, remaining_splits
 from csdesk.engine.selection.survey import CompactCut
 
@@ -54,8 +54,12 @@ def fit(
         rule = rule or error_rule(dataset)
         signs = find_signs(directions, dataset)
         remaining, judges = remaining_splits(grown, dataset.train, cut, rule, runner)
-        forest = obey(keep_splits(grown.forest, remaining), signs)
-        judge = obey(keep_splits(grown.judge.forest, judges), signs) if grown.folds else forest
+        forest = enforce_directions(keep_splits(grown.forest, remaining), signs)
+        judge = (
+            enforce_directions(keep_splits(grown.judge.forest, judges), signs)
+            if grown.folds
+            else forest
+        )
         cases, voters = grown.judging(dataset.train)
         source = Source.CROSS_VALIDATED if grown.folds else Source.OUT_OF_BAG
         unseen = Predictions(cases, source, predict(judge, cases.matrix, runner, voters))
@@ -67,7 +71,7 @@ def fit(
     test = None
     if tested := dataset.judged:
         test = Predictions(tested, Source.TEST, predictor.predict(tested.matrix, runner))
-    validation = unseen.having(calibrated(unseen.probabilities, calibration))
+    validation = unseen.with_probabilities(calibrated(unseen.probabilities, calibration))
     return Fitted(predictor, remaining, validation, test)
 
 

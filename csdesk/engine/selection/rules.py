@@ -25,7 +25,7 @@ from csdesk.engine.forest.walks import sum_at_nodes
 from csdesk.engine.pruning.alphas import LEAST_ALPHA, with_alphas
 from csdesk.engine.pruning.compaction.compactor import Compacted, TreeSource, real_examples
 from csdesk.engine.pruning.cut import keep_splits, reached_nodes
-from csdesk.engine.pruning.directions import Direction, find_signs, obey
+from csdesk.engine.pruning.directions import Direction, enforce_directions, find_signs
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk, impurity_risks
 from csdesk.engine.selection.selector import Selection, recommend
@@ -70,7 +70,7 @@ def find_rules(
     candidates = [reference]
     trees = _best_trees(dataset, stakes, sizes, seed, signs, quiet)
     for tree, of_stand_ins in zip(trees, chances, strict=True):
-        held_out = reference.held_out.having(of_stand_ins)
+        held_out = reference.held_out.with_probabilities(of_stand_ins)
         cut = CompactCut(Compacted(tree, np.arange(0), TreeSource.RULES), held_out)
         candidates.append(make_candidate(cut, tree, held_out, dataset))
     tradeoff = weigh(candidates, forests.policy, forests.scenario, forests.goal, quiet)
@@ -139,4 +139,6 @@ def _best_trees(
     best = (
         min((pruned(tree, size) for tree in range(_TREES)), key=itemgetter(0)) for size in sizes
     )
-    return [obey(keep_splits(forest, splits, alone), signs) for _, splits, alone in best]
+    return [
+        enforce_directions(keep_splits(forest, splits, alone), signs) for _, splits, alone in best
+    ]

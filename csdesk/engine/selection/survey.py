@@ -28,7 +28,12 @@ from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibrati
 from csdesk.engine.model.predictions import Predictions, Source
 from csdesk.engine.pruning.compaction.compactor import MOST_LEAVES, Compacted, TreeSource
 from csdesk.engine.pruning.cut import keep_splits
-from csdesk.engine.pruning.directions import Direction, find_signs, fit_directions, obey
+from csdesk.engine.pruning.directions import (
+    Direction,
+    enforce_directions,
+    find_signs,
+    fit_directions,
+)
 from csdesk.engine.pruning.methods import Cut, rank_branches, remaining_splits
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.distillation import is_for_boosting
@@ -203,7 +208,7 @@ def _predict_held_out(training: Training, forest: Forest, search: Search, runner
     drawn = np.random.default_rng(search.growing.seed).permutation(len(fold.train.rows))
     sample = np.sort((drawn if learn is None else drawn[learn[drawn]])[:_MOST_ROWS_TO_CALIBRATE])
     cases = fold.train.select(sample)
-    forest = obey(forest, find_signs(search.directions, fold))
+    forest = enforce_directions(forest, find_signs(search.directions, fold))
     votes = predict(forest, cases.matrix, runner, grown.counts[sample] == 0)
     calibration = fit_calibration(search.calibrate.resolved(is_needed=True), votes, cases)
     return calibrated(predict(forest, fold.test.matrix, runner), calibration)
@@ -218,4 +223,4 @@ def _cross_calibrated(raw: Predictions, method: Calibrate) -> Predictions:
     for half in (is_odd, ~is_odd):
         calibration = fit_calibration(method, raw.probabilities[~half], raw.cases.select(~half))
         probabilities[half] = calibrated(raw.probabilities[half], calibration)
-    return raw.having(probabilities)
+    return raw.with_probabilities(probabilities)

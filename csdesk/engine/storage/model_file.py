@@ -52,7 +52,7 @@ from csdesk.engine.storage.validation import (
 )
 
 MODEL_SUFFIX = ".csmodel"
-SCORED = schema.Forest(smoothing=0.0, is_refitted=True)  # a forest whose leaves hold scores
+SCORE_FOREST = schema.Forest(smoothing=0.0, is_refitted=True)  # a forest whose leaves hold scores
 
 _FOREST_ARRAYS = {
     "tree_starts": "<i4",
@@ -128,7 +128,7 @@ def unpack_model(entry: schema.Model, members: Members) -> Model:
     amounts = tuple(
         AmountForest(
             convert(stored_amount.amount, Amount),
-            unpack_forest(SCORED, members, f"amounts/{at}", predictor.features, classes=1),
+            unpack_forest(SCORE_FOREST, members, f"amounts/{at}", predictor.features, classes=1),
         )
         for at, stored_amount in enumerate(stored.rule.amounts)
     )

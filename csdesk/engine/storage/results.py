@@ -28,7 +28,12 @@ from csdesk.engine.selection.survey import Candidate, CompactCut, Survey
 from csdesk.engine.storage import schema
 from csdesk.engine.storage.archive import Member, Members, as_array, as_member, convert
 from csdesk.engine.storage.first_layout import first_layout
-from csdesk.engine.storage.model_file import SCORED, pack_forest, unpack_forest, unpack_predictor
+from csdesk.engine.storage.model_file import (
+    SCORE_FOREST,
+    pack_forest,
+    unpack_forest,
+    unpack_predictor,
+)
 from csdesk.engine.storage.validation import check_ranking, require
 
 
@@ -189,7 +194,7 @@ def _unpack_survey(
         return _predictions(members[name], cases, Source.HELD_OUT, classes)
 
     def compact_cut(folder: str, source: TreeSource) -> CompactCut:
-        forest = unpack_forest(SCORED, members, folder, dataset.features, classes)
+        forest = unpack_forest(SCORE_FOREST, members, folder, dataset.features, classes)
         origins = as_array(members[f"{folder}/origins"], "<i8")
         are_enough = len(origins) == (len(forest.alphas) if source is TreeSource.FOREST else 0)
         are_known = ((origins >= 0) & (origins < len(full_forest.alphas))).all()

@@ -174,13 +174,15 @@ def check_turns(model: Model) -> None:
 def _check_limits(policy: Policy) -> None:
     rule = policy.rule
     threshold = policy.threshold
-    fit = all(limit.spelled_as(rule) == limit for limit in policy.limits)
+    fit = all(limit.resolved_for(rule) == limit for limit in policy.limits)
     require(fit and (policy.batch is None or policy.batch > 0), "its limits do not fit its costs")
     are_prices = all(0 <= cutoff < 1e200 for cutoff in policy.cutoffs)
     require(
         are_prices and len(policy.cutoffs) in (0, len(policy.limits)), "its cut-offs are impossible"
     )
-    require(not threshold or threshold.spelled_as(rule) == threshold, "its threshold is impossible")
+    require(
+        not threshold or threshold.resolved_for(rule) == threshold, "its threshold is impossible"
+    )
 
 
 def _check_trees(forest: Forest) -> None:

@@ -51,6 +51,6 @@ class FileActions:
             self.tables.open(path)
 
 
-def is_own_file(path: Path) -> bool:
+def is_model_or_project(path: Path) -> bool:
     """Return whether the file's suffix is that of a csdesk model or project."""
     return path.suffix.lower() in (MODEL_SUFFIX, PROJECT_SUFFIX)

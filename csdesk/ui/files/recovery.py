@@ -20,7 +20,7 @@ from csdesk.engine.storage.project_file import (
 )
 from csdesk.ui.files.projects import ProjectFiles
 from csdesk.ui.files.transfers import Transfers
-from csdesk.ui.preferences import own_folder
+from csdesk.ui.preferences import app_data_folder
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import message_box
@@ -41,7 +41,7 @@ class Recovery(QObject):
         self._state = state
         self._transfers = transfers
         self._projects = projects
-        self._copy = own_folder() / f"unsaved-{secrets.token_hex(4)}{PROJECT_SUFFIX}"
+        self._copy = app_data_folder() / f"unsaved-{secrets.token_hex(4)}{PROJECT_SUFFIX}"
         self._lock = _lock_of(self._copy)
         self._is_copy_current = self._has_warned = False
         self._saving: Stage[None] = Stage(self)
@@ -54,7 +54,7 @@ class Recovery(QObject):
     def start(self) -> None:
         """Start the timer for copies, and offer the newest abandoned copy if there is one."""
         self._timer.start()
-        copies = own_folder().glob(f"unsaved-*{PROJECT_SUFFIX}")
+        copies = app_data_folder().glob(f"unsaved-*{PROJECT_SUFFIX}")
         if abandoned := [copy for copy in copies if _lock_of(copy).tryLock(0)]:
             self._offer(max(abandoned, key=lambda copy: copy.stat().st_mtime))
 

@@ -72,7 +72,7 @@ def text_reader(cells: Callable[[], Cells]) -> Callable[[int], str]:
     return lambda row: str(texts()[row].as_py() or "")
 
 
-def own_column(source: Column, names: Names) -> TextColumn:
+def table_column(source: Column, names: Names) -> TextColumn:
     """Return a column that shows the user's cells, under their names for it and its codes."""
     codes = {source.value_of(code): name for code, name in names.codes_of(source.name).items()}
     is_number = source.type is ColumnType.NUMBER

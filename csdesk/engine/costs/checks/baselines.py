@@ -12,7 +12,7 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.wording import amount, quote
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.checks.reporting import ROUNDING, row_cells, scoped
+from csdesk.engine.costs.checks.reporting import ROUNDING, row_cells, with_row_count
 from csdesk.engine.costs.editing import mark_no_cashflow, move_to_baseline
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.target import find_class
@@ -42,7 +42,7 @@ def check_baselines(cases: PricedCases) -> Iterator[Finding]:
                 "mixes baselines. The decisions stand, but the totals are not real money.\n"
                 f"{_compare_scenarios(table, cases.costs[uneven.argmax()], row)}"
             )
-            message = scoped(message, cases, uneven)
+            message = with_row_count(message, cases, uneven)
             fix = Fix("Move to one baseline", partial(move_to_baseline, action=action))
             cells = row_cells(table, action)
             yield Finding("mixed_baselines", Severity.WARNING, message, (), cells, (fix,))

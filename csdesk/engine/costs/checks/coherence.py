@@ -16,7 +16,7 @@ from csdesk.engine.base.findings import Finding, Fix, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count, figure, listing, quote
 from csdesk.engine.costs.cases import PricedCases
-from csdesk.engine.costs.checks.reporting import ROUNDING, cells_where, row_cells, scoped
+from csdesk.engine.costs.checks.reporting import ROUNDING, cells_where, row_cells, with_row_count
 from csdesk.engine.costs.editing import reinterpret, remove_action
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
@@ -133,7 +133,7 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Fault]:
             "For every outcome the right action is the worst one, so the model would get each "
             f"case wrong on purpose. Are these {meant.word}s typed as {table.accounting.word}s?"
         )
-        message = scoped(message, cases, swapped)
+        message = with_row_count(message, cases, swapped)
         flip = (Fix(f"Read as {meant.word}s", reinterpret),) if swapped.mean() > 0.5 else ()
         cells = _cells(table, is_right)
         yield Finding("labels_swapped", Severity.WARNING, message, (), cells, flip + fixes), swapped
@@ -148,7 +148,7 @@ def _check_reasonableness(cases: PricedCases) -> Iterator[Fault]:
     if len(cells) > 1:
         message += f" The same goes for {count(len(cells) - 1, 'other cell')}."
     failing = np.asarray(no_dearer.any(axis=(1, 2)))
-    message = scoped(message, cases, failing)
+    message = with_row_count(message, cases, failing)
     yield Finding("wrong_is_cheaper", Severity.WARNING, message, cells=cells), failing
 
 
@@ -160,7 +160,7 @@ def _check_need_for_model(cases: PricedCases, always_best: Bools) -> Iterator[Fa
     action = cases.table.actions[row]
     failing = always_best[:, row]
     message = f"{quote(action)} is best whatever the outcome, so no model is needed to decide."
-    message = scoped(message, cases, failing)
+    message = with_row_count(message, cases, failing)
     cells = row_cells(cases.table, action)
     yield Finding("always_same_action", Severity.WARNING, message, cells=cells), failing
 
@@ -192,14 +192,14 @@ def _check_use_of_action(
             f"{quote(action)} is never better than {rivals}, whatever the outcome, so there is no "
             "reason to choose it."
         )
-        message = scoped(message, cases, dominated)
+        message = with_row_count(message, cases, dominated)
         yield Finding("dominated_action", Severity.WARNING, message, (), cells, fixes), dominated
     if never.any():
         message = (
             f"{quote(action)} will never be chosen. No single action beats it for every outcome, "
             "but at any chances some action does."
         )
-        message = scoped(message, cases, never, is_exact)
+        message = with_row_count(message, cases, never, is_exact)
         yield Finding("never_optimal", Severity.WARNING, message, (), cells, fixes), never
 
 

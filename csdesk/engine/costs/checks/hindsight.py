@@ -18,7 +18,7 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.formula import Amount, spell_column
 from csdesk.engine.data.roles import Roles
-from csdesk.engine.data.suspicion import Witness
+from csdesk.engine.data.suspicion import LeakDetector
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.target import find_class
 
@@ -65,7 +65,7 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
         return [
             Finding("bad_input", Severity.ERROR, "No feature is left to estimate an amount from.")
         ]
-    unknown = unknown_for(estimated, table.columns, dataset.roles)
+    unknown = columns_unknown_when_deciding(estimated, table.columns, dataset.roles)
     findings += (
         _report_feature(name, amount, amount in estimated)
         for name in dataset.feature_columns
@@ -76,7 +76,9 @@ def check_hindsight(table: CostTable, dataset: Dataset) -> list[Finding]:
     return findings + [_report_unrecorded(table, amount) for amount in unrecorded]
 
 
-def unknown_for(estimated: Iterable[str], read_plainly: Sequence[str], roles: Roles) -> list[str]:
+def columns_unknown_when_deciding(
+    estimated: Iterable[str], read_plainly: Sequence[str], roles: Roles
+) -> list[str]:
     """List the estimated columns, and what they are made from unless that is known when deciding.
 
     If one of a formula's columns is marked as known only afterwards, that explains the estimate.
@@ -123,7 +125,7 @@ def check_foresight(table: CostTable, costs: Floats, dataset: Dataset) -> list[F
     is_clear = gap > _CLEAR_GAP * is_usual.std() * np.sqrt((1 / sizes).sum())
     if not is_clear or share < (_MOST_OF_FORESIGHT if gap > _FAR_APART else _NEARLY_FORESIGHT):
         return []
-    if dataset.roles.is_certain(name := max(names, key=Witness(dataset).strength)):
+    if dataset.roles.is_certain(name := max(names, key=LeakDetector(dataset).strength)):
         return []
     sign = (
         f"with it, the costs alone save {percent(share)} of what perfect foresight would, before "
@@ -149,7 +151,7 @@ def _find_sign(table: CostTable, dataset: Dataset, name: str) -> str | None:
         return None
     partners = tuple(dataset.train.table.column(column).name for column in table.columns)
     if (name, partners) not in dataset.learned:
-        dataset.learned[name, partners] = Witness(dataset).about(name, partners)
+        dataset.learned[name, partners] = LeakDetector(dataset).about(name, partners)
     sign: str | None = dataset.learned[name, partners]
     return sign
 

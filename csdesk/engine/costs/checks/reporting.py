@@ -13,7 +13,7 @@ ROUNDING = 1e-12  # two cells this close, for their size, are equal
 _MOST_VALUES_SHOWN = 3
 
 
-def scoped(message: str, cases: PricedCases, failing: Bools, is_exact: bool = True) -> str:
+def with_row_count(message: str, cases: PricedCases, failing: Bools, is_exact: bool = True) -> str:
     """Put before a message how many rows it holds in, and an example, if costs vary by row.
 
     `failing` marks the cases in which it holds. Unless `is_exact`, their count is a lower bound.

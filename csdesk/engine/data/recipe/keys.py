@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from csdesk.engine.base.arrays import Ints
 from csdesk.engine.data.tables.cells import Cells, arrow, as_cells, rewrite
-from csdesk.engine.data.tables.labels import marks_a_gap
+from csdesk.engine.data.tables.labels import find_gaps
 
 NO_KEY = -1
 
@@ -54,7 +54,7 @@ def _at_rows(keys: Cells, positions: Ints) -> Cells:
 
 def _tidied(keys: Cells) -> Cells:
     """Strip the keys' spaces, and empty those that mark a missing value."""
-    return keys.str.strip().mask(marks_a_gap(keys), "")
+    return keys.str.strip().mask(find_gaps(keys), "")
 
 
 def _loosened(keys: Cells) -> Cells:

@@ -21,9 +21,9 @@ from csdesk.engine.data.tables.dates import (
 from csdesk.engine.data.tables.labels import (
     EXACT,
     LOOSE,
+    find_gaps,
     find_levels,
     find_spellings,
-    marks_a_gap,
     match_levels,
 )
 from csdesk.engine.data.tables.numbers import looks_like_codes, read_numbers
@@ -117,9 +117,9 @@ def _units(cells: Cells, clues: Clues) -> tuple[str, ...]:
 def _filled_sample(cells: Cells) -> Cells:
     """Return a sample of the cells that hold a value, even if those are rare."""
     sample = sample_of(cells)
-    filled = sample[~marks_a_gap(sample)]
+    filled = sample[~find_gaps(sample)]
     if len(filled) < _TELLING_SAMPLE and len(cells) > len(sample):
-        return sample_of(cells[~marks_a_gap(cells)])
+        return sample_of(cells[~find_gaps(cells)])
     return filled
 
 
@@ -286,7 +286,7 @@ def _with_values(spec: ColumnSpec, cells: Cells, values: Floats) -> Column:
     is_missing = np.isnan(values)
     unreadable = np.zeros(len(values), np.bool_)  # it takes no memory until it is written to
     if is_missing.any():
-        unreadable[is_missing] = ~marks_a_gap(cells[is_missing])
+        unreadable[is_missing] = ~find_gaps(cells[is_missing])
     return Column(spec, cells, values, unreadable)
 
 

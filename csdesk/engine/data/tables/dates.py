@@ -11,7 +11,7 @@ import pandas as pd
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.data.tables.calendars import WORD, find_calendar
 from csdesk.engine.data.tables.cells import Cells, as_cells, extract, matches, sample_of
-from csdesk.engine.data.tables.labels import marks_a_gap
+from csdesk.engine.data.tables.labels import find_gaps
 from csdesk.engine.data.tables.numbers import in_ascii
 from csdesk.engine.data.tables.options import DateOrder
 
@@ -53,7 +53,7 @@ def are_compact_dates(cells: Cells) -> bool:
     if cells.empty or not matches(sample_of(cells), _COMPACT).any():
         return False
     distinct = as_cells(cells.unique())
-    is_gap = marks_a_gap(distinct) | matches(distinct, _COMPACT_GAP)
+    is_gap = find_gaps(distinct) | matches(distinct, _COMPACT_GAP)
     if not matches(distinct[~is_gap], _COMPACT).all():
         return False
     return bool(np.isfinite(read_dates(distinct[~is_gap])[DateOrder.YEAR_FIRST]).all())

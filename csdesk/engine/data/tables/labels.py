@@ -133,7 +133,7 @@ def is_gap(cell: str) -> bool:
     return key in _MISSING_AMONG_NUMBERS or is_missing_label(key)
 
 
-def marks_a_gap(cells: Cells) -> Bools:
+def find_gaps(cells: Cells) -> Bools:
     """Mark the cells that are blank or say "no value", as `is_gap` does for one cell."""
     keys = cells.str.strip().str.lower()
     is_error = matches(keys, f"^({_SPREADSHEET_ERROR})$")

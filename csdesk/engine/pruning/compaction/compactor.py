@@ -18,7 +18,7 @@ from csdesk.engine.pruning.alphas import with_alphas
 from csdesk.engine.pruning.compaction.contrasts import Contrasts
 from csdesk.engine.pruning.compaction.likelihood import RoutedRows
 from csdesk.engine.pruning.cut import keep_splits, reached_nodes
-from csdesk.engine.pruning.directions import nearest_obeying, obey
+from csdesk.engine.pruning.directions import enforce_directions, nearest_obeying
 
 MOST_TREES = 100
 MOST_LEAVES = 30_000  # so that a node's number fits in 16 bits
@@ -98,7 +98,7 @@ class Compactor:
     def result(self) -> Compacted:
         """The forest at the current size, with its fitted scores made to obey the directions."""
         scores = self._contrasts.node_scores(self._parameters)
-        forest = obey(replace(self._forest, scores=scores), self._signs)
+        forest = enforce_directions(replace(self._forest, scores=scores), self._signs)
         origins = self._origins if self._source is TreeSource.FOREST else np.arange(0)
         return Compacted(forest, origins, self._source)
 

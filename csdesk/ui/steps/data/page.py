@@ -27,7 +27,7 @@ from csdesk.ui.steps.step import Obstacle, Step, failure_of, status_of
 from csdesk.ui.widgets.basics import STRETCH, button, column, label, menu_button, row, stretching
 from csdesk.ui.widgets.messages import Messages
 from csdesk.ui.widgets.rail import Standing, Status
-from csdesk.ui.widgets.tables import RowsTable, own_column
+from csdesk.ui.widgets.tables import RowsTable, table_column
 
 _SUMMARISE = Fix("Summarise the history…", lambda _: None)
 
@@ -177,7 +177,7 @@ class DataStep(Step):
         self.preview.fill_with(
             [
                 replace(
-                    own_column(data_column, self.state.names),
+                    table_column(data_column, self.state.names),
                     highlighted=roles[data_column.name] is Role.TARGET,
                     dimmed=roles[data_column.name] not in (Role.TARGET, Role.FEATURE),
                 )

@@ -13,7 +13,7 @@ from csdesk.ui.stage import Stage
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import accept_or_cancel, column, label, stretching
 from csdesk.ui.widgets.messages import Messages
-from csdesk.ui.widgets.tables import RowsTable, own_column
+from csdesk.ui.widgets.tables import RowsTable, table_column
 
 _PAUSE_IN_TYPING_MS = 250
 
@@ -105,7 +105,7 @@ class PreviewDialog(QDialog):
             self.summary.setText(self.state.in_words(sentence))
             columns = [
                 replace(
-                    own_column(table.column(name), self.state.names),
+                    table_column(table.column(name), self.state.names),
                     highlighted=name not in made.extract.table.names,
                 )
                 for name in shown

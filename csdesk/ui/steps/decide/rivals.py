@@ -39,7 +39,7 @@ from csdesk.ui.widgets.basics import (
     row,
     stretching,
 )
-from csdesk.ui.widgets.tables import RowsTable, TextColumn, own_column
+from csdesk.ui.widgets.tables import RowsTable, TextColumn, table_column
 
 _CHOOSE = "(choose)"
 _MODEL = "another saved model…"
@@ -158,7 +158,7 @@ class RivalPanel(QWidget):
             [
                 *columns,
                 *(
-                    own_column(data_column, names)
+                    table_column(data_column, names)
                     for data_column in rival.table.take(rows).shown_columns
                 ),
             ],

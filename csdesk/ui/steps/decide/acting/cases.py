@@ -10,8 +10,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSplitter
 
 from csdesk.engine.analysis.case_list import (
+    CaseFilter,
     CaseList,
-    Wishes,
     describe_list,
     list_new_cases,
     list_test_cases,
@@ -45,7 +45,7 @@ from csdesk.ui.widgets.basics import (
     row,
     stretching,
 )
-from csdesk.ui.widgets.tables import NamedRowsTable, TextColumn, Titles, own_column, text_reader
+from csdesk.ui.widgets.tables import NamedRowsTable, TextColumn, Titles, table_column, text_reader
 
 _ANY = "Every decision"
 _ROWS_SAMPLED = 1000
@@ -149,7 +149,7 @@ class CasesView(View):
         """Start filtering and ranking the cases as the controls now ask."""
         listed = self.listed.value
         chosen = self.action.currentIndex()
-        wishes = Wishes(
+        wishes = CaseFilter(
             chosen - 1 if chosen > 0 else None,
             self.mistakes.isChecked(),
             self.search.text().strip(),
@@ -205,7 +205,7 @@ class CasesView(View):
             CaseDialog(self.window(), replace(model, policy=batch_policy), cells).open()
 
 
-def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) -> _Arranged:
+def _arrange(result: Shown, listed: CaseList, wishes: CaseFilter, runner: Runner) -> _Arranged:
     """Filter and rank the cases as wished, and make the columns and the summary of their table."""
     model = result.model
     table = listed.decided.table
@@ -231,14 +231,14 @@ def _arrange(result: Shown, listed: CaseList, wishes: Wishes, runner: Runner) ->
         shown_elsewhere.append(model.predictor.target)
     has_flags = bool(listed.decided.decisions.flags.keys() - {LIMITED})
     columns = [
-        *(own_column(table.column(name), model.names) for name in identifiers[1:]),
+        *(table_column(table.column(name), model.names) for name in identifiers[1:]),
         TextColumn("Rank", lambda at: figure(ranks[at]), is_number=True, keys=lambda: ranks),
         replace(decided[0], highlighted=True),
         *outcome_columns,
         *decided[1:],
         *([flags_column] if has_flags else []),
         *(
-            own_column(data_column, model.names)
+            table_column(data_column, model.names)
             for data_column in table.shown_columns
             if data_column.name not in shown_elsewhere
         ),
