@@ -127,6 +127,7 @@ def _select_candidate(tradeoff: Tradeoff, options: Options) -> Selection | None:
     else:
         at = recommend(tradeoff, allowed)
         why = f"it is the smallest that {aim} about as well as the best on {rows}"
+        why += ", by a score that evens out the luck of close calls"
         if not _as_good(tradeoff, allowed, scores)[at]:
             why = f"no larger one {aim} enough better on {rows} to be worth its size"
     reason = f"csdesk chose {_describe(candidates[at])}: of {field}, {why}."

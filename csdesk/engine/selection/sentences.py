@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csdesk.engine.base.wording import amount, count, figure, percent
+from csdesk.engine.base.wording import amount, amounts_like, count, figure, percent
 from csdesk.engine.evaluation.card import SmallerModel
 from csdesk.engine.pruning.compaction.compactor import TreeSource
 from csdesk.engine.pruning.methods import Cut
@@ -53,12 +53,18 @@ def describe_loss(tradeoff: Tradeoff, at: int, reference: int = 0) -> str:
         means = tradeoff.saving
         gap = tradeoff.saving.gap(at, reference)
         same = "saves just as much"
-        size = amount(abs(gap), tradeoff.policy.rule.table.unit)
+        unit = tradeoff.policy.rule.table.unit
+        like_the_savings = amounts_like(tradeoff.saving.values[:1], unit)
+        size = like_the_savings(abs(gap))
+        if size == like_the_savings(0):
+            size = amount(abs(gap), unit)
         text = f"saves {size} {_direction(gap)} per case" if amount(gap) != "0" else ""
     # The smoothed score is steadier, and can show that a gap is real where the mean itself cannot.
     is_real = gap < 0 and tradeoff.is_clearly_worse(reference)[at]
     is_noise = abs(gap) <= means.noise(reference)[at] and not is_real
-    return text + " (within the noise)" * bool(is_noise) if text else same
+    if not text:
+        return same
+    return f"{text} (within the noise)" if is_noise else text
 
 
 def list_smaller(tradeoff: Tradeoff, chosen: int) -> tuple[SmallerModel, ...]:
