@@ -1,4 +1,4 @@
-"""Opening a clean CSV file of 1,000,000 rows by 30 columns, with every check, against pandas."""
+"""Opening a clean CSV file of 1,000,000 rows by 30 columns, against pandas."""
 
 import tempfile
 from functools import partial
@@ -12,8 +12,7 @@ from tables import synthetic
 from timing import alternate
 
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.data.checks import check_training
-from csdesk.engine.data.roles import Role, suggest_roles
+from csdesk.engine.data.roles import Roles, suggest_roles
 from csdesk.engine.data.tables.reading import read_table
 
 ROWS = 1_000_000
@@ -30,10 +29,8 @@ def mixed(numbers: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(x29=(np.datetime64("2022-01-01") + np.arange(ROWS) % 900).astype(str))
 
 
-def load(path: Path) -> None:
-    table = read_table(path, Runner())
-    roles, outcomes = suggest_roles(table).assign("target", Role.TARGET), table.numbers("target")
-    list(check_training(table, roles, np.arange(ROWS), outcomes.astype(np.int64), ("0", "1")))
+def load(path: Path) -> Roles:
+    return suggest_roles(read_table(path, Runner()))
 
 
 if __name__ == "__main__":

@@ -14,14 +14,14 @@ def _x11(monkeypatch):
 
 def test_the_missing_libraries_are_named(csdesk, monkeypatch):
     missing = {"libEGL.so.1", "libxcb-icccm.so.4"}
-    monkeypatch.setattr(system_check, "_loads", lambda library: library not in missing)
+    monkeypatch.setattr(system_check, "_can_load", lambda library: library not in missing)
     run = csdesk("")
     assert run.status == 2
     assert run.err.endswith("apt-get install libegl1 libxcb-icccm4\n")
 
 
 def test_a_missing_display_is_named(csdesk, monkeypatch):
-    monkeypatch.setattr(system_check, "_loads", lambda library: True)
+    monkeypatch.setattr(system_check, "_can_load", lambda library: True)
     monkeypatch.delenv("DISPLAY", raising=False)
     assert "no display" in csdesk("table.csv").err
 

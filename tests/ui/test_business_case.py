@@ -98,7 +98,7 @@ def test_questions_lead_from_an_empty_table_to_a_memo(analyst, write, tmp_path):
     today, offers, change = lines["Get “offer”"]
     assert (today, change) == ("0", f"+{offers}")
     assert 580 <= int(offers) <= 600  # a test row stands for up to 20 customers
-    assert lines["Spent on “offer”"][1] == "300,000"
+    assert lines["Spent on “offer”"][1] == f"{500 * int(offers):,}"
     assert lines["Customers kept"][1] == f"{kept:.0f}"
 
     analyst.click(workspace.decide.memo_button)
