@@ -18,7 +18,7 @@ def test_made_up_rows_keep_categories_gaps_ranges_and_common_values():
     dataset = dataset_of(frame)
     forest, matrix = ranked_forest(dataset, ForestSettings(15)).forest, dataset.train.matrix
     names = [each.name for each in dataset.features]
-    starts, made = make_up_rows(forest, dataset, 4500, 0)
+    starts, made = make_up_rows(forest, dataset, 4500, 0, Runner())
     real, new = (pd.DataFrame(each, columns=names) for each in (matrix, made))
     assert (np.bincount(starts) == 10).all()
     assert set(new.job.dropna()) == set(real.job.dropna())

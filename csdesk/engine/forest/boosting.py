@@ -115,6 +115,7 @@ class Booster:
         """Return a `lightgbm.Dataset` of bin numbers and level codes, in the feature order."""
         codes: Singles = np.empty(matrix.shape, np.float32)
         for place, feature in enumerate(self._order):
+            self._runner.stop_if_cancelled()
             values = matrix[:, feature]
             levels = self._level_counts[feature]
             if levels:  # a blank is one more level

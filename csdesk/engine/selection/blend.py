@@ -100,7 +100,10 @@ def fit_blends(
         )
 
     def try_line(inverse_penalty: float) -> _Learner:
-        fit = partial(lines.fit, inverse_penalty)
+        def fit(weights: Floats) -> LogOdds:
+            runner.stop_if_cancelled()
+            return lines.fit(inverse_penalty, weights)
+
         return tried(
             [fit(weights * learn) for learn, _ in folds],
             partial(fit, weights),

@@ -64,7 +64,7 @@ class Teacher:
         dataset = self._dataset
         real = real_examples(dataset.train, len(dataset.classes))
         rows = _rows_to_make_up(*real.chances.shape)
-        starts, matrix = make_up_rows(self._forest, dataset, rows, self._seed)
+        starts, matrix = make_up_rows(self._forest, dataset, rows, self._seed, self._runner)
         made_up = Examples(matrix, self.predict(matrix), real.weights[starts])
         return Examples(*map(np.concatenate, zip(real, made_up, strict=True)))
 

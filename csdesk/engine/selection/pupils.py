@@ -72,7 +72,7 @@ def grow_pupils(
         train = datasets[at].train
         wanted = _MADE_UP_PER_LEAF * leaves * (_MORE_ROWS_FOR_THE_MODEL if at == whole else 1)
         rows = min(round(wanted), _MOST_MADE_UP_PER_ROW * len(train.rows))
-        starts, made_up = make_up_rows(forests[at], datasets[at], rows, settings.seed)
+        starts, made_up = make_up_rows(forests[at], datasets[at], rows, settings.seed, runner)
         matrix = np.vstack([train.matrix, made_up])
         weights = np.append(train.weights, train.weights[starts]) / train.weights.mean()
         chances = teachers[at].predict(matrix)
