@@ -21,11 +21,13 @@ from csdesk.engine.selection.options import Options
 
 def directions(folder: Path, seed: int) -> list[float]:
     dataset = load_dataset(folder, name := "give_me_some_credit", seed)
-    late = (each for each in dataset.feature_columns if "Days" in each)
+    late = (column for column in dataset.feature_columns if "Days" in column)
     free = Options(ForestSettings(seed=seed))
-    bound = replace(free, directions=tuple(Direction(each, rises=True) for each in late))
-    runs = (train_on(dataset, each, Runner(), load_costs(name, dataset)) for each in (free, bound))
-    return [each.card.evaluation.spending.savings for each in runs]
+    bound = replace(free, directions=tuple(Direction(column, rises=True) for column in late))
+    runs = (
+        train_on(dataset, variant, Runner(), load_costs(name, dataset)) for variant in (free, bound)
+    )
+    return [run.card.evaluation.spending.savings for run in runs]
 
 
 def gap_to_fairlearn(folder: Path) -> float:
@@ -36,15 +38,15 @@ def gap_to_fairlearn(folder: Path) -> float:
     rates = metrics.selection_rate, metrics.false_negative_rate, metrics.false_positive_rate
     for grouping in compare_groups(run.model, run.assessment, ["sex", "race"]):
         theirs = metrics.MetricFrame(
-            metrics={each.__name__: each for each in rates},
+            metrics={rate.__name__: rate for rate in rates},
             y_true=rows.income == rich,
             y_pred=np.array(run.model.costs.actions)[run.assessment.actions] == rich,
             sensitive_features=rows[grouping.column],
         ).by_group
         theirs["ratio"] = theirs.selection_rate / theirs.selection_rate.max()
-        for own in grouping.groups:
-            ours = own.actions[rich], own.misses, own.false_alarms, own.ratios[rich]
-            gaps += list(abs(theirs.loc[own.value] - [each.value for each in ours]))
+        for group in grouping.groups:
+            ours = group.actions[rich], group.misses, group.false_alarms, group.ratios[rich]
+            gaps += list(abs(theirs.loc[group.value] - [share.value for share in ours]))
     return max(gaps)
 
 

@@ -46,11 +46,16 @@ def ours(dataset: Dataset, seed: int) -> Iterator[Point]:
     for method, size, pick in picks:
         run = train_on(dataset, Options(settings, pick), runner, ready=ready)
         yield method, size, run.model.predictor.forest.leaves, run.card.evaluation.accuracy
-    for each in train_on(dataset, Options(settings), runner, ready=ready).tradeoff.candidates:
-        size = min(SIZES, key=lambda size: abs(size - each.leaves))
-        if each.family is Family.COMPACT and abs(size - each.leaves) < size / 20:
-            chances = predict(each.cut.compacted.forest, dataset.test.matrix, runner)
-            yield "csdesk", size, each.leaves, np.mean(chances.argmax(1) == dataset.test.outcomes)
+    for candidate in train_on(dataset, Options(settings), runner, ready=ready).tradeoff.candidates:
+        size = min(SIZES, key=lambda size: abs(size - candidate.leaves))
+        if candidate.family is Family.COMPACT and abs(size - candidate.leaves) < size / 20:
+            chances = predict(candidate.cut.compacted.forest, dataset.test.matrix, runner)
+            yield (
+                "csdesk",
+                size,
+                candidate.leaves,
+                np.mean(chances.argmax(1) == dataset.test.outcomes),
+            )
 
 
 def boosted(dataset: Dataset, seed: int) -> Iterator[Point]:
@@ -72,8 +77,8 @@ def boosted(dataset: Dataset, seed: int) -> Iterator[Point]:
             held_out = np.mean(trial.predict(fifth, num_iteration=rounds[size]) == fifth_outcomes)
             tested = whole.predict(test.matrix, num_iteration=rounds[size]) == test.outcomes
             tried.append({"size": size, "held_out": held_out, "tested": tested.mean()})
-    for size, own in pd.DataFrame(tried).groupby("size"):
-        yield "LightGBM", size, size, own.tested[own.held_out.idxmax()]
+    for size, at_size in pd.DataFrame(tried).groupby("size"):
+        yield "LightGBM", size, size, at_size.tested[at_size.held_out.idxmax()]
 
 
 def run_once(folder: Path, name: str, seed: int) -> list[tuple[str, *Point]]:
@@ -85,11 +90,11 @@ def run_once(folder: Path, name: str, seed: int) -> list[tuple[str, *Point]]:
 def draw(means: pd.DataFrame) -> None:
     figure, plots = plt.subplots(2, 2, figsize=(9, 6), layout="constrained")
     for name, plot in zip(TABLES, plots.flat, strict=True):
-        own = means.loc[name]
+        of_table = means.loc[name]
         for method, (colour, style) in STYLES.items():
-            points = own.loc[method]
+            points = of_table.loc[method]
             plot.plot(points.leaves, 100 * points.accuracy, style, color=colour, label=method)
-        full = 100 * own.loc["Full forest"].accuracy.item()
+        full = 100 * of_table.loc["Full forest"].accuracy.item()
         plot.axhline(full, color="black", linestyle=":", linewidth=1)
         plot.set(title=name, xscale="log", ylim=(full - (20 if name == "letter" else 7), full + 1))
     figure.legend(*plot.get_legend_handles_labels(), loc="outside upper center", ncols=5)

@@ -20,7 +20,7 @@ from csdesk.engine.base.runner import CancelledError, Runner
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 
 TIMED = ("synthetic", "give_me_some_credit", "adult", "letter", "covertype_sample")
 THREADS = os.cpu_count()
@@ -72,7 +72,7 @@ def speed(folder: Path) -> None:
             partial(peer.predict_proba, test),
         ]
         (scoring, peer_scoring), _ = alternate(scorers, 3 * REPEATS)
-        rows.append([*(each / ours for each in peers), peer_scoring / scoring])
+        rows.append([*(peer / ours for peer in peers), peer_scoring / scoring])
         print(f"| {name} | {' | '.join(f'{ratio:.1f}' for ratio in rows[-1])} |", flush=True)
     means = np.exp(np.log(rows).mean(axis=0))
     print(f"| geometric mean | {' | '.join(f'{ratio:.1f}' for ratio in means)} |")
@@ -90,7 +90,7 @@ def accuracy(folder: Path) -> None:
             peer = RandomForestClassifier(n_jobs=THREADS, random_state=seed)
             theirs = peer.fit(train.matrix, train.outcomes).predict(test.matrix)
             ours = predict(forest, test.matrix, Runner()).argmax(axis=1)
-            runs.append([100 * np.mean(each == test.outcomes) for each in (ours, theirs)])
+            runs.append([100 * np.mean(predicted == test.outcomes) for predicted in (ours, theirs)])
         mean, peer_mean = np.mean(runs, axis=0)
         gaps[name] = mean - peer_mean
         print(f"{name}: {mean:.2f}%, {gaps[name]:+.2f} points from scikit-learn", flush=True)
@@ -110,7 +110,7 @@ def cancelling(folder: Path) -> None:
 
     runner = Runner(cancel_soon)
     with suppress(CancelledError):
-        grow_forest(dataset, ForestSettings(kind=Kind.SINGLE_TREE), runner)
+        grow_forest(dataset, ForestSettings(kind=ForestKind.SINGLE_TREE), runner)
     print(f"Cancelling in the middle of a tree: {1000 * (time.perf_counter() - asked[0]):.0f} ms")
 
 

@@ -22,7 +22,7 @@ from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.intervals import Interval, share_of
 from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.model.limits import Limit, LimitKind
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.model.scenario import Scenario
 
 POPULATION, TEST_SETS = 600_000, 600
@@ -110,7 +110,7 @@ def covers(setting: Setting) -> Iterator[bool]:
     chances = np.column_stack([chance, 1 - chance])
 
     def judge(rows: np.ndarray) -> Figure:
-        predictions = Predictions(dataset.train.select(rows), Source.TEST, chances[rows])
+        predictions = Predictions(dataset.train.select(rows), PredictedRows.TEST, chances[rows])
         return setting.figure(assess(predictions, policy))
 
     truth, size = judge(np.arange(POPULATION))[0], setting.group_size

@@ -56,10 +56,10 @@ def main() -> None:
         frame[TRAINING_ROWS:].to_csv(source, index=False)
         cases = read_table(source, Runner(), models[0].columns)
         for title, works, repeats in (
-            ("A table in memory", [partial(each.decide, cases, Runner()) for each in models], 3),
+            ("A table in memory", [partial(model.decide, cases, Runner()) for model in models], 3),
             (
                 "File to file",
-                [partial(score_file, each, source, output, Runner()) for each in models],
+                [partial(score_file, model, source, output, Runner()) for model in models],
                 1,
             ),
         ):

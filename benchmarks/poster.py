@@ -8,14 +8,18 @@ from tables import argument_parser, load_dataset
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.grow import grow_forest
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pipeline.stages import train_on
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
 from csdesk.engine.selection.options import Options, Pick
 
-KINDS = {"RF": Kind.RANDOM_FOREST, "ET": Kind.EXTRA_TREES, "BT": Kind.BAGGED_TREES}
+KINDS = {
+    "RF": ForestKind.RANDOM_FOREST,
+    "ET": ForestKind.EXTRA_TREES,
+    "BT": ForestKind.BAGGED_TREES,
+}
 # From a separate implementation over scikit-learn 1.9 forests, with seeds 0 to 9: the size and
 # accuracy ratios of independent pruning, then those of global pruning.
 REFERENCE = {
@@ -34,7 +38,7 @@ REFERENCE = {
 }
 
 
-def run_once(folder: Path, table: str, kind: Kind, seed: int) -> list[float]:
+def run_once(folder: Path, table: str, kind: ForestKind, seed: int) -> list[float]:
     """The unpruned accuracy, then the four ratios."""
     dataset, growing = load_dataset(folder, table, seed), ForestSettings(seed=seed, kind=kind)
     options = Options(growing, risk=Risk.ERROR, loss=Loss.ERROR, calibrate=Calibrate.NONE)

@@ -67,7 +67,7 @@ def time_summaries() -> None:
         }
     )
     cases = keys.to_frame("customer")
-    log_table, case_table = (table_from_frame("table", each, Runner()) for each in (log, cases))
+    log_table, case_table = (table_from_frame("table", frame, Runner()) for frame in (log, cases))
     history = History("customer", "customer", "day")
     ways = {
         "one case for each key": (

@@ -32,7 +32,7 @@ from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.policy import Policy
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.pipeline.stages import train_on
 from csdesk.engine.selection.options import Options, Pick
 from csdesk.engine.storage.model_file import load_model
@@ -99,7 +99,9 @@ def run_once(folder: Path, name: str, seed: int) -> dict[str, tuple[float, int]]
         *ours(dataset, costs, seed),
         *(peers(dataset, seed) if name in COSTS else ()),
     ):
-        result = summarise(assess(Predictions(dataset.test, Source.TEST, chances), Policy(rule)))
+        result = summarise(
+            assess(Predictions(dataset.test, PredictedRows.TEST, chances), Policy(rule))
+        )
         figures[model] = result.spending.savings if name in COSTS else 100 * result.accuracy, leaves
     return figures
 

@@ -17,11 +17,11 @@ def alternate(works: Sequence[Callable[[], Any]], repeats: int) -> tuple[list[fl
     """The median seconds of each, taken in turns, and the results of a first, untimed round."""
     results, times = [work() for work in works], [list[float]() for _ in works]
     for _ in range(repeats):
-        for work, own in zip(works, times, strict=True):
+        for work, timings in zip(works, times, strict=True):
             started = time.perf_counter()
             work()
-            own.append(time.perf_counter() - started)
-    return [statistics.median(own) for own in times], results
+            timings.append(time.perf_counter() - started)
+    return [statistics.median(timings) for timings in times], results
 
 
 def seconds(work: Callable[[], object], repeats: int) -> float:

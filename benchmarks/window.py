@@ -90,8 +90,8 @@ class Analyst:
         while busy:
             QTimer.singleShot(200, loop.quit)
             loop.exec()
-            busy = any_job_running() or any(each.running for each in self._stages())
-        assert not [each.error for each in self._stages() if each.error]
+            busy = any_job_running() or any(stage.running for stage in self._stages())
+        assert not [stage.error for stage in self._stages() if stage.error]
         return self._longest
 
     def choose_target(self) -> None:
@@ -135,7 +135,9 @@ def stalls(folder: Path, rows: int = 100_000) -> None:
     def each_tab(tabs: QTabWidget) -> list[Callable[[], None]]:
         return [partial(tabs.setCurrentIndex, at) for at in (*range(1, tabs.count()), 0)]
 
-    show, choose = (partial(partial, each) for each in (workspace.show_step, analyst.choose_file))
+    show, choose = (
+        partial(partial, action) for action in (workspace.show_step, analyst.choose_file)
+    )
     loading = report("Loading", partial(files.open, analyst.table))
     report("Splitting", analyst.choose_target)
     report("Looking", partial(workspace.data.preview.sortByColumn, 1, Qt.SortOrder.AscendingOrder))
@@ -149,7 +151,7 @@ def stalls(folder: Path, rows: int = 100_000) -> None:
     report(
         "Questions",
         partial(decide.tabs.setCurrentIndex, 1),
-        *(each.button.click for each in decide.sureness.questions[:-1]),
+        *(question.button.click for question in decide.sureness.questions[:-1]),
     )
     report("The memo", decide.memo_button.click, analyst.accept, choose("memo.pdf"))
     report("Test cases", partial(decide.tabs.setCurrentIndex, 2), decide.rule.test_button.click)
@@ -182,7 +184,7 @@ def memory(folder: Path, rows: int = 50_000) -> None:
         analyst.do(analyst.state.train)
         analyst.do(partial(analyst.workspace.show_step, analyst.workspace.decide))
         used.append(psutil.Process().memory_info().rss / 1e6)
-    print("MB after each:", *(f"{each:.0f}" for each in used))
+    print("MB after each:", *(f"{megabytes:.0f}" for megabytes in used))
     print(f"The last five against the second to sixth: {sum(used[-5:]) / sum(used[1:6]):.2f}")
     analyst.window.close()
 

@@ -29,7 +29,9 @@ def main() -> None:
             csdesk(f"train past.csv --target target --prune {prune} -o {model}", folder)
             csdesk(f"score {model} past.csv --reasons 1 -o out.csv", folder)  # compiles the kernels
             options = "", "--reasons 4", "--rank --reasons 4"
-            runs = [csdesk(f"score {model} new.csv {each} -o out.csv", folder) for each in options]
+            runs = [
+                csdesk(f"score {model} new.csv {flags} -o out.csv", folder) for flags in options
+            ]
             for given, (seconds, peak) in zip(options, runs, strict=True):
                 ratio = seconds / runs[0][0]
                 print(f"{model} {given}: {seconds:.0f} s, {ratio:.2f} times, {peak:.2f} GB")

@@ -41,7 +41,7 @@ def build(scratch: Path) -> Path:
 def shrink(folder: Path) -> None:
     """Linux's wheels keep their symbols, and LLVM alone would be a quarter of the folder."""
     files = [
-        each for pattern in WITH_SYMBOLS for each in folder.glob(pattern) if not each.is_symlink()
+        file for pattern in WITH_SYMBOLS for file in folder.glob(pattern) if not file.is_symlink()
     ]
     subprocess.run(["strip", "--strip-unneeded", *files], check=True)
     llvm = folder / "llvmlite" / "binding" / "libllvmlite.so"
@@ -110,7 +110,7 @@ def try_out(program: Path, scratch: Path) -> None:
     frame[600:].to_csv(scratch / "new.csv", index=False)
     run("train", "old.csv", "--like", "model", "-o", "earlier")
     run("evaluate", "earlier", "new.csv", "--against-score", "age_in_years", "--report", "c.docx")
-    size = sum(each.lstat().st_size for each in program.parent.rglob("*")) / 1e6
+    size = sum(file.lstat().st_size for file in program.parent.rglob("*")) / 1e6
     print(f"{program.parent} takes {size:.0f} MB.")
     print(f"{program} works: it trained a forest of {trained['leaves']} leaves.")
 

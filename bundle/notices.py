@@ -23,13 +23,13 @@ def write_notices(folder: Path, modules: Iterable[str], libraries: Iterable[str]
     """A text file for each part, given the names of the modules and the paths of the libraries."""
     folder.mkdir(parents=True)
     owners = packages_distributions()
-    names = {owner for each in modules for owner in owners.get(each.partition(".")[0], ())}
+    names = {owner for module in modules for owner in owners.get(module.partition(".")[0], ())}
     notices = dict(
         _of_package(distribution(name)) for name in (names | {"pyinstaller"}) - {"csdesk"}
     )
     notices |= dict(_of_system(libraries))
     homes = sysconfig.get_path("stdlib"), sys.base_prefix
-    python = next(file for each in homes for file in Path(each).glob("LICENSE*.txt"))
+    python = next(file for home in homes for file in Path(home).glob("LICENSE*.txt"))
     notices[f"Python {sys.version.split()[0]}"] = _read(python)
     notices["Example data"] = _read(HERE.parent / "resources" / "examples" / "CREDITS.md")
     for title, text in notices.items():
@@ -38,8 +38,8 @@ def write_notices(folder: Path, modules: Iterable[str], libraries: Iterable[str]
 
 def _of_package(package: Distribution) -> tuple[str, str]:
     about = package.metadata
-    files = [each for each in package.files or () if _IS_NOTICE.search(str(each))]
-    texts = [_read(each.locate()) for each in files if each.suffix not in (".py", ".pyc", ".pyi")]
+    files = [file for file in package.files or () if _IS_NOTICE.search(str(file))]
+    texts = [_read(file.locate()) for file in files if file.suffix not in (".py", ".pyc", ".pyi")]
     if package.name.lower().startswith(("pyside6", "shiboken6")):
         texts = [_QT, *map(_read, sorted((HERE / "licences").glob("*GPL*"), reverse=True))]
     stated = about["License-Expression"] or about["License"] or ""
@@ -52,21 +52,25 @@ def _of_package(package: Distribution) -> tuple[str, str]:
 
 def _of_system(libraries: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Those that came from Debian's or Ubuntu's packages, with the licences that they refer to."""
-    own = [
-        f"*/{Path(each).resolve().name}"
-        for each in libraries
-        if each.startswith(("/lib", "/usr/lib"))
+    patterns = [
+        f"*/{Path(library).resolve().name}"
+        for library in libraries
+        if library.startswith(("/lib", "/usr/lib"))
     ]
-    if not (own and shutil.which("dpkg")):
+    if not (patterns and shutil.which("dpkg")):
         return
-    found = subprocess.run(["dpkg", "--search", *own], capture_output=True, text=True, check=False)
+    found = subprocess.run(
+        ["dpkg", "--search", *patterns], capture_output=True, text=True, check=False
+    )
     for name in {line.partition(":")[0] for line in found.stdout.splitlines()}:
         if (file := Path("/usr/share/doc", name, "copyright")).is_file():
             text = _read(file)
             cited = sorted(set(re.findall(r"/usr/share/common-licenses/[\w.-]*\w", text)))
             yield (
                 name,
-                "\n\n".join([text, *(_read(Path(each)) for each in cited if Path(each).is_file())]),
+                "\n\n".join(
+                    [text, *(_read(Path(licence)) for licence in cited if Path(licence).is_file())]
+                ),
             )
 
 

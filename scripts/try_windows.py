@@ -26,7 +26,7 @@ CHECKED = "sql --dialect sqlite", "sql --dialect duckdb", "python", "onnx"
 UNCHECKED = (
     "excel",
     "pmml",
-    *(f"sql --dialect {each}" for each in ("postgresql", "mysql", "sqlserver", "spark")),
+    *(f"sql --dialect {dialect}" for dialect in ("postgresql", "mysql", "sqlserver", "spark")),
 )
 
 
@@ -103,7 +103,7 @@ def five_steps() -> None:
     def settle() -> None:
         loop, busy = QEventLoop(), True
         while busy:
-            busy = any(each.running for each in window.findChildren(Stage))
+            busy = any(stage.running for stage in window.findChildren(Stage))
             QTimer.singleShot(300, loop.quit)
             loop.exec()
 

@@ -42,7 +42,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.startswith(_SLOW) and not item.nodeid.startswith(_QUICK_ALL_THE_SAME):
             item.add_marker("slow")
-    items.sort(key=lambda item: [item.nodeid.startswith(each) for each in _FIRST].index(True))
+    items.sort(key=lambda item: [item.nodeid.startswith(prefix) for prefix in _FIRST].index(True))
     gc.freeze()  # else each collection after a window's job would walk all the imported modules
 
 

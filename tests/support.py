@@ -197,8 +197,10 @@ def ranked_forest(dataset, settings, risk=Risk.GINI, smoothed=False, rule=None):
 def run_of(dataset, costs, scenario=None, prune="global"):
     options = Options(ForestSettings(15)).with_method(prune)
     table = costs_of(costs) if isinstance(costs, str) else costs
-    own = dataset.train.table
-    data = DataChoices(own, suggest_roles(own).assign(dataset.target, Role.TARGET), SplitPlan())
+    prepared = dataset.train.table
+    data = DataChoices(
+        prepared, suggest_roles(prepared).assign(dataset.target, Role.TARGET), SplitPlan()
+    )
     spec = Spec(data, table, options, scenario or Scenario())
     return wire(spec, Immediate(Runner(), {prepare: dataset}))
 

@@ -36,7 +36,15 @@ def dataset_of(
     features = tuple(
         Feature(spec, span=span_of(matrix[:, index])) for index, spec in enumerate(specs)
     )
-    return Dataset("y", tuple(classes), features, train, None, SplitMethod.NONE, ())
+    return Dataset(
+        target="y",
+        classes=tuple(classes),
+        features=features,
+        train=train,
+        test=None,
+        split=SplitMethod.NONE,
+        findings=(),
+    )
 
 
 def check_max_leaves(most: object) -> None:

@@ -7,7 +7,7 @@ from csdesk.cli.inputs import read_spec
 from csdesk.cli.printing import pick_fields, print_result, terminal_runner
 from csdesk.engine.analysis.learners import usual_learners
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, write_rebalanced
-from csdesk.engine.analysis.strategies import Comparison, Plan, compare_strategies
+from csdesk.engine.analysis.strategies import Comparison, RebalancingPlan, compare_strategies
 from csdesk.engine.evaluation.verdict import name_baseline
 from csdesk.engine.model.population import find_population
 from csdesk.engine.pipeline.stages import Immediate, ask_first, wire, wire_inputs
@@ -21,7 +21,7 @@ def run(options: Namespace) -> None:
     runner = terminal_runner(options.threads)
     call = Immediate(runner)
     spec, findings = read_spec(options, call, runner, needs_text=bool(options.output))
-    plan = Plan(options.p0, options.stratify, spec.options.growing.seed)
+    plan = RebalancingPlan(options.p0, options.stratify, spec.options.growing.seed)
     dataset, _, rule = wire_inputs(spec, call)
     if plan.strata:
         dataset.train.table.column(plan.strata)  # a wrong name fails before any tree is grown

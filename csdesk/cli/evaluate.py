@@ -100,14 +100,14 @@ def run(options: Namespace) -> None:
 def _options_of(given: Namespace) -> CheckOptions:
     """Return the options of the check, as the engine takes them."""
     return CheckOptions(
-        tuple(given.set or ()),
-        given.date,
-        given.acted,
-        tuple(given.acted_as or ()),
-        given.left_alone,
-        given.sample and given.sample == "yes",
-        given.batches,
-        given.all_complete,
+        assumptions=tuple(given.set or ()),
+        date=given.date,
+        acted=given.acted,
+        acted_as=tuple(given.acted_as or ()),
+        left_alone=given.left_alone,
+        is_sample=given.sample and given.sample == "yes",
+        batches=given.batches,
+        all_complete=given.all_complete,
     )
 
 

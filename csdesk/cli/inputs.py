@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 
+from csdesk.cli.overrides import given_directions, given_options, given_scenario
 from csdesk.cli.printing import print_findings
 from csdesk.cli.reading_arguments import reading_of
 from csdesk.cli.recipe import make_cases
@@ -33,38 +33,24 @@ from csdesk.engine.data.recipe.formula import Amount, try_formula
 from csdesk.engine.data.roles import ONE_COLUMN_ONLY, Role, Roles
 from csdesk.engine.data.shaping import Shaping
 from csdesk.engine.data.split import RANDOM_SPLIT, Precaution, SplitPlan
-from csdesk.engine.data.tables.labels import find_label, label_key
+from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import DETECT, ColumnType, Reading
 from csdesk.engine.data.tables.reading import read_table
 from csdesk.engine.data.tables.table import ColumnSpec, Table
 from csdesk.engine.data.target import NOT_KNOWN, find_labels, require_class
 from csdesk.engine.evaluation.doubts import LEFT_OUT
-from csdesk.engine.model.limits import Limit, LimitKind
-from csdesk.engine.model.threshold import Threshold
-from csdesk.engine.model.today import Today
 from csdesk.engine.pipeline.like import roles_like
-from csdesk.engine.pipeline.stages import Call, wire_inputs
-from csdesk.engine.pruning.directions import Direction, fit_directions
-from csdesk.engine.selection.options import (
-    BY_SURVEY,
-    METHODS,
-    WITHIN_BUDGET,
-    Allowance,
-    Options,
-    Pick,
-)
+from csdesk.engine.pipeline.stages import StageCaller, wire_inputs
+from csdesk.engine.pruning.directions import fit_directions
 from csdesk.engine.selection.spec import Spec, Template
-from csdesk.engine.storage.archive import convert
 from csdesk.engine.storage.project_file import load_template
-
-Settings = TypeVar("Settings")
 
 _FILE_LAYOUT_OPTIONS = "sheet", "encoding", "separator", "header", "decimal", "dates"
 
 
 def read_spec(
-    given: Namespace, call: Call, runner: Runner, needs_text: bool = False
+    given: Namespace, call: StageCaller, runner: Runner, needs_text: bool = False
 ) -> tuple[Spec, list[Finding]]:
     """Read the files and options into a spec, and return it with its findings.
 
@@ -77,8 +63,8 @@ def read_spec(
             [given.data, given.costs, given.test, given.like, given.history, given.cases],
         )
     like = load_template(given.like) if given.like else Template()
-    options = _options(given, like.options)
-    scenario = _scenario(given, like)
+    options = given_options(given, like.options)
+    scenario = given_scenario(given, like)
     if not (given.target or Role.TARGET in like.roles.values()):
         raise InputError("Name the column to predict with --target.")
     costs = _costs(given, like)
@@ -117,15 +103,15 @@ def read_spec(
     shaping = _with_acted(shaping, roles, costs, given.acted_as)
     data = replace(data, roles=roles, plan=plan, shaping=shaping)
     positive = given.positive or like.positive
-    options = replace(options, directions=_directions(given, like, table))
+    options = replace(options, directions=given_directions(given, like, table))
     spec = Spec(
-        data,
-        costs,
-        options,
-        replace(like.scenario, **scenario),
-        positive,
-        like.names | _names(given, table),
-        confirmed,
+        data=data,
+        costs=costs,
+        options=options,
+        scenario=replace(like.scenario, **scenario),
+        positive=positive,
+        names=like.names | _names(given, table),
+        confirmed=confirmed,
     )
 
     dataset, checked, rule = wire_inputs(spec, call)
@@ -243,120 +229,6 @@ def _names(given: Namespace, table: Table) -> Names:
         for pairs in (given.name, given.reason)
     )
     return Names(columns, codes, reasons, (given.case_name or "").strip())
-
-
-def _directions(given: Namespace, like: Template, table: Table) -> tuple[Direction, ...]:
-    """Return the directions of `--monotone`, after the earlier ones for other columns."""
-    ways: dict[str, str] = {}
-    for name, way in given.monotone or ():
-        if ways.setdefault(table.column(name).name, way) != way:
-            raise InputError(f"--monotone gives {quote(name)} two directions.")
-    outcome = given.positive or like.positive or ""
-    kept = (
-        direction
-        for direction in like.options.directions
-        if not find_label(direction.column, list(ways))
-    )
-    added = (Direction(name, way == "up", outcome) for name, way in ways.items() if way != "free")
-    return *kept, *added
-
-
-def _options(given: Namespace, like: Options) -> Options:
-    """Return the earlier options for making the forest, overridden by those given."""
-    smoothing = {"auto": None, "none": False, "laplace": True}.get(given.smoothing, like.smoothing)
-    # These are converted below, so `_overridden` must take them as not given.
-    set_apart = dict.fromkeys(("smoothing", "max_leaves", "lose_at_most", "rules"))
-    options = _overridden(like, vars(given) | set_apart)
-    options = replace(options, growing=_overridden(like.growing, vars(given)), smoothing=smoothing)
-    is_outdated = like.needs_survey and options.is_single_tree  # which has no survey
-    is_sized = given.max_leaves or given.one_se or given.leaves or given.lose_at_most
-    if given.rules and (is_sized or given.prune not in (None, "auto")):
-        raise InputError("--rules chooses the size itself, and goes with no other way to do that.")
-    if given.rules:
-        options = options.with_rules(given.rules)
-    elif given.prune or is_sized or is_outdated:
-        options = _with_size(options, given, "auto" if is_outdated else like.method)
-    options.check()
-    return options
-
-
-def _with_size(options: Options, given: Namespace, earlier: str) -> Options:
-    """Return the options with the choice of size that was given.
-
-    The `earlier` method and the earlier budget are kept where they can still apply.
-    """
-    allowance = given.lose_at_most and Allowance(*given.lose_at_most)
-    is_sized = given.max_leaves or given.leaves or allowance
-    if given.one_se or (
-        is_sized and METHODS[earlier] not in (BY_SURVEY if allowance else WITHIN_BUDGET)
-    ):
-        earlier = "auto"
-    is_new_way = given.prune or given.leaves or allowance
-    one_se = given.one_se or (options.pick is Pick.ONE_SE and not is_new_way)
-    method = given.prune or earlier
-    sized = options.with_method(method, given.max_leaves, one_se, given.leaves, allowance)
-    if options.pick in WITHIN_BUDGET and sized.pick in WITHIN_BUDGET and not given.max_leaves:
-        return replace(sized, max_leaves=options.max_leaves, max_bytes=options.max_bytes)
-    return sized
-
-
-def _overridden(defaults: Settings, given: dict[str, object]) -> Settings:
-    """Return a copy in which each field takes the given option of its name, as the field's type."""
-    changes = {name: given[name] for name in vars(defaults) if given.get(name) is not None}
-    return convert(vars(defaults) | changes, type(defaults))
-
-
-def _scenario(given: Namespace, like: Template) -> dict[str, Any]:
-    """Return the fields of the scenario that were given, by name."""
-    outcome = given.positive or like.positive or ""
-    earlier = like.scenario
-    threshold = None
-    today = Today(given.today) if given.today else None
-    if given.threshold is not None:
-        is_empirical = given.threshold == "empirical"
-        threshold_outcome = given.positive or (
-            earlier.threshold.outcome if earlier.threshold else outcome
-        )
-        threshold = Threshold(
-            0.5 if is_empirical else given.threshold, threshold_outcome, is_empirical
-        )
-    if given.today_as:
-        named_today = today or earlier.today
-        if not named_today:
-            raise InputError("--today-as needs --today, which names the column.")
-        today = Today(named_today.column, tuple(given.today_as))
-    fields = {name: vars(given)[name] for name in ("batch", "baseline", "volume")} | {
-        "base_rates": tuple(given.base_rate or ()),
-        "limits": _limits(given, outcome, earlier.limits),
-        "threshold": threshold,
-        "today": today,
-    }
-    return {name: value for name, value in fields.items() if value}
-
-
-def _limits(given: Namespace, outcome: str, earlier: tuple[Limit, ...]) -> tuple[Limit, ...]:
-    """Return the given limits merged with the earlier ones, or none if none is given.
-
-    Each replaces only the earlier limit on the same thing.
-    """
-    on_actions = [
-        Limit(LimitKind.SHARE if is_share else LimitKind.CASES, action, most, outcome)
-        for action, most, is_share in given.at_most or ()
-    ]
-    on_actions += (
-        Limit(LimitKind.RECALL, action, least, outcome) for action, least in given.recall or ()
-    )
-    budget = [] if given.budget is None else [Limit(LimitKind.BUDGET, "", given.budget)]
-    if not (new := [*on_actions, *budget]):
-        return ()
-
-    def subject(limit: Limit) -> tuple[str, bool]:
-        return label_key(limit.action), limit.kind is LimitKind.RECALL
-
-    outcomes = {subject(limit): limit.outcome for limit in earlier if not given.positive}
-    kept = (limit for limit in earlier if subject(limit) not in map(subject, new))
-    added = (replace(limit, outcome=outcomes.get(subject(limit), limit.outcome)) for limit in new)
-    return *kept, *added
 
 
 def without_estimated(roles: Roles, costs: CostTable, features: Sequence[str] = ()) -> Roles:

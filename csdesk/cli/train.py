@@ -30,10 +30,10 @@ from csdesk.engine.evaluation.verdict import (
 )
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.model.model import Model
-from csdesk.engine.model.predictions import Source
+from csdesk.engine.model.predictions import PredictedRows
 from csdesk.engine.pipeline.cross_validation import cross_validate
 from csdesk.engine.pipeline.free_model import describe_price, price_directions
-from csdesk.engine.pipeline.stages import Call, Immediate, ask_first, package, wire
+from csdesk.engine.pipeline.stages import Immediate, StageCaller, ask_first, package, wire
 from csdesk.engine.pipeline.warm_up import warm_up_growing
 from csdesk.engine.report.rule_table import rule_table
 from csdesk.engine.selection.options import Pick
@@ -81,7 +81,7 @@ def run(options: Namespace) -> None:
     save_model(saved, options.output)
     lines.append(f"Saved {options.output}: {describe_size(forest, card.unpruned_leaves)}.")
 
-    is_tested = card.evaluation.source is Source.TEST
+    is_tested = card.evaluation.source is PredictedRows.TEST
     facts: dict[str, object] = {
         "trees": forest.trees,
         "leaves": forest.leaves,
@@ -122,7 +122,7 @@ def run(options: Namespace) -> None:
     print_result(options.json, facts, map(saved.model.in_words, filter(None, lines)), findings)
 
 
-def _unpruned(trained: Run, call: Call) -> Evaluation:
+def _unpruned(trained: Run, call: StageCaller) -> Evaluation:
     """Return the evaluation of the same forest without any pruning."""
     options = trained.spec.options
     unpruned_options = replace(options, pick=Pick.FULL, smoothing=options.smoothed, collapse=False)

@@ -64,7 +64,7 @@ def test_the_empirical_threshold_does_not_look_at_the_test_rows(run):
     cases = replace(run.assessment.cases, outcomes=1 - run.assessment.cases.outcomes)
     predictions = replace(run.assessment.predictions, cases=cases)
     flipped = replace(run, assessment=assess(predictions, run.model.policy))
-    before, after = (study_thresholds(each, BAD, Runner()) for each in (run, flipped))
+    before, after = (study_thresholds(variant, BAD, Runner()) for variant in (run, flipped))
     assert before.empirical == after.empirical == pytest.approx(1 / 6, abs=0.1)
     assert before.sweep.cheapest_threshold != after.sweep.cheapest_threshold
 
@@ -75,11 +75,11 @@ def test_reliability_bands_hold_every_case_and_have_wilsons_interval(run):
     wilson = binomtest(round(band.observed * band.cases), band.cases).proportion_ci(method="wilson")
     assert (band.low, band.high) == pytest.approx(tuple(wilson), abs=1e-4)
     assert band.predicted == pytest.approx(1 / 6, abs=0.02)
-    assert sum(each.cases for each in study.bands) == 500
+    assert sum(band.cases for band in study.bands) == 500
 
 
 def quantity_of(run, key):
-    (found,) = (each for each in list_quantities(run.model.costs) if each.key == key)
+    (found,) = (quantity for quantity in list_quantities(run.model.costs) if quantity.key == key)
     return found
 
 
@@ -101,8 +101,8 @@ def test_segments_add_up_to_the_whole(run, column):
         split_result(run.assessment, run.scenario, column, NO_NAMES, Runner()),
         run.card.evaluation.spending,
     )
-    assert sum(each.rows for each in segments) == 500
-    assert sum(each.saved_in_total for each in segments) == pytest.approx(
+    assert sum(segment.rows for segment in segments) == 500
+    assert sum(segment.saved_in_total for segment in segments) == pytest.approx(
         500 * spending.saved_per_case
     )
     assert segments[-1].name == ("(all others)" if column == "id" else "(missing)")
@@ -141,7 +141,7 @@ def test_figures_are_ranked_by_the_money_that_they_move(campaign):
         campaign.card.evaluation.spending.against.saved,
     )
     gifts = np.nan_to_num(campaign.assessment.cases.numbers("gift"))
-    by_subject = {each.quantity.key: each[1:] for each in swings}
+    by_subject = {swing.quantity.key: swing[1:] for swing in swings}
     for name, move in (
         ("postage", -0.25 * mailed.mean()),
         ("reach", 0.125 * (gifts * mailed).mean()),
@@ -164,9 +164,9 @@ def test_varying_an_assumption_or_a_limit_equals_training_with_it(campaign):
 
 def test_a_retuned_scenario_equals_training_with_it_or_says_why_not(campaign):
     slump, broken = compare_scenarios(campaign, campaign.scenario.named, Runner())
-    own = campaign.scenario.named[0]
+    named = campaign.scenario.named[0]
     wanted = saved_anew(
-        campaign, own.assumptions.items(), base_rates=own.base_rates, limits=own.limits
+        campaign, named.assumptions.items(), base_rates=named.base_rates, limits=named.limits
     )
     assert (slump.retuned.gain, "must be a number" in broken) == (pytest.approx(wanted), True)
 

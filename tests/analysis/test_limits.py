@@ -9,7 +9,7 @@ from scipy.sparse import eye, kron
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED, tie_margins
 from csdesk.engine.model.limits import Limit, LimitKind
-from csdesk.engine.model.policy import Claims, Policy
+from csdesk.engine.model.policy import CaseCosts, Policy
 from csdesk.engine.model.scenario import Scenario
 from tests.support import (
     BY_AMOUNT,
@@ -35,9 +35,9 @@ def decide(limits, chances_of_bad, costs, spend=None):
     actions, expected = RULE.choose(probabilities, costs)
     margins = np.broadcast_to(tie_margins(costs), len(actions))
     spend = np.empty((len(actions), 0)) if spend is None else spend
-    policy = Policy(RULE, limits=tuple(each.resolved_for(RULE) for each in limits))
+    policy = Policy(RULE, limits=tuple(limit.resolved_for(RULE) for limit in limits))
     choice = policy.choose(
-        Claims(
+        CaseCosts(
             actions,
             expected,
             margins,
@@ -200,7 +200,7 @@ def test_cutoffs_come_near_the_limits_on_new_cases_and_read_no_test_row(prune):
 
     run, new = train(frame), donors(10_000, seed=1)
     policy = run.model.policy
-    actions = policy.choose_by_cutoffs(run.model.claims(table_of(new), Runner()))
+    actions = policy.choose_by_cutoffs(run.model.case_costs(table_of(new), Runner()))
     spent = np.choose(actions, [1, 1 + new.km / 8, 0]).sum()
     # A tenth of 2,250 training rows has a standard error of 6%.
     assert ((actions == 1).sum() / 10, spent / 10) == pytest.approx((100, 450), rel=3 * 0.06)

@@ -35,7 +35,7 @@ def decide(model, frame, reasons=4):
     listed = frame.reset_index(drop=True).assign(decision=name_actions(decided.decisions))
     found = decided.reasons
     listed = listed.assign(at_stake=found.at_stake, limit=found.limit)
-    return listed.assign(**{f"reason_{at}": each for at, each in enumerate(found.of_chance, 1)})
+    return listed.assign(**{f"reason_{at}": reason for at, reason in enumerate(found.of_chance, 1)})
 
 
 def with_causes(rows, seed):
@@ -103,7 +103,9 @@ def test_reasons_state_the_value_and_push_towards_the_action_that_was_taken():
         assert set(said.decision[said.value == words]) == {action}
     poor = said[said.value.str.fullmatch("income .*lower than most") & (said.income < 38)]
     assert set(poor.decision) == {"deny"}
-    assert poor.value.tolist() == [f"income is {each:g}, lower than most" for each in poor.income]
+    assert poor.value.tolist() == [
+        f"income is {income:g}, lower than most" for income in poor.income
+    ]
     assert ((listed.reason_3 == "") <= (listed.reason_4 == "")).all()
     assert (listed.reason_4 == "").any()
 
@@ -115,7 +117,7 @@ def test_an_amount_is_said_to_be_at_stake_and_is_no_reason_for_the_chance():
     ).model
     case = {"income": "52", "job": "nurse", "branch": "3"}
     small, large = (
-        explain_case(model, case | {"amount": each}, Runner()) for each in ("50", "9000")
+        explain_case(model, case | {"amount": amount}, Runner()) for amount in ("50", "9000")
     )
     assert (small.action, large.action) == ("approve", "refuse")
     assert large.notes[0] == "At stake: amount is 9000, higher than most."
@@ -153,11 +155,13 @@ def test_a_reason_takes_the_analysts_wording():
     model = run_of(dataset_of(loans(3000)), CREDIT, prune="auto").model
     worded = replace(model, names=Names(reasons={"income": "Earns {value}k", "job": "Risky trade"}))
     cases = loans(400, seed=1)
-    plain, own = decide(model, cases).reason_1, decide(worded, cases).reason_1
+    plain, reworded = decide(model, cases).reason_1, decide(worded, cases).reason_1
     has_income = plain.str.match(r"income is \d")
-    assert own[has_income].tolist() == [f"Earns {each:g}k" for each in cases.income[has_income]]
-    assert set(own[plain.str.startswith("job")]) == {"Risky trade"}
-    assert set(own[plain == "income is missing"]) == {"income is missing"}
+    assert reworded[has_income].tolist() == [
+        f"Earns {income:g}k" for income in cases.income[has_income]
+    ]
+    assert set(reworded[plain.str.startswith("job")]) == {"Risky trade"}
+    assert set(reworded[plain == "income is missing"]) == {"income is missing"}
 
 
 def test_among_many_classes_the_reason_is_the_column_that_tells_the_class():

@@ -7,10 +7,10 @@ from sklearn.naive_bayes import CategoricalNB
 
 from csdesk.engine.analysis.learners import naive_bayes
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, theorem_1_factor
-from csdesk.engine.analysis.strategies import Plan, compare_strategies
+from csdesk.engine.analysis.strategies import RebalancingPlan, compare_strategies
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.model.population import Population, find_population
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.model.scenario import Scenario
 from tests.analysis.simulation import cases_of, draw, least_cost, simulated, true_chances
 from tests.support import CREDIT, dataset_of, evaluate, loans, rule_of, run_of
@@ -65,8 +65,10 @@ def logistic(dataset, _):
 def test_every_strategy_but_the_half_cut_comes_near_the_known_optimum(sampled, real, p0):
     scenario = Scenario((("bad", real),) if real else ())
     run = run_of(simulated(60_000, sampled), CREDIT, scenario)
-    entries = compare_strategies(run, {"logistic": logistic}, Plan(p0, "zone"), Runner()).entries
-    costs = {each.strategy: each.cost for each in entries if each.learner == "logistic"}
+    entries = compare_strategies(
+        run, {"logistic": logistic}, RebalancingPlan(p0, "zone"), Runner()
+    ).entries
+    costs = {entry.strategy: entry.cost for entry in entries if entry.learner == "logistic"}
     optimum = least_cost(real or sampled)
     assert costs.pop("Cut at 0.5") > 1.15 * optimum
     assert list(costs.values()) == pytest.approx([optimum] * 6, rel=0.05)
@@ -82,7 +84,9 @@ def test_the_interval_covers_the_true_saving_as_often_as_it_claims(rows, copies,
     for seed in range(200):
         is_bad, score = draw(rows, sampled, seed)
         predictions = Predictions(
-            cases_of(is_bad, copies), Source.TEST, true_chances(score.repeat(copies), sampled)
+            cases_of(is_bad, copies),
+            PredictedRows.TEST,
+            true_chances(score.repeat(copies), sampled),
         )
         population = Population((sampled, 1 - sampled), (real, 1 - real))
         low, high = evaluate(
@@ -94,7 +98,7 @@ def test_the_interval_covers_the_true_saving_as_often_as_it_claims(rows, copies,
 
 def test_reweighting_shrinks_the_effective_sample():
     is_bad, rule = np.arange(100) < 50, rule_of(CREDIT, simulated(100, 0.2))
-    predictions = Predictions(cases_of(is_bad), Source.TEST, np.full((100, 2), 0.5))
+    predictions = Predictions(cases_of(is_bad), PredictedRows.TEST, np.full((100, 2), 0.5))
     evaluation = evaluate(predictions, rule, Population((0.5, 0.5), (0.1, 0.9)))
     assert evaluation.effective_rows == pytest.approx(50 / (0.1**2 + 0.9**2))
     assert evaluation.spending.single.cost == pytest.approx(0.5)

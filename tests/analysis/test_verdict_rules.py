@@ -8,7 +8,7 @@ import pytest
 
 from csdesk.engine.analysis.reliability import ranking_power
 from csdesk.engine.evaluation.assessment import assess_adjusted
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.monitoring.diagnosis import diagnose
 from tests.support import CREDIT, dataset_of, loans, run_of
 
@@ -35,7 +35,7 @@ def verdict(said, real, promised_cost=None, rows=ROWS):
     chances = np.where(
         np.arange(2) == bad, chance(said(score))[:, None], chance(-said(score))[:, None]
     )
-    judged = assess_adjusted(Predictions(cases, Source.TEST, chances), run.model.policy)
+    judged = assess_adjusted(Predictions(cases, PredictedRows.TEST, chances), run.model.policy)
     card = replace(
         run.card,
         evaluation=replace(run.card.evaluation, effective_rows=ROWS),

@@ -41,7 +41,7 @@ def test_an_unchanged_population_is_kept():
 
 
 def test_a_doubled_base_rate_needs_recalibrating():
-    rates = [(population(50_000, 0, each).status == "bad").mean() for each in (0, 1.15)]
+    rates = [(population(50_000, 0, shift).status == "bad").mean() for shift in (0, 1.15)]
     assert rates[1] / rates[0] == pytest.approx(2, abs=0.1)
     assert verdicts(20, shift=1.15) == {"recalibrate": 20}
 

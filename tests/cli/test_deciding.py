@@ -93,7 +93,7 @@ def test_comparing_strategies_and_saving_the_rebalanced_rows(csdesk):
     facts = csdesk(f"compare {DATA} --stratify job -o rows.csv --json").json
     assert len(facts["entries"]) == 3 + 3 * 7
     assert all(
-        each["interval"][0] <= each["saved"] <= each["interval"][1] for each in facts["entries"]
+        group["interval"][0] <= group["saved"] <= group["interval"][1] for group in facts["entries"]
     )
     rows = pd.read_csv("rows.csv")
     assert (len(rows), *rows.groupby("status").weight.mean()) == pytest.approx((450, 1, 0.2))

@@ -84,7 +84,7 @@ def test_exports_and_a_recalibrated_model_obey(csdesk):
 
 
 def test_the_cost_of_the_directions_is_against_the_free_model(csdesk):
-    free, bound = (csdesk(f"{TRAIN} {each} --json").json for each in ("", DECLARED))
+    free, bound = (csdesk(f"{TRAIN} {flags} --json").json for flags in ("", DECLARED))
     extra = bound["test"]["cost"] - free["test"]["cost"]
     assert bound["against_free"]["saved"] == pytest.approx(-extra)
 

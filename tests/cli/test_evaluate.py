@@ -19,7 +19,7 @@ def save(frame, name="new.csv"):
 
 
 def spent(decisions, outcomes):
-    return np.array([COSTS.get(each, 0) for each in zip(decisions, outcomes, strict=True)])
+    return np.array([COSTS.get(pair, 0) for pair in zip(decisions, outcomes, strict=True)])
 
 
 def decisions(csdesk, model="m.csmodel"):
@@ -63,7 +63,7 @@ def test_the_saving_of_each_month_is_that_of_its_decisions(csdesk, newer):
     baseline = [facts["result"]["baseline"]] * len(newer)
     saved = pd.Series(spent(baseline, newer.status) - spent(decisions(csdesk), newer.status))
     assert facts["result"]["saved_against_baseline"] == pytest.approx(saved.mean())
-    assert {each["month"]: each["saved"] for each in facts["months"]} == pytest.approx(
+    assert {month["month"]: month["saved"] for month in facts["months"]} == pytest.approx(
         saved.groupby(newer.opened.dt.strftime("%Y-%m")).mean().to_dict()
     )
     assert facts["verdict"] == "keep"
@@ -73,7 +73,7 @@ def test_with_no_outcomes_it_reports_the_shift_alone(csdesk, newer):
     save(newer.drop(columns="status").assign(income=newer.income - 20))
     facts = csdesk(f"{CHECK} --json").json
     assert (facts["result"], facts["verdict"]) == (None, None)
-    assert [each["column"] for each in facts["shift"] if each["is_marked"]] == ["income"]
+    assert [shift["column"] for shift in facts["shift"] if shift["is_marked"]] == ["income"]
     assert facts["shift"][0]["column"] == "income"
     assert "needs the outcomes" in csdesk(f"{CHECK} --recalibrate r.csmodel").err
 
@@ -137,8 +137,8 @@ def test_a_score_gets_its_own_cutoff_whichever_way_it_points(csdesk, newer):
     noise = np.random.default_rng(0).random(len(newer))
     save(newer.assign(vendor=risk, bureau=700 - 30 * risk, noise=noise))
     vendor, bureau, useless = (
-        csdesk(f"{CHECK} --against-score {each} --json").json["against"]
-        for each in ("vendor", "bureau", "noise")
+        csdesk(f"{CHECK} --against-score {score} --json").json["against"]
+        for score in ("vendor", "bureau", "noise")
     )
     assert vendor["cost"] == pytest.approx(bureau["cost"])
     assert vendor["interval"][0] < 0 < useless["interval"][0]
@@ -155,7 +155,7 @@ def test_recalibrating_mends_a_changed_base_rate(csdesk, newer):
     assert csdesk(f"{CHECK} --recalibrate r.csmodel --json").json["verdict"] == "recalibrate"
     save(later := riskier(3))
     assert csdesk("evaluate r.csmodel new.csv --json").json["verdict"] == "keep"
-    old, new = (spent(decisions(csdesk, each), later.status) for each in ("m.csmodel", "r.csmodel"))
+    old, new = (spent(decisions(csdesk, file), later.status) for file in ("m.csmodel", "r.csmodel"))
     assert new.mean() < old.mean()
 
 
@@ -182,13 +182,13 @@ def test_group_figures_agree_with_fairlearn(csdesk, newer):
     theirs = metrics.MetricFrame(
         metrics=wanted, y_true=is_bad, y_pred=is_denied, sensitive_features=newer.job.to_numpy()
     ).by_group
-    for own in test["groups"]:
-        rates = own["false_negative_rate"], own["false_positive_rate"], own["cost"]
-        assert [own["action_shares"]["deny"], *rates] == pytest.approx(
-            list(theirs.loc[own["value"]])
+    for group in test["groups"]:
+        rates = group["false_negative_rate"], group["false_positive_rate"], group["cost"]
+        assert [group["action_shares"]["deny"], *rates] == pytest.approx(
+            list(theirs.loc[group["value"]])
         )
     ratio = metrics.demographic_parity_ratio(~is_bad, ~is_denied, sensitive_features=newer.job)
-    assert min(each["ratios"]["approve"] for each in test["groups"]) == pytest.approx(ratio)
+    assert min(group["ratios"]["approve"] for group in test["groups"]) == pytest.approx(ratio)
     assert len(test["groups"]) == 4
 
 

@@ -33,15 +33,15 @@ def test_the_python_file_and_the_query_work_without_csdesk(csdesk):
         pd.read_csv("loans.csv").to_sql("loans", engine, index=False)
         queried = pd.read_sql(Path("m.sql").read_text(), engine)
     for theirs in (pd.read_csv("theirs.csv"), queried):
-        own = pd.read_csv("own.csv").iloc[:, :10]
-        pd.testing.assert_frame_equal(theirs.drop(columns="flags"), own, atol=1e-9)
+        ours = pd.read_csv("own.csv").iloc[:, :10]
+        pd.testing.assert_frame_equal(theirs.drop(columns="flags"), ours, atol=1e-9)
 
 
 def test_an_export_says_what_it_does_not_carry_or_check(csdesk, monkeypatch):
     csdesk(f"{TRAIN} --at-most approve=5")
     monkeypatch.setattr(targets, "find_engine", lambda _: None)
     facts = csdesk("export m.csmodel --format pmml -o m.pmml --json").json
-    assert (facts["check"], [each["code"] for each in facts["findings"]]) == (
+    assert (facts["check"], [finding["code"] for finding in facts["findings"]]) == (
         None,
         ["export_unchecked", "limits_as_cutoffs"],
     )
@@ -59,7 +59,9 @@ def test_a_model_that_is_too_large_is_refused_with_the_size_that_fits(csdesk, mo
 @pytest.mark.usefixtures("qapp")
 def test_the_memo_has_the_figures_and_shows_markup_as_text(csdesk):
     headline = next(line for line in csdesk(TRAIN).out.splitlines() if " against " in line)
-    assert [csdesk(f"report m.csmodel -o m.{each}").status for each in ("html", "pdf", "doc")] == [
+    assert [
+        csdesk(f"report m.csmodel -o m.{suffix}").status for suffix in ("html", "pdf", "doc")
+    ] == [
         0,
         0,
         2,

@@ -27,7 +27,7 @@ def train(csdesk, write):
 
 
 def codes(run):
-    return [each["code"] for each in run.json["findings"]]
+    return [finding["code"] for finding in run.json["findings"]]
 
 
 def customers(name="customer_id", people=200):
@@ -140,7 +140,7 @@ def test_training_stops_to_ask_and_keeps_the_answer(train, csdesk):
     frame = repaid_loans().drop(columns="collected")
     stopped = train(frame)
     assert (stopped.status, stopped.out, Path("m").exists()) == (2, "", False)
-    assert all(each in stopped.err for each in ("“repaid”", "--known", "--afterwards"))
+    assert all(words in stopped.err for words in ("“repaid”", "--known", "--afterwards"))
     assert "repaid" not in train(frame, "--afterwards repaid --ignore balance").json["features"]
     assert "repaid" in train(frame, "--all-known").json["features"]
     assert csdesk("train past.csv --like m -o n").status == 0
@@ -187,7 +187,7 @@ def test_no_rare_label_is_handed_over(train, csdesk, share_distinct):
     )
     frame["employer"] = np.where(np.arange(1000) < 1000 * share_distinct, people, people % 3 - 9)
     frame["employer"] = [
-        f"person{each}@" if each >= 0 else f"firm{each}" for each in frame.employer
+        f"person{employer}@" if employer >= 0 else f"firm{employer}" for employer in frame.employer
     ]
     run = train(frame, costs="benefit,good,bad\napprove,0.2*size,expected(repaid)-size\ndeny,0,0\n")
     assert ("employer" in run.json["features"]) == (share_distinct < 0.9)
@@ -214,7 +214,7 @@ def closed_loans(still_open=None):
 def test_recent_cases_that_only_ended_early_are_left_out(train):
     frame = closed_loans("open")
     run = train(frame, "--not-known open")
-    (note,) = (each for each in run.json["findings"] if each["code"] == "recent_outcomes")
+    (note,) = (finding for finding in run.json["findings"] if finding["code"] == "recent_outcomes")
     until = re.search(r"after (\S+) ", note["message"])[1]
     kept = frame[(frame.issued <= until) & (frame.y != "open")]
     assert (kept.y == "bad").mean() == pytest.approx(0.2, abs=0.015)
@@ -233,7 +233,9 @@ def test_recent_cases_that_only_ended_early_are_left_out(train):
 def test_cases_that_thin_out_get_an_offer_and_a_term_settles_it(train):
     def severity(run):
         return [
-            each["severity"] for each in run.json["findings"] if each["code"] == "recent_outcomes"
+            finding["severity"]
+            for finding in run.json["findings"]
+            if finding["code"] == "recent_outcomes"
         ]
 
     frame = closed_loans()

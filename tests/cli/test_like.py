@@ -96,10 +96,10 @@ def test_next_months_table_may_differ_in_its_columns(csdesk, write):
     csdesk(f"{TRAIN} --prune global --today now --group branch")
     newer = loans(200, seed=1).assign(code=lambda frame: frame.branch % 3, lost=range(0, 400, 2))
     write(newer.rename(columns=str.upper).to_csv(index=False, sep=";", decimal=","), "loans.csv")
-    codes = {each["code"] for each in csdesk(f"{AGAIN} --json").json["findings"]}
+    codes = {finding["code"] for finding in csdesk(f"{AGAIN} --json").json["findings"]}
     assert {"new_columns", "setting_left_out"} <= codes
     model = load_model(Path("again.csmodel")).model
-    types = {each.name: each.type for each in model.columns}
+    types = {column.name: column.type for column in model.columns}
     assert types == {"INCOME": "number", "AMOUNT": "number", "JOB": "category", "CODE": "category"}
     assert template().roles["BRANCH"] == "group"
 
@@ -111,8 +111,8 @@ def test_next_months_table_may_differ_in_its_columns(csdesk, write):
 
 
 def train_like_released(csdesk, write, name, options=""):
-    for each in (name, "loans.csv", "cases.csv"):
-        write((RELEASED / each).read_bytes(), each)
+    for file in (name, "loans.csv", "cases.csv"):
+        write((RELEASED / file).read_bytes(), file)
     assert csdesk(f"train loans.csv --like {name} -o again.csmodel {options}").status == 0
 
 

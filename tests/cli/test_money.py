@@ -96,8 +96,8 @@ def test_every_figure_is_the_money_of_the_scored_decisions(csdesk, write, seed):
         return np.average(values[among], weights=weights[among])
 
     earned, today = profit(rows, actions), profit(rows, rows.now.map({"Y": "mail"}).fillna("skip"))
-    singles = {each: mean(profit(rows, [each] * 400)) for each in ("mail", "skip")}
-    saved = {name: mean(earned) - each for name, each in singles.items()}
+    singles = {action: mean(profit(rows, [action] * 400)) for action in ("mail", "skip")}
+    saved = {name: mean(earned) - single for name, single in singles.items()}
     saved["today"] = mean(earned - today, rows.now.notna())
     likeliest = np.where(rows.p_gives >= 0.5, "mail", "skip")
     wanted = {
@@ -168,7 +168,7 @@ def test_real_amounts_change_no_decision_and_missing_ones_are_counted(csdesk, wr
         pytest.approx(-wanted),
         gives[:200].sum(),
     )
-    assert "amounts_missing" in [each["code"] for each in report["findings"]]
+    assert "amounts_missing" in [finding["code"] for finding in report["findings"]]
 
 
 def test_a_count_is_judged_as_its_share_of_a_batch_and_holds_in_each_file(csdesk):
@@ -203,9 +203,11 @@ def test_a_check_compares_with_the_scored_file(csdesk):
     assert csdesk(f"{check} python").json["check"]["matching"] == 400
     exported = runpy.run_path("out")
     cases = pd.read_csv("new.csv").to_dict("records")
-    assert [each["decision"] for each in exported["decide_batch"](cases)] == rows.decision.tolist()
+    assert [
+        decided["decision"] for decided in exported["decide_batch"](cases)
+    ] == rows.decision.tolist()
     assert (rows.decision == "mail").sum() == 30
-    alone = [exported["decide"](each)["decision"] for each in cases]
+    alone = [exported["decide"](case)["decision"] for case in cases]
     assert csdesk(f"{check} onnx").json["check"]["matching"] == (rows.decision == alone).sum() < 400
     assert "Train it again" in csdesk(f"{check} onnx --set postage=2").err
 

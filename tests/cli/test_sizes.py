@@ -45,7 +45,7 @@ def test_the_rules_find_a_planted_policy_and_their_figures_are_the_test_rows(csd
     csdesk("score m.csmodel test.csv -o scored.csv")
     scored = pd.read_csv("scored.csv")
     is_met, is_bad = scored.decision == "bad", scored.status == "bad"
-    assert [each["action"] for each in (first, *others)] == ["bad", "good", "good"]
+    assert [limit["action"] for limit in (first, *others)] == ["bad", "good", "good"]
     assert [first[key] for key in ("cases", "rate", "sensitivity", "specificity")] == pytest.approx(
         [is_met.sum(), is_bad[is_met].mean(), is_met[is_bad].mean(), 1 - is_met[~is_bad].mean()]
     )

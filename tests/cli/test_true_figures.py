@@ -62,7 +62,7 @@ def test_the_order_of_the_rows_changes_neither_the_saving_nor_a_decision(train, 
     past, test, limit = plans[:2000], plans[2000:], "--at-most review=5% --baseline pass"
     orders = test, test.sort_values("y"), test.sort_values("y", ascending=False)
     saved = [
-        train(past, limit, test=each).json["test"]["saved_against_baseline"] for each in orders
+        train(past, limit, test=rows).json["test"]["saved_against_baseline"] for rows in orders
     ]
     expected = 0.05 * (10 * (test.y[test.plan == "monthly"] == "bad").mean() - 1)
     assert saved == [pytest.approx(saved[0])] * 3
@@ -169,12 +169,12 @@ def test_settings_keep_their_meaning_on_the_next_table(train, csdesk, score):
     limits = csdesk("train past.csv --like m.csmodel --at-most call=25% -o n.csmodel --json").json[
         "limits"
     ]
-    assert {each["action"]: each["amount"] for each in limits} == {"call": 0.25, "visit": 0.02}
+    assert {limit["action"]: limit["amount"] for limit in limits} == {"call": 0.25, "visit": 0.02}
 
 
 def test_few_groups_get_at_least_students_interval(train, score):
     past, test = (
-        each.assign(branch=np.arange(len(each)) // 100) for each in (cases(), cases(300, 1))
+        frame.assign(branch=np.arange(len(frame)) // 100) for frame in (cases(), cases(300, 1))
     )
     low, high = train(past, "--group branch --baseline pass", test=test).json["test"][
         "baseline_interval"
@@ -209,9 +209,9 @@ def test_groups_are_judged_by_their_codes_and_never_against_a_few_people(train, 
     test = with_codes(cases(3000, 1))
     test.loc[:9, ["origin", "a"]], test.loc[10, ["origin", "a"]] = (19, -5), (20, -5)
     groups = train(with_codes(cases()), "--protected origin", test=test).json["test"]["groups"]
-    by_value = {each["value"]: each for each in groups}
+    by_value = {group["value"]: group for group in groups}
     assert (list(by_value), by_value["19"]["ratios"]) == ([str(code) for code in range(1, 20)], {})
-    assert max(each["ratios"].get("pass", 0) for each in groups) == 1
+    assert max(group["ratios"].get("pass", 0) for group in groups) == 1
     csdesk("report m.csmodel -o memo.html")
     memo = Path("memo.html").read_text("utf-8")
     assert ("of “6”" in memo, "Too small to judge, with under 30 cases: “19”" in memo) == (
@@ -241,7 +241,7 @@ def test_no_private_cell_is_in_a_model_a_memo_or_an_export(train, csdesk):
             region=["east", "west"] * (len(frame) // 2),
         )
         columns = ["phone", "income", "origin", "job", "region"]
-        frame.loc[37, columns] = [f"Quibble in {each}" for each in columns]
+        frame.loc[37, columns] = [f"Quibble in {column}" for column in columns]
         return frame
 
     costs = 'cost,good,bad\npass,0,"if(region=""east"",10,20)"\nreview,1,1\n'
@@ -289,11 +289,11 @@ def test_a_terminated_score_leaves_no_rows(train):
 
     def has_rows():
         with suppress(OSError):  # the trial file comes and goes
-            return any(each.stat().st_size for each in folder.iterdir())
+            return any(file.stat().st_size for file in folder.iterdir())
 
     command = [sys.executable, "-m", "csdesk", "score", "m.csmodel", "big.csv", "-o", "out/s.csv"]
     with subprocess.Popen(command) as process:
         while process.poll() is None and not has_rows():
             time.sleep(0.002)
         process.send_signal(signal.SIGTERM)
-    assert [each.name for each in folder.iterdir()] in ([], ["s.csv"])
+    assert [file.name for file in folder.iterdir()] in ([], ["s.csv"])

@@ -49,9 +49,9 @@ def test_gain_is_against_the_default_action_and_sets_the_rank(
         pd.read_csv("plain.csv", index_col="id"),
         pd.read_csv("ranked.csv", index_col="id"),
     )
-    own = np.where(plain.decision == "deny", plain.cost_deny, plain.cost_approve)
+    chosen_costs = np.where(plain.decision == "deny", plain.cost_deny, plain.cost_approve)
     assert ranked.gain[plain.index].tolist() == pytest.approx(
-        plain[f"cost_{default}"] - own, nan_ok=True
+        plain[f"cost_{default}"] - chosen_costs, nan_ok=True
     )
     assert ranked["rank"].tolist() == list(range(1, 401))
     assert (ranked.gain[:-1].is_monotonic_decreasing, ranked.index[-1]) == (True, "L7")
@@ -92,7 +92,7 @@ def test_a_file_as_a_german_spreadsheet_saves_it_gets_the_same_reasons_and_real_
     csdesk(f"{SCORE} --rank --reasons 4 -o a.xlsx")
     csdesk("score m.csmodel german.csv --rank --reasons 4 -o b.xlsx")
     pd.testing.assert_frame_equal(
-        *(pd.read_excel(each).drop(columns="job") for each in ("a.xlsx", "b.xlsx"))
+        *(pd.read_excel(file).drop(columns="job") for file in ("a.xlsx", "b.xlsx"))
     )
 
 

@@ -104,13 +104,14 @@ def test_the_fix_estimates_a_gift_only_where_there_is_one(past):
 
 
 def test_estimates_are_as_good_as_scikit_learns_and_never_see_their_own_row(past):
-    (own,) = review_of(cost_file(MAILING), past).rule.amounts
-    train, test = (rows_with(own.amount, each, past.classes) for each in (past.train, past.test))
+    (fitted,) = review_of(cost_file(MAILING), past).rule.amounts
+    train, test = (rows_with(fitted.amount, side, past.classes) for side in (past.train, past.test))
     peer = RandomForestRegressor(min_samples_leaf=20, random_state=0).fit(
         train.matrix, train.numbers("gift")
     )
     ours, theirs = (
-        np.std(each(test.matrix) - test.numbers("gift")) for each in (own.estimate, peer.predict)
+        np.std(estimate(test.matrix) - test.numbers("gift"))
+        for estimate in (fitted.estimate, peer.predict)
     )
     assert ours < 1.1 * theirs
 
@@ -118,7 +119,7 @@ def test_estimates_are_as_good_as_scikit_learns_and_never_see_their_own_row(past
     frame.loc[train.rows[0], "gift"] = 1e5
     changed = dataset_of(frame, ignored="gift")
     (swayed,) = review_of(cost_file(MAILING), changed).rule.amounts
-    first = rows_with(own.amount, changed.train, past.classes).select([0])
+    first = rows_with(fitted.amount, changed.train, past.classes).select([0])
     assert swayed.estimate_cases(first)[0] < 100 < swayed.estimate(first.matrix)[0]
 
 

@@ -14,7 +14,7 @@ TRANSPOSED = "cost,approve,deny\ngood,0,1\nbad,5,0"
 
 
 def finding(code, costs, dataset):
-    (found,) = [each for each in review_of(costs, dataset).findings if each.code == code]
+    (found,) = [finding for finding in review_of(costs, dataset).findings if finding.code == code]
     return found
 
 

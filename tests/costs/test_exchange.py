@@ -3,8 +3,7 @@ import pytest
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
 from csdesk.engine.costs.exchange.files import read_cost_table, write_cost_table
-from csdesk.engine.costs.exchange.grades import offer_grades
-from csdesk.engine.costs.exchange.matching import match_by_name
+from csdesk.engine.costs.exchange.matching import match_by_name, offer_grades
 from csdesk.engine.costs.exchange.weka import read_weka_costs
 from csdesk.engine.costs.table import Accounting, CostTable
 from tests.support import CREDIT, costs_of, dataset_of, loans

@@ -58,7 +58,7 @@ def test_a_column_that_is_known_only_afterwards_is_estimated():
     dataset = dataset_of(donors())
     table = answered(BY_TITLE["Mailing"], dataset, response_worth="gift")
     assert table.assumptions["response_worth"] == "expected(gift)"
-    assert [str(each.amount.outcome) for each in review_of(table, dataset).rule.amounts] == [
+    assert [str(fitted.amount.outcome) for fitted in review_of(table, dataset).rule.amounts] == [
         "gives"
     ]
 
@@ -108,8 +108,8 @@ def test_a_quantity_at_its_stated_value_changes_no_cost():
         "profit,a,b\nact,-5 - fee,0.3*expected(gift) - 5 - fee\nwait,-x,-(x + 2)\nlet,fee,2*x\n"
     )
 
-    def costs(own):
-        return own.evaluate(lambda _: np.array([3.0, 8.0]))
+    def costs(cost_table):
+        return cost_table.evaluate(lambda _: np.array([3.0, 8.0]))
 
     quantities = list_quantities(table)
     assert {"fee", "gift", "x", "5", "2"} <= {quantity.key for quantity in quantities}

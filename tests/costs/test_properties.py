@@ -78,7 +78,7 @@ def test_what_changes_no_decision(seed):
 
 
 def flagged(findings, code):
-    return {each.cells[0][0] for each in findings if each.code == code}
+    return {finding.cells[0][0] for finding in findings if finding.code == code}
 
 
 def test_never_optimal_actions_never_win_and_all_others_do():
@@ -121,9 +121,11 @@ def test_checking_many_cases_at_once_agrees_with_checking_each(outcomes):
     costs = typical + random.uniform(-1, 1, (120, *typical.shape))
     rule = review(as_table(typical)).rule
     never, is_exact = never_wins(find_leads(rule, costs, outcomes), Runner())
-    each = [flagged(review(as_table(case)).findings, "never_optimal") != set() for case in costs]
+    flagged_alone = [
+        flagged(review(as_table(case)).findings, "never_optimal") != set() for case in costs
+    ]
     assert is_exact
-    assert never.tolist() == each
+    assert never.tolist() == flagged_alone
     assert 10 < never.sum() < 110
 
 

@@ -11,7 +11,7 @@ from tests.support import codes, dataset_of, loans, table_of
 
 
 def test_identifiers_and_constants_are_not_features():
-    assert [each.spec.name for each in dataset_of(loans()).features] == [
+    assert [feature.spec.name for feature in dataset_of(loans()).features] == [
         "income",
         "amount",
         "job",
@@ -79,9 +79,9 @@ def test_test_rows_that_are_training_rows_are_noticed_and_chance_repeats_are_not
     def found(frame, test=None):
         plan = SplitPlan(test_table=None if test is None else table_of(test), waived=RANDOM_SPLIT)
         return [
-            each.message
-            for each in dataset_of(frame, plan=plan).findings
-            if each.code == SHARED_ROWS
+            finding.message
+            for finding in dataset_of(frame, plan=plan).findings
+            if finding.code == SHARED_ROWS
         ]
 
     frame, new = loans(), loans(200, seed=1)

@@ -12,7 +12,7 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.evaluation.verdict import headline, provenance
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.model.limits import Limit, LimitKind
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.monitoring.check import check_model
 from csdesk.engine.monitoring.records import Records, Sources
@@ -48,7 +48,9 @@ CHANCE_OF_BAD = np.array([0.1, 0.1, 0.3, 0.3, 0.9])
 def evaluate_five(costs, **roles):
     dataset = dataset_of(FIVE_LOANS, plan=SplitPlan(test_share=0), **roles)
     probabilities = np.column_stack([CHANCE_OF_BAD, 1 - CHANCE_OF_BAD])
-    return evaluate(Predictions(dataset.train, Source.TEST, probabilities), rule_of(costs, dataset))
+    return evaluate(
+        Predictions(dataset.train, PredictedRows.TEST, probabilities), rule_of(costs, dataset)
+    )
 
 
 def test_five_loans_worked_by_hand():

@@ -7,7 +7,7 @@ from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.forest.assembly import codes_to_sets
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict
-from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
+from csdesk.engine.forest.settings import Engine, ForestKind, ForestSettings
 from csdesk.engine.forest.sklearn_trees import convert_trees
 from tests.support import dataset_of, loans
 
@@ -34,7 +34,7 @@ def test_the_flat_forest_predicts_as_scikit_learn_does(seed):
 
 
 @pytest.mark.parametrize("engine", Engine)
-@pytest.mark.parametrize("kind", [Kind.RANDOM_FOREST, Kind.EXTRA_TREES])
+@pytest.mark.parametrize("kind", [ForestKind.RANDOM_FOREST, ForestKind.EXTRA_TREES])
 def test_a_seed_fixes_the_forest_on_any_number_of_threads(engine, kind):
     dataset = dataset_of(loans())
     one, many, other = (

@@ -16,13 +16,13 @@ from csdesk.engine.forest.learning_curve import LearningCurve
 from csdesk.engine.forest.native import grower
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.random import seed_trees
-from csdesk.engine.forest.settings import Criterion, Engine, ForestSettings, Kind
+from csdesk.engine.forest.settings import Criterion, Engine, ForestKind, ForestSettings
 from csdesk.engine.forest.training_rows import training_rows
 from csdesk.engine.forest.walks import node_depths
 from tests.pruning.twins import rows_at
 from tests.support import dataset_of, loans
 
-ONE_TREE = ForestSettings(kind=Kind.SINGLE_TREE)
+ONE_TREE = ForestSettings(kind=ForestKind.SINGLE_TREE)
 NO_TEST = SplitPlan(0)
 
 
@@ -68,7 +68,7 @@ def test_every_split_is_the_best_that_trying_all_finds(seed):
     if classes == 2 and min_leaf == 1:  # only then is sorting the levels sure to find the best
         frame["colour"] = random.choice([*"abcde", None], rows)
     dataset = dataset_of(frame, plan=NO_TEST, weight="weight")
-    settings = ForestSettings(1, criterion, seed, Kind.BAGGED_TREES, min_leaf=min_leaf)
+    settings = ForestSettings(1, criterion, seed, ForestKind.BAGGED_TREES, min_leaf=min_leaf)
     grown, train = grow(dataset, settings), dataset.train
     forest, sample = grown.forest, grown.counts[:, 0] * train.weights / train.weights.mean()
 
@@ -88,7 +88,7 @@ def test_every_split_is_the_best_that_trying_all_finds(seed):
             assert not options or np.count_nonzero(weights_of(here)) == 1
         else:
             children = forest.class_weights[[node + 1, forest.splits.right[node]]]
-            assert sum(impurity(each, criterion) for each in children) == pytest.approx(
+            assert sum(impurity(child, criterion) for child in children) == pytest.approx(
                 min(options)
             )
 
@@ -134,14 +134,14 @@ def test_class_weights_leave_the_leaves_shares_true(engine):
     np.testing.assert_allclose(forest.class_weights[0], np.bincount(dataset.train.outcomes), 1e-5)
 
 
-@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("kind", ForestKind)
 def test_each_kind_is_as_accurate_as_scikit_learns(kind):
     dataset, settings = dataset_of(loans(6000)), ForestSettings(30, kind=kind)
     theirs = accuracy(dataset, replace(settings, engine=Engine.SKLEARN))
     assert accuracy(dataset, settings) == pytest.approx(theirs, abs=0.02)
 
 
-@pytest.mark.parametrize("kind", Kind)
+@pytest.mark.parametrize("kind", ForestKind)
 def test_training_rows_reach_the_leaves_that_were_grown_on_them(kind):
     frame = loans(3000).assign(shop=lambda rows: "s" + (rows.amount // 40).astype(str))
     frame.loc[frame.amount // 40 % 3 == 0, "status"] = "late"

@@ -22,7 +22,7 @@ RANDOM = np.random.default_rng(0)
 
 def suspects(dataset):
     grown = grow_forest(dataset, ForestSettings(trees=15), Runner())
-    return [each.column for each in inquire(dataset, grown, Runner()).open_questions(())]
+    return [question.column for question in inquire(dataset, grown, Runner()).open_questions(())]
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def suspects(dataset):
     [
         loans().assign(arrival_week_number=RANDOM.integers(1, 53, 600)),
         loans().assign(months_since_oldest_acct=RANDOM.integers(1, 200, 600)),
-        loans().assign(town=[f"T{each}" for each in RANDOM.integers(0, 60, 600)]),
+        loans().assign(town=[f"T{code}" for code in RANDOM.integers(0, 60, 600)]),
         loans(3000).assign(branch=lambda rows: rows.branch // 8)[["job", "branch", "status"]],
         loans().assign(
             born=pd.Timestamp("1950") + pd.to_timedelta(RANDOM.integers(0, 18000, 600), "D")

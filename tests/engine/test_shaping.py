@@ -18,10 +18,10 @@ FRAME = loans().assign(day=pd.date_range("2025-01-01", periods=600, freq="7h"))
 
 
 def shaping_of(*conditions, **names):
-    own = tuple(
+    parsed = tuple(
         Condition(column, Relation(relation), *value) for column, relation, *value in conditions
     )
-    return Shaping(own, names)
+    return Shaping(parsed, names)
 
 
 def prepared(shaping, target="status", second=None):

@@ -95,7 +95,7 @@ def test_refitted_leaves_and_calibrations_are_stored_whole(target, calibrate, tm
 
 def test_a_reopened_model_is_the_same_model(run, saved):
     reopened, table = load_model(saved), table_of(loans(seed=9))
-    before, after = (each.model.decide(table, Runner()) for each in (run, reopened))
+    before, after = (result.model.decide(table, Runner()) for result in (run, reopened))
     np.testing.assert_array_equal(after.probabilities, before.probabilities)
     np.testing.assert_array_equal(after.actions, before.actions)
     assert (reopened.model.policy, reopened.card) == (run.model.policy, run.card)
@@ -143,7 +143,7 @@ def test_a_failed_write_leaves_the_earlier_file_whole(write):
     path = write("earlier")
     with pytest.raises(InputError, match="No space left"):
         fill_the_disk()
-    assert [each.read_text() for each in path.parent.iterdir()] == ["earlier"]
+    assert [file.read_text() for file in path.parent.iterdir()] == ["earlier"]
 
 
 def test_scoring_keeps_the_users_cells_and_guards_formulas(score):

@@ -18,7 +18,7 @@ from csdesk.engine.export.check import compare
 from csdesk.engine.export.engines import find_engine
 from csdesk.engine.export.samples import Sample, make_up_cases, select_rows
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
+from csdesk.engine.forest.settings import Engine, ForestKind, ForestSettings
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import LIMITED
@@ -90,7 +90,7 @@ CASES = {
     "a bare root": (
         "status",
         CREDIT,
-        Options(ForestSettings(kind=Kind.SINGLE_TREE), Pick.BEST, max_leaves=1),
+        Options(ForestSettings(kind=ForestKind.SINGLE_TREE), Pick.BEST, max_leaves=1),
         (),
     ),
 }

@@ -16,7 +16,7 @@ from csdesk.engine.data.tables.reading import table_from_frame
 from csdesk.engine.export.engines import find_engine
 from csdesk.engine.export.samples import select_rows
 from csdesk.engine.export.targets import TARGETS, export_model
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.pipeline.stages import Immediate, wire
@@ -56,7 +56,9 @@ def trained(seed):
         ("0", f"1 + {formulas.condition(2)[0]}"),
         ('if(band = "miner", 3, 1 + (job <> "nurse"))', "0"),
     )
-    growing = ForestSettings(8, kind=Kind.EXTRA_TREES, max_depth=6, features_per_split=2, seed=seed)
+    growing = ForestSettings(
+        8, kind=ForestKind.EXTRA_TREES, max_depth=6, features_per_split=2, seed=seed
+    )
     options = Options(growing, calibrate=Calibrate.NONE).with_method("none")
     costs = CostTable(("approve", "deny"), ("good", "bad"), cells)
     return wire(

@@ -84,8 +84,8 @@ def spelled(random, ways):
     frame, status = cases()
     texts = {name: frame[name].map(SPELLINGS[name][ways[name]]) for name in frame}
     gaps = {
-        name: each.mask(random.random(ROWS) < 0.04, random.choice(["", "", "NA"]))
-        for name, each in texts.items()
+        name: values.mask(random.random(ROWS) < 0.04, random.choice(["", "", "NA"]))
+        for name, values in texts.items()
     }
     return pd.DataFrame(gaps).assign(status=status).to_csv(index=False).encode()
 
@@ -94,11 +94,14 @@ def spelled(random, ways):
 def trained(seed):
     """A model, its own table, and that table spelled otherwise."""
     random = np.random.default_rng(seed)
-    own = {name: seed % len(each) for name, each in SPELLINGS.items()}
-    other = {name: random.integers(len(each)) for name, each in SPELLINGS.items()}
-    if {own["opened"], other["opened"]} == {2, 3}:  # one row cannot show that 3/4 is now in April
+    usual_spellings = {name: seed % len(spellings) for name, spellings in SPELLINGS.items()}
+    other = {name: random.integers(len(spellings)) for name, spellings in SPELLINGS.items()}
+    if {usual_spellings["opened"], other["opened"]} == {
+        2,
+        3,
+    }:  # one row cannot show that 3/4 is now in April
         other["opened"] = 0
-    table = read_table(Pasted("past", spelled(random, own)), Runner())
+    table = read_table(Pasted("past", spelled(random, usual_spellings)), Runner())
     dataset = prepare_dataset(
         table, suggest_roles(table).assign("status", Role.TARGET), SplitPlan(0)
     )
@@ -144,11 +147,11 @@ def test_an_export_reads_cases_that_are_spelled_as_in_training_or_is_refused(key
 def test_an_export_agrees_or_flags_the_row(key, seed, tmp_path):
     if not find_engine(key):
         pytest.skip(f"no engine for {TARGETS[key].title} is installed")
-    model, own, table = trained(seed)
+    model, usual_spellings, table = trained(seed)
     differing, flagged = run(model, table, key, tmp_path)
     assert differing <= flagged
     if seed % 5 != 4:  # and no export gets by through flagging every row
-        assert run(model, own.take(np.arange(40)), key, tmp_path)[1] == set()
+        assert run(model, usual_spellings.take(np.arange(40)), key, tmp_path)[1] == set()
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -175,11 +178,14 @@ def test_sql_servers_query_keeps_its_limits_and_decides_alike_in_duckdb(seed, tm
 
     assert max(map(depth, query.find_all(exp.Case))) <= 10
     assert not query.find(exp.Boolean)
-    assert not [each for each in query.find_all(exp.With) if each.parent is not query]
-    assert not [each for each in query.find_all(exp.Literal) if not each.this.isascii()]
-    assert max(len(each.expressions) for each in query.find_all(exp.Select)) <= 4096
+    assert not [clause for clause in query.find_all(exp.With) if clause.parent is not query]
+    assert not [literal for literal in query.find_all(exp.Literal) if not literal.this.isascii()]
+    assert max(len(select.expressions) for select in query.find_all(exp.Select)) <= 4096
     assert (
-        max(len(list(each.find_all(exp.Column, exp.Literal))) for each in query.find_all(exp.Alias))
+        max(
+            len(list(select.find_all(exp.Column, exp.Literal)))
+            for select in query.find_all(exp.Alias)
+        )
         <= 65_535
     )
 
@@ -214,7 +220,7 @@ def test_jpmml_decides_rows_with_gaps_and_flags_what_it_cannot_read(jpmml, tmp_p
     frame = pd.DataFrame(Sample(table, tmp_path).converted()).astype(object)
     rows = frame.where(frame.notna(), None).to_dict("records")
     evaluator = jpmml.make_evaluator(str(tmp_path / "m.pmml"), backend="py4j")
-    result = pd.DataFrame([evaluator.evaluate(each) for each in rows])
+    result = pd.DataFrame([evaluator.evaluate(row) for row in rows])
     assert compare(model, table, result, Runner()).differing == ()
     assert (
         evaluator.evaluate(rows[0] | {"amount": "$1,200"})["flags"] == "unreadable number in amount"
@@ -228,12 +234,14 @@ def test_a_workbook_keeps_to_excels_limits_and_finds_pasted_columns_by_name(tmp_
     model = run_of(dataset_of(loans(1200)), BY_AMOUNT, prune="none").model
     assert model.predictor.forest.leaves > 2000
     book = openpyxl.load_workbook(io.BytesIO(write_excel(Program(model), [[None] * 4] * 31)))
-    formulas = [each.attr_text for each in book.defined_names.values()]
-    formulas += (each.value for each in book["Decisions"][2] if each.value)
+    formulas = [defined.attr_text for defined in book.defined_names.values()]
+    formulas += (cell.value for cell in book["Decisions"][2] if cell.value)
     for formula in formulas:
         bare = re.sub('"[^"]*"', "", formula)
         assert len(formula) <= 8192
-        assert np.cumsum([(each == "(") - (each == ")") for each in bare]).max() <= 64
+        assert (
+            np.cumsum([(character == "(") - (character == ")") for character in bare]).max() <= 64
+        )
         assert max(map(len, re.findall('"([^"]*)"', formula)), default=0) <= 255
     if not find_engine("excel"):
         pytest.skip("LibreOffice is not installed")

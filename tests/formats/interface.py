@@ -51,9 +51,9 @@ def json_keys(folder):
 
 def _leaves(path, value):
     if isinstance(value, dict):
-        parts = [_leaves(f"{path}.{key}", each) for key, each in value.items()]
+        parts = [_leaves(f"{path}.{key}", item) for key, item in value.items()]
     elif isinstance(value, list):
-        parts = [_leaves(f"{path}[]", each) for each in value]
+        parts = [_leaves(f"{path}[]", item) for item in value]
     else:
         return {} if value is None else {path: type(value).__name__}
     return {key: kind for part in parts for key, kind in part.items()}
@@ -63,12 +63,12 @@ def python_names():
     """Each public name, and each parameter with its position and default."""
     public = {name: getattr(csdesk, name) for name in csdesk.__all__}
     for owner in (csdesk.Model, csdesk.PrunedForestClassifier):
-        own = (name for name in vars(owner) if not name.startswith(("_", "set_")))
-        public |= {f"{owner.__name__}.{name}": getattr(owner, name) for name in own}
-    found = {name: type(each).__name__ for name, each in public.items()}
-    for name, each in public.items():
-        if inspect.isfunction(each) or each is csdesk.PrunedForestClassifier:
-            for at, parameter in enumerate(inspect.signature(each).parameters.values()):
+        members = (name for name in vars(owner) if not name.startswith(("_", "set_")))
+        public |= {f"{owner.__name__}.{name}": getattr(owner, name) for name in members}
+    found = {name: type(member).__name__ for name, member in public.items()}
+    for name, member in public.items():
+        if inspect.isfunction(member) or member is csdesk.PrunedForestClassifier:
+            for at, parameter in enumerate(inspect.signature(member).parameters.values()):
                 place = "keyword" if parameter.kind is parameter.KEYWORD_ONLY else at
                 default = "required" if parameter.default is parameter.empty else parameter.default
                 found[f"{name}({parameter.name})"] = f"{place} {default}"

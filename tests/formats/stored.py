@@ -14,9 +14,11 @@ RELEASED = Path(__file__).parent / "released"
 
 def reopened_run(project):
     """From the project's stored results, with no tree grown."""
-    own, (target, costs) = project.results, project.costs[-1]
-    ready = {stage: vars(own)[name] for name, stage in STORED_STAGES.items() if vars(own)[name]}
-    ready |= {prepare: own.dataset, grow_forest: own.grown}
+    results, (target, costs) = project.results, project.costs[-1]
+    ready = {
+        stage: vars(results)[name] for name, stage in STORED_STAGES.items() if vars(results)[name]
+    }
+    ready |= {prepare: results.dataset, grow_forest: results.grown}
     spec = Spec(project.data, costs, project.options, project.scenarios.get(target, Scenario()))
     return wire(spec, Immediate(Runner(), ready))
 

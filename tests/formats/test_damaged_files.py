@@ -22,7 +22,7 @@ def open_model(path):
         return load_model(path).model
     project, findings = load_project(path, Runner())
     if findings or not project.results:
-        raise InputError(" ".join(each.message for each in findings))
+        raise InputError(" ".join(finding.message for finding in findings))
     return reopened_run(project).model
 
 
@@ -44,7 +44,7 @@ def test_a_damaged_file_is_refused_or_gives_the_very_same_model(file, write):
         else:
             np.testing.assert_array_equal(decide(model).expected_costs, expected.expected_costs)
     assert len(refusals) > 40
-    assert all(file.name in each and "damaged" in each for each in refusals)
+    assert all(file.name in refusal and "damaged" in refusal for refusal in refusals)
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.name)

@@ -40,10 +40,10 @@ def test_a_pickled_estimator_predicts_as_it_did_and_can_be_pickled_again(version
     estimator = pickle.loads((RELEASED / f"estimators-{version}.pickle").read_bytes())[name]
     cases = pd.read_csv(RELEASED / "loans.csv")[["income", "amount", "branch"]][:40]
     then = pd.read_csv(RELEASED / "estimators-decisions.csv").query("estimator == @name")
-    for each in (estimator, pickle.loads(pickle.dumps(estimator))):
+    for copy in (estimator, pickle.loads(pickle.dumps(estimator))):
         # The first release left a tie to rounding, which CHANGELOG.md mentions.
-        costs = each.predict_proba(cases) @ each._cost_matrix().T
+        costs = copy.predict_proba(cases) @ copy._cost_matrix().T
         is_open = (np.ptp(costs, axis=1) < 1e-9) & (version == 1)
-        assert each.predict(cases)[~is_open].tolist() == then.decision[~is_open].tolist()
-        assert len(set(each.predict(cases)[is_open])) <= 1
-        assert each.predict_proba(cases)[:, 0] == pytest.approx(then.chance.to_numpy(), rel=1e-9)
+        assert copy.predict(cases)[~is_open].tolist() == then.decision[~is_open].tolist()
+        assert len(set(copy.predict(cases)[is_open])) <= 1
+        assert copy.predict_proba(cases)[:, 0] == pytest.approx(then.chance.to_numpy(), rel=1e-9)

@@ -132,4 +132,4 @@ def test_only_what_killed_writers_left_long_ago_is_swept_up(write, tmp_path):
     for path in (old, other := write("", ".csdesk-notes.tmp")):
         os.utime(path, (0, 0))
     write_bytes(b"", tmp_path / "new")
-    assert [each.exists() for each in (old, recent, other)] == [False, True, True]
+    assert [file.exists() for file in (old, recent, other)] == [False, True, True]

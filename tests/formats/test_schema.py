@@ -121,7 +121,7 @@ def test_no_field_of_a_stored_class_is_missing_from_the_schema(working):
         ModelCard: "Card",
     }
     stored = getattr(schema, names.get(working, working.__name__))
-    assert {each.name for each in fields(working)} == set(stored.__struct_fields__)
+    assert {field.name for field in fields(working)} == set(stored.__struct_fields__)
 
 
 @pytest.mark.parametrize("file", PROJECTS, ids=lambda file: file.name)
@@ -153,7 +153,7 @@ def test_the_table_roles_and_costs_open_when_the_results_cannot(file, change, tm
         with_document(read_archive(RELEASED / file), "project.json", change), tmp_path / file
     )
     (whole, _), (project, findings) = (
-        load_project(each / file, Runner()) for each in (RELEASED, tmp_path)
+        load_project(folder / file, Runner()) for folder in (RELEASED, tmp_path)
     )
     assert (project.results, codes(findings)) == (None, ["results_lost"])
     assert replace(project, data=None) == replace(whole, data=None, results=None)

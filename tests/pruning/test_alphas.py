@@ -53,7 +53,7 @@ def test_gini_pruning_is_scikit_learns(seed):
 def test_the_awkward_forests_are_awkward():
     forests = [awkward_case(seed)[1].forest for seed in SEEDS]
     assert {1, 3} <= {size for forest in forests for size in np.diff(forest.tree_starts)}
-    assert any((each.class_weights[each.tree_starts[:-1]] == 0).any() for each in forests)
+    assert any((forest.class_weights[forest.tree_starts[:-1]] == 0).any() for forest in forests)
     in_a_tree = [forest.alphas[forest.nodes_of(0)] for forest in forests]
     assert any(len(set(alphas[alphas > 0])) < (alphas > 0).sum() for alphas in in_a_tree)
 

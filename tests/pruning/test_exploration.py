@@ -5,7 +5,7 @@ import pytest
 
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 from csdesk.engine.forest.tree_reader import TreeReader
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pruning.cut import cut_forest
@@ -61,7 +61,7 @@ def test_a_trees_sequence_gives_its_leaves_at_each_alpha():
     dataset, grown, rule = twins.awkward_case(3)
     alphas, leaves = explore(dataset, grown, rule, Loss.BRIER, Runner()).sequences[2]
     cuts = [cut_forest(grown.forest, alpha) for alpha in alphas]
-    assert leaves.tolist() == [each.is_leaf[each.nodes_of(2)].sum() for each in cuts]
+    assert leaves.tolist() == [cut.is_leaf[cut.nodes_of(2)].sum() for cut in cuts]
     assert leaves[-1] == 1
 
 
@@ -83,7 +83,7 @@ def rows_that_obey(frame, rule):
 def test_a_leafs_rule_holds_for_just_the_rows_that_reach_it():
     frame = loans(200)
     dataset = dataset_of(frame, plan=SplitPlan(0))
-    forest = ranked_forest(dataset, ForestSettings(kind=Kind.SINGLE_TREE)).forest
+    forest = ranked_forest(dataset, ForestSettings(kind=ForestKind.SINGLE_TREE)).forest
     reader = TreeReader(forest, dataset)
     for leaf in np.flatnonzero(forest.is_leaf):
         reached = twins.rows_at(forest, 0, leaf, dataset.train)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from csdesk.engine.base.runner import Runner
-from csdesk.engine.forest.settings import Kind
+from csdesk.engine.forest.settings import ForestKind
 from csdesk.engine.pruning import path as path_module
 from csdesk.engine.pruning.cut import cut_forest
 from csdesk.engine.pruning.independent import prune_independently
@@ -59,7 +59,7 @@ def test_a_long_path_is_exact_at_the_alphas_that_it_visits(monkeypatch):
 
 
 def test_a_single_tree_is_judged_by_cross_validation():
-    dataset, grown, rule = awkward_case(3, kind=Kind.SINGLE_TREE)
+    dataset, grown, rule = awkward_case(3, kind=ForestKind.SINGLE_TREE)
     assert (grown.counts == 1).all()
     assert (grown.folds.out_of_bag.sum(axis=1) == 1).all()
     path = trace_path(grown, dataset.train, rule, Runner())

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from csdesk.engine.data.split import SplitPlan
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 from csdesk.engine.pruning.losses import Loss
 from csdesk.engine.pruning.risks import Risk
 from tests.support import dataset_of, naive_leaf, ranked_forest, rule_of
@@ -30,7 +30,7 @@ def awkward_case(seed, risk=Risk.GINI, smoothed=False, kind=None, costs=None):
     )
     dataset = dataset_of(frame, plan=SplitPlan(0), weight="weight", ignored="price")
     rule = rule_of(costs or (CONSTANT, BY_ROW)[seed // 4 % 2], dataset)
-    settings = ForestSettings(6, seed=seed, kind=kind or list(Kind)[seed % 3])
+    settings = ForestSettings(6, seed=seed, kind=kind or list(ForestKind)[seed % 3])
     return dataset, ranked_forest(dataset, settings, risk, smoothed, rule), rule
 
 
@@ -91,7 +91,7 @@ def weakest_link_alphas(grown, tree, train, rule, risk):
             leaves = leaves_under(forest, node, splits)
             worth[node] = (risks[node] - sum(map(risks.get, leaves))) / (len(leaves) - 1)
         weakest = min(worth.values())
-        for node in [each for each in splits if worth[each] < weakest + 1e-12]:
+        for node in [split for split in splits if worth[split] < weakest + 1e-12]:
             gone = splits_under(forest, node, splits)
             alphas |= dict.fromkeys(gone, weakest)
             splits -= gone

@@ -9,7 +9,10 @@ RANDOM = np.random.default_rng(0)
 
 
 def warnings(frame, *arguments, **roles):
-    return [(each.code, *each.columns) for each in dataset_of(frame, *arguments, **roles).findings]
+    return [
+        (finding.code, *finding.columns)
+        for finding in dataset_of(frame, *arguments, **roles).findings
+    ]
 
 
 def test_an_honest_table_raises_nothing():

@@ -95,7 +95,7 @@ def test_parquets_own_types(read):
     frame = pd.DataFrame(
         {"a": [Decimal("1.250")], "b": [datetime.date(1970, 1, 3)], "c": [moment], "d": [[1]]}
     )
-    assert [each.label(each.values[0]) for each in read(frame.to_parquet()).columns] == [
+    assert [column.label(column.values[0]) for column in read(frame.to_parquet()).columns] == [
         "1.25",
         "1970-01-03",
         "2024-01-01",
@@ -108,7 +108,7 @@ def test_error_cells_are_missing(read):
     for row in (["margin", "grade"], [0.5, "#N/A"], ["#DIV/0!", "gold"], [0.25, "gold"]):
         book.active.append(row)
     book.save(file)
-    assert [(each.type, each.missing) for each in read(file.getvalue()).columns] == [
+    assert [(column.type, column.missing) for column in read(file.getvalue()).columns] == [
         ("number", 1),
         ("category", 1),
     ]
@@ -120,7 +120,7 @@ def test_of_several_tables_the_largest_is_read_unless_another_is_named(read, pac
     content = (
         workbook(**frames)
         if packing == "workbook"
-        else archive(**{name: each.to_csv() for name, each in frames.items()})
+        else archive(**{name: frame.to_csv() for name, frame in frames.items()})
     )
     assert (read(content).rows, codes(read(content).findings)[0]) == (6, "several_tables")
     assert read(content, sheet="Small").rows == 3

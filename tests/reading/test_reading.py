@@ -64,7 +64,7 @@ def test_na_is_namibia_among_country_codes_and_none_is_a_level(read):
 
 def test_the_order_of_dates_is_proven_or_else_reported(read):
     us, unsure = (read(f"day\n01/02/2024\n{last}\n") for last in ("12/31/2024", "03/04/2024"))
-    assert [each.columns[0].label(each.columns[0].values[0]) for each in (us, unsure)] == [
+    assert [table.columns[0].label(table.columns[0].values[0]) for table in (us, unsure)] == [
         "2024-01-02",
         "2024-02-01",
     ]
@@ -100,6 +100,8 @@ def test_a_tiny_file_is_read_like_the_first(read):
 
 def test_a_guessed_encoding_is_shown_at_work_and_can_be_set(read):
     """Two words are too few to tell Western from Central European letters by."""
-    guessed, told = (read(CLEAN.encode("cp1252"), encoding=each) for each in (None, "cp1252"))
+    guessed, told = (
+        read(CLEAN.encode("cp1252"), encoding=encoding) for encoding in (None, "cp1252")
+    )
     assert f"which gives “{guessed.column('name').cells[0]}”" in guessed.findings[0].message
     assert (told.column("name").levels, told.findings) == (("Bob", "Cy", "Åsa"), ())

@@ -47,8 +47,8 @@ ROWS = NORTH + SOUTH
 )
 def test_what_is_no_case_is_set_aside_with_a_note(read, text, found):
     table, clean = read(text), read(HEADER + ROWS)
-    assert [each.cells.tolist() for each in table.columns] == [
-        each.cells.tolist() for each in clean.columns
+    assert [column.cells.tolist() for column in table.columns] == [
+        column.cells.tolist() for column in clean.columns
     ]
     assert (table.specs, codes(table.findings)) == (clean.specs, [found])
 
@@ -85,7 +85,7 @@ def test_row_names_and_backslashes(read):
     ],
 )
 def test_quantities(read, cells, values):
-    column = read("x|n\n" + "".join(f"{each}|{at % 2}\n" for at, each in enumerate(cells))).columns[
+    column = read("x|n\n" + "".join(f"{cell}|{at % 2}\n" for at, cell in enumerate(cells))).columns[
         0
     ]
     assert (None if column.levels else column.values.tolist()) == values
@@ -104,7 +104,7 @@ def test_quantities(read, cells, values):
     ],
 )
 def test_dates(read, name, cells, last):
-    column = read(f"{name},n\n" + "".join(f"{each},1\n" for each in cells)).columns[0]
+    column = read(f"{name},n\n" + "".join(f"{cell},1\n" for cell in cells)).columns[0]
     assert column.label(column.values[-1]) == last
 
 
@@ -163,7 +163,7 @@ def test_a_workbook_with_merged_labels_and_distant_cells(read):
         sheet.merge_range("B2:B3", "north")
         sheet.write("B4", "south")
         sheet.write("XFD1048576", " ")
-    assert [each.cells.tolist() for each in read(file.getvalue()).columns] == [
+    assert [column.cells.tolist() for column in read(file.getvalue()).columns] == [
         ["4", "5", "6"],
         ["north", "north", "south"],
     ]

@@ -38,9 +38,9 @@ def summarised(cases, log, history=BY_WHO, moment="decided", steps=()):
 def twin(log, who, moment, days):
     """A date with no time of day stands for the end of that day."""
     ends = log.when.where(log.when != log.when.dt.normalize(), log.when + DAY - pd.Timedelta("1s"))
-    own = log.who == who
-    earlier = log[own & (ends < moment)]
-    later = log[own & (ends >= moment) & (ends < moment + days * DAY)]
+    is_theirs = log.who == who
+    earlier = log[is_theirs & (ends < moment)]
+    later = log[is_theirs & (ends >= moment) & (ends < moment + days * DAY)]
     since = (moment.normalize() - earlier.when.dt.normalize()) / DAY
     return {
         "earlier_rows": len(earlier),

@@ -79,13 +79,13 @@ def test_hundreds_of_labels_help_if_they_matter_and_do_no_harm_if_not():
     shops, effects = random.integers(200, size=4000), random.normal(size=200)
     labels = {"shop": [f"shop {number}" for number in shops]}
     for strength, most in ((1.5, 0.9), (0, 1.02)):
-        frame = simulated(4000, lambda own, by=strength: own.x0 + by * effects[shops], **labels)
+        frame = simulated(4000, lambda rows, by=strength: rows.x0 + by * effects[shops], **labels)
         without = recommended_loss(dataset_of(frame.drop(columns="shop")))
         assert recommended_loss(dataset_of(frame)) < most * without
 
 
 def test_weights_count_in_the_teacher_and_in_its_pupil():
-    frame = simulated(1200, lambda own: 0 * own.x0)
+    frame = simulated(1200, lambda rows: 0 * rows.x0)
     dataset = dataset_of(frame.assign(counts=1 + 3 * frame.status), weight="counts")
     forest = survey_of(dataset).candidates[1].cut.compacted.forest
     assert predict(forest, dataset.test.matrix, Runner())[:, 1].mean() == pytest.approx(
@@ -149,7 +149,7 @@ def test_thinning_a_common_class_leaves_the_chances_true(monkeypatch):
     monkeypatch.setattr("csdesk.engine.selection.frontier._MOST_ROWS_OF_A_CLASS", 600)
     monkeypatch.setattr("csdesk.engine.selection.frontier.ROWS_TO_DISTIL", ())
     monkeypatch.setattr("csdesk.engine.selection.distillation.ROWS_TO_DISTIL", ())
-    dataset = dataset_of(simulated(5000, lambda own: own.x0 - 2.5))
+    dataset = dataset_of(simulated(5000, lambda rows: rows.x0 - 2.5))
     small = survey_of(dataset).candidates[-3]
     assert small.source is TreeSource.FOREST
     chances = predict(small.cut.compacted.forest, dataset.train.matrix, Runner())

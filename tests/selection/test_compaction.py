@@ -79,9 +79,9 @@ def test_each_size_is_met_by_the_tops_of_ever_fewer_of_the_forests_own_trees():
 
 def test_threads_do_not_change_the_scores():
     compactors = [start(2, 6000, threads)[2] for threads in (1, 3)]
-    for each in compactors:
-        each.refit(2)
-    np.testing.assert_array_equal(*(each.result.forest.scores for each in compactors))
+    for compactor in compactors:
+        compactor.refit(2)
+    np.testing.assert_array_equal(*(compactor.result.forest.scores for compactor in compactors))
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -92,9 +92,9 @@ def test_a_row_with_chances_counts_as_a_weighted_row_of_each_class(classes):
     certain = np.tile(np.eye(classes), (len(matrix), 1))
     soft = Examples(matrix, chances, np.ones(len(matrix)))
     hard = Examples(matrix.repeat(classes, axis=0), certain, chances.ravel())
-    compactors = [Compactor(forest, each, Runner()) for each in (soft, hard)]
-    for each in compactors:
-        each.refit(3)
+    compactors = [Compactor(forest, examples, Runner()) for examples in (soft, hard)]
+    for compactor in compactors:
+        compactor.refit(3)
     assert compactors[0].predict(dataset.test.matrix) == pytest.approx(
         compactors[1].predict(dataset.test.matrix)
     )

@@ -14,12 +14,12 @@ from tests.support import dataset_of, loans, ranked_forest
 
 
 def test_made_up_rows_keep_categories_gaps_ranges_and_common_values():
-    frame = loans().assign(debt=lambda own: own.amount * (own.branch < 10))
+    frame = loans().assign(debt=lambda rows: rows.amount * (rows.branch < 10))
     dataset = dataset_of(frame)
     forest, matrix = ranked_forest(dataset, ForestSettings(15)).forest, dataset.train.matrix
-    names = [each.name for each in dataset.features]
+    names = [feature.name for feature in dataset.features]
     starts, made = make_up_rows(forest, dataset, 4500, 0, Runner())
-    real, new = (pd.DataFrame(each, columns=names) for each in (matrix, made))
+    real, new = (pd.DataFrame(rows, columns=names) for rows in (matrix, made))
     assert (np.bincount(starts) == 10).all()
     assert set(new.job.dropna()) == set(real.job.dropna())
     assert ((new.min() >= real.min()) & (new.max() <= real.max())).all()
@@ -33,9 +33,11 @@ def test_distilling_helps_small_compact_forests_to_read_digits(monkeypatch):
     dataset = dataset_of(load_digits(as_frame=True).frame, "target", SplitPlan(0.8))
 
     def accuracy():
-        small = [each for each in survey_of(dataset).candidates[1:] if each.leaves <= 500]
-        forests = [each.cut.compacted.forest for each in small]
-        chances = np.array([predict(each, dataset.test.matrix, Runner()) for each in forests])
+        small = [
+            candidate for candidate in survey_of(dataset).candidates[1:] if candidate.leaves <= 500
+        ]
+        forests = [candidate.cut.compacted.forest for candidate in small]
+        chances = np.array([predict(forest, dataset.test.matrix, Runner()) for forest in forests])
         return np.mean(chances.argmax(axis=2) == dataset.test.outcomes)
 
     distilled = accuracy()

@@ -21,8 +21,11 @@ def survey_of(dataset, **terms):
 
 
 def best_brier(survey):
-    held_out = (each.held_out for each in survey.candidates)
-    return min(brier_scores(each.probabilities, each.cases).mean() for each in held_out)
+    held_out = (candidate.held_out for candidate in survey.candidates)
+    return min(
+        brier_scores(predictions.probabilities, predictions.cases).mean()
+        for predictions in held_out
+    )
 
 
 def test_folds_share_out_each_class_and_keep_groups_whole():
@@ -61,7 +64,7 @@ def test_no_candidate_can_predict_noise_that_repeats_within_groups(calibrate):
 
 
 def test_a_budget_is_tried_as_a_size():
-    sizes = {each.leaves for each in survey_of(dataset_of(loans()), budget=37).candidates}
+    sizes = {candidate.leaves for candidate in survey_of(dataset_of(loans()), budget=37).candidates}
     assert {36, 37} & sizes
 
 

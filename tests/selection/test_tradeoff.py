@@ -31,7 +31,7 @@ def weighed():
 
 def invented(tradeoff, leaves, scores, error=0.0):
     """Candidates of these sizes, whose accuracy is 1 less their score."""
-    candidates = [replace(tradeoff.candidates[0], leaves=each) for each in leaves]
+    candidates = [replace(tradeoff.candidates[0], leaves=size) for size in leaves]
     scores = Means(np.array(scores), np.full((len(leaves), len(leaves)), error))
     accuracy = replace(scores, values=1 - scores.values)
     return replace(tradeoff, candidates=candidates, scores=scores, accuracy=accuracy)
@@ -61,7 +61,7 @@ def test_the_goal_follows_the_costs_base_rates_limits_and_a_request(weighed):
 @pytest.mark.parametrize("costs", [CREDIT, REVIEW, ERRORS])
 def test_the_smoothed_regret_is_a_proper_score_in_the_unit_of_the_costs(costs):
     matrix = rule_of(costs).table.evaluate(None)
-    forecasts = [np.array([[1 - each, each]] * 2) for each in np.linspace(0, 1, 51)]
+    forecasts = [np.array([[1 - chance, chance]] * 2) for chance in np.linspace(0, 1, 51)]
     regrets = np.array(smoothed_regrets(forecasts, matrix, np.arange(2)))
     for truth in (5, 10, 25, 35):
         assert (regrets @ forecasts[truth][0]).argmin() == truth
@@ -71,7 +71,7 @@ def test_the_smoothed_regret_is_a_proper_score_in_the_unit_of_the_costs(costs):
 
 
 def test_sharper_chances_far_from_the_switch_point_are_worth_next_to_nothing():
-    forecasts = [np.array([[1 - each, each]]) for each in (0.05, 0.25, 0.75, 0.95)]
+    forecasts = [np.array([[1 - chance, chance]]) for chance in (0.05, 0.25, 0.75, 0.95)]
     costs = rule_of(CREDIT).table.evaluate(None)
     low, middle, high, highest = smoothed_regrets(forecasts, costs, np.array([1]))
     assert high - highest < 0.01 * (low - middle)

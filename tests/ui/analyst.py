@@ -85,14 +85,14 @@ class Analyst:
         self.wait()
 
     def choose_from(self, menu, text):
-        (action,) = [each for each in menu.actions() if each.text().startswith(text)]
+        (action,) = [entry for entry in menu.actions() if entry.text().startswith(text)]
         action.trigger()
         self.wait()
 
     def use_menu(self, *path):
         menu = self.workspace.window().menuBar()
         for text in path:
-            (action,) = [each for each in menu.actions() if each.iconText().startswith(text)]
+            (action,) = [entry for entry in menu.actions() if entry.iconText().startswith(text)]
             assert action.isEnabled()
             if menu := action.menu():
                 menu.aboutToShow.emit()
@@ -101,7 +101,7 @@ class Analyst:
 
     def answer(self, text):
         buttons = self.dialog().findChildren(QPushButton)
-        (button,) = [each for each in buttons if text in each.text().replace("&", "")]
+        (button,) = [found for found in buttons if text in found.text().replace("&", "")]
         self.click(button)
 
     def click_fix(self, text):
@@ -109,12 +109,12 @@ class Analyst:
         messages = (page if page is self.workspace.data else self.workspace.costs).messages
         messages = page.doubts if page is self.workspace.decide else messages
         buttons = messages.widget().findChildren(QPushButton)
-        (button,) = [each for each in buttons if each.text().startswith(text)]
+        (button,) = [found for found in buttons if found.text().startswith(text)]
         self.click(button)
 
     def dialog(self):
         (dialog,) = [
-            each for each in self.workspace.window().findChildren(QDialog) if each.isVisible()
+            dialog for dialog in self.workspace.window().findChildren(QDialog) if dialog.isVisible()
         ]
         return dialog
 
@@ -145,7 +145,7 @@ class Analyst:
         for back in (page.sureness.back_button, page.cases.back_button, page.details.back_button):
             if back.isVisible():
                 self.click(back)
-        ways = {each.view: each.button for each in page.sureness.questions}
+        ways = {question.view: question.button for question in page.sureness.questions}
         ways |= {page.cases: page.rule.test_button, page.details: page.overview.details_button}
         if way := ways.get(view):
             self.click(way)
@@ -198,7 +198,7 @@ def cells(view):
 def column_of(view, title):
     model = view.model()
     titles = [model.headerData(at, Qt.Orientation.Horizontal) for at in range(model.columnCount())]
-    at = [" ".join(each.split()) for each in titles].index(title)
+    at = [" ".join(heading.split()) for heading in titles].index(title)
     return [model.index(row, at).data() for row in range(model.rowCount())]
 
 
@@ -208,4 +208,4 @@ def said(messages):
 
 
 def texts(view):
-    return [each.text() for each in view.scene().items() if hasattr(each, "text")]
+    return [item.text() for item in view.scene().items() if hasattr(item, "text")]

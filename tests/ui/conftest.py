@@ -18,7 +18,7 @@ def _no_leaked_threads(qtbot):
     yield
     assert not any_job_running()
     # Python lists the QThreads that it has met as daemon threads, even after they have ended.
-    assert not [each for each in set(threading.enumerate()) - before if not each.daemon]
+    assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -37,7 +37,7 @@ def test_newer_cases_with_a_second_file_are_checked_and_recalibrated(
     analyst.click(page.renew_buttons["recalibrate"])
     analyst.choose_file(tmp_path / "new.csmodel")
     old, new = workspace.state.result.value.model, load_model(tmp_path / "new.csmodel").model
-    chances = [each.decide(table_of(frame), Runner()).probabilities[:, 0] for each in (old, new)]
+    chances = [model.decide(table_of(frame), Runner()).probabilities[:, 0] for model in (old, new)]
     assert chances[0].mean() < 0.55 < chances[1].mean()
 
 

@@ -44,8 +44,8 @@ def test_the_result_against_today_by_segment_and_cross_validated(analyst, page):
 
 def test_every_question_has_its_answer_before_it_is_opened(analyst, page):
     analyst.open_view(page.sureness)
-    answers = {each.text: each.answer.text() for each in page.sureness.questions[:-1]}
-    assert all(each.endswith(".") and "error" not in each for each in answers.values())
+    answers = {question.text: question.answer.text() for question in page.sureness.questions[:-1]}
+    assert all(answer.endswith(".") and "error" not in answer for answer in answers.values())
     assert "“income”" in answers["Which columns matter, and how?"]
     assert analyst.open_view(page.sureness.columns).chart.bars[0].name == "income"
     analyst.open_view(page.sureness.strategies)
@@ -57,8 +57,8 @@ def test_sensitivity_specificity_and_precision_are_scikit_learns(workspace, anal
     truth, decided = np.array(["bad", "good"])[test.outcomes], analyst.listed_decisions()
     precision, recall, *_ = precision_recall_fscore_support(truth, decided)
     shown = [
-        float(each.text().partition("%")[0]) / 100
-        for each in analyst.open_view(page.sureness.hits).rates.values()
+        float(label.text().partition("%")[0]) / 100
+        for label in analyst.open_view(page.sureness.hits).rates.values()
     ]
     assert shown == pytest.approx([recall[0], recall[1], precision[0]], abs=0.0005)
 
@@ -124,7 +124,7 @@ def test_cases_are_sorted_filtered_explained_and_edited(analyst, qtbot, page):
     view.table.sortByColumn(4, Qt.SortOrder.DescendingOrder)
     qtbot.keyClicks(view.search, "FARM")
     analyst.wait()
-    chances = [float(each.rstrip("%")) for each in column_of(view.table, "Chance of “bad”")]
+    chances = [float(cell.rstrip("%")) for cell in column_of(view.table, "Chance of “bad”")]
     assert chances == sorted(chances, reverse=True)
     assert set(column_of(view.table, "job")) == {"farmer"}
 

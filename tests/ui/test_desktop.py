@@ -66,7 +66,7 @@ def every_view(analyst):
             analyst.wait()
             yield step
     page = analyst.workspace.decide
-    asked = [each.view for each in page.sureness.questions if not each.isHidden()]
+    asked = [question.view for question in page.sureness.questions if not question.isHidden()]
     for view in (*asked, page.cases):
         analyst.open_view(view)
         yield page
@@ -74,11 +74,11 @@ def every_view(analyst):
 
 def controls_of(step):
     return [
-        each
-        for each in step.findChildren(QWidget)
-        if isinstance(each, CONTROLS) and each.isVisible() and each.isEnabled()
-        if not isinstance(each, QHeaderView | QToolButton)
-        if not isinstance(each.parent(), CONTROLS)
+        widget
+        for widget in step.findChildren(QWidget)
+        if isinstance(widget, CONTROLS) and widget.isVisible() and widget.isEnabled()
+        if not isinstance(widget, QHeaderView | QToolButton)
+        if not isinstance(widget.parent(), CONTROLS)
     ]
 
 
@@ -113,10 +113,10 @@ def test_no_page_uses_jargon_and_no_tooltip_takes_a_label_for_markup(workspace, 
     analyst.train(trees=10)
     jargon = re.compile(r"p\*|\bSE\b|(?i:brier|log.odds|out.of.bag)")
     for step in every_view(analyst):
-        texts = [each.text() for each in step.findChildren(QLabel) if each.isVisible()]
-        texts += (each.text() for each in step.findChildren(QAction))
+        texts = [label.text() for label in step.findChildren(QLabel) if label.isVisible()]
+        texts += (action.text() for action in step.findChildren(QAction))
         assert workspace.prune.path_tab.isVisible() or not list(filter(jargon.search, texts))
-        assert not [each for each in step.findChildren(QWidget) if "<h1>" in each.toolTip()]
+        assert not [widget for widget in step.findChildren(QWidget) if "<h1>" in widget.toolTip()]
 
 
 def test_a_warnings_buttons_fit_with_long_names_of_actions(workspace, analyst, with_loans, write):

@@ -99,7 +99,7 @@ def test_a_second_project_shows_its_own_trees(workspace, analyst):
         page.tree.diagram.open_all()
         forest = workspace.state.forest.forest
         roots = forest.class_weights[forest.tree_starts[:-1]].sum(axis=1)
-        shown = {each.partition(" cases")[0] for each in texts(page.tree.diagram)}
+        shown = {text.partition(" cases")[0] for text in texts(page.tree.diagram)}
         assert shown & {f"{cases:.0f}" for cases in roots}
         page.tabs.setCurrentWidget(page.path_tab)
 
@@ -228,7 +228,7 @@ def test_the_start_page_offers_the_recent_files(saved, new_analyst):
     second = new_analyst()
     second.wait()
     buttons = filter(QPushButton.isVisible, second.workspace.start_page.findChildren(QPushButton))
-    second.click(next(each for each in buttons if each.text() == saved.name))
+    second.click(next(button for button in buttons if button.text() == saved.name))
     assert second.workspace.state.project_file == saved
 
 

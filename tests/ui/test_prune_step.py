@@ -56,7 +56,7 @@ def test_the_plots_the_table_and_the_note_under_the_mouse_agree(workspace, analy
     tab, stop = page.size_tab, page.size_tab.stops.index(workspace.state.pruning.candidate)
     _, _, accuracy, saving = cells(tab.figures)
     drawn = tab.accuracy.curve.yData[[-1, stop]], tab.saving.curve.yData[[-1, stop]]
-    assert accuracy == [f"{each:.1f}%" for each in drawn[0]]
+    assert accuracy == [f"{share:.1f}%" for share in drawn[0]]
     assert list(map(float, saving)) == pytest.approx(drawn[1], rel=0.01)
     place = QPointF(tab.accuracy.curve.xData[stop], drawn[0][1])
     pixel = tab.accuracy.mapFromScene(tab.accuracy.getViewBox().mapViewToScene(place))
@@ -100,7 +100,7 @@ def test_the_diagram_shows_a_kept_tree_with_its_cut_branches(workspace, analyst,
     diagram = page.tree.diagram
 
     def leaves_drawn():
-        return sum(bool(re.match(r"(good|bad) · ", each)) for each in texts(diagram))
+        return sum(bool(re.match(r"(good|bad) · ", text)) for text in texts(diagram))
 
     for size in (0, 3):
         page.tree.slider.setValue(size)
@@ -113,9 +113,9 @@ def test_the_diagram_shows_a_kept_tree_with_its_cut_branches(workspace, analyst,
         assert (sum(drawn), min(drawn) > 1) == (forest.leaves, True)
     assert len(diagram.scene().items()) > 4 * drawn[-1]
     (root,) = [
-        each
-        for each in diagram.scene().items()
-        if each.data(0) is not None and not each.boundingRect().x() > 0
+        item
+        for item in diagram.scene().items()
+        if item.data(0) is not None and not item.boundingRect().x() > 0
     ]
     diagram.ensureVisible(root)
     qtbot.mouseClick(diagram.viewport(), LEFT, pos=diagram.mapFromScene(root.rect().center()))
@@ -127,7 +127,7 @@ def test_any_plot_can_be_copied_from_its_own_menu(workspace, analyst, page):
     analyst.go_to(workspace.train)
     click = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(90, 30), QPoint())
     QApplication.sendEvent(view.viewport(), click)
-    (menu,) = [each for each in workspace.findChildren(QMenu) if each.isVisible()]
+    (menu,) = [popup for popup in workspace.findChildren(QMenu) if popup.isVisible()]
     analyst.choose_from(menu, "Copy")
     menu.close()
     assert QApplication.clipboard().image().width() == 2 * view.viewport().width()
@@ -170,20 +170,22 @@ def test_a_single_tree_reads_as_rules_and_can_be_collapsed(workspace, analyst, w
 def test_a_model_too_large_to_export_comes_with_the_best_that_fits(
     workspace, analyst, page, monkeypatch
 ):
-    small = {key: replace(each, most_leaves=120) for key, each in targets.TARGETS.items()}
+    small = {key: replace(target, most_leaves=120) for key, target in targets.TARGETS.items()}
     monkeypatch.setattr("csdesk.ui.files.models.TARGETS", small)
     page.size_tab.accuracy.chosen.emit(len(page.size_tab.stops) - 1)
     analyst.wait()
     analyst.use_menu("File", "Export")
     analyst.answer("Save")
     assert "accurate" in said(workspace.banner.messages)
-    (fix,) = [each for each in workspace.banner.findChildren(QPushButton) if "Keep" in each.text()]
+    (fix,) = [
+        button for button in workspace.banner.findChildren(QPushButton) if "Keep" in button.text()
+    ]
     analyst.click(fix)
     assert kept_leaves(workspace) <= 120
 
 
 def test_the_train_step_says_what_goes_in_and_what_came_out(workspace, analyst, page):
     train = analyst.glance_at(workspace.train)
-    assert [sum(map(int, each)) for each in zip(*cells(train.rows), strict=True)] == [450, 150]
+    assert [sum(map(int, counts)) for counts in zip(*cells(train.rows), strict=True)] == [450, 150]
     assert "It does not read “id”" in train.columns.text()
     assert page.sentence.text() in train.outcome.text()

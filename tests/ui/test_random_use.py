@@ -80,7 +80,9 @@ class RandomUser:
         controls = (self.workspace.current_step or self.workspace).findChildren(
             self.pick.choice(CONTROLS)
         )
-        if usable := [each for each in controls if each.isVisible() and each.isEnabled()]:
+        if usable := [
+            control for control in controls if control.isVisible() and control.isEnabled()
+        ]:
             work(self.pick.choice(usable), self.pick)
 
     def turn_page(self):
@@ -124,7 +126,7 @@ class RandomUser:
             QTest.keyClick(plot, self.pick.choice([Qt.Key.Key_Left, Qt.Key.Key_Down]))
 
     def cancel(self):
-        if running := [each for each in self.workspace.findChildren(Stage) if each.running]:
+        if running := [stage for stage in self.workspace.findChildren(Stage) if stage.running]:
             self.pick.choice(running).cancel()
 
     def save(self):

@@ -17,7 +17,7 @@ _TAIL = 0.01  # of the values at each end, which would squeeze the rest of a plo
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
+class PartialDependence:
     """The chances of some training cases if all of them had each value in turn."""
 
     feature: Feature
@@ -29,7 +29,9 @@ class Effect:
     if_missing: float | None  # the mean, if some training case lacks a value
 
 
-def trace_effect(model: Model, train: Cases, position: int, outcome: int, runner: Runner) -> Effect:
+def trace_effect(
+    model: Model, train: Cases, position: int, outcome: int, runner: Runner
+) -> PartialDependence:
     """Work out the chance of `outcome` as the feature at `position` runs through its values."""
     feature = model.predictor.features[position]
     column = train.matrix[:, position]
@@ -47,7 +49,15 @@ def trace_effect(model: Model, train: Cases, position: int, outcome: int, runner
     chances = np.array(list(runner.map("Varying the column", chances_at, [*values, np.nan])))
     low, high = np.quantile(chances[:-1], [0.1, 0.9], axis=1) if len(values) else (values, values)
     if_missing = float(chances[-1].mean()) if len(known) < len(column) else None
-    return Effect(feature, values, chances[:-1].mean(axis=1), low, high, shares, if_missing)
+    return PartialDependence(
+        feature=feature,
+        values=values,
+        mean=chances[:-1].mean(axis=1),
+        low=low,
+        high=high,
+        shares=shares,
+        if_missing=if_missing,
+    )
 
 
 def _values_to_try(feature: Feature, known: Floats) -> tuple[Floats, Floats]:

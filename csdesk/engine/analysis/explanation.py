@@ -48,7 +48,7 @@ def explain_case(model: Model, cells: Mapping[str, str], runner: Runner) -> Expl
     codes = {name: _as_code(model, name, text) for name, text in cells.items()}
     table = model.prepare(table_of_one_case(codes, model.columns))
     policy = model.policy
-    choice = Choice(policy.choose_by_cutoffs(model.claims(table, runner)), policy.cutoffs)
+    choice = Choice(policy.choose_by_cutoffs(model.case_costs(table, runner)), policy.cutoffs)
     return _explain(model, table, model.decide_encoded(table, model.encode(table), runner, choice))
 
 

@@ -166,18 +166,18 @@ def _compare(model: Model, assessment: Assessment, column: str, bootstrap: Boots
     }
     groups = (
         Group(
-            value,
-            int(rows.sum()),
-            shares[value],
-            {
+            value=value,
+            rows=int(rows.sum()),
+            actions=shares[value],
+            ratios={
                 action: _ratio(shares[value][action], top)
                 for action, top in highest.items()
                 if top.value and value in large
             },
-            share_among(rows & is_positive, ~is_alarm),
-            share_among(rows & ~is_positive, is_alarm),
-            float(np.average(spent[rows], weights=cases.weights[rows])),
-            bootstrap.mean(spent, rows),
+            misses=share_among(rows & is_positive, ~is_alarm),
+            false_alarms=share_among(rows & ~is_positive, is_alarm),
+            cost=float(np.average(spent[rows], weights=cases.weights[rows])),
+            cost_interval=bootstrap.mean(spent, rows),
         )
         for value, rows in members.items()
     )

@@ -36,7 +36,7 @@ def price_columns(model: Model, assessment: Assessment, runner: Runner) -> dict[
             estimator.amount: estimator.estimate(matrix) for estimator in policy.rule.amounts
         }
         values = with_estimates(model.costs.reader(cases.table, cases.rows), estimates)
-        actions = policy.claims(probabilities, values).actions
+        actions = policy.case_costs(probabilities, values).actions
         return float(np.einsum("n,n->", realised[actions, np.arange(len(actions))], shares))
 
     matrix = cases.matrix.copy()

@@ -12,7 +12,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.drift import find_marks
 from csdesk.engine.forest.grow import grow_forest
 from csdesk.engine.forest.predict import predict, softmax
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 
 # A learner returns the probabilities of the test rows, and a function that gives those of the
 # training rows without overfitting.
@@ -24,9 +24,11 @@ _RANGES = 10
 
 def usual_learners(settings: ForestSettings) -> dict[str, Learner]:
     """Return the learners to compare with the model, by name. The trees follow `settings`."""
-    kind = Kind.RANDOM_FOREST if settings.kind is Kind.SINGLE_TREE else settings.kind
+    kind = ForestKind.RANDOM_FOREST if settings.kind is ForestKind.SINGLE_TREE else settings.kind
     forest = replace(settings, class_weights=(), kind=kind)
-    tree = ForestSettings(seed=settings.seed, kind=Kind.SINGLE_TREE, criterion=settings.criterion)
+    tree = ForestSettings(
+        seed=settings.seed, kind=ForestKind.SINGLE_TREE, criterion=settings.criterion
+    )
     return {
         "Unpruned forest": partial(_trees, forest, 0.0),
         "Smoothed tree": partial(_trees, tree, 1.0),

@@ -20,7 +20,7 @@ from csdesk.engine.forest.routing import find_leaves
 from csdesk.engine.forest.tree_reader import TreeReader
 from csdesk.engine.model.calibration import Calibration, calibrated
 from csdesk.engine.model.policy import Policy
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.selection.options import MOST_RULES
 
 _ROWS_FOR_TYPICAL_COSTS = 500
@@ -64,7 +64,7 @@ class NodeReader(TreeReader):
         """
         table = self._policy.rule.table
         chances = np.tile(self.shares(node), (self._cases, 1))
-        actions = self._policy.without_limits().claims(chances, self._values).actions
+        actions = self._policy.without_limits().case_costs(chances, self._values).actions
         counts = np.bincount(actions[actions != UNDECIDED], minlength=1)
         name = table.actions[counts.argmax()] if counts.any() else "undecided"
         return name if counts.max() == counts.sum() else f"mostly {name}"
@@ -86,7 +86,7 @@ def list_rules(
     if forest.trees > 1 or forest.is_refitted or forest.leaves > MOST_RULES:
         return ()
     chances = calibrated(predict(forest, cases.matrix, runner), calibration)
-    judged = assess(Predictions(cases, Source.TEST, chances), policy)
+    judged = assess(Predictions(cases, PredictedRows.TEST, chances), policy)
     weights = judged.predictions.cases.weights
     actions = judged.choice.actions
     reached = find_leaves(forest.splits, 0, cases.matrix, np.ones(len(weights), np.bool_))
@@ -129,7 +129,7 @@ def _describe_actions(actions: Ints, chances: Floats, policy: Policy) -> str:
     if not len(actions):
         if table.variables or policy.limits:
             return "depends on the case"
-        actions = policy.claims(chances, no_data).actions
+        actions = policy.case_costs(chances, no_data).actions
     counts = np.bincount(actions)
     name = table.actions[counts.argmax()]
     if counts.max() == len(actions):

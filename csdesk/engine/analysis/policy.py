@@ -45,8 +45,8 @@ def learn_cutoffs(policy: Policy, dataset: Dataset, fitted: Fitted, runner: Runn
     batch = policy.batch or len(fitted.reported_predictions.cases.rows)
     sample = _like_new_cases(dataset, fitted, runner)
     judged = assess(sample, replace(policy, batch=batch))
-    claims = judged.claims._replace(turns=policy.turns(judged.predictions.cases.matrix))
-    problem = judged.policy.spread_problem(claims, judged.predictions.cases.weights)
+    case_costs = judged.case_costs._replace(turns=policy.turns(judged.predictions.cases.matrix))
+    problem = judged.policy.spread_problem(case_costs, judged.predictions.cases.weights)
     return replace(policy, cutoffs=find_cutoffs(problem)) if len(problem.sizes) else policy
 
 

@@ -14,7 +14,7 @@ _MOST_BANDS = 10
 _FEWEST_CASES = 25
 
 
-class Band(NamedTuple):
+class ChanceBand(NamedTuple):
     """Cases with similar chances: their number, their mean chance and the share that happened."""
 
     cases: int
@@ -24,7 +24,7 @@ class Band(NamedTuple):
     high: float
 
 
-def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
+def reliability_bands(assessment: Assessment, positive: int) -> list[ChanceBand]:
     """Group the cases into bands by their chance of `positive`, from the lowest up.
 
     The bands hold fewer cases where the outcome is in doubt.
@@ -41,7 +41,7 @@ def reliability_bands(assessment: Assessment, positive: int) -> list[Band]:
     return [_band(assessment, positive, rows) for rows in np.split(order, ends) if len(rows)]
 
 
-def band_around(assessment: Assessment, positive: int, threshold: float) -> Band:
+def band_around(assessment: Assessment, positive: int, threshold: float) -> ChanceBand:
     """Return the band of cases nearest to a threshold, where an error would change decisions."""
     assessment = assessment.left_alone
     chances = assessment.probabilities[:, positive]
@@ -55,14 +55,14 @@ def _count_bands(assessment: Assessment) -> int:
     return int(np.clip(len(assessment.shares) // _FEWEST_CASES, 1, _MOST_BANDS))
 
 
-def _band(assessment: Assessment, positive: int, rows: Ints) -> Band:
+def _band(assessment: Assessment, positive: int, rows: Ints) -> ChanceBand:
     weights = assessment.shares[rows] / assessment.shares[rows].sum()
     predicted = float((weights * assessment.probabilities[rows, positive]).sum())
     observed = share_of(
         assessment.cases.outcomes[rows] == positive, weights, assessment.cases.sampling_units[rows]
     )
     assert observed
-    return Band(len(rows), predicted, *astuple(observed))
+    return ChanceBand(len(rows), predicted, *astuple(observed))
 
 
 def ranking_power(probabilities: Floats, outcomes: Floats, weights: Floats) -> float:

@@ -47,7 +47,7 @@ def vary_limit(
     baseline = baseline_actions(assessment, scenario)
     limit = policy.limits[position]
     unlimited = replace(
-        assessment, choice=assessment.choice._replace(actions=assessment.claims.actions)
+        assessment, choice=assessment.choice._replace(actions=assessment.case_costs.actions)
     )
     most = _HEADROOM * max(limit.amount, measure_limits(unlimited)[position].used)
     if not limit.is_per_batch:
@@ -59,7 +59,7 @@ def vary_limit(
         limits = list(policy.limits)
         limits[position] = replace(limit, amount=size)
         eased = replace(policy, limits=tuple(limits))
-        choice = eased.choose(assessment.claims, assessment.predictions.cases.weights)
+        choice = eased.choose(assessment.case_costs, assessment.predictions.cases.weights)
         saved = saving_against(assessment, baseline, choice.actions[assessment.is_counted])
         return saved if choice.keeps_limits else np.nan
 

@@ -19,7 +19,7 @@ from csdesk.engine.evaluation.baselines import baseline_actions
 from csdesk.engine.evaluation.intervals import Bootstrap, Interval
 from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter
 from csdesk.engine.model.policy import Policy
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 
 THIS_MODEL = "This model"
 _REBALANCED = {
@@ -33,7 +33,7 @@ _TASK = "Comparing the strategies"
 
 
 @dataclass(frozen=True)
-class Plan:
+class RebalancingPlan:
     """The settings for rebalancing. `p0` is the chance at which a rebalanced learner cuts."""
 
     p0: float = 0.5
@@ -106,7 +106,7 @@ class Comparison:
 
 
 def compare_strategies(
-    run: Run, learners: Mapping[str, Learner], plan: Plan, runner: Runner
+    run: Run, learners: Mapping[str, Learner], plan: RebalancingPlan, runner: Runner
 ) -> Comparison:
     """Price each strategy, with no limit or threshold. A rebalanced learner cuts at p0."""
     dataset = run.dataset
@@ -132,8 +132,8 @@ def compare_strategies(
     for number, (name, learn) in enumerate(learners.items()):
         runner.report(_TASK, number / len(learners))
         test, unseen = learn(dataset, runner.quietly())
-        tested = Predictions(dataset.test, Source.TEST, test)
-        validated = Predictions(dataset.train, Source.OUT_OF_BAG, unseen())
+        tested = Predictions(dataset.test, PredictedRows.TEST, test)
+        validated = Predictions(dataset.train, PredictedRows.OUT_OF_BAG, unseen())
         decided = _by_probabilities(policy, tested, validated)
         entries += (entry(name, strategy, actions) for strategy, actions in decided)
         for done, (strategy, changed) in enumerate(rebalanced.items(), start=1):
@@ -165,7 +165,9 @@ def _by_probabilities(
         yield "Empirical threshold", threshold_actions(assessment, positive, threshold)
 
 
-def _rebalance_all(run: Run, plan: Plan) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
+def _rebalance_all(
+    run: Run, plan: RebalancingPlan
+) -> tuple[Balance | None, dict[str, Dataset], list[str]]:
     """Return the balance, a rebalanced dataset by strategy, and the reasons for any left out."""
     dataset = run.dataset
     balance = None

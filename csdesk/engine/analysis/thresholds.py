@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csdesk.engine.analysis.reliability import Band, band_around, reliability_bands
+from csdesk.engine.analysis.reliability import ChanceBand, band_around, reliability_bands
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.arrays import Bools, Floats, Ints
 from csdesk.engine.base.runner import Runner
@@ -117,8 +117,8 @@ class ThresholdStudy:
     operating_point: tuple[float, float, float]
     p_star: tuple[float, float, float] | None  # its first decile, median and last over the cases
     empirical: float | None  # the cheapest on training rows
-    bands: list[Band]
-    near_p_star: Band | None
+    bands: list[ChanceBand]
+    near_p_star: ChanceBand | None
 
 
 def study_thresholds(run: Run, positive: int, _: Runner) -> ThresholdStudy:
@@ -135,11 +135,11 @@ def study_thresholds(run: Run, positive: int, _: Runner) -> ThresholdStudy:
     if len(unseen.shares):
         empirical = sweep_thresholds(unseen, positive).cheapest_threshold
     return ThresholdStudy(
-        sweep_thresholds(assessment, positive),
-        assessment.cost(assessment.actions),
-        operating_point(assessment, positive),
-        p_star,
-        empirical,
-        reliability_bands(assessment, positive),
-        near_p_star,
+        sweep=sweep_thresholds(assessment, positive),
+        cost=assessment.cost(assessment.actions),
+        operating_point=operating_point(assessment, positive),
+        p_star=p_star,
+        empirical=empirical,
+        bands=reliability_bands(assessment, positive),
+        near_p_star=near_p_star,
     )

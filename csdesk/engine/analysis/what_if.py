@@ -99,7 +99,13 @@ def vary(assessment: Assessment, scenario: Scenario, quantity: Quantity, runner:
     first_steady = int(far[far < at].max(initial=-1)) + 1
     last_steady = int(far[far > at].min(initial=len(values))) - 1
     return WhatIf(
-        quantity, values, at, saved_as_now, saved_anew, changed, (first_steady, last_steady)
+        quantity=quantity,
+        values=values,
+        stated=at,
+        saved_as_now=saved_as_now,
+        saved_anew=saved_anew,
+        changed=changed,
+        steady=(first_steady, last_steady),
     )
 
 

@@ -112,13 +112,13 @@ def _compare(forest: AmountForest, cases: Cases) -> AmountFit:
     bands = np.array_split(np.argsort(estimated, kind="stable"), count)
     variance = mean((real - mean(real)) ** 2)
     return AmountFit(
-        forest.amount,
-        len(real),
-        mean(estimated),
-        mean(real),
-        max(0.0, 1 - mean((real - estimated) ** 2) / variance) if variance else 0.0,
-        tuple(mean(estimated, rows) for rows in bands),
-        tuple(mean(real, rows) for rows in bands),
+        amount=forest.amount,
+        rows=len(real),
+        estimated=mean(estimated),
+        real=mean(real),
+        explained=max(0.0, 1 - mean((real - estimated) ** 2) / variance) if variance else 0.0,
+        estimated_by_band=tuple(mean(estimated, rows) for rows in bands),
+        real_by_band=tuple(mean(real, rows) for rows in bands),
     )
 
 

@@ -9,7 +9,7 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.costs.cases import PricedCases
 from csdesk.engine.costs.rule import CostRule
 from csdesk.engine.costs.thresholds import (
-    Band,
+    ActionBand,
     NormalForm,
     find_bands,
     find_normal_form,
@@ -63,7 +63,7 @@ class Implications:
     rule: CostRule
     positive: str  # the outcome whose chance is spoken of
     typical: Floats
-    bands: tuple[Band, ...] = ()
+    bands: tuple[ActionBand, ...] = ()
     normal_form: NormalForm | None = None
     threshold_range: tuple[float, float] | None = None
     curves: SwitchCurves | None = None

@@ -10,7 +10,7 @@ from csdesk.engine.base.wording import quote
 from csdesk.engine.costs.editing import rename_assumption, set_assumptions
 from csdesk.engine.costs.exchange.notation import standardise_typed
 from csdesk.engine.costs.table import MEASURED, CostTable, Effect
-from csdesk.engine.costs.trades import TRADES, Kind, Question, Trade
+from csdesk.engine.costs.trades import TRADES, AnswerKind, Question, Trade
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.formula import Amount, spell_column, try_formula
 from csdesk.engine.data.tables.labels import TRUTHS, find_label, label_key
@@ -107,7 +107,7 @@ def answer_with_column(
     formula = spell_column(column)
     if column in dataset.afterwards:
         formula = f"expected({formula})"
-    if question.kind is Kind.SHARE and dataset.train.table.column(column).middle > 1:
+    if question.kind is AnswerKind.SHARE and dataset.train.table.column(column).middle > 1:
         formula += " / 100"  # the column holds per cents
     return _answered(table, question, formula)
 
@@ -121,12 +121,12 @@ def answer_with_text(table: CostTable, question: Question, typed: str) -> CostTa
     if text and formula is None:
         raise InputError(f"{quote(typed)} is neither a number nor a column.")
     if formula and (value := formula.constant) is not None:
-        if question.kind is Kind.SHARE and "%" not in text:
+        if question.kind is AnswerKind.SHARE and "%" not in text:
             text = f"{text}%"
             value = value / 100
         if value < 0:
             raise InputError(f"Answer with 0 or more, not {quote(typed)}. csdesk adds the signs.")
-        if question.kind is Kind.SHARE and value > 1:
+        if question.kind is AnswerKind.SHARE and value > 1:
             raise InputError(f"A share is from 0% to 100%, not {quote(text)}.")
     return _answered(table, question, text)
 

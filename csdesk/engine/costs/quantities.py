@@ -12,7 +12,7 @@ from csdesk.engine.costs.exchange.notation import as_typed
 from csdesk.engine.costs.interview import find_question
 from csdesk.engine.costs.rewriting import OPEN_ESTIMATE, as_factor, scale_column, split_terms
 from csdesk.engine.costs.table import Accounting, CostTable
-from csdesk.engine.costs.trades import Kind
+from csdesk.engine.costs.trades import AnswerKind
 from csdesk.engine.data.recipe.formula import (
     WORDS,
     Amount,
@@ -28,7 +28,7 @@ _TIMES = re.compile(rf"({QUOTED.pattern})|\s*\*\s*")
 Cell = tuple[int, int]  # the indices of an action and an outcome
 
 
-class Source(Enum):
+class Place(Enum):
     """Where in the table a quantity is."""
 
     ASSUMPTION = auto()
@@ -41,7 +41,7 @@ class Source(Enum):
 class Quantity:
     """Something that the costs rest on. To vary it is to vary it wherever it occurs."""
 
-    source: Source
+    source: Place
     key: str  # the name, the term as it is written, or the position of the effect
     title: str
     value_in_words: str
@@ -63,7 +63,7 @@ def list_quantities(table: CostTable) -> list[Quantity]:
     """List the assumptions, constant effects, columns and lone terms that can be varied."""
     assumptions = [
         Quantity(
-            Source.ASSUMPTION,
+            Place.ASSUMPTION,
             name,
             title_assumption(name, table),
             state_assumption(name, table),
@@ -77,13 +77,13 @@ def list_quantities(table: CostTable) -> list[Quantity]:
         for variable in table.variables
     ]
     columns = [
-        Quantity(Source.COLUMN, name, quote(name), "each case's own", None)
+        Quantity(Place.COLUMN, name, quote(name), "each case's own", None)
         for name in dict.fromkeys(find_label(name, read) for name in named)
         if name and table.is_number(name)
     ]
     effects = [
         Quantity(
-            Source.EFFECT, str(position), f"Effect of {quote(effect.action)}", percent(share), share
+            Place.EFFECT, str(position), f"Effect of {quote(effect.action)}", percent(share), share
         )
         for position, effect in enumerate(table.effects)
         if (typed := try_formula(effect.share)) and (share := typed.constant) is not None
@@ -93,10 +93,10 @@ def list_quantities(table: CostTable) -> list[Quantity]:
 
 def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
     """Return the table with a quantity set to `value`, or multiplied by it if it varies by case."""
-    if quantity.source is Source.COLUMN:
+    if quantity.source is Place.COLUMN:
         return rewrite_formulas(table, lambda text: scale_column(text, quantity.key, value))
 
-    if quantity.source is Source.EFFECT:
+    if quantity.source is Place.EFFECT:
         effects = list(table.effects)
         effects[int(quantity.key)] = replace(effects[int(quantity.key)], share=repr(value))
         return replace(table, effects=tuple(effects))
@@ -104,7 +104,7 @@ def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
     def changed(text: str) -> str:
         return f"{value!r} * {as_factor(text)}" if quantity.constant is None else repr(value)
 
-    if quantity.source is Source.ASSUMPTION:
+    if quantity.source is Place.ASSUMPTION:
         return set_assumptions(table, [(quantity.key, changed(table.assumptions[quantity.key]))])
 
     def rewrite(text: str) -> str:
@@ -132,7 +132,7 @@ def state_assumption(name: str, table: CostTable) -> str:
     """Give an assumption's value in words, with its unit where that is known."""
     question = find_question(name, table)
     constant = table.assumed(name).constant
-    if question and question.kind is Kind.MONEY and constant is not None:
+    if question and question.kind is AnswerKind.MONEY and constant is not None:
         return exact_amount(constant, table.unit)
     return formula_in_words(table.assumptions[name], table)
 
@@ -214,7 +214,7 @@ def _separate_terms(table: CostTable) -> Iterator[Quantity]:
                 formula_in_words(term, table) if value is None else exact_amount(value, table.unit)
             )
             yield Quantity(
-                Source.TERM, term, _title_term(term, cells, table), words, value, tuple(cells)
+                Place.TERM, term, _title_term(term, cells, table), words, value, tuple(cells)
             )
 
 

@@ -12,7 +12,7 @@ from csdesk.engine.costs.implications import Implications, Win
 from csdesk.engine.costs.rewriting import negate
 from csdesk.engine.costs.rule import TIE_TOLERANCE
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.costs.thresholds import Band
+from csdesk.engine.costs.thresholds import ActionBand
 from csdesk.engine.data.recipe.formula import try_formula
 from csdesk.engine.data.target import find_class
 
@@ -147,7 +147,7 @@ def _typical_cost(implied: Implications | None, action: str, outcome: str) -> fl
     return float(implied.typical[table.actions.index(action), table.outcomes.index(known)])
 
 
-def describe_bands(bands: Sequence[Band], positive: str) -> str:
+def describe_bands(bands: Sequence[ActionBand], positive: str) -> str:
     """Say which action goes with which chances, as a clause that follows “Choose”."""
     first, *later = bands
     outcome = quote(positive)

@@ -24,7 +24,7 @@ from csdesk.engine.data.recipe.formula import (
     parse_formula,
     try_formula,
 )
-from csdesk.engine.data.recipe.sources import Source
+from csdesk.engine.data.recipe.sources import SourceColumn
 from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
@@ -83,7 +83,7 @@ class CostTable:
     spend: tuple[str, ...] = ()  # by action, what it takes from a budget; none if not stated
     rows_are_actual: bool = False  # its file said so, though both sides name the classes
     # The columns that its formulas read, once it has been checked against data.
-    sources: tuple[Source, ...] = field(default=(), compare=False)
+    sources: tuple[SourceColumn, ...] = field(default=(), compare=False)
     effects: tuple[Effect, ...] = ()
 
     def __post_init__(self) -> None:

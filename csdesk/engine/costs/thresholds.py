@@ -10,7 +10,7 @@ from csdesk.engine.costs.rule import TIE_TOLERANCE, CostRule
 
 
 @dataclass(frozen=True)
-class Band:
+class ActionBand:
     """The action that is best over this range of the positive outcome's probability."""
 
     start: float
@@ -27,14 +27,14 @@ class NormalForm:
     c11: float
 
 
-def find_bands(rule: CostRule, costs: Floats, positive: int) -> tuple[Band, ...]:
+def find_bands(rule: CostRule, costs: Floats, positive: int) -> tuple[ActionBand, ...]:
     """Split the chance of the outcome at index `positive` into bands, each with its best action.
 
     `costs` are those of one case with two outcomes, as actions by outcomes.
     """
     crossings = break_even(np.array(list(combinations(costs, 2))), positive)
     inside = crossings[(crossings > TIE_TOLERANCE) & (crossings < 1 - TIE_TOLERANCE)]
-    bands: list[Band] = []
+    bands: list[ActionBand] = []
     for start, end in pairwise([0.0, *sorted(inside.tolist()), 1.0]):
         if end - start < TIE_TOLERANCE:
             continue
@@ -43,7 +43,7 @@ def find_bands(rule: CostRule, costs: Floats, positive: int) -> tuple[Band, ...]
         action = rule.table.actions[min(rule.action_priority, key=expected.__getitem__)]
         if bands and bands[-1].action == action:
             start = bands.pop().start
-        bands.append(Band(start, end, action))
+        bands.append(ActionBand(start, end, action))
     return tuple(bands)
 
 

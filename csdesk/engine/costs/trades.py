@@ -6,7 +6,7 @@ from enum import Enum, auto
 from csdesk.engine.costs.table import Accounting
 
 
-class Kind(Enum):
+class AnswerKind(Enum):
     """The kind of value that answers a question."""
 
     MONEY = auto()
@@ -21,7 +21,7 @@ class Question:
     name: str  # of the assumption that holds the answer
     text: str
     title: str  # of that assumption, in a memo
-    kind: Kind
+    kind: AnswerKind
     example: str
 
 
@@ -62,19 +62,19 @@ class Trade:
 
 
 _LOAN = (
-    Question("loan_size", "How much is lent?", "Size of a loan", Kind.MONEY, "10000"),
+    Question("loan_size", "How much is lent?", "Size of a loan", AnswerKind.MONEY, "10000"),
     Question(
         "loan_margin",
         "What share of that do you earn if it is repaid?",
         "Earned on a repaid loan",
-        Kind.SHARE,
+        AnswerKind.SHARE,
         "10",
     ),
     Question(
         "default_loss",
         "What share of it do you lose on a default?",
         "Lost on a default",
-        Kind.SHARE,
+        AnswerKind.SHARE,
         "60",
     ),
 )
@@ -83,50 +83,54 @@ _LENDING_TALLIES = Tally("Defaults approved", 0, 1), Tally("Good payers denied",
 
 TRADES = (
     Trade(
-        "Lending",
-        "Approve or deny a loan",
-        "application",
-        ("repays", "defaults"),
-        "Which value means a default?",
-        "How many of all applications really default?",
-        "How many can you approve?",
-        0,
-        _LOAN,
-        {"approve": _APPROVED, "deny": ("0", "0")},
-        _LENDING_TALLIES,
-        Accounting.BENEFIT,
+        title="Lending",
+        purpose="Approve or deny a loan",
+        case="application",
+        outcomes=("repays", "defaults"),
+        outcome_question="Which value means a default?",
+        rate_question="How many of all applications really default?",
+        capacity_question="How many can you approve?",
+        limited_action=0,
+        questions=_LOAN,
+        cells={"approve": _APPROVED, "deny": ("0", "0")},
+        tallies=_LENDING_TALLIES,
+        accounting=Accounting.BENEFIT,
         no_cashflow=frozenset({"deny"}),
     ),
     Trade(
-        "Lending with a review",
-        "Approve, refer or deny a loan",
-        "application",
-        ("repays", "defaults"),
-        "Which value means a default?",
-        "How many of all applications really default?",
-        "How many can you refer?",
-        1,
-        (
+        title="Lending with a review",
+        purpose="Approve, refer or deny a loan",
+        case="application",
+        outcomes=("repays", "defaults"),
+        outcome_question="Which value means a default?",
+        rate_question="How many of all applications really default?",
+        capacity_question="How many can you refer?",
+        limited_action=1,
+        questions=(
             *_LOAN,
             Question(
-                "review_cost", "What does a review cost?", "Cost of a review", Kind.MONEY, "50"
+                "review_cost",
+                "What does a review cost?",
+                "Cost of a review",
+                AnswerKind.MONEY,
+                "50",
             ),
             Question(
                 "review_catches",
                 "What share of the defaulters does a review turn down?",
                 "Defaulters that a review turns down",
-                Kind.SHARE,
+                AnswerKind.SHARE,
                 "60",
             ),
             Question(
                 "review_errs",
                 "What share of the good payers does it turn down too?",
                 "Good payers that a review turns down",
-                Kind.SHARE,
+                AnswerKind.SHARE,
                 "15",
             ),
         ),
-        {
+        cells={
             "approve": _APPROVED,
             "refer": (
                 "(1 - review_errs) * loan_margin * loan_size - review_cost",
@@ -134,98 +138,100 @@ TRADES = (
             ),
             "deny": ("0", "0"),
         },
-        (
+        tallies=(
             *_LENDING_TALLIES,
             Tally("Defaults approved", 1, 1, "review_catches", is_opposite=True),
             Tally("Good payers denied", 1, 0, "review_errs"),
         ),
-        Accounting.BENEFIT,
+        accounting=Accounting.BENEFIT,
         spend={"refer": "review_cost"},
         no_cashflow=frozenset({"deny"}),
     ),
     Trade(
-        "Fraud",
-        "Let a payment pass, or check it",
-        "payment",
-        ("genuine", "fraud"),
-        "Which value means fraud?",
-        "How many of all payments really are fraud?",
-        "How many can you check?",
-        1,
-        (
+        title="Fraud",
+        purpose="Let a payment pass, or check it",
+        case="payment",
+        outcomes=("genuine", "fraud"),
+        outcome_question="Which value means fraud?",
+        rate_question="How many of all payments really are fraud?",
+        capacity_question="How many can you check?",
+        limited_action=1,
+        questions=(
             Question(
                 "fraud_loss",
                 "How much is lost if a fraud gets through?",
                 "Lost on a fraud",
-                Kind.MONEY,
+                AnswerKind.MONEY,
                 "200",
             ),
-            Question("check_cost", "What does a check cost?", "Cost of a check", Kind.MONEY, "5"),
+            Question(
+                "check_cost", "What does a check cost?", "Cost of a check", AnswerKind.MONEY, "5"
+            ),
             Question(
                 "check_stops",
                 "What share of the checked frauds is stopped?",
                 "Frauds that a check stops",
-                Kind.SHARE,
+                AnswerKind.SHARE,
                 "90",
             ),
             Question(
                 "annoyance_cost",
                 "What else do you lose by holding up a genuine payment?",
                 "Cost of holding up a genuine payment",
-                Kind.MONEY,
+                AnswerKind.MONEY,
                 "0",
             ),
         ),
-        {
+        cells={
             "let pass": ("0", "fraud_loss"),
             "check": ("check_cost + annoyance_cost", "check_cost + (1 - check_stops) * fraud_loss"),
         },
-        (
+        tallies=(
             Tally("Frauds stopped", 1, 1, "check_stops"),
             Tally("Genuine payments held up", 1, 0),
         ),
         spend={"check": "check_cost"},
     ),
     Trade(
-        "Retention",
-        "Make a customer an offer to stay",
-        "customer",
-        ("stays", "leaves"),
-        "Which value means that a customer leaves?",
-        "How many of all customers really leave?",
-        "How many offers can you make?",
-        1,
-        (
+        title="Retention",
+        purpose="Make a customer an offer to stay",
+        case="customer",
+        outcomes=("stays", "leaves"),
+        outcome_question="Which value means that a customer leaves?",
+        rate_question="How many of all customers really leave?",
+        capacity_question="How many offers can you make?",
+        limited_action=1,
+        questions=(
             Question(
-                "offer_cost", "What does an offer cost?", "Cost of an offer", Kind.MONEY, "50"
+                "offer_cost", "What does an offer cost?", "Cost of an offer", AnswerKind.MONEY, "50"
             ),
             Question(
                 "offer_works",
                 "Of those who would leave, what share does it keep?",
                 "Leavers that an offer keeps",
-                Kind.SHARE,
+                AnswerKind.SHARE,
                 "30",
             ),
             Question(
                 "monthly_worth",
                 "What is a customer worth, a month or in all?",
                 "Worth of a customer a month",
-                Kind.MONEY,
+                AnswerKind.MONEY,
                 "60",
             ),
             Question(
                 "months_lost",
                 "How many months of that do you lose if they leave? (1 for a worth in all)",
                 "Months lost when a customer leaves",
-                Kind.NUMBER,
+                AnswerKind.NUMBER,
                 "12",
             ),
         ),
-        {
+        cells={
             "leave alone": ("0", "months_lost * monthly_worth"),
             "offer": ("offer_cost", "offer_cost + months_lost * monthly_worth"),
         },
-        (
+        tallies=(
             Tally("Customers kept", 1, 1, "offer_works"),
             Tally("Offers to those who stay anyway", 1, 0),
         ),
@@ -233,105 +239,123 @@ TRADES = (
         effect=("offer", "offer_works"),
     ),
     Trade(
-        "Mailing",
-        "Write to someone, or skip them",
-        "addressee",
-        ("no response", "responds"),
-        "Which value means a response?",
-        "How many really respond to a mailing?",
-        "How many letters can you send?",
-        1,
-        (
+        title="Mailing",
+        purpose="Write to someone, or skip them",
+        case="addressee",
+        outcomes=("no response", "responds"),
+        outcome_question="Which value means a response?",
+        rate_question="How many really respond to a mailing?",
+        capacity_question="How many letters can you send?",
+        limited_action=1,
+        questions=(
             Question(
-                "letter_cost", "What does one letter cost?", "Cost of a letter", Kind.MONEY, "0.70"
+                "letter_cost",
+                "What does one letter cost?",
+                "Cost of a letter",
+                AnswerKind.MONEY,
+                "0.70",
             ),
             Question(
                 "response_worth",
                 "What does a response bring in?",
                 "Worth of a response",
-                Kind.MONEY,
+                AnswerKind.MONEY,
                 "15",
             ),
             Question(
                 "respond_anyway",
                 "Of those who respond, what share would do so without a letter?",
                 "Responders who would respond anyway",
-                Kind.SHARE,
+                AnswerKind.SHARE,
                 "0",
             ),
         ),
-        {"skip": ("0", "response_worth"), "mail": ("-letter_cost", "response_worth - letter_cost")},
-        (Tally("Responses won", 1, 1, "respond_anyway", is_opposite=True),),
-        Accounting.BENEFIT,
+        cells={
+            "skip": ("0", "response_worth"),
+            "mail": ("-letter_cost", "response_worth - letter_cost"),
+        },
+        tallies=(Tally("Responses won", 1, 1, "respond_anyway", is_opposite=True),),
+        accounting=Accounting.BENEFIT,
         spend={"mail": "letter_cost"},
         # A mailing's table says who responded to a letter, so it is skipping that changes that.
         effect=("skip", "1 - respond_anyway"),
     ),
     Trade(
-        "Screening",
-        "Send a patient home, or test further",
-        "patient",
-        ("healthy", "ill"),
-        "Which value means that a patient is ill?",
-        "How many of all patients really are ill?",
-        "How many can you test?",
-        1,
-        (
+        title="Screening",
+        purpose="Send a patient home, or test further",
+        case="patient",
+        outcomes=("healthy", "ill"),
+        outcome_question="Which value means that a patient is ill?",
+        rate_question="How many of all patients really are ill?",
+        capacity_question="How many can you test?",
+        limited_action=1,
+        questions=(
             Question(
-                "test_cost", "What does a further test cost?", "Cost of a test", Kind.MONEY, "100"
+                "test_cost",
+                "What does a further test cost?",
+                "Cost of a test",
+                AnswerKind.MONEY,
+                "100",
             ),
             Question(
                 "early_cost",
                 "What does an illness cost if it is found now?",
                 "Cost of an illness found now",
-                Kind.MONEY,
+                AnswerKind.MONEY,
                 "600",
             ),
             Question(
                 "late_cost",
                 "What does it cost if it is missed?",
                 "Cost of a missed illness",
-                Kind.MONEY,
+                AnswerKind.MONEY,
                 "5000",
             ),
         ),
-        {"send home": ("0", "late_cost"), "test further": ("test_cost", "test_cost + early_cost")},
-        (Tally("Illnesses missed", 0, 1), Tally("Healthy patients tested", 1, 0)),
+        cells={
+            "send home": ("0", "late_cost"),
+            "test further": ("test_cost", "test_cost + early_cost"),
+        },
+        tallies=(Tally("Illnesses missed", 0, 1), Tally("Healthy patients tested", 1, 0)),
         spend={"test further": "test_cost"},
     ),
     Trade(
-        "Maintenance",
-        "Let a machine run, or service it",
-        "machine",
-        ("keeps running", "fails"),
-        "Which value means a failure?",
-        "How many of all machines really fail?",
-        "How many can you service?",
-        1,
-        (
+        title="Maintenance",
+        purpose="Let a machine run, or service it",
+        case="machine",
+        outcomes=("keeps running", "fails"),
+        outcome_question="Which value means a failure?",
+        rate_question="How many of all machines really fail?",
+        capacity_question="How many can you service?",
+        limited_action=1,
+        questions=(
             Question(
-                "service_cost", "What does a service cost?", "Cost of a service", Kind.MONEY, "400"
+                "service_cost",
+                "What does a service cost?",
+                "Cost of a service",
+                AnswerKind.MONEY,
+                "400",
             ),
             Question(
                 "service_prevents",
                 "What share of the failures does it prevent?",
                 "Failures that a service prevents",
-                Kind.SHARE,
+                AnswerKind.SHARE,
                 "80",
             ),
             Question(
                 "failure_cost",
                 "What does a failure cost, with the time lost?",
                 "Cost of a failure",
-                Kind.MONEY,
+                AnswerKind.MONEY,
                 "8000",
             ),
         ),
-        {
+        cells={
             "let run": ("0", "failure_cost"),
             "service": ("service_cost", "service_cost + failure_cost"),
         },
-        (
+        tallies=(
             Tally("Failures prevented", 1, 1, "service_prevents"),
             Tally("Needless services", 1, 0),
         ),

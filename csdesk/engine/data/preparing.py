@@ -1,20 +1,21 @@
 """From the choices about a table to a dataset: the rows are labelled, split and encoded."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.arrays import Bools, Ints
 from csdesk.engine.base.findings import Finding, InputError, Severity
-from csdesk.engine.base.wording import count, figure, listing, quote
+from csdesk.engine.base.wording import count, listing, quote
 from csdesk.engine.data.campaign import NOT_AT_RANDOM, NOT_RECORDED, find_bias, read_campaign
 from csdesk.engine.data.checks import check_classes
 from csdesk.engine.data.choices import DataChoices
 from csdesk.engine.data.dataset import Cases, Dataset, Layout
-from csdesk.engine.data.encoding import Feature, encode, learn_features
+from csdesk.engine.data.encoding import Feature, learn_features
 from csdesk.engine.data.flags import flag_column
-from csdesk.engine.data.precautions import case_date, find_giveaways, number_groups, plan_split
+from csdesk.engine.data.labelling import Labelled, kept_rows, label_cases, label_rows
+from csdesk.engine.data.precautions import case_date, find_giveaways, plan_split
 from csdesk.engine.data.recipe.fitting import date_distance, date_parts, make_test_table, with_parts
 from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.roles import Role, Roles
@@ -33,7 +34,7 @@ from csdesk.engine.data.split_checks import (
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Table
-from csdesk.engine.data.target import NO_OUTCOME, find_classes, read_outcomes
+from csdesk.engine.data.target import find_classes
 from csdesk.engine.data.timing import (
     Maturity,
     Period,
@@ -41,28 +42,6 @@ from csdesk.engine.data.timing import (
     count_periods,
     find_case_date,
 )
-
-_MOST_WEIGHT = 1e30
-
-
-@dataclass(frozen=True, eq=False)
-class _Labelled:
-    """A table's outcomes and weights, and the rows that have both."""
-
-    table: Table
-    outcomes: Ints
-    weights: Floats
-    usable: Ints
-    findings: list[Finding]
-
-    def cases(
-        self, rows: Ints, features: Sequence[Feature], groups: Ints | None, times: Floats | None
-    ) -> Cases:
-        """Encode these rows of the table as cases."""
-        matrix = encode(self.table, features, rows).matrix
-        return Cases(
-            self.table, rows, matrix, self.outcomes[rows], self.weights[rows], groups, times
-        )
 
 
 def prepare_choices(data: DataChoices, layout: Layout | None = None) -> Dataset:
@@ -96,7 +75,7 @@ def prepare_dataset(
     kept = kept_rows(table, shaping)
     class_names = shaping.names_for(target)
     classes = layout.classes if layout else find_classes(target_column, kept, class_names)
-    labelled = _label(table, target, classes, weight, shaping)
+    labelled = label_rows(table, target, classes, weight, shaping)
     date = case_date(table, roles, labelled.usable)
     periods, maturity = _look_at_periods(labelled, date, kept, classes)
     if layout is None:
@@ -144,19 +123,19 @@ def prepare_dataset(
     if test:
         findings += check_test_classes(test.outcomes, classes)
     dataset = Dataset(
-        target,
-        classes,
-        layout.features,
-        train,
-        test,
-        layout.split,
-        tuple(findings),
-        shaping,
-        recipe,
-        roles,
-        precautions,
-        periods,
-        maturity,
+        target=target,
+        classes=classes,
+        features=layout.features,
+        train=train,
+        test=test,
+        split=layout.split,
+        findings=tuple(findings),
+        shaping=shaping,
+        recipe=recipe,
+        roles=roles,
+        precautions=precautions,
+        periods=periods,
+        maturity=maturity,
     )
     acted = roles.column(Role.ACTED) or ""
     is_campaign = acted == shaping.acted.column and shaping.acted.with_effect
@@ -214,7 +193,7 @@ def _check_split(
 
 
 def _look_at_periods(
-    labelled: _Labelled, date: str | None, kept: Bools, classes: Sequence[str]
+    labelled: Labelled, date: str | None, kept: Bools, classes: Sequence[str]
 ) -> tuple[tuple[Period, ...], Maturity | None]:
     """Count the cases by period, and look for recent ones whose outcomes are incomplete."""
     table = labelled.table
@@ -240,13 +219,13 @@ def _complete_until(plan: SplitPlan, maturity: Maturity | None, periods: Sequenc
 
 
 def _lay_out(
-    labelled: _Labelled,
+    labelled: Labelled,
     classes: tuple[str, ...],
     roles: Roles,
     plan: SplitPlan,
     date: str | None,
     complete_until: str,
-) -> tuple[_Labelled, Layout]:
+) -> tuple[Labelled, Layout]:
     """Take the precautions, split the rows and learn the features.
 
     Return the labelled table with any parts of dates added, and the layout.
@@ -283,7 +262,15 @@ def _lay_out(
         )
     labelled = _with_date_parts(labelled, roles, parts)
     features = learn_features(labelled.table, names, train)
-    return labelled, Layout(classes, features, method, train, rows[is_test], parts, precautions)
+    return labelled, Layout(
+        classes=classes,
+        features=features,
+        split=method,
+        train_rows=train,
+        test_rows=rows[is_test],
+        parts=parts,
+        precautions=precautions,
+    )
 
 
 def _list_features(
@@ -310,76 +297,9 @@ def _list_features(
     return names, tuple(parts)
 
 
-def _with_date_parts(labelled: _Labelled, roles: Roles, parts: Sequence[Computed]) -> _Labelled:
+def _with_date_parts(labelled: Labelled, roles: Roles, parts: Sequence[Computed]) -> Labelled:
     recipe = with_parts(roles.recipe, parts, labelled.table)
     return replace(labelled, table=recipe.compute(labelled.table, [part.name for part in parts]))
-
-
-def label_cases(
-    table: Table,
-    target: str,
-    classes: tuple[str, ...],
-    features: tuple[Feature, ...],
-    weight: str | None = None,
-    group: str | None = None,
-    shaping: Shaping = UNSHAPED,
-) -> tuple[Cases, list[Finding]]:
-    """Return the rows of another table that have an outcome, and notes on those left out."""
-    needed = [target, *(feature.spec.name for feature in features), *filter(None, [weight])]
-    table.require(list(dict.fromkeys(needed)))
-    labelled = _label(table, target, classes, weight, shaping)
-    cases = labelled.cases(labelled.usable, features, number_groups(table, group), None)
-    return cases, labelled.findings
-
-
-def kept_rows(table: Table, shaping: Shaping) -> Bools:
-    """Mark the rows that meet the filter. Raise InputError if none does."""
-    kept = shaping.kept_rows(table)
-    if not kept.any():
-        raise InputError(
-            f"No row of {quote(table.name)} meets the filter, that {shaping.describe_filter()}."
-        )
-    return kept
-
-
-def _label(
-    table: Table, target: str, classes: tuple[str, ...], weight: str | None, shaping: Shaping
-) -> _Labelled:
-    """Read and check each row's outcome and weight, and note which rows are left out."""
-    kept = kept_rows(table, shaping)
-    outcomes = read_outcomes(table.column(target), classes, kept, shaping.names_for(target))
-    weights = table.numbers(weight) if weight else np.ones(table.rows)
-    if weight and (faulty := int((~(weights >= 0) & (outcomes != NO_OUTCOME)).sum())):
-        raise InputError(
-            f"The weight {quote(weight)} is missing or negative in {count(faulty, 'row')} of "
-            f"{quote(table.name)}."
-        )
-    most = np.nanmax(weights, initial=0) if weight else 0
-    if weight and most and not 1 / _MOST_WEIGHT < most < _MOST_WEIGHT:
-        raise InputError(
-            f"The weights in {quote(weight)} reach {figure(most, '.0e')}, which is too extreme to "
-            "work with. Scale them all by the same factor."
-        )
-    findings = []
-    if shaping.conditions:
-        message = (
-            f"Using {figure(kept.sum())} of the {count(table.rows, 'row')} of {quote(table.name)}: "
-            f"those where {shaping.describe_filter()}."
-        )
-        findings.append(Finding("filtered_rows", Severity.NOTE, message))
-    is_blank = np.isnan(table.column(target).values)
-    for code, rows, reason in (
-        ("missing_target", is_blank, f"no value for {quote(target)}"),
-        ("not_known_yet", (outcomes == NO_OUTCOME) & ~is_blank, "an outcome that is not known yet"),
-        ("zero_weight", weights == 0, "a weight of 0"),
-    ):
-        if left_out := int((rows & kept).sum()):
-            message = f"Left out {count(left_out, 'row')} of {quote(table.name)} with {reason}."
-            findings.append(Finding(code, Severity.NOTE, message))
-    usable = np.flatnonzero((outcomes != NO_OUTCOME) & (weights > 0))
-    if not len(usable):
-        raise InputError(" ".join([*(found.message for found in findings), "No rows remain."]))
-    return _Labelled(table, outcomes, weights, usable, findings)
 
 
 def _check_training_classes(outcomes: Ints, classes: tuple[str, ...]) -> list[Finding]:

@@ -8,7 +8,7 @@ from csdesk.engine.base.arrays import Floats, Ints
 from csdesk.engine.base.wording import amounts_like, listing, percent, quote
 from csdesk.engine.costs.rule import TIE_TOLERANCE, UNDECIDED
 from csdesk.engine.costs.sentences import GENERAL_RULE, describe_bands
-from csdesk.engine.costs.thresholds import Band, find_bands
+from csdesk.engine.costs.thresholds import ActionBand, find_bands
 from csdesk.engine.data.recipe.formula import Amount, Variable
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.model.limits import Limit, LimitKind
@@ -28,7 +28,7 @@ class AppliedRule:
     """Which action the judged cases got at each chance of one of two outcomes."""
 
     outcome: str
-    bands: tuple[Band, ...]  # for a typical case
+    bands: tuple[ActionBand, ...]  # for a typical case
     varies: bool  # whether other cases switch at other chances
     is_telling: bool  # whether most of each action's cases lie in its band
     has_ties: bool  # whether cases with the very same chance got different actions
@@ -79,7 +79,17 @@ def find_applied_rule(
     top = _top_of_the_scale(chances, bands)
     spread = _histogram_by_action(chances, actions, weights, len(table.actions), top)
     stakes = _compare_stakes(assessment) if varies else ""
-    return AppliedRule(outcome, bands, varies, is_telling, has_ties, reach, spread, top, stakes)
+    return AppliedRule(
+        outcome=outcome,
+        bands=bands,
+        varies=varies,
+        is_telling=is_telling,
+        has_ties=has_ties,
+        reach=reach,
+        spread=spread,
+        top=top,
+        stakes=stakes,
+    )
 
 
 def _compare_stakes(assessment: Assessment) -> str:
@@ -138,7 +148,7 @@ def _costs_as_applied(assessment: Assessment, typical: Floats) -> Floats:
     table = assessment.rule.table
     spend = np.empty((1, 0))
     if policy.has_budget:
-        spend = np.median(assessment.claims.spend[assessment.is_counted], axis=0, keepdims=True)
+        spend = np.median(assessment.case_costs.spend[assessment.is_counted], axis=0, keepdims=True)
     costs = np.array(typical)
     if threshold := policy.threshold:
         above, below = policy.priority
@@ -152,7 +162,9 @@ def _costs_as_applied(assessment: Assessment, typical: Floats) -> Floats:
     return costs
 
 
-def _cases_follow_bands(bands: tuple[Band, ...], reach: dict[str, tuple[float, float]]) -> bool:
+def _cases_follow_bands(
+    bands: tuple[ActionBand, ...], reach: dict[str, tuple[float, float]]
+) -> bool:
     """Return whether every case lies in the band of the action that it got."""
     switches = [0.0, *(band.end for band in bands)]
 
@@ -168,8 +180,8 @@ def _cases_follow_bands(bands: tuple[Band, ...], reach: dict[str, tuple[float, f
 
 
 def _start_at_real_cases(
-    bands: tuple[Band, ...], reach: dict[str, tuple[float, float]]
-) -> tuple[tuple[Band, ...], bool]:
+    bands: tuple[ActionBand, ...], reach: dict[str, tuple[float, float]]
+) -> tuple[tuple[ActionBand, ...], bool]:
     """Start each band at the least chance that got its action.
 
     Return the bands, and whether cases at a switch got different actions. A limit's price marks the
@@ -177,7 +189,7 @@ def _start_at_real_cases(
     """
     taken = sorted(reach, key=reach.__getitem__)
     starts = [0.0, *(reach[action][0] for action in taken[1:])]
-    found = [Band(*fields) for fields in zip(starts, [*starts[1:], 1.0], taken, strict=True)]
+    found = [ActionBand(*fields) for fields in zip(starts, [*starts[1:], 1.0], taken, strict=True)]
     has_ties = any(reach[band.action][1] > band.end - TIE_TOLERANCE for band in found[:-1])
     # Beyond the chances that were seen, the costs may call for a further action.
     for unseen in bands:
@@ -189,7 +201,7 @@ def _start_at_real_cases(
     return tuple(found), has_ties
 
 
-def _top_of_the_scale(chances: Floats, bands: tuple[Band, ...]) -> float:
+def _top_of_the_scale(chances: Floats, bands: tuple[ActionBand, ...]) -> float:
     """Return a round chance at which to end the plot, past most cases and the last switch."""
     needed = max(np.quantile(chances, _SHOWN_QUANTILE), _BEYOND_THE_LAST_SWITCH * bands[-1].start)
     round_tops = (digit * 10.0**power for power in range(-4, 0) for digit in (1, 2, 4, 6))

@@ -12,7 +12,7 @@ from csdesk.engine.data.dataset import Cases
 from csdesk.engine.data.repeats import hash_rows
 from csdesk.engine.evaluation.trial import estimate_classes, price_campaign
 from csdesk.engine.model.allocation.problem import Problem
-from csdesk.engine.model.policy import Choice, Claims, Policy
+from csdesk.engine.model.policy import CaseCosts, Choice, Policy
 from csdesk.engine.model.predictions import Predictions
 
 _FEWEST_STAND_INS = 5
@@ -33,7 +33,7 @@ class Assessment:
 
     predictions: Predictions  # adjusted to the base rates
     policy: Policy
-    claims: Claims
+    case_costs: CaseCosts
     choice: Choice
     is_counted: Bools
     cases: Cases
@@ -104,7 +104,7 @@ class Assessment:
     @cached_property
     def problem(self) -> Problem:
         """The problem of allocating actions to the decided cases within the limits."""
-        return self.policy.problem(self.claims, self.predictions.cases.weights)
+        return self.policy.problem(self.case_costs, self.predictions.cases.weights)
 
     @cached_property
     def allowed_actions(self) -> list[int]:
@@ -143,7 +143,7 @@ class Assessment:
         rows = np.flatnonzero(cases.shows_class)
         seen = self.predictions.left_alone()
         choice = self.choice._replace(actions=self.choice.actions[rows])
-        return assess_adjusted(seen, self.policy, self.claims.take(rows), choice)
+        return assess_adjusted(seen, self.policy, self.case_costs.take(rows), choice)
 
     def under(self, policy: Policy) -> "Assessment":
         """Assess the same predictions under another policy, which has the same base rates."""
@@ -182,20 +182,22 @@ def assess(predictions: Predictions, policy: Policy) -> Assessment:
 def assess_adjusted(
     adjusted: Predictions,
     policy: Policy,
-    claims: Claims | None = None,
+    case_costs: CaseCosts | None = None,
     choice: Choice | None = None,
 ) -> Assessment:
     """Apply a policy to predictions that are already adjusted to the base rates.
 
-    `claims` and `choice` are worked out from the policy unless they are given.
+    `case_costs` and `choice` are worked out from the policy unless they are given.
     """
     cases = adjusted.cases
     realised = policy.rule.realised(adjusted.cases)
-    claims = claims or policy.claims(adjusted.probabilities, policy.rule.known_of(cases))
+    case_costs = case_costs or policy.case_costs(
+        adjusted.probabilities, policy.rule.known_of(cases)
+    )
     if policy.limits and not choice:
-        turns = _fair_turns(policy.turns(cases.matrix), claims, cases, realised)
-        claims = claims._replace(turns=turns)
-    choice = choice or policy.choose(claims, cases.weights)
+        turns = _fair_turns(policy.turns(cases.matrix), case_costs, cases, realised)
+        case_costs = case_costs._replace(turns=turns)
+    choice = choice or policy.choose(case_costs, cases.weights)
     if cases.campaign:
         realised = _realised_costs(policy.rule, cases, adjusted.probabilities, choice.actions)
     is_decided = choice.actions != UNDECIDED
@@ -203,7 +205,15 @@ def assess_adjusted(
     if not is_counted.all():
         cases = _reweight_for_unpriced(cases, is_counted, is_decided).select(is_counted)
         realised = realised.compress(is_counted, axis=1)
-    return Assessment(adjusted, policy, claims, choice, is_counted, cases, realised)
+    return Assessment(
+        predictions=adjusted,
+        policy=policy,
+        case_costs=case_costs,
+        choice=choice,
+        is_counted=is_counted,
+        cases=cases,
+        realised=realised,
+    )
 
 
 def _realised_costs(rule: CostRule, cases: Cases, chances: Floats, actions: Ints) -> Floats:
@@ -211,7 +221,7 @@ def _realised_costs(rule: CostRule, cases: Cases, chances: Floats, actions: Ints
     return price_campaign(rule, cases, chances, actions) if cases.campaign else rule.realised(cases)
 
 
-def _fair_turns(turns: Floats, claims: Claims, cases: Cases, realised: Floats) -> Floats:
+def _fair_turns(turns: Floats, case_costs: CaseCosts, cases: Cases, realised: Floats) -> Floats:
     """Return the turns with their ties broken, so that any run of tied cases is a fair sample.
 
     In a batch their order in the file settles it. Here that would let a table that is sorted by its
@@ -222,7 +232,7 @@ def _fair_turns(turns: Floats, claims: Claims, cases: Cases, realised: Floats) -
         return turns
     tied = order[np.append(is_tied, False) | np.append(False, is_tied)]
     hashes = hash_rows([*np.nan_to_num(realised[:, tied]), cases.weights[tied]])
-    expected = claims.costs[tied].sum(axis=1)
+    expected = case_costs.costs[tied].sum(axis=1)
     tied = tied[np.lexsort((hashes, cases.outcomes[tied], expected, turns[tied]))]
     offsets = np.zeros(len(turns))
     offsets[tied] = np.arange(len(tied)) * _GOLDEN_RATIO_FRACTION % 1

@@ -21,7 +21,7 @@ from csdesk.engine.evaluation.intervals import (
 )
 from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter, PolicyResult
 from csdesk.engine.model.limits import Limit, LimitKind
-from csdesk.engine.model.predictions import Source
+from csdesk.engine.model.predictions import PredictedRows
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.model.today import TODAY
 
@@ -112,7 +112,7 @@ class Spending:
 class Evaluation:
     """The figures of a model on some labelled rows: its accuracy, and the money if known."""
 
-    source: Source
+    source: PredictedRows
     rows: int
     effective_rows: float  # as many unweighted rows would say as much (Kish)
     undecided: int
@@ -215,7 +215,7 @@ def _spending(assessment: Assessment, scenario: Scenario, by_costs: Assessment |
     if recorded is not None:
         kind = PolicyKind.BASELINE if is_against_today else PolicyKind.TODAY
         policies.append(meter.measure(kind, recorded, with_interval=not is_against_today))
-    unlimited = assessment.claims.actions[assessment.is_counted]
+    unlimited = assessment.case_costs.actions[assessment.is_counted]
     if policy.limits:
         binds = bool((unlimited != assessment.actions).any())
         policies.append(meter.measure(PolicyKind.UNLIMITED, unlimited, binds))
@@ -260,7 +260,7 @@ def measure_limits(assessment: Assessment) -> tuple[LimitEffect, ...]:
     def is_full(limit: Limit, used: float) -> bool:
         """Return whether a case was denied the limited action, and the room has run out."""
         at = table.actions.index(limit.action)
-        is_wanted = (assessment.claims.actions == at) & (choice.actions != at)
+        is_wanted = (assessment.case_costs.actions == at) & (choice.actions != at)
         room = problem.rooms[policy.limits.index(limit)]
         return bool(is_wanted.any() and room - used < problem.sizes.max())
 

@@ -18,7 +18,7 @@ from csdesk.engine.evaluation.summary import Evaluation, LimitEffect, Spending
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.policy import Policy
-from csdesk.engine.model.predictions import Source
+from csdesk.engine.model.predictions import PredictedRows
 
 TOO_FEW_EVENTS = "There are too few groups, or cases of the rarer outcomes, for any interval."
 _NOTICEABLY = 0.98
@@ -164,9 +164,9 @@ def provenance(evaluation: Evaluation) -> str:
     """Say which rows the figures come from, and how far to trust them."""
     if not evaluation.is_unseen:
         trust = "some of which are training rows too, so this is optimistic"
-    elif evaluation.source is Source.TEST:
+    elif evaluation.source is PredictedRows.TEST:
         trust = "which played no part in making the model"
-    elif evaluation.source is Source.RECALIBRATION:
+    elif evaluation.source is PredictedRows.RECALIBRATION:
         trust = "each with chances that were recalibrated on the others"
     else:
         trust = "as no test rows were set aside. They also guide the pruning, so this is optimistic"

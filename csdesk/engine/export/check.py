@@ -60,15 +60,17 @@ def compare(
     it must decide each case alone, by the cut-offs.
     """
     policy = model.policy
-    claims = model.claims(model.prepare(table), runner)
-    claims = claims._replace(sizes=np.ones(table.rows))  # an export knows no weight or filter
+    case_costs = model.case_costs(model.prepare(table), runner)
+    case_costs = case_costs._replace(
+        sizes=np.ones(table.rows)
+    )  # an export knows no weight or filter
     exported_chances: Floats = result[[f"p_{name}" for name in model.predictor.classes]].to_numpy(
         float
     )
-    gaps = np.nan_to_num(np.abs(exported_chances - claims.probabilities), nan=1.0).max(axis=1)
+    gaps = np.nan_to_num(np.abs(exported_chances - case_costs.probabilities), nan=1.0).max(axis=1)
     names = np.array([*model.costs.actions, ""], dtype=object)
     decisions = result["decision"].fillna("").to_numpy(object)
-    is_matching = decisions == names[policy.choose(claims).actions]
+    is_matching = decisions == names[policy.choose(case_costs).actions]
     batch_figures = table.rows, int(is_matching.sum()), float(gaps.max())
 
     def differing(is_right: Bools) -> tuple[int, ...]:
@@ -76,8 +78,8 @@ def compare(
 
     if is_exact or not policy.limits:
         return Agreement(*batch_figures, differing(is_matching))
-    alone = policy.choose_by_cutoffs(claims)
-    problem = policy.problem(claims)
+    alone = policy.choose_by_cutoffs(case_costs)
+    problem = policy.problem(case_costs)
     totals = problem.used(alone[alone != UNDECIDED]).tolist()
 
     def in_its_terms(limit: Limit, use: Floats, used: float) -> float:

@@ -16,7 +16,7 @@ from csdesk.engine.data.recipe.expressions import Expression, Steps, When, call,
 from csdesk.engine.data.recipe.formula import Variable, find_source
 from csdesk.engine.data.recipe.history import describe_history, describe_summary
 from csdesk.engine.data.recipe.lowering import Lowering, Operand
-from csdesk.engine.data.recipe.sources import Source
+from csdesk.engine.data.recipe.sources import SourceColumn
 from csdesk.engine.data.tables.dates import ZONED
 from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.options import ColumnType
@@ -129,7 +129,7 @@ class Program:
             )
         return Operand(value, source.spec.type, levels, source.spec)
 
-    def _as_source(self, column: Operand, source: Source) -> Operand:
+    def _as_source(self, column: Operand, source: SourceColumn) -> Operand:
         """Number a column's labels as a formula's source does."""
         if column.type is not ColumnType.CATEGORY:
             return source.operand(column.value)

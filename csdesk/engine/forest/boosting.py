@@ -154,13 +154,13 @@ class Booster:
         blanks_go_left[is_unknown] = saved.most_go_left[is_unknown]
 
         splits = Splits(
-            saved.by_node(features, LEAF).astype(np.int32),
-            saved.by_node(saved.right_nodes, LEAF).astype(np.int32),
-            saved.by_node(thresholds, 0.0),
-            saved.by_node(blanks_go_left, False),
-            saved.by_node(category_sets, NUMERIC).astype(np.int32),
-            np.cumsum([0, *map(len, sets)], dtype=np.int32),
-            np.frombuffer(b"".join(sets), np.uint8).copy(),
+            feature=saved.by_node(features, LEAF).astype(np.int32),
+            right=saved.by_node(saved.right_nodes, LEAF).astype(np.int32),
+            threshold=saved.by_node(thresholds, 0.0),
+            missing_left=saved.by_node(blanks_go_left, False),
+            category_set=saved.by_node(category_sets, NUMERIC).astype(np.int32),
+            set_starts=np.cumsum([0, *map(len, sets)], dtype=np.int32),
+            set_bits=np.frombuffer(b"".join(sets), np.uint8).copy(),
         )
         scores = saved.by_node(np.zeros(len(places)), saved.numbers("leaf_value", np.float64))
         alphas = np.where(splits.feature == LEAF, 0, np.inf)

@@ -17,7 +17,7 @@ from csdesk.engine.forest.assembly import Assembly, codes_to_sets
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.native.grower import NativeGrower
 from csdesk.engine.forest.random import Random, below, seed_trees
-from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
+from csdesk.engine.forest.settings import Engine, ForestKind, ForestSettings
 from csdesk.engine.forest.sklearn_trees import SklearnGrower
 from csdesk.engine.forest.training_rows import training_rows
 
@@ -72,7 +72,7 @@ def grow_forest(
     A single tree is grown on every row, and gets a stand-in for each fold to be judged by.
     """
     rows = training_rows(dataset, settings)
-    most_trees = FOLDS if settings.kind is Kind.SINGLE_TREE else settings.trees
+    most_trees = FOLDS if settings.kind is ForestKind.SINGLE_TREE else settings.trees
     _require_room(4 * rows.matrix.size + 2 * len(rows.matrix) * most_trees, most_trees)
     make_grower = NativeGrower if settings.engine is Engine.NATIVE else SklearnGrower
     grower = make_grower(rows, settings, runner)
@@ -96,7 +96,7 @@ def grow_forest(
                 watch(tree, counts[number])
         return GrownForest(codes_to_sets(grown.finish(), rows.level_counts), counts.T)
 
-    if settings.kind is not Kind.SINGLE_TREE:
+    if settings.kind is not ForestKind.SINGLE_TREE:
         share = settings.sample_share
         reserved = reserved_rows(dataset.train, settings.seed)
         may_be_drawn = np.True_ if reserved is None else ~reserved

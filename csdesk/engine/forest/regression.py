@@ -138,13 +138,15 @@ def _flatten(tree: Any, ranks: dict[int, Floats]) -> Forest:
         for column, highest_rank in zip(feature[has_set], threshold[has_set], strict=True)
     ]
     splits = Splits(
-        feature.astype(np.int32),
-        np.where(is_leaf, LEAF, np.argsort(order)[tree.children_right[order]]).astype(np.int32),
-        np.where(is_leaf | has_set, 0.0, threshold),
-        tree.missing_go_to_left[order].astype(np.bool_) & ~is_leaf,
-        np.where(has_set, np.cumsum(has_set) - 1, NUMERIC).astype(np.int32),
-        np.cumsum([0, *map(len, sets)]).astype(np.int32),
-        np.concatenate([np.empty(0, np.uint8), *sets]),
+        feature=feature.astype(np.int32),
+        right=np.where(is_leaf, LEAF, np.argsort(order)[tree.children_right[order]]).astype(
+            np.int32
+        ),
+        threshold=np.where(is_leaf | has_set, 0.0, threshold),
+        missing_left=tree.missing_go_to_left[order].astype(np.bool_) & ~is_leaf,
+        category_set=np.where(has_set, np.cumsum(has_set) - 1, NUMERIC).astype(np.int32),
+        set_starts=np.cumsum([0, *map(len, sets)]).astype(np.int32),
+        set_bits=np.concatenate([np.empty(0, np.uint8), *sets]),
     )
     starts = np.array([0, len(order)], np.int32)
     weights = tree.weighted_n_node_samples[order, None]

@@ -26,7 +26,7 @@ class Engine(StrEnum):
     SKLEARN = "sklearn"
 
 
-class Kind(StrEnum):
+class ForestKind(StrEnum):
     """The kind of forest, or a single tree."""
 
     RANDOM_FOREST = "rf"
@@ -46,7 +46,7 @@ class ForestSettings:
     trees: int = 100  # unless the kind is a single tree
     criterion: Criterion = Criterion.GINI
     seed: int = 0
-    kind: Kind = Kind.RANDOM_FOREST
+    kind: ForestKind = ForestKind.RANDOM_FOREST
     engine: Engine = Engine.NATIVE
     features_per_split: int | None = None  # None: as the kind has it
     max_depth: int | None = None
@@ -81,7 +81,7 @@ class ForestSettings:
 
     def features_to_try(self, features: int) -> int:
         """Return how many of the `features` each split tries."""
-        tries_all = self.kind in (Kind.BAGGED_TREES, Kind.SINGLE_TREE)
+        tries_all = self.kind in (ForestKind.BAGGED_TREES, ForestKind.SINGLE_TREE)
         usual = features if tries_all else math.isqrt(features)
         return min(self.features_per_split or usual, features)
 
@@ -89,7 +89,7 @@ class ForestSettings:
         """Name the kind of forest, and list the settings that differ from the defaults."""
         defaults = ForestSettings()
         spelled = {
-            "trees": "" if self.kind is Kind.SINGLE_TREE else count(self.trees, "tree"),
+            "trees": "" if self.kind is ForestKind.SINGLE_TREE else count(self.trees, "tree"),
             "criterion": self.criterion.value,
             "engine": "scikit-learn",
             "features_per_split": f"{self.features_per_split} per split",

@@ -10,7 +10,7 @@ from csdesk.engine.base.arrays import Counts, Floats, Ints
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.forest.flat import LEAF, NUMERIC, Forest, Splits
 from csdesk.engine.forest.random import Random
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 from csdesk.engine.forest.training_rows import TrainingRows
 
 _KEPT_APART = 0.9  # the share of a column's distinct values that float32 must keep apart
@@ -56,7 +56,7 @@ class SklearnGrower:
         runner.report("Loading scikit-learn", 0.0)
         from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier  # slow to import
 
-        is_extra = settings.kind is Kind.EXTRA_TREES
+        is_extra = settings.kind is ForestKind.EXTRA_TREES
         self._learner = ExtraTreeClassifier if is_extra else DecisionTreeClassifier
         self._rows = rows
         self._settings = settings
@@ -96,13 +96,13 @@ def convert_trees(trees: Sequence[Any], classes: int) -> Forest:
     is_leaf = right < 0
     feature = np.where(is_leaf, LEAF, gather("feature"))
     splits = Splits(
-        feature.astype(np.int32),
-        np.where(is_leaf, LEAF, right + np.repeat(tree_starts[:-1], sizes)).astype(np.int32),
-        np.where(is_leaf, 0.0, as_double_threshold(gather("threshold"))),
-        gather("missing_go_to_left").astype(np.bool_) & ~is_leaf,
-        np.full(len(feature), NUMERIC, dtype=np.int32),
-        np.zeros(1, dtype=np.int32),
-        np.empty(0, dtype=np.uint8),
+        feature=feature.astype(np.int32),
+        right=np.where(is_leaf, LEAF, right + np.repeat(tree_starts[:-1], sizes)).astype(np.int32),
+        threshold=np.where(is_leaf, 0.0, as_double_threshold(gather("threshold"))),
+        missing_left=gather("missing_go_to_left").astype(np.bool_) & ~is_leaf,
+        category_set=np.full(len(feature), NUMERIC, dtype=np.int32),
+        set_starts=np.zeros(1, dtype=np.int32),
+        set_bits=np.empty(0, dtype=np.uint8),
     )
     class_weights = np.concatenate([_class_weights(tree, classes) for tree in trees])
     return Forest(tree_starts, splits, class_weights, np.where(is_leaf, 0.0, np.inf))

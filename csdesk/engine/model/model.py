@@ -19,7 +19,7 @@ from csdesk.engine.data.encoding import Encoded, Feature, encode
 from csdesk.engine.data.flags import flag_column
 from csdesk.engine.data.recipe.formula import Values
 from csdesk.engine.data.recipe.recipe import NO_RECIPE, Recipe
-from csdesk.engine.data.recipe.sources import Source
+from csdesk.engine.data.recipe.sources import SourceColumn
 from csdesk.engine.data.shaping import UNSHAPED, Shaping
 from csdesk.engine.data.sketch import NO_SKETCH, Sketch
 from csdesk.engine.data.tables.names import NO_NAMES, Names
@@ -28,7 +28,7 @@ from csdesk.engine.data.tables.table import ColumnSpec, Made, Table
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibration, calibrated
-from csdesk.engine.model.policy import Choice, Claims, Decisions, Policy
+from csdesk.engine.model.policy import CaseCosts, Choice, Decisions, Policy
 
 _BY_CHANCE = 0.001  # an empty column is flagged if luck is less likely than this to explain it
 
@@ -92,7 +92,7 @@ class Model:
         return [specs[name] for name in self.recipe.origins(*(spec.name for spec in self.used))]
 
     @cached_property
-    def formula_sources(self) -> list[Source]:
+    def formula_sources(self) -> list[SourceColumn]:
         """The inputs that added columns read, and the labels and dates that the costs read."""
         made = [spec.name for spec in self.used if self.recipe.step(spec.name)]
         origins = self.recipe.origins(*made)
@@ -131,19 +131,21 @@ class Model:
         table.require([spec.name for spec in self.used])
         return encode(table, self.predictor.features)
 
-    def claims(self, table: Table, runner: Runner) -> Claims:
+    def case_costs(self, table: Table, runner: Runner) -> CaseCosts:
         """Return what the limits need to know of the rows of a prepared table."""
         matrix = self.encode(table).matrix
         values = self.policy.values_of(table, matrix)
-        return self._claims(table, matrix, self.predictor.predict(matrix, runner), values)
+        return self._case_costs(table, matrix, self.predictor.predict(matrix, runner), values)
 
-    def _claims(self, table: Table, matrix: Floats, chances: Floats, values: Values) -> Claims:
+    def _case_costs(
+        self, table: Table, matrix: Floats, chances: Floats, values: Values
+    ) -> CaseCosts:
         """Place the cases under the limits as the test rows were: by weight, within the filter."""
         policy = self.policy
         predictor = self.predictor
-        claims = policy.claims(policy.adjust(chances), values)
+        case_costs = policy.case_costs(policy.adjust(chances), values)
         if not policy.limits:
-            return claims
+            return case_costs
         sizes = np.where(predictor.shaping.rows_outside(table, predictor.target), 0.0, 1.0)
         if policy.weight and table.has(policy.weight):
             weights = table.numbers(policy.weight)
@@ -153,7 +155,7 @@ class Model:
                     f"negative in some rows of {quote(table.name)}. Fill it in, or remove it."
                 )
             sizes *= weights
-        return claims._replace(turns=policy.turns(matrix), sizes=sizes)
+        return case_costs._replace(turns=policy.turns(matrix), sizes=sizes)
 
     def decide(self, table: Table, runner: Runner) -> Decisions:
         """Decide the rows of a table of this model's inputs as one batch."""
@@ -170,7 +172,9 @@ class Model:
         probabilities = self.predictor.predict(encoded.matrix, runner)
         values = self.policy.values_of(table, encoded.matrix)
         if self.policy.limits and not choice:
-            choice = self.policy.choose(self._claims(table, encoded.matrix, probabilities, values))
+            choice = self.policy.choose(
+                self._case_costs(table, encoded.matrix, probabilities, values)
+            )
         decisions = self.policy.decide(probabilities, values, choice)
         flags = encoded.flags | self.flag_values(table, encoded) | decisions.flags
         if (outside := self.predictor.shaping.rows_outside(table, self.predictor.target)).any():

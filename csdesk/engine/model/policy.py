@@ -40,13 +40,15 @@ class Decisions:
     def take(self, rows: Ints) -> "Decisions":
         """Return the decisions for these rows, without the flags that none of them has."""
         return Decisions(
-            self.rule,
-            self.actions[rows],
-            self.probabilities[rows],
-            self.expected_costs[rows],
-            {amount: values[rows] for amount, values in self.estimates.items()},
-            {flag: flagged[rows] for flag, flagged in self.flags.items() if flagged[rows].any()},
-            self.prices,
+            rule=self.rule,
+            actions=self.actions[rows],
+            probabilities=self.probabilities[rows],
+            expected_costs=self.expected_costs[rows],
+            estimates={amount: values[rows] for amount, values in self.estimates.items()},
+            flags={
+                flag: flagged[rows] for flag, flagged in self.flags.items() if flagged[rows].any()
+            },
+            prices=self.prices,
         )
 
     def tally(self) -> dict[str, int]:
@@ -60,8 +62,11 @@ class Decisions:
         return int((self.actions == UNDECIDED).sum())
 
 
-class Claims(NamedTuple):
-    """All that the limits need to know of each case, so that a batch can come in pieces."""
+class CaseCosts(NamedTuple):
+    """Each case's expected costs, its action without limits, and what else the limits need.
+
+    It is far smaller than the cases themselves, so a batch can be read in pieces.
+    """
 
     actions: Ints  # without the limits
     costs: Floats  # cases by actions: the expected ones, or those that a threshold puts instead
@@ -71,13 +76,13 @@ class Claims(NamedTuple):
     turns: Floats  # among cases that tie, the lowest comes first, and then the earliest
     sizes: Floats  # each case's weight, or 0 if the limits are not for it
 
-    def take(self, rows: Ints) -> "Claims":
-        return Claims._make(array.take(rows, axis=0) for array in self)
+    def take(self, rows: Ints) -> "CaseCosts":
+        return CaseCosts._make(array.take(rows, axis=0) for array in self)
 
 
-def join_claims(pieces: Iterable[Claims]) -> Claims:
-    """Concatenate the claims of the pieces of one batch."""
-    return Claims._make(map(np.concatenate, zip(*pieces, strict=True)))
+def join_case_costs(pieces: Iterable[CaseCosts]) -> CaseCosts:
+    """Concatenate the case costs of the pieces of one batch."""
+    return CaseCosts._make(map(np.concatenate, zip(*pieces, strict=True)))
 
 
 class Choice(NamedTuple):
@@ -157,7 +162,7 @@ class Policy:
         """Carry a predictor's probabilities over to the real class shares, if those are given."""
         return self.population.adjust(probabilities) if self.population else probabilities
 
-    def claims(self, probabilities: Floats, values: Values) -> Claims:
+    def case_costs(self, probabilities: Floats, values: Values) -> CaseCosts:
         """Return each case's action without the limits, and what the limits need to know of it.
 
         The probabilities must be adjusted already. Every case gets the turn 0 and the size 1.
@@ -187,26 +192,32 @@ class Policy:
                     (shortfall < -TIE_TOLERANCE) & (extra > 0), shortfall * extra, shortfall
                 )
         margins = np.broadcast_to(margins, cases)
-        return Claims(
-            actions, costs, margins, probabilities, spend, np.zeros(cases), np.ones(cases)
+        return CaseCosts(
+            actions=actions,
+            costs=costs,
+            margins=margins,
+            probabilities=probabilities,
+            spend=spend,
+            turns=np.zeros(cases),
+            sizes=np.ones(cases),
         )
 
-    def problem(self, claims: Claims, weights: Floats | None = None) -> Problem:
+    def problem(self, case_costs: CaseCosts, weights: Floats | None = None) -> Problem:
         """Return the allocation problem for those cases of one batch that can be decided.
 
         Cases with weights are a sample. They get the share of a count or a budget that they are of
         a batch.
         """
         table = self.rule.table
-        is_decided = claims.actions != UNDECIDED
-        sizes = claims.sizes if weights is None else weights
+        is_decided = case_costs.actions != UNDECIDED
+        sizes = case_costs.sizes if weights is None else weights
         sizes = sizes / (sizes.mean() or 1)
         batches = len(sizes) / self.batch if self.batch and weights is not None else 1.0
         if not is_decided.all():
-            claims = claims.take(np.flatnonzero(is_decided))
+            case_costs = case_costs.take(np.flatnonzero(is_decided))
             sizes = sizes[is_decided]
         uses = tuple(
-            np.ascontiguousarray(limit.use(table, claims.probabilities, claims.spend).T)
+            np.ascontiguousarray(limit.use(table, case_costs.probabilities, case_costs.spend).T)
             for limit in self.limits
         )
 
@@ -218,32 +229,38 @@ class Policy:
                 return math.floor(size) + ROUNDING
             return size
 
-        costs = np.ascontiguousarray(claims.costs.T)
+        costs = np.ascontiguousarray(case_costs.costs.T)
         rooms = list(map(room, self.limits, uses))
         return Problem(
-            costs, claims.margins, self.priority, sizes, self.limits, uses, np.array(rooms)
+            costs=costs,
+            margins=case_costs.margins,
+            priority=self.priority,
+            sizes=sizes,
+            limits=self.limits,
+            uses=uses,
+            rooms=np.array(rooms),
         )
 
-    def choose(self, claims: Claims, weights: Floats | None = None) -> Choice:
+    def choose(self, case_costs: CaseCosts, weights: Floats | None = None) -> Choice:
         """Choose the actions under the limits for one batch, or for a sample with these weights."""
         prices = (0.0,) * len(self.limits)
         if not self.limits:
-            return Choice(claims.actions, prices)
-        actions = claims.actions.copy()
-        is_inside = claims.sizes > 0
+            return Choice(case_costs.actions, prices)
+        actions = case_costs.actions.copy()
+        is_inside = case_costs.sizes > 0
         if len(outside := np.flatnonzero(~is_inside & (actions != UNDECIDED))):
-            actions[outside] = self._choose_outside_limits(claims.take(outside))
+            actions[outside] = self._choose_outside_limits(case_costs.take(outside))
         rows = np.flatnonzero(is_inside)
-        rows = rows[np.argsort(claims.turns[rows], kind="stable")]
+        rows = rows[np.argsort(case_costs.turns[rows], kind="stable")]
         if not len(decided := rows[actions[rows] != UNDECIDED]):
             return Choice(actions, prices)
-        problem = self.problem(claims.take(rows), None if weights is None else weights[rows])
+        problem = self.problem(case_costs.take(rows), None if weights is None else weights[rows])
         actions[decided], limit_prices = allocate(problem)
         return Choice(actions, tuple(limit_prices.tolist()), problem.fits(actions[decided]))
 
-    def _choose_outside_limits(self, claims: Claims) -> Ints:
+    def _choose_outside_limits(self, case_costs: CaseCosts) -> Ints:
         """Choose for cases that the limits are not for, among the actions that use them least."""
-        problem = self.problem(claims)
+        problem = self.problem(case_costs)
         use = sum(
             (limit_use.clip(min=0) for limit_use in problem.uses), np.zeros(problem.costs.shape)
         )
@@ -259,19 +276,19 @@ class Policy:
             )
         return choice.actions
 
-    def choose_by_cutoffs(self, claims: Claims) -> Ints:
+    def choose_by_cutoffs(self, case_costs: CaseCosts) -> Ints:
         """Return the actions if the cut-offs decide each case alone, as in some exports."""
-        is_decided = claims.actions != UNDECIDED
-        actions = claims.actions.copy()
+        is_decided = case_costs.actions != UNDECIDED
+        actions = case_costs.actions.copy()
         if self.cutoffs:
-            problem = self.spread_problem(claims)
+            problem = self.spread_problem(case_costs)
             actions[is_decided] = problem.priced(np.array(self.cutoffs)).cheapest()
         return actions
 
-    def spread_problem(self, claims: Claims, weights: Floats | None = None) -> Problem:
+    def spread_problem(self, case_costs: CaseCosts, weights: Floats | None = None) -> Problem:
         """Return the problem in which a limit's price parts the cases that tie, by their turns."""
-        costs = claims.costs / (1 + CUTOFF_SPREAD * claims.turns[:, None])
-        return self.problem(claims._replace(costs=costs), weights)
+        costs = case_costs.costs / (1 + CUTOFF_SPREAD * case_costs.turns[:, None])
+        return self.problem(case_costs._replace(costs=costs), weights)
 
     def values_of(self, table: Table, matrix: Floats) -> Values:
         """Return a reader of the formulas' variables for a table that is encoded as `matrix`."""
@@ -284,11 +301,11 @@ class Policy:
         """Decide cases as one batch. For a piece of a batch, pass what `choose` gave its rows."""
         probabilities = self.adjust(probabilities)
         table = self.rule.table
-        claims = self.claims(probabilities, values)
-        choice = choice or self.choose(claims)
+        case_costs = self.case_costs(probabilities, values)
+        choice = choice or self.choose(case_costs)
         chosen = self.require(choice)
-        unlimited = claims.actions
-        expected = claims.costs
+        unlimited = case_costs.actions
+        expected = case_costs.costs
         if self.threshold:
             _, expected = self.rule.choose(probabilities, table.evaluate(values))
         flags = {}
@@ -302,5 +319,11 @@ class Policy:
         flags = {flag: rows for flag, rows in flags.items() if rows.any()}
         estimates = {amount: values(amount) for amount in table.amounts}
         return Decisions(
-            self.rule, chosen, probabilities, expected, estimates, flags, choice.prices
+            rule=self.rule,
+            actions=chosen,
+            probabilities=probabilities,
+            expected_costs=expected,
+            estimates=estimates,
+            flags=flags,
+            prices=choice.prices,
         )

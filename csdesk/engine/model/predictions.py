@@ -9,7 +9,7 @@ from csdesk.engine.base.arrays import Floats
 from csdesk.engine.data.dataset import Cases
 
 
-class Source(StrEnum):
+class PredictedRows(StrEnum):
     """Which rows some predictions are for, and how the model was kept from seeing them."""
 
     TEST = "test"
@@ -21,9 +21,11 @@ class Source(StrEnum):
     @property
     def in_words(self) -> str:
         """The word that goes before "rows" in a sentence, such as "training"."""
-        if self is Source.RECALIBRATION:
+        if self is PredictedRows.RECALIBRATION:
             return "newer"
-        return "training" if self in (Source.OUT_OF_BAG, Source.HELD_OUT) else self.value
+        return (
+            "training" if self in (PredictedRows.OUT_OF_BAG, PredictedRows.HELD_OUT) else self.value
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Predictions:
     """The probabilities that a model gave to some cases with known outcomes."""
 
     cases: Cases
-    source: Source
+    source: PredictedRows
     probabilities: Floats  # NaN for a row that no tree left out of its bag
 
     def with_probabilities(self, probabilities: Floats) -> "Predictions":

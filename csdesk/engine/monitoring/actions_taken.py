@@ -171,7 +171,7 @@ def _by_band(
 def with_actions(assessment: Assessment, actions: Ints) -> Assessment:
     """Price these actions, given for every row of the table, in place of the model's decisions."""
     choice = assessment.choice._replace(actions=actions[assessment.predictions.cases.rows])
-    return assess_adjusted(assessment.predictions, assessment.policy, assessment.claims, choice)
+    return assess_adjusted(assessment.predictions, assessment.policy, assessment.case_costs, choice)
 
 
 def as_carried_out(assessment: Assessment) -> Assessment:

@@ -28,7 +28,7 @@ from csdesk.engine.evaluation.gains import default_action
 from csdesk.engine.evaluation.summary import Evaluation, Spending, summarise
 from csdesk.engine.evaluation.verdict import headline
 from csdesk.engine.model.model import Model
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.monitoring.actions_taken import (
     Trial,
@@ -358,7 +358,9 @@ def assess_like(
     for mixed in check_currencies(model.costs, model.recipe, [cases]):
         raise InputError(mixed.message)
     policy = replace(model.policy, batch=batch)
-    predictions = Predictions(cases, Source.TEST, model.predictor.predict(cases.matrix, runner))
+    predictions = Predictions(
+        cases, PredictedRows.TEST, model.predictor.predict(cases.matrix, runner)
+    )
     if is_sampled:
         return assess(predictions, replace(policy, batch=model.policy.batch or batch))
     return assess_adjusted(
@@ -372,8 +374,10 @@ def decide_rows(
 ) -> Ints:
     """Return an action for each row of the table, which is UNDECIDED for all but these."""
     actions = np.full(table.rows, UNDECIDED)
-    claims = model.claims(table if len(rows) == table.rows else table.take(rows), runner)
-    actions[rows] = replace(model.policy, batch=batch).choose(claims, np.ones(len(rows))).actions
+    case_costs = model.case_costs(table if len(rows) == table.rows else table.take(rows), runner)
+    actions[rows] = (
+        replace(model.policy, batch=batch).choose(case_costs, np.ones(len(rows))).actions
+    )
     return actions
 
 

@@ -10,7 +10,7 @@ from csdesk.engine.base.arrays import Ints
 from csdesk.engine.base.findings import Finding, Fix, InputError, Severity
 from csdesk.engine.base.wording import count, listing, percent, quote
 from csdesk.engine.data.dataset import Cases
-from csdesk.engine.data.preparing import kept_rows, label_cases
+from csdesk.engine.data.labelling import kept_rows, label_cases
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.shaping import Condition, Relation, Shaping
 from csdesk.engine.data.tables.labels import find_label

@@ -51,7 +51,7 @@ class Sources:
 
 
 @dataclass(frozen=True)
-class Join:
+class JoinCounts:
     """What came of matching two files by their identifiers, in rows."""
 
     key: str
@@ -70,7 +70,7 @@ class Records:
     sources: Sources
     like: tuple[ColumnSpec, ...]  # the columns of the model that they were read for
     table: Table  # with all the columns that the recipe could make
-    join: Join | None = None
+    join: JoinCounts | None = None
     recipe: Recipe = NO_RECIPE  # which made them
     joined: tuple[str, ...] = ()  # the columns that came with the outcomes
 
@@ -235,7 +235,7 @@ def _target_column(saved: SavedModel, cells: Cells) -> Column:
 
 def join_outcomes(
     table: Table, outcomes: Table, key: Key, wanted: Sequence[str], lists_only_some: bool = False
-) -> tuple[Table, Join]:
+) -> tuple[Table, JoinCounts]:
     """Add the columns of `outcomes` to the cases, and count how the rows matched.
 
     The `wanted` columns replace any of the same name, and the others are added only if the cases
@@ -282,7 +282,9 @@ def join_outcomes(
         notes.append(Finding("matched_by", Severity.NOTE, message))
     columns = *kept, *(_at_rows(column, rows) for column in added)
     joined = replace(table, columns=columns, findings=(*table.findings, *outcomes.findings, *notes))
-    return joined, Join(key.of_cases, int((rows >= 0).sum()), *map(len, keys_by_fault.values()))
+    return joined, JoinCounts(
+        key.of_cases, int((rows >= 0).sum()), *map(len, keys_by_fault.values())
+    )
 
 
 def _outcome_columns(saved: SavedModel) -> list[str]:

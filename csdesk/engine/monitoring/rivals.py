@@ -144,7 +144,7 @@ def against_model(assessment: Assessment, path: Path, runner: Runner) -> Rival:
     seen = replace(cases, matrix=model.encode(table).matrix)
     require_unseen(model.predictor, seen, quote(path.name))
     policy = replace(model.policy, batch=assessment.policy.batch or model.policy.batch)
-    choice = policy.choose(model.claims(table, runner), cases.weights)
+    choice = policy.choose(model.case_costs(table, runner), cases.weights)
     theirs = _renumbered(choice.actions, model, assessment.policy)
     return _price_rival(path.name, how, assessment, theirs[assessment.is_counted])
 
@@ -183,12 +183,12 @@ def describe_rival(rival: Rival, unit: str) -> str:
         )
     size = amount(abs(money.saved), unit)
     low, high = money.interval or (-math.inf, math.inf)
-    if low > 0:
+    if money.is_clear and low > 0:
         return (
             f"This model saves {size} per case ({span((low, high), unit)}) against {name}. "
             f"{disagreement}"
         )
-    if high < 0:
+    if money.is_clear:
         return (
             f"{name} is better: it saves {size} per case ({span((-high, -low), unit)}) against "
             f"this model. {disagreement}"
@@ -223,14 +223,14 @@ def _price_rival(name: str, how: str, assessment: Assessment, theirs: Ints) -> R
         how += f" It leaves {count(undecided, 'case')} undecided, which the comparison passes over."
     saved = assessment.spent(theirs.clip(0)) - assessment.spent(ours)
     return Rival(
-        name,
-        how,
-        cases.table,
-        cases.rows,
-        ours,
-        theirs,
-        compare_with(assessment, theirs, Bootstrap(assessment)),
-        saved,
+        name=name,
+        how=how,
+        table=cases.table,
+        rows=cases.rows,
+        ours=ours,
+        theirs=theirs,
+        money=compare_with(assessment, theirs, Bootstrap(assessment)),
+        saved=saved,
     )
 
 

@@ -12,8 +12,8 @@ from csdesk.engine.data.folds import fold_dataset, hold_out
 from csdesk.engine.data.preparing import prepare_dataset
 from csdesk.engine.evaluation.assessment import Assessment, assess_adjusted
 from csdesk.engine.evaluation.summary import Evaluation, summarise
-from csdesk.engine.model.policy import Claims, Policy, join_claims
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.policy import CaseCosts, Policy, join_case_costs
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.pipeline.stages import Immediate, Ready, prepare, review, wire
 
 
@@ -31,29 +31,29 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
     folds = hold_out(whole, spec.options.growing.seed)
     scenario = replace(run.scenario, batch=spec.scenario.batch or run.card.evaluation.rows)
     fold_spec = replace(spec, scenario=replace(scenario, today=None, baseline=None))
-    adopted_claims = []
-    claims_by_costs = []
+    adopted_case_costs = []
+    case_costs_by_costs = []
     for done, (is_training, is_test) in enumerate(folds):
         runner.report("Cross-validating", done / len(folds))
         dataset = fold_dataset(whole, is_training, is_test)
         fold_rule = replace(rule, amounts=learn_amounts(rule.table, dataset, runner.quietly()))
         ready: Ready = {prepare: dataset, review: replace(run.review, rule=fold_rule)}
         fold = wire(fold_spec, Immediate(runner.quietly(), ready)).assessment
-        adopted_claims.append(fold.claims)
-        claims_by_costs.append(fold.under(replace(fold.policy, threshold=None)).claims)
+        adopted_case_costs.append(fold.case_costs)
+        case_costs_by_costs.append(fold.under(replace(fold.policy, threshold=None)).case_costs)
 
     policy = scenario.policy(whole, rule)
     rows = np.concatenate([np.flatnonzero(is_test) for _, is_test in folds])
     cases = whole.train.select(np.sort(rows))
     cases = policy.population.reweight(cases) if policy.population else cases
 
-    def assess_together(parts: list[Claims], joint_policy: Policy) -> Assessment:
-        claims = join_claims(parts).take(np.argsort(rows))
-        predictions = Predictions(cases, Source.CROSS_VALIDATED, claims.probabilities)
-        return assess_adjusted(predictions, joint_policy, claims)
+    def assess_together(parts: list[CaseCosts], joint_policy: Policy) -> Assessment:
+        case_costs = join_case_costs(parts).take(np.argsort(rows))
+        predictions = Predictions(cases, PredictedRows.CROSS_VALIDATED, case_costs.probabilities)
+        return assess_adjusted(predictions, joint_policy, case_costs)
 
-    assessment = assess_together(adopted_claims, policy)
+    assessment = assess_together(adopted_case_costs, policy)
     without_threshold = None
     if policy.threshold:
-        without_threshold = assess_together(claims_by_costs, replace(policy, threshold=None))
+        without_threshold = assess_together(case_costs_by_costs, replace(policy, threshold=None))
     return summarise(assessment, scenario, without_threshold)

@@ -19,7 +19,7 @@ from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.allocation.solve import find_cutoffs
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
 from csdesk.engine.model.model import Model
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.monitoring.check import Check
 from csdesk.engine.monitoring.diagnosis import cross_calibrate
 from csdesk.engine.storage.model_file import SavedModel
@@ -44,7 +44,7 @@ def recalibrate(check: Check, runner: Runner) -> SavedModel:
             f"{listing(old_predictor.classes)}."
         )
     raw = Predictions(
-        cases, Source.RECALIBRATION, predict(old_predictor.forest, cases.matrix, runner)
+        cases, PredictedRows.RECALIBRATION, predict(old_predictor.forest, cases.matrix, runner)
     )
     unseen = cross_calibrate(raw)
     # The new chances are for the real class shares already, and so the profiles must be too.
@@ -116,7 +116,7 @@ def adopt_measured(check: Check, runner: Runner) -> SavedModel:
     model = check.model
     policy = model.policy.with_costs(adopt_effects(model.costs, check.trial.effects))
     chances = model.predictor.predict(seen.cases.matrix, runner)
-    unseen = Predictions(seen.cases, Source.TEST, chances)
+    unseen = Predictions(seen.cases, PredictedRows.TEST, chances)
     renewed = _renewed(check, replace(model, policy=policy), unseen, unseen, runner)
     stated_effects = measure_effects(policy.rule.table, None)
     effects = tuple(

@@ -61,7 +61,7 @@ STORED_STAGES: dict[str, Callable[..., object]] = {
 }
 
 
-class Call(Protocol):
+class StageCaller(Protocol):
     """A way to run stages: at once, or in the window as jobs whose results may be pending."""
 
     def __call__(
@@ -69,7 +69,7 @@ class Call(Protocol):
     ) -> Result: ...
 
 
-def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
+def wire(spec: Spec, call: StageCaller, always_survey: bool = False) -> Run:
     """Run the whole pipeline, by passing each stage and its inputs to `call`.
 
     `always_survey` surveys the sizes even if the options do not need that, as the window wants.
@@ -102,14 +102,14 @@ def wire(spec: Spec, call: Call, always_survey: bool = False) -> Run:
     return call(conclude, spec, dataset, checked, ranked, tradeoff, chosen, fitted, rule)
 
 
-def wire_inputs(spec: Spec, call: Call) -> tuple[Dataset, CostReview, CostRule]:
+def wire_inputs(spec: Spec, call: StageCaller) -> tuple[Dataset, CostReview, CostRule]:
     """Run the first stages, which find what is wrong with the input before any tree is grown."""
     dataset = call(prepare, spec.data)
     checked = call(review, dataset, spec.costs, spec.positive)
     return dataset, checked, call(require_rule, checked)
 
 
-def ask_first(spec: Spec, call: Call) -> None:
+def ask_first(spec: Spec, call: StageCaller) -> None:
     """Grow the forest, and refuse to go on if it leans on a column that may not be known yet."""
     dataset, _, _ = wire_inputs(spec, call)
     grown = call(grow_forest, dataset, spec.options.growing)
@@ -172,18 +172,18 @@ def conclude(
         chosen = replace(chosen, reason=ACCEPTED_EARLIER)
     spec = replace(spec, options=options, scenario=scenario.resolved_as(policy))
     return Run(
-        spec,
-        dataset,
-        checked,
-        ranked,
-        tradeoff,
-        chosen,
-        fitted,
-        model,
-        assessment,
-        card,
-        doubts,
-        better,
+        spec=spec,
+        dataset=dataset,
+        review=checked,
+        ranked=ranked,
+        tradeoff=tradeoff,
+        selection=chosen,
+        fitted=fitted,
+        model=model,
+        assessment=assessment,
+        card=card,
+        doubts=doubts,
+        better_size=better,
     )
 
 
@@ -204,7 +204,7 @@ def package_rules(run: Run, rules: Selection, runner: Runner) -> SavedModel:
 
 
 class Immediate:
-    """A `Call` that runs a stage at once, unless it is ready or was last run on equal arguments."""
+    """Runs each stage at once, unless it is ready or was last run on equal arguments."""
 
     def __init__(self, runner: Runner, ready: Ready | None = None) -> None:
         self.seconds: dict[object, float] = {}  # by stage

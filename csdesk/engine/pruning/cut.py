@@ -37,13 +37,13 @@ def keep_splits(forest: Forest, remaining: Bools, trees: Bools | None = None) ->
     old_bytes = np.arange(set_starts[-1]) + np.repeat(moved_by, sizes)
 
     splits = Splits(
-        np.where(is_split, old.feature[kept], LEAF),
-        np.where(is_split, renumbered[old.right[kept]], LEAF),
-        np.where(is_split, old.threshold[kept], 0.0),
-        is_split & old.missing_left[kept],
-        category_set,
-        set_starts,
-        old.set_bits[old_bytes],
+        feature=np.where(is_split, old.feature[kept], LEAF),
+        right=np.where(is_split, renumbered[old.right[kept]], LEAF),
+        threshold=np.where(is_split, old.threshold[kept], 0.0),
+        missing_left=is_split & old.missing_left[kept],
+        category_set=category_set,
+        set_starts=set_starts,
+        set_bits=old.set_bits[old_bytes],
     )
     alphas = np.where(is_split, forest.alphas[kept], 0.0)
     starts = np.unique(renumbered[forest.tree_starts])

@@ -10,7 +10,7 @@ import numpy as np
 
 from csdesk.engine.base.colours import SERIES
 from csdesk.engine.base.wording import amounts_like, figure, percent
-from csdesk.engine.costs.thresholds import Band
+from csdesk.engine.costs.thresholds import ActionBand
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.evaluation.applied_rule import AppliedRule
 from csdesk.engine.evaluation.card import Curve
@@ -90,7 +90,7 @@ def bar_chart(title: str, bars: Sequence[Bar], width: int = WIDTH) -> Chart:
     return chart(title, parts, round(top), width)
 
 
-def bands_to_draw(applied: AppliedRule) -> tuple[Band, ...]:
+def bands_to_draw(applied: AppliedRule) -> tuple[ActionBand, ...]:
     """Return the rule's bands, or none if they say little about the cases' actions."""
     return applied.bands if applied.is_telling else ()
 

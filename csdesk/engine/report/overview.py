@@ -63,7 +63,7 @@ class Overview:
     is_bad_news: bool
 
 
-class Scale(NamedTuple):
+class Volume(NamedTuple):
     """The number of cases that counts and totals are given for."""
 
     cases: float
@@ -88,24 +88,24 @@ def build_overview(model: Model, card: ModelCard) -> Overview | None:
     spending = card.evaluation.spending
     if spending is None:
         return None
-    scale = find_scale(model, card)
+    volume = find_volume(model, card)
     baseline_result, proposed = _compared(spending)
     count_lines = [
-        _count_line(tally.title, tally.share_of(baseline_result), tally.share_of(proposed), scale)
+        _count_line(tally.title, tally.share_of(baseline_result), tally.share_of(proposed), volume)
         for tally in _tallies(model, card)
     ]
     lines = [
-        *_action_lines(model, card, scale),
+        *_action_lines(model, card, volume),
         *count_lines,
-        *_money_lines(model, card, scale),
+        *_money_lines(model, card, volume),
     ]
     tiles = [_gain_tile(model, spending), *_action_tiles(model, card)]
     for line in [*count_lines[:1], *(line for line in lines if line.title.startswith("Spent"))]:
         note = _compared_with(line.before, line.change, spending)
-        tiles.append(Tile(line.after, f"{_lower_first(line.title)} {scale.words}", note))
+        tiles.append(Tile(line.after, f"{_lower_first(line.title)} {volume.words}", note))
 
     baseline = name_policy(replace(spending.baseline_policy, breaks_limits=False), spending)
-    header = Line(scale.words[0].upper() + scale.words[1:], baseline, "Proposed", "Change")
+    header = Line(volume.words[0].upper() + volume.words[1:], baseline, "Proposed", "Change")
     title = f"Gain {name_period(spending)} over {_lower_first(baseline)} (further right is better)"
     words = model.in_words
     return Overview(
@@ -119,16 +119,16 @@ def build_overview(model: Model, card: ModelCard) -> Overview | None:
     )
 
 
-def find_scale(model: Model, card: ModelCard) -> Scale:
+def find_volume(model: Model, card: ModelCard) -> Volume:
     """Return how many cases to give totals for: a year's, else a batch's, else a thousand."""
     spending = card.evaluation.spending
     policy = model.policy
     if spending and spending.decided_a_year:
-        return Scale(spending.decided_a_year, "in a year")
+        return Volume(spending.decided_a_year, "in a year")
     cases = _USUAL_SCALE
     if any(limit.is_per_batch for limit in policy.limits):
         cases = policy.batch or card.evaluation.rows
-    return Scale(cases, f"in {count(cases, 'case')}")
+    return Volume(cases, f"in {count(cases, 'case')}")
 
 
 def policy_bars(spending: Spending, costs: CostTable, with_intervals: bool = False) -> list[Bar]:
@@ -176,7 +176,7 @@ def scenario_table(
     spell_gain = savings_like([spending.proposed.gain], spending, model.costs.unit)
     spell_total = amounts_like([spending.proposed.cost], model.costs.unit)
     if spending.decided_a_year:
-        spell_total = totals_like(model, spending, find_scale(model, card))
+        spell_total = totals_like(model, spending, find_volume(model, card))
 
     def cells(name: str, changes: str, deployed: PolicyResult, retuned: float | None) -> list[str]:
         total = spell_total(accounting.sign * deployed.cost)
@@ -213,21 +213,21 @@ def accounting_of(model: Model, spending: Spending) -> Accounting:
     return Accounting.BENEFIT if spending.has_negative_costs else model.costs.accounting
 
 
-def totals_like(model: Model, spending: Spending, scale: Scale) -> Callable[[float], str]:
+def totals_like(model: Model, spending: Spending, volume: Volume) -> Callable[[float], str]:
     """Return a function that spells a sum per case as a total, as finely as the gain is known."""
-    step = _step_of_totals(spending, scale)
+    step = _step_of_totals(spending, volume)
     spell = amounts_to_step(step, model.costs.unit)
     # The proposed rule's total is shown as the sum of two rounded figures, here too.
     sign = accounting_of(model, spending).sign
-    before, after = (sign * scale.cases * result.cost for result in _compared(spending))
+    before, after = (sign * volume.cases * result.cost for result in _compared(spending))
     offset = step * (round(before / step) + round((after - before) / step)) - after
-    return lambda per_case: spell(scale.cases * per_case + offset)
+    return lambda per_case: spell(volume.cases * per_case + offset)
 
 
-def _step_of_totals(spending: Spending, scale: Scale) -> float:
+def _step_of_totals(spending: Spending, volume: Volume) -> float:
     """Return the step to which totals are rounded."""
-    greatest = scale.cases * max(abs(result.cost) for result in _compared(spending))
-    step = step_of(scale.cases * spending.proposed.gain or greatest)
+    greatest = volume.cases * max(abs(result.cost) for result in _compared(spending))
+    step = step_of(volume.cases * spending.proposed.gain or greatest)
     return max(step, step_of(greatest, 5))
 
 
@@ -301,7 +301,7 @@ def _action_tiles(model: Model, card: ModelCard) -> Iterator[Tile]:
             yield Tile(percent(share), f"of cases get {quote(costs.actions[at])}", note)
 
 
-def _action_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
+def _action_lines(model: Model, card: ModelCard, volume: Volume) -> Iterator[Line]:
     actions = model.costs.actions
     spending = card.evaluation.spending
     assert spending
@@ -309,12 +309,12 @@ def _action_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]
     if len(actions) <= _MOST_ACTIONS:
         for at, share in enumerate(proposed_shares(model, card)):
             title = f"Get {quote(actions[at])}"
-            yield _count_line(title, before[at] if before else None, share, scale)
+            yield _count_line(title, before[at] if before else None, share, volume)
 
 
-def _count_line(title: str, before: float | None, after: float | None, scale: Scale) -> Line:
+def _count_line(title: str, before: float | None, after: float | None, volume: Volume) -> Line:
     """Return a line of counts, from the shares under the baseline and the proposed rule."""
-    earlier, later = (round(scale.cases * (share or 0)) for share in (before, after))
+    earlier, later = (round(volume.cases * (share or 0)) for share in (before, after))
     if before is None:  # a model from before format 4 does not say
         return Line(title, "", figure(later), "")
     return Line(title, figure(earlier), figure(later), with_sign(figure(later - earlier)))
@@ -351,7 +351,7 @@ def _tallies(model: Model, card: ModelCard) -> Iterator[_Tally]:
         yield _Tally("Get the right action", rights)
 
 
-def _money_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
+def _money_lines(model: Model, card: ModelCard, volume: Volume) -> Iterator[Line]:
     """Yield the lines of money: what is spent or the total by outcome, and then the whole total."""
     costs = model.costs
     spending = card.evaluation.spending
@@ -363,13 +363,13 @@ def _money_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
         spell = amounts_to_step(step, costs.unit)
         # Rounded so that the line adds up, and its change is the headline's figure.
         start, change = (
-            step * round(scale.cases * value / step) for value in (earlier, later - earlier)
+            step * round(volume.cases * value / step) for value in (earlier, later - earlier)
         )
         end = start + change if later else 0.0
         return Line(title, spell(start), spell(end), with_sign(spell(end - start)))
 
     if before.spent is not None and after.spent is not None:
-        least = scale.cases * (after.spent or before.spent)
+        least = volume.cases * (after.spent or before.spent)
         paid = [at for at, formula in enumerate(costs.spend_formulas) if formula.constant != 0]
         title = f"Spent on {quote(costs.actions[paid[0]])}" if len(paid) == 1 else "Spent"
         # The sum follows the count, which a limit may have filled up.
@@ -382,10 +382,10 @@ def _money_lines(model: Model, card: ModelCard, scale: Scale) -> Iterator[Line]:
                 accounting.sign * np.array(result.costs)[:, at].sum() for result in (before, after)
             ]
             title = f"{accounting.word.capitalize()} on those that turn out {quote(outcome)}"
-            yield line(title, parts[0], parts[1], _step_of_totals(spending, scale))
+            yield line(title, parts[0], parts[1], _step_of_totals(spending, volume))
     yield line(
         f"{accounting.word.capitalize()} in all",
         accounting.sign * before.cost,
         accounting.sign * after.cost,
-        _step_of_totals(spending, scale),
+        _step_of_totals(spending, volume),
     )

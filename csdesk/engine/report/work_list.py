@@ -26,7 +26,7 @@ from csdesk.engine.data.tables.names import NO_NAMES
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.sorting import sort_pieces
 from csdesk.engine.data.tables.table import Column, Table
-from csdesk.engine.data.tables.workbook_writing import SheetStyle, Summary
+from csdesk.engine.data.tables.workbook_writing import SheetStyle, SummarySheet
 from csdesk.engine.data.tables.writing import write_table
 from csdesk.engine.evaluation import verdict
 from csdesk.engine.evaluation.card import ModelCard
@@ -273,7 +273,7 @@ class _Layout:
             done += len(frame)
             yield frame
 
-    def _summary(self, source: str, rows: int, findings: Iterable[Finding]) -> Summary:
+    def _summary(self, source: str, rows: int, findings: Iterable[Finding]) -> SummarySheet:
         """Return a workbook's summary: the totals by action, and the notes."""
         totals = pd.concat(self._totals).groupby(level=0).sum()
         listed = int(totals["Cases"].sum())
@@ -285,7 +285,7 @@ class _Layout:
         notes += ((topic, model.in_words(text)) for topic, text in _notes(self._work, findings))
         title = f"Work list for {model.names.column(model.predictor.target)}"
         heading = ACTED[1] if self._work.control else DECISION[1]
-        return Summary(title, figures.reset_index(names=heading), notes)
+        return SummarySheet(title, figures.reset_index(names=heading), notes)
 
 
 def _notes(work: WorkList, findings: Iterable[Finding]) -> Iterator[tuple[str, str]]:

@@ -25,18 +25,20 @@ _FINEST_WANTED = 0.05
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlannedActions:
     """The cases that are to get another action than the default, and what is expected of them."""
 
     cases: int = 0
     events: float = 0.0  # the sum of their chances of the outcome that the action changes
     gain: float = 0.0
 
-    def __add__(self, other: "Plan") -> "Plan":
-        return Plan(self.cases + other.cases, self.events + other.events, self.gain + other.gain)
+    def __add__(self, other: "PlannedActions") -> "PlannedActions":
+        return PlannedActions(
+            self.cases + other.cases, self.events + other.events, self.gain + other.gain
+        )
 
 
-def plan_of(decisions: Decisions, default: int) -> Plan:
+def plan_of(decisions: Decisions, default: int) -> PlannedActions:
     """Sum up the decided cases that get another action than the one at index `default`."""
     rule = decisions.rule
     is_chosen = ~np.isin(decisions.actions, [UNDECIDED, default])
@@ -44,7 +46,7 @@ def plan_of(decisions: Decisions, default: int) -> Plan:
     source = rule.table.outcomes.index(effects[0].source) if effects else rule.class_priority[0]
     costs = decisions.expected_costs[is_chosen]
     chosen_costs = costs[np.arange(len(costs)), decisions.actions[is_chosen]]
-    return Plan(
+    return PlannedActions(
         int(is_chosen.sum()),
         float(decisions.probabilities[is_chosen, source].sum()),
         float((costs[:, default] - chosen_costs).sum()),
@@ -61,7 +63,7 @@ class ControlGroup:
         self.share = share
         self.default = default  # the index of the action that a case gets when it is held back
         self._costs = costs
-        self._plan = Plan()
+        self._plan = PlannedActions()
         self._chosen = np.zeros(len(costs.actions), np.int64)
 
     def draw(self, decisions: Decisions) -> Bools:
@@ -106,7 +108,7 @@ def record_plan(
     return record | {MODEL_ID: identity.reset_index(drop=True)}
 
 
-def suggest_share(plan: Plan, costs: CostTable, default: int) -> float:
+def suggest_share(plan: PlannedActions, costs: CostTable, default: int) -> float:
     """Return the least share that measures the effect to a quarter of it, or else the greatest."""
     wanted = max(_assumed_effect(costs) / 4, _FINEST_WANTED)
     enough = (
@@ -118,7 +120,7 @@ def suggest_share(plan: Plan, costs: CostTable, default: int) -> float:
     return next(enough, SHARES[-1])
 
 
-def describe_control(plan: Plan, share: float, costs: CostTable, default: int) -> str:
+def describe_control(plan: PlannedActions, share: float, costs: CostTable, default: int) -> str:
     """Say how many cases a share holds back, what that costs, and how precisely it measures."""
     held_back = round(share * plan.cases)
     if not held_back:
@@ -147,7 +149,7 @@ def _assumed_effect(costs: CostTable) -> float:
     return _USUAL_EFFECT if assumed is None else assumed
 
 
-def _half_width(plan: Plan, share: float, costs: CostTable, default: int) -> float:
+def _half_width(plan: PlannedActions, share: float, costs: CostTable, default: int) -> float:
     """Return the expected half width of the effect's 95% interval."""
     if not plan.events:
         return math.inf

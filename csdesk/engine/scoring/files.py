@@ -12,7 +12,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import count
 from csdesk.engine.data.tables.writing import write_table
 from csdesk.engine.model.model import Model
-from csdesk.engine.model.policy import join_claims
+from csdesk.engine.model.policy import join_case_costs
 from csdesk.engine.scoring.batch import Batch, Decided
 from csdesk.engine.scoring.columns import scored_frame
 from csdesk.engine.scoring.control import ControlGroup, record_plan
@@ -59,7 +59,7 @@ def decide_file(
     choice = None
     if policy.limits and not pieces.whole:  # they span the file, so they take a pass of their own
         choice = policy.choose(
-            join_claims(model.claims(piece, runner.quietly()) for piece in pieces)
+            join_case_costs(model.case_costs(piece, runner.quietly()) for piece in pieces)
         )
     batch = Batch(model, reasons, choice, pieces.findings)
     return batch, (batch.decide(piece, runner.quietly()) for piece in pieces)

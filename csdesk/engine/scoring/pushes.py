@@ -48,7 +48,7 @@ def find_pushes(
     values = values_of(model, table, decisions, rows)
     shares = forest.class_weights[forest.tree_starts[:-1]].sum(axis=0, keepdims=True)
     usual = policy.adjust(shares / shares.sum())
-    unlimited = policy.claims(chances, values).actions
+    unlimited = policy.case_costs(chances, values).actions
 
     if chances.shape[1] == 2:
         commoner = int(usual.argmax())
@@ -59,7 +59,7 @@ def find_pushes(
         stakes = np.eye(2)[towards]
     else:
         towards = unlimited
-        of_usual_case = policy.claims(np.repeat(usual, len(actions), axis=0), values).actions
+        of_usual_case = policy.case_costs(np.repeat(usual, len(actions), axis=0), values).actions
         next_best = _next_best(decisions.expected_costs[rows], towards)
         away_from = np.where(of_usual_case != towards, of_usual_case, next_best)
         stakes = _stakes(policy, values, towards, away_from)

@@ -15,7 +15,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest, grow_forest
 from csdesk.engine.forest.predict import predict
-from csdesk.engine.forest.settings import Engine, ForestSettings, Kind
+from csdesk.engine.forest.settings import Engine, ForestKind, ForestSettings
 from csdesk.engine.model.calibration import Calibrate, Calibration, calibrated, fit_calibration
 from csdesk.engine.pruning.compaction.compactor import MOST_TREES, Examples, real_examples
 from csdesk.engine.pruning.compaction.synthetic import make_up_rows
@@ -74,7 +74,7 @@ def grow_extra_trees(dataset: Dataset, settings: ForestSettings, runner: Runner)
     columns = len(dataset.features)
     extra = replace(
         settings,
-        kind=Kind.EXTRA_TREES,
+        kind=ForestKind.EXTRA_TREES,
         engine=Engine.NATIVE,
         trees=min(settings.trees, MOST_TREES),
         features_per_split=max(columns // 3, math.isqrt(columns)),

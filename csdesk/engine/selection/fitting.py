@@ -13,7 +13,7 @@ from csdesk.engine.forest.grow import GrownForest
 from csdesk.engine.forest.predict import predict
 from csdesk.engine.model.calibration import Calibrate, Calibration, calibrated, fit_calibration
 from csdesk.engine.model.model import Predictor
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.directions import Direction, enforce_directions, find_signs
 from csdesk.engine.pruning.methods import Cut, remaining_splits
@@ -61,7 +61,7 @@ def fit(
             else forest
         )
         cases, voters = grown.judging(dataset.train)
-        source = Source.CROSS_VALIDATED if grown.folds else Source.OUT_OF_BAG
+        source = PredictedRows.CROSS_VALIDATED if grown.folds else PredictedRows.OUT_OF_BAG
         unseen = Predictions(cases, source, predict(judge, cases.matrix, runner, voters))
 
     # Refitted leaves are calibrated already, and a single tree is there to be read as it is.
@@ -70,21 +70,22 @@ def fit(
     predictor = make_predictor(dataset, forest, calibration)
     test = None
     if tested := dataset.judged:
-        test = Predictions(tested, Source.TEST, predictor.predict(tested.matrix, runner))
+        test = Predictions(tested, PredictedRows.TEST, predictor.predict(tested.matrix, runner))
     validation = unseen.with_probabilities(calibrated(unseen.probabilities, calibration))
     return Fitted(predictor, remaining, validation, test)
 
 
 def make_predictor(dataset: Dataset, forest: Forest, calibration: Calibration) -> Predictor:
     """Join a forest and its calibration to what the dataset knows about its columns."""
-    names = dataset.target, dataset.classes, dataset.features
     return Predictor(
-        *names,
-        forest,
-        calibration,
-        dataset.profiles,
-        len(dataset.train.rows),
-        dataset.shaping,
-        dataset.recipe,
-        dataset.sketch,
+        target=dataset.target,
+        classes=dataset.classes,
+        features=dataset.features,
+        forest=forest,
+        calibration=calibration,
+        profiles=dataset.profiles,
+        training_rows=len(dataset.train.rows),
+        shaping=dataset.shaping,
+        recipe=dataset.recipe,
+        sketch=dataset.sketch,
     )

@@ -6,7 +6,7 @@ from enum import StrEnum, auto
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import figure
 from csdesk.engine.costs.rule import CostRule
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 from csdesk.engine.model.calibration import Calibrate
 from csdesk.engine.pruning.directions import Direction
 from csdesk.engine.pruning.losses import Loss
@@ -104,7 +104,7 @@ class Options:
 
     @property
     def is_single_tree(self) -> bool:
-        return self.growing.kind is Kind.SINGLE_TREE
+        return self.growing.kind is ForestKind.SINGLE_TREE
 
     @property
     def smoothed(self) -> bool:

@@ -54,22 +54,23 @@ def template_of(spec: Spec, roles: Roles) -> Template:
     plan = spec.data.plan
     is_default = spec.costs and spec.costs == every_error_costs_one(spec.costs.outcomes)
     return Template(
-        tuple(
+        columns=tuple(
             {
                 column.name: column for column in (*table.specs, *spec.data.extract.table.specs)
             }.values()
         ),
-        {name: roles[name] for name in roles.suggested},
-        table.reading,
-        0.0 if plan.test_table else plan.test_share,
-        plan.test_table.name if plan.test_table else None,
-        None if is_default else spec.costs,
-        spec.options,
-        spec.scenario,
-        spec.positive,
-        spec.data.shaping,
-        roles.recipe,
-        roles.known | {name for name in spec.confirmed if name in roles.columns(Role.FEATURE)},
-        spec.names,
-        plan.waived,
+        roles={name: roles[name] for name in roles.suggested},
+        reading=table.reading,
+        test_share=0.0 if plan.test_table else plan.test_share,
+        test_file=plan.test_table.name if plan.test_table else None,
+        costs=None if is_default else spec.costs,
+        options=spec.options,
+        scenario=spec.scenario,
+        positive=spec.positive,
+        shaping=spec.data.shaping,
+        recipe=roles.recipe,
+        known=roles.known
+        | {name for name in spec.confirmed if name in roles.columns(Role.FEATURE)},
+        names=spec.names,
+        waived=plan.waived,
     )

@@ -25,7 +25,7 @@ from csdesk.engine.forest.predict import predict
 from csdesk.engine.forest.settings import ForestSettings
 from csdesk.engine.forest.walks import node_depths
 from csdesk.engine.model.calibration import Calibrate, calibrated, fit_calibration
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.pruning.compaction.compactor import MOST_LEAVES, Compacted, TreeSource
 from csdesk.engine.pruning.cut import keep_splits
 from csdesk.engine.pruning.directions import (
@@ -139,7 +139,7 @@ def survey_sizes(
                 _predict_held_out(*pair, search, quiet)
                 for pair in zip(trainings, forests, strict=True)
             ]
-            held_out = Predictions(cases, Source.HELD_OUT, np.concatenate(parts))
+            held_out = Predictions(cases, PredictedRows.HELD_OUT, np.concatenate(parts))
             candidates.append(make_candidate(cut, forest, held_out, dataset))
             runner.preview(tuple(candidates))
             advance(len(folds))
@@ -151,7 +151,7 @@ def survey_sizes(
         signs = find_signs(search.directions, dataset)
         frontier = trace_frontier(whole, trainings, settings, search.budget, signs, report, quiet)
         for compacted, probabilities in frontier:
-            raw = Predictions(cases, Source.HELD_OUT, probabilities)
+            raw = Predictions(cases, PredictedRows.HELD_OUT, probabilities)
             held_out = _cross_calibrated(raw, search.calibrate.resolved(is_needed=False))
             cut_down = CompactCut(compacted, raw)
             candidates.append(make_candidate(cut_down, compacted.forest, held_out, dataset))

@@ -170,7 +170,15 @@ def weigh(
     accuracy = _means(is_right, cases)
     at_stake = float(np.average(by_row[-1], weights=scored.weights))
     return Tradeoff(
-        candidates, policy, scenario, goal, accuracy, saving, baseline, scores, at_stake
+        candidates=candidates,
+        policy=policy,
+        scenario=scenario,
+        goal=goal,
+        accuracy=accuracy,
+        saving=saving,
+        baseline=baseline,
+        scores=scores,
+        at_stake=at_stake,
     )
 
 
@@ -199,7 +207,7 @@ def costs_under_limits(judged: Sequence[Assessment]) -> Floats:
     """Return the counted cases' costs, with each use of a limit charged at its typical price."""
     first = judged[0]
     costs = first.costs
-    spend = first.claims.spend[first.is_counted]
+    spend = first.case_costs.spend[first.is_counted]
     prices = np.median([result.choice.prices for result in judged], axis=0)
     certain = np.eye(costs.shape[2])[:, None]
     for limit, price in zip(first.policy.limits, prices, strict=True):

@@ -134,17 +134,17 @@ def unpack_model(entry: schema.Model, members: Members) -> Model:
     )
     ties = stored.rule.right_actions, stored.rule.class_priority, stored.rule.action_priority
     policy = Policy(
-        CostRule(convert(stored.rule.table, CostTable), *ties, amounts),
-        convert(stored.columns, tuple[ColumnSpec, ...]),
-        convert(stored.population, Population) if stored.population else None,
-        convert(stored.threshold, Threshold) if stored.threshold else None,
-        convert(stored.limits, tuple[Limit, ...]),
-        stored.batch,
-        stored.cutoffs,
-        stored.deciles,
-        stored.spans,
-        convert(stored.turn_terms, tuple[TurnTerm, ...]),
-        stored.weight,
+        rule=CostRule(convert(stored.rule.table, CostTable), *ties, amounts),
+        columns=convert(stored.columns, tuple[ColumnSpec, ...]),
+        population=convert(stored.population, Population) if stored.population else None,
+        threshold=convert(stored.threshold, Threshold) if stored.threshold else None,
+        limits=convert(stored.limits, tuple[Limit, ...]),
+        batch=stored.batch,
+        cutoffs=stored.cutoffs,
+        deciles=stored.deciles,
+        spans=stored.spans,
+        turn_terms=convert(stored.turn_terms, tuple[TurnTerm, ...]),
+        weight=stored.weight,
     )
     check_policy(policy, predictor.classes)
     model = Model(predictor, policy, convert(entry.names, Names))
@@ -167,16 +167,16 @@ def unpack_predictor(entry: schema.Predictor, members: Members) -> Predictor:
     recipe = convert(entry.recipe, Recipe)
     sketch = convert(entry.sketch, Sketch)
     predictor = Predictor(
-        entry.target,
-        entry.classes,
-        features,
-        forest,
-        calibration,
-        profiles,
-        entry.training_rows,
-        shaping,
-        recipe,
-        sketch,
+        target=entry.target,
+        classes=entry.classes,
+        features=features,
+        forest=forest,
+        calibration=calibration,
+        profiles=profiles,
+        training_rows=entry.training_rows,
+        shaping=shaping,
+        recipe=recipe,
+        sketch=sketch,
     )
     check_predictor(predictor)
     return predictor

@@ -296,4 +296,14 @@ def _unpack_table(entry: schema.Table, members: Members, folder: str, runner: Ru
     )
     detected = convert(entry.detected, Reading)
     names = convert(entry.given_names, Names)
-    return Table(entry.name, columns, findings, origin, reading, detected, entry.sheets, (), names)
+    return Table(
+        name=entry.name,
+        columns=columns,
+        findings=findings,
+        origin=origin,
+        reading=reading,
+        detected=detected,
+        sheets=entry.sheets,
+        repeated=(),
+        given_names=names,
+    )

@@ -16,7 +16,7 @@ from csdesk.engine.data.recipe.recipe import Computed
 from csdesk.engine.data.split import SplitMethod
 from csdesk.engine.forest.flat import Forest
 from csdesk.engine.forest.grow import GrownForest
-from csdesk.engine.model.predictions import Predictions, Source
+from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.pruning.compaction.compactor import Compacted, TreeSource
 from csdesk.engine.pruning.losses import Loss, Losses
 from csdesk.engine.pruning.methods import Cut
@@ -101,13 +101,15 @@ def unpack_results(
     full_forest = grown.forest
     survey = _unpack_survey(entry.survey, members, dataset, full_forest) if entry.survey else None
     return Results(
-        dataset,
-        grown,
-        grown if entry.is_ranked else None,
-        _unpack_curve(entry.curve, members) if entry.curve else None,
-        survey,
-        _unpack_selection(entry.selection, members, dataset, survey) if entry.selection else None,
-        _unpack_fitted(entry.fitted, members, dataset, full_forest, survey)
+        dataset=dataset,
+        grown=grown,
+        ranked=grown if entry.is_ranked else None,
+        curve=_unpack_curve(entry.curve, members) if entry.curve else None,
+        survey=survey,
+        selection=_unpack_selection(entry.selection, members, dataset, survey)
+        if entry.selection
+        else None,
+        fitted=_unpack_fitted(entry.fitted, members, dataset, full_forest, survey)
         if entry.fitted
         else None,
     )
@@ -126,7 +128,15 @@ def _layout(entry: schema.Layout | int, members: Members, data: DataChoices) -> 
         convert(entry.precautions, Precautions) if entry.precautions else of_roles(data.roles)
     )
     method = SplitMethod(entry.split)
-    return Layout(entry.classes, features, method, train_rows, test_rows, parts, precautions)
+    return Layout(
+        classes=entry.classes,
+        features=features,
+        split=method,
+        train_rows=train_rows,
+        test_rows=test_rows,
+        parts=parts,
+        precautions=precautions,
+    )
 
 
 def _pack_curve(curve: SizeCurve, members: Members) -> dict[str, object]:
@@ -191,7 +201,7 @@ def _unpack_survey(
     cases = dataset.train.select(np.searchsorted(dataset.train.rows, rows))
 
     def predictions(name: str) -> Predictions:
-        return _predictions(members[name], cases, Source.HELD_OUT, classes)
+        return _predictions(members[name], cases, PredictedRows.HELD_OUT, classes)
 
     def compact_cut(folder: str, source: TreeSource) -> CompactCut:
         forest = unpack_forest(SCORE_FOREST, members, folder, dataset.features, classes)
@@ -243,7 +253,7 @@ def _unpack_selection(
         tree = unpack_forest(
             schema.Forest(float(smoothing), False), members, "rules", dataset.features, classes
         )
-        held_out = _predictions(members["rules/chances"], cases, Source.HELD_OUT, classes)
+        held_out = _predictions(members["rules/chances"], cases, PredictedRows.HELD_OUT, classes)
         cut = CompactCut(Compacted(tree, np.arange(0), TreeSource.RULES), held_out)
     else:
         cut = survey.candidates[entry.candidate].cut
@@ -267,7 +277,7 @@ def _unpack_fitted(
     survey: Survey | None,
 ) -> Fitted:
     classes = len(dataset.classes)
-    source = Source(entry.source)
+    source = PredictedRows(entry.source)
     test = None
     predictor = unpack_predictor(entry.predictor, members)
     remaining = np.unpackbits(as_array(members["fitted/remaining"], "u1")).view(np.bool_)
@@ -276,21 +286,24 @@ def _unpack_fitted(
         is_alike and len(remaining) >= len(full_forest.alphas), "its model is of another forest"
     )
     cases = dataset.train
-    if survey and source is Source.HELD_OUT:
+    if survey and source is PredictedRows.HELD_OUT:
         cases = survey.candidates[0].held_out.cases
     elif len(members["fitted/validation"]) < 8 * classes * len(cases.rows):
         cases = cases.select(judging_sample(cases))
     validation = _predictions(members["fitted/validation"], cases, source, classes)
     if dataset.judged:
-        test = _predictions(members["fitted/test"], dataset.judged, Source.TEST, classes)
+        test = _predictions(members["fitted/test"], dataset.judged, PredictedRows.TEST, classes)
     return Fitted(predictor, remaining[: len(full_forest.alphas)], validation, test)
 
 
-def _predictions(member: Member, cases: Cases, source: Source, classes: int) -> Predictions:
+def _predictions(member: Member, cases: Cases, source: PredictedRows, classes: int) -> Predictions:
     """Read a member as the chances of these cases, and check that each row adds up to 1."""
     chances = as_array(member, "<f8").reshape(len(cases.rows), classes)
     is_sound = np.abs(np.einsum("nk->n", np.abs(chances)) - 1) < 1e-6
-    if source in (Source.OUT_OF_BAG, Source.CROSS_VALIDATED):  # a row may have no voters
+    if source in (
+        PredictedRows.OUT_OF_BAG,
+        PredictedRows.CROSS_VALIDATED,
+    ):  # a row may have no voters
         is_sound |= np.isnan(chances).all(axis=1)
     require(is_sound.all(), "it has impossible chances")
     return Predictions(cases, source, chances)

@@ -56,7 +56,7 @@ class Feature(Struct):
 
 
 class FormulaSource(Feature):
-    """The stored form of a `Source`, which is a column that a formula reads."""
+    """The stored form of a `SourceColumn`, which is a column that a formula reads."""
 
     typical: str = ""
     is_free_text: bool = False

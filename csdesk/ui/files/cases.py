@@ -31,7 +31,7 @@ from csdesk.engine.report.work_list import ABOUT_TO_DO, WorkList
 from csdesk.engine.scoring.control import (
     SHARES,
     ControlGroup,
-    Plan,
+    PlannedActions,
     describe_control,
     plan_of,
     suggest_share,
@@ -137,7 +137,13 @@ class NewCaseFiles:
             plan_of(listed.decided.decisions.take(rows), usual_default), model, usual_default
         )
         WorkListDialog(
-            transfers.owner, len(rows), identifiers, wanted, model.names, control, ask_where
+            parent=transfers.owner,
+            cases=len(rows),
+            identifiers=identifiers,
+            wanted=wanted,
+            names=model.names,
+            control=control,
+            then=ask_where,
         ).open()
 
     def ask_for_large_file(self) -> None:
@@ -199,7 +205,7 @@ class ControlForm(QWidget):
     default.
     """
 
-    def __init__(self, plan: Plan, model: Model, default: int) -> None:
+    def __init__(self, plan: PlannedActions, model: Model, default: int) -> None:
         super().__init__()
         self._plan = plan
         self._model = model

@@ -43,7 +43,7 @@ _FORMATS = "You can save it as PDF, as a Word document to edit, or as a web page
 Render = Callable[[SavedModel], str]  # as HTML
 
 
-class PreviewDialog(QDialog):
+class DocumentPreview(QDialog):
     """Shows the pages of a document about a model, and saves it on request."""
 
     def __init__(
@@ -120,7 +120,7 @@ class PreviewDialog(QDialog):
         self._preview.verticalScrollBar().setValue(scrolled)
 
 
-class MemoDialog(PreviewDialog):
+class MemoDialog(DocumentPreview):
     """Previews the memo beside a form for its cover. The preview follows what is typed."""
 
     def __init__(

@@ -33,7 +33,7 @@ from csdesk.engine.selection.selector import Selection
 from csdesk.engine.selection.sentences import list_smaller
 from csdesk.engine.storage.model_file import MODEL_SUFFIX, SavedModel, load_model, save_model
 from csdesk.ui.files.choosers import ask_for_output
-from csdesk.ui.files.memo_dialog import MemoDialog, PreviewDialog
+from csdesk.ui.files.memo_dialog import DocumentPreview, MemoDialog
 from csdesk.ui.files.transfers import Transfers, Writer
 from csdesk.ui.preferences import preferences
 from csdesk.ui.printing import page_as_file
@@ -106,7 +106,7 @@ class ModelFiles:
 
         if run := self._state.result.value:
             prepare = partial(package_rules, run, offered) if offered else partial(packaged, run)
-            PreviewDialog(self._transfers.owner, "The rules", prepare, render, save).open()
+            DocumentPreview(self._transfers.owner, "The rules", prepare, render, save).open()
 
     def ask_for_check_memo(self, record: CheckRecord) -> None:
         """Preview the memo about a check of the shown model, and offer to save it."""
@@ -120,7 +120,9 @@ class ModelFiles:
 
         if result := self._state.shown_result:
             shown = SavedModel(result.model, result.card)
-            PreviewDialog(self._transfers.owner, "The check", lambda _: shown, render, save).open()
+            DocumentPreview(
+                self._transfers.owner, "The check", lambda _: shown, render, save
+            ).open()
 
     def ask_to_export(self) -> None:
         """Ask for a format and a file, and export the shown model."""

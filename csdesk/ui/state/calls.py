@@ -22,7 +22,7 @@ PENDING: Any = _Pending()
 
 
 class StageCalls:
-    """A `Call` that runs each stage as a job, and returns at once.
+    """A `StageCaller` that runs each stage as a job, and returns at once.
 
     Equal arguments give the kept result, and others start a new job. A pass is one wiring of the
     pipeline, which `clear_uncalled` ends.

@@ -16,7 +16,7 @@ from csdesk.engine.model.scenario import Scenario
 Value = TypeVar("Value")
 
 
-class History(Generic[Value]):
+class UndoHistory(Generic[Value]):
     """A current value, with the earlier and later ones for undo and redo."""
 
     def __init__(self, first: Value) -> None:
@@ -85,9 +85,9 @@ class Histories:
             (target, frozenset(table.outcomes)): self._start(target, table)
             for target, table in costs
         }
-        self._latest: dict[str, History[Terms]] = {}
+        self._latest: dict[str, UndoHistory[Terms]] = {}
 
-    def history_for(self, dataset: Dataset) -> History[Terms]:
+    def history_for(self, dataset: Dataset) -> UndoHistory[Terms]:
         """Return the history for the dataset's target and classes, and make it the target's latest.
 
         A new one starts with a table in which every error costs 1.
@@ -118,7 +118,7 @@ class Histories:
             followed = rename_outcomes(table, [names[outcome] for outcome in table.outcomes])
             actions = dict(zip(table.actions, followed.actions, strict=True))
             del self._histories[dataset.target, frozenset(dataset.classes)]
-            history = History(Terms(followed, scenario.renamed(actions, {}, names)))
+            history = UndoHistory(Terms(followed, scenario.renamed(actions, {}, names)))
             self._histories[dataset.target, frozenset(followed.outcomes)] = history
             self._latest[dataset.target] = history
 
@@ -166,6 +166,6 @@ class Histories:
             target: scenario for target, scenario in by_target.items() if scenario != Scenario()
         }
 
-    def _start(self, target: str, table: CostTable) -> History[Terms]:
+    def _start(self, target: str, table: CostTable) -> UndoHistory[Terms]:
         """Return a new history that starts with this table and the target's stored scenario."""
-        return History(Terms(table, self._stored.get(target, Scenario())))
+        return UndoHistory(Terms(table, self._stored.get(target, Scenario())))

@@ -49,7 +49,7 @@ from csdesk.engine.storage.project_file import Project
 from csdesk.engine.storage.results import Results
 from csdesk.ui.stage import Stage
 from csdesk.ui.state.calls import PENDING, StageCalls
-from csdesk.ui.state.history import DataEdit, Histories, History, Terms
+from csdesk.ui.state.history import DataEdit, Histories, Terms, UndoHistory
 from csdesk.ui.state.pruning import PruningState
 
 
@@ -96,7 +96,7 @@ class State(QObject):
         self.confirmed = frozenset[str]()  # suspect columns that are known when deciding
         self.comparison: Finding | None = None  # what a file of new cases showed
         self._should_regrow = False  # whether to train as soon as the dataset is ready
-        self.data_edits: History[DataEdit] | None = None
+        self.data_edits: UndoHistory[DataEdit] | None = None
         self._training: _Training | None = None
         self._growing_curve: LearningCurve | None = None
         self._is_updating = self._is_outdated = False
@@ -123,7 +123,7 @@ class State(QObject):
         return self.pruning.options.growing
 
     @property
-    def _history(self) -> History[Terms] | None:
+    def _history(self) -> UndoHistory[Terms] | None:
         """The undo history of the current target's costs and scenario, once there is a dataset."""
         dataset = self.dataset.value
         return self._histories.history_for(dataset) if dataset else None
@@ -216,19 +216,19 @@ class State(QObject):
             }
             results = replace(results, **later_results)
         return Project(
-            self.data,
-            self._histories.costs,
-            self._histories.scenarios,
-            self.pruning.options,
-            self.pruning.curves,
-            results,
-            self.pruning.earlier_paths(self.data),
-            self._entered_names,
-            self.confirmed,
-            self.new_cases,
-            self.checks,
-            self.page,
-            self.pruning.is_accepted,
+            data=self.data,
+            costs=self._histories.costs,
+            scenarios=self._histories.scenarios,
+            options=self.pruning.options,
+            curves=self.pruning.curves,
+            results=results,
+            earlier_paths=self.pruning.earlier_paths(self.data),
+            names=self._entered_names,
+            confirmed=self.confirmed,
+            new_cases=self.new_cases,
+            checks=self.checks,
+            page=self.page,
+            is_accepted=self.pruning.is_accepted,
         )
 
     @property
@@ -263,7 +263,7 @@ class State(QObject):
     def replace_table(self, data: DataChoices) -> None:
         """Go on with a table that was read anew. The edits of the old one cannot be undone."""
         if self.data:
-            self.data_edits = History(DataEdit(data, self._entered_names))
+            self.data_edits = UndoHistory(DataEdit(data, self._entered_names))
             self._show_edit(self.data_edits.current, None)
 
     def edit_data(self, data: DataChoices, renamed: tuple[str, str] | None = None) -> None:
@@ -492,7 +492,7 @@ class State(QObject):
         self.new_cases = project.new_cases
         self.checks = project.checks
         self.page = project.page
-        self.data_edits = History(DataEdit(project.data, project.names))
+        self.data_edits = UndoHistory(DataEdit(project.data, project.names))
         if results := project.results:
             self._training = _Training(
                 project.data, self.settings, Results(results.dataset, results.grown)
@@ -600,7 +600,15 @@ class State(QObject):
             return
         costs = self.draft_costs or self.costs
         names = self._entered_names
-        spec = Spec(data, costs, pruning.options, self.scenario, None, names, self.confirmed)
+        spec = Spec(
+            data=data,
+            costs=costs,
+            options=pruning.options,
+            scenario=self.scenario,
+            positive=None,
+            names=names,
+            confirmed=self.confirmed,
+        )
         if self.forest and (call(inquire, dataset, self.forest) is PENDING or self.questions):
             wire_inputs(spec, call)
         else:

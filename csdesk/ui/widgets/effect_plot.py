@@ -4,7 +4,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QColor
 
-from csdesk.engine.analysis.effects import Effect
+from csdesk.engine.analysis.effects import PartialDependence
 from csdesk.engine.data.tables.dates import iso_date
 from csdesk.ui.theme import current_theme, tint
 from csdesk.ui.widgets.plot import Plot
@@ -15,7 +15,7 @@ _SPREAD_HEIGHT = 0.18  # of the plot
 class EffectPlot(Plot):
     """An outcome's chance against one column, above bars of how common each value is."""
 
-    def draw(self, effect: Effect, outcome: str, title: str) -> None:
+    def draw(self, effect: PartialDependence, outcome: str, title: str) -> None:
         """Add the effect to the plot, without clearing it. `title` names the column's axis."""
         theme = current_theme()
         values = effect.values

@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
-from csdesk.engine.analysis.reliability import Band
+from csdesk.engine.analysis.reliability import ChanceBand
 from csdesk.engine.analysis.thresholds import ThresholdStudy
 from csdesk.engine.base.arrays import Floats
 from csdesk.engine.base.wording import figure, percent
@@ -111,9 +111,9 @@ class ReliabilityPlot(_ChancePlot):
 
     def draw_bands(
         self,
-        usual: list[Band],
+        usual: list[ChanceBand],
         outcome: str,
-        nearest: Band | None = None,
+        nearest: ChanceBand | None = None,
         marks: Sequence[float] = (),
     ) -> None:
         """Add the `usual` bands, and the diagonal on which calibrated ones would lie.
@@ -134,7 +134,7 @@ class ReliabilityPlot(_ChancePlot):
             self._add_bands([nearest], edges, "those nearest to the switch point", theme.warning)
         self.title_axes(f"Predicted chance of {outcome}", "How often it happened")
 
-    def _add_bands(self, bands: list[Band], edges: Floats, name: str, colour: str) -> None:
+    def _add_bands(self, bands: list[ChanceBand], edges: Floats, name: str, colour: str) -> None:
         """Draw each band as a point with its interval, kept within the two `edges`.
 
         Never and always have no log odds, and so are drawn at the edges.

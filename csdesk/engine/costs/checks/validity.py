@@ -15,7 +15,7 @@ from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.recipe.expressions import Steps
 from csdesk.engine.data.recipe.formula import Amount, Formula, Variable, column_tokens, operand_for
 from csdesk.engine.data.recipe.lowering import Lowering
-from csdesk.engine.data.recipe.sources import Source, learn_sources
+from csdesk.engine.data.recipe.sources import SourceColumn, learn_sources
 from csdesk.engine.data.roles import Role
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.table import Table
@@ -107,7 +107,7 @@ def bind_sources(table: CostTable, data: Table) -> tuple[CostTable, list[Finding
     names = (find_label(name, data.names) for name in named)
     columns = [data.column(name) for name in dict.fromkeys(names) if name]
 
-    def lower_cells(sources: Sequence[Source], lowering: Lowering) -> None:
+    def lower_cells(sources: Sequence[SourceColumn], lowering: Lowering) -> None:
         bound = replace(table, sources=tuple(sources))
         for text in texts:
             with suppress(InputError):
@@ -177,13 +177,13 @@ def check_campaign(table: CostTable, dataset: Dataset) -> list[Finding]:
     return []
 
 
-def _lower(formula: Formula, sources: Sequence[Source], lowering: Lowering) -> None:
+def _lower(formula: Formula, sources: Sequence[SourceColumn], lowering: Lowering) -> None:
     """Turn a formula into arithmetic, which raises InputError if its types do not fit."""
     formula.lower_to_number(lambda variable: operand_for(variable, "value", sources), lowering)
 
 
 def _check_formula(
-    formula: Formula, sources: Sequence[Source], dataset: Dataset | None, is_spend: bool
+    formula: Formula, sources: Sequence[SourceColumn], dataset: Dataset | None, is_spend: bool
 ) -> None:
     """Raise InputError if a formula cannot serve as a cost, or as a spend if `is_spend`."""
     if dataset:

@@ -10,6 +10,11 @@ from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.target import find_class
 
+_GRADES_STORY = (
+    "A mistake costs 1 for each grade that it is off by. Put the classes in order, and then "
+    "replace the numbers with your own."
+)
+
 
 @dataclass(frozen=True)
 class Unmatched:
@@ -41,3 +46,14 @@ def match_by_name(table: CostTable, dataset: Dataset) -> CostTable | Unmatched:
     named = [name if named.count(name) == 1 else None for name in named]
     others = (name for name in dataset.classes if name not in named)
     return Unmatched(faults[0].message, {"": table}, tuple(name or next(others) for name in named))
+
+
+def offer_grades(classes: tuple[str, ...]) -> Unmatched:
+    """Return a table in which a mistake costs 1 for each grade that it is off by.
+
+    The user has yet to match its grades to the classes.
+    """
+    grades = range(len(classes))
+    names = tuple(f"grade {grade + 1}" for grade in grades)
+    cells = tuple(tuple(str(abs(guess - truth)) for truth in grades) for guess in grades)
+    return Unmatched(_GRADES_STORY, {"": CostTable(names, names, cells)}, classes)

@@ -20,7 +20,7 @@ from csdesk.engine.data.recipe.history import History, plan_summaries
 from csdesk.engine.data.recipe.log import Log, Matching
 from csdesk.engine.data.recipe.lowering import Lowering
 from csdesk.engine.data.recipe.recipe import Computed, Recipe
-from csdesk.engine.data.recipe.sources import Source, describe_source, learn_sources
+from csdesk.engine.data.recipe.sources import SourceColumn, describe_source, learn_sources
 from csdesk.engine.data.tables.dates import iso_date
 from csdesk.engine.data.tables.labels import find_label, label_key, unique_name
 from csdesk.engine.data.tables.options import ColumnType
@@ -152,7 +152,7 @@ def evaluate_condition(condition: str, table: Table) -> Column:
     if formula.variables != formula.columns:
         raise InputError("expected() is only for costs.")
 
-    def lower(sources: Sequence[Source], lowering: Lowering) -> None:
+    def lower(sources: Sequence[SourceColumn], lowering: Lowering) -> None:
         formula.lower_to_number(lambda name: operand_for(name, "value", sources), lowering)
 
     columns = {column.name: column for column in map(table.column, formula.columns)}
@@ -186,7 +186,7 @@ def date_parts(table: Table, name: str, rows: Ints) -> list[Computed]:
         if np.ptp(days) > _CYCLES_TO_LEARN * period
     )
     distinct = Table(table.name, (replace(column, values=days),))
-    parts = Recipe(steps, None, (Source(column.spec),)).compute(distinct)
+    parts = Recipe(steps, None, (SourceColumn(column.spec),)).compute(distinct)
     return [step for step in steps if np.ptp(parts.numbers(step.name)) >= 1]
 
 
@@ -233,7 +233,7 @@ def _fit(recipe: Recipe, raw: Table, summaries: Sequence[str]) -> tuple[Recipe, 
     pending = [made_column(name, np.full(1, np.nan), Made.BY_HISTORY) for name in summaries]
     columns = [*(column for column in raw.columns if column.name in read), *pending]
 
-    def lower(sources: Sequence[Source], lowering: Lowering) -> None:
+    def lower(sources: Sequence[SourceColumn], lowering: Lowering) -> None:
         inputs = {source.spec.name: source.operand("value") for source in sources}
         replace(recipe, sources=tuple(sources)).lower(added, inputs, lowering)
 

@@ -28,7 +28,7 @@ from csdesk.engine.base.wording import count, figure, quote, with_marks
 from csdesk.engine.data.recipe.evaluate import evaluate
 from csdesk.engine.data.recipe.expressions import Steps
 from csdesk.engine.data.recipe.lowering import COMPARISONS, Lowering, Operand, text_operand
-from csdesk.engine.data.recipe.sources import Source
+from csdesk.engine.data.recipe.sources import SourceColumn
 from csdesk.engine.data.tables.labels import find_label, label_key
 from csdesk.engine.data.tables.options import ColumnType
 
@@ -161,10 +161,10 @@ class Formula:
             )
         return result
 
-    def evaluate(self, values: Values, sources: Sequence[Source] = ()) -> Floats:
+    def evaluate(self, values: Values, sources: Sequence[SourceColumn] = ()) -> Floats:
         """Return a number for each row, or one for all. It is NaN where there is no finite answer.
 
-        `values` must give each of the sources as `Source.values` does.
+        `values` must give each of the sources as `SourceColumn.values` does.
         """
         names = {variable: f"input__{position}" for position, variable in enumerate(self.variables)}
         lowering = Lowering(Steps())
@@ -177,14 +177,14 @@ class Formula:
         return numbers if len(numbers) == rows else np.repeat(numbers, rows)
 
 
-def find_source(variable: Variable, sources: Sequence[Source]) -> Source | None:
+def find_source(variable: Variable, sources: Sequence[SourceColumn]) -> SourceColumn | None:
     """Return the source that a variable names, or None."""
     by_name = {source.spec.name: source for source in sources}
     name = isinstance(variable, str) and find_label(variable, list(by_name))
     return by_name[name] if name else None
 
 
-def operand_for(variable: Variable, value: str, sources: Sequence[Source]) -> Operand:
+def operand_for(variable: Variable, value: str, sources: Sequence[SourceColumn]) -> Operand:
     """Make a variable's operand, which reads the input named `value`.
 
     It has the type of its source. Without one, an amount is a number and a name fits any type.

@@ -15,7 +15,7 @@ from csdesk.engine.data.recipe.formula import Formula, parse_formula, rename_col
 from csdesk.engine.data.recipe.history import History
 from csdesk.engine.data.recipe.log import Log, Matching
 from csdesk.engine.data.recipe.lowering import Lowering, Operand
-from csdesk.engine.data.recipe.sources import Source
+from csdesk.engine.data.recipe.sources import SourceColumn
 from csdesk.engine.data.tables.labels import find_label
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, ColumnSpec, Made, Table, made_column
@@ -36,14 +36,16 @@ class Recipe:
 
     steps: tuple[Computed, ...] = ()
     history: History | None = None
-    sources: tuple[Source, ...] = ()  # what the steps read: columns of the file, and summaries
+    sources: tuple[
+        SourceColumn, ...
+    ] = ()  # what the steps read: columns of the file, and summaries
 
     @cached_property
     def _steps(self) -> dict[str, Computed]:
         return {step.name: step for step in self.steps}
 
     @cached_property
-    def _sources(self) -> dict[str, Source]:
+    def _sources(self) -> dict[str, SourceColumn]:
         return {source.spec.name: source for source in self.sources}
 
     @cached_property

@@ -27,7 +27,7 @@ _positions: WeakKeyDictionary[Column, dict[tuple[str, ...], Floats]] = WeakKeyDi
 
 
 @dataclass(frozen=True)
-class Source(Feature):
+class SourceColumn(Feature):
     """A column that a formula reads. Its levels are the labels that the formula can tell apart."""
 
     typical: str = ""  # a cell for the form that decides one case
@@ -58,8 +58,8 @@ class Source(Feature):
 
 
 def learn_sources(
-    columns: Sequence[Column], lower: Callable[[Sequence[Source], Lowering], object]
-) -> tuple[tuple[Source, ...], list[Finding]]:
+    columns: Sequence[Column], lower: Callable[[Sequence[SourceColumn], Lowering], object]
+) -> tuple[tuple[SourceColumn, ...], list[Finding]]:
     """Describe the columns, with every label that `lower` has its formulas look for in them.
 
     Also return a warning for each label that is looked for in vain, which may be a slip.
@@ -76,10 +76,10 @@ def learn_sources(
     return tuple(_with_labels(source, trial.wanted_labels) for source in sources), absent
 
 
-def describe_source(column: Column) -> Source:
+def describe_source(column: Column) -> SourceColumn:
     """Describe a column for formulas: its span or its common labels, and a typical value."""
     if column.type is not ColumnType.CATEGORY:
-        return Source(column.spec, span=span_of(column.values), typical=_middle_value(column))
+        return SourceColumn(column.spec, span=span_of(column.values), typical=_middle_value(column))
     codes = column.values[~np.isnan(column.values)].astype(np.int64)
     counts = np.bincount(codes, minlength=len(column.levels))
     are_one_offs = (counts == 1).sum() > max(_FEW_LABELS, _ONE_OFF_SHARE_OF_FREE_TEXT * len(codes))
@@ -93,7 +93,7 @@ def describe_source(column: Column) -> Source:
     levels = tuple(column.levels[code] for code in np.sort(kept))
     typical = column.levels[kept[0]] if len(kept) else ""
     spellings = spellings_seen(column, levels)
-    return Source(column.spec, levels, spellings, typical=typical, is_free_text=is_free_text)
+    return SourceColumn(column.spec, levels, spellings, typical=typical, is_free_text=is_free_text)
 
 
 def _report_absent(column: str, text: str) -> Finding:
@@ -101,7 +101,7 @@ def _report_absent(column: str, text: str) -> Finding:
     return Finding("label_not_found", Severity.WARNING, message, (column,))
 
 
-def _with_labels(source: Source, wanted_by_column: Mapping[str, list[str]]) -> Source:
+def _with_labels(source: SourceColumn, wanted_by_column: Mapping[str, list[str]]) -> SourceColumn:
     """Return the source with the labels that formulas look for added to its levels."""
     wanted = list(dict.fromkeys(wanted_by_column.get(source.spec.name, ())))
     if not wanted:

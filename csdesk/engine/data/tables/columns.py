@@ -206,7 +206,15 @@ def _as_dates(name: str, cells: Cells, clues: Clues) -> Typed:
             findings.append(Finding("past_years", Severity.NOTE, message, (name,)))
     zones = np.unique(has_zone(cells)[~np.isnan(days)])
     units = tuple(ZONED if is_zoned else "" for is_zoned in zones) or PLAIN
-    spec = ColumnSpec(name, ColumnType.DATE, order, (), units, day_separator(cells), last_year)
+    spec = ColumnSpec(
+        name=name,
+        type=ColumnType.DATE,
+        notation=order,
+        missing=(),
+        units=units,
+        separator=day_separator(cells),
+        last_year=last_year,
+    )
     known_days = days[~np.isnan(days)]
     spec = replace(spec, has_times=bool(2 * np.count_nonzero(known_days % 1) > len(known_days)))
     if not clues.known:

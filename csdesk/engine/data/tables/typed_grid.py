@@ -72,7 +72,15 @@ def type_columns(
     findings = [*grid.findings, *findings, *_report_punctuation(columns)]
     repeated = _find_repeated(grid.header, texts, [spec.name for spec in like])
     return Table(
-        name, columns, tuple(findings), None, reading, detected, grid.sheets, repeated, grid.names
+        name=name,
+        columns=columns,
+        findings=tuple(findings),
+        origin=None,
+        reading=reading,
+        detected=detected,
+        sheets=grid.sheets,
+        repeated=repeated,
+        given_names=grid.names,
     )
 
 

@@ -40,7 +40,7 @@ _FIGURE = {"align": "right", "indent": 2, "valign": "top"}
 
 
 @dataclass(frozen=True)
-class Summary:
+class SummarySheet:
     """A sheet with a few figures, and notes below them."""
 
     title: str
@@ -57,7 +57,7 @@ class SheetStyle:
     units: Mapping[str, str]  # by column: "%" for a share, or else the unit of its sums
     printed_columns: int  # the first so many, as more would make the type too small
     wrapped: Collection[str]  # columns of sentences
-    summarise: Callable[[], Summary]  # called once all the rows are written
+    summarise: Callable[[], SummarySheet]  # called once all the rows are written
 
 
 @contextmanager
@@ -131,7 +131,9 @@ def _lay_out_columns(book: Any, sheet: Any, frame: pd.DataFrame, style: SheetSty
             sheet.set_column(position, position, width, plain)
 
 
-def _write_summary(book: Any, summary: Summary, units: Mapping[str, str], runner: Runner) -> None:
+def _write_summary(
+    book: Any, summary: SummarySheet, units: Mapping[str, str], runner: Runner
+) -> None:
     sheet = book.add_worksheet("Summary")
     figures = summary.figures
     sheet.hide_gridlines(2)

@@ -14,7 +14,7 @@ from csdesk.engine.forest.native.builder import OUT_OF_ROOM, STACK_FIELDS, Build
 from csdesk.engine.forest.native.histograms import MOST_ROWS, MOST_WEIGHT, make_histogram
 from csdesk.engine.forest.native.splitter import Rules, Splitter
 from csdesk.engine.forest.random import Random
-from csdesk.engine.forest.settings import MOST_DEPTH, Criterion, ForestSettings, Kind
+from csdesk.engine.forest.settings import MOST_DEPTH, Criterion, ForestKind, ForestSettings
 from csdesk.engine.forest.training_rows import TrainingRows
 
 _FIRST_ROOM = 1 << 16  # nodes
@@ -36,7 +36,7 @@ class NativeGrower:
         self._rules = Rules(
             list(Criterion).index(settings.criterion),
             settings.features_to_try(len(rows.level_counts)),
-            settings.kind is Kind.EXTRA_TREES,
+            settings.kind is ForestKind.EXTRA_TREES,
             min(settings.max_depth or MOST_DEPTH, MOST_DEPTH),
             min(settings.min_leaf, MOST_ROWS),
         )
@@ -110,13 +110,13 @@ def _whole_numbers(weights: Floats) -> Ints:
 
 def _empty_splits(nodes: int) -> Splits:
     return Splits(
-        np.empty(nodes, np.int32),
-        np.empty(nodes, np.int32),
-        np.empty(nodes),
-        np.empty(nodes, np.bool_),
-        np.empty(nodes, np.int32),
-        np.zeros(nodes + 1, np.int32),
-        np.empty(_SET_BYTES_PER_NODE * nodes, np.uint8),
+        feature=np.empty(nodes, np.int32),
+        right=np.empty(nodes, np.int32),
+        threshold=np.empty(nodes),
+        missing_left=np.empty(nodes, np.bool_),
+        category_set=np.empty(nodes, np.int32),
+        set_starts=np.zeros(nodes + 1, np.int32),
+        set_bits=np.empty(_SET_BYTES_PER_NODE * nodes, np.uint8),
     )
 
 
@@ -124,13 +124,13 @@ def _copy_tree(builder: Builder, nodes: int, sets: int) -> Forest:
     """Copy the finished tree out of the builder's arrays, which the next tree reuses."""
     room = builder.splits
     splits = Splits(
-        room.feature[:nodes].copy(),
-        room.right[:nodes].copy(),
-        room.threshold[:nodes].copy(),
-        room.missing_left[:nodes].copy(),
-        room.category_set[:nodes].copy(),
-        room.set_starts[: sets + 1].copy(),
-        room.set_bits[: room.set_starts[sets]].copy(),
+        feature=room.feature[:nodes].copy(),
+        right=room.right[:nodes].copy(),
+        threshold=room.threshold[:nodes].copy(),
+        missing_left=room.missing_left[:nodes].copy(),
+        category_set=room.category_set[:nodes].copy(),
+        set_starts=room.set_starts[: sets + 1].copy(),
+        set_bits=room.set_bits[: room.set_starts[sets]].copy(),
     )
     alphas = np.where(splits.feature == LEAF, 0.0, np.inf)
     return Forest(

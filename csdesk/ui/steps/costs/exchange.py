@@ -11,8 +11,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import decimal_mark
 from csdesk.engine.costs.exchange.clipboard import copy_block, copy_table, paste
 from csdesk.engine.costs.exchange.files import WEKA_SUFFIX, read_cost_table, write_cost_table
-from csdesk.engine.costs.exchange.grades import offer_grades
-from csdesk.engine.costs.exchange.matching import Unmatched, match_by_name
+from csdesk.engine.costs.exchange.matching import Unmatched, match_by_name, offer_grades
 from csdesk.engine.costs.exchange.weka import read_weka_costs
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.dataset import Dataset

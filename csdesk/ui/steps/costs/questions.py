@@ -20,7 +20,7 @@ from csdesk.engine.costs.interview import (
     swap_outcomes,
 )
 from csdesk.engine.costs.table import CostTable
-from csdesk.engine.costs.trades import TRADES, Kind, Question, Trade
+from csdesk.engine.costs.trades import TRADES, AnswerKind, Question, Trade
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.data.tables.labels import TRUTHS, find_label, label_key
 from csdesk.engine.data.tables.names import Names
@@ -65,7 +65,7 @@ class AnswerField(ComboBox):
         assert editor
         self.editor = editor
         example = with_marks(question.example)
-        if question.kind is Kind.SHARE:
+        if question.kind is AnswerKind.SHARE:
             example += "%"
         editor.setPlaceholderText(f"e.g. {example}, or a column")
         editor.editingFinished.connect(on_answer)

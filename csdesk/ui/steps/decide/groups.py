@@ -87,6 +87,9 @@ class GroupsView(View):
         self.panel = GroupsPanel()
         self.setLayout(column(self.panel))
 
+    def applies_to(self, run: Run | None) -> bool:
+        return bool(run and run.protected)
+
     def follow_result(self) -> None:
         run = self.run
         self._groupings.follow(partial(_compare, run) if run else None)

@@ -34,6 +34,10 @@ class View(QWidget):
         result = self.result
         return result if isinstance(result, Run) and result.card.evaluation.spending else None
 
+    def applies_to(self, run: Run | None) -> bool:
+        """Whether the view is worth listing for this run, or with None before there is one."""
+        return True
+
     def offer(self, result: Shown | None) -> None:
         """Take this result if the view is in sight, or else keep it for when the view is shown."""
         self._offered = result

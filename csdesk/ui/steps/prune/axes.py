@@ -50,7 +50,7 @@ def measures_for(costs: CostTable) -> list[Measure]:
     ]
 
 
-class Scale(Enum):
+class SizeAxis(Enum):
     """What the horizontal axis shows. Positions along it are base-10 logarithms."""
 
     LEAVES = "leaves", "Leaves"
@@ -63,24 +63,26 @@ class Scale(Enum):
 
     def positions(self, explored: SizeCurve) -> Floats:
         """Return the position of each step of the path."""
-        if self is Scale.ALPHA:
+        if self is SizeAxis.ALPHA:
             return alpha_positions(explored, explored.path.alphas)
-        return np.log10(explored.path.leaves if self is Scale.LEAVES else explored.bytes / 1000)
+        return np.log10(explored.path.leaves if self is SizeAxis.LEAVES else explored.bytes / 1000)
 
     def earlier_positions(self, earlier: EarlierPath) -> Floats:
         """Return the position of each step of an earlier run's path."""
-        if self is Scale.ALPHA:
+        if self is SizeAxis.ALPHA:
             return _alpha_positions(np.array(earlier.alphas), np.array(earlier.alphas))
-        return np.log10(earlier.leaves if self is Scale.LEAVES else np.array(earlier.bytes) / 1000)
+        return np.log10(
+            earlier.leaves if self is SizeAxis.LEAVES else np.array(earlier.bytes) / 1000
+        )
 
     def position(self, explored: SizeCurve, point: Point) -> float:
         """Return the position of one point.
 
         A point off the path has no single alpha, so it takes that of the step nearest in size.
         """
-        if self is Scale.ALPHA:
+        if self is SizeAxis.ALPHA:
             return float(self.positions(explored)[explored.path.nearest_step(point.leaves)])
-        return float(np.log10(point.leaves if self is Scale.LEAVES else point.bytes / 1000))
+        return float(np.log10(point.leaves if self is SizeAxis.LEAVES else point.bytes / 1000))
 
 
 def alpha_positions(explored: SizeCurve, alphas: Floats | float) -> Floats:

@@ -16,7 +16,7 @@ from csdesk.engine.report.figures import write_path
 from csdesk.engine.selection.options import Exact, Family
 from csdesk.engine.selection.size_curve import EarlierPath, Point, SizeCurve
 from csdesk.ui.state.project import State
-from csdesk.ui.steps.prune.axes import LOSS_NAMES, Measure, Scale, alpha_positions, measures_for
+from csdesk.ui.steps.prune.axes import LOSS_NAMES, Measure, SizeAxis, alpha_positions, measures_for
 from csdesk.ui.steps.prune.path_panel import PathPanel
 from csdesk.ui.theme import current_theme, series_colour
 from csdesk.ui.widgets.basics import STRETCH, button, column, combo_box, label, menu_button, row
@@ -44,7 +44,9 @@ class PathTab(QWidget):
         self.alphas = AlphaPlot()
         self.panel = PathPanel(state.pruning)
         self.measure = combo_box("What the plot shows", ["", "", ""], self._change_axes)
-        self.scale = combo_box("Against what", (scale.label for scale in Scale), self._change_axes)
+        self.scale = combo_box(
+            "Against what", (scale.label for scale in SizeAxis), self._change_axes
+        )
         self.measure.setCurrentIndex(self._view.measure)
         self.scale.setCurrentIndex(self._view.scale)
         self.reset_button = button("Reset zoom", self.plot.reset_zoom)
@@ -164,9 +166,9 @@ class PathTab(QWidget):
         """The paths of earlier runs that can be shown beside this one."""
         return self._pruning.earlier_paths(self._state.data)
 
-    def _axes(self) -> tuple[Scale, Measure]:
+    def _axes(self) -> tuple[SizeAxis, Measure]:
         """Return what the horizontal and the vertical axis show."""
-        return list(Scale)[self._view.scale], measures_for(self._costs)[self._view.measure]
+        return list(SizeAxis)[self._view.scale], measures_for(self._costs)[self._view.measure]
 
     def _place(self, point: Point) -> tuple[float, float]:
         """Return a point's x and y on the current axes."""

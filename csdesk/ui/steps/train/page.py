@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox
 from csdesk.engine.base.wording import count, figure, listing, percent, quote
 from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.summary import describe_split
-from csdesk.engine.forest.settings import ForestSettings, Kind
+from csdesk.engine.forest.settings import ForestKind, ForestSettings
 from csdesk.engine.selection.sentences import describe_candidate
 from csdesk.ui.files.actions import FileActions
 from csdesk.ui.state.project import State
@@ -172,7 +172,7 @@ class TrainStep(Step):
         """Show the learning curve, or before there is one the steps that training will take."""
         curve = self.state.learning_curve
         settings = self.state.settings
-        is_forest = settings.kind is not Kind.SINGLE_TREE
+        is_forest = settings.kind is not ForestKind.SINGLE_TREE
         self.plot.setVisible(bool(curve and is_forest and not self.state.questions))
         self._steps.setVisible(is_forest and not (curve or self.state.forest))
         if curve:
@@ -218,9 +218,9 @@ class TrainStep(Step):
 
 def _learner(settings: ForestSettings) -> str:
     """Name the kind of model that the settings grow, as the start of a sentence."""
-    if settings.kind is Kind.SINGLE_TREE:
+    if settings.kind is ForestKind.SINGLE_TREE:
         return "A single tree"
-    if settings.kind is Kind.RANDOM_FOREST:
+    if settings.kind is ForestKind.RANDOM_FOREST:
         return f"A random forest of {count(settings.trees, 'tree')}"
     return f"A forest of {count(settings.trees, settings.kind.in_words.removesuffix('s'))}"
 

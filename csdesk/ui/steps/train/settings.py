@@ -8,8 +8,8 @@ from csdesk.engine.forest.settings import (
     MOST_TREES,
     Criterion,
     Engine,
+    ForestKind,
     ForestSettings,
-    Kind,
 )
 from csdesk.ui.state.project import State
 from csdesk.ui.widgets.basics import STRETCH, combo_box, row, show_value, spin_box, tooltip
@@ -26,7 +26,7 @@ class SettingsForm(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.kind = combo_box("Kind", (kind.in_words for kind in Kind), self._apply)
+        self.kind = combo_box("Kind", (kind.in_words for kind in ForestKind), self._apply)
         self.criterion = combo_box("Split by", Criterion, self._apply)
         self.engine = combo_box("Grown by", _ENGINES.values(), self._apply)
         self.trees = self._number(MOST_TREES)
@@ -70,7 +70,7 @@ class SettingsForm(QWidget):
         self.criterion.setCurrentText(settings.criterion)
         self.engine.setCurrentText(_ENGINES[settings.engine])
         for field in (self.trees, self.share):
-            field.setEnabled(settings.kind is not Kind.SINGLE_TREE)
+            field.setEnabled(settings.kind is not ForestKind.SINGLE_TREE)
         show_value(self.trees, settings.trees)
         show_value(self.features, settings.features_per_split or 0)
         show_value(self.max_depth, settings.max_depth or 0)
@@ -95,16 +95,18 @@ class SettingsForm(QWidget):
         self._state.threads = self.threads.value() or None
         self._state.set_settings(
             ForestSettings(
-                self.trees.value(),
-                Criterion(self.criterion.currentText()),
-                self.seed.value(),
-                list(Kind)[self.kind.currentIndex()],
-                list(_ENGINES)[self.engine.currentIndex()],
-                self.features.value() or None,
-                self.max_depth.value() or None,
-                self.leaf.value(),
-                self.share.value() / 100,
-                ((dataset.rarest_first[0], weight),) if dataset and weight != 1 else (),
+                trees=self.trees.value(),
+                criterion=Criterion(self.criterion.currentText()),
+                seed=self.seed.value(),
+                kind=list(ForestKind)[self.kind.currentIndex()],
+                engine=list(_ENGINES)[self.engine.currentIndex()],
+                features_per_split=self.features.value() or None,
+                max_depth=self.max_depth.value() or None,
+                min_leaf=self.leaf.value(),
+                sample_share=self.share.value() / 100,
+                class_weights=((dataset.rarest_first[0], weight),)
+                if dataset and weight != 1
+                else (),
             )
         )
 

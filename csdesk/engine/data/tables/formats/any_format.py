@@ -15,8 +15,8 @@ from csdesk.engine.data.tables.formats.limits import check_shape
 from csdesk.engine.data.tables.formats.parquet import parquet_bytes, parquet_pieces, read_parquet
 from csdesk.engine.data.tables.formats.source import (
     Format,
+    OpenFile,
     Pasted,
-    Source,
     open_source,
     report_choice,
 )
@@ -126,7 +126,7 @@ def _note_encoding(grid: Grid, decoder: Decoder) -> Grid:
     return replace(grid, detected=detected, findings=(*decoder.findings, *grid.findings))
 
 
-def _note_member(grid: Grid, source: Source, reading: Reading) -> Grid:
+def _note_member(grid: Grid, source: OpenFile, reading: Reading) -> Grid:
     """Record which of an archive's several files was read, with a warning unless it was chosen."""
     if len(source.members) < 2:
         return grid

@@ -10,20 +10,20 @@ import pyarrow.compute as pc
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.tables.formats.grid import Grid, cell_text
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
-from csdesk.engine.data.tables.formats.source import Source
+from csdesk.engine.data.tables.formats.source import OpenFile
 from csdesk.engine.data.tables.options import ColumnType
 
 _BYTES_PER_CELL = 12
 
 
-def read_parquet(source: Source) -> Grid:
+def read_parquet(source: OpenFile) -> Grid:
     with _open(source) as file:
         check_shape(source.name, file.metadata.num_rows, len(file.schema_arrow))
         check_bytes(source.name, _unpacked_bytes(file))
         return _to_grid(file.read())
 
 
-def parquet_pieces(source: Source, size: int) -> Iterator[tuple[Grid, float]]:
+def parquet_pieces(source: OpenFile, size: int) -> Iterator[tuple[Grid, float]]:
     """Yield grids of about `size` bytes, each with the share of the file read so far."""
     with _open(source) as file:
         rows = file.metadata.num_rows
@@ -33,14 +33,14 @@ def parquet_pieces(source: Source, size: int) -> Iterator[tuple[Grid, float]]:
             yield _to_grid(batch), done / rows
 
 
-def parquet_bytes(source: Source) -> int:
+def parquet_bytes(source: OpenFile) -> int:
     """Estimate how many bytes the file's cells take when unpacked."""
     with _open(source) as file:
         return _unpacked_bytes(file)
 
 
 @contextmanager
-def _open(source: Source) -> Iterator[Any]:
+def _open(source: OpenFile) -> Iterator[Any]:
     """Yield the source as a `ParquetFile`. Damage that shows while reading raises `InputError`."""
     import pyarrow.parquet
 

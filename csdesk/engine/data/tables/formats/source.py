@@ -72,7 +72,7 @@ class Pasted:
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenFile:
     """An open file, with its format and what is known of its packing."""
 
     name: str  # quoted, for messages
@@ -95,7 +95,7 @@ class Source:
 
 
 @contextmanager
-def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[Source]:
+def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[OpenFile]:
     """Open a file or pasted text, through any packing, and tell its format.
 
     `member` names the file to open in a zip archive. By default it is the largest table.
@@ -122,7 +122,7 @@ def open_source(origin: Path | Pasted, member: str | None = None) -> Iterator[So
             for signature, unpack in _PACKINGS.items():
                 if re.match(signature, head):
                     file = cast(IO[bytes], unpack(stored))
-            yield Source(
+            yield OpenFile(
                 name,
                 file,
                 _tell_format(_head(file), name),

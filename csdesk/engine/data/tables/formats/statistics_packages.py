@@ -14,7 +14,7 @@ from csdesk.engine.base.findings import InputError
 from csdesk.engine.data.tables.cells import Cells, as_cells
 from csdesk.engine.data.tables.formats.grid import Grid, cell_text
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_shape
-from csdesk.engine.data.tables.formats.source import Format, Source
+from csdesk.engine.data.tables.formats.source import Format, OpenFile
 from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.names import Names
 from csdesk.engine.data.tables.options import ColumnType
@@ -64,7 +64,7 @@ _MOSTLY = 0.9
 
 
 def read_statistics_file(
-    source: Source, encoding: str | None, known: Mapping[str, ColumnType]
+    source: OpenFile, encoding: str | None, known: Mapping[str, ColumnType]
 ) -> Grid:
     """Read a file of SPSS, Stata or SAS into a grid.
 
@@ -101,7 +101,7 @@ def read_statistics_file(
     return Grid(list(frame.columns), pd.DataFrame(body), declared=declared, names=names)
 
 
-def _load(source: Source, encoding: str | None) -> tuple[pd.DataFrame, Any]:
+def _load(source: OpenFile, encoding: str | None) -> tuple[pd.DataFrame, Any]:
     """Return the file's values and pyreadstat's metadata about them."""
     import pyreadstat
 

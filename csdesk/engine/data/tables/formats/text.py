@@ -13,7 +13,7 @@ from csdesk.engine.base.findings import Finding, InputError, Severity
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import quote
 from csdesk.engine.data.tables.formats.limits import check_bytes, check_cell, check_shape
-from csdesk.engine.data.tables.formats.source import BLOCK_BYTES, Source, open_source
+from csdesk.engine.data.tables.formats.source import BLOCK_BYTES, OpenFile, open_source
 from csdesk.engine.data.tables.options import ENCODING_GUESSED
 
 _UNICODE = "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"
@@ -60,7 +60,7 @@ class Decoder:
     """
 
     def __init__(
-        self, source: Source, encoding: str | None, runner: Runner, code_page: str = ""
+        self, source: OpenFile, encoding: str | None, runner: Runner, code_page: str = ""
     ) -> None:
         """With no encoding, the text is Unicode or in this code page, by default the region's."""
         self._code_page = code_page

@@ -17,7 +17,7 @@ from csdesk.engine.base.runner import Runner
 from csdesk.engine.data.tables.formats.grid import Grid, cell_text, text_frame
 from csdesk.engine.data.tables.formats.layout import SAMPLE_RECORDS, Record, find_top
 from csdesk.engine.data.tables.formats.limits import check_bytes
-from csdesk.engine.data.tables.formats.source import Source, find_sheet, report_choice
+from csdesk.engine.data.tables.formats.source import OpenFile, find_sheet, report_choice
 from csdesk.engine.data.tables.formats.tidying import tidy_rows, without_blank_columns
 from csdesk.engine.data.tables.labels import label_key
 from csdesk.engine.data.tables.options import ColumnType, Reading
@@ -32,7 +32,7 @@ _BYTES_PER_CELL = 16
 
 
 def read_workbook(
-    source: Source, reading: Reading, expected: Sequence[str], runner: Runner
+    source: OpenFile, reading: Reading, expected: Sequence[str], runner: Runner
 ) -> Grid:
     """Read one sheet of a workbook into a grid.
 
@@ -76,7 +76,7 @@ def _holds_a_table(rows: Rows) -> bool:
 
 
 def _load(
-    source: Source, wanted: str | None, runner: Runner
+    source: OpenFile, wanted: str | None, runner: Runner
 ) -> tuple[tuple[str, ...], dict[str, Rows]]:
     """Return all the sheets' names, and by name the cells of the wanted or the visible ones."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from csdesk.engine.analysis.effects import Effect, trace_effect
+from csdesk.engine.analysis.effects import PartialDependence, trace_effect
 from csdesk.engine.analysis.importance import price_columns
 from csdesk.engine.base.wording import figure, percent, quote
 from csdesk.engine.data.tables.names import Names
@@ -41,7 +41,7 @@ class ColumnsView(View):
     def __init__(self, state: State, files: FileActions) -> None:
         super().__init__(state, files)
         self._worth: Stage[dict[str, float]] = self.add_stage(self._draw_worth)
-        self.effect: Stage[Effect] = self.add_stage(self._draw_effect)
+        self.effect: Stage[PartialDependence] = self.add_stage(self._draw_effect)
         self._price: Stage[Baseline | None] = self.add_stage(self._describe)
         self._is_picked = False  # until the user picks a column, the most important is shown
         self.chart = BarPlot("What each column is worth", 130)

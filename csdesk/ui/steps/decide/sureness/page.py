@@ -41,7 +41,7 @@ _WIDE = 1400  # on so wide a page, the evidence stands beside the questions
 _LIST_WIDTH = 560
 
 
-class Question(QFrame):
+class QuestionRow(QFrame):
     """A row of the list: a question that opens its view when clicked, and its short answer."""
 
     def __init__(
@@ -49,7 +49,7 @@ class Question(QFrame):
         text: str,
         answer: Callable[[Run, Runner], str],
         view: View,
-        on_open: Callable[["Question"], None],
+        on_open: Callable[["QuestionRow"], None],
     ) -> None:
         super().__init__()
         self.text = text
@@ -77,7 +77,7 @@ class Question(QFrame):
     def mark(self, is_open: bool) -> None:
         """Highlight the row if `is_open`, or else clear its highlight."""
         pale = tint(current_theme().accent).name(QColor.NameFormat.HexArgb)
-        self.setStyleSheet(f"Question {{ background: {pale}; }}" if is_open else "")
+        self.setStyleSheet(f"QuestionRow {{ background: {pale}; }}" if is_open else "")
 
     def _show_answer(self) -> None:
         stage = self.stage
@@ -103,7 +103,7 @@ class SurenessPage(View):
         self.rivals = RivalView(state, files)
         self.groups = GroupsView(state, files)
         self.questions = [
-            Question(text, answer, view, self.open)
+            QuestionRow(text, answer, view, self.open)
             for text, answer, view in (
                 ("Could it be luck?", answers.about_luck, self.luck),
                 ("What if a cost is wrong?", answers.about_costs, self.what_if),
@@ -118,8 +118,7 @@ class SurenessPage(View):
                 ("Does it treat groups alike?", answers.about_groups, self.groups),
             )
         ]
-        self.questions[-1].hide()  # until a column is protected
-        self.opened: Question | None = None
+        self.opened: QuestionRow | None = None
         self.back_button = button("All questions", partial(self.open, None), "link", "back")
         self._heading = label(kind="heading", wrap=False)
         self.answer = label()
@@ -128,6 +127,8 @@ class SurenessPage(View):
         for question in self.questions:
             self._views.addWidget(question.view)
             question.stage.changed.connect(self._show_answer)
+            if not question.view.applies_to(None):
+                question.hide()
         self.strategies.judged.connect(self._show_answer)
         top = row(self.back_button, self._heading, STRETCH)
         self._list = scrolling(column(*self.questions, spacing=0))
@@ -157,7 +158,7 @@ class SurenessPage(View):
             question.stack(self._is_wide)
             question.mark(self._is_wide and question is self.opened)
 
-    def open(self, question: Question | None) -> None:
+    def open(self, question: QuestionRow | None) -> None:
         """Show the evidence for a question, or with None go back to the list."""
         earlier = self.opened
         self.opened = question
@@ -173,7 +174,8 @@ class SurenessPage(View):
     def follow_result(self) -> None:
         """Work out the answers that are in sight, and keep those already under way or done."""
         if self.run:
-            self.questions[-1].setVisible(bool(self.run.protected))
+            for question in self.questions:
+                question.setVisible(question.view.applies_to(self.run))
             if self.opened and self.opened.isHidden():
                 self.open(self.questions[0] if self._is_wide else None)
         for question in self.questions:

@@ -16,7 +16,12 @@ from csdesk.engine.analysis.rebalancing import (
     write_rebalanced,
 )
 from csdesk.engine.analysis.run import Run
-from csdesk.engine.analysis.strategies import THIS_MODEL, Comparison, Plan, compare_strategies
+from csdesk.engine.analysis.strategies import (
+    THIS_MODEL,
+    Comparison,
+    RebalancingPlan,
+    compare_strategies,
+)
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.report.charts import Bar
@@ -145,10 +150,10 @@ class StrategiesView(View):
             self._compare()
 
     @property
-    def _plan(self) -> Plan:
+    def _plan(self) -> RebalancingPlan:
         """The rebalancing that the controls now ask for."""
         strata = self.strata.currentData() or None
-        return Plan(self.p0.value() / 100, strata, self.state.settings.seed)
+        return RebalancingPlan(self.p0.value() / 100, strata, self.state.settings.seed)
 
     def _compare(self) -> None:
         if self.run:
