@@ -31,7 +31,9 @@ program = Analysis(
     [str(Path(SPECPATH, "launch.py"))],
     # Commands, and the models that tell encodings, are imported by name.
     hiddenimports=[
-        each for name in ("csdesk", "chardet", "pyreadstat") for each in collect_submodules(name)
+        module
+        for package in ("csdesk", "chardet", "pyreadstat")
+        for module in collect_submodules(package)
     ],
     datas=[
         *collect_data_files("csdesk"),
@@ -45,7 +47,7 @@ program = Analysis(
     excludes=["duckdb", "onnxruntime", "pypmml", "pyspark", "pytest", "readline", "tkinter"],
 )
 for files in (program.binaries, program.datas):
-    files[:] = [each for each in files if not UNUSED.search(each[0].replace("\\", "/"))]
+    files[:] = [entry for entry in files if not UNUSED.search(entry[0].replace("\\", "/"))]
 modules = PYZ(program.pure)
 starters = [EXE(modules, program.scripts, exclude_binaries=True, name="csdesk")]
 if sys.platform == "win32":  # there, a program either has a console or has none
@@ -55,6 +57,6 @@ if sys.platform == "win32":  # there, a program either has a console or has none
 COLLECT(*starters, program.binaries, program.datas, name="csdesk")
 write_notices(
     Path(DISTPATH, "csdesk", "licences"),
-    (Path(each[0]).parts[0] for each in (*program.pure, *program.binaries)),
-    (each[1] for each in program.binaries),
+    (Path(entry[0]).parts[0] for entry in (*program.pure, *program.binaries)),
+    (entry[1] for entry in program.binaries),
 )

@@ -74,11 +74,13 @@ class Window(QMainWindow):
             self.setCursor(Qt.CursorShape.BusyCursor)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        """Accept a drag of exactly one local file."""
         urls = event.mimeData().urls()
         if len(urls) == 1 and urls[0].isLocalFile():
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
+        """Open the dropped file, as soon as the engine is loaded."""
         path = Path(event.mimeData().urls()[0].toLocalFile())
         self.when_ready(lambda workspace: workspace.take_file(path))
         event.acceptProposedAction()

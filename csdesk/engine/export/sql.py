@@ -262,7 +262,7 @@ class _Writer:
     def _leaves(self, forest: Forest, root: int) -> Iterator[tuple[int, str]]:
         """Yield each leaf of a tree, from left to right, with the condition for reaching it.
 
-        That holds only the tests that send a row left. The earlier leaves imply the rest.
+        The condition has only the tests that send a row left. The earlier leaves imply the rest.
         """
         waiting: list[tuple[int, tuple[str, ...]]] = [(root, ())]
         while waiting:

@@ -117,6 +117,7 @@ class PathPlot(Plot):
             event.ignore()
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        """Choose the step that the keys have moved to."""
         if self._is_moved_by_key and not event.isAutoRepeat():
             self._is_moved_by_key = False
             self.chosen.emit(self._step)
@@ -215,6 +216,7 @@ class SizePlot(PathPlot):
         self.setXRange(self._positions[0], self._positions[-1], padding=0.05)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Take the keys that move between sizes, but not those that zoom."""
         if event.key() not in (*_ZOOM_KEYS, Qt.Key.Key_0):
             super().keyPressEvent(event)
 

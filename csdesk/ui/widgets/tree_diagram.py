@@ -68,6 +68,7 @@ class TreeDiagram(QGraphicsView):
         return self._width + _GAP_BETWEEN_LEVELS
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Draw the tree again if its boxes should now have another width."""
         super().resizeEvent(event)
         if self._reader and self._fitting_width() != self._width:
             self._draw()
@@ -115,6 +116,7 @@ class TreeDiagram(QGraphicsView):
         self.centerOn(0, self.sceneRect().center().y())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Open or fold the node that was clicked."""
         item = self.itemAt(event.position().toPoint())
         node = item.topLevelItem().data(_NODE) if item else None
         if node is not None and self._is_kept[node] and event.button() == Qt.MouseButton.LeftButton:

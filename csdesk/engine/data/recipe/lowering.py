@@ -109,7 +109,7 @@ class Lowering:
         return self._number(self._calculate(operation, numbers))
 
     def as_column(self, operand: Operand) -> Operand:
-        """Make a result fit to be a column: blank if it is too large, or an unknown label."""
+        """Return a result as a column holds it: overflows and unknown labels become blanks."""
         value = operand.value
         if operand.type is LABEL:
             value = When(value, "<", float(len(operand.labels)), value, None)

@@ -143,7 +143,8 @@ def find_gaps(cells: Cells) -> Bools:
 def find_levels(spellings: Spellings, notation: str, kept: Sequence[str]) -> tuple[str, ...]:
     """Return the distinct labels, sorted, each under its most frequent spelling.
 
-    Markers of a missing value are left out, except for those in `kept`.
+    `notation` says how alike two spellings must be to be one label. Markers of a missing value are
+    left out, except for those in `kept`.
     """
     key_of = key_for(notation)
     counts: Counter[str] = Counter()

@@ -49,6 +49,7 @@ class Assumptions(QTableWidget):
         self.setFixedHeight(min(height + 2 * self.frameWidth(), 220))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Remove the current assumption when Delete is pressed."""
         if event.key() == Qt.Key.Key_Delete and self.currentRow() >= 0:
             self._remove(self.currentRow(), _REMOVE)
         else:

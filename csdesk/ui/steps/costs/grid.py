@@ -100,6 +100,7 @@ class CostGrid(QTableView):
         self.updateGeometry()
 
     def focusInEvent(self, event: QFocusEvent) -> None:
+        """Select the first cell when Tab brings the focus here and none is selected."""
         super().focusInEvent(event)
         by_tab = event.reason() in (
             Qt.FocusReason.TabFocusReason,

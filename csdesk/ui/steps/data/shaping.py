@@ -77,7 +77,7 @@ class FilterDialog(QDialog):
         self.rows: list[ConditionRow] = []
         self.tally = label()
         self._list = column(spacing=6)
-        self.add_button = button("Add a condition", self._add_blank, kind="link")
+        self.add_button = button("Add a condition", self._add_empty_condition, kind="link")
         self._buttons = accept_or_cancel(self, QDialogButtonBox.StandardButton.Ok)
         about = label(
             "Only the rows that meet every condition are learned from and tested. Several "
@@ -89,7 +89,7 @@ class FilterDialog(QDialog):
             if find_label(condition.column, self._table.names):  # a newer table may lack it
                 self._add(condition)
         if not data.shaping.conditions:
-            self._add_blank()
+            self._add_empty_condition()
         self._count()
 
     @property
@@ -106,7 +106,7 @@ class FilterDialog(QDialog):
         self._state.set_conditions(self._conditions)
         super().accept()
 
-    def _add_blank(self) -> None:
+    def _add_empty_condition(self) -> None:
         self._add(Condition(self._table.names[0], Relation.IS))
 
     def _add(self, condition: Condition) -> None:

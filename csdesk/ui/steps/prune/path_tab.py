@@ -187,6 +187,7 @@ class PathTab(QWidget):
         return action
 
     def _show_alphas(self, is_shown: bool) -> None:
+        """Show or hide the panel of the trees' complexity prices (alphas)."""
         self._view.shows_alphas = is_shown
         self.alphas.setVisible(is_shown)
 

@@ -89,6 +89,7 @@ class ScenariosView(View):
         self.setLayout(stretching(parts, 1, 0, 0, 1))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Show the chart only if there is room for it."""
         self.chart.setVisible(self.height() >= _HEIGHT_FOR_A_CHART)
 
     def _draw(self, run: Run, results: Sequence[ScenarioResult | str]) -> None:
