@@ -21,6 +21,7 @@ from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.pipeline.stages import Immediate, wire
 from csdesk.engine.scoring.files import score_file
+from csdesk.engine.scoring.opening import CaseFiles
 from csdesk.engine.selection.options import Options
 from csdesk.engine.selection.spec import Spec
 
@@ -59,7 +60,10 @@ def main() -> None:
             ("A table in memory", [partial(model.decide, cases, Runner()) for model in models], 3),
             (
                 "File to file",
-                [partial(score_file, model, source, output, Runner()) for model in models],
+                [
+                    partial(score_file, model, CaseFiles(source), output, Runner())
+                    for model in models
+                ],
                 1,
             ),
         ):
