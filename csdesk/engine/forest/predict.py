@@ -20,7 +20,6 @@ def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None
     `voters`, rows by trees, limits each row to some trees. In a forest that averages, a row with
     none gets NaN.
     """
-    leaf_values = forest.probabilities if forest.scores is None else forest.scores
 
     def finish(sums: Floats, votes: Bools) -> Floats:
         if forest.scores is not None:
@@ -28,7 +27,7 @@ def predict(forest: Forest, matrix: Floats, runner: Runner, voters: Bools | None
         with np.errstate(invalid="ignore"):
             return np.asarray(sums / votes.sum(axis=0)[:, None])
 
-    return _walk(forest, leaf_values, matrix, voters, finish, runner)
+    return _walk(forest, matrix, voters, finish, runner)
 
 
 def sum_scores(
@@ -36,22 +35,25 @@ def sum_scores(
 ) -> Floats:
     """Return the sum of the scores of each row's leaves, in the trees that `voters` allows."""
     assert forest.scores is not None
-    return _walk(forest, forest.scores, matrix, voters, lambda sums, _: sums, runner)
+    return _walk(forest, matrix, voters, lambda sums, _: sums, runner)
 
 
 def _walk(
     forest: Forest,
-    leaf_values: Floats,
     matrix: Floats,
     voters: Bools | None,
     finish: Callable[[Floats, Bools], Floats],
     runner: Runner,
 ) -> Floats:
-    """Sum `leaf_values` over each row's leaves, passing each block of sums through `finish`."""
+    """Sum the scores or class shares of each row's leaves, and pass each block through `finish`."""
 
     def walk_block(rows: slice) -> Floats:
         votes = votes_in(rows, voters, forest.trees)
-        sums = _sum_leaves(forest.splits, forest.tree_starts, leaf_values, matrix[rows], votes)
+        block = forest.splits, forest.tree_starts, matrix[rows], votes
+        if forest.scores is None:
+            sums = _sum_shares(*block, forest.class_weights, float(forest.smoothing))
+        else:
+            sums = _sum_scores(*block, forest.scores)
         return finish(sums, votes)
 
     # No sum runs across rows, so blocks can be as large as keeps every thread equally busy.
@@ -80,15 +82,40 @@ def votes_in(rows: slice, voters: Bools | None, trees: int) -> Bools:
 
 
 @kernel
-def _sum_leaves(
-    splits: Splits, tree_starts: Indices, leaf_values: Floats, matrix: Floats, votes: Bools
+def _sum_scores(
+    splits: Splits, tree_starts: Indices, matrix: Floats, votes: Bools, scores: Floats
 ) -> Floats:
-    sums = np.zeros((len(matrix), leaf_values.shape[1]))
+    sums = np.zeros((len(matrix), scores.shape[1]))
     for tree in range(len(tree_starts) - 1):  # outermost, so that one tree stays in the cache
         leaves = find_leaves(splits, tree_starts[tree], matrix, votes[tree])
         for row in range(len(matrix)):
             leaf = unsigned(leaves[row])
             vote = votes[tree, row]
-            for outcome in range(leaf_values.shape[1]):
-                sums[row, outcome] += vote * leaf_values[leaf, outcome]
+            for outcome in range(scores.shape[1]):
+                sums[row, outcome] += vote * scores[leaf, outcome]
+    return sums
+
+
+@kernel
+def _sum_shares(
+    splits: Splits,
+    tree_starts: Indices,
+    matrix: Floats,
+    votes: Bools,
+    weights: Floats,
+    smoothing: float,
+) -> Floats:
+    """Sum the leaves' class shares. Working them out for all nodes would take much memory."""
+    classes = weights.shape[1]
+    sums = np.zeros((len(matrix), classes))
+    for tree in range(len(tree_starts) - 1):
+        leaves = find_leaves(splits, tree_starts[tree], matrix, votes[tree])
+        for row in range(len(matrix)):
+            leaf = unsigned(leaves[row])
+            vote = votes[tree, row]
+            total = 0.0
+            for outcome in range(classes):
+                total += weights[leaf, outcome] + smoothing
+            for outcome in range(classes):
+                sums[row, outcome] += vote * ((weights[leaf, outcome] + smoothing) / total)
     return sums
