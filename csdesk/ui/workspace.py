@@ -154,6 +154,7 @@ class Workspace(QWidget):
         title, *place = self.state.page or ["Decide" if self.state.forest else "Data"]
         step = next((step for step in self.steps if step.title == title), self.data)
         self.show_step(step)
+        self.decide.go_to(())  # or it would open where the last project left it
         step.go_to(place)
         self._note_page()
 

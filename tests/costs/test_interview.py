@@ -120,6 +120,15 @@ def test_a_quantity_at_its_stated_value_changes_no_cost():
         )
 
 
+@pytest.mark.parametrize("reduced", ["0.7*60", "60 * (1 - 0.3)", "60 - 30%*60"])
+def test_a_number_is_varied_in_its_multiples_too(reduced):
+    table = cost_file(f"cost,came,missed\nremind,3,3 + {reduced}\nleave,0,60\n")
+    quantities = {quantity.constant: quantity for quantity in list_quantities(table)}
+    assert set(quantities) == {3, 60}
+    costs = with_value(table, quantities[60], 80.0).evaluate(lambda _: np.zeros(1))
+    assert np.ravel(costs) == pytest.approx([3, 59, 0, 80])
+
+
 def test_a_formula_breaks_between_its_terms_and_reads_as_words():
     text = "fee + (1 - works) * [monthly bill] - 3"
     assert break_formula(text, lambda line: len(line) < 32) == [

@@ -14,6 +14,7 @@ from csdesk.engine.costs.rewriting import OPEN_ESTIMATE, as_factor, scale_column
 from csdesk.engine.costs.table import Accounting, CostTable
 from csdesk.engine.costs.trades import AnswerKind
 from csdesk.engine.data.recipe.formula import (
+    TOKEN,
     WORDS,
     Amount,
     Formula,
@@ -107,14 +108,19 @@ def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
     if quantity.source is Place.ASSUMPTION:
         return set_assumptions(table, [(quantity.key, changed(table.assumptions[quantity.key]))])
 
+    def rewrite_term(term: str) -> str:
+        if _key(term) == _key(quantity.key):
+            return changed(term)
+        for token in reversed(_numbers_in(term)):
+            if _key(token[0]) == _key(quantity.key):
+                term = f"{term[: token.start()]}({value!r}){term[token.end() :]}"
+        return term
+
     def rewrite(text: str) -> str:
         terms = split_terms(text)
-        if all(_key(term) != _key(quantity.key) for _, term in terms):
+        if all(rewrite_term(term) == term for _, term in terms):
             return text
-        return " ".join(
-            f"{sign} ({changed(term) if _key(term) == _key(quantity.key) else term})"
-            for sign, term in terms
-        )
+        return " ".join(f"{sign} ({rewrite_term(term)})" for sign, term in terms)
 
     cells = [list(row) for row in table.cells]
     for action, outcome in quantity.cells:
@@ -161,11 +167,38 @@ def _key(term: str) -> tuple[Term, ...]:
     return tuple(label_key(part) if isinstance(part, str) else part for part in formula.terms)
 
 
+def _numbers_in(term: str) -> list[re.Match[str]]:
+    """Find the numbers of a term that has no names, such as 0.7*60. A 1 is only arithmetic."""
+    tokens = list(TOKEN.finditer(term))
+    if any(token["name"] or token["bracketed"] for token in tokens):
+        return []
+    return [
+        token
+        for token in tokens
+        if token["number"]
+        and float(token[0]) != 1
+        and not term[token.end() :].lstrip().startswith("%")
+    ]
+
+
+def _cells_sharing_a_number(term: str, outcome: int, terms: list[tuple[Cell, str]]) -> list[Cell]:
+    """List the cells of an outcome in which another term has one of this term's numbers."""
+    numbers = {float(token[0]) for token in _numbers_in(term)}
+    return [
+        cell
+        for cell, other in terms
+        if cell[1] == outcome
+        and _key(other) != _key(term)
+        and any(float(token[0]) in numbers for token in _numbers_in(other))
+    ]
+
+
 def _separate_terms(table: CostTable) -> Iterator[Quantity]:
     """Find the terms that have no name, and share no quantity with a term that would stay fixed.
 
     In 12*bill against 50 + 8*bill, either multiple of the bill is tied to the other. The 50 is
-    free, and moves together with every other 50 of the same action or outcome.
+    free, and moves together with every other 50 of the same action or outcome. In 60 against
+    0.7*60, the product is tied to the 60, and moves with it.
     """
     terms = [
         ((action, outcome), term)
@@ -207,6 +240,11 @@ def _separate_terms(table: CostTable) -> Iterator[Quantity]:
             for place in cells
         )
         formula = table.formula(term)
+        multiples = _cells_sharing_a_number(term, cell[1], terms)
+        if len(formula.terms) == 1:
+            cells = list(dict.fromkeys([*cells, *multiples]))
+        elif multiples:
+            is_tied = True
         is_a_bare_column = len(formula.terms) == 1 and formula.variables
         if not (is_tied or is_a_bare_column):
             value = formula.constant

@@ -124,7 +124,7 @@ def check_maturity(
     """
     days = np.floor(table.column(time).values)
     if until := _before_open_cases(periods):
-        cause = "Many of them have no outcome yet, so the rest may not be typical"
+        cause = "Many other cases of that time have no outcome yet, so these may not be typical"
         is_plain = True
     elif not (until := _before_thinning(periods, float(np.nanmax(days[kept])))):
         return None

@@ -211,7 +211,7 @@ def _fill_in(saved: SavedModel, table: Table, unlisted: str | None) -> Table:
     given = table.column(predictor.target)
     is_blank = np.isnan(given.values)
     filled = _target_column(saved, given.cells.mask(is_blank, _label_of(saved, name)))
-    message = f"Took the {count(int(is_blank.sum()), 'case')} with no outcome for {quote(name)}."
+    message = f"Counted the {count(int(is_blank.sum()), 'case')} with no outcome as {quote(name)}."
     return replace(
         table,
         columns=tuple(filled if column is given else column for column in table.columns),

@@ -144,8 +144,8 @@ class _Layout:
             self._inputs_for_a_check(table, [*taken, *titles]) if self._is_recorded else {}
         )
         self._decision, self._gain = list(added)[:2]
-        if work.control and work.for_people:
-            self._decision = ACTED[1]
+        if work.control:
+            self._decision = ACTED[work.for_people]
         self._units = {
             name: column.unit for name, column in added.items() if column.unit is not None
         }
