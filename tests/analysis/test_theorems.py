@@ -1,4 +1,5 @@
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,10 +9,17 @@ from sklearn.naive_bayes import CategoricalNB
 from csdesk.engine.analysis.learners import naive_bayes
 from csdesk.engine.analysis.rebalancing import Rebalance, find_balance, rebalance, theorem_1_factor
 from csdesk.engine.analysis.strategies import RebalancingPlan, compare_strategies
+from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
+from csdesk.engine.costs.rule import UNDECIDED
+from csdesk.engine.evaluation.assessment import assess
+from csdesk.engine.evaluation.intervals import Bootstrap
+from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter
+from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.population import Population, find_population
 from csdesk.engine.model.predictions import PredictedRows, Predictions
 from csdesk.engine.model.scenario import Scenario
+from csdesk.engine.pipeline.retraining import _require_as_good
 from tests.analysis.simulation import cases_of, draw, least_cost, simulated, true_chances
 from tests.support import CREDIT, dataset_of, evaluate, loans, rule_of, run_of
 
@@ -96,6 +104,28 @@ def test_the_interval_covers_the_true_saving_as_often_as_it_claims(rows, copies,
     assert 0.9 <= np.mean(covered) <= 0.99
 
 
+def test_a_saving_that_rests_on_a_few_cases_may_be_much_larger_but_hardly_smaller():
+    is_bad = np.arange(400) < 6
+    rule = rule_of(CREDIT, simulated(100, 0.2))
+    chances = np.column_stack([is_bad, ~is_bad]).astype(float)
+    judged = assess(Predictions(cases_of(is_bad), PredictedRows.TEST, chances), Policy(rule))
+    saving = 5.0 * is_bad
+    low, high = Bootstrap(judged).saving(np.zeros(400), [saving])
+    assert high - saving.mean() > 1.3 * (saving.mean() - low)
+
+
+def test_a_policy_is_compared_only_on_the_cases_that_it_decides():
+    is_bad = np.arange(100) % 2 == 0
+    rule = rule_of(CREDIT, simulated(100, 0.2))
+    predictions = Predictions(cases_of(is_bad), PredictedRows.TEST, np.full((100, 2), 0.5))
+    judged = assess(predictions, Policy(rule))
+    approve, deny = 0, 1
+    meter = PolicyMeter(judged, np.full(100, approve), Bootstrap(judged))
+    recorded = np.where(np.arange(100) < 20, deny, UNDECIDED)
+    result = meter.measure(PolicyKind.TODAY, recorded, with_interval=False)
+    assert (result.cost, result.gain) == pytest.approx((0.5, 2.5 - 0.5))
+
+
 def test_reweighting_shrinks_the_effective_sample():
     is_bad, rule = np.arange(100) < 50, rule_of(CREDIT, simulated(100, 0.2))
     predictions = Predictions(cases_of(is_bad), PredictedRows.TEST, np.full((100, 2), 0.5))
@@ -113,3 +143,17 @@ def test_naive_bayes_equals_scikit_learns_on_categories():
     assert naive_bayes(dataset, Runner())[0] == pytest.approx(
         peer.predict_proba(dataset.test.matrix)
     )
+
+
+def test_a_retrained_model_from_few_rows_must_not_risk_half_the_saving():
+    """The new decisions are a little worse, within luck. That is enough only with as many rows."""
+    is_bad, score = draw(200, 0.2)
+    rule = rule_of(CREDIT, simulated(100, 0.2))
+    predictions = Predictions(cases_of(is_bad), PredictedRows.TEST, true_chances(score, 0.2))
+    old = assess(predictions, Policy(rule))
+    new_spent = old.spent(old.actions) + 0.05 + np.resize([4.0, -4.0], 200)
+    model = SimpleNamespace(predictor=SimpleNamespace(training_rows=1000), costs=rule.table)
+    check = SimpleNamespace(model=model)
+    _require_as_good(check, old, new_spent, rows=1000)
+    with pytest.raises(InputError, match="Wait for more cases"):
+        _require_as_good(check, old, new_spent, rows=200)

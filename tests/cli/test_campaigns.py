@@ -229,3 +229,19 @@ def test_a_cost_file_keeps_its_effect(csdesk, write):
     assert csdesk("costs copy.csv -o again.csv").status == 0
     assert "effect,offer,leaves,stays,works" in Path("again.csv").read_text()
     assert Path("again.csv").read_text() == Path("copy.csv").read_text()
+
+
+def test_a_past_campaign_is_not_cross_validated(csdesk, write):
+    write(WITH_EFFECT, "costs.csv")
+    past_campaign(rows=1500)[1].to_csv("past.csv", index=False)
+    run = csdesk(f"{TRAIN} --cross-validate", *ACTED[0].split(), ACTED[1])
+    assert (run.status, "not by folds" in run.err) == (2, True)
+
+
+def test_a_workbooks_summary_counts_what_is_to_be_done(csdesk):
+    train(csdesk)
+    as_exported(customers(500, 1)).to_csv("new.csv", index=False)
+    csdesk("score m.csmodel new.csv --rank --control 30% -o list.xlsx")
+    listed, summary = pd.read_excel("list.xlsx", None, engine="calamine").values()
+    counts = dict(summary.iloc[:, :2].values)
+    assert counts["offer"] == (listed.acted == "offer").sum() < (listed.decision == "offer").sum()

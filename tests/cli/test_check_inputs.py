@@ -161,3 +161,9 @@ def test_a_worse_model_is_not_saved(csdesk, write):
     run = csdesk(f"{CHECK} --retrain new.csmodel")
     assert (run.status, "than the old one" in run.err) == (2, True)
     assert not Path("new.csmodel").exists()
+
+
+def test_a_rival_must_predict_the_same_outcomes(csdesk, newer):
+    csdesk("train past.csv --target verified --ignore status --trees 5 --prune none -o other")
+    run = csdesk(f"{CHECK} --against other")
+    assert (run.status, "but this model predicts" in run.err) == (2, True)

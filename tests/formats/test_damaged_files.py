@@ -73,3 +73,15 @@ def test_a_project_of_a_newer_release_is_refused_with_the_reason(tmp_path):
     write_archive(members | {"project.json": json.dumps(newer).encode()}, tmp_path / "newer")
     with pytest.raises(InputError, match="newer csdesk, in format 99"):
         load_project(tmp_path / "newer", Runner())
+
+
+def test_results_that_point_at_no_forest_are_not_used(tmp_path):
+    members = read_archive(RELEASED / "picked-2.csdesk")
+    origins = next(name for name in members if name.endswith("/origins"))
+    beyond = np.frombuffer(members[origins], "<i8") + 10**9
+    document = json.loads(bytes(members["project.json"]))
+    document["results"]["selection"] |= {"cut": None, "candidate": -1}
+    for edit in ({origins: beyond.tobytes()}, {"project.json": json.dumps(document).encode()}):
+        write_archive(members | edit, tmp_path / "edited.csdesk")
+        with pytest.raises(InputError, match=r"another forest|chosen forest is unknown"):
+            open_model(tmp_path / "edited.csdesk")

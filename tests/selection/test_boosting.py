@@ -154,3 +154,13 @@ def test_thinning_a_common_class_leaves_the_chances_true(monkeypatch):
     assert small.source is TreeSource.FOREST
     chances = predict(small.cut.compacted.forest, dataset.train.matrix, Runner())
     assert chances[:, 1].mean() == pytest.approx(dataset.train.outcomes.mean(), abs=0.015)
+
+
+def test_a_boosted_forest_counts_the_real_rows_at_its_roots():
+    dataset = dataset_of(loans())
+    forest = survey_of(dataset).candidates[-1].cut.compacted.forest
+    for root in forest.tree_starts[:-1]:
+        # Leaves that no real row reaches add a trifle.
+        assert forest.class_weights[root] == pytest.approx(
+            np.bincount(dataset.train.outcomes), abs=1
+        )

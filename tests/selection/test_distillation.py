@@ -29,6 +29,17 @@ def test_made_up_rows_keep_categories_gaps_ranges_and_common_values():
     assert new.income.corr(real.income[starts].reset_index(drop=True)) > 0.9
 
 
+def test_noise_does_not_move_a_value_that_fills_much_of_its_column():
+    random = np.random.default_rng(0)
+    change = random.normal(size=600).round(3) * (random.random(600) < 0.5)
+    dataset = dataset_of(loans().assign(change=change))
+    forest = ranked_forest(dataset, ForestSettings(15)).forest
+    _, made = make_up_rows(forest, dataset, 4500, 0, Runner())
+    column = dataset.feature_columns.index("change")
+    real_share = (dataset.train.matrix[:, column] == 0).mean()
+    assert (made[:, column] == 0).mean() == pytest.approx(real_share, abs=0.03)
+
+
 def test_distilling_helps_small_compact_forests_to_read_digits(monkeypatch):
     dataset = dataset_of(load_digits(as_frame=True).frame, "target", SplitPlan(0.8))
 

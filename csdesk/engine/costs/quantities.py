@@ -102,30 +102,34 @@ def with_value(table: CostTable, quantity: Quantity, value: float) -> CostTable:
         effects[int(quantity.key)] = replace(effects[int(quantity.key)], share=repr(value))
         return replace(table, effects=tuple(effects))
 
-    def changed(text: str) -> str:
-        return f"{value!r} * {as_factor(text)}" if quantity.constant is None else repr(value)
-
     if quantity.source is Place.ASSUMPTION:
-        return set_assumptions(table, [(quantity.key, changed(table.assumptions[quantity.key]))])
-
-    def rewrite_term(term: str) -> str:
-        if _key(term) == _key(quantity.key):
-            return changed(term)
-        for token in reversed(_numbers_in(term)):
-            if _key(token[0]) == _key(quantity.key):
-                term = f"{term[: token.start()]}({value!r}){term[token.end() :]}"
-        return term
+        text = _changed(table.assumptions[quantity.key], quantity, value)
+        return set_assumptions(table, [(quantity.key, text)])
 
     def rewrite(text: str) -> str:
         terms = split_terms(text)
-        if all(rewrite_term(term) == term for _, term in terms):
-            return text
-        return " ".join(f"{sign} ({rewrite_term(term)})" for sign, term in terms)
+        changed = [(sign, _changed_term(term, quantity, value)) for sign, term in terms]
+        return text if changed == terms else " ".join(f"{sign} ({term})" for sign, term in changed)
 
     cells = [list(row) for row in table.cells]
     for action, outcome in quantity.cells:
         cells[action][outcome] = rewrite(cells[action][outcome])
     return replace(table, cells=tuple(map(tuple, cells)), spend=tuple(map(rewrite, table.spend)))
+
+
+def _changed(text: str, quantity: Quantity, value: float) -> str:
+    """Return the formula for a quantity at `value`, where `text` is its formula now."""
+    return f"{value!r} * {as_factor(text)}" if quantity.constant is None else repr(value)
+
+
+def _changed_term(term: str, quantity: Quantity, value: float) -> str:
+    """Give the quantity `value` in a term that is the quantity, or is a multiple of it."""
+    if _key(term) == _key(quantity.key):
+        return _changed(term, quantity, value)
+    for token in reversed(_numbers_in(term)):
+        if _key(token[0]) == _key(quantity.key):
+            term = f"{term[: token.start()]}({value!r}){term[token.end() :]}"
+    return term
 
 
 def title_assumption(name: str, table: CostTable) -> str:
