@@ -37,9 +37,10 @@ def test_in_naive_bayes(weighted_and_copied):
 
 
 def test_in_a_measured_effect(weighted_and_copied):
-    rows = weighted_and_copied[0].train.table.rows
-    done = np.random.default_rng(0).integers(0, 2, rows)
-    campaign = Campaign(Acted("done", (), ("wait", "call"), ("call",)), done)
+    table = weighted_and_copied[0].train.table
+    done = np.random.default_rng(0).integers(0, 2, table.rows)
+    planned = (table.column("job").cells == "farmer").to_numpy(int)  # two strata
+    campaign = Campaign(Acted("done", (), ("wait", "call"), ("call",)), done, planned)
     effect = MeasuredEffect("call", "bad", "good", None)
     weighted, copied = (
         measure_effect(effect, replace(dataset.train, campaign=campaign), 0)
