@@ -71,7 +71,7 @@ class _StepPainter(QStyledItemDelegate):
         index: QModelIndex | QPersistentModelIndex,
     ) -> None:
         theme = current_theme()
-        area = option.rect
+        area = self._rail.visualRect(index)
         metrics = self._rail.fontMetrics()
         standing, caption = self._rail.statuses[index.row()]
         icon, colour = {

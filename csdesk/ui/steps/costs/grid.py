@@ -184,7 +184,7 @@ class _CellEditor(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.save()
             painter.setPen(QPen(QColor(current_theme().accent), 2))
-            painter.drawRect(option.rect.adjusted(1, 1, -1, -1))
+            painter.drawRect(self._grid.visualRect(index).adjusted(1, 1, -1, -1))
             painter.restore()
 
     def _draft(self, editor: FormulaEdit, cell: Index) -> None:

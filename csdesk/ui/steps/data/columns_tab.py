@@ -213,15 +213,17 @@ class _ColumnsModel(ColumnsModel):
 class _Bars(QStyledItemDelegate):
     """Draws a small histogram in a cell, stacked by class."""
 
-    def __init__(self, parent: QWidget, heights: Callable[[int], Floats | None]) -> None:
-        super().__init__(parent)
+    def __init__(self, table: RowsTable, heights: Callable[[int], Floats | None]) -> None:
+        super().__init__(table)
+        self._table = table
         self._heights = heights
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        painter.fillRect(option.rect, option.palette.base())  # a selection would hide the bars
+        cell = self._table.visualRect(index)
+        painter.fillRect(cell, self._table.palette().base())  # a selection would hide the bars
         if (heights := self._heights(index.row())) is None:
             return
-        frame = QRectF(option.rect).adjusted(6, 3, -6, -2)
+        frame = QRectF(cell).adjusted(6, 3, -6, -2)
         width = frame.width() / len(heights)
         for position, stack in enumerate(heights * frame.height()):
             top = frame.bottom()
