@@ -12,11 +12,12 @@ os.environ.update(CSDESK_HOME=_HOME.name, XDG_CONFIG_HOME=_HOME.name)
 # One worker compiles the kernels while the others run tests that need none. Slow files come next.
 _FIRST = "tests/test_api", "tests/costs", "tests/reading", "tests/export", "tests/ui", ""
 # These run only with `pytest -m slow`: other programs' engines, long random searches, and the
-# window's finer points.
+# finer points of the commands and the window.
 _SLOW = (
     "tests/analysis/test_campaign_coverage",
     "tests/analysis/test_limits",
     "tests/analysis/test_verdicts",
+    "tests/cli/test_check_inputs",
     "tests/cli/test_directions",
     "tests/cli/test_like",
     "tests/costs/test_properties",
@@ -67,6 +68,9 @@ def loans_file(write):
 
 @pytest.fixture(autouse=True)
 def _few_made_up_rows(request, monkeypatch):
-    """Distilling takes most of a small training's time. Only tests/selection judges its gain."""
+    """Make up fewer rows for three classes or more, where that takes most of a small training.
+
+    Two classes always train with the shipped defaults, and so does all of tests/selection.
+    """
     if not request.node.nodeid.startswith("tests/selection"):
         monkeypatch.setattr("csdesk.engine.selection.distillation._MADE_UP_PER_ROW", (2, 2))
