@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
+from csdesk.engine.base.confidence import Interval
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.review import review_costs
 from csdesk.engine.costs.table import CostTable
@@ -19,7 +20,7 @@ from csdesk.engine.data.roles import Role, suggest_roles
 from csdesk.engine.data.split import SplitPlan
 from csdesk.engine.data.tables.reading import table_from_frame
 from csdesk.engine.evaluation.assessment import Assessment, assess
-from csdesk.engine.evaluation.intervals import Interval, share_of
+from csdesk.engine.evaluation.intervals import share_of
 from csdesk.engine.evaluation.summary import summarise
 from csdesk.engine.model.limits import Limit, LimitKind
 from csdesk.engine.model.predictions import PredictedRows, Predictions

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from csdesk.cli.printing import pick_fields
+from csdesk.engine.base.confidence import Interval
 from csdesk.engine.costs.effects import MeasuredEffect
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.evaluation.baselines import Baseline
 from csdesk.engine.evaluation.card import Group, Grouping
-from csdesk.engine.evaluation.intervals import Interval, Share
+from csdesk.engine.evaluation.intervals import Share
 from csdesk.engine.evaluation.policies import PolicyKind, PolicyResult
 from csdesk.engine.evaluation.summary import Evaluation, Spending
 from csdesk.engine.evaluation.verdict import name_policy

@@ -10,13 +10,14 @@ from csdesk.engine.analysis.rebalancing import Balance, Rebalance, find_balance,
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.analysis.thresholds import sweep_thresholds, threshold_actions
 from csdesk.engine.base.arrays import Ints
+from csdesk.engine.base.confidence import Interval
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, amounts_like, count, figure
 from csdesk.engine.data.dataset import Dataset
 from csdesk.engine.evaluation.assessment import assess
 from csdesk.engine.evaluation.baselines import baseline_actions
-from csdesk.engine.evaluation.intervals import Bootstrap, Interval
+from csdesk.engine.evaluation.intervals import Bootstrap
 from csdesk.engine.evaluation.policies import PolicyKind, PolicyMeter
 from csdesk.engine.model.policy import Policy
 from csdesk.engine.model.predictions import PredictedRows, Predictions

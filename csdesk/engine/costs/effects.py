@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats
+from csdesk.engine.base.confidence import Z, excludes_zero
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.wording import count, percent, quote
 from csdesk.engine.costs.editing import set_assumptions
@@ -17,7 +17,6 @@ from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.recipe.formula import column_tokens
 from csdesk.engine.data.tables.labels import find_label, label_key
 
-Z = NormalDist().inv_cdf(0.975)  # the standard errors on either side of a 95% interval
 _FEWEST_IN_AN_ARM = 10
 _FEWEST_EVENTS = 3  # in the arm that was left alone
 
@@ -54,7 +53,7 @@ class MeasuredEffect:
     @property
     def is_clear(self) -> bool:
         """Whether the action did anything, beyond luck."""
-        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+        return excludes_zero(self.interval)
 
 
 def acted_for(table: CostTable, column: str, mapped: Sequence[tuple[str, str]] = ()) -> Acted:

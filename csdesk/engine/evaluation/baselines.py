@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.confidence import Interval, excludes_zero
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.evaluation.assessment import Assessment
-from csdesk.engine.evaluation.intervals import Bootstrap, Interval, allow_for_unseen_losses
+from csdesk.engine.evaluation.intervals import Bootstrap, allow_for_unseen_losses
 from csdesk.engine.model.scenario import Scenario
 from csdesk.engine.model.today import TODAY
 
@@ -23,7 +24,7 @@ class Baseline:
     @property
     def is_clear(self) -> bool:
         """Whether the saving, or the loss, is more than luck. Every page goes by this."""
-        return self.interval is not None and (self.interval[0] > 0 or self.interval[1] < 0)
+        return excludes_zero(self.interval)
 
 
 def choose_baseline(assessment: Assessment, scenario: Scenario) -> str:

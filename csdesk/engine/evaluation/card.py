@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from csdesk.engine.base.confidence import Interval
 from csdesk.engine.base.wording import count
 from csdesk.engine.costs.amounts import AmountFit
 from csdesk.engine.costs.effects import MeasuredEffect
 from csdesk.engine.evaluation.applied_rule import AppliedRule
 from csdesk.engine.evaluation.hits import Hits
-from csdesk.engine.evaluation.intervals import Interval, Share
+from csdesk.engine.evaluation.intervals import Share
 from csdesk.engine.evaluation.policies import PolicyResult
 from csdesk.engine.evaluation.summary import Evaluation
 

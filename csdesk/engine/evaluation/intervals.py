@@ -3,17 +3,16 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.confidence import CONFIDENCE, Interval, Z
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.dataset import Cases
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.model.limits import LimitKind
 
-CONFIDENCE = 0.95
 _RESAMPLES = 1000
 # Rows, or groups, are dealt at random into bundles, and those are resampled. That is as valid, and
 # the time does not grow with the table.
@@ -26,10 +25,6 @@ _SKEWED = 0.5  # the skewness beyond which an interval is stretched
 _FEW_GROUPS_CONFIDENCE = 0.985
 _LEAST_SHORTFALL = 0.4  # standard errors
 _TINY = 1e-12
-
-Z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from enum import StrEnum
 import numpy as np
 
 from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.confidence import Interval
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.data.recipe.formula import in_hindsight
 from csdesk.engine.evaluation.assessment import Assessment
-from csdesk.engine.evaluation.intervals import Bootstrap, Interval, allow_for_unseen_losses
+from csdesk.engine.evaluation.intervals import Bootstrap, allow_for_unseen_losses
 
 
 class PolicyKind(StrEnum):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from csdesk.engine.base.confidence import CONFIDENCE, Interval
 from csdesk.engine.base.wording import (
     amount,
     amounts_like,
@@ -12,7 +13,6 @@ from csdesk.engine.base.wording import (
     quote,
     step_of,
 )
-from csdesk.engine.evaluation.intervals import CONFIDENCE, Interval
 from csdesk.engine.evaluation.policies import PolicyKind, PolicyResult
 from csdesk.engine.evaluation.summary import Evaluation, LimitEffect, Spending
 from csdesk.engine.forest.flat import Forest

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csdesk.engine.base.confidence import Interval
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.evaluation.assessment import Assessment
 from csdesk.engine.evaluation.baselines import baseline_actions, compare_with
-from csdesk.engine.evaluation.intervals import Bootstrap, Interval
+from csdesk.engine.evaluation.intervals import Bootstrap
 from csdesk.engine.model.scenario import Scenario
 
 

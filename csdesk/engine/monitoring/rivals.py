@@ -183,12 +183,12 @@ def describe_rival(rival: Rival, unit: str) -> str:
         )
     size = amount(abs(money.saved), unit)
     low, high = money.interval or (-math.inf, math.inf)
-    if money.is_clear and low > 0:
+    if low > 0:
         return (
             f"This model saves {size} per case ({span((low, high), unit)}) against {name}. "
             f"{disagreement}"
         )
-    if money.is_clear:
+    if high < 0:
         return (
             f"{name} is better: it saves {size} per case ({span((-high, -low), unit)}) against "
             f"this model. {disagreement}"

@@ -31,16 +31,16 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
     folds = hold_out(whole, spec.options.growing.seed)
     scenario = replace(run.scenario, batch=spec.scenario.batch or run.card.evaluation.rows)
     fold_spec = replace(spec, scenario=replace(scenario, today=None, baseline=None))
-    adopted_case_costs = []
-    case_costs_by_costs = []
+    folds_as_adopted = []
+    folds_without_threshold = []
     for done, (is_training, is_test) in enumerate(folds):
         runner.report("Cross-validating", done / len(folds))
         dataset = fold_dataset(whole, is_training, is_test)
         fold_rule = replace(rule, amounts=learn_amounts(rule.table, dataset, runner.quietly()))
         ready: Ready = {prepare: dataset, review: replace(run.review, rule=fold_rule)}
         fold = wire(fold_spec, Immediate(runner.quietly(), ready)).assessment
-        adopted_case_costs.append(fold.case_costs)
-        case_costs_by_costs.append(fold.under(replace(fold.policy, threshold=None)).case_costs)
+        folds_as_adopted.append(fold.case_costs)
+        folds_without_threshold.append(fold.under(replace(fold.policy, threshold=None)).case_costs)
 
     policy = scenario.policy(whole, rule)
     rows = np.concatenate([np.flatnonzero(is_test) for _, is_test in folds])
@@ -52,8 +52,10 @@ def cross_validate(run: Run, runner: Runner) -> Evaluation:
         predictions = Predictions(cases, PredictedRows.CROSS_VALIDATED, case_costs.probabilities)
         return assess_adjusted(predictions, joint_policy, case_costs)
 
-    assessment = assess_together(adopted_case_costs, policy)
+    assessment = assess_together(folds_as_adopted, policy)
     without_threshold = None
     if policy.threshold:
-        without_threshold = assess_together(case_costs_by_costs, replace(policy, threshold=None))
+        without_threshold = assess_together(
+            folds_without_threshold, replace(policy, threshold=None)
+        )
     return summarise(assessment, scenario, without_threshold)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from csdesk.engine.analysis.run import Run
 from csdesk.engine.base.arrays import Floats, Ints
+from csdesk.engine.base.confidence import Z
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.base.wording import amount, count
@@ -20,7 +21,7 @@ from csdesk.engine.data.tables.columns import Clues, read_column
 from csdesk.engine.data.tables.options import ColumnType
 from csdesk.engine.data.tables.table import Column, Made, Table
 from csdesk.engine.evaluation.assessment import Assessment, assess
-from csdesk.engine.evaluation.intervals import Z, mean_and_error
+from csdesk.engine.evaluation.intervals import mean_and_error
 from csdesk.engine.evaluation.verdict import span
 from csdesk.engine.model.predictions import Predictions
 from csdesk.engine.monitoring.check import Check

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools
+from csdesk.engine.base.confidence import Z
 from csdesk.engine.base.wording import amount, count, figure, percent, quote
-from csdesk.engine.costs.effects import Z
 from csdesk.engine.costs.rule import UNDECIDED
 from csdesk.engine.costs.table import CostTable
 from csdesk.engine.data.campaign import ACTED, CONTROL, MODEL_ID

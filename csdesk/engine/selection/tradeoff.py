@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from csdesk.engine.base.arrays import Bools, Floats, Ints
+from csdesk.engine.base.confidence import Z
 from csdesk.engine.base.findings import InputError
 from csdesk.engine.base.runner import Runner
 from csdesk.engine.costs.rule import UNDECIDED, CostRule
@@ -14,7 +15,6 @@ from csdesk.engine.data.dataset import Cases, Dataset
 from csdesk.engine.data.recipe.formula import no_data
 from csdesk.engine.evaluation.assessment import Assessment, assess
 from csdesk.engine.evaluation.baselines import baseline_actions, choose_baseline
-from csdesk.engine.evaluation.intervals import Z
 from csdesk.engine.evaluation.verdict import word_baseline
 from csdesk.engine.forest.predict import softmax
 from csdesk.engine.model.policy import Policy

@@ -40,7 +40,7 @@ class ColumnsTab(QWidget):
         self._state = state
         self._files = files
         self._shown: object = None
-        self._listed: list[str] = []
+        self._listed_names: set[str] = set()
         self._spread: Callable[[int], Floats] | None = None
         self.table = RowsTable("Columns", _ColumnsModel())
         self.table.setSelectionMode(RowsTable.SelectionMode.ExtendedSelection)
@@ -132,10 +132,10 @@ class ColumnsTab(QWidget):
         )
         self.table.setColumnWidth(_SPREAD, 170)
         self.table.verticalScrollBar().setValue(scrolled)
-        added = [at for at, name in enumerate(data.table.names) if name not in self._listed]
+        added = [at for at, name in enumerate(data.table.names) if name not in self._listed_names]
         if len(added) == 1:
             self.table.scrollTo(self.table.model().index(added[0], 0))
-        self._listed = data.table.names
+        self._listed_names = set(data.table.names)
         self._enable_buttons()
 
     def _add_choices(
